@@ -1,0 +1,42 @@
+/* What the commands share: exit statuses, common options, and messages. */
+#ifndef ANALYZER_CLI_COMMAND_H
+#define ANALYZER_CLI_COMMAND_H
+
+#include "analyzer/cli/flags.h"
+#include "analyzer/run.h"
+
+enum status {
+	STATUS_DONE,
+	STATUS_LIMIT_BROKEN,
+	STATUS_FAILED, /* what a returned error means */
+	STATUS_INCOMPLETE,
+};
+
+/* ARGV holds what follows the command's name; *STATUS starts as STATUS_DONE. */
+struct command {
+	const char *name, *summary;
+	struct error *(*main)(int argc, char **argv, enum status *status);
+};
+
+extern const struct command info_command, metrics_command, compare_command, check_command,
+	report_command;
+
+/* The target of each of these is a struct settings. */
+extern const struct flag window_flags[]; /* --interval, --from, --to */
+extern const struct flag thread_flags[]; /* --jobs */
+extern const struct flag frequency_flags[]; /* --initial-freq, --bridge-gaps */
+extern const struct flag pair_flags[]; /* --pair */
+
+#define DEFAULT_TRACE "trace.dat"
+
+/* These go to standard error, with control characters escaped. TRACE may be NULL. */
+void print_error(const struct error *error);
+void print_warning(const char *trace, const char *warning);
+/* The recording's warnings, then the run's. */
+void print_run_warnings(const char *trace, const struct run *run);
+
+/* For settings.progress: a bar on a terminal once a run has taken a second. Messages clear it. */
+void progress_show(uint64_t done, uint64_t total);
+void progress_clear(void);
+
+#endif

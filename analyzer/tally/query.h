@@ -1,0 +1,83 @@
+/* One table to make: its analysis, its columns, its filters and its shape. */
+#ifndef ANALYZER_TALLY_QUERY_H
+#define ANALYZER_TALLY_QUERY_H
+
+#include "analyzer/analysis.h"
+#include "formats/output/table.h"
+
+#define VALUES_MAX 32
+#define WORST_MAX 1000000
+
+enum shape {
+	SHAPE_BUCKETS, /* start, length, lost, keys, values */
+	SHAPE_TOTAL, /* the same with one bucket, largest first */
+	SHAPE_WORST, /* start, duration, keys */
+	SHAPE_HISTOGRAM, /* keys, from, below, count */
+};
+
+/* A query as the user would type it. Zeroed, it asks for the analysis's default table. */
+struct query_text {
+	enum shape shape;
+	bool wide; /* start, length, lost, then a column for each key value and value */
+	bool classic;
+	bool relative;
+	const char *by, *values, *sort, *histogram;
+	const char *const *where;
+	size_t where_count;
+	size_t worst;
+	bool has_longer_than;
+	int64_t longer_than;
+};
+
+enum statistic {
+	STAT_SUM,
+	STAT_PERCENT,
+	STAT_COUNT,
+	STAT_MAX,
+	STAT_MIN,
+	STAT_MEAN,
+	STAT_PERCENTILE,
+	STAT_LEVEL,
+};
+
+struct value {
+	char name[48]; /* without a time unit: "wait_max" */
+	enum column_type type;
+	unsigned int measure;
+	enum statistic statistic;
+	int64_t millionths; /* of a percentile: 990000 for p99 */
+};
+
+struct condition {
+	unsigned int key;
+	bool negated;
+	char *pattern; /* NULL if it takes numbers */
+	struct ranges numbers;
+};
+
+struct query {
+	const struct analysis *analysis;
+	enum shape shape;
+	bool wide, classic, relative;
+	bool by_trace; /* `trace` was among the keys */
+	unsigned int keys[KEYS_MAX]; /* indexes into the analysis's keys */
+	size_t key_count;
+	struct value
+		values[VALUES_MAX]; /* a worst list or histogram is of the first one's measure */
+	size_t value_count;
+	size_t sort_column; /* of a total: counts the keys, then the values */
+	VECTOR(struct condition) conditions;
+	int64_t longer_than; /* -1 takes all */
+	size_t worst;
+};
+
+/* A mistyped key or value gets the list of valid ones. */
+struct error *query_create(const struct analysis *analysis, const struct query_text *text,
+			   struct query **ret) MUST_CHECK;
+void query_destroy(struct query *query);
+DEFINE_SCOPED(query)
+
+/* The keys that it shows or filters on. */
+key_mask query_used_keys(const struct query *query);
+
+#endif

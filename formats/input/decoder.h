@@ -1,0 +1,24 @@
+/* Turns the payload of a binary record into events, with offsets resolved once for each type. */
+#ifndef FORMATS_INPUT_DECODER_H
+#define FORMATS_INPUT_DECODER_H
+
+#include "formats/input/batch.h"
+#include "formats/input/schema.h"
+
+struct decoder;
+
+/* One for each thread and pass; create them on one thread. Its arguments must outlive it. */
+struct error *decoder_create(struct schema *schema, const struct request *request,
+			     struct names *names, struct decoder **ret) MUST_CHECK;
+void decoder_destroy(struct decoder *decoder);
+DEFINE_SCOPED(decoder)
+
+/*
+ * Appends the wanted events of one record, its EVENT_RECORD last. DATA starts at common_type.
+ * ORIGIN gives the time, CPU and comm, and gets the pid. Returns false, and adds nothing, for a
+ * record that has no format or does not fit its format: that is damage.
+ */
+bool decoder_decode(struct decoder *decoder, const uint8_t *data, size_t size, struct event *origin,
+		    struct batch *batch);
+
+#endif

@@ -1,0 +1,41 @@
+/* One interface to every input format. */
+#ifndef FORMATS_INPUT_READER_H
+#define FORMATS_INPUT_READER_H
+
+#include "formats/input/recording.h"
+#include "formats/input/request.h"
+#include "formats/input/source.h"
+
+struct reader;
+
+/*
+ * Recognises PATH by its content; "-" is standard input. Describes it in RECORDING, which must
+ * outlive the reader. Errors here and below give the cause, and the caller names the file.
+ */
+struct error *reader_open(const char *path, struct recording *recording,
+			  struct reader **ret) MUST_CHECK;
+void reader_destroy(struct reader *reader);
+DEFINE_SCOPED(reader)
+
+/*
+ * One pass from the start, as often as needed; fills in recording->found. Damage is no error: what
+ * cannot be read becomes a gap and a recording_damage(). A recording with no record is an error.
+ */
+struct error *reader_read(struct reader *reader, const struct request *request) MUST_CHECK;
+
+/* What each format provides. */
+struct input_format {
+	/* HEAD is the first HEAD_SIZE bytes, or the whole of a shorter file. */
+	bool (*recognize)(const uint8_t *head, size_t size);
+	/* Sets *STATE first: close() is called after a failure too. */
+	struct error *(*open)(const struct source *source, struct recording *recording,
+			      void **state);
+	struct error *(*read)(void *state, const struct request *request);
+	void (*close)(void *state);
+};
+
+#define HEAD_SIZE (64 << 10)
+
+extern const struct input_format dat_format, perf_format, text_format;
+
+#endif

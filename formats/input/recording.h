@@ -1,0 +1,59 @@
+/* What a reader has learned of a recording, apart from its events. */
+#ifndef FORMATS_INPUT_RECORDING_H
+#define FORMATS_INPUT_RECORDING_H
+
+#include "formats/input/event.h"
+#include "util/map.h"
+#include "util/names.h"
+
+struct cpu_summary {
+	uint64_t records; /* of every kind, wanted or not */
+	int64_t first, last; /* if it has records */
+	uint64_t gaps;
+	uint64_t lost_events; /* as far as the file counts them */
+	bool lost_uncounted; /* some loss came with no count */
+};
+
+/* What one pass finds. Each pass starts with all of it zero. */
+struct findings {
+	int64_t first; /* the earliest record's time; set before any event is delivered */
+	int64_t last;
+	uint64_t records;
+	event_mask present; /* every type in the recording, wanted or not */
+	VECTOR(struct cpu_summary) cpus; /* by CPU number */
+};
+
+struct recording {
+	/* Set when it is opened; raw text, freed with the recording, and NULL where unknown. */
+	char *format; /* "trace.dat version 7, zstd" */
+	char *kernel, *architecture, *clock;
+	struct map saved_comms; /* pid to const char *: the file's own list of task names */
+
+	struct findings found;
+
+	/* These outlast a pass. A repeated note is kept once. */
+	struct names *names;
+	struct notes warnings;
+	bool damaged;
+	unsigned int damage_notes;
+};
+
+struct recording *recording_create(void);
+void recording_destroy(struct recording *recording);
+DEFINE_SCOPED(recording)
+
+/* Reads saved_cmdlines: lines of "PID NAME". */
+void recording_load_comms(struct recording *recording, const char *text, size_t size);
+/* Takes the clock from "local" or from "[local] global ...". Refuses one that does not count ns. */
+struct error *recording_set_clock(struct recording *recording, const char *text,
+				  size_t size) MUST_CHECK;
+/* Says where the file is damaged and what that costs. Only the first few places are listed. */
+void recording_damage(struct recording *recording, const char *format, ...) PRINTF_LIKE(2, 3);
+
+/* Adds RECORDS records, from FIRST to LAST, to the findings for CPU and for the whole. */
+void recording_count(struct recording *recording, unsigned int cpu, uint64_t records, int64_t first,
+		     int64_t last);
+/* Adds one gap to CPU's findings. LOST_EVENTS is 0 if the file does not say. */
+void recording_count_gap(struct recording *recording, unsigned int cpu, uint64_t lost_events);
+
+#endif

@@ -1,0 +1,67 @@
+/*
+ * The kernel's ring buffer as it lies in files: pages of records, in one buffer for each CPU and
+ * instance. A container format only says where the pages are; they are read and merged here.
+ */
+#ifndef FORMATS_INPUT_RING_RING_H
+#define FORMATS_INPUT_RING_RING_H
+
+#include "formats/input/inflate.h"
+#include "formats/input/request.h"
+#include "formats/input/schema.h"
+#include "formats/input/source.h"
+
+#define PAGE_MAX_SIZE (8 << 20)
+#define CHUNK_MAX_SIZE (128 << 20)
+#define BUFFERS_MAX 16384
+
+/* From events/header_page. */
+struct page_layout {
+	bool big_endian;
+	unsigned int long_size; /* of `commit`, and so of the kernel's long */
+	unsigned int data_offset;
+	size_t page_size;
+};
+
+/* Sets all but the byte order. */
+struct error *page_layout_parse(const char *text, size_t size,
+				struct page_layout *layout) MUST_CHECK;
+
+/* From per_cpu/cpuN/stats. */
+struct buffer_stats {
+	uint64_t overrun, commit_overrun, dropped;
+};
+
+void buffer_stats_parse(const char *text, size_t size, struct buffer_stats *stats);
+
+struct ring_buffer {
+	unsigned int cpu;
+	unsigned int instance; /* any number that tells the instances apart */
+	struct source source;
+	/* Where the pages, or the first chunk's two sizes, are. It may pass the end of a cut file.
+	 */
+	uint64_t offset, size;
+	size_t page_size;
+	enum compression compression;
+	uint32_t chunks; /* if compressed */
+	struct buffer_stats stats;
+	bool cut; /* more pages followed, and are lost: a gap to the recording's end */
+};
+
+/* ns = (stamp * multiplier >> shift) + offset; a multiplier of 0 leaves the stamp as it is. */
+struct time_correction {
+	uint32_t multiplier, shift;
+	int64_t offset;
+};
+
+struct ring {
+	struct recording *recording;
+	struct schema *schema; /* owned */
+	struct page_layout layout;
+	struct time_correction correction;
+	VECTOR(struct ring_buffer) buffers; /* in any order */
+};
+
+struct error *ring_read(struct ring *ring, const struct request *request) MUST_CHECK;
+void ring_deinit(struct ring *ring);
+
+#endif

@@ -1,0 +1,65 @@
+/* A table as every writer takes it: its columns once, then its rows one at a time. */
+#ifndef FORMATS_OUTPUT_TABLE_H
+#define FORMATS_OUTPUT_TABLE_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+#include "util/memory.h"
+
+enum column_type {
+	COLUMN_TEXT, /* a key with names, and perhaps numbers among them */
+	COLUMN_ID, /* a key with unsigned numbers */
+	COLUMN_COUNT,
+	COLUMN_BAR, /* a count that the aligned format also draws */
+	COLUMN_PERCENT, /* in thousandths of a percent */
+	COLUMN_DURATION, /* in ns; the writer adds its unit to the name */
+	COLUMN_INSTANT, /* the same, for a time on the clock */
+};
+
+struct column {
+	const char *name; /* raw, like the text of a cell: writers escape it */
+	enum column_type type;
+	bool bare; /* a time whose name gets no unit */
+};
+
+/* Zeroed, a cell is empty. */
+struct cell {
+	const char *text; /* raw; if not NULL, the cell is text */
+	int64_t number;
+	bool is_number;
+};
+
+static inline struct cell cell_number(int64_t number)
+{
+	return (struct cell){ .number = number, .is_number = true };
+}
+
+static inline struct cell cell_text(const char *text)
+{
+	return (struct cell){ .text = text };
+}
+
+/* Empty first, then numbers by value, then text by bytes. */
+int cell_compare(const struct cell *a, const struct cell *b, enum column_type type);
+
+/* A sink copies what it keeps. Each kind embeds this as its first member. */
+struct table_sink {
+	/* Only the first call counts, so that the tables of several traces can follow one another.
+	 */
+	void (*begin)(struct table_sink *sink, const struct column *columns, size_t count);
+	/* False if no more rows are of use, as after a failed write. */
+	bool (*row)(struct table_sink *sink, const struct cell *cells);
+	/* After the last row. */
+	void (*end)(struct table_sink *sink);
+	void (*destroy)(struct table_sink *sink);
+};
+
+static inline void table_sink_destroy(struct table_sink *sink)
+{
+	sink->destroy(sink);
+}
+
+DEFINE_SCOPED(table_sink)
+
+#endif

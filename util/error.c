@@ -1,0 +1,71 @@
+#include "util/error.h"
+
+#include <errno.h>
+
+struct error *error_new(const char *format, ...)
+{
+	struct error *error = NEW(struct error);
+	va_list arguments;
+
+	va_start(arguments, format);
+	error->message = xvasprintf(format, arguments);
+	va_end(arguments);
+	return error;
+}
+
+struct error *error_errno(const char *format, ...)
+{
+	char room[128];
+	const char *cause = strerror_r(errno, room, sizeof(room));
+	va_list arguments;
+
+	va_start(arguments, format);
+	SCOPED(free) char *context = xvasprintf(format, arguments);
+	va_end(arguments);
+	return error_new("%s: %s", context, cause);
+}
+
+struct error *error_wrap(struct error *error, const char *format, ...)
+{
+	va_list arguments;
+
+	if (!error)
+		return NULL;
+	va_start(arguments, format);
+	SCOPED(free) char *context = xvasprintf(format, arguments);
+	va_end(arguments);
+
+	SCOPED(free) char *cause = error->message;
+
+	error->message = xasprintf("%s: %s", context, cause);
+	return error;
+}
+
+void error_destroy(struct error *error)
+{
+	if (error)
+		free(error->message);
+	free(error);
+}
+
+void notes_add(struct notes *notes, const char *format, ...)
+{
+	va_list arguments;
+
+	va_start(arguments, format);
+	SCOPED(free) char *note = xvasprintf(format, arguments);
+	va_end(arguments);
+	VECTOR_EACH(earlier, notes) {
+		if (strcmp(*earlier, note) == 0)
+			return;
+	}
+	*VECTOR_PUSH(notes) = TAKE(note);
+}
+
+void notes_clear(struct notes *notes)
+{
+	VECTOR_EACH(note, notes)
+		free(*note);
+	free(notes->at);
+	*notes = (struct notes){ 0 };
+}

@@ -1,0 +1,94 @@
+#include "util/map.h"
+
+#include <sys/auxv.h>
+
+#define FIRST_SLOTS 256
+
+void map_init(struct map *map, unsigned int key_words, size_t value_size)
+{
+	const char *random = (const char *)getauxval(AT_RANDOM);
+
+	*map = (struct map){
+		.mask = FIRST_SLOTS - 1,
+		.key_words = key_words,
+		.entry_words = 1 + key_words + (MAX(value_size, 1) + 7) / 8,
+	};
+	if (random)
+		memcpy(&map->seed, random, sizeof(map->seed));
+	map->entries = xcalloc(FIRST_SLOTS, map->entry_words * sizeof(uint64_t));
+}
+
+void map_deinit(struct map *map)
+{
+	free(map->entries);
+	*map = (struct map){ 0 };
+}
+
+static uint64_t *entry_at(const struct map *map, size_t slot)
+{
+	return map->entries + slot * map->entry_words;
+}
+
+static size_t slot_of(const struct map *map, const void *value)
+{
+	return (size_t)((const uint64_t *)value - 1 - map->key_words - map->entries) /
+	       map->entry_words;
+}
+
+void map_grow(struct map *map)
+{
+	struct map old = *map;
+	size_t entry_size = map->entry_words * sizeof(uint64_t);
+
+	map->mask = old.mask * 2 + 1;
+	map->entries = xcalloc(map->mask + 1, entry_size);
+	for (size_t slot = 0; slot <= old.mask; slot++) {
+		const uint64_t *entry = entry_at(&old, slot);
+
+		if (entry[0])
+			memcpy(map_probe(map, entry[0], entry + 1, map->key_words), entry,
+			       entry_size);
+	}
+	free(old.entries);
+}
+
+/* Later entries of the same cluster move up into the hole, so that no tombstone is needed. */
+void map_remove(struct map *map, void *value)
+{
+	size_t entry_size = map->entry_words * sizeof(uint64_t);
+	uint64_t *hole = (uint64_t *)value - 1 - map->key_words;
+	const uint64_t *end = entry_at(map, map->mask + 1);
+	size_t distance = 0;
+
+	for (uint64_t *entry = hole;;) {
+		entry += map->entry_words;
+		if (entry == end)
+			entry = map->entries;
+		if (!entry[0])
+			break;
+		distance++;
+
+		size_t slot = slot_of(map, entry + 1 + map->key_words);
+
+		if (((slot - entry[0]) & map->mask) >= distance) {
+			memcpy(hole, entry, entry_size);
+			hole = entry;
+			distance = 0;
+		}
+	}
+	memset(hole, 0, entry_size);
+	map->count--;
+}
+
+void *map_next(const struct map *map, const void *value)
+{
+	if (!map->entries)
+		return NULL;
+	for (size_t slot = value ? slot_of(map, value) + 1 : 0; slot <= map->mask; slot++) {
+		uint64_t *entry = entry_at(map, slot);
+
+		if (entry[0])
+			return entry + 1 + map->key_words;
+	}
+	return NULL;
+}

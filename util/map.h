@@ -1,0 +1,97 @@
+/*
+ * A hash map from a few 64-bit words to a value of fixed size. It is inline because analyses look
+ * something up for nearly every event. A value's address holds until the next insertion or removal.
+ * The order of iteration changes from run to run, so no output may depend on it.
+ */
+#ifndef UTIL_MAP_H
+#define UTIL_MAP_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+#include "util/memory.h"
+
+struct map {
+	uint64_t *entries; /* each: the hash (0 if free), the key, the value */
+	size_t count, mask;
+	unsigned int key_words, entry_words;
+	uint64_t seed; /* so that a file cannot be written to collide */
+};
+
+/* Stands for the two arguments KEY and WORDS: map_find(map, MAP_KEY(block, pid)). */
+#define MAP_KEY(...) (const uint64_t[]){ __VA_ARGS__ }, COUNT_OF(((uint64_t[]){ __VA_ARGS__ }))
+#define MAP_INLINE static inline __attribute__((always_inline))
+
+void map_init(struct map *map, unsigned int key_words, size_t value_size);
+void map_deinit(struct map *map);
+void map_grow(struct map *map);
+void map_remove(struct map *map, void *value);
+/* The value after VALUE, or the first one after NULL. */
+void *map_next(const struct map *map, const void *value);
+
+/* NOLINTBEGIN(bugprone-macro-parentheses) */
+#define MAP_EACH(type, value, map) \
+	for (type *value = map_next(map, NULL); value; value = map_next(map, value))
+/* NOLINTEND(bugprone-macro-parentheses) */
+
+static inline const uint64_t *map_key(const struct map *map, const void *value)
+{
+	return (const uint64_t *)value - map->key_words;
+}
+
+MAP_INLINE uint64_t map_hash(uint64_t hash, const uint64_t *key, size_t words)
+{
+	for (size_t i = 0; i < words; i++) {
+		hash = (hash ^ key[i]) * 0x9e3779b97f4a7c15;
+		hash ^= hash >> 32;
+	}
+	return (hash * 0x9e3779b97f4a7c15) >> 32 | 1ULL << 63;
+}
+
+/* The entry that holds KEY, or the free one where it belongs. */
+MAP_INLINE uint64_t *map_probe(const struct map *map, uint64_t hash, const uint64_t *key,
+			       size_t words)
+{
+	for (size_t slot = hash & map->mask;; slot = (slot + 1) & map->mask) {
+		uint64_t *entry = map->entries + slot * map->entry_words;
+
+		if (entry[0] == hash) {
+			uint64_t difference = 0;
+
+			for (size_t i = 0; i < words; i++)
+				difference |= entry[1 + i] ^ key[i];
+			if (!difference)
+				return entry;
+		} else if (!entry[0]) {
+			return entry;
+		}
+	}
+}
+
+MAP_INLINE void *map_find(const struct map *map, const uint64_t *key, size_t words)
+{
+	uint64_t *entry = map_probe(map, map_hash(map->seed, key, words), key, words);
+
+	return entry[0] ? entry + 1 + words : NULL;
+}
+
+/* The value for KEY; a new one is zeroed. */
+MAP_INLINE void *map_insert(struct map *map, const uint64_t *key, size_t words)
+{
+	uint64_t hash = map_hash(map->seed, key, words);
+	uint64_t *entry = map_probe(map, hash, key, words);
+
+	if (entry[0])
+		return entry + 1 + words;
+	if (map->count > map->mask / 2) {
+		map_grow(map);
+		entry = map_probe(map, hash, key, words);
+	}
+	map->count++;
+	entry[0] = hash;
+	for (size_t i = 0; i < words; i++)
+		entry[1 + i] = key[i];
+	return entry + 1 + words;
+}
+
+#endif
