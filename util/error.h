@@ -5,6 +5,8 @@
 #ifndef UTIL_ERROR_H
 #define UTIL_ERROR_H
 
+#include <stdbool.h>
+
 #include "util/memory.h"
 
 #define MUST_CHECK __attribute__((warn_unused_result))

@@ -16,9 +16,12 @@ DEFINE_SCOPED(decoder)
 /*
  * Appends the wanted events of one record, its EVENT_RECORD last. DATA starts at common_type.
  * ORIGIN gives the time, CPU and comm, and gets the pid. Returns false, and adds nothing, for a
- * record that has no format or does not fit its format: that is damage.
+ * record that does not fit its format: that is damage. One with no format is named "unknown_ID".
  */
 bool decoder_decode(struct decoder *decoder, const uint8_t *data, size_t size, struct event *origin,
 		    struct batch *batch);
+
+/* Warns if the decoder met records that the recording has no format for. */
+void decoder_report(const struct decoder *decoder, struct recording *recording);
 
 #endif

@@ -12,6 +12,8 @@
 /* The end of a gap that lasts as long as the recording. */
 #define UNTIL_THE_END INT64_MAX
 #define PID_UNKNOWN (-1)
+/* Only on EVENT_RECORD and EVENT_FORK: a perf sample may name no CPU. */
+#define CPU_UNKNOWN UINT16_MAX
 
 /* The comment names the member of struct event. One record may give several events. */
 enum event_type {

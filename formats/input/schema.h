@@ -3,6 +3,7 @@
 #define FORMATS_INPUT_SCHEMA_H
 
 #include "formats/input/recording.h"
+#include "formats/input/symbols.h"
 
 #define FORMAT_MAX_SIZE (1 << 20)
 
@@ -21,5 +22,26 @@ void schema_set_printk_formats(struct schema *schema, char *text);
 
 /* The name of the event with this ID, or NULL. */
 const char *schema_event_name(const struct schema *schema, unsigned int id);
+
+/* The rest is for the decoder. */
+
+struct field {
+	uint32_t offset, size; /* a size of 0 reaches to the record's end */
+	bool exists, is_text, is_signed;
+	bool is_dynamic,
+		is_relative; /* __data_loc; and __rel_loc, which counts from the field's end */
+};
+
+bool schema_is_big_endian(const struct schema *schema);
+unsigned int schema_long_size(const struct schema *schema);
+/* One more than the highest ID. */
+size_t schema_id_count(const struct schema *schema);
+/* Parses the format when it is first asked for. One thread at a time. */
+struct field schema_field(struct schema *schema, unsigned int id, const char *name);
+/* All bits that the event's `print fmt` has a name for, or 0. */
+uint64_t schema_flag_bits(const struct schema *schema, unsigned int id);
+/* Parsed on first use, by any thread. */
+const struct symbols *schema_symbols(struct schema *schema);
+const struct symbols *schema_printk_formats(struct schema *schema);
 
 #endif

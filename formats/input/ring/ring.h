@@ -43,6 +43,7 @@ struct ring_buffer {
 	size_t page_size;
 	enum compression compression;
 	uint32_t chunks; /* if compressed */
+	bool big_endian; /* the same for all buffers; ring_read() sets it */
 	struct buffer_stats stats;
 	bool cut; /* more pages followed, and are lost: a gap to the recording's end */
 };

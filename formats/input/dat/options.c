@@ -1,0 +1,108 @@
+#include "formats/input/dat/dat.h"
+
+#include <errno.h>
+
+#include "util/number.h"
+#include "util/text.h"
+
+#define INSTANCES_MAX 256
+
+struct error *dat_instance(struct dat *dat, const char *name, size_t *ret)
+{
+	for (*ret = 0; *ret < dat->instances.count; ++*ret) {
+		if (text_equal(dat->instances.at[*ret].name, name))
+			return NULL;
+	}
+	if (dat->instances.count == INSTANCES_MAX)
+		return error_new("its instances pass the limit of %d", INSTANCES_MAX);
+	VECTOR_REACH(&dat->instances, *ret)->name = xstrdup(name);
+	return NULL;
+}
+
+/* "CPU: 3" and that CPU's stats, or "Buffer: NAME" before those of an instance. */
+static struct error *take_stats(struct dat *dat, const char *text)
+{
+	const char *name = text_after(text + strspn(text, "\n"), "Buffer: ");
+	const char *at = text_after(text, "CPU: ");
+	uint64_t cpu;
+
+	if (name) {
+		SCOPED(free) char *line = xstrndup(name, strcspn(name, "\n"));
+
+		return dat_instance(dat, line, &dat->stats_instance);
+	}
+	if (at && number_scan(&at, at + strlen(at), 10, &cpu) && cpu < CPUS_MAX)
+		buffer_stats_parse(
+			text, strlen(text),
+			VECTOR_REACH(&dat->instances.at[dat->stats_instance].stats, cpu));
+	return NULL;
+}
+
+static struct error *take_offset(struct dat *dat, const char *text, int64_t scale)
+{
+	int64_t *offset = &dat->ring.correction.offset;
+	char *end;
+
+	errno = 0;
+
+	int64_t ns = strtoll(text, &end, 0);
+
+	if (errno || end == text || __builtin_mul_overflow(ns, scale, &ns) ||
+	    __builtin_add_overflow(*offset, ns, offset) || *offset > TIME_MAX ||
+	    *offset < -TIME_MAX)
+		return error_new("its time offset '%.40s' is not a number within 146 years", text);
+	return NULL;
+}
+
+static struct error *take_conversion(struct dat *dat, struct cursor data)
+{
+	struct time_correction *correction = &dat->ring.correction;
+
+	/* An offset follows, which trace-cmd stores and never applies. */
+	correction->multiplier = cursor_number(&data, 4);
+	correction->shift = cursor_number(&data, 4);
+	if (data.overrun || correction->shift > 63)
+		return error_new("its conversion from cycles to nanoseconds is corrupt");
+	return NULL;
+}
+
+/* "Linux HOST RELEASE MACHINE" */
+static void take_uname(struct recording *recording, const char *text)
+{
+	const char *machine = strrchr(text, ' ');
+	const char *release = machine ? memrchr(text, ' ', machine - text) : NULL;
+
+	if (!release || recording->kernel)
+		return;
+	recording->kernel = xstrndup(release + 1, machine - release - 1);
+	recording->architecture = xstrdup(machine + 1);
+}
+
+struct error *dat_take_option(struct dat *dat, unsigned int id, struct cursor data)
+{
+	const char *text = (const char *)data.at;
+
+	switch (id) {
+	case OPTION_DATE:
+		return take_offset(dat, text, NS_PER_US);
+	case OPTION_OFFSET:
+		return take_offset(dat, text, 1);
+	case OPTION_TSC2NSEC:
+		return take_conversion(dat, data);
+	case OPTION_CPUSTAT:
+		return take_stats(dat, text);
+	case OPTION_TRACECLOCK:
+		dat->lists_clocks = true;
+		if (*text && !dat->instances.at[0].clock)
+			dat->instances.at[0].clock = xstrdup(text);
+		return NULL;
+	case OPTION_UNAME:
+		take_uname(dat->ring.recording, text);
+		return NULL;
+	case OPTION_TIME_SHIFT:
+		dat->is_guest = true;
+		return NULL;
+	default:
+		return NULL;
+	}
+}

@@ -1,0 +1,35 @@
+/* Gets a buffer's pages out of the file, a few at a time. */
+#ifndef FORMATS_INPUT_RING_CHUNKS_H
+#define FORMATS_INPUT_RING_CHUNKS_H
+
+#include "formats/input/ring/ring.h"
+
+/* How far a buffer has been divided. Starts zeroed. */
+struct chunk_cursor {
+	uint64_t used;
+	uint32_t chunks;
+	bool ended;
+};
+
+/* One compressed chunk, or a run of plain pages. */
+struct chunk {
+	uint64_t offset;
+	size_t stored_size, plain_size;
+	struct error *damage; /* if set, this stands for pages that cannot be found */
+};
+
+/* One thread's working memory. Starts zeroed. */
+struct chunk_loader {
+	struct inflater inflater;
+	VECTOR(uint8_t) packed, plain;
+};
+
+/* Finds the next chunk, of about PLAIN_SIZE bytes where there is a choice. False at the end. */
+bool chunk_next(const struct ring_buffer *buffer, struct chunk_cursor *cursor, size_t plain_size,
+		struct chunk *chunk);
+/* Leaves the chunk's pages in loader->plain. The last one may be cut short. */
+struct error *chunk_load(struct chunk_loader *loader, const struct ring_buffer *buffer,
+			 const struct chunk *chunk) MUST_CHECK;
+void chunk_loader_deinit(struct chunk_loader *loader);
+
+#endif

@@ -1,0 +1,228 @@
+#include "formats/input/ring/pages.h"
+
+#include "util/bytes.h"
+#include "util/wide.h"
+
+/* In a page's `commit`. */
+#define COMMIT_LENGTH ((1U << 27) - 1)
+#define COMMIT_LOST (1U << 31)
+#define COMMIT_LOST_COUNTED (1U << 30)
+
+/* A record's type_len; those from 1 to 28 are its length in words. */
+enum {
+	RECORD_LONG = 0,
+	RECORD_PADDING = 29,
+	RECORD_TIME_EXTEND,
+	RECORD_TIME_STAMP,
+};
+#define DELTA_BITS 27
+#define STAMP_BITS 59
+
+struct walk {
+	struct pages *pages;
+	const struct ring *ring;
+	struct decoder *decoder;
+	struct event origin;
+};
+
+void pages_reset(struct pages *pages)
+{
+	*pages = (struct pages){
+		.batch = { .at = pages->batch.at, .capacity = pages->batch.capacity },
+		.gap_losses = pages->gap_losses,
+	};
+	pages->gap_losses.count = 0;
+}
+
+void pages_deinit(struct pages *pages)
+{
+	free(pages->batch.at);
+	free(pages->gap_losses.at);
+}
+
+/* Negative if the result is no time. */
+static inline int64_t corrected(const struct time_correction *correction, uint64_t stamp)
+{
+	if (correction->multiplier) {
+		struct wide ns = wide_shift_right(wide_multiply(stamp, correction->multiplier),
+						  correction->shift);
+
+		stamp = ns.high ? UINT64_MAX : ns.low;
+	}
+	return stamp > TIME_MAX || (int64_t)stamp > TIME_MAX - correction->offset
+		       ? -1
+		       : (int64_t)stamp + correction->offset;
+}
+
+/* The first record, one after a loss, or one whose time is off. Returns what is wrong, or NULL. */
+static const char *prepare_odd_record(struct walk *walk, int64_t *time)
+{
+	struct pages *pages = walk->pages;
+
+	if (*time < 0)
+		return "a record's time is out of range";
+	if (*time < pages->last - BACKWARDS_MAX)
+		return "its time runs backwards";
+	if (*time < pages->last) {
+		*time = pages->last;
+		pages->held_still++;
+	}
+	if (!pages->records) {
+		pages->first = pages->last = *time;
+		loss_add(&pages->before, pages->after);
+	} else if (pages->after.happened) {
+		struct event *gap = batch_add(&pages->batch, &walk->origin, EVENT_GAP);
+
+		gap->time = pages->last;
+		gap->gap.end = pages->last = *time;
+		*VECTOR_PUSH(&pages->gap_losses) = pages->after.events;
+	}
+	pages->after = (struct loss){ 0 };
+	return NULL;
+}
+
+/* Returns what is wrong, or NULL. Inlined for each byte order, since all the time goes here. */
+static inline __attribute__((always_inline)) const char *
+walk_records(struct walk *walk, const uint8_t *at, size_t left, uint64_t stamp, bool big_endian)
+{
+	static const char overrun[] = "a record overruns its page";
+	struct pages *pages = walk->pages;
+
+	for (size_t size; left; at += size, left -= size) {
+		if (left < 4)
+			return overrun;
+
+		uint32_t word = load_u32(at, big_endian);
+		uint32_t type = big_endian ? word >> DELTA_BITS : word & 31;
+		uint32_t delta = big_endian ? word & ((1U << DELTA_BITS) - 1) : word >> 5;
+		size_t header = 4;
+
+		size = 4 + 4 * type;
+		if (__builtin_expect(type == RECORD_LONG || type >= RECORD_PADDING, false)) {
+			if (type == RECORD_PADDING && !delta)
+				return NULL;
+			if (left < 8)
+				return overrun;
+
+			uint64_t next = load_u32(at + 4, big_endian);
+
+			if (type >= RECORD_TIME_EXTEND) {
+				if (type == RECORD_TIME_STAMP)
+					stamp = stamp >> STAMP_BITS << STAMP_BITS;
+				stamp += next << DELTA_BITS | delta;
+				size = 8;
+				continue;
+			}
+			if (next < 4 || next > left - 4)
+				return overrun;
+			header = 8;
+			size = MIN(4 + ((next + 3) & ~3ULL), left);
+			if (type == RECORD_PADDING) {
+				stamp += delta;
+				continue;
+			}
+		}
+		if (size > left)
+			return overrun;
+		stamp += delta;
+
+		int64_t time = corrected(&walk->ring->correction, stamp);
+
+		if (__builtin_expect(time < pages->last || !pages->records || pages->after.happened,
+				     false)) {
+			const char *wrong = prepare_odd_record(walk, &time);
+
+			if (wrong)
+				return wrong;
+		}
+		walk->origin.time = time;
+		if (!decoder_decode(walk->decoder, at + header, size - header, &walk->origin,
+				    &pages->batch))
+			return "a record does not fit its format";
+		pages->last = time;
+		pages->records++;
+	}
+	return NULL;
+}
+
+/* SIZE is below PAGE_SIZE if the file ends inside this page. Returns what is wrong, or NULL. */
+static const char *walk_page(struct walk *walk, const uint8_t *page, size_t size, size_t page_size)
+{
+	static const char cut[] = "its data ends inside a page";
+	const struct page_layout *layout = &walk->ring->layout;
+
+	if (size < layout->data_offset)
+		return cut;
+
+	uint64_t stamp = load_u64(page, layout->big_endian);
+	uint32_t commit = load_unsigned(page + 8, layout->long_size, layout->big_endian);
+	size_t length = commit & COMMIT_LENGTH, room = size - layout->data_offset;
+	const uint8_t *data = page + layout->data_offset;
+
+	if (length > page_size - layout->data_offset ||
+	    commit & ~(COMMIT_LENGTH | COMMIT_LOST | COMMIT_LOST_COUNTED))
+		return "a page's length is impossible";
+	if (!stamp && !commit)
+		return "a page is blank";
+	if (commit & COMMIT_LOST) {
+		struct loss loss = { true };
+
+		if (commit & COMMIT_LOST_COUNTED && length + layout->long_size <= room)
+			loss.events =
+				load_unsigned(data + length, layout->long_size, layout->big_endian);
+		loss_add(&walk->pages->after, loss);
+		walk->pages->flagged = true;
+	}
+
+	const char *wrong = layout->big_endian
+				    ? walk_records(walk, data, MIN(length, room), stamp, true)
+				    : walk_records(walk, data, MIN(length, room), stamp, false);
+
+	return length > room ? cut : wrong;
+}
+
+/* A time that has leapt ahead would otherwise make every good page after it look damaged. */
+static bool leaps_ahead(const struct walk *walk, const struct pages *before,
+			const uint8_t *next_page)
+{
+	const struct ring *ring = walk->ring;
+	int64_t next = corrected(&ring->correction, load_u64(next_page, ring->layout.big_endian));
+
+	return before->records && next >= before->last && next < walk->pages->last - BACKWARDS_MAX;
+}
+
+/* Takes back all that was added since BEFORE. */
+static void roll_back(struct pages *pages, struct pages before)
+{
+	before.batch.at = pages->batch.at;
+	before.batch.capacity = pages->batch.capacity;
+	before.gap_losses.at = pages->gap_losses.at;
+	before.gap_losses.capacity = pages->gap_losses.capacity;
+	*pages = before;
+}
+
+void pages_decode(struct pages *pages, const struct ring *ring, const struct ring_buffer *buffer,
+		  struct decoder *decoder, const uint8_t *bytes, size_t size)
+{
+	struct walk walk = { pages, ring, decoder, { .cpu = buffer->cpu } };
+	size_t page_size = buffer->page_size;
+
+	for (size_t at = 0; at < size; at += page_size) {
+		struct pages before = *pages;
+		const char *wrong =
+			walk_page(&walk, bytes + at, MIN(size - at, page_size), page_size);
+
+		if (size - at >= page_size + 8 &&
+		    leaps_ahead(&walk, &before, bytes + at + page_size)) {
+			roll_back(pages, before);
+			wrong = "a page's time lies ahead of the next page's";
+		}
+		if (!wrong)
+			continue;
+		loss_add(&pages->after, (struct loss){ true });
+		if (!pages->damage) {
+			pages->damage = wrong;
+			pages->damage_offset = at;
+		}
+	}
+}

@@ -1,0 +1,44 @@
+/* Walks pages of the ring buffer, checking every length, and decodes their records. */
+#ifndef FORMATS_INPUT_RING_PAGES_H
+#define FORMATS_INPUT_RING_PAGES_H
+
+#include "formats/input/decoder.h"
+#include "formats/input/ring/ring.h"
+#include "util/number.h"
+
+/* A buffer's time may step back this far and be held still. More than that is damage. */
+#define BACKWARDS_MAX (100 * NS_PER_MS)
+
+struct loss {
+	bool happened;
+	uint64_t events; /* 0 if nothing says how many */
+};
+
+static inline void loss_add(struct loss *loss, struct loss more)
+{
+	if (more.happened) {
+		bool counted = more.events && (!loss->happened || loss->events);
+
+		*loss = (struct loss){ true, counted ? loss->events + more.events : 0 };
+	}
+}
+
+/* What some consecutive pages of one buffer hold. */
+struct pages {
+	struct batch batch; /* with the gaps that lie between two of these records */
+	VECTOR(uint64_t) gap_losses; /* the events lost in each of those */
+	struct loss before, after; /* with no record between them, only `after` is used */
+	uint64_t records, held_still;
+	int64_t first, last;
+	bool flagged; /* a page said that events were lost */
+	const char *damage; /* what is wrong with the first damaged page */
+	size_t damage_offset;
+};
+
+/* Forgets what PAGES held, and keeps its memory. */
+void pages_reset(struct pages *pages);
+void pages_deinit(struct pages *pages);
+void pages_decode(struct pages *pages, const struct ring *ring, const struct ring_buffer *buffer,
+		  struct decoder *decoder, const uint8_t *bytes, size_t size);
+
+#endif

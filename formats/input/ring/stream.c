@@ -1,0 +1,166 @@
+#include "formats/input/ring/stream.h"
+
+#include <inttypes.h>
+
+/* Takes a pass of its own, which is why it waits until an instance is seen to have a gap. */
+static struct error *find_events(struct ring_pass *pass, const struct ring_buffer *buffer,
+				 event_mask *ret)
+{
+	struct request request = *pass->request;
+	SCOPED(pieces) struct pieces *pieces = NULL;
+
+	request.wanted = 0;
+	TRY(pieces_create(pass->ring, buffer, 1, &request, &pieces));
+	for (struct piece *piece; (piece = pieces_next(pieces, 0));)
+		*ret |= piece->pages.batch.present;
+	return NULL;
+}
+
+static event_mask instance_events(struct ring_pass *pass, unsigned int instance)
+{
+	event_mask *events = map_insert(&pass->instance_events, MAP_KEY(instance));
+	bool alone = true;
+
+	if (*events)
+		return *events;
+	VECTOR_EACH(buffer, &pass->ring->buffers)
+		alone &= buffer->instance == instance ||
+			 !(buffer->size || buffer->chunks || buffer->cut);
+	VECTOR_EACH(buffer, &pass->ring->buffers) {
+		if (!alone && buffer->instance == instance && !pass->error)
+			pass->error = find_events(pass, buffer, events);
+	}
+	/* An instance of which no record is left could have held anything. */
+	if (!*events)
+		*events = ALL_EVENTS;
+	return *events;
+}
+
+static void add_gap(struct stream *stream, struct ring_pass *pass, int64_t end)
+{
+	const struct ring_buffer *buffer = &pass->ring->buffers.at[stream->index];
+
+	stream->gap = (struct event){
+		.time = stream->has_records ? stream->last : START_UNKNOWN,
+		.cpu = buffer->cpu,
+		.type = EVENT_GAP,
+		.gap = { end, instance_events(pass, buffer->instance) },
+	};
+	stream->at = &stream->gap;
+	stream->end = stream->at + 1;
+	recording_count_gap(pass->ring->recording, buffer->cpu, stream->loss.events);
+}
+
+static void report_damage(struct recording *recording, const struct piece *piece)
+{
+	const struct chunk *chunk = &piece->chunk;
+	const char *cause = chunk->damage ? chunk->damage->message : piece->pages.damage;
+
+	if (cause)
+		recording_damage(recording, "CPU %u at offset %#" PRIx64 ": %s", piece->buffer->cpu,
+				 chunk->offset + (piece->buffer->compression
+							  ? 0
+							  : piece->pages.damage_offset),
+				 cause);
+}
+
+/* Pieces are decoded apart, so only here can one be seen to start before the last one's end. */
+static void keep_order(struct stream *stream, struct ring_pass *pass, struct pages *pages)
+{
+	if (!pages->records || pages->first >= stream->last)
+		return;
+	if (pages->first < stream->last - BACKWARDS_MAX) {
+		pages_reset(pages);
+		pages->after.happened = true;
+		pages->damage = "its time runs backwards";
+		return;
+	}
+	pass->held_still++;
+	pages->first = stream->last;
+	pages->last = MAX(pages->last, stream->last);
+	VECTOR_EACH(event, &pages->batch) {
+		event->time = MAX(event->time, stream->last);
+		if (event->type == EVENT_GAP)
+			event->gap.end = MAX(event->gap.end, stream->last);
+	}
+}
+
+static void account(struct stream *stream, struct ring_pass *pass, struct piece *piece)
+{
+	struct recording *recording = pass->ring->recording;
+	struct pages *pages = &piece->pages;
+	unsigned int cpu = piece->buffer->cpu;
+
+	report_damage(recording, piece);
+	recording_count(recording, cpu, pages->records, pages->first, pages->last);
+	recording->found.present |= pages->batch.present;
+	stream->flagged |= pages->flagged;
+	pass->held_still += pages->held_still;
+	pass->bytes_done += piece->chunk.stored_size;
+	if (pass->request->progress)
+		pass->request->progress(pass->bytes_done, pass->bytes_total);
+	if (!pages->gap_losses.count)
+		return;
+	VECTOR_EACH(lost_events, &pages->gap_losses)
+		recording_count_gap(recording, cpu, *lost_events);
+	VECTOR_EACH(event, &pages->batch) {
+		if (event->type == EVENT_GAP)
+			event->gap.concerns = instance_events(pass, piece->buffer->instance);
+	}
+}
+
+/* Losses that only the statistics tell of. True if the stream ends with a gap. */
+static bool end_stream(struct stream *stream, struct ring_pass *pass)
+{
+	const struct ring_buffer *buffer = &pass->ring->buffers.at[stream->index];
+	uint64_t unplaced =
+		buffer->stats.commit_overrun + (stream->flagged ? 0 : buffer->stats.overrun);
+
+	stream->ended = true;
+	if (unplaced)
+		notes_add(&pass->ring->recording->warnings,
+			  "CPU %u's statistics count %" PRIu64 " overrun event%s, and no page says "
+			  "when: sums and counts may be too low",
+			  buffer->cpu, unplaced, plural(unplaced));
+	loss_add(&stream->loss, (struct loss){ buffer->stats.dropped, buffer->stats.dropped });
+	loss_add(&stream->loss, (struct loss){ buffer->cut });
+	if (stream->loss.happened)
+		add_gap(stream, pass, UNTIL_THE_END);
+	return stream->loss.happened;
+}
+
+bool stream_advance(struct stream *stream, struct ring_pass *pass)
+{
+	struct batch *batch = TAKE(stream->after_gap);
+
+	while (!batch || !batch->count) {
+		struct piece *piece =
+			stream->ended ? NULL : pieces_next(pass->pieces, stream->index);
+
+		if (!piece)
+			return !stream->ended && end_stream(stream, pass);
+
+		struct pages *pages = &piece->pages;
+
+		keep_order(stream, pass, pages);
+		account(stream, pass, piece);
+		loss_add(&stream->loss, pages->before);
+		if (!pages->records) {
+			loss_add(&stream->loss, pages->after);
+			continue;
+		}
+		batch = &pages->batch;
+		if (stream->loss.happened) {
+			add_gap(stream, pass, pages->first);
+			stream->after_gap = batch;
+		}
+		stream->loss = pages->after;
+		stream->last = pages->last;
+		stream->has_records = true;
+		if (stream->after_gap)
+			return true;
+	}
+	stream->at = batch->at;
+	stream->end = batch->at + batch->count;
+	return true;
+}

@@ -1,0 +1,35 @@
+/* One buffer's events in order, with each loss turned into a gap at its start. */
+#ifndef FORMATS_INPUT_RING_STREAM_H
+#define FORMATS_INPUT_RING_STREAM_H
+
+#include "formats/input/ring/pieces.h"
+
+/* What the streams of one pass share. */
+struct ring_pass {
+	struct ring *ring;
+	const struct request *request;
+	struct pieces *pieces;
+	struct map instance_events; /* instance to event_mask, for those that were looked through */
+	uint64_t bytes_done, bytes_total, held_still;
+	struct error *error;
+};
+
+/* Set `index`, and zero the rest. */
+struct stream {
+	struct event *at, *end; /* the events at hand */
+	size_t index; /* of its buffer */
+	struct event gap;
+	struct batch *after_gap;
+	struct loss loss; /* since its last record */
+	bool has_records, flagged, ended;
+	int64_t last;
+};
+
+/*
+ * Gets the next events; false at the end. A gap before the buffer's first record has no start yet:
+ * it is the recording's, which is known once every stream has been advanced once.
+ */
+bool stream_advance(struct stream *stream, struct ring_pass *pass);
+#define START_UNKNOWN (-1)
+
+#endif
