@@ -82,8 +82,8 @@ void *vector_grow(void *at, size_t *capacity, size_t needed, size_t size)
 		&(vector)->at[reached];                                        \
 	})
 /* NOLINTBEGIN(bugprone-macro-parentheses) */
-#define VECTOR_EACH(item, vector)                              \
-	for (__typeof__(&(vector)->at[0]) item = (vector)->at; \
+#define VECTOR_EACH(item, vector)                            \
+	for (__typeof__(*(vector)->at) *item = (vector)->at; \
 	     item && item < (vector)->at + (vector)->count; item++)
 /* NOLINTEND(bugprone-macro-parentheses) */
 #define VECTOR_SORT(vector, compare)                                                            \
