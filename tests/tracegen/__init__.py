@@ -1,0 +1,246 @@
+"""Makes trace.dat files for what no recording shows.
+
+    motor = Task(301, "motor", prio=19)
+    trace = Trace(cpus=2)
+    trace.switch(10 * MS, IDLE, motor, cpu=1)
+    trace.lock(12 * MS, motor, block=4096, wait=500, cpu=1)
+    trace.lose(13 * MS, cpu=1, count=77)
+    trace.instance("fs").marker(20 * MS, motor, "B|301|step")
+    trace.save(path, version=6, order="big", long_size=4)
+
+Times are nanoseconds, and records may be added in any order. save() takes the fields of Encoding.
+In text, a lone surrogate stands for a byte that is not UTF-8.
+"""
+import re
+import uuid
+from collections import namedtuple
+
+from . import container
+from .container import Encoding
+from .layouts import KERNELS, layouts, task_states
+from .pages import Pages
+
+__all__ = ["Encoding", "Task", "Trace", "ENCODINGS", "FS", "IDLE", "IDLE_EXIT", "KERNELS", "MS", "S", "US"]
+
+US, MS, S = 10**3, 10**6, 10**9
+IDLE_EXIT = 2**32 - 1
+FS = "00112233-4455-6677-8899-aabbccddeeff"
+# The btrfs events' own clock is this far ahead of the trace clock.
+LOCK_CLOCK_LEAD = 1000 * S + 137 * MS
+
+Task = namedtuple("Task", "pid comm prio", defaults=[120])  # prio is the kernel's
+IDLE = Task(0, "swapper")
+# A loss has the name None, and its fields hold the count.
+Record = namedtuple("Record", "time cpu pid name fields")
+
+# Each choice of Encoding at least once.
+ENCODINGS = [
+    dict(version=6),
+    dict(version=6, order="big", long_size=4, kernel="3.10", page_size=8192, discards=True),
+    dict(kernel="6.19", long_records=True, page_size=65536),
+    dict(compression="zstd", long_size=4, absolute_stamps=True, chunk_pages=1),
+    dict(compression="zstd", order="big", kernel="6.19", short_sizes=False, discards=True),
+    dict(compression="zlib", kernel="3.10", page_size=16384),
+    dict(compression="zlib", order="big", long_size=4, absolute_stamps=True, long_records=True),
+]
+
+
+def raw(text):
+    return text.encode(errors="surrogateescape")
+
+
+class Buffer:
+    """One instance. Where a method takes a TASK and no other, that task logs the record."""
+
+    def __init__(self, trace, name, clock, page_size=None):
+        self.trace, self.name, self.clock, self.page_size = trace, name, clock, page_size
+        self.records, self.counters = [], {}
+
+    def event(self, time, name, task=IDLE, on=0, /, **fields):
+        """Any event, on CPU ON, by its fields' names. `payload=BYTES` replaces all that the record holds."""
+        self.trace.comms[task.pid] = task.comm
+        self.records.append(Record(time, on, task.pid, name, fields))
+
+    def tick(self, time, cpu=0, task=IDLE):
+        """A record that only `counts` looks at: it widens the window, or bounds a gap."""
+        self.event(time, "softirq_raise", task, cpu)
+
+    def lose(self, time, cpu=0, count=0):
+        """Flags the page of CPU's next record. With COUNT 0 the page does not say how many were lost."""
+        self.records.append(Record(time, cpu, None, None, {"count": count}))
+
+    def stats(self, cpu, overrun=0, commit_overrun=0, dropped=0):
+        self.counters[cpu] = overrun, commit_overrun, dropped
+
+    def switch(self, time, prev, to, cpu=0, state="S"):
+        self.trace.comms[to.pid] = to.comm
+        self.event(time, "sched_switch", prev, cpu, prev_comm=prev.comm, prev_pid=prev.pid, prev_prio=prev.prio,
+                   prev_state=state, next_comm=to.comm, next_pid=to.pid, next_prio=to.prio)
+
+    def wake(self, time, task, cpu=0, by=IDLE, name="sched_waking"):
+        self.event(time, name, by, cpu, comm=task.comm, pid=task.pid, prio=task.prio, success=1, target_cpu=cpu)
+
+    def setprio(self, time, task, old, new, cpu=0, by=IDLE):
+        self.event(time, "sched_pi_setprio", by, cpu, comm=task.comm, pid=task.pid, oldprio=old, newprio=new)
+
+    def fork(self, time, parent, child, cpu=0):
+        self.event(time, "sched_process_fork", parent, cpu, parent_comm=parent.comm, parent_pid=parent.pid,
+                   child_comm=child.comm, child_pid=child.pid)
+
+    def rename(self, time, task, comm, cpu=0):
+        self.event(time, "task_rename", task._replace(comm=comm), cpu, pid=task.pid, oldcomm=task.comm, newcomm=comm)
+
+    def frequency(self, time, cpu, khz, on=None):
+        self.event(time, "cpu_frequency", IDLE, cpu if on is None else on, state=khz, cpu_id=cpu)
+
+    def idle(self, time, cpu, state):
+        self.event(time, "cpu_idle", IDLE, cpu, state=state, cpu_id=cpu)
+
+    def hotplug(self, enter, leave, cpu, step, target, on=0):
+        """One step of CPU's way to the state TARGET, which is 0 for offline."""
+        self.event(enter, "cpuhp_enter", IDLE, on, cpu=cpu, target=target, idx=step)
+        self.event(leave, "cpuhp_exit", IDLE, on, cpu=cpu, state=step if target else step - 1, idx=step)
+
+    def lock(self, time, task, block=4096, wait=0, owner=5, mode="write", cpu=0, fs=FS, name=None, **fields):
+        """A btrfs tree lock is acquired; NAME picks a try or atomic variant."""
+        end = time + LOCK_CLOCK_LEAD
+        fields = {"start_ns": end - wait, "end_ns": end, **fields}
+        self.event(time, name or ("btrfs_tree_lock" if mode == "write" else "btrfs_tree_read_lock"), task, cpu,
+                   fsid=uuid.UUID(fs).bytes, block=block, owner=owner % 2**64, diff_ns=end - fields["start_ns"], **fields)
+
+    def unlock(self, time, task, block=4096, owner=5, mode="write", cpu=0, fs=FS, name=None):
+        self.event(time, name or ("btrfs_tree_unlock" if mode == "write" else "btrfs_tree_read_unlock"), task, cpu,
+                   fsid=uuid.UUID(fs).bytes, block=block, owner=owner % 2**64)
+
+    def block(self, time, step, sector, sectors, rwbs="W", task=IDLE, dev=(8, 0), cpu=0, **fields):
+        """STEP is "issue", "requeue" or "complete"."""
+        self.event(time, f"block_rq_{step}", task, cpu, dev=dev[0] << 20 | dev[1], sector=sector % 2**64,
+                   nr_sector=sectors, rwbs=rwbs, comm=task.comm, **{"bytes": sectors * 512, **fields})
+
+    def contend(self, begin, end, task, address, flags, cpu=0):
+        """A wait for any kernel lock; either time may be None."""
+        if begin is not None:
+            self.event(begin, "contention_begin", task, cpu, lock_addr=address, flags=flags)
+        if end is not None:
+            self.event(end, "contention_end", task, cpu, lock_addr=address)
+
+    def marker(self, time, task, text, cpu=0):
+        self.event(time, "print", task, cpu, ip=self.trace.symbol("tracing_mark_write"), buf=text + "\n\0")
+
+    def printk(self, time, task, text, *arguments, cpu=0):
+        """trace_printk(): bputs without arguments, else bprint."""
+        address = self.trace.printk_formats.setdefault(text, 0xD0000000 + 256 * len(self.trace.printk_formats))
+        fields = dict(fmt=address, arguments=(text, arguments)) if arguments else dict(str=address)
+        self.event(time, "bprint" if arguments else "bputs", task, cpu, ip=self.trace.symbol("driver_work"), **fields)
+
+    def call(self, begin, end, task, function, depth=0, cpu=0):
+        """function_graph's two records; END may be None. FUNCTION is a name or an address."""
+        address = self.trace.symbol(function) if isinstance(function, str) else function
+        self.event(begin, "funcgraph_entry", task, cpu, func=address, depth=depth)
+        if end is not None:
+            self.event(end, "funcgraph_exit", task, cpu, func=address, depth=depth, calltime=begin, rettime=end)
+
+    def pages(self, how, cpus):
+        """Each CPU's pages."""
+        formats = self.trace.layouts(how)
+        writers = [Pages(self.page_size or how.page_size, how.long_size, how.order) for _ in range(cpus)]
+        for record in sorted(self.records, key=lambda record: record.time):
+            writer = writers[record.cpu]
+            if record.name is None:
+                writer.lose(record.fields["count"])
+                continue
+            if how.discards:
+                writer.discarded((writer.now + record.time) // 2)
+            writer.record(record.time, payload(record, formats, how), how.absolute_stamps, how.long_records)
+        return [writer.finish() for writer in writers]
+
+    def statistics(self, cpus):
+        texts = [f"\nBuffer: {self.name}\n\n"] if self.name else []
+        for cpu in range(cpus):
+            texts.append("CPU: %d\nentries: 0\noverrun: %d\ncommit overrun: %d\nbytes: 0\ndropped events: %d\n" %
+                         (cpu, *self.counters.get(cpu, (0, 0, 0))))
+        return [(container.CPUSTAT, text.encode() + b"\0") for text in texts]
+
+
+def printk_arguments(text, arguments, how):
+    """As the kernel's vbin_printf() stores them."""
+    packed = b""
+    for (length, kind), value in zip(re.findall(r"%[-+ #0-9.]*(hh|h|ll|l|z|)([a-zA-Z])", text.replace("%%", "")), arguments):
+        if kind == "s":
+            packed += raw(value) + b"\0"
+            continue
+        size = {"hh": 1, "h": 2, "": {"c": 1, "p": how.long_size}.get(kind, 4), "ll": 8}.get(length, how.long_size)
+        packed += bytes(-len(packed) % min(size, 4)) + how.number(value % (1 << 8 * size), size)
+    return packed
+
+
+def payload(record, formats, how):
+    fields = {"common_pid": record.pid, **record.fields}
+    if "payload" in fields:
+        return fields["payload"]
+    if isinstance(fields.get("prev_state"), str):
+        fields["prev_state"] = task_states(how.kernel)[fields["prev_state"]]
+    if "arguments" in fields:
+        fields["buf"] = printk_arguments(*fields["arguments"], how)
+    return formats[record.name].pack(fields, how.order)
+
+
+class Trace(Buffer):
+    """The top instance, and what belongs to the whole file.
+
+    CPUS defaults to as many as the records need. DATE_US, OFFSET_NS and TSC2NSEC, a (multiplier, shift), set
+    those options. Append (id, bytes) to `options` for any other; `comms` is saved_cmdlines.
+    """
+
+    def __init__(self, cpus=None, clock="local", date_us=None, offset_ns=None, tsc2nsec=None):
+        super().__init__(self, "", clock)
+        self.cpus, self.date_us, self.offset_ns, self.tsc2nsec = cpus, date_us, offset_ns, tsc2nsec
+        self.buffers, self.options, self.own_events = [self], [], ()
+        self.comms, self.symbols, self.printk_formats = {}, {}, {}
+
+    def instance(self, name, clock=None, page_size=None):
+        """Only version 7 can hold a PAGE_SIZE of its own."""
+        self.buffers.append(Buffer(self, name, clock or self.clock, page_size))
+        return self.buffers[-1]
+
+    def define(self, path, fields):
+        """Adds an event for event(): define("probe/open_in", "u64 id; char name[16]")."""
+        self.own_events += ((path, fields),)
+
+    def symbol(self, name, kind="T"):
+        """The address of NAME in kallsyms, where it is 4096 bytes long."""
+        return self.symbols.setdefault(name, (0xC0000000 + 4096 * len(self.symbols), kind))[0]
+
+    def layouts(self, how):
+        return layouts(how.kernel, how.long_size, self.own_events)
+
+    def all_options(self, how, cpus):
+        machine = {("little", 8): "aarch64", ("little", 4): "armv7l", ("big", 8): "s390x", ("big", 4): "ppc"}
+        options = [(container.UNAME, f"Linux board {how.kernel}.0 {machine[how.order, how.long_size]}\0".encode())]
+        if self.date_us is not None:
+            options.append((container.DATE, b"%#x\0" % self.date_us))
+        if self.offset_ns is not None:
+            options.append((container.OFFSET, b"%d\0" % self.offset_ns))
+        if self.tsc2nsec:
+            options.append((container.TSC2NSEC, b"".join(how.number(each, 4) for each in self.tsc2nsec) + bytes(8)))
+        return options + [each for buffer in self.buffers for each in buffer.statistics(cpus)] + self.options
+
+    def encode(self, **encoding):
+        how = Encoding(**encoding)
+        cpus = self.cpus or 1 + max((record.cpu for buffer in self.buffers for record in buffer.records), default=0)
+        symbols = [*self.symbols.items(), ("_end", (0xC0000000 + 4096 * len(self.symbols), "B"))]
+        quoted = {address: text.replace("\n", "\\n").replace('"', '\\"') for text, address in self.printk_formats.items()}
+        parts = container.metadata(
+            how, self.layouts(how),
+            raw("".join(f"{address:0{2 * how.long_size}x} {kind} {name}\n" for name, (address, kind) in symbols)),
+            raw("".join(f'{address:#x} : "{text}"\n' for address, text in quoted.items())),
+            raw("".join(f"{pid} {comm}\n" for pid, comm in self.comms.items() if pid and "\n" not in comm)))
+        instances = [container.Instance(buffer.name, buffer.clock, buffer.page_size or how.page_size, buffer.pages(how, cpus))
+                     for buffer in self.buffers]
+        write = container.version_6 if how.version == 6 else container.version_7
+        return write(how, parts, self.all_options(how, cpus), instances)
+
+    def save(self, path, **encoding):
+        with open(path, "wb") as file:
+            file.write(self.encode(**encoding))
+        return path
