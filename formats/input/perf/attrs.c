@@ -1,0 +1,153 @@
+/* The name of each event, and what its samples can be trusted with. */
+#include <inttypes.h>
+
+#include "formats/input/catalog.h"
+#include "formats/input/perf/file.h"
+#include "util/text.h"
+
+/*
+ * These make sense only if none is missing, whichever task was running. A recording of some tasks
+ * sees them leave a CPU but not get one, and their requests start but not end.
+ */
+#define SYSTEM_WIDE_EVENTS                                                                \
+	(EVENT_BIT(SWITCH) | EVENT_BIT(SETPRIO) | EVENT_BIT(WAKING) | EVENT_BIT(WAKEUP) | \
+	 EVENT_BIT(FREQUENCY) | EVENT_BIT(IDLE) | EVENT_BIT(HOTPLUG_ENTER) |              \
+	 EVENT_BIT(HOTPLUG_EXIT) | EVENT_BIT(BLOCK_REQUEUE) | EVENT_BIT(BLOCK_COMPLETE))
+
+/* For a file that has lost perf's own names along with its end. */
+static char *spell_attr(const struct perf_attr *attr)
+{
+	static const char *const generic[][10] = {
+		[TYPE_HARDWARE] = { "cycles", "instructions", "cache-references", "cache-misses",
+				    "branches", "branch-misses", "bus-cycles",
+				    "stalled-cycles-frontend", "stalled-cycles-backend",
+				    "ref-cycles" },
+		[TYPE_SOFTWARE] = { "cpu-clock", "task-clock", "page-faults", "context-switches",
+				    "cpu-migrations", "minor-faults", "major-faults",
+				    "alignment-faults", "emulation-faults", "dummy" },
+	};
+
+	if (attr->type < COUNT_OF(generic) && attr->config < COUNT_OF(generic[0]))
+		return xstrdup(generic[attr->type][attr->config]);
+	if (attr->type == TYPE_TRACEPOINT)
+		return xasprintf("tracepoint %" PRIu64, attr->config);
+	return xasprintf("type %" PRIu32 " config %#" PRIx64, attr->type, attr->config);
+}
+
+static void name_attr(struct perf_file *file, struct perf_attr *attr)
+{
+	SCOPED(free) char *spelled = spell_attr(attr);
+	const char *name = attr->name ? attr->name : spelled;
+
+	if (attr->type == TYPE_TRACEPOINT) {
+		const char *known = file->schema && attr->config <= UINT16_MAX
+					    ? schema_event_name(file->schema, attr->config)
+					    : NULL;
+		const char *colon = strchr(name, ':');
+
+		attr->has_format = known;
+		name = known ? known : colon ? colon + 1 : name;
+	}
+	attr->name = names_intern(file->recording->names, name, strlen(name));
+}
+
+/* With a period among a sample's fields, the kernel logs every hit of a tracepoint despite -c. */
+static bool is_thinned(const struct perf_attr *attr)
+{
+	return attr->by_frequency || (attr->period > 1 && !(attr->sample_fields & SAMPLE_PERIOD));
+}
+
+/* The events that give less than their users may expect, by cause. */
+struct shortfalls {
+	struct text formatless, thinned, per_task, repeated;
+	unsigned int some_cpus;
+	bool tracepoints;
+};
+
+static void list_event(struct text *list, const char *name)
+{
+	if (list->count < 200)
+		text_list(list, "%s", name);
+	else if (list->at[list->count - 1] != '.')
+		text_list(list, "...");
+}
+
+static void trust_tracepoint(const struct perf_file *file, struct perf_attr *attr, bool repeated,
+			     struct shortfalls *shortfalls)
+{
+	const char *name = attr->name ? attr->name : "";
+	const struct event_kind *kind = catalog_find(name, strlen(name));
+
+	if (!attr->has_format || !(attr->sample_fields & SAMPLE_RAW) ||
+	    !(attr->sample_fields & SAMPLE_CPU)) {
+		list_event(&shortfalls->formatless, name);
+	} else if (is_thinned(attr)) {
+		list_event(&shortfalls->thinned, name);
+	} else if (repeated) {
+		list_event(&shortfalls->repeated, name);
+	} else if (attr->per_task) {
+		attr->trusted = ALL_EVENTS & ~SYSTEM_WIDE_EVENTS;
+		if (kind && SYSTEM_WIDE_EVENTS >> kind->type & 1)
+			list_event(&shortfalls->per_task, name);
+	} else {
+		attr->trusted = ALL_EVENTS;
+		if (attr->cpus && attr->cpus < file->cpus_online)
+			shortfalls->some_cpus = attr->cpus;
+	}
+	shortfalls->tracepoints = true;
+}
+
+static void warn_only_counted(struct notes *warnings, struct text *list, const char *why)
+{
+	if (list->at)
+		notes_add(warnings, "only 'counts' can use %s: %s", list->at, why);
+	free(list->at);
+}
+
+static void warn(const struct perf_file *file, struct shortfalls *shortfalls)
+{
+	struct notes *warnings = &file->recording->warnings;
+
+	warn_only_counted(warnings, &shortfalls->formatless,
+			  file->schema || file->piped
+				  ? "the file lacks their fields"
+				  : "perf writes the formats of tracepoints last, and they are "
+				    "missing; 'perf record -o - >FILE' writes them first");
+	warn_only_counted(warnings, &shortfalls->thinned,
+			  "they were sampled, so most are missing; record with -c 1 and no -F");
+	warn_only_counted(warnings, &shortfalls->per_task,
+			  "they were recorded only while some tasks ran; record with -a");
+	warn_only_counted(warnings, &shortfalls->repeated,
+			  "these are second copies of events that were recorded twice");
+	if (shortfalls->some_cpus)
+		notes_add(warnings,
+			  "only %u of %u CPUs were recorded, so the wakeups, frequency changes and "
+			  "completions that the others logged are missing",
+			  shortfalls->some_cpus, file->cpus_online);
+	if (file->filtered && shortfalls->tracepoints)
+		notes_add(warnings,
+			  "perf record was given a filter or a cgroup, and what that left "
+			  "out does not show as lost");
+}
+
+void perf_settle_attrs(struct perf_file *file)
+{
+	struct shortfalls shortfalls = { 0 };
+	struct map tracepoints;
+
+	map_init(&tracepoints, 1, sizeof(bool));
+	VECTOR_EACH(attr, &file->attrs) {
+		name_attr(file, attr);
+		/* Where the IDs are indexed, they say it of each event. */
+		attr->per_task |= file->per_task && !attr->cpus;
+		if (attr->type != TYPE_TRACEPOINT || !attr->sampled)
+			continue;
+
+		bool *taken = map_insert(&tracepoints, MAP_KEY(attr->config));
+
+		trust_tracepoint(file, attr, *taken, &shortfalls);
+		*taken |= attr->trusted != 0;
+	}
+	map_deinit(&tracepoints);
+	warn(file, &shortfalls);
+}

@@ -1,0 +1,180 @@
+#include "formats/input/perf/losses.h"
+
+static void add_gap(struct perf_file *file, unsigned int cpu, int64_t start, int64_t end,
+		    uint64_t lost_events)
+{
+	*VECTOR_PUSH(&file->gaps) =
+		(struct perf_gap){ start, MAX(start, end), lost_events, cpu, .from_first = !start };
+}
+
+static void close_gap(struct losses *losses, unsigned int cpu, int64_t end)
+{
+	struct buffer_losses *buffer = VECTOR_REACH(&losses->cpus, cpu);
+
+	if (!buffer->open && buffer->breaks == losses->breaks)
+		return;
+	add_gap(losses->file, cpu, VECTOR_REACH(&losses->file->cpus, cpu)->last, end,
+		buffer->lost_in_gap);
+	buffer->open = false;
+	buffer->lost_in_gap = 0;
+	buffer->breaks = losses->breaks;
+}
+
+static void count_sample(struct cpu_summary *summary, int64_t time)
+{
+	summary->first = summary->records++ ? MIN(summary->first, time) : time;
+	summary->last = MAX(summary->last, time);
+}
+
+void losses_add_sample(struct losses *losses, const struct perf_sample *sample)
+{
+	struct perf_file *file = losses->file;
+
+	file->first = MIN(file->first, sample->time);
+	file->last = MAX(file->last, sample->time);
+	if (sample->cpu == CPU_UNKNOWN) {
+		count_sample(&file->cpuless, sample->time);
+		return;
+	}
+	close_gap(losses, sample->cpu, sample->time);
+	count_sample(VECTOR_REACH(&file->cpus, sample->cpu), sample->time);
+}
+
+void losses_add_lost(struct losses *losses, const struct perf_sample *trailer, uint64_t count)
+{
+	bool placed = trailer->cpu != CPU_UNKNOWN && !trailer->shares_buffer;
+	struct buffer_losses *buffer =
+		placed ? VECTOR_REACH(&losses->cpus, trailer->cpu) : &losses->elsewhere;
+
+	/* With no time, it is one of the totals that perf adds at the end. */
+	if (!trailer->time) {
+		buffer->final += count;
+		return;
+	}
+	buffer->reported += count;
+	buffer->lost_in_gap += count;
+	/* A buffer that is written backwards loses events only before all that it still holds. */
+	buffer->open |= !losses->file->attrs.at[trailer->attr].backward;
+	if (!placed)
+		losses->lossy_until = MAX(losses->lossy_until, trailer->time);
+}
+
+void losses_add_break(struct losses *losses)
+{
+	if (!losses->breaks++)
+		losses->lossy_from = losses->settled;
+}
+
+void losses_end_round(struct losses *losses)
+{
+	losses->settled = losses->settling;
+	losses->settling = losses->file->last;
+}
+
+/* The kernel reports a loss with the next record that fits, and so never reports the last one. */
+static bool lost_at_end(struct buffer_losses *buffer)
+{
+	if (buffer->final <= buffer->reported)
+		return false;
+	buffer->lost_in_gap += buffer->final - buffer->reported;
+	return true;
+}
+
+/* A CPU with no sample in what is left of a damaged file may have had many in the rest. */
+static void mark_silent_cpus(struct losses *losses)
+{
+	MAP_EACH(struct perf_id, id, &losses->file->ids) {
+		if (id->cpu >= 0 && VECTOR_REACH(&losses->cpus, id->cpu)->breaks != losses->breaks)
+			losses->cpus.at[id->cpu].open = true;
+	}
+}
+
+static void finish_cpus(struct losses *losses)
+{
+	struct perf_file *file = losses->file;
+	bool overwritten = false;
+
+	VECTOR_EACH(attr, &file->attrs)
+		overwritten |= attr->backward && attr->sampled;
+	if (!file->cpuless.records)
+		mark_silent_cpus(losses);
+	for (size_t cpu = 0; cpu < losses->cpus.count; cpu++) {
+		struct buffer_losses *buffer = &losses->cpus.at[cpu];
+		const struct cpu_summary *samples = VECTOR_REACH(&file->cpus, cpu);
+
+		if (overwritten && samples->records && samples->first > file->first)
+			add_gap(file, cpu, 0, samples->first, 0);
+		buffer->open |= lost_at_end(buffer);
+		if (buffer->open || samples->records)
+			close_gap(losses, cpu, UNTIL_THE_END);
+	}
+}
+
+/* With no telling which buffer it was, the gap is every CPU's. */
+static void add_shared_gap(struct perf_file *file, int64_t start, int64_t end, uint64_t lost_events)
+{
+	add_gap(file, 0, start, end, lost_events);
+	for (size_t cpu = 1; cpu < file->cpus.count; cpu++) {
+		if (file->cpus.at[cpu].records)
+			add_gap(file, cpu, start, end, 0);
+	}
+}
+
+static void finish_elsewhere(struct losses *losses)
+{
+	struct buffer_losses *buffer = &losses->elsewhere;
+	struct perf_file *file = losses->file;
+	/* perf's totals name a CPU only where the samples do. */
+	bool at_end = !file->gaps.count && lost_at_end(buffer);
+
+	if (buffer->open || at_end)
+		add_shared_gap(file, 0, at_end ? UNTIL_THE_END : losses->lossy_until,
+			       buffer->lost_in_gap);
+	if (losses->breaks && file->cpuless.records)
+		add_shared_gap(file, losses->lossy_from, UNTIL_THE_END, 0);
+}
+
+static int by_cpu(const void *left, const void *right)
+{
+	const struct perf_gap *a = left, *b = right;
+
+	if (a->cpu != b->cpu)
+		return ORDER(a->cpu, b->cpu);
+	return a->start != b->start ? ORDER(a->start, b->start) : ORDER(a->end, b->end);
+}
+
+static int by_start(const void *left, const void *right)
+{
+	const struct perf_gap *a = left, *b = right;
+
+	return a->start != b->start ? ORDER(a->start, b->start) : by_cpu(a, b);
+}
+
+/* Leaves each CPU's gaps apart from one another, and inside the recording. */
+static void join_gaps(struct perf_file *file)
+{
+	struct perf_gap *kept = NULL;
+	size_t count = 0;
+
+	VECTOR_SORT(&file->gaps, by_cpu);
+	VECTOR_EACH(gap, &file->gaps) {
+		gap->start = MAX(gap->start, file->first);
+		gap->end = gap->end > file->last ? UNTIL_THE_END : MAX(gap->end, gap->start);
+		if (kept && kept->cpu == gap->cpu && gap->start < kept->end) {
+			kept->end = MAX(kept->end, gap->end);
+			kept->lost_events += gap->lost_events;
+		} else {
+			kept = &file->gaps.at[count++];
+			*kept = *gap;
+		}
+	}
+	file->gaps.count = count;
+}
+
+void losses_finish(struct losses *losses)
+{
+	finish_cpus(losses);
+	finish_elsewhere(losses);
+	join_gaps(losses->file);
+	VECTOR_SORT(&losses->file->gaps, by_start);
+}

@@ -1,0 +1,216 @@
+/* Merges the pieces by time, taking up each one when the merge reaches its earliest record. */
+#include "formats/input/perf/deliver.h"
+#include "util/prefetch.h"
+
+/* What the pieces that overlap in time may hold: about two pieces for each CPU in a real file. */
+#define HELD_MAX_MIB 256
+
+struct merge {
+	struct perf_file *file;
+	const struct request *request;
+	struct request fields_request; /* for the decoders; EVENT_RECORD is made later */
+	VECTOR(struct piece_reader) readers;
+	struct prefetch *prefetch;
+	size_t claimed, taken; /* pieces */
+	VECTOR(struct decoded_piece *) heap;
+	size_t held;
+	struct delivery delivery;
+};
+
+static void merge_scope_end(struct merge *merge)
+{
+	if (merge->prefetch)
+		prefetch_destroy(merge->prefetch);
+	VECTOR_EACH(reader, &merge->readers) {
+		if (reader->decoder)
+			decoder_destroy(reader->decoder);
+		free(reader->bytes.at);
+	}
+	VECTOR_EACH(decoded, &merge->heap)
+		decoded_piece_destroy(*decoded);
+	free(merge->readers.at);
+	free(merge->heap.at);
+	delivery_deinit(&merge->delivery);
+}
+
+/* A slot points to a decoded piece until the merge takes that over. */
+static bool claim_piece(void *context, size_t lane UNUSED, void *slot)
+{
+	struct merge *merge = context;
+	struct decoded_piece **decoded = slot;
+
+	if (merge->claimed == merge->file->pieces.count)
+		return false;
+	*decoded = NEW(struct decoded_piece);
+	(*decoded)->piece = merge->file->pieces.at[merge->claimed++];
+	return true;
+}
+
+static void prepare_piece(void *context, unsigned int thread, void *slot)
+{
+	struct merge *merge = context;
+
+	piece_decode(&merge->readers.at[thread], *(struct decoded_piece **)slot);
+}
+
+static void release_piece(void *slot)
+{
+	struct decoded_piece **decoded = slot;
+
+	if (*decoded)
+		decoded_piece_destroy(*decoded);
+}
+
+static struct error *start_readers(struct merge *merge)
+{
+	struct perf_file *file = merge->file;
+	unsigned int threads = MAX(MIN(merge->request->threads, file->pieces.count), 1);
+
+	merge->fields_request = *merge->request;
+	merge->fields_request.wanted &= ~EVENT_BIT(RECORD);
+	for (unsigned int i = 0; i < threads; i++) {
+		struct piece_reader *reader = VECTOR_REACH(&merge->readers, i);
+
+		reader->file = file;
+		if (file->schema)
+			TRY(decoder_create(file->schema, &merge->fields_request,
+					   file->recording->names, &reader->decoder));
+	}
+	merge->prefetch = prefetch_create(&(struct prefetch_plan){
+		.context = merge,
+		.lanes = 1,
+		.depth = 8 * threads,
+		.slot_size = sizeof(struct decoded_piece *),
+		.threads = threads,
+		.claim = claim_piece,
+		.prepare = prepare_piece,
+		.release = release_piece,
+	});
+	return NULL;
+}
+
+static const struct item *head_of(const struct decoded_piece *decoded)
+{
+	return &decoded->items.at[decoded->next];
+}
+
+/* By time, then CPU, then place in the file. */
+static bool precedes(const struct decoded_piece *a, const struct decoded_piece *b)
+{
+	const struct item *left = head_of(a), *right = head_of(b);
+
+	if (left->time != right->time)
+		return left->time < right->time;
+	if (left->cpu != right->cpu)
+		return left->cpu < right->cpu;
+	if (a->piece.unpacked != b->piece.unpacked)
+		return b->piece.unpacked;
+	return a->piece.offset < b->piece.offset;
+}
+
+static void heap_add(struct merge *merge, struct decoded_piece *decoded)
+{
+	size_t at = merge->heap.count;
+
+	*VECTOR_PUSH(&merge->heap) = decoded;
+	for (; at && precedes(decoded, merge->heap.at[(at - 1) / 2]); at = (at - 1) / 2)
+		merge->heap.at[at] = merge->heap.at[(at - 1) / 2];
+	merge->heap.at[at] = decoded;
+}
+
+static void heap_sink_top(struct merge *merge)
+{
+	struct decoded_piece **heap = merge->heap.at, *top = heap[0];
+	size_t at = 0;
+
+	for (size_t child = 1; child < merge->heap.count; at = child, child = 2 * at + 1) {
+		child += child + 1 < merge->heap.count && precedes(heap[child + 1], heap[child]);
+		if (!precedes(heap[child], top))
+			break;
+		heap[at] = heap[child];
+	}
+	heap[at] = top;
+}
+
+static size_t memory_of(const struct decoded_piece *decoded)
+{
+	return decoded->items.count * sizeof(struct item) +
+	       decoded->batch.count * sizeof(struct event);
+}
+
+static struct error *take_piece(struct merge *merge)
+{
+	struct decoded_piece **slot = prefetch_next(merge->prefetch, 0);
+	struct decoded_piece *decoded = TAKE(*slot);
+	struct error *error = TAKE(decoded->error);
+	uint64_t size = merge->file->source.size;
+
+	merge->taken++;
+	if (merge->request->progress && merge->taken % 64 == 0)
+		merge->request->progress(size / merge->file->pieces.count * merge->taken, size);
+	if (!decoded->items.count) {
+		decoded_piece_destroy(decoded);
+		return error;
+	}
+	merge->file->recording->found.present |= decoded->batch.present;
+	merge->held += memory_of(decoded);
+	heap_add(merge, decoded);
+	if (merge->held >> 20 >= HELD_MAX_MIB)
+		return error_new("its records are so far out of order that sorting them would take "
+				 "more than %d MiB, which is the limit",
+				 HELD_MAX_MIB);
+	return NULL;
+}
+
+static struct error *deliver_earliest(struct merge *merge)
+{
+	struct decoded_piece *top = merge->heap.at[0];
+
+	TRY(delivery_add(&merge->delivery, head_of(top), &top->batch));
+	if (++top->next == top->items.count) {
+		merge->held -= memory_of(top);
+		merge->heap.at[0] = merge->heap.at[--merge->heap.count];
+		decoded_piece_destroy(top);
+	}
+	if (merge->heap.count)
+		heap_sink_top(merge);
+	return NULL;
+}
+
+static bool piece_is_due(const struct merge *merge)
+{
+	const struct perf_file *file = merge->file;
+
+	return merge->taken < file->pieces.count &&
+	       (!merge->heap.count ||
+		file->pieces.at[merge->taken].earliest <= head_of(merge->heap.at[0])->time);
+}
+
+static void count_samples(const struct perf_file *file, unsigned int cpu,
+			  const struct cpu_summary *samples)
+{
+	if (samples->records)
+		recording_count(file->recording, cpu, samples->records, samples->first,
+				samples->last);
+}
+
+struct error *perf_merge(struct perf_file *file, const struct request *request)
+{
+	SCOPED(merge) struct merge merge = { .file = file, .request = request };
+
+	delivery_init(&merge.delivery, file, request);
+	if (file->first > file->last)
+		return NULL;
+	file->recording->found.first = file->first;
+	for (size_t cpu = 0; cpu < file->cpus.count; cpu++)
+		count_samples(file, cpu, &file->cpus.at[cpu]);
+	count_samples(file, CPU_UNKNOWN, &file->cpuless);
+	TRY(start_readers(&merge));
+	while (merge.taken < file->pieces.count || merge.heap.count)
+		TRY(piece_is_due(&merge) ? take_piece(&merge) : deliver_earliest(&merge));
+	VECTOR_EACH(reader, &merge.readers) {
+		if (reader->decoder)
+			decoder_report(reader->decoder, file->recording);
+	}
+	return delivery_finish(&merge.delivery);
+}

@@ -1,0 +1,51 @@
+#include "formats/input/perf/file.h"
+#include "formats/input/reader.h"
+#include "util/number.h"
+
+static bool perf_recognize(const uint8_t *head, size_t size)
+{
+	return size >= 8 &&
+	       (load_u64(head, false) == PERF_MAGIC || load_u64(head, true) == PERF_MAGIC);
+}
+
+static struct error *perf_open(const struct source *source, struct recording *recording,
+			       void **state)
+{
+	struct perf_file *file = NEW(struct perf_file);
+
+	*state = file;
+	file->recording = recording;
+	file->source = *source;
+	file->first = file->time_high = TIME_MAX;
+	map_init(&file->ids, 1, sizeof(struct perf_id));
+	recording->clock = xstrdup("perf");
+	TRY(perf_read_header(file));
+	TRY(perf_scan(file));
+	perf_settle_attrs(file);
+	recording->format = xasprintf("perf.data%s%s", file->piped ? " in pipe mode" : "",
+				      file->spool ? ", zstd" : "");
+	return NULL;
+}
+
+static struct error *perf_read(void *state, const struct request *request)
+{
+	return perf_merge(state, request);
+}
+
+static void perf_close(void *state)
+{
+	struct perf_file *file = state;
+
+	if (file->spool)
+		spool_destroy(file->spool);
+	if (file->schema)
+		schema_destroy(file->schema);
+	map_deinit(&file->ids);
+	free(file->attrs.at);
+	free(file->pieces.at);
+	free(file->gaps.at);
+	free(file->cpus.at);
+	free(file);
+}
+
+const struct input_format perf_format = { perf_recognize, perf_open, perf_read, perf_close };

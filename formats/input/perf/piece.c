@@ -1,0 +1,165 @@
+#include "formats/input/perf/piece.h"
+
+#include "formats/input/perf/record.h"
+#include "util/number.h"
+
+#define COMM_SIZE 16
+
+static struct item *add_item(struct decoded_piece *decoded, const struct perf_sample *sample,
+			     enum item_type type)
+{
+	struct item *item = VECTOR_PUSH(&decoded->items);
+
+	*item = (struct item){
+		.time = sample->time,
+		.position = decoded->items.count,
+		.cpu = sample->cpu,
+		.type = type,
+		.tid = sample->tid,
+		.pid = MAX(sample->tid, PID_UNKNOWN),
+	};
+	return item;
+}
+
+static void decode_fields(struct piece_reader *reader, const struct perf_sample *sample,
+			  struct batch *batch, struct item *item)
+{
+	event_mask trusted = reader->file->attrs.at[sample->attr].trusted;
+	struct event origin = { .time = sample->time, .cpu = sample->cpu };
+	event_mask present = batch->present;
+	size_t first = batch->count, kept = first;
+
+	if (!decoder_decode(reader->decoder, sample->raw, sample->raw_size, &origin, batch)) {
+		item->type = ITEM_DAMAGE;
+		return;
+	}
+	batch->present = present | (batch->present & trusted);
+	for (size_t i = first; i < batch->count; i++) {
+		if (trusted >> batch->at[i].type & 1)
+			batch->at[kept++] = batch->at[i];
+	}
+	batch->count = kept;
+	item->pid = origin.pid;
+	item->sample.first_event = first;
+	item->sample.events = kept - first;
+}
+
+/* A group that its leader samples: each member's share is what its total has grown by. */
+static void add_counters(const struct perf_file *file, struct perf_sample *sample, int32_t pid,
+			 struct decoded_piece *decoded)
+{
+	const struct perf_attr *leader = &file->attrs.at[sample->attr];
+	uint64_t number, total;
+
+	while (perf_next_counter(leader, &sample->counters, &number, &total)) {
+		const struct perf_id *id = map_find(&file->ids, MAP_KEY(number));
+
+		if (!id)
+			continue;
+
+		struct item *item = add_item(decoded, sample, ITEM_COUNTER);
+
+		item->pid = pid;
+		item->name = file->attrs.at[id->attr].name;
+		item->counter.id = number;
+		item->counter.total = total;
+		item->counter.per_thread = leader->inherited && leader->per_task;
+	}
+}
+
+static void add_sample(struct piece_reader *reader, const struct perf_record *record,
+		       struct decoded_piece *decoded)
+{
+	struct perf_sample sample;
+
+	if (!perf_parse_sample(reader->file, record, &sample) || !sample.time)
+		return;
+
+	const struct perf_attr *attr = &reader->file->attrs.at[sample.attr];
+	struct item *item = add_item(decoded, &sample, ITEM_SAMPLE);
+
+	item->name = attr->name;
+	item->sample.period = sample.period;
+	item->sample.counted_apart = sample.counters.at && attr->read_fields & READ_ID;
+	if (attr->trusted)
+		decode_fields(reader, &sample, &decoded->batch, item);
+	if (item->sample.counted_apart)
+		add_counters(reader->file, &sample, item->pid, decoded);
+}
+
+static void add_task(const struct perf_file *file, struct perf_record *record,
+		     struct decoded_piece *decoded)
+{
+	struct cursor *body = &record->body;
+	struct perf_sample trailer;
+	bool is_fork = record->type == RECORD_FORK;
+
+	if (!perf_parse_trailer(file, record, &trailer))
+		return;
+	cursor_take(body, is_fork ? 8 : 4); /* the processes */
+
+	uint32_t tid = cursor_number(body, 4);
+	uint32_t parent_tid = is_fork ? cursor_number(body, 4) : 0;
+
+	if (body->overrun || !tid || tid > TID_MAX || parent_tid > TID_MAX)
+		return;
+	trailer.tid = (int32_t)tid;
+
+	struct item *item = add_item(decoded, &trailer, is_fork ? ITEM_FORK : ITEM_COMM);
+
+	if (is_fork)
+		item->parent_tid = (int32_t)parent_tid;
+	else
+		item->name = names_intern(file->recording->names, (const char *)body->at,
+					  MIN(body->left, COMM_SIZE));
+}
+
+static int by_time(const void *left, const void *right)
+{
+	const struct item *a = left, *b = right;
+
+	if (a->time != b->time)
+		return ORDER(a->time, b->time);
+	return a->cpu != b->cpu ? ORDER(a->cpu, b->cpu) : ORDER(a->position, b->position);
+}
+
+/* Most pieces come from one buffer, and are in order already. */
+static void sort_items(struct decoded_piece *decoded)
+{
+	for (size_t i = 1; i < decoded->items.count; i++) {
+		if (by_time(&decoded->items.at[i - 1], &decoded->items.at[i]) > 0) {
+			VECTOR_SORT(&decoded->items, by_time);
+			return;
+		}
+	}
+}
+
+void piece_decode(struct piece_reader *reader, struct decoded_piece *decoded)
+{
+	const struct perf_file *file = reader->file;
+	struct source source = perf_source(file, decoded->piece.unpacked);
+	size_t size = decoded->piece.size;
+	struct perf_record record;
+
+	VECTOR_RESERVE(&reader->bytes, size);
+	decoded->error = source_read(&source, decoded->piece.offset, reader->bytes.at, size);
+	if (decoded->error)
+		return;
+	for (size_t at = 0;
+	     perf_frame(reader->bytes.at + at, size - at, file->big_endian, &record) == FRAME_WHOLE;
+	     at += record.size) {
+		if (record.type == RECORD_SAMPLE)
+			add_sample(reader, &record, decoded);
+		else if (record.type == RECORD_COMM || record.type == RECORD_FORK)
+			add_task(file, &record, decoded);
+	}
+	sort_items(decoded);
+}
+
+void decoded_piece_destroy(struct decoded_piece *decoded)
+{
+	error_destroy(decoded->error);
+	free(decoded->batch.at);
+	free(decoded->items.at);
+	free(decoded);
+}

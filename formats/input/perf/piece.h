@@ -1,0 +1,58 @@
+/* One piece, decoded and sorted. Any thread can do this; what needs the past is left to the merge.
+ */
+#ifndef FORMATS_INPUT_PERF_PIECE_H
+#define FORMATS_INPUT_PERF_PIECE_H
+
+#include "formats/input/decoder.h"
+#include "formats/input/perf/file.h"
+
+enum item_type {
+	ITEM_SAMPLE,
+	ITEM_COUNTER,
+	ITEM_COMM,
+	ITEM_FORK,
+	ITEM_DAMAGE, /* a sample whose data does not fit its format */
+};
+
+struct item {
+	int64_t time;
+	uint32_t position; /* among the piece's items, in the order of the file */
+	uint16_t cpu;
+	uint8_t type;
+	int32_t tid; /* as perf's records number it: in the recorder's pid namespace */
+	int32_t pid; /* as tracepoints do */
+	const char *name; /* of the event, or of the task for ITEM_COMM */
+	union {
+		struct {
+			int64_t period;
+			uint32_t first_event, events;
+			bool counted_apart; /* by the counters that follow it */
+		} sample;
+		struct {
+			uint64_t id, total;
+			bool per_thread;
+		} counter;
+		int32_t parent_tid;
+	};
+};
+
+struct decoded_piece {
+	struct perf_piece piece;
+	struct error *error;
+	struct batch batch;
+	VECTOR(struct item) items; /* by time, then CPU */
+	size_t next;
+};
+
+void decoded_piece_destroy(struct decoded_piece *decoded);
+
+/* One thread's means. */
+struct piece_reader {
+	const struct perf_file *file;
+	struct decoder *decoder; /* NULL if the file has no formats */
+	VECTOR(uint8_t) bytes;
+};
+
+void piece_decode(struct piece_reader *reader, struct decoded_piece *decoded);
+
+#endif

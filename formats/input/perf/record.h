@@ -1,0 +1,46 @@
+/* One record of a perf.data: its frame, and the fields that the kernel's records share. */
+#ifndef FORMATS_INPUT_PERF_RECORD_H
+#define FORMATS_INPUT_PERF_RECORD_H
+
+#include "formats/input/perf/file.h"
+
+struct perf_record {
+	uint32_t type;
+	uint16_t misc, size;
+	struct cursor body;
+};
+
+enum frame {
+	FRAME_WHOLE,
+	FRAME_CUT, /* it needs more bytes than there are */
+	FRAME_BAD,
+};
+
+enum frame perf_frame(const uint8_t *at, size_t left, bool big_endian, struct perf_record *ret);
+/* How many bytes follow RECORD that belong to it, though its size leaves them out. */
+uint64_t perf_payload_size(const struct perf_record *record);
+
+struct perf_sample {
+	uint32_t attr;
+	int64_t time; /* 0 if it has none, as in the records that perf makes up at the start */
+	int32_t tid;
+	uint16_t cpu; /* or CPU_UNKNOWN */
+	bool shares_buffer; /* with records from other CPUs */
+	int64_t period; /* -1 if unknown */
+	struct cursor counters; /* for perf_next_counter() */
+	const uint8_t *raw;
+	uint32_t raw_size;
+};
+
+/* Both return false for a record that contradicts itself or the file. */
+bool perf_parse_sample(const struct perf_file *file, const struct perf_record *record,
+		       struct perf_sample *ret);
+/* For the kernel's other records. Takes the fields at the end of RECORD off its body. */
+bool perf_parse_trailer(const struct perf_file *file, struct perf_record *record,
+			struct perf_sample *ret);
+
+/* Takes the next of the running totals that a sample of a group carries. False after the last. */
+bool perf_next_counter(const struct perf_attr *attr, struct cursor *counters, uint64_t *id,
+		       uint64_t *total);
+
+#endif

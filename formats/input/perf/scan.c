@@ -1,0 +1,259 @@
+/* The first pass over the records: it checks them all, and cuts the sound ones into pieces. */
+#include <inttypes.h>
+
+#include "formats/input/perf/losses.h"
+#include "formats/input/perf/metadata.h"
+#include "formats/input/perf/walk.h"
+
+#define PIECE_SIZE (32 << 10)
+#define BREAKS_MAX 10000
+
+struct scan {
+	struct perf_file *file;
+	struct walk walk;
+	struct losses losses;
+	struct perf_piece piece; /* being filled, if it has a size */
+	bool unpacked;
+	bool has_rounds, in_round; /* perf ends each turn through the buffers with a record */
+	uint64_t timeless, throttles;
+};
+
+static void scan_scope_end(struct scan *scan)
+{
+	walk_scope_end(&scan->walk);
+	losses_scope_end(&scan->losses);
+}
+
+static void end_piece(struct scan *scan)
+{
+	if (scan->piece.size)
+		*VECTOR_PUSH(&scan->file->pieces) = scan->piece;
+	scan->piece.size = 0;
+}
+
+static void add_to_piece(struct scan *scan, const struct perf_record *record, int64_t time)
+{
+	struct perf_piece *piece = &scan->piece;
+
+	if (scan->walk.offset - piece->offset >= PIECE_SIZE)
+		end_piece(scan);
+	if (!piece->size)
+		*piece = (struct perf_piece){ time, scan->walk.offset, .unpacked = scan->unpacked };
+	piece->earliest = MIN(piece->earliest, time);
+	piece->size = scan->walk.offset + record->size - piece->offset;
+}
+
+static bool scan_sample(struct scan *scan, const struct perf_record *record)
+{
+	struct perf_sample sample;
+
+	if (!perf_parse_sample(scan->file, record, &sample))
+		return false;
+	scan->in_round = true;
+	if (!sample.time) {
+		scan->timeless++;
+		return true;
+	}
+	scan->file->attrs.at[sample.attr].sampled = true;
+	losses_add_sample(&scan->losses, &sample);
+	add_to_piece(scan, record, sample.time);
+	return true;
+}
+
+static bool scan_task(struct scan *scan, struct perf_record *record)
+{
+	struct perf_sample trailer;
+
+	if (!perf_parse_trailer(scan->file, record, &trailer))
+		return false;
+	add_to_piece(scan, record, trailer.time);
+	return true;
+}
+
+static bool scan_loss(struct scan *scan, struct perf_record *record)
+{
+	struct perf_sample trailer;
+
+	if (!perf_parse_trailer(scan->file, record, &trailer))
+		return false;
+	if (record->type == RECORD_LOST)
+		cursor_take(&record->body, 8);
+
+	uint64_t count = cursor_number(&record->body, 8);
+
+	if (record->body.overrun || record->body.left >= 8)
+		return false;
+	if (!(record->misc & MISC_FILTERED))
+		losses_add_lost(&scan->losses, &trailer, count);
+	return true;
+}
+
+static struct error *scan_record(struct scan *scan, struct perf_record *record, bool *sound)
+{
+	*sound = true;
+	switch (record->type) {
+	case RECORD_SAMPLE:
+		*sound = scan_sample(scan, record);
+		break;
+	case RECORD_COMM:
+	case RECORD_FORK:
+		*sound = scan_task(scan, record);
+		break;
+	case RECORD_LOST:
+	case RECORD_LOST_SAMPLES:
+		*sound = scan_loss(scan, record);
+		break;
+	case RECORD_THROTTLE:
+		scan->throttles++;
+		break;
+	case RECORD_FINISHED_ROUND:
+	case RECORD_FINISHED_INIT:
+		*sound = !record->body.left;
+		scan->has_rounds = true;
+		scan->in_round = false;
+		losses_end_round(&scan->losses);
+		break;
+	case RECORD_TRACING_DATA:
+		perf_read_tracing_data(scan->file, &scan->walk.source,
+				       scan->walk.offset + record->size, perf_payload_size(record));
+		break;
+	default:
+		TRY(perf_read_metadata(scan->file, record->type, &record->body));
+		*sound = !record->body.overrun;
+	}
+	return NULL;
+}
+
+static bool is_compressed(const struct scan *scan, const struct perf_record *record)
+{
+	return !scan->unpacked &&
+	       (record->type == RECORD_COMPRESSED || record->type == RECORD_COMPRESSED2);
+}
+
+/* Whether to read on from here after damage: chance bytes hardly ever pass these tests. */
+static bool can_resume(const struct scan *scan, const struct perf_record *record)
+{
+	struct perf_sample sample;
+
+	return record->type == RECORD_SAMPLE && perf_parse_sample(scan->file, record, &sample);
+}
+
+static struct error *skip_damage(struct scan *scan, enum frame found)
+{
+	struct walk *walk = &scan->walk;
+	uint64_t start = walk->offset;
+	struct perf_record record;
+	enum frame frame;
+
+	end_piece(scan);
+	losses_add_break(&scan->losses);
+	if (scan->losses.breaks > BREAKS_MAX)
+		walk->offset = walk->end - 1;
+	while (++walk->offset < walk->end) {
+		TRY(walk_peek(walk, &record, &frame));
+		if (frame == FRAME_WHOLE && can_resume(scan, &record))
+			break;
+	}
+	if (found != FRAME_CUT || walk->offset < walk->end)
+		recording_damage(scan->file->recording,
+				 "%" PRIu64 " bytes at offset %" PRIu64 "%s are not valid records",
+				 walk->offset - start, start,
+				 scan->unpacked ? " of the unpacked data" : "");
+	else if (!scan->file->data_cut)
+		recording_damage(scan->file->recording,
+				 "the last record, at offset %" PRIu64 ", is cut short", start);
+	return NULL;
+}
+
+static struct error *go_on_unpacked(struct scan *scan)
+{
+	end_piece(scan);
+	TRY(walk_unpack(&scan->walk, scan->file));
+	walk_scope_end(&scan->walk);
+
+	struct source source = perf_source(scan->file, true);
+
+	scan->walk = (struct walk){ source, scan->file->big_endian, 0, source.size };
+	scan->unpacked = true;
+	return NULL;
+}
+
+static struct error *scan_next(struct scan *scan)
+{
+	struct walk *walk = &scan->walk;
+	struct perf_record record;
+	enum frame frame;
+	bool sound;
+
+	TRY(walk_peek(walk, &record, &frame));
+	if (frame != FRAME_WHOLE)
+		return skip_damage(scan, frame);
+	if (is_compressed(scan, &record))
+		return go_on_unpacked(scan);
+
+	uint64_t payload = perf_payload_size(&record);
+
+	TRY(scan_record(scan, &record, &sound));
+	if (!sound)
+		return skip_damage(scan, FRAME_BAD);
+	if (payload > walk->end - walk->offset - record.size)
+		return skip_damage(scan, FRAME_CUT);
+	if (payload)
+		end_piece(scan);
+	walk->offset += record.size + payload;
+	if (scan->file->gaps.count > GAPS_MAX)
+		return error_new("it has more than %d gaps, which is the limit", GAPS_MAX);
+	return NULL;
+}
+
+static struct error *report(const struct scan *scan)
+{
+	struct perf_file *file = scan->file;
+	struct notes *warnings = &file->recording->warnings;
+
+	if (scan->timeless && file->first > file->last)
+		return error_new("its samples have no times: record with 'perf record -T'");
+	if (scan->timeless)
+		notes_add(warnings, "left out %" PRIu64 " sample%s with no time: record with -T",
+			  scan->timeless, plural(scan->timeless));
+	if (scan->throttles)
+		notes_add(warnings,
+			  "the kernel throttled sampling %" PRIu64 " time%s, so counts and periods "
+			  "are lower bounds: record at a lower rate",
+			  scan->throttles, plural(scan->throttles));
+	return NULL;
+}
+
+static int by_earliest(const void *left, const void *right)
+{
+	const struct perf_piece *a = left, *b = right;
+
+	return ORDER(a->earliest, b->earliest);
+}
+
+struct error *perf_scan(struct perf_file *file)
+{
+	SCOPED(scan)
+	struct scan scan = {
+		.file = file,
+		.walk = { file->source, file->big_endian, file->data_start, file->data_end },
+		.losses.file = file,
+	};
+
+	while (scan.walk.offset < scan.walk.end)
+		TRY(scan_next(&scan));
+	end_piece(&scan);
+	/* A pipe states no size, so this is the only sign of a cut between two records. */
+	if (file->piped && scan.has_rounds && scan.in_round) {
+		if (!file->recording->damaged)
+			recording_damage(file->recording,
+					 "the file is cut at offset %" PRIu64 ", among its records",
+					 file->source.size);
+		file->data_cut = true;
+	}
+	if (file->data_cut)
+		losses_add_break(&scan.losses);
+	losses_finish(&scan.losses);
+	VECTOR_SORT(&file->pieces, by_earliest);
+	return report(&scan);
+}
