@@ -1,0 +1,1 @@
+FUZZ_SEEDS_perf = $(wildcard tests/fixtures/perf/*.data)
