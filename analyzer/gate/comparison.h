@@ -3,9 +3,7 @@
 #define ANALYZER_GATE_COMPARISON_H
 
 #include "analyzer/gate/metrics.h"
-
-/* A run that has no value for a row, or a side none of whose runs has. */
-#define NO_VALUE INT64_MIN
+#include "analyzer/gate/statistics.h"
 
 enum side {
 	SIDE_BASE,
@@ -61,6 +59,7 @@ struct comparison_row {
 struct comparison {
 	struct samples runs[SIDES]; /* `check` has no base */
 	VECTOR(struct comparison_row) rows; /* worst first */
+	bool has_rules; /* they replace the test of the gated metrics */
 	enum outcome outcome;
 	struct notes reasons; /* raw: why the gate cannot decide, and what to do */
 	struct notes warnings; /* raw: these do not change the outcome */
@@ -85,6 +84,8 @@ struct short_text row_value_text(const struct comparison_row *row, int64_t value
 struct short_text row_change_text(const struct comparison_row *row);
 /* "4.1%", in the same terms as the change. */
 struct short_text row_uncertainty_text(const struct comparison_row *row);
+/* "rt.runtime[audio mix]", raw, for the caller to free. */
+char *row_title(const struct comparison_row *row);
 /* "fail: 1 metric got worse (7 base runs, 7 new runs)", for the caller to free. */
 char *comparison_summary(const struct comparison *comparison);
 

@@ -34,11 +34,39 @@ struct metric {
 		METRIC_SUM =
 			2, /* it is 0 for a subject that is absent; others have no value then */
 		METRIC_PEAK = 4, /* the time in the worst bucket */
+		METRIC_VITAL = 8, /* above its floor, it shows that the subject matters */
 	} traits;
 	const char *help;
 };
 
-/* In the order of the files; ends with a NULL name. */
+enum metric_id {
+	META_WINDOW,
+	META_LOST,
+	RT_RUNTIME,
+	RT_RUNTIME_PEAK,
+	WAKEUPS_LATENCY_P99,
+	WAKEUPS_LATENCY_MAX,
+	LOCKS_WAIT,
+	LOCKS_WAIT_PEAK,
+	LOCKS_WAIT_MEAN,
+	LOCKS_WAIT_P99,
+	LOCKS_WAIT_MAX,
+	LOCKS_ACQUIRES,
+	LOCKS_HOLD,
+	LOCKS_HOLD_MEAN,
+	LOCKS_HOLD_MAX,
+	CONTENTION_WAIT_MEAN,
+	FREQ_MEAN,
+	FREQ_RESIDENCY,
+	IO_BYTES,
+	IO_SERVICE_MEAN,
+	SPANS_CALLS,
+	SPANS_SPAN_MEAN,
+	SPANS_SPAN_P99,
+	METRIC_IDS
+};
+
+/* By id, which is also the order of the files; ends with a NULL name. */
 extern const struct metric metric_catalog[];
 
 /* A mistyped name gets the list of valid ones. */
@@ -83,10 +111,32 @@ void metrics_add(struct metrics *metrics, const struct metric *metric, const cha
 		 int64_t value);
 /* For qsort: by the catalogue's order, then by the subject's bytes. */
 int reading_compare(const void *a, const void *b);
+/* NULL if the run has no such reading. */
+const struct reading *metrics_find(const struct metrics *metrics, const struct metric *metric,
+				   const char *subject);
+/* Whether they are one run, be it as a trace or as a file. */
+bool metrics_same_run(const struct metrics *a, const struct metrics *b);
 /* Whether the run gives any table at all. */
 bool metrics_has_tables(const struct metrics *metrics);
 
+#define METRICS_VERSION 1
+#define METRICS_FILE_MAX_MIB 64
+
 /* The metrics file. */
 void metrics_write(const struct metrics *metrics, struct output *output);
+/* Whether a file that starts with these bytes is one. */
+bool metrics_recognize(const char *head, size_t size);
+/* Reads one, also as a spreadsheet saves it. The caller names the file. */
+struct error *metrics_parse(const char *bytes, size_t size, struct notes *warnings,
+			    struct metrics **ret) MUST_CHECK;
+
+/* Small enough for any spreadsheet to keep, and blind to the order of the rows. */
+struct checksums {
+	int64_t subjects, values;
+};
+
+struct checksums metrics_checksums(const struct metrics *metrics);
+/* A number below 10^9 that follows from SEED and NUMBER. */
+int64_t checksum_add(int64_t seed, int64_t number);
 
 #endif

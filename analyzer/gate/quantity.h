@@ -24,6 +24,8 @@ const char *dimension_unit(enum dimension dimension);
 struct short_text quantity_exact(int64_t value, enum dimension dimension);
 /* About four digits and the unit that suits, for people: "12.50 ms/s". */
 struct short_text quantity_text(int64_t value, enum dimension dimension);
+/* Whether UNIT is one of the dimension's. */
+bool dimension_has_unit(enum dimension dimension, const char *unit);
 /* NUMBER is digits with an optional point and exponent; UNIT is any unit of the dimension. */
 struct error *quantity_parse(const char *number, const char *unit, enum dimension dimension,
 			     int64_t *ret) MUST_CHECK;

@@ -1,0 +1,230 @@
+#include "analyzer/gate/judge.h"
+
+#include <math.h>
+
+static void fill_values(const struct comparison *comparison, struct comparison_row *row,
+			enum side side)
+{
+	const struct samples *runs = &comparison->runs[side];
+
+	row->values[side] = xcalloc(runs->count + 1, sizeof(int64_t));
+	for (size_t i = 0; i < runs->count; i++) {
+		const struct metrics *metrics = runs->at[i].metrics;
+		const struct reading *reading = metrics_find(metrics, row->metric, row->subject);
+		bool is_zero =
+			row->metric->traits & METRIC_SUM && metrics->gives[row->metric->part];
+
+		row->values[side][i] = reading ? reading->value : is_zero ? 0 : NO_VALUE;
+		row->present[side] += reading != NULL;
+	}
+}
+
+static void add_row(struct comparison *comparison, const struct reading *reading)
+{
+	struct comparison_row row = { reading->metric, reading->subject, .change = NO_VALUE,
+				      .uncertainty = NO_VALUE, .chance = NO_VALUE };
+	size_t bases = comparison->runs[SIDE_BASE].count;
+	SCOPED(free)
+	int64_t *room = xcalloc(bases + comparison->runs[SIDE_NEW].count, sizeof(int64_t));
+	struct sorted sides[SIDES] = { { room }, { room + bases } };
+
+	for (enum side side = 0; side < SIDES; side++) {
+		fill_values(comparison, &row, side);
+		sorted_fill(row.values[side], comparison->runs[side].count, &sides[side]);
+		row.medians[side] = sorted_median(&sides[side]);
+	}
+	if (sides[SIDE_BASE].count && sides[SIDE_NEW].count)
+		row.change = row.medians[SIDE_NEW] - row.medians[SIDE_BASE];
+	if (sides[SIDE_BASE].count >= 2 && sides[SIDE_NEW].count >= 2) {
+		struct yuen yuen = yuen_compare(&sides[SIDE_BASE], &sides[SIDE_NEW]);
+
+		row.uncertainty = yuen_uncertainty(&yuen);
+	}
+	*VECTOR_PUSH(&comparison->rows) = row;
+}
+
+static bool is_ruled(const struct rules *rules, const struct reading *reading)
+{
+	VECTOR_EACH(rule, rules) {
+		if (rule->metric == reading->metric && rule_names(rule, reading->subject))
+			return true;
+	}
+	return false;
+}
+
+/* A row for each reading of any run; but meta rows, and those with no base, only for a rule. */
+static void add_rows(struct comparison *comparison, const struct rules *rules)
+{
+	SCOPED(free) VECTOR(struct reading) all = { 0 };
+	bool has_base = comparison->runs[SIDE_BASE].count;
+
+	for (enum side side = 0; side < SIDES; side++) {
+		VECTOR_EACH(sample, &comparison->runs[side]) {
+			VECTOR_EACH(reading, &sample->metrics->readings)
+				*VECTOR_PUSH(&all) = *reading;
+		}
+	}
+	VECTOR_SORT(&all, reading_compare);
+	VECTOR_EACH(reading, &all) {
+		if (reading > all.at && !reading_compare(reading - 1, reading))
+			continue;
+		if ((has_base && reading->metric->part != PART_META) || is_ruled(rules, reading))
+			add_row(comparison, reading);
+	}
+}
+
+size_t row_value_count(const struct comparison *comparison, const struct comparison_row *row,
+		       enum side side)
+{
+	size_t count = 0;
+
+	for (size_t i = 0; i < comparison->runs[side].count; i++)
+		count += row->values[side][i] != NO_VALUE;
+	return count;
+}
+
+/* What can be said of a row with no test and no rule. */
+static enum verdict describe(const struct comparison_row *row, bool is_tested)
+{
+	int64_t base = row->medians[SIDE_BASE], new = row->medians[SIDE_NEW];
+
+	if (row->change == NO_VALUE)
+		return VERDICT_ONE_SIDED;
+	if (!rise_matters(MIN(base, new), MAX(base, new), row->metric->floor))
+		return VERDICT_UNCHANGED;
+	if (is_tested)
+		return VERDICT_UNTESTED;
+	if (llabs(row->change) <= row->uncertainty)
+		return VERDICT_UNCHANGED;
+	return row->change > 0 ? VERDICT_HIGHER : VERDICT_LOWER;
+}
+
+/* Tests for a rise from side FROM to the other; the rows that clearly rose get the verdict. */
+static void test_rows(struct comparison *comparison, enum side from, enum verdict verdict)
+{
+	size_t runs[] = { comparison->runs[from].count, comparison->runs[!from].count }, next = 0;
+	SCOPED(free) VECTOR(struct series) all = { 0 };
+
+	VECTOR_EACH(row, &comparison->rows) {
+		if (row->metric->traits & METRIC_GATED)
+			*VECTOR_PUSH(&all) =
+				(struct series){ { row->values[from], row->values[!from] },
+						 row->metric->floor };
+	}
+	permutation_test(all.at, all.count, runs);
+	VECTOR_EACH(row, &comparison->rows) {
+		int64_t chance = row->metric->traits & METRIC_GATED && all.at
+					 ? all.at[next++].chance
+					 : NO_VALUE;
+
+		if (chance != NO_VALUE) {
+			row->chance = chance;
+			row->verdict = chance_is_small(chance) ? verdict : VERDICT_NOISE;
+		}
+	}
+}
+
+bool rule_applies(const struct rule *rule, const struct comparison_row *row)
+{
+	return rule->metric == row->metric && row->medians[SIDE_NEW] != NO_VALUE &&
+	       (!rule_needs_base(rule) || row->medians[SIDE_BASE] != NO_VALUE) &&
+	       rule_names(rule, row->subject);
+}
+
+static void apply_rules(struct comparison_row *row, const struct rules *rules, int64_t interval)
+{
+	VECTOR_EACH(rule, rules) {
+		if (!rule_applies(rule, row))
+			continue;
+		if (!rule_holds(rule, row->medians[SIDE_BASE], row->medians[SIDE_NEW], interval)) {
+			row->verdict = VERDICT_BROKEN;
+			row->rule = rule->text;
+			return;
+		}
+		row->verdict = VERDICT_HOLDS;
+		row->rule = row->rule ? row->rule : rule->text;
+	}
+}
+
+/* With rules, a subject is missed if it is a task or if one of them is about it. */
+static bool is_watched(const struct comparison_row *row, const struct rules *rules)
+{
+	size_t table_length = strcspn(row->metric->name, ".") + 1;
+
+	VECTOR_EACH(rule, rules) {
+		if (!strncmp(rule->metric->name, row->metric->name, table_length) &&
+		    rule_names(rule, row->subject))
+			return true;
+	}
+	return !rules->count || row->metric->part == PART_RT;
+}
+
+static bool is_gone(const struct comparison *comparison, const struct comparison_row *row)
+{
+	const struct samples *bases = &comparison->runs[SIDE_BASE];
+	enum part part = row->metric->part;
+	bool could_show = false;
+
+	if (!(row->metric->traits & METRIC_VITAL) || row->present[SIDE_NEW])
+		return false;
+	for (size_t i = 0; i < bases->count; i++) {
+		if (bases->at[i].metrics->gives[part] &&
+		    row->values[SIDE_BASE][i] <= row->metric->floor)
+			return false;
+	}
+	VECTOR_EACH(sample, &comparison->runs[SIDE_NEW])
+		could_show |= sample->metrics->gives[part];
+	return could_show;
+}
+
+static double relative_size(const struct comparison_row *row)
+{
+	if (row->change == NO_VALUE || !row->change)
+		return 0;
+	return row->medians[SIDE_BASE]
+		       ? (double)llabs(row->change) / (double)row->medians[SIDE_BASE]
+		       : INFINITY;
+}
+
+static int worst_first(const void *a, const void *b)
+{
+	const struct comparison_row *first = a, *second = b;
+	double sizes[] = { relative_size(first), relative_size(second) };
+
+	if (first->verdict != second->verdict)
+		return ORDER(first->verdict, second->verdict);
+	if ((first->change > 0) != (second->change > 0))
+		return first->change > 0 ? -1 : 1;
+	if (sizes[0] != sizes[1])
+		return ORDER(sizes[1], sizes[0]);
+	return reading_compare(&(struct reading){ first->metric, first->subject },
+			       &(struct reading){ second->metric, second->subject });
+}
+
+void comparison_judge(struct comparison *comparison, const struct policy *policy)
+{
+	const struct rules *rules = &policy->rules;
+	int64_t interval = comparison->runs[SIDE_NEW].at[0].metrics->interval;
+
+	comparison->has_rules = rules->count;
+	add_rows(comparison, rules);
+	VECTOR_EACH(row, &comparison->rows) {
+		row->verdict = describe(row, !rules->count && row->metric->traits & METRIC_GATED);
+		apply_rules(row, rules, interval);
+	}
+	if (!rules->count) {
+		test_rows(comparison, SIDE_BASE, VERDICT_WORSE);
+		test_rows(comparison, SIDE_NEW, VERDICT_BETTER);
+	}
+	VECTOR_EACH(row, &comparison->rows) {
+		if (!verdict_fails(row->verdict) && is_gone(comparison, row) &&
+		    is_watched(row, rules))
+			row->verdict = VERDICT_GONE;
+	}
+	VECTOR_SORT(&comparison->rows, worst_first);
+	comparison_add_doubts(comparison, policy);
+	if (comparison->rows.count && verdict_fails(comparison->rows.at[0].verdict))
+		comparison->outcome = OUTCOME_FAIL;
+	else if (comparison->reasons.count)
+		comparison->outcome = OUTCOME_UNDECIDED;
+}

@@ -1,0 +1,237 @@
+#include "analyzer/gate/load.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <strings.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "analyzer/gate/measure.h"
+#include "formats/input/reader.h"
+#include "formats/input/spool.h"
+#include "util/text.h"
+
+/* A file, or a copy of what came through a pipe: we have to look before we know who reads it. */
+struct input {
+	int fd;
+	struct spool *spool;
+	struct source source;
+};
+
+static void input_scope_end(struct input *input)
+{
+	if (input->fd >= 0)
+		close(input->fd);
+	spool_scope_end(&input->spool);
+}
+
+static struct error *input_open(struct loader *loader, const char *path, uint64_t limit,
+				struct input *input)
+{
+	bool is_stdin = text_equal(path, "-");
+	struct stat status;
+
+	if (is_stdin && loader->read_stdin)
+		return error_new("standard input can be read only once");
+	loader->read_stdin |= is_stdin;
+	input->fd = is_stdin ? dup(STDIN_FILENO) : open(path, O_RDONLY | O_CLOEXEC);
+	if (input->fd < 0 || fstat(input->fd, &status))
+		return error_new("%s", strerror(errno));
+	input->source = (struct source){ .fd = input->fd, .size = status.st_size };
+	if (S_ISREG(status.st_mode))
+		return NULL;
+
+	SCOPED(free) char *block = xcalloc(1, HEAD_SIZE);
+	ssize_t size;
+
+	TRY(spool_create(&input->spool));
+	while (spool_source(input->spool).size <= limit &&
+	       (size = read(input->fd, block, HEAD_SIZE))) {
+		if (size < 0 && errno != EINTR)
+			return error_new("%s", strerror(errno));
+		TRY(spool_write(input->spool, block, MAX(size, 0)));
+	}
+	input->source = spool_source(input->spool);
+	return NULL;
+}
+
+static struct error *input_read_all(const struct input *input, unsigned int max_mib, char **ret)
+{
+	if (input->source.size > (uint64_t)max_mib << 20)
+		return error_new("it is larger than the limit of %u MiB", max_mib);
+	*ret = xcalloc(1, input->source.size + 1);
+	return source_read(&input->source, 0, *ret, input->source.size);
+}
+
+static struct error *read_rules(struct loader *loader, const char *path, struct rules *rules)
+{
+	SCOPED(input) struct input input = { -1 };
+	SCOPED(free) char *bytes = NULL;
+
+	TRY(input_open(loader, path, LIMITS_FILE_MAX_MIB << 20, &input));
+	TRY(input_read_all(&input, LIMITS_FILE_MAX_MIB, &bytes));
+	return rules_parse(rules, bytes, input.source.size);
+}
+
+struct error *load_rules(struct loader *loader, const char *path, struct rules *rules)
+{
+	return error_wrap(read_rules(loader, path, rules), "cannot read the limits in '%s'", path);
+}
+
+static bool has_suffix(const char *path, const char *suffix)
+{
+	const char *dot = strrchr(path, '.');
+
+	return dot && !strcasecmp(dot, suffix);
+}
+
+/* Leaves *RET alone if it is no metrics file. */
+static struct error *try_metrics_file(struct loader *loader, const char *path, struct input *input,
+				      struct metrics **ret)
+{
+	SCOPED(free) char *head = xcalloc(1, HEAD_SIZE);
+	SCOPED(free) char *bytes = NULL;
+	struct notes warnings = { 0 };
+
+	TRY(input_open(loader, path, UINT64_MAX, input));
+	TRY(source_read(&input->source, 0, head, MIN(input->source.size, HEAD_SIZE)));
+	if (has_suffix(path, ".xlsx") || has_suffix(path, ".xls") || has_suffix(path, ".ods"))
+		return error_new("it is a workbook: save the metrics as CSV");
+	if (!metrics_recognize(head, MIN(input->source.size, HEAD_SIZE)) &&
+	    !has_suffix(path, ".csv"))
+		return NULL;
+	TRY(input_read_all(input, METRICS_FILE_MAX_MIB, &bytes));
+	TRY(metrics_parse(bytes, input->source.size, &warnings, ret));
+	VECTOR_EACH(warning, &warnings)
+		notes_add(loader->warnings, "in '%s', %s", path, *warning);
+	notes_clear(&warnings);
+	return NULL;
+}
+
+static struct error *measure_trace(const struct loader *loader, const char *path, const char *name,
+				   struct metrics **ret)
+{
+	SCOPED(metrics_queries) struct metrics_queries queries = { 0 };
+	SCOPED(run) struct run *run = NULL;
+
+	TRY(metrics_queries_init(&queries));
+	TRY(run_trace(path, loader->settings, queries.at, METRICS_QUERIES, &run));
+	loader->on_trace(name, run);
+	return error_wrap(metrics_measure(run, 0, loader->settings, ret), "cannot measure '%s'",
+			  name);
+}
+
+/* The copy has no name, so it stands in for standard input. */
+static struct error *measure_copy(const struct loader *loader, const char *path,
+				  const struct input *input, struct metrics **ret)
+{
+	int saved = dup(STDIN_FILENO);
+	struct error *error = dup2(input->source.fd, STDIN_FILENO) < 0
+				      ? error_errno("cannot pass it on")
+				      : measure_trace(loader, "-", path, ret);
+
+	if (saved >= 0) {
+		dup2(saved, STDIN_FILENO);
+		close(saved);
+	}
+	return text_equal(path, "-") ? error : error_wrap(error, "cannot read the pipe '%s'", path);
+}
+
+static struct error *load_file(struct loader *loader, const char *path, struct metrics **ret)
+{
+	SCOPED(input) struct input input = { -1 };
+
+	TRY(error_wrap(try_metrics_file(loader, path, &input, ret), "cannot read '%s'", path));
+	if (*ret)
+		return NULL;
+	return input.spool ? measure_copy(loader, path, &input, ret)
+			   : measure_trace(loader, path, path, ret);
+}
+
+static bool is_folder(const char *path)
+{
+	struct stat status;
+
+	return !text_equal(path, "-") && !stat(path, &status) && S_ISDIR(status.st_mode);
+}
+
+static char *path_join(const char *folder, const char *name)
+{
+	return xasprintf("%s%s%s", folder, folder[strlen(folder) - 1] == '/' ? "" : "/", name);
+}
+
+static bool folder_holds(const char *folder, const char *name)
+{
+	SCOPED(free) char *path = path_join(folder, name);
+
+	return !access(path, F_OK);
+}
+
+/* What `report` writes: the metrics, and at least one table that is no run. */
+static bool is_report(const char *folder)
+{
+	return folder_holds(folder, "metrics.csv") &&
+	       (folder_holds(folder, "counts.csv") || folder_holds(folder, "report.html"));
+}
+
+static struct error *load_run(struct loader *loader, const char *path, struct samples *runs)
+{
+	SCOPED(metrics) struct metrics *metrics = NULL;
+
+	if (runs->count == RUNS_MAX)
+		return error_new("there are more than %d runs on one side", RUNS_MAX);
+	if (!is_folder(path)) {
+		TRY(load_file(loader, path, &metrics));
+	} else if (is_report(path)) {
+		SCOPED(free) char *inner = path_join(path, "metrics.csv");
+
+		TRY(load_file(loader, inner, &metrics));
+	} else {
+		TRY(measure_trace(loader, path, path, &metrics));
+	}
+	/* Copies agree with each other, which would pass for a lack of noise. */
+	VECTOR_EACH(earlier, runs) {
+		if (metrics_same_run(earlier->metrics, metrics)) {
+			notes_add(loader->warnings, "'%s' is the same run as '%s', and counts once",
+				  path, earlier->name);
+			return NULL;
+		}
+	}
+	*VECTOR_PUSH(runs) = (struct sample){ xstrdup(path), TAKE(metrics) };
+	return NULL;
+}
+
+static int could_be_run(const struct dirent *entry)
+{
+	return entry->d_name[0] != '.' && strncasecmp(entry->d_name, "README", 6) != 0;
+}
+
+static int by_name(const struct dirent **a, const struct dirent **b)
+{
+	return strcmp((*a)->d_name, (*b)->d_name);
+}
+
+struct error *load_runs(struct loader *loader, const char *path, struct samples *runs)
+{
+	if (!is_folder(path) || folder_holds(path, "per_cpu") ||
+	    folder_holds(path, "trace_clock") || is_report(path))
+		return load_run(loader, path, runs);
+
+	SCOPED(free) struct dirent **entries = NULL;
+	int count = scandir(path, &entries, could_be_run, by_name);
+	struct error *error = NULL;
+
+	if (count < 0)
+		return error_errno("cannot read the folder '%s'", path);
+	if (!count || count > RUNS_MAX)
+		error = error_new("the folder '%s' holds %d runs, and a side takes 1 to %d", path,
+				  count, RUNS_MAX);
+	for (int i = 0; i < count; i++) {
+		SCOPED(free) char *inner = path_join(path, entries[i]->d_name);
+
+		error = error ? error : load_run(loader, inner, runs);
+		free(entries[i]);
+	}
+	return error;
+}

@@ -1,0 +1,345 @@
+#include <strings.h>
+
+#include "analyzer/gate/metrics.h"
+#include "formats/input/sheet.h"
+
+/* A title, notes or a "sep=" line may stand above the header. */
+#define HEADER_LINES 20
+#define HEADER_BYTES 8192
+#define UNCHECKED (-1)
+
+enum field {
+	FIELD_METRIC,
+	FIELD_SUBJECT,
+	FIELD_VALUE,
+	FIELD_UNIT,
+	FIELDS
+};
+
+static const char *const field_names[FIELDS] = { "metric", "subject", "value", "unit" };
+
+struct header {
+	char separator;
+	size_t columns[FIELDS], width;
+	size_t line, end; /* its number, and the offset that follows it */
+};
+
+struct row {
+	const char *fields[FIELDS];
+	size_t line;
+};
+
+struct parser {
+	struct metrics *metrics;
+	char decimal_mark; /* 0 if the file does not show it */
+	int64_t checksums[2]; /* of the subjects and of the values */
+	bool has_checksum[2];
+};
+
+static bool match_header(const struct sheet *sheet, struct header *header)
+{
+	for (enum field field = 0; field < FIELDS; field++) {
+		size_t column = 0;
+
+		while (column < sheet->cell_count &&
+		       strcasecmp(sheet->cells[column], field_names[field]) != 0)
+			column++;
+		if (column == sheet->cell_count)
+			return false;
+		header->columns[field] = column;
+	}
+	header->separator = sheet->separator;
+	header->width = sheet->cell_count;
+	return true;
+}
+
+static bool find_header(const char *text, struct header *header)
+{
+	const char *line = text;
+
+	for (header->line = 1; header->line <= HEADER_LINES && *line; header->line++) {
+		size_t length = strcspn(line, "\n");
+
+		length += line[length] == '\n';
+		header->end = line + length - text;
+		for (const char *separator = ",;\t|"; *separator; separator++) {
+			SCOPED(free) char *copy = xstrndup(line, MIN(length, HEADER_BYTES));
+			struct sheet sheet = { .at = copy, .separator = *separator };
+
+			if (sheet_next(&sheet) && match_header(&sheet, header))
+				return true;
+		}
+		line += length;
+	}
+	return false;
+}
+
+bool metrics_recognize(const char *head, size_t size)
+{
+	SCOPED(free) struct text text = { 0 };
+	struct header header;
+
+	/* An archive or a trace may hold such a header, but never as text from its first byte on.
+	 */
+	sheet_decode(head, MIN(size, HEADER_BYTES), &text);
+	return find_header(text.at, &header) && !memmem(text.at, header.end, "\ufffd", 3);
+}
+
+static char *unescaped_subject(const char *cell)
+{
+	struct text text = { 0 };
+
+	text_add(&text, "", 0);
+	for (const char *at = cell + (*cell == '\''); *at; at++) {
+		const char *digits = text_after(at, "\\x"), *end = digits;
+		uint64_t byte = 0;
+
+		if (digits && number_scan(&end, digits + strnlen(digits, 2), 16, &byte) &&
+		    end == digits + 2 && byte) {
+			text_add(&text, &(char){ (char)byte }, 1);
+			at += 3;
+		} else {
+			text_add(&text, at, 1);
+		}
+	}
+	return text.at;
+}
+
+static struct error *read_quantity(const struct parser *parser, const char *value, const char *unit,
+				   enum dimension dimension, int64_t *ret)
+{
+	SCOPED(free) struct text number = { 0 };
+
+	TRY(sheet_number(value, parser->decimal_mark, &number));
+	return quantity_parse(number.at, unit, dimension, ret);
+}
+
+/* A spreadsheet may have given it decimals or an exponent, like any other. */
+static struct error *read_whole(const struct parser *parser, const struct row *row, int64_t *ret)
+{
+	return read_quantity(parser, row->fields[FIELD_VALUE], "ns", DIMENSION_TIME, ret);
+}
+
+static struct error *read_known(struct parser *parser, const struct row *row, const char *subject)
+{
+	for (enum part part = PART_META + 1; part < PARTS; part++) {
+		int64_t *known = &parser->metrics->known[part];
+
+		if (!text_equal(subject, part_names[part]))
+			continue;
+		parser->metrics->gives[part] = true;
+		TRY(read_quantity(parser, row->fields[FIELD_VALUE], row->fields[FIELD_UNIT],
+				  DIMENSION_SHARE, known));
+		return *known > WHOLE_SHARE ? error_new("meta.known is over 100%%") : NULL;
+	}
+	return error_new("'%s' is not a table", subject);
+}
+
+static struct error *read_option(struct metrics *metrics, const char *subject)
+{
+	for (enum choice choice = 0; choice < CHOICES; choice++) {
+		const char *rest = text_after(subject, choice_names[choice]);
+
+		if (rest && *rest == '=') {
+			metrics->choices[choice] = metrics_keep(metrics, rest + 1);
+			return NULL;
+		}
+	}
+	return error_new("'%s' is not an option", subject);
+}
+
+static struct error *read_checksum(struct parser *parser, const struct row *row,
+				   const char *subject)
+{
+	bool of_values = text_equal(subject, "values");
+
+	if (!of_values && !text_equal(subject, "subjects"))
+		return error_new("there is no checksum of '%s'", subject);
+	parser->has_checksum[of_values] = true;
+	parser->checksums[of_values] = UNCHECKED;
+	return *row->fields[FIELD_VALUE] ? read_whole(parser, row, &parser->checksums[of_values])
+					 : NULL;
+}
+
+static struct error *read_row(struct parser *parser, const struct row *row)
+{
+	SCOPED(free) char *subject = unescaped_subject(row->fields[FIELD_SUBJECT]);
+	const char *name = row->fields[FIELD_METRIC], *value = row->fields[FIELD_VALUE];
+	struct metrics *metrics = parser->metrics;
+	const struct metric *metric;
+	int64_t number = 0;
+
+	if (text_equal(name, "meta.version"))
+		return NULL;
+	if (text_equal(name, "meta.interval"))
+		return read_quantity(parser, value, row->fields[FIELD_UNIT], DIMENSION_TIME,
+				     &metrics->interval);
+	if (text_equal(name, "meta.run"))
+		return read_whole(parser, row, &metrics->run_id);
+	if (text_equal(name, "meta.known"))
+		return read_known(parser, row, subject);
+	if (text_equal(name, "meta.option"))
+		return read_option(metrics, subject);
+	if (text_equal(name, "meta.checksum"))
+		return read_checksum(parser, row, subject);
+	if (text_equal(name, "meta.damaged")) {
+		TRY(read_whole(parser, row, &number));
+		metrics->damaged = number;
+		return NULL;
+	}
+	TRY(metric_find(name, &metric));
+	TRY(read_quantity(parser, value, row->fields[FIELD_UNIT], metric->dimension, &number));
+	metrics_add(metrics, metric, subject, number);
+	return NULL;
+}
+
+struct rows {
+	struct row *at;
+	size_t count, capacity;
+};
+
+static struct error *split_rows(char *text, const struct header *header, struct rows *rows)
+{
+	struct sheet sheet = { text + header->end, header->separator,
+			       .next_line = header->line + 1 };
+
+	while (sheet_next(&sheet)) {
+		struct row row = { .line = sheet.line };
+		bool empty = true;
+
+		for (enum field field = 0; field < FIELDS; field++) {
+			row.fields[field] = sheet.cells[header->columns[field]];
+			empty &= !*row.fields[field];
+		}
+		if (sheet.open_quote)
+			return error_new("line %zu: a quote is never closed", row.line);
+		if (empty || *row.fields[FIELD_METRIC] == '#')
+			continue;
+		if (header->width < SHEET_COLUMNS_MAX && *sheet.cells[header->width])
+			return error_new(
+				"line %zu has more cells than the header: a name or a number "
+				"that holds '%c' needs quotes",
+				row.line, header->separator);
+		if (!strcasecmp(row.fields[FIELD_METRIC], field_names[FIELD_METRIC]))
+			return error_new(
+				"line %zu is a second header: keep each run in a file of its own",
+				row.line);
+		*VECTOR_PUSH(rows) = row;
+	}
+	return NULL;
+}
+
+static char find_decimal_mark(const struct rows *rows, char separator)
+{
+	bool points = false, commas = false;
+
+	VECTOR_EACH(row, rows) {
+		char mark = sheet_decimal_mark(row->fields[FIELD_VALUE]);
+
+		points |= mark == '.';
+		commas |= mark == ',';
+	}
+	if (points || commas)
+		return points && commas ? 0 : points ? '.' : ',';
+	return separator == ',' ? '.' : separator == ';' ? ',' : 0;
+}
+
+/* First of all, since the rows of a later version need not make sense to us. */
+static struct error *check_version(const struct parser *parser, const struct rows *rows)
+{
+	VECTOR_EACH(row, rows) {
+		int64_t version = 0;
+
+		if (!text_equal(row->fields[FIELD_METRIC], "meta.version"))
+			continue;
+		TRY(error_wrap(read_whole(parser, row, &version), "line %zu", row->line));
+		if (version == METRICS_VERSION)
+			return NULL;
+		return error_new(
+			"its format version is %s, and this ftally reads version %d: use a "
+			"later ftally",
+			row->fields[FIELD_VALUE], METRICS_VERSION);
+	}
+	return error_new("it has no meta.version row: make it with 'ftally metrics'");
+}
+
+static struct error *check_complete(const struct parser *parser)
+{
+	const struct metrics *metrics = parser->metrics;
+
+	if (!parser->has_checksum[0] || !parser->has_checksum[1])
+		return error_new(
+			"it lacks the two meta.checksum rows at its end, so it seems to be cut short");
+	if (!metrics->interval)
+		return error_new("it has no meta.interval above 0");
+	for (enum metric_id id = META_WINDOW; id <= META_LOST; id++) {
+		if (!metrics_find(metrics, &metric_catalog[id], ""))
+			return error_new("it has no %s row", metric_catalog[id].name);
+	}
+	VECTOR_EACH(reading, &metrics->readings) {
+		const struct metric *metric = reading->metric;
+
+		if (reading > metrics->readings.at && !reading_compare(reading - 1, reading))
+			return error_new("it has two rows for %s[%s]", metric->name,
+					 reading->subject);
+		if (!metrics->gives[metric->part])
+			return error_new("it has %s, but no meta.known row for %s", metric->name,
+					 part_names[metric->part]);
+	}
+	return NULL;
+}
+
+/* An editor changes a file on purpose. A spreadsheet does so unasked, and leaves its marks. */
+static struct error *check_sums(const struct parser *parser, bool from_spreadsheet,
+				struct notes *warnings)
+{
+	struct checksums sums = metrics_checksums(parser->metrics);
+	const char *change, *cause;
+
+	if (parser->checksums[0] != UNCHECKED && parser->checksums[0] != sums.subjects) {
+		change = "a name was changed, or a row added or removed";
+		cause = "turned a name into a number or a date";
+	} else if (parser->checksums[1] != UNCHECKED && parser->checksums[1] != sums.values) {
+		change = "a value was changed";
+		cause = "rounded it, or misread its decimal mark";
+	} else {
+		return NULL;
+	}
+
+	SCOPED(free)
+	char *message = xasprintf(
+		"%s since ftally wrote it; a spreadsheet may have %s. "
+		"Restore the file or, if the change is meant, empty the values of its meta.checksum rows",
+		change, cause);
+
+	if (from_spreadsheet)
+		return error_new("%s", message);
+	notes_add(warnings, "%s", message);
+	return NULL;
+}
+
+struct error *metrics_parse(const char *bytes, size_t size, struct notes *warnings,
+			    struct metrics **ret)
+{
+	SCOPED(metrics) struct metrics *metrics = metrics_create();
+	SCOPED(free) struct text text = { 0 };
+	SCOPED(free) struct rows rows = { 0 };
+	bool plain = sheet_decode(bytes, size, &text);
+	struct parser parser = { metrics };
+	struct header header;
+
+	if (!find_header(text.at, &header))
+		return error_new(
+			"it lacks the header of a metrics file: metric,subject,value,unit");
+	TRY(split_rows(text.at, &header, &rows));
+	parser.decimal_mark = find_decimal_mark(&rows, header.separator);
+	TRY(check_version(&parser, &rows));
+	VECTOR_EACH(row, &rows)
+		TRY(error_wrap(read_row(&parser, row), "line %zu", row->line));
+	VECTOR_SORT(&metrics->readings, reading_compare);
+	TRY(check_complete(&parser));
+	TRY(check_sums(&parser, !plain || header.separator != ',' || parser.decimal_mark != '.',
+		       warnings));
+	*ret = TAKE(metrics);
+	return NULL;
+}

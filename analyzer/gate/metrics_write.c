@@ -1,0 +1,94 @@
+#include <inttypes.h>
+#include <strings.h>
+
+#include "analyzer/gate/show.h"
+#include "util/text.h"
+
+/* Whether a spreadsheet could take it for a number, a date, a time or a truth value. */
+static bool looks_like_a_value(const char *text)
+{
+	static const char *const words[] = { "jan", "feb", "mar", "apr", "may", "jun", "jul",
+					     "aug", "sep", "oct", "nov", "dec", "am",  "pm" };
+	static const char marks[] = "0123456789.,:/-+%$() eE";
+	const char *rest = text + strspn(text, marks);
+
+	if (!strcasecmp(text, "true") || !strcasecmp(text, "false"))
+		return true;
+	for (size_t i = 0; i < COUNT_OF(words); i++) {
+		if (!strncasecmp(rest, words[i], strlen(words[i]))) {
+			rest += strlen(words[i]);
+			break;
+		}
+	}
+	return !rest[strspn(rest, marks)] && strpbrk(text, "0123456789");
+}
+
+void put_csv_name(struct output *output, const char *name, bool guard)
+{
+	SCOPED(free) char *text = text_escaped(name);
+	/* A spreadsheet set for another country splits at semicolons. */
+	const char *quote = strpbrk(text, ",;\"") ? "\"" : "";
+
+	output_text(output, quote);
+	if (*text && (strchr("=+-@'", *text) || (guard && looks_like_a_value(text))))
+		output_text(output, "'");
+	for (const char *at = text; *at; at++) {
+		if (guard && *at == ' ' && (at == text || !at[1]))
+			output_text(output, "\\x20");
+		else if (*at == '"')
+			output_text(output, "\"\"");
+		else
+			output_write(output, at, 1);
+	}
+	output_text(output, quote);
+}
+
+static void put_quantity(struct output *output, const char *name, const char *subject,
+			 int64_t value, enum dimension dimension)
+{
+	output_printf(output, "%s,", name);
+	put_csv_name(output, subject, true);
+	output_printf(output, ",%s,%s\n", quantity_exact(value, dimension).at,
+		      dimension_unit(dimension));
+}
+
+static void put_readings(const struct metrics *metrics, bool meta, struct output *output)
+{
+	VECTOR_EACH(reading, &metrics->readings) {
+		if ((reading->metric->part == PART_META) == meta)
+			put_quantity(output, reading->metric->name, reading->subject,
+				     reading->value, reading->metric->dimension);
+	}
+}
+
+void metrics_write(const struct metrics *metrics, struct output *output)
+{
+	struct checksums sums = metrics_checksums(metrics);
+
+	output_printf(output, "metric,subject,value,unit\nmeta.version,,%d,\n", METRICS_VERSION);
+	put_quantity(output, "meta.interval", "", metrics->interval, DIMENSION_TIME);
+	put_readings(metrics, true, output);
+	output_printf(output, "meta.damaged,,%d,\n", metrics->damaged);
+	output_printf(output, "meta.run,,%" PRId64 ",\n", metrics->run_id);
+	for (enum choice choice = 0; choice < CHOICES; choice++) {
+		if (!metrics->choices[choice])
+			continue;
+
+		SCOPED(free)
+		char *option = xasprintf("%s=%s", choice_names[choice], metrics->choices[choice]);
+
+		output_text(output, "meta.option,");
+		put_csv_name(output, option, true);
+		output_text(output, ",1,\n");
+	}
+	for (enum part part = PART_META + 1; part < PARTS; part++) {
+		if (metrics->gives[part])
+			put_quantity(output, "meta.known", part_names[part], metrics->known[part],
+				     DIMENSION_SHARE);
+	}
+	put_readings(metrics, false, output);
+	/* Last, so that a file that was cut short lacks them. */
+	output_printf(output,
+		      "meta.checksum,subjects,%" PRId64 ",\nmeta.checksum,values,%" PRId64 ",\n",
+		      sums.subjects, sums.values);
+}

@@ -1,0 +1,262 @@
+#include "analyzer/gate/statistics.h"
+
+#include <math.h>
+
+static int compare_values(const void *a, const void *b)
+{
+	return ORDER(*(const int64_t *)a, *(const int64_t *)b);
+}
+
+void sorted_fill(const int64_t *values, size_t count, struct sorted *ret)
+{
+	ret->count = 0;
+	for (size_t i = 0; i < count; i++) {
+		if (values[i] != NO_VALUE)
+			ret->at[ret->count++] = values[i];
+	}
+	VECTOR_SORT(ret, compare_values);
+}
+
+int64_t sorted_median(const struct sorted *values)
+{
+	if (!values->count)
+		return NO_VALUE;
+	return (values->at[(values->count - 1) / 2] + values->at[values->count / 2] + 1) / 2;
+}
+
+struct trimmed {
+	double mean, variance; /* the variance is that of the mean */
+	double freedom;
+};
+
+/* A fifth is cut off each end, rounded down. */
+static struct trimmed trim(const struct sorted *values)
+{
+	size_t cut = values->count / 5, kept = values->count - 2 * cut;
+	const int64_t *middle = values->at + cut;
+	double low = (double)middle[0], high = (double)middle[kept - 1], sum = 0;
+
+	for (size_t i = 0; i < kept; i++)
+		sum += (double)middle[i];
+
+	/* Winsorized: each value that was cut counts as the nearest one that was kept. */
+	double centre = (sum + (double)cut * (low + high)) / (double)values->count;
+	double squares =
+		(double)cut * ((low - centre) * (low - centre) + (high - centre) * (high - centre));
+
+	for (size_t i = 0; i < kept; i++)
+		squares += ((double)middle[i] - centre) * ((double)middle[i] - centre);
+	return (struct trimmed){ sum / (double)kept, squares / (double)(kept * (kept - 1)),
+				 (double)(kept - 1) };
+}
+
+struct yuen yuen_compare(const struct sorted *first, const struct sorted *second)
+{
+	struct trimmed a = trim(first), b = trim(second);
+	double variance = a.variance + b.variance;
+	double spread = a.variance * a.variance / a.freedom + b.variance * b.variance / b.freedom;
+
+	return (struct yuen){ b.mean - a.mean, sqrt(variance),
+			      spread > 0 ? variance * variance / spread : a.freedom + b.freedom };
+}
+
+/* Student's t at 97.5%. A table, because the functions of libm differ between hosts. */
+static double critical_t(double freedom)
+{
+	static const struct {
+		double freedom, t;
+	} table[] = {
+		{ 1, 12.7062 },	 { 1.2, 8.6488 }, { 1.5, 6.0167 }, { 2, 4.3027 },
+		{ 2.5, 3.5747 }, { 3, 3.1824 },	  { 4, 2.7764 },   { 6, 2.4469 },
+		{ 10, 2.2281 },	 { 20, 2.0860 },  { 1e9, 1.9600 },
+	};
+	size_t i = 1;
+
+	while (i + 1 < COUNT_OF(table) && table[i].freedom < freedom)
+		i++;
+
+	/* It is close to a straight line in the inverse of the degrees of freedom. */
+	double along = (1 / table[i - 1].freedom - 1 / freedom) /
+		       (1 / table[i - 1].freedom - 1 / table[i].freedom);
+
+	return table[i - 1].t + along * (table[i].t - table[i - 1].t);
+}
+
+int64_t yuen_uncertainty(const struct yuen *yuen)
+{
+	return (int64_t)MIN(critical_t(yuen->freedom) * yuen->error + 0.5, (double)QUANTITY_MAX);
+}
+
+bool rise_matters(int64_t from, int64_t to, int64_t floor)
+{
+	return to - from > floor && (to - from) * 100 > from * THRESHOLD_PERCENT;
+}
+
+/* The ways to deal the runs out to the two sides, or some number above SPLITS_MAX. */
+static size_t count_splits(size_t first, size_t second)
+{
+	size_t splits = 1;
+
+	for (size_t i = 1; i <= MIN(first, second) && splits <= SPLITS_MAX; i++)
+		splits = splits * (MAX(first, second) + i) / i;
+	return splits;
+}
+
+bool enough_runs(size_t first, size_t second)
+{
+	return first >= 2 && second >= 2 && count_splits(first, second) > ALARM_ODDS;
+}
+
+/* A series with the values of both sides in one order, so that no split has to sort. */
+struct pooled {
+	struct series *series;
+	struct point {
+		int64_t value; /* first, for compare_values() */
+		size_t run;
+	} * points;
+	size_t count;
+	double observed;
+};
+
+struct test {
+	VECTOR(struct pooled) pools;
+	size_t runs;
+	bool *is_second; /* the split: for each run, its side */
+	struct sorted sides[2];
+};
+
+static void add_pool(struct test *test, struct series *series, const size_t runs[2])
+{
+	struct pooled pool = { series, xcalloc(test->runs, sizeof(struct point)) };
+
+	for (size_t run = 0; run < test->runs; run++) {
+		int64_t value =
+			run < runs[0] ? series->values[0][run] : series->values[1][run - runs[0]];
+
+		if (value != NO_VALUE)
+			pool.points[pool.count++] = (struct point){ value, run };
+	}
+	qsort(pool.points, pool.count, sizeof(struct point), compare_values);
+	/* Most series vary too little to matter in any split. */
+	if (pool.count &&
+	    rise_matters(pool.points[0].value, pool.points[pool.count - 1].value, series->floor))
+		*VECTOR_PUSH(&test->pools) = pool;
+	else
+		free(pool.points);
+}
+
+/* Yuen's t under the current split; minus infinity unless the rise matters there. */
+static double statistic(struct test *test, const struct pooled *pool)
+{
+	struct sorted *sides = test->sides;
+
+	sides[0].count = sides[1].count = 0;
+	for (size_t i = 0; i < pool->count; i++) {
+		struct sorted *side = &sides[test->is_second[pool->points[i].run]];
+
+		side->at[side->count++] = pool->points[i].value;
+	}
+	if (!sides[0].count || !sides[1].count ||
+	    !rise_matters(sorted_median(&sides[0]), sorted_median(&sides[1]),
+			  pool->series->floor) ||
+	    !enough_runs(sides[0].count, sides[1].count))
+		return -INFINITY;
+
+	struct yuen yuen = yuen_compare(&sides[0], &sides[1]);
+
+	/* Runs that agree exactly are still only known to within a step. */
+	return yuen.difference / MAX(yuen.error, 0.5);
+}
+
+static double largest_statistic(struct test *test)
+{
+	double largest = -INFINITY;
+
+	VECTOR_EACH(pool, &test->pools) {
+		double t = statistic(test, pool);
+
+		largest = MAX(largest, t);
+	}
+	return largest;
+}
+
+/* The next split in lexical order. The real one, with the second side last, is the first. */
+static void next_split(bool *is_second, size_t runs)
+{
+	size_t end = runs, moved = 0;
+
+	while (end && !is_second[end - 1])
+		end--;
+	for (; end && is_second[end - 1]; moved++)
+		is_second[--end] = false;
+	if (!end)
+		return;
+	is_second[end - 1] = true;
+	for (size_t i = 1; i < moved; i++)
+		is_second[runs - i] = true;
+}
+
+/* A linear congruential generator of our own, so that the draws are the same everywhere. */
+static void shuffle_split(bool *is_second, size_t runs, uint64_t *state)
+{
+	for (size_t left = runs; left > 1; left--) {
+		*state = *state * 6364136223846793005ULL + 1442695040888963407ULL;
+
+		size_t drawn = (*state >> 32) * left >> 32;
+		bool side = is_second[drawn];
+
+		is_second[drawn] = is_second[left - 1];
+		is_second[left - 1] = side;
+	}
+}
+
+static void find_chances(struct test *test, size_t all_splits)
+{
+	size_t splits = MIN(all_splits, SPLITS_MAX);
+	SCOPED(free) double *maxima = xcalloc(splits, sizeof(double));
+	uint64_t state = 1;
+
+	for (size_t i = 0; i < splits; i++) {
+		maxima[i] = largest_statistic(test);
+		if (all_splits > SPLITS_MAX)
+			shuffle_split(test->is_second, test->runs, &state);
+		else
+			next_split(test->is_second, test->runs);
+	}
+	VECTOR_EACH(pool, &test->pools) {
+		int64_t as_clear = 0;
+
+		if (pool->observed == -INFINITY)
+			continue;
+		for (size_t i = 0; i < splits; i++)
+			as_clear += maxima[i] >= pool->observed;
+		pool->series->chance = as_clear * WHOLE_SHARE / (int64_t)splits;
+	}
+}
+
+void permutation_test(struct series *series, size_t count, const size_t runs[2])
+{
+	struct test test = { .runs = runs[0] + runs[1] };
+	SCOPED(free) bool *is_second = xcalloc(test.runs, sizeof(bool));
+	SCOPED(free) int64_t *room = xcalloc(2 * test.runs, sizeof(int64_t));
+	bool any_rise = false;
+
+	test.is_second = is_second;
+	test.sides[0].at = room;
+	test.sides[1].at = room + test.runs;
+	for (size_t run = runs[0]; run < test.runs; run++)
+		is_second[run] = true;
+	for (size_t i = 0; i < count; i++) {
+		series[i].chance = NO_VALUE;
+		add_pool(&test, &series[i], runs);
+	}
+	VECTOR_EACH(pool, &test.pools) {
+		pool->observed = statistic(&test, pool);
+		any_rise |= pool->observed > -INFINITY;
+	}
+	if (any_rise)
+		find_chances(&test, count_splits(runs[0], runs[1]));
+	VECTOR_EACH(pool, &test.pools)
+		free(pool->points);
+	free(test.pools.at);
+}

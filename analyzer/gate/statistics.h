@@ -1,0 +1,66 @@
+/*
+ * Yuen's trimmed t, and a permutation test on its maximum over many metrics. Floating point is
+ * limited to the operations that IEEE 754 rounds exactly, so every host gets the same result.
+ */
+#ifndef ANALYZER_GATE_STATISTICS_H
+#define ANALYZER_GATE_STATISTICS_H
+
+#include <stdbool.h>
+
+#include "analyzer/gate/quantity.h"
+
+/* A run that has no value, or a result that the runs cannot give. */
+#define NO_VALUE INT64_MIN
+/* A change matters if it is more than this share of the base. */
+#define THRESHOLD_PERCENT 10
+/* The chance of any false alarm is under one in this many. */
+#define ALARM_ODDS 20
+/* Up to this many ways to split the runs are all tried; of more, this many are drawn. */
+#define SPLITS_MAX 20000
+
+/* Values in rising order, from 0 to QUANTITY_MAX. */
+struct sorted {
+	int64_t *at;
+	size_t count;
+};
+
+/* Copies those of VALUES that are there into RET->at, which has room for them, and sorts them. */
+void sorted_fill(const int64_t *values, size_t count, struct sorted *ret);
+/* Halves round up. NO_VALUE if there are none. */
+int64_t sorted_median(const struct sorted *values);
+
+struct yuen {
+	double difference; /* of the trimmed means: the second less the first */
+	double error; /* its standard error */
+	double freedom;
+};
+
+/* Each has at least two values. */
+struct yuen yuen_compare(const struct sorted *first, const struct sorted *second);
+/* Half the width of the difference's 95% confidence interval. */
+int64_t yuen_uncertainty(const struct yuen *yuen);
+
+/* Whether TO lies above FROM by more than the threshold and by more than FLOOR. */
+bool rise_matters(int64_t from, int64_t to, int64_t floor);
+/* Whether so many runs a side can give a chance under one in ALARM_ODDS. */
+bool enough_runs(size_t first, size_t second);
+
+struct series {
+	const int64_t *values[2]; /* one for each run of each side, or NO_VALUE */
+	int64_t floor;
+	/*
+	 * The result: the share of all splits of the runs in which any series rises as clearly as
+	 * this one did. NO_VALUE unless its rise matters and it has enough runs.
+	 */
+	int64_t chance;
+};
+
+/* One-sided: it looks for a rise from the first side to the second. */
+void permutation_test(struct series *series, size_t count, const size_t runs[2]);
+
+static inline bool chance_is_small(int64_t chance)
+{
+	return chance != NO_VALUE && chance * ALARM_ODDS < WHOLE_SHARE;
+}
+
+#endif
