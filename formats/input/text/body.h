@@ -1,0 +1,26 @@
+/* The fields of the events in the catalog, in each way that the kernel and the tools print them. */
+#ifndef FORMATS_INPUT_TEXT_BODY_H
+#define FORMATS_INPUT_TEXT_BODY_H
+
+#include "formats/input/catalog.h"
+#include "formats/input/text/scan.h"
+
+/* One thread's working memory. Set `names`, and zero the rest. */
+struct bodies {
+	struct name_cache *names;
+	const char *fs; /* the last UUID met */
+};
+
+/* Fills in the member of EVENT that KIND, which is no marker, stands for. False if BODY is broken.
+ */
+bool body_parse(struct bodies *bodies, const struct event_kind *kind, struct scan body,
+		struct event *event);
+
+/* The text of a record of the marker KIND. False if BODY has only the address of its text. */
+bool body_marker(const struct event_kind *kind, struct scan *body);
+
+/* The parts of body_parse(), by `event->type`. */
+bool body_parse_sched(struct name_cache *names, struct scan body, struct event *event);
+bool body_parse_function(struct name_cache *names, struct scan body, struct event *event);
+
+#endif

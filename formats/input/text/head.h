@@ -1,0 +1,39 @@
+/* The columns at the start of a record's line: the task, the CPU and the time, in every layout. */
+#ifndef FORMATS_INPUT_TEXT_HEAD_H
+#define FORMATS_INPUT_TEXT_HEAD_H
+
+#include "formats/input/event.h"
+#include "formats/input/text/memo.h"
+
+enum layout {
+	LAYOUT_FTRACE, /* the kernel's and trace-cmd's, of any width */
+	LAYOUT_LATENCY, /* the kernel's latency format, whose times count from the start */
+	LAYOUT_GRAPH, /* the kernel's function_graph */
+	LAYOUT_PERF,
+	LAYOUT_PERF_NO_CPU,
+	LAYOUT_TICKS, /* a clock that does not count nanoseconds: `time` is meaningless */
+};
+
+struct head {
+	int64_t time;
+	const char *comm;
+	const char *instance; /* what trace-cmd puts before the task; NULL for the top buffer */
+	int32_t pid;
+	uint32_t cpu; /* as written, which may be past CPUS_MAX */
+	enum layout layout;
+};
+
+/* One thread's working memory. Set `names`, and zero the rest. */
+struct heads {
+	struct name_cache *names;
+	size_t point, decimals; /* where the last line had its time */
+	struct known_head {
+		struct memo_key key; /* all before the decimal point */
+		struct head head; /* with the whole seconds only */
+	} known[512];
+};
+
+/* Moves LINE past its columns. False, with LINE as it was, if it has none. */
+bool head_parse(struct heads *heads, struct scan *line, struct head *ret);
+
+#endif

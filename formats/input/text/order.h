@@ -1,0 +1,12 @@
+/* Puts events in time order. Those of the same time keep the order of their lines. */
+#ifndef FORMATS_INPUT_TEXT_ORDER_H
+#define FORMATS_INPUT_TEXT_ORDER_H
+
+#include "formats/input/batch.h"
+
+/* In both, SCRATCH is working memory. */
+void order_sort(struct batch *batch, struct batch *scratch);
+/* Adds LATER, the events of later lines, to BATCH. Each is in order. */
+void order_merge(struct batch *batch, const struct batch *later, struct batch *scratch);
+
+#endif

@@ -1,0 +1,20 @@
+/* What the two ends of a text tell: whether it is a trace, who printed it, and whether it is cut.
+ */
+#ifndef FORMATS_INPUT_TEXT_OUTLINE_H
+#define FORMATS_INPUT_TEXT_OUTLINE_H
+
+#include "formats/input/recording.h"
+#include "formats/input/source.h"
+
+struct outline {
+	const char *printer; /* "tracefs text" */
+	bool lacks_cpus;
+	uint64_t entries, overwritten; /* as the kernel's header counts them; else 0 */
+	bool lacks_line_end; /* the last line looks whole, though nothing ends it */
+};
+
+/* Refuses what cannot be read. A last line that is cut short is damage, and leaves SOURCE. */
+struct error *outline_read(struct source *source, struct recording *recording,
+			   struct outline *ret) MUST_CHECK;
+
+#endif

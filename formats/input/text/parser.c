@@ -1,0 +1,431 @@
+#include "formats/input/text/parser.h"
+
+#include <inttypes.h>
+
+#include "formats/input/text/calls.h"
+#include "formats/input/text/graph.h"
+#include "formats/input/text/label.h"
+#include "formats/input/text/lines.h"
+#include "formats/input/text/order.h"
+#include "formats/input/text/probe.h"
+#include "formats/input/text/remark.h"
+
+struct parser {
+	const struct text_pass *pass;
+	const struct request *request;
+	struct lines lines;
+	struct batch scratch;
+
+	/* Of the block at hand. */
+	struct piece *piece;
+	int64_t floor;
+	size_t next_gap;
+	bool is_disordered;
+	uint16_t cpu_places[CPUS_MAX + 1]; /* in piece->cpus, from 1; the last is CPU_UNKNOWN's */
+
+	struct name_cache names;
+	struct heads heads;
+	struct labels labels;
+	struct bodies bodies;
+};
+
+struct parser *parser_create(const struct text_pass *pass)
+{
+	struct parser *parser = NEW(struct parser);
+
+	parser->pass = pass;
+	parser->request = parser->labels.request = pass->request;
+	parser->names.names = pass->names;
+	parser->heads.names = parser->labels.names = parser->bodies.names = &parser->names;
+	return parser;
+}
+
+void parser_destroy(struct parser *parser)
+{
+	free(parser->lines.buffer);
+	free(parser->scratch.at);
+	free(parser);
+}
+
+void piece_release(struct piece *piece)
+{
+	error_destroy(piece->error);
+	free(piece->batch.at);
+	free(piece->sightings.at);
+	free(piece->cpus.at);
+	free(piece->first_unread);
+}
+
+static void tally_line(const struct piece *piece, struct line_tally *tally)
+{
+	if (!tally->count++)
+		tally->first = piece->lines;
+}
+
+static struct piece_cpu *count_record(struct parser *parser, uint16_t cpu, int64_t time)
+{
+	struct piece *piece = parser->piece;
+	uint16_t *place = &parser->cpu_places[MIN(cpu, CPUS_MAX)];
+
+	if (!*place) {
+		*VECTOR_PUSH(&piece->cpus) = (struct piece_cpu){ .cpu = cpu, .first = time };
+		*place = piece->cpus.count;
+	}
+
+	struct piece_cpu *summary = &piece->cpus.at[*place - 1];
+
+	summary->records++;
+	summary->first = MIN(summary->first, time);
+	summary->last = MAX(summary->last, time);
+	return summary;
+}
+
+static void add_record(struct parser *parser, const struct event *origin, const char *name,
+		       int64_t period)
+{
+	if (!batch_wants(&parser->piece->batch, parser->request, EVENT_RECORD))
+		return;
+
+	struct event *event = batch_add(&parser->piece->batch, origin, EVENT_RECORD);
+
+	event->record.name = name;
+	event->record.period = period;
+}
+
+static void add_marker(struct parser *parser, const struct event *origin, struct scan text)
+{
+	scan_blanks(&text);
+	batch_add_marker(&parser->piece->batch, parser->request, &parser->names, origin, text.at,
+			 scan_left(&text));
+}
+
+/* The kernel prints trace_printk like an event named after its caller: only the text can tell. */
+static bool looks_like_span(struct scan body)
+{
+	return scan_skip(&body, " ") &&
+	       (scan_is(&body, "E") || (scan_left(&body) > 1 && body.at[1] == '|'));
+}
+
+/* Always parsed, because a line that stands for an entry and its exit is two records. */
+static bool add_call(struct parser *parser, const struct event_kind *kind,
+		     const struct event *origin, struct scan body)
+{
+	struct batch *batch = &parser->piece->batch;
+	struct event call = *origin;
+
+	call.type = kind->type;
+	if (!body_parse(&parser->bodies, kind, body, &call))
+		return false;
+	batch->present |= (event_mask)1 << kind->type;
+	if (parser->request->wanted & FUNCTION_EVENTS)
+		*VECTOR_PUSH(batch) = call;
+	if (kind->type == EVENT_FUNCTION_ENTRY && call.function.duration >= 0) {
+		batch->present |= EVENT_BIT(FUNCTION_EXIT);
+		count_record(parser, origin->cpu,
+			     MIN(origin->time + call.function.duration, TIME_MAX));
+		add_record(parser, origin, name_cache_intern(&parser->names, "funcgraph_exit", 14),
+			   -1);
+	}
+	return true;
+}
+
+/* False if the fields are wanted, and broken. */
+static bool add_fields(struct parser *parser, const struct label *label, const struct event *origin,
+		       struct scan body)
+{
+	const struct event_kind *kind = label->kind;
+	struct piece *piece = parser->piece;
+
+	if (!kind) {
+		if (looks_like_span(body))
+			add_marker(parser, origin, body);
+	} else if (kind->type == EVENT_MARKER) {
+		if (label->is_bare_marker || body_marker(kind, &body))
+			add_marker(parser, origin, body);
+		else
+			tally_line(piece, &piece->unprinted);
+	} else if (FUNCTION_EVENTS >> kind->type & 1) {
+		return add_call(parser, kind, origin, body);
+	} else if (batch_wants(&piece->batch, parser->request, kind->type) &&
+		   !body_parse(&parser->bodies, kind, body,
+			       batch_add(&piece->batch, origin, kind->type))) {
+		piece->batch.count--;
+		return false;
+	}
+	return true;
+}
+
+static void add_probes(struct parser *parser, const struct label *label, const struct event *origin,
+		       struct scan body)
+{
+	struct piece *piece = parser->piece;
+
+	if (!batch_wants(&piece->batch, parser->request, EVENT_PROBE))
+		return;
+	for (unsigned int i = 0; i < parser->request->probe_count && !piece->error; i++) {
+		const struct probe *probe = &parser->request->probes[i];
+		uint64_t value = 0;
+
+		if (!(label->probes >> i & 1))
+			continue;
+		if (probe->field &&
+		    !probe_value(&parser->bodies, label->kind, body, origin, probe->field, &value))
+			piece->error = error_new("the event %s has no field '%s' in this text",
+						 probe->event, probe->field);
+
+		struct event *event = batch_add(&piece->batch, origin, EVENT_PROBE);
+
+		event->probe.index = i;
+		event->probe.value = value;
+	}
+}
+
+static void add_gap(struct parser *parser, const struct event *origin, int64_t end,
+		    event_mask concerns)
+{
+	struct event *event = batch_add(&parser->piece->batch, origin, EVENT_GAP);
+
+	event->gap.end = MAX(end, origin->time);
+	event->gap.concerns = concerns;
+}
+
+static void add_surveyed_gaps(struct parser *parser, const struct event *origin)
+{
+	const struct text_pass *pass = parser->pass;
+
+	for (; parser->next_gap < pass->gaps.count; parser->next_gap++) {
+		const struct text_gap *gap = &pass->gaps.at[parser->next_gap];
+
+		if (gap->after > lines_position(&parser->lines))
+			break;
+		add_gap(parser, origin, gap->end, gap->concerns);
+	}
+}
+
+static void sight(struct parser *parser, struct sighting sighting)
+{
+	if (parser->pass->is_survey)
+		*VECTOR_PUSH(&parser->piece->sightings) = sighting;
+}
+
+static bool check_cpu(struct parser *parser, uint64_t cpu)
+{
+	if (cpu >= CPUS_MAX)
+		parser->piece->error =
+			error_new("CPU %" PRIu64 " is past the limit of %d CPUs", cpu, CPUS_MAX);
+	return cpu < CPUS_MAX;
+}
+
+static void take_loss(struct parser *parser, const char *instance, uint64_t cpu, uint64_t count)
+{
+	if (check_cpu(parser, cpu))
+		sight(parser,
+		      (struct sighting){ SIGHTED_LOSS, cpu, instance, .lost_events = count });
+}
+
+/* Samples without a CPU can be counted, but nothing that happens on a CPU can be followed. */
+static bool check_without_cpu(struct parser *parser, const struct label *label)
+{
+	if (!label->probes && (!label->kind || label->kind->type == EVENT_FORK))
+		return true;
+	parser->piece->error = error_new("%s has no CPU column; print it with "
+					 "'perf script -F +cpu'",
+					 label->name);
+	return false;
+}
+
+static int64_t place_in_time(struct parser *parser, int64_t time)
+{
+	struct piece *piece = parser->piece;
+
+	if (time < parser->floor) {
+		tally_line(piece, &piece->held);
+		time = parser->floor;
+	}
+	parser->is_disordered |= time < piece->latest;
+	piece->earliest = MIN(piece->earliest, time);
+	piece->latest = MAX(piece->latest, time);
+	return time;
+}
+
+static bool take_record(struct parser *parser, const struct head *head, const struct label *label,
+			struct scan body)
+{
+	if (head->layout == LAYOUT_PERF_NO_CPU ? !check_without_cpu(parser, label)
+					       : !check_cpu(parser, head->cpu))
+		return true;
+
+	struct batch *batch = &parser->piece->batch;
+	struct event origin;
+	event_mask present = batch->present;
+
+	origin.time = place_in_time(parser, head->time);
+	origin.comm = head->comm;
+	origin.pid = head->pid;
+	origin.cpu = head->cpu;
+	batch->present = 0;
+
+	bool is_whole = add_fields(parser, label, &origin, body);
+	struct piece_cpu *summary = count_record(parser, origin.cpu, origin.time);
+
+	if (is_whole && label->probes)
+		add_probes(parser, label, &origin, body);
+	add_record(parser, &origin, label->name, label->period);
+	/* An event that cannot be read is a lost one, at a time that is known exactly. */
+	if (!is_whole && origin.cpu != CPU_UNKNOWN) {
+		add_gap(parser, &origin, origin.time, (event_mask)1 << label->kind->type);
+		summary->broken++;
+	}
+	add_surveyed_gaps(parser, &origin);
+	if (parser->pass->is_survey && origin.cpu != CPU_UNKNOWN)
+		sight(parser, (struct sighting){ SIGHTED_RECORD, origin.cpu, head->instance,
+						 .time = origin.time, .types = batch->present,
+						 .line_end = lines_position(&parser->lines) });
+	batch->present |= present;
+	return is_whole;
+}
+
+/* A comment in the kernel's graph holds an event with its label, or a marker with none. */
+static bool take_comment(struct parser *parser, const struct head *head, struct scan text)
+{
+	struct scan body = text;
+	const struct label *label = label_parse(&parser->labels, &body, head->layout);
+
+	if (label && !scan_starts(&text, "cpu_frequency_devlib:"))
+		return take_record(parser, head, label, body);
+
+	struct label marker = *label_named(&parser->labels, "print");
+
+	marker.is_bare_marker = true;
+	return take_record(parser, head, &marker, text);
+}
+
+static bool take_graph(struct parser *parser, const struct head *head, struct scan rest)
+{
+	struct graph_line line;
+
+	if (!graph_parse(rest, &line))
+		return false;
+	if (line.shape == GRAPH_ARROW)
+		return true;
+	if (line.shape == GRAPH_COMMENT)
+		return take_comment(parser, head, line.text);
+
+	const char *name = line.shape == GRAPH_EXIT ? "funcgraph_exit" : "funcgraph_entry";
+
+	return take_record(parser, head, label_named(&parser->labels, name), rest);
+}
+
+static bool take_remark(struct parser *parser, struct scan line)
+{
+	struct loss_mark mark;
+
+	if (!remark_is_loss(line, &mark))
+		return remark_is_expected(line);
+	take_loss(parser, scan_intern(&parser->names, mark.instance), mark.cpu, mark.count);
+	return true;
+}
+
+/* False if it is not understood. */
+static bool take_line(struct parser *parser, struct scan line)
+{
+	struct scan rest = line;
+	struct head head;
+	uint64_t lost_events;
+	bool is_loss;
+
+	if (!head_parse(&parser->heads, &rest, &head) || head.layout == LAYOUT_TICKS ||
+	    (head.layout == LAYOUT_PERF_NO_CPU && !parser->pass->lacks_cpus))
+		return take_remark(parser, line);
+	if (head.layout == LAYOUT_GRAPH)
+		return take_graph(parser, &head, rest);
+	if (head.layout >= LAYOUT_PERF && remark_is_perf_record(rest, &is_loss, &lost_events)) {
+		if (is_loss && head.layout == LAYOUT_PERF)
+			take_loss(parser, NULL, head.cpu, lost_events);
+		return !is_loss || head.layout == LAYOUT_PERF;
+	}
+
+	const struct label *label = label_parse(&parser->labels, &rest, head.layout);
+
+	return label && take_record(parser, &head, label, rest);
+}
+
+static size_t first_gap_after(const struct text_pass *pass, uint64_t position)
+{
+	size_t low = 0, high = pass->gaps.count;
+
+	while (low < high) {
+		size_t middle = low + (high - low) / 2;
+
+		if (pass->gaps.at[middle].after <= position)
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	return low;
+}
+
+static void start_piece(struct parser *parser, struct piece *piece, int64_t floor)
+{
+	struct piece old = *piece;
+
+	error_destroy(old.error);
+	free(old.first_unread);
+	*piece = (struct piece){ .index = old.index,
+				 .batch = { old.batch.at, 0, old.batch.capacity },
+				 .sightings = { old.sightings.at, 0, old.sightings.capacity },
+				 .cpus = { old.cpus.at, 0, old.cpus.capacity },
+				 .earliest = TIME_MAX };
+	parser->piece = piece;
+	parser->floor = floor;
+	parser->is_disordered = false;
+}
+
+static void finish_piece(struct parser *parser, struct piece *piece)
+{
+	VECTOR_EACH(summary, &piece->cpus)
+		parser->cpu_places[MIN(summary->cpu, CPUS_MAX)] = 0;
+	if (parser->is_disordered)
+		order_sort(&piece->batch, &parser->scratch);
+	parser->piece = NULL;
+}
+
+static void take_lines(struct parser *parser, struct piece *piece)
+{
+	bool has_hole = remark_has_hole(parser->lines.text);
+	struct scan line;
+
+	parser->next_gap = first_gap_after(parser->pass, lines_position(&parser->lines));
+	while (!piece->error && lines_next(&parser->lines, &line)) {
+		piece->lines++;
+		if (has_hole && remark_has_hole(line)) {
+			tally_line(piece, &piece->holes);
+			sight(parser, (struct sighting){ SIGHTED_HOLE });
+		} else if (!take_line(parser, line_trimmed(line))) {
+			tally_line(piece, &piece->unread);
+			piece->first_unread =
+				piece->first_unread ?: line_quoted(line_trimmed(line));
+		}
+	}
+}
+
+void parser_read_block(struct parser *parser, struct piece *piece, int64_t floor)
+{
+	start_piece(parser, piece, floor);
+	piece->error = lines_load(&parser->lines, &parser->pass->source, piece->index);
+	take_lines(parser, piece);
+	finish_piece(parser, piece);
+}
+
+bool parser_understands(struct parser *parser, struct scan line)
+{
+	struct piece piece = { 0 };
+
+	start_piece(parser, &piece, 0);
+
+	bool understood = take_line(parser, line);
+
+	finish_piece(parser, &piece);
+	piece_release(&piece);
+	return understood;
+}

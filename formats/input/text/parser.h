@@ -1,0 +1,23 @@
+/* Turns a block of lines into a piece. */
+#ifndef FORMATS_INPUT_TEXT_PARSER_H
+#define FORMATS_INPUT_TEXT_PARSER_H
+
+#include "formats/input/text/piece.h"
+#include "formats/input/text/scan.h"
+
+struct parser;
+
+/* One for each thread. PASS must outlive it. */
+struct parser *parser_create(const struct text_pass *pass);
+void parser_destroy(struct parser *parser);
+DEFINE_SCOPED(parser)
+
+/* Fills PIECE anew from the block that its index names. A time before FLOOR is held at FLOOR. */
+void parser_read_block(struct parser *parser, struct piece *piece, int64_t floor);
+/* Whether LINE, with every wanted field, is a record or a line that the tools print beside them. */
+bool parser_understands(struct parser *parser, struct scan line);
+
+/* Frees what PIECE holds. */
+void piece_release(struct piece *piece);
+
+#endif

@@ -1,0 +1,68 @@
+/* What one block of lines comes to. */
+#ifndef FORMATS_INPUT_TEXT_PIECE_H
+#define FORMATS_INPUT_TEXT_PIECE_H
+
+#include "formats/input/batch.h"
+#include "formats/input/source.h"
+
+/* A gap that the survey has found. */
+struct text_gap {
+	uint64_t after; /* where the line of its buffer's last record ends; 0 if there is none */
+	int64_t end;
+	event_mask concerns;
+	uint16_t cpu;
+};
+
+/* One pass over a text. */
+struct text_pass {
+	struct source source;
+	const struct request *request;
+	struct names *names;
+	bool lacks_cpus; /* perf script printed no CPU column */
+	bool is_survey; /* it gives sightings */
+	VECTOR(struct text_gap) gaps; /* by `after`; each is added to the events of its line */
+};
+
+/* What the survey needs to know of a line. */
+struct sighting {
+	enum {
+		SIGHTED_RECORD,
+		SIGHTED_LOSS,
+		SIGHTED_HOLE
+	} what;
+	uint16_t cpu;
+	const char *instance;
+	union {
+		struct {
+			int64_t time;
+			uint64_t line_end;
+			event_mask types;
+		};
+		uint64_t lost_events;
+	};
+};
+
+/* Some of the lines: how many, and the number of the first, counted from 1. */
+struct line_tally {
+	uint64_t count, first;
+};
+
+struct piece_cpu {
+	uint16_t cpu;
+	uint32_t records, broken;
+	int64_t first, last;
+};
+
+struct piece {
+	uint64_t index;
+	struct error *error;
+	struct batch batch; /* in time order */
+	VECTOR(struct sighting) sightings; /* in line order */
+	VECTOR(struct piece_cpu) cpus; /* empty if it has no record */
+	int64_t earliest, latest; /* the times of its lines */
+	uint64_t lines;
+	struct line_tally unread, held, holes, unprinted;
+	char *first_unread; /* quoted */
+};
+
+#endif

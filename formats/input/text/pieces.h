@@ -1,0 +1,29 @@
+/*
+ * The pieces of a text, parsed ahead by threads and handed over in order.
+ *
+ * Lines may be out of order within two neighbouring pieces. A line that is earlier than one still
+ * further back is held at that one's time, the floor. This depends on the text alone, so every
+ * table and any number of threads see the same times.
+ */
+#ifndef FORMATS_INPUT_TEXT_PIECES_H
+#define FORMATS_INPUT_TEXT_PIECES_H
+
+#include "formats/input/text/piece.h"
+
+/* More would only wait for the consumer, and each takes memory. */
+#define TEXT_THREADS_MAX 8
+
+struct pieces;
+
+/* PASS must outlive it. */
+struct pieces *pieces_create(const struct text_pass *pass);
+void pieces_destroy(struct pieces *pieces);
+DEFINE_SCOPED(pieces)
+
+/* Gives NULL at the end. The piece holds until the next call; its tallies count lines from the top.
+ */
+struct error *pieces_next(struct pieces *pieces, struct piece **ret) MUST_CHECK;
+/* No piece that is yet to come has an earlier time. It is -1 until two have had records. */
+int64_t pieces_floor(const struct pieces *pieces);
+
+#endif

@@ -1,0 +1,209 @@
+#include "formats/input/text/survey.h"
+
+#include "formats/input/text/lines.h"
+#include "formats/input/text/pieces.h"
+#include "formats/input/text/remark.h"
+#include "util/prefetch.h"
+
+struct search {
+	const struct source *source;
+	uint64_t claimed;
+	struct lines lines[TEXT_THREADS_MAX];
+};
+
+struct searched {
+	uint64_t index;
+	bool may_have_loss;
+};
+
+static bool claim(void *context, size_t lane UNUSED, void *slot)
+{
+	struct search *search = context;
+	struct searched *block = slot;
+
+	block->index = search->claimed++;
+	return block->index < lines_block_count(search->source);
+}
+
+static void prepare(void *context, unsigned int thread, void *slot)
+{
+	struct search *search = context;
+	struct searched *block = slot;
+	struct lines *lines = &search->lines[thread];
+	/* The survey will meet the same error, and report it. */
+	SCOPED(error) struct error *error = lines_load(lines, search->source, block->index);
+
+	block->may_have_loss = error || remark_may_tell_of_loss(lines->text);
+}
+
+static void release(void *slot UNUSED)
+{
+}
+
+bool survey_is_needed(const struct source *source, unsigned int threads)
+{
+	struct search search = { source };
+	struct prefetch *prefetch = prefetch_create(&(struct prefetch_plan){
+		.context = &search,
+		.lanes = 1,
+		.depth = 256,
+		.slot_size = sizeof(struct searched),
+		.threads = source->size > BLOCK_SIZE ? MIN(threads, TEXT_THREADS_MAX) : 1,
+		.claim = claim,
+		.prepare = prepare,
+		.release = release,
+	});
+	const struct searched *block;
+
+	while ((block = prefetch_next(prefetch, 0)) && !block->may_have_loss)
+		;
+
+	bool is_needed = block;
+
+	prefetch_destroy(prefetch);
+	for (size_t i = 0; i < COUNT_OF(search.lines); i++)
+		free(search.lines[i].buffer);
+	return is_needed;
+}
+
+/* One CPU's part of one instance. */
+struct buffer {
+	uint64_t line_end; /* of its last record; 0 if it has had none */
+	uint64_t holes; /* in the text before that record */
+	uint64_t lost_events;
+	uint32_t instance; /* counted from 1 */
+	bool has_lost; /* since that record */
+};
+
+struct survey {
+	struct text_pass *pass;
+	struct recording *recording;
+	uint64_t overwritten;
+	struct map buffers; /* by instance's name and CPU */
+	struct map instances; /* by name, to its number */
+	VECTOR(event_mask) holdings; /* by that number */
+	uint64_t holes, holes_before_record;
+	struct sighting previous;
+};
+
+static struct buffer *find_buffer(struct survey *survey, const char *instance, uint16_t cpu)
+{
+	struct buffer *buffer = map_insert(&survey->buffers, MAP_KEY((uintptr_t)instance, cpu));
+
+	if (!buffer->instance) {
+		uint32_t *number = map_insert(&survey->instances, MAP_KEY((uintptr_t)instance));
+
+		buffer->instance = *number = *number ?: survey->instances.count;
+		VECTOR_REACH(&survey->holdings, buffer->instance);
+		/* Once any buffer has wrapped, nothing shows that another one has not. */
+		buffer->has_lost = survey->overwritten;
+	}
+	return buffer;
+}
+
+/* Until the end of the survey, `concerns` holds the instance's number. */
+static void add_gap(struct survey *survey, struct buffer *buffer, uint16_t cpu, int64_t end)
+{
+	*VECTOR_PUSH(&survey->pass->gaps) =
+		(struct text_gap){ buffer->line_end, end, buffer->instance, cpu };
+	recording_count_gap(survey->recording, cpu, buffer->lost_events);
+	buffer->has_lost = false;
+	buffer->lost_events = 0;
+}
+
+static void see_record(struct survey *survey, const struct sighting *record)
+{
+	const struct sighting *previous = &survey->previous;
+	/* trace-cmd names the instance once, before the mark, and not again before its record. */
+	bool follows_mark = previous->what == SIGHTED_LOSS && previous->cpu == record->cpu;
+	struct buffer *buffer = find_buffer(
+		survey, !record->instance && follows_mark ? previous->instance : record->instance,
+		record->cpu);
+
+	if (buffer->has_lost || buffer->holes < survey->holes)
+		add_gap(survey, buffer, record->cpu, record->time);
+	buffer->line_end = record->line_end;
+	buffer->holes = survey->holes_before_record = survey->holes;
+	survey->holdings.at[buffer->instance] |= record->types;
+}
+
+static struct error *see(struct survey *survey, const struct sighting *sighting)
+{
+	if (sighting->what == SIGHTED_RECORD) {
+		see_record(survey, sighting);
+	} else if (sighting->what == SIGHTED_LOSS) {
+		struct buffer *buffer = find_buffer(survey, sighting->instance, sighting->cpu);
+
+		buffer->has_lost = true;
+		buffer->lost_events += MIN(sighting->lost_events, UINT64_MAX - buffer->lost_events);
+	} else {
+		survey->holes++;
+	}
+	survey->previous = *sighting;
+	if (survey->pass->gaps.count > TEXT_GAPS_MAX)
+		return error_new("it has lost events in more places than the limit of %d",
+				 TEXT_GAPS_MAX);
+	if (survey->buffers.count > TEXT_BUFFERS_MAX)
+		return error_new("its instances and CPUs make more buffers than the limit of %d",
+				 TEXT_BUFFERS_MAX);
+	return NULL;
+}
+
+static int compare_gaps(const void *left, const void *right)
+{
+	const struct text_gap *a = left, *b = right;
+
+	return ORDER(a->after, b->after) ?: ORDER(a->cpu, b->cpu) ?: ORDER(a->concerns, b->concerns);
+}
+
+static void finish(struct survey *survey)
+{
+	MAP_EACH(struct buffer, buffer, &survey->buffers) {
+		if (buffer->has_lost || buffer->holes < survey->holes_before_record)
+			add_gap(survey, buffer, map_key(&survey->buffers, buffer)[1],
+				UNTIL_THE_END);
+	}
+	VECTOR_SORT(&survey->pass->gaps, compare_gaps);
+	VECTOR_EACH(gap, &survey->pass->gaps) {
+		event_mask held = survey->holdings.at[gap->concerns];
+
+		gap->concerns = survey->instances.count > 1 && held ? held : ALL_EVENTS;
+	}
+}
+
+static struct error *see_all(struct survey *survey)
+{
+	struct request request = *survey->pass->request;
+	struct text_pass pass = *survey->pass;
+
+	request.wanted = 0;
+	pass.request = &request;
+	pass.is_survey = true;
+
+	SCOPED(pieces) struct pieces *pieces = pieces_create(&pass);
+
+	for (struct piece *piece;;) {
+		TRY(pieces_next(pieces, &piece));
+		if (!piece)
+			break;
+		VECTOR_EACH(sighting, &piece->sightings)
+			TRY(see(survey, sighting));
+	}
+	finish(survey);
+	return NULL;
+}
+
+struct error *survey_gaps(struct text_pass *pass, uint64_t overwritten, struct recording *recording)
+{
+	struct survey survey = { pass, recording, overwritten };
+
+	map_init(&survey.buffers, 2, sizeof(struct buffer));
+	map_init(&survey.instances, 1, sizeof(uint32_t));
+
+	struct error *error = see_all(&survey);
+
+	map_deinit(&survey.buffers);
+	map_deinit(&survey.instances);
+	free(survey.holdings.at);
+	return error;
+}

@@ -1,0 +1,24 @@
+/*
+ * Text tells of a loss at its end, and a gap is delivered at its start, so gaps are found in a pass
+ * of their own. Most texts have none, which a search for the marks shows at a fraction of the cost.
+ */
+#ifndef FORMATS_INPUT_TEXT_SURVEY_H
+#define FORMATS_INPUT_TEXT_SURVEY_H
+
+#include "formats/input/recording.h"
+#include "formats/input/text/piece.h"
+
+#define TEXT_GAPS_MAX 1000000
+#define TEXT_BUFFERS_MAX 65536
+
+/* False if SOURCE surely has no mark of a loss. */
+bool survey_is_needed(const struct source *source, unsigned int threads);
+
+/*
+ * Fills in PASS's gaps, and counts them in RECORDING. OVERWRITTEN is what the header says was lost
+ * before the first lines.
+ */
+struct error *survey_gaps(struct text_pass *pass, uint64_t overwritten,
+			  struct recording *recording) MUST_CHECK;
+
+#endif

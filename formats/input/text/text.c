@@ -1,0 +1,250 @@
+/*
+ * The reader of text traces:
+ *
+ *     plain -> outline -> survey -> pieces (lines, parser) -> order -> calls -> the consumer
+ */
+#include <inttypes.h>
+
+#include "formats/input/reader.h"
+#include "formats/input/text/calls.h"
+#include "formats/input/text/order.h"
+#include "formats/input/text/outline.h"
+#include "formats/input/text/pieces.h"
+#include "formats/input/text/plain.h"
+#include "formats/input/text/survey.h"
+
+struct text_reader {
+	struct recording *recording;
+	struct plain plain;
+	struct outline outline;
+	bool is_searched, needs_survey;
+};
+
+/* The state of one pass, on the caller's thread. */
+struct delivery {
+	struct text_pass pass;
+	struct recording *recording;
+	struct calls *calls;
+	struct batch waiting, scratch; /* events that an earlier one may yet come before */
+	bool has_begun;
+	struct line_tally unread, held, unprinted;
+	char *first_unread;
+};
+
+/* Text has no magic number, so this format is tried last, and open() says if it is no trace. */
+static bool text_recognize(const uint8_t *head UNUSED, size_t size UNUSED)
+{
+	return true;
+}
+
+static struct error *text_open(const struct source *source, struct recording *recording,
+			       void **state)
+{
+	struct text_reader *reader = *state = NEW(struct text_reader);
+	struct plain *plain = &reader->plain;
+
+	reader->recording = recording;
+	TRY(plain_open(plain, source, recording));
+	TRY(outline_read(&plain->source, recording, &reader->outline));
+	recording->format = xasprintf("%s%s%s", reader->outline.printer,
+				      plain->layers.at ? ", " : "", plain->layers.at ?: "");
+	return NULL;
+}
+
+static void text_close(void *state)
+{
+	struct text_reader *reader = state;
+
+	plain_close(&reader->plain);
+	free(reader);
+}
+
+static void add_tally(struct line_tally *sum, struct line_tally part)
+{
+	sum->first = sum->count ? sum->first : part.first;
+	sum->count += part.count;
+}
+
+static void count_piece(struct delivery *delivery, struct piece *piece)
+{
+	struct recording *recording = delivery->recording;
+
+	recording->found.present |= piece->batch.present;
+	VECTOR_EACH(summary, &piece->cpus) {
+		recording_count(recording, summary->cpu, summary->records, summary->first,
+				summary->last);
+		for (uint32_t i = 0; i < summary->broken; i++)
+			recording_count_gap(recording, summary->cpu, 1);
+	}
+	add_tally(&delivery->unread, piece->unread);
+	add_tally(&delivery->held, piece->held);
+	add_tally(&delivery->unprinted, piece->unprinted);
+	if (!delivery->first_unread)
+		delivery->first_unread = TAKE(piece->first_unread);
+	if (piece->holes.count)
+		recording_damage(recording,
+				 "line %" PRIu64 " has a run of zero bytes in place of its text; "
+				 "what stood there is lost",
+				 piece->holes.first);
+}
+
+static struct error *hand_over(struct delivery *delivery, const struct event *events, size_t count)
+{
+	const struct request *request = delivery->pass.request;
+
+	if (request->wanted & delivery->recording->found.present & FUNCTION_EVENTS)
+		return calls_deliver(delivery->calls, events, count);
+	return count ? request->consume(request->context, events, count) : NULL;
+}
+
+/* The gaps of buffers that lost events before their first record start with the recording. */
+static struct error *begin(struct delivery *delivery)
+{
+	int64_t first = delivery->recording->found.first;
+
+	delivery->has_begun = true;
+	VECTOR_EACH(gap, &delivery->pass.gaps) {
+		struct event event = { .time = first,
+				       .pid = PID_UNKNOWN,
+				       .cpu = gap->cpu,
+				       .type = EVENT_GAP,
+				       .gap = { MAX(gap->end, first), gap->concerns } };
+
+		if (gap->after)
+			break;
+		TRY(hand_over(delivery, &event, 1));
+	}
+	return NULL;
+}
+
+static struct error *deliver_until(struct delivery *delivery, int64_t time)
+{
+	struct batch *waiting = &delivery->waiting;
+	size_t count = waiting->count;
+
+	if (time < 0 || !delivery->recording->found.records)
+		return NULL;
+	if (!delivery->has_begun)
+		TRY(begin(delivery));
+	while (count && waiting->at[count - 1].time > time)
+		count--;
+	if (!count)
+		return NULL;
+	TRY(hand_over(delivery, waiting->at, count));
+	waiting->count -= count;
+	memmove(waiting->at, waiting->at + count, waiting->count * sizeof(*waiting->at));
+	return NULL;
+}
+
+static struct error *take_piece(struct delivery *delivery, struct piece *piece, int64_t floor)
+{
+	count_piece(delivery, piece);
+	TRY(deliver_until(delivery, MIN(floor, piece->earliest)));
+	/* In a text that is in order nothing waits now, and the events need not be copied. */
+	if (!delivery->waiting.count) {
+		struct batch spare = delivery->waiting;
+
+		delivery->waiting = piece->batch;
+		piece->batch = spare;
+	} else {
+		order_merge(&delivery->waiting, &piece->batch, &delivery->scratch);
+	}
+	return floor > piece->earliest ? deliver_until(delivery, floor) : NULL;
+}
+
+static struct error *deliver_all(struct delivery *delivery)
+{
+	SCOPED(pieces) struct pieces *pieces = pieces_create(&delivery->pass);
+
+	for (struct piece *piece;;) {
+		TRY(pieces_next(pieces, &piece));
+		if (!piece)
+			break;
+		TRY(take_piece(delivery, piece, pieces_floor(pieces)));
+	}
+	TRY(deliver_until(delivery, TIME_MAX));
+	return calls_finish(delivery->calls);
+}
+
+static void warn_of_lines(const struct delivery *delivery)
+{
+	struct notes *warnings = &delivery->recording->warnings;
+	const struct line_tally *unread = &delivery->unread, *held = &delivery->held;
+
+	if (unread->count)
+		notes_add(warnings,
+			  "%" PRIu64 " line%s could not be understood; the first is line %" PRIu64
+			  ": %s",
+			  unread->count, plural(unread->count), unread->first,
+			  delivery->first_unread);
+	if (held->count)
+		notes_add(warnings,
+			  "time runs backwards on %" PRIu64 " line%s, too far to be sorted, and is "
+			  "held still there; the first is line %" PRIu64,
+			  held->count, plural(held->count), held->first);
+	if (delivery->unprinted.count &&
+	    delivery->pass.request->wanted & (EVENT_BIT(SPAN_MARKER) | EVENT_BIT(MARKER)))
+		notes_add(warnings,
+			  "trace_printk records such as line %" PRIu64 " lack their text; run "
+			  "trace-cmd report without -R",
+			  delivery->unprinted.first);
+}
+
+/* Too few records may be the work of grep, and a missing line end an editor's; both are a cut. */
+static void warn_of_end(const struct outline *outline, struct recording *recording)
+{
+	uint64_t records = recording->found.records;
+	bool is_short = records < outline->entries;
+
+	if (is_short && outline->lacks_line_end)
+		recording_damage(recording,
+				 "the text is cut short in its last line, after %" PRIu64
+				 " of the %" PRIu64 " events that its header counts",
+				 records, outline->entries);
+	else if (is_short && !recording->damaged)
+		notes_add(&recording->warnings,
+			  "the header counts %" PRIu64 " events and the text has %" PRIu64
+			  ": it has been cut or filtered",
+			  outline->entries, records);
+	else if (outline->lacks_line_end && !outline->entries)
+		notes_add(&recording->warnings,
+			  "the last line has no line end, so the text may have been cut short");
+}
+
+static struct error *run_pass(struct text_reader *reader, struct delivery *delivery)
+{
+	if (!reader->is_searched)
+		reader->needs_survey =
+			reader->outline.overwritten ||
+			survey_is_needed(&reader->plain.source, delivery->pass.request->threads);
+	reader->is_searched = true;
+	if (reader->needs_survey)
+		TRY(survey_gaps(&delivery->pass, reader->outline.overwritten, reader->recording));
+	TRY(deliver_all(delivery));
+	warn_of_lines(delivery);
+	warn_of_end(&reader->outline, reader->recording);
+	return NULL;
+}
+
+static struct error *text_read(void *state, const struct request *request)
+{
+	struct text_reader *reader = state;
+	SCOPED(calls) struct calls *calls = calls_create(request);
+	struct delivery delivery = {
+		.pass = { .source = reader->plain.source,
+			  .request = request,
+			  .names = reader->recording->names,
+			  .lacks_cpus = reader->outline.lacks_cpus },
+		.recording = reader->recording,
+		.calls = calls,
+	};
+	struct error *error = run_pass(reader, &delivery);
+
+	free(delivery.pass.gaps.at);
+	free(delivery.waiting.at);
+	free(delivery.scratch.at);
+	free(delivery.first_unread);
+	return error;
+}
+
+const struct input_format text_format = { text_recognize, text_open, text_read, text_close };
