@@ -17,7 +17,7 @@ struct parser {
 	struct batch scratch;
 
 	/* Of the block at hand. */
-	struct piece *piece;
+	struct text_piece *piece;
 	int64_t floor;
 	size_t next_gap;
 	bool is_disordered;
@@ -47,7 +47,7 @@ void parser_destroy(struct parser *parser)
 	free(parser);
 }
 
-void piece_release(struct piece *piece)
+void text_piece_release(struct text_piece *piece)
 {
 	error_destroy(piece->error);
 	free(piece->batch.at);
@@ -56,7 +56,7 @@ void piece_release(struct piece *piece)
 	free(piece->first_unread);
 }
 
-static void tally_line(const struct piece *piece, struct line_tally *tally)
+static void tally_line(const struct text_piece *piece, struct line_tally *tally)
 {
 	if (!tally->count++)
 		tally->first = piece->lines;
@@ -64,7 +64,7 @@ static void tally_line(const struct piece *piece, struct line_tally *tally)
 
 static struct piece_cpu *count_record(struct parser *parser, uint16_t cpu, int64_t time)
 {
-	struct piece *piece = parser->piece;
+	struct text_piece *piece = parser->piece;
 	uint16_t *place = &parser->cpu_places[MIN(cpu, CPUS_MAX)];
 
 	if (!*place) {
@@ -134,7 +134,7 @@ static bool add_fields(struct parser *parser, const struct label *label, const s
 		       struct scan body)
 {
 	const struct event_kind *kind = label->kind;
-	struct piece *piece = parser->piece;
+	struct text_piece *piece = parser->piece;
 
 	if (!kind) {
 		if (looks_like_span(body))
@@ -158,7 +158,7 @@ static bool add_fields(struct parser *parser, const struct label *label, const s
 static void add_probes(struct parser *parser, const struct label *label, const struct event *origin,
 		       struct scan body)
 {
-	struct piece *piece = parser->piece;
+	struct text_piece *piece = parser->piece;
 
 	if (!batch_wants(&piece->batch, parser->request, EVENT_PROBE))
 		return;
@@ -236,7 +236,7 @@ static bool check_without_cpu(struct parser *parser, const struct label *label)
 
 static int64_t place_in_time(struct parser *parser, int64_t time)
 {
-	struct piece *piece = parser->piece;
+	struct text_piece *piece = parser->piece;
 
 	if (time < parser->floor) {
 		tally_line(piece, &piece->held);
@@ -365,23 +365,23 @@ static size_t first_gap_after(const struct text_pass *pass, uint64_t position)
 	return low;
 }
 
-static void start_piece(struct parser *parser, struct piece *piece, int64_t floor)
+static void start_piece(struct parser *parser, struct text_piece *piece, int64_t floor)
 {
-	struct piece old = *piece;
+	struct text_piece old = *piece;
 
 	error_destroy(old.error);
 	free(old.first_unread);
-	*piece = (struct piece){ .index = old.index,
-				 .batch = { old.batch.at, 0, old.batch.capacity },
-				 .sightings = { old.sightings.at, 0, old.sightings.capacity },
-				 .cpus = { old.cpus.at, 0, old.cpus.capacity },
-				 .earliest = TIME_MAX };
+	*piece = (struct text_piece){ .index = old.index,
+				      .batch = { old.batch.at, 0, old.batch.capacity },
+				      .sightings = { old.sightings.at, 0, old.sightings.capacity },
+				      .cpus = { old.cpus.at, 0, old.cpus.capacity },
+				      .earliest = TIME_MAX };
 	parser->piece = piece;
 	parser->floor = floor;
 	parser->is_disordered = false;
 }
 
-static void finish_piece(struct parser *parser, struct piece *piece)
+static void finish_piece(struct parser *parser, struct text_piece *piece)
 {
 	VECTOR_EACH(summary, &piece->cpus)
 		parser->cpu_places[MIN(summary->cpu, CPUS_MAX)] = 0;
@@ -390,7 +390,7 @@ static void finish_piece(struct parser *parser, struct piece *piece)
 	parser->piece = NULL;
 }
 
-static void take_lines(struct parser *parser, struct piece *piece)
+static void take_lines(struct parser *parser, struct text_piece *piece)
 {
 	bool has_hole = remark_has_hole(parser->lines.text);
 	struct scan line;
@@ -409,7 +409,7 @@ static void take_lines(struct parser *parser, struct piece *piece)
 	}
 }
 
-void parser_read_block(struct parser *parser, struct piece *piece, int64_t floor)
+void parser_read_block(struct parser *parser, struct text_piece *piece, int64_t floor)
 {
 	start_piece(parser, piece, floor);
 	piece->error = lines_load(&parser->lines, &parser->pass->source, piece->index);
@@ -419,13 +419,13 @@ void parser_read_block(struct parser *parser, struct piece *piece, int64_t floor
 
 bool parser_understands(struct parser *parser, struct scan line)
 {
-	struct piece piece = { 0 };
+	struct text_piece piece = { 0 };
 
 	start_piece(parser, &piece, 0);
 
 	bool understood = take_line(parser, line);
 
 	finish_piece(parser, &piece);
-	piece_release(&piece);
+	text_piece_release(&piece);
 	return understood;
 }

@@ -13,11 +13,11 @@ void parser_destroy(struct parser *parser);
 DEFINE_SCOPED(parser)
 
 /* Fills PIECE anew from the block that its index names. A time before FLOOR is held at FLOOR. */
-void parser_read_block(struct parser *parser, struct piece *piece, int64_t floor);
+void parser_read_block(struct parser *parser, struct text_piece *piece, int64_t floor);
 /* Whether LINE, with every wanted field, is a record or a line that the tools print beside them. */
 bool parser_understands(struct parser *parser, struct scan line);
 
 /* Frees what PIECE holds. */
-void piece_release(struct piece *piece);
+void text_piece_release(struct text_piece *piece);
 
 #endif

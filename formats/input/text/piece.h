@@ -53,7 +53,7 @@ struct piece_cpu {
 	int64_t first, last;
 };
 
-struct piece {
+struct text_piece {
 	uint64_t index;
 	struct error *error;
 	struct batch batch; /* in time order */

@@ -1,7 +1,7 @@
 #include "formats/input/text/survey.h"
 
+#include "formats/input/text/feed.h"
 #include "formats/input/text/lines.h"
-#include "formats/input/text/pieces.h"
 #include "formats/input/text/remark.h"
 #include "util/prefetch.h"
 
@@ -180,10 +180,10 @@ static struct error *see_all(struct survey *survey)
 	pass.request = &request;
 	pass.is_survey = true;
 
-	SCOPED(pieces) struct pieces *pieces = pieces_create(&pass);
+	SCOPED(feed) struct feed *feed = feed_create(&pass);
 
-	for (struct piece *piece;;) {
-		TRY(pieces_next(pieces, &piece));
+	for (struct text_piece *piece;;) {
+		TRY(feed_next(feed, &piece));
 		if (!piece)
 			break;
 		VECTOR_EACH(sighting, &piece->sightings)

@@ -1,15 +1,15 @@
 /*
  * The reader of text traces:
  *
- *     plain -> outline -> survey -> pieces (lines, parser) -> order -> calls -> the consumer
+ *     plain -> outline -> survey -> feed (lines, parser) -> order -> calls -> the consumer
  */
 #include <inttypes.h>
 
 #include "formats/input/reader.h"
 #include "formats/input/text/calls.h"
+#include "formats/input/text/feed.h"
 #include "formats/input/text/order.h"
 #include "formats/input/text/outline.h"
-#include "formats/input/text/pieces.h"
 #include "formats/input/text/plain.h"
 #include "formats/input/text/survey.h"
 
@@ -65,7 +65,7 @@ static void add_tally(struct line_tally *sum, struct line_tally part)
 	sum->count += part.count;
 }
 
-static void count_piece(struct delivery *delivery, struct piece *piece)
+static void count_piece(struct delivery *delivery, struct text_piece *piece)
 {
 	struct recording *recording = delivery->recording;
 
@@ -136,7 +136,7 @@ static struct error *deliver_until(struct delivery *delivery, int64_t time)
 	return NULL;
 }
 
-static struct error *take_piece(struct delivery *delivery, struct piece *piece, int64_t floor)
+static struct error *take_piece(struct delivery *delivery, struct text_piece *piece, int64_t floor)
 {
 	count_piece(delivery, piece);
 	TRY(deliver_until(delivery, MIN(floor, piece->earliest)));
@@ -154,13 +154,13 @@ static struct error *take_piece(struct delivery *delivery, struct piece *piece, 
 
 static struct error *deliver_all(struct delivery *delivery)
 {
-	SCOPED(pieces) struct pieces *pieces = pieces_create(&delivery->pass);
+	SCOPED(feed) struct feed *feed = feed_create(&delivery->pass);
 
-	for (struct piece *piece;;) {
-		TRY(pieces_next(pieces, &piece));
+	for (struct text_piece *piece;;) {
+		TRY(feed_next(feed, &piece));
 		if (!piece)
 			break;
-		TRY(take_piece(delivery, piece, pieces_floor(pieces)));
+		TRY(take_piece(delivery, piece, feed_floor(feed)));
 	}
 	TRY(deliver_until(delivery, TIME_MAX));
 	return calls_finish(delivery->calls);

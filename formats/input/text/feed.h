@@ -5,25 +5,25 @@
  * further back is held at that one's time, the floor. This depends on the text alone, so every
  * table and any number of threads see the same times.
  */
-#ifndef FORMATS_INPUT_TEXT_PIECES_H
-#define FORMATS_INPUT_TEXT_PIECES_H
+#ifndef FORMATS_INPUT_TEXT_FEED_H
+#define FORMATS_INPUT_TEXT_FEED_H
 
 #include "formats/input/text/piece.h"
 
 /* More would only wait for the consumer, and each takes memory. */
 #define TEXT_THREADS_MAX 8
 
-struct pieces;
+struct feed;
 
 /* PASS must outlive it. */
-struct pieces *pieces_create(const struct text_pass *pass);
-void pieces_destroy(struct pieces *pieces);
-DEFINE_SCOPED(pieces)
+struct feed *feed_create(const struct text_pass *pass);
+void feed_destroy(struct feed *feed);
+DEFINE_SCOPED(feed)
 
 /* Gives NULL at the end. The piece holds until the next call; its tallies count lines from the top.
  */
-struct error *pieces_next(struct pieces *pieces, struct piece **ret) MUST_CHECK;
+struct error *feed_next(struct feed *feed, struct text_piece **ret) MUST_CHECK;
 /* No piece that is yet to come has an earlier time. It is -1 until two have had records. */
-int64_t pieces_floor(const struct pieces *pieces);
+int64_t feed_floor(const struct feed *feed);
 
 #endif
