@@ -40,22 +40,34 @@ static bool parse_hotplug(struct scan body, struct event *event)
 						 take_padded(&body, "idx", &event->hotplug.step));
 }
 
-/* "ARRAY[d9, ad, ...]" as a UUID. Older trace-cmd prints the bytes as they are, which gives NULL.
- */
+bool body_array(struct scan text, uint8_t ret[ARRAY_BYTES])
+{
+	if (!scan_skip(&text, "ARRAY["))
+		return false;
+	for (int i = 0; i < ARRAY_BYTES; i++) {
+		uint64_t byte;
+
+		if (!scan_hex(&text, &byte) || !scan_skip(&text, i < ARRAY_BYTES - 1 ? ", " : "]"))
+			return false;
+		ret[i] = byte;
+	}
+	return true;
+}
+
+/* Older trace-cmd prints a raw UUID's bytes as they are, which gives NULL. */
 static const char *raw_fs(struct name_cache *names, struct scan text)
 {
+	static const char digits[] = "0123456789abcdef";
 	char uuid[UUID_LENGTH], *to = uuid;
+	uint8_t bytes[ARRAY_BYTES];
 
-	if (!scan_skip(&text, "fsid=ARRAY["))
+	if (!scan_skip(&text, "fsid=") || !body_array(text, bytes))
 		return NULL;
-	for (int i = 0; i < 16; i++) {
-		if (scan_left(&text) < 2)
-			return NULL;
+	for (int i = 0; i < ARRAY_BYTES; i++) {
 		if (i >= 4 && i <= 10 && i % 2 == 0)
 			*to++ = '-';
-		*to++ = *text.at++;
-		*to++ = *text.at++;
-		scan_skip(&text, ", ");
+		*to++ = digits[bytes[i] >> 4];
+		*to++ = digits[bytes[i] & 15];
 	}
 	return name_cache_intern(names, uuid, sizeof(uuid));
 }
@@ -133,7 +145,7 @@ static bool parse_raw_block(struct name_cache *names, struct scan body, struct e
 		return event->type != EVENT_BLOCK_ISSUE;
 	for (rest = body; scan_find(&rest, " cmd=");)
 		body.end = rest.at - strlen(" cmd=");
-	event->block.comm = scan_intern(names, body);
+	event->block.comm = body_comm(names, body);
 	return true;
 }
 

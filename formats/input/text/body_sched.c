@@ -67,8 +67,8 @@ static bool parse_long_switch(struct name_cache *names, struct scan body, struct
 	    !scan_int(&body, " next_pid=", &event->sched_switch.next_pid) ||
 	    !scan_int(&body, " next_prio=", &event->sched_switch.next_prio))
 		return false;
-	event->sched_switch.prev_comm = scan_intern(names, prev);
-	event->sched_switch.next_comm = scan_intern(names, next);
+	event->sched_switch.prev_comm = body_comm(names, prev);
+	event->sched_switch.next_comm = body_comm(names, next);
 	return true;
 }
 
@@ -102,8 +102,8 @@ static bool parse_short_switch(struct name_cache *names, struct scan body, struc
 		if (!scan_back(&before, " ") || !back_short_task(before, &prev) ||
 		    !back_short_task(rest, &next) || (found && prev.pid != event->pid))
 			continue;
-		event->sched_switch.prev_comm = scan_intern(names, prev.comm);
-		event->sched_switch.next_comm = scan_intern(names, next.comm);
+		event->sched_switch.prev_comm = body_comm(names, prev.comm);
+		event->sched_switch.next_comm = body_comm(names, next.comm);
 		event->sched_switch.prev_pid = prev.pid;
 		event->sched_switch.next_pid = next.pid;
 		event->sched_switch.prev_prio = prev.prio;
@@ -136,7 +136,7 @@ static bool parse_wakeup(struct name_cache *names, struct scan body, struct even
 			return false;
 		rest.at = bracket + 1;
 	}
-	event->task.comm = scan_intern(names, task.comm);
+	event->task.comm = body_comm(names, task.comm);
 	event->task.pid = task.pid;
 	return scan_holds(rest, "target_cpu=") || scan_holds(rest, "CPU:");
 }
@@ -160,7 +160,7 @@ static bool parse_fork(struct name_cache *names, struct scan body, struct event 
 	    !scan_int(&body, pid_key, &event->fork.parent_pid) ||
 	    !scan_skip(&body, " child_comm=") || !take_name(&body, " child_pid=", &comm))
 		return false;
-	event->fork.child_comm = scan_intern(names, comm);
+	event->fork.child_comm = body_comm(names, comm);
 	return scan_int(&body, " child_pid=", &event->fork.child_pid);
 }
 
@@ -176,7 +176,7 @@ static bool parse_rename(struct name_cache *names, struct scan body, struct even
 	if (!scan_skip(&body, "oldcomm=") || !take_name(&body, " newcomm=", &comm) ||
 	    !scan_skip(&body, " newcomm=") || !take_name(&body, " oom_score_adj=", &comm))
 		return false;
-	event->task.comm = scan_intern(names, comm);
+	event->task.comm = body_comm(names, comm);
 	return true;
 }
 

@@ -63,7 +63,7 @@ static void read_header(struct search *search, struct scan line)
 static bool is_drawing(struct scan line)
 {
 	return (scan_back(&line, "() {") || scan_back(&line, "();")) &&
-	       (scan_holds(line, "|  ") || scan_holds(line, ")  "));
+	       (scan_holds(line, "| ") || scan_holds(line, ") "));
 }
 
 static bool is_record(struct search *search, struct scan line)
@@ -84,7 +84,7 @@ static bool is_record(struct search *search, struct scan line)
 		search->has_ticks = true;
 		return false;
 	}
-	if (head.layout == LAYOUT_GRAPH ? !graph_parse(line, &drawn)
+	if (head.layout == LAYOUT_GRAPH ? !graph_parse(line, &drawn) || drawn.shape == GRAPH_ARROW
 					: !label_parse(&search->labels, &line, head.layout))
 		return false;
 	search->outline->printer =
