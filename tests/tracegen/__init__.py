@@ -20,7 +20,7 @@ from .container import Encoding
 from .layouts import KERNELS, layouts, task_states
 from .pages import Pages
 
-__all__ = ["Encoding", "Task", "Trace", "ENCODINGS", "FS", "IDLE", "IDLE_EXIT", "KERNELS", "MS", "S", "US"]
+__all__ = ["Encoding", "Record", "Task", "Trace", "ENCODINGS", "FS", "IDLE", "IDLE_EXIT", "KERNELS", "MS", "S", "US"]
 
 US, MS, S = 10**3, 10**6, 10**9
 IDLE_EXIT = 2**32 - 1
