@@ -1,0 +1,156 @@
+#include "analyzer/report/comparison_page.h"
+
+#include "formats/output/page/dots.h"
+#include "formats/output/page/html.h"
+
+/* An axis spans at least this part of its middle, so that a small change looks small. */
+#define LEAST_SPAN_DIVISOR 5
+
+static const char *const side_names[SIDES] = { "base", "new" };
+
+static bool has_base(const struct comparison *comparison)
+{
+	return comparison->runs[SIDE_BASE].count;
+}
+
+static struct dot_axis axis_for(const struct comparison *comparison,
+				const struct comparison_row *row)
+{
+	int64_t low = INT64_MAX, high = 0;
+
+	for (size_t side = 0; side < SIDES; side++) {
+		for (size_t run = 0; run < comparison->runs[side].count; run++) {
+			int64_t value = row->values[side][run];
+
+			if (value != NO_VALUE) {
+				low = MIN(low, value);
+				high = MAX(high, value);
+			}
+		}
+	}
+	low = MIN(low, high);
+
+	int64_t padding = MAX((low + high) / 2 / LEAST_SPAN_DIVISOR - (high - low), 0) / 2;
+
+	return (struct dot_axis){ low - padding, high + padding };
+}
+
+static void put_dots(const struct comparison *comparison, const struct comparison_row *row,
+		     struct output *output)
+{
+	struct dot_axis axis = axis_for(comparison, row);
+
+	dots_begin(output, row_value_text(row, axis.low).at, row_value_text(row, axis.high).at);
+	for (size_t side = 0; side < SIDES; side++) {
+		const struct samples *runs = &comparison->runs[side];
+
+		if (row->medians[side] != NO_VALUE)
+			dots_mark(output, &axis, side, row->medians[side]);
+		for (size_t run = 0; run < runs->count; run++) {
+			int64_t value = row->values[side][run];
+
+			if (value == NO_VALUE)
+				continue;
+
+			SCOPED(free)
+			char *label = xasprintf("%s, %s: %s", side_names[side], runs->at[run].name,
+						row_value_text(row, value).at);
+
+			dots_add(output, &axis, side, run, value, label);
+		}
+	}
+	dots_end(output);
+}
+
+static const char *verdict_tag(enum verdict verdict)
+{
+	if (verdict_fails(verdict) || verdict == VERDICT_GONE)
+		return "span class=\"verdict bad\"";
+	if (verdict == VERDICT_BETTER || verdict == VERDICT_HOLDS)
+		return "span class=\"verdict good\"";
+	return "span class=\"verdict\"";
+}
+
+static void put_row(const struct comparison *comparison, const struct comparison_row *row,
+		    struct output *output)
+{
+	output_text(output, "<tr><td>");
+	html_element(output, verdict_tag(row->verdict), verdict_name(row->verdict));
+	output_text(output, "</td><td title=\"");
+	html_text(output, row->metric->help);
+	output_text(output, "\">");
+	html_text(output, row->metric->name);
+	if (row->rule)
+		html_element(output, "small", row->rule);
+	output_text(output, "</td>");
+	html_element(output, "td class=\"subject\"", row->subject);
+	for (size_t side = has_base(comparison) ? SIDE_BASE : SIDE_NEW; side < SIDES; side++)
+		html_element(output, "td class=\"number\"",
+			     row_value_text(row, row->medians[side]).at);
+	if (has_base(comparison)) {
+		html_element(output, "td class=\"number\"", row_change_text(row).at);
+		html_element(output, "td class=\"number\"", row_uncertainty_text(row).at);
+	}
+	output_text(output, "<td class=\"runs\">");
+	put_dots(comparison, row, output);
+	output_text(output, "</td></tr>\n");
+}
+
+static void put_table(const struct comparison *comparison, size_t from, size_t to,
+		      struct output *output)
+{
+	output_text(output, "<div class=\"listing\"><table class=\"comparison\">\n"
+			    "<tr><th>verdict</th><th>metric</th><th>subject</th>");
+	output_text(output,
+		    has_base(comparison)
+			    ? "<th class=\"number\">base</th><th class=\"number\">new</th>"
+			      "<th class=\"number\">change</th><th class=\"number\">± (95%)</th>"
+			      "<th>each run: <span class=\"first\">● base</span> "
+			      "<span class=\"second\">◆ new</span> | median</th></tr>\n"
+			    : "<th class=\"number\">value</th><th></th></tr>\n");
+	for (size_t i = from; i < to; i++)
+		put_row(comparison, &comparison->rows.at[i], output);
+	output_text(output, "</table></div>\n");
+}
+
+static void put_runs(const struct comparison *comparison, struct output *output)
+{
+	output_text(output, "<h2>The runs</h2>\n<dl class=\"facts\">");
+	for (size_t side = 0; side < SIDES; side++) {
+		if (!comparison->runs[side].count)
+			continue;
+		output_text(output, "<div>");
+		html_element(output, "dt", side_names[side]);
+		VECTOR_EACH(sample, &comparison->runs[side])
+			html_element(output, "dd", sample->name);
+		output_text(output, "</div>\n");
+	}
+	output_text(output, "</dl>\n");
+}
+
+struct error *comparison_page_write(const struct comparison *comparison, struct output *output)
+{
+	SCOPED(free) char *summary = comparison_summary(comparison);
+	size_t count = comparison->rows.count, changed = 0;
+
+	while (changed < count && comparison->rows.at[changed].verdict != VERDICT_UNCHANGED)
+		changed++;
+	html_begin(output, has_base(comparison) ? "Comparison of runs" : "Check of a run", summary,
+		   comparison->outcome == OUTCOME_PASS);
+	html_warnings(output, "What the gate cannot decide", &comparison->reasons);
+	html_warnings(output, "Warnings", &comparison->warnings);
+	if (changed) {
+		output_text(output, "<h2>What stands out, worst first</h2>\n");
+		put_table(comparison, 0, changed, output);
+	}
+	if (changed < count) {
+		output_printf(output,
+			      "<details class=\"folded\"%s><summary>%zu unchanged</summary>\n",
+			      changed ? "" : " open", count - changed);
+		put_table(comparison, changed, count, output);
+		output_text(output, "</details>\n");
+	}
+	put_runs(comparison, output);
+	html_end(output);
+	return NULL;
+}

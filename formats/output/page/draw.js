@@ -1,0 +1,151 @@
+// Paints a chart. Dygraphs gives the axes and the mouse, but has no stacked bars and no hatching.
+
+/**
+ * @typedef {object} Scene
+ * @property {CanvasRenderingContext2D} canvas
+ * @property {{x: number, y: number, w: number, h: number}} area
+ * @property {(time: number) => number} x
+ * @property {(amount: number) => number} y
+ * @property {Section} section
+ * @property {Series[]} series those that are shown
+ * @property {number[]} steps those that are in view
+ */
+
+const LOST_COLOUR = "#d55e00";
+
+/**
+ * @param {CanvasRenderingContext2D} canvas
+ * @param {string} colour
+ * @returns {CanvasPattern | string} diagonal stripes
+ */
+function hatching(canvas, colour) {
+  const tile = Object.assign(document.createElement("canvas"), { width: 8, height: 8 });
+  const pen = /** @type {CanvasRenderingContext2D} */ (tile.getContext("2d"));
+  pen.strokeStyle = colour;
+  pen.stroke(new Path2D("M-1 9L9 -1M-1 1L1 -1M7 9L9 7"));
+  return canvas.createPattern(tile, "repeat") ?? colour;
+}
+
+/**
+ * A bar for each step. Of the steps that share a pixel the heaviest is kept, so no spike is missed.
+ * @param {Scene} scene
+ * @param {(index: number) => number} weigh
+ * @returns {{index: number, left: number, width: number, weight: number}[]}
+ */
+function bars({ section, steps, x }, weigh) {
+  /** @type {ReturnType<typeof bars>} */
+  const kept = [];
+  for (const index of steps) {
+    const [left, right] = stepSpan(section, index).map((time) => Math.round(x(time)));
+    const bar = { index, left, width: Math.max(right - left, 1), weight: weigh(index) };
+    const last = kept[kept.length - 1];
+    if (last?.left !== left) kept.push(bar);
+    else if (bar.weight > last.weight) kept[kept.length - 1] = { ...bar };
+    kept[kept.length - 1].width = bar.width;
+  }
+  return kept.filter(({ weight }) => weight > 0);
+}
+
+/**
+ * @param {Scene} scene
+ * @param {boolean} asShares
+ */
+function drawStack(scene, asShares) {
+  const { canvas, series, y } = scene;
+  const stripes = hatching(canvas, "#6b7280");
+  const fills = series.map(({ kind, colour }) => (kind === "unknown" ? stripes : colour));
+  for (const { index, left, width, weight } of bars(scene, (i) => sumAt(series, i))) {
+    let below = 0;
+    series.forEach(({ values }, place) => {
+      const amount = (values[index] ?? 0) / (asShares ? weight : 1);
+      if (!amount) return;
+      const top = y(below + amount);
+      canvas.fillStyle = fills[place];
+      canvas.fillRect(left, top, width > 5 ? width - 1 : width, y(below) - top);
+      below += amount;
+    });
+  }
+}
+
+/** @param {Scene} scene */
+function drawPeaks(scene) {
+  const { canvas, series, section, x, y } = scene;
+  const radius = Math.max(1.5, Math.min(3.5, (x(section.step) - x(0)) / 3));
+  for (const { values, colour } of [...series].reverse()) {
+    canvas.fillStyle = colour;
+    for (const { left, width, weight } of bars(scene, (i) => values[i] ?? 0)) {
+      canvas.beginPath();
+      canvas.arc(left + width / 2, y(weight), radius, 0, 2 * Math.PI);
+      canvas.fill();
+    }
+  }
+}
+
+/** @param {Scene} scene */
+function drawMeans({ canvas, series, section, steps, x, y }) {
+  canvas.lineWidth = 1.5;
+  series.forEach(({ values, colour }, place) => {
+    // Series that move as one lie on one line. Dashes let those underneath show through.
+    const twins = series.slice(0, place).filter((other) => alike(other.values, values, steps));
+    canvas.setLineDash(twins.length ? [6, 6 * twins.length] : []);
+    canvas.strokeStyle = colour;
+    canvas.beginPath();
+    for (const index of steps) {
+      const value = values[index];
+      if (value === null) continue;
+      const [left, right] = stepSpan(section, index).map(x);
+      if (index && values[index - 1] !== null) canvas.lineTo(left, y(value));
+      else canvas.moveTo(left, y(value));
+      canvas.lineTo(right, y(value));
+    }
+    canvas.stroke();
+  });
+}
+
+/**
+ * @param {(number | null)[]} some
+ * @param {(number | null)[]} others
+ * @param {number[]} steps
+ * @returns {boolean} whether most of their values are within 2% of each other
+ */
+function alike(some, others, steps) {
+  const apart = steps.filter((i) => Math.abs((some[i] ?? 0) - (others[i] ?? 0)) > (some[i] ?? 0) / 50);
+  return apart.length < steps.length / 2;
+}
+
+/**
+ * Stripes behind each step in which events were lost, and a solid line above it.
+ * @param {Scene} scene
+ * @param {boolean} striped
+ */
+function drawLost(scene, striped) {
+  const { canvas, area, section } = scene;
+  canvas.fillStyle = striped ? hatching(canvas, LOST_COLOUR + "70") : LOST_COLOUR;
+  for (const { left, width } of bars(scene, (i) => section.lost[i]))
+    canvas.fillRect(left, area.y, width, striped ? area.h : 3);
+}
+
+/**
+ * The shared axis may be longer than this section's window: nothing is known out there.
+ * @param {Scene} scene
+ */
+function drawOutside({ canvas, area, section, x }) {
+  canvas.fillStyle = hatching(canvas, "#6b7280");
+  canvas.fillRect(area.x, area.y, Math.max(x(section.start) - area.x, 0), area.h);
+  canvas.fillRect(x(section.end), area.y, Math.max(area.x + area.w - x(section.end), 0), area.h);
+}
+
+/**
+ * @param {Scene} scene
+ * @param {Chart["style"]} style
+ */
+function drawChart(scene, style) {
+  scene.canvas.save();
+  drawOutside(scene);
+  if (style !== "shares") drawLost(scene, true);
+  if (style === "peaks") drawPeaks(scene);
+  else if (style === "means") drawMeans(scene);
+  else drawStack(scene, style === "shares");
+  drawLost(scene, false);
+  scene.canvas.restore();
+}

@@ -1,0 +1,77 @@
+#include "formats/output/page/html.h"
+
+#include "formats/output/page/assets.h"
+#include "util/text.h"
+
+void html_text(struct output *output, const char *text)
+{
+	SCOPED(free) char *escaped = text_escaped(text);
+
+	for (const char *at = escaped; *at;) {
+		size_t plain = strcspn(at, "<>&\"'");
+
+		output_write(output, at, plain);
+		at += plain;
+		if (*at)
+			output_printf(output, "&#%d;", *at++);
+	}
+}
+
+void html_lines(struct output *output, const char *text)
+{
+	SCOPED(free) char *lines = xstrdup(text);
+
+	for (char *rest = lines; rest;) {
+		char *line = strsep(&rest, "\n");
+
+		for (char *tab = strchr(line, '\t'); tab; tab = strchr(tab, '\t'))
+			*tab = ' ';
+		html_text(output, line);
+		if (rest)
+			output_text(output, "\n");
+	}
+}
+
+void html_element(struct output *output, const char *tag, const char *text)
+{
+	output_printf(output, "<%s>", tag);
+	html_text(output, text);
+	output_printf(output, "</%.*s>", (int)strcspn(tag, " "), tag);
+}
+
+void html_warnings(struct output *output, const char *heading, const struct notes *notes)
+{
+	if (!notes->count)
+		return;
+	output_text(output, "<div class=\"warnings\">");
+	html_element(output, "h2", heading);
+	output_text(output, "<ul>\n");
+	VECTOR_EACH(note, notes)
+		html_element(output, "li", *note);
+	output_text(output, "</ul></div>\n");
+}
+
+void html_begin(struct output *output, const char *title, const char *verdict, bool good)
+{
+	/* The policy forbids the network, and the empty icon saves a browser asking for one. */
+	output_text(output,
+		    "<!DOCTYPE html>\n<html lang=\"en\">\n<head>\n<meta charset=\"utf-8\">\n"
+		    "<meta http-equiv=\"Content-Security-Policy\" content=\"default-src 'none'; "
+		    "script-src 'unsafe-inline'; style-src 'unsafe-inline'; img-src data:\">\n"
+		    "<meta name=\"viewport\" content=\"width=device-width, initial-scale=1\">\n"
+		    "<link rel=\"icon\" href=\"data:,\">\n");
+	html_element(output, "title", title);
+	output_text(output, "\n<style>\n");
+	output_text(output, page_style);
+	output_text(output, "</style>\n</head>\n<body>\n<header>");
+	html_element(output, "h1", title);
+	html_element(output, good ? "p class=\"verdict good\"" : "p class=\"verdict bad\"",
+		     verdict);
+	output_text(output, "</header>\n");
+}
+
+void html_end(struct output *output)
+{
+	output_text(output,
+		    "<footer>Made by ftally " FTALLY_VERSION ".</footer>\n</body>\n</html>\n");
+}
