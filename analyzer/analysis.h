@@ -11,7 +11,7 @@
 #define KEYS_MAX 12
 #define MEASURES_MAX 6
 /* Holds, spans, requests and the like that one analysis keeps open at a time. */
-#define OPEN_MAX 1000000
+#define OPEN_MAX 250000
 
 /* A key's value: an unsigned number, or the address of a name that is the only one of its text. */
 typedef uint64_t key_value;
@@ -29,6 +29,18 @@ static inline key_value key_pid(int32_t pid)
 	return pid < 0 ? KEY_UNKNOWN : (key_value)pid;
 }
 
+/* No kernel gives out higher pids, which bounds whatever is kept for each task. */
+static inline bool pid_is_possible(int32_t pid)
+{
+	return pid >= 0 && pid <= 1 << 22;
+}
+
+/* Tells tasks apart: every CPU has an idle task of its own, and all have pid 0. */
+static inline uint64_t task_identity(const struct event *event)
+{
+	return event->pid ? (uint32_t)event->pid : 1ULL << 32 | event->cpu;
+}
+
 enum key_type {
 	KEY_NUMBER,
 	KEY_TEXT,
@@ -38,6 +50,7 @@ struct key {
 	const char *name;
 	enum key_type type;
 	const char *help;
+	const char *const *choices; /* may be NULL: all the names that it takes, then NULL */
 	/* May be NULL. The name that some numbers go by, and NULL for the others. */
 	const char *(*label)(key_value number);
 };
@@ -71,7 +84,7 @@ enum analysis_option {
 	TAKES_FREQUENCY = 2, /* --initial-freq and --bridge-gaps */
 	TAKES_PAIR = 4,
 	TAKES_FORKS = 8,
-	TAKES_CLASSIC = 16,
+	TAKES_CLASSIC = 16, /* a column for each of the wide key's choices */
 };
 
 struct feed;
@@ -95,6 +108,7 @@ struct analysis {
 	const struct measure *measures;
 	const char *default_keys, *default_values, *wide_key; /* as for --by and --values */
 	unsigned int options;
+	const char *advice; /* may be NULL: what else to do about a trace that cannot give it */
 
 	event_mask events; /* what it is made from; a gap among other events does not concern it */
 	event_mask needs[2]; /* a trace must hold an event of each of these that is not 0 */
@@ -106,9 +120,9 @@ struct analysis {
 	void (*start)(void *state, const struct context *context);
 	/* Gets its events and all gaps that concern them. To stop the pass, call feed_fail(). */
 	void (*on_event)(void *state, const struct event *event);
-	/* May be NULL. The recording has ended, at recording->found.last. */
+	/* The recording has ended, at recording->found.last. */
 	void (*finish)(void *state);
-	void (*release)(void *state);
+	void (*release)(void *state); /* may be NULL */
 };
 
 /* In the order of the manual; ends with NULL. */
@@ -119,7 +133,15 @@ const struct analysis *analysis_find(const char *name);
 /* Whether a recording with these events can give the table. */
 bool analysis_possible(const struct analysis *analysis, const struct settings *settings,
 		       event_mask present);
-/* The events to record for it, as trace-cmd and tracefs commands; for the caller to free. */
-char *analysis_recipe(const struct analysis *analysis);
+/* Names the events that it needs and PRESENT lacks: "no sched_switch". For the caller to free. */
+char *analysis_lacks(const struct analysis *analysis, event_mask present);
+
+enum recorder {
+	WITH_TRACE_CMD,
+	WITH_TRACEFS,
+};
+
+/* The command that records its events, for the caller to free. */
+char *analysis_recipe(const struct analysis *analysis, enum recorder recorder);
 
 #endif

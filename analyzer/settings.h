@@ -32,7 +32,7 @@ struct settings {
 	unsigned int threads;
 	bool all_tasks, bridge_gaps, follow_forks;
 	VECTOR(struct initial_frequency) initial_frequencies;
-	VECTOR(struct probe) pairs; /* the begin and the end of each --pair; their text is owned */
+	VECTOR(struct probe) pairs; /* the end, then the begin, of each --pair; owns its text */
 	void (*progress)(uint64_t done, uint64_t total); /* may be NULL */
 };
 

@@ -24,6 +24,12 @@ void map_deinit(struct map *map)
 	*map = (struct map){ 0 };
 }
 
+void map_clear(struct map *map)
+{
+	memset(map->entries, 0, (map->mask + 1) * map->entry_words * sizeof(uint64_t));
+	map->count = 0;
+}
+
 static uint64_t *entry_at(const struct map *map, size_t slot)
 {
 	return map->entries + slot * map->entry_words;

@@ -24,6 +24,7 @@ struct map {
 
 void map_init(struct map *map, unsigned int key_words, size_t value_size);
 void map_deinit(struct map *map);
+void map_clear(struct map *map);
 void map_grow(struct map *map);
 void map_remove(struct map *map, void *value);
 /* The value after VALUE, or the first one after NULL. */

@@ -29,6 +29,9 @@ extern const struct flag pair_flags[]; /* --pair */
 
 #define DEFAULT_TRACE "trace.dat"
 
+/* Refuses an OUTPUT, which may be NULL, that is the same file as INPUT. */
+struct error *check_not_overwritten(const char *output, const char *input) MUST_CHECK;
+
 /* These go to standard error, with control characters escaped. TRACE may be NULL. */
 void print_error(const struct error *error);
 void print_warning(const char *trace, const char *warning);

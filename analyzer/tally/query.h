@@ -51,8 +51,8 @@ struct value {
 struct condition {
 	unsigned int key;
 	bool negated;
-	char *pattern; /* NULL if it takes numbers */
-	struct ranges numbers;
+	char *match; /* as typed */
+	struct ranges numbers; /* none if `match` is a pattern */
 };
 
 struct query {
@@ -76,6 +76,10 @@ struct error *query_create(const struct analysis *analysis, const struct query_t
 			   struct query **ret) MUST_CHECK;
 void query_destroy(struct query *query);
 DEFINE_SCOPED(query)
+
+/* NAME may end in a time unit. A mistyped one gets the list of valid ones. */
+struct error *value_parse(const struct analysis *analysis, const char *name,
+			  struct value *ret) MUST_CHECK;
 
 /* The keys that it shows or filters on. */
 key_mask query_used_keys(const struct query *query);

@@ -20,8 +20,15 @@ struct findings {
 	int64_t last;
 	uint64_t records;
 	event_mask present; /* every type in the recording, wanted or not */
+	bool has_unplaced_loss; /* events were lost, and nothing says when */
 	VECTOR(struct cpu_summary) cpus; /* by CPU number */
 };
+
+/* It logged a record, or lost all that it logged. */
+static inline bool cpu_was_recorded(const struct findings *found, size_t cpu)
+{
+	return cpu < found->cpus.count && (found->cpus.at[cpu].records || found->cpus.at[cpu].gaps);
+}
 
 struct recording {
 	/* Set when it is opened; raw text, freed with the recording, and NULL where unknown. */

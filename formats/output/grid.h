@@ -11,6 +11,7 @@ struct grid {
 	size_t column_count, row_count;
 	VECTOR(struct cell) cells;
 	struct names *names; /* equal text in a grid has equal addresses */
+	VECTOR(char *) overflow; /* text that the pool had no room for */
 };
 
 struct grid *grid_create(void);

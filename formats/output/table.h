@@ -17,6 +17,11 @@ enum column_type {
 	COLUMN_INSTANT, /* the same, for a time on the clock */
 };
 
+static inline bool column_is_time(enum column_type type)
+{
+	return type == COLUMN_DURATION || type == COLUMN_INSTANT;
+}
+
 struct column {
 	const char *name; /* raw, like the text of a cell: writers escape it */
 	enum column_type type;

@@ -117,6 +117,7 @@ static bool end_stream(struct stream *stream, struct ring_pass *pass)
 		buffer->stats.commit_overrun + (stream->flagged ? 0 : buffer->stats.overrun);
 
 	stream->ended = true;
+	pass->ring->recording->found.has_unplaced_loss |= unplaced != 0;
 	if (unplaced)
 		notes_add(&pass->ring->recording->warnings,
 			  "CPU %u's statistics count %" PRIu64 " overrun event%s, and no page says "

@@ -1,0 +1,71 @@
+/* The options that several commands take. Their target is a struct settings. */
+#include "analyzer/cli/command.h"
+
+#define THREADS_MAX 256
+
+static struct error *set_interval(void *target, const char *value)
+{
+	struct settings *settings = target;
+
+	TRY(duration_parse(value, &settings->interval));
+	return settings->interval ? NULL : error_new("a bucket cannot be of no length");
+}
+
+static struct error *set_from(void *target, const char *value)
+{
+	return moment_parse(value, &((struct settings *)target)->from);
+}
+
+static struct error *set_to(void *target, const char *value)
+{
+	return moment_parse(value, &((struct settings *)target)->to);
+}
+
+static struct error *set_jobs(void *target, const char *value)
+{
+	int64_t jobs;
+
+	TRY(number_parse(value, 1, THREADS_MAX, &jobs));
+	((struct settings *)target)->threads = jobs;
+	return NULL;
+}
+
+static struct error *add_initial_frequency(void *target, const char *value)
+{
+	return settings_add_initial_frequency(target, value);
+}
+
+static struct error *add_pair(void *target, const char *value)
+{
+	return settings_add_pair(target, value);
+}
+
+const struct flag window_flags[] = {
+	{ "interval", 'I', "DURATION", "bucket width, in ns, us, ms, s or min (default 100ms)",
+	  set_interval },
+	{ "from", 0, "TIME",
+	  "start at 17.25 (trace-clock seconds), +500ms (from the first record), -10s (from the last) or marker:TEXT",
+	  set_from },
+	{ "to", 0, "TIME", "end there", set_to },
+	{ NULL },
+};
+
+const struct flag thread_flags[] = {
+	{ "jobs", 'j', "N", "threads; the output never depends on it", set_jobs },
+	{ NULL },
+};
+
+const struct flag frequency_flags[] = {
+	{ "initial-freq", 0, "CPUS=KHZ",
+	  "the frequency at the window's start, as in 0-3=1416000; may be repeated",
+	  add_initial_frequency },
+	{ "bridge-gaps", 0, NULL, "keep the last frequency seen where events were lost",
+	  .offset = offsetof(struct settings, bridge_gaps) },
+	{ NULL },
+};
+
+const struct flag pair_flags[] = {
+	{ "pair", 0, "BEGIN,END[,FIELD]",
+	  "make spans of two events, matched per task or by FIELD; may be repeated", add_pair },
+	{ NULL },
+};

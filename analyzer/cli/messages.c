@@ -1,0 +1,88 @@
+/* All that goes to standard error: errors, warnings and the progress bar. */
+#include <stdio.h>
+#include <time.h>
+#include <unistd.h>
+
+#include "analyzer/cli/command.h"
+#include "util/text.h"
+#include "util/wide.h"
+
+#define BAR_WIDTH 30
+#define BAR_DELAY NS_PER_S
+#define BAR_PERIOD (100 * NS_PER_MS)
+
+/* There is one terminal, and only the main thread writes to it. */
+static struct {
+	bool started, is_wanted, is_shown;
+	int64_t next_draw;
+} bar;
+
+static int64_t now(void)
+{
+	struct timespec time;
+
+	clock_gettime(CLOCK_MONOTONIC_COARSE, &time);
+	return time.tv_sec * NS_PER_S + time.tv_nsec;
+}
+
+void progress_show(uint64_t done, uint64_t total)
+{
+	if (!bar.started) {
+		bar.started = true;
+		bar.is_wanted = isatty(STDERR_FILENO);
+		bar.next_draw = now() + BAR_DELAY;
+	}
+	if (!bar.is_wanted || !total || total > INT64_MAX || now() < bar.next_draw)
+		return;
+
+	int percent = (int)wide_ratio(wide_multiply(MIN(done, total), 100), total);
+	char filled[BAR_WIDTH + 1] = "";
+
+	memset(filled, '#', percent * BAR_WIDTH / 100);
+	fprintf(stderr, "\r[%-*s] %3d%%", BAR_WIDTH, filled, percent);
+	bar.is_shown = true;
+	bar.next_draw = now() + BAR_PERIOD;
+}
+
+void progress_clear(void)
+{
+	if (bar.is_shown)
+		fprintf(stderr, "\r%*s\r", BAR_WIDTH + 7, "");
+	bar.is_shown = false;
+}
+
+static PRINTF_LIKE(1, 2) void print_line(const char *format, ...)
+{
+	va_list arguments;
+
+	va_start(arguments, format);
+	SCOPED(free) char *raw = xvasprintf(format, arguments);
+	va_end(arguments);
+
+	SCOPED(free) char *escaped = text_escaped(raw);
+
+	progress_clear();
+	fprintf(stderr, "ftally: %s\n", escaped);
+}
+
+void print_error(const struct error *error)
+{
+	print_line("%s", error->message);
+}
+
+void print_warning(const char *trace, const char *warning)
+{
+	if (trace)
+		print_line("warning: '%s': %s", trace, warning);
+	else
+		print_line("warning: %s", warning);
+}
+
+void print_run_warnings(const char *trace, const struct run *run)
+{
+	progress_clear();
+	VECTOR_EACH(warning, &run->recording->warnings)
+		print_warning(trace, *warning);
+	VECTOR_EACH(warning, &run->warnings)
+		print_warning(trace, *warning);
+}

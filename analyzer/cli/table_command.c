@@ -1,0 +1,107 @@
+#include "analyzer/cli/table_command.h"
+
+#include "analyzer/fleet.h"
+
+/* Finished runs whose rows are still to write. A wide table has to see all traces' columns first.
+ */
+struct pending {
+	VECTOR(struct run *) runs;
+	VECTOR(struct tally *) tallies;
+	VECTOR(const char *) traces;
+};
+
+static void pending_clear(struct pending *pending)
+{
+	VECTOR_EACH(run, &pending->runs)
+		run_destroy(*run);
+	pending->runs.count = pending->tallies.count = pending->traces.count = 0;
+}
+
+static void pending_scope_end(struct pending *pending)
+{
+	pending_clear(pending);
+	free(pending->runs.at);
+	free(pending->tallies.at);
+	free(pending->traces.at);
+}
+
+static struct error *pending_write(struct pending *pending, const struct table_options *options,
+				   struct table_sink *sink)
+{
+	bool names_traces = options->traces.count > 1 || options->query->by_trace;
+
+	if (pending->runs.count)
+		TRY(view_write(pending->tallies.at, names_traces ? pending->traces.at : NULL,
+			       pending->runs.count, sink));
+	pending_clear(pending);
+	return NULL;
+}
+
+static struct error *take_next(struct fleet *fleet, const char *trace,
+			       const struct table_options *options, struct pending *pending,
+			       enum status *status)
+{
+	SCOPED(run) struct run *run = NULL;
+
+	TRY(fleet_next(fleet, &run));
+	print_run_warnings(trace, run);
+	TRY(TAKE(run->answers[0].unusable));
+
+	bool lost = tally_window(run->answers[0].tally)->has_gaps ||
+		    run->recording->found.has_unplaced_loss;
+
+	if (run->recording->damaged || (options->strict && lost))
+		*status = STATUS_INCOMPLETE;
+	*VECTOR_PUSH(&pending->tallies) = run->answers[0].tally;
+	*VECTOR_PUSH(&pending->traces) = trace;
+	*VECTOR_PUSH(&pending->runs) = TAKE(run);
+	return NULL;
+}
+
+static struct error *write_table(const struct table_options *options, struct output *output,
+				 enum status *status)
+{
+	size_t count = options->traces.count, usable = 0;
+	SCOPED(table_sink) struct table_sink *sink = options->format->create(output, options->unit);
+	SCOPED(fleet)
+	struct fleet *fleet =
+		fleet_create(options->traces.at, count, &options->settings, &options->query, 1);
+	SCOPED(pending) struct pending pending = { 0 };
+
+	for (size_t i = 0; i < count && !output->failure; i++) {
+		SCOPED(error)
+		struct error *error =
+			take_next(fleet, options->traces.at[i], options, &pending, status);
+
+		if (error && count == 1)
+			return TAKE(error);
+		if (error) {
+			print_error(error);
+			*status = STATUS_INCOMPLETE;
+		}
+		usable += !error;
+		if (!options->query->wide)
+			TRY(pending_write(&pending, options, sink));
+	}
+	if (!usable)
+		return error_new("none of the %zu traces can give the %s table", count,
+				 options->query->analysis->name);
+	TRY(pending_write(&pending, options, sink));
+	sink->end(sink);
+	return NULL;
+}
+
+struct error *table_main(const struct analysis *analysis, int argc, char **argv,
+			 enum status *status)
+{
+	SCOPED(table_options) struct table_options options = { 0 };
+	SCOPED(output) struct output *output = NULL;
+
+	TRY(table_options_parse(&options, analysis, argc, argv));
+	if (!options.query)
+		return NULL;
+	options.settings.progress = progress_show;
+	TRY(output_open(options.output, &output));
+	TRY(write_table(&options, output, status));
+	return output_commit(output);
+}

@@ -1,0 +1,259 @@
+#include "analyzer/cli/help.h"
+#include "analyzer/cli/table_command.h"
+#include "util/text.h"
+
+struct typed {
+	struct table_options *options;
+	struct query_text query;
+	bool total;
+	VECTOR(const char *) where;
+};
+
+static void typed_scope_end(struct typed *typed)
+{
+	free(typed->where.at);
+}
+
+static struct error *add_trace(void *target, const char *value)
+{
+	struct table_options *options = ((struct typed *)target)->options;
+
+	VECTOR_EACH(trace, &options->traces) {
+		if (text_equal(value, "-") && text_equal(*trace, "-"))
+			return error_new("standard input can be read only once");
+	}
+	*VECTOR_PUSH(&options->traces) = value;
+	return NULL;
+}
+
+static struct error *add_condition(void *target, const char *value)
+{
+	*VECTOR_PUSH(&((struct typed *)target)->where) = value;
+	return NULL;
+}
+
+static struct error *set_longer_than(void *target, const char *value)
+{
+	struct query_text *query = &((struct typed *)target)->query;
+
+	query->has_longer_than = true;
+	return duration_parse(value, &query->longer_than);
+}
+
+static struct error *set_worst(void *target, const char *value)
+{
+	int64_t count;
+
+	TRY(number_parse(value, 1, WORST_MAX, &count));
+	((struct typed *)target)->query.worst = count;
+	return NULL;
+}
+
+static struct error *set_unit(void *target, const char *value)
+{
+	return time_unit_find(value, &((struct typed *)target)->options->unit);
+}
+
+static struct error *set_format(void *target, const char *value)
+{
+	return output_format_find(value, &((struct typed *)target)->options->format);
+}
+
+#define TYPED(member) .offset = offsetof(struct typed, member)
+
+static const struct flag shape_flags[] = {
+	{ "total", 0, NULL, "one bucket for the whole window, largest first value first",
+	  TYPED(total) },
+	{ "sort", 0, "COLUMN", "order --total by this key or value instead", TYPED(query.sort) },
+	{ "by", 0, "KEY,...", "the key columns; others are summed over, and 'none' keeps no key",
+	  TYPED(query.by) },
+	{ "values", 0, "VALUE,...", "the value columns", TYPED(query.values) },
+	{ "where", 0, "KEY=MATCH",
+	  "keep what matches, or with != drop it; text takes * and ?, numbers 0-3,6; may be repeated",
+	  add_condition },
+	{ "wide", 0, NULL, "a row for every bucket and a column for each key value",
+	  TYPED(query.wide) },
+	{ NULL },
+};
+
+static const struct flag stretch_flags[] = {
+	{ "longer-than", 0, "DURATION", "count only stretches that are longer", set_longer_than },
+	{ "worst", 0, "N", "list the N longest stretches", set_worst },
+	{ "histogram", 0, "VALUE", "count stretches, or bytes, in powers of two",
+	  TYPED(query.histogram) },
+	{ NULL },
+};
+
+static const struct flag classic_flags[] = {
+	{ "classic", 0, NULL, "the layout of btrfs-profiler's tree_lock_wait.py",
+	  TYPED(query.classic) },
+	{ NULL },
+};
+
+static const struct flag all_flags[] = {
+	{ "all", 0, NULL, "all tasks, not only the real-time ones",
+	  .offset = offsetof(struct settings, all_tasks) },
+	{ NULL },
+};
+
+static const struct flag fork_flags[] = {
+	{ "follow-forks", 0, NULL, "make --where pid=N take in its descendants",
+	  .offset = offsetof(struct settings, follow_forks) },
+	{ NULL },
+};
+
+static const struct flag form_flags[] = {
+	{ "relative", 0, NULL, "count start from the first bucket, not on the trace clock",
+	  TYPED(query.relative) },
+	{ "unit", 0, "UNIT", "of all time columns: ns (default), us, ms or s", set_unit },
+	{ "format", 0, "FORMAT", "csv (default), tsv, excel, excel-eu, json or table", set_format },
+	{ "input", 'i', "TRACE", "a trace to read", add_trace },
+	{ NULL },
+};
+
+static const struct flag result_flags[] = {
+	{ "output", 'o', "FILE", "write there; the file is replaced whole or not at all",
+	  .offset = offsetof(struct table_options, output) },
+	{ "strict", 0, NULL, "exit with 3 if events were lost",
+	  .offset = offsetof(struct table_options, strict) },
+	{ NULL },
+};
+
+#define GROUPS_MAX 16
+
+static void list_groups(struct flag_group *groups, const struct analysis *analysis,
+			struct typed *typed)
+{
+	struct settings *settings = &typed->options->settings;
+	const struct {
+		unsigned int option; /* 0 if every table takes them */
+		struct flag_group group;
+	} candidates[GROUPS_MAX] = {
+		{ 0, { window_flags, settings } },
+		{ 0, { shape_flags, typed } },
+		{ 0, { stretch_flags, typed } },
+		{ TAKES_CLASSIC, { classic_flags, typed } },
+		{ TAKES_ALL, { all_flags, settings } },
+		{ TAKES_FREQUENCY, { frequency_flags, settings } },
+		{ TAKES_PAIR, { pair_flags, settings } },
+		{ TAKES_FORKS, { fork_flags, settings } },
+		{ 0, { form_flags, typed } },
+		{ 0, { result_flags, typed->options } },
+		{ 0, { thread_flags, settings } },
+	};
+
+	for (size_t i = 0; i < GROUPS_MAX; i++) {
+		if (!(candidates[i].option & ~analysis->options))
+			*groups++ = candidates[i].group;
+	}
+}
+
+static struct error *check_combination(const struct typed *typed)
+{
+	enum {
+		TOTAL = 1,
+		WIDE = 2,
+		WORST = 4,
+		HISTOGRAM = 8,
+		BY = 16,
+		VALUES = 32,
+		UNIT = 64,
+		SORT = 128
+	};
+	const struct query_text *query = &typed->query;
+	/* The first eight stand in the order of those bits. */
+	const struct {
+		const char *name;
+		bool given;
+		unsigned int excludes;
+	} flags[] = {
+		{ "total", typed->total },
+		{ "wide", query->wide, SORT },
+		{ "worst", query->worst, TOTAL | WIDE | HISTOGRAM },
+		{ "histogram", query->histogram, TOTAL | WIDE | VALUES },
+		{ "by", query->by },
+		{ "values", query->values },
+		{ "unit", typed->options->unit && typed->options->unit->decimals },
+		{ "sort", query->sort },
+		{ "classic", query->classic, ~0U },
+	};
+
+	for (size_t i = 0; i < COUNT_OF(flags); i++) {
+		for (size_t other = 0; flags[i].given && other < COUNT_OF(flags); other++) {
+			if (other != i && flags[other].given && flags[i].excludes >> other & 1)
+				return error_new("--%s does not go with --%s", flags[i].name,
+						 flags[other].name);
+		}
+	}
+	return query->sort && !typed->total
+		       ? error_new("--sort needs --total: other tables are in time order")
+		       : NULL;
+}
+
+static struct error *check_output(const struct table_options *options)
+{
+	const char *suffix = options->output ? strrchr(options->output, '.') : NULL;
+
+	if (suffix && strcasecmp(suffix, ".xlsx") == 0)
+		return error_new(
+			"'%s' would not be a workbook: 'ftally report TRACE -o DIR' makes one, and "
+			"--format excel makes CSV that Excel opens",
+			options->output);
+	VECTOR_EACH(trace, &options->traces)
+		TRY(check_not_overwritten(options->output, *trace));
+	return NULL;
+}
+
+static struct error *check_forks(const struct table_options *options)
+{
+	const struct query *query = options->query;
+
+	if (!options->settings.follow_forks)
+		return NULL;
+	VECTOR_EACH(condition, &query->conditions) {
+		if (text_equal(query->analysis->keys[condition->key].name, "pid"))
+			return NULL;
+	}
+	return error_new("--follow-forks needs --where pid=N");
+}
+
+struct error *table_options_parse(struct table_options *options, const struct analysis *analysis,
+				  int argc, char **argv)
+{
+	SCOPED(typed) struct typed typed = { options };
+	struct query_text *query = &typed.query;
+	struct flag_group groups[GROUPS_MAX];
+	struct command_line line = { analysis->name, groups, add_trace, &typed };
+
+	settings_init(&options->settings);
+	options->format = output_formats;
+	list_groups(groups, analysis, &typed);
+	TRY(flags_parse(&line, argc, argv));
+	if (line.wants_help)
+		return help_for_table(analysis, groups);
+	if (!options->traces.count)
+		*VECTOR_PUSH(&options->traces) = DEFAULT_TRACE;
+	TRY(check_combination(&typed));
+	TRY(check_output(options));
+	if (options->format->for_spreadsheet) {
+		query->relative = true;
+		if (!options->unit)
+			TRY(time_unit_find("ms", &options->unit));
+	}
+	query->shape = typed.total	  ? SHAPE_TOTAL
+		       : query->worst	  ? SHAPE_WORST
+		       : query->histogram ? SHAPE_HISTOGRAM
+					  : SHAPE_BUCKETS;
+	query->where = typed.where.at;
+	query->where_count = typed.where.count;
+	TRY(query_create(analysis, query, &options->query));
+	return check_forks(options);
+}
+
+void table_options_scope_end(struct table_options *options)
+{
+	settings_scope_end(&options->settings);
+	if (options->query)
+		query_destroy(options->query);
+	free(options->traces.at);
+}

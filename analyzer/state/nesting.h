@@ -1,0 +1,53 @@
+/*
+ * Spans that nest on a task: which one an end belongs to, the time that each has to itself, and
+ * the time that recursion would count twice. Each kind of span is a lane with a stack of its own,
+ * but a span nests in whichever span began last on its task, of any lane.
+ */
+#ifndef ANALYZER_STATE_NESTING_H
+#define ANALYZER_STATE_NESTING_H
+
+#include "analyzer/state/parts.h"
+
+#define LANES_MAX (2 + PROBES_MAX / 2)
+
+struct frame {
+	/* The caller's. */
+	const char *name, *comm;
+	int64_t start;
+	int32_t pid, depth;
+	uint16_t cpu;
+
+	uint8_t lane;
+	uint64_t task;
+	struct frame *parent, *child, *below_in_lane;
+	struct frame *same_outside; /* the nearest open span of the same name, around it */
+	int64_t first_child, resumed; /* when its first nested span began, and the latest ended */
+	bool has_children;
+	struct parts between_children;
+	struct parts repeats; /* of itself inside it: their time counts only if this one does not */
+};
+
+struct nesting {
+	struct feed *feed;
+	struct map tasks, names;
+	size_t open;
+};
+
+void nesting_init(struct nesting *nesting, struct feed *feed);
+void nesting_deinit(struct nesting *nesting);
+
+/* Opens a frame with the task, time and CPU of EVENT. */
+struct frame *nesting_push(struct nesting *nesting, const struct event *event, unsigned int lane,
+			   const char *name);
+/* The latest open frame of EVENT's task in LANE, or NULL. */
+struct frame *nesting_top(const struct nesting *nesting, const struct event *event,
+			  unsigned int lane);
+/* FRAME, the top of its lane, lasted until END: its time is not its parent's own. */
+void nesting_claim(struct nesting *nesting, struct frame *frame, int64_t end);
+/* Frees FRAME, the top of its lane. */
+void nesting_pop(struct nesting *nesting, struct frame *frame);
+/* Pops every frame, innermost first, after handing it to VISIT, which may be NULL. */
+void nesting_drain(struct nesting *nesting, void (*visit)(void *owner, struct frame *frame),
+		   void *owner);
+
+#endif

@@ -1,0 +1,56 @@
+/* Scheduling classes and priorities as users know them, and which tasks are boosted. */
+#ifndef ANALYZER_STATE_PRIORITY_H
+#define ANALYZER_STATE_PRIORITY_H
+
+#include "analyzer/analysis.h"
+
+/* The kernel's priorities run down from -1 (deadline); from here on they are not real-time. */
+#define FIRST_NORMAL_PRIO 100
+
+/* The keys that tables of tasks start with. */
+enum {
+	SCHED_CPU,
+	SCHED_CLASS,
+	SCHED_PRIO,
+	SCHED_PID,
+	SCHED_COMM,
+	SCHED_KEYS
+};
+extern const char *const sched_classes[];
+#define SCHED_KEY_DECLARATIONS                                                             \
+	[SCHED_CPU] = { "cpu", KEY_NUMBER, "the CPU that the task ran on" },               \
+	[SCHED_CLASS] = { "class", KEY_TEXT, "its scheduling class", sched_classes },      \
+	[SCHED_PRIO] = { "prio", KEY_NUMBER, "its real-time priority, as chrt shows it" }, \
+	[SCHED_PID] = { "pid", KEY_NUMBER, "its thread id" },                              \
+	[SCHED_COMM] = { "comm", KEY_TEXT, "its name" }
+
+struct sched_task {
+	const char *comm;
+	int32_t pid, prio;
+	bool boosted;
+};
+
+void sched_keys(key_value *keys, unsigned int cpu, const struct sched_task *task);
+/* migration/N, which looks like a FIFO task of the highest priority. */
+bool is_stop_task(const struct sched_task *task);
+
+/* The normal tasks that priority inheritance has lifted. */
+struct boosts {
+	struct map pids;
+};
+
+void boosts_init(struct boosts *boosts);
+void boosts_deinit(struct boosts *boosts);
+void boosts_on_setprio(struct boosts *boosts, const struct event *event);
+/* Whether the task, seen at PRIO, is boosted. A normal PRIO ends a boost whose end was lost. */
+bool boosts_check(struct boosts *boosts, int32_t pid, int32_t prio);
+
+static inline struct sched_task switched_in(struct boosts *boosts, const struct event *event)
+{
+	int32_t pid = event->sched_switch.next_pid, prio = event->sched_switch.next_prio;
+
+	return (struct sched_task){ event->sched_switch.next_comm, pid, prio,
+				    boosts->pids.count && boosts_check(boosts, pid, prio) };
+}
+
+#endif

@@ -1,0 +1,193 @@
+/* Waits for any kernel lock, from contention_begin to contention_end. */
+#include <inttypes.h>
+#include <stdio.h>
+
+#include "analyzer/feed.h"
+#include "analyzer/state/gaps.h"
+#include "analyzer/state/leftovers.h"
+#include "analyzer/state/task_names.h"
+
+enum {
+	TYPE,
+	LOCK,
+	CPU,
+	PID,
+	COMM,
+	KEYS
+};
+enum {
+	WAIT
+};
+
+/* The kernel's LCB_F_ flags. */
+enum {
+	SPIN = 1,
+	READ = 2,
+	WRITE = 4,
+	RT = 8,
+	PERCPU = 16,
+	MUTEX = 32
+};
+
+/* The names are those of `perf lock contention`. */
+static const char *const types[] = {
+	"mutex",      "spinlock",  "rwlock:R",	  "rwlock:W",	 "rwsem:R",
+	"rwsem:W",    "rt-mutex",  "rwlock-rt:R", "rwlock-rt:W", "pcpu-sem:R",
+	"pcpu-sem:W", "semaphore", NULL,
+};
+static const uint32_t type_flags[] = {
+	MUTEX, SPIN,	  SPIN | READ, SPIN | WRITE,  READ,	      WRITE,
+	RT,    RT | READ, RT | WRITE,  PERCPU | READ, PERCPU | WRITE, 0,
+};
+
+static const struct key contention_keys[] = {
+	[TYPE] = { "type", KEY_TEXT, "the kind of lock", types },
+	[LOCK] = { "lock", KEY_TEXT, "its symbol, else its address" },
+	[CPU] = { "cpu", KEY_NUMBER, "the CPU on which the wait began" },
+	[PID] = { "pid", KEY_NUMBER, "the thread that waited" },
+	[COMM] = { "comm", KEY_TEXT, "its name" },
+	{ NULL },
+};
+
+static const struct measure contention_measures[] = {
+	[WAIT] = { "wait", MEASURE_STRETCH, "time spent waiting for a contended lock", "waits" },
+	{ NULL },
+};
+
+struct wait {
+	int64_t start;
+	bool has_begun;
+	key_value keys[KEYS];
+};
+
+struct contention {
+	const struct context *context;
+	struct map waits; /* by task and lock, since a wait can nest in another */
+	struct gaps gaps;
+	uint64_t across_gap, unbegun, unended;
+};
+
+static const char *type_name(uint32_t flags)
+{
+	size_t i = 0;
+
+	while (types[i] && type_flags[i] != (flags & MUTEX ?: flags))
+		i++;
+	return types[i];
+}
+
+static const char *lock_name(const struct context *context, const struct event *event)
+{
+	char address[32];
+
+	if (event->contention.symbol || !(context->used_keys & KEY_BIT(LOCK)))
+		return event->contention.symbol;
+	return names_intern(
+		context->recording->names, address,
+		snprintf(address, sizeof(address), "0x%" PRIx64, event->contention.address));
+}
+
+static void on_begin(struct contention *contention, const struct event *event)
+{
+	if (feed_is_full(contention->context->feed, contention->waits.count, "waits"))
+		return;
+
+	struct wait *wait = map_insert(&contention->waits,
+				       MAP_KEY(task_identity(event), event->contention.address));
+	uint32_t flags = event->contention.flags;
+
+	if (wait->has_begun) {
+		bool has_gap = gaps_overlap(&contention->gaps, wait->start, event->time);
+
+		/* A mutex begins again whenever it turns from spinning to sleeping, or back. */
+		if (flags == MUTEX || (flags & MUTEX && !has_gap))
+			return;
+		*(has_gap ? &contention->across_gap : &contention->unended) += 1;
+	}
+	*wait = (struct wait){
+		event->time,
+		true,
+		{
+			[TYPE] = key_text(type_name(flags)),
+			[LOCK] = key_text(lock_name(contention->context, event)),
+			[CPU] = event->cpu,
+			[PID] = key_pid(event->pid),
+			[COMM] = key_text(task_name(contention->context, KEY_BIT(COMM), event)),
+		}
+	};
+}
+
+static void on_end(struct contention *contention, const struct event *event)
+{
+	struct wait *wait = map_find(&contention->waits,
+				     MAP_KEY(task_identity(event), event->contention.address));
+
+	if (!wait) {
+		contention->unbegun++;
+		return;
+	}
+	if (gaps_overlap(&contention->gaps, wait->start, event->time))
+		contention->across_gap++;
+	else
+		feed_stretch(contention->context->feed, WAIT, wait->keys, wait->start, event->time);
+	map_remove(&contention->waits, wait);
+}
+
+static void contention_on_event(void *state, const struct event *event)
+{
+	struct contention *contention = state;
+
+	if (event->type == EVENT_CONTENTION_BEGIN)
+		on_begin(contention, event);
+	else if (event->type == EVENT_CONTENTION_END)
+		on_end(contention, event);
+	else
+		gaps_add(&contention->gaps, event);
+}
+
+static void contention_finish(void *state)
+{
+	struct contention *contention = state;
+
+	leftovers_warn(
+		contention->context,
+		(const struct leftover[]){
+			{ contention->across_gap, "wait", "across a gap" },
+			{ contention->unended + contention->waits.count, "wait", "with no end" },
+			{ contention->unbegun, "end", "with no begin" },
+			{ 0 } });
+}
+
+static void contention_start(void *state, const struct context *context)
+{
+	struct contention *contention = state;
+
+	contention->context = context;
+	map_init(&contention->waits, 2, sizeof(struct wait));
+}
+
+static void contention_release(void *state)
+{
+	map_deinit(&((struct contention *)state)->waits);
+}
+
+const struct analysis contention_analysis = {
+	.name = "contention",
+	.summary = "waits for any kernel lock",
+	.examples = { { "--total --by type,lock --sort wait", "the locks that cost the most time" },
+		      { "--worst 10 --where type=mutex", "the ten longest waits for a mutex" } },
+	.keys = contention_keys,
+	.measures = contention_measures,
+	.default_keys = "type",
+	.default_values = "waits,wait,wait_max",
+	.wide_key = "type",
+	.advice = "Kernels have these events from 5.19 on.",
+	.events = EVENT_BIT(CONTENTION_BEGIN) | EVENT_BIT(CONTENTION_END),
+	.needs = { EVENT_BIT(CONTENTION_BEGIN), EVENT_BIT(CONTENTION_END) },
+	.naming_keys = KEY_BIT(COMM),
+	.state_size = sizeof(struct contention),
+	.start = contention_start,
+	.on_event = contention_on_event,
+	.finish = contention_finish,
+	.release = contention_release,
+};

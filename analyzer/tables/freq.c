@@ -1,0 +1,150 @@
+/* cpufreq residency: how long each CPU stayed at each frequency. */
+#include "analyzer/feed.h"
+#include "analyzer/state/power.h"
+
+enum {
+	CPU,
+	FREQ_KHZ,
+	STATE,
+	IDLE_STATE,
+	KEYS
+};
+enum {
+	RESIDENCY,
+	TRANSITIONS,
+	MEAN_KHZ
+};
+#define STATE_KEYS (KEY_BIT(STATE) | KEY_BIT(IDLE_STATE))
+
+/* In the order of enum activity, after the unknown one. */
+static const char *const states[] = { "active", "idle", "offline", NULL };
+
+static const struct key freq_keys[] = {
+	[CPU] = { "cpu", KEY_NUMBER, "the CPU" },
+	[FREQ_KHZ] = { "freq_khz", KEY_NUMBER, "its frequency; empty while that is unknown" },
+	[STATE] = { "state", KEY_TEXT, "from cpu_idle and cpuhp events", states },
+	[IDLE_STATE] = { "idle_state", KEY_NUMBER, "the idle state's index" },
+	{ NULL },
+};
+
+static const struct measure freq_measures[] = {
+	[RESIDENCY] = { "residency", MEASURE_STRETCH, "time at a frequency" },
+	[TRANSITIONS] = { "transitions", MEASURE_POINT,
+			  "changes between known frequencies, under the new one" },
+	[MEAN_KHZ] = { "mean_khz", MEASURE_LEVEL,
+		       "the frequency, weighted by the time for which it is known" },
+	{ NULL },
+};
+
+struct stay {
+	int64_t start;
+	key_value keys[KEYS];
+};
+
+struct freq {
+	const struct context *context;
+	struct power power;
+	VECTOR(struct stay) stays; /* the current one of each CPU */
+};
+
+static struct stay *find_stay(struct freq *freq, unsigned int cpu)
+{
+	for (size_t next = freq->stays.count; next <= cpu; next++)
+		*VECTOR_PUSH(&freq->stays) =
+			(struct stay){ freq->context->recording->found.first,
+				       { next, KEY_UNKNOWN, KEY_UNKNOWN, KEY_UNKNOWN } };
+	return &freq->stays.at[cpu];
+}
+
+static void end_stay(struct freq *freq, const struct stay *stay, int64_t end)
+{
+	if (stay->start == end)
+		return;
+	feed_stretch(freq->context->feed, RESIDENCY, stay->keys, stay->start, end);
+	if (stay->keys[FREQ_KHZ] != KEY_UNKNOWN)
+		feed_level(freq->context->feed, MEAN_KHZ, stay->keys, stay->start, end,
+			   (int64_t)stay->keys[FREQ_KHZ]);
+}
+
+static void on_change(void *owner, unsigned int cpu, int64_t time, const struct power_state *state)
+{
+	struct freq *freq = owner;
+	key_mask used = freq->context->used_keys;
+	struct stay *stay = find_stay(freq, cpu);
+	/* A key that nobody looks at stays unknown, so that it does not cut a stay short. */
+	struct stay next = { time,
+			     {
+				     [CPU] = cpu,
+				     [FREQ_KHZ] = state->khz,
+				     [STATE] = used & KEY_BIT(STATE) && state->activity
+						       ? key_text(states[state->activity - 1])
+						       : KEY_UNKNOWN,
+				     [IDLE_STATE] = used & KEY_BIT(IDLE_STATE) ? state->idle_state
+									       : KEY_UNKNOWN,
+			     } };
+	key_value old_khz = stay->keys[FREQ_KHZ];
+
+	if (old_khz == state->khz && stay->keys[STATE] == next.keys[STATE] &&
+	    stay->keys[IDLE_STATE] == next.keys[IDLE_STATE])
+		return;
+	end_stay(freq, stay, time);
+	if (old_khz != state->khz && old_khz != KEY_UNKNOWN && state->khz != KEY_UNKNOWN)
+		feed_point(freq->context->feed, TRANSITIONS, next.keys, time, 1);
+	*stay = next;
+}
+
+static void freq_start(void *state, const struct context *context)
+{
+	struct freq *freq = state;
+
+	freq->context = context;
+	freq->power = (struct power){ context, on_change, freq };
+}
+
+static void freq_on_event(void *state, const struct event *event)
+{
+	power_on_event(&((struct freq *)state)->power, event);
+}
+
+static void freq_finish(void *state)
+{
+	struct freq *freq = state;
+	const struct findings *found = &freq->context->recording->found;
+
+	power_finish(&freq->power);
+	for (size_t cpu = 0; cpu < MAX(found->cpus.count, freq->power.cpus.count); cpu++) {
+		if (cpu_was_recorded(found, cpu) || power_names_cpu(&freq->power, cpu))
+			end_stay(freq, find_stay(freq, cpu), found->last);
+	}
+}
+
+static void freq_release(void *state)
+{
+	struct freq *freq = state;
+
+	power_deinit(&freq->power);
+	free(freq->stays.at);
+}
+
+const struct analysis freq_analysis = {
+	.name = "freq",
+	.summary = "time that each CPU spent at each frequency",
+	.examples = { { "--total --where state=active", "residency while not idle" },
+		      { "--wide --by cpu --values mean_khz",
+			"each CPU's mean frequency, ready to chart" } },
+	.keys = freq_keys,
+	.measures = freq_measures,
+	.default_keys = "cpu,freq_khz",
+	.default_values = "residency,residency_pct",
+	.wide_key = "freq_khz",
+	.options = TAKES_FREQUENCY,
+	.advice = "If the frequency never changed, state it: --initial-freq 0-3=1416000.",
+	.events = FREQUENCY_EVENTS | EVENT_BIT(IDLE),
+	.needs = { EVENT_BIT(FREQUENCY) | EVENT_BIT(FREQUENCY_MARKER) },
+	.shaping_keys = STATE_KEYS,
+	.state_size = sizeof(struct freq),
+	.start = freq_start,
+	.on_event = freq_on_event,
+	.finish = freq_finish,
+	.release = freq_release,
+};

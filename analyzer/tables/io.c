@@ -1,0 +1,271 @@
+/* Block I/O: requests, their sizes, and the time from issue to completion. */
+#include <stdio.h>
+
+#include "analyzer/feed.h"
+#include "analyzer/state/gaps.h"
+#include "analyzer/state/leftovers.h"
+#include "analyzer/state/task_names.h"
+
+enum {
+	DEV,
+	OP,
+	SIZE_BYTES,
+	PID,
+	COMM,
+	KEYS
+};
+enum {
+	REQUESTS,
+	BYTES,
+	SERVICE
+};
+#define SECTOR_SIZE 512
+
+/* In the order of enum block_op. */
+static const char *const operations[] = { "read",   "write", "flush", "discard",
+					  "zeroes", "zone",  "other", NULL };
+
+static const struct key io_keys[] = {
+	[DEV] = { "dev", KEY_TEXT, "the disk, as devMAJOR-MINOR" },
+	[OP] = { "op", KEY_TEXT, "the operation", operations },
+	[SIZE_BYTES] = { "size_bytes", KEY_NUMBER,
+			 "the power of two at or below the request's size" },
+	[PID] = { "pid", KEY_NUMBER, "the thread that issued it, which is often a kworker" },
+	[COMM] = { "comm", KEY_TEXT, "its name" },
+	{ NULL },
+};
+
+static const struct measure io_measures[] = {
+	[REQUESTS] = { "requests", MEASURE_POINT, "requests, at their first issue" },
+	[BYTES] = { "bytes", MEASURE_POINT, "their size", .has_sizes = true },
+	[SERVICE] = { "service", MEASURE_STRETCH,
+		      "time from the first issue to the last completion" },
+	{ NULL },
+};
+
+struct in_flight {
+	struct in_flight *next;
+	int64_t issued;
+	uint32_t sectors_left;
+	key_value keys[KEYS];
+};
+
+/* Requests have no id, so those for the same place complete in the order of their issue. */
+struct queue {
+	struct in_flight *first, *last;
+	size_t count, requeued;
+};
+
+struct io {
+	const struct context *context;
+	struct map queues, device_names;
+	struct gaps gaps;
+	size_t open;
+	bool has_completions;
+	uint64_t across_gap, unissued, forgotten;
+};
+
+/* A request with no sectors, such as a flush, names one sector at issue and another at the end. */
+#define PLACE(event, sector)                                           \
+	MAP_KEY((uint64_t)(event)->block.dev << 8 | (event)->block.op, \
+		(event)->block.sectors ? (sector) : UINT64_MAX)
+
+static void enqueue(struct queue *queue, struct in_flight *request)
+{
+	request->next = NULL;
+	*(queue->count++ ? &queue->last->next : &queue->first) = request;
+	queue->last = request;
+}
+
+/* Removes the queue with its last request. */
+static struct in_flight *dequeue(struct io *io, struct queue *queue)
+{
+	struct in_flight *request = queue->first;
+
+	queue->first = request->next;
+	queue->count--;
+	queue->requeued = MIN(queue->requeued, queue->count);
+	if (!queue->count)
+		map_remove(&io->queues, queue);
+	return request;
+}
+
+static void forget_all(struct io *io)
+{
+	MAP_EACH(struct queue, queue, &io->queues) {
+		while (queue->first) {
+			SCOPED(free) struct in_flight *request = queue->first;
+
+			queue->first = request->next;
+		}
+	}
+	map_clear(&io->queues);
+	io->forgotten += io->open;
+	io->open = 0;
+}
+
+static const char *device_name(struct io *io, uint32_t dev)
+{
+	const char **name = map_insert(&io->device_names, MAP_KEY(dev));
+	char text[32];
+
+	if (!*name)
+		*name = names_intern(
+			io->context->recording->names, text,
+			snprintf(text, sizeof(text), "dev%u-%u", dev >> 20, dev & 0xfffff));
+	return *name;
+}
+
+static void on_issue(struct io *io, const struct event *event)
+{
+	struct feed *feed = io->context->feed;
+	struct queue *queue = map_find(&io->queues, PLACE(event, event->block.sector));
+	/* Old kernels give `bytes` only for commands that have no sectors. */
+	int64_t bytes = event->block.sectors ? (int64_t)event->block.sectors * SECTOR_SIZE
+					     : event->block.bytes;
+
+	if (queue && queue->requeued) {
+		queue->requeued--;
+		return;
+	}
+	/* A recording of issues alone is no fault, however many it has. */
+	if (io->open == OPEN_MAX && !io->has_completions)
+		forget_all(io);
+	if (feed_is_full(feed, io->open, "requests"))
+		return;
+
+	struct in_flight *request = NEW(struct in_flight);
+
+	*request = (struct in_flight){ .issued = event->time,
+				       .sectors_left = event->block.sectors,
+				       .keys = {
+					       [DEV] = key_text(device_name(io, event->block.dev)),
+					       [OP] = key_text(operations[event->block.op]),
+					       [SIZE_BYTES] =
+						       bytes ? 1ULL << (63 - __builtin_clzll(bytes))
+							     : 0,
+					       [PID] = key_pid(event->pid),
+					       [COMM] = key_text(event->block.comm
+									 ?: task_name(io->context,
+										      KEY_BIT(COMM),
+										      event)),
+				       } };
+	feed_point(feed, REQUESTS, request->keys, event->time, 1);
+	feed_point(feed, BYTES, request->keys, event->time, bytes);
+	enqueue(map_insert(&io->queues, PLACE(event, event->block.sector)), request);
+	io->open++;
+}
+
+/* One whose completion was lost must not take that of a later request for the same place. */
+static struct in_flight *find_completed(struct io *io, struct queue *queue, int64_t now)
+{
+	while (queue->count > 1 && gaps_overlap(&io->gaps, queue->first->issued, now)) {
+		free(dequeue(io, queue));
+		io->open--;
+		io->across_gap++;
+	}
+	return dequeue(io, queue);
+}
+
+static void on_complete(struct io *io, const struct event *event)
+{
+	struct queue *queue = map_find(&io->queues, PLACE(event, event->block.sector));
+	uint32_t done = event->block.sectors;
+
+	io->has_completions = true;
+	if (!queue) {
+		/* A write in a flush sequence completes once more, with no sectors. */
+		io->unissued += done || event->block.op == BLOCK_FLUSH;
+		return;
+	}
+
+	SCOPED(free) struct in_flight *request = find_completed(io, queue, event->time);
+
+	if (done < request->sectors_left) {
+		request->sectors_left -= done;
+		enqueue(map_insert(&io->queues, PLACE(event, event->block.sector + done)),
+			TAKE(request));
+		return;
+	}
+	io->open--;
+	if (gaps_overlap(&io->gaps, request->issued, event->time))
+		io->across_gap++;
+	else
+		feed_stretch(io->context->feed, SERVICE, request->keys, request->issued,
+			     event->time);
+}
+
+static void io_on_event(void *state, const struct event *event)
+{
+	struct io *io = state;
+
+	if (event->type == EVENT_BLOCK_ISSUE) {
+		on_issue(io, event);
+	} else if (event->type == EVENT_BLOCK_COMPLETE) {
+		on_complete(io, event);
+	} else if (event->type == EVENT_GAP) {
+		gaps_add(&io->gaps, event);
+	} else {
+		/* A requeue may also come before the first issue, and then changes nothing. */
+		struct queue *queue = map_find(&io->queues, PLACE(event, event->block.sector));
+
+		if (queue)
+			queue->requeued = MIN(queue->requeued + 1, queue->count);
+	}
+}
+
+static void io_finish(void *state)
+{
+	struct io *io = state;
+
+	if (!io->has_completions)
+		feed_unavailable(io->context->feed, SERVICE);
+	else if (feed_takes(io->context->feed, SERVICE))
+		leftovers_warn(
+			io->context,
+			(const struct leftover[]){
+				{ io->across_gap, "service time", "across a gap" },
+				{ io->open + io->forgotten, "service time", "with no completion" },
+				{ io->unissued, "completion", "with no issue" },
+				{ 0 } });
+}
+
+static void io_start(void *state, const struct context *context)
+{
+	struct io *io = state;
+
+	io->context = context;
+	map_init(&io->queues, 2, sizeof(struct queue));
+	map_init(&io->device_names, 1, sizeof(const char *));
+}
+
+static void io_release(void *state)
+{
+	struct io *io = state;
+
+	forget_all(io);
+	map_deinit(&io->queues);
+	map_deinit(&io->device_names);
+}
+
+const struct analysis io_analysis = {
+	.name = "io",
+	.summary = "block requests, bytes and service time",
+	.examples = { { "--histogram bytes --by comm --format table",
+			"request sizes for each process" },
+		      { "--total --values requests,service_mean,service_p99",
+			"service times for each disk" } },
+	.keys = io_keys,
+	.measures = io_measures,
+	.default_keys = "dev,op",
+	.default_values = "requests,bytes,service,service_max",
+	.wide_key = "op",
+	.events = EVENT_BIT(BLOCK_ISSUE) | EVENT_BIT(BLOCK_REQUEUE) | EVENT_BIT(BLOCK_COMPLETE),
+	.needs = { EVENT_BIT(BLOCK_ISSUE) },
+	.naming_keys = KEY_BIT(COMM),
+	.state_size = sizeof(struct io),
+	.start = io_start,
+	.on_event = io_on_event,
+	.finish = io_finish,
+	.release = io_release,
+};

@@ -1,0 +1,297 @@
+/* btrfs tree locks: how long tasks waited for them, and held them. */
+#include <inttypes.h>
+
+#include "analyzer/feed.h"
+#include "analyzer/state/blockers.h"
+#include "analyzer/state/gaps.h"
+#include "analyzer/state/leftovers.h"
+#include "analyzer/state/task_names.h"
+
+enum {
+	TREE,
+	OWNER,
+	MODE,
+	FS,
+	BLOCK,
+	CPU,
+	PID,
+	COMM,
+	BLOCKER_PID,
+	BLOCKER_COMM,
+	KEYS
+};
+enum {
+	WAIT,
+	HOLD,
+	ACQUIRES
+};
+#define BLOCKER_KEYS (KEY_BIT(BLOCKER_PID) | KEY_BIT(BLOCKER_COMM))
+
+enum {
+	ROOT,
+	EXTENT,
+	SUBVOL,
+	OTHER
+};
+static const char *const trees[] = { "root", "extent", "subvol", "other", NULL };
+static const char *const modes[] = { "read", "write", NULL };
+
+static const char *owner_name(key_value owner)
+{
+	static const char *const names[] = {
+		[1] = "ROOT_TREE", "EXTENT_TREE",      "CHUNK_TREE",	   "DEV_TREE",
+		"FS_TREE",	   [7] = "CSUM_TREE",  "QUOTA_TREE",	   "UUID_TREE",
+		"FREE_SPACE_TREE", "BLOCK_GROUP_TREE", "RAID_STRIPE_TREE", "REMAP_TREE",
+	};
+	static const char *const negative_names[] = {
+		[6] = "TREE_LOG", [8] = "TREE_RELOC", "DATA_RELOC_TREE"
+	};
+
+	if (owner < COUNT_OF(names))
+		return names[owner];
+	return -owner < COUNT_OF(negative_names) ? negative_names[-owner] : NULL;
+}
+
+static const struct key locks_keys[] = {
+	[TREE] = { "tree", KEY_TEXT, "the kind of tree", trees },
+	[OWNER] = { "owner", KEY_NUMBER, "the tree's name in the kernel, or the subvolume's id",
+		    .label = owner_name },
+	[MODE] = { "mode", KEY_TEXT, "the lock's mode", modes },
+	[FS] = { "fs", KEY_TEXT, "the file system's UUID" },
+	[BLOCK] = { "block", KEY_NUMBER, "the tree block's address" },
+	[CPU] = { "cpu", KEY_NUMBER, "the CPU that acquired; for a hold, the one that released" },
+	[PID] = { "pid", KEY_NUMBER, "the thread that waited or held" },
+	[COMM] = { "comm", KEY_TEXT, "its name" },
+	[BLOCKER_PID] = { "blocker_pid", KEY_NUMBER,
+			  "the last other thread to release the block during a wait" },
+	[BLOCKER_COMM] = { "blocker_comm", KEY_TEXT, "its name" },
+	{ NULL },
+};
+
+static const struct measure locks_measures[] = {
+	[WAIT] = { "wait", MEASURE_STRETCH, "time spent waiting for a lock", "waits" },
+	[HOLD] = { "hold", MEASURE_STRETCH, "time from acquisition to release", "holds",
+		   .lacks_keys = BLOCKER_KEYS },
+	[ACQUIRES] = { "acquires", MEASURE_POINT, "acquisitions, with the try and atomic ones",
+		       .lacks_keys = BLOCKER_KEYS },
+	{ NULL },
+};
+
+struct locks {
+	const struct context *context;
+	struct map holds; /* the open ones, to their acquisitions */
+	struct blockers blockers;
+	struct gaps gaps;
+	VECTOR(struct gaps) cpu_gaps;
+	uint64_t releases[2], replaced[2]; /* by mode */
+	uint64_t startless, across_gap, unacquired, blocker_forgotten;
+};
+
+#define HOLD_KEY(event)                                                     \
+	MAP_KEY((uintptr_t)(event)->tree_lock.fs, (event)->tree_lock.block, \
+		task_identity(event) << 1 | (event)->tree_lock.write)
+
+static inline void set_keys(key_value *keys, const struct event *event, const char *comm)
+{
+	uint64_t owner = event->tree_lock.owner;
+	bool is_subvolume = owner == 5 || (owner >= 256 && owner < 1ULL << 48);
+
+	keys[TREE] = key_text(trees[is_subvolume ? SUBVOL
+				    : owner == 1 ? ROOT
+				    : owner == 2 ? EXTENT
+						 : OTHER]);
+	/* A new block is locked before its header is written, so its owner may be anything. */
+	keys[OWNER] = is_subvolume || owner_name(owner) ? owner : KEY_UNKNOWN;
+	keys[MODE] = key_text(modes[event->tree_lock.write]);
+	keys[FS] = key_text(event->tree_lock.fs);
+	keys[BLOCK] = event->tree_lock.block;
+	keys[CPU] = event->cpu;
+	keys[PID] = key_pid(event->pid);
+	keys[COMM] = key_text(comm);
+	keys[BLOCKER_PID] = keys[BLOCKER_COMM] = KEY_UNKNOWN;
+}
+
+static void set_blocker(struct locks *locks, key_value *keys, const struct event *event,
+			int64_t start)
+{
+	const struct release *release = blockers_find(&locks->blockers, event, start);
+
+	locks->blocker_forgotten += !release && start <= locks->blockers.forgotten_until;
+	/* A later release may be among the lost events. */
+	if (release && !gaps_overlap(&locks->gaps, release->time, event->time)) {
+		keys[BLOCKER_PID] = key_pid(release->pid);
+		keys[BLOCKER_COMM] = key_text(release->comm);
+	}
+}
+
+static void open_hold(struct locks *locks, const struct event *event, const char *comm)
+{
+	/* A recording of waits alone is no fault, however many blocks it names. */
+	if (locks->holds.count == OPEN_MAX && !locks->releases[false] && !locks->releases[true]) {
+		MAP_EACH(struct event, open, &locks->holds)
+			locks->replaced[open->tree_lock.write]++;
+		map_clear(&locks->holds);
+	}
+	if (locks->holds.count >= OPEN_MAX &&
+	    feed_is_full(locks->context->feed, locks->holds.count, "holds"))
+		return;
+
+	struct event *open = map_insert(&locks->holds, HOLD_KEY(event));
+
+	locks->replaced[event->tree_lock.write] += open->type == EVENT_TREE_LOCK;
+	*open = *event;
+	open->comm = comm;
+}
+
+static void on_lock(struct locks *locks, const struct event *event)
+{
+	const struct context *context = locks->context;
+	const char *comm = task_name(context, KEY_BIT(COMM), event);
+	int64_t start = event->time - event->tree_lock.wait;
+	key_value keys[KEYS];
+
+	set_keys(keys, event, comm);
+	feed_point(context->feed, ACQUIRES, keys, event->time, 1);
+	if (event->tree_lock.wait >= 0) {
+		if (start < context->window_start)
+			feed_reach_back(context->feed, start);
+		if (context->used_keys & BLOCKER_KEYS)
+			set_blocker(locks, keys, event, start);
+		feed_stretch(context->feed, WAIT, keys, start, event->time);
+	}
+	locks->startless += event->tree_lock.wait == WAIT_UNKNOWN;
+	if (feed_takes(context->feed, HOLD))
+		open_hold(locks, event, comm);
+}
+
+static bool gap_on(const struct locks *locks, unsigned int cpu, int64_t start, int64_t now)
+{
+	return cpu < locks->cpu_gaps.count && gaps_overlap(&locks->cpu_gaps.at[cpu], start, now);
+}
+
+static void on_unlock(struct locks *locks, const struct event *event)
+{
+	const struct context *context = locks->context;
+	const char *comm = task_name(context, KEY_BIT(COMM) | KEY_BIT(BLOCKER_COMM), event);
+	key_value keys[KEYS];
+
+	locks->releases[event->tree_lock.write]++;
+	if (context->used_keys & BLOCKER_KEYS)
+		blockers_on_release(&locks->blockers, event, comm);
+	if (!feed_takes(context->feed, HOLD))
+		return;
+
+	struct event *open = map_find(&locks->holds, HOLD_KEY(event));
+
+	if (!open) {
+		locks->unacquired++;
+		return;
+	}
+	if (gap_on(locks, open->cpu, open->time, event->time) ||
+	    gap_on(locks, event->cpu, open->time, event->time)) {
+		locks->across_gap++;
+	} else {
+		set_keys(keys, event, comm);
+		feed_stretch(context->feed, HOLD, keys, open->time, event->time);
+	}
+	map_remove(&locks->holds, open);
+}
+
+static void locks_on_event(void *state, const struct event *event)
+{
+	struct locks *locks = state;
+
+	if (event->type == EVENT_TREE_LOCK) {
+		on_lock(locks, event);
+	} else if (event->type == EVENT_TREE_UNLOCK) {
+		on_unlock(locks, event);
+	} else {
+		gaps_add(&locks->gaps, event);
+		gaps_add(VECTOR_REACH(&locks->cpu_gaps, event->cpu), event);
+	}
+}
+
+/* An open hold is a stuck lock only if nothing else seems to be missing. Returns the others. */
+static uint64_t count_stuck_holds(struct locks *locks)
+{
+	uint64_t unreleased = 0;
+	key_value keys[KEYS];
+
+	MAP_EACH(struct event, open, &locks->holds) {
+		bool write = open->tree_lock.write;
+
+		if (locks->gaps.any || !locks->releases[write] || locks->replaced[write]) {
+			unreleased++;
+			continue;
+		}
+		set_keys(keys, open, open->comm);
+		feed_stretch(locks->context->feed, HOLD, keys, open->time,
+			     locks->context->recording->found.last);
+	}
+	return unreleased;
+}
+
+static void locks_finish(void *state)
+{
+	struct locks *locks = state;
+	const struct context *context = locks->context;
+	uint64_t unreleased = count_stuck_holds(locks);
+	uint64_t stuck = locks->holds.count - unreleased;
+
+	if (!locks->releases[false] && !locks->releases[true])
+		feed_unavailable(context->feed, HOLD);
+	leftovers_warn(context,
+		       (const struct leftover[]){
+			       { locks->startless, "wait", "that began before tracing did" },
+			       { locks->across_gap, "hold", "across a gap" },
+			       { unreleased + locks->replaced[false] + locks->replaced[true],
+				 "hold", "with no release" },
+			       { locks->unacquired, "release", "with no acquisition" },
+			       { locks->blocker_forgotten, "blocker",
+				 "past the limit of blocks remembered" },
+			       { 0 } });
+	if (stuck)
+		notes_add(context->warnings,
+			  "counted %" PRIu64 " hold%s still open at the end as lasting until then",
+			  stuck, plural(stuck));
+}
+
+static void locks_start(void *state, const struct context *context)
+{
+	struct locks *locks = state;
+
+	locks->context = context;
+	map_init(&locks->holds, 3, sizeof(struct event));
+	blockers_init(&locks->blockers);
+}
+
+static void locks_release(void *state)
+{
+	struct locks *locks = state;
+
+	map_deinit(&locks->holds);
+	blockers_deinit(&locks->blockers);
+	free(locks->cpu_gaps.at);
+}
+
+const struct analysis locks_analysis = {
+	.name = "locks",
+	.summary = "btrfs tree locks: time waited and held",
+	.examples = { { "--wide -I 50ms", "wait time for each tree, ready to chart" },
+		      { "--worst 10 --format table",
+			"the ten longest waits, and who held the block" } },
+	.keys = locks_keys,
+	.measures = locks_measures,
+	.default_keys = "tree",
+	.default_values = "wait,hold,acquires,wait_max,hold_max",
+	.wide_key = "tree",
+	.options = TAKES_CLASSIC,
+	.events = EVENT_BIT(TREE_LOCK) | EVENT_BIT(TREE_UNLOCK),
+	.needs = { EVENT_BIT(TREE_LOCK) | EVENT_BIT(TREE_UNLOCK) },
+	.naming_keys = KEY_BIT(COMM) | KEY_BIT(BLOCKER_COMM),
+	.state_size = sizeof(struct locks),
+	.start = locks_start,
+	.on_event = locks_on_event,
+	.finish = locks_finish,
+	.release = locks_release,
+};

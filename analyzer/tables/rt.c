@@ -1,0 +1,280 @@
+/* Real-time runtime: who ran on each CPU, from one sched_switch to the next. */
+#include "analyzer/state/parts.h"
+#include "analyzer/state/power.h"
+#include "analyzer/state/priority.h"
+
+enum {
+	FREQ_KHZ = SCHED_KEYS,
+	KEYS
+};
+enum {
+	RUNTIME,
+	UNKNOWN,
+	UNDATED
+};
+#define RT_EVENTS (EVENT_BIT(SWITCH) | EVENT_BIT(SETPRIO))
+
+static const struct key rt_keys[] = {
+	SCHED_KEY_DECLARATIONS,
+	[FREQ_KHZ] = { "freq_khz", KEY_NUMBER, "the CPU's frequency meanwhile" },
+	{ NULL },
+};
+
+static const struct measure rt_measures[] = {
+	[RUNTIME] = { "runtime", MEASURE_STRETCH, "time on a CPU", "runs" },
+	[UNKNOWN] = { "unknown", MEASURE_STRETCH, "a CPU's time that no switch explains",
+		      .unexplained_keys = KEY_BIT(SCHED_CPU) },
+	[UNDATED] = { "undated", MEASURE_STRETCH,
+		      "runtime in which the priority changed at an unknown time",
+		      .lacks_keys = KEY_BIT(FREQ_KHZ) },
+	{ NULL },
+};
+
+/* A run, or as much of it as had one priority. */
+struct piece {
+	int64_t start;
+	struct sched_task task;
+	struct parts frequencies; /* up to the CPU's last change of frequency */
+	key_value khz; /* at its end */
+};
+
+struct cpu {
+	/* Only the next switch confirms a run and gives its name, so its earlier pieces wait here.
+	 */
+	VECTOR(struct piece) earlier;
+	struct piece now;
+	bool knows_task; /* a switch began the run */
+	int64_t gap_start; /* before now.start if a gap led up to this run */
+	int64_t khz_since;
+};
+
+struct rt {
+	const struct context *context;
+	VECTOR(struct cpu) cpus;
+	size_t waiting_pieces;
+	struct boosts boosts;
+	bool by_frequency;
+	struct power power;
+};
+
+static inline struct cpu *find_cpu(struct rt *rt, unsigned int number)
+{
+	int64_t first = rt->context->recording->found.first;
+
+	while (rt->cpus.count <= number)
+		*VECTOR_PUSH(&rt->cpus) =
+			(struct cpu){ .now = { first, .khz = KEY_UNKNOWN }, .gap_start = first };
+	return &rt->cpus.at[number];
+}
+
+static void close_frequency(struct rt *rt, struct cpu *cpu, int64_t time)
+{
+	parts_add(&cpu->now.frequencies, rt->context->feed, MAX(cpu->khz_since, cpu->now.start),
+		  time, cpu->now.khz);
+	cpu->khz_since = time;
+}
+
+static void on_frequency(void *owner, unsigned int number, int64_t time,
+			 const struct power_state *state)
+{
+	struct cpu *cpu = find_cpu(owner, number);
+
+	close_frequency(owner, cpu, time);
+	cpu->now.khz = state->khz;
+}
+
+static inline void feed_piece(struct rt *rt, struct cpu *cpu, const struct piece *piece,
+			      int64_t end, bool undated)
+{
+	struct feed *feed = rt->context->feed;
+	key_value keys[KEYS];
+
+	if (piece->task.prio >= FIRST_NORMAL_PRIO && !rt->context->settings->all_tasks)
+		return;
+	sched_keys(keys, cpu - rt->cpus.at, &piece->task);
+	keys[FREQ_KHZ] = piece->khz;
+	if (undated && piece->task.prio < FIRST_NORMAL_PRIO)
+		feed_stretch(feed, UNDATED, keys, piece->start, end);
+	if (rt->by_frequency) {
+		feed_whole(feed, RUNTIME, keys, piece->start, end, end - piece->start);
+		parts_feed(&piece->frequencies, feed, RUNTIME, keys, &keys[FREQ_KHZ],
+			   end - piece->start);
+	} else {
+		feed_stretch(feed, RUNTIME, keys, piece->start, end);
+	}
+}
+
+static void feed_unknown(struct rt *rt, struct cpu *cpu, int64_t start, int64_t end)
+{
+	key_value keys[KEYS] = { cpu - rt->cpus.at, [1 ... KEYS - 1] = KEY_UNKNOWN };
+
+	if (start < end)
+		feed_stretch(rt->context->feed, UNKNOWN, keys, start, end);
+}
+
+/* Ends the run at TIME, as that of the task in `now` if IS_KNOWN. The next one starts there. */
+static void end_run(struct rt *rt, struct cpu *cpu, int64_t time, bool is_known, bool undated)
+{
+	int64_t start = cpu->earlier.count ? cpu->earlier.at[0].start : cpu->now.start;
+
+	if (!is_known || cpu->gap_start < start)
+		feed_unknown(rt, cpu, cpu->gap_start, is_known ? start : time);
+	VECTOR_EACH(piece, &cpu->earlier) {
+		bool is_last = piece + 1 == cpu->earlier.at + cpu->earlier.count;
+
+		piece->task.comm = cpu->now.task.comm;
+		if (is_known)
+			feed_piece(rt, cpu, piece, is_last ? cpu->now.start : piece[1].start,
+				   false);
+		free(piece->frequencies.at);
+	}
+	if (is_known && rt->by_frequency)
+		close_frequency(rt, cpu, time);
+	if (is_known)
+		feed_piece(rt, cpu, &cpu->now, time, undated);
+	rt->waiting_pieces -= cpu->earlier.count;
+	cpu->earlier.count = cpu->now.frequencies.count = 0;
+	cpu->gap_start = cpu->now.start = time;
+}
+
+static void on_switch(struct rt *rt, const struct event *event)
+{
+	struct cpu *cpu = find_cpu(rt, event->cpu);
+	struct sched_task *task = &cpu->now.task;
+	int32_t pid = event->sched_switch.prev_pid, prio = event->sched_switch.prev_prio;
+	bool is_known = !cpu->knows_task || task->pid == pid;
+	bool undated = cpu->knows_task && task->prio != prio;
+
+	/* It lies in a gap of another instance. */
+	if (event->time < cpu->now.start)
+		return;
+	/* Where nothing dates a change, the higher priority counts: real-time work is never hidden.
+	 */
+	if (!cpu->knows_task || prio < task->prio)
+		*task = (struct sched_task){ NULL, pid, prio,
+					     boosts_check(&rt->boosts, pid, prio) };
+	task->comm = event->sched_switch.prev_comm;
+	end_run(rt, cpu, event->time, is_known, undated);
+	*task = switched_in(&rt->boosts, event);
+	cpu->knows_task = true;
+}
+
+static void on_setprio(struct rt *rt, const struct event *event)
+{
+	boosts_on_setprio(&rt->boosts, event);
+	VECTOR_EACH(cpu, &rt->cpus) {
+		struct sched_task *task = &cpu->now.task;
+
+		if (!cpu->knows_task || task->pid != event->setprio.pid ||
+		    feed_is_full(rt->context->feed, rt->waiting_pieces, "pieces of runs"))
+			continue;
+		if (rt->by_frequency)
+			close_frequency(rt, cpu, event->time);
+		*VECTOR_PUSH(&cpu->earlier) = cpu->now;
+		rt->waiting_pieces++;
+		cpu->now.start = event->time;
+		cpu->now.frequencies = (struct parts){ 0 };
+		task->prio = event->setprio.new_prio;
+		task->boosted = boosts_check(&rt->boosts, task->pid, task->prio);
+	}
+}
+
+/* No switch ends this run. A CPU that goes offline does so in migration/N, and runs nothing more.
+ */
+static void cut_off(struct rt *rt, struct cpu *cpu, int64_t time)
+{
+	end_run(rt, cpu, time, cpu->knows_task && !is_stop_task(&cpu->now.task), false);
+	cpu->knows_task = false;
+}
+
+static void on_gap(struct rt *rt, const struct event *event)
+{
+	struct cpu *cpu = find_cpu(rt, event->cpu);
+
+	if (cpu->knows_task)
+		cut_off(rt, cpu, event->time);
+	cpu->now.start = MAX(cpu->now.start, event->gap.end);
+	cpu->now.frequencies.count = 0;
+}
+
+static void rt_on_event(void *state, const struct event *event)
+{
+	struct rt *rt = state;
+
+	if (rt->by_frequency &&
+	    (event->type != EVENT_GAP || event->gap.concerns & FREQUENCY_EVENTS))
+		power_on_event(&rt->power, event);
+	if (event->type == EVENT_SWITCH)
+		on_switch(rt, event);
+	else if (event->type == EVENT_SETPRIO)
+		on_setprio(rt, event);
+	else if (event->type == EVENT_GAP && event->gap.concerns & RT_EVENTS)
+		on_gap(rt, event);
+}
+
+static void rt_finish(void *state)
+{
+	struct rt *rt = state;
+	const struct context *context = rt->context;
+	const struct findings *found = &context->recording->found;
+
+	if (rt->by_frequency)
+		power_finish(&rt->power);
+	if (rt->by_frequency &&
+	    !analysis_possible(analysis_find("freq"), context->settings, found->present))
+		notes_add(
+			context->warnings,
+			"freq_khz is empty: the recording has no cpu_frequency; --initial-freq can state it");
+	for (size_t number = 0; number < found->cpus.count; number++) {
+		if (cpu_was_recorded(found, number))
+			cut_off(rt, find_cpu(rt, number), found->last);
+	}
+}
+
+static void rt_start(void *state, const struct context *context)
+{
+	struct rt *rt = state;
+
+	rt->context = context;
+	rt->by_frequency = context->used_keys & KEY_BIT(FREQ_KHZ);
+	rt->power = (struct power){ context, on_frequency, rt };
+	boosts_init(&rt->boosts);
+}
+
+static void rt_release(void *state)
+{
+	struct rt *rt = state;
+
+	VECTOR_EACH(cpu, &rt->cpus) {
+		VECTOR_EACH(piece, &cpu->earlier)
+			free(piece->frequencies.at);
+		free(cpu->earlier.at);
+		free(cpu->now.frequencies.at);
+	}
+	free(rt->cpus.at);
+	boosts_deinit(&rt->boosts);
+	power_deinit(&rt->power);
+}
+
+const struct analysis rt_analysis = {
+	.name = "rt",
+	.summary = "runtime of real-time tasks on each CPU",
+	.examples = { { "--total --by comm --values runtime,runtime_pct", "the top list" },
+		      { "--total --by comm,freq_khz",
+			"at which frequencies the real-time work ran" } },
+	.keys = rt_keys,
+	.measures = rt_measures,
+	.default_keys = "cpu,class,prio,pid,comm",
+	.default_values = "runtime,runs,runtime_max,unknown",
+	.wide_key = "comm",
+	.options = TAKES_ALL | TAKES_FREQUENCY,
+	.events = RT_EVENTS,
+	.needs = { EVENT_BIT(SWITCH) },
+	.frequency_keys = KEY_BIT(FREQ_KHZ),
+	.shaping_keys = KEY_BIT(FREQ_KHZ),
+	.state_size = sizeof(struct rt),
+	.start = rt_start,
+	.on_event = rt_on_event,
+	.finish = rt_finish,
+	.release = rt_release,
+};

@@ -1,0 +1,353 @@
+/* The time between named begin and end points: markers, function_graph, and pairs of events. */
+#include "analyzer/state/gaps.h"
+#include "analyzer/state/leftovers.h"
+#include "analyzer/state/nesting.h"
+#include "analyzer/state/task_names.h"
+
+enum {
+	NAME,
+	SOURCE,
+	CPU,
+	PID,
+	COMM,
+	KEYS
+};
+enum {
+	SPAN,
+	SELF
+};
+#define SPAN_EVENTS (EVENT_BIT(SPAN_MARKER) | EVENT_BIT(FUNCTION_EXIT) | EVENT_BIT(PROBE))
+
+/* The first two are also lanes, and each pair has a lane from PAIR on. */
+enum {
+	MARKER,
+	FUNCTION,
+	PAIR,
+	ASYNC
+};
+static const char *const sources[] = { "marker", "function", "pair", "async", NULL };
+
+static const struct key spans_keys[] = {
+	[NAME] = { "name", KEY_TEXT, "the marker's name, the function, or the pair's first event" },
+	[SOURCE] = { "source", KEY_TEXT, "where the span comes from", sources },
+	[CPU] = { "cpu", KEY_NUMBER, "the CPU on which it began" },
+	[PID] = { "pid", KEY_NUMBER, "the thread that began it" },
+	[COMM] = { "comm", KEY_TEXT, "its name" },
+	{ NULL },
+};
+
+static const struct measure spans_measures[] = {
+	[SPAN] = { "span", MEASURE_STRETCH, "time from begin to end; recursion is summed once",
+		   "calls" },
+	[SELF] = { "self", MEASURE_STRETCH, "the same, less the spans nested directly in it" },
+	{ NULL },
+};
+
+/* An S|F span, or a pair matched by a field. It may end on any task, so it nests nowhere. */
+struct loose_span {
+	int64_t start;
+	bool has_begun;
+	key_value keys[KEYS];
+};
+
+struct spans {
+	const struct context *context;
+	struct nesting nesting;
+	struct map loose;
+	struct gaps gaps;
+	const char *pair_names[PROBES_MAX / 2];
+	uint64_t pair_records[PROBES_MAX];
+	uint64_t across_gap, unended, unbegun, selfless;
+};
+
+static void frame_keys(key_value *keys, const struct frame *frame)
+{
+	keys[NAME] = key_text(frame->name);
+	keys[SOURCE] = key_text(sources[MIN(frame->lane, PAIR)]);
+	keys[CPU] = frame->cpu;
+	keys[PID] = key_pid(frame->pid);
+	keys[COMM] = key_text(frame->comm);
+}
+
+static bool is_full(struct spans *spans)
+{
+	return feed_is_full(spans->context->feed, spans->nesting.open + spans->loose.count,
+			    "spans");
+}
+
+static struct frame *begin(struct spans *spans, const struct event *event, unsigned int lane,
+			   const char *name)
+{
+	struct frame *frame = nesting_push(&spans->nesting, event, lane, name);
+
+	is_full(spans);
+	frame->comm = task_name(spans->context, KEY_BIT(COMM), event);
+	return frame;
+}
+
+/* FRAME does not count, so the repeats inside it have to stand for themselves. */
+static void pass_on_repeats(void *owner, struct frame *frame)
+{
+	struct feed *feed = ((struct spans *)owner)->context->feed;
+	key_value keys[KEYS];
+
+	frame_keys(keys, frame);
+	VECTOR_EACH(part, &frame->repeats) {
+		int64_t end = part->start + part->length;
+
+		if (frame->same_outside)
+			parts_add(&frame->same_outside->repeats, feed, part->start, end, part->tag);
+		else
+			feed_part(feed, SPAN, keys, part->start, end, (int64_t)part->tag);
+	}
+}
+
+static void drop(struct spans *spans, struct frame *frame, uint64_t *counter)
+{
+	++*counter;
+	pass_on_repeats(spans, frame);
+	nesting_pop(&spans->nesting, frame);
+}
+
+static void feed_self(struct feed *feed, key_value *keys, const struct frame *frame, int64_t end)
+{
+	int64_t head_end = frame->has_children ? MAX(frame->first_child, frame->start) : end;
+	int64_t tail_start = frame->has_children ? MAX(frame->resumed, head_end) : end;
+	int64_t self =
+		head_end - frame->start + parts_length(&frame->between_children) + end - tail_start;
+
+	feed_part(feed, SELF, keys, frame->start, head_end, self);
+	parts_feed(&frame->between_children, feed, SELF, keys, NULL, self);
+	feed_part(feed, SELF, keys, tail_start, end, self);
+	feed_whole(feed, SELF, keys, frame->start, end, self);
+}
+
+static void end(struct spans *spans, struct frame *frame, int64_t time, bool knows_self)
+{
+	struct feed *feed = spans->context->feed;
+	int64_t length = time - frame->start;
+	key_value keys[KEYS];
+
+	if (gaps_overlap(&spans->gaps, frame->start, time)) {
+		drop(spans, frame, &spans->across_gap);
+		return;
+	}
+	frame_keys(keys, frame);
+	if (frame->same_outside) {
+		feed_whole(feed, SPAN, keys, frame->start, time, length);
+		parts_add(&frame->same_outside->repeats, feed, frame->start, time,
+			  feed_length_class(feed, length));
+	} else {
+		feed_stretch(feed, SPAN, keys, frame->start, time);
+	}
+	if (knows_self && feed_takes(feed, SELF))
+		feed_self(feed, keys, frame, time);
+	nesting_claim(&spans->nesting, frame, time);
+	nesting_pop(&spans->nesting, frame);
+}
+
+static void end_top(struct spans *spans, const struct event *event, unsigned int lane)
+{
+	struct frame *frame = nesting_top(&spans->nesting, event, lane);
+
+	if (frame)
+		end(spans, frame, event->time, true);
+	else
+		spans->unbegun++;
+}
+
+static void begin_loose(struct spans *spans, const struct event *event, const uint64_t *id,
+			size_t words, const char *name, unsigned int source)
+{
+	if (is_full(spans))
+		return;
+
+	struct loose_span *span = map_insert(&spans->loose, id, words);
+
+	spans->unended += span->has_begun;
+	*span = (struct loose_span){
+		event->time,
+		true,
+		{
+			[NAME] = key_text(name),
+			[SOURCE] = key_text(sources[source]),
+			[CPU] = event->cpu,
+			[PID] = key_pid(event->pid),
+			[COMM] = key_text(task_name(spans->context, KEY_BIT(COMM), event)),
+		}
+	};
+}
+
+static void end_loose(struct spans *spans, const struct event *event, const uint64_t *id,
+		      size_t words)
+{
+	struct loose_span *span = map_find(&spans->loose, id, words);
+
+	if (!span) {
+		spans->unbegun++;
+		return;
+	}
+	if (gaps_overlap(&spans->gaps, span->start, event->time)) {
+		spans->across_gap++;
+	} else {
+		feed_stretch(spans->context->feed, SPAN, span->keys, span->start, event->time);
+		feed_stretch(spans->context->feed, SELF, span->keys, span->start, event->time);
+	}
+	map_remove(&spans->loose, span);
+}
+
+static void on_marker(struct spans *spans, const struct event *event)
+{
+	uint64_t id[] = { (uintptr_t)event->span.name, event->span.process, event->span.cookie };
+
+	if (event->span.phase == 'B')
+		begin(spans, event, MARKER, event->span.name);
+	else if (event->span.phase == 'E')
+		end_top(spans, event, MARKER);
+	else if (event->span.phase == 'S')
+		begin_loose(spans, event, id, COUNT_OF(id), event->span.name, ASYNC);
+	else
+		end_loose(spans, event, id, COUNT_OF(id));
+}
+
+static void on_probe(struct spans *spans, const struct event *event)
+{
+	unsigned int pair = event->probe.index / 2;
+	bool begins = event->probe.index % 2;
+	bool by_field = spans->context->settings->pairs.at[event->probe.index].field;
+	uint64_t id[] = { pair, UINT64_MAX, event->probe.value };
+
+	spans->pair_records[event->probe.index]++;
+	if (by_field && begins)
+		begin_loose(spans, event, id, COUNT_OF(id), spans->pair_names[pair], PAIR);
+	else if (by_field)
+		end_loose(spans, event, id, COUNT_OF(id));
+	else if (begins)
+		begin(spans, event, PAIR + pair, spans->pair_names[pair]);
+	else
+		end_top(spans, event, PAIR + pair);
+}
+
+/* Drops the calls whose exits went missing, and returns the open call that EVENT is the exit of. */
+static struct frame *unwind(struct spans *spans, const struct event *event)
+{
+	struct frame *frame;
+
+	while ((frame = nesting_top(&spans->nesting, event, FUNCTION)) &&
+	       frame->depth >= event->function.depth) {
+		if (event->type == EVENT_FUNCTION_EXIT && frame->depth == event->function.depth &&
+		    (!event->function.name || frame->name == event->function.name))
+			return frame;
+		drop(spans, frame,
+		     gaps_overlap(&spans->gaps, frame->start, event->time) ? &spans->across_gap
+									   : &spans->unended);
+	}
+	return NULL;
+}
+
+/* The kernel times a call itself, so an exit with no entry still gives the span, but not its self.
+ */
+static void on_function_exit(struct spans *spans, const struct event *event)
+{
+	struct frame *frame = unwind(spans, event);
+	bool has_entry = frame;
+
+	if (!has_entry && (event->function.duration < 0 || !event->function.name)) {
+		spans->unbegun++;
+		return;
+	}
+	if (!has_entry) {
+		frame = begin(spans, event, FUNCTION, event->function.name);
+		spans->selfless++;
+	}
+	if (event->function.duration >= 0)
+		frame->start = event->time - event->function.duration;
+	end(spans, frame, event->time, has_entry);
+}
+
+static void spans_on_event(void *state, const struct event *event)
+{
+	struct spans *spans = state;
+
+	if (event->type == EVENT_SPAN_MARKER) {
+		on_marker(spans, event);
+	} else if (event->type == EVENT_PROBE) {
+		on_probe(spans, event);
+	} else if (event->type == EVENT_FUNCTION_EXIT) {
+		on_function_exit(spans, event);
+	} else if (event->type == EVENT_FUNCTION_ENTRY) {
+		unwind(spans, event);
+		begin(spans, event, FUNCTION, event->function.name)->depth = event->function.depth;
+	} else {
+		gaps_add(&spans->gaps, event);
+	}
+}
+
+static void spans_finish(void *state)
+{
+	struct spans *spans = state;
+	const struct context *context = spans->context;
+
+	for (size_t i = 0; i < context->settings->pairs.count; i++) {
+		if (!spans->pair_records[i])
+			notes_add(context->warnings, "--pair: the recording has no %s",
+				  context->settings->pairs.at[i].event);
+	}
+	leftovers_warn(context, (const struct leftover[]){
+					{ spans->across_gap, "span", "across a gap" },
+					{ spans->unended + spans->nesting.open + spans->loose.count,
+					  "span", "that never ended" },
+					{ spans->unbegun, "end", "with no begin" },
+					{ feed_takes(context->feed, SELF) ? spans->selfless : 0,
+					  "self time", "of a call with no entry" },
+					{ 0 } });
+	nesting_drain(&spans->nesting, pass_on_repeats, spans);
+}
+
+static void spans_start(void *state, const struct context *context)
+{
+	struct spans *spans = state;
+
+	spans->context = context;
+	nesting_init(&spans->nesting, context->feed);
+	map_init(&spans->loose, 3, sizeof(struct loose_span));
+	for (size_t i = 1; i < context->settings->pairs.count; i += 2) {
+		const char *name = context->settings->pairs.at[i].event;
+
+		spans->pair_names[i / 2] =
+			names_intern(context->recording->names, name, strlen(name));
+	}
+}
+
+static void spans_release(void *state)
+{
+	struct spans *spans = state;
+
+	nesting_deinit(&spans->nesting);
+	map_deinit(&spans->loose);
+}
+
+const struct analysis spans_analysis = {
+	.name = "spans",
+	.summary = "time between named begin and end points",
+	.examples = { { "--total --sort self --format table", "where the time went" },
+		      { "--pair irq_handler_entry,irq_handler_exit --worst 5",
+			"the longest interrupt handlers" } },
+	.keys = spans_keys,
+	.measures = spans_measures,
+	.default_keys = "name",
+	.default_values = "calls,span,self,span_mean,span_max",
+	.wide_key = "name",
+	.options = TAKES_PAIR,
+	.advice =
+		"A program marks a span by writing 'B|PID|NAME' and 'E' to trace_marker, and --pair "
+		"makes spans of any two events; kernel functions take function_graph.",
+	.events = SPAN_EVENTS | EVENT_BIT(FUNCTION_ENTRY),
+	.needs = { SPAN_EVENTS },
+	.naming_keys = KEY_BIT(COMM),
+	.state_size = sizeof(struct spans),
+	.start = spans_start,
+	.on_event = spans_on_event,
+	.finish = spans_finish,
+	.release = spans_release,
+};

@@ -1,0 +1,178 @@
+#include "analyzer/tally/cells.h"
+
+#include "util/wide.h"
+
+static void need(struct cell_layout *layout, uint8_t *slot, size_t words)
+{
+	if (!*slot) {
+		*slot = layout->words;
+		layout->words += words;
+	}
+}
+
+void cell_layout_init(struct cell_layout *layout, const struct query *query)
+{
+	*layout = (struct cell_layout){ .words = 1 };
+	for (size_t i = 0; i < query->value_count; i++) {
+		enum statistic statistic = query->values[i].statistic;
+		struct slots *slots = &layout->slots[query->values[i].measure];
+		bool sums = statistic == STAT_SUM || statistic == STAT_PERCENT ||
+			    statistic == STAT_LEVEL;
+
+		need(layout, sums ? &slots->sum : &slots->count, 1);
+		if (statistic == STAT_MAX)
+			need(layout, &slots->max, 1);
+		else if (statistic == STAT_MIN)
+			need(layout, &slots->min, 1);
+		else if (statistic == STAT_MEAN)
+			need(layout, &slots->total, 1);
+		else if (statistic == STAT_PERCENTILE)
+			need(layout, &slots->sketch, 1);
+		else if (statistic == STAT_LEVEL)
+			need(layout, &slots->level, 2);
+	}
+}
+
+size_t series_search(const struct series *series, const struct cell_layout *layout, int64_t bucket)
+{
+	size_t high = series->count;
+
+	if (!high || *series_cell(series, layout, high - 1) < bucket)
+		return high;
+
+	/* No more cells can lie past BUCKET than buckets do, and mostly those are few. */
+	uint64_t buckets_past = *series_cell(series, layout, high - 1) - bucket;
+	size_t low = buckets_past < high ? high - 1 - buckets_past : 0;
+
+	while (low < high) {
+		size_t middle = low + (high - low) / 2;
+
+		if (*series_cell(series, layout, middle) < bucket)
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	return low;
+}
+
+int64_t *series_reach(struct series *series, const struct cell_layout *layout, int64_t first,
+		      int64_t last)
+{
+	size_t size = layout->words * sizeof(int64_t);
+	size_t begin = series_search(series, layout, first),
+	       end = series_search(series, layout, last + 1);
+	size_t missing = (size_t)(last - first + 1) - (end - begin);
+
+	if (series->count + missing > series->capacity)
+		series->words = vector_grow(series->words, &series->capacity,
+					    series->count + missing, size);
+	if (missing && end < series->count)
+		memmove(series_cell(series, layout, end + missing),
+			series_cell(series, layout, end), (series->count - end) * size);
+	series->count += missing;
+
+	/* From the back, so that each old cell moves once and is never overwritten. */
+	for (int64_t bucket = last; missing; bucket--) {
+		int64_t *cell = series_cell(series, layout, end + missing - 1);
+
+		if (end > begin && *series_cell(series, layout, end - 1) == bucket) {
+			memcpy(cell, series_cell(series, layout, --end), size);
+		} else {
+			memset(cell, 0, size);
+			*cell = bucket;
+			missing--;
+		}
+	}
+	return series_cell(series, layout, begin);
+}
+
+/* Only stretches' ends and points can lie in a bucket of no length, so there is no level. */
+static void merge_slots(int64_t *into, const int64_t *from, const struct slots *slots)
+{
+	if (slots->sum)
+		cell_add(&into[slots->sum], from[slots->sum]);
+	if (!slots->count || !from[slots->count])
+		return;
+	if (slots->min && (!into[slots->count] || from[slots->min] < into[slots->min]))
+		into[slots->min] = from[slots->min];
+	into[slots->count] += from[slots->count];
+	if (slots->max)
+		into[slots->max] = MAX(into[slots->max], from[slots->max]);
+	if (slots->total)
+		cell_add(&into[slots->total], from[slots->total]);
+	if (slots->sketch) {
+		into[slots->sketch] = (int64_t)(uintptr_t)sketch_merge(cell_sketch(into, slots),
+								       cell_sketch(from, slots));
+		free(cell_sketch(from, slots));
+	}
+}
+
+void series_fold_last(struct series *series, const struct cell_layout *layout, int64_t bucket)
+{
+	if (!series->count || *series_cell(series, layout, series->count - 1) != bucket)
+		return;
+
+	int64_t *into = series_reach(series, layout, bucket - 1, bucket);
+
+	for (size_t i = 0; i < MEASURES_MAX; i++)
+		merge_slots(into, into + layout->words, &layout->slots[i]);
+	series->count--;
+}
+
+void series_deinit(struct series *series, const struct cell_layout *layout)
+{
+	for (const struct slots *slots = layout->slots; slots < layout->slots + MEASURES_MAX;
+	     slots++) {
+		for (size_t i = 0; slots->sketch && i < series->count; i++)
+			free(cell_sketch(series_cell(series, layout, i), slots));
+	}
+	free(series->words);
+}
+
+static struct wide level_sum(const int64_t *cell, const struct slots *slots)
+{
+	return (struct wide){ cell[slots->level], cell[slots->level + 1] };
+}
+
+void cell_add_level(int64_t *cell, const struct slots *slots, int64_t level, int64_t duration)
+{
+	struct wide sum = wide_add(level_sum(cell, slots), wide_multiply(level, duration));
+
+	cell[slots->level] = (int64_t)sum.low;
+	cell[slots->level + 1] = (int64_t)sum.high;
+}
+
+static struct cell ratio(struct wide dividend, int64_t divisor)
+{
+	return divisor ? cell_number(wide_ratio(dividend, divisor)) : (struct cell){ 0 };
+}
+
+struct cell cell_value(const int64_t *cell, const struct cell_layout *layout,
+		       const struct value *value, int64_t length)
+{
+	const struct slots *slots = &layout->slots[value->measure];
+	int64_t sum = cell && slots->sum ? cell[slots->sum] : 0;
+	int64_t count = cell && slots->count ? cell[slots->count] : 0;
+
+	switch (value->statistic) {
+	case STAT_SUM:
+		return cell_number(sum);
+	case STAT_COUNT:
+		return cell_number(count);
+	case STAT_PERCENT:
+		return ratio(wide_multiply(sum, 100000), length);
+	case STAT_LEVEL:
+		return sum ? ratio(level_sum(cell, slots), sum) : (struct cell){ 0 };
+	case STAT_MEAN:
+		return count ? ratio((struct wide){ cell[slots->total] }, count)
+			     : (struct cell){ 0 };
+	case STAT_PERCENTILE:
+		return count ? cell_number(sketch_percentile(cell_sketch(cell, slots),
+							     value->millionths))
+			     : (struct cell){ 0 };
+	default:
+		return count ? cell_number(
+				       cell[value->statistic == STAT_MAX ? slots->max : slots->min])
+			     : (struct cell){ 0 };
+	}
+}

@@ -1,0 +1,83 @@
+/*
+ * Where a tally keeps its numbers. A cell is one bucket of one group: the bucket's number, then as
+ * many words as the query's values need. A group's cells lie in the order of their buckets, and
+ * only buckets with something in them have one.
+ */
+#ifndef ANALYZER_TALLY_CELLS_H
+#define ANALYZER_TALLY_CELLS_H
+
+#include "analyzer/tally/query.h"
+#include "analyzer/tally/sketch.h"
+
+/* The words of a cell that belong to one measure; 0 for what no value needs. */
+struct slots {
+	uint8_t sum;
+	uint8_t count; /* of the stretches that end here; each of the next four needs it */
+	uint8_t total, max, min, sketch;
+	uint8_t level; /* two words: the sum of level times duration */
+};
+
+struct cell_layout {
+	size_t words;
+	struct slots slots[MEASURES_MAX];
+};
+
+/* Starts zeroed. */
+struct series {
+	int64_t *words;
+	size_t count, capacity; /* in cells */
+};
+
+void cell_layout_init(struct cell_layout *layout, const struct query *query);
+
+static inline int64_t *series_cell(const struct series *series, const struct cell_layout *layout,
+				   size_t index)
+{
+	return series->words + index * layout->words;
+}
+
+/* The index of the first cell at or past BUCKET. */
+size_t series_search(const struct series *series, const struct cell_layout *layout, int64_t bucket);
+/* Gives each bucket from FIRST to LAST a cell, and returns the first. The cells may move. */
+int64_t *series_reach(struct series *series, const struct cell_layout *layout, int64_t first,
+		      int64_t last);
+/* Moves what the cell of BUCKET holds, if there is one and it is the last, into the bucket before.
+ */
+void series_fold_last(struct series *series, const struct cell_layout *layout, int64_t bucket);
+void series_deinit(struct series *series, const struct cell_layout *layout);
+
+static inline struct sketch *cell_sketch(const int64_t *cell, const struct slots *slots)
+{
+	return (struct sketch *)(uintptr_t)cell[slots->sketch];
+}
+
+/* A sum that overflows sticks at this, which no real one reaches. */
+#define SUM_OVERFLOWED INT64_MAX
+
+static inline void cell_add(int64_t *word, int64_t amount)
+{
+	if (__builtin_add_overflow(*word, amount, word))
+		*word = SUM_OVERFLOWED;
+}
+
+/* Counts a stretch of LENGTH that ends in this cell. */
+static inline void cell_count(int64_t *cell, const struct slots *slots, int64_t length)
+{
+	if (slots->min && (!cell[slots->count] || length < cell[slots->min]))
+		cell[slots->min] = length;
+	cell[slots->count]++;
+	if (slots->max)
+		cell[slots->max] = MAX(cell[slots->max], length);
+	if (slots->total)
+		cell_add(&cell[slots->total], length);
+	if (slots->sketch)
+		cell[slots->sketch] =
+			(int64_t)(uintptr_t)sketch_add(cell_sketch(cell, slots), length);
+}
+
+void cell_add_level(int64_t *cell, const struct slots *slots, int64_t level, int64_t duration);
+/* What VALUE comes to in a bucket of LENGTH. CELL is NULL where nothing happened. */
+struct cell cell_value(const int64_t *cell, const struct cell_layout *layout,
+		       const struct value *value, int64_t length);
+
+#endif

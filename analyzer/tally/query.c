@@ -1,0 +1,245 @@
+#include "analyzer/tally/query.h"
+
+#include "util/text.h"
+
+/* The next item of a list with commas, without the spaces around it; NULL after the last. */
+static char *next_item(char **rest)
+{
+	char *item = strsep(rest, ",");
+
+	if (!item)
+		return NULL;
+	item += strspn(item, " ");
+	for (size_t length = strlen(item); length && item[length - 1] == ' '; length--)
+		item[length - 1] = '\0';
+	return item;
+}
+
+static struct error *find_key(const struct analysis *analysis, const char *name, unsigned int *ret)
+{
+	SCOPED(free) struct text valid = { 0 };
+
+	for (*ret = 0; analysis->keys[*ret].name; ++*ret) {
+		if (text_equal(analysis->keys[*ret].name, name))
+			return NULL;
+		text_list(&valid, "%s", analysis->keys[*ret].name);
+	}
+	return error_new("%s has no key '%s'; its keys are %s", analysis->name, name, valid.at);
+}
+
+static struct error *parse_keys(struct query *query, const char *list)
+{
+	SCOPED(free) char *copy = xstrdup(list);
+	key_mask seen = 0;
+
+	for (char *rest = copy, *name; !text_equal(list, "none") && (name = next_item(&rest));) {
+		unsigned int key;
+
+		if (text_equal(name, "trace")) {
+			query->by_trace = true;
+			continue;
+		}
+		TRY(find_key(query->analysis, name, &key));
+		if (seen & KEY_BIT(key))
+			return error_new("the key '%s' is there twice", name);
+		seen |= KEY_BIT(key);
+		query->keys[query->key_count++] = key;
+	}
+	return NULL;
+}
+
+static struct error *check_choice(const struct key *key, const char *pattern)
+{
+	SCOPED(free) struct text valid = { 0 };
+
+	if (!key->choices || !*pattern)
+		return NULL;
+	for (const char *const *choice = key->choices; *choice; choice++) {
+		if (text_matches(pattern, *choice))
+			return NULL;
+		text_list(&valid, "%s", *choice);
+	}
+	return error_new("%s is never '%s'; it is one of %s%s", key->name, pattern, valid.at,
+			 strchr(pattern, ',') ? " (repeat --where for alternatives)" : "");
+}
+
+static struct error *parse_condition(struct query *query, const char *text)
+{
+	size_t length = strcspn(text, "=");
+	bool negated = length && text[length - 1] == '!';
+	SCOPED(free) char *name = xstrndup(text, length - negated);
+	struct condition *condition = VECTOR_REACH(&query->conditions, query->conditions.count);
+
+	if (!text[length])
+		return error_new("'%s' is not KEY=MATCH or KEY!=MATCH", text);
+	condition->negated = negated;
+	condition->match = xstrdup(text + length + 1);
+	TRY(find_key(query->analysis, name, &condition->key));
+
+	const struct key *key = &query->analysis->keys[condition->key];
+
+	if (key->type == KEY_TEXT || !*condition->match)
+		return check_choice(key, condition->match);
+	if (key->label && strpbrk(condition->match, "*?"))
+		return NULL;
+	if (key->label && !is_digit(*condition->match))
+		return NULL;
+	return ranges_parse(condition->match, &condition->numbers);
+}
+
+static const char *first_key_name(const struct analysis *analysis, key_mask keys)
+{
+	return analysis->keys[__builtin_ctz(keys)].name;
+}
+
+/* Of the default values, those that do not go with the keys are left out. */
+static struct error *parse_values(struct query *query, const char *typed)
+{
+	const struct analysis *analysis = query->analysis;
+	SCOPED(free) char *copy = xstrdup(typed ?: analysis->default_values);
+
+	for (char *rest = copy, *name; (name = next_item(&rest));) {
+		struct value value;
+
+		TRY(value_parse(analysis, name, &value));
+
+		key_mask clash =
+			analysis->measures[value.measure].lacks_keys & query_used_keys(query);
+
+		if (clash && typed)
+			return error_new("%s does not go with the key %s", name,
+					 first_key_name(analysis, clash));
+		for (size_t i = 0; i < query->value_count; i++) {
+			if (text_equal(query->values[i].name, value.name))
+				return error_new("the value '%s' is there twice", name);
+		}
+		if (query->value_count == VALUES_MAX)
+			return error_new("the limit is %d values", VALUES_MAX);
+		if (!clash)
+			query->values[query->value_count++] = value;
+	}
+	return NULL;
+}
+
+static struct error *parse_sort(struct query *query, const char *name)
+{
+	SCOPED(free) struct text valid = { 0 };
+	struct value value;
+	SCOPED(error) struct error *no_value = value_parse(query->analysis, name, &value);
+
+	for (size_t i = 0; i < query->key_count + query->value_count; i++) {
+		bool is_key = i < query->key_count;
+		const char *column = is_key ? query->analysis->keys[query->keys[i]].name
+					    : query->values[i - query->key_count].name;
+
+		if (text_equal(column, is_key || no_value ? name : value.name)) {
+			query->sort_column = i;
+			return NULL;
+		}
+		text_list(&valid, "%s", column);
+	}
+	return error_new("the table has no column '%s' to sort by; it has %s", name, valid.at);
+}
+
+/* A worst list is of the first stretch among the values, and shows all keys that it has. */
+static struct error *settle_worst(struct query *query, bool has_keys)
+{
+	const struct analysis *analysis = query->analysis;
+
+	for (size_t i = 0; i < query->value_count; i++) {
+		const struct measure *measure = &analysis->measures[query->values[i].measure];
+
+		if (measure->type != MEASURE_STRETCH)
+			continue;
+		query->values[0] = query->values[i];
+		query->value_count = 1;
+		for (unsigned int key = 0; !has_keys && analysis->keys[key].name; key++) {
+			if (!(measure->lacks_keys & KEY_BIT(key)))
+				query->keys[query->key_count++] = key;
+		}
+		return NULL;
+	}
+	return error_new("none of the values is a stretch of time");
+}
+
+static struct error *settle_histogram(struct query *query, const char *name)
+{
+	SCOPED(free) struct text valid = { 0 };
+	struct value value;
+	SCOPED(error) struct error *no_value = value_parse(query->analysis, name, &value);
+
+	for (const struct measure *measure = query->analysis->measures; measure->name; measure++) {
+		if (measure->type != MEASURE_STRETCH && !measure->has_sizes)
+			continue;
+		if (!no_value && text_equal(value.name, measure->name))
+			return parse_values(query, name);
+		text_list(&valid, "%s", measure->name);
+	}
+	return error_new("%s has no histogram of '%s'; it has %s", query->analysis->name, name,
+			 valid.at ?: "none");
+}
+
+static struct error *settle_values(struct query *query, const struct query_text *text)
+{
+	if (text->shape == SHAPE_HISTOGRAM)
+		return error_wrap(settle_histogram(query, text->histogram), "--histogram");
+	TRY(error_wrap(parse_values(query, text->values), "--values"));
+	if (text->shape == SHAPE_WORST)
+		return error_wrap(
+			settle_worst(query, query->key_count || (text->by && !query->by_trace)),
+			"--worst");
+	if ((text->wide || text->classic) && !text->values)
+		query->value_count = 1;
+	query->sort_column = query->key_count;
+	return text->sort ? error_wrap(parse_sort(query, text->sort), "--sort") : NULL;
+}
+
+static const char *default_keys(const struct analysis *analysis, const struct query_text *text)
+{
+	if (text->shape == SHAPE_WORST || text->shape == SHAPE_HISTOGRAM)
+		return "none";
+	return text->wide || text->classic ? analysis->wide_key : analysis->default_keys;
+}
+
+struct error *query_create(const struct analysis *analysis, const struct query_text *text,
+			   struct query **ret)
+{
+	SCOPED(query) struct query *query = NEW(struct query);
+
+	*query = (struct query){
+		.analysis = analysis,
+		.shape = text->shape,
+		.wide = text->wide,
+		.classic = text->classic,
+		.relative = text->relative,
+		.longer_than = text->has_longer_than ? text->longer_than : -1,
+		.worst = text->worst,
+	};
+	TRY(error_wrap(parse_keys(query, text->by ?: default_keys(analysis, text)), "--by"));
+	for (size_t i = 0; i < text->where_count; i++)
+		TRY(error_wrap(parse_condition(query, text->where[i]), "--where"));
+	TRY(settle_values(query, text));
+	*ret = TAKE(query);
+	return NULL;
+}
+
+void query_destroy(struct query *query)
+{
+	VECTOR_EACH(condition, &query->conditions) {
+		free(condition->match);
+		free(condition->numbers.at);
+	}
+	free(query->conditions.at);
+	free(query);
+}
+
+key_mask query_used_keys(const struct query *query)
+{
+	key_mask used = 0;
+
+	for (size_t i = 0; i < query->key_count; i++)
+		used |= KEY_BIT(query->keys[i]);
+	VECTOR_EACH(condition, &query->conditions)
+		used |= KEY_BIT(condition->key);
+	return used;
+}

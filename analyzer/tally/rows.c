@@ -1,0 +1,126 @@
+#include "analyzer/tally/rows.h"
+
+void row_init(struct row *row, struct table_sink *sink, bool has_trace)
+{
+	*row = (struct row){ .sink = sink, .has_trace = has_trace };
+	if (has_trace)
+		row_add_column(row, "trace", COLUMN_TEXT, false);
+}
+
+void row_scope_end(struct row *row)
+{
+	free(row->columns.at);
+	free(row->all_cells);
+}
+
+void row_add_column(struct row *row, const char *name, enum column_type type, bool bare)
+{
+	*VECTOR_PUSH(&row->columns) = (struct column){ name, type, bare };
+}
+
+void row_add_bucket_columns(struct row *row)
+{
+	row_add_column(row, "start", COLUMN_INSTANT, false);
+	row_add_column(row, "length", COLUMN_DURATION, false);
+	row_add_column(row, "lost", COLUMN_DURATION, false);
+}
+
+void row_add_key_columns(struct row *row, const struct query *query)
+{
+	for (size_t i = 0; i < query->key_count; i++) {
+		const struct key *key = shown_key(query, i);
+
+		row_add_column(row, key->name,
+			       key->type == KEY_TEXT || key->label ? COLUMN_TEXT : COLUMN_ID,
+			       false);
+	}
+}
+
+void row_begin(struct row *row)
+{
+	row->all_cells = xcalloc(row->columns.count, sizeof(struct cell));
+	row->cells = row->all_cells + row->has_trace;
+	row->sink->begin(row->sink, row->columns.at, row->columns.count);
+}
+
+void row_set_trace(struct row *row, const char *trace)
+{
+	if (row->has_trace)
+		row->all_cells[0] = cell_text(trace);
+}
+
+int64_t shown_time(const struct tally *tally, int64_t time)
+{
+	int64_t origin = tally->window.origin;
+
+	if (!tally->query->relative)
+		return time;
+	return time - (tally->interval ? tally_bucket(tally, origin) * tally->interval : origin);
+}
+
+int64_t first_bucket(const struct tally *tally)
+{
+	return tally_bucket(tally, tally->window.start);
+}
+
+int64_t last_bucket(const struct tally *tally)
+{
+	return tally_bucket(tally, MAX(tally->window.end - 1, tally->window.start));
+}
+
+int64_t row_set_bucket(struct row *row, const struct tally *tally, int64_t bucket)
+{
+	const struct window *window = &tally->window;
+	const struct series *lost = &tally->lost.series;
+	int64_t start = tally->interval ? bucket * tally->interval : window->start;
+	int64_t end = tally->interval ? MIN(start + tally->interval, window->end) : window->end;
+	size_t index = series_search(lost, &tally->layout, bucket);
+	const int64_t *cell = index < lost->count ? series_cell(lost, &tally->layout, index) : NULL;
+
+	row->cells[0] = cell_number(shown_time(tally, start));
+	row->cells[1] = cell_number(end - MAX(start, window->start));
+	row->cells[2] = cell_number(cell && *cell == bucket ? cell[FIRST_SLOT] : 0);
+	return row->cells[1].number;
+}
+
+bool row_set_values(struct cell *cells, const struct tally *tally, const int64_t *cell,
+		    int64_t length)
+{
+	const struct query *query = tally->query;
+	bool any = false;
+
+	for (size_t i = 0; i < query->value_count; i++) {
+		const struct value *value = &query->values[i];
+
+		cells[i] = tally->unavailable >> value->measure & 1
+				   ? (struct cell){ 0 }
+				   : cell_value(cell, &tally->layout, value, length);
+		any |= cells[i].number != 0;
+	}
+	return any;
+}
+
+static int by_keys(const void *a, const void *b, void *query)
+{
+	return keys_compare(query, ((const struct group_cursor *)a)->keys,
+			    ((const struct group_cursor *)b)->keys);
+}
+
+struct group_list groups_in_order(const struct tally *tally)
+{
+	struct group_list list = { 0 };
+
+	VECTOR_RESERVE(&list, tally->groups.count);
+	MAP_EACH(struct group, group, &tally->groups) {
+		const struct series *series = &group->series;
+
+		if (series->count)
+			list.at[list.count++] = (struct group_cursor){
+				map_key(&tally->groups, group),
+				series->words,
+				series_cell(series, &tally->layout, series->count),
+			};
+	}
+	qsort_r(list.at, list.count, sizeof(*list.at), by_keys, (void *)tally->query);
+	return list;
+}

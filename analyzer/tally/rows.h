@@ -1,0 +1,72 @@
+/* What the views of a tally share: the row being built, the buckets, and the groups in order. */
+#ifndef ANALYZER_TALLY_ROWS_H
+#define ANALYZER_TALLY_ROWS_H
+
+#include "analyzer/tally/keys.h"
+#include "analyzer/tally/tally.h"
+
+/* Release it with SCOPED(row). */
+struct row {
+	struct table_sink *sink;
+	VECTOR(struct column) columns;
+	struct cell *all_cells;
+	struct cell *cells; /* those after `trace` */
+	bool has_trace;
+	bool stopped; /* the sink wants no more */
+};
+
+void row_init(struct row *row, struct table_sink *sink, bool has_trace);
+void row_scope_end(struct row *row);
+void row_add_column(struct row *row, const char *name, enum column_type type, bool bare);
+/* start, length and lost */
+void row_add_bucket_columns(struct row *row);
+#define BUCKET_COLUMNS 3
+void row_add_key_columns(struct row *row, const struct query *query);
+/* After the last column. */
+void row_begin(struct row *row);
+void row_set_trace(struct row *row, const char *trace);
+/* Sets the bucket's columns, and returns its length. */
+int64_t row_set_bucket(struct row *row, const struct tally *tally, int64_t bucket);
+
+static inline void row_set_keys(struct cell *cells, const struct query *query,
+				const key_value *keys)
+{
+	for (size_t i = 0; i < query->key_count; i++)
+		cells[i] = key_cell(shown_key(query, i), keys[i]);
+}
+
+/* False if every value is zero or empty. CELL is NULL where nothing happened. */
+bool row_set_values(struct cell *cells, const struct tally *tally, const int64_t *cell,
+		    int64_t length);
+
+static inline void row_send(struct row *row)
+{
+	row->stopped = row->stopped || !row->sink->row(row->sink, row->all_cells);
+}
+
+/* TIME as it is shown: on the trace clock, or relative. */
+int64_t shown_time(const struct tally *tally, int64_t time);
+int64_t first_bucket(const struct tally *tally);
+int64_t last_bucket(const struct tally *tally);
+
+/* A group, and how far its cells have been shown. */
+struct group_cursor {
+	const key_value *keys;
+	const int64_t *cell, *end;
+};
+
+struct group_list {
+	struct group_cursor *at;
+	size_t count, capacity;
+};
+
+/* The groups that have cells, in the order of their keys. Free `at`. */
+struct group_list groups_in_order(const struct tally *tally);
+
+/* The wide and the classic table; the arguments are those of view_write(). */
+struct error *view_wide(struct tally *const *tallies, const char *const *traces, size_t count,
+			struct row *row) MUST_CHECK;
+void view_classic(struct tally *const *tallies, const char *const *traces, size_t count,
+		  struct row *row);
+
+#endif

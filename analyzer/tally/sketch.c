@@ -1,0 +1,131 @@
+#include "analyzer/tally/sketch.h"
+
+#include <stdbool.h>
+
+#include "util/memory.h"
+#include "util/wide.h"
+
+#define PRECISION_BITS 6
+#define BINS_PER_OCTAVE (1U << PRECISION_BITS)
+
+struct sketch {
+	int64_t count, least, most;
+	uint32_t first_bin, room;
+	int64_t items[]; /* the lengths; past SKETCH_EXACT, the counts of `room` bins */
+};
+
+static bool is_binned(const struct sketch *sketch)
+{
+	return sketch->count > SKETCH_EXACT;
+}
+
+static uint32_t bin_of(int64_t length)
+{
+	unsigned int shift = 63 - __builtin_clzll(length | BINS_PER_OCTAVE) - PRECISION_BITS;
+
+	return shift * BINS_PER_OCTAVE + (uint32_t)(length >> shift);
+}
+
+static int64_t middle_of(uint32_t bin)
+{
+	unsigned int shift = bin < BINS_PER_OCTAVE ? 0 : bin / BINS_PER_OCTAVE - 1;
+
+	return ((int64_t)(bin - shift * BINS_PER_OCTAVE) << shift) + (1LL << shift) / 2;
+}
+
+/* Whole octaves of bins, from the sketch's least length to its most. Frees OLD. */
+static struct sketch *rebin(struct sketch *old, bool was_binned)
+{
+	uint32_t first = bin_of(old->least) & ~(BINS_PER_OCTAVE - 1);
+	uint32_t room = (bin_of(old->most) | (BINS_PER_OCTAVE - 1)) + 1 - first;
+	struct sketch *sketch = xcalloc(1, sizeof(*sketch) + room * sizeof(int64_t));
+
+	*sketch = (struct sketch){ old->count, old->least, old->most, first, room };
+	if (was_binned)
+		memcpy(sketch->items + (old->first_bin - first), old->items,
+		       old->room * sizeof(int64_t));
+	for (int64_t i = 0; !was_binned && i < old->count; i++)
+		sketch->items[bin_of(old->items[i]) - first]++;
+	free(old);
+	return sketch;
+}
+
+static struct sketch *add_exact(struct sketch *sketch, int64_t length)
+{
+	if (sketch->count == sketch->room) {
+		sketch->room *= 2;
+		sketch = xrealloc(sketch, 1, sizeof(*sketch) + sketch->room * sizeof(int64_t));
+	}
+	sketch->items[sketch->count++] = length;
+	return is_binned(sketch) ? rebin(sketch, false) : sketch;
+}
+
+struct sketch *sketch_add(struct sketch *sketch, int64_t length)
+{
+	if (!sketch) {
+		sketch = xcalloc(1, sizeof(*sketch) + 2 * sizeof(int64_t));
+		*sketch = (struct sketch){ .least = length, .room = 2 };
+	}
+	sketch->least = MIN(sketch->least, length);
+	sketch->most = MAX(sketch->most, length);
+	if (!is_binned(sketch))
+		return add_exact(sketch, length);
+
+	uint32_t bin = bin_of(length);
+
+	if (bin - sketch->first_bin >= sketch->room)
+		sketch = rebin(sketch, true);
+	sketch->items[bin - sketch->first_bin]++;
+	sketch->count++;
+	return sketch;
+}
+
+static int64_t bin_value(const struct sketch *sketch, uint32_t index)
+{
+	int64_t middle = middle_of(sketch->first_bin + index);
+
+	return MIN(MAX(middle, sketch->least), sketch->most);
+}
+
+/* Happens at most once for a group, so it may take a step for each length. */
+struct sketch *sketch_merge(struct sketch *sketch, const struct sketch *other)
+{
+	if (!other)
+		return sketch;
+	for (int64_t i = 0; !is_binned(other) && i < other->count; i++)
+		sketch = sketch_add(sketch, other->items[i]);
+	for (uint32_t i = 0; is_binned(other) && i < other->room; i++) {
+		for (int64_t left = other->items[i]; left; left--)
+			sketch = sketch_add(sketch, bin_value(other, i));
+	}
+	if (sketch) {
+		sketch->least = MIN(sketch->least, other->least);
+		sketch->most = MAX(sketch->most, other->most);
+	}
+	return sketch;
+}
+
+static int by_length(const void *a, const void *b)
+{
+	return ORDER(*(const int64_t *)a, *(const int64_t *)b);
+}
+
+int64_t sketch_percentile(struct sketch *sketch, int64_t millionths)
+{
+	uint64_t remainder;
+	int64_t rank =
+		(int64_t)wide_divide(wide_multiply(sketch->count, millionths), 1000000, &remainder)
+			.low;
+	uint32_t index = 0;
+
+	rank += remainder > 0;
+	if (rank == sketch->count)
+		return sketch->most;
+	if (!is_binned(sketch)) {
+		qsort(sketch->items, sketch->count, sizeof(int64_t), by_length);
+		return sketch->items[rank - 1];
+	}
+	while ((rank -= sketch->items[index]) > 0)
+		index++;
+	return bin_value(sketch, index);
+}

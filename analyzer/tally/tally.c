@@ -1,0 +1,286 @@
+#include "analyzer/tally/tally.h"
+
+#include "analyzer/tally/keys.h"
+
+#define WHAT_TO_CHANGE \
+	"use a longer --interval, narrow the window with --from and --to, or ask for --total"
+
+struct tally *tally_create(const struct query *query, const struct settings *settings,
+			   int64_t start, int64_t end, struct error **failure)
+{
+	struct tally *tally = NEW(struct tally);
+
+	*tally = (struct tally){
+		.query = query,
+		.interval = query->shape == SHAPE_BUCKETS ? settings->interval : 0,
+		.window = { start, end, start },
+		.start_is_fixed = settings->from.type != MOMENT_UNSET,
+		.lost_until = INT64_MIN,
+		.lost_for_good = INT64_MAX,
+		.failure = failure,
+	};
+	for (size_t i = 0; i < query->value_count; i++)
+		tally->measures |= 1U << query->values[i].measure;
+	cell_layout_init(&tally->layout, query);
+	map_init(&tally->groups, query->key_count, sizeof(struct group));
+	filter_init(&tally->filter, query);
+	return tally;
+}
+
+void tally_destroy(struct tally *tally)
+{
+	MAP_EACH(struct group, group, &tally->groups)
+		series_deinit(&group->series, &tally->layout);
+	map_deinit(&tally->groups);
+	free(tally->lost.series.words);
+	free(tally->worst.at);
+	filter_deinit(&tally->filter);
+	free(tally);
+}
+
+const struct window *tally_window(const struct tally *tally)
+{
+	return &tally->window;
+}
+
+struct error *buckets_check(int64_t start, int64_t end, int64_t interval)
+{
+	if (!interval || (end - start) / interval <= BUCKETS_MAX)
+		return NULL;
+	return error_new(
+		"an interval of %s passes the limit of %d million buckets; " WHAT_TO_CHANGE,
+		duration_text(interval).at, BUCKETS_MAX / 1000000);
+}
+
+static bool has_room(struct tally *tally, const struct series *series, int64_t first, int64_t last)
+{
+	if (tally->cell_count + (last - first) < CELLS_MAX)
+		return true;
+
+	size_t there = series_search(series, &tally->layout, last + 1) -
+		       series_search(series, &tally->layout, first);
+
+	if (tally->cell_count + (last - first) - there < CELLS_MAX)
+		return true;
+	*tally->failure = error_new(
+		"the %s table passes the limit of %d million rows; use fewer keys, or " WHAT_TO_CHANGE,
+		tally->query->analysis->name, CELLS_MAX / 1000000);
+	return false;
+}
+
+/* The cells of the buckets from FIRST to LAST, which becomes the open one. NULL past a limit. */
+static int64_t *reach(struct tally *tally, struct group *group, int64_t first, int64_t last)
+{
+	size_t before = group->series.count;
+
+	if (*tally->failure)
+		return NULL;
+	if (last - first > BUCKETS_MAX)
+		*tally->failure =
+			buckets_check(0, (last - first) * tally->interval, tally->interval);
+	if (*tally->failure || !has_room(tally, &group->series, first, last))
+		return NULL;
+
+	int64_t *cells = series_reach(&group->series, &tally->layout, first, last);
+
+	tally->cell_count += group->series.count - before;
+	group->open = cells + (last - first) * tally->layout.words;
+	group->open_start = tally->interval ? last * tally->interval : INT64_MIN;
+	group->open_end = tally->interval ? group->open_start + tally->interval : INT64_MAX;
+	return cells;
+}
+
+static inline int64_t *cell_at(struct tally *tally, struct group *group, int64_t time)
+{
+	if (time >= group->open_start && time < group->open_end)
+		return group->open;
+
+	int64_t bucket = tally_bucket(tally, time);
+
+	return reach(tally, group, bucket, bucket);
+}
+
+static inline void add_time(int64_t *cell, const struct slots *slots, int64_t level,
+			    int64_t duration)
+{
+	cell_add(&cell[slots->sum], duration);
+	if (slots->level)
+		cell_add_level(cell, slots, level, duration);
+}
+
+static void split_across(struct tally *tally, struct group *group, const struct slots *slots,
+			 int64_t start, int64_t end, int64_t level)
+{
+	int64_t *cell =
+		reach(tally, group, tally_bucket(tally, start), tally_bucket(tally, end - 1));
+
+	for (; cell && start < end; cell += tally->layout.words) {
+		int64_t edge = cell == group->open ? end : (*cell + 1) * tally->interval;
+
+		add_time(cell, slots, level, edge - start);
+		start = edge;
+	}
+}
+
+/* START is before END, and both lie in the window. */
+static inline void split(struct tally *tally, struct group *group, const struct slots *slots,
+			 int64_t start, int64_t end, int64_t level)
+{
+	if (start >= group->open_start && end <= group->open_end)
+		add_time(group->open, slots, level, end - start);
+	else
+		split_across(tally, group, slots, start, end, level);
+}
+
+static inline struct group *find_group(struct tally *tally, const key_value *keys)
+{
+	const struct query *query = tally->query;
+	key_value shown[KEYS_MAX];
+
+	/* With the length known, the map's loops unroll for the most common tables. */
+	if (query->key_count == 1)
+		return map_insert(&tally->groups, MAP_KEY(keys[query->keys[0]]));
+	keys_pick(query, keys, shown);
+	return map_insert(&tally->groups, shown, query->key_count);
+}
+
+static void count_in_histogram(struct tally *tally, const key_value *keys, int64_t size)
+{
+	int64_t bin = size ? 64 - __builtin_clzll(size) : 0;
+	int64_t *cell = reach(tally, find_group(tally, keys), bin, bin);
+
+	if (cell)
+		cell[FIRST_SLOT]++;
+}
+
+static inline bool in_window(const struct tally *tally, int64_t time)
+{
+	return time >= tally->window.start && time <= tally->window.end;
+}
+
+static bool keeps_stretch(struct tally *tally, unsigned int measure, const key_value *keys,
+			  int64_t length)
+{
+	key_mask only = tally->query->analysis->measures[measure].unexplained_keys;
+
+	return filter_keeps(&tally->filter, keys, only ?: ~0U) &&
+	       (only || length > tally->query->longer_than);
+}
+
+void tally_stretch(struct tally *tally, unsigned int measure, const key_value *keys,
+		   const struct stretch *stretch)
+{
+	const struct query *query = tally->query;
+	const struct slots *slots = &tally->layout.slots[measure];
+	bool ends = stretch->roles & ENDS_HERE && in_window(tally, stretch->end);
+
+	if ((query->conditions.count || stretch->whole_length <= query->longer_than) &&
+	    !keeps_stretch(tally, measure, keys, stretch->whole_length))
+		return;
+	if (query->shape == SHAPE_WORST || query->shape == SHAPE_HISTOGRAM) {
+		if (ends && query->shape == SHAPE_WORST)
+			worst_offer(&tally->worst, query, keys, stretch->start,
+				    stretch->whole_length);
+		else if (ends)
+			count_in_histogram(tally, keys, stretch->whole_length);
+		return;
+	}
+
+	int64_t start = MAX(stretch->start, tally->window.start),
+		end = MIN(stretch->end, tally->window.end);
+	bool adds = stretch->roles & ADDS_TIME && slots->sum && start < end;
+
+	ends = ends && slots->count;
+	if (!adds && !ends)
+		return;
+
+	struct group *group = find_group(tally, keys);
+
+	if (adds)
+		split(tally, group, slots, start, end, stretch->level);
+
+	int64_t *cell = ends ? cell_at(tally, group, end) : NULL;
+
+	if (cell)
+		cell_count(cell, slots, stretch->whole_length);
+}
+
+void tally_point(struct tally *tally, unsigned int measure, const key_value *keys, int64_t time,
+		 int64_t amount)
+{
+	if ((tally->query->conditions.count && !filter_keeps(&tally->filter, keys, ~0U)) ||
+	    !in_window(tally, time))
+		return;
+	if (tally->query->shape == SHAPE_HISTOGRAM) {
+		count_in_histogram(tally, keys, amount);
+		return;
+	}
+
+	int64_t *cell = cell_at(tally, find_group(tally, keys), time);
+
+	if (cell)
+		cell_add(&cell[tally->layout.slots[measure].sum], amount);
+}
+
+void tally_gap(struct tally *tally, int64_t start, int64_t end)
+{
+	struct window *window = &tally->window;
+
+	/* One of no length counts, but not one that only touches the window. */
+	window->has_gaps |=
+		start == end ? in_window(tally, start) : start < window->end && end > window->start;
+	if (end == UNTIL_THE_END) {
+		tally->lost_for_good = MIN(tally->lost_for_good, start);
+		return;
+	}
+	start = MAX(start, MAX(tally->lost_until, window->start));
+	end = MIN(end, MIN(tally->lost_for_good, window->end));
+	if (start >= end)
+		return;
+	split(tally, &tally->lost, &(struct slots){ .sum = FIRST_SLOT }, start, end, 0);
+	window->lost += end - start;
+	tally->lost_until = end;
+}
+
+static bool has_overflowed(const struct tally *tally, const struct series *series)
+{
+	for (const struct slots *slots = tally->layout.slots;
+	     slots < tally->layout.slots + MEASURES_MAX; slots++) {
+		for (size_t i = 0; (slots->sum || slots->total) && i < series->count; i++) {
+			const int64_t *cell = series_cell(series, &tally->layout, i);
+
+			if (cell[slots->sum] == SUM_OVERFLOWED ||
+			    cell[slots->total] == SUM_OVERFLOWED)
+				return true;
+		}
+	}
+	return false;
+}
+
+void tally_finish(struct tally *tally, int64_t last_record)
+{
+	struct window *window = &tally->window;
+	int64_t lost_from = tally->lost_for_good;
+
+	window->end = MIN(window->end, last_record);
+	tally->lost_for_good = INT64_MAX;
+	if (lost_from < window->end)
+		tally_gap(tally, lost_from, window->end);
+	if (!*tally->failure)
+		*tally->failure = buckets_check(window->start, window->end, tally->interval);
+
+	/* What happens at the window's very end belongs to the last bucket, not to one of no
+	 * length. */
+	bool folds = tally->interval && window->end > window->start &&
+		     window->end % tally->interval == 0;
+
+	MAP_EACH(struct group, group, &tally->groups) {
+		if (folds)
+			series_fold_last(&group->series, &tally->layout,
+					 tally_bucket(tally, window->end));
+		if (!*tally->failure && has_overflowed(tally, &group->series))
+			*tally->failure = error_new("a sum in the %s table does not fit in 64 bits",
+						    tally->query->analysis->name);
+	}
+	worst_sort(&tally->worst, tally->query);
+}

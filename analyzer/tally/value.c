@@ -1,0 +1,105 @@
+/* The names of values: what each measure of an analysis can be asked for. */
+#include "analyzer/tally/query.h"
+
+#include <stdio.h>
+
+#include "util/text.h"
+
+static const struct {
+	const char *suffix;
+	enum statistic statistic;
+} stretch_suffixes[] = {
+	{ "", STAT_SUM },     { "_pct", STAT_PERCENT }, { "_max", STAT_MAX },
+	{ "_min", STAT_MIN }, { "_mean", STAT_MEAN },
+};
+
+/* "_p99" or "_p99_9" */
+static bool parse_percentile(const char *suffix, int64_t *millionths)
+{
+	const char *digits = text_after(suffix, "_p");
+	char decimal[16];
+	const char *at = decimal;
+
+	if (!digits || !is_digit(*digits) || !is_digit(digits[strlen(digits) - 1]) ||
+	    strchr(digits, '.') ||
+	    snprintf(decimal, sizeof(decimal), "%s", digits) >= (int)sizeof(decimal))
+		return false;
+	if (strchr(decimal, '_'))
+		*strchr(decimal, '_') = '.';
+	return number_scan_scaled(&at, 10000, millionths) && !*at && *millionths > 0 &&
+	       *millionths <= 1000000;
+}
+
+static bool names_measure(const struct measure *measure, struct value *value)
+{
+	const char *suffix = text_after(value->name, measure->name);
+
+	value->type = COLUMN_COUNT;
+	if (measure->count_name && text_equal(value->name, measure->count_name)) {
+		value->statistic = STAT_COUNT;
+		return true;
+	}
+	if (!suffix)
+		return false;
+	if (measure->type != MEASURE_STRETCH) {
+		value->statistic = measure->type == MEASURE_LEVEL ? STAT_LEVEL : STAT_SUM;
+		return !*suffix;
+	}
+	for (size_t i = 0; i < COUNT_OF(stretch_suffixes); i++) {
+		if (text_equal(suffix, stretch_suffixes[i].suffix)) {
+			value->statistic = stretch_suffixes[i].statistic;
+			value->type =
+				value->statistic == STAT_PERCENT ? COLUMN_PERCENT : COLUMN_DURATION;
+			return true;
+		}
+	}
+	value->statistic = STAT_PERCENTILE;
+	value->type = COLUMN_DURATION;
+	return parse_percentile(suffix, &value->millionths);
+}
+
+static bool drop_unit(char *name)
+{
+	char *last = strrchr(name, '_');
+	bool is_unit = last && (text_equal(last, "_ns") || text_equal(last, "_us") ||
+				text_equal(last, "_ms") || text_equal(last, "_s"));
+
+	if (is_unit)
+		*last = '\0';
+	return is_unit;
+}
+
+static struct error *unknown_value(const struct analysis *analysis, const char *name)
+{
+	SCOPED(free) struct text valid = { 0 };
+
+	for (const struct measure *measure = analysis->measures; measure->name; measure++) {
+		if (measure->count_name)
+			text_list(&valid, "%s", measure->count_name);
+		if (measure->type != MEASURE_STRETCH) {
+			text_list(&valid, "%s", measure->name);
+			continue;
+		}
+		for (size_t i = 0; i < COUNT_OF(stretch_suffixes); i++)
+			text_list(&valid, "%s%s%s", measure->name, stretch_suffixes[i].suffix,
+				  stretch_suffixes[i].statistic == STAT_PERCENT ? "" : "_ns");
+		text_list(&valid, "%s_pNN_ns", measure->name);
+	}
+	return error_new("%s has no value '%s'; its values are %s", analysis->name, name, valid.at);
+}
+
+struct error *value_parse(const struct analysis *analysis, const char *name, struct value *ret)
+{
+	*ret = (struct value){ 0 };
+	if (snprintf(ret->name, sizeof(ret->name), "%s", name) >= (int)sizeof(ret->name))
+		return unknown_value(analysis, name);
+
+	bool had_unit = drop_unit(ret->name);
+
+	for (; analysis->measures[ret->measure].name; ret->measure++) {
+		if (names_measure(&analysis->measures[ret->measure], ret) &&
+		    (!had_unit || ret->type == COLUMN_DURATION))
+			return NULL;
+	}
+	return unknown_value(analysis, name);
+}

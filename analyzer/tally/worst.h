@@ -1,0 +1,24 @@
+/* The longest stretches seen so far. Of two as long, the earlier is the worse. */
+#ifndef ANALYZER_TALLY_WORST_H
+#define ANALYZER_TALLY_WORST_H
+
+#include "analyzer/tally/query.h"
+
+struct worst_entry {
+	int64_t start, length;
+	key_value keys[KEYS_MAX]; /* the query's key columns */
+};
+
+/* A heap with the mildest entry first. Starts zeroed; free `at`. */
+struct worst {
+	struct worst_entry *at;
+	size_t count, capacity;
+};
+
+/* KEYS has all of the analysis's keys. */
+void worst_offer(struct worst *worst, const struct query *query, const key_value *keys,
+		 int64_t start, int64_t length);
+/* Puts the worst first. Nothing can be offered afterwards. */
+void worst_sort(struct worst *worst, const struct query *query);
+
+#endif

@@ -1,0 +1,63 @@
+#include "formats/output/writer.h"
+
+#include "util/number.h"
+#include "util/text.h"
+
+const struct output_format output_formats[] = {
+	{ "csv", false, csv_writer },
+	{ "tsv", false, tsv_writer },
+	{ "excel", true, excel_writer },
+	{ "excel-eu", true, excel_eu_writer },
+	{ "json", false, json_writer },
+	{ "table", false, aligned_writer },
+	{ NULL },
+};
+
+const struct time_unit time_units[] = {
+	{ "ns", 0 }, { "us", 3 }, { "ms", 6 }, { "s", 9 }, { NULL },
+};
+
+struct error *output_format_find(const char *name, const struct output_format **ret)
+{
+	SCOPED(free) struct text valid = { 0 };
+
+	for (const struct output_format *format = output_formats; format->name; format++) {
+		if (text_equal(format->name, name)) {
+			*ret = format;
+			return NULL;
+		}
+		text_list(&valid, "%s", format->name);
+	}
+	return error_new("there is no format '%s'; the formats are %s", name, valid.at);
+}
+
+struct error *time_unit_find(const char *name, const struct time_unit **ret)
+{
+	bool micro = text_equal(name, "\u00b5s") || text_equal(name, "\u03bcs");
+
+	for (const struct time_unit *unit = time_units; unit->name; unit++) {
+		if (text_equal(unit->name, micro ? "us" : name)) {
+			*ret = unit;
+			return NULL;
+		}
+	}
+	return error_new("there is no unit '%s'; the units are ns, us, ms, s", name);
+}
+
+char *column_heading(const struct column *column, const struct time_unit *unit)
+{
+	if (!column_is_time(column->type) || column->bare)
+		return xstrdup(column->name);
+	return xasprintf("%s_%s", column->name, (unit ?: time_units)->name);
+}
+
+char *cell_put_number(char *to, int64_t number, enum column_type type, const struct time_unit *unit,
+		      char decimal_mark)
+{
+	if (type == COLUMN_ID)
+		return number_put(to, number);
+	if (type == COLUMN_PERCENT)
+		return number_put_fixed(to, number, 3, decimal_mark);
+	return number_put_fixed(to, number, unit && column_is_time(type) ? unit->decimals : 0,
+				decimal_mark);
+}
