@@ -143,6 +143,31 @@ static bool is_field_line(const char *line)
 	return !at[1];
 }
 
+/* With the plainest type of its kind: the library leaks on many that are no C. */
+static void add_field(struct text *clean, const char *line)
+{
+	const char *type = line + strlen("field:"), *rest = strchr(type, ';'), *end = rest;
+	bool is_array = memchr(type, '[', rest - type);
+
+	if (end[-1] == ']')
+		end = memrchr(type, '[', rest - type);
+
+	const char *name = end;
+
+	while (name > type && !strchr(" *]", name[-1]))
+		name--;
+	type += strspn(type, " ");
+	if (name == end || text_after(name, "__attribute__"))
+		return;
+	if (text_after(type, "__data_loc") || text_after(type, "__rel_loc"))
+		text_printf(clean, "\tfield:%s char[] %.*s%s\n",
+			    type[2] == 'd' ? "__data_loc" : "__rel_loc", (int)(end - name), name,
+			    rest);
+	else
+		text_printf(clean, "\tfield:char %.*s%s%s\n", (int)(end - name), name,
+			    is_array ? "[]" : "", rest);
+}
+
 /*
  * libtraceevent trusts what it parses, and 1.7.1 uses freed memory on some `print fmt` lines of
  * real kernels. So it gets only the well-formed fields, which is all that we ask it about.
@@ -159,7 +184,7 @@ static struct tep_event *parse_format(struct schema *schema, unsigned int id)
 	for (char *rest = fields, *line; (line = strsep(&rest, "\r\n"));) {
 		line += strspn(line, " \t");
 		if (is_field_line(line))
-			text_printf(&clean, "\t%s\n", line);
+			add_field(&clean, line);
 	}
 	text_printf(&clean, "\n" PRINT_FMT " \"\"\n");
 

@@ -42,6 +42,8 @@ void buffer_stats_parse(const char *text, size_t size, struct buffer_stats *stat
 {
 	SCOPED(free) char *lines = xasprintf("\n%.*s", (int)MIN(size, 4096), text);
 
+	stats->entries = number_after(lines, "\nentries:");
+	stats->read = number_after(lines, "\nread events:");
 	stats->overrun = number_after(lines, "\noverrun:");
 	stats->commit_overrun = number_after(lines, "\ncommit overrun:");
 	stats->dropped = number_after(lines, "\ndropped events:");

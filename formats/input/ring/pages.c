@@ -3,11 +3,6 @@
 #include "util/bytes.h"
 #include "util/wide.h"
 
-/* In a page's `commit`. */
-#define COMMIT_LENGTH ((1U << 27) - 1)
-#define COMMIT_LOST (1U << 31)
-#define COMMIT_LOST_COUNTED (1U << 30)
-
 /* A record's type_len; those from 1 to 28 are its length in words. */
 enum {
 	RECORD_LONG = 0,

@@ -6,6 +6,11 @@
 #include "formats/input/ring/ring.h"
 #include "util/number.h"
 
+/* In a page's `commit`. */
+#define COMMIT_LENGTH ((1U << 27) - 1)
+#define COMMIT_LOST (1U << 31)
+#define COMMIT_LOST_COUNTED (1U << 30)
+
 /* A buffer's time may step back this far and be held still. More than that is damage. */
 #define BACKWARDS_MAX (100 * NS_PER_MS)
 

@@ -46,6 +46,9 @@ static void prepare(void *context, unsigned int thread, void *slot)
 	else
 		pages_decode(&piece->pages, pieces->ring, piece->buffer, tools->decoder,
 			     tools->loader.plain.at, piece->chunk.plain_size);
+	if (pieces->ring->retime && piece->pages.records)
+		pieces->ring->retime(pieces->ring->retime_context, piece->buffer->cpu,
+				     &piece->pages);
 }
 
 static void release(void *slot)

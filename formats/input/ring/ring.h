@@ -28,6 +28,7 @@ struct error *page_layout_parse(const char *text, size_t size,
 
 /* From per_cpu/cpuN/stats. */
 struct buffer_stats {
+	uint64_t entries, read; /* records still in the buffer, and those already taken out */
 	uint64_t overrun, commit_overrun, dropped;
 };
 
@@ -46,6 +47,7 @@ struct ring_buffer {
 	bool big_endian; /* the same for all buffers; ring_read() sets it */
 	struct buffer_stats stats;
 	bool cut; /* more pages followed, and are lost: a gap to the recording's end */
+	uint64_t promised; /* with fewer records than this, it has been cut */
 };
 
 /* ns = (stamp * multiplier >> shift) + offset; a multiplier of 0 leaves the stamp as it is. */
@@ -54,11 +56,16 @@ struct time_correction {
 	int64_t offset;
 };
 
+struct pages;
+
 struct ring {
 	struct recording *recording;
 	struct schema *schema; /* owned */
 	struct page_layout layout;
 	struct time_correction correction;
+	/* May be NULL. Puts the times of decoded pages on another clock; any thread may call it. */
+	void (*retime)(const void *context, unsigned int cpu, struct pages *pages);
+	const void *retime_context;
 	VECTOR(struct ring_buffer) buffers; /* in any order */
 };
 

@@ -94,6 +94,8 @@ static void account(struct stream *stream, struct ring_pass *pass, struct piece 
 	report_damage(recording, piece);
 	recording_count(recording, cpu, pages->records, pages->first, pages->last);
 	recording->found.present |= pages->batch.present;
+	stream->records += pages->records;
+	stream->damaged |= piece->chunk.damage || pages->damage;
 	stream->flagged |= pages->flagged;
 	pass->held_still += pages->held_still;
 	pass->bytes_done += piece->chunk.stored_size;
@@ -125,6 +127,14 @@ static bool end_stream(struct stream *stream, struct ring_pass *pass)
 			  buffer->cpu, unplaced, plural(unplaced));
 	loss_add(&stream->loss, (struct loss){ buffer->stats.dropped, buffer->stats.dropped });
 	loss_add(&stream->loss, (struct loss){ buffer->cut });
+	if (stream->records < buffer->promised && !stream->flagged && !stream->damaged &&
+	    !buffer->cut) {
+		recording_damage(pass->ring->recording,
+				 "CPU %u has only %" PRIu64 " of the %" PRIu64
+				 " records that its statistics count",
+				 buffer->cpu, stream->records, buffer->promised);
+		stream->loss.happened = true;
+	}
 	if (stream->loss.happened)
 		add_gap(stream, pass, UNTIL_THE_END);
 	return stream->loss.happened;

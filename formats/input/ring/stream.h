@@ -21,7 +21,8 @@ struct stream {
 	struct event gap;
 	struct batch *after_gap;
 	struct loss loss; /* since its last record */
-	bool has_records, flagged, ended;
+	uint64_t records;
+	bool has_records, flagged, damaged, ended;
 	int64_t last;
 };
 
