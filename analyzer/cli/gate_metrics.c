@@ -29,7 +29,7 @@ static struct error *metrics_main(int argc, char **argv, enum status *status)
 	const struct sample *run = &job.comparison->runs[SIDE_NEW].at[0];
 
 	if (!metrics_has_tables(run->metrics)) {
-		SCOPED(free) char *recipe = analysis_recipe(analysis_find("rt"));
+		SCOPED(free) char *recipe = analysis_recipe(analysis_find("rt"), WITH_TRACE_CMD);
 
 		return error_new(
 			"'%s' has the events of no metric; 'ftally info' lists them all. For the "
