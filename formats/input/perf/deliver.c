@@ -96,6 +96,7 @@ static void add_sample(struct delivery *delivery, const struct item *item,
 {
 	struct event origin = origin_of(delivery, item);
 
+	delivery->in_namespace |= item->tid >= 0 && item->tid != item->pid;
 	for (size_t i = 0; i < item->sample.events; i++) {
 		struct event *event = VECTOR_PUSH(&delivery->out);
 
@@ -119,27 +120,50 @@ static void add_counter(struct delivery *delivery, const struct item *item)
 			   growth <= TIME_MAX ? (int64_t)growth : -1);
 }
 
-static void add_fork(struct delivery *delivery, const struct item *item)
+/* Adds what TID did at ITEM's time; NULL if that is not to be delivered. */
+static struct event *add_task_event(struct delivery *delivery, const struct item *item, int32_t tid,
+				    enum event_type type)
 {
 	const struct perf_file *file = delivery->file;
 	struct event origin = {
 		.time = MAX(item->time, file->first),
-		.comm = comm_of(delivery, item->parent_tid),
-		.pid = item->parent_tid,
+		.comm = comm_of(delivery, tid),
+		.pid = tid,
 		.cpu = item->cpu,
 	};
 
-	set_comm(delivery, item->tid, origin.comm);
 	/* Those with no time only list the tasks that were there at the start. */
-	if (!item->time || item->time > file->last || !delivery->gives_forks ||
-	    !batch_wants(&delivery->out, delivery->request, EVENT_FORK))
+	if (!item->time || item->time > file->last || delivery->in_namespace ||
+	    !batch_wants(&delivery->out, delivery->request, type))
+		return NULL;
+	return batch_add(&delivery->out, &origin, type);
+}
+
+static void add_comm(struct delivery *delivery, const struct item *item)
+{
+	set_comm(delivery, item->tid, item->name);
+
+	struct event *event = add_task_event(delivery, item, item->tid, EVENT_RENAME);
+
+	if (event) {
+		event->task.comm = item->name;
+		event->task.pid = item->tid;
+	}
+}
+
+static void add_fork(struct delivery *delivery, const struct item *item)
+{
+	set_comm(delivery, item->tid, comm_of(delivery, item->parent_tid));
+	if (!delivery->gives_forks)
 		return;
 
-	struct event *event = batch_add(&delivery->out, &origin, EVENT_FORK);
+	struct event *event = add_task_event(delivery, item, item->parent_tid, EVENT_FORK);
 
-	event->fork.child_comm = origin.comm;
-	event->fork.parent_pid = item->parent_tid;
-	event->fork.child_pid = item->tid;
+	if (event) {
+		event->fork.child_comm = event->comm;
+		event->fork.parent_pid = item->parent_tid;
+		event->fork.child_pid = item->tid;
+	}
 }
 
 /* Just one record is missing, and its time is known. */
@@ -163,7 +187,7 @@ struct error *delivery_add(struct delivery *delivery, const struct item *item,
 		add_counter(delivery, item);
 		break;
 	case ITEM_COMM:
-		set_comm(delivery, item->tid, item->name);
+		add_comm(delivery, item);
 		break;
 	case ITEM_FORK:
 		add_fork(delivery, item);

@@ -50,7 +50,8 @@ static struct error *check_events(void *context, const struct event *events, siz
 	struct watch *watch = context;
 
 	for (const struct event *event = events; event < events + count; event++) {
-		bool may_lack_cpu = event->type == EVENT_RECORD || event->type == EVENT_FORK;
+		bool may_lack_cpu = event->type == EVENT_RECORD || event->type == EVENT_FORK ||
+				    event->type == EVENT_RENAME;
 
 		REQUIRE(event->type < EVENT_TYPES);
 		REQUIRE(event->time >= watch->latest && event->time <= TIME_MAX);
