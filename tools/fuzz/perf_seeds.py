@@ -1,0 +1,48 @@
+#!/usr/bin/env python3
+"""usage: perf_seeds.py FOLDER    writes small perf.data files of every encoding, for the fuzzer to start from"""
+import sys
+from pathlib import Path
+
+sys.path.insert(0, str(Path(__file__).resolve().parents[2] / "tests"))
+
+from perfgen import CALLCHAIN, ENCODINGS, HARDWARE, ID, PERIOD, READ, TID, TIME, USUAL, Perf
+from tracegen import IDLE, MS, Task
+
+MOTOR, CHILD = Task(301, "motor", 19), Task(302, "child")
+
+
+def tracepoints() -> Perf:
+    perf = Perf()
+    perf.tracepoint("wake", 1 * MS, MOTOR)
+    perf.switch(2 * MS, IDLE, MOTOR, cpu=1)
+    perf.tracepoint("frequency", 3 * MS, 1, 600000)
+    perf.tracepoint("lock", 4 * MS, MOTOR, wait=700, cpu=1)
+    perf.tracepoint("unlock", 5 * MS, MOTOR, cpu=1)
+    perf.end_round()
+    perf.tracepoint("block", 6 * MS, "issue", 64, 8)
+    perf.lost(7 * MS, 1, 3)
+    perf.tracepoint("marker", 8 * MS, MOTOR, "B|301|step", cpu=1)
+    perf.switch(9 * MS, MOTOR, IDLE, cpu=1)
+    perf.lost_in_all(0, 2)
+    return perf
+
+
+def samples(fields: int, task: int) -> Perf:
+    perf = Perf(fields=fields, task=task, indexed=task < 0)
+    cycles = perf.event("cycles", HARDWARE, 0)
+    perf.comm(0, MOTOR)
+    perf.fork(1 * MS, MOTOR, CHILD)
+    for turn in range(2, 6):
+        perf.sample(turn * MS, cycles, CHILD, cpu=turn % 2, period=turn, totals=[(cycles, turn * turn)])
+    perf.lost(7 * MS, 1, 3)
+    return perf
+
+
+def main(folder: Path) -> None:
+    for kind, perf in enumerate([tracepoints(), samples(USUAL | READ | CALLCHAIN, -1), samples(TID | TIME | ID | PERIOD, 301)]):
+        for number, encoding in enumerate(ENCODINGS):
+            (folder / f"{kind}-{number}.data").write_bytes(perf.encode(**encoding))
+
+
+if __name__ == "__main__":
+    main(Path(sys.argv[1]))
