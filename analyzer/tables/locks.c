@@ -240,6 +240,11 @@ static void locks_finish(void *state)
 
 	if (!locks->releases[false] && !locks->releases[true])
 		feed_unavailable(context->feed, HOLD);
+	if (!(context->recording->found.present & EVENT_BIT(TREE_LOCK))) {
+		notes_add(context->warnings, "the recording has releases and no acquisition");
+		for (unsigned int measure = 0; locks_measures[measure].name; measure++)
+			feed_unavailable(context->feed, measure);
+	}
 	leftovers_warn(context,
 		       (const struct leftover[]){
 			       { locks->startless, "wait", "that began before tracing did" },

@@ -1,0 +1,70 @@
+"""The manual against the program: every command that it shows, its links, and its lists of names."""
+import os
+import re
+import subprocess
+
+from support import BUILD, ROOT, Case
+
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+TABLES = ("locks", "rt", "freq", "wakeups", "io", "spans", "counts", "contention")
+
+
+def examples(page):
+    """(command, output) for each "$ " line in a console block."""
+    for block in re.findall(r"^```console\n(.*?)^```", page.read_text(), re.M | re.S):
+        yield from re.findall(r"^\$ ((?:.*\\\n)*.*)\n((?:(?!\$ ).*\n)*)", block, re.M)
+
+
+def as_pattern(output):
+    return "".join(r"(?:.*\n)*?" if line == "..." else re.escape(line) + "\n" for line in output.splitlines())
+
+
+class Manual(Case):
+    def help_section(self, command, title):
+        text = self.ftally(command, "--help").out
+        return re.findall(r"^  (?:-\w, | {4}(?=--))?(\S+)", re.search(rf"^{title}.*\n((?:  .*\n)+)", text, re.M)[1], re.M)
+
+    def test_every_command_prints_what_the_manual_shows(self):
+        environment = {**os.environ, "PATH": f"{BUILD}:{os.environ['PATH']}"}
+        ran = 0
+        for page in PAGES:
+            folder = self.tmp / page.name
+            folder.mkdir()
+            (folder / "tests").symlink_to(ROOT / "tests")
+            for command, output in examples(page):
+                with self.subTest(page=page.name, command=command):
+                    done = subprocess.run(["bash", "-c", command], cwd=folder, env=environment, capture_output=True, text=True)
+                    self.assertIn(done.returncode, (0, 1, 3), done.stderr)
+                    if not re.fullmatch(as_pattern(output), done.stdout):
+                        self.assertEqual(done.stdout, output)
+                    ran += 1
+        self.assertGreater(ran, 10)
+
+    def test_every_example_in_the_help_runs(self):
+        for table in TABLES:
+            trace = "odd/contention.dat" if table == "contention" else "arm64/mixed.dat"
+            commands = re.findall(r"^  ftally (.*)", self.ftally(table, "--help").out, re.M)
+            self.assertEqual(len(commands), 2)
+            for command in commands:
+                with self.subTest(command):
+                    self.assertTrue(self.ftally(*command.split(), ROOT / "tests/fixtures" / trace).out)
+
+    def test_links_lead_somewhere(self):
+        for page in PAGES:
+            for target in re.findall(r"\]\((?!https?:|#)([^)#]+)", page.read_text()):
+                with self.subTest(page=page.name, target=target):
+                    self.assertTrue((page.parent / target).exists())
+
+    def test_the_readme_lists_every_page(self):
+        for page in PAGES[1:]:
+            self.assertIn(f"(docs/{page.name})", PAGES[0].read_text())
+
+    def test_every_key_value_and_option_is_in_the_manual(self):
+        tables = (ROOT / "docs/tables.md").read_text()
+        both = tables + (ROOT / "docs/options.md").read_text()
+        for table in TABLES:
+            section = re.search(rf"^## {table}\n(.*?)(?=^## |\Z)", tables, re.M | re.S)[1]
+            for name in self.help_section(table, "Keys") + self.help_section(table, "Values"):
+                self.assertRegex(section, rf"\b{name}\b", table)
+            for flag in set(self.help_section(table, "Options")) - {"--help", "--input"}:
+                self.assertIn(flag, both)
