@@ -119,7 +119,7 @@ static bool back_wide(struct name_cache *names, struct scan text, struct head *h
 		return false;
 	scan_back_blanks(&text);
 	if (back_perf_task(names, text, head)) {
-		head->layout = head->layout == LAYOUT_FTRACE ? LAYOUT_PERF : head->layout;
+		head->layout = LAYOUT_PERF;
 		return true;
 	}
 	back_tgid(&text);
@@ -185,14 +185,14 @@ static bool back_verbose(struct name_cache *names, struct scan text, struct head
 	return take_cpu(&words[6], head) && back_perf_task(names, text, head);
 }
 
-static bool back_ticks(struct name_cache *names, struct scan text, struct head *head)
+/*
+ * No tool prints fewer than six decimals. Such a time is believed only after columns that can be
+ * neither part of a name that has something before it, nor the start of any log's line.
+ */
+static bool is_plain(struct scan columns, const struct head *head)
 {
-	uint64_t ticks;
-
-	head->time = 0;
-	head->layout = LAYOUT_TICKS;
-	return scan_back_decimal(&text, &ticks) && scan_back_blanks(&text) &&
-	       (back_wide(names, text, head) || back_narrow(names, text, head));
+	return !scan_holds(columns, ": ") && !scan_starts(&columns, "[") &&
+	       head->layout != LAYOUT_PERF_NO_CPU;
 }
 
 /* Takes "SECONDS.FRACTION: " where `heads` says that it is. With LEARN, after any columns. */
@@ -218,6 +218,8 @@ SCAN_INLINE bool take_seconds(struct heads *heads, struct scan *line, bool learn
 	if (!memo_holds(&known->key, columns)) {
 		if (!learn || !back_seconds(heads->names, columns, ret))
 			return false;
+		if (heads->decimals < 6 && !is_plain(columns, ret))
+			return false;
 		memo_keep(&known->key, columns);
 		known->head = *ret;
 	}
@@ -239,8 +241,7 @@ static bool take_time_before(struct heads *heads, struct scan *line, const char 
 		heads->decimals = colon - whole.end - 1;
 		return take_seconds(heads, line, true, ret);
 	}
-	if (!back_latency(heads->names, text, ret) && !back_ticks(heads->names, text, ret) &&
-	    !back_verbose(heads->names, text, ret))
+	if (!back_latency(heads->names, text, ret) && !back_verbose(heads->names, text, ret))
 		return false;
 	line->at = colon + 2;
 	return true;
@@ -320,4 +321,20 @@ static __attribute__((noinline)) bool search(struct heads *heads, struct scan *l
 bool head_parse(struct heads *heads, struct scan *line, struct head *ret)
 {
 	return take_seconds(heads, line, false, ret) || search(heads, line, ret);
+}
+
+bool head_has_ticks(struct name_cache *names, struct scan line)
+{
+	struct scan rest = { line.at, line.at + MIN(scan_left(&line), HEAD_MAX) };
+	struct head head;
+	uint64_t ticks;
+
+	while (scan_find(&rest, ": ")) {
+		struct scan text = { line.at, rest.at - strlen(": ") };
+
+		if (scan_back_decimal(&text, &ticks) && scan_back_blanks(&text) &&
+		    (back_wide(names, text, &head) || back_narrow(names, text, &head)))
+			return true;
+	}
+	return false;
 }

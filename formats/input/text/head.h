@@ -11,7 +11,6 @@ enum layout {
 	LAYOUT_GRAPH, /* the kernel's function_graph */
 	LAYOUT_PERF,
 	LAYOUT_PERF_NO_CPU,
-	LAYOUT_TICKS, /* a clock that does not count nanoseconds: `time` is meaningless */
 };
 
 struct head {
@@ -35,5 +34,7 @@ struct heads {
 
 /* Moves LINE past its columns. False, with LINE as it was, if it has none. */
 bool head_parse(struct heads *heads, struct scan *line, struct head *ret);
+/* Whether LINE has columns whose time is a bare count, from a clock that is not in nanoseconds. */
+bool head_has_ticks(struct name_cache *names, struct scan line);
 
 #endif

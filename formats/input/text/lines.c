@@ -48,8 +48,7 @@ char *line_quoted(struct scan line)
 {
 	scan_blanks(&line);
 
-	SCOPED(free) char *start = xstrndup(line.at, MIN(scan_left(&line), QUOTE_MAX));
-	SCOPED(free) char *escaped = text_escaped(start);
+	size_t length = strnlen(line.at, MIN(scan_left(&line), QUOTE_MAX));
 
-	return xasprintf("'%s%s'", escaped, strlen(start) < scan_left(&line) ? "..." : "");
+	return xasprintf("'%.*s%s'", (int)length, line.at, length < scan_left(&line) ? "..." : "");
 }

@@ -56,7 +56,7 @@ static inline uint64_t lines_position(const struct lines *lines)
 	return lines->offset + (lines->text.at - lines->buffer);
 }
 
-/* The start of LINE, fit to quote in a message. The caller frees it. */
+/* The start of LINE, in quotes, for a message. The caller frees it. */
 char *line_quoted(struct scan line);
 
 #endif

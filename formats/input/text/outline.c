@@ -80,10 +80,6 @@ static bool is_record(struct search *search, struct scan line)
 
 	if (!head_parse(&search->heads, &line, &head))
 		return false;
-	if (head.layout == LAYOUT_TICKS) {
-		search->has_ticks = true;
-		return false;
-	}
 	if (head.layout == LAYOUT_GRAPH ? !graph_parse(line, &drawn) || drawn.shape == GRAPH_ARROW
 					: !label_parse(&search->labels, &line, head.layout))
 		return false;
@@ -103,6 +99,7 @@ static void search_block(struct search *search)
 			break;
 		read_header(search, line);
 		search->is_bare_graph |= is_drawing(line);
+		search->has_ticks |= head_has_ticks(&search->names, line);
 		if (!search->first_unread && !remark_is_expected(line))
 			search->first_unread = line_quoted(line);
 	}

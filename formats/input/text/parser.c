@@ -334,7 +334,7 @@ static bool take_line(struct parser *parser, struct scan line)
 	uint64_t lost_events;
 	bool is_loss;
 
-	if (!head_parse(&parser->heads, &rest, &head) || head.layout == LAYOUT_TICKS ||
+	if (!head_parse(&parser->heads, &rest, &head) ||
 	    (head.layout == LAYOUT_PERF_NO_CPU && !parser->pass->lacks_cpus))
 		return take_remark(parser, line);
 	if (head.layout == LAYOUT_GRAPH)
