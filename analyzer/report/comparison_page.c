@@ -77,9 +77,9 @@ static void put_row(const struct comparison *comparison, const struct comparison
 	output_text(output, "<tr><td>");
 	html_element(output, verdict_tag(row->verdict), verdict_name(row->verdict));
 	output_text(output, "</td><td title=\"");
-	html_text(output, row->metric->help);
+	xml_put_text(output, row->metric->help);
 	output_text(output, "\">");
-	html_text(output, row->metric->name);
+	xml_put_text(output, row->metric->name);
 	if (row->rule)
 		html_element(output, "small", row->rule);
 	output_text(output, "</td>");

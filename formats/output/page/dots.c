@@ -30,9 +30,9 @@ void dots_begin(struct output *output, const char *low_label, const char *high_l
 		      "d=\"M%d %dh%d\"/><text x=\"%d\" y=\"%d\" text-anchor=\"end\">",
 		      WIDTH, 2 * LINE_HEIGHT, LABEL_WIDTH + MARGIN, LINE_HEIGHT, AXIS_WIDTH,
 		      LABEL_WIDTH, LINE_HEIGHT);
-	html_text(output, low_label);
+	xml_put_text(output, low_label);
 	output_printf(output, "</text><text x=\"%d\" y=\"%d\">", WIDTH - LABEL_WIDTH, LINE_HEIGHT);
-	html_text(output, high_label);
+	xml_put_text(output, high_label);
 	output_text(output, "</text>");
 }
 

@@ -16,11 +16,14 @@ const LOST_COLOUR = "#d55e00";
 /**
  * @param {CanvasRenderingContext2D} canvas
  * @param {string} colour
+ * @param {string} ground
  * @returns {CanvasPattern | string} diagonal stripes
  */
-function hatching(canvas, colour) {
+function hatching(canvas, colour = "#6b7280", ground = "#eceef1") {
   const tile = Object.assign(document.createElement("canvas"), { width: 8, height: 8 });
   const pen = /** @type {CanvasRenderingContext2D} */ (tile.getContext("2d"));
+  pen.fillStyle = ground;
+  pen.fillRect(0, 0, 8, 8);
   pen.strokeStyle = colour;
   pen.stroke(new Path2D("M-1 9L9 -1M-1 1L1 -1M7 9L9 7"));
   return canvas.createPattern(tile, "repeat") ?? colour;
@@ -52,7 +55,7 @@ function bars({ section, steps, x }, weigh) {
  */
 function drawStack(scene, asShares) {
   const { canvas, series, y } = scene;
-  const stripes = hatching(canvas, "#6b7280");
+  const stripes = hatching(canvas);
   const fills = series.map(({ kind, colour }) => (kind === "unknown" ? stripes : colour));
   for (const { index, left, width, weight } of bars(scene, (i) => sumAt(series, i))) {
     let below = 0;
@@ -61,7 +64,7 @@ function drawStack(scene, asShares) {
       if (!amount) return;
       const top = y(below + amount);
       canvas.fillStyle = fills[place];
-      canvas.fillRect(left, top, width > 5 ? width - 1 : width, y(below) - top);
+      canvas.fillRect(left, top, width > 5 && !asShares ? width - 1 : width, y(below) - top);
       below += amount;
     });
   }
@@ -71,19 +74,22 @@ function drawStack(scene, asShares) {
 function drawPeaks(scene) {
   const { canvas, series, section, x, y } = scene;
   const radius = Math.max(1.5, Math.min(3.5, (x(section.step) - x(0)) / 3));
+  canvas.strokeStyle = "#0006";
+  canvas.lineWidth = 0.7;
   for (const { values, colour } of [...series].reverse()) {
     canvas.fillStyle = colour;
     for (const { left, width, weight } of bars(scene, (i) => values[i] ?? 0)) {
       canvas.beginPath();
       canvas.arc(left + width / 2, y(weight), radius, 0, 2 * Math.PI);
       canvas.fill();
+      if (radius > 2) canvas.stroke();
     }
   }
 }
 
 /** @param {Scene} scene */
 function drawMeans({ canvas, series, section, steps, x, y }) {
-  canvas.lineWidth = 1.5;
+  canvas.lineWidth = 2;
   series.forEach(({ values, colour }, place) => {
     // Series that move as one lie on one line. Dashes let those underneath show through.
     const twins = series.slice(0, place).filter((other) => alike(other.values, values, steps));
@@ -109,8 +115,9 @@ function drawMeans({ canvas, series, section, steps, x, y }) {
  * @returns {boolean} whether most of their values are within 2% of each other
  */
 function alike(some, others, steps) {
-  const apart = steps.filter((i) => Math.abs((some[i] ?? 0) - (others[i] ?? 0)) > (some[i] ?? 0) / 50);
-  return apart.length < steps.length / 2;
+  const known = steps.filter((i) => some[i] !== null || others[i] !== null);
+  const apart = known.filter((i) => Math.abs((some[i] ?? 0) - (others[i] ?? 0)) > (some[i] ?? 0) / 50);
+  return apart.length < known.length / 2;
 }
 
 /**
@@ -120,17 +127,21 @@ function alike(some, others, steps) {
  */
 function drawLost(scene, striped) {
   const { canvas, area, section } = scene;
-  canvas.fillStyle = striped ? hatching(canvas, LOST_COLOUR + "70") : LOST_COLOUR;
+  canvas.fillStyle = striped ? hatching(canvas, LOST_COLOUR + "70", "transparent") : LOST_COLOUR;
   for (const { left, width } of bars(scene, (i) => section.lost[i]))
     canvas.fillRect(left, area.y, width, striped ? area.h : 3);
 }
 
 /**
- * The shared axis may be longer than this section's window: nothing is known out there.
+ * Stripes where the shared axis is longer than this section's window, and where no mean is known.
  * @param {Scene} scene
+ * @param {boolean} ofMeans
  */
-function drawOutside({ canvas, area, section, x }) {
-  canvas.fillStyle = hatching(canvas, "#6b7280");
+function drawUnknown(scene, ofMeans) {
+  const { canvas, area, section, series, x } = scene;
+  canvas.fillStyle = hatching(canvas);
+  for (const { left, width } of bars(scene, (i) => Number(ofMeans && series.every(({ values }) => values[i] === null))))
+    canvas.fillRect(left, area.y, width, area.h);
   canvas.fillRect(area.x, area.y, Math.max(x(section.start) - area.x, 0), area.h);
   canvas.fillRect(x(section.end), area.y, Math.max(area.x + area.w - x(section.end), 0), area.h);
 }
@@ -141,8 +152,8 @@ function drawOutside({ canvas, area, section, x }) {
  */
 function drawChart(scene, style) {
   scene.canvas.save();
-  drawOutside(scene);
-  if (style !== "shares") drawLost(scene, true);
+  drawUnknown(scene, style === "means");
+  if (style === "stack" || style === "peaks") drawLost(scene, true);
   if (style === "peaks") drawPeaks(scene);
   else if (style === "means") drawMeans(scene);
   else drawStack(scene, style === "shares");

@@ -5,7 +5,7 @@
 
 /** @type {Record<Quantity, Unit[]>} */
 const UNITS = {
-  ns: [[" ns", 1], [" µs", 1e3], [" ms", 1e6], [" s", 1e9]],
+  ns: [[" ns", 1], [" us", 1e3], [" ms", 1e6], [" s", 1e9]],
   count: [["", 1]],
   bytes: [[" B", 1], [" KiB", 2 ** 10], [" MiB", 2 ** 20], [" GiB", 2 ** 30]],
   khz: [[" MHz", 1e3]],
@@ -23,11 +23,12 @@ function unitFor(amount, quantity) {
 
 /**
  * @param {number} number
+ * @param {Quantity} quantity
  * @returns {string} with about four digits, or all of its whole ones
  */
-function formatNumber(number) {
+function formatNumber(number, quantity) {
   const rounded = number < 1000 ? Number(number.toPrecision(4)) : Math.round(number);
-  return rounded.toLocaleString("en-US", { maximumFractionDigits: 6 });
+  return rounded.toLocaleString("en-US", { maximumFractionDigits: 6, useGrouping: quantity !== "khz" });
 }
 
 /**
@@ -38,7 +39,7 @@ function formatNumber(number) {
 function formatAmount(amount, quantity) {
   if (!amount) return amount === null ? "–" : "0";
   const [name, size] = unitFor(amount, quantity);
-  return formatNumber(amount / size) + name;
+  return formatNumber(amount / size, quantity) + name;
 }
 
 /**

@@ -3,20 +3,6 @@
 #include "formats/output/page/assets.h"
 #include "util/text.h"
 
-void html_text(struct output *output, const char *text)
-{
-	SCOPED(free) char *escaped = text_escaped(text);
-
-	for (const char *at = escaped; *at;) {
-		size_t plain = strcspn(at, "<>&\"'");
-
-		output_write(output, at, plain);
-		at += plain;
-		if (*at)
-			output_printf(output, "&#%d;", *at++);
-	}
-}
-
 void html_lines(struct output *output, const char *text)
 {
 	SCOPED(free) char *lines = xstrdup(text);
@@ -26,7 +12,7 @@ void html_lines(struct output *output, const char *text)
 
 		for (char *tab = strchr(line, '\t'); tab; tab = strchr(tab, '\t'))
 			*tab = ' ';
-		html_text(output, line);
+		xml_put_text(output, line);
 		if (rest)
 			output_text(output, "\n");
 	}
@@ -35,7 +21,7 @@ void html_lines(struct output *output, const char *text)
 void html_element(struct output *output, const char *tag, const char *text)
 {
 	output_printf(output, "<%s>", tag);
-	html_text(output, text);
+	xml_put_text(output, text);
 	output_printf(output, "</%.*s>", (int)strcspn(tag, " "), tag);
 }
 

@@ -2,15 +2,13 @@
 #ifndef FORMATS_OUTPUT_PAGE_HTML_H
 #define FORMATS_OUTPUT_PAGE_HTML_H
 
-#include "util/output.h"
+#include "formats/output/markup.h"
 
 /* Up to the page's heading, which is the raw TITLE, and a line below it in green or in orange. */
 void html_begin(struct output *output, const char *title, const char *verdict, bool good);
 void html_end(struct output *output);
 
-/* Raw TEXT, escaped as in every table and then for HTML; fit for a quoted attribute too. */
-void html_text(struct output *output, const char *text);
-/* The same, but a line break stays one. For text of our own. */
+/* Like xml_put_text(), but a line break stays one. */
 void html_lines(struct output *output, const char *text);
 /* <TAG>TEXT</TAG>, where TAG may go on with attributes. */
 void html_element(struct output *output, const char *tag, const char *text);

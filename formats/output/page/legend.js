@@ -20,7 +20,7 @@ function swatch(series) {
  */
 function levelKey(charts) {
   const byName = new Map(charts.flatMap(({ series }) => series).map((one) => [one.name, one]));
-  const levels = [...byName.values()].sort((a, b) => a.level - b.level);
+  const levels = [...byName.values()].filter(({ kind }) => kind === "named").sort((a, b) => a.level - b.level);
   return element("div", "key", ...levels.map((one) => element("span", "", swatch(one), one.name)));
 }
 

@@ -39,7 +39,7 @@ class Lane {
   /** Dygraphs gets no name and no figure, only the two ends of the time axis. */
   createGraph() {
     const { mousedown, willDestroyContextMyself } = Dygraph.defaultInteractionModel;
-    const axis = { axisLineColor: "#9aa0a8", gridLineColor: "#e3e6ea", axisLabelFontSize: 11 };
+    const axis = { axisLineColor: "#9aa0a8", gridLineColor: "#c4c9d0", axisLabelFontSize: 11 };
     this.graph = new Dygraph(this.holder, this.timeline.whole.map((time) => [time, 0]), {
       labels: ["time", "amount"],
       legend: "never",
@@ -78,7 +78,7 @@ class Lane {
     const spacing = Math.max(roundUp(top / size / 4.5), 1 / size);
     return Array.from({ length: Math.floor(top / size / spacing) + 1 }, (_, i) => ({
       v: i * spacing * size,
-      label: i ? formatNumber(i * spacing) + name : "0",
+      label: i ? formatNumber(i * spacing, this.chart.quantity) + name : "0",
     }));
   }
 

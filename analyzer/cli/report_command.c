@@ -1,0 +1,102 @@
+/* ftally report: one pass to a folder of CSV files, a workbook and a page of charts. */
+#include "analyzer/cli/command.h"
+#include "analyzer/report/health.h"
+#include "analyzer/report/report.h"
+#include "util/text.h"
+
+struct choices {
+	const char *trace, *folder;
+	bool strict;
+};
+
+static struct error *set_trace(void *target, const char *path)
+{
+	struct choices *choices = target;
+
+	if (choices->trace)
+		return error_new("a report is of one trace, and '%s' is a second; to set runs side "
+				 "by side, use 'ftally compare --format html'",
+				 path);
+	choices->trace = path;
+	return NULL;
+}
+
+static const struct flag report_flags[] = {
+	{ "output", 'o', "DIR", "the folder to write into; it may exist",
+	  .offset = offsetof(struct choices, folder) },
+	{ "input", 'i', "FILE", "the trace; the same as TRACE", set_trace },
+	{ "strict", 0, NULL, "lost events make the exit status 3",
+	  .offset = offsetof(struct choices, strict) },
+	{ NULL },
+};
+
+static struct error *print_help(const struct flag_group *groups)
+{
+	SCOPED(output) struct output *output = NULL;
+
+	TRY(output_open(NULL, &output));
+	output_text(output,
+		    "Usage: ftally report [OPTIONS] [TRACE] -o DIR\n\n"
+		    "Reads TRACE (by default " DEFAULT_TRACE ") once, and writes into DIR:\n"
+		    "  TABLE.csv    each table that the trace can give, as its command prints it\n"
+		    "  metrics.csv  the run's metrics, for compare and check\n"
+		    "  report.xlsx  a summary, and a sheet with charts for each table\n"
+		    "  report.html  the charts on one time axis, in a file that needs no network\n"
+		    "An earlier report in DIR is replaced whole or not at all. Other files stay as "
+		    "they are.\n\n");
+	flags_describe(groups, output);
+	output_text(output, "\nExamples:\n"
+			    "  ftally report trace.dat -o report\n"
+			    "      the whole recording, in steps of 100 ms\n"
+			    "  ftally report trace.dat -o stall -I 5ms --from 17.2 --to 17.7\n"
+			    "      a close look at half a second of it\n");
+	return output_commit(output);
+}
+
+static struct error *make_report(const struct choices *choices, const struct settings *settings,
+				 enum status *status)
+{
+	const char *trace = choices->trace ? choices->trace : DEFAULT_TRACE;
+	SCOPED(report) struct report *report = NULL;
+	struct notes warnings = { 0 };
+
+	TRY(report_create(trace, settings, &report));
+	progress_clear();
+	print_run_warnings(trace, report->run);
+
+	struct error *error = report_write(report, choices->folder, &warnings);
+
+	for (size_t i = 0; i < warnings.count && !error; i++)
+		print_warning(NULL, warnings.at[i]);
+	notes_clear(&warnings);
+	if (report->run->recording->damaged || (choices->strict && run_lost_events(report->run)))
+		*status = STATUS_INCOMPLETE;
+	return error;
+}
+
+static struct error *report_main(int argc, char **argv, enum status *status)
+{
+	SCOPED(settings) struct settings settings = { 0 };
+	struct choices choices = { 0 };
+	const struct flag_group groups[] = {
+		{ report_flags, &choices },	{ window_flags, &settings },
+		{ frequency_flags, &settings }, { pair_flags, &settings },
+		{ thread_flags, &settings },	{ NULL },
+	};
+	struct command_line line = { "report", groups, set_trace, &choices };
+
+	settings_init(&settings);
+	settings.progress = progress_show;
+	TRY(flags_parse(&line, argc, argv));
+	if (line.wants_help)
+		return print_help(groups);
+	if (!choices.folder || !*choices.folder || text_equal(choices.folder, "-"))
+		return error_new("a report is a folder of files: name one, as in '-o report'");
+	return make_report(&choices, &settings, status);
+}
+
+const struct command report_command = {
+	"report",
+	"every table at once, with a workbook and a page of charts",
+	report_main,
+};

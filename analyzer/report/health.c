@@ -1,0 +1,116 @@
+#include "analyzer/report/health.h"
+
+#include "util/text.h"
+
+#define LOSSY_CPUS_LISTED 8
+
+/* The window from the first record or --from, with the losses of the table that suffered most. */
+static struct window overall_window(const struct run *run)
+{
+	struct window overall = { 0 };
+
+	for (size_t i = 0; i < run->answer_count; i++) {
+		if (!run->answers[i].tally)
+			continue;
+
+		const struct window *window = tally_window(run->answers[i].tally);
+
+		overall.start = overall.origin = window->origin;
+		overall.end = window->end;
+		overall.lost = MAX(overall.lost, window->lost);
+		overall.has_gaps |= window->has_gaps;
+	}
+	return overall;
+}
+
+bool run_lost_events(const struct run *run)
+{
+	return overall_window(run).has_gaps || run->recording->found.has_unplaced_loss;
+}
+
+/* Takes TEXT. */
+static void add_fact(struct document *document, const char *label, char *text)
+{
+	*VECTOR_PUSH(&document->facts) = (struct fact){ xstrdup(label), text };
+}
+
+static void add_known(struct document *document, const char *label, const char *text)
+{
+	if (text)
+		add_fact(document, label, xstrdup(text));
+}
+
+static void add_losses(struct document *document, const struct findings *found)
+{
+	struct text text = { 0 };
+	size_t lossy = 0;
+
+	VECTOR_EACH(cpu, &found->cpus) {
+		if (!cpu->gaps || ++lossy > LOSSY_CPUS_LISTED)
+			continue;
+		text_list(&text, "%s%s on CPU %td",
+			  cpu->lost_events && cpu->lost_uncounted ? "over " : "",
+			  cpu->lost_events ? count_text(cpu->lost_events).at : "some",
+			  cpu - found->cpus.at);
+	}
+	if (lossy > LOSSY_CPUS_LISTED)
+		text_list(&text, "and more on %zu other CPU%s", lossy - LOSSY_CPUS_LISTED,
+			  plural(lossy - LOSSY_CPUS_LISTED));
+	if (lossy)
+		add_fact(document, "Events lost in the file", text.at);
+}
+
+static void add_facts(struct document *document, const struct recording *recording,
+		      const struct window *window)
+{
+	size_t cpus = 0;
+
+	for (size_t cpu = 0; cpu < recording->found.cpus.count; cpu++)
+		cpus += cpu_was_recorded(&recording->found, cpu);
+	add_fact(document, "Window",
+		 xasprintf("%s, from %s to %s s", duration_text(window->end - window->start).at,
+			   seconds_text(window->start).at, seconds_text(window->end).at));
+	add_known(document, "Clock", recording->clock);
+	add_known(document, "Kernel", recording->kernel);
+	add_known(document, "Architecture", recording->architecture);
+	add_known(document, "Format", recording->format);
+	add_fact(document, "Records in the file",
+		 xasprintf("%s from %zu CPU%s", count_text(recording->found.records).at, cpus,
+			   plural(cpus)));
+	add_losses(document, &recording->found);
+}
+
+static char *verdict_of(const struct recording *recording, const struct window *window)
+{
+	bool unplaced = recording->found.has_unplaced_loss;
+	struct text text = { 0 };
+
+	if (recording->damaged)
+		text_printf(&text, "The file is damaged%s",
+			    window->has_gaps || unplaced ? ". " : "");
+	if (window->lost)
+		text_printf(&text, "Events were lost in %s of the window (%.3g%%)",
+			    duration_text(window->lost).at,
+			    100.0 * window->lost / (window->end - window->start));
+	else if (window->has_gaps)
+		text_printf(&text, "Events were lost");
+	if (unplaced)
+		text_printf(&text, "%s at unknown times",
+			    window->has_gaps ? ", and more" : "Events were lost");
+	if (!text.count)
+		text_printf(&text, "No lost events are on record");
+	return text.at;
+}
+
+void health_describe(struct document *document, const struct run *run)
+{
+	struct window window = overall_window(run);
+
+	document->healthy = !run->recording->damaged && !run_lost_events(run);
+	document->health = verdict_of(run->recording, &window);
+	add_facts(document, run->recording, &window);
+	VECTOR_EACH(warning, &run->recording->warnings)
+		notes_add(&document->warnings, "%s", *warning);
+	VECTOR_EACH(warning, &run->warnings)
+		notes_add(&document->warnings, "%s", *warning);
+}

@@ -1,0 +1,13 @@
+/* What a report says of the recording itself, and of how far its figures can be trusted. */
+#ifndef ANALYZER_REPORT_HEALTH_H
+#define ANALYZER_REPORT_HEALTH_H
+
+#include "analyzer/run.h"
+#include "formats/output/document.h"
+
+/* Whether events were lost in the window of any of the run's tables. */
+bool run_lost_events(const struct run *run);
+/* Gives DOCUMENT its health, facts and warnings. RUN gave at least one table. */
+void health_describe(struct document *document, const struct run *run);
+
+#endif

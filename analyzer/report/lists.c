@@ -1,0 +1,124 @@
+#include "analyzer/report/lists.h"
+
+#include <inttypes.h>
+
+#include "util/text.h"
+
+#define LIST_ROWS_MAX 20
+
+struct list_sink {
+	struct table_sink sink;
+	const struct list_outline *outline;
+	struct grid *grid;
+	size_t sources[LIST_COLUMNS_MAX]; /* for each column of the grid */
+	size_t rows; /* kept or not */
+	struct highlight highlight; /* the best so far, if it has a detail */
+};
+
+static void pick_columns(struct table_sink *sink, const struct column *columns, size_t count)
+{
+	struct list_sink *list = (struct list_sink *)sink;
+	struct column picked[LIST_COLUMNS_MAX];
+	size_t i;
+
+	for (i = 0; list->outline->columns[i]; i++) {
+		list->sources[i] = column_index(columns, count, list->outline->columns[i]);
+		picked[i] = columns[list->sources[i]];
+	}
+	list->grid->sink.begin(&list->grid->sink, picked, i);
+}
+
+static void add_cell(struct text *text, const struct cell *cell, enum column_type type)
+{
+	if (!cell->is_number)
+		text_printf(text, "%s", cell->text ? cell->text : "unknown");
+	else if (type == COLUMN_PERCENT)
+		text_printf(text, "%.3g%%", cell->number / 1000.0);
+	else
+		text_printf(text, "%" PRId64, cell->number);
+}
+
+static char *fill_in(const char *pattern, const struct grid *grid, const struct cell *cells)
+{
+	struct text text = { 0 };
+
+	for (const char *open; (open = strchr(pattern, '{')); pattern = strchr(open, '}') + 1) {
+		SCOPED(free) char *name = xstrndup(open + 1, strcspn(open + 1, "}"));
+		size_t index = column_index(grid->columns, grid->column_count, name);
+
+		text_add(&text, pattern, open - pattern);
+		add_cell(&text, &cells[index], grid->columns[index].type);
+	}
+	text_add(&text, pattern, strlen(pattern));
+	return text.at;
+}
+
+static void consider(struct list_sink *list, const struct cell *cells)
+{
+	const struct highlight_outline *outline = &list->outline->highlight;
+	const struct grid *grid = list->grid;
+	struct highlight *best = &list->highlight;
+	const struct cell *cell =
+		&cells[column_index(grid->columns, grid->column_count, outline->value)];
+
+	if (!cell->number ||
+	    (best->detail && ORDER(cell->number, best->amount) != (outline->lowest ? -1 : 1)))
+		return;
+	free(best->detail);
+	best->detail = fill_in(outline->detail, grid, cells);
+	best->amount = cell->number;
+	if (best->is_stretch)
+		best->start = cells[0].number;
+}
+
+static bool take_row(struct table_sink *sink, const struct cell *cells)
+{
+	struct list_sink *list = (struct list_sink *)sink;
+	struct cell picked[LIST_COLUMNS_MAX] = { 0 };
+	bool empty = true;
+
+	for (size_t i = 0; i < list->grid->column_count; i++) {
+		picked[i] = cells[list->sources[i]];
+		empty &= !picked[i].text && !picked[i].is_number;
+	}
+	/* Such a row only stands for lost time. */
+	if (empty)
+		return true;
+	if (list->outline->highlight.label)
+		consider(list, picked);
+	if (list->rows++ < LIST_ROWS_MAX)
+		list->grid->sink.row(&list->grid->sink, picked);
+	return true;
+}
+
+struct error *list_add(struct document *document, const struct list_outline *outline,
+		       struct tally *tally)
+{
+	size_t section = document->sections.count - 1;
+	bool of_stretches = outline->query.shape == SHAPE_WORST;
+	SCOPED(grid) struct grid *grid = grid_create();
+	struct list_sink list = { { pick_columns, take_row },
+				  outline,
+				  grid,
+				  .highlight = { .quantity = outline->highlight.quantity,
+						 .is_stretch = of_stretches,
+						 .section = section,
+						 .chart = outline->chart } };
+	struct error *error = view_write(&tally, NULL, 1, &list.sink);
+
+	if (list.highlight.detail) {
+		list.highlight.label = xstrdup(outline->highlight.label);
+		*VECTOR_PUSH(&document->highlights) = list.highlight;
+	}
+	if (error || !list.rows)
+		return error;
+
+	char *title = list.rows > LIST_ROWS_MAX
+			      ? xasprintf("%s: the first %d of %zu", outline->title, LIST_ROWS_MAX,
+					  list.rows)
+			      : xstrdup(outline->title);
+
+	*VECTOR_PUSH(&document->sections.at[section].listings) =
+		(struct listing){ title, TAKE(grid), of_stretches, outline->chart };
+	return NULL;
+}

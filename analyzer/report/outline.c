@@ -1,0 +1,107 @@
+#include "analyzer/report/outline.h"
+
+#include <assert.h>
+
+#include "util/text.h"
+
+#define WORST(value) .shape = SHAPE_WORST, .worst = 5, .values = (value)
+#define TOTAL(keys, all_values) .shape = SHAPE_TOTAL, .by = (keys), .values = (all_values)
+
+/* clang-format off */
+const struct outline outlines[] = {
+	{ "locks", "btrfs tree locks", {
+		{ "Lock wait by tree", CHART_STACK, QUANTITY_NS, "wait", { "tree" }, "trees" },
+		{ "Lock hold by tree", CHART_STACK, QUANTITY_NS, "hold", { "tree" }, "trees" },
+	}, {
+		{ "Longest lock waits", { WORST("wait") },
+		  { "start", "duration", "tree", "mode", "pid", "comm", "blocker_pid", "blocker_comm" },
+		  { "Longest lock wait", "{comm} ({pid}) on the {tree} tree", "duration" } },
+		{ "Longest lock holds", { WORST("hold") },
+		  { "start", "duration", "tree", "mode", "cpu", "pid", "comm" },
+		  { "Longest lock hold", "{comm} ({pid}) on the {tree} tree", "duration" },
+		  .chart = 1 },
+		{ "Locks by tree", { TOTAL("tree", NULL) },
+		  { "tree", "wait", "hold", "acquires", "wait_max", "hold_max" } },
+	} },
+	{ "rt", "Real-time runtime", {
+		{ "Real-time runtime by task", CHART_STACK, QUANTITY_NS, "runtime", { "comm" }, "tasks",
+		  .unknown = "unknown" },
+	}, {
+		{ "Longest real-time runs", { WORST("runtime") },
+		  { "start", "duration", "cpu", "class", "prio", "pid", "comm" },
+		  { "Longest real-time run", "{comm} ({pid}) on CPU {cpu}", "duration" } },
+		{ "Real-time runtime by task", { TOTAL("comm", "runtime,runtime_pct,runs,runtime_max") },
+		  { "comm", "runtime", "runtime_pct", "runs", "runtime_max" },
+		  { "Most real-time runtime", "{comm}, {runtime_pct} of one CPU", "runtime" } },
+	} },
+	{ "wakeups", "Wakeup latency of real-time tasks", {
+		{ "Longest wakeup latency by task", CHART_PEAKS, QUANTITY_NS, "latency_max", { "comm" },
+		  "tasks" },
+	}, {
+		{ "Longest wakeup latencies", { WORST("latency") },
+		  { "start", "duration", "cpu", "class", "prio", "pid", "comm" },
+		  { "Longest wakeup latency", "{comm} ({pid}) on CPU {cpu}", "duration" } },
+		{ "Wakeup latency by task", { TOTAL("comm", "latency_max,latency_mean,wakeups") },
+		  { "comm", "latency_max", "latency_mean", "wakeups" } },
+	} },
+	{ "freq", "CPU frequency", {
+		{ "Mean frequency by CPU", CHART_MEANS, QUANTITY_KHZ, "freq_khz", { "cpu" }, "CPUs",
+		  .weight = "residency" },
+		{ "Frequency residency", CHART_SHARES, QUANTITY_NS, "residency", { "freq_khz" },
+		  "frequencies", .per_cpu = true },
+	}, {
+		{ "Frequency by CPU",
+		  { TOTAL("cpu", "mean_khz,transitions"), .sort = "cpu" },
+		  { "cpu", "mean_khz", "transitions" },
+		  { "Lowest mean frequency", "CPU {cpu}, while it was known", "mean_khz", QUANTITY_KHZ,
+		    .lowest = true } },
+	} },
+	{ "io", "Block I/O", {
+		{ "Block I/O issued", CHART_STACK, QUANTITY_BYTES, "bytes", { "dev", "op" },
+		  "kinds of request" },
+		{ "Longest block request", CHART_PEAKS, QUANTITY_NS, "service_max", { "dev", "op" },
+		  "kinds of request" },
+	}, {
+		{ "Longest block requests", { WORST("service") },
+		  { "start", "duration", "dev", "op", "pid", "comm" },
+		  { "Longest block request", "{op} on {dev}, by {comm}", "duration" }, .chart = 1 },
+		{ "Block I/O by device", { TOTAL("dev,op", NULL) },
+		  { "dev", "op", "requests", "bytes", "service", "service_max" } },
+	} },
+	{ "contention", "Kernel lock contention", {
+		{ "Contention by type of lock", CHART_STACK, QUANTITY_NS, "wait", { "type" }, "types" },
+	}, {
+		{ "Longest contended waits", { WORST("wait") },
+		  { "start", "duration", "type", "lock", "cpu", "pid", "comm" },
+		  { "Longest contended wait", "{comm} ({pid}) on {type} {lock}", "duration" } },
+		{ "Contention by type of lock", { TOTAL("type", "wait,waits,wait_max") },
+		  { "type", "wait", "waits", "wait_max" } },
+	} },
+	{ "spans", "Spans", {
+		{ "Time in spans, less those inside them", CHART_STACK, QUANTITY_NS, "self", { "name" },
+		  "spans" },
+	}, {
+		{ "Longest spans", { WORST("span") },
+		  { "start", "duration", "name", "cpu", "pid", "comm" },
+		  { "Longest span", "{name}, in {comm} ({pid})", "duration" } },
+		{ "Spans by name", { TOTAL("name", "span,self,calls,span_mean,span_max") },
+		  { "name", "span", "self", "calls", "span_mean", "span_max" } },
+	} },
+	{ "counts", "Events", {
+		{ "Events by name", CHART_STACK, QUANTITY_COUNT, "count", { "event" }, "events" },
+	}, {
+		{ "Events by name", { TOTAL("event", NULL) }, { "event", "count" } },
+	} },
+	{ NULL },
+};
+/* clang-format on */
+
+size_t column_index(const struct column *columns, size_t count, const char *name)
+{
+	size_t index = 0;
+
+	while (index < count && !text_equal(columns[index].name, name))
+		index++;
+	assert(index < count);
+	return index;
+}

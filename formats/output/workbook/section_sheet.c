@@ -1,0 +1,253 @@
+/*
+ * A section's sheet. Its charts stand in a wide first column, where they are seen as soon as the
+ * sheet is opened. To their right is a row for each step, with a column for each series.
+ */
+#ifdef HAVE_XLSXWRITER
+#include "formats/output/workbook/book.h"
+#include "util/number.h"
+#include "util/text.h"
+
+enum {
+	TITLE_ROW,
+	HEADER_ROW,
+	FIRST_ROW
+};
+enum {
+	CHART_COLUMN,
+	START_COLUMN,
+	LENGTH_COLUMN,
+	LOST_COLUMN,
+	FIRST_COLUMN
+};
+
+#define CHART_PIXELS 860
+#define ROW_PIXELS 20
+#define CHART_ROWS_MIN 15
+#define NOTE_ROWS 2
+/* More columns than this would be too thin to see, and become an area. */
+#define BARS_MAX 400
+#define AXIS_LABELS 12
+
+struct section_sheet {
+	struct book_sheet sheet;
+	const struct section *section;
+	size_t free_row; /* in the column of charts */
+};
+
+static lxw_chart_line faint_line = { .color = 0xdfe3e8, .width = 0.75F };
+static lxw_chart_line no_line = { .none = LXW_TRUE };
+
+static char *title_of(const struct chart *chart, const char *unit)
+{
+	struct text title = { 0 };
+
+	if (chart->part)
+		text_printf(&title, "%s: ", chart->part);
+	text_printf(&title, "%s", chart->title);
+	if (*unit)
+		text_printf(&title, " (%s)", unit);
+	return title.at;
+}
+
+static void write_header(const struct book_sheet *sheet, size_t column, const char *name,
+			 size_t width)
+{
+	width = MAX(width, MIN(text_width(name), 40) + 3);
+	sheet_put_text(sheet, HEADER_ROW, column, name, STYLE_NUMBER_HEADER);
+	worksheet_set_column(sheet->worksheet, column, column, width, NULL);
+}
+
+static void write_timeline(const struct book_sheet *sheet, const struct timeline *timeline)
+{
+	write_header(sheet, START_COLUMN, "start (s)", strlen(seconds_text(timeline->end).at));
+	write_header(sheet, LENGTH_COLUMN, "length (ms)", 0);
+	write_header(sheet, LOST_COLUMN, "lost (ms)", 0);
+	for (size_t i = 0; i < timeline->count; i++) {
+		int64_t start = timeline->first + (int64_t)i * timeline->step;
+
+		sheet_put_number(sheet, FIRST_ROW + i, START_COLUMN, (double)start / NS_PER_S,
+				 STYLE_INSTANT);
+		sheet_put_amount(sheet, FIRST_ROW + i, LENGTH_COLUMN, timeline_length(timeline, i),
+				 QUANTITY_NS);
+		sheet_put_number(sheet, FIRST_ROW + i, LOST_COLUMN,
+				 (double)timeline->lost[i] / NS_PER_MS,
+				 timeline->lost[i] ? STYLE_LOST : STYLE_DECIMAL);
+	}
+}
+
+static void write_series(const struct section_sheet *at, const struct chart *chart, size_t column)
+{
+	SCOPED(free) char *title = title_of(chart, cell_units[chart->quantity].name);
+	/* A title runs on over the cells beside it, but not into the next title. */
+	size_t width = MAX(12, (strlen(title) * 5 / 4) / chart->series.count + 1);
+
+	sheet_put_text(&at->sheet, TITLE_ROW, column, title, STYLE_HEADING);
+	VECTOR_EACH(series, &chart->series) {
+		write_header(&at->sheet, column, series->name, width);
+		for (size_t i = 0; i < at->section->timeline.count; i++)
+			sheet_put_amount(&at->sheet, FIRST_ROW + i, column, series->values[i],
+					 chart->quantity);
+		column++;
+	}
+}
+
+static void add_note(struct section_sheet *at, const char *note)
+{
+	worksheet_merge_range(at->sheet.worksheet, at->free_row, CHART_COLUMN,
+			      at->free_row + NOTE_ROWS - 1, CHART_COLUMN, "",
+			      at->sheet.book->styles[STYLE_NOTE]);
+	sheet_put_text(&at->sheet, at->free_row, CHART_COLUMN, note, STYLE_NOTE);
+	at->free_row += NOTE_ROWS;
+}
+
+static uint8_t chart_type(enum chart_style style, size_t steps)
+{
+	if (style == CHART_STACK)
+		return steps > BARS_MAX ? LXW_CHART_AREA_STACKED : LXW_CHART_COLUMN_STACKED;
+	if (style == CHART_SHARES)
+		return steps > BARS_MAX ? LXW_CHART_AREA_STACKED_PERCENT
+					: LXW_CHART_COLUMN_STACKED_PERCENT;
+	return LXW_CHART_LINE;
+}
+
+static void paint(lxw_chart_series *drawn, const struct series *series, enum chart_style style,
+		  size_t steps)
+{
+	lxw_chart_fill fill = { .color = series->colour };
+	lxw_chart_line line = { .color = series->colour, .width = 1.5F };
+
+	chart_series_set_line(drawn, style == CHART_MEANS ? &line : &no_line);
+	if (style == CHART_PEAKS || (style == CHART_MEANS && steps <= BARS_MAX)) {
+		chart_series_set_marker_type(drawn, LXW_CHART_MARKER_CIRCLE);
+		chart_series_set_marker_size(drawn,
+					     style == CHART_PEAKS && steps <= BARS_MAX ? 6 : 3);
+		chart_series_set_marker_fill(drawn, &fill);
+		chart_series_set_marker_line(drawn, &no_line);
+	} else if (style != CHART_MEANS) {
+		chart_series_set_fill(drawn, &fill);
+	}
+}
+
+static void set_axes(lxw_chart *drawn, const struct timeline *timeline)
+{
+	static lxw_chart_font plain = { .size = 9, .bold = LXW_EXPLICIT_FALSE };
+	SCOPED(free)
+	char *name = xasprintf("Trace clock (s), in steps of %s", duration_text(timeline->step).at);
+	char format[] = "0.000000000";
+	size_t decimals = 9, spacing = timeline->count / AXIS_LABELS + 1;
+
+	for (int64_t step = timeline->step; decimals && step % 10 == 0; step /= 10)
+		decimals--;
+	format[decimals ? 2 + decimals : 1] = '\0';
+	chart_axis_set_name(drawn->x_axis, name);
+	chart_axis_set_name_font(drawn->x_axis, &plain);
+	chart_axis_set_num_format(drawn->x_axis, format);
+	chart_axis_set_interval_unit(drawn->x_axis, spacing);
+	chart_axis_set_interval_tick(drawn->x_axis, spacing);
+	chart_axis_set_min(drawn->y_axis, 0);
+	chart_axis_major_gridlines_set_line(drawn->y_axis, &faint_line);
+}
+
+/* Draws CHART from the columns that start at COLUMN. */
+static void add_chart(struct section_sheet *at, const struct chart *chart, size_t column)
+{
+	static lxw_chart_font title_font = { .size = 12, .bold = LXW_TRUE };
+	const char *name = at->section->name;
+	size_t steps = at->section->timeline.count, last = FIRST_ROW + steps - 1;
+	size_t rows = MAX(CHART_ROWS_MIN, chart->series.count + 3);
+	bool shares = chart->style == CHART_SHARES;
+	SCOPED(free) char *title = title_of(chart, shares ? "" : cell_units[chart->quantity].name);
+	lxw_chart *drawn =
+		workbook_add_chart(at->sheet.book->workbook, chart_type(chart->style, steps));
+
+	if (!drawn) {
+		book_check(at->sheet.book, LXW_ERROR_MEMORY_MALLOC_FAILED);
+		return;
+	}
+	VECTOR_EACH(series, &chart->series) {
+		lxw_chart_series *added = chart_add_series(drawn, NULL, NULL);
+
+		/* By reference: given as text, a name that starts with = is taken for a formula. */
+		chart_series_set_name_range(added, name, HEADER_ROW, column);
+		chart_series_set_categories(added, name, FIRST_ROW, START_COLUMN, last,
+					    START_COLUMN);
+		chart_series_set_values(added, name, FIRST_ROW, column, last, column);
+		paint(added, series, chart->style, steps);
+		column++;
+	}
+	chart_title_set_name(drawn, title);
+	chart_title_set_name_font(drawn, &title_font);
+	chart_set_series_gap(drawn, 15);
+	set_axes(drawn, &at->section->timeline);
+	chart_axis_set_num_format(drawn->y_axis, shares ? "0%" : "General");
+
+	/* Scales are of the library's own size, 480 by 288 pixels. */
+	lxw_chart_options place = { .x_offset = 4,
+				    .y_offset = 4,
+				    .x_scale = (CHART_PIXELS - 8) / 480.0,
+				    .y_scale = (rows * ROW_PIXELS - 8) / 288.0 };
+
+	book_check(at->sheet.book, worksheet_insert_chart_opt(at->sheet.worksheet, at->free_row,
+							      CHART_COLUMN, drawn, &place));
+	at->free_row += rows;
+}
+
+static bool has_lost_time(const struct timeline *timeline)
+{
+	for (size_t i = 0; i < timeline->count; i++) {
+		if (timeline->lost[i])
+			return true;
+	}
+	return false;
+}
+
+static void add_lost_chart(struct section_sheet *at)
+{
+	char title[] = "Time in which events were lost";
+	struct series series = { .colour = 0xd55e00 };
+	struct chart chart = { title, .style = CHART_STACK, .series = { &series, 1 } };
+
+	add_chart(at, &chart, LOST_COLUMN);
+}
+
+static void add_notes(struct section_sheet *at)
+{
+	if (has_lost_time(&at->section->timeline))
+		add_note(at, "Events were lost. Where \"lost (ms)\" is not 0, sums and counts are "
+			     "lower bounds; the last chart shows when.");
+	VECTOR_EACH(note, &at->section->notes)
+		add_note(at, *note);
+	VECTOR_EACH(chart, &at->section->charts) {
+		if (chart->why_empty) {
+			SCOPED(free)
+			char *note = xasprintf("%s: %s", chart->title, chart->why_empty);
+
+			add_note(at, note);
+		}
+	}
+}
+
+void section_sheet_write(struct book *book, const struct section *section)
+{
+	struct section_sheet at = { .section = section, .free_row = FIRST_ROW };
+	size_t column = FIRST_COLUMN;
+
+	if (!book_add_sheet(book, section->name, &at.sheet))
+		return;
+	worksheet_freeze_panes(at.sheet.worksheet, FIRST_ROW, 0);
+	worksheet_set_column_pixels(at.sheet.worksheet, CHART_COLUMN, CHART_COLUMN, CHART_PIXELS,
+				    NULL);
+	sheet_put_text(&at.sheet, TITLE_ROW, CHART_COLUMN, section->title, STYLE_HEADING);
+	write_timeline(&at.sheet, &section->timeline);
+	add_notes(&at);
+	VECTOR_EACH(chart, &section->charts) {
+		if (chart->why_empty)
+			continue;
+		write_series(&at, chart, column);
+		add_chart(&at, chart, column);
+		column += chart->series.count;
+	}
+	if (has_lost_time(&section->timeline))
+		add_lost_chart(&at);
+}
+#endif

@@ -1,0 +1,148 @@
+/* The first sheet: the document's remarks, then its lists, one below the other. */
+#ifdef HAVE_XLSXWRITER
+#include "formats/output/workbook/book.h"
+#include "util/number.h"
+#include "util/text.h"
+
+#define LAST_COLUMN 8
+#define FIRST_WIDTH 30
+#define OTHER_WIDTH 16
+#define LINE_POINTS 15
+#define ROW_LINES_MAX 27
+
+struct summary {
+	struct book_sheet sheet;
+	size_t row;
+};
+
+static void add_line(struct summary *summary, const char *text, enum style style)
+{
+	sheet_put_text(&summary->sheet, summary->row++, 0, text, style);
+}
+
+static void add_heading(struct summary *summary, const char *text)
+{
+	summary->row++;
+	add_line(summary, text, STYLE_HEADING);
+}
+
+/* From COLUMN to the last. A row of merged cells does not grow by itself. */
+static void add_paragraph(struct summary *summary, size_t column, const char *text)
+{
+	const struct book_sheet *sheet = &summary->sheet;
+	size_t width = (LAST_COLUMN - column) * OTHER_WIDTH + (column ? OTHER_WIDTH : FIRST_WIDTH);
+	size_t lines = MIN(strlen(text) / width + 1, ROW_LINES_MAX);
+
+	worksheet_merge_range(sheet->worksheet, summary->row, column, summary->row, LAST_COLUMN, "",
+			      sheet->book->styles[STYLE_PARAGRAPH]);
+	worksheet_set_row(sheet->worksheet, summary->row, lines * LINE_POINTS, NULL);
+	sheet_put_text(sheet, summary->row++, column, text, STYLE_PARAGRAPH);
+}
+
+static void add_facts(struct summary *summary, const struct fact *facts, size_t count)
+{
+	for (size_t i = 0; i < count; i++) {
+		SCOPED(free) char *lines = xstrdup(facts[i].text);
+
+		sheet_put_text(&summary->sheet, summary->row, 0, facts[i].label, STYLE_PARAGRAPH);
+		for (char *rest = lines; rest;)
+			add_paragraph(summary, 1, strsep(&rest, "\n"));
+	}
+}
+
+static void add_highlights(struct summary *summary, const struct document *document)
+{
+	const struct book_sheet *sheet = &summary->sheet;
+
+	add_heading(summary, "What stands out");
+	sheet_put_text(sheet, summary->row, 0, "what", STYLE_NAME_HEADER);
+	sheet_put_text(sheet, summary->row, 1, "start (s)", STYLE_NUMBER_HEADER);
+	sheet_put_text(sheet, summary->row, 2, "amount", STYLE_NUMBER_HEADER);
+	sheet_put_text(sheet, summary->row, 3, "unit", STYLE_NAME_HEADER);
+	sheet_put_text(sheet, summary->row++, 4, "where", STYLE_NAME_HEADER);
+	VECTOR_EACH(highlight, &document->highlights) {
+		sheet_put_text(sheet, summary->row, 0, highlight->label, STYLE_NAME);
+		if (highlight->is_stretch)
+			sheet_put_number(sheet, summary->row, 1,
+					 (double)highlight->start / NS_PER_S, STYLE_INSTANT);
+		sheet_put_amount(sheet, summary->row, 2, highlight->amount, highlight->quantity);
+		sheet_put_text(sheet, summary->row, 3, cell_units[highlight->quantity].name,
+			       STYLE_NAME);
+		sheet_put_text(sheet, summary->row++, 4, highlight->detail, STYLE_NAME);
+	}
+}
+
+static const struct column_look {
+	const char *suffix;
+	double divisor;
+	enum style style;
+} column_looks[] = {
+	[COLUMN_TEXT] = { "", 1, STYLE_ID },
+	[COLUMN_ID] = { "", 1, STYLE_ID },
+	[COLUMN_COUNT] = { "", 1, STYLE_WHOLE },
+	[COLUMN_BAR] = { "", 1, STYLE_WHOLE },
+	[COLUMN_PERCENT] = { "", 1000, STYLE_DECIMAL },
+	[COLUMN_DURATION] = { " (ms)", NS_PER_MS, STYLE_DECIMAL },
+	[COLUMN_INSTANT] = { " (s)", NS_PER_S, STYLE_INSTANT },
+};
+
+static void add_column(const struct summary *summary, const struct grid *grid, size_t index)
+{
+	const struct column *column = &grid->columns[index];
+	const struct column_look *look = &column_looks[column->type];
+	SCOPED(free) char *heading = xasprintf("%s%s", column->name, look->suffix);
+	bool names = column->type == COLUMN_TEXT;
+
+	sheet_put_text(&summary->sheet, summary->row, index, heading,
+		       names ? STYLE_NAME_HEADER : STYLE_NUMBER_HEADER);
+	for (size_t i = 0; i < grid->row_count; i++) {
+		const struct cell *cell = &grid_row(grid, i)[index];
+		size_t row = summary->row + 1 + i;
+
+		if (cell->text)
+			sheet_put_text(&summary->sheet, row, index, cell->text, STYLE_NAME);
+		else if (cell->is_number)
+			sheet_put_number(&summary->sheet, row, index, cell->number / look->divisor,
+					 look->style);
+	}
+}
+
+static void add_listing(struct summary *summary, const struct listing *listing)
+{
+	add_heading(summary, listing->title);
+	for (size_t i = 0; i < listing->grid->column_count; i++)
+		add_column(summary, listing->grid, i);
+	summary->row += 1 + listing->grid->row_count;
+}
+
+void summary_sheet_write(struct book *book, const struct document *document)
+{
+	struct summary summary = { 0 };
+
+	if (!book_add_sheet(book, "summary", &summary.sheet))
+		return;
+	worksheet_gridlines(summary.sheet.worksheet, LXW_HIDE_ALL_GRIDLINES);
+	worksheet_fit_to_pages(summary.sheet.worksheet, 1, 0);
+	worksheet_freeze_panes(summary.sheet.worksheet, 2, 0);
+	worksheet_set_column(summary.sheet.worksheet, 0, 0, FIRST_WIDTH, NULL);
+	worksheet_set_column(summary.sheet.worksheet, 1, LAST_COLUMN, OTHER_WIDTH, NULL);
+
+	add_line(&summary, document->title, STYLE_TITLE);
+	add_line(&summary, document->health, document->healthy ? STYLE_GOOD : STYLE_BAD);
+	add_heading(&summary, "The recording");
+	add_facts(&summary, document->facts.at, document->facts.count);
+	if (document->warnings.count)
+		add_heading(&summary, "Warnings");
+	VECTOR_EACH(warning, &document->warnings)
+		add_paragraph(&summary, 0, *warning);
+	if (document->highlights.count)
+		add_highlights(&summary, document);
+	VECTOR_EACH(section, &document->sections) {
+		VECTOR_EACH(listing, &section->listings)
+			add_listing(&summary, listing);
+	}
+	if (document->absent.count)
+		add_heading(&summary, "Not in this recording");
+	add_facts(&summary, document->absent.at, document->absent.count);
+}
+#endif

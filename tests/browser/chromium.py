@@ -1,0 +1,109 @@
+"""Drives headless Chromium through its DevTools protocol, over a pair of pipes."""
+import json
+import os
+import select
+import shutil
+import subprocess
+import tempfile
+
+PATIENCE = 120
+FLAGS = ("--headless --remote-debugging-pipe --disable-gpu --disable-quic --no-first-run --disable-sync "
+         "--disable-background-networking --disable-component-update --disable-dev-shm-usage").split()
+
+
+class Chromium:
+    """One tab. `events` holds what it has reported since the last open()."""
+
+    def __init__(self):
+        program = os.environ.get("CHROMIUM") or shutil.which("chromium") or shutil.which("chromium-browser")
+        if not program:
+            raise RuntimeError("no chromium on PATH: run 'make deps-ci', or name it in CHROMIUM")
+        self.profile = tempfile.TemporaryDirectory(ignore_cleanup_errors=True)
+        # It reads descriptor 3 and writes 4. As root it does not start in its sandbox.
+        self.process = subprocess.Popen(
+            ["sh", "-c", 'exec "$@" 3<&0 4>&1 </dev/null >/dev/null', "sh", program, *FLAGS,
+             f"--user-data-dir={self.profile.name}", *["--no-sandbox"] * (os.geteuid() == 0)],
+            stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, bufsize=0)
+        self.unread, self.calls, self.session, self.events = b"", 0, {}, []
+        tab = self.call("Target.createTarget", url="about:blank")
+        self.session = self.call("Target.attachToTarget", **tab, flatten=True)
+        for domain in "Page", "Runtime", "Log", "Network":
+            self.call(f"{domain}.enable")
+
+    def close(self):
+        self.process.stdin.close()
+        try:
+            self.process.wait(PATIENCE)
+        finally:
+            self.process.kill()
+            self.process.stdout.close()
+            self.profile.cleanup()
+
+    def receive(self):
+        while b"\0" not in self.unread:
+            ready = select.select([self.process.stdout], [], [], PATIENCE)[0]
+            if not ready or not (more := self.process.stdout.read(1 << 20)):
+                raise RuntimeError("Chromium has ended, or does not answer")
+            self.unread += more
+        text, self.unread = self.unread.split(b"\0", 1)
+        message = json.loads(text)
+        if "method" in message:
+            self.events.append(message)
+        return message
+
+    def call(self, method, **params):
+        self.calls += 1
+        self.process.stdin.write(json.dumps({"id": self.calls, "method": method, "params": params, **self.session}).encode() + b"\0")
+        while (reply := self.receive()).get("id") != self.calls:
+            pass
+        if "error" in reply:
+            raise RuntimeError(f"{method}: {reply['error']}")
+        return reply["result"]
+
+    def resize(self, width, height):
+        self.call("Emulation.setDeviceMetricsOverride", width=width, height=height, deviceScaleFactor=1, mobile=False)
+
+    def open(self, path):
+        self.events = []
+        self.call("Page.navigate", url=path.as_uri())
+        while not self.reported("Page.loadEventFired"):
+            self.receive()
+
+    def reported(self, method):
+        return [event["params"] for event in self.events if event["method"] == method]
+
+    def complaints(self):
+        """Exceptions, all that was written to the console, and dialogs."""
+        self.evaluate("new Promise(requestAnimationFrame)")
+        return [each for method in ("Runtime.exceptionThrown", "Runtime.consoleAPICalled", "Log.entryAdded",
+                                    "Page.javascriptDialogOpening") for each in self.reported(method)]
+
+    def requests(self):
+        urls = [each["request"]["url"] for each in self.reported("Network.requestWillBeSent")]
+        return [url for url in urls if not url.startswith("data:")]
+
+    def evaluate(self, expression):
+        reply = self.call("Runtime.evaluate", expression=expression, returnByValue=True, awaitPromise=True)
+        if "exceptionDetails" in reply:
+            raise RuntimeError(f"{expression}: {reply['exceptionDetails']}")
+        return reply["result"].get("value")
+
+    def texts(self, selector):
+        return self.evaluate(f"[...document.querySelectorAll({json.dumps(selector)})].map(each => each.textContent)")
+
+    def point(self, selector, across=0.5):
+        """Scrolls to the first match, and gives a place on it."""
+        box = self.evaluate(f"""(each => (each.scrollIntoView({{block: "center"}}), each.getBoundingClientRect().toJSON()))
+                                (document.querySelector({json.dumps(selector)}))""")
+        return {"x": round(box["x"] + box["width"] * across), "y": round(box["y"] + box["height"] / 2)}
+
+    def hover(self, point):
+        self.call("Input.dispatchMouseEvent", type="mouseMoved", **point)
+
+    def drag(self, start, end, **options):
+        for kind, point in ("mousePressed", start), ("mouseMoved", end), ("mouseReleased", end):
+            self.call("Input.dispatchMouseEvent", type=kind, button="left", **point, **{"clickCount": 1, **options})
+
+    def click(self, point, times=1):
+        for count in range(1, times + 1):
+            self.drag(point, point, clickCount=count)

@@ -1,0 +1,18 @@
+#!/bin/sh
+# usage: demo.sh BUILD
+# Shows three tables of a recording from the tests, and writes a report of it under BUILD.
+set -eu
+build=$1
+trace=tests/fixtures/arm64/mixed.dat
+
+run() {
+	printf '\n$ ftally %s\n' "$*"
+	"$build/ftally" "$@"
+}
+
+run locks "$trace" --interval 500ms --wide --format table
+run rt "$trace" --total --by class,prio,comm --values runtime,runs,runtime_max --format table
+run freq "$trace" --total --where cpu=0 --format table
+run report "$trace" --interval 20ms -o "$build/demo"
+ls "$build/demo"
+printf '\nOpen %s/demo/report.html in a browser, or report.xlsx in a spreadsheet.\n' "$build"
