@@ -5,14 +5,18 @@
 #include <unistd.h>
 
 #include "analyzer/gate/show.h"
+#include "analyzer/report/comparison_page.h"
 #include "util/text.h"
 
 static const struct gate_format {
 	const char *name;
 	void (*show)(const struct showing *showing);
+	/* In place of `show`, for one that can fail. */
+	struct error *(*write)(const struct comparison *comparison, struct output *output);
 } formats[] = {
-	{ "table", show_table },       { "csv", show_csv },	{ "json", show_json },
-	{ "markdown", show_markdown }, { "junit", show_junit },
+	{ "table", show_table }, { "csv", show_csv },
+	{ "json", show_json },	 { "markdown", show_markdown },
+	{ "junit", show_junit }, { "html", NULL, comparison_page_write },
 };
 
 static struct error *find_format(const char *name, const struct gate_format **ret)
@@ -104,7 +108,8 @@ const struct flag gate_rule_flags[] = {
 	  add_limits_file },
 	{ "max-lost", 0, "PERCENT", "the share of a run that may be unknown; the default is 5%",
 	  set_max_lost },
-	{ "format", 0, "FORMAT", "table (the default), csv, json, markdown or junit", set_format },
+	{ "format", 0, "FORMAT", "table (the default), csv, json, markdown, junit or html",
+	  set_format },
 	{ 0 },
 };
 
@@ -140,21 +145,6 @@ static struct error *print_help(const struct gate_usage *usage, const struct fla
 	return output_commit(output);
 }
 
-static bool same_file(const struct stat *a, const struct stat *b)
-{
-	return a->st_dev == b->st_dev && a->st_ino == b->st_ino;
-}
-
-static struct error *refuse_overwriting(const char *output, const char *input)
-{
-	struct stat target, source;
-
-	if (output && !stat(output, &target) && S_ISREG(target.st_mode) && !stat(input, &source) &&
-	    same_file(&target, &source))
-		return error_new("the output would replace '%s', which is an input", input);
-	return NULL;
-}
-
 struct error *gate_parse(struct gate_job *job, const struct gate_usage *usage, int argc,
 			 char **argv, bool *done)
 {
@@ -178,7 +168,7 @@ struct error *gate_parse(struct gate_job *job, const struct gate_usage *usage, i
 		return error_new("'%s' would be no workbook: 'ftally report' writes those",
 				 job->output);
 	VECTOR_EACH(path, &job->limits_files) {
-		TRY(refuse_overwriting(job->output, *path));
+		TRY(check_not_overwritten(job->output, *path));
 		TRY(load_rules(&job->loader, *path, &job->policy.rules));
 	}
 	return NULL;
@@ -192,7 +182,7 @@ struct error *gate_load(struct gate_job *job)
 		VECTOR_EACH(path, &job->runs[side])
 			TRY(load_runs(&job->loader, *path, &comparison->runs[side]));
 		VECTOR_EACH(sample, &comparison->runs[side])
-			TRY(refuse_overwriting(job->output, sample->name));
+			TRY(check_not_overwritten(job->output, sample->name));
 	}
 	return load_check_alike(&job->loader, comparison);
 }
@@ -215,7 +205,7 @@ static bool output_joins_messages(const struct output *output)
 	struct stat data, messages;
 
 	return !fstat(output->fd, &data) && !fstat(STDERR_FILENO, &messages) &&
-	       same_file(&data, &messages);
+	       data.st_dev == messages.st_dev && data.st_ino == messages.st_ino;
 }
 
 static void print_findings(const struct comparison *comparison)
@@ -245,7 +235,10 @@ struct error *gate_decide(struct gate_job *job, enum status *status)
 
 	bool is_said = format->show == show_table && output_joins_messages(output);
 
-	format->show(&(struct showing){ comparison, output, job->unchanged });
+	if (format->show)
+		format->show(&(struct showing){ comparison, output, job->unchanged });
+	else
+		TRY(format->write(comparison, output));
 	TRY(output_commit(output));
 	if (!is_said)
 		print_findings(comparison);

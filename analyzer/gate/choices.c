@@ -43,10 +43,10 @@ static void describe_pairs(struct text *text, const struct settings *settings)
 	struct notes pairs = { 0 };
 
 	for (size_t i = 0; i + 1 < settings->pairs.count; i += 2) {
-		const struct probe *begin = &settings->pairs.at[i];
+		const struct probe *end = &settings->pairs.at[i], *begin = end + 1;
 
-		notes_add(&pairs, "%s,%s%s%s", begin->event, begin[1].event,
-			  begin->field ? "," : "", begin->field ? begin->field : "");
+		notes_add(&pairs, "%s,%s%s%s", begin->event, end->event, begin->field ? "," : "",
+			  begin->field ? begin->field : "");
 	}
 	VECTOR_SORT(&pairs, compare_strings);
 	VECTOR_EACH(pair, &pairs)

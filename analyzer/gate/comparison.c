@@ -111,7 +111,7 @@ char *comparison_summary(const struct comparison *comparison)
 		text_printf(&text, "%zu of %zu metric%s broke a limit", broken, broken + holds,
 			    plural(broken + holds));
 	else if (comparison->outcome == OUTCOME_UNDECIDED)
-		text_printf(&text, "the runs are not enough to pass the gate");
+		text_printf(&text, "the gate can neither pass nor fail");
 	else if (holds)
 		text_printf(&text, "the limits hold for %zu metric%s", holds, plural(holds));
 	else

@@ -17,7 +17,7 @@ enum verdict {
 	VERDICT_BROKEN, /* a rule does not hold: so does this */
 	VERDICT_GONE, /* it mattered in every base run and is in no new one */
 	VERDICT_UNTESTED, /* a gated metric moved, in too few runs to tell it from noise */
-	VERDICT_NOISE, /* a gated metric moved by no more than the noise */
+	VERDICT_NOISE, /* a gated metric rose by no more than the noise */
 	VERDICT_HIGHER, /* a metric that is only shown */
 	VERDICT_LOWER,
 	VERDICT_BETTER,

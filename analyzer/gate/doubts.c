@@ -103,6 +103,11 @@ static void doubt_run(struct comparison *comparison, const struct sample *sample
 			"the recording behind '%s' is damaged, so a part of the run is missing: copy "
 			"or record it again, or leave it out",
 			sample->name);
+	if (sample->metrics->lost_untimed && policy->max_lost < WHOLE_SHARE)
+		notes_add(&comparison->reasons,
+			  "'%s' lost events, and nothing says when: record it again with a larger "
+			  "buffer, or accept any loss with --max-lost 100%%",
+			  sample->name);
 	if (lost > policy->max_lost)
 		notes_add(
 			&comparison->reasons,

@@ -2,6 +2,9 @@
 
 #include <math.h>
 
+/* Past this many, one more warning would go unread. */
+#define WARNINGS_MAX 100
+
 static void fill_values(const struct comparison *comparison, struct comparison_row *row,
 			enum side side)
 {
@@ -100,7 +103,8 @@ static enum verdict describe(const struct comparison_row *row, bool is_tested)
 }
 
 /* Tests for a rise from side FROM to the other; the rows that clearly rose get the verdict. */
-static void test_rows(struct comparison *comparison, enum side from, enum verdict verdict)
+static void test_rows(struct comparison *comparison, enum side from, enum verdict verdict,
+		      enum verdict otherwise)
 {
 	size_t runs[] = { comparison->runs[from].count, comparison->runs[!from].count }, next = 0;
 	SCOPED(free) VECTOR(struct series) all = { 0 };
@@ -119,7 +123,7 @@ static void test_rows(struct comparison *comparison, enum side from, enum verdic
 
 		if (chance != NO_VALUE) {
 			row->chance = chance;
-			row->verdict = chance_is_small(chance) ? verdict : VERDICT_NOISE;
+			row->verdict = chance_is_small(chance) ? verdict : otherwise;
 		}
 	}
 }
@@ -159,22 +163,39 @@ static bool is_watched(const struct comparison_row *row, const struct rules *rul
 	return !rules->count || row->metric->part == PART_RT;
 }
 
-static bool is_gone(const struct comparison *comparison, const struct comparison_row *row)
+static bool matters_in_every_base(const struct comparison *comparison,
+				  const struct comparison_row *row)
 {
 	const struct samples *bases = &comparison->runs[SIDE_BASE];
-	enum part part = row->metric->part;
-	bool could_show = false;
 
-	if (!(row->metric->traits & METRIC_VITAL) || row->present[SIDE_NEW])
-		return false;
 	for (size_t i = 0; i < bases->count; i++) {
-		if (bases->at[i].metrics->gives[part] &&
+		if (bases->at[i].metrics->gives[row->metric->part] &&
 		    row->values[SIDE_BASE][i] <= row->metric->floor)
 			return false;
 	}
+	return row->present[SIDE_BASE] && row->metric->traits & METRIC_VITAL;
+}
+
+/* A workload that died makes every metric look better. */
+static void check_presence(struct comparison *comparison, struct comparison_row *row,
+			   const struct rules *rules)
+{
+	size_t able = 0, present = row->present[SIDE_NEW];
+
 	VECTOR_EACH(sample, &comparison->runs[SIDE_NEW])
-		could_show |= sample->metrics->gives[part];
-	return could_show;
+		able += sample->metrics->gives[row->metric->part];
+	if (present == able || !matters_in_every_base(comparison, row) || !is_watched(row, rules))
+		return;
+
+	SCOPED(free) char *title = row_title(row);
+
+	if (!present && !verdict_fails(row->verdict))
+		row->verdict = VERDICT_GONE;
+	else if (present && comparison->warnings.count < WARNINGS_MAX)
+		notes_add(
+			&comparison->warnings,
+			"'%s' matters in every base run, but is missing from %zu of %zu new runs: see that the workload ran",
+			title, able - present, able);
 }
 
 static double relative_size(const struct comparison_row *row)
@@ -213,14 +234,11 @@ void comparison_judge(struct comparison *comparison, const struct policy *policy
 		apply_rules(row, rules, interval);
 	}
 	if (!rules->count) {
-		test_rows(comparison, SIDE_BASE, VERDICT_WORSE);
-		test_rows(comparison, SIDE_NEW, VERDICT_BETTER);
+		test_rows(comparison, SIDE_BASE, VERDICT_WORSE, VERDICT_NOISE);
+		test_rows(comparison, SIDE_NEW, VERDICT_BETTER, VERDICT_UNCHANGED);
 	}
-	VECTOR_EACH(row, &comparison->rows) {
-		if (!verdict_fails(row->verdict) && is_gone(comparison, row) &&
-		    is_watched(row, rules))
-			row->verdict = VERDICT_GONE;
-	}
+	VECTOR_EACH(row, &comparison->rows)
+		check_presence(comparison, row, rules);
 	VECTOR_SORT(&comparison->rows, worst_first);
 	comparison_add_doubts(comparison, policy);
 	if (comparison->rows.count && verdict_fails(comparison->rows.at[0].verdict))

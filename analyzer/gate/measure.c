@@ -387,6 +387,7 @@ struct error *metrics_measure(const struct run *run, size_t first, const struct 
 
 	metrics_note_settings(metrics, settings);
 	metrics->damaged = run->recording->damaged;
+	metrics->lost_untimed = run->recording->found.has_unplaced_loss;
 	add_window(metrics, run, first);
 	for (size_t i = 0; i < METRICS_QUERIES; i++) {
 		struct measuring measuring = { metrics, &recipes[i],

@@ -95,6 +95,7 @@ struct metrics {
 	int64_t interval;
 	int64_t run_id; /* tells runs with equal readings from copies of one */
 	bool damaged;
+	bool lost_untimed; /* events were lost, and nothing says when */
 	const char *choices[CHOICES]; /* NULL where the option was not given */
 	bool gives[PARTS];
 	int64_t known[PARTS]; /* the share of the window that the part could see */

@@ -120,6 +120,15 @@ static struct error *read_whole(const struct parser *parser, const struct row *r
 	return read_quantity(parser, row->fields[FIELD_VALUE], "ns", DIMENSION_TIME, ret);
 }
 
+static struct error *read_flag(const struct parser *parser, const struct row *row, bool *ret)
+{
+	int64_t number = 0;
+
+	TRY(read_whole(parser, row, &number));
+	*ret = number;
+	return NULL;
+}
+
 static struct error *read_known(struct parser *parser, const struct row *row, const char *subject)
 {
 	for (enum part part = PART_META + 1; part < PARTS; part++) {
@@ -182,11 +191,10 @@ static struct error *read_row(struct parser *parser, const struct row *row)
 		return read_option(metrics, subject);
 	if (text_equal(name, "meta.checksum"))
 		return read_checksum(parser, row, subject);
-	if (text_equal(name, "meta.damaged")) {
-		TRY(read_whole(parser, row, &number));
-		metrics->damaged = number;
-		return NULL;
-	}
+	if (text_equal(name, "meta.damaged"))
+		return read_flag(parser, row, &metrics->damaged);
+	if (text_equal(name, "meta.lost_untimed"))
+		return read_flag(parser, row, &metrics->lost_untimed);
 	TRY(metric_find(name, &metric));
 	TRY(read_quantity(parser, value, row->fields[FIELD_UNIT], metric->dimension, &number));
 	metrics_add(metrics, metric, subject, number);

@@ -68,6 +68,7 @@ void metrics_write(const struct metrics *metrics, struct output *output)
 	output_printf(output, "metric,subject,value,unit\nmeta.version,,%d,\n", METRICS_VERSION);
 	put_quantity(output, "meta.interval", "", metrics->interval, DIMENSION_TIME);
 	put_readings(metrics, true, output);
+	output_printf(output, "meta.lost_untimed,,%d,\n", metrics->lost_untimed);
 	output_printf(output, "meta.damaged,,%d,\n", metrics->damaged);
 	output_printf(output, "meta.run,,%" PRId64 ",\n", metrics->run_id);
 	for (enum choice choice = 0; choice < CHOICES; choice++) {

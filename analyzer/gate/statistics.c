@@ -29,10 +29,10 @@ struct trimmed {
 	double freedom;
 };
 
-/* A fifth is cut off each end, rounded down. */
-static struct trimmed trim(const struct sorted *values)
+/* With CUT values taken off each end. */
+static struct trimmed trim(const struct sorted *values, size_t cut)
 {
-	size_t cut = values->count / 5, kept = values->count - 2 * cut;
+	size_t kept = values->count - 2 * cut;
 	const int64_t *middle = values->at + cut;
 	double low = (double)middle[0], high = (double)middle[kept - 1], sum = 0;
 
@@ -50,14 +50,18 @@ static struct trimmed trim(const struct sorted *values)
 				 (double)(kept - 1) };
 }
 
-struct yuen yuen_compare(const struct sorted *first, const struct sorted *second)
+static struct yuen compare_means(struct trimmed a, struct trimmed b)
 {
-	struct trimmed a = trim(first), b = trim(second);
 	double variance = a.variance + b.variance;
 	double spread = a.variance * a.variance / a.freedom + b.variance * b.variance / b.freedom;
 
 	return (struct yuen){ b.mean - a.mean, sqrt(variance),
 			      spread > 0 ? variance * variance / spread : a.freedom + b.freedom };
+}
+
+struct yuen yuen_compare(const struct sorted *first, const struct sorted *second)
+{
+	return compare_means(trim(first, first->count / 5), trim(second, second->count / 5));
 }
 
 /* Student's t at 97.5%. A table, because the functions of libm differ between hosts. */
@@ -115,6 +119,7 @@ struct pooled {
 		size_t run;
 	} * points;
 	size_t count;
+	int64_t fence; /* a value above it is taken for a disturbed run's */
 	double observed;
 };
 
@@ -124,6 +129,15 @@ struct test {
 	bool *is_second; /* the split: for each run, its side */
 	struct sorted sides[2];
 };
+
+/* Four times the first or the third quartile, between the two nearest values. */
+static int64_t quartile(const struct pooled *pool, size_t quarters)
+{
+	size_t place = (pool->count - 1) * quarters;
+	int64_t low = pool->points[place / 4].value, high = pool->points[(place + 3) / 4].value;
+
+	return 4 * low + (int64_t)(place % 4) * (high - low);
+}
 
 static void add_pool(struct test *test, struct series *series, const size_t runs[2])
 {
@@ -138,14 +152,38 @@ static void add_pool(struct test *test, struct series *series, const size_t runs
 	}
 	qsort(pool.points, pool.count, sizeof(struct point), compare_values);
 	/* Most series vary too little to matter in any split. */
-	if (pool.count &&
-	    rise_matters(pool.points[0].value, pool.points[pool.count - 1].value, series->floor))
-		*VECTOR_PUSH(&test->pools) = pool;
-	else
+	if (!pool.count ||
+	    !rise_matters(pool.points[0].value, pool.points[pool.count - 1].value, series->floor)) {
 		free(pool.points);
+		return;
+	}
+	/* Tukey's: Q3 + 1.5 (Q3 - Q1). It ignores the sides, so the test stays exact. */
+	pool.fence = (5 * quartile(&pool, 3) - 3 * quartile(&pool, 1)) / 8;
+	*VECTOR_PUSH(&test->pools) = pool;
 }
 
-/* Yuen's t under the current split; minus infinity unless the rise matters there. */
+/* Of the values up to FENCE, or of all if that leaves fewer than two. */
+static struct trimmed mean_within(const struct sorted *values, int64_t fence)
+{
+	struct sorted kept = *values;
+
+	while (kept.count && kept.at[kept.count - 1] > fence)
+		kept.count--;
+	return trim(kept.count >= 2 ? &kept : values, 0);
+}
+
+static double t_of(struct yuen means)
+{
+	/* Runs that agree exactly are still only known to within a step. */
+	return means.difference / MAX(means.error, 0.5);
+}
+
+/*
+ * How clearly the series rises under the current split; minus infinity unless the rise matters.
+ * Yuen's t alone trims nothing from four runs, and with five it cannot tell the real split from
+ * the 25 that swap one run, which is then trimmed. Welch's t within the fence has neither fault,
+ * but lets a mild or a low outlier in. Yuen's counts half, since its tails are the heavier.
+ */
 static double statistic(struct test *test, const struct pooled *pool)
 {
 	struct sorted *sides = test->sides;
@@ -162,10 +200,9 @@ static double statistic(struct test *test, const struct pooled *pool)
 	    !enough_runs(sides[0].count, sides[1].count))
 		return -INFINITY;
 
-	struct yuen yuen = yuen_compare(&sides[0], &sides[1]);
-
-	/* Runs that agree exactly are still only known to within a step. */
-	return yuen.difference / MAX(yuen.error, 0.5);
+	return t_of(yuen_compare(&sides[0], &sides[1])) / 2 +
+	       t_of(compare_means(mean_within(&sides[0], pool->fence),
+				  mean_within(&sides[1], pool->fence)));
 }
 
 static double largest_statistic(struct test *test)
@@ -230,7 +267,7 @@ static void find_chances(struct test *test, size_t all_splits)
 			continue;
 		for (size_t i = 0; i < splits; i++)
 			as_clear += maxima[i] >= pool->observed;
-		pool->series->chance = as_clear * WHOLE_SHARE / (int64_t)splits;
+		pool->series->chance = as_clear * WHOLE_SHARE / (int64_t)MAX(splits, 1);
 	}
 }
 

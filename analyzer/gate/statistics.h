@@ -1,6 +1,6 @@
 /*
- * Yuen's trimmed t, and a permutation test on its maximum over many metrics. Floating point is
- * limited to the operations that IEEE 754 rounds exactly, so every host gets the same result.
+ * Yuen's trimmed t, and a permutation test on the clearest rise among many metrics. Floating point
+ * is limited to the operations that IEEE 754 rounds exactly, so every host gets the same result.
  */
 #ifndef ANALYZER_GATE_STATISTICS_H
 #define ANALYZER_GATE_STATISTICS_H

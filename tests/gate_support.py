@@ -1,0 +1,97 @@
+"""Metrics files with chosen values, and a second implementation of the gate's test."""
+import csv
+import io
+import itertools
+import json
+import math
+import statistics
+
+from support import FIXTURES, Case
+
+GATE = FIXTURES / "gate"
+UNITS = {"rt.runtime": "ms/s", "locks.wait": "ms/s", "locks.hold": "ms/s", "locks.acquires": "1/s", "spans.calls": "1/s",
+         "io.bytes": "B/s", "freq.mean": "kHz", "freq.residency": "%"}
+
+
+def table_of(metric):
+    return next((part for part in ("locks.hold", "io.service") if metric.startswith(part)), metric.partition(".")[0])
+
+
+def metrics_text(values, run=0, tables=None, lost=0, known=100, interval=10**8, extra=()):
+    """VALUES maps (metric, subject) to a value in the file's unit; None leaves the row out."""
+    rows = [["metric", "subject", "value", "unit"], ["meta.version", "", 1, ""], ["meta.interval", "", interval, "ns"],
+            ["meta.window", "", 10**10, "ns"], ["meta.lost", "", lost, "%"], ["meta.run", "", run, ""], *extra]
+    rows += [["meta.known", table, known, "%"] for table in tables or sorted({table_of(metric) for metric, _ in values})]
+    rows += [[*key, value, UNITS.get(key[0], "ns")] for key, value in values.items() if value is not None]
+    return to_csv(rows + [["meta.checksum", "subjects", "", ""], ["meta.checksum", "values", "", ""]])
+
+
+def to_csv(rows, **dialect):
+    text = io.StringIO()
+    csv.writer(text, **{"lineterminator": "\n", **dialect}).writerows(rows)
+    return text.getvalue()
+
+
+def from_csv(text):
+    return list(csv.reader(io.StringIO(text, newline="")))
+
+
+class GateCase(Case):
+    def setUp(self):
+        super().setUp()
+        self.serial = itertools.count()
+
+    def run_file(self, values, **options):
+        run = next(self.serial)
+        return self.write(f"{run:04}.csv", metrics_text(values, run, **options))
+
+    def runs(self, series, **options):
+        """SERIES maps (metric, subject) to a list with a value for each run."""
+        return [self.run_file(dict(zip(series, values)), **options) for values in zip(*series.values())]
+
+    def compare(self, base, new, *args, status=0):
+        """The JSON result, with `by` for its rows by (metric, subject) and `why` for its reasons."""
+        base, new = (self.runs(side) if isinstance(side, dict) else side for side in (base, new))
+        result = json.loads(self.ftally("compare", *base, "--vs", *new, "--format", "json", *args, status=status).out)
+        result["by"] = {(row["metric"], row["subject"]): row for row in result["rows"]}
+        result["why"] = "\n".join(result["reasons"])
+        return result
+
+
+def clarity(first, second):
+    """Half of Yuen's t, plus Welch's t of the values within Tukey's upper fence."""
+    def trimmed(values):
+        values, cut = sorted(values), len(values) // 5
+        kept = values[cut:len(values) - cut]
+        winsorized = [min(max(value, kept[0]), kept[-1]) for value in values]
+        return statistics.fmean(kept), variance(winsorized) * (len(values) - 1) / (len(kept) * (len(kept) - 1))
+
+    def fenced(values):
+        kept = [value for value in values if value <= q3 + 1.5 * (q3 - q1)]
+        kept = kept if len(kept) >= 2 else values
+        return statistics.fmean(kept), variance(kept) / len(kept)
+
+    def variance(values):
+        mean = statistics.fmean(values)
+        return math.fsum((value - mean) ** 2 for value in values) / (len(values) - 1)
+
+    def t(estimate):
+        (mean1, variance1), (mean2, variance2) = estimate(first), estimate(second)
+        return (mean2 - mean1) / math.sqrt(variance1 + variance2)
+    q1, _, q3 = statistics.quantiles(first + second, method="inclusive")
+    return t(trimmed) / 2 + t(fenced)
+
+
+def chances(series, bases, floor):
+    """For each list of values, whose first BASES are the base's: its chance in percent, or None."""
+    def t_of(values, chosen):
+        first = [value for run, value in enumerate(values) if run in chosen and value is not None]
+        second = [value for run, value in enumerate(values) if run not in chosen and value is not None]
+        if min(len(first), len(second)) < 2 or math.comb(len(first) + len(second), len(first)) <= 20:
+            return -math.inf
+        rise = statistics.median(second) - statistics.median(first)
+        return clarity(first, second) if rise > floor and rise > statistics.median(first) / 10 else -math.inf
+    splits = list(itertools.combinations(range(len(series[0])), bases))
+    maxima = [max(t_of(values, chosen) for values in series) for chosen in splits]
+    observed = [t_of(values, splits[0]) for values in series]
+    return [100 * sum(largest >= t for largest in maxima) / len(splits) if t > -math.inf else None for t in observed]
