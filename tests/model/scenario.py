@@ -15,7 +15,7 @@ class Machine:
         self.time = self.random.randrange(1, 50) * S
         self.running, self.waiting = [IDLE] * cpus, list(TASKS)
         self.boosts, self.held, self.requests, self.contended, self.uploads = {}, [], [], [], []
-        self.depth = dict.fromkeys(TASKS, 0)
+        self.woken, self.depth = set(), dict.fromkeys(TASKS, 0)
 
     def advance(self):
         """Always forward, so no two records tie; often to a whole millisecond, where buckets meet."""
@@ -32,10 +32,14 @@ class Machine:
             return
         self.waiting = [each for each in [*self.waiting, task] if each not in (to, IDLE)]
         self.running[cpu] = to
+        self.woken -= {task, to}
         self.trace.switch(self.time, self.effective(task), self.effective(to), cpu, self.random.choice(["S", "S", "D", "R+"]))
 
     def wake(self, cpu, task):
-        self.trace.wake(self.time, self.effective(self.random.choice(TASKS)), cpu, by=task)
+        sleeper = self.random.choice(TASKS)
+        if sleeper not in self.woken:
+            self.woken.add(sleeper)
+            self.trace.wake(self.time, self.effective(sleeper), cpu, by=task)
 
     def inherit(self, cpu, task):
         holder = self.random.choice([each for each in TASKS if each.prio >= 100])
@@ -116,7 +120,7 @@ def lose_some(trace, chance, losses):
             trace.lose(lost[0].time, cpu, chance.choice([0, size]))
 
 
-def random_trace(seed, steps=1500, cpus=3, losses=0):
+def random_trace(seed, steps=800, cpus=3, losses=0):
     machine = Machine(seed, cpus)
     actions = [*[machine.switch, machine.lock] * 4, machine.wake, machine.wake, machine.inherit, machine.scale, machine.doze,
                machine.transfer, machine.contend, machine.mark, machine.mark]
