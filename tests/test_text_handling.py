@@ -122,6 +122,12 @@ class Losses(TextCase):
         self.assertEqual(self.lost("counts", "# entries-in-buffer/entries-written: 5/5   #P:2\n" + self.around("")), 0)
         self.run_on("counts", "# entries-in-buffer/entries-written: 1/9   #P:1\n" + line(1, mark("a")), "--strict", status=3)
 
+    def test_time_between_joined_dumps_is_lost(self):
+        text = HEADER + line(0, frequency(100)) + line(1000, mark("a")) + HEADER + line(8000, mark("b"))
+        self.assertEqual(self.total("freq", text, "freq_khz", "residency_ns"), {100: MS, None: 7 * MS})
+        self.assertIn("line 5 starts another dump", self.run_on("freq", text).err)
+        self.assertEqual(self.lost("counts", HEADER + HEADER + self.around("")), 0)
+
     def test_gap_that_starts_many_blocks_before_its_mark(self):
         lines = runs(5000)
         lines.insert(2, line(10**7 + 400, frequency(100), cpu=1))

@@ -93,6 +93,7 @@ struct error *feed_next(struct feed *feed, struct text_piece **ret)
 	piece->unread.first += feed->lines;
 	piece->held.first += feed->lines;
 	piece->holes.first += feed->lines;
+	piece->headers.first += feed->lines;
 	piece->unprinted.first += feed->lines;
 	feed->lines += piece->lines;
 	if (request->progress)

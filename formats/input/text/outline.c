@@ -39,7 +39,7 @@ static void read_counts(struct scan text, struct outline *outline)
 	    !scan_decimal(&text, &written))
 		return;
 	outline->entries = entries;
-	outline->overwritten = written > entries ? written - entries : 0;
+	outline->has_wrapped = written > entries;
 }
 
 static void read_header(struct search *search, struct scan line)
@@ -95,8 +95,10 @@ static void search_block(struct search *search)
 	for (struct scan line; !search->found && lines_next(&search->lines, &line);) {
 		line = line_trimmed(line);
 		search->found = is_record(search, line);
-		if (search->found)
+		if (search->found) {
+			search->outline->first_record = lines_position(&search->lines);
 			break;
+		}
 		read_header(search, line);
 		search->is_bare_graph |= is_drawing(line);
 		search->has_ticks |= head_has_ticks(&search->names, line);
@@ -167,7 +169,7 @@ static bool is_whole(struct scan line, struct recording *recording, const struct
 	struct request request = { .wanted = ALL_EVENTS };
 	struct text_pass pass = { .request = &request,
 				  .names = recording->names,
-				  .lacks_cpus = outline->lacks_cpus };
+				  .outline = outline };
 	SCOPED(parser) struct parser *parser = parser_create(&pass);
 
 	return scan_left(&line) && parser_understands(parser, line);

@@ -9,7 +9,9 @@
 struct outline {
 	const char *printer; /* "tracefs text" */
 	bool lacks_cpus;
-	uint64_t entries, overwritten; /* as the kernel's header counts them; else 0 */
+	uint64_t first_record; /* where its line ends */
+	uint64_t entries; /* as the kernel's header counts them; else 0 */
+	bool has_wrapped; /* the header counts more as written */
 	bool lacks_line_end; /* the last line looks whole, though nothing ends it */
 };
 

@@ -320,6 +320,13 @@ static bool take_remark(struct parser *parser, struct scan line)
 {
 	struct loss_mark mark;
 
+	/* Dumps that were joined say nothing of the time between them. */
+	if (remark_has_header(line) &&
+	    lines_position(&parser->lines) > parser->pass->outline->first_record) {
+		tally_line(parser->piece, &parser->piece->headers);
+		sight(parser, (struct sighting){ SIGHTED_HOLE });
+		return true;
+	}
 	if (!remark_is_loss(line, &mark))
 		return remark_is_expected(line);
 	take_loss(parser, scan_intern(&parser->names, mark.instance), mark.cpu, mark.count);
@@ -335,7 +342,7 @@ static bool take_line(struct parser *parser, struct scan line)
 	bool is_loss;
 
 	if (!head_parse(&parser->heads, &rest, &head) ||
-	    (head.layout == LAYOUT_PERF_NO_CPU && !parser->pass->lacks_cpus))
+	    (head.layout == LAYOUT_PERF_NO_CPU && !parser->pass->outline->lacks_cpus))
 		return take_remark(parser, line);
 	if (head.layout == LAYOUT_GRAPH)
 		return take_graph(parser, &head, rest);

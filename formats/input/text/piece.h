@@ -3,7 +3,7 @@
 #define FORMATS_INPUT_TEXT_PIECE_H
 
 #include "formats/input/batch.h"
-#include "formats/input/source.h"
+#include "formats/input/text/outline.h"
 
 /* A gap that the survey has found. */
 struct text_gap {
@@ -18,7 +18,7 @@ struct text_pass {
 	struct source source;
 	const struct request *request;
 	struct names *names;
-	bool lacks_cpus; /* perf script printed no CPU column */
+	const struct outline *outline;
 	bool is_survey; /* it gives sightings */
 	VECTOR(struct text_gap) gaps; /* by `after`; each is added to the events of its line */
 };
@@ -28,7 +28,7 @@ struct sighting {
 	enum {
 		SIGHTED_RECORD,
 		SIGHTED_LOSS,
-		SIGHTED_HOLE
+		SIGHTED_HOLE, /* any buffer may have lost events here */
 	} what;
 	uint16_t cpu;
 	const char *instance;
@@ -61,7 +61,7 @@ struct text_piece {
 	VECTOR(struct piece_cpu) cpus; /* empty if it has no record */
 	int64_t earliest, latest; /* the times of its lines */
 	uint64_t lines;
-	struct line_tally unread, held, holes, unprinted;
+	struct line_tally unread, held, holes, headers, unprinted;
 	char *first_unread; /* quoted */
 };
 

@@ -98,19 +98,24 @@ bool remark_has_hole(struct scan text)
 	return zero && memmem(zero, text.end - zero, hole, sizeof(hole));
 }
 
-/* Finds WORD by its first character, which is rare in traces. */
+/* Finds WORD, or OTHER_WORD if there is one, by their first character, which is rare in traces. */
 static bool holds_rare(struct scan text, const char *word, const char *other_word)
 {
 	while ((text.at = memchr(text.at, *word, scan_left(&text)))) {
-		if (scan_starts(&text, word) || scan_starts(&text, other_word))
+		if (scan_starts(&text, word) || (other_word && scan_starts(&text, other_word)))
 			return true;
 		text.at++;
 	}
 	return false;
 }
 
+bool remark_has_header(struct scan text)
+{
+	return holds_rare(text, "# tracer: ", NULL);
+}
+
 bool remark_may_tell_of_loss(struct scan text)
 {
-	return holds_rare(text, "OST ", "OPPED]") || holds_rare(text, "## CPU ", "## CPU ") ||
+	return holds_rare(text, "OST ", "OPPED]") || holds_rare(text, "## CPU ", NULL) ||
 	       remark_has_hole(text);
 }

@@ -15,6 +15,8 @@ bool remark_is_loss(struct scan line, struct loss_mark *ret);
 bool remark_is_perf_record(struct scan rest, bool *is_loss, uint64_t *count);
 /* Headers, comments, stack traces and rulers. */
 bool remark_is_expected(struct scan line);
+/* Whether TEXT has the line with which the kernel starts each dump of its buffer. */
+bool remark_has_header(struct scan text);
 /* A run of zero bytes, which is what a file system leaves of data that it never wrote. */
 bool remark_has_hole(struct scan text);
 /* Quick, and true of any TEXT that has a loss or a hole in it. */

@@ -6,7 +6,7 @@
 #include "util/prefetch.h"
 
 struct search {
-	const struct source *source;
+	const struct text_pass *pass;
 	uint64_t claimed;
 	struct lines lines[TEXT_THREADS_MAX];
 };
@@ -22,7 +22,7 @@ static bool claim(void *context, size_t lane UNUSED, void *slot)
 	struct searched *block = slot;
 
 	block->index = search->claimed++;
-	return block->index < lines_block_count(search->source);
+	return block->index < lines_block_count(&search->pass->source);
 }
 
 static void prepare(void *context, unsigned int thread, void *slot)
@@ -31,24 +31,30 @@ static void prepare(void *context, unsigned int thread, void *slot)
 	struct searched *block = slot;
 	struct lines *lines = &search->lines[thread];
 	/* The survey will meet the same error, and report it. */
-	SCOPED(error) struct error *error = lines_load(lines, search->source, block->index);
+	SCOPED(error) struct error *error = lines_load(lines, &search->pass->source, block->index);
+	uint64_t start = lines_position(lines), first_record = search->pass->outline->first_record;
+	struct scan later = lines->text;
 
-	block->may_have_loss = error || remark_may_tell_of_loss(lines->text);
+	if (start < first_record)
+		later.at += MIN(first_record - start, scan_left(&later));
+	block->may_have_loss =
+		error || remark_may_tell_of_loss(lines->text) || remark_has_header(later);
 }
 
 static void release(void *slot UNUSED)
 {
 }
 
-bool survey_is_needed(const struct source *source, unsigned int threads)
+static bool has_marks(const struct text_pass *pass)
 {
-	struct search search = { source };
+	struct search search = { pass };
+	unsigned int threads = pass->source.size > BLOCK_SIZE ? pass->request->threads : 1;
 	struct prefetch *prefetch = prefetch_create(&(struct prefetch_plan){
 		.context = &search,
 		.lanes = 1,
 		.depth = 256,
 		.slot_size = sizeof(struct searched),
-		.threads = source->size > BLOCK_SIZE ? MIN(threads, TEXT_THREADS_MAX) : 1,
+		.threads = MIN(threads, TEXT_THREADS_MAX),
 		.claim = claim,
 		.prepare = prepare,
 		.release = release,
@@ -58,12 +64,17 @@ bool survey_is_needed(const struct source *source, unsigned int threads)
 	while ((block = prefetch_next(prefetch, 0)) && !block->may_have_loss)
 		;
 
-	bool is_needed = block;
+	bool found = block;
 
 	prefetch_destroy(prefetch);
 	for (size_t i = 0; i < COUNT_OF(search.lines); i++)
 		free(search.lines[i].buffer);
-	return is_needed;
+	return found;
+}
+
+bool survey_is_needed(const struct text_pass *pass)
+{
+	return pass->outline->has_wrapped || has_marks(pass);
 }
 
 /* One CPU's part of one instance. */
@@ -78,7 +89,6 @@ struct buffer {
 struct survey {
 	struct text_pass *pass;
 	struct recording *recording;
-	uint64_t overwritten;
 	struct map buffers; /* by instance's name and CPU */
 	struct map instances; /* by name, to its number */
 	VECTOR(event_mask) holdings; /* by that number */
@@ -96,7 +106,7 @@ static struct buffer *find_buffer(struct survey *survey, const char *instance, u
 		buffer->instance = *number = *number ?: survey->instances.count;
 		VECTOR_REACH(&survey->holdings, buffer->instance);
 		/* Once any buffer has wrapped, nothing shows that another one has not. */
-		buffer->has_lost = survey->overwritten;
+		buffer->has_lost = survey->pass->outline->has_wrapped;
 	}
 	return buffer;
 }
@@ -193,9 +203,9 @@ static struct error *see_all(struct survey *survey)
 	return NULL;
 }
 
-struct error *survey_gaps(struct text_pass *pass, uint64_t overwritten, struct recording *recording)
+struct error *survey_gaps(struct text_pass *pass, struct recording *recording)
 {
-	struct survey survey = { pass, recording, overwritten };
+	struct survey survey = { pass, recording };
 
 	map_init(&survey.buffers, 2, sizeof(struct buffer));
 	map_init(&survey.instances, 1, sizeof(uint32_t));

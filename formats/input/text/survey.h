@@ -11,14 +11,10 @@
 #define TEXT_GAPS_MAX 1000000
 #define TEXT_BUFFERS_MAX 65536
 
-/* False if SOURCE surely has no mark of a loss. */
-bool survey_is_needed(const struct source *source, unsigned int threads);
+/* False if the text surely tells of no loss. */
+bool survey_is_needed(const struct text_pass *pass);
 
-/*
- * Fills in PASS's gaps, and counts them in RECORDING. OVERWRITTEN is what the header says was lost
- * before the first lines.
- */
-struct error *survey_gaps(struct text_pass *pass, uint64_t overwritten,
-			  struct recording *recording) MUST_CHECK;
+/* Fills in PASS's gaps, and counts them in RECORDING. */
+struct error *survey_gaps(struct text_pass *pass, struct recording *recording) MUST_CHECK;
 
 #endif

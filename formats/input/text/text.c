@@ -27,7 +27,7 @@ struct delivery {
 	struct calls *calls;
 	struct batch waiting, scratch; /* events that an earlier one may yet come before */
 	bool has_begun;
-	struct line_tally unread, held, unprinted;
+	struct line_tally unread, held, headers, unprinted;
 	char *first_unread;
 };
 
@@ -78,6 +78,7 @@ static void count_piece(struct delivery *delivery, struct text_piece *piece)
 	}
 	add_tally(&delivery->unread, piece->unread);
 	add_tally(&delivery->held, piece->held);
+	add_tally(&delivery->headers, piece->headers);
 	add_tally(&delivery->unprinted, piece->unprinted);
 	if (!delivery->first_unread)
 		delivery->first_unread = TAKE(piece->first_unread);
@@ -182,6 +183,12 @@ static void warn_of_lines(const struct delivery *delivery)
 			  "time runs backwards on %" PRIu64 " line%s, too far to be sorted, and is "
 			  "held still there; the first is line %" PRIu64,
 			  held->count, plural(held->count), held->first);
+	if (delivery->headers.count)
+		notes_add(
+			warnings,
+			"line %" PRIu64
+			" starts another dump of the buffer; the time between dumps counts as lost",
+			delivery->headers.first);
 	if (delivery->unprinted.count &&
 	    delivery->pass.request->wanted & (EVENT_BIT(SPAN_MARKER) | EVENT_BIT(MARKER)))
 		notes_add(warnings,
@@ -214,12 +221,10 @@ static void warn_of_end(const struct outline *outline, struct recording *recordi
 static struct error *run_pass(struct text_reader *reader, struct delivery *delivery)
 {
 	if (!reader->is_searched)
-		reader->needs_survey =
-			reader->outline.overwritten ||
-			survey_is_needed(&reader->plain.source, delivery->pass.request->threads);
+		reader->needs_survey = survey_is_needed(&delivery->pass);
 	reader->is_searched = true;
 	if (reader->needs_survey)
-		TRY(survey_gaps(&delivery->pass, reader->outline.overwritten, reader->recording));
+		TRY(survey_gaps(&delivery->pass, reader->recording));
 	TRY(deliver_all(delivery));
 	warn_of_lines(delivery);
 	warn_of_end(&reader->outline, reader->recording);
@@ -234,7 +239,7 @@ static struct error *text_read(void *state, const struct request *request)
 		.pass = { .source = reader->plain.source,
 			  .request = request,
 			  .names = reader->recording->names,
-			  .lacks_cpus = reader->outline.lacks_cpus },
+			  .outline = &reader->outline },
 		.recording = reader->recording,
 		.calls = calls,
 	};
