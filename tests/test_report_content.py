@@ -118,6 +118,7 @@ class OnThePage(ContentCase):
         lost = steps(_5=50 * MS, _6=100 * MS, _7=20 * MS)
         self.assertEqual([section["lost"] for section in page.data["sections"]], [lost] * 5)
         self.assertIn("Events were lost in 170.0 ms of the window (17%)", page.text)
+        self.assertIn("CPU 0, known for 55.0% of the time", page.text)
         self.assertIn("1,234 on CPU 0", page.text)
         self.assertEqual(page.series("freq")["CPU 0"][5:], [1200000, None, None, None, None])
         self.assertEqual(page.series("freq", 1)["unknown"][5:], [50 * MS] + [100 * MS] * 4)

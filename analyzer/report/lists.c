@@ -33,7 +33,7 @@ static void add_cell(struct text *text, const struct cell *cell, enum column_typ
 	if (!cell->is_number)
 		text_printf(text, "%s", cell->text ? cell->text : "unknown");
 	else if (type == COLUMN_PERCENT)
-		text_printf(text, "%.3g%%", cell->number / 1000.0);
+		text_printf(text, "%.1f%%", cell->number / 1000.0);
 	else
 		text_printf(text, "%" PRId64, cell->number);
 }

@@ -7,6 +7,8 @@
 #define WORST(value) .shape = SHAPE_WORST, .worst = 5, .values = (value)
 #define TOTAL(keys, all_values) .shape = SHAPE_TOTAL, .by = (keys), .values = (all_values)
 
+static const char *const known_frequency[] = { "freq_khz!=" };
+
 /* clang-format off */
 const struct outline outlines[] = {
 	{ "locks", "btrfs tree locks", {
@@ -50,11 +52,12 @@ const struct outline outlines[] = {
 		{ "Frequency residency", CHART_SHARES, QUANTITY_NS, "residency", { "freq_khz" },
 		  "frequencies", .per_cpu = true },
 	}, {
-		{ "Frequency by CPU",
-		  { TOTAL("cpu", "mean_khz,transitions"), .sort = "cpu" },
-		  { "cpu", "mean_khz", "transitions" },
-		  { "Lowest mean frequency", "CPU {cpu}, while it was known", "mean_khz", QUANTITY_KHZ,
-		    .lowest = true } },
+		{ "Frequency by CPU, in the time for which it is known",
+		  { TOTAL("cpu", "mean_khz,transitions,residency,residency_pct"), .sort = "cpu",
+		    .where = known_frequency, .where_count = COUNT_OF(known_frequency) },
+		  { "cpu", "mean_khz", "transitions", "residency", "residency_pct" },
+		  { "Lowest mean frequency", "CPU {cpu}, known for {residency_pct} of the time",
+		    "mean_khz", QUANTITY_KHZ, .lowest = true } },
 	} },
 	{ "io", "Block I/O", {
 		{ "Block I/O issued", CHART_STACK, QUANTITY_BYTES, "bytes", { "dev", "op" },

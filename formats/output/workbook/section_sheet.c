@@ -27,6 +27,7 @@ enum {
 /* More columns than this would be too thin to see, and become an area. */
 #define BARS_MAX 400
 #define AXIS_LABELS 12
+#define PRINT_PERCENT 70
 
 struct section_sheet {
 	struct book_sheet sheet;
@@ -111,10 +112,15 @@ static uint8_t chart_type(enum chart_style style, size_t steps)
 }
 
 static void paint(lxw_chart_series *drawn, const struct series *series, enum chart_style style,
-		  size_t steps)
+		  size_t steps, size_t place)
 {
+	/* Series that move as one lie on one line. Dashes let those underneath show through. */
+	static const uint8_t dashes[] = { LXW_CHART_LINE_DASH_SOLID, LXW_CHART_LINE_DASH_LONG_DASH,
+					  LXW_CHART_LINE_DASH_DASH, LXW_CHART_LINE_DASH_DOT };
 	lxw_chart_fill fill = { .color = series->colour };
-	lxw_chart_line line = { .color = series->colour, .width = 1.5F };
+	lxw_chart_line line = { .color = series->colour,
+				.width = 1.5F,
+				.dash_type = dashes[place % COUNT_OF(dashes)] };
 
 	chart_series_set_line(drawn, style == CHART_MEANS ? &line : &no_line);
 	if (style == CHART_PEAKS || (style == CHART_MEANS && steps <= BARS_MAX)) {
@@ -172,7 +178,7 @@ static void add_chart(struct section_sheet *at, const struct chart *chart, size_
 		chart_series_set_categories(added, name, FIRST_ROW, START_COLUMN, last,
 					    START_COLUMN);
 		chart_series_set_values(added, name, FIRST_ROW, column, last, column);
-		paint(added, series, chart->style, steps);
+		paint(added, series, chart->style, steps, series - chart->series.at);
 		column++;
 	}
 	chart_title_set_name(drawn, title);
@@ -181,10 +187,13 @@ static void add_chart(struct section_sheet *at, const struct chart *chart, size_
 	set_axes(drawn, &at->section->timeline);
 	chart_axis_set_num_format(drawn->y_axis, shares ? "0%" : "General");
 
-	/* Scales are of the library's own size, 480 by 288 pixels. */
+	/*
+	 * Scales are of the library's own size, 480 by 288 pixels. The chart ends just inside the
+	 * next column, so that it fills its own whatever font that is measured in.
+	 */
 	lxw_chart_options place = { .x_offset = 4,
 				    .y_offset = 4,
-				    .x_scale = (CHART_PIXELS - 8) / 480.0,
+				    .x_scale = (CHART_PIXELS - 3) / 480.0,
 				    .y_scale = (rows * ROW_PIXELS - 8) / 288.0 };
 
 	book_check(at->sheet.book, worksheet_insert_chart_opt(at->sheet.worksheet, at->free_row,
@@ -234,6 +243,8 @@ void section_sheet_write(struct book *book, const struct section *section)
 
 	if (!book_add_sheet(book, section->name, &at.sheet))
 		return;
+	worksheet_set_print_scale(at.sheet.worksheet, PRINT_PERCENT);
+	worksheet_set_v_pagebreaks(at.sheet.worksheet, (lxw_col_t[]){ START_COLUMN, 0 });
 	worksheet_freeze_panes(at.sheet.worksheet, FIRST_ROW, 0);
 	worksheet_set_column_pixels(at.sheet.worksheet, CHART_COLUMN, CHART_COLUMN, CHART_PIXELS,
 				    NULL);

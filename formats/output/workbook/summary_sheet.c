@@ -6,7 +6,7 @@
 
 #define LAST_COLUMN 8
 #define FIRST_WIDTH 30
-#define OTHER_WIDTH 16
+#define OTHER_WIDTH 19
 #define LINE_POINTS 15
 #define ROW_LINES_MAX 27
 
@@ -127,6 +127,7 @@ void summary_sheet_write(struct book *book, const struct document *document)
 	worksheet_set_column(summary.sheet.worksheet, 0, 0, FIRST_WIDTH, NULL);
 	worksheet_set_column(summary.sheet.worksheet, 1, LAST_COLUMN, OTHER_WIDTH, NULL);
 
+	worksheet_set_row(summary.sheet.worksheet, 0, 2 * LINE_POINTS, NULL);
 	add_line(&summary, document->title, STYLE_TITLE);
 	add_line(&summary, document->health, document->healthy ? STYLE_GOOD : STYLE_BAD);
 	add_heading(&summary, "The recording");
