@@ -78,7 +78,8 @@ class InTheWorkbook(ContentCase):
     def test_a_long_trace_is_widened_and_the_sheet_says_so(self):
         book = self.workbook(report_scenes.hour())
         self.assertEqual(book.columns("rt")["Real-time runtime by task (ms)"], {"motor": [30] * 3600})
-        self.assertRegex(book.notes("rt"), r"widened from 100(\.0)? ms to 1(\.000)? s")
+        self.assertIn("widened from 100.0 ms to 1.000 s", book.notes("rt"))
+        self.assertEqual(self.said, "")
 
 
 class OnThePage(ContentCase):
@@ -159,6 +160,14 @@ class OnThePage(ContentCase):
         self.assertEqual((list(runtime), list(latency)), (["early", "late"], ["late", "early"]))
         self.assertEqual(runtime, latency)
         self.assertNotEqual(runtime["early"], runtime["late"])
+
+    def test_cpus_that_move_as_one_share_a_colour(self):
+        trace = Trace()
+        for cpu, khz in enumerate([600000, 900000, 600000]):
+            trace.frequency(S + cpu, cpu, khz)
+        trace.tick(2 * S)
+        colours = [series["colour"] for series in self.page(trace).section("freq")["charts"][0]["series"]]
+        self.assertEqual([colours.index(colour) for colour in colours], [0, 1, 0])
 
     def test_a_window_of_no_length(self):
         trace = Trace()

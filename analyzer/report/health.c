@@ -98,7 +98,8 @@ static char *verdict_of(const struct recording *recording, const struct window *
 		text_printf(&text, "%s at unknown times",
 			    window->has_gaps ? ", and more" : "Events were lost");
 	if (!text.count)
-		text_printf(&text, "No lost events are on record");
+		text_printf(&text, "No lost events are on record%s",
+			    recording->warnings.count ? ", but see the warnings" : "");
 	return text.at;
 }
 
@@ -106,7 +107,8 @@ void health_describe(struct document *document, const struct run *run)
 {
 	struct window window = overall_window(run);
 
-	document->healthy = !run->recording->damaged && !run_lost_events(run);
+	document->healthy = !run->recording->damaged && !run->recording->warnings.count &&
+			    !run_lost_events(run);
 	document->health = verdict_of(run->recording, &window);
 	add_facts(document, run->recording, &window);
 	VECTOR_EACH(warning, &run->recording->warnings)

@@ -1,4 +1,6 @@
 /* The colours of a document's series, chosen so that colour-blind readers can tell them apart. */
+#include <math.h>
+
 #include "formats/output/document.h"
 #include "util/text.h"
 
@@ -65,7 +67,29 @@ static bool in_use(const struct chart *chart, uint32_t colour)
 	return false;
 }
 
-static void colour_chart(const struct document *document, struct chart *chart)
+/* Within 2% of each other in 19 of 20 steps, like the CPUs of one frequency domain. */
+static bool move_as_one(const struct series *a, const struct series *b, size_t steps)
+{
+	size_t known = 0, close = 0;
+
+	for (size_t i = 0; i < steps; i++) {
+		known += !isnan(a->values[i]) || !isnan(b->values[i]);
+		close += fabs(a->values[i] - b->values[i]) <= a->values[i] / 50;
+	}
+	return 20 * close >= 19 * known;
+}
+
+/* A line hides those beneath it. They share its colour, so that the legend does not mislead. */
+static uint32_t twin_colour(const struct chart *chart, const struct series *series, size_t steps)
+{
+	for (const struct series *other = chart->series.at; other < series; other++) {
+		if (move_as_one(other, series, steps))
+			return other->colour;
+	}
+	return 0;
+}
+
+static void colour_chart(const struct document *document, struct chart *chart, size_t steps)
 {
 	size_t slot = 0;
 
@@ -81,6 +105,8 @@ static void colour_chart(const struct document *document, struct chart *chart)
 			series->colour = wanted;
 	}
 	VECTOR_EACH(series, &chart->series) {
+		if (!series->colour && chart->style == CHART_MEANS)
+			series->colour = twin_colour(chart, series, steps);
 		if (series->colour)
 			continue;
 		while (slot < SLOTS - 1 && in_use(chart, slot_colour(slot)))
@@ -93,6 +119,6 @@ void document_colour(struct document *document)
 {
 	VECTOR_EACH(section, &document->sections) {
 		VECTOR_EACH(chart, &section->charts)
-			colour_chart(document, chart);
+			colour_chart(document, chart, section->timeline.count);
 	}
 }

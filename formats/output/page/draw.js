@@ -88,12 +88,9 @@ function drawPeaks(scene) {
 }
 
 /** @param {Scene} scene */
-function drawMeans({ canvas, series, section, steps, x, y }) {
-  canvas.lineWidth = 2;
-  series.forEach(({ values, colour }, place) => {
-    // Series that move as one lie on one line. Dashes let those underneath show through.
-    const twins = series.slice(0, place).filter((other) => alike(other.values, values, steps));
-    canvas.setLineDash(twins.length ? [6, 6 * twins.length] : []);
+function drawMeans({ canvas, area, series, section, steps, x, y }) {
+  canvas.lineWidth = steps.length > area.w ? 1 : 2;
+  for (const { values, colour } of series) {
     canvas.strokeStyle = colour;
     canvas.beginPath();
     for (const index of steps) {
@@ -105,19 +102,7 @@ function drawMeans({ canvas, series, section, steps, x, y }) {
       canvas.lineTo(right, y(value));
     }
     canvas.stroke();
-  });
-}
-
-/**
- * @param {(number | null)[]} some
- * @param {(number | null)[]} others
- * @param {number[]} steps
- * @returns {boolean} whether most of their values are within 2% of each other
- */
-function alike(some, others, steps) {
-  const known = steps.filter((i) => some[i] !== null || others[i] !== null);
-  const apart = known.filter((i) => Math.abs((some[i] ?? 0) - (others[i] ?? 0)) > (some[i] ?? 0) / 50);
-  return apart.length < known.length / 2;
+  }
 }
 
 /**

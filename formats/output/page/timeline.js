@@ -1,6 +1,7 @@
 // The charts on their one time axis: zoom, hover, and going to a stretch.
 
 const AXIS_WIDTH = 64;
+const LABEL_WIDTH = 130;
 const LABEL_HEIGHT = 18;
 
 /** One chart, with its legend. */
@@ -20,7 +21,7 @@ class Lane {
     this.graph = null;
     this.legend = new Legend(chart, () => this.redraw());
     this.cursor = element("div", "cursor");
-    this.mark = element("div", "mark");
+    this.mark = Object.assign(element("div", "mark"), { hidden: true });
     this.holder = element("div", "graph");
     this.holder.style.height = `${(chart.part ? 46 : 112) + (hasAxis ? LABEL_HEIGHT : 0)}px`;
     const overlay = element("div", "overlay", this.cursor, this.mark);
@@ -49,7 +50,7 @@ class Lane {
       xAxisHeight: LABEL_HEIGHT,
       interactionModel: { mousedown, willDestroyContextMyself, dblclick: () => this.timeline.reset() },
       axes: {
-        x: { ...axis, drawAxis: this.hasAxis, axisLabelWidth: 130, ticker: this.timeline.ticks.bind(this.timeline) },
+        x: { ...axis, drawAxis: this.hasAxis, axisLabelWidth: LABEL_WIDTH, ticker: this.timeline.ticks.bind(this.timeline) },
         y: { ...axis, axisLabelWidth: AXIS_WIDTH - 6, ticker: this.ticks.bind(this) },
       },
       plotter: this.paint.bind(this),
@@ -145,7 +146,7 @@ class Timeline {
     for (const section of report.sections)
       section.charts.forEach((chart, index) => root.append(...this.addChart(section, chart, index)));
     for (const lane of this.lanes) lane.createGraph();
-    this.reset();
+    this.label();
   }
 
   /** @returns {HTMLElement} */
@@ -200,7 +201,7 @@ class Timeline {
     const spacing = roundUp(Math.max(((to - from) * labelPixels) / Math.max(pixels, 1), 1));
     const first = Math.ceil(from / spacing);
     // A label at the very end would be pushed aside, away from its line.
-    const last = Math.floor((to - ((to - from) * 65) / Math.max(pixels, 65)) / spacing);
+    const last = Math.floor((to - ((to - from) * LABEL_WIDTH) / 2 / Math.max(pixels, LABEL_WIDTH)) / spacing);
     return Array.from({ length: Math.max(last - first + 1, 0) }, (_, i) => ({
       v: (first + i) * spacing,
       label: `${this.clock((first + i) * spacing, spacing)} s`,
@@ -223,9 +224,15 @@ class Timeline {
     const left = Math.max(start, Math.min(from, end - length));
     this.view = [left, left + length];
     for (const lane of this.lanes) lane.redraw();
+    this.label();
+  }
+
+  /** Gives the view as options for the command line, and the legends their resting figures. */
+  label() {
+    const [left, right] = this.view;
     // Rounded inwards, because a time outside the recording is refused.
-    const digit = 10 ** Math.max(Math.floor(Math.log10(length)) - 3, 0);
-    const ends = [Math.ceil(left / digit), Math.floor((left + length) / digit)].map((n) => this.clock(n * digit, digit));
+    const digit = 10 ** Math.max(Math.floor(Math.log10(right - left)) - 3, 0);
+    const ends = [Math.ceil(left / digit), Math.floor(right / digit)].map((n) => this.clock(n * digit, digit));
     this.range.textContent = `--from ${ends[0]} --to ${ends[1]}`;
     this.hover(null);
   }

@@ -112,15 +112,10 @@ static uint8_t chart_type(enum chart_style style, size_t steps)
 }
 
 static void paint(lxw_chart_series *drawn, const struct series *series, enum chart_style style,
-		  size_t steps, size_t place)
+		  size_t steps)
 {
-	/* Series that move as one lie on one line. Dashes let those underneath show through. */
-	static const uint8_t dashes[] = { LXW_CHART_LINE_DASH_SOLID, LXW_CHART_LINE_DASH_LONG_DASH,
-					  LXW_CHART_LINE_DASH_DASH, LXW_CHART_LINE_DASH_DOT };
 	lxw_chart_fill fill = { .color = series->colour };
-	lxw_chart_line line = { .color = series->colour,
-				.width = 1.5F,
-				.dash_type = dashes[place % COUNT_OF(dashes)] };
+	lxw_chart_line line = { .color = series->colour, .width = 1.5F };
 
 	chart_series_set_line(drawn, style == CHART_MEANS ? &line : &no_line);
 	if (style == CHART_PEAKS || (style == CHART_MEANS && steps <= BARS_MAX)) {
@@ -150,7 +145,6 @@ static void set_axes(lxw_chart *drawn, const struct timeline *timeline)
 	chart_axis_set_num_format(drawn->x_axis, format);
 	chart_axis_set_interval_unit(drawn->x_axis, spacing);
 	chart_axis_set_interval_tick(drawn->x_axis, spacing);
-	chart_axis_set_min(drawn->y_axis, 0);
 	chart_axis_major_gridlines_set_line(drawn->y_axis, &faint_line);
 }
 
@@ -178,7 +172,7 @@ static void add_chart(struct section_sheet *at, const struct chart *chart, size_
 		chart_series_set_categories(added, name, FIRST_ROW, START_COLUMN, last,
 					    START_COLUMN);
 		chart_series_set_values(added, name, FIRST_ROW, column, last, column);
-		paint(added, series, chart->style, steps, series - chart->series.at);
+		paint(added, series, chart->style, steps);
 		column++;
 	}
 	chart_title_set_name(drawn, title);
@@ -186,6 +180,8 @@ static void add_chart(struct section_sheet *at, const struct chart *chart, size_
 	chart_set_series_gap(drawn, 15);
 	set_axes(drawn, &at->section->timeline);
 	chart_axis_set_num_format(drawn->y_axis, shares ? "0%" : "General");
+	if (chart->style == CHART_MEANS)
+		chart_axis_set_min(drawn->y_axis, 0);
 
 	/*
 	 * Scales are of the library's own size, 480 by 288 pixels. The chart ends just inside the
