@@ -26,7 +26,7 @@ enum {
 #define NOTE_ROWS 2
 /* More columns than this would be too thin to see, and become an area. */
 #define BARS_MAX 400
-#define AXIS_LABELS 12
+#define AXIS_LABELS 8
 #define PRINT_PERCENT 70
 
 struct section_sheet {
@@ -134,17 +134,21 @@ static void set_axes(lxw_chart *drawn, const struct timeline *timeline)
 	static lxw_chart_font plain = { .size = 9, .bold = LXW_EXPLICIT_FALSE };
 	SCOPED(free)
 	char *name = xasprintf("Trace clock (s), in steps of %s", duration_text(timeline->step).at);
-	char format[] = "0.000000000";
-	size_t decimals = 9, spacing = timeline->count / AXIS_LABELS + 1;
+	int decimals = 9;
 
 	for (int64_t step = timeline->step; decimals && step % 10 == 0; step /= 10)
 		decimals--;
-	format[decimals ? 2 + decimals : 1] = '\0';
+
+	/* LibreOffice ignores the spacing, and sets as many labels as fit: blanks keep them apart.
+	 */
+	SCOPED(free)
+	char *format = xasprintf("\"   \"%.*s\"   \"", decimals ? 2 + decimals : 1, "0.000000000");
+
 	chart_axis_set_name(drawn->x_axis, name);
 	chart_axis_set_name_font(drawn->x_axis, &plain);
 	chart_axis_set_num_format(drawn->x_axis, format);
-	chart_axis_set_interval_unit(drawn->x_axis, spacing);
-	chart_axis_set_interval_tick(drawn->x_axis, spacing);
+	chart_axis_set_interval_unit(drawn->x_axis, timeline->count / AXIS_LABELS + 1);
+	chart_axis_set_major_tick_mark(drawn->x_axis, LXW_CHART_AXIS_TICK_MARK_NONE);
 	chart_axis_major_gridlines_set_line(drawn->y_axis, &faint_line);
 }
 
