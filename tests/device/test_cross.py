@@ -1,0 +1,98 @@
+"""The static builds under qemu-user, held to the host's build. `make test-cross` builds them first."""
+import re
+import subprocess
+import sys
+
+from mock_tracefs import MockTracefs
+from support import BUILD, FIXTURES, FTALLY, Case
+from test_record import busy_trace
+
+TABLES = ["locks", "rt", "freq", "wakeups", "io", "spans", "counts", "contention"]
+SIZE_LIMIT = 2_000_000
+FAR = 5 << 30
+
+
+def run(*command):
+    done = subprocess.run(list(map(str, command)), capture_output=True, timeout=600, cwd=FIXTURES)
+    return done.returncode, done.stdout, done.stderr
+
+
+def fixtures():
+    """Every file or copied tracefs that the host's build takes for a trace."""
+    folders = {path.parent for path in FIXTURES.rglob("per_cpu")}
+    files = [path for path in FIXTURES.rglob("*") if path.is_file() and not folders.intersection(path.parents)]
+    return [path.relative_to(FIXTURES) for path in sorted([*files, *folders]) if run(FTALLY, "info", path)[0] != 2]
+
+
+class Cross:
+    def setUp(self):
+        super().setUp()
+        self.folder = BUILD / "static" / self.architecture
+
+    def foreign(self, *args):
+        return run(self.emulator, self.folder / "ftally", *args)
+
+    def same(self, *args):
+        """Returns whether there was any output to compare."""
+        ours = run(FTALLY, *args)
+        self.assertEqual(self.foreign(*args), ours, args)
+        return bool(ours[1])
+
+    def test_the_programs_are_static_and_small(self):
+        for name in ("ftally", "ftally-record"):
+            self.assertLess((self.folder / name).stat().st_size, SIZE_LIMIT)
+            self.assertIn(b"no dynamic section", run("readelf", "-d", self.folder / name)[1])
+
+    def test_every_table_of_every_fixture(self):
+        compared = dict.fromkeys([*TABLES, "metrics", "info"], 0)
+        for fixture in fixtures():
+            status, _, err = self.foreign("info", fixture)
+            if status == 2 and re.search(rb"libarchive|libtracecmd", err):
+                continue
+            for command in compared:
+                with self.subTest(fixture=str(fixture), command=command):
+                    compared[command] += self.same(command, fixture)
+        self.assertNotIn(0, compared.values(), compared)
+
+    def test_the_views_and_formats(self):
+        for arguments in ["locks --by owner,fs,block,comm --values wait_p99,hold_mean,hold_pct --total",
+                          "locks --classic", "rt --all --by cpu,freq_khz --wide --format excel-eu",
+                          "rt --worst 20 --format table", "freq --by cpu,state --values mean_khz,transitions -I 7ms",
+                          "wakeups --all --histogram latency --format table", "io --by size_bytes --format json",
+                          "spans --from +100ms --to -100ms --unit us -j 3"]:
+            for architecture in ("arm64", "armhf", "s390x"):
+                with self.subTest(arguments=arguments, recorded_on=architecture):
+                    self.assertTrue(self.same(*arguments.split(), f"{architecture}/mixed.dat") or architecture == "s390x")
+        self.assertTrue(self.same("compare", "arm64/mixed.dat", "--vs", "armhf/mixed.dat"))
+
+    def test_data_beyond_4_gb(self):
+        near = FIXTURES / "armhf" / "mixed.dat"
+        content = near.read_bytes()
+        # The BUFFER option is at the end, and lists each CPU's number, offset and size.
+        places = re.findall(rb"^ +(\d+) (\d+)\t(\d+)\t\[id", run("trace-cmd", "dump", "--options", "-i", near)[1], re.M)
+        self.assertEqual(len(places), 4)
+        moved = bytearray(content)
+        for _, offset, size in ([int(number) for number in place] for place in places):
+            at = content.rindex(offset.to_bytes(8, "little") + size.to_bytes(8, "little"))
+            moved[at:at + 8] = (FAR + offset).to_bytes(8, "little")
+            moved[offset:offset + size] = bytes(size)
+        with open(self.write("far.dat", moved), "r+b") as sparse:
+            sparse.seek(FAR)
+            sparse.write(content)
+        self.assertEqual(self.foreign("locks", self.tmp / "far.dat")[:2], (0, self.ftally("locks", near).stdout))
+
+    def test_the_recorder_writes_in_its_own_byte_order(self):
+        tracefs = MockTracefs(self.tmp / "tracefs", busy_trace(), **self.kernel)
+        status, out, err = tracefs.run(self.emulator, self.folder / "ftally-record", "-o", "-", "--for", "rt", "-d", "10ms")
+        self.assertEqual(status, 0, err)
+        self.assertEqual(self.ftally("rt", self.write("run.dat", out)).out,
+                         self.ftally("rt", busy_trace().save(self.tmp / "generated.dat", order=sys.byteorder)).out)
+        self.assertEqual(run("trace-cmd", "report", "-i", self.tmp / "run.dat")[1].count(b"sched_switch"), 6000)
+
+
+class Armhf(Cross, Case):
+    architecture, emulator, kernel = "armhf", "qemu-arm", dict(order="little", long_size=4)
+
+
+class S390x(Cross, Case):
+    architecture, emulator, kernel = "s390x", "qemu-s390x", dict(order="big", long_size=8)

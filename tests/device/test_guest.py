@@ -1,0 +1,171 @@
+"""Judges what scene.sh left in the guest. `make test-device` runs both."""
+import re
+import subprocess
+
+from support import BUILD, Case
+
+MS = 10**6
+TABLES = ["locks", "rt", "freq", "wakeups", "io", "spans", "counts", "contention"]
+# As in workload.c and boot.sh.
+ROUNDS, BUSY, PRIORITY = 40, 5 * MS, 70
+LITTLE_KHZ, BIG_KHZ = 1400000, 2200000
+
+
+class Recorder:
+    def setUp(self):
+        super().setUp()
+        self.folder = BUILD / "guest" / self.board / "out" / self.recorder
+        self.cpus = int((self.folder.parent / "cpus").read_text())
+
+    def text(self, name):
+        return (self.folder / name).read_text()
+
+    def case(self, name, status=0, saying=""):
+        """Checks how it ended and that tracefs is as before, and returns its trace."""
+        self.assertEqual(int(self.text(f"{name}.status")), status, self.text(f"{name}.err"))
+        self.assertIn(saying, self.text(f"{name}.err"))
+        self.assertEqual(self.text(f"{name}.after"), self.text(f"{name}.before"))
+        return self.folder / f"{name}.trace"
+
+    def total(self, table, trace, *args):
+        return self.rows(table, trace, "--total", "--strict", *args)
+
+    def whole(self, trace):
+        """It opens without damage or loss, and reaches to the recorder's last marker."""
+        self.assertTrue(self.total("counts", trace, "--from", f"marker:{self.recorder}: start",
+                                   "--to", f"marker:{self.recorder}: end"))
+
+    def test_the_guests_output_is_the_hosts(self):
+        trace = self.case("workload")
+        for command in [*TABLES, "metrics"]:
+            with self.subTest(command):
+                ours = self.ftally(command, trace.name, cwd=self.folder).stdout
+                self.assertGreater(ours.count(b"\n"), 1)
+                self.assertEqual((self.folder / f"{command}.csv").read_bytes(), ours)
+
+    def test_the_workload_is_all_there(self):
+        trace = self.case("workload")
+        [motor] = self.total("rt", trace, "--by", "prio,comm", "--where", "comm=motor", "--values", "runtime")
+        self.assertEqual(motor["prio"], PRIORITY)
+        self.assertGreater(motor["runtime_ns"], 0.9 * ROUNDS * BUSY)
+        [frame] = self.total("spans", trace, "--by", "name,comm", "--values", "calls,span_min")
+        self.assertEqual((frame["name"], frame["comm"], frame["calls"]), ("frame", "motor", ROUNDS))
+        self.assertGreater(frame["span_min_ns"], 0.9 * BUSY)
+        counts = {row["event"]: row["count"] for row in self.total("counts", trace)}
+        self.assertGreater(counts["btrfs_tree_unlock"], 100)
+        self.assertEqual(counts["btrfs_tree_lock"] + counts.get("btrfs_try_tree_write_lock", 0), counts["btrfs_tree_unlock"])
+
+    def test_under_performance_the_frequency_is_known_from_the_start(self):
+        trace = self.case("performance")
+        rows = self.total("freq", trace, "--from", f"marker:{self.recorder}: start")
+        self.assertEqual({(row["cpu"], row["freq_khz"]) for row in rows},
+                         {(cpu, LITTLE_KHZ if cpu < self.cpus - 2 else BIG_KHZ) for cpu in range(self.cpus)})
+        [unknown] = [row for row in self.total("freq", trace, "--by", "freq_khz") if row["freq_khz"] is None]
+        self.assertLess(unknown["residency_ns"] / (self.cpus * unknown["length_ns"]), 0.05)
+        self.assertGreaterEqual(unknown["length_ns"], 3000 * MS)
+        # At the start, after one and two seconds, and at the end.
+        self.assertGreaterEqual(self.as_text(trace).count(f"state={BIG_KHZ} cpu_id={self.cpus - 1}\n"), 4)
+
+    def test_an_offline_cpu_gets_no_frequency(self):
+        rows = self.total("freq", self.case("offline"))
+        self.assertEqual({row["cpu"] for row in rows if row["freq_khz"]}, set(range(self.cpus)) - {1})
+
+    def test_tracefs_is_mounted_for_the_time_being(self):
+        self.whole(self.case("unmounted"))
+        self.assertEqual(self.text("unmounted.after"), "")
+
+    def test_with_a_folder_named_nothing_is_mounted(self):
+        self.assertFalse(self.case("elsewhere", 2, "cannot use '/tmp' as tracefs").exists())
+
+    def test_an_unknown_event(self):
+        self.assertFalse(self.case("unknown-event", 2, "no event sched:no_such_event").exists())
+
+    def test_the_command_has_our_input_and_gives_its_status(self):
+        self.whole(self.case("status", 7))
+        self.assertFalse(self.case("missing", 127, "cannot run 'no-such-program'").exists())
+
+    def test_sigint(self):
+        self.whole(self.case("sigint"))
+
+    def test_sigterm_reaches_the_command(self):
+        self.whole(self.case("sigterm", 128 + 15))
+
+    def test_a_killed_recorders_instance_is_removed(self):
+        self.assertIn("ftally-", self.text("after-kill.before"))
+        self.assertIn("removed the instance", self.text("after-kill.err"))
+        self.assertEqual(self.text("after-kill.after"), self.text("sigterm.after"))
+
+    def test_standard_output(self):
+        self.whole(self.case("stdout", saying="chatter"))
+        self.case("closed-pipe", 2, "cannot write")
+
+    def test_a_disk_that_others_fill_keeps_the_older_file(self):
+        self.assertEqual(self.case("overfull", 2, "cannot write").read_text(), "older\n")
+        self.assertEqual(self.text("overfull.files").split(), ["other", "trace"])
+
+    def test_odd_settings_are_overridden_and_put_back(self):
+        self.assertEqual([row["name"] for row in self.total("spans", self.case("settings"))], ["odd"])
+        self.assertIn("[boot]", self.text("settings.after"))
+
+    def test_somebody_elses_trace_is_left_alone(self):
+        self.case("busy", 2, "'spans' needs the top-level buffer")
+        self.whole(self.case("busy-default", saying="skipping 'spans'"))
+        self.assertEqual(self.text("busy.kept"), "1\n")
+
+    def test_losses_are_reported_with_a_size_that_avoids_them(self):
+        lossy = self.case("losses", saying="warning: lost")
+        self.assertGreater(self.rows("counts", lossy, "--total", "--strict", status=3)[0]["lost_ns"], 0)
+        self.whole(self.case("advised"))
+        self.assertNotIn("lost", self.text("advised.err"))
+
+
+class Record(Recorder):
+    recorder = "ftally-record"
+
+    def as_text(self, trace):
+        return subprocess.run(["trace-cmd", "report", "-i", trace], capture_output=True, text=True, check=True).stdout
+
+    def test_trace_cmd_sees_every_record(self):
+        trace = self.case("workload")
+        stated = int(re.search(r"wrote (\d+) records", self.text("workload.err"))[1])
+        self.assertEqual(self.total("counts", trace, "--by", "none")[0]["count"], stated)
+        text = self.as_text(trace)
+        self.assertEqual(len(re.findall(r"\[\d{3}\] +\d+\.\d{6}: ", text)), stated)
+        self.assertEqual(len(re.findall(r"motor-\d+ .*tracing_mark_write: B\|\d+\|frame", text)), ROUNDS)
+
+    def test_it_takes_little_memory(self):
+        self.assertLess(int(re.search(r"peak: (\d+) KiB", self.text("workload.err"))[1]), 16 << 10)
+
+    def test_it_stops_while_the_disk_can_still_take_the_file(self):
+        self.whole(self.case("full", 3, "stopped early"))
+        self.assertEqual(self.text("full.files"), "trace\n")
+
+
+class Capture(Recorder):
+    recorder = "capture.sh"
+
+    def as_text(self, trace):
+        return subprocess.run(["gzip", "-dc", trace], capture_output=True, text=True, check=True).stdout
+
+    def test_the_script_may_come_from_standard_input(self):
+        self.whole(self.case("sent"))
+
+    def test_a_full_disk_keeps_the_older_file(self):
+        self.assertEqual(self.case("full", 2, "cannot write").read_text(), "older\n")
+        self.assertEqual(self.text("full.files"), "trace\n")
+
+
+class Record_arm64(Record, Case):
+    board = "arm64"
+
+
+class Capture_arm64(Capture, Case):
+    board = "arm64"
+
+
+class Record_armhf(Record, Case):
+    board = "armhf"
+
+
+class Capture_armhf(Capture, Case):
+    board = "armhf"

@@ -1,0 +1,67 @@
+"""A folder of plain files that the recorders take for tracefs, with the pages of a generated trace in it."""
+import os
+import subprocess
+import sys
+
+from tracegen import Encoding, container
+
+SETTINGS = {"tracing_on": "1\n", "trace_clock": "[local] global mono\n", "buffer_size_kb": "7 (expanded: 1408)\n",
+            "current_tracer": "nop\n", "set_event": "", "trace": "", "trace_marker": "", "options/overwrite": "1\n"}
+
+# A folder's mkdir does not fill it, so the instance is put in place under the pid that the recorder will have.
+LAUNCH = 'cp -R "$FTALLY_TRACEFS/template" "$FTALLY_TRACEFS/instances/ftally-$$$0" && exec "$@"'
+
+
+def guarded(folder):
+    """An environment in which a recorder neither looks for the host's tracefs nor mounts it."""
+    return {**os.environ, "FTALLY_TRACEFS": str(folder)}
+
+
+class MockTracefs:
+    """TRACE's own records are the instance's; those of MARKERS, an instance of it, are the top level's."""
+
+    def __init__(self, folder, trace, markers=None, without=(), **encoding):
+        self.folder, self.trace, self.without = folder, trace, without
+        self.how = Encoding(**{"order": sys.byteorder, **encoding})
+        (folder / "instances").mkdir(parents=True)
+        self.suffix = "-spans" if markers else ""
+        self.fill(folder / "template", trace)
+        self.fill(folder, markers or trace.instance("unused"))
+        (folder / "saved_cmdlines").write_text("".join(f"{pid} {comm}\n" for pid, comm in trace.comms.items()))
+
+    def files(self, buffer):
+        yield from ((name, text.encode()) for name, text in SETTINGS.items())
+        layouts = self.trace.layouts(self.how)
+        headers = container.metadata(self.how, layouts, b"", b"", b"")[0]
+        page, event = headers.removeprefix(b"header_page\0").split(b"header_event\0")
+        yield "events/header_page", page[8:]
+        yield "events/header_event", event[8:]
+        for layout in layouts.values():
+            if layout.system not in self.without:
+                yield f"events/{layout.system}/{layout.name}/format", layout.text
+                yield f"events/{layout.system}/{layout.name}/enable", b"0\n"
+        for cpu, pages in enumerate(buffer.pages(self.how, self.trace.cpus)):
+            records = sum(record.cpu == cpu and record.name is not None for record in buffer.records)
+            overrun = buffer.counters.get(cpu, [0])[0]
+            yield f"per_cpu/cpu{cpu}/trace_pipe_raw", b"".join(pages)
+            yield f"per_cpu/cpu{cpu}/stats", (f"entries: 0\noverrun: {overrun}\ncommit overrun: 0\n"
+                                              f"dropped events: 0\nread events: {records}\n").encode()
+
+    def fill(self, folder, buffer):
+        for name, content in self.files(buffer):
+            (folder / name).parent.mkdir(parents=True, exist_ok=True)
+            (folder / name).write_bytes(content)
+
+    def start(self, *command, **options):
+        return subprocess.Popen(["sh", "-c", LAUNCH, self.suffix, *map(str, command)], env=guarded(self.folder),
+                                **{"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, **options})
+
+    def run(self, *command, **options):
+        """Returns the exit status, standard output as bytes and standard error as text."""
+        with self.start(*command, **options) as process:
+            out, err = process.communicate(timeout=120)
+        return process.returncode, out, err.decode()
+
+    def enabled(self):
+        return {f"{path.parts[-3]}:{path.parts[-2]}" for path in self.folder.glob("instances/*/events/*/*/enable")
+                if path.read_text().strip() == "1"}

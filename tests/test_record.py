@@ -1,0 +1,243 @@
+"""ftally-record and capture.sh without a kernel. tests/device/ has the tests that need one."""
+import re
+import signal
+import subprocess
+import time
+import unittest
+
+from mock_tracefs import MockTracefs, guarded
+from support import BUILD, ROOT, Case
+from tracegen import IDLE, MS, S, Task, Trace
+
+RECORDER = BUILD / "ftally-record"
+CAPTURE = ROOT / "tools" / "capture.sh"
+# A pid that no task of this machine is likely to have, as the recorder takes names from /proc too.
+MOTOR = Task(4190301, "motor", prio=19)
+ROUNDS = 3000
+needs_recorder = unittest.skipUnless(RECORDER.exists(), "built without libtracefs")
+
+
+def busy_trace():
+    """Enough for several chunks: the motor runs for 1 ms in every 3, on CPUs 1 and 11."""
+    trace = Trace(cpus=12)
+    for round in range(ROUNDS):
+        cpu = 11 if round % 3 else 1
+        trace.switch(S + 3 * round * MS, IDLE, MOTOR, cpu=cpu, state="R")
+        trace.switch(S + (3 * round + 1) * MS, MOTOR, IDLE, cpu=cpu)
+    return trace
+
+
+def short_trace():
+    trace = Trace(cpus=2)
+    trace.switch(S, IDLE, MOTOR, state="R")
+    trace.switch(S + MS, MOTOR, IDLE)
+    return trace
+
+
+def report(path, *options):
+    return subprocess.run(["trace-cmd", "report", "-t", *options, "-i", path], capture_output=True, text=True,
+                          check=True).stdout
+
+
+class Options:
+    """What both recorders share. None of it gets as far as a tracefs."""
+
+    def run_it(self, *args):
+        return subprocess.run([self.program, *args], env=guarded(self.tmp / "none"), cwd=self.tmp,
+                              capture_output=True, text=True, timeout=60)
+
+    def listed(self, *args):
+        done = self.run_it("--list", *args)
+        self.assertEqual(done.returncode, 0, done.stderr)
+        return set(done.stdout.split())
+
+    def test_locks_come_with_their_releases(self):
+        events = self.listed("--for", "locks")
+        self.assertLessEqual({f"btrfs:btrfs_{name}" for name in
+                              ("tree_lock", "tree_unlock", "tree_read_lock", "tree_read_unlock", "try_tree_read_lock")},
+                             events)
+        self.assertNotIn("sched:sched_switch", events)
+
+    def test_tables_and_events_add_up(self):
+        self.assertEqual(self.listed("--for", "io,rt", "--for=freq", "-e", "irq", "-e", "timer/tick_stop"),
+                         self.listed("--for", "io") | self.listed("--for", "rt") | self.listed("--for", "freq") |
+                         {"irq:*", "timer:tick_stop"})
+        self.assertEqual(self.listed("-e", "irq:softirq_raise"), {"irq:softirq_raise"})
+        self.assertEqual(self.listed(), self.listed("--for", "all"))
+
+    def test_bad_usage_is_refused_by_name(self):
+        for args, saying in [(["--for", "lock"], "unknown table 'lock'"), (["--for", ""], "table"), (["-d", "10"], "10"),
+                             (["-d", "0s"], "0s"), (["-d", "-1s"], "-1s"), (["-b", "0"], "0"), (["-b", "4M"], "4M"),
+                             (["-e", "../x"], "../x"), (["-e", "a:b:c"], "a:b:c"), (["-e", "sched:"], "sched:"),
+                             (["--bogus"], "--bogus"), (["-o"], "-o"), (["sleep", "1"], "after --"),
+                             (["--"], "no command"), (["-d", "1s", "--", "true"], "either")]:
+            with self.subTest(args):
+                done = self.run_it(*args)
+                self.assertEqual((done.returncode, done.stdout), (2, ""))
+                self.assertIn(saying, done.stderr)
+
+    def test_without_tracefs_the_old_file_stays(self):
+        self.write("old", "precious")
+        done = self.run_it("-o", "old", "-d", "1s")
+        self.assertEqual(done.returncode, 2)
+        self.assertIn(f"cannot use '{self.tmp / 'none'}' as tracefs", done.stderr)
+        self.assertEqual({path.name: path.read_text() for path in self.tmp.iterdir()}, {"old": "precious"})
+
+    def test_an_unwritable_file_is_found_out_first(self):
+        done = self.run_it("-o", "no/such/folder", "--", "touch", "ran")
+        self.assertEqual(done.returncode, 2)
+        self.assertIn("cannot write 'no/such/folder'", done.stderr)
+        self.assertFalse((self.tmp / "ran").exists())
+
+
+@needs_recorder
+class RecorderOptions(Options, Case):
+    program = RECORDER
+
+
+class CaptureOptions(Options, Case):
+    program = CAPTURE
+
+    @needs_recorder
+    def test_its_events_are_those_that_the_analyses_declare(self):
+        def ask(*args):
+            return subprocess.run([RECORDER, *args], env=guarded(self.tmp), capture_output=True, text=True).stdout
+
+        tables = re.findall(r"^  (\w+)  ", ask("--help").split("Tables:")[1].split("\n\n")[0], re.M)
+        self.assertIn("locks", tables)
+        self.assertIn(f"Tables: {' '.join(tables)}\n", self.run_it("--help").stdout)
+        for table in tables:
+            with self.subTest(table):
+                self.assertEqual(self.listed("--for", table), set(ask("--list", "--for", table).split()))
+
+
+@needs_recorder
+class Recording(Case):
+    def mock(self, trace, **options):
+        self.tracefs = MockTracefs(self.tmp / "tracefs", trace, **options)
+        self.file = self.tmp / "out" / "run.dat"
+        self.file.parent.mkdir(exist_ok=True)
+
+    def record(self, *args, status=0, **options):
+        got, self.out, self.err = self.tracefs.run(RECORDER, "-o", self.file, *args, **options)
+        self.assertEqual(got, status, self.err)
+
+    def runtimes(self, path):
+        return {row["cpu"]: (row["runs"], row["runtime_ns"])
+                for row in self.rows("rt", path, "--total", "--by", "cpu", "--values", "runs,runtime")}
+
+    def test_the_file_holds_every_page(self):
+        self.mock(busy_trace())
+        self.record("--for", "rt", "-d", "20ms")
+        self.assertIn(f"wrote {2 * ROUNDS} records", self.err)
+        self.assertEqual(self.runtimes(self.file), {1: (1000, 1000 * MS), 11: (2000, 2000 * MS)})
+        self.assertIn("version 7, zstd", self.ftally("info", self.file).out)
+        self.assertEqual([path.name for path in self.file.parent.iterdir()], ["run.dat"])
+
+        lines = [line for line in report(self.file).splitlines() if "sched_switch" in line]
+        self.assertEqual(len(lines), 2 * ROUNDS)
+        self.assertRegex(lines[-1], r"motor-4190301 +\[011\] +9\.998000000: sched_switch")
+
+    def test_a_32_bit_kernel_with_large_pages(self):
+        self.mock(busy_trace(), long_size=4, page_size=65536)
+        self.record("--for", "rt", "--", "true")
+        self.assertEqual(self.runtimes(self.file), {1: (1000, 1000 * MS), 11: (2000, 2000 * MS)})
+        self.assertEqual(report(self.file).count("sched_switch"), 2 * ROUNDS)
+
+    def test_standard_output_gets_the_same_file_and_nothing_else(self):
+        self.mock(busy_trace())
+        self.record("--for", "rt", "--", "true")
+        self.record("--for", "rt", "-o", "-", "--", "echo", "chatter")
+        self.assertEqual(report(self.write("piped.dat", self.out)), report(self.file))
+        self.assertEqual(self.out[-4096:], self.file.read_bytes()[-4096:])
+        self.assertIn("chatter", self.err)
+
+    def test_a_file_cut_on_its_way_gives_what_arrived(self):
+        self.mock(busy_trace())
+        self.record("--for", "rt", "--", "true")
+        cut = self.write("cut.dat", self.file.read_bytes()[:-100])
+        rows = self.rows("rt", cut, "--total", "--by", "cpu", "--values", "runs", "--where", "cpu=1", status=3)
+        self.assertEqual([row["runs"] for row in rows], [1000])
+
+    def test_it_enables_what_it_lists_and_notes_what_the_kernel_lacks(self):
+        self.mock(short_trace(), without=["btrfs"])
+        self.record("--for", "io,locks", "-e", "irq", "--", "true")
+        self.assertEqual(self.tracefs.enabled() - {"sched:sched_process_fork", "task:task_rename"},
+                         {"block:block_rq_issue", "block:block_rq_requeue", "block:block_rq_complete", "irq:softirq_raise"})
+        self.assertRegex(self.err, "skipping 'locks'.*btrfs:btrfs_tree_unlock")
+        self.assertNotIn("btrfs_tree_read_lock_atomic", self.err)
+        self.record("--for", "locks", "--", "true", status=2)
+        self.assertIn("nothing to record", self.err)
+
+    def test_markers_come_from_the_top_level_whose_settings_are_put_back(self):
+        trace = short_trace()
+        markers = trace.instance("top")
+        markers.marker(S + 100, MOTOR, "B|301|step", cpu=1)
+        markers.marker(S + 800, MOTOR, "E|301", cpu=1)
+        self.mock(trace, markers=markers)
+        top = self.tracefs.folder
+        self.record("--for", "rt,spans", "--", "cat", top / "trace_clock", top / "buffer_size_kb")
+        self.assertEqual(self.out, b"mono2048")
+        self.assertEqual([(top / name).read_text() for name in ("trace_clock", "buffer_size_kb", "tracing_on")],
+                         ["local", "1408", "1"])
+        [row] = self.rows("spans", self.file, "--total", "--by", "name,comm", "--values", "span")
+        self.assertEqual((row["name"], row["comm"], row["span_ns"]), ("step", "motor", 700))
+        self.assertRegex(report(self.file), r"markers: +motor-4190301 .*B\|301\|step")
+
+    def test_a_top_level_in_use_is_left_alone(self):
+        self.mock(short_trace())
+        (self.tracefs.folder / "set_event").write_text("irq:softirq_raise\n")
+        (self.tracefs.folder / "trace").write_text("somebody else's")
+        self.record("--for", "spans", "--", "true", status=2)
+        self.assertIn("'spans' needs the top-level buffer", self.err)
+        self.record("--", "true")
+        self.assertIn("skipping 'spans'", self.err)
+        self.assertEqual((self.tracefs.folder / "trace").read_text(), "somebody else's")
+
+    def test_losses_come_with_a_size_that_holds_them(self):
+        trace = busy_trace()
+        trace.lose(2 * S, cpu=11, count=100000)
+        trace.stats(11, overrun=100000)
+        self.mock(trace)
+        self.record("--for", "rt", "-b", "1024", "--", "true")
+        # Of 68 bytes each they are 6641 KiB. With the buffer, doubled, and up to a power of two:
+        self.assertIn("lost 100000 events (100000 on CPU 11); --buffer 16384", self.err)
+        self.assertIn("100000 EVENTS DROPPED", report(self.file))
+        self.ftally("rt", self.file, "--strict", status=3)
+
+    def test_the_commands_status_is_passed_on(self):
+        self.mock(short_trace())
+        for script, status in [("exit 7", 7), ("kill -TERM $$", 143), ("kill -PIPE $$", 141)]:
+            self.record("--for", "rt", "--", "sh", "-c", script, status=status)
+            self.assertEqual(self.runtimes(self.file), {0: (1, MS)})
+            self.file.unlink()
+        self.record("--for", "rt", "--", self.tmp / "absent", status=127)
+        self.record("--for", "rt", "--", self.tmp, status=126)
+        self.assertEqual(list(self.file.parent.iterdir()), [])
+
+    def test_a_signal_ends_the_recording_and_the_command(self):
+        self.mock(short_trace())
+        for number, command, status in [(signal.SIGINT, [], 0), (signal.SIGHUP, [], 0),
+                                        (signal.SIGTERM, ["--", "sleep", "100"], 143)]:
+            with self.subTest(number), self.tracefs.start(RECORDER, "-o", self.file, "--for", "rt", *command,
+                                                          preexec_fn=lambda: signal.signal(signal.SIGHUP, signal.SIG_DFL)) as process:
+                marker = self.tracefs.folder / "instances" / f"ftally-{process.pid}" / "trace_marker"
+                while process.poll() is None and not (marker.exists() and "start" in marker.read_text()):
+                    time.sleep(0.01)
+                process.send_signal(number)
+                self.assertEqual(process.wait(60), status)
+                self.assertEqual(self.runtimes(self.file), {0: (1, MS)})
+                self.file.unlink()
+
+    def test_a_failed_write_keeps_the_old_file(self):
+        self.mock(busy_trace())
+        self.file.write_text("older")
+        self.record("--for", "rt", "--", "true")
+        size = len(self.file.read_bytes())
+        self.file.write_text("older")
+        # The limit is set after the launcher has copied its files.
+        status, _, err = self.tracefs.run("sh", "-c", f'ulimit -f {size // 1024} && exec "$@"', "-", RECORDER,
+                                          "-o", self.file, "--for", "rt", "--", "true")
+        self.assertEqual(status, 2)
+        self.assertIn("File too large", err)
+        self.assertEqual({path.name: path.read_text() for path in self.file.parent.iterdir()}, {"run.dat": "older"})

@@ -1,0 +1,77 @@
+# Static builds for boards, and the tests that run them under QEMU.
+#
+# `make static CROSS_COMPILE=aarch64-linux-gnu-` builds into $(BUILD)/static/arm64. The libraries
+# come from SYSROOT, which for Debian's cross compilers is fetched if it is not given.
+DEBIAN_TOOLCHAINS := arm64:aarch64-linux-gnu armhf:arm-linux-gnueabihf armel:arm-linux-gnueabi \
+	s390x:s390x-linux-gnu amd64:x86_64-linux-gnu i386:i686-linux-gnu \
+	ppc64el:powerpc64le-linux-gnu mipsel:mipsel-linux-gnu
+toolchain_of = $(patsubst $1:%,%,$(filter $1:%,$(DEBIAN_TOOLCHAINS)))
+architecture_of = $(patsubst %:$1,%,$(filter %:$1,$(DEBIAN_TOOLCHAINS)))
+
+.PHONY: static test-cross test-device
+ifneq ($(filter static,$(MAKECMDGOALS)),)
+TRIPLET := $(shell $(CC) -dumpmachine 2>/dev/null)
+$(if $(TRIPLET),,$(error there is no $(CC): install the cross compiler, or mend CROSS_COMPILE))
+DEBIAN_ARCHITECTURE := $(call architecture_of,$(TRIPLET))
+STATIC := $(BUILD)/static/$(or $(DEBIAN_ARCHITECTURE),$(TRIPLET))
+
+ifneq ($(CROSS_COMPILE),)
+SYSROOT ?= $(if $(DEBIAN_ARCHITECTURE),$(BUILD)/sysroot/$(DEBIAN_ARCHITECTURE), \
+	$(error no libraries are known for $(TRIPLET): set SYSROOT to a folder that has them))
+endif
+ifneq ($(SYSROOT),)
+ROOT := $(abspath $(SYSROOT))
+ROOT_LIBRARIES := $(ROOT)/usr/lib/$(shell $(CC) -print-multiarch)
+STATIC_PKG_CONFIG := env PKG_CONFIG_PATH= PKG_CONFIG_SYSROOT_DIR=$(ROOT) \
+	PKG_CONFIG_LIBDIR=$(ROOT_LIBRARIES)/pkgconfig:$(ROOT)/usr/lib/pkgconfig:$(ROOT)/usr/share/pkgconfig
+STATIC_CFLAGS := --sysroot=$(ROOT)
+# With -B the start-up files come from the same C library as the rest.
+STATIC_LDFLAGS := -B$(ROOT_LIBRARIES) -L$(ROOT_LIBRARIES)
+endif
+
+# libtraceevent calls dlopen() only for plugins, of which we load none, and glibc warns about it.
+NO_DLOPEN := -Wl,--wrap=dlopen,--undefined=abort,--defsym=__wrap_dlopen=abort
+
+static: | $(SYSROOT)
+	$(Q)$(MAKE) all BUILD=$(STATIC) SANITIZE= WITHOUT="libarchive libtracecmd xlsxwriter dygraphs" \
+		PKG_CONFIG="$(STATIC_PKG_CONFIG) $(PKG_CONFIG) --static" \
+		CFLAGS="$(CFLAGS) -g0 -ffunction-sections -fdata-sections $(STATIC_CFLAGS)" \
+		LDFLAGS="$(LDFLAGS) -static -s -Wl,--gc-sections $(NO_DLOPEN) $(STATIC_LDFLAGS)"
+	@wc -c $(STATIC)/ftally* | sed '/ total$$/d'
+endif
+
+$(BUILD)/sysroot/%:
+	$(Q)tools/sysroot.sh $* $@ libc6-dev libtraceevent-dev libtracefs-dev libzstd-dev zlib1g-dev
+
+static-for-%: always
+	$(Q)$(MAKE) static CROSS_COMPILE=$(call toolchain_of,$*)-
+
+RUN_TESTS = FTALLY_BUILD=$(abspath $(BUILD)) $(PYTHON) tests/run.py
+
+test-cross: all static-for-armhf static-for-s390x
+	$(Q)$(RUN_TESTS) device.test_cross.Armhf device.test_cross.S390x
+
+# The two boards differ in word size, in kernel (6.12 and 6.1) and in shell (BusyBox's and dash).
+BOARDS ?= arm64 armhf
+$(BUILD)/kernel/arm64:
+	$(Q)tools/sysroot.sh arm64 $@ busybox-static linux-image-6.12-arm64
+$(BUILD)/kernel/armhf:
+	$(Q)tools/sysroot.sh armhf $@ busybox-static dash linux-image-armmp
+
+$(BUILD)/guest/%/workload: tests/device/workload.c
+	$(SAY) CC $<
+	@mkdir -p $(@D)
+	$(Q)$(call toolchain_of,$*)-gcc -D_GNU_SOURCE -O2 $(WARNINGS) -static -pthread -o $@ $<
+
+run-guest-%: static-for-% $(BUILD)/kernel/% $(BUILD)/guest/%/workload
+	$(Q)tools/device/boot.sh $* $(BUILD)/kernel/$* $(BUILD)/guest/$*/out tests/device/scene.sh \
+		$(BUILD)/static/$*/ftally $(BUILD)/static/$*/ftally-record tools/capture.sh \
+		$(BUILD)/guest/$*/workload
+
+.PHONY: deps-device
+deps-device:
+	@tools/deps.sh build ci-device emulator
+
+test-device: all $(BOARDS:%=run-guest-%)
+	$(Q)$(RUN_TESTS) $(foreach board,$(BOARDS),device.test_guest.Record_$(board) \
+		device.test_guest.Capture_$(board))

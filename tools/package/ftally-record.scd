@@ -1,0 +1,34 @@
+# NOTES
+
+The events are recorded in a tracefs instance of the recorder's own, and written as a trace.dat of
+version 7. For *spans* the top-level buffer is emptied and recorded too, unless it is in use. All
+settings are put back at the end.
+
+SIGINT, SIGTERM and SIGHUP end the recording, which is then written as usual, and are passed on to
+COMMAND. With *-o -*, what COMMAND prints goes to standard error.
+
+# EXIT STATUS
+
+COMMAND's, if that is not 0; 128 and the signal's number if a signal ended it; 126 or 127 if it
+could not be started. Otherwise:
+
+*0*
+	The file was written. Lost events are warned about.
+
+*2*
+	Bad usage, or no file could be made. An older file is kept.
+
+*3*
+	The disk was nearly full, so the recording ended early. The file is whole.
+
+# ENVIRONMENT
+
+*FTALLY_TRACEFS*
+	Where tracefs is mounted. With it, no other place is tried and nothing is mounted.
+
+*TMPDIR*
+	Where the data waits with *-o -*.
+
+# SEE ALSO
+
+*ftally*(1), *trace-cmd-report*(1), *trace-cmd.dat.v7*(5)

@@ -1,0 +1,47 @@
+# make install, uninstall, dist and deb, and the test of all three ways to install.
+BINDIR ?= $(PREFIX)/bin
+DATADIR ?= $(PREFIX)/share
+MANDIR ?= $(DATADIR)/man
+DOCDIR ?= $(DATADIR)/doc/ftally
+COMPLETIONDIR ?= $(DATADIR)/bash-completion/completions
+
+PROGRAMS = $(BUILD)/ftally $(if $(call found,libtracefs),$(BUILD)/ftally-record)
+# The pages are made from the programs' own help, so the programs must be able to run here.
+NO_MAN = $(if $(CROSS_COMPILE),this is a cross build,$(if $(shell command -v scdoc),,scdoc is missing))
+
+.PHONY: man install uninstall dist deb test-packages
+man: all
+	$(Q)rm -rf $(BUILD)/man && mkdir $(BUILD)/man
+	$(if $(NO_MAN),@echo "no man pages: $(NO_MAN)" >&2, \
+		$(Q)tools/package/man.sh $(BUILD)/man $(VERSION) $(PROGRAMS))
+
+install: all man
+	$(Q)install -D -t "$(DESTDIR)$(BINDIR)" $(PROGRAMS)
+	$(Q)install -D -t "$(DESTDIR)$(DATADIR)/ftally" tools/capture.sh
+	$(Q)install -D -m 644 -t "$(DESTDIR)$(DOCDIR)" README.md
+	$(Q)install -D -m 644 -t "$(DESTDIR)$(DOCDIR)/docs" $(wildcard docs/*.*)
+	$(Q)install -D -m 644 tools/package/completion.bash "$(DESTDIR)$(COMPLETIONDIR)/ftally"
+	$(Q)ln -sf ftally "$(DESTDIR)$(COMPLETIONDIR)/ftally-record"
+	$(if $(NO_MAN),,$(Q)install -D -m 644 -t "$(DESTDIR)$(MANDIR)/man1" $(BUILD)/man/*.1)
+
+uninstall:
+	$(Q)rm -f "$(DESTDIR)$(BINDIR)"/ftally "$(DESTDIR)$(BINDIR)"/ftally-record \
+		"$(DESTDIR)$(COMPLETIONDIR)"/ftally "$(DESTDIR)$(COMPLETIONDIR)"/ftally-record \
+		"$(DESTDIR)$(MANDIR)"/man1/ftally.1 "$(DESTDIR)$(MANDIR)"/man1/ftally-*.1 \
+		"$(DESTDIR)$(DATADIR)"/ftally/capture.sh "$(DESTDIR)$(DOCDIR)"/README.md \
+		$(foreach page,$(wildcard docs/*.*),"$(DESTDIR)$(DOCDIR)/$(page)")
+	$(Q)rmdir "$(DESTDIR)$(DATADIR)/ftally" "$(DESTDIR)$(DOCDIR)/docs" "$(DESTDIR)$(DOCDIR)" \
+		2>/dev/null || :
+
+dist:
+	@mkdir -p $(BUILD)
+	$(Q)tools/package/dist.sh ftally-$(VERSION) $(BUILD)
+
+deb: all
+	$(if $(NO_MAN),$(error a package needs its man pages, but $(NO_MAN)))
+	$(Q)rm -rf $(BUILD)/deb
+	$(Q)umask 022 && $(MAKE) install PREFIX=/usr DESTDIR=$(abspath $(BUILD))/deb
+	$(Q)tools/package/deb.sh $(BUILD)/deb $(VERSION) $(BUILD)
+
+test-packages: all dist deb
+	$(Q)$(RUN_TESTS) device.test_packages.Deb device.test_packages.Tarball device.test_packages.Clone

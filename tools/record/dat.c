@@ -1,0 +1,254 @@
+/* The layout is that of trace-cmd.dat.v7(5). */
+#include "tools/record/dat.h"
+
+#include <sys/utsname.h>
+#include <unistd.h>
+
+#include "util/bytes.h"
+
+/* A section has the id of the option that points to it. */
+enum id {
+	ID_OPTIONS = 0,
+	ID_DONE = 0,
+	ID_CPU_STATISTICS = 2,
+	ID_BUFFER = 3,
+	ID_CLOCK = 4,
+	ID_UNAME = 5,
+	ID_CPU_COUNT = 8,
+	ID_VERSION = 9,
+	ID_STRINGS = 15,
+	ID_FIRST_METADATA = 16,
+};
+
+#define SECTION_HEADER_SIZE 16
+#define CHUNK_COUNT_SIZE 4
+
+/* Each section names itself by an offset into these. The first are in the order of enum section. */
+enum description {
+	ABOUT_STRINGS = SECTIONS,
+	ABOUT_OPTIONS,
+	ABOUT_BUFFER,
+	DESCRIPTIONS
+};
+static const char *const descriptions[DESCRIPTIONS] = {
+	"headers",	 "ftrace events", "events format", "kallsyms",	       "printk",
+	"command lines", "strings",	  "options",	   "buffer flyrecord",
+};
+
+/*
+ * One instance's streams. Ours takes the place of the top level in the file, because that is all
+ * that some programs read.
+ */
+struct buffer {
+	const char *name;
+	struct stream *first, *end;
+};
+
+struct layout {
+	struct drain *drain;
+	const char *clock;
+	struct buffer buffers[2];
+	size_t buffer_count;
+	uint64_t metadata_at[SECTIONS];
+};
+
+static void add_section_header(struct text *to, enum id id, unsigned int about, uint64_t size)
+{
+	uint32_t description = 0;
+
+	for (unsigned int i = 0; i < about; i++)
+		description += strlen(descriptions[i]) + 1;
+	ADD_NUMBER(to, uint16_t, id);
+	ADD_NUMBER(to, uint16_t, id != ID_OPTIONS); /* compressed */
+	ADD_NUMBER(to, uint32_t, description);
+	ADD_NUMBER(to, uint64_t, size);
+}
+
+static struct error *add_section(struct text *to, struct drain *drain, enum id id,
+				 unsigned int about, const struct text *content)
+{
+	TRY(drain_pack(drain, content->at, content->count));
+	add_section_header(to, id, about, drain->packed.count);
+	text_add(to, (const char *)drain->packed.at, drain->packed.count);
+	return NULL;
+}
+
+static void add_option(struct text *to, enum id id, const void *content, size_t size)
+{
+	ADD_NUMBER(to, uint16_t, id);
+	ADD_NUMBER(to, uint32_t, size);
+	text_add(to, content, size);
+}
+
+/* Takes TEXT. */
+static void add_text_option(struct text *to, enum id id, char *text)
+{
+	add_option(to, id, text, strlen(text) + 1);
+	free(text);
+}
+
+static uint64_t stored_size(const struct stream *stream)
+{
+	return stream->chunks ? CHUNK_COUNT_SIZE + stream->spooled : 0;
+}
+
+static uint64_t buffer_size(const struct buffer *buffer)
+{
+	uint64_t size = 0;
+
+	for (const struct stream *stream = buffer->first; stream < buffer->end; stream++)
+		size += stored_size(stream);
+	return size;
+}
+
+static void add_statistics(struct text *to, const struct buffer *buffer)
+{
+	if (*buffer->name)
+		add_text_option(to, ID_CPU_STATISTICS, xasprintf("\nBuffer: %s\n\n", buffer->name));
+	for (const struct stream *stream = buffer->first; stream < buffer->end; stream++)
+		add_text_option(to, ID_CPU_STATISTICS,
+				xasprintf("CPU: %u\n%s", stream->cpu, stream->statistics));
+}
+
+/* AT is where the buffer's section will start. */
+static void add_buffer_option(struct text *to, const struct layout *layout,
+			      const struct buffer *buffer, uint64_t at)
+{
+	SCOPED(free) struct text option = {};
+	uint32_t with_data = 0;
+
+	for (const struct stream *stream = buffer->first; stream < buffer->end; stream++)
+		with_data += stream->chunks > 0;
+	ADD_NUMBER(&option, uint64_t, at);
+	add_string(&option, buffer->name);
+	add_string(&option, layout->clock);
+	ADD_NUMBER(&option, uint32_t, layout->drain->layout.page_size);
+	ADD_NUMBER(&option, uint32_t, with_data);
+	at += SECTION_HEADER_SIZE;
+	for (const struct stream *stream = buffer->first; stream < buffer->end; stream++) {
+		if (!stream->chunks)
+			continue;
+		ADD_NUMBER(&option, uint32_t, stream->cpu);
+		ADD_NUMBER(&option, uint64_t, at);
+		ADD_NUMBER(&option, uint64_t, stored_size(stream));
+		at += stored_size(stream);
+	}
+	add_option(to, ID_BUFFER, option.at, option.count);
+}
+
+/* DATA_AT is where the first buffer's section will start. */
+static void add_options(struct text *to, const struct layout *layout, uint64_t data_at)
+{
+	uint32_t cpu_count = layout->buffers[0].end[-1].cpu + 1;
+	struct utsname system;
+
+	for (size_t i = 0; i < SECTIONS; i++)
+		add_option(to, ID_FIRST_METADATA + i, &layout->metadata_at[i], sizeof(uint64_t));
+	add_text_option(to, ID_CLOCK, xasprintf("[%s]\n", layout->clock));
+	if (!uname(&system))
+		add_text_option(to, ID_UNAME,
+				xasprintf("%s %s %s %s", system.sysname, system.nodename,
+					  system.release, system.machine));
+	add_text_option(to, ID_VERSION, xstrdup("ftally-record " FTALLY_VERSION));
+	add_option(to, ID_CPU_COUNT, &cpu_count, sizeof(cpu_count));
+	for (size_t i = 0; i < layout->buffer_count; i++)
+		add_statistics(to, &layout->buffers[i]);
+	for (size_t i = 0; i < layout->buffer_count; i++) {
+		add_buffer_option(to, layout, &layout->buffers[i], data_at);
+		data_at += SECTION_HEADER_SIZE + buffer_size(&layout->buffers[i]);
+	}
+	add_option(to, ID_DONE, &(uint64_t){ 0 }, sizeof(uint64_t));
+}
+
+static void add_options_section(struct text *head, const struct layout *layout)
+{
+	SCOPED(free) struct text trial = {};
+
+	/* They point past their own end, and their size does not depend on where that is. */
+	add_options(&trial, layout, 0);
+	add_section_header(head, ID_OPTIONS, ABOUT_OPTIONS, trial.count);
+	add_options(head, layout, head->count + trial.count);
+}
+
+/* All that comes before the pages. */
+static struct error *make_head(struct text *head, struct layout *layout,
+			       const struct metadata *metadata)
+{
+	SCOPED(free) struct text strings = {};
+	size_t pointer_at;
+
+	add_string(head, "\x17\x08\x44tracing7");
+	ADD_NUMBER(head, uint8_t, HOST_IS_BIG_ENDIAN);
+	/* The kernel's, not ours: readers print its pointers by this, also under a 32-bit program.
+	 */
+	ADD_NUMBER(head, uint8_t, layout->drain->layout.long_size);
+	ADD_NUMBER(head, uint32_t, layout->drain->layout.page_size);
+	add_string(head, "zstd");
+	add_string(head, ZSTD_versionString());
+	pointer_at = head->count;
+	ADD_NUMBER(head, uint64_t, 0);
+
+	for (size_t i = 0; i < SECTIONS; i++) {
+		layout->metadata_at[i] = head->count;
+		TRY(add_section(head, layout->drain, ID_FIRST_METADATA + i, i,
+				&metadata->sections[i]));
+	}
+	for (size_t i = 0; i < DESCRIPTIONS; i++)
+		add_string(&strings, descriptions[i]);
+	TRY(add_section(head, layout->drain, ID_STRINGS, ABOUT_STRINGS, &strings));
+	memcpy(head->at + pointer_at, &(uint64_t){ head->count }, sizeof(uint64_t));
+	add_options_section(head, layout);
+	return NULL;
+}
+
+static struct error *copy_stream(struct output *output, struct stream *stream)
+{
+	output_write(output, &stream->chunks, CHUNK_COUNT_SIZE);
+	for (uint64_t done = 0; done < stream->spooled && !output->failure;) {
+		char *to = output_reserve(output, OUTPUT_ROOM);
+		ssize_t size = pread(stream->spool, to, OUTPUT_ROOM, (off_t)done);
+
+		if (size <= 0)
+			return error_errno("cannot read back a temporary file");
+		output->at = to + size;
+		done += size;
+	}
+	close(stream->spool);
+	stream->spool = -1;
+	return NULL;
+}
+
+static struct error *write_buffer(struct output *output, const struct buffer *buffer)
+{
+	SCOPED(free) struct text header = {};
+
+	add_section_header(&header, ID_BUFFER, ABOUT_BUFFER, buffer_size(buffer));
+	output_write(output, header.at, header.count);
+	for (struct stream *stream = buffer->first; stream < buffer->end; stream++)
+		if (stream->chunks)
+			TRY(copy_stream(output, stream));
+	return NULL;
+}
+
+struct error *dat_write(struct output *output, const struct metadata *metadata, struct drain *drain,
+			uint64_t *size)
+{
+	struct stream *first = drain->streams.at, *end = first + drain->streams.count, *top = first;
+	struct layout layout = { .drain = drain, .clock = metadata->clock };
+	SCOPED(free) struct text head = {};
+
+	while (top < end && !top->is_top_level)
+		top++;
+	layout.buffers[0] = (struct buffer){ "", first, top };
+	layout.buffers[1] = (struct buffer){ "markers", top, end };
+	layout.buffer_count = buffer_size(&layout.buffers[1]) ? 2 : 1;
+
+	TRY(make_head(&head, &layout, metadata));
+	output_write(output, head.at, head.count);
+	*size = head.count;
+	for (size_t i = 0; i < layout.buffer_count; i++) {
+		TRY(write_buffer(output, &layout.buffers[i]));
+		*size += SECTION_HEADER_SIZE + buffer_size(&layout.buffers[i]);
+	}
+	return NULL;
+}

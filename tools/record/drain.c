@@ -1,0 +1,256 @@
+#include "tools/record/drain.h"
+
+#include <errno.h>
+#include <sys/resource.h>
+#include <sys/statvfs.h>
+#include <unistd.h>
+
+#include "util/bytes.h"
+
+#define CHUNK_SIZE (64 << 10)
+#define COMPRESSION_LEVEL 1
+
+/* In a page's header, `commit` follows the time. */
+#define COMMIT_OFFSET 8
+#define COMMIT_LENGTH ((1U << 27) - 1)
+#define COMMIT_AFTER_LOSS (1U << 31)
+
+/* The usual soft limit is too low for two files per CPU and instance on a large machine. */
+static void allow_files(rlim_t count)
+{
+	struct rlimit limit;
+
+	if (getrlimit(RLIMIT_NOFILE, &limit) || limit.rlim_cur >= count)
+		return;
+	limit.rlim_cur = MIN(count, limit.rlim_max);
+	setrlimit(RLIMIT_NOFILE, &limit);
+}
+
+static struct error *open_stream(struct drain *drain, struct stream *stream)
+{
+	SCOPED(free) char *pipe = xasprintf("per_cpu/cpu%u/trace_pipe_raw", stream->cpu);
+	SCOPED(free) char *spool = xasprintf("%s/.ftally-record-XXXXXX", drain->folder);
+
+	stream->pipe = tracefs_instance_file_open(stream->instance, pipe,
+						  O_RDONLY | O_NONBLOCK | O_CLOEXEC);
+	if (stream->pipe < 0)
+		return error_errno("cannot open %s", pipe);
+	stream->spool = mkostemp(spool, O_CLOEXEC);
+	if (stream->spool < 0)
+		return error_errno("cannot create a temporary file in '%s' (see --temp-dir)",
+				   drain->folder);
+	unlink(spool);
+	return NULL;
+}
+
+struct error *drain_open(struct drain *drain, const struct tracing *tracing, const char *folder)
+{
+	drain->layout = tracing->layout;
+	drain->chunk_size = MAX(CHUNK_SIZE / drain->layout.page_size, 1) * drain->layout.page_size;
+	drain->buffer_size = (uint64_t)tracing->buffer_kb << 10;
+	drain->folder = xstrdup(folder);
+	drain->compressor = ZSTD_createCCtx();
+	if (!drain->compressor)
+		return error_new("out of memory");
+	allow_files(4 * tracing->cpus.count + 64);
+	for (int top = 0; top <= tracing->keeps_markers; top++) {
+		VECTOR_EACH(cpu, &tracing->cpus) {
+			struct stream *stream = VECTOR_PUSH(&drain->streams);
+
+			*stream = (struct stream){ .instance = top ? tracing->top : tracing->own,
+						   .is_top_level = top,
+						   .cpu = *cpu,
+						   .spool = -1 };
+			TRY(open_stream(drain, stream));
+		}
+	}
+	return NULL;
+}
+
+struct error *drain_pack(struct drain *drain, const void *bytes, size_t size)
+{
+	size_t room = ZSTD_compressBound(size), packed;
+	uint32_t sizes[2];
+
+	drain->packed.count = 0;
+	VECTOR_RESERVE(&drain->packed, sizeof(sizes) + room);
+	packed = ZSTD_compressCCtx(drain->compressor, drain->packed.at + sizeof(sizes), room, bytes,
+				   size, COMPRESSION_LEVEL);
+	if (ZSTD_isError(packed))
+		return error_new("cannot compress: %s", ZSTD_getErrorName(packed));
+	sizes[0] = packed;
+	sizes[1] = size;
+	memcpy(drain->packed.at, sizes, sizeof(sizes));
+	drain->packed.count = sizeof(sizes) + packed;
+	return NULL;
+}
+
+static struct error *spool_chunk(struct drain *drain, struct stream *stream)
+{
+	TRY(drain_pack(drain, stream->pages, stream->filled));
+	for (size_t done = 0; done < drain->packed.count;) {
+		ssize_t written =
+			write(stream->spool, drain->packed.at + done, drain->packed.count - done);
+
+		if (written < 0)
+			return error_errno("cannot write a temporary file in '%s'", drain->folder);
+		done += written;
+	}
+	stream->spooled += drain->packed.count;
+	stream->chunks++;
+	stream->filled = 0;
+	return NULL;
+}
+
+/* *COMMIT is that of the page's header, and 0 if the buffer is empty. */
+static struct error *take_page(struct drain *drain, struct stream *stream, uint32_t *commit)
+{
+	const struct page_layout *layout = &drain->layout;
+	uint8_t *page;
+	ssize_t size;
+
+	if (!stream->pages)
+		stream->pages = xcalloc(1, drain->chunk_size);
+	page = stream->pages + stream->filled;
+	size = read(stream->pipe, page, layout->page_size);
+	*commit = 0;
+	/* A CPU that has never been online has no buffer yet. */
+	if (!size || (size < 0 && (errno == EAGAIN || errno == ENODEV)))
+		return NULL;
+	if (size < 0)
+		return error_errno("cannot read the buffer of CPU %u", stream->cpu);
+	memset(page + size, 0, layout->page_size - size);
+	*commit = load_unsigned(page + COMMIT_OFFSET, layout->long_size, layout->big_endian);
+	stream->record_bytes += *commit & COMMIT_LENGTH;
+	stream->filled += layout->page_size;
+	return stream->filled == drain->chunk_size ? spool_chunk(drain, stream) : NULL;
+}
+
+static void note_backlog(struct stream *stream, bool lost)
+{
+	uint64_t before = stream->overrun;
+
+	if (!lost) {
+		stream->behind = 0;
+		return;
+	}
+	stream->overrun = tracing_statistic(stream->instance, stream->cpu, "overrun");
+	stream->behind += stream->overrun - before;
+	stream->most_behind = MAX(stream->most_behind, stream->behind);
+}
+
+/*
+ * A live buffer is never empty for long, if only because we run. So a turn ends when we have caught
+ * up with the writer, or have read a buffer's worth while the other CPUs waited. The first page
+ * may be short only because its start was read in the last turn.
+ */
+static struct error *take_turn(struct drain *drain, struct stream *stream, bool live,
+			       uint64_t *taken)
+{
+	size_t page_size = drain->layout.page_size;
+	bool lost = false;
+	uint32_t commit;
+
+	*taken = 0;
+	do {
+		TRY(take_page(drain, stream, &commit));
+		lost |= commit & COMMIT_AFTER_LOSS;
+		*taken += page_size;
+		if (live && *taken > page_size &&
+		    ((commit & COMMIT_LENGTH) < page_size / 2 || *taken > drain->buffer_size))
+			break;
+	} while (commit);
+	note_backlog(stream, lost);
+	return NULL;
+}
+
+struct error *drain_round(struct drain *drain, bool *hurry)
+{
+	uint64_t spooled = 0;
+
+	*hurry = false;
+	VECTOR_EACH(stream, &drain->streams) {
+		uint64_t before = stream->spooled, taken;
+
+		TRY(take_turn(drain, stream, true, &taken));
+		*hurry |= taken > drain->buffer_size / 16 + 2 * drain->layout.page_size;
+		spooled += stream->spooled - before;
+	}
+	drain->largest_round = MAX(drain->largest_round, spooled);
+	return NULL;
+}
+
+bool drain_needs_room(const struct drain *drain, uint64_t spare)
+{
+	uint64_t largest = 0, room;
+	struct statvfs disk;
+
+	/* ramfs states no size. */
+	if (fstatvfs(drain->streams.at[0].spool, &disk) || !disk.f_blocks)
+		return false;
+	room = (uint64_t)(geteuid() ? disk.f_bavail : disk.f_bfree) * disk.f_frsize;
+	/* Each temporary file is freed once it is copied, so one at a time is there twice. */
+	VECTOR_EACH(stream, &drain->streams)
+		largest = MAX(largest, stream->spooled);
+	return room < largest + 3 * drain->largest_round + spare;
+}
+
+struct error *drain_finish(struct drain *drain)
+{
+	static const char *const losses[] = { "overrun", "commit overrun", "dropped events" };
+
+	VECTOR_EACH(stream, &drain->streams) {
+		uint64_t size;
+
+		TRY(take_turn(drain, stream, false, &size));
+		if (stream->filled)
+			TRY(spool_chunk(drain, stream));
+		free(TAKE(stream->pages));
+		stream->statistics =
+			tracing_read(stream->instance, "per_cpu/cpu%u/stats", stream->cpu);
+		stream->records = tracing_statistic(stream->instance, stream->cpu, "read events");
+		for (size_t i = 0; i < COUNT_OF(losses); i++)
+			stream->lost += tracing_statistic(stream->instance, stream->cpu, losses[i]);
+	}
+	return NULL;
+}
+
+uint64_t drain_advised_kb(const struct drain *drain)
+{
+	uint64_t overflow = 0, advised = 1;
+
+	VECTOR_EACH(stream, &drain->streams) {
+		uint64_t record_size = stream->record_bytes / MAX(stream->records, 1) + 1;
+
+		overflow = MAX(overflow, stream->most_behind * record_size);
+	}
+	while (advised << 10 < 2 * (drain->buffer_size + overflow))
+		advised *= 2;
+	return advised;
+}
+
+void drain_let_go(struct drain *drain)
+{
+	VECTOR_EACH(stream, &drain->streams) {
+		if (stream->pipe >= 0)
+			close(stream->pipe);
+		stream->pipe = -1;
+		stream->instance = NULL;
+	}
+}
+
+void drain_deinit(struct drain *drain)
+{
+	drain_let_go(drain);
+	VECTOR_EACH(stream, &drain->streams) {
+		if (stream->spool >= 0)
+			close(stream->spool);
+		free(stream->pages);
+		free(stream->statistics);
+	}
+	ZSTD_freeCCtx(drain->compressor);
+	free(drain->streams.at);
+	free(drain->packed.at);
+	free(drain->folder);
+	*drain = (struct drain){};
+}

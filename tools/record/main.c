@@ -1,0 +1,131 @@
+/* ftally-record's command line. */
+#include "analyzer/cli/command.h"
+#include "analyzer/cli/help.h"
+#include "tools/record/say.h"
+#include "tools/record/session.h"
+#include "util/text.h"
+
+#define DEFAULT_BUFFER_KB 2048
+#define BUFFER_KB_MIN 16
+#define BUFFER_KB_MAX (1 << 22)
+
+struct arguments {
+	struct wishes wishes;
+	bool list, version;
+};
+
+static struct error *set_tables(void *target, const char *value)
+{
+	return plan_add_tables(&((struct arguments *)target)->wishes.plan, value);
+}
+
+static struct error *set_event(void *target, const char *value)
+{
+	return plan_add_extra(&((struct arguments *)target)->wishes.plan, value);
+}
+
+static struct error *set_duration(void *target, const char *value)
+{
+	struct wishes *wishes = &((struct arguments *)target)->wishes;
+
+	TRY(duration_parse(value, &wishes->duration));
+	return wishes->duration > 0 ? NULL : error_new("'%s' leaves no time to record", value);
+}
+
+static struct error *set_buffer(void *target, const char *value)
+{
+	int64_t kb;
+
+	TRY(number_parse(value, BUFFER_KB_MIN, BUFFER_KB_MAX, &kb));
+	((struct arguments *)target)->wishes.buffer_kb = kb;
+	return NULL;
+}
+
+static struct error *refuse_positional(void *target UNUSED, const char *argument)
+{
+	return error_new("unexpected '%s': a command to run goes after --, and the file after -o",
+			 argument);
+}
+
+static const struct flag flags[] = {
+	{ "output", 'o', "FILE", "the file to write, or - for standard output (default: trace.dat)",
+	  .offset = offsetof(struct arguments, wishes.output) },
+	{ "for", 0, "TABLE,...", "record what these tables need (default: all)", set_tables },
+	{ "event", 'e', "SYSTEM[:EVENT]", "record this too; without --for, only this", set_event },
+	{ "duration", 'd', "DURATION", "stop after this long, such as 10s", set_duration },
+	{ "buffer", 'b', "KIB", "the kernel's buffer for each CPU (default: 2048)", set_buffer },
+	{ "temp-dir", 0, "DIR", "where the data waits (default: beside FILE, else $TMPDIR)",
+	  .offset = offsetof(struct arguments, wishes.temp_folder) },
+	{ "list", 0, NULL, "print the events that would be recorded, and record nothing",
+	  .offset = offsetof(struct arguments, list) },
+	{ "version", 0, NULL, "print the version", .offset = offsetof(struct arguments, version) },
+	{},
+};
+
+static void describe(const struct flag_group *groups, struct output *output)
+{
+	output_text(output, "Usage: ftally-record [OPTIONS] [-d DURATION | -- COMMAND...]\n\n"
+			    "Records the kernel events that ftally's tables need, until the time\n"
+			    "is up, COMMAND ends or Ctrl-C is pressed.\n\n");
+	flags_describe(groups, output);
+	output_text(output, "\nTables:\n");
+	for (const struct analysis *const *table = analyses; *table; table++)
+		help_item(output, (*table)->name, (*table)->summary);
+	output_text(output, "\nExamples:\n"
+			    "  ftally-record -o run.dat --for rt,freq -d 10s\n"
+			    "      ten seconds of scheduling and frequencies\n"
+			    "  ftally-record -o run.dat --for locks -- ./benchmark\n"
+			    "      btrfs locks for as long as a program runs\n");
+}
+
+/* For the options that only print. */
+static struct error *answer(const struct command_line *line, const struct arguments *arguments)
+{
+	SCOPED(output) struct output *output = NULL;
+
+	TRY(output_open(NULL, &output));
+	if (line->wants_help)
+		describe(line->groups, output);
+	else if (arguments->version)
+		output_text(output, "ftally-record " FTALLY_VERSION "\n");
+	else
+		plan_list(&arguments->wishes.plan, output);
+	return output_commit(output);
+}
+
+static struct error *run(struct arguments *arguments, int argc, char **argv, int *status)
+{
+	const struct flag_group groups[] = { { flags, arguments }, {} };
+	struct command_line line = { "ftally-record", groups, refuse_positional };
+	struct wishes *wishes = &arguments->wishes;
+	int options = 0;
+
+	while (options < argc && !text_equal(argv[options], "--"))
+		options++;
+	TRY(flags_parse(&line, options, argv));
+	plan_complete(&wishes->plan);
+	if (line.wants_help || arguments->version || arguments->list)
+		return answer(&line, arguments);
+	if (options < argc)
+		wishes->command = argv + options + 1;
+	if (wishes->command && !*wishes->command)
+		return error_new("no command follows --");
+	if (wishes->command && wishes->duration)
+		return error_new("give either --duration or a command; "
+				 "'-- timeout 10 COMMAND' limits a command's time");
+	*status = session_run(wishes);
+	return NULL;
+}
+
+int main(int argc, char **argv)
+{
+	struct arguments arguments = {
+		.wishes = { .output = DEFAULT_TRACE, .buffer_kb = DEFAULT_BUFFER_KB },
+	};
+	int status = STATUS_DONE;
+
+	if (say_error(run(&arguments, argc - 1, argv + 1, &status)))
+		status = STATUS_FAILED;
+	plan_deinit(&arguments.wishes.plan);
+	return status;
+}

@@ -1,0 +1,45 @@
+/* What a trace.dat holds besides its pages, as the plain content of its sections. */
+#ifndef TOOLS_RECORD_METADATA_H
+#define TOOLS_RECORD_METADATA_H
+
+#include "tools/record/plan.h"
+#include "util/text.h"
+
+/* In the order of their ids in the file. */
+enum section {
+	SECTION_HEADERS,
+	SECTION_FTRACE_FORMATS,
+	SECTION_EVENT_FORMATS,
+	SECTION_SYMBOLS,
+	SECTION_PRINTK,
+	SECTION_TASK_NAMES,
+	SECTIONS
+};
+
+/* Starts zeroed. */
+struct metadata {
+	struct text sections[SECTIONS];
+	const char *clock;
+	struct text task_names; /* lines of "PID NAME" */
+	struct map named; /* the pids among them */
+};
+
+/* Before the recording: the names of the tasks that exist, and the formats. */
+void metadata_begin(struct metadata *metadata, const struct tracing *tracing,
+		    const struct plan *plan);
+/* After it: the names of the tasks that came since, and the symbols. */
+void metadata_finish(struct metadata *metadata, const struct tracing *tracing,
+		     const struct plan *plan);
+void metadata_deinit(struct metadata *metadata);
+
+/* The file is in the host's byte order, as the kernel's pages are. */
+#define ADD_NUMBER(text, type, number) \
+	text_add(text, (const char *)&(type){ (type)(number) }, sizeof(type))
+
+/* With its NUL. */
+static inline void add_string(struct text *text, const char *string)
+{
+	text_add(text, string, strlen(string) + 1);
+}
+
+#endif
