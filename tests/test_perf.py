@@ -249,6 +249,11 @@ class PartialViews(PerfCase):
                 self.refused("rt", path, saying=["sched_switch, sched_waking", "record with -a"])
                 self.assertEqual(self.table("counts", path, "event", "count"), {"sched_switch": 5, "sched_waking": 1})
 
+    def test_an_old_perf_shows_its_tasks_only_in_its_command_line(self):
+        data = two_cpus(indexed=False, command="perf record -a tail -p 301").encode()
+        self.ftally("rt", self.write("listed", data))
+        self.refused("rt", self.write("unlisted", data.replace(b"\x49\0\0\0\0\0\x28\0", b"\x4a\0\0\0\0\0\x28\0")), saying="record with -a")
+
     def test_a_task_still_shows_its_own_waits_and_requests(self):
         perf = Perf(task=301)
         perf.tracepoint("lock", 10 * MS, MOTOR, wait=700)
@@ -303,6 +308,17 @@ class Losses(PerfCase):
         perf = two_cpus()
         perf.lost_in_all(0, 3)
         self.assertEqual(self.lost(self.save(perf)), dict.fromkeys(range(40, 90, 10), 10))
+
+    def test_a_final_total_that_names_no_cpu(self):
+        for fields, total, expected in (TID | TIME | CPU, 5, {10: 10}), (TID | TIME | CPU, 6, {10: 10, 30: 10}), (TID | TIME, 6, {10: 10, 20: 10, 30: 10}):
+            perf = Perf(fields=fields)
+            cycles = perf.event("cycles", HARDWARE, 0)
+            perf.sample(10 * MS, cycles)
+            perf.lost(20 * MS, 0, 5)
+            for time, cpu in (20, 0), (40, 0), (30, 1):
+                perf.sample(time * MS, cycles, cpu=cpu)
+            perf.lost_in_all(1, total)
+            self.assertEqual(self.lost(self.save(perf)), expected)
 
     def test_what_a_bpf_filter_dropped_is_no_loss(self):
         perf = two_cpus()

@@ -32,6 +32,7 @@ void losses_add_sample(struct losses *losses, const struct perf_sample *sample)
 
 	file->first = MIN(file->first, sample->time);
 	file->last = MAX(file->last, sample->time);
+	losses->sampled_elsewhere |= sample->cpu == CPU_UNKNOWN || sample->shares_buffer;
 	if (sample->cpu == CPU_UNKNOWN) {
 		count_sample(&file->cpuless, sample->time);
 		return;
@@ -52,6 +53,7 @@ void losses_add_lost(struct losses *losses, const struct perf_sample *trailer, u
 		return;
 	}
 	buffer->reported += count;
+	losses->reported_in_all += count;
 	buffer->lost_in_gap += count;
 	/* A buffer that is written backwards loses events only before all that it still holds. */
 	buffer->open |= !losses->file->attrs.at[trailer->attr].backward;
@@ -89,13 +91,10 @@ static void mark_silent_cpus(struct losses *losses)
 	}
 }
 
-static void finish_cpus(struct losses *losses)
+static void finish_cpus(struct losses *losses, bool overwritten, bool any_lost_at_end)
 {
 	struct perf_file *file = losses->file;
-	bool overwritten = false;
 
-	VECTOR_EACH(attr, &file->attrs)
-		overwritten |= attr->backward && attr->sampled;
 	if (!file->cpuless.records)
 		mark_silent_cpus(losses);
 	for (size_t cpu = 0; cpu < losses->cpus.count; cpu++) {
@@ -104,7 +103,7 @@ static void finish_cpus(struct losses *losses)
 
 		if (overwritten && samples->records && samples->first > file->first)
 			add_gap(file, cpu, 0, samples->first, 0);
-		buffer->open |= lost_at_end(buffer);
+		buffer->open |= lost_at_end(buffer) || (any_lost_at_end && samples->records);
 		if (buffer->open || samples->records)
 			close_gap(losses, cpu, UNTIL_THE_END);
 	}
@@ -120,15 +119,13 @@ static void add_shared_gap(struct perf_file *file, int64_t start, int64_t end, u
 	}
 }
 
-static void finish_elsewhere(struct losses *losses)
+static void finish_elsewhere(struct losses *losses, bool throughout)
 {
 	struct buffer_losses *buffer = &losses->elsewhere;
 	struct perf_file *file = losses->file;
-	/* perf's totals name a CPU only where the samples do. */
-	bool at_end = !file->gaps.count && lost_at_end(buffer);
 
-	if (buffer->open || at_end)
-		add_shared_gap(file, 0, at_end ? UNTIL_THE_END : losses->lossy_until,
+	if (buffer->open || throughout)
+		add_shared_gap(file, 0, throughout ? UNTIL_THE_END : losses->lossy_until,
 			       buffer->lost_in_gap);
 	if (losses->breaks && file->cpuless.records)
 		add_shared_gap(file, losses->lossy_from, UNTIL_THE_END, 0);
@@ -173,8 +170,14 @@ static void join_gaps(struct perf_file *file)
 
 void losses_finish(struct losses *losses)
 {
-	finish_cpus(losses);
-	finish_elsewhere(losses);
+	/* With one event, perf's totals have no ID to tell their CPU by. */
+	bool any_lost_at_end = losses->elsewhere.final > losses->reported_in_all;
+	bool overwritten = false;
+
+	VECTOR_EACH(attr, &losses->file->attrs)
+		overwritten |= attr->backward && attr->sampled;
+	finish_cpus(losses, overwritten, any_lost_at_end);
+	finish_elsewhere(losses, losses->sampled_elsewhere && (overwritten || any_lost_at_end));
 	join_gaps(losses->file);
 	VECTOR_SORT(&losses->file->gaps, by_start);
 }

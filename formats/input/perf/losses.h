@@ -25,6 +25,8 @@ struct losses {
 
 	/* For buffers that belong to no CPU that we can tell. */
 	struct buffer_losses elsewhere;
+	bool sampled_elsewhere;
+	uint64_t reported_in_all;
 	int64_t lossy_until, lossy_from;
 };
 

@@ -110,7 +110,7 @@ static void read_event_names(struct perf_file *file, struct cursor *body)
 	}
 }
 
-/* A filter or a cgroup shows nowhere but in the command line. */
+/* Only here does a filter or a cgroup show; and a choice of tasks, before perf listed them. */
 static void read_command_line(struct perf_file *file, struct cursor *body)
 {
 	uint32_t count = cursor_number(body, 4);
@@ -122,6 +122,8 @@ static void read_command_line(struct perf_file *file, struct cursor *body)
 			break;
 		file->filtered |= text_after(word, "--filter") || text_after(word, "--cgroup") ||
 				  text_equal(word, "--exclude-perf") || text_equal(word, "-G");
+		file->per_task |= text_equal(word, "-p") || text_after(word, "--pid") ||
+				  text_equal(word, "-t") || text_after(word, "--tid");
 	}
 }
 
@@ -249,8 +251,7 @@ struct error *perf_read_metadata(struct perf_file *file, uint32_t type, struct c
 		break;
 	case RECORD_THREAD_MAP:
 		/* The one thread of a system-wide recording is -1. */
-		if (cursor_number(body, 8) && (int32_t)cursor_number(body, 8) > 0)
-			file->per_task = true;
+		file->per_task = cursor_number(body, 8) && (int32_t)cursor_number(body, 8) > 0;
 		break;
 	case RECORD_EVENT_UPDATE:
 		read_event_update(file, body);
