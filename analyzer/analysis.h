@@ -8,7 +8,7 @@
 #include "analyzer/settings.h"
 #include "formats/input/recording.h"
 
-#define KEYS_MAX 12
+#define KEYS_MAX MAP_KEY_WORDS_MAX
 #define MEASURES_MAX 6
 /* Holds, spans, requests and the like that one analysis keeps open at a time. */
 #define OPEN_MAX 250000

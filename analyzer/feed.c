@@ -1,5 +1,25 @@
 #include "analyzer/feed.h"
 
+void feed_add_tally(struct feed *feed, struct tally *tally)
+{
+	unsigned int measures = 0;
+
+	*VECTOR_PUSH(&feed->tallies) = tally;
+	for (size_t i = 0; i < tally->query->value_count; i++)
+		measures |= 1U << tally->query->values[i].measure;
+	for (size_t measure = 0; measure < MEASURES_MAX; measure++) {
+		if (measures >> measure & 1)
+			*VECTOR_PUSH(&feed->takers[measure]) = tally;
+	}
+}
+
+void feed_deinit(struct feed *feed)
+{
+	free(feed->tallies.at);
+	for (size_t measure = 0; measure < MEASURES_MAX; measure++)
+		free(feed->takers[measure].at);
+}
+
 void feed_reach_back(struct feed *feed, int64_t time)
 {
 	VECTOR_EACH(each, &feed->tallies) {

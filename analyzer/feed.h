@@ -9,30 +9,39 @@
 
 struct feed {
 	const struct analysis *analysis;
-	VECTOR(struct tally *) tallies;
-	unsigned int measures; /* a bit for each that some tally wants */
+	VECTOR(struct tally *)
+	tallies, takers[MEASURES_MAX]; /* all, and those that want a measure */
 	struct error **failure;
 };
 
+/* The feed does not own TALLY. */
+void feed_add_tally(struct feed *feed, struct tally *tally);
+void feed_deinit(struct feed *feed);
+
 static inline bool feed_takes(const struct feed *feed, unsigned int measure)
 {
-	return feed->measures >> measure & 1;
+	return feed->takers[measure].count;
+}
+
+ALWAYS_INLINE void feed_stretch(struct feed *feed, unsigned int measure, const key_value *keys,
+				int64_t start, int64_t end)
+{
+	for (size_t i = 0; i < feed->takers[measure].count; i++)
+		tally_stretch(feed->takers[measure].at[i], measure, keys, start, end);
+}
+
+ALWAYS_INLINE void feed_point(struct feed *feed, unsigned int measure, const key_value *keys,
+			      int64_t time, int64_t amount)
+{
+	for (size_t i = 0; i < feed->takers[measure].count; i++)
+		tally_point(feed->takers[measure].at[i], measure, keys, time, amount);
 }
 
 static inline void feed_to_tallies(struct feed *feed, unsigned int measure, const key_value *keys,
 				   const struct stretch *stretch)
 {
-	for (size_t i = 0; i < feed->tallies.count; i++) {
-		if (feed->tallies.at[i]->measures >> measure & 1)
-			tally_stretch(feed->tallies.at[i], measure, keys, stretch);
-	}
-}
-
-static inline void feed_stretch(struct feed *feed, unsigned int measure, const key_value *keys,
-				int64_t start, int64_t end)
-{
-	feed_to_tallies(feed, measure, keys,
-			&(struct stretch){ start, end, end - start, ADDS_TIME | ENDS_HERE });
+	for (size_t i = 0; i < feed->takers[measure].count; i++)
+		tally_any_stretch(feed->takers[measure].at[i], measure, keys, stretch);
 }
 
 /* For a stretch that comes in parts: the time of one part, */
@@ -56,15 +65,6 @@ static inline void feed_level(struct feed *feed, unsigned int measure, const key
 {
 	feed_to_tallies(feed, measure, keys,
 			&(struct stretch){ start, end, end - start, ADDS_TIME, level });
-}
-
-static inline void feed_point(struct feed *feed, unsigned int measure, const key_value *keys,
-			      int64_t time, int64_t amount)
-{
-	for (size_t i = 0; i < feed->tallies.count; i++) {
-		if (feed->tallies.at[i]->measures >> measure & 1)
-			tally_point(feed->tallies.at[i], measure, keys, time, amount);
-	}
 }
 
 /* Moves the window's start back to TIME, unless the user set it. */

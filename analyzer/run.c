@@ -41,7 +41,7 @@ static void pass_scope_end(struct pass *pass)
 		if (pass->started && job->feed.analysis->release)
 			job->feed.analysis->release(job->state);
 		free(job->state);
-		free(job->feed.tallies.at);
+		feed_deinit(&job->feed);
 		notes_clear(&job->warnings);
 	}
 	for (size_t type = 0; type < EVENT_TYPES; type++)
@@ -141,8 +141,8 @@ static void start(struct pass *pass)
 		struct tally *tally =
 			tally_create(pass->queries[i], pass->settings, from, to, &pass->failure);
 
-		*VECTOR_PUSH(&feed->tallies) = pass->run->answers[i].tally = tally;
-		feed->measures |= tally->measures;
+		pass->run->answers[i].tally = tally;
+		feed_add_tally(feed, tally);
 		if (to != INT64_MAX && !pass->failure)
 			pass->failure = buckets_check(from, to, tally->interval);
 	}

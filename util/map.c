@@ -2,7 +2,8 @@
 
 #include <sys/auxv.h>
 
-#define FIRST_SLOTS 256
+#define FIRST_BITS 8
+#define FIRST_SLOTS (1U << FIRST_BITS)
 
 void map_init(struct map *map, unsigned int key_words, size_t value_size)
 {
@@ -10,6 +11,7 @@ void map_init(struct map *map, unsigned int key_words, size_t value_size)
 
 	*map = (struct map){
 		.mask = FIRST_SLOTS - 1,
+		.shift = 64 - FIRST_BITS,
 		.key_words = key_words,
 		.entry_words = 1 + key_words + (MAX(value_size, 1) + 7) / 8,
 	};
@@ -47,6 +49,7 @@ void map_grow(struct map *map)
 	size_t entry_size = map->entry_words * sizeof(uint64_t);
 
 	map->mask = old.mask * 2 + 1;
+	map->shift--;
 	map->entries = xcalloc(map->mask + 1, entry_size);
 	for (size_t slot = 0; slot <= old.mask; slot++) {
 		const uint64_t *entry = entry_at(&old, slot);
@@ -76,13 +79,13 @@ void map_remove(struct map *map, void *value)
 
 		size_t slot = slot_of(map, entry + 1 + map->key_words);
 
-		if (((slot - entry[0]) & map->mask) >= distance) {
+		if (((slot - (entry[0] >> map->shift)) & map->mask) >= distance) {
 			memcpy(hole, entry, entry_size);
 			hole = entry;
 			distance = 0;
 		}
 	}
-	memset(hole, 0, entry_size);
+	hole[0] = 0;
 	map->count--;
 }
 

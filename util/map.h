@@ -11,16 +11,18 @@
 
 #include "util/memory.h"
 
+#define MAP_KEY_WORDS_MAX 12
+
 struct map {
 	uint64_t *entries; /* each: the hash (0 if free), the key, the value */
 	size_t count, mask;
+	unsigned int shift; /* from a hash to its slot */
 	unsigned int key_words, entry_words;
 	uint64_t seed; /* so that a file cannot be written to collide */
 };
 
 /* Stands for the two arguments KEY and WORDS: map_find(map, MAP_KEY(block, pid)). */
 #define MAP_KEY(...) (const uint64_t[]){ __VA_ARGS__ }, COUNT_OF(((uint64_t[]){ __VA_ARGS__ }))
-#define MAP_INLINE static inline __attribute__((always_inline))
 
 void map_init(struct map *map, unsigned int key_words, size_t value_size);
 void map_deinit(struct map *map);
@@ -40,25 +42,33 @@ static inline const uint64_t *map_key(const struct map *map, const void *value)
 	return (const uint64_t *)value - map->key_words;
 }
 
-MAP_INLINE uint64_t map_hash(uint64_t hash, const uint64_t *key, size_t words)
+/* The products do not wait for one another, and their top bits pick the slot. */
+ALWAYS_INLINE uint64_t map_hash(uint64_t seed, const uint64_t *key, size_t words)
 {
-	for (size_t i = 0; i < words; i++) {
-		hash = (hash ^ key[i]) * 0x9e3779b97f4a7c15;
-		hash ^= hash >> 32;
-	}
-	return (hash * 0x9e3779b97f4a7c15) >> 32 | 1ULL << 63;
+	static const uint64_t odd[MAP_KEY_WORDS_MAX] = {
+		0x9e3779b97f4a7c15, 0x6a09e667f3bcc909, 0xbb67ae8584caa73b, 0x3c6ef372fe94f82b,
+		0xa54ff53a5f1d36f1, 0x510e527fade682d1, 0x9b05688c2b3e6c1f, 0x1f83d9abfb41bd6b,
+		0x5be0cd19137e2179, 0xcbbb9d5dc1059ed9, 0x629a292a367cd507, 0x9159015a3070dd17,
+	};
+	uint64_t hash = 0;
+
+#pragma GCC unroll 4
+	for (size_t i = 0; i < words; i++)
+		hash += (key[i] ^ seed) * odd[i];
+	return hash | 1;
 }
 
 /* The entry that holds KEY, or the free one where it belongs. */
-MAP_INLINE uint64_t *map_probe(const struct map *map, uint64_t hash, const uint64_t *key,
-			       size_t words)
+ALWAYS_INLINE uint64_t *map_probe(const struct map *map, uint64_t hash, const uint64_t *key,
+				  size_t words)
 {
-	for (size_t slot = hash & map->mask;; slot = (slot + 1) & map->mask) {
+	for (size_t slot = hash >> map->shift;; slot = (slot + 1) & map->mask) {
 		uint64_t *entry = map->entries + slot * map->entry_words;
 
 		if (entry[0] == hash) {
 			uint64_t difference = 0;
 
+#pragma GCC unroll 4
 			for (size_t i = 0; i < words; i++)
 				difference |= entry[1 + i] ^ key[i];
 			if (!difference)
@@ -69,30 +79,43 @@ MAP_INLINE uint64_t *map_probe(const struct map *map, uint64_t hash, const uint6
 	}
 }
 
-MAP_INLINE void *map_find(const struct map *map, const uint64_t *key, size_t words)
+ALWAYS_INLINE void *map_find(const struct map *map, const uint64_t *key, size_t words)
 {
 	uint64_t *entry = map_probe(map, map_hash(map->seed, key, words), key, words);
 
 	return entry[0] ? entry + 1 + words : NULL;
 }
 
-/* The value for KEY; a new one is zeroed. */
-MAP_INLINE void *map_insert(struct map *map, const uint64_t *key, size_t words)
+/* The value for KEY. Unless *WAS_THERE, it holds anything until the caller sets it. */
+ALWAYS_INLINE void *map_claim(struct map *map, const uint64_t *key, size_t words, bool *was_there)
 {
 	uint64_t hash = map_hash(map->seed, key, words);
+
+	if (map->count > map->mask / 2)
+		map_grow(map);
+
 	uint64_t *entry = map_probe(map, hash, key, words);
 
-	if (entry[0])
-		return entry + 1 + words;
-	if (map->count > map->mask / 2) {
-		map_grow(map);
-		entry = map_probe(map, hash, key, words);
+	*was_there = entry[0];
+	if (!entry[0]) {
+		map->count++;
+		entry[0] = hash;
+#pragma GCC unroll 4
+		for (size_t i = 0; i < words; i++)
+			entry[1 + i] = key[i];
 	}
-	map->count++;
-	entry[0] = hash;
-	for (size_t i = 0; i < words; i++)
-		entry[1 + i] = key[i];
 	return entry + 1 + words;
+}
+
+/* The value for KEY; a new one is zeroed. */
+ALWAYS_INLINE void *map_insert(struct map *map, const uint64_t *key, size_t words)
+{
+	bool was_there;
+	void *value = map_claim(map, key, words, &was_there);
+
+	if (!was_there)
+		memset(value, 0, (map->entry_words - 1 - words) * sizeof(uint64_t));
+	return value;
 }
 
 #endif

@@ -56,7 +56,6 @@ static const struct measure contention_measures[] = {
 
 struct wait {
 	int64_t start;
-	bool has_begun;
 	key_value keys[KEYS];
 };
 
@@ -92,11 +91,13 @@ static void on_begin(struct contention *contention, const struct event *event)
 	if (feed_is_full(contention->context->feed, contention->waits.count, "waits"))
 		return;
 
-	struct wait *wait = map_insert(&contention->waits,
-				       MAP_KEY(task_identity(event), event->contention.address));
+	bool has_begun;
+	struct wait *wait =
+		map_claim(&contention->waits,
+			  MAP_KEY(task_identity(event), event->contention.address), &has_begun);
 	uint32_t flags = event->contention.flags;
 
-	if (wait->has_begun) {
+	if (has_begun) {
 		bool has_gap = gaps_overlap(&contention->gaps, wait->start, event->time);
 
 		/* A mutex begins again whenever it turns from spinning to sleeping, or back. */
@@ -106,7 +107,6 @@ static void on_begin(struct contention *contention, const struct event *event)
 	}
 	*wait = (struct wait){
 		event->time,
-		true,
 		{
 			[TYPE] = key_text(type_name(flags)),
 			[LOCK] = key_text(lock_name(contention->context, event)),

@@ -91,17 +91,20 @@ struct locks {
 	MAP_KEY((uintptr_t)(event)->tree_lock.fs, (event)->tree_lock.block, \
 		task_identity(event) << 1 | (event)->tree_lock.write)
 
-static inline void set_keys(key_value *keys, const struct event *event, const char *comm)
+ALWAYS_INLINE void set_keys(key_value *keys, key_mask used, const struct event *event,
+			    const char *comm)
 {
 	uint64_t owner = event->tree_lock.owner;
-	bool is_subvolume = owner == 5 || (owner >= 256 && owner < 1ULL << 48);
+	/* Worked out with no branch, since the trees follow one another at random. */
+	bool is_subvolume = (owner == 5) | (owner - 256 < (1ULL << 48) - 256);
+	int tree = OTHER + (owner == 1) * (ROOT - OTHER) + (owner == 2) * (EXTENT - OTHER) +
+		   is_subvolume * (SUBVOL - OTHER);
 
-	keys[TREE] = key_text(trees[is_subvolume ? SUBVOL
-				    : owner == 1 ? ROOT
-				    : owner == 2 ? EXTENT
-						 : OTHER]);
+	keys[TREE] = (uintptr_t)trees[tree];
+	keys[OWNER] = owner;
 	/* A new block is locked before its header is written, so its owner may be anything. */
-	keys[OWNER] = is_subvolume || owner_name(owner) ? owner : KEY_UNKNOWN;
+	if (used & KEY_BIT(OWNER) && !is_subvolume && !owner_name(owner))
+		keys[OWNER] = KEY_UNKNOWN;
 	keys[MODE] = key_text(modes[event->tree_lock.write]);
 	keys[FS] = key_text(event->tree_lock.fs);
 	keys[BLOCK] = event->tree_lock.block;
@@ -136,9 +139,10 @@ static void open_hold(struct locks *locks, const struct event *event, const char
 	    feed_is_full(locks->context->feed, locks->holds.count, "holds"))
 		return;
 
-	struct event *open = map_insert(&locks->holds, HOLD_KEY(event));
+	bool was_open;
+	struct event *open = map_claim(&locks->holds, HOLD_KEY(event), &was_open);
 
-	locks->replaced[event->tree_lock.write] += open->type == EVENT_TREE_LOCK;
+	locks->replaced[event->tree_lock.write] += was_open;
 	*open = *event;
 	open->comm = comm;
 }
@@ -150,7 +154,7 @@ static void on_lock(struct locks *locks, const struct event *event)
 	int64_t start = event->time - event->tree_lock.wait;
 	key_value keys[KEYS];
 
-	set_keys(keys, event, comm);
+	set_keys(keys, context->used_keys, event, comm);
 	feed_point(context->feed, ACQUIRES, keys, event->time, 1);
 	if (event->tree_lock.wait >= 0) {
 		if (start < context->window_start)
@@ -187,11 +191,11 @@ static void on_unlock(struct locks *locks, const struct event *event)
 		locks->unacquired++;
 		return;
 	}
-	if (gap_on(locks, open->cpu, open->time, event->time) ||
-	    gap_on(locks, event->cpu, open->time, event->time)) {
+	if (locks->gaps.any && (gap_on(locks, open->cpu, open->time, event->time) ||
+				gap_on(locks, event->cpu, open->time, event->time))) {
 		locks->across_gap++;
 	} else {
-		set_keys(keys, event, comm);
+		set_keys(keys, context->used_keys, event, comm);
 		feed_stretch(context->feed, HOLD, keys, open->time, event->time);
 	}
 	map_remove(&locks->holds, open);
@@ -224,7 +228,7 @@ static uint64_t count_stuck_holds(struct locks *locks)
 			unreleased++;
 			continue;
 		}
-		set_keys(keys, open, open->comm);
+		set_keys(keys, locks->context->used_keys, open, open->comm);
 		feed_stretch(locks->context->feed, HOLD, keys, open->time,
 			     locks->context->recording->found.last);
 	}

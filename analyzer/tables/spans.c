@@ -46,7 +46,6 @@ static const struct measure spans_measures[] = {
 /* An S|F span, or a pair matched by a field. It may end on any task, so it nests nowhere. */
 struct loose_span {
 	int64_t start;
-	bool has_begun;
 	key_value keys[KEYS];
 };
 
@@ -162,12 +161,12 @@ static void begin_loose(struct spans *spans, const struct event *event, const ui
 	if (is_full(spans))
 		return;
 
-	struct loose_span *span = map_insert(&spans->loose, id, words);
+	bool was_open;
+	struct loose_span *span = map_claim(&spans->loose, id, words, &was_open);
 
-	spans->unended += span->has_begun;
+	spans->unended += was_open;
 	*span = (struct loose_span){
 		event->time,
-		true,
 		{
 			[NAME] = key_text(name),
 			[SOURCE] = key_text(sources[source]),

@@ -61,7 +61,7 @@ static inline void cell_add(int64_t *word, int64_t amount)
 }
 
 /* Counts a stretch of LENGTH that ends in this cell. */
-static inline void cell_count(int64_t *cell, const struct slots *slots, int64_t length)
+ALWAYS_INLINE void cell_count(int64_t *cell, const struct slots *slots, int64_t length)
 {
 	if (slots->min && (!cell[slots->count] || length < cell[slots->min]))
 		cell[slots->min] = length;

@@ -1,7 +1,5 @@
 #include "analyzer/tally/tally.h"
 
-#include "analyzer/tally/keys.h"
-
 #define WHAT_TO_CHANGE \
 	"use a longer --interval, narrow the window with --from and --to, or ask for --total"
 
@@ -15,12 +13,14 @@ struct tally *tally_create(const struct query *query, const struct settings *set
 		.interval = query->shape == SHAPE_BUCKETS ? settings->interval : 0,
 		.window = { start, end, start },
 		.start_is_fixed = settings->from.type != MOMENT_UNSET,
+		.is_plain = (query->shape == SHAPE_BUCKETS || query->shape == SHAPE_TOTAL) &&
+			    !query->conditions.count && query->longer_than < 0,
+		.first_key = query->keys[0],
 		.lost_until = INT64_MIN,
 		.lost_for_good = INT64_MAX,
 		.failure = failure,
 	};
-	for (size_t i = 0; i < query->value_count; i++)
-		tally->measures |= 1U << query->values[i].measure;
+
 	cell_layout_init(&tally->layout, query);
 	map_init(&tally->groups, query->key_count, sizeof(struct group));
 	filter_init(&tally->filter, query);
@@ -85,8 +85,12 @@ static int64_t *reach(struct tally *tally, struct group *group, int64_t first, i
 
 	tally->cell_count += group->series.count - before;
 	group->open = cells + (last - first) * tally->layout.words;
-	group->open_start = tally->interval ? last * tally->interval : INT64_MIN;
-	group->open_end = tally->interval ? group->open_start + tally->interval : INT64_MAX;
+	group->open_start = tally->window.start;
+	group->open_end = tally->window.end;
+	if (tally->interval) {
+		group->open_start = MAX(group->open_start, last * tally->interval);
+		group->open_end = MIN(group->open_end, (last + 1) * tally->interval);
+	}
 	return cells;
 }
 
@@ -137,9 +141,6 @@ static inline struct group *find_group(struct tally *tally, const key_value *key
 	const struct query *query = tally->query;
 	key_value shown[KEYS_MAX];
 
-	/* With the length known, the map's loops unroll for the most common tables. */
-	if (query->key_count == 1)
-		return map_insert(&tally->groups, MAP_KEY(keys[query->keys[0]]));
 	keys_pick(query, keys, shown);
 	return map_insert(&tally->groups, shown, query->key_count);
 }
@@ -167,8 +168,8 @@ static bool keeps_stretch(struct tally *tally, unsigned int measure, const key_v
 	       (only || length > tally->query->longer_than);
 }
 
-void tally_stretch(struct tally *tally, unsigned int measure, const key_value *keys,
-		   const struct stretch *stretch)
+void tally_any_stretch(struct tally *tally, unsigned int measure, const key_value *keys,
+		       const struct stretch *stretch)
 {
 	const struct query *query = tally->query;
 	const struct slots *slots = &tally->layout.slots[measure];
@@ -205,8 +206,8 @@ void tally_stretch(struct tally *tally, unsigned int measure, const key_value *k
 		cell_count(cell, slots, stretch->whole_length);
 }
 
-void tally_point(struct tally *tally, unsigned int measure, const key_value *keys, int64_t time,
-		 int64_t amount)
+void tally_any_point(struct tally *tally, unsigned int measure, const key_value *keys, int64_t time,
+		     int64_t amount)
 {
 	if ((tally->query->conditions.count && !filter_keeps(&tally->filter, keys, ~0U)) ||
 	    !in_window(tally, time))

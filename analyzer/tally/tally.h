@@ -8,6 +8,7 @@
 
 #include "analyzer/tally/cells.h"
 #include "analyzer/tally/filter.h"
+#include "analyzer/tally/keys.h"
 #include "analyzer/tally/view.h"
 #include "analyzer/tally/worst.h"
 
@@ -18,7 +19,7 @@
 
 /* All cells with the same keys. */
 struct group {
-	/* The cell that was used last, and the time that it covers. */
+	/* The cell that was used last, and the part of the window that it covers. */
 	int64_t *open, open_start, open_end;
 	struct series series;
 };
@@ -28,9 +29,11 @@ struct tally {
 	int64_t interval; /* 0 if there is one bucket */
 	struct window window; /* its end is INT64_MAX until it is known */
 	bool start_is_fixed;
-	unsigned int measures, unavailable; /* a bit for each */
+	bool is_plain; /* it sums into buckets, and has no filter */
+	unsigned int unavailable; /* a bit for each measure */
 
 	struct cell_layout layout;
+	unsigned int first_key;
 	struct map
 		groups; /* from the key columns; in a histogram, each bin takes a bucket's place */
 	size_t cell_count;
@@ -60,11 +63,64 @@ struct tally *tally_create(const struct query *query, const struct settings *set
 			   int64_t start, int64_t end, struct error **failure);
 void tally_destroy(struct tally *tally);
 
-/* KEYS has all of the analysis's keys, and MEASURE is among `measures`. */
-void tally_stretch(struct tally *tally, unsigned int measure, const key_value *keys,
-		   const struct stretch *stretch);
-void tally_point(struct tally *tally, unsigned int measure, const key_value *keys, int64_t time,
-		 int64_t amount);
+/* KEYS has all of the analysis's keys, and MEASURE is one that the query wants. */
+void tally_any_stretch(struct tally *tally, unsigned int measure, const key_value *keys,
+		       const struct stretch *stretch);
+void tally_any_point(struct tally *tally, unsigned int measure, const key_value *keys, int64_t time,
+		     int64_t amount);
+
+/*
+ * Nearly everything falls into the cell that its group used last, and then needs no clipping and no
+ * splitting. This finds that cell if it covers START to END.
+ */
+ALWAYS_INLINE int64_t *tally_open_cell(const struct tally *tally, const key_value *keys,
+				       int64_t start, int64_t end)
+{
+	const struct group *group;
+	key_value shown[KEYS_MAX];
+
+	if (!tally->is_plain)
+		return NULL;
+	/* With their number known, the map's loops unroll. */
+	if (tally->groups.key_words == 1) {
+		group = map_find(&tally->groups, MAP_KEY(keys[tally->first_key]));
+	} else {
+		keys_pick(tally->query, keys, shown);
+		group = map_find(&tally->groups, shown, tally->query->key_count);
+	}
+	return group && start >= group->open_start && end < group->open_end ? group->open : NULL;
+}
+
+/* A whole stretch, or a point: the same as the two above, and quicker. */
+ALWAYS_INLINE void tally_stretch(struct tally *tally, unsigned int measure, const key_value *keys,
+				 int64_t start, int64_t end)
+{
+	int64_t *cell = tally_open_cell(tally, keys, start, end);
+	const struct slots slots = tally->layout.slots[measure];
+
+	if (!cell) {
+		tally_any_stretch(
+			tally, measure, keys,
+			&(struct stretch){ start, end, end - start, ADDS_TIME | ENDS_HERE });
+		return;
+	}
+	if (slots.sum)
+		cell_add(&cell[slots.sum], end - start);
+	if (slots.count)
+		cell_count(cell, &slots, end - start);
+}
+
+ALWAYS_INLINE void tally_point(struct tally *tally, unsigned int measure, const key_value *keys,
+			       int64_t time, int64_t amount)
+{
+	int64_t *cell = tally_open_cell(tally, keys, time, time);
+
+	if (cell)
+		cell_add(&cell[tally->layout.slots[measure].sum], amount);
+	else
+		tally_any_point(tally, measure, keys, time, amount);
+}
+
 /* Gaps come in the order of their starts. */
 void tally_gap(struct tally *tally, int64_t start, int64_t end);
 void tally_finish(struct tally *tally, int64_t last_record);
