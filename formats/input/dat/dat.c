@@ -9,30 +9,50 @@ static bool dat_recognize(const uint8_t *head, size_t size)
 	       memcmp(head, TRACING_MAGIC, strlen(TRACING_MAGIC)) == 0;
 }
 
-/* Only instances with data have a say, and each has a clock of its own. */
-static struct error *settle_clock(struct dat *dat)
+bool dat_survive(struct dat *dat, struct error *error, const char *cost)
 {
-	struct recording *recording = dat->ring.recording;
+	if (!error)
+		return false;
+	recording_damage(dat->ring.recording, "%s%s%s", error->message, cost ? "; " : "",
+			 cost ?: "");
+	error_destroy(error);
+	return true;
+}
 
+static struct error *finish_buffers(struct dat *dat)
+{
 	VECTOR_EACH(buffer, &dat->ring.buffers) {
-		const char *clock = dat->instances.at[buffer->instance].clock;
+		const struct dat_instance *instance = &dat->instances.at[buffer->instance];
 
-		if (!clock)
-			continue;
-
-		SCOPED(free) char *other = TAKE(recording->clock);
-		SCOPED(error)
-		struct error *error = recording_set_clock(recording, clock, strlen(clock));
-
-		if (error && !dat->ring.correction.multiplier)
-			return TAKE(error);
-		if (other && recording->clock && !text_equal(other, recording->clock))
-			notes_add(
-				&recording->warnings,
-				"its instances are on different clocks, %s and %s, so their times "
-				"may not line up",
-				other, recording->clock);
+		if (buffer->cpu < instance->stats.count)
+			buffer->stats = instance->stats.at[buffer->cpu];
+		/* Only instances with data have a say, and each has a clock of its own. */
+		if (instance->clock && buffer->size)
+			TRY(ring_add_clock(&dat->ring, instance->clock));
 	}
+	if (text_equal(dat->ring.recording->clock ?: "", "tsc2nsec") &&
+	    !dat->ring.correction.multiplier)
+		return error_new("its clock counts cycles, and their conversion is missing");
+	return dat->guest ? guest_attach(dat->guest, &dat->ring) : NULL;
+}
+
+/* The recorder's own sizes, in the file's header, are nearly always the kernel's. */
+struct error *dat_guess_layout(struct dat *dat, struct error *cause)
+{
+	struct page_layout *layout = &dat->data.layout;
+	struct intake intake = { &dat->source, .end = dat->source.size,
+				 .big_endian = layout->big_endian };
+
+	intake_skip(&intake, strlen(TRACING_MAGIC) + strlen(dat->data.version) + 2);
+	layout->long_size = intake_number(&intake, 1);
+	layout->page_size = intake_number(&intake, 4);
+	layout->data_offset = 8 + layout->long_size;
+	error_destroy(intake_check(&intake));
+	if ((layout->long_size != 4 && layout->long_size != 8) ||
+	    !is_page_size(layout->page_size) || layout->page_size > PAGE_MAX_SIZE)
+		return cause;
+	dat_survive(dat, cause, "the layout of its pages is inferred");
+	dat->data.schema = schema_create(layout->big_endian, layout->long_size);
 	return NULL;
 }
 
@@ -58,13 +78,7 @@ static struct error *dat_open(const struct source *source, struct recording *rec
 				      compressions[dat->compression]);
 	dat->ring.schema = TAKE(dat->data.schema);
 	dat->ring.layout = dat->data.layout;
-	VECTOR_EACH(buffer, &dat->ring.buffers) {
-		const struct dat_instance *instance = &dat->instances.at[buffer->instance];
-
-		if (buffer->cpu < instance->stats.count)
-			buffer->stats = instance->stats.at[buffer->cpu];
-	}
-	return settle_clock(dat);
+	return finish_buffers(dat);
 }
 
 static struct error *dat_read(void *state, const struct request *request)
@@ -86,6 +100,8 @@ static void dat_close(void *state)
 	free(dat->instances.at);
 	if (dat->data.schema)
 		schema_destroy(dat->data.schema);
+	if (dat->guest)
+		guest_destroy(dat->guest);
 	ring_deinit(&dat->ring);
 	free(dat);
 }

@@ -1,11 +1,13 @@
 #include "formats/input/dat/dat.h"
 
 #include <errno.h>
+#include <inttypes.h>
 
 #include "util/number.h"
 #include "util/text.h"
 
-#define INSTANCES_MAX 256
+/* Each buffer has one for its statistics, and there are few others. */
+#define OPTIONS_MAX 100000
 
 struct error *dat_instance(struct dat *dat, const char *name, size_t *ret)
 {
@@ -17,6 +19,29 @@ struct error *dat_instance(struct dat *dat, const char *name, size_t *ret)
 		return error_new("its instances pass the limit of %d", INSTANCES_MAX);
 	VECTOR_REACH(&dat->instances, *ret)->name = xstrdup(name);
 	return NULL;
+}
+
+struct error *dat_nameless_instance(struct dat *dat, uint64_t offset, size_t *ret)
+{
+	SCOPED(free) char *name = xasprintf("at %#" PRIx64, offset);
+
+	return dat_instance(dat, name, ret);
+}
+
+uint64_t dat_counted_records(const struct dat_instance *instance, size_t cpu)
+{
+	const struct buffer_stats *stats = instance->stats.at;
+
+	return cpu < instance->stats.count ? stats[cpu].entries + stats[cpu].read : 0;
+}
+
+bool dat_counts_records(const struct dat_instance *instance)
+{
+	for (size_t cpu = 0; cpu < instance->stats.count; cpu++) {
+		if (dat_counted_records(instance, cpu))
+			return true;
+	}
+	return false;
 }
 
 /* "CPU: 3" and that CPU's stats, or "Buffer: NAME" before those of an instance. */
@@ -38,7 +63,7 @@ static struct error *take_stats(struct dat *dat, const char *text)
 	return NULL;
 }
 
-static struct error *take_offset(struct dat *dat, const char *text, int64_t scale)
+static void take_offset(struct dat *dat, const char *text, int64_t scale)
 {
 	int64_t *offset = &dat->ring.correction.offset;
 	char *end;
@@ -47,11 +72,13 @@ static struct error *take_offset(struct dat *dat, const char *text, int64_t scal
 
 	int64_t ns = strtoll(text, &end, 0);
 
-	if (errno || end == text || __builtin_mul_overflow(ns, scale, &ns) ||
-	    __builtin_add_overflow(*offset, ns, offset) || *offset > TIME_MAX ||
-	    *offset < -TIME_MAX)
-		return error_new("its time offset '%.40s' is not a number within 146 years", text);
-	return NULL;
+	if (errno || end == text || end[strspn(end, " \n")] ||
+	    __builtin_mul_overflow(ns, scale, &ns) || __builtin_add_overflow(*offset, ns, &ns) ||
+	    ns > TIME_MAX || ns < -TIME_MAX)
+		recording_damage(dat->ring.recording, "its time offset is not a number within 146 "
+						      "years, and is not applied");
+	else
+		*offset = ns;
 }
 
 static struct error *take_conversion(struct dat *dat, struct cursor data)
@@ -82,11 +109,16 @@ struct error *dat_take_option(struct dat *dat, unsigned int id, struct cursor da
 {
 	const char *text = (const char *)data.at;
 
+	if (++dat->options > OPTIONS_MAX)
+		return error_new("its options pass the limit of %d", OPTIONS_MAX);
 	switch (id) {
 	case OPTION_DATE:
-		return take_offset(dat, text, NS_PER_US);
 	case OPTION_OFFSET:
-		return take_offset(dat, text, 1);
+		take_offset(dat, text, id == OPTION_DATE ? NS_PER_US : 1);
+		return NULL;
+	case OPTION_CPUCOUNT:
+		dat->cpus = cursor_number(&data, 4);
+		return NULL;
 	case OPTION_TSC2NSEC:
 		return take_conversion(dat, data);
 	case OPTION_CPUSTAT:
@@ -100,7 +132,9 @@ struct error *dat_take_option(struct dat *dat, unsigned int id, struct cursor da
 		take_uname(dat->ring.recording, text);
 		return NULL;
 	case OPTION_TIME_SHIFT:
-		dat->is_guest = true;
+		if (!dat->guest)
+			dat_survive(dat, guest_create(data, &dat->guest),
+				    "its times stay on the guest's clock");
 		return NULL;
 	default:
 		return NULL;

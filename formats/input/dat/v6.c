@@ -3,9 +3,13 @@
 
 #include <inttypes.h>
 
+#include "formats/input/search.h"
 #include "util/text.h"
 
 #define LABEL_SIZE 10
+#define OPTIONS_LABEL "options  "
+#define TABLE_LABEL "flyrecord"
+#define LATENCY_LABEL "latency  "
 #define CLOCK_LIST_MAX 4096
 
 struct cpu_table {
@@ -18,60 +22,205 @@ struct cpu_tables {
 	size_t count, capacity;
 };
 
+static bool is_label(const void *label, const uint8_t *bytes, uint64_t offset UNUSED)
+{
+	return memcmp(bytes, label, LABEL_SIZE) == 0;
+}
+
+/* The file's size if there is none before END. */
+static uint64_t find_label(const struct dat *dat, const char *label, uint64_t start, uint64_t end)
+{
+	uint64_t found = source_search(&dat->source, start, end, LABEL_SIZE, is_label, label);
+
+	return found == end ? dat->source.size : found;
+}
+
+static bool has_label(const struct dat *dat, const char *label, uint64_t offset)
+{
+	return offset < dat->source.size &&
+	       find_label(dat, label, offset, offset + LABEL_SIZE) == offset;
+}
+
+static bool has_any_label(const struct dat *dat, uint64_t offset)
+{
+	return has_label(dat, OPTIONS_LABEL, offset) || has_label(dat, TABLE_LABEL, offset) ||
+	       has_label(dat, LATENCY_LABEL, offset);
+}
+
+/* Leaves INTAKE at the count of CPUs. One wrong size loses the way, and a label finds it again. */
+static struct error *read_description(struct dat *dat, struct intake *intake)
+{
+	uint64_t start = intake->at;
+	struct error *error = tracing_data_parts(&dat->data, intake);
+
+	if (!error && has_any_label(dat, intake->at + 4))
+		return NULL;
+
+	uint64_t table = find_label(dat, TABLE_LABEL, start, dat->source.size);
+	uint64_t label = MIN(find_label(dat, OPTIONS_LABEL, start, table), table);
+
+	if (!error)
+		error = error_new("there is no table of CPUs at offset %#" PRIx64, intake->at + 4);
+	if (label == dat->source.size || !dat->data.schema)
+		return error;
+	dat_survive(dat, error, "the rest of its description is lost");
+	intake->at = label - 4;
+	return NULL;
+}
+
+static struct error *take_option(struct dat *dat, unsigned int id, struct cursor data,
+				 struct cpu_tables *tables)
+{
+	struct cpu_table table;
+
+	if (id != OPTION_BUFFER)
+		return dat_take_option(dat, id, data);
+	table.offset = cursor_number(&data, 8);
+	TRY(dat_instance(dat, cursor_string(&data), &table.instance));
+	if (tables->count == INSTANCES_MAX)
+		return error_new("its instances pass the limit of %d", INSTANCES_MAX);
+	*VECTOR_PUSH(tables) = table;
+	return NULL;
+}
+
+/* Leaves INTAKE at the top instance's label, or if that is lost, where it should be. */
 static struct error *read_options(struct dat *dat, struct intake *intake, struct cpu_tables *tables)
 {
+	uint64_t start = intake->at += LABEL_SIZE;
+
 	for (unsigned int id; (id = intake_number(intake, 2)) != OPTION_DONE;) {
 		uint32_t size = intake_number(intake, 4);
 		SCOPED(free) char *bytes = intake_text(intake, size, SECTION_MAX_SIZE);
 		struct cursor data = { (const uint8_t *)bytes, size, intake->big_endian };
 
-		TRY(intake_check(intake));
-		if (id == OPTION_BUFFER) {
-			struct cpu_table *table = VECTOR_PUSH(tables);
-
-			table->offset = cursor_number(&data, 8);
-			TRY(dat_instance(dat, cursor_string(&data), &table->instance));
-		} else {
-			TRY(dat_take_option(dat, id, data));
-		}
+		if (!intake->error)
+			TRY(take_option(dat, id, data, tables));
 	}
-	return intake_check(intake);
+	error_destroy(intake_check(intake));
+	if (has_any_label(dat, intake->at))
+		return NULL;
+
+	uint64_t label = find_label(dat, TABLE_LABEL, start, dat->source.size);
+
+	recording_damage(dat->ring.recording,
+			 "the options at offset %#" PRIx64 " do not lead to the table of CPUs; %s",
+			 start, OPTIONS_COST);
+	VECTOR_EACH(table, tables) {
+		if (table->offset == label)
+			label = dat->source.size;
+	}
+	if (label < dat->source.size)
+		intake->at = label;
+	return NULL;
 }
 
-static struct error *read_cpu_table(struct dat *dat, struct intake *intake, size_t instance,
-				    uint32_t cpus)
+static void read_clock(struct dat *dat, struct intake *intake, size_t instance)
 {
-	char label[LABEL_SIZE];
+	char **clock = &dat->instances.at[instance].clock;
+	SCOPED(free) char *list = intake_text(intake, intake_number(intake, 8), CLOCK_LIST_MAX);
 
-	intake_string(intake, label, sizeof(label));
-	TRY(intake_check(intake));
-	if (text_after(label, "latency"))
-		return error_new(LATENCY_REFUSAL);
-	if (!text_equal(label, "flyrecord"))
-		return error_new("there is no table of CPUs before byte %" PRIu64, intake->at);
-	if (dat->ring.buffers.count + cpus > BUFFERS_MAX)
-		return error_new("its buffers pass the limit of %d", BUFFERS_MAX);
-	for (uint32_t cpu = 0; cpu < cpus; cpu++) {
-		struct ring_buffer buffer = { cpu, instance, dat->source,
-					      .page_size = dat->data.layout.page_size };
-
-		buffer.offset = intake_number(intake, 8);
-		buffer.size = intake_number(intake, 8);
-		if (buffer.size)
-			*VECTOR_PUSH(&dat->ring.buffers) = buffer;
+	/* Some old writers announce the list and leave it out. */
+	error_destroy(intake_check(intake));
+	if (strchr(list, '[')) {
+		free(*clock);
+		*clock = TAKE(list);
 	}
-	TRY(intake_check(intake));
-	if (dat->lists_clocks) {
-		char **clock = &dat->instances.at[instance].clock;
-		SCOPED(free)
-		char *list = intake_text(intake, intake_number(intake, 8), CLOCK_LIST_MAX);
+}
 
-		/* Some old writers announce the list and leave it out. */
-		error_destroy(intake_check(intake));
-		if (strchr(list, '[')) {
-			free(*clock);
-			*clock = TAKE(list);
-		}
+/* The instance's data reaches up to END. */
+static struct error *read_cpu_table(struct dat *dat, struct intake *intake, size_t instance,
+				    uint64_t end)
+{
+	struct dat_region region = { intake->at, end, .page_size = dat->data.layout.page_size };
+	SCOPED(free) struct dat_table table = { 0 };
+
+	if (has_label(dat, LATENCY_LABEL, intake->at))
+		return error_new(LATENCY_REFUSAL);
+	if (!has_label(dat, TABLE_LABEL, intake->at))
+		return dat_infer_buffers(dat, instance, &region);
+	intake_skip(intake, LABEL_SIZE);
+	for (uint32_t cpu = 0; cpu < dat->cpus; cpu++) {
+		struct dat_place place = { cpu, intake_number(intake, 8) };
+
+		place.size = intake_number(intake, 8);
+		if (place.size)
+			*VECTOR_PUSH(&table) = place;
+	}
+	if (dat_survive(dat, error_wrap(intake_check(intake), "cannot read a table of CPUs"), NULL))
+		return dat_infer_buffers(dat, instance, &region);
+	region.start = intake->at;
+	if (dat->lists_clocks)
+		read_clock(dat, intake, instance);
+	/* A clock list that straddles a page's boundary must not pass for pages. */
+	if (dat->instances.at[instance].clock && intake->at - region.start > 8)
+		region.start = intake->at;
+	return dat_adopt_table(dat, instance, &region, &table);
+}
+
+/* Where the next table after OFFSET is. The last instance has no bound, so that it can be cut. */
+static uint64_t find_region_end(const struct dat *dat, const struct cpu_tables *tables,
+				uint64_t offset)
+{
+	uint64_t end = INT64_MAX;
+
+	VECTOR_EACH(table, tables) {
+		if (table->offset > offset && table->offset < end &&
+		    has_label(dat, TABLE_LABEL, table->offset))
+			end = table->offset;
+	}
+	return end;
+}
+
+static struct error *read_table_at(struct dat *dat, const struct cpu_tables *tables,
+				   struct cpu_table table)
+{
+	struct intake intake = { &dat->source, .at = table.offset, .end = dat->source.size,
+				 .big_endian = dat->data.layout.big_endian };
+
+	return read_cpu_table(dat, &intake, table.instance,
+			      find_region_end(dat, tables, table.offset));
+}
+
+/* An instance follows the data of the one before, so it can be found without its option. */
+static struct error *read_unlisted(struct dat *dat, struct cpu_tables *tables, uint64_t offset)
+{
+	struct cpu_table table = { 1, offset };
+
+	if (!has_label(dat, TABLE_LABEL, offset))
+		return NULL;
+	VECTOR_EACH(listed, tables) {
+		if (listed->offset == offset)
+			return NULL;
+	}
+	recording_damage(dat->ring.recording, "nothing points to the instance at offset %#" PRIx64,
+			 offset);
+	while (table.instance < dat->instances.count && dat->instances.at[table.instance].located)
+		table.instance++;
+	if (table.instance == dat->instances.count)
+		TRY(dat_nameless_instance(dat, offset, &table.instance));
+	*VECTOR_PUSH(tables) = table;
+	return read_table_at(dat, tables, table);
+}
+
+static struct error *read_instances(struct dat *dat, struct cpu_tables *tables)
+{
+	VECTOR_EACH(table, tables) {
+		const char *name = dat->instances.at[table->instance].name;
+
+		if (!dat->instances.at[table->instance].located &&
+		    has_label(dat, TABLE_LABEL, table->offset))
+			TRY(read_table_at(dat, tables, *table));
+		else
+			recording_damage(dat->ring.recording,
+					 "the instance '%s' is not at offset %#" PRIx64, name,
+					 table->offset);
+	}
+	for (size_t i = 0; i < dat->ring.buffers.count; i++)
+		TRY(read_unlisted(dat, tables,
+				  dat->ring.buffers.at[i].offset + dat->ring.buffers.at[i].size));
+	VECTOR_EACH(table, tables) {
+		if (!dat->instances.at[table->instance].located)
+			TRY(dat_lose_instance(dat, table->instance));
 	}
 	return NULL;
 }
@@ -79,27 +228,17 @@ static struct error *read_cpu_table(struct dat *dat, struct intake *intake, size
 struct error *dat_read_v6(struct dat *dat, struct intake *intake)
 {
 	SCOPED(free) struct cpu_tables tables = { 0 };
-	char label[LABEL_SIZE];
 
-	TRY(tracing_data_parts(&dat->data, intake));
+	TRY(read_description(dat, intake));
 
 	uint32_t cpus = intake_number(intake, 4);
-	uint64_t label_offset = intake->at;
 
-	intake_string(intake, label, sizeof(label));
-	TRY(error_wrap(intake_check(intake), "cannot read its header"));
+	TRY(intake_check(intake));
+	if (has_label(dat, OPTIONS_LABEL, intake->at))
+		TRY(read_options(dat, intake, &tables));
 	if (cpus > CPUS_MAX)
 		return error_new("its %" PRIu32 " CPUs pass the limit of %d", cpus, CPUS_MAX);
-	if (text_after(label, "options"))
-		TRY(error_wrap(read_options(dat, intake, &tables), "cannot read its options"));
-	else
-		intake->at = label_offset;
-	TRY(read_cpu_table(dat, intake, 0, cpus));
-	VECTOR_EACH(table, &tables) {
-		intake->at = table->offset;
-		TRY(error_wrap(read_cpu_table(dat, intake, table->instance, cpus),
-			       "cannot read the instance '%s'",
-			       dat->instances.at[table->instance].name));
-	}
-	return NULL;
+	dat->cpus = cpus;
+	TRY(read_table_at(dat, &tables, (struct cpu_table){ 0, intake->at }));
+	return read_instances(dat, &tables);
 }

@@ -1,143 +1,321 @@
-/* Version 7: sections, each perhaps compressed, which a chain of option sections points to. */
-#include "formats/input/dat/dat.h"
-
+/*
+ * Version 7: sections, which a chain of option sections points to. Each instance's table of CPUs
+ * follows its data, so a cut always takes one. What the chain does not reach, a survey finds.
+ */
 #include <inttypes.h>
 
+#include "formats/input/dat/sections.h"
 #include "util/text.h"
 
-#define SECTION_COMPRESSED 1
+#define PLACE_SIZE 20
 
-struct section {
-	uint8_t *bytes;
-	struct intake intake; /* reads the content */
+/* A BUFFER option. It is judged once all options are known. */
+struct listing {
+	size_t instance;
+	uint64_t section;
+	uint32_t page_size;
+	struct dat_table table;
 };
 
-static struct error *inflate_section(struct dat *dat, struct section *section)
+struct v7 {
+	struct dat *dat;
+	struct sections survey;
+	uint64_t parts[TRACING_PARTS]; /* offsets; 0 if unknown */
+	VECTOR(struct listing) listings;
+	VECTOR(uint64_t) visited; /* the sections of options that were read, and of data */
+	uint64_t option_bytes; /* read or inflated so far */
+	bool counted; /* the statistics count records */
+	bool broken; /* something that the chain should hold is lost */
+	bool has_text;
+};
+
+static void v7_scope_end(struct v7 *file)
 {
-	struct intake *intake = &section->intake;
-	uint32_t packed_size = intake_number(intake, 4), size = intake_number(intake, 4);
-	SCOPED(free) char *packed = intake_text(intake, packed_size, SECTION_MAX_SIZE);
-	struct inflater inflater = { 0 };
-
-	TRY(intake_check(intake));
-	if (size > SECTION_MAX_SIZE)
-		return error_new("its %" PRIu32 " bytes pass the limit of %d MiB", size,
-				 SECTION_MAX_SIZE >> 20);
-	section->bytes = xrealloc(NULL, size, 1);
-	*intake = (struct intake){ .memory = section->bytes,
-				   .end = size,
-				   .big_endian = intake->big_endian };
-
-	struct error *error = inflate_block(&inflater, dat->compression, packed, packed_size,
-					    section->bytes, size);
-
-	inflater_deinit(&inflater);
-	return error;
+	VECTOR_EACH(listing, &file->listings)
+		free(listing->table.at);
+	free(file->listings.at);
+	free(file->survey.at);
+	free(file->visited.at);
 }
 
-/* Leaves INTAKE at the content, and says whether that is compressed. */
-static struct error *read_section_header(struct dat *dat, uint64_t offset, unsigned int id,
-					 struct intake *intake, bool *compressed)
+/* False if it has been visited before. */
+static bool visit(struct v7 *file, uint64_t offset)
 {
-	*intake = (struct intake){ &dat->source, .at = offset, .end = dat->source.size,
-				   .big_endian = dat->data.layout.big_endian };
-
-	unsigned int found_id = intake_number(intake, 2);
-
-	*compressed = intake_number(intake, 2) & SECTION_COMPRESSED && dat->compression;
-	intake_skip(intake, 4);
-
-	uint64_t size = intake_number(intake, 8);
-
-	TRY(intake_check(intake));
-	if (found_id != id)
-		return error_new("it is of type %u instead of %u", found_id, id);
-	intake->end = intake->at + MIN(size, intake->end - intake->at);
-	return NULL;
+	VECTOR_EACH(visited, &file->visited) {
+		if (*visited == offset)
+			return false;
+	}
+	*VECTOR_PUSH(&file->visited) = offset;
+	return true;
 }
 
-static struct error *open_section(struct dat *dat, uint64_t offset, unsigned int id,
-				  struct section *section)
+static struct error *take_listing(struct v7 *file, struct cursor data)
 {
-	bool compressed;
-	struct error *error = read_section_header(dat, offset, id, &section->intake, &compressed);
-
-	if (!error && compressed)
-		error = inflate_section(dat, section);
-	return error_wrap(error, "cannot read the section at offset %#" PRIx64, offset);
-}
-
-static struct error *read_chunk_count(struct dat *dat, struct ring_buffer *buffer)
-{
-	uint8_t count[4];
-
-	TRY(source_read(&dat->source, buffer->offset, count, sizeof(count)));
-	buffer->compression = dat->compression;
-	buffer->chunks = load_u32(count, dat->data.layout.big_endian);
-	buffer->offset += sizeof(count);
-	return NULL;
-}
-
-static struct error *take_buffer(struct dat *dat, struct cursor data)
-{
-	uint64_t offset = cursor_number(&data, 8);
+	struct dat *dat = file->dat;
+	struct listing listing = { .section = cursor_number(&data, 8) };
 	const char *name = cursor_string(&data), *clock = cursor_string(&data);
-	uint32_t page_size = cursor_number(&data, 4), cpus = cursor_number(&data, 4);
-	struct intake intake;
-	size_t instance;
-	bool compressed;
 
-	if (data.overrun || cpus > data.left / 20)
-		return error_new("its table of CPUs is corrupt");
-	if (!cpus)
+	listing.page_size = cursor_number(&data, 4);
+
+	uint32_t cpus = cursor_number(&data, 4);
+
+	/* Its data will be found unclaimed. */
+	if (data.overrun || cpus > data.left / PLACE_SIZE)
 		return NULL;
-	TRY(dat_instance(dat, name, &instance));
-	TRY(read_section_header(dat, offset, OPTION_BUFFER, &intake, &compressed));
+	if (cpus > CPUS_MAX)
+		return error_new("its %" PRIu32 " CPUs pass the limit of %d", cpus, CPUS_MAX);
+	if (file->listings.count == INSTANCES_MAX)
+		return error_new("its instances pass the limit of %d", INSTANCES_MAX);
+	TRY(dat_instance(dat, name, &listing.instance));
 	if (*clock) {
-		free(dat->instances.at[instance].clock);
-		dat->instances.at[instance].clock = xstrdup(clock);
+		free(dat->instances.at[listing.instance].clock);
+		dat->instances.at[listing.instance].clock = xstrdup(clock);
 	}
 	while (cpus--) {
-		struct ring_buffer buffer = { cursor_number(&data, 4), instance, dat->source,
-					      .page_size = page_size };
+		struct dat_place place = { cursor_number(&data, 4) };
 
-		buffer.offset = cursor_number(&data, 8);
-		buffer.size = cursor_number(&data, 8);
-		if (!buffer.size)
-			continue;
-		if (compressed)
-			TRY(read_chunk_count(dat, &buffer));
-		*VECTOR_PUSH(&dat->ring.buffers) = buffer;
+		place.offset = cursor_number(&data, 8);
+		place.size = cursor_number(&data, 8);
+		if (place.size)
+			*VECTOR_PUSH(&listing.table) = place;
 	}
+	*VECTOR_PUSH(&file->listings) = listing;
 	return NULL;
 }
 
-/* Sets *OFFSET to the next section of options, or 0. */
-static struct error *read_options(struct dat *dat, uint64_t *offset, uint64_t *part_offsets)
+static struct error *take_option(struct v7 *file, unsigned int id, struct cursor data)
 {
-	SCOPED(free) struct section section = { 0 };
+	if (id == OPTION_BUFFER)
+		TRY(take_listing(file, data));
+	if (id == OPTION_BUFFER_TEXT)
+		file->has_text = true;
+	if (id >= OPTION_FIRST_PART && id < OPTION_FIRST_PART + TRACING_PARTS)
+		file->parts[id - OPTION_FIRST_PART] = cursor_number(&data, 8);
+	return dat_take_option(file->dat, id, data);
+}
 
-	TRY(open_section(dat, *offset, OPTION_DONE, &section));
-	for (;;) {
-		unsigned int id = intake_number(&section.intake, 2);
-		uint32_t size = intake_number(&section.intake, 4);
-		SCOPED(free) char *bytes = intake_text(&section.intake, size, SECTION_MAX_SIZE);
-		struct cursor data = { (const uint8_t *)bytes, size, section.intake.big_endian };
+static struct error *count_option_bytes(struct v7 *file, uint64_t size)
+{
+	file->option_bytes += size;
+	if (file->option_bytes > SECTION_MAX_SIZE)
+		return error_new("its options pass the limit of %d MiB", SECTION_MAX_SIZE >> 20);
+	return NULL;
+}
 
-		TRY(error_wrap(intake_check(&section.intake), "cannot read its options"));
-		if (id == OPTION_DONE) {
+/* Sets *OFFSET to the next section of options, or to 0 at the end and after damage. */
+static struct error *read_options(struct v7 *file, uint64_t *offset)
+{
+	uint64_t start = *offset;
+	SCOPED(free) struct content content = { 0 };
+	struct intake *intake = &content.intake;
+	SCOPED(error) struct error *damage = section_open(file->dat, start, OPTION_DONE, &content);
+
+	if (content.inflated)
+		TRY(count_option_bytes(file, intake->end));
+	while (!damage) {
+		unsigned int id = intake_number(intake, 2);
+		uint32_t size = intake_number(intake, 4);
+		SCOPED(free) char *bytes = intake_text(intake, size, SECTION_MAX_SIZE);
+		struct cursor data = { (const uint8_t *)bytes, size, intake->big_endian };
+
+		damage = intake_check(intake);
+		if (!damage && id == OPTION_DONE && size == 8) {
 			*offset = cursor_number(&data, 8);
 			return NULL;
 		}
-		if (id == OPTION_BUFFER_TEXT)
-			return error_new(LATENCY_REFUSAL);
-		if (id == OPTION_BUFFER)
-			TRY(take_buffer(dat, data));
-		else if (id >= OPTION_FIRST_PART && id < OPTION_FIRST_PART + TRACING_PARTS)
-			part_offsets[id - OPTION_FIRST_PART] = cursor_number(&data, 8);
-		else
-			TRY(dat_take_option(dat, id, data));
+		if (!damage && (id == OPTION_DONE || id > UINT8_MAX))
+			damage = error_new("they are corrupt");
+		if (!damage && !content.inflated)
+			TRY(count_option_bytes(file, size));
+		if (!damage)
+			TRY(take_option(file, id, data));
 	}
+	dat_survive(file->dat,
+		    error_wrap(TAKE(damage), "cannot read the options at offset %#" PRIx64, start),
+		    file->visited.count == 1 ? OPTIONS_COST : NULL);
+	file->broken = true;
+	*offset = 0;
+	return NULL;
+}
+
+static struct error *read_chain(struct v7 *file, uint64_t offset)
+{
+	while (offset && file->visited.count < SECTIONS_MAX && visit(file, offset))
+		TRY(read_options(file, &offset));
+	return NULL;
+}
+
+static struct error *read_all_options(struct v7 *file, uint64_t first)
+{
+	TRY(read_chain(file, first));
+	VECTOR_EACH(section, &file->survey) {
+		size_t visited = file->visited.count;
+
+		if (section->id == OPTION_DONE)
+			TRY(read_chain(file, section->offset));
+		if (file->visited.count > visited && !file->broken)
+			recording_damage(file->dat->ring.recording,
+					 "nothing points to the options at offset %#" PRIx64,
+					 section->offset);
+	}
+	return NULL;
+}
+
+static struct error *read_part(struct v7 *file, enum tracing_part part)
+{
+	SCOPED(free) struct content content = { 0 };
+	unsigned int id = OPTION_FIRST_PART + part;
+	uint64_t offset = file->parts[part];
+	struct section pointed;
+	SCOPED(error) struct error *astray = section_find(file->dat, offset, id, &pointed);
+
+	VECTOR_EACH(section, &file->survey) {
+		if (astray && section->id == id)
+			offset = section->offset;
+	}
+	if (!offset)
+		return part == PART_HEADERS ? error_new("it does not describe its pages") : NULL;
+	return error_wrap(section_open(file->dat, offset, id, &content)
+				  ?: tracing_data_part(&file->dat->data, &content.intake, part),
+			  "the section at offset %#" PRIx64, offset);
+}
+
+static struct error *read_parts(struct v7 *file)
+{
+	static const char *const costs[TRACING_PARTS] = {
+		[PART_FTRACE_FORMATS] = "markers and function calls cannot be read",
+		[PART_EVENT_FORMATS] = "events without a format cannot be read",
+		[PART_SYMBOLS] = "addresses stand in for symbols",
+		[PART_PRINTK] = "the text of trace_printk() is lost",
+		[PART_COMMS] = "tasks have only the names that events give them",
+	};
+	struct error *error = read_part(file, PART_HEADERS);
+
+	if (error)
+		TRY(dat_guess_layout(file->dat, error));
+	for (enum tracing_part part = PART_HEADERS + 1; part < TRACING_PARTS; part++)
+		dat_survive(file->dat, read_part(file, part), costs[part]);
+	return NULL;
+}
+
+/* A wrong size must not make it take in the data that another table describes. */
+static struct dat_region region_of(const struct v7 *file, const struct section *section)
+{
+	struct dat_region region = { section->offset + SECTION_HEADER_SIZE, section->end,
+				     section->compressed, file->dat->data.layout.page_size };
+
+	VECTOR_EACH(listing, &file->listings) {
+		if (listing->table.count && listing->section > section->offset &&
+		    listing->section < listing->table.at->offset &&
+		    listing->table.at->offset < region.end)
+			region.end = MIN(region.end, listing->section);
+	}
+	return region;
+}
+
+/* The section that holds a listing's data. Either may be damaged, and make up for the other. */
+static struct section find_data(const struct v7 *file, const struct listing *listing)
+{
+	const struct dat *dat = file->dat;
+	const struct dat_place *first = listing->table.at;
+	struct section found = { MIN(listing->section, INT64_MAX), INT64_MAX, OPTION_BUFFER,
+				 dat->compression };
+
+	VECTOR_EACH(section, &file->survey) {
+		if (section->id != OPTION_BUFFER)
+			continue;
+		if (section->offset == listing->section ||
+		    (first && first->offset > section->offset &&
+		     first->offset < region_of(file, section).end)) {
+			found = *section;
+			break;
+		}
+	}
+	VECTOR_EACH(section, &file->survey) {
+		if (section->offset > found.offset) {
+			found.end = section->offset;
+			break;
+		}
+	}
+	return found;
+}
+
+static struct error *adopt_listing(struct v7 *file, struct listing *listing)
+{
+	struct dat *dat = file->dat;
+	struct section section = find_data(file, listing);
+	struct dat_region region = region_of(file, &section);
+
+	/* An instance with no data may have no section either. */
+	if (!listing->table.count) {
+		dat->instances.at[listing->instance].located |=
+			!dat_data_starts(dat, &region, region_align(&region, region.start));
+		return NULL;
+	}
+	if (!visit(file, section.offset) || dat->instances.at[listing->instance].located) {
+		recording_damage(dat->ring.recording,
+				 "two tables of CPUs claim the instance at offset %#" PRIx64,
+				 section.offset);
+		return NULL;
+	}
+	if (is_page_size(listing->page_size))
+		region.page_size = listing->page_size;
+	else
+		recording_damage(dat->ring.recording, "the size of its pages is corrupt, and is "
+						      "taken from header_page");
+	return dat_adopt_table(dat, listing->instance, &region, &listing->table);
+}
+
+/* Statistics come in the same order as the instances' data. */
+static bool is_awaited(const struct v7 *file, size_t index)
+{
+	const struct dat_instance *instance = &file->dat->instances.at[index];
+
+	return !instance->located && (!file->counted || dat_counts_records(instance));
+}
+
+static struct error *recover_section(struct v7 *file, const struct section *section)
+{
+	struct dat *dat = file->dat;
+	struct dat_region region = region_of(file, section);
+	size_t instance = 0;
+
+	if (!file->broken)
+		recording_damage(dat->ring.recording,
+				 "the data at offset %#" PRIx64 " has no table of CPUs",
+				 section->offset);
+	file->broken = true;
+	while (instance < dat->instances.count && !is_awaited(file, instance))
+		instance++;
+	if (instance == dat->instances.count)
+		TRY(dat_nameless_instance(dat, section->offset, &instance));
+	return dat_infer_buffers(dat, instance, &region);
+}
+
+static bool holds_data(const struct v7 *file, const struct section *section)
+{
+	struct dat_region region = region_of(file, section);
+
+	return section->id == OPTION_BUFFER && region_align(&region, region.start) < region.end;
+}
+
+static struct error *locate_buffers(struct v7 *file)
+{
+	struct dat *dat = file->dat;
+
+	VECTOR_EACH(instance, &dat->instances)
+		file->counted |= dat_counts_records(instance);
+	VECTOR_EACH(listing, &file->listings)
+		TRY(adopt_listing(file, listing));
+	VECTOR_EACH(section, &file->survey) {
+		if (holds_data(file, section) && visit(file, section->offset))
+			TRY(recover_section(file, section));
+	}
+	for (size_t i = 0; file->broken && i < dat->instances.count; i++) {
+		if (is_awaited(file, i))
+			TRY(dat_lose_instance(dat, i));
+	}
+	return NULL;
 }
 
 static struct error *read_compression(struct dat *dat, struct intake *intake)
@@ -147,40 +325,37 @@ static struct error *read_compression(struct dat *dat, struct intake *intake)
 	intake_string(intake, name, sizeof(name));
 	intake_string(intake, version, sizeof(version));
 	TRY(error_wrap(intake_check(intake), "cannot read its header"));
-	if (text_equal(name, "zstd"))
+	if (text_equal(name, "zstd")) {
 		dat->compression = COMPRESSION_ZSTD;
-	else if (text_equal(name, "zlib"))
+	} else if (text_equal(name, "zlib")) {
 		dat->compression = COMPRESSION_ZLIB;
-	else if (!text_equal(name, "none"))
+	} else if (!text_equal(name, "none")) {
+
 		return error_new("its compression '%s' is not zstd, zlib or none", name);
+	}
 	return NULL;
 }
 
 struct error *dat_read_v7(struct dat *dat, struct intake *intake)
 {
-	uint64_t part_offsets[TRACING_PARTS] = { 0 };
+	SCOPED(v7) struct v7 file = { dat };
 
 	TRY(read_compression(dat, intake));
 
-	uint64_t offset = intake_number(intake, 8);
+	uint64_t first_options = intake_number(intake, 8);
 
 	TRY(error_wrap(intake_check(intake), "cannot read its header"));
-	while (offset) {
-		uint64_t previous = offset;
-
-		TRY(read_options(dat, &offset, part_offsets));
-		if (offset && offset <= previous)
-			return error_new("its chain of options runs backwards");
-	}
-	if (!part_offsets[PART_HEADERS])
-		return error_new("it does not describe its pages");
-	for (enum tracing_part part = PART_HEADERS; part < TRACING_PARTS; part++) {
-		SCOPED(free) struct section section = { 0 };
-
-		if (!part_offsets[part])
-			continue;
-		TRY(open_section(dat, part_offsets[part], OPTION_FIRST_PART + part, &section));
-		TRY(tracing_data_part(&dat->data, &section.intake, part));
-	}
+	sections_survey(dat, intake->at, &file.survey);
+	TRY(read_all_options(&file, first_options));
+	TRY(read_parts(&file));
+	TRY(locate_buffers(&file));
+	if (file.has_text && !dat->ring.buffers.count)
+		return error_new(LATENCY_REFUSAL);
+	if (!file.broken && file.survey.count &&
+	    file.survey.at[file.survey.count - 1].end > dat->source.size)
+		recording_damage(dat->ring.recording,
+				 "it ends early, at byte %" PRIu64
+				 ", though after all of its events",
+				 dat->source.size);
 	return NULL;
 }

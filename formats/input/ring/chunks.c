@@ -1,8 +1,12 @@
 #include "formats/input/ring/chunks.h"
 
+#include <zstd.h>
+
+#include "formats/input/search.h"
 #include "util/bytes.h"
 
-#define CHUNK_HEADER_SIZE 8
+/* The two sizes, and the start of the compressed data. */
+#define CHUNK_SIGN_SIZE (CHUNK_HEADER_SIZE + 4)
 
 static struct error *next_plain(const struct ring_buffer *buffer, struct chunk_cursor *cursor,
 				size_t plain_size, struct chunk *chunk)
@@ -18,37 +22,104 @@ static struct error *next_plain(const struct ring_buffer *buffer, struct chunk_c
 	return NULL;
 }
 
+static bool has_magic(enum compression compression, const uint8_t *data)
+{
+	if (compression == COMPRESSION_ZSTD)
+		return load_u32(data, false) == ZSTD_MAGICNUMBER;
+	/* RFC 1950: the method is deflate, and the first two bytes carry their own check. */
+	return (data[0] & 0x8f) == 8 && load_u16(data, true) % 31 == 0;
+}
+
+static bool starts_chunk(const void *context, const uint8_t *bytes, uint64_t offset UNUSED)
+{
+	const struct ring_buffer *buffer = context;
+	uint32_t stored = load_u32(bytes, buffer->big_endian);
+	uint32_t plain = load_u32(bytes + 4, buffer->big_endian);
+
+	/* No page is smaller than this, and all are powers of two. */
+	return stored && plain && plain % 128 == 0 && MAX(stored, plain) <= CHUNK_MAX_SIZE &&
+	       has_magic(buffer->compression, bytes + CHUNK_HEADER_SIZE);
+}
+
+bool chunk_peek(const struct ring_buffer *buffer, uint64_t offset, struct chunk *chunk)
+{
+	uint8_t sign[CHUNK_SIGN_SIZE];
+	SCOPED(error)
+	struct error *error = source_read(&buffer->source, offset, sign, sizeof(sign));
+
+	if (error)
+		return false;
+	*chunk = (struct chunk){ offset + CHUNK_HEADER_SIZE, load_u32(sign, buffer->big_endian),
+				 load_u32(sign + 4, buffer->big_endian) };
+	return starts_chunk(buffer, sign, offset);
+}
+
+static struct error *describe_lost_chunk(const struct ring_buffer *buffer,
+					 const struct chunk *chunk, bool is_last)
+{
+	if (is_last && chunk->offset + chunk->stored_size + CHUNK_SIGN_SIZE > buffer->source.size)
+		return error_new("the file ends early");
+	if (MAX(chunk->stored_size, chunk->plain_size) > CHUNK_MAX_SIZE)
+		return error_new("a chunk's size is past the limit of %d MiB",
+				 CHUNK_MAX_SIZE >> 20);
+	return error_new("a chunk's header is corrupt");
+}
+
+/* A size is believed only if no other chunk starts within it, so a wrong one costs one chunk. */
 static struct error *next_packed(const struct ring_buffer *buffer, struct chunk_cursor *cursor,
 				 struct chunk *chunk)
 {
-	uint8_t header[CHUNK_HEADER_SIZE];
+	uint64_t start = chunk->offset, limit = buffer->offset + buffer->size;
+	bool sound = chunk_peek(buffer, start, chunk);
+	uint64_t next = chunk->offset + chunk->stored_size;
+	struct chunk following;
 
-	TRY(source_read(&buffer->source, chunk->offset, header, sizeof(header)));
-	chunk->stored_size = load_u32(header, buffer->big_endian);
-	chunk->plain_size = load_u32(header + 4, buffer->big_endian);
-	if (!chunk->stored_size || MAX(chunk->stored_size, chunk->plain_size) > CHUNK_MAX_SIZE)
-		return error_new("a chunk's size is 0 or past the limit of %d MiB",
-				 CHUNK_MAX_SIZE >> 20);
-	if (chunk->stored_size > buffer->source.size - chunk->offset - sizeof(header))
-		return error_new("the file ends early");
-	chunk->offset += sizeof(header);
-	cursor->used += sizeof(header) + chunk->stored_size;
 	cursor->chunks++;
+	if (!sound || next > limit || !chunk_peek(buffer, next, &following)) {
+		uint64_t found = source_search(&buffer->source, start + 1, limit, CHUNK_SIGN_SIZE,
+					       starts_chunk, buffer);
+
+		if (!sound || next > MIN(found, buffer->source.size)) {
+			struct error *damage = describe_lost_chunk(buffer, chunk, found == limit);
+
+			*chunk = (struct chunk){ start };
+			cursor->used = found - buffer->offset;
+			cursor->ended = found == limit;
+			cursor->miscounted = true;
+			return damage;
+		}
+	}
+	cursor->used = next - buffer->offset;
 	return NULL;
+}
+
+static bool has_more(const struct ring_buffer *buffer, const struct chunk_cursor *cursor)
+{
+	struct chunk next;
+
+	if (!buffer->compression)
+		return cursor->used < buffer->size;
+	/* The size of a damaged buffer whose table is lost takes in the padding after it. */
+	if (cursor->miscounted && cursor->chunks == buffer->chunks)
+		return cursor->used < buffer->size &&
+		       chunk_peek(buffer, buffer->offset + cursor->used, &next);
+	/* Only writers since trace-cmd 3.2 include the count of chunks in the size. */
+	return buffer->size - cursor->used > CHUNK_COUNT_SIZE ||
+	       (cursor->chunks < buffer->chunks && !cursor->miscounted);
 }
 
 bool chunk_next(const struct ring_buffer *buffer, struct chunk_cursor *cursor, size_t plain_size,
 		struct chunk *chunk)
 {
-	/* Writers before trace-cmd 3.2 state the compressed size four bytes short: trust the count.
-	 */
-	if (cursor->ended ||
-	    (buffer->compression ? cursor->chunks == buffer->chunks : cursor->used == buffer->size))
+	if (cursor->ended || !has_more(buffer, cursor))
 		return false;
 	*chunk = (struct chunk){ .offset = buffer->offset + cursor->used };
-	chunk->damage = buffer->compression ? next_packed(buffer, cursor, chunk)
-					    : next_plain(buffer, cursor, plain_size, chunk);
-	cursor->ended = chunk->damage;
+	if (buffer->compression) {
+		chunk->damage = next_packed(buffer, cursor, chunk);
+	} else {
+		chunk->damage = next_plain(buffer, cursor, plain_size, chunk);
+		cursor->ended = chunk->damage;
+	}
 	return true;
 }
 

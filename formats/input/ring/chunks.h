@@ -4,11 +4,16 @@
 
 #include "formats/input/ring/ring.h"
 
+/* Compressed data is a count of chunks, and then for each its stored size, plain size and bytes. */
+#define CHUNK_COUNT_SIZE 4
+#define CHUNK_HEADER_SIZE 8
+
 /* How far a buffer has been divided. Starts zeroed. */
 struct chunk_cursor {
 	uint64_t used;
 	uint32_t chunks;
 	bool ended;
+	bool miscounted; /* it has passed over damage, which may have held several chunks */
 };
 
 /* One compressed chunk, or a run of plain pages. */
@@ -24,6 +29,8 @@ struct chunk_loader {
 	VECTOR(uint8_t) packed, plain;
 };
 
+/* Whether a compressed chunk seems to start at OFFSET. If so, CHUNK describes it. */
+bool chunk_peek(const struct ring_buffer *buffer, uint64_t offset, struct chunk *chunk);
 /* Finds the next chunk, of about PLAIN_SIZE bytes where there is a choice. False at the end. */
 bool chunk_next(const struct ring_buffer *buffer, struct chunk_cursor *cursor, size_t plain_size,
 		struct chunk *chunk);

@@ -1,0 +1,19 @@
+/* The trace of a virtual machine, whose TIME_SHIFT option says how to put it on its host's clock.
+ */
+#ifndef FORMATS_INPUT_DAT_GUEST_H
+#define FORMATS_INPUT_DAT_GUEST_H
+
+#include "formats/input/ring/ring.h"
+#include "util/bytes.h"
+
+struct guest;
+
+/* Copies what it needs of OPTION. Fails if that is corrupt. */
+struct error *guest_create(struct cursor option, struct guest **ret) MUST_CHECK;
+void guest_destroy(struct guest *guest);
+DEFINE_SCOPED(guest)
+
+/* Has RING's times shifted, and takes over its correction, which comes after the shift. */
+struct error *guest_attach(struct guest *guest, struct ring *ring) MUST_CHECK;
+
+#endif
