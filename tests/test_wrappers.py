@@ -1,0 +1,212 @@
+"""Compression, archives, pipes, and files that are no trace."""
+import gzip
+import lzma
+import os
+import random
+import resource
+import signal
+import struct
+import subprocess
+import tarfile
+import threading
+import zipfile
+import zlib
+
+from containers import PERIODS, ContainerCase, as_tar, as_zip, overwritten, steady, switch_times
+from support import FIXTURES, parse_csv
+from tracegen.container import zstd_compress
+
+DAT = steady().encode(version=6)
+TEXT = "".join(f"  a-1 [000] .... 10.{line:06}: softirq_raise: vec={line * 7919 % 10007}\n" for line in range(30000)).encode()
+BUILT_IN = {"gzip": gzip.compress, "zstd": zstd_compress}
+BY_LIBARCHIVE = {"xz": lzma.compress, "zip": lambda data: as_zip({"run": data}), "tar": lambda data: as_tar({"run": data})}
+
+
+def through_terminal(data):
+    return data.replace(b"\n", b"\r\n")
+
+
+def shrink_disk():
+    signal.signal(signal.SIGXFSZ, signal.SIG_IGN)
+    resource.setrlimit(resource.RLIMIT_FSIZE, (4096, 4096))
+
+
+class WrapperCase(ContainerCase):
+    def wrappers(self):
+        return {**BUILT_IN, **(BY_LIBARCHIVE if self.has("libarchive") else {})}.items()
+
+
+class Whole(WrapperCase):
+    def test_each_wrapper_around_each_format(self):
+        perf = (FIXTURES / "perf" / "zstd.data").read_bytes()
+        for name, pack in self.wrappers():
+            with self.subTest(name):
+                self.assert_steady(pack(DAT))
+                self.assertEqual(self.counts(pack(TEXT)), {0: 30000})
+                self.assertEqual(self.counts(pack(perf), "event"), self.counts(perf, "event"))
+                self.assertIn(f"version 6, in {name}", self.ftally("info", self.trace(pack(DAT))).out)
+
+    def test_several_members(self):
+        for name, pack in self.wrappers():
+            if name not in ("zip", "tar"):
+                with self.subTest(name):
+                    self.assert_steady(pack(DAT[:5]) + pack(b"") + pack(DAT[5:70001]) + pack(DAT[70001:]))
+
+    def test_padding_or_a_prompt_after_gzip(self):
+        for tail in bytes(10240), b"root@board:~# ":
+            self.assert_steady(gzip.compress(DAT) + tail)
+
+    def test_zstd_with_a_skippable_frame(self):
+        self.assert_steady(struct.pack("<III", 0x184D2A50, 4, 0) + zstd_compress(DAT))
+
+    def test_nested_up_to_the_limit(self):
+        data, packers = DAT, [pack for _, pack in self.wrappers()]
+        for layer in range(8):
+            data = packers[layer % len(packers)](data)
+        self.assert_steady(data)
+        self.refused("rt", self.trace(gzip.compress(data)), saying="more than 8 times")
+
+    def test_a_bomb_is_refused(self):
+        bomb = gzip.compress(zstd_compress(bytes(1 << 20)) * 4096)
+        self.refused("rt", self.trace(bomb), saying="more than 256 MiB plus 500 times its size")
+
+    def test_binary_data_that_went_through_a_terminal(self):
+        real = (FIXTURES / "odd" / "date.dat").read_bytes()
+        expected = self.counts(real)
+        for name, pack in [("plain", bytes), *self.wrappers()]:
+            with self.subTest(name):
+                self.assertEqual(self.counts(through_terminal(pack(real))), expected)
+        self.assert_steady(through_terminal(through_terminal(DAT)))
+        self.assertIn("adb exec-out", self.ftally("rt", self.trace(through_terminal(DAT))).err)
+
+    def test_stored_crlf_text_is_not_taken_for_that(self):
+        done = self.ftally("counts", self.trace(gzip.compress(through_terminal(TEXT[:TEXT.index(b"\n", 2000) + 1]), 0)))
+        self.assertEqual(done.err, "")
+
+
+class Archives(ContainerCase):
+    def setUp(self):
+        super().setUp()
+        self.need("libarchive")
+
+    def test_one_trace_among_other_files(self):
+        files = {"README": b"notes\n", "empty": b"", "run/._trace.dat": DAT, "__MACOSX/run/x": DAT, "run/träce 1.dat": DAT}
+        for packed in as_tar(files), as_tar(files, format=tarfile.PAX_FORMAT), as_zip(files), as_zip(files, method=zipfile.ZIP_STORED):
+            self.assert_steady(packed)
+
+    def test_several_traces_or_none(self):
+        for pack in as_tar, as_zip:
+            self.refused("rt", self.trace(pack({"b.dat": DAT, "a\x1b.dat": DAT})), saying="2 traces (a\\x1b.dat, b.dat)")
+            self.refused("rt", self.trace(pack({"a": b"one\n", "b": b"two\n"})), saying="holds no trace")
+        self.refused("rt", self.trace(as_zip({})), saying="holds no trace")
+
+    def test_a_password(self):
+        packed = as_zip({"run": DAT})
+        packed = overwritten(overwritten(packed, 6, b"\1"), packed.rindex(b"PK\1\2") + 8, b"\1")
+        self.refused("rt", self.trace(packed), saying="password")
+
+
+class Damaged(WrapperCase):
+    def test_a_cut_gives_what_came_before(self):
+        for name, pack in self.wrappers():
+            with self.subTest(name):
+                packed = pack(TEXT)
+                cut = packed[:len(packed) * 3 // 4]
+                self.assert_damaged(cut, f"the {name} data is cut short at byte {len(cut)}")
+                self.assertTrue(18000 < self.counts(cut, status=3)[0] < 24000)
+
+    def test_cut_gzip_gives_every_whole_line(self):
+        cut = gzip.compress(TEXT)[:50000]
+        lines = zlib.decompressobj(31).decompress(cut).count(b"\n")
+        self.assertEqual(self.counts(cut, status=3), {0: lines})
+
+    def test_what_is_cut_off_a_trace_dat_is_unknown(self):
+        packed = gzip.compress(DAT, 0)
+        rows = self.rows("counts", "--total", "--by", "cpu", self.trace(packed[:len(packed) * 2 // 3]), status=3)
+        self.assertEqual((rows[0]["cpu"], rows[0]["count"]), (0, 2 * PERIODS))
+        self.assertEqual(rows[0]["lost_ns"], rows[0]["length_ns"])
+
+    def test_a_failed_checksum(self):
+        packed = gzip.compress(DAT)
+        self.assert_damaged(overwritten(packed, len(packed) - 8, b"\0\1\2\3"), "fails its checksum")
+
+    def test_a_member_that_lost_its_header(self):
+        for name, pack in BUILT_IN.items():
+            half = TEXT.index(b"\n", len(TEXT) // 2) + 1
+            packed = pack(TEXT[:half]) + b"??" + pack(TEXT[half:])[2:]
+            self.assert_damaged(packed, name)
+            self.assertEqual(self.counts(packed, status=3), {0: TEXT[:half].count(b"\n")})
+
+    def test_nothing_left(self):
+        for name, pack in self.wrappers():
+            if name != "tar":
+                with self.subTest(name):
+                    self.refused("rt", self.trace(pack(DAT)[:20]), saying=f"the {name} data is cut short at byte 20")
+
+
+class Streams(WrapperCase):
+    def last_time(self, *args, **options):
+        row = self.rows("counts", "--total", *args, **options)[0]
+        return row["start_ns"] + row["length_ns"]
+
+    def test_standard_input_as_a_pipe(self):
+        for name, pack in [("plain", bytes), *self.wrappers()]:
+            with self.subTest(name):
+                self.assertEqual(self.last_time("-", input=pack(DAT)), switch_times(2)[-1])
+
+    def test_standard_input_as_a_file_that_was_read_in_part(self):
+        with open(self.trace(b"banner\n" + DAT), "rb", buffering=0) as file:
+            file.seek(7)
+            self.assertEqual(self.last_time("-", stdin=file), switch_times(2)[-1])
+
+    def test_a_fifo_and_dev_fd(self):
+        os.mkfifo(self.tmp / "fifo")
+        writer = threading.Thread(target=(self.tmp / "fifo").write_bytes, args=[DAT], daemon=True)
+        writer.start()
+        self.assertEqual(self.last_time(self.tmp / "fifo"), switch_times(2)[-1])
+        self.assertEqual(self.last_time("/dev/fd/0", input=DAT), switch_times(2)[-1])
+
+    def test_an_endless_stream_of_something_else(self):
+        self.refused("rt", "/dev/zero", preexec_fn=shrink_disk, saying="not a trace.dat")
+
+    def test_nothing_is_left_in_tmpdir(self):
+        (self.tmp / "spool").mkdir()
+        self.ftally("rt", "-", input=gzip.compress(DAT), env={**os.environ, "TMPDIR": self.tmp / "spool"})
+        self.assertEqual(list((self.tmp / "spool").iterdir()), [])
+
+    def test_no_room_in_tmpdir(self):
+        self.refused("rt", "-", input=DAT, preexec_fn=shrink_disk, saying=["cannot write a temporary file", "TMPDIR"])
+        self.refused("rt", "-", input=DAT, env={**os.environ, "TMPDIR": self.tmp / "none"}, saying=[f"{self.tmp}/none", "TMPDIR"])
+
+
+class NoTrace(ContainerCase):
+    def one_line(self, content, saying):
+        path = self.trace(content)
+        self.assertEqual(self.refused("rt", path, saying=[str(path), saying]).err.count("\n"), 1)
+
+    def test_empty(self):
+        self.one_line(b"", "is empty")
+        self.one_line(gzip.compress(b""), "is empty")
+        self.refused("rt", "-", stdin=subprocess.DEVNULL, saying="is empty")
+
+    def test_another_kind(self):
+        self.one_line(random.Random(1).randbytes(5000), "not a trace.dat")
+        self.one_line(b"BZh91AY&SY" + bytes(40), "bzip2")
+        self.one_line({"notes.txt": b"x"}, "not a copy of tracefs")
+        self.one_line(b"\xff\xfe" + DAT[:2000].decode("latin-1").encode("utf-16-le"), "PowerShell")
+
+    def test_perfetto(self):
+        packet = b"\x0a\x86\x01" + b"\x40\x01\x0a\x81\x01\x08" + bytes(128)
+        self.one_line(packet * 1000, "traceconv systrace")
+        self.one_line(gzip.compress(packet * 3), "Perfetto")
+
+    def test_text_after_blank_lines_is_not_perfetto(self):
+        self.assertEqual(parse_csv(self.ftally("counts", "--total", self.trace(b"\n" * 24 + TEXT)).out)[0]["count"], 30000)
+
+    def test_ctf(self):
+        self.one_line({"metadata": b"/* CTF 1.8 */\n", "channel0_0": b"\xc1\x1f\xfc\xc1"}, "CTF trace")
+        self.one_line({"kernel/metadata": b"\x57\x1d\xd1\x75" + bytes(60)}, "CTF trace")
+        self.one_line(b"\xc1\x1f\xfc\xc1" + bytes(60), "CTF trace")
+
+    def test_a_trace_with_no_record(self):
+        self.one_line(steady(periods=0).encode(), "holds no events")
