@@ -93,12 +93,12 @@ class Model(Case):
 
     def test_random_traces_with_gaps(self):
         for chance, path, truth in self.random_traces(losses=6):
-            for table in LOCKS, BLOCKERS, RT, RT_BY_FREQUENCY, FREQ, STATES, WAKEUPS, IO, EVENTS, CONTENTION:
+            for table in LOCKS, BLOCKERS, RT, RT_BY_FREQUENCY, FREQ, STATES, WAKEUPS, IO, SPANS, EVENTS, CONTENTION:
                 self.assert_table(path, truth, table, chance.choice([None, 2 * MS, 10 * MS, chance.randrange(MS, 300 * MS)]))
 
     def test_random_windows(self):
         for chance, path, truth in self.random_traces(losses=2):
-            for table in LOCKS, RT, RT_BY_FREQUENCY, FREQ, STATES, WAKEUPS, IO, EVENTS:
+            for table in LOCKS, RT, RT_BY_FREQUENCY, FREQ, STATES, WAKEUPS, IO, SPANS, EVENTS:
                 window = sorted(chance.choice([record.time, record.time + 1]) for record in chance.sample(truth.records[:-1], 2))
                 self.assert_table(path, truth, table, chance.choice([None, 10 * MS]), window)
 

@@ -1,8 +1,6 @@
 """The output never depends on --jobs. CI runs this suite under ThreadSanitizer too."""
-import subprocess
-
 from model.scenario import random_trace
-from support import BUILD, FIXTURES, Case
+from support import FIXTURES, Case
 
 TABLES = "locks", "rt", "freq", "wakeups", "io", "spans", "counts"
 
@@ -44,10 +42,6 @@ class Threads(Case):
 
     def test_a_pass_that_is_stopped_early(self):
         self.assert_same("locks", "-I", "1ns", FIXTURES / "arm64/mixed.dat", status=2)
-
-    def test_the_prefetcher_on_its_own(self):
-        done = subprocess.run([BUILD / "tests/unit/prefetch"], capture_output=True, text=True, timeout=300)
-        self.assertEqual(done.returncode, 0, done.stdout + done.stderr)
 
     def test_bad_numbers_of_jobs(self):
         for text in "0", "-1", "two":

@@ -200,9 +200,9 @@ def io(recording):
                 yield Fact("service", keys, start, record.time)
 
 
-def nested_spans(record, name, stacks):
+def nested_spans(recording, record, name, stacks):
     """NAME opens a span on the record's task, and None closes one."""
-    stack = stacks[record.pid]
+    stack = stacks[record.pid] = [span for span in stacks[record.pid] if not recording.crosses_gap(span[1], record.time)]
     if name:
         stack.append((name, record.time, []))
     elif stack:
@@ -219,19 +219,18 @@ def nested_spans(record, name, stacks):
 
 
 def spans(recording, pair=()):
-    """For recordings without gaps."""
     stacks, started, facts = defaultdict(list), {}, []
     for record in recording.named("print", "funcgraph_entry", "funcgraph_exit", *pair):
         if record.name != "print":
-            opened = record.fields["func"] if record.name == "funcgraph_entry" else pair[0] if pair and record.name == pair[0] else None
-            facts += nested_spans(record, opened, stacks)
+            opened = record.fields["func"] if record.name == "funcgraph_entry" else record.name in pair[:1] and record.name
+            facts += nested_spans(recording, record, opened, stacks)
             continue
         phase, *identity = span_marker(record) or [None]
         if phase in ("B", "E"):
-            facts += nested_spans(record, identity[0] if identity else None, stacks)
+            facts += nested_spans(recording, record, identity[0] if identity else None, stacks)
         elif phase == "S":
             started[*identity] = record
-        elif phase == "F" and (begin := started.pop(tuple(identity), None)):
+        elif phase == "F" and (begin := started.pop(tuple(identity), None)) and not recording.crosses_gap(begin.time, record.time):
             keys = dict(name=identity[0], pid=begin.pid)
             facts += [point("calls", keys, record.time), *(Fact(each, keys, begin.time, record.time) for each in ("span", "self"))]
     wholes = defaultdict(list)

@@ -109,7 +109,7 @@ class Figure:
             target, met = f"at most {self.at_most:g}", value <= self.at_most
         elif self.at_least is not None:
             target, met = f"at least {self.at_least:g}", value >= self.at_least
-        return f"{self.name:<66}{shown:>8}  {target:<13}{'' if met is None else 'met' if met else 'MISSED'}".rstrip()
+        return f"{self.name:<70}{shown:>8}  {target:<13}{'' if met is None else 'met' if met else 'MISSED'}".rstrip()
 
 
 def ratio(name: str, job: Job, other: Job, scale: float = 1, at_most: float | None = None,
@@ -197,7 +197,7 @@ def text_rows(bench: Bench) -> Iterator[Figure]:
 
 def memory_rows(bench: Bench) -> Iterator[Figure]:
     """peak memory with --total, and at ten times the events"""
-    for table in TABLES:
+    for table in *TABLES, "locks --values wait_p99":
         job = bench.ftally(f"{table} --total")
         longer = bench.ftally(f"{table} --total", "zstd, 10 times the events", bench.traces.zstd(times=10))
         yield Figure(f"{table} --total: peak MiB", lambda job=job: job.mib, at_most=32)
@@ -242,9 +242,9 @@ def print_results(bench: Bench, figures: list[Figure], load: float) -> None:
     peer = re.search(r"trace-cmd version \S+", subprocess.run(["trace-cmd", "version"], capture_output=True, text=True).stdout)
     print(f"{hardware()}; load {load:.1f} before the first run; {peer[0] if peer else 'trace-cmd'}")
     print(f"{bench.traces.events:,} events ({bench.traces.copies} copies of {SEED.name}); medians\n")
-    print(f"{'job':<56}{'runs':>5}{'seconds':>9}{'CPU s':>9}{'peak MiB':>10}")
+    print(f"{'job':<66}{'runs':>5}{'seconds':>9}{'CPU s':>9}{'peak MiB':>10}")
     for name, job in bench.jobs.items():
-        print(f"{name:<56}{len(job.walls):>5}{job.seconds:>9.3f}{statistics.median(job.cpu_times):>9.3f}{job.mib:>10.1f}"
+        print(f"{name:<66}{len(job.walls):>5}{job.seconds:>9.3f}{statistics.median(job.cpu_times):>9.3f}{job.mib:>10.1f}"
               f"{'  stopped unfinished' * job.stopped}")
     print("", *(figure.line() for figure in figures), sep="\n")
 
