@@ -38,6 +38,17 @@ def tasks(names):
     return trace
 
 
+def runs(folder, name, lengths):
+    """A folder of traces that last 1 s, in each of which the task NAME runs for one of LENGTHS ms."""
+    folder.mkdir()
+    for number, length in enumerate(lengths):
+        trace = Trace()
+        run(trace, Task(301, name, 19), S, length * MS)
+        trace.tick(2 * S)
+        trace.save(folder / f"<{number}>.dat")
+    return folder
+
+
 def hour():
     """A task runs for 30 ms in every second of an hour, and once waits 80 ms for the CPU."""
     motor = Task(301, "motor", 19)

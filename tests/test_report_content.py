@@ -173,3 +173,34 @@ class OnThePage(ContentCase):
         trace = Trace()
         trace.frequency(S, 0, 600000)
         self.assertEqual(self.page(trace).section("freq")["lost"], [0])
+
+
+class OnTheComparisonPage(Case):
+    def compare(self, base, new, status):
+        self.base = report_scenes.runs(self.tmp / "base", "<script>x()//", base)
+        self.new = report_scenes.runs(self.tmp / "new", "<script>x()//", new)
+        return Page(self.ftally("compare", self.base, "--vs", self.new, "--format", "html", status=status).out)
+
+    def test_every_run_is_a_dot_at_its_value(self):
+        page = self.compare([100, 104, 108, 112, 116], [244, 248, 252, 256, 260], status=1)
+        self.assertEqual(page.rows[1][:6], ["worse", "rt.runtime", "<script>x()//", "108.0 ms/s", "252.0 ms/s", "+133.3%"])
+        dots = [int(tag.get("cx") or tag["d"][1:].split()[0]) for _, tag in page.tags if "dot" in tag.get("class", "").split()]
+        # The axis has 320 pixels for these 160 ms/s.
+        self.assertEqual([x - dots[0] for x in dots[:10]], [0, 8, 16, 24, 32, 288, 296, 304, 312, 320])
+        self.assertIn(f"new, {self.new}/<4>.dat: 260.0 ms/s", page.text)
+        self.assertNotIn("script", [name for name, _ in page.tags])
+
+    def test_a_pass_shows_its_unchanged_rows(self):
+        page = self.compare([100, 101, 102, 103, 104], [101, 102, 103, 104, 105], status=0)
+        self.assertIn(("details", {"class": "folded", "open": None}), page.tags)
+        self.assertEqual({row[0] for row in page.rows[1:]}, {"unchanged"})
+
+    def test_it_says_why_the_gate_cannot_decide(self):
+        page = self.compare([100], [200], status=3)
+        self.assertIn("What the gate cannot decide", page.text)
+        self.assertIn(("p", {"class": "verdict bad"}), page.tags)
+
+    def test_a_check_has_no_base(self):
+        trace = report_scenes.stall().save(self.tmp / "trace.dat")
+        page = Page(self.ftally("check", trace, "--limit", "rt.runtime[motor] <= 50ms/s", "--format", "html", status=1).out)
+        self.assertEqual(page.rows, [["verdict", "metric", "subject", "value"], ["broken", "rt.runtime", "motor", "60.00 ms/s"]])

@@ -11,7 +11,7 @@ run() {
 }
 
 run locks "$trace" --interval 500ms --wide --format table
-run rt "$trace" --total --by class,prio,comm --values runtime,runs,runtime_max --format table
+run rt "$trace" --total --where class=rt --by prio,comm --values runtime,runs,runtime_max --format table
 run freq "$trace" --total --where cpu=0 --format table
 run report "$trace" --interval 20ms -o "$build/demo"
 ls "$build/demo"

@@ -90,10 +90,11 @@ static void put_row(const struct comparison *comparison, const struct comparison
 	if (has_base(comparison)) {
 		html_element(output, "td class=\"number\"", row_change_text(row).at);
 		html_element(output, "td class=\"number\"", row_uncertainty_text(row).at);
+		output_text(output, "<td class=\"runs\">");
+		put_dots(comparison, row, output);
+		output_text(output, "</td>");
 	}
-	output_text(output, "<td class=\"runs\">");
-	put_dots(comparison, row, output);
-	output_text(output, "</td></tr>\n");
+	output_text(output, "</tr>\n");
 }
 
 static void put_table(const struct comparison *comparison, size_t from, size_t to,
@@ -107,7 +108,7 @@ static void put_table(const struct comparison *comparison, size_t from, size_t t
 			      "<th class=\"number\">change</th><th class=\"number\">± (95%)</th>"
 			      "<th>each run: <span class=\"first\">● base</span> "
 			      "<span class=\"second\">◆ new</span> | median</th></tr>\n"
-			    : "<th class=\"number\">value</th><th></th></tr>\n");
+			    : "<th class=\"number\">value</th></tr>\n");
 	for (size_t i = from; i < to; i++)
 		put_row(comparison, &comparison->rows.at[i], output);
 	output_text(output, "</table></div>\n");

@@ -3,7 +3,7 @@ import report_scenes
 from browser.chromium import Chromium
 from report_scenes import HOSTILE_NAMES, SHOWN_NAMES
 from support import FIXTURES, Case
-from tracegen import MS, S, Trace
+from tracegen import MS, S, Task, Trace
 
 SHIFT = 8
 PLOT = ".overlay"
@@ -66,8 +66,11 @@ class Pages(Case):
         self.assert_view(10000, 11000)
 
     def test_the_options_that_it_offers_are_taken(self):
-        self.report(FIXTURES / "arm64/mixed.dat")
-        self.ftally("rt", FIXTURES / "arm64/mixed.dat", *self.browser.texts(".range")[0].split())
+        reaching_back = report_scenes.stall()
+        reaching_back.lock(10 * S + 1, Task(9, "early"), block=8192, wait=S)
+        for trace in FIXTURES / "arm64/mixed.dat", reaching_back.save(self.tmp / "early.dat"):
+            self.report(trace)
+            self.ftally("rt", trace, *self.browser.texts(".range")[0].split())
 
     def test_hover_reads_out_every_chart(self):
         self.report(report_scenes.stall())
@@ -126,6 +129,16 @@ class Pages(Case):
         self.browser.complaints()
         self.assertEqual(self.view(), zoomed)
         self.assertLessEqual(self.browser.evaluate("document.documentElement.scrollWidth"), 420)
+
+    def test_a_comparison_draws_slower_runs_to_the_right(self):
+        base = report_scenes.runs(self.tmp / "base", HOSTILE_NAMES[0], [100, 104, 108, 112, 116])
+        new = report_scenes.runs(self.tmp / "new", HOSTILE_NAMES[0], [144, 148, 152, 156, 160])
+        self.ftally("compare", base, "--vs", new, "--format", "html", "-o", self.tmp / "comparison.html", status=1)
+        self.open(self.tmp / "comparison.html")
+        self.assertEqual(self.browser.texts(".subject")[0], HOSTILE_NAMES[0])
+        places = self.browser.evaluate("[...document.querySelector('.dots').querySelectorAll('.dot')]"
+                                       ".map(dot => dot.getBoundingClientRect().x)")
+        self.assertEqual((len(places), places), (10, sorted(set(places))))
 
     def test_an_error_and_a_request_would_be_noticed(self):
         page = self.write("noisy.html", "<img src='missing.png'><script>missing()</script>")

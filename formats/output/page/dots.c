@@ -1,5 +1,7 @@
 #include "formats/output/page/dots.h"
 
+#include <math.h>
+
 #include "formats/output/page/html.h"
 
 /* In pixels. The axis has a label at either end. */
@@ -15,7 +17,7 @@ static int x_of(const struct dot_axis *axis, int64_t value)
 			       ? (double)(value - axis->low) / (axis->high - axis->low)
 			       : 0.5;
 
-	return LABEL_WIDTH + MARGIN + (int)(share * AXIS_WIDTH);
+	return LABEL_WIDTH + MARGIN + (int)lround(share * AXIS_WIDTH);
 }
 
 static int y_of(size_t set)

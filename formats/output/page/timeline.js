@@ -229,9 +229,10 @@ class Timeline {
 
   /** Gives the view as options for the command line, and the legends their resting figures. */
   label() {
-    const [left, right] = this.view;
-    // Rounded inwards, because a time outside the recording is refused.
-    const digit = 10 ** Math.max(Math.floor(Math.log10(right - left)) - 3, 0);
+    // A time outside the recording is refused, though a lock wait may reach back to one.
+    const firstRecord = Math.max(...this.report.sections.map(({ start }) => start));
+    const [left, right] = this.view.map((time) => Math.max(time, firstRecord));
+    const digit = 10 ** Math.max(Math.floor(Math.log10(right - left || 1)) - 3, 0);
     const ends = [Math.ceil(left / digit), Math.floor(right / digit)].map((n) => this.clock(n * digit, digit));
     this.range.textContent = `--from ${ends[0]} --to ${ends[1]}`;
     this.hover(null);
