@@ -153,7 +153,7 @@ static void finish_chart(struct drawing *drawing, size_t part)
 	if (!chart.series.count)
 		chart.why_empty = drawing->has_rows && !drawing->has_values
 					  ? "Unknown: the recording does not tell."
-					  : "None in this window.";
+					  : "None on record in this window.";
 	*VECTOR_PUSH(&drawing->section->charts) = chart;
 }
 

@@ -10,7 +10,7 @@ struct list_sink {
 	struct table_sink sink;
 	const struct list_outline *outline;
 	struct grid *grid;
-	size_t sources[LIST_COLUMNS_MAX]; /* for each column of the grid */
+	size_t skipped; /* the columns of a total's one bucket */
 	size_t rows; /* kept or not */
 	struct highlight highlight; /* the best so far, if it has a detail */
 };
@@ -18,14 +18,10 @@ struct list_sink {
 static void pick_columns(struct table_sink *sink, const struct column *columns, size_t count)
 {
 	struct list_sink *list = (struct list_sink *)sink;
-	struct column picked[LIST_COLUMNS_MAX];
-	size_t i;
 
-	for (i = 0; list->outline->columns[i]; i++) {
-		list->sources[i] = column_index(columns, count, list->outline->columns[i]);
-		picked[i] = columns[list->sources[i]];
-	}
-	list->grid->sink.begin(&list->grid->sink, picked, i);
+	if (list->outline->query.shape == SHAPE_TOTAL)
+		list->skipped = column_index(columns, count, "lost") + 1;
+	list->grid->sink.begin(&list->grid->sink, columns + list->skipped, count - list->skipped);
 }
 
 static void add_cell(struct text *text, const struct cell *cell, enum column_type type)
@@ -74,13 +70,11 @@ static void consider(struct list_sink *list, const struct cell *cells)
 static bool take_row(struct table_sink *sink, const struct cell *cells)
 {
 	struct list_sink *list = (struct list_sink *)sink;
-	struct cell picked[LIST_COLUMNS_MAX] = { 0 };
+	const struct cell *picked = cells + list->skipped;
 	bool empty = true;
 
-	for (size_t i = 0; i < list->grid->column_count; i++) {
-		picked[i] = cells[list->sources[i]];
+	for (size_t i = 0; i < list->grid->column_count; i++)
 		empty &= !picked[i].text && !picked[i].is_number;
-	}
 	/* Such a row only stands for lost time. */
 	if (empty)
 		return true;

@@ -8,7 +8,6 @@
 #define CHARTS_MAX 2
 #define LISTS_MAX 3
 #define CHART_KEYS_MAX 2
-#define LIST_COLUMNS_MAX 9
 
 /* A chart is drawn from the table's default rows, so it shows the figures of the table's CSV. */
 struct chart_outline {
@@ -35,7 +34,6 @@ struct highlight_outline {
 struct list_outline {
 	const char *title; /* NULL ends a list */
 	struct query_text query; /* a total, or the worst stretches */
-	const char *columns[LIST_COLUMNS_MAX + 1];
 	struct highlight_outline highlight;
 	size_t chart; /* the one that shows its stretches */
 };

@@ -73,12 +73,14 @@ function drawStack(scene, asShares) {
 /** @param {Scene} scene */
 function drawPeaks(scene) {
   const { canvas, series, section, x, y } = scene;
-  const radius = Math.max(1.5, Math.min(3.5, (x(section.step) - x(0)) / 3));
+  const least = Math.max(1.5, Math.min(3.5, (x(section.step) - x(0)) / 3));
   canvas.strokeStyle = "#0006";
   canvas.lineWidth = 0.7;
   for (const { values, colour } of [...series].reverse()) {
     canvas.fillStyle = colour;
     for (const { left, width, weight } of bars(scene, (i) => values[i] ?? 0)) {
+      // Where steps are narrow, the dots near the floor stay small and the outliers do not.
+      const radius = Math.max(least, Math.min(3.5, 1 + (y(0) - y(weight)) / 25));
       canvas.beginPath();
       canvas.arc(left + width / 2, y(weight), radius, 0, 2 * Math.PI);
       canvas.fill();
