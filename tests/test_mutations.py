@@ -4,11 +4,15 @@ It takes whatever traces are among the fixtures, and a few of each kind. FTALLY_
 """
 import collections
 import gzip
+import io
 import lzma
 import os
 import random
 import shutil
 import subprocess
+import tarfile
+import zipfile
+import zlib
 
 import perfgen
 import tracegen
@@ -68,6 +72,27 @@ def busy(log):
         log("switch", time + 11, motor, IDLE, cpu=cpu)
 
 
+def busy_trace():
+    trace = tracegen.Trace()
+    busy(lambda method, *arguments, **options: getattr(trace, method)(*arguments, **options))
+    return trace
+
+
+def zipped(data):
+    out = io.BytesIO()
+    with zipfile.ZipFile(out, "w") as archive:
+        archive.writestr(zipfile.ZipInfo("trace"), data, zipfile.ZIP_DEFLATED)
+    return out.getvalue()
+
+
+def tarred(data):
+    out, member = io.BytesIO(), tarfile.TarInfo("trace")
+    member.size = len(data)
+    with tarfile.open(fileobj=out, mode="w") as archive:
+        archive.addfile(member, io.BytesIO(data))
+    return out.getvalue()
+
+
 class Mutations(Case):
     def run_on(self, command, path, what):
         done = subprocess.run([FTALLY, *command, path], capture_output=True, timeout=SECONDS)
@@ -117,8 +142,7 @@ class Mutations(Case):
                     self.mutate(name, data, binary=not kind.startswith("text"))
 
     def test_every_encoding_of_trace_dat(self):
-        trace = tracegen.Trace()
-        busy(lambda method, *arguments, **options: getattr(trace, method)(*arguments, **options))
+        trace = busy_trace()
         for encoding in tracegen.ENCODINGS:
             with self.subTest(**encoding):
                 self.mutate(f"trace.dat {encoding}", trace.encode(**encoding), binary=True)
@@ -130,9 +154,21 @@ class Mutations(Case):
             with self.subTest(**encoding):
                 self.mutate(f"perf.data {encoding}", perf.encode(**encoding), binary=True)
 
+    def test_every_wrapper(self):
+        text = lzma.decompress((FIXTURES / "text" / "default.txt.xz").read_bytes())
+        contents = {"text": text[:text.rindex(b"\n", 0, 200000) + 1], "trace.dat": busy_trace().encode(version=6)}
+        wrappers = {"gzip": lambda data: gzip.compress(data, mtime=0), "xz": lzma.compress, "zip": zipped, "tar": tarred,
+                    "zstd": tracegen.container.zstd_compress}
+        for wrapper, wrap in wrappers.items():
+            for name, data in contents.items():
+                with self.subTest(wrapper=wrapper, content=name):
+                    self.mutate(f"{name} in {wrapper}", wrap(data), binary=True)
+        self.mutate("atrace -z", b"TRACE:\n" + zlib.compress(contents["text"]), binary=True)
+
     def test_copies_of_tracefs(self):
         originals = [found.parent for found in sorted(FIXTURES.rglob("per_cpu"))]
         originals += [found for found in sorted(FIXTURES.rglob("*.tar*"))]
+        self.assertTrue(originals)
         for original in originals[:FILES_OF_A_KIND]:
             name, folder = str(original.relative_to(FIXTURES)), self.tmp / original.parent.name / original.name
             (shutil.copytree if original.is_dir() else shutil.unpack_archive)(original, folder)
