@@ -9,8 +9,8 @@ static void assert_refused(struct error *error, const char *saying)
 {
 	const char *message = error ? error->message : "no error";
 
-	if (!strstr(message, saying))
-		fail_msg("'%s' does not say '%s'", message, saying);
+	/* So that a failure shows the whole message. */
+	assert_string_equal(strstr(message, saying) ? saying : message, saying);
 	error_destroy(error);
 }
 

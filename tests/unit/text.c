@@ -53,8 +53,7 @@ static void test_patterns_agree_with_fnmatch(void **state UNUSED)
 
 		random_word(pattern, "ab*?", &seed);
 		random_word(text, "aab*", &seed);
-		if (text_matches(pattern, text) != !fnmatch(pattern, text, 0))
-			fail_msg("'%s' on '%s'", pattern, text);
+		assert_int_equal(text_matches(pattern, text), !fnmatch(pattern, text, 0));
 	}
 }
 
