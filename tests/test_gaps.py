@@ -82,3 +82,11 @@ class Gaps(TableCase):
         self.instances().stats(0, dropped=9)
         for self.encoding in dict(version=6), dict(version=7):
             self.assertEqual((self.lost("locks"), self.lost("rt")), ({0: 40}, {}))
+
+    def test_a_buffer_that_dropped_everything(self):
+        self.trace.cpus = 2
+        self.window(10 * MS, 50 * MS)
+        self.trace.stats(1, dropped=3)
+        for self.encoding in dict(version=6), dict(version=7):
+            self.assertEqual(self.lost(), {0: 40})
+

@@ -19,8 +19,29 @@ bool dat_survive(struct dat *dat, struct error *error, const char *cost)
 	return true;
 }
 
+/* A CPU with no data has no buffer yet, and all of its events may have been dropped. */
+static struct error *add_silent_buffers(struct dat *dat, size_t instance)
+{
+	const struct dat_instance *counts = &dat->instances.at[instance];
+	SCOPED(free) bool *has_buffer = xcalloc(CPUS_MAX, sizeof(*has_buffer));
+
+	VECTOR_EACH(buffer, &dat->ring.buffers) {
+		if (buffer->instance == instance && buffer->cpu < CPUS_MAX)
+			has_buffer[buffer->cpu] = true;
+	}
+	for (size_t cpu = 0; cpu < counts->stats.count; cpu++) {
+		if (counts->stats.at[cpu].dropped && !has_buffer[cpu])
+			TRY(dat_add_buffer(dat, (struct ring_buffer){
+							cpu, instance,
+							.page_size = dat->data.layout.page_size }));
+	}
+	return NULL;
+}
+
 static struct error *finish_buffers(struct dat *dat)
 {
+	for (size_t instance = 0; instance < dat->instances.count; instance++)
+		TRY(add_silent_buffers(dat, instance));
 	VECTOR_EACH(buffer, &dat->ring.buffers) {
 		const struct dat_instance *instance = &dat->instances.at[buffer->instance];
 

@@ -136,6 +136,24 @@ struct error *chunk_load(struct chunk_loader *loader, const struct ring_buffer *
 			     chunk->stored_size, loader->plain.at, chunk->plain_size);
 }
 
+bool chunk_following_stamp(const struct ring_buffer *buffer, const struct chunk *chunk,
+			   uint8_t stamp[8])
+{
+	struct chunk next = { chunk->offset + chunk->stored_size, .plain_size = 8 };
+	struct chunk_loader loader = { 0 };
+
+	if (next.offset - buffer->offset + 8 > buffer->size ||
+	    (buffer->compression && !chunk_peek(buffer, next.offset, &next)))
+		return false;
+
+	SCOPED(error) struct error *error = chunk_load(&loader, buffer, &next);
+
+	if (!error)
+		memcpy(stamp, loader.plain.at, 8);
+	chunk_loader_deinit(&loader);
+	return !error;
+}
+
 void chunk_loader_deinit(struct chunk_loader *loader)
 {
 	inflater_deinit(&loader->inflater);

@@ -37,6 +37,9 @@ bool chunk_next(const struct ring_buffer *buffer, struct chunk_cursor *cursor, s
 /* Leaves the chunk's pages in loader->plain. The last one may be cut short. */
 struct error *chunk_load(struct chunk_loader *loader, const struct ring_buffer *buffer,
 			 const struct chunk *chunk) MUST_CHECK;
+/* Gets the first 8 bytes of the page that follows CHUNK. False if there is none to be had. */
+bool chunk_following_stamp(const struct ring_buffer *buffer, const struct chunk *chunk,
+			   uint8_t stamp[8]);
 void chunk_loader_deinit(struct chunk_loader *loader);
 
 #endif

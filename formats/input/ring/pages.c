@@ -49,6 +49,11 @@ static inline int64_t corrected(const struct time_correction *correction, uint64
 		       : (int64_t)stamp + correction->offset;
 }
 
+int64_t page_time(const struct ring *ring, const uint8_t *page)
+{
+	return corrected(&ring->correction, load_u64(page, ring->layout.big_endian));
+}
+
 /* The first record, one after a loss, or one whose time is off. Returns what is wrong, or NULL. */
 static const char *prepare_odd_record(struct walk *walk, int64_t *time)
 {
@@ -180,8 +185,7 @@ static const char *walk_page(struct walk *walk, const uint8_t *page, size_t size
 static bool leaps_ahead(const struct walk *walk, const struct pages *before,
 			const uint8_t *next_page)
 {
-	const struct ring *ring = walk->ring;
-	int64_t next = corrected(&ring->correction, load_u64(next_page, ring->layout.big_endian));
+	int64_t next = page_time(walk->ring, next_page);
 
 	return before->records && next >= before->last && next < walk->pages->last - BACKWARDS_MAX;
 }

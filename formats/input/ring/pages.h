@@ -43,6 +43,8 @@ struct pages {
 /* Forgets what PAGES held, and keeps its memory. */
 void pages_reset(struct pages *pages);
 void pages_deinit(struct pages *pages);
+/* The time in a page's header; negative if that is no time. */
+int64_t page_time(const struct ring *ring, const uint8_t *page);
 void pages_decode(struct pages *pages, const struct ring *ring, const struct ring_buffer *buffer,
 		  struct decoder *decoder, const uint8_t *bytes, size_t size);
 

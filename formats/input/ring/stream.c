@@ -64,15 +64,39 @@ static void report_damage(struct recording *recording, const struct piece *piece
 				 cause);
 }
 
+static void discard(struct pages *pages, const char *why)
+{
+	pages_reset(pages);
+	pages->after.happened = true;
+	pages->damage = why;
+}
+
+/*
+ * A time that has leapt ahead at either end of a piece would make all later ones look damaged. Few
+ * pieces move time on this far, so those can afford a look at the next page.
+ */
+static void check_leap(const struct stream *stream, const struct ring *ring, struct piece *piece)
+{
+	struct pages *pages = &piece->pages;
+	uint8_t stamp[8];
+
+	if (!pages->records || pages->last - stream->last < NS_PER_S || ring->retime ||
+	    !chunk_following_stamp(piece->buffer, &piece->chunk, stamp))
+		return;
+
+	int64_t next = page_time(ring, stamp);
+
+	if (next > 0 && next >= stream->last && next < pages->last - BACKWARDS_MAX)
+		discard(pages, "its time lies ahead of the next page's");
+}
+
 /* Pieces are decoded apart, so only here can one be seen to start before the last one's end. */
 static void keep_order(struct stream *stream, struct ring_pass *pass, struct pages *pages)
 {
 	if (!pages->records || pages->first >= stream->last)
 		return;
 	if (pages->first < stream->last - BACKWARDS_MAX) {
-		pages_reset(pages);
-		pages->after.happened = true;
-		pages->damage = "its time runs backwards";
+		discard(pages, "its time runs backwards");
 		return;
 	}
 	pass->held_still++;
@@ -153,6 +177,7 @@ bool stream_advance(struct stream *stream, struct ring_pass *pass)
 
 		struct pages *pages = &piece->pages;
 
+		check_leap(stream, pass->ring, piece);
 		keep_order(stream, pass, pages);
 		account(stream, pass, piece);
 		loss_add(&stream->loss, pages->before);
