@@ -85,6 +85,14 @@ class Statistics(GateCase):
         self.assertEqual(first, second)
         self.assertAlmostEqual(first["by"][key]["chance_pct"], chances([values], 8, 1000)[0], delta=0.5)
 
+    def test_ample_runs_halve_the_chance_that_is_allowed(self):
+        key = "spans.span_mean", "s"
+        for count, shift, verdict in (6, 270000, "worse"), (7, 270000, "noise"):
+            base = [10**6 + 100000 * run + 2000 * run * run for run in range(count)]
+            row = self.compare({key: base}, {key: [value + shift for value in base]}, status=(0, 1))["by"][key]
+            self.assertTrue(2.5 < row["chance_pct"] < 5, row)
+            self.assertEqual(row["verdict"], verdict)
+
     def test_a_rise_has_to_pass_the_threshold_and_the_floor(self):
         for base, new, status in (100, 110, 0), (100, 110.001, 1), (2, 3, 0), (2, 3.001, 1):
             self.compare({MOTOR: [base] * 4}, {MOTOR: [new] * 4}, status=status)

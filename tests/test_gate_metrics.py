@@ -8,7 +8,7 @@ from support import FIXTURES
 from tracegen import IDLE, MS, S, US, Task, Trace
 
 MOTOR = Task(301, "motor", 19)
-AWKWARD = ["=SUM(A1:A9)", 'ctl,"loop"', "a;b", "'quoted", "007", "1-2", "1e5", "TRUE", "Mar-1", " edge ", "back\\x41", "caf\u00e9",
+AWKWARD = ["=SUM(A1:A9)", 'ctl,"loop"', "a;b", "'quoted", "007", "1-2", "1e5", "TRUE", "Sept 5", " edge ", "back\\x41", "caf\u00e9",
            "bad\udcff", "<b>&amp;]]>", "a|b`c", "@all *x*", "two\nlines", "\x1b[31m"]
 
 
@@ -136,7 +136,10 @@ class Files(MetricsCase):
 
     def test_names_that_a_spreadsheet_would_convert_are_guarded(self):
         subjects = {subject for metric, subject in self.measure(self.awkward()) if metric == "rt.runtime"}
-        self.assertLess({"'=SUM(A1:A9)", "''quoted", "'007", "'1-2", "'1e5", "'TRUE", "'Mar-1", "\\x20edge\\x20", "a;b"}, subjects)
+        self.assertLess({"'=SUM(A1:A9)", "''quoted", "'007", "'1-2", "'1e5", "'TRUE", "'Sept 5", "\\x20edge\\x20", "a;b"}, subjects)
+
+    def test_no_value_looks_like_grouped_thousands(self):
+        self.assertIn("rt.runtime,a;b,1.2340,ms/s", self.ftally("metrics", self.awkward(length=2468000)).out.replace('"', ""))
 
     def test_as_spreadsheets_save_it(self):
         clean = self.ftally("metrics", self.awkward()).out

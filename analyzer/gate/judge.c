@@ -117,13 +117,12 @@ static void test_rows(struct comparison *comparison, enum side from, enum verdic
 	}
 	permutation_test(all.at, all.count, runs);
 	VECTOR_EACH(row, &comparison->rows) {
-		int64_t chance = row->metric->traits & METRIC_GATED && all.at
-					 ? all.at[next++].chance
-					 : NO_VALUE;
+		const struct series *series =
+			row->metric->traits & METRIC_GATED && all.at ? &all.at[next++] : NULL;
 
-		if (chance != NO_VALUE) {
-			row->chance = chance;
-			row->verdict = chance_is_small(chance) ? verdict : otherwise;
+		if (series && series->chance != NO_VALUE) {
+			row->chance = series->chance;
+			row->verdict = series->is_clear ? verdict : otherwise;
 		}
 	}
 }

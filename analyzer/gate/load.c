@@ -214,8 +214,8 @@ static int by_name(const struct dirent **a, const struct dirent **b)
 
 struct error *load_runs(struct loader *loader, const char *path, struct samples *runs)
 {
-	if (!is_folder(path) || folder_holds(path, "per_cpu") ||
-	    folder_holds(path, "trace_clock") || is_report(path))
+	if (!is_folder(path) || folder_holds(path, "per_cpu") || folder_holds(path, "instances") ||
+	    is_report(path))
 		return load_run(loader, path, runs);
 
 	SCOPED(free) struct dirent **entries = NULL;

@@ -216,14 +216,14 @@ static struct error *split_rows(char *text, const struct header *header, struct 
 		bool empty = true;
 
 		for (enum field field = 0; field < FIELDS; field++) {
-			row.fields[field] = sheet.cells[header->columns[field]];
+			row.fields[field] = sheet_cell(&sheet, header->columns[field]);
 			empty &= !*row.fields[field];
 		}
 		if (sheet.open_quote)
 			return error_new("line %zu: a quote is never closed", row.line);
 		if (empty || *row.fields[FIELD_METRIC] == '#')
 			continue;
-		if (header->width < SHEET_COLUMNS_MAX && *sheet.cells[header->width])
+		if (*sheet_cell(&sheet, header->width))
 			return error_new(
 				"line %zu has more cells than the header: a name or a number "
 				"that holds '%c' needs quotes",

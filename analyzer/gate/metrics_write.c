@@ -4,22 +4,34 @@
 #include "analyzer/gate/show.h"
 #include "util/text.h"
 
+/* The length of "am", "pm", or a month's name or its short form, at TEXT. */
+static size_t date_word_length(const char *text)
+{
+	static const char *const words[] = { "january",	  "february", "march",	  "april",
+					     "may",	  "june",     "july",	  "august",
+					     "september", "october",  "november", "december",
+					     "am",	  "pm" };
+
+	for (size_t i = 0; i < COUNT_OF(words); i++) {
+		size_t length = 0;
+
+		while (words[i][length] && (text[length] | 0x20) == words[i][length])
+			length++;
+		if (length >= 3 || !words[i][length])
+			return length;
+	}
+	return 0;
+}
+
 /* Whether a spreadsheet could take it for a number, a date, a time or a truth value. */
 static bool looks_like_a_value(const char *text)
 {
-	static const char *const words[] = { "jan", "feb", "mar", "apr", "may", "jun", "jul",
-					     "aug", "sep", "oct", "nov", "dec", "am",  "pm" };
 	static const char marks[] = "0123456789.,:/-+%$() eE";
 	const char *rest = text + strspn(text, marks);
 
 	if (!strcasecmp(text, "true") || !strcasecmp(text, "false"))
 		return true;
-	for (size_t i = 0; i < COUNT_OF(words); i++) {
-		if (!strncasecmp(rest, words[i], strlen(words[i]))) {
-			rest += strlen(words[i]);
-			break;
-		}
-	}
+	rest += date_word_length(rest);
 	return !rest[strspn(rest, marks)] && strpbrk(text, "0123456789");
 }
 
@@ -46,9 +58,13 @@ void put_csv_name(struct output *output, const char *name, bool guard)
 static void put_quantity(struct output *output, const char *name, const char *subject,
 			 int64_t value, enum dimension dimension)
 {
+	struct short_text number = quantity_exact(value, dimension);
+	const char *point = strchr(number.at, '.');
+
 	output_printf(output, "%s,", name);
 	put_csv_name(output, subject, true);
-	output_printf(output, ",%s,%s\n", quantity_exact(value, dimension).at,
+	/* Where the comma is the decimal mark, a spreadsheet would read 1.234 as 1234. */
+	output_printf(output, ",%s%s,%s\n", number.at, point && strlen(point + 1) == 3 ? "0" : "",
 		      dimension_unit(dimension));
 }
 

@@ -251,6 +251,7 @@ static void find_chances(struct test *test, size_t all_splits)
 {
 	size_t splits = MIN(all_splits, SPLITS_MAX);
 	SCOPED(free) double *maxima = xcalloc(splits, sizeof(double));
+	int odds = splits > AMPLE_SPLITS ? 2 * ALARM_ODDS : ALARM_ODDS;
 	uint64_t state = 1;
 
 	for (size_t i = 0; i < splits; i++) {
@@ -268,6 +269,7 @@ static void find_chances(struct test *test, size_t all_splits)
 		for (size_t i = 0; i < splits; i++)
 			as_clear += maxima[i] >= pool->observed;
 		pool->series->chance = as_clear * WHOLE_SHARE / (int64_t)MAX(splits, 1);
+		pool->series->is_clear = as_clear * odds < (int64_t)splits;
 	}
 }
 
@@ -285,6 +287,7 @@ void permutation_test(struct series *series, size_t count, const size_t runs[2])
 		is_second[run] = true;
 	for (size_t i = 0; i < count; i++) {
 		series[i].chance = NO_VALUE;
+		series[i].is_clear = false;
 		add_pool(&test, &series[i], runs);
 	}
 	VECTOR_EACH(pool, &test.pools) {

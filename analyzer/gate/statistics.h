@@ -15,6 +15,9 @@
 #define THRESHOLD_PERCENT 10
 /* The chance of any false alarm is under one in this many. */
 #define ALARM_ODDS 20
+/* With more ways to split the runs than this, the test has power to spare, and halves that chance.
+ */
+#define AMPLE_SPLITS 1000
 /* Up to this many ways to split the runs are all tried; of more, this many are drawn. */
 #define SPLITS_MAX 20000
 
@@ -53,14 +56,10 @@ struct series {
 	 * this one did. NO_VALUE unless its rise matters and it has enough runs.
 	 */
 	int64_t chance;
+	bool is_clear; /* that chance is small enough for an alarm */
 };
 
 /* One-sided: it looks for a rise from the first side to the second. */
 void permutation_test(struct series *series, size_t count, const size_t runs[2]);
-
-static inline bool chance_is_small(int64_t chance)
-{
-	return chance != NO_VALUE && chance * ALARM_ODDS < WHOLE_SHARE;
-}
 
 #endif

@@ -169,8 +169,6 @@ bool sheet_next(struct sheet *sheet)
 		if (sheet->cell_count < SHEET_COLUMNS_MAX)
 			sheet->cells[sheet->cell_count++] = sheet_trim(cell);
 	}
-	for (size_t i = sheet->cell_count; i < SHEET_COLUMNS_MAX; i++)
-		sheet->cells[i] = "";
 	return true;
 }
 

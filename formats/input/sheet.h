@@ -20,13 +20,19 @@ struct sheet {
 	char *at;
 	char separator;
 	size_t line, next_line; /* where the row starts, and the next one */
-	const char *cells[SHEET_COLUMNS_MAX]; /* trimmed; "" past the row's end */
+	const char *cells[SHEET_COLUMNS_MAX]; /* trimmed */
 	size_t cell_count;
 	bool open_quote; /* the row's last cell has no closing quote */
 };
 
 /* False at the end. Cells past SHEET_COLUMNS_MAX are dropped. */
 bool sheet_next(struct sheet *sheet);
+
+/* "" past the row's end. */
+static inline const char *sheet_cell(const struct sheet *sheet, size_t column)
+{
+	return column < sheet->cell_count ? sheet->cells[column] : "";
+}
 
 /* The decimal mark that NUMBER has to have, or 0 if it could be either, as in "1,234" and "12". */
 char sheet_decimal_mark(const char *number);
