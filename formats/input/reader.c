@@ -38,44 +38,56 @@ static struct error *read_head(struct reader *reader, const struct source *sourc
 	return source_read(source, 0, reader->head, reader->head_size);
 }
 
-/* Gives either a format or a wrapper. Text has no magic number, so it comes last. */
-static struct error *recognize(const struct reader *reader, const struct input_format **format,
-			       const struct wrapper **wrapper)
+struct kind {
+	const struct wrapper *wrapper; /* if set, it has to come off first */
+	const struct input_format *format;
+};
+
+/* Text has no magic number, so it is whatever is nothing else. */
+static struct kind recognize(const struct reader *reader)
 {
 	const uint8_t *head = reader->head;
 	size_t size = reader->head_size;
+	struct kind kind = { NULL, &text_format };
 
-	if (!size)
+	if (dat_format.recognize(head, size))
+		kind.format = &dat_format;
+	else if (perf_format.recognize(head, size))
+		kind.format = &perf_format;
+	if (kind.format == &text_format)
+		kind.wrapper = wrapper_recognize(head, size);
+	else if (terminal_wrapper.recognize(head, size))
+		kind.wrapper = &terminal_wrapper;
+	return kind;
+}
+
+static bool is_text(struct kind kind)
+{
+	return !kind.wrapper && kind.format == &text_format;
+}
+
+/* Refuses what is plainly no trace. */
+static struct error *check_head(const struct reader *reader, struct kind kind)
+{
+	if (!reader->head_size)
 		return error_new("the file is empty");
-	*wrapper = wrapper_recognize(head, size);
-	*format = dat_format.recognize(head, size)    ? &dat_format
-		  : perf_format.recognize(head, size) ? &perf_format
-						      : NULL;
-	if (*format && terminal_wrapper.recognize(head, size)) {
-		*format = NULL;
-		*wrapper = &terminal_wrapper;
-	}
-	if (*format || *wrapper)
-		return NULL;
-	*format = &text_format;
-	return refuse_foreign_file(head, size);
+	return is_text(kind) ? refuse_foreign_file(reader->head, reader->head_size) : NULL;
 }
 
 /* Whether the head is that of a trace. Only the reader of text can tell a trace from notes. */
 static bool is_trace(const struct reader *reader, const struct source *source)
 {
-	const struct input_format *format = NULL;
-	const struct wrapper *wrapper = NULL;
-	SCOPED(error) struct error *error = recognize(reader, &format, &wrapper);
+	struct kind kind = recognize(reader);
+	SCOPED(error) struct error *error = check_head(reader, kind);
 
-	if (error || format != &text_format)
+	if (error || !is_text(kind))
 		return !error;
 
 	SCOPED(recording) struct recording *scratch = recording_create();
 	void *state = NULL;
 
-	error = format->open(source, scratch, &state);
-	format->close(state);
+	error = text_format.open(source, scratch, &state);
+	text_format.close(state);
 	return !error;
 }
 
@@ -152,16 +164,16 @@ static struct error *open_wrapper(struct reader *reader, const struct wrapper *w
 
 static struct error *open_source(struct reader *reader, struct source source)
 {
-	const struct input_format *format = NULL;
-	const struct wrapper *wrapper = NULL;
-
 	reader->source = source;
 	TRY(read_head(reader, &source));
-	TRY(recognize(reader, &format, &wrapper));
-	if (!format)
-		return open_wrapper(reader, wrapper);
-	reader->format = format;
-	return format->open(&reader->source, reader->recording, &reader->state);
+
+	struct kind kind = recognize(reader);
+
+	TRY(check_head(reader, kind));
+	if (kind.wrapper)
+		return open_wrapper(reader, kind.wrapper);
+	reader->format = kind.format;
+	return kind.format->open(&reader->source, reader->recording, &reader->state);
 }
 
 /* Fills the head with what comes next, as far as there is any. */
@@ -183,11 +195,10 @@ static struct error *read_stream(struct reader *reader)
 /* Before the disk fills up with something that is no trace, and may have no end. */
 static struct error *check_stream(const struct reader *reader)
 {
-	const struct input_format *format = NULL;
-	const struct wrapper *wrapper = NULL;
+	struct kind kind = recognize(reader);
 
-	TRY(recognize(reader, &format, &wrapper));
-	if (format == &text_format && reader->head_size == HEAD_SIZE &&
+	TRY(check_head(reader, kind));
+	if (is_text(kind) && reader->head_size == HEAD_SIZE &&
 	    !memchr(reader->head, '\n', HEAD_SIZE) && !memchr(reader->head, '\r', HEAD_SIZE))
 		return error_new("it is not a trace.dat or a perf.data, and has no lines of text");
 	return NULL;
