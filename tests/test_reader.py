@@ -157,7 +157,7 @@ class Reader(Case):
 
     def test_an_unknown_option_is_skipped(self):
         trace = Trace()
-        trace.options.append((999, b"from a later trace-cmd"))
+        trace.options.append((99, b"from a later trace-cmd"))
         trace.tick(S)
         for version in 6, 7:
             self.assertEqual(self.times(trace, version=version), [S])
