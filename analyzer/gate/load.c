@@ -127,9 +127,10 @@ static struct error *measure_copy(const struct loader *loader, const char *path,
 				  const struct input *input, struct metrics **ret)
 {
 	int saved = dup(STDIN_FILENO);
-	struct error *error = dup2(input->source.fd, STDIN_FILENO) < 0
-				      ? error_errno("cannot pass it on")
-				      : measure_trace(loader, "-", path, ret);
+	bool ready =
+		!lseek(input->source.fd, 0, SEEK_SET) && dup2(input->source.fd, STDIN_FILENO) >= 0;
+	struct error *error =
+		!ready ? error_errno("cannot pass it on") : measure_trace(loader, "-", path, ret);
 
 	if (saved >= 0) {
 		dup2(saved, STDIN_FILENO);
