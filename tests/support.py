@@ -13,6 +13,9 @@ BUILD = Path(os.environ.get("FTALLY_BUILD", ROOT / "build"))
 FTALLY = BUILD / "ftally"
 SANITIZED = bool(os.environ.get("FTALLY_SANITIZE"))
 
+# With this set, neither recorder looks for the host's tracefs.
+os.environ["FTALLY_TRACEFS"] = "/nonexistent"
+
 # A sanitizer's report must not pass for one of our own exit statuses.
 for sanitizer in ("ASAN", "UBSAN", "TSAN"):
     os.environ.setdefault(f"{sanitizer}_OPTIONS", "exitcode=99")

@@ -32,6 +32,25 @@ static struct error *add_condition(void *target, const char *value)
 	return NULL;
 }
 
+/* --where adds up, so keeping only the last of these would be a surprise. */
+static struct error *set_list(const char **list, const char *value)
+{
+	if (*list)
+		return error_new("give it once, with commas: %s,%s", *list, value);
+	*list = value;
+	return NULL;
+}
+
+static struct error *set_keys(void *target, const char *value)
+{
+	return set_list(&((struct typed *)target)->query.by, value);
+}
+
+static struct error *set_values(void *target, const char *value)
+{
+	return set_list(&((struct typed *)target)->query.values, value);
+}
+
 static struct error *set_longer_than(void *target, const char *value)
 {
 	struct query_text *query = &((struct typed *)target)->query;
@@ -66,8 +85,8 @@ static const struct flag shape_flags[] = {
 	  TYPED(total) },
 	{ "sort", 0, "COLUMN", "order --total by this key or value instead", TYPED(query.sort) },
 	{ "by", 0, "KEY,...", "the key columns; others are summed over, and 'none' keeps no key",
-	  TYPED(query.by) },
-	{ "values", 0, "VALUE,...", "the value columns", TYPED(query.values) },
+	  set_keys },
+	{ "values", 0, "VALUE,...", "the value columns", set_values },
 	{ "where", 0, "KEY=MATCH",
 	  "keep what matches, or with != drop it; text takes * and ?, numbers 0-3,6; may be repeated",
 	  add_condition },

@@ -21,7 +21,7 @@ struct task {
 	bool is_woken;
 	bool is_firm; /* it was woken while known to be off its CPU */
 	bool is_runnable; /* sched_wakeup has followed */
-	bool is_off_cpu;
+	bool has_switched, is_off_cpu;
 	bool is_shown; /* by its priority at its last switch */
 };
 
@@ -31,6 +31,7 @@ struct wakeups {
 	struct boosts boosts;
 	struct gaps gaps;
 	bool has_waking;
+	int64_t longest;
 	uint64_t across_gap;
 };
 
@@ -82,7 +83,7 @@ static void on_switch_out(struct wakeups *wakeups, const struct event *event)
 	if (task->is_firm || task->is_runnable || event->sched_switch.prev_runnable)
 		task->is_woken = false;
 	task->is_firm = false;
-	task->is_off_cpu = true;
+	task->has_switched = task->is_off_cpu = true;
 }
 
 static void on_switch_in(struct wakeups *wakeups, const struct event *event)
@@ -95,13 +96,16 @@ static void on_switch_in(struct wakeups *wakeups, const struct event *event)
 		return;
 	if (task->is_woken && is_shown(wakeups, next.prio)) {
 		sched_keys(keys, event->cpu, &next);
-		if (gaps_overlap(&wakeups->gaps, task->woken, event->time))
+		if (gaps_overlap(&wakeups->gaps, task->woken, event->time)) {
 			wakeups->across_gap++;
-		else
+		} else {
 			feed_stretch(wakeups->context->feed, LATENCY, keys, task->woken,
 				     event->time);
+			wakeups->longest = MAX(wakeups->longest, event->time - task->woken);
+		}
 	}
 	task->is_woken = task->is_off_cpu = false;
+	task->has_switched = true;
 }
 
 static void wakeups_on_event(void *state, const struct event *event)
@@ -123,15 +127,23 @@ static void wakeups_on_event(void *state, const struct event *event)
 static void wakeups_finish(void *state)
 {
 	struct wakeups *wakeups = state;
-	uint64_t waiting = 0;
+	int64_t end = wakeups->context->recording->found.last;
+	uint64_t waiting = 0, unseen = 0;
 
-	MAP_EACH(struct task, task, &wakeups->tasks)
+	MAP_EACH(struct task, task, &wakeups->tasks) {
 		waiting += task->is_woken && task->is_firm && task->is_shown;
-	leftovers_warn(wakeups->context,
-		       (const struct leftover[]){
-			       { wakeups->across_gap, "wakeup", "across a gap" },
-			       { waiting, "wakeup", "with no switch-in before the end" },
-			       { 0 } });
+		/* No switch tells its priority, but it may be the one that starves. */
+		unseen += task->is_woken && !task->has_switched &&
+			  end - task->woken > wakeups->longest;
+	}
+	leftovers_warn(
+		wakeups->context,
+		(const struct leftover[]){
+			{ wakeups->across_gap, "wakeup", "across a gap" },
+			{ waiting, "wakeup", "with no switch-in before the end" },
+			{ unseen, "wakeup",
+			  "of a task that never got a CPU, though it waited longer than any that did" },
+			{ 0 } });
 }
 
 static void wakeups_start(void *state, const struct context *context)

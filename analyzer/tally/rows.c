@@ -49,15 +49,6 @@ void row_set_trace(struct row *row, const char *trace)
 		row->all_cells[0] = cell_text(trace);
 }
 
-int64_t shown_time(const struct tally *tally, int64_t time)
-{
-	int64_t origin = tally->window.origin;
-
-	if (!tally->query->relative)
-		return time;
-	return time - (tally->interval ? tally_bucket(tally, origin) * tally->interval : origin);
-}
-
 int64_t first_bucket(const struct tally *tally)
 {
 	return tally_bucket(tally, tally->window.start);
@@ -77,7 +68,7 @@ int64_t row_set_bucket(struct row *row, const struct tally *tally, int64_t bucke
 	size_t index = series_search(lost, &tally->layout, bucket);
 	const int64_t *cell = index < lost->count ? series_cell(lost, &tally->layout, index) : NULL;
 
-	row->cells[0] = cell_number(shown_time(tally, start));
+	row->cells[0] = cell_number(start - tally->zero);
 	row->cells[1] = cell_number(end - MAX(start, window->start));
 	row->cells[2] = cell_number(cell && *cell == bucket ? cell[FIRST_SLOT] : 0);
 	return row->cells[1].number;

@@ -44,8 +44,6 @@ static inline void row_send(struct row *row)
 	row->stopped = row->stopped || !row->sink->row(row->sink, row->all_cells);
 }
 
-/* TIME as it is shown: on the trace clock, or relative. */
-int64_t shown_time(const struct tally *tally, int64_t time);
 int64_t first_bucket(const struct tally *tally);
 int64_t last_bucket(const struct tally *tally);
 

@@ -21,6 +21,10 @@ struct tally *tally_create(const struct query *query, const struct settings *set
 		.failure = failure,
 	};
 
+	/* A worst list has no buckets, but its times are for looking up in a table that has. */
+	if (query->relative)
+		tally->zero =
+			query->shape == SHAPE_TOTAL ? start : start - start % settings->interval;
 	cell_layout_init(&tally->layout, query);
 	map_init(&tally->groups, query->key_count, sizeof(struct group));
 	filter_init(&tally->filter, query);

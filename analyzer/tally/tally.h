@@ -28,6 +28,7 @@ struct tally {
 	const struct query *query;
 	int64_t interval; /* 0 if there is one bucket */
 	struct window window; /* its end is INT64_MAX until it is known */
+	int64_t zero; /* the time that is shown as 0 */
 	bool start_is_fixed;
 	bool is_plain; /* it sums into buckets, and has no filter */
 	unsigned int unavailable; /* a bit for each measure */

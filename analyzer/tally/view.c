@@ -131,7 +131,7 @@ static void send_total(struct row *row, const struct tally *tally)
 static void send_worst(struct row *row, const struct tally *tally)
 {
 	VECTOR_EACH(entry, &tally->worst) {
-		row->cells[0] = cell_number(shown_time(tally, entry->start));
+		row->cells[0] = cell_number(entry->start - tally->zero);
 		row->cells[1] = cell_number(entry->length);
 		row_set_keys(row->cells + 2, tally->query, entry->keys);
 		row_send(row);

@@ -12,7 +12,7 @@
 /* The end of a gap that lasts as long as the recording. */
 #define UNTIL_THE_END INT64_MAX
 #define PID_UNKNOWN (-1)
-/* Only on EVENT_RECORD and EVENT_FORK: a perf sample may name no CPU. */
+/* Only on EVENT_RECORD, EVENT_FORK and EVENT_RENAME: a perf sample may name no CPU. */
 #define CPU_UNKNOWN UINT16_MAX
 
 /* The comment names the member of struct event. One record may give several events. */
