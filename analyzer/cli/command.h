@@ -33,7 +33,7 @@ extern const struct flag pair_flags[]; /* --pair */
 struct error *check_not_overwritten(const char *output, const char *input) MUST_CHECK;
 
 /* These go to standard error, with control characters escaped. TRACE may be NULL. */
-void print_error(const struct error *error);
+void print_failure(const struct error *error);
 void print_warning(const char *trace, const char *warning);
 /* The recording's warnings, then the run's. */
 void print_run_warnings(const char *trace, const struct run *run);

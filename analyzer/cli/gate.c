@@ -213,9 +213,9 @@ static void print_findings(const struct comparison *comparison)
 	SCOPED(free) char *summary = comparison_summary(comparison);
 
 	VECTOR_EACH(reason, &comparison->reasons)
-		print_error(&(struct error){ *reason });
+		print_failure(&(struct error){ *reason });
 	if (comparison->outcome != OUTCOME_PASS)
-		print_error(&(struct error){ summary });
+		print_failure(&(struct error){ summary });
 }
 
 struct error *gate_decide(struct gate_job *job, enum status *status)

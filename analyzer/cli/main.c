@@ -128,6 +128,6 @@ int main(int argc, char **argv)
 
 	progress_clear();
 	if (error)
-		print_error(error);
+		print_failure(error);
 	return error ? STATUS_FAILED : (int)status;
 }

@@ -65,7 +65,7 @@ static PRINTF_LIKE(1, 2) void print_line(const char *format, ...)
 	fprintf(stderr, "ftally: %s\n", escaped);
 }
 
-void print_error(const struct error *error)
+void print_failure(const struct error *error)
 {
 	print_line("%s", error->message);
 }

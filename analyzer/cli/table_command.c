@@ -76,7 +76,7 @@ static struct error *write_table(const struct table_options *options, struct out
 		if (error && count == 1)
 			return TAKE(error);
 		if (error) {
-			print_error(error);
+			print_failure(error);
 			*status = STATUS_INCOMPLETE;
 		}
 		usable += !error;
