@@ -10,7 +10,7 @@ from text_support import HEADER, IDLE, MOTOR, MS, TextCase, fixture, line, mark,
 TABLES = {
     "locks": ["--by", "owner,mode,pid"],
     "rt": ["--all"],
-    "freq": ["--by", "cpu,freq_khz,idle_state"],
+    "freq": ["--by", "cpu,freq_khz,state,idle_state"],
     "wakeups": ["--all"],
     "io": ["--by", "dev,op,size_bytes,pid"],
     "spans": ["--by", "name,pid"],
@@ -49,7 +49,7 @@ class AgainstTraceDat(TextCase):
         self.agree("odd/instances.dat", ["", "-l"], ["locks", "rt", "freq", "counts"])
 
     def test_hotplug(self):
-        self.agree("odd/hotplug.dat", ["", "-R"], ["freq"], "--by", "cpu,state")
+        self.agree("odd/hotplug.dat", ["", "-R"], ["freq"])
 
     def test_contention_and_probes(self):
         self.agree("odd/contention.dat", ["", "-R"], ["contention"])
