@@ -38,8 +38,10 @@ class Files(ReportCase):
                     self.assertEqual(self.files().get(f"{command}.csv"), None if alone.returncode else alone.stdout)
 
     def test_the_options_of_single_tables_reach_them(self):
-        self.report(self.switches, "--initial-freq", "0=500000", "--pair", "sched_switch,sched_waking")
-        self.assertEqual(self.files()["freq.csv"], self.ftally("freq", self.switches, "--initial-freq", "0=500000").stdout)
+        for table, trace, *option in [("freq", self.switches, "--initial-freq", "0=500000"),
+                                      ("spans", self.stall, "--pair", "btrfs_tree_lock,btrfs_tree_unlock")]:
+            self.report(trace, *option)
+            self.assertEqual(self.files()[f"{table}.csv"], self.ftally(table, trace, *option).stdout)
 
     def test_the_same_bytes_whatever_the_threads_zone_or_locale(self):
         self.report(MIXED, "-j", 1)
