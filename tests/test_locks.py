@@ -224,3 +224,13 @@ class Classic(Locks):
                         ["--histogram", "wait"]):
             with self.subTest(options):
                 self.refused("--classic", *options, saying="--classic")
+
+
+class ReleasesAlone(TableCase):
+    command = "locks"
+
+    def test_waits_are_unknown_and_not_zero(self):
+        self.trace.unlock(100, WRITER)
+        self.trace.tick(200)
+        self.assertEqual(self.table("--wide", "--by", "none", "--values", "wait,hold,acquires"), [(0, 100, 0, None, None, None)])
+        self.assert_warns("releases and no acquisition")

@@ -46,6 +46,13 @@ class Buckets(Waits):
         self.assertEqual([row[0] for row in self.in_ms("--relative")], [0, 100, 200, 400])
         self.assertEqual([row[0] for row in self.in_ms("--relative", "--from", "10.22")], [0, 200])
 
+    def test_a_relative_worst_list_lines_up_with_the_buckets(self):
+        self.assertEqual(self.table("--relative", "--worst", "1", "--by", "none"), [(80 * MS, 50 * MS)])
+
+    def test_a_second_list_of_keys_or_values_is_refused(self):
+        self.refused("--by", "cpu", "--by", "pid", saying="cpu,pid")
+        self.refused("--values", "wait", "--values", "hold", saying="wait,hold")
+
     def test_relative_counts_from_the_first_record_though_a_wait_began_earlier(self):
         self.wait(9_990, 10_051, WRITER, block=1)
         self.assertEqual([row[0] for row in self.in_ms("--relative")], [-100, 0, 100, 200, 400])

@@ -68,3 +68,11 @@ class Wakeups(TableCase):
         self.trace.records.clear()
         self.trace.wake(50, MOTOR)
         self.refused(saying="sched_switch")
+
+    def test_a_task_that_never_gets_a_cpu_is_warned_of(self):
+        self.late(100, 130, AUDIO)
+        self.trace.wake(200, MOTOR)
+        self.trace.tick(220)
+        self.assertEqual(self.ftally().err, "")
+        self.trace.tick(231)
+        self.assert_warns("1 wakeup of a task that never got a CPU")

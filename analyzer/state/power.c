@@ -197,15 +197,14 @@ void power_finish(struct power *power)
 		settle_step(power, cpu, true);
 		end_blindness(power, cpu, power->context->recording->found.last);
 	}
-	if (power->blind_time || power->ignored)
+	if (power->blind_until)
 		notes_add(
 			power->context->warnings,
-			"a gap could hide a change of any CPU's frequency, so %s of CPU time has an "
-			"unknown frequency and %" PRIu64
-			" frequency event%s ignored; --bridge-gaps "
+			"a gap could hide a change of any CPU's frequency, which cost %s of CPU time at a "
+			"known frequency and %" PRIu64 " frequency event%s; --bridge-gaps "
 			"keeps the last frequency seen instead",
 			duration_text(power->blind_time).at, power->ignored,
-			power->ignored == 1 ? " was" : "s were");
+			plural(power->ignored));
 	if (power->markers_disagree)
 		notes_add(
 			power->context->warnings,

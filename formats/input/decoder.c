@@ -4,8 +4,6 @@
 
 #include "formats/input/payload.h"
 
-/* common_type, common_flags, common_preempt_count and common_pid: the same in every kernel. */
-#define COMMON_SIZE 8
 #define COMMON_PID_OFFSET 4
 
 /* What to do with the records of one ID. */
@@ -13,6 +11,7 @@ struct route {
 	const char *name; /* NULL if there is no format */
 	struct payload_layout *layout; /* NULL unless the payload is to be read */
 	struct field *probe_fields; /* by probe; NULL unless a probe names this event */
+	bool is_plain; /* it gives the one event of its payload */
 	uint32_t probes;
 	event_mask types; /* what such a record shows the recording to hold */
 };
@@ -20,6 +19,7 @@ struct route {
 struct decoder {
 	const struct request *request;
 	VECTOR(struct route) routes;
+	event_mask *unwanted;
 	bool met_unknown, met_unresolved;
 	struct payload_reader reader;
 };
@@ -52,6 +52,7 @@ struct error *decoder_create(struct schema *schema, const struct request *reques
 	SCOPED(decoder) struct decoder *decoder = NEW(struct decoder);
 
 	decoder->request = request;
+	decoder->unwanted = xcalloc(UINT16_MAX + 1, sizeof(event_mask));
 	decoder->reader.schema = schema;
 	decoder->reader.big_endian = schema_is_big_endian(schema);
 	decoder->reader.names.names = names;
@@ -72,6 +73,11 @@ struct error *decoder_create(struct schema *schema, const struct request *reques
 			payload_layout_init(route->layout, schema, id, kind);
 		}
 		TRY(route_probes(route, schema, id, request));
+		if (!route->layout && !(route->types & request->wanted))
+			decoder->unwanted[id] = route->types;
+		route->is_plain =
+			route->layout && kind->type != EVENT_MARKER &&
+			!(route->types & request->wanted & (EVENT_BIT(PROBE) | EVENT_BIT(RECORD)));
 	}
 	*ret = TAKE(decoder);
 	return NULL;
@@ -84,8 +90,27 @@ void decoder_destroy(struct decoder *decoder)
 		free(route->probe_fields);
 	}
 	free(decoder->routes.at);
+	free(decoder->unwanted);
 	free(decoder->reader.scratch.at);
 	free(decoder);
+}
+
+const event_mask *decoder_unwanted(const struct decoder *decoder)
+{
+	return decoder->unwanted;
+}
+
+ALWAYS_INLINE bool add_fields(struct decoder *decoder, const struct payload_layout *layout,
+			      struct payload payload, const struct event *origin,
+			      struct batch *batch)
+{
+	if (payload.size < layout->least_size)
+		return false;
+	if (layout->decode(&decoder->reader, layout, payload,
+			   batch_add(batch, origin, layout->type)))
+		return true;
+	batch->count--;
+	return false;
 }
 
 static bool add_payload(struct decoder *decoder, const struct payload_layout *layout,
@@ -93,11 +118,10 @@ static bool add_payload(struct decoder *decoder, const struct payload_layout *la
 {
 	size_t length;
 
+	if (layout->type != EVENT_MARKER)
+		return add_fields(decoder, layout, payload, origin, batch);
 	if (payload.size < layout->least_size)
 		return false;
-	if (layout->kind->type != EVENT_MARKER)
-		return payload_decode(&decoder->reader, layout, payload,
-				      batch_add(batch, origin, layout->kind->type));
 
 	const char *text = payload_marker(&decoder->reader, layout, payload, &length);
 
@@ -148,18 +172,13 @@ static void add_unknown(struct decoder *decoder, unsigned int id, const struct e
 			   origin, batch);
 }
 
-bool decoder_decode(struct decoder *decoder, const uint8_t *data, size_t size, struct event *origin,
-		    struct batch *batch)
+static __attribute__((noinline)) bool add_all(struct decoder *decoder, unsigned int id,
+					      struct payload payload, const struct event *origin,
+					      struct batch *batch)
 {
-	if (size < COMMON_SIZE)
-		return false;
-
-	unsigned int id = load_u16(data, decoder->reader.big_endian);
 	event_mask wanted = decoder->request->wanted;
-	struct payload payload = { data, size };
 	size_t before = batch->count;
 
-	origin->pid = (int32_t)load_u32(data + COMMON_PID_OFFSET, decoder->reader.big_endian);
 	if (id >= decoder->routes.count || !decoder->routes.at[id].name) {
 		add_unknown(decoder, id, origin, batch);
 		return true;
@@ -177,6 +196,23 @@ bool decoder_decode(struct decoder *decoder, const uint8_t *data, size_t size, s
 	if (wanted & EVENT_BIT(RECORD))
 		add_record(route->name, origin, batch);
 	return true;
+}
+
+bool decoder_decode(struct decoder *decoder, const uint8_t *data, size_t size, struct event *origin,
+		    struct batch *batch)
+{
+	if (size < COMMON_SIZE)
+		return false;
+
+	unsigned int id = load_u16(data, decoder->reader.big_endian);
+	const struct route *route = id < decoder->routes.count ? &decoder->routes.at[id] : NULL;
+	struct payload payload = { data, size };
+
+	origin->pid = (int32_t)load_u32(data + COMMON_PID_OFFSET, decoder->reader.big_endian);
+	if (!route || !route->is_plain)
+		return add_all(decoder, id, payload, origin, batch);
+	batch->present |= route->types;
+	return add_fields(decoder, route->layout, payload, origin, batch);
 }
 
 void decoder_report(const struct decoder *decoder, struct recording *recording)

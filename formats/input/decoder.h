@@ -5,6 +5,9 @@
 #include "formats/input/batch.h"
 #include "formats/input/schema.h"
 
+/* common_type, common_flags, common_preempt_count and common_pid: the same in every kernel. */
+#define COMMON_SIZE 8
+
 struct decoder;
 
 /* One for each thread and pass; create them on one thread. Its arguments must outlive it. */
@@ -20,6 +23,12 @@ DEFINE_SCOPED(decoder)
  */
 bool decoder_decode(struct decoder *decoder, const uint8_t *data, size_t size, struct event *origin,
 		    struct batch *batch);
+
+/*
+ * By event ID, of which there are 65,536: the types that such a record shows the recording to hold,
+ * if it can be passed over with no more than that; 0 if it has to be decoded.
+ */
+const event_mask *decoder_unwanted(const struct decoder *decoder);
 
 /* Warns if the decoder met records that the recording has no format for. */
 void decoder_report(const struct decoder *decoder, struct recording *recording);

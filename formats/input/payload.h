@@ -10,12 +10,26 @@
 
 #define FIELDS_MAX 7
 
+struct payload {
+	const uint8_t *data;
+	size_t size;
+};
+
+struct payload_reader;
+struct payload_layout;
+
+/* Fills in the member of EVENT for its type. The payload has at least `least_size` bytes. */
+typedef bool payload_decode(struct payload_reader *reader, const struct payload_layout *layout,
+			    struct payload payload, struct event *event);
+
 /* Where one kind of record keeps its fields. */
 struct payload_layout {
-	const struct event_kind *kind;
-	struct field fields[FIELDS_MAX];
+	enum event_type type;
+	unsigned int traits;
+	payload_decode *decode; /* NULL for a marker */
 	size_t least_size; /* a shorter record is damaged; SIZE_MAX if the format lacks a field */
 	uint64_t asleep_bits; /* of prev_state */
+	struct field fields[FIELDS_MAX];
 };
 
 /* One thread's means to turn bytes into interned names. Set the first three, and zero the rest. */
@@ -26,7 +40,7 @@ struct payload_reader {
 	struct cached_bytes {
 		uint64_t bytes[2];
 		const char *name;
-	} comms[512], filesystems[4];
+	} comms[512], last_filesystem;
 	struct cached_address {
 		uint64_t address;
 		const char *name;
@@ -34,16 +48,8 @@ struct payload_reader {
 	struct text scratch;
 };
 
-struct payload {
-	const uint8_t *data;
-	size_t size;
-};
-
 void payload_layout_init(struct payload_layout *layout, struct schema *schema, unsigned int id,
 			 const struct event_kind *kind);
-/* Fills in the member of EVENT for its type. The payload has at least `least_size` bytes. */
-bool payload_decode(struct payload_reader *reader, const struct payload_layout *layout,
-		    struct payload payload, struct event *event);
 /* The text of a marker; NULL if the record does not hold it. */
 const char *payload_marker(struct payload_reader *reader, const struct payload_layout *layout,
 			   struct payload payload, size_t *length);

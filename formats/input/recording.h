@@ -36,6 +36,9 @@ struct recording {
 	char *kernel, *architecture, *clock;
 	struct map saved_comms; /* pid to const char *: the file's own list of task names */
 
+	bool comms_are_current; /* event.comm is the name at that moment, and not just one of the
+				   task's */
+
 	struct findings found;
 
 	/* These outlast a pass. A repeated note is kept once. */

@@ -12,6 +12,7 @@ enum {
 };
 #define DELTA_BITS 27
 #define STAMP_BITS 59
+#define SKIM_MAX 256
 
 struct walk {
 	struct pages *pages;
@@ -81,24 +82,104 @@ static const char *prepare_odd_record(struct walk *walk, int64_t *time)
 	return NULL;
 }
 
+struct header {
+	uint32_t type, delta;
+};
+
+ALWAYS_INLINE struct header load_header(const uint8_t *at, bool big_endian)
+{
+	uint32_t word = load_u32(at, big_endian);
+
+	return big_endian ? (struct header){ word >> DELTA_BITS, word & ((1U << DELTA_BITS) - 1) }
+			  : (struct header){ word & 31, word >> 5 };
+}
+
+/* How far a run of records has got. */
+struct skimmed {
+	uint32_t bytes, records;
+	int64_t time;
+};
+
+/*
+ * Takes short records, which are nearly all, from START on, and stops before any that needs a
+ * second look. It lists the wanted ones first and decodes them afterwards, because a processor
+ * cannot guess which records are wanted.
+ */
+ALWAYS_INLINE struct skimmed skim(struct walk *walk, const uint8_t *start, size_t size,
+				  int64_t time, bool big_endian)
+{
+	const event_mask *unwanted = decoder_unwanted(walk->decoder);
+	struct batch *batch = &walk->pages->batch;
+	struct skimmed done = { .time = time }, wanted[SKIM_MAX];
+	event_mask present = 0;
+	size_t count = 0;
+
+	for (; done.records < SKIM_MAX && size - done.bytes >= 4 + COMMON_SIZE; done.records++) {
+		struct header header = load_header(start + done.bytes, big_endian);
+		uint32_t end = done.bytes + 4 + 4 * header.type;
+
+		if (header.type < COMMON_SIZE / 4 || header.type >= RECORD_PADDING || end > size)
+			break;
+
+		event_mask types = unwanted[load_u16(start + done.bytes + 4, big_endian)];
+
+		present |= types;
+		wanted[count] = done;
+		count += !types;
+		done.bytes = end;
+		done.time += header.delta;
+	}
+	batch->present |= present;
+	for (const struct skimmed *before = wanted; before < wanted + count; before++) {
+		struct header header = load_header(start + before->bytes, big_endian);
+
+		walk->origin.time = before->time + header.delta;
+		if (!decoder_decode(walk->decoder, start + before->bytes + 4, 4 * header.type,
+				    &walk->origin, batch))
+			return *before;
+	}
+	return done;
+}
+
+/* Whether the records after STAMP can be skimmed, with no check of their times. */
+static bool is_steady(const struct walk *walk, uint64_t stamp)
+{
+	const struct pages *pages = walk->pages;
+	int64_t time = corrected(&walk->ring->correction, stamp);
+
+	return pages->records && !pages->after.happened && !walk->ring->correction.multiplier &&
+	       time >= pages->last && time < TIME_MAX - ((int64_t)SKIM_MAX << DELTA_BITS);
+}
+
 /* Returns what is wrong, or NULL. Inlined for each byte order, since all the time goes here. */
-static inline __attribute__((always_inline)) const char *
-walk_records(struct walk *walk, const uint8_t *at, size_t left, uint64_t stamp, bool big_endian)
+ALWAYS_INLINE const char *walk_records(struct walk *walk, const uint8_t *at, size_t left,
+				       uint64_t stamp, bool big_endian)
 {
 	static const char overrun[] = "a record overruns its page";
 	struct pages *pages = walk->pages;
 
 	for (size_t size; left; at += size, left -= size) {
+		if (is_steady(walk, stamp)) {
+			int64_t time = corrected(&walk->ring->correction, stamp);
+			struct skimmed done = skim(walk, at, left, time, big_endian);
+
+			size = done.bytes;
+			stamp += done.time - time;
+			pages->records += done.records;
+			if (done.records) {
+				pages->last = done.time;
+				continue;
+			}
+		}
 		if (left < 4)
 			return overrun;
 
-		uint32_t word = load_u32(at, big_endian);
-		uint32_t type = big_endian ? word >> DELTA_BITS : word & 31;
-		uint32_t delta = big_endian ? word & ((1U << DELTA_BITS) - 1) : word >> 5;
+		uint32_t type = load_header(at, big_endian).type,
+			 delta = load_header(at, big_endian).delta;
 		size_t header = 4;
 
 		size = 4 + 4 * type;
-		if (__builtin_expect(type == RECORD_LONG || type >= RECORD_PADDING, false)) {
+		if (type == RECORD_LONG || type >= RECORD_PADDING) {
 			if (type == RECORD_PADDING && !delta)
 				return NULL;
 			if (left < 8)
@@ -128,8 +209,7 @@ walk_records(struct walk *walk, const uint8_t *at, size_t left, uint64_t stamp, 
 
 		int64_t time = corrected(&walk->ring->correction, stamp);
 
-		if (__builtin_expect(time < pages->last || !pages->records || pages->after.happened,
-				     false)) {
+		if (time < pages->last || !pages->records || pages->after.happened) {
 			const char *wrong = prepare_odd_record(walk, &time);
 
 			if (wrong)

@@ -83,6 +83,7 @@ static bool is_record(struct search *search, struct scan line)
 	if (head.layout == LAYOUT_GRAPH ? !graph_parse(line, &drawn) || drawn.shape == GRAPH_ARROW
 					: !label_parse(&search->labels, &line, head.layout))
 		return false;
+	search->outline->is_perf = head.layout == LAYOUT_PERF || head.layout == LAYOUT_PERF_NO_CPU;
 	search->outline->printer =
 		search->is_report ? "trace-cmd report text" : printers[head.layout];
 	search->outline->lacks_cpus = head.layout == LAYOUT_PERF_NO_CPU;

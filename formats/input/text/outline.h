@@ -8,7 +8,7 @@
 
 struct outline {
 	const char *printer; /* "tracefs text" */
-	bool lacks_cpus;
+	bool is_perf, lacks_cpus;
 	uint64_t first_record; /* where its line ends */
 	uint64_t entries; /* as the kernel's header counts them; else 0 */
 	bool has_wrapped; /* the header counts more as written */

@@ -46,6 +46,7 @@ static struct error *text_open(const struct source *source, struct recording *re
 	reader->recording = recording;
 	TRY(plain_open(plain, source, recording));
 	TRY(outline_read(&plain->source, recording, &reader->outline));
+	recording->comms_are_current = reader->outline.is_perf;
 	recording->format = xasprintf("%s%s%s", reader->outline.printer,
 				      plain->layers.at ? ", " : "", plain->layers.at ?: "");
 	return NULL;
