@@ -295,6 +295,15 @@ struct error *run_trace(const char *path, const struct settings *settings,
 	return NULL;
 }
 
+bool run_lost_events(const struct run *run)
+{
+	for (size_t i = 0; i < run->answer_count; i++) {
+		if (run->answers[i].tally && run->answers[i].tally->window.has_gaps)
+			return true;
+	}
+	return run->recording->found.has_unplaced_loss;
+}
+
 void run_destroy(struct run *run)
 {
 	for (struct answer *answer = run->answers; answer < run->answers + run->answer_count;

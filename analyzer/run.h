@@ -22,4 +22,7 @@ struct error *run_trace(const char *path, const struct settings *settings,
 void run_destroy(struct run *run);
 DEFINE_SCOPED(run)
 
+/* Whether events were lost that any of its tables is made from, or at an unknown time. */
+bool run_lost_events(const struct run *run);
+
 #endif

@@ -60,7 +60,8 @@ static size_t decode(const char *text, uint32_t *ret)
 	return length;
 }
 
-size_t text_plain_length(const char *text)
+/* The length of the character at TEXT, or 0 if its first byte has to be escaped. */
+static size_t plain_length(const char *text)
 {
 	uint32_t code;
 	size_t length = decode(text, &code);
@@ -79,7 +80,7 @@ void text_add_escaped(struct text *text, const char *name)
 	text_add(text, "", 0);
 	while (*name) {
 		unsigned char byte = *name;
-		size_t length = text_plain_length(name);
+		size_t length = plain_length(name);
 
 		if (length)
 			text_add(text, name, length);

@@ -22,8 +22,6 @@ void text_add_escaped(struct text *text, const char *name);
 /* The same as a new string, for the caller to free. NULL gives "". */
 char *text_escaped(const char *name);
 
-/* The length of the character at TEXT, or 0 if its first byte has to be escaped. */
-size_t text_plain_length(const char *text);
 /* The terminal columns that escaped text takes, in any locale. */
 size_t text_width(const char *text);
 /* `*` is any run of characters and `?` is one; all else stands for itself. */

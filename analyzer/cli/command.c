@@ -5,6 +5,17 @@
 
 #include "util/text.h"
 
+struct error *check_not_workbook(const char *output)
+{
+	const char *suffix = output ? strrchr(output, '.') : NULL;
+
+	if (suffix && strcasecmp(suffix, ".xlsx") == 0)
+		return error_new(
+			"'%s' would not be a workbook: 'ftally report TRACE -o DIR' makes one",
+			output);
+	return NULL;
+}
+
 struct error *check_not_overwritten(const char *output, const char *input)
 {
 	struct stat to, from;

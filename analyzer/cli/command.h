@@ -29,7 +29,8 @@ extern const struct flag pair_flags[]; /* --pair */
 
 #define DEFAULT_TRACE "trace.dat"
 
-/* Refuses an OUTPUT, which may be NULL, that is the same file as INPUT. */
+/* These refuse an OUTPUT, which may be NULL, whose name promises a workbook, or that is INPUT. */
+struct error *check_not_workbook(const char *output) MUST_CHECK;
 struct error *check_not_overwritten(const char *output, const char *input) MUST_CHECK;
 
 /* These go to standard error, with control characters escaped. TRACE may be NULL. */

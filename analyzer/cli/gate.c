@@ -1,6 +1,5 @@
 #include "analyzer/cli/gate.h"
 
-#include <strings.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -31,12 +30,6 @@ static struct error *find_format(const char *name, const struct gate_format **re
 	return error_new("'%s' is not a format of the gate; they are %s", name, list.at);
 }
 
-static void print_trace_warnings(const char *path, const struct run *run)
-{
-	progress_clear();
-	print_run_warnings(path, run);
-}
-
 void gate_job_init(struct gate_job *job)
 {
 	settings_init(&job->settings);
@@ -44,7 +37,7 @@ void gate_job_init(struct gate_job *job)
 	job->policy.max_lost = DEFAULT_MAX_LOST;
 	job->comparison = comparison_create();
 	job->loader =
-		(struct loader){ &job->settings, &job->comparison->warnings, print_trace_warnings };
+		(struct loader){ &job->settings, &job->comparison->warnings, print_run_warnings };
 	job->format = formats[0].name;
 }
 
@@ -161,12 +154,7 @@ struct error *gate_parse(struct gate_job *job, const struct gate_usage *usage, i
 	*done = line.wants_help;
 	if (*done)
 		return print_help(usage, groups);
-
-	const char *suffix = job->output ? strrchr(job->output, '.') : NULL;
-
-	if (suffix && !strcasecmp(suffix, ".xlsx"))
-		return error_new("'%s' would be no workbook: 'ftally report' writes those",
-				 job->output);
+	TRY(check_not_workbook(job->output));
 	VECTOR_EACH(path, &job->limits_files) {
 		TRY(check_not_overwritten(job->output, *path));
 		TRY(load_rules(&job->loader, *path, &job->policy.rules));

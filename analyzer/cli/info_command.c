@@ -71,15 +71,6 @@ static void write_cpus(const struct findings *found, struct table_sink *sink)
 	sink->destroy(sink);
 }
 
-static size_t count_cpus(const struct findings *found)
-{
-	size_t count = 0;
-
-	for (size_t cpu = 0; cpu < found->cpus.count; cpu++)
-		count += cpu_was_recorded(found, cpu);
-	return count;
-}
-
 static void print_fact(struct output *output, const char *label, const char *raw)
 {
 	SCOPED(free) char *escaped = text_escaped(raw ?: "unknown");
@@ -126,7 +117,7 @@ static void print_text(const struct info *info, struct output *output)
 	print_fact(output, "Clock:", recording->clock);
 	output_printf(output,
 		      "CPUs:         %zu\nWindow:       %s to %s (%s)\nEvents:       %" PRIu64 "\n",
-		      count_cpus(found), seconds_text(found->first).at,
+		      recorded_cpus(found), seconds_text(found->first).at,
 		      seconds_text(found->last).at, duration_text(found->last - found->first).at,
 		      found->records);
 	output_printf(output, "Lost:         %s%s\n",

@@ -1,6 +1,5 @@
 /* ftally report: one pass to a folder of CSV files, a workbook and a page of charts. */
 #include "analyzer/cli/command.h"
-#include "analyzer/report/health.h"
 #include "analyzer/report/report.h"
 #include "util/text.h"
 
@@ -61,7 +60,6 @@ static struct error *make_report(const struct choices *choices, const struct set
 	struct notes warnings = { 0 };
 
 	TRY(report_create(trace, settings, &report));
-	progress_clear();
 	print_run_warnings(trace, report->run);
 
 	struct error *error = report_write(report, choices->folder, &warnings);

@@ -46,11 +46,7 @@ static struct error *take_next(struct fleet *fleet, const char *trace,
 	TRY(fleet_next(fleet, &run));
 	print_run_warnings(trace, run);
 	TRY(TAKE(run->answers[0].unusable));
-
-	bool lost = tally_window(run->answers[0].tally)->has_gaps ||
-		    run->recording->found.has_unplaced_loss;
-
-	if (run->recording->damaged || (options->strict && lost))
+	if (run->recording->damaged || (options->strict && run_lost_events(run)))
 		*status = STATUS_INCOMPLETE;
 	*VECTOR_PUSH(&pending->tallies) = run->answers[0].tally;
 	*VECTOR_PUSH(&pending->traces) = trace;

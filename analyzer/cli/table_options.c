@@ -211,13 +211,7 @@ static struct error *check_combination(const struct typed *typed)
 
 static struct error *check_output(const struct table_options *options)
 {
-	const char *suffix = options->output ? strrchr(options->output, '.') : NULL;
-
-	if (suffix && strcasecmp(suffix, ".xlsx") == 0)
-		return error_new(
-			"'%s' would not be a workbook: 'ftally report TRACE -o DIR' makes one, and "
-			"--format excel makes CSV that Excel opens",
-			options->output);
+	TRY(check_not_workbook(options->output));
 	VECTOR_EACH(trace, &options->traces)
 		TRY(check_not_overwritten(options->output, *trace));
 	return NULL;

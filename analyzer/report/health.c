@@ -23,11 +23,6 @@ static struct window overall_window(const struct run *run)
 	return overall;
 }
 
-bool run_lost_events(const struct run *run)
-{
-	return overall_window(run).has_gaps || run->recording->found.has_unplaced_loss;
-}
-
 /* Takes TEXT. */
 static void add_fact(struct document *document, const char *label, char *text)
 {
@@ -63,10 +58,8 @@ static void add_losses(struct document *document, const struct findings *found)
 static void add_facts(struct document *document, const struct recording *recording,
 		      const struct window *window)
 {
-	size_t cpus = 0;
+	size_t cpus = recorded_cpus(&recording->found);
 
-	for (size_t cpu = 0; cpu < recording->found.cpus.count; cpu++)
-		cpus += cpu_was_recorded(&recording->found, cpu);
 	add_fact(document, "Window",
 		 xasprintf("%s, from %s to %s s", duration_text(window->end - window->start).at,
 			   seconds_text(window->start).at, seconds_text(window->end).at));

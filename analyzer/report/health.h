@@ -5,8 +5,6 @@
 #include "analyzer/run.h"
 #include "formats/output/document.h"
 
-/* Whether events were lost in the window of any of the run's tables. */
-bool run_lost_events(const struct run *run);
 /* Gives DOCUMENT its health, facts and warnings. RUN gave at least one table. */
 void health_describe(struct document *document, const struct run *run);
 

@@ -5,6 +5,15 @@
 
 #define DAMAGE_NOTES_MAX 5
 
+size_t recorded_cpus(const struct findings *found)
+{
+	size_t count = 0;
+
+	for (size_t cpu = 0; cpu < found->cpus.count; cpu++)
+		count += cpu_was_recorded(found, cpu);
+	return count;
+}
+
 struct recording *recording_create(void)
 {
 	struct recording *recording = NEW(struct recording);

@@ -30,6 +30,8 @@ static inline bool cpu_was_recorded(const struct findings *found, size_t cpu)
 	return cpu < found->cpus.count && (found->cpus.at[cpu].records || found->cpus.at[cpu].gaps);
 }
 
+size_t recorded_cpus(const struct findings *found);
+
 struct recording {
 	/* Set when it is opened; raw text, freed with the recording, and NULL where unknown. */
 	char *format; /* "trace.dat version 7, zstd" */

@@ -1,6 +1,6 @@
 #include "formats/input/text/survey.h"
 
-#include "formats/input/text/feed.h"
+#include "formats/input/text/blocks.h"
 #include "formats/input/text/lines.h"
 #include "formats/input/text/remark.h"
 #include "util/prefetch.h"
@@ -190,10 +190,10 @@ static struct error *see_all(struct survey *survey)
 	pass.request = &request;
 	pass.is_survey = true;
 
-	SCOPED(feed) struct feed *feed = feed_create(&pass);
+	SCOPED(blocks) struct blocks *blocks = blocks_create(&pass);
 
 	for (struct text_piece *piece;;) {
-		TRY(feed_next(feed, &piece));
+		TRY(blocks_next(blocks, &piece));
 		if (!piece)
 			break;
 		VECTOR_EACH(sighting, &piece->sightings)

@@ -1,13 +1,13 @@
 /*
  * The reader of text traces:
  *
- *     plain -> outline -> survey -> feed (lines, parser) -> order -> calls -> the consumer
+ *     plain -> outline -> survey -> blocks (lines, parser) -> order -> calls -> the consumer
  */
 #include <inttypes.h>
 
 #include "formats/input/reader.h"
+#include "formats/input/text/blocks.h"
 #include "formats/input/text/calls.h"
-#include "formats/input/text/feed.h"
 #include "formats/input/text/order.h"
 #include "formats/input/text/outline.h"
 #include "formats/input/text/plain.h"
@@ -156,13 +156,13 @@ static struct error *take_piece(struct delivery *delivery, struct text_piece *pi
 
 static struct error *deliver_all(struct delivery *delivery)
 {
-	SCOPED(feed) struct feed *feed = feed_create(&delivery->pass);
+	SCOPED(blocks) struct blocks *blocks = blocks_create(&delivery->pass);
 
 	for (struct text_piece *piece;;) {
-		TRY(feed_next(feed, &piece));
+		TRY(blocks_next(blocks, &piece));
 		if (!piece)
 			break;
-		TRY(take_piece(delivery, piece, feed_floor(feed)));
+		TRY(take_piece(delivery, piece, blocks_floor(blocks)));
 	}
 	TRY(deliver_until(delivery, TIME_MAX));
 	return calls_finish(delivery->calls);

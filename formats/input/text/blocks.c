@@ -1,0 +1,109 @@
+#include "formats/input/text/blocks.h"
+
+#include <inttypes.h>
+
+#include "formats/input/text/lines.h"
+#include "formats/input/text/parser.h"
+#include "util/prefetch.h"
+
+struct blocks {
+	const struct text_pass *pass;
+	struct parser *parsers[TEXT_THREADS_MAX];
+	struct prefetch *prefetch;
+	uint64_t claimed;
+	uint64_t lines;
+	int64_t floor, latest;
+};
+
+static bool claim(void *context, size_t lane UNUSED, void *slot)
+{
+	struct blocks *blocks = context;
+	struct text_piece *piece = slot;
+
+	piece->index = blocks->claimed++;
+	return piece->index < lines_block_count(&blocks->pass->source);
+}
+
+static void parse(struct blocks *blocks, unsigned int thread, struct text_piece *piece,
+		  int64_t floor)
+{
+	if (!blocks->parsers[thread])
+		blocks->parsers[thread] = parser_create(blocks->pass);
+	parser_read_block(blocks->parsers[thread], piece, floor);
+}
+
+static void prepare(void *context, unsigned int thread, void *slot)
+{
+	parse(context, thread, slot, 0);
+}
+
+static void release(void *slot)
+{
+	text_piece_release(slot);
+}
+
+struct blocks *blocks_create(const struct text_pass *pass)
+{
+	struct blocks *blocks = NEW(struct blocks);
+	unsigned int threads = MIN(pass->request->threads, TEXT_THREADS_MAX);
+
+	blocks->pass = pass;
+	blocks->floor = blocks->latest = -1;
+	blocks->prefetch = prefetch_create(&(struct prefetch_plan){
+		.context = blocks,
+		.lanes = 1,
+		.depth = 2 * threads + 4,
+		.slot_size = sizeof(struct text_piece),
+		.threads = MIN(threads, MAX(lines_block_count(&pass->source), 1)),
+		.claim = claim,
+		.prepare = prepare,
+		.release = release,
+	});
+	return blocks;
+}
+
+void blocks_destroy(struct blocks *blocks)
+{
+	prefetch_destroy(blocks->prefetch);
+	for (size_t i = 0; i < COUNT_OF(blocks->parsers); i++) {
+		if (blocks->parsers[i])
+			parser_destroy(blocks->parsers[i]);
+	}
+	free(blocks);
+}
+
+struct error *blocks_next(struct blocks *blocks, struct text_piece **ret)
+{
+	const struct request *request = blocks->pass->request;
+	struct text_piece *piece = *ret = prefetch_next(blocks->prefetch, 0);
+
+	if (!piece)
+		return NULL;
+	/* The threads cannot know the floor. It matters so seldom that the block is parsed again.
+	 */
+	if (piece->earliest < blocks->floor)
+		parse(blocks, 0, piece, blocks->floor);
+	if (piece->error && piece->lines)
+		return error_wrap(TAKE(piece->error), "line %" PRIu64,
+				  blocks->lines + piece->lines);
+	TRY(TAKE(piece->error));
+	TRY(names_check(blocks->pass->names));
+	if (piece->cpus.count) {
+		blocks->floor = blocks->latest;
+		blocks->latest = MAX(blocks->latest, piece->latest);
+	}
+	piece->unread.first += blocks->lines;
+	piece->held.first += blocks->lines;
+	piece->holes.first += blocks->lines;
+	piece->headers.first += blocks->lines;
+	piece->unprinted.first += blocks->lines;
+	blocks->lines += piece->lines;
+	if (request->progress)
+		request->progress(piece->index * BLOCK_SIZE, blocks->pass->source.size);
+	return NULL;
+}
+
+int64_t blocks_floor(const struct blocks *blocks)
+{
+	return blocks->floor;
+}
