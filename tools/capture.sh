@@ -193,6 +193,7 @@ put() {
 	*\[*) old=${old#*\[} && old=${old%%\]*} ;;
 	*expanded*) old=${old##* } && old=${old%\)} ;;
 	"$2") return 0 ;;
+	X) old=0 ;; # a system of which we have enabled a part
 	esac
 	echo "$2" >"$ring/$1" || fail "cannot write '$2' to '$ring/$1'"
 	[ "$ring" != "$top" ] || undo="$1=${old%\*} $undo"
@@ -324,6 +325,10 @@ open_output() {
 		exec 4>&1 >&2
 		return
 	fi
+	case $output in
+	/dev/* | /proc/*) ;;
+	*) [ ! -L "$output" ] || output=$(readlink -f "$output") ;;
+	esac
 	if [ ! -L "$output" ] && { [ -f "$output" ] || [ ! -e "$output" ]; }; then
 		draft=$output.part$$
 	fi

@@ -123,7 +123,7 @@ top_level_cases() {
 	echo 0 >$T/tracing_on
 	echo 1 >$T/options/hex
 	echo 0 >$T/options/overwrite
-	record settings --for spans -- sh -c "echo 'B|1|odd' >$T/trace_marker; echo E >$T/trace_marker"
+	record settings --for spans -e task -- sh -c "echo 'B|1|odd' >$T/trace_marker; echo E >$T/trace_marker"
 	echo local >$T/trace_clock
 	echo 1 >$T/tracing_on
 	echo 0 >$T/options/hex

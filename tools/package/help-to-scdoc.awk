@@ -44,7 +44,7 @@ depth == 0 && match(text, /^[A-Z][a-z ]*/) && /:$/ {
 	sub(/ $/, "", title)
 	heading(title)
 	if (remark != ":")
-		printf "%s\n\n", escaped(title " " remark)
+		printf "%s\n\n", escaped(text)
 	next
 }
 

@@ -157,8 +157,9 @@ static struct error *create_instance(struct tracing *tracing)
 			       tracing->keeps_markers ? SPANS_SUFFIX : "");
 	SCOPED(free) char *path = xasprintf("%s/instances/%s", tracing->folder, name);
 
-	/* One that bears our pid is a dead recorder's, and may have other events on. */
-	rmdir(path);
+	/* One that bears our pid may be a dead recorder's, and have other events on. */
+	if (rmdir(path) && errno == EBUSY)
+		return error_new("'%s' belongs to a recorder in another container", path);
 	/* tracefs_instance_create() would look for tracefs by itself. */
 	if (mkdir(path, 0750) && errno != EEXIST)
 		return error_errno("cannot create '%s'%s", path,
