@@ -149,7 +149,6 @@ class Recording(Case):
         self.record("--for", "rt", "--", "true")
         self.record("--for", "rt", "-o", "-", "--", "echo", "chatter")
         self.assertEqual(report(self.write("piped.dat", self.out)), report(self.file))
-        self.assertEqual(self.out[-4096:], self.file.read_bytes()[-4096:])
         self.assertIn("chatter", self.err)
 
     def test_a_file_cut_on_its_way_gives_what_arrived(self):

@@ -46,7 +46,7 @@ class Installed(Case):
 
     def build_and_use(self, sources):
         prefix = self.tmp / "my prefix"
-        self.run_in(sources, "make", "-j2", "install", f"PREFIX={prefix}")
+        self.run_in(sources, "make", "-j2", "install", f"PREFIX={prefix}", "CFLAGS=-O0")  # -O0 builds sooner
         # Out of the way, so that nothing installed can lean on it.
         moved = sources.rename(self.tmp / "moved")
         self.use(prefix)
