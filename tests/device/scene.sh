@@ -103,7 +103,7 @@ ending_cases() {
 	record missing --for rt -- no-such-program
 	run sigint signalled INT -o sigint.trace --for rt
 	run sigterm signalled TERM -o sigterm.trace --for rt -- sleep 600
-	signalled KILL -o /tmp/killed.trace --for rt -d 5s 2>/dev/null
+	run killed signalled KILL -o /tmp/killed.trace --for rt
 	sleep 2
 	record after-kill --for rt -d 200ms
 }

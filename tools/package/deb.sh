@@ -24,7 +24,7 @@ fi >>"$tree/usr/share/doc/ftally/copyright"
 # dpkg-shlibdeps runs only where there seems to be a source package.
 mkdir "$tree/debian" "$tree/DEBIAN"
 : >"$tree/debian/control"
-depends=$(cd "$tree" && dpkg-shlibdeps --warnings=0 -O usr/bin/*)
+depends=$(cd "$tree" && dpkg-shlibdeps --warnings=0 -O "$tree"/usr/bin/*)
 rm -r "$tree/debian"
 
 cat >"$tree/DEBIAN/control" <<END
