@@ -85,7 +85,7 @@ for disk in btrfs out; do
 done
 
 rm -rf "$out"
-timeout --foreground 900 "${qemu[@]}" -M "$machine" -dtb "$work/board.dtb" -initrd "$work/initrd" \
+timeout --foreground 3600 "${qemu[@]}" -M "$machine" -dtb "$work/board.dtb" -initrd "$work/initrd" \
 	-kernel "$kernel"/boot/vmlinuz-* -append "console=ttyAMA0 loglevel=3 panic=-1" </dev/null
 mkdir -p "$out"
 tar -C "$out" --no-same-owner -xf "$work/out.img"
