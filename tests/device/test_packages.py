@@ -42,7 +42,8 @@ class Installed(Case):
             self.assertIn("sched:sched_switch", user(recorder, "--list", "--for", "rt"))
         for page, word in [("ftally", "compare"), ("ftally-locks", "blocker_pid"), ("ftally-record", "--duration")]:
             self.assertIn(word, user("man", page))
-        self.assertIn("_ftally", user("bash", "-c", f". '{prefix}'/share/bash-completion/completions/ftally; complete -p ftally"))
+        completion = prefix / "share/bash-completion/completions/ftally"
+        self.assertIn("_ftally", user("bash", "-c", '. "$0" && complete -p ftally', completion))
 
     def build_and_use(self, sources):
         prefix = self.tmp / "my prefix"

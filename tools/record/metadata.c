@@ -116,11 +116,13 @@ static void name_saved_tasks(struct metadata *metadata, const struct tracing *tr
 
 /*
  * LINE is "ADDRESS TYPE NAME", and then a module's name. A module's symbols are in no order, so we
- * cannot tell which of them end its data.
+ * cannot tell which of them end its data. Most of the others start with __ and are made by macros.
  */
 static bool symbol_is_wanted(const char *line, const char *type, bool locks)
 {
-	return (locks && (strchr("bBdD", *type) || strchr(line, '['))) ||
+	bool is_variable = strchr("bBdD", *type) && !text_after(type + 1, " __");
+
+	return (locks && (is_variable || strchr(line, '['))) ||
 	       text_after(type + 1, " tracing_mark_write\n");
 }
 
