@@ -40,6 +40,20 @@ class Io(TableCase):
         self.request(150, 900, rwbs="R", task=READER)
         self.assertEqual(self.total("comm", "service"), {"writer": 200, "reader": 750})
 
+    def test_the_size_tells_requests_for_one_sector_apart(self):
+        self.request(100, 900, sectors=256, rwbs="R")
+        self.request(150, 200, sectors=8, rwbs="R", task=READER)
+        self.request(300, 320, sectors=16, rwbs="R", task=READER)
+        self.request(5000, 5001, sector=1008, sectors=248, rwbs="R")
+        self.assertEqual(self.total("size_bytes", "service"), {131072: 800, 4096: 50, 8192: 20, 65536: 1})
+
+    def test_a_second_issue_lost_in_a_gap_does_not_swallow_a_later_request(self):
+        self.trace.block(100, "issue", 1000, 8)
+        self.trace.block(120, "requeue", 1000, 8)
+        self.gap(200, 300)
+        self.request(500, 505)
+        self.assertEqual(self.by_operation(), {"write": (2, 8192, 5)})
+
     def test_a_requeued_request_counts_once(self):
         self.trace.block(100, "issue", 1000, 8)
         self.trace.block(120, "requeue", 1000, 8)

@@ -20,6 +20,9 @@ enum {
 	SERVICE
 };
 #define SECTOR_SIZE 512
+/* Of the requests in flight for one sector, how many are looked through for one of the right size.
+ */
+#define SEARCH_MAX 64
 
 /* In the order of enum block_op. */
 static const char *const operations[] = { "read",   "write", "flush", "discard",
@@ -50,10 +53,11 @@ struct in_flight {
 	key_value keys[KEYS];
 };
 
-/* Requests have no id, so those for the same place complete in the order of their issue. */
+/* Requests have no id, so those of one place and size complete in the order of their issue. */
 struct queue {
 	struct in_flight *first, *last;
 	size_t count, requeued;
+	int64_t requeued_at;
 };
 
 struct io {
@@ -77,12 +81,14 @@ static void enqueue(struct queue *queue, struct in_flight *request)
 	queue->last = request;
 }
 
-/* Removes the queue with its last request. */
-static struct in_flight *dequeue(struct io *io, struct queue *queue)
+/* Takes the request after PREVIOUS, or else the first. Removes the queue with its last request. */
+static struct in_flight *dequeue(struct io *io, struct queue *queue, struct in_flight *previous)
 {
-	struct in_flight *request = queue->first;
+	struct in_flight **link = previous ? &previous->next : &queue->first, *request = *link;
 
-	queue->first = request->next;
+	*link = request->next;
+	if (queue->last == request)
+		queue->last = previous;
 	queue->count--;
 	queue->requeued = MIN(queue->requeued, queue->count);
 	if (!queue->count)
@@ -124,6 +130,10 @@ static void on_issue(struct io *io, const struct event *event)
 	int64_t bytes = event->block.sectors ? (int64_t)event->block.sectors * SECTOR_SIZE
 					     : event->block.bytes;
 
+	/* The second issue was among the lost events, and this is another request. */
+	if (queue && io->gaps.end <= event->time &&
+	    gaps_overlap(&io->gaps, queue->requeued_at, event->time))
+		queue->requeued = 0;
 	if (queue && queue->requeued) {
 		queue->requeued--;
 		return;
@@ -156,15 +166,26 @@ static void on_issue(struct io *io, const struct event *event)
 	io->open++;
 }
 
-/* One whose completion was lost must not take that of a later request for the same place. */
-static struct in_flight *find_completed(struct io *io, struct queue *queue, int64_t now)
+static struct in_flight *find_completed(struct io *io, struct queue *queue,
+					const struct event *event)
 {
-	while (queue->count > 1 && gaps_overlap(&io->gaps, queue->first->issued, now)) {
-		free(dequeue(io, queue));
+	struct in_flight *previous = NULL;
+
+	/* One whose completion was lost must not take that of a later request for the same place.
+	 */
+	while (queue->count > 1 && gaps_overlap(&io->gaps, queue->first->issued, event->time)) {
+		free(dequeue(io, queue, NULL));
 		io->open--;
 		io->across_gap++;
 	}
-	return dequeue(io, queue);
+	for (size_t i = 0; i < MIN(queue->count, SEARCH_MAX); i++) {
+		struct in_flight *request = previous ? previous->next : queue->first;
+
+		if (request->sectors_left == event->block.sectors)
+			return dequeue(io, queue, previous);
+		previous = request;
+	}
+	return dequeue(io, queue, NULL);
 }
 
 static void on_complete(struct io *io, const struct event *event)
@@ -179,7 +200,7 @@ static void on_complete(struct io *io, const struct event *event)
 		return;
 	}
 
-	SCOPED(free) struct in_flight *request = find_completed(io, queue, event->time);
+	SCOPED(free) struct in_flight *request = find_completed(io, queue, event);
 
 	if (done < request->sectors_left) {
 		request->sectors_left -= done;
@@ -209,8 +230,10 @@ static void io_on_event(void *state, const struct event *event)
 		/* A requeue may also come before the first issue, and then changes nothing. */
 		struct queue *queue = map_find(&io->queues, PLACE(event, event->block.sector));
 
-		if (queue)
-			queue->requeued = MIN(queue->requeued + 1, queue->count);
+		if (!queue)
+			return;
+		queue->requeued = MIN(queue->requeued + 1, queue->count);
+		queue->requeued_at = event->time;
 	}
 }
 
