@@ -44,6 +44,20 @@ class Markers(Spans):
         self.span(300, 400, "walk")
         self.assertEqual(self.costs(), {"walk": (1, 100, 100)})
 
+    def test_calls_after_a_lost_end_keep_their_own_keys(self):
+        self.trace.marker(100, WRITER, "B|400|walk")
+        for begin, end, cpu in (300, 400, 1), (500, 520, 2), (600, 603, 1):
+            self.trace.marker(begin, WRITER, "B|400|walk", cpu=cpu)
+            self.trace.marker(end, WRITER, "E|400", cpu=cpu)
+        self.assertEqual(self.total("cpu", "calls,span"), {1: (2, 103), 2: (1, 20)})
+        self.assertEqual(self.total("cpu", "calls,span", "--longer-than", "10ns"), {1: (1, 100), 2: (1, 20)})
+
+    def test_calls_between_many_lost_ends_stay_in_their_buckets(self):
+        for step in range(40):
+            self.trace.marker(step * 30 * MS, WRITER, "B|400|walk")
+            self.span(step * 30 * MS + MS, step * 30 * MS + 3 * MS, "walk")
+        self.assertEqual([row[-1] for row in self.table("--values", "span", "-I", "300ms")], [20 * MS] * 4)
+
     def test_asynchronous_spans_pair_by_name_and_cookie_and_do_not_nest(self):
         self.span(100, 1000, "frame")
         for time, task, text in [(200, WRITER, "S|400|upload|1"), (210, WRITER, "S|400|upload|2"), (220, WRITER, "S|400|fetch|1"),
@@ -100,6 +114,24 @@ class Functions(Spans):
         self.trace.tick(100)
         self.trace.event(900, "funcgraph_exit", WRITER, func=self.trace.symbol("sync"), calltime=5300, rettime=5900)
         self.assertEqual(self.total("name", "calls,span"), {"sync": (1, 600)})
+
+    def exit_alone(self, begin, end, function, depth):
+        self.trace.event(end, "funcgraph_exit", WRITER, func=self.trace.symbol(function), calltime=begin, rettime=end, depth=depth)
+
+    def test_recursion_under_an_exit_alone_counts_once(self):
+        self.trace.tick(50)
+        self.trace.call(200, 300, WRITER, "walk", depth=1)
+        self.exit_alone(100, 900, "walk", 0)
+        self.exit_alone(1000, 1010, "walk", 0)
+        self.assertEqual(self.total("name", "calls,span"), {"walk": (2, 110)})
+        self.assert_warns("1 recursive call with no entry")
+
+    def test_a_missing_entry_does_not_add_to_its_callers_own_time(self):
+        self.trace.call(100, 1000, WRITER, "sync")
+        self.trace.call(500, 600, WRITER, "search", depth=2)
+        self.exit_alone(200, 900, "commit", 1)
+        self.assertEqual(self.total("name", "span,self_max"), {"sync": (900, None), "commit": (700, None), "search": (100, 100)})
+        self.assert_warns("2 self times")
 
     def test_idle_tasks_of_two_cpus_are_two_tasks(self):
         self.trace.call(100, 500, WRITER._replace(pid=0), "tick", cpu=0)

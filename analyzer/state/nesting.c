@@ -11,6 +11,8 @@ void nesting_init(struct nesting *nesting, struct feed *feed)
 	nesting->feed = feed;
 	map_init(&nesting->tasks, 1, sizeof(struct task_stack));
 	map_init(&nesting->names, 2, sizeof(struct frame *));
+	map_init(&nesting->last_ends, 2, sizeof(int64_t));
+	nesting->forgotten_until = INT64_MIN;
 }
 
 void nesting_deinit(struct nesting *nesting)
@@ -18,6 +20,7 @@ void nesting_deinit(struct nesting *nesting)
 	nesting_drain(nesting, NULL, NULL);
 	map_deinit(&nesting->tasks);
 	map_deinit(&nesting->names);
+	map_deinit(&nesting->last_ends);
 }
 
 struct frame *nesting_push(struct nesting *nesting, const struct event *event, unsigned int lane,
@@ -56,10 +59,28 @@ struct frame *nesting_top(const struct nesting *nesting, const struct event *eve
 	return stack ? stack->lanes[lane] : NULL;
 }
 
+static void remember_end(struct nesting *nesting, const struct frame *frame, int64_t end)
+{
+	if (nesting->last_ends.count == OPEN_MAX) {
+		map_clear(&nesting->last_ends);
+		nesting->forgotten_until = end;
+	}
+	*(int64_t *)map_insert(&nesting->last_ends, NAME_KEY(frame)) = end;
+}
+
+bool nesting_hides_repeat(const struct nesting *nesting, const struct frame *frame)
+{
+	const int64_t *last_end = map_find(&nesting->last_ends, NAME_KEY(frame));
+
+	return frame->start < (last_end ? *last_end : nesting->forgotten_until);
+}
+
 void nesting_claim(struct nesting *nesting, struct frame *frame, int64_t end)
 {
 	struct frame *parent = frame->parent;
 
+	if (frame->has_unseen_caller)
+		remember_end(nesting, frame, end);
 	if (!parent)
 		return;
 	if (parent->has_children)

@@ -16,6 +16,8 @@ struct frame {
 	int64_t start;
 	int32_t pid, depth;
 	uint16_t cpu;
+	bool lacks_self; /* the recording cannot tell the time that it had to itself */
+	bool has_unseen_caller; /* a call around it began with no record */
 
 	uint8_t lane;
 	uint64_t task;
@@ -30,6 +32,8 @@ struct frame {
 struct nesting {
 	struct feed *feed;
 	struct map tasks, names;
+	struct map last_ends; /* of the spans with an unseen caller, by task and name */
+	int64_t forgotten_until;
 	size_t open;
 };
 
@@ -44,6 +48,8 @@ struct frame *nesting_top(const struct nesting *nesting, const struct event *eve
 			  unsigned int lane);
 /* FRAME, the top of its lane, lasted until END: its time is not its parent's own. */
 void nesting_claim(struct nesting *nesting, struct frame *frame, int64_t end);
+/* Whether FRAME, whose begin was not recorded, may enclose a span of its name that has counted. */
+bool nesting_hides_repeat(const struct nesting *nesting, const struct frame *frame);
 /* Frees FRAME, the top of its lane. */
 void nesting_pop(struct nesting *nesting, struct frame *frame);
 /* Pops every frame, innermost first, after handing it to VISIT, which may be NULL. */

@@ -12,8 +12,10 @@ void parts_add(struct parts *parts, struct feed *feed, int64_t start, int64_t en
 
 		if (earlier->tag != tag)
 			continue;
-		if (!feed_same_bucket(feed, earlier->start, end))
+		if (!feed_same_bucket(feed, MIN(earlier->start, start),
+				      MAX(earlier->start + earlier->length, end)))
 			break;
+		earlier->start = MIN(earlier->start, start);
 		earlier->length += end - start;
 		return;
 	}
@@ -25,6 +27,19 @@ void parts_add(struct parts *parts, struct feed *feed, int64_t start, int64_t en
 			error_new(
 				"a stretch in the %s table passes the limit of %d million parts; use a longer --interval",
 				feed->analysis->name, CELLS_MAX / 1000000));
+}
+
+void parts_take(struct parts *parts, struct feed *feed, struct parts *from)
+{
+	/* Copying the shorter list keeps a long chain of these from taking quadratic time. */
+	struct parts shorter = from->count > parts->count ? *parts : *from;
+
+	if (from->count > parts->count)
+		*parts = *from;
+	VECTOR_EACH(part, &shorter)
+		parts_add(parts, feed, part->start, part->start + part->length, part->tag);
+	free(shorter.at);
+	*from = (struct parts){ 0 };
 }
 
 int64_t parts_length(const struct parts *parts)

@@ -19,8 +19,10 @@ struct parts {
 	size_t count, capacity;
 };
 
-/* Parts come in time order, and do not overlap. */
+/* Parts do not overlap, and are best added in time order. */
 void parts_add(struct parts *parts, struct feed *feed, int64_t start, int64_t end, key_value tag);
+/* Moves all parts of FROM into PARTS. */
+void parts_take(struct parts *parts, struct feed *feed, struct parts *from);
 int64_t parts_length(const struct parts *parts);
 /* If TAGGED is not NULL, it points into KEYS and takes each part's tag in turn. */
 void parts_feed(const struct parts *parts, struct feed *feed, unsigned int measure, key_value *keys,

@@ -49,14 +49,21 @@ struct loose_span {
 	key_value keys[KEYS];
 };
 
+/* What sets a span apart from one of its name around it. */
+struct repeat {
+	key_value cpu, comm, length_class;
+};
+
 struct spans {
 	const struct context *context;
 	struct nesting nesting;
 	struct map loose;
+	struct map repeat_tags; /* from a struct repeat to its place in `repeats`, counted from 1 */
+	VECTOR(struct repeat) repeats;
 	struct gaps gaps;
 	const char *pair_names[PROBES_MAX / 2];
 	uint64_t pair_records[PROBES_MAX];
-	uint64_t across_gap, unended, unbegun, selfless;
+	uint64_t across_gap, unended, unbegun, selfless, recursed;
 };
 
 static void frame_keys(key_value *keys, const struct frame *frame)
@@ -84,20 +91,40 @@ static struct frame *begin(struct spans *spans, const struct event *event, unsig
 	return frame;
 }
 
+static key_value repeat_tag(struct spans *spans, const key_value *keys, int64_t length)
+{
+	const struct context *context = spans->context;
+	struct repeat repeat = { context->used_keys & KEY_BIT(CPU) ? keys[CPU] : KEY_UNKNOWN,
+				 keys[COMM], feed_length_class(context->feed, length) };
+	size_t *place = map_insert(&spans->repeat_tags,
+				   MAP_KEY(repeat.cpu, repeat.comm, repeat.length_class));
+
+	if (!*place) {
+		*VECTOR_PUSH(&spans->repeats) = repeat;
+		*place = spans->repeats.count;
+	}
+	return *place - 1;
+}
+
 /* FRAME does not count, so the repeats inside it have to stand for themselves. */
 static void pass_on_repeats(void *owner, struct frame *frame)
 {
-	struct feed *feed = ((struct spans *)owner)->context->feed;
+	struct spans *spans = owner;
+	struct feed *feed = spans->context->feed;
 	key_value keys[KEYS];
 
+	if (frame->same_outside) {
+		parts_take(&frame->same_outside->repeats, feed, &frame->repeats);
+		return;
+	}
 	frame_keys(keys, frame);
 	VECTOR_EACH(part, &frame->repeats) {
-		int64_t end = part->start + part->length;
+		const struct repeat *repeat = &spans->repeats.at[part->tag];
 
-		if (frame->same_outside)
-			parts_add(&frame->same_outside->repeats, feed, part->start, end, part->tag);
-		else
-			feed_part(feed, SPAN, keys, part->start, end, (int64_t)part->tag);
+		keys[CPU] = repeat->cpu;
+		keys[COMM] = repeat->comm;
+		feed_part(feed, SPAN, keys, part->start, part->start + part->length,
+			  (int64_t)repeat->length_class);
 	}
 }
 
@@ -121,7 +148,7 @@ static void feed_self(struct feed *feed, key_value *keys, const struct frame *fr
 	feed_whole(feed, SELF, keys, frame->start, end, self);
 }
 
-static void end(struct spans *spans, struct frame *frame, int64_t time, bool knows_self)
+static void end(struct spans *spans, struct frame *frame, int64_t time)
 {
 	struct feed *feed = spans->context->feed;
 	int64_t length = time - frame->start;
@@ -135,11 +162,12 @@ static void end(struct spans *spans, struct frame *frame, int64_t time, bool kno
 	if (frame->same_outside) {
 		feed_whole(feed, SPAN, keys, frame->start, time, length);
 		parts_add(&frame->same_outside->repeats, feed, frame->start, time,
-			  feed_length_class(feed, length));
+			  repeat_tag(spans, keys, length));
 	} else {
 		feed_stretch(feed, SPAN, keys, frame->start, time);
 	}
-	if (knows_self && feed_takes(feed, SELF))
+	spans->selfless += frame->lacks_self;
+	if (!frame->lacks_self && feed_takes(feed, SELF))
 		feed_self(feed, keys, frame, time);
 	nesting_claim(&spans->nesting, frame, time);
 	nesting_pop(&spans->nesting, frame);
@@ -150,7 +178,7 @@ static void end_top(struct spans *spans, const struct event *event, unsigned int
 	struct frame *frame = nesting_top(&spans->nesting, event, lane);
 
 	if (frame)
-		end(spans, frame, event->time, true);
+		end(spans, frame, event->time);
 	else
 		spans->unbegun++;
 }
@@ -244,24 +272,47 @@ static struct frame *unwind(struct spans *spans, const struct event *event)
 	return NULL;
 }
 
-/* The kernel times a call itself, so an exit with no entry still gives the span, but not its self.
- */
+static struct frame *begin_call(struct spans *spans, const struct event *event)
+{
+	struct frame *frame = begin(spans, event, FUNCTION, event->function.name);
+	const struct frame *caller = frame->below_in_lane;
+
+	frame->depth = event->function.depth;
+	frame->has_unseen_caller =
+		caller ? caller->has_unseen_caller || frame->depth - 1 > caller->depth
+		       : frame->depth > 0;
+	return frame;
+}
+
+/* The kernel times a call itself, so its exit alone gives the span, but not its self. */
+static void on_exit_alone(struct spans *spans, const struct event *event)
+{
+	struct frame *frame = begin_call(spans, event), *parent = frame->parent;
+
+	frame->start = event->time - event->function.duration;
+	frame->lacks_self = true;
+	/* What this call made was taken for its parent's children. */
+	if (parent && parent->has_children && parent->resumed > frame->start)
+		parent->lacks_self = true;
+	if (nesting_hides_repeat(&spans->nesting, frame))
+		drop(spans, frame, &spans->recursed);
+	else
+		end(spans, frame, event->time);
+}
+
 static void on_function_exit(struct spans *spans, const struct event *event)
 {
 	struct frame *frame = unwind(spans, event);
-	bool has_entry = frame;
 
-	if (!has_entry && (event->function.duration < 0 || !event->function.name)) {
+	if (frame) {
+		if (event->function.duration >= 0)
+			frame->start = event->time - event->function.duration;
+		end(spans, frame, event->time);
+	} else if (event->function.duration >= 0 && event->function.name) {
+		on_exit_alone(spans, event);
+	} else {
 		spans->unbegun++;
-		return;
 	}
-	if (!has_entry) {
-		frame = begin(spans, event, FUNCTION, event->function.name);
-		spans->selfless++;
-	}
-	if (event->function.duration >= 0)
-		frame->start = event->time - event->function.duration;
-	end(spans, frame, event->time, has_entry);
 }
 
 static void spans_on_event(void *state, const struct event *event)
@@ -276,7 +327,7 @@ static void spans_on_event(void *state, const struct event *event)
 		on_function_exit(spans, event);
 	} else if (event->type == EVENT_FUNCTION_ENTRY) {
 		unwind(spans, event);
-		begin(spans, event, FUNCTION, event->function.name)->depth = event->function.depth;
+		begin_call(spans, event);
 	} else {
 		gaps_add(&spans->gaps, event);
 	}
@@ -298,7 +349,8 @@ static void spans_finish(void *state)
 					  "span", "that never ended" },
 					{ spans->unbegun, "end", "with no begin" },
 					{ feed_takes(context->feed, SELF) ? spans->selfless : 0,
-					  "self time", "of a call with no entry" },
+					  "self time", "for lack of a function's entry" },
+					{ spans->recursed, "recursive call", "with no entry" },
 					{ 0 } });
 	nesting_drain(&spans->nesting, pass_on_repeats, spans);
 }
@@ -310,6 +362,7 @@ static void spans_start(void *state, const struct context *context)
 	spans->context = context;
 	nesting_init(&spans->nesting, context->feed);
 	map_init(&spans->loose, 3, sizeof(struct loose_span));
+	map_init(&spans->repeat_tags, 3, sizeof(size_t));
 	for (size_t i = 1; i < context->settings->pairs.count; i += 2) {
 		const char *name = context->settings->pairs.at[i].event;
 
@@ -324,6 +377,8 @@ static void spans_release(void *state)
 
 	nesting_deinit(&spans->nesting);
 	map_deinit(&spans->loose);
+	map_deinit(&spans->repeat_tags);
+	free(spans->repeats.at);
 }
 
 const struct analysis spans_analysis = {
