@@ -64,6 +64,7 @@ enum measure_type {
 	MEASURE_LEVEL,
 };
 
+/* NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): the order suits their declarations */
 struct measure {
 	const char *name;
 	enum measure_type type;
@@ -98,6 +99,7 @@ struct context {
 	const struct task_names *tasks; /* kept up only while one of `naming_keys` is used */
 	key_mask used_keys; /* the others may be left unknown */
 	int64_t window_start; /* the first record, or --from */
+	int64_t window_end; /* --to, or INT64_MAX; for finish(), never past the last record */
 	struct notes *warnings;
 };
 

@@ -2,8 +2,6 @@
 
 #include "analyzer/tally/tally.h"
 
-#define SHORT_INTERVAL (100 * NS_PER_US)
-
 struct survey {
 	struct reader *reader;
 	const struct findings *found;

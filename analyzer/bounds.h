@@ -5,6 +5,9 @@
 #include "analyzer/settings.h"
 #include "formats/input/reader.h"
 
+/* Below this, the tables could fill the memory before they met their limit of buckets. */
+#define SHORT_INTERVAL (100 * NS_PER_US)
+
 /* Copies of the settings' moments, of which those that took a search are clock times by now. */
 struct bounds {
 	struct moment from, to;
@@ -12,8 +15,7 @@ struct bounds {
 
 /*
  * Takes a pass of its own for a marker or a time before the last record. It also takes one if
- * INTERVAL is so short that the tables could fill the memory before they met their limit. INTERVAL
- * is 0 if no table has buckets.
+ * INTERVAL is short. INTERVAL is 0 if no table has buckets.
  */
 struct error *bounds_find(struct bounds *bounds, struct reader *reader,
 			  const struct recording *recording, const struct settings *settings,

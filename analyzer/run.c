@@ -6,6 +6,8 @@
 #include "analyzer/feed.h"
 #include "analyzer/state/power.h"
 #include "analyzer/state/task_names.h"
+#include "formats/input/catalog.h"
+#include "util/text.h"
 
 /* One analysis at work, for all queries that can share its stretches. */
 struct job {
@@ -143,11 +145,14 @@ static void start(struct pass *pass)
 
 		pass->run->answers[i].tally = tally;
 		feed_add_tally(feed, tally);
-		if (to != INT64_MAX && !pass->failure)
+		/* With a longer interval there is time to see first whether --to is in the
+		 * recording. */
+		if (to != INT64_MAX && tally->interval < SHORT_INTERVAL && !pass->failure)
 			pass->failure = buckets_check(from, to, tally->interval);
 	}
 	for (struct job *job = pass->jobs; job < pass->jobs + pass->job_count; job++) {
 		job->context.window_start = from;
+		job->context.window_end = to;
 		job->feed.analysis->start(job->state, &job->context);
 	}
 }
@@ -213,18 +218,41 @@ static void warn_of_losses(struct run *run)
 		  duration_text(worst->end - worst->start).at);
 }
 
+static void warn_of_doubles(const struct pass *pass)
+{
+	event_mask used = pass->wanted & EVENT_BIT(RECORD) ? ALL_EVENTS : 0;
+
+	for (const struct job *job = pass->jobs; job < pass->jobs + pass->job_count; job++)
+		used |= job->events;
+
+	event_mask shared = pass->run->recording->found.holders.shared & used;
+	SCOPED(free) struct text names = { 0 };
+
+	for (const struct event_kind *kind = event_catalog; kind->name; kind++) {
+		if (shared >> kind->type & 1 && !(kind->traits & TRAIT_RARE))
+			text_list(&names, "%s", kind->name);
+	}
+	if (shared)
+		notes_add(
+			&pass->run->warnings,
+			"several instances hold %s: what two of them recorded counts twice, and may "
+			"not pair; enable each event in one instance only",
+			names.at ?: "the events of a --pair");
+}
+
 static void gather_warnings(struct pass *pass)
 {
 	struct run *run = pass->run;
 
 	warn_of_losses(run);
+	warn_of_doubles(pass);
 	for (size_t i = 0; i < run->answer_count; i++) {
 		if (!run->answers[i].tally)
 			continue;
 		VECTOR_EACH(warning, &pass->jobs[pass->job_of_query[i]].warnings)
 			notes_add(&run->warnings, "%s: %s", pass->queries[i]->analysis->name,
 				  *warning);
-		filter_report(&run->answers[i].tally->filter, &run->warnings);
+		tally_report(run->answers[i].tally, &run->warnings);
 	}
 	if (pass->settings->follow_forks && !(run->recording->found.present & EVENT_BIT(FORK)))
 		notes_add(
@@ -240,6 +268,7 @@ static struct error *finish(struct pass *pass, const char *path)
 	if (!pass->started)
 		start(pass);
 	for (struct job *job = pass->jobs; job < pass->jobs + pass->job_count; job++) {
+		job->context.window_end = MIN(job->context.window_end, found->last);
 		if (analysis_possible(job->feed.analysis, pass->settings, found->present))
 			job->feed.analysis->finish(job->state);
 	}

@@ -43,12 +43,15 @@ struct error *moment_parse(const char *text, struct moment *ret)
 		return duration_parse(text + 1, &ret->ns);
 	}
 	ret->type = MOMENT_CLOCK;
+	/* A start_ns copied from a table. */
+	if (*text && text_equal(text + strspn(text, "0123456789"), "ns"))
+		return duration_parse(text, &ret->ns);
 	/* A time copied from a trace's text brings its colon. */
 	if (number_scan_scaled(&at, NS_PER_S, &ret->ns) && (!*at || text_equal(at, ":")))
 		return NULL;
 	return error_new(
-		"'%s' is not a time: give trace-clock seconds (17.25), +500ms from the first "
-		"record, -10s from the last, or marker:TEXT",
+		"'%s' is not a time: give trace-clock seconds (17.25), a start_ns with its unit "
+		"(17250000000ns), +500ms from the first record, -10s from the last, or marker:TEXT",
 		text);
 }
 

@@ -30,6 +30,7 @@ struct settings {
 	int64_t interval;
 	struct moment from, to;
 	unsigned int threads;
+	bool has_interval; /* the user gave it */
 	bool all_tasks, bridge_gaps, follow_forks;
 	VECTOR(struct initial_frequency) initial_frequencies;
 	VECTOR(struct probe) pairs; /* the end, then the begin, of each --pair; owns its text */

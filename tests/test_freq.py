@@ -110,6 +110,13 @@ class Gaps(Freq):
                          {SLOW: (100, 0), None: (600, 0), FAST: (200, 0)})
         self.assert_warns("--bridge-gaps")
 
+    def test_the_warning_is_about_the_window(self):
+        self.trace.frequency(800, 0, FAST)
+        self.assert_warns("cost 600 ns")
+        self.assert_warns("cost 100 ns", "--from", "+500ns", "--to", "+600ns")
+        for window in ("--to", "+50ns"), ("--from", "+750ns"):
+            self.assertNotIn("--bridge-gaps", self.ftally(*window).err)
+
     def test_an_event_at_the_end_of_a_gap_counts(self):
         self.trace.frequency(500, 0, FAST)
         self.assertEqual(self.residency("--where", "cpu=0"), {(0, SLOW): 100, (0, None): 300, (0, FAST): 500})

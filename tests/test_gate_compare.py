@@ -144,6 +144,15 @@ class Doubts(GateCase):
     def test_a_workload_that_died_in_some_runs_is_warned_of(self):
         self.assertIn("missing from 2 of 5", self.compare({MOTOR: STEADY}, {MOTOR: STEADY[:3] + [None] * 2})["warnings"][0])
 
+    def test_a_workload_that_died_in_nearly_all_runs_is_not_better(self):
+        result = self.compare({MOTOR: STEADY}, {MOTOR: STEADY[:1] + [None] * 4}, status=3)
+        self.assertEqual(result["by"][MOTOR]["verdict"], "gone")
+
+    def test_a_rise_that_is_too_sparse_to_test_is_warned_of(self):
+        rare = "spans.span_mean", "rare"
+        result = self.compare({MOTOR: STEADY, rare: [5000] + [None] * 4}, {MOTOR: STEADY, rare: times(9000)})
+        self.assertIn("'spans.span_mean[rare]' rose", result["warnings"][0])
+
     def test_a_slight_or_occasional_task_is_not_missed(self):
         for values in [0.5] * 5, STEADY[:4] + [None]:
             self.compare({MOTOR: values, FAN: STEADY}, {FAN: STEADY})
@@ -190,6 +199,9 @@ class Runs(GateCase):
             self.refused("check", GATE / "base" / "1.csv", *option, "--limit", "rt.runtime <= 1s/s", saying="command line")
             self.compare([other], [trace], *self.RULE, *option)
             self.compare([other], [other], *self.RULE)
+
+    def test_the_default_interval_is_checked_when_it_is_typed(self):
+        self.refused("check", self.run_file({MOTOR: 1}, interval=10**7), "-I", "100ms", "--limit", "rt.runtime <= 1s/s", saying="command line")
 
     def test_another_window_is_warned_of(self):
         other = self.write("other.csv", self.ftally("metrics", GATE / "base-1.dat", "--from", "+0.5s").out)

@@ -87,6 +87,20 @@ class Measuring(MetricsCase):
                          [25, 75, 150, 200, 1024])
         self.assertNotIn(("meta.known", "io.service"), found)
 
+    def test_a_task_that_leaves_a_cpu_as_it_goes_offline(self):
+        trace = two_seconds()
+        trace.switch(10 * S, IDLE, MOTOR, 1)
+        trace.switch(11 * S, MOTOR, Task(20, "migration/1", 0), 1)
+        run_for(trace, MOTOR, 11 * S, S, cpu=0)
+        self.assertEqual(self.measure(trace)["rt.runtime", "motor"][0], 1000)
+
+    def test_a_wait_from_before_the_recording_does_not_thin_the_rates(self):
+        trace = two_seconds()
+        trace.lock(10500 * MS, MOTOR, wait=8 * S)
+        trace.unlock(10600 * MS, MOTOR)
+        found = self.measure(trace)
+        self.assertEqual([found["locks." + name, "subvol"][0] for name in ("wait", "hold", "acquires", "wait_max")], [250, 50, 0.5, 8 * S])
+
     def test_a_cpu_that_no_switch_explains_cannot_pass(self):
         trace = two_seconds()
         run_for(trace, MOTOR, 10 * S, 300 * MS)

@@ -29,6 +29,11 @@ class Check(GateCase):
                 self.check("--limit", f"{subject} <= {below}", status=1)
                 self.check("--limit", f"{subject} >= {above}", status=1)
 
+    def test_a_peak_is_a_share_of_a_run_that_is_shorter_than_the_interval(self):
+        run = self.run_file({("rt.runtime_peak", "motor"): 5 * 10**9}, interval=60 * 10**9)  # half of its ten seconds
+        for bound, status in ("500ms/s", 0), ("499ms/s", 1):
+            self.ftally("check", run, "--limit", f"rt.runtime_peak <= {bound}", status=status)
+
     def test_a_rule_that_matches_nothing(self):
         good = "--limit", "rt.runtime[*] <= 1s/s"
         self.assertIn("'motor'", self.check(*good, "--limit", "rt.runtime[moter] <= 1s/s", status=3).err)

@@ -136,6 +136,10 @@ class Holds(Locks):
         self.stuck()
         self.assertEqual(self.total("tree,pid", "hold,hold_max"), {("subvol", 401): (10, 10), ("extent", 402): (600, 600)})
 
+    def test_a_stuck_lock_ends_with_a_narrower_window(self):
+        self.stuck()
+        self.assertEqual(self.total("pid", "hold,hold_max", "--where", "pid=402", "--to", "-100ns"), {402: (500, 500)})
+
     def test_not_stuck_with_a_gap_anywhere(self):
         self.stuck()
         self.gap(10, 20, cpu=3)

@@ -29,7 +29,7 @@ class Model(Case):
         """INTERVAL is None for --total, and WINDOW gives --from and --to."""
         command, keys, values = table[0].split(), table[1].split(","), table[2].split(",")
         model = tables.rt_by_frequency if table == RT_BY_FREQUENCY else getattr(tables, command[0])
-        facts = list(model(truth, pair) if pair else model(truth))
+        facts = list(model(truth, pair) if pair else model(truth, window[1]) if window and table == LOCKS else model(truth))
         reach = [fact.start for fact in facts if command == ["locks"] and fact.measure == "wait"]
         buckets = tally.Buckets(*window or (min([truth.first, *reach]), truth.last), interval)
         if longer_than:

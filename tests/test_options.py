@@ -195,6 +195,21 @@ class Window(Waits):
         self.assertEqual(self.in_ms("--total"), [(9_000, 1450, 1136)])
         self.assertEqual(self.in_ms("--total", "--from", "+0s"), [(10_050, 400, 86)])
 
+    def test_a_start_ns_may_be_pasted(self):
+        self.assertEqual(self.in_ms("--total", "--from", "10200000000ns"), [(10_200, 250, 25)])
+        self.refused("--from", "10200000000", saying="17250000000ns")
+
+    def test_a_far_end_is_outside_and_not_too_many_buckets(self):
+        self.refused("--to", "99999999", saying="outside the recording")
+
+    def test_a_worst_list_warns_of_a_longer_stretch_that_passes_its_end(self):
+        self.assert_warns("50.00 ms is not listed", "--worst", "1", "--to", "10.1")
+        self.assertNotIn("not listed", self.ftally("--worst", "1", "--to", "10.22").err)
+        self.assert_warns("20.00 ms is not listed", "--worst", "3", "--to", "10.22")
+
+    def test_longer_than_needs_a_stretch(self):
+        self.refused("--values", "acquires", "--longer-than", "1ms", saying="--longer-than")
+
     def test_times_outside_the_recording(self):
         for options in (["--from", "3"], ["--from", "11"], ["--to", "10.46"], ["--to", "10"], ["--from", "+1s"], ["--from", "-1s"],
                         ["--to", "+401ms"], ["--from", "marker:absent"], ["--to", "marker:absent"], ["--from", "10.3", "--to", "10.2"],

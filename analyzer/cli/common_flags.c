@@ -7,6 +7,7 @@ static struct error *set_interval(void *target, const char *value)
 {
 	struct settings *settings = target;
 
+	settings->has_interval = true;
 	TRY(duration_parse(value, &settings->interval));
 	return settings->interval ? NULL : error_new("a bucket cannot be of no length");
 }

@@ -23,8 +23,7 @@ static struct error *compare_settings(const struct loader *loader, const struct 
 {
 	const struct metrics *metrics = sample->metrics;
 
-	if (metrics->interval != model->interval &&
-	    !(only_given && model->interval == DEFAULT_INTERVAL))
+	if (metrics->interval != model->interval && (!only_given || loader->settings->has_interval))
 		return error_new(
 			"'%s' was measured with --interval %sms, but %s --interval %sms: use "
 			"one interval for all runs",

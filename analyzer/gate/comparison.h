@@ -15,7 +15,7 @@ enum side {
 enum verdict {
 	VERDICT_WORSE, /* a gated metric rose: this fails the gate */
 	VERDICT_BROKEN, /* a rule does not hold: so does this */
-	VERDICT_GONE, /* it mattered in every base run and is in no new one */
+	VERDICT_GONE, /* it mattered in every base run and is in hardly any new one */
 	VERDICT_UNTESTED, /* a gated metric moved, in too few runs to tell it from noise */
 	VERDICT_NOISE, /* a gated metric rose by no more than the noise */
 	VERDICT_HIGHER, /* a metric that is only shown */

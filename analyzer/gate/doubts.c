@@ -134,9 +134,30 @@ static void doubt_subjects(struct comparison *comparison)
 	if (gone.count)
 		notes_add(
 			&comparison->reasons,
-			"%s mattered in every base run and %s in no new one: see that the workload ran "
+			"%s mattered in every base run and %s missing from most or all new ones: see that the workload ran "
 			"or, if the change is meant, record a new baseline",
 			listing_end(&gone), gone.count == 1 ? "is" : "are");
+}
+
+/* One row that is too sparse must not stop a gate that can judge the others, but it is named. */
+static void warn_of_untested_rises(struct comparison *comparison)
+{
+	SCOPED(free) struct listing risen = { 0 };
+
+	VECTOR_EACH(row, &comparison->rows) {
+		if (row->verdict != VERDICT_UNTESTED || row->change <= 0)
+			continue;
+
+		SCOPED(free) char *title = row_title(row);
+
+		listing_add(&risen, title);
+	}
+	if (risen.count)
+		notes_add(
+			&comparison->warnings,
+			"%s rose, but too few runs have a value for the test: record longer runs, or "
+			"give a rule with --limit",
+			listing_end(&risen));
 }
 
 static void doubt_test(struct comparison *comparison)
@@ -148,8 +169,10 @@ static void doubt_test(struct comparison *comparison)
 		if (!(row->metric->traits & METRIC_GATED))
 			continue;
 		if (enough_runs(row_value_count(comparison, row, SIDE_BASE),
-				row_value_count(comparison, row, SIDE_NEW)))
+				row_value_count(comparison, row, SIDE_NEW))) {
+			warn_of_untested_rises(comparison);
 			return;
+		}
 		any_gated = true;
 	}
 	if (!any_gated)

@@ -188,7 +188,9 @@ static void check_presence(struct comparison *comparison, struct comparison_row 
 
 	SCOPED(free) char *title = row_title(row);
 
-	if (!present && !verdict_fails(row->verdict))
+	/* Chance alone seldom takes a subject from over three runs in four, and only on this side.
+	 */
+	if (4 * present < able && !verdict_fails(row->verdict))
 		row->verdict = VERDICT_GONE;
 	else if (present && comparison->warnings.count < WARNINGS_MAX)
 		notes_add(
@@ -221,10 +223,22 @@ static int worst_first(const void *a, const void *b)
 			       &(struct reading){ second->metric, second->subject });
 }
 
+/* A run that is shorter than the interval fills no bucket. */
+static int64_t longest_bucket(const struct samples *runs)
+{
+	int64_t longest = 1;
+
+	VECTOR_EACH(sample, runs)
+		longest =
+			MAX(longest,
+			    metrics_find(sample->metrics, &metric_catalog[META_WINDOW], "")->value);
+	return MIN(longest, runs->at[0].metrics->interval);
+}
+
 void comparison_judge(struct comparison *comparison, const struct policy *policy)
 {
 	const struct rules *rules = &policy->rules;
-	int64_t interval = comparison->runs[SIDE_NEW].at[0].metrics->interval;
+	int64_t interval = longest_bucket(&comparison->runs[SIDE_NEW]);
 
 	comparison->has_rules = rules->count;
 	add_rows(comparison, rules);

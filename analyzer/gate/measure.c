@@ -132,7 +132,10 @@ struct cpu_times {
 	size_t count, capacity;
 };
 
-/* A gap hides the switches of one CPU only, so each CPU has a known time of its own. */
+/*
+ * A gap hides the switches of one CPU only, so each CPU has a known time of its own. Nothing is
+ * made up for other unknown time: while a CPU is offline, its tasks run on the others.
+ */
 static void read_runtimes(struct measuring *measuring, const struct grid *grid)
 {
 	enum {
@@ -150,13 +153,14 @@ static void read_runtimes(struct measuring *measuring, const struct grid *grid)
 	}
 	for (size_t row = 0; row < grid->row_count; row++) {
 		const struct cell *cells = grid_row(grid, row);
-		int64_t known = window_length(measuring->window) -
-				*VECTOR_REACH(&unknown, cells[CPU].number);
+		int64_t length = window_length(measuring->window);
+		int64_t unexplained = *VECTOR_REACH(&unknown, cells[CPU].number);
 
-		narrow_known(measuring, known);
+		narrow_known(measuring, length - unexplained);
 		if (cells[RUNTIME].number)
 			add_value(measuring, RT_RUNTIME, subject_of(measuring, &cells[COMM], 1),
-				  cells[RUNTIME].number, known);
+				  cells[RUNTIME].number,
+				  length - MIN(unexplained, measuring->window->lost));
 	}
 }
 
@@ -246,6 +250,7 @@ struct error *metrics_queries_init(struct metrics_queries *queries)
 	for (size_t i = 0; i < METRICS_QUERIES; i++) {
 		struct query_text text = {
 			.shape = recipes[i].read_total ? SHAPE_TOTAL : SHAPE_BUCKETS,
+			.recorded_only = recipes[i].read_total != NULL,
 			.by = recipes[i].by,
 			.values = recipes[i].values,
 		};

@@ -46,8 +46,11 @@ static void change(struct power *power, struct cpu_power *cpu, int64_t time,
 
 static void end_blindness(struct power *power, struct cpu_power *cpu, int64_t time)
 {
-	if (cpu->blind_since != NEVER)
-		power->blind_time = MIN(power->blind_time + (time - cpu->blind_since), TIME_MAX);
+	int64_t start = MAX(cpu->blind_since, power->context->window_start);
+	int64_t end = MIN(time, power->context->window_end);
+
+	if (start < end)
+		power->blind_time = MIN(power->blind_time + (end - start), TIME_MAX);
 	cpu->blind_since = NEVER;
 }
 
@@ -58,7 +61,8 @@ static void apply_frequency(struct power *power, struct cpu_power *cpu, const st
 
 	state.khz = event->power.state;
 	if (event->time < power->blind_until) {
-		power->ignored++;
+		power->ignored += event->time >= power->context->window_start &&
+				  event->time <= power->context->window_end;
 		cpu->blind_since = MIN(cpu->blind_since, event->time);
 		return;
 	}
@@ -180,7 +184,8 @@ void power_on_event(struct power *power, const struct event *event)
 	if (event->type == EVENT_GAP) {
 		VECTOR_EACH(cpu, &power->cpus)
 			deliver(power, cpu, event);
-		if (!power->context->settings->bridge_gaps)
+		if (!power->context->settings->bridge_gaps &&
+		    event->time <= power->context->window_end)
 			power->blind_until = MAX(power->blind_until, event->gap.end);
 	} else if (event->type == EVENT_HOTPLUG_ENTER || event->type == EVENT_HOTPLUG_EXIT) {
 		on_hotplug(power, event);
@@ -197,7 +202,7 @@ void power_finish(struct power *power)
 		settle_step(power, cpu, true);
 		end_blindness(power, cpu, power->context->recording->found.last);
 	}
-	if (power->blind_until)
+	if (power->blind_time || power->blind_until > power->context->window_start)
 		notes_add(
 			power->context->warnings,
 			"a gap could hide a change of any CPU's frequency, which cost %s of CPU time at a "

@@ -229,8 +229,9 @@ static uint64_t count_stuck_holds(struct locks *locks)
 			continue;
 		}
 		set_keys(keys, locks->context->used_keys, open, open->comm);
-		feed_stretch(locks->context->feed, HOLD, keys, open->time,
-			     locks->context->recording->found.last);
+		if (open->time <= locks->context->window_end)
+			feed_stretch(locks->context->feed, HOLD, keys, open->time,
+				     locks->context->window_end);
 	}
 	return unreleased;
 }

@@ -201,6 +201,15 @@ static const char *default_keys(const struct analysis *analysis, const struct qu
 	return text->wide || text->classic ? analysis->wide_key : analysis->default_keys;
 }
 
+static bool has_only_points(const struct query *query)
+{
+	for (size_t i = 0; i < query->value_count; i++) {
+		if (query->analysis->measures[query->values[i].measure].type != MEASURE_POINT)
+			return false;
+	}
+	return true;
+}
+
 struct error *query_create(const struct analysis *analysis, const struct query_text *text,
 			   struct query **ret)
 {
@@ -212,6 +221,7 @@ struct error *query_create(const struct analysis *analysis, const struct query_t
 		.wide = text->wide,
 		.classic = text->classic,
 		.relative = text->relative,
+		.recorded_only = text->recorded_only,
 		.longer_than = text->has_longer_than ? text->longer_than : -1,
 		.worst = text->worst,
 	};
@@ -219,6 +229,8 @@ struct error *query_create(const struct analysis *analysis, const struct query_t
 	for (size_t i = 0; i < text->where_count; i++)
 		TRY(error_wrap(parse_condition(query, text->where[i]), "--where"));
 	TRY(settle_values(query, text));
+	if (text->has_longer_than && has_only_points(query))
+		return error_new("--longer-than: none of the values is a stretch of time");
 	*ret = TAKE(query);
 	return NULL;
 }

@@ -21,6 +21,7 @@ struct query_text {
 	bool wide; /* start, length, lost, then a column for each key value and value */
 	bool classic;
 	bool relative;
+	bool recorded_only; /* no wait moves the window's start back past the first record */
 	const char *by, *values, *sort, *histogram;
 	const char *const *where;
 	size_t where_count;
@@ -58,7 +59,7 @@ struct condition {
 struct query {
 	const struct analysis *analysis;
 	enum shape shape;
-	bool wide, classic, relative;
+	bool wide, classic, relative, recorded_only;
 	bool by_trace; /* `trace` was among the keys */
 	unsigned int keys[KEYS_MAX]; /* indexes into the analysis's keys */
 	size_t key_count;

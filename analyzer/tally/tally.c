@@ -12,7 +12,7 @@ struct tally *tally_create(const struct query *query, const struct settings *set
 		.query = query,
 		.interval = query->shape == SHAPE_BUCKETS ? settings->interval : 0,
 		.window = { start, end, start },
-		.start_is_fixed = settings->from.type != MOMENT_UNSET,
+		.start_is_fixed = settings->from.type != MOMENT_UNSET || query->recorded_only,
 		.is_plain = (query->shape == SHAPE_BUCKETS || query->shape == SHAPE_TOTAL) &&
 			    !query->conditions.count && query->longer_than < 0,
 		.first_key = query->keys[0],
@@ -188,6 +188,10 @@ void tally_any_stretch(struct tally *tally, unsigned int measure, const key_valu
 				    stretch->whole_length);
 		else if (ends)
 			count_in_histogram(tally, keys, stretch->whole_length);
+		else if (stretch->roles & ENDS_HERE && stretch->start < tally->window.end &&
+			 stretch->end > tally->window.end)
+			tally->longest_overhang =
+				MAX(tally->longest_overhang, stretch->whole_length);
 		return;
 	}
 
@@ -288,4 +292,16 @@ void tally_finish(struct tally *tally, int64_t last_record)
 						    tally->query->analysis->name);
 	}
 	worst_sort(&tally->worst, tally->query);
+}
+
+void tally_report(const struct tally *tally, struct notes *warnings)
+{
+	const struct worst *worst = &tally->worst;
+	bool is_full = worst->count && worst->count == tally->query->worst;
+
+	filter_report(&tally->filter, warnings);
+	if (tally->query->shape == SHAPE_WORST &&
+	    tally->longest_overhang > (is_full ? worst->at[worst->count - 1].length : 0))
+		notes_add(warnings, "a stretch of %s is not listed, because it ends after --to",
+			  duration_text(tally->longest_overhang).at);
 }

@@ -39,6 +39,8 @@ struct tally {
 		groups; /* from the key columns; in a histogram, each bin takes a bucket's place */
 	size_t cell_count;
 	struct worst worst;
+	int64_t longest_overhang; /* of the stretches that begin before the window's end and pass it
+				   */
 	struct filter filter;
 
 	struct group lost;
@@ -126,6 +128,9 @@ ALWAYS_INLINE void tally_point(struct tally *tally, unsigned int measure, const 
 void tally_gap(struct tally *tally, int64_t start, int64_t end);
 void tally_finish(struct tally *tally, int64_t last_record);
 
+/* Warns where a finished table may not hold what the user looks for. */
+void tally_report(const struct tally *tally, struct notes *warnings);
+
 /* Refuses a window that has too many buckets. */
 struct error *buckets_check(int64_t start, int64_t end, int64_t interval) MUST_CHECK;
 
@@ -137,7 +142,7 @@ static inline int64_t tally_bucket(const struct tally *tally, int64_t time)
 /* The histogram's bin 0 holds 0, and bin N holds from 2^(N-1) to below 2^N. */
 static inline int64_t bin_floor(int64_t bin)
 {
-	return bin > 63 ? INT64_MAX : (int64_t)(1ULL << bin >> 1);
+	return bin > 63 ? INT64_MAX : bin > 0 ? INT64_C(1) << (bin - 1) : 0;
 }
 
 #endif

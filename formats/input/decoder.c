@@ -76,7 +76,7 @@ struct error *decoder_create(struct schema *schema, const struct request *reques
 		if (!route->layout && !(route->types & request->wanted))
 			decoder->unwanted[id] = route->types;
 		route->is_plain =
-			route->layout && kind->type != EVENT_MARKER &&
+			kind && route->layout && kind->type != EVENT_MARKER &&
 			!(route->types & request->wanted & (EVENT_BIT(PROBE) | EVENT_BIT(RECORD)));
 	}
 	*ret = TAKE(decoder);
@@ -173,18 +173,16 @@ static void add_unknown(struct decoder *decoder, unsigned int id, const struct e
 }
 
 static __attribute__((noinline)) bool add_all(struct decoder *decoder, unsigned int id,
-					      struct payload payload, const struct event *origin,
-					      struct batch *batch)
+					      const struct route *route, struct payload payload,
+					      const struct event *origin, struct batch *batch)
 {
 	event_mask wanted = decoder->request->wanted;
 	size_t before = batch->count;
 
-	if (id >= decoder->routes.count || !decoder->routes.at[id].name) {
+	if (!route || !route->name) {
 		add_unknown(decoder, id, origin, batch);
 		return true;
 	}
-
-	const struct route *route = &decoder->routes.at[id];
 
 	if ((route->layout && !add_payload(decoder, route->layout, payload, origin, batch)) ||
 	    (route->types & wanted & EVENT_BIT(PROBE) &&
@@ -210,7 +208,7 @@ bool decoder_decode(struct decoder *decoder, const uint8_t *data, size_t size, s
 
 	origin->pid = (int32_t)load_u32(data + COMMON_PID_OFFSET, decoder->reader.big_endian);
 	if (!route || !route->is_plain)
-		return add_all(decoder, id, payload, origin, batch);
+		return add_all(decoder, id, route, payload, origin, batch);
 	batch->present |= route->types;
 	return add_fields(decoder, route->layout, payload, origin, batch);
 }

@@ -2,7 +2,7 @@
 #ifndef FORMATS_INPUT_RECORDING_H
 #define FORMATS_INPUT_RECORDING_H
 
-#include "formats/input/event.h"
+#include "formats/input/holders.h"
 #include "util/map.h"
 #include "util/names.h"
 
@@ -20,6 +20,7 @@ struct findings {
 	int64_t last;
 	uint64_t records;
 	event_mask present; /* every type in the recording, wanted or not */
+	struct holders holders;
 	bool has_unplaced_loss; /* events were lost, and nothing says when */
 	VECTOR(struct cpu_summary) cpus; /* by CPU number */
 };

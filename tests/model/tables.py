@@ -27,7 +27,7 @@ def blocker(recording, keys, start, end, releases):
     return None
 
 
-def locks(recording):
+def locks(recording, window_end=None):
     held, releases, released, replaced = {}, defaultdict(list), set(), set()
     for record in recording.named(*TREE_LOCKS):
         keys, (acquires, mode) = lock_keys(record), TREE_LOCKS[record.name]
@@ -46,9 +46,10 @@ def locks(recording):
         releases[block].append((record.time, record.pid, mode))
         if earlier and not recording.crosses_gap(earlier.time, record.time, (earlier.cpu, record.cpu)):
             yield Fact("hold", keys, earlier.time, record.time)
+    end = window_end or recording.last
     for (_, _, mode), record in held.items():
-        if not recording.gaps and mode in released - replaced:
-            yield Fact("hold", lock_keys(record), record.time, recording.last)
+        if not recording.gaps and mode in released - replaced and record.time <= end:
+            yield Fact("hold", lock_keys(record), record.time, end)
 
 
 class Priorities:
@@ -191,11 +192,11 @@ def io(recording):
             size = fields["nr_sector"] * 512
             keys = dict(dev=f"dev{fields['dev'] >> 20}-{fields['dev'] % 2**20}", op=op, pid=record.pid, comm=fields["comm"],
                         size_bytes=1 << size.bit_length() >> 1)
-            queue.append((keys, record.time))
+            queue.append((keys, record.time, fields["nr_sector"]))
             yield point("requests", keys, record.time)
             yield point("bytes", keys, record.time, size)
         elif queue and (fields["nr_sector"] or op == "flush"):
-            keys, start = queue.pop(0)
+            keys, start, _ = queue.pop(next((at for at, each in enumerate(queue) if each[2] == fields["nr_sector"]), 0))
             if not recording.crosses_gap(start, record.time):
                 yield Fact("service", keys, start, record.time)
 

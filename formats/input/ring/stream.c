@@ -118,6 +118,7 @@ static void account(struct stream *stream, struct ring_pass *pass, struct piece 
 	report_damage(recording, piece);
 	recording_count(recording, cpu, pages->records, pages->first, pages->last);
 	recording->found.present |= pages->batch.present;
+	holders_add(&recording->found.holders, piece->buffer->instance, pages->batch.present);
 	stream->records += pages->records;
 	stream->damaged |= piece->chunk.damage || pages->damage;
 	stream->flagged |= pages->flagged;

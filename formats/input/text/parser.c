@@ -21,6 +21,7 @@ struct parser {
 	int64_t floor;
 	size_t next_gap;
 	bool is_disordered;
+	bool names_instance; /* trace-cmd leaves it out of the record that follows a loss */
 	uint16_t cpu_places[CPUS_MAX + 1]; /* in piece->cpus, from 1; the last is CPU_UNKNOWN's */
 
 	struct name_cache names;
@@ -218,6 +219,7 @@ static bool check_cpu(struct parser *parser, uint64_t cpu)
 
 static void take_loss(struct parser *parser, const char *instance, uint64_t cpu, uint64_t count)
 {
+	parser->names_instance = false;
 	if (check_cpu(parser, cpu))
 		sight(parser,
 		      (struct sighting){ SIGHTED_LOSS, cpu, instance, .lost_events = count });
@@ -281,6 +283,9 @@ static bool take_record(struct parser *parser, const struct head *head, const st
 		sight(parser, (struct sighting){ SIGHTED_RECORD, origin.cpu, head->instance,
 						 .time = origin.time, .types = batch->present,
 						 .line_end = lines_position(&parser->lines) });
+	if (parser->names_instance)
+		holders_add(&parser->piece->holders, (uintptr_t)head->instance, batch->present);
+	parser->names_instance = true;
 	batch->present |= present;
 	return is_whole;
 }
@@ -385,7 +390,7 @@ static void start_piece(struct parser *parser, struct text_piece *piece, int64_t
 				      .earliest = TIME_MAX };
 	parser->piece = piece;
 	parser->floor = floor;
-	parser->is_disordered = false;
+	parser->is_disordered = parser->names_instance = false;
 }
 
 static void finish_piece(struct parser *parser, struct text_piece *piece)

@@ -3,6 +3,7 @@
 #define FORMATS_INPUT_TEXT_PIECE_H
 
 #include "formats/input/batch.h"
+#include "formats/input/holders.h"
 #include "formats/input/text/outline.h"
 
 /* A gap that the survey has found. */
@@ -59,6 +60,7 @@ struct text_piece {
 	struct batch batch; /* in time order */
 	VECTOR(struct sighting) sightings; /* in line order */
 	VECTOR(struct piece_cpu) cpus; /* empty if it has no record */
+	struct holders holders;
 	int64_t earliest, latest; /* the times of its lines */
 	uint64_t lines;
 	struct line_tally unread, held, holes, headers, unprinted;

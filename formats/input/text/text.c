@@ -71,6 +71,7 @@ static void count_piece(struct delivery *delivery, struct text_piece *piece)
 	struct recording *recording = delivery->recording;
 
 	recording->found.present |= piece->batch.present;
+	holders_merge(&recording->found.holders, &piece->holders);
 	VECTOR_EACH(summary, &piece->cpus) {
 		recording_count(recording, summary->cpu, summary->records, summary->first,
 				summary->last);
