@@ -1,5 +1,6 @@
 #include "util/number.h"
 
+#include <endian.h>
 #include <inttypes.h>
 #include <stdio.h>
 
@@ -161,23 +162,31 @@ static const uint64_t powers_of_ten[] = {
 	10000000000000000000ULL,
 };
 
-#define DECADE(tens) \
-	tens "0" tens "1" tens "2" tens "3" tens "4" tens "5" tens "6" tens "7" tens "8" tens "9"
+#define EIGHT_DIGITS 100000000
 
-/* Exactly LENGTH digits, two at a time: a large table is mostly this. */
-static char *put_digits(char *to, uint64_t number, unsigned int length)
+/* The last LENGTH, from 1 to 8, of NUMBER's eight digits. Each step halves all groups at once. */
+static inline char *put_few_digits(char *to, uint32_t number, unsigned int length)
 {
-	static const char pairs[] = DECADE("0") DECADE("1") DECADE("2") DECADE("3") DECADE("4")
-		DECADE("5") DECADE("6") DECADE("7") DECADE("8") DECADE("9");
-	char *at = to + length;
+	uint64_t fours = number / 10000 | (uint64_t)(number % 10000) << 32;
+	uint64_t hundreds = fours * 10486 >> 20 & 0x0000007f0000007f;
+	uint64_t twos = (fours - 100 * hundreds) << 16 | hundreds;
+	uint64_t tens = twos * 103 >> 10 & 0x000f000f000f000f;
+	uint64_t digits = (twos - 10 * tens) << 8 | tens | 0x3030303030303030;
 
-	for (; at - to >= 2; number /= 100) {
-		at -= 2;
-		memcpy(at, pairs + number % 100 * 2, 2);
-	}
-	if (at > to)
-		*to = (char)('0' + number);
+	digits = htole64(digits >> 8 * (8 - length));
+	memcpy(to, &digits, sizeof(digits));
 	return to + length;
+}
+
+/* Exactly LENGTH digits, with few branches: a large table is mostly this. */
+static inline char *put_digits(char *to, uint64_t number, unsigned int length)
+{
+	if (length <= 8)
+		return put_few_digits(to, number, length);
+	if (length > 16)
+		to = put_few_digits(to, number / EIGHT_DIGITS / EIGHT_DIGITS, length - 16);
+	to = put_few_digits(to, number / EIGHT_DIGITS % EIGHT_DIGITS, MIN(length - 8, 8));
+	return put_few_digits(to, number % EIGHT_DIGITS, 8);
 }
 
 char *number_put(char *to, uint64_t number)

@@ -1,5 +1,6 @@
 #include "analyzer/tally/cells.h"
 
+#include "util/cache.h"
 #include "util/wide.h"
 
 static void need(struct cell_layout *layout, uint8_t *slot, size_t words)
@@ -59,6 +60,10 @@ int64_t *series_reach(struct series *series, const struct cell_layout *layout, i
 		      int64_t last)
 {
 	size_t size = layout->words * sizeof(int64_t);
+
+	/* The series are many, so the processor does not see that each is written in order. */
+	fetch_to_write(series->words, (series->count + 2) * size);
+
 	size_t begin = series_search(series, layout, first),
 	       end = series_search(series, layout, last + 1);
 	size_t missing = (size_t)(last - first + 1) - (end - begin);
@@ -142,13 +147,13 @@ void cell_add_level(int64_t *cell, const struct slots *slots, int64_t level, int
 	cell[slots->level + 1] = (int64_t)sum.high;
 }
 
-static struct cell ratio(struct wide dividend, int64_t divisor)
+static int64_t ratio(struct wide dividend, int64_t divisor)
 {
-	return divisor ? cell_number(wide_ratio(dividend, divisor)) : (struct cell){ 0 };
+	return divisor ? wide_ratio(dividend, divisor) : NO_NUMBER;
 }
 
-struct cell cell_value(const int64_t *cell, const struct cell_layout *layout,
-		       const struct value *value, int64_t length)
+int64_t cell_value(const int64_t *cell, const struct cell_layout *layout, const struct value *value,
+		   int64_t length)
 {
 	const struct slots *slots = &layout->slots[value->measure];
 	int64_t sum = cell && slots->sum ? cell[slots->sum] : 0;
@@ -156,23 +161,20 @@ struct cell cell_value(const int64_t *cell, const struct cell_layout *layout,
 
 	switch (value->statistic) {
 	case STAT_SUM:
-		return cell_number(sum);
+		return sum;
 	case STAT_COUNT:
-		return cell_number(count);
+		return count;
 	case STAT_PERCENT:
 		return ratio(wide_multiply(sum, 100000), length);
 	case STAT_LEVEL:
-		return sum ? ratio(level_sum(cell, slots), sum) : (struct cell){ 0 };
+		return sum ? ratio(level_sum(cell, slots), sum) : NO_NUMBER;
 	case STAT_MEAN:
-		return count ? ratio((struct wide){ cell[slots->total] }, count)
-			     : (struct cell){ 0 };
+		return count ? ratio((struct wide){ cell[slots->total] }, count) : NO_NUMBER;
 	case STAT_PERCENTILE:
-		return count ? cell_number(sketch_percentile(cell_sketch(cell, slots),
-							     value->millionths))
-			     : (struct cell){ 0 };
+		return count ? sketch_percentile(cell_sketch(cell, slots), value->millionths)
+			     : NO_NUMBER;
 	default:
-		return count ? cell_number(
-				       cell[value->statistic == STAT_MAX ? slots->max : slots->min])
-			     : (struct cell){ 0 };
+		return count ? cell[value->statistic == STAT_MAX ? slots->max : slots->min]
+			     : NO_NUMBER;
 	}
 }

@@ -76,8 +76,10 @@ ALWAYS_INLINE void cell_count(int64_t *cell, const struct slots *slots, int64_t 
 }
 
 void cell_add_level(int64_t *cell, const struct slots *slots, int64_t level, int64_t duration);
-/* What VALUE comes to in a bucket of LENGTH. CELL is NULL where nothing happened. */
-struct cell cell_value(const int64_t *cell, const struct cell_layout *layout,
-		       const struct value *value, int64_t length);
+
+#define NO_NUMBER (-1)
+/* What VALUE comes to in a bucket of LENGTH, or NO_NUMBER. CELL is NULL where nothing happened. */
+int64_t cell_value(const int64_t *cell, const struct cell_layout *layout, const struct value *value,
+		   int64_t length);
 
 #endif

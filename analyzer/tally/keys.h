@@ -4,16 +4,25 @@
 
 #include "analyzer/tally/query.h"
 
+/* In place, because copying a cell that was just put together stalls the processor. */
+static inline void key_to_cell(struct cell *cell, const struct key *key, key_value value)
+{
+	bool is_known = value != KEY_UNKNOWN;
+
+	if (key->type == KEY_TEXT)
+		cell->text = is_known ? (const char *)(uintptr_t)value : NULL;
+	else
+		cell->text = key->label && is_known ? key->label(value) : NULL;
+	cell->is_number = is_known && !cell->text;
+	cell->number = cell->is_number ? (int64_t)value : 0;
+}
+
 static inline struct cell key_cell(const struct key *key, key_value value)
 {
-	if (value == KEY_UNKNOWN)
-		return (struct cell){ 0 };
-	if (key->type == KEY_TEXT)
-		return cell_text((const char *)(uintptr_t)value);
+	struct cell cell;
 
-	const char *label = key->label ? key->label(value) : NULL;
-
-	return label ? cell_text(label) : cell_number((int64_t)value);
+	key_to_cell(&cell, key, value);
+	return cell;
 }
 
 /* The key in the query's column INDEX. */

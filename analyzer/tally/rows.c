@@ -83,10 +83,13 @@ bool row_set_values(struct cell *cells, const struct tally *tally, const int64_t
 	for (size_t i = 0; i < query->value_count; i++) {
 		const struct value *value = &query->values[i];
 
-		cells[i] = tally->unavailable >> value->measure & 1
-				   ? (struct cell){ 0 }
-				   : cell_value(cell, &tally->layout, value, length);
-		any |= cells[i].number != 0;
+		int64_t number = tally->unavailable >> value->measure & 1
+					 ? NO_NUMBER
+					 : cell_value(cell, &tally->layout, value, length);
+
+		cells[i] =
+			(struct cell){ .number = MAX(number, 0), .is_number = number != NO_NUMBER };
+		any |= number > 0;
 	}
 	return any;
 }

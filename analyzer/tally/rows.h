@@ -32,7 +32,7 @@ static inline void row_set_keys(struct cell *cells, const struct query *query,
 				const key_value *keys)
 {
 	for (size_t i = 0; i < query->key_count; i++)
-		cells[i] = key_cell(shown_key(query, i), keys[i]);
+		key_to_cell(&cells[i], shown_key(query, i), keys[i]);
 }
 
 /* False if every value is zero or empty. CELL is NULL where nothing happened. */

@@ -253,13 +253,20 @@ void tally_gap(struct tally *tally, int64_t start, int64_t end)
 
 static bool has_overflowed(const struct tally *tally, const struct series *series)
 {
-	for (const struct slots *slots = tally->layout.slots;
-	     slots < tally->layout.slots + MEASURES_MAX; slots++) {
-		for (size_t i = 0; (slots->sum || slots->total) && i < series->count; i++) {
-			const int64_t *cell = series_cell(series, &tally->layout, i);
+	const struct cell_layout *layout = &tally->layout;
+	uint8_t sums[2 * MEASURES_MAX];
+	size_t count = 0;
 
-			if (cell[slots->sum] == SUM_OVERFLOWED ||
-			    cell[slots->total] == SUM_OVERFLOWED)
+	for (const struct slots *slots = layout->slots; slots < layout->slots + MEASURES_MAX;
+	     slots++) {
+		if (slots->sum)
+			sums[count++] = slots->sum;
+		if (slots->total)
+			sums[count++] = slots->total;
+	}
+	for (size_t cell = 0; cell < series->count; cell++) {
+		for (size_t i = 0; i < count; i++) {
+			if (series_cell(series, layout, cell)[sums[i]] == SUM_OVERFLOWED)
 				return true;
 		}
 	}

@@ -1,5 +1,6 @@
 /* The long tables: by bucket, in total, the worst stretches, and the histogram. */
 #include "analyzer/tally/rows.h"
+#include "util/cache.h"
 
 /* A bucket with lost time must not look like a quiet one, so it gets a row with nothing else. */
 static void send_lost_only(struct row *row, const struct tally *tally, int64_t bucket)
@@ -45,7 +46,7 @@ static void send_buckets(struct row *row, const struct tally *tally)
 	const struct query *query = tally->query;
 	SCOPED(free) struct group_list groups = groups_in_order(tally);
 	SCOPED(free) uint64_t *heap = xcalloc(groups.count, sizeof(*heap));
-	struct cell *keys = row->cells + BUCKET_COLUMNS, values[VALUES_MAX];
+	struct cell *keys = row->cells + BUCKET_COLUMNS, *values = keys + query->key_count;
 	int64_t first = first_bucket(tally), bucket = INT64_MIN, shown = INT64_MIN, length = 0;
 	size_t count = groups.count, next_lost = 0;
 
@@ -63,14 +64,14 @@ static void send_buckets(struct row *row, const struct tally *tally)
 			if (shown != bucket && next_lost < tally->lost.series.count) {
 				pass_lost(row, tally, &next_lost, bucket);
 				row_set_bucket(row, tally, bucket);
+				row_set_values(values, tally, group->cell, length);
 				shown = bucket;
 			}
 			row_set_keys(keys, query, group->keys);
-			memcpy(keys + query->key_count, values,
-			       query->value_count * sizeof(*values));
 			row_send(row);
 		}
 		group->cell += tally->layout.words;
+		fetch_to_read(group->cell, 64);
 		if (group->cell == group->end)
 			count--;
 		sift_down(heap, count, 0,

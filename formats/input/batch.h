@@ -3,6 +3,7 @@
 #define FORMATS_INPUT_BATCH_H
 
 #include "formats/input/request.h"
+#include "util/cache.h"
 #include "util/names.h"
 
 /* Starts zeroed; free `at`. */
@@ -18,6 +19,8 @@ static inline struct event *batch_add(struct batch *batch, const struct event *o
 {
 	struct event *event = VECTOR_PUSH(batch);
 
+	/* The merging thread had this memory last. */
+	fetch_to_write(event, 16 * sizeof(*event));
 	event->time = origin->time;
 	event->comm = origin->comm;
 	event->pid = origin->pid;

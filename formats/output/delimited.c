@@ -4,9 +4,21 @@
 #include "util/number.h"
 #include "util/text.h"
 
+#define SHORT_TEXT 64
+#define CELL_ROOM (MAX(SHORT_TEXT, NUMBER_ROOM) + 2)
+
 struct dialect {
 	char separator, decimal_mark;
 	bool for_excel; /* which needs a BOM to know UTF-8, and expects CRLF */
+};
+
+/* The times that lead a row are mostly those of the row above. */
+#define LEADING_COLUMNS 4
+
+struct last_time {
+	int64_t number;
+	size_t length; /* 0 before the first */
+	char text[NUMBER_ROOM];
 };
 
 struct delimited {
@@ -16,6 +28,7 @@ struct delimited {
 	struct dialect dialect;
 	VECTOR(enum column_type) types;
 	struct text escaped;
+	struct last_time last_times[LEADING_COLUMNS];
 };
 
 /* A spreadsheet would take such a cell for a formula, or drop its apostrophe. */
@@ -45,49 +58,71 @@ static void put_awkward_text(struct delimited *writer, const char *raw)
 	output_write(writer->output, "\"", quoted);
 }
 
-static inline bool is_plain(char c)
+static inline bool is_plain(unsigned char c)
 {
-	return c >= ' ' && c <= '~' && c != '"' && c != ',' && c != ';' && c != '\\';
+	/* One bit for each character: those that print, without " , ; and the backslash. */
+	static const uint64_t plain[4] = { ~0ULL << ' ' &
+						   ~(1ULL << '"' | 1ULL << ',' | 1ULL << ';'),
+					   ~0ULL >> 1 & ~(1ULL << ('\\' - 64)) };
+
+	return plain[c / 64] >> c % 64 & 1;
 }
 
-/* Most names are short and plain, and go straight into the buffer. */
-static inline void put_text(struct delimited *writer, const char *raw)
+/* Most names are short and plain, and go straight into the buffer. Leaves room for a line's end. */
+static inline char *put_text(struct delimited *writer, char *to, const char *raw)
 {
-	enum {
-		SHORT = 64
-	};
-	char *to = output_reserve(writer->output, SHORT);
 	size_t length = 0;
 
-	for (; length < SHORT && is_plain(raw[length]); length++)
-		to[length] = raw[length];
-	if (raw[length] || needs_apostrophe(*raw))
-		put_awkward_text(writer, raw);
-	else
-		writer->output->at += length;
+	for (unsigned char c; is_plain(c = raw[length]) && length < SHORT_TEXT; length++)
+		to[length] = (char)c;
+	if (!raw[length] && !needs_apostrophe(*raw))
+		return to + length;
+	writer->output->at = to;
+	put_awkward_text(writer, raw);
+	return output_reserve(writer->output, 2);
+}
+
+static inline char *put_number(struct delimited *writer, char *to, size_t column, int64_t number)
+{
+	enum column_type type = writer->types.at[column];
+	char mark = writer->dialect.decimal_mark;
+
+	if (column >= LEADING_COLUMNS || !column_is_time(type))
+		return cell_put_number(to, number, type, writer->unit, mark);
+
+	struct last_time *last = &writer->last_times[column];
+
+	if (last->number != number || !last->length) {
+		last->number = number;
+		last->length =
+			cell_put_number(last->text, number, type, writer->unit, mark) - last->text;
+	}
+	memcpy(to, last->text, sizeof(last->text));
+	return to + last->length;
 }
 
 static void put_row(struct delimited *writer, const struct cell *cells)
 {
 	struct output *output = writer->output;
 	const struct dialect dialect = writer->dialect;
+	char *to = output->at;
 
-	for (size_t i = 0; i < writer->types.count; i++) {
-		if (cells[i].text)
-			put_text(writer, cells[i].text);
-
-		char *to = output_reserve(output, NUMBER_ROOM + 2);
-
+	for (size_t i = 0, count = writer->types.count; i < count; i++) {
+		if (output->end - to < CELL_ROOM) {
+			output->at = to;
+			to = output_reserve(output, CELL_ROOM);
+		}
 		if (cells[i].is_number)
-			to = cell_put_number(to, cells[i].number, writer->types.at[i], writer->unit,
-					     dialect.decimal_mark);
-		*to = dialect.separator;
-		output->at = to + 1;
+			to = put_number(writer, to, i, cells[i].number);
+		else if (cells[i].text)
+			to = put_text(writer, to, cells[i].text);
+		*to++ = dialect.separator;
 	}
-	output->at--;
+	to--;
 	if (dialect.for_excel)
-		*output->at++ = '\r';
-	*output->at++ = '\n';
+		*to++ = '\r';
+	*to++ = '\n';
+	output->at = to;
 }
 
 static void delimited_begin(struct table_sink *sink, const struct column *columns, size_t count)

@@ -50,14 +50,3 @@ char *column_heading(const struct column *column, const struct time_unit *unit)
 		return xstrdup(column->name);
 	return xasprintf("%s_%s", column->name, (unit ?: time_units)->name);
 }
-
-char *cell_put_number(char *to, int64_t number, enum column_type type, const struct time_unit *unit,
-		      char decimal_mark)
-{
-	if (type == COLUMN_ID)
-		return number_put(to, number);
-	if (type == COLUMN_PERCENT)
-		return number_put_fixed(to, number, 3, decimal_mark);
-	return number_put_fixed(to, number, unit && column_is_time(type) ? unit->decimals : 0,
-				decimal_mark);
-}

@@ -3,6 +3,7 @@
 #define FORMATS_OUTPUT_WRITER_H
 
 #include "formats/output/table.h"
+#include "util/number.h"
 #include "util/output.h"
 
 struct time_unit {
@@ -35,9 +36,22 @@ struct table_sink *aligned_writer(struct output *output, const struct time_unit 
 
 /* For writers: the heading with its unit, still raw, for the caller to free. */
 char *column_heading(const struct column *column, const struct time_unit *unit);
+
 /* For writers: a number of this type, exactly; see number_put(). */
-char *cell_put_number(char *to, int64_t number, enum column_type type, const struct time_unit *unit,
-		      char decimal_mark);
+static inline char *cell_put_number(char *to, int64_t number, enum column_type type,
+				    const struct time_unit *unit, char decimal_mark)
+{
+	unsigned int decimals = type == COLUMN_PERCENT	       ? 3
+				: unit && column_is_time(type) ? unit->decimals
+							       : 0;
+
+	if (decimals || (number < 0 && type != COLUMN_ID))
+		return number_put_fixed(to, number, decimals, decimal_mark);
+	if ((uint64_t)number >= 10)
+		return number_put(to, number);
+	*to = (char)('0' + number);
+	return to + 1;
+}
 
 /* Raw text as a JSON string, escaped as in every table; NULL gives null. Safe inside HTML too. */
 void json_put_text(struct output *output, const char *text);

@@ -117,6 +117,9 @@ static void test_digits_agree_with_printf(void **state UNUSED)
 		assert_put_as_printf(power);
 	}
 	assert_put_as_printf(UINT64_MAX);
+	/* Every group of four digits, in both halves of a word. */
+	for (uint64_t group = 0; group < 10000; group++)
+		assert_put_as_printf(group * 10000 + 9999 - group);
 	for (int i = 0; i < 20000; i++)
 		assert_put_as_printf(next_random_size(&seed));
 }

@@ -70,12 +70,20 @@ static struct error *next_packed(const struct ring_buffer *buffer, struct chunk_
 				 struct chunk *chunk)
 {
 	uint64_t start = chunk->offset, limit = buffer->offset + buffer->size;
-	bool sound = chunk_peek(buffer, start, chunk);
+	bool sound = cursor->following.offset == start + CHUNK_HEADER_SIZE;
+
+	if (sound)
+		*chunk = cursor->following;
+	else
+		sound = chunk_peek(buffer, start, chunk);
+
 	uint64_t next = chunk->offset + chunk->stored_size;
 	struct chunk following;
 
 	cursor->chunks++;
-	if (!sound || next > limit || !chunk_peek(buffer, next, &following)) {
+	if (sound && next <= limit && chunk_peek(buffer, next, &following)) {
+		cursor->following = following;
+	} else {
 		uint64_t found = source_search(&buffer->source, start + 1, limit, CHUNK_SIGN_SIZE,
 					       starts_chunk, buffer);
 

@@ -8,19 +8,20 @@
 #define CHUNK_COUNT_SIZE 4
 #define CHUNK_HEADER_SIZE 8
 
-/* How far a buffer has been divided. Starts zeroed. */
-struct chunk_cursor {
-	uint64_t used;
-	uint32_t chunks;
-	bool ended;
-	bool miscounted; /* it has passed over damage, which may have held several chunks */
-};
-
 /* One compressed chunk, or a run of plain pages. */
 struct chunk {
 	uint64_t offset;
 	size_t stored_size, plain_size;
 	struct error *damage; /* if set, this stands for pages that cannot be found */
+};
+
+/* How far a buffer has been divided. Starts zeroed. */
+struct chunk_cursor {
+	struct chunk following; /* the last sound header that was seen ahead, to save a read */
+	uint64_t used;
+	uint32_t chunks;
+	bool ended;
+	bool miscounted; /* it has passed over damage, which may have held several chunks */
 };
 
 /* One thread's working memory. Starts zeroed. */

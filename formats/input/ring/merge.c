@@ -3,6 +3,8 @@
 
 #include <inttypes.h>
 
+#include "util/cache.h"
+
 struct head {
 	int64_t time;
 	struct stream *stream; /* streams lie in the order of their CPUs */
@@ -41,6 +43,8 @@ static struct error *merge(struct ring_pass *pass, struct head *heap, size_t cou
 		while (next < stream->end && next->time <= until)
 			next++;
 		stream->at = next;
+		fetch_to_read(next, 8 * sizeof(*next));
+		fetch_to_read(next, 9 * sizeof(*next));
 		TRY(request->consume(request->context, first, next - first));
 		if (next < stream->end || stream_advance(stream, pass)) {
 			sift_down(heap, count, 0, (struct head){ stream->at->time, stream });
