@@ -45,7 +45,9 @@ def main(names):
         for name, (good, bad, left_out, log) in zip(names, pool.map(run_suite, names)):
             print(f"{log}{'FAIL' if bad else 'ok  '} {name} ({good + bad})", flush=True)
             passed, failed, skipped = passed + good, failed + bad, skipped + left_out
-    print(f"{passed} passed, {failed} failed" + (f", {skipped} skipped" if skipped else ""))
+    if skipped:
+        print(f"{skipped} skipped")
+    print(f"{passed} passed, {failed} failed")
     return 1 if failed or not passed else 0
 
 

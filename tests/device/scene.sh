@@ -112,7 +112,7 @@ output_cases() {
 	run stdout piped cat --for rt -- echo chatter >stdout.trace
 	run closed-pipe piped true --for rt -d 200ms
 	run full on_small_disk 2m --for spans -b 512 -- sh -c \
-		"for i in \$(seq 25); do flood 200 800; sleep 0.2; done"
+		"for i in \$(seq 50); do flood 200 800; sleep 0.2; done"
 	run overfull on_small_disk 2m --for spans -- sh -c \
 		"cat /dev/zero >/small/other 2>&1; flood 2000 800; sleep 3"
 }

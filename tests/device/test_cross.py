@@ -17,6 +17,10 @@ def run(*command):
     return done.returncode, done.stdout, done.stderr
 
 
+def word(number):
+    return number.to_bytes(8, "little")
+
+
 def fixtures():
     """Every file or copied tracefs that the host's build takes for a trace."""
     folders = {path.parent for path in FIXTURES.rglob("per_cpu")}
@@ -69,16 +73,23 @@ class Cross:
         near = FIXTURES / "armhf" / "mixed.dat"
         content = near.read_bytes()
         # The BUFFER option is at the end, and lists each CPU's number, offset and size.
-        places = re.findall(rb"^ +(\d+) (\d+)\t(\d+)\t\[id", run("trace-cmd", "dump", "--options", "-i", near)[1], re.M)
+        places = re.findall(rb"^ +\d+ (\d+)\t(\d+)\t\[id", run("trace-cmd", "dump", "--options", "-i", near)[1], re.M)
         self.assertEqual(len(places), 4)
         moved = bytearray(content)
-        for _, offset, size in ([int(number) for number in place] for place in places):
-            at = content.rindex(offset.to_bytes(8, "little") + size.to_bytes(8, "little"))
-            moved[at:at + 8] = (FAR + offset).to_bytes(8, "little")
-            moved[offset:offset + size] = bytes(size)
-        with open(self.write("far.dat", moved), "r+b") as sparse:
-            sparse.seek(FAR)
-            sparse.write(content)
+
+        def move(at):
+            moved[at:at + 8] = word(int.from_bytes(content[at:at + 8], "little") + FAR)
+        listed = [content.rindex(word(int(offset)) + word(int(size))) for offset, size in places]
+        # The option starts with its section's offset, before the instance's name and clock.
+        section = int.from_bytes(content[:content.rindex(b"\0local\0")][-8:], "little")
+        following = section + 16 + int.from_bytes(content[section + 8:section + 16], "little")
+        # A hole before the last CPU's data moves that, the section's end and the options after it.
+        for at in listed[-1], section + 8, content.index(word(following)):
+            move(at)
+        hole = int(places[-1][0])
+        with open(self.write("far.dat", moved[:hole]), "r+b") as sparse:
+            sparse.seek(FAR + hole)
+            sparse.write(moved[hole:])
         self.assertEqual(self.foreign("locks", self.tmp / "far.dat")[:2], (0, self.ftally("locks", near).stdout))
 
     def test_the_recorder_writes_in_its_own_byte_order(self):

@@ -134,7 +134,8 @@ class Record(Recorder):
         self.assertEqual(len(re.findall(r"motor-\d+ .*tracing_mark_write: B\|\d+\|frame", text)), ROUNDS)
 
     def test_it_takes_little_memory(self):
-        self.assertLess(int(re.search(r"peak: (\d+) KiB", self.text("workload.err"))[1]), 16 << 10)
+        # Debian 12's BusyBox takes the kernel's KiB for pages, and so prints four times as much.
+        self.assertLess(int(re.search(r"peak: (\d+) KiB", self.text("workload.err"))[1]) // 4, 8 << 10)
 
     def test_it_stops_while_the_disk_can_still_take_the_file(self):
         self.whole(self.case("full", 3, "stopped early"))
