@@ -22,6 +22,17 @@ class Unusable(Case):
             self.assert_one_line(table, self.tmp)
             self.assert_one_line(table, Trace().save(self.tmp / "silent.dat"), "no ")
 
+    def test_too_long_a_chain_of_options(self):
+        trace, how = Trace(), Encoding(compression="none")
+        trace.tick(5)
+        data = bytearray(trace.encode(compression="none"))
+        pointer = data.rindex(container.option(how, container.DONE, bytes(8))) + 6
+        for _ in range(4096):
+            data[pointer:pointer + 8] = how.number(len(data), 8)
+            data += container.section(how, container.DONE, container.option(how, container.DONE, bytes(8)))
+            pointer = len(data) - 8
+        self.assert_one_line("counts", self.write("chain.dat", data), "limit of 4096")
+
     def test_no_trace_dat_in_the_folder(self):
         self.refused("rt", saying="trace.dat", cwd=self.tmp)
 

@@ -88,6 +88,13 @@ class Markers(Freq):
         self.trace.frequency(130, 1, SLOW)
         self.assertEqual(self.residency("--from", "+400ns", "--initial-freq", f"0-1={FAST}"), {(0, FAST): 400, (1, SLOW): 400})
 
+    def test_a_first_frequency_that_comes_late_is_warned_of(self):
+        self.window(100, 1000)
+        self.trace.frequency(700, 0, SLOW)
+        self.assert_warns("first 600 ns.*--initial-freq")
+        for options in ("--from", "+500ns"), ("--initial-freq", f"0={FAST}"):
+            self.assertEqual(self.ftally(*options).err, "")
+
     def test_bad_initial_frequencies(self):
         self.window(100, 200)
         for text in "1416000", "0=", "0=fast", "3-1=5", "0=0", "99999999=5", "0=99999999999":

@@ -44,6 +44,7 @@ struct stay {
 struct freq {
 	const struct context *context;
 	struct power power;
+	int64_t first_known; /* when any CPU's frequency first was */
 	VECTOR(struct stay) stays; /* the current one of each CPU */
 };
 
@@ -88,6 +89,8 @@ static void on_change(void *owner, unsigned int cpu, int64_t time, const struct 
 	    stay->keys[IDLE_STATE] == next.keys[IDLE_STATE])
 		return;
 	end_stay(freq, stay, time);
+	if (state->khz != KEY_UNKNOWN)
+		freq->first_known = MIN(freq->first_known, time);
 	if (old_khz != state->khz && old_khz != KEY_UNKNOWN && state->khz != KEY_UNKNOWN)
 		feed_point(freq->context->feed, TRANSITIONS, next.keys, time, 1);
 	*stay = next;
@@ -98,6 +101,7 @@ static void freq_start(void *state, const struct context *context)
 	struct freq *freq = state;
 
 	freq->context = context;
+	freq->first_known = INT64_MAX;
 	freq->power = (struct power){ context, on_change, freq };
 }
 
@@ -106,12 +110,27 @@ static void freq_on_event(void *state, const struct event *event)
 	power_on_event(&((struct freq *)state)->power, event);
 }
 
+static void warn_of_late_start(const struct freq *freq)
+{
+	const struct context *context = freq->context;
+	int64_t length = context->window_end - context->window_start;
+	int64_t unknown = MIN(freq->first_known, context->window_end) - context->window_start;
+
+	if (unknown > length / 2 && !context->settings->initial_frequencies.count)
+		notes_add(
+			context->warnings,
+			"no frequency is known for the first %s of the window, as the kernel logs only "
+			"changes; if you know it, state it with --initial-freq",
+			duration_text(unknown).at);
+}
+
 static void freq_finish(void *state)
 {
 	struct freq *freq = state;
 	const struct findings *found = &freq->context->recording->found;
 
 	power_finish(&freq->power);
+	warn_of_late_start(freq);
 	for (size_t cpu = 0; cpu < MAX(found->cpus.count, freq->power.cpus.count); cpu++) {
 		if (cpu_was_recorded(found, cpu) || power_names_cpu(&freq->power, cpu))
 			end_stay(freq, find_stay(freq, cpu), found->last);

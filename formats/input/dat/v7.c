@@ -140,8 +140,11 @@ static struct error *read_options(struct v7 *file, uint64_t *offset)
 
 static struct error *read_chain(struct v7 *file, uint64_t offset)
 {
-	while (offset && file->visited.count < SECTIONS_MAX && visit(file, offset))
+	while (offset && visit(file, offset)) {
+		if (file->visited.count > SECTIONS_MAX)
+			return error_new("its sections pass the limit of %d", SECTIONS_MAX);
 		TRY(read_options(file, &offset));
+	}
 	return NULL;
 }
 
