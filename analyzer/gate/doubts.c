@@ -16,6 +16,13 @@ static void listing_add(struct listing *listing, const char *name)
 		text_list(&listing->text, "'%s'", name);
 }
 
+static void listing_add_row(struct listing *listing, const struct comparison_row *row)
+{
+	SCOPED(free) char *title = row_title(row);
+
+	listing_add(listing, title);
+}
+
 static const char *listing_end(struct listing *listing)
 {
 	if (listing->count > LISTED_MAX)
@@ -124,12 +131,8 @@ static void doubt_subjects(struct comparison *comparison)
 	SCOPED(free) struct listing gone = { 0 };
 
 	VECTOR_EACH(row, &comparison->rows) {
-		if (row->verdict != VERDICT_GONE)
-			continue;
-
-		SCOPED(free) char *title = row_title(row);
-
-		listing_add(&gone, title);
+		if (row->verdict == VERDICT_GONE)
+			listing_add_row(&gone, row);
 	}
 	if (gone.count)
 		notes_add(
@@ -145,12 +148,8 @@ static void warn_of_untested_rises(struct comparison *comparison)
 	SCOPED(free) struct listing risen = { 0 };
 
 	VECTOR_EACH(row, &comparison->rows) {
-		if (row->verdict != VERDICT_UNTESTED || row->change <= 0)
-			continue;
-
-		SCOPED(free) char *title = row_title(row);
-
-		listing_add(&risen, title);
+		if (row->verdict == VERDICT_UNTESTED && row->change > 0)
+			listing_add_row(&risen, row);
 	}
 	if (risen.count)
 		notes_add(
