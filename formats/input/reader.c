@@ -43,17 +43,21 @@ struct kind {
 	const struct input_format *format;
 };
 
+extern const struct input_format dat_format, perf_format, text_format;
+
 /* Text has no magic number, so it is whatever is nothing else. */
+static const struct input_format *const formats[] = { &dat_format, &perf_format, &text_format };
+
 static struct kind recognize(const struct reader *reader)
 {
 	const uint8_t *head = reader->head;
 	size_t size = reader->head_size;
 	struct kind kind = { NULL, &text_format };
 
-	if (dat_format.recognize(head, size))
-		kind.format = &dat_format;
-	else if (perf_format.recognize(head, size))
-		kind.format = &perf_format;
+	for (size_t i = 0; i < COUNT_OF(formats) && kind.format == &text_format; i++) {
+		if (formats[i]->recognize(head, size))
+			kind.format = formats[i];
+	}
 	if (kind.format == &text_format)
 		kind.wrapper = wrapper_recognize(head, size);
 	else if (terminal_wrapper.recognize(head, size))

@@ -36,6 +36,4 @@ struct input_format {
 
 #define HEAD_SIZE (64 << 10)
 
-extern const struct input_format dat_format, perf_format, text_format;
-
 #endif
