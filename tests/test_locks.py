@@ -145,6 +145,11 @@ class Holds(Locks):
         self.gap(10, 20, cpu=3)
         self.assertEqual(self.total("none", "hold"), {(): 10})
 
+    def test_not_stuck_with_a_loss_at_an_unknown_time(self):
+        self.stuck()
+        self.trace.stats(0, overrun=5)
+        self.assertEqual(self.total("none", "hold"), {(): 10})
+
     def test_not_stuck_without_releases_of_its_mode(self):
         self.stuck()
         self.trace.lock(500, FLUSHER, mode="read")

@@ -161,6 +161,14 @@ class Files(TableCase):
             self.assertEqual(program.wait(), -signal.SIGTERM)
         self.assert_untouched()
 
+    def test_a_signal_that_comes_twice_leaves_no_draft(self):
+        for _ in range(10):
+            with subprocess.Popen([FTALLY, "counts", "-j2", "-o", self.old, "-", MIXED], stdin=subprocess.PIPE) as program:
+                program.stdin.write(MIXED.read_bytes()[:300_000])
+                for _ in range(20):
+                    os.kill(program.pid, signal.SIGTERM)
+            self.assert_untouched()
+
     def test_the_trace_itself_is_not_overwritten(self):
         self.refused("-o", "./trace.dat", "trace.dat", saying="trace.dat")
         self.assertEqual((self.tmp / "trace.dat").read_bytes(), self.trace.encode())

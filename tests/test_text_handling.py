@@ -99,6 +99,13 @@ class Order(TextCase):
         self.assertIn("line 10001", done.err)
         self.assertIn(f"\n{10**10},{4999_300_000},0,late,2", done.out)
 
+    def test_a_garbled_time_names_its_line_and_passes_no_gate(self):
+        for at, us, saying in (2000, 19 * 10**6, "earlier than line 2001,"), (20, 10**6, "line 21 is 9.009 s earlier than line 20,"):
+            lines = runs(5000)
+            lines.insert(at, line(us, "odd: x"))
+            self.assertIn(saying, self.run_on("rt", "".join(lines), "--strict", status=3).err)
+            self.run_on("check", "".join(lines), "--limit", "rt.runtime <= 1s/s", status=3)
+
 
 class Losses(TextCase):
     def around(self, remark):
@@ -127,6 +134,11 @@ class Losses(TextCase):
         self.assertEqual(self.total("freq", text, "freq_khz", "residency_ns"), {100: MS, None: 7 * MS})
         self.assertIn("line 5 starts another dump", self.run_on("freq", text).err)
         self.assertEqual(self.lost("counts", HEADER + HEADER + self.around("")), 0)
+
+    def test_dumps_that_overlap_are_refused(self):
+        for count in 3, 5000:
+            dump = HEADER + "".join(runs(count))
+            self.refused("rt", self.write("twice.txt", dump + dump), saying=["twice.txt", "dumps that overlap"])
 
     def test_gap_that_starts_many_blocks_before_its_mark(self):
         lines = runs(5000)

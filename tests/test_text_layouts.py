@@ -38,6 +38,11 @@ class AgainstTraceDat(TextCase):
     def test_each_form_of_the_report(self):
         self.agree("arm64/mixed.dat", ["", "-N", "-R", "-l", "-l -R", "--ts-diff"], set(TABLES) - {"contention"})
 
+    def test_latencies_after_the_switches(self):
+        for form in [], ["-N"]:
+            text = self.report("arm64/mixed.dat", "-t", "-w", *form)
+            self.assertEqual(self.ftally("wakeups", text).out, self.ftally("wakeups", FIXTURES / "arm64/mixed.dat").out)
+
     def test_older_block_layout_and_32_bits(self):
         self.agree("armhf/mixed.dat", ["", "-R"], ["io", "locks", "rt"])
 

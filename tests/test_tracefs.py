@@ -102,6 +102,19 @@ class Directory(ContainerCase):
     def test_every_file_through_a_terminal(self):
         self.assert_steady({path: data.replace(b"\n", b"\r\n") for path, data in FILES.items()})
 
+    def test_only_the_pages_through_a_terminal(self):
+        self.assert_steady({path: data.replace(b"\n", b"\r\n") if path.endswith("_raw") else data for path, data in FILES.items()})
+
+    def test_a_tar_archive_through_a_terminal(self):
+        self.need("libarchive")
+        self.assert_steady(as_tar(FILES).replace(b"\n", b"\r\n"))
+
+    def test_a_cpu_or_a_format_that_was_not_copied(self):
+        self.assertEqual(self.ftally("counts", "--strict", self.trace(FILES)).err, "")
+        for left_out, saying in ("per_cpu/cpu1/", "lacks per_cpu/cpu1,"), ("events/sched/sched_switch/", "unknown_ID"):
+            copy = self.trace({"events/a/b/format": b"name: b\nID: 9999\nformat:\n\nprint fmt: \"\"\n", **without(FILES, left_out)})
+            self.assertIn(saying, self.ftally("counts", "--strict", copy, status=3).err)
+
     def test_what_is_missing_is_named(self):
         self.refused("rt", self.trace(without(FILES, "events/header_page")), saying="lacks events/header_page")
         self.refused("rt", self.trace(without(FILES, "per_cpu")), saying="lacks per_cpu/cpuN/trace_pipe_raw")

@@ -24,9 +24,12 @@ static void remove_drafts(void)
 	}
 }
 
+/* The handler stays until the drafts are gone: timeout(1) signals twice, and any thread may hear.
+ */
 static void on_signal(int number)
 {
 	remove_drafts();
+	signal(number, SIG_DFL);
 	raise(number);
 }
 
@@ -39,7 +42,7 @@ static void watch_for_the_end(void)
 		return;
 	atexit(remove_drafts);
 	for (size_t i = 0; i < COUNT_OF(signals); i++) {
-		struct sigaction ours = { .sa_handler = on_signal, .sa_flags = SA_RESETHAND }, old;
+		struct sigaction ours = { .sa_handler = on_signal }, old;
 
 		/* One that is ignored or handled already stays so. */
 		if (sigaction(signals[i], NULL, &old) == 0 && old.sa_handler == SIG_DFL)

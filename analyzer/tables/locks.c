@@ -218,13 +218,14 @@ static void locks_on_event(void *state, const struct event *event)
 /* An open hold is a stuck lock only if nothing else seems to be missing. Returns the others. */
 static uint64_t count_stuck_holds(struct locks *locks)
 {
+	bool has_losses = locks->gaps.any || locks->context->recording->found.has_unplaced_loss;
 	uint64_t unreleased = 0;
 	key_value keys[KEYS];
 
 	MAP_EACH(struct event, open, &locks->holds) {
 		bool write = open->tree_lock.write;
 
-		if (locks->gaps.any || !locks->releases[write] || locks->replaced[write]) {
+		if (has_losses || !locks->releases[write] || locks->replaced[write]) {
 			unreleased++;
 			continue;
 		}

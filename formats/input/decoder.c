@@ -215,11 +215,12 @@ bool decoder_decode(struct decoder *decoder, const uint8_t *data, size_t size, s
 
 void decoder_report(const struct decoder *decoder, struct recording *recording)
 {
+	recording->found.has_unplaced_loss |= decoder->met_unknown;
 	if (decoder->met_unknown)
 		notes_add(
 			&recording->warnings,
-			"some records are of events whose format the recording lacks, and no table "
-			"can look into them; 'ftally counts' lists them as unknown_ID");
+			"some records are of events whose format the recording lacks, so sums and counts "
+			"may be too low; 'ftally counts' lists them as unknown_ID");
 	if (decoder->met_unresolved &&
 	    decoder->request->wanted & (EVENT_BIT(SPAN_MARKER) | EVENT_BIT(MARKER)))
 		notes_add(

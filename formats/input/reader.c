@@ -150,7 +150,10 @@ static struct error *open_wrapper(struct reader *reader, const struct wrapper *w
 		return error_new("it is packed more than %d times over, which is the limit",
 				 WRAPPERS_MAX);
 	TRY(wrapper_unpack(wrapper, &reader->source, &reader->allowance, &folder));
-	if (folder->damage && terminal_wrapper.recognize(reader->head, reader->head_size)) {
+	/* A tar archive has no checksum of its data to fail, but it is whole blocks. */
+	bool is_suspect = folder->damage || (wrapper == &tar_wrapper && reader->source.size % 512);
+
+	if (is_suspect && terminal_wrapper.recognize(reader->head, reader->head_size)) {
 		fileset_destroy(folder);
 		wrapper = &terminal_wrapper;
 		TRY(wrapper_unpack(wrapper, &reader->source, &reader->allowance, &folder));

@@ -66,8 +66,8 @@ static struct error *read_streams(struct ring_pass *pass)
 	SCOPED(free) struct stream *streams = xcalloc(total, sizeof(*streams));
 	SCOPED(free) struct head *heap = xcalloc(total + 2, sizeof(*heap));
 
+	streams_begin(streams, total, pass);
 	for (size_t i = 0; i < total; i++) {
-		streams[i].index = i;
 		if (stream_advance(&streams[i], pass))
 			heap[count++].stream = &streams[i];
 	}

@@ -270,6 +270,15 @@ static bool leaps_ahead(const struct walk *walk, const struct pages *before,
 	return before->records && next >= before->last && next < walk->pages->last - BACKWARDS_MAX;
 }
 
+static bool is_full(const struct page_layout *layout, const uint8_t *page, size_t page_size)
+{
+	const size_t large_record = 128;
+	size_t length =
+		load_unsigned(page + 8, layout->long_size, layout->big_endian) & COMMIT_LENGTH;
+
+	return layout->data_offset + length + large_record > page_size;
+}
+
 /* Takes back all that was added since BEFORE. */
 static void roll_back(struct pages *pages, struct pages before)
 {
@@ -295,6 +304,11 @@ void pages_decode(struct pages *pages, const struct ring *ring, const struct rin
 		    leaps_ahead(&walk, &before, bytes + at + page_size)) {
 			roll_back(pages, before);
 			wrong = "a page's time lies ahead of the next page's";
+		}
+		if (!wrong && !at && is_full(&ring->layout, bytes, page_size)) {
+			pages->first_page_end = pages->last;
+			if (size >= page_size + 8)
+				pages->second_page_start = page_time(ring, bytes + page_size);
 		}
 		if (!wrong)
 			continue;

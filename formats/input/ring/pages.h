@@ -35,6 +35,8 @@ struct pages {
 	struct loss before, after; /* with no record between them, only `after` is used */
 	uint64_t records, held_still;
 	int64_t first, last;
+	/* If the first page is full: the time of its last record, and of the next page if any. */
+	int64_t first_page_end, second_page_start;
 	bool flagged; /* a page said that events were lost */
 	const char *damage; /* what is wrong with the first damaged page */
 	size_t damage_offset;

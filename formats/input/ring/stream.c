@@ -90,6 +90,49 @@ static void check_leap(const struct stream *stream, const struct ring *ring, str
 		discard(pages, "its time lies ahead of the next page's");
 }
 
+/*
+ * No page comes before the first to show that its time is too early. But it would be chance indeed
+ * if a busy page filled up just as every CPU fell silent for long.
+ */
+static void check_first_page(const struct ring *ring, struct piece *piece, int64_t others_first)
+{
+	struct pages *pages = &piece->pages;
+	int64_t end = pages->first_page_end, next = pages->second_page_start;
+	int64_t silence = MAX(5 * NS_PER_S, 2 * MIN(end - pages->first, TIME_MAX / 2));
+	uint8_t stamp[8];
+
+	if (!end || ring->retime || others_first - end <= silence)
+		return;
+	if (!next && chunk_following_stamp(piece->buffer, &piece->chunk, stamp))
+		next = page_time(ring, stamp);
+	if (next - end > silence)
+		discard(pages, "its first page's time lies long before all others");
+}
+
+void streams_begin(struct stream *streams, size_t count, struct ring_pass *pass)
+{
+	struct piece *earliest = NULL;
+	int64_t others_first = INT64_MAX;
+
+	for (size_t i = 0; i < count; i++) {
+		struct piece *piece = streams[i].first_piece = pieces_next(pass->pieces, i);
+
+		streams[i].index = i;
+		if (!piece || !piece->pages.records)
+			continue;
+		/* A buffer that has wrapped need not have been silent before its first record. */
+		if (piece->pages.before.happened)
+			others_first = 0;
+		if (earliest)
+			others_first =
+				MIN(others_first, MAX(earliest->pages.first, piece->pages.first));
+		if (!earliest || piece->pages.first < earliest->pages.first)
+			earliest = piece;
+	}
+	if (earliest)
+		check_first_page(pass->ring, earliest, others_first);
+}
+
 /* Pieces are decoded apart, so only here can one be seen to start before the last one's end. */
 static void keep_order(struct stream *stream, struct ring_pass *pass, struct pages *pages)
 {
@@ -171,7 +214,7 @@ bool stream_advance(struct stream *stream, struct ring_pass *pass)
 
 	while (!batch || !batch->count) {
 		struct piece *piece =
-			stream->ended ? NULL : pieces_next(pass->pieces, stream->index);
+			stream->ended ? NULL : TAKE(stream->first_piece) ?: pieces_next(pass->pieces, stream->index);
 
 		if (!piece)
 			return !stream->ended && end_stream(stream, pass);

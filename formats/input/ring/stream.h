@@ -14,10 +14,11 @@ struct ring_pass {
 	struct error *error;
 };
 
-/* Set `index`, and zero the rest. */
+/* Starts zeroed. */
 struct stream {
 	struct event *at, *end; /* the events at hand */
 	size_t index; /* of its buffer */
+	struct piece *first_piece; /* until it is taken */
 	struct event gap;
 	struct batch *after_gap;
 	struct loss loss; /* since its last record */
@@ -26,6 +27,8 @@ struct stream {
 	int64_t last;
 };
 
+/* Before the first advance of any: fetches each stream's first piece, and checks its time. */
+void streams_begin(struct stream *streams, size_t count, struct ring_pass *pass);
 /*
  * Gets the next events; false at the end. A gap before the buffer's first record has no start yet:
  * it is the recording's, which is known once every stream has been advanced once.

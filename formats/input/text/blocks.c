@@ -13,6 +13,7 @@ struct blocks {
 	uint64_t claimed;
 	uint64_t lines;
 	int64_t floor, latest;
+	uint64_t latest_line;
 };
 
 static bool claim(void *context, size_t lane UNUSED, void *slot)
@@ -72,6 +73,19 @@ void blocks_destroy(struct blocks *blocks)
 	free(blocks);
 }
 
+static struct step_back largest_step_back(const struct blocks *blocks,
+					  const struct text_piece *piece)
+{
+	struct step_back inside = piece->step_back;
+
+	if (blocks->latest - piece->earliest > inside.size)
+		return (struct step_back){ blocks->latest - piece->earliest,
+					   blocks->lines + piece->earliest_line,
+					   blocks->latest_line };
+	return (struct step_back){ inside.size, blocks->lines + inside.line,
+				   blocks->lines + inside.line_above };
+}
+
 struct error *blocks_next(struct blocks *blocks, struct text_piece **ret)
 {
 	const struct request *request = blocks->pass->request;
@@ -79,6 +93,9 @@ struct error *blocks_next(struct blocks *blocks, struct text_piece **ret)
 
 	if (!piece)
 		return NULL;
+
+	struct step_back step_back = largest_step_back(blocks, piece);
+
 	/* The threads cannot know the floor. It matters so seldom that the block is parsed again.
 	 */
 	if (piece->earliest < blocks->floor)
@@ -88,10 +105,13 @@ struct error *blocks_next(struct blocks *blocks, struct text_piece **ret)
 				  blocks->lines + piece->lines);
 	TRY(TAKE(piece->error));
 	TRY(names_check(blocks->pass->names));
-	if (piece->cpus.count) {
+	if (piece->cpus.count)
 		blocks->floor = blocks->latest;
-		blocks->latest = MAX(blocks->latest, piece->latest);
+	if (piece->cpus.count && piece->latest > blocks->latest) {
+		blocks->latest = piece->latest;
+		blocks->latest_line = blocks->lines + piece->latest_line;
 	}
+	piece->step_back = step_back;
 	piece->unread.first += blocks->lines;
 	piece->held.first += blocks->lines;
 	piece->holes.first += blocks->lines;

@@ -90,7 +90,13 @@ static bool find_arrow(struct scan *body)
 static bool parse_short_switch(struct name_cache *names, struct scan body, struct event *event)
 {
 	struct short_task prev, next;
+	struct scan bare = body;
 	bool found = false;
+
+	/* trace-cmd report -w adds this. */
+	if (scan_back(&bare, " usecs") && scan_back_word(&bare).at &&
+	    scan_back(&bare, " Latency: "))
+		body = bare;
 
 	for (struct scan rest = body; find_arrow(&rest);) {
 		struct scan before = { body.at, rest.at - strlen(" ==> ") };

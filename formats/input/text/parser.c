@@ -245,8 +245,17 @@ static int64_t place_in_time(struct parser *parser, int64_t time)
 		time = parser->floor;
 	}
 	parser->is_disordered |= time < piece->latest;
-	piece->earliest = MIN(piece->earliest, time);
-	piece->latest = MAX(piece->latest, time);
+	if (piece->latest - time > piece->step_back.size)
+		piece->step_back = (struct step_back){ piece->latest - time, piece->lines,
+						       piece->latest_line };
+	if (time < piece->earliest) {
+		piece->earliest = time;
+		piece->earliest_line = piece->lines;
+	}
+	if (time > piece->latest) {
+		piece->latest = time;
+		piece->latest_line = piece->lines;
+	}
 	return time;
 }
 
@@ -329,7 +338,7 @@ static bool take_remark(struct parser *parser, struct scan line)
 	if (remark_has_header(line) &&
 	    lines_position(&parser->lines) > parser->pass->outline->first_record) {
 		tally_line(parser->piece, &parser->piece->headers);
-		sight(parser, (struct sighting){ SIGHTED_HOLE });
+		sight(parser, (struct sighting){ SIGHTED_DUMP });
 		return true;
 	}
 	if (!remark_is_loss(line, &mark))

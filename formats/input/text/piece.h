@@ -30,6 +30,7 @@ struct sighting {
 		SIGHTED_RECORD,
 		SIGHTED_LOSS,
 		SIGHTED_HOLE, /* any buffer may have lost events here */
+		SIGHTED_DUMP, /* the same, where another dump starts */
 	} what;
 	uint16_t cpu;
 	const char *instance;
@@ -48,6 +49,12 @@ struct line_tally {
 	uint64_t count, first;
 };
 
+/* How far a line's time lies before that of a line above it. */
+struct step_back {
+	int64_t size;
+	uint64_t line, line_above;
+};
+
 struct piece_cpu {
 	uint16_t cpu;
 	uint32_t records, broken;
@@ -62,6 +69,8 @@ struct text_piece {
 	VECTOR(struct piece_cpu) cpus; /* empty if it has no record */
 	struct holders holders;
 	int64_t earliest, latest; /* the times of its lines */
+	uint64_t earliest_line, latest_line;
+	struct step_back step_back; /* the largest, from the times as they are written */
 	uint64_t lines;
 	struct line_tally unread, held, holes, headers, unprinted;
 	char *first_unread; /* quoted */

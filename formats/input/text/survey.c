@@ -3,6 +3,7 @@
 #include "formats/input/text/blocks.h"
 #include "formats/input/text/lines.h"
 #include "formats/input/text/remark.h"
+#include "util/number.h"
 #include "util/prefetch.h"
 
 struct search {
@@ -80,6 +81,7 @@ bool survey_is_needed(const struct text_pass *pass)
 /* One CPU's part of one instance. */
 struct buffer {
 	uint64_t line_end; /* of its last record; 0 if it has had none */
+	int64_t time; /* of that record */
 	uint64_t holes; /* in the text before that record */
 	uint64_t lost_events;
 	uint32_t instance; /* counted from 1 */
@@ -92,7 +94,7 @@ struct survey {
 	struct map buffers; /* by instance's name and CPU */
 	struct map instances; /* by name, to its number */
 	VECTOR(event_mask) holdings; /* by that number */
-	uint64_t holes, holes_before_record;
+	uint64_t holes, holes_before_record, holes_with_last_dump;
 	struct sighting previous;
 };
 
@@ -121,7 +123,7 @@ static void add_gap(struct survey *survey, struct buffer *buffer, uint16_t cpu, 
 	buffer->lost_events = 0;
 }
 
-static void see_record(struct survey *survey, const struct sighting *record)
+static struct error *see_record(struct survey *survey, const struct sighting *record)
 {
 	const struct sighting *previous = &survey->previous;
 	/* trace-cmd names the instance once, before the mark, and not again before its record. */
@@ -130,17 +132,25 @@ static void see_record(struct survey *survey, const struct sighting *record)
 		survey, !record->instance && follows_mark ? previous->instance : record->instance,
 		record->cpu);
 
+	/* Reading `trace` leaves its records there, so that the next dump holds them again. */
+	if (buffer->holes < survey->holes_with_last_dump && record->time < buffer->time)
+		return error_new(
+			"it holds dumps that overlap: one starts before %s, where the last "
+			"ended on CPU %u; split the file at its '# tracer:' lines",
+			seconds_text(buffer->time).at, record->cpu);
 	if (buffer->has_lost || buffer->holes < survey->holes)
 		add_gap(survey, buffer, record->cpu, record->time);
+	buffer->time = record->time;
 	buffer->line_end = record->line_end;
 	buffer->holes = survey->holes_before_record = survey->holes;
 	survey->holdings.at[buffer->instance] |= record->types;
+	return NULL;
 }
 
 static struct error *see(struct survey *survey, const struct sighting *sighting)
 {
 	if (sighting->what == SIGHTED_RECORD) {
-		see_record(survey, sighting);
+		TRY(see_record(survey, sighting));
 	} else if (sighting->what == SIGHTED_LOSS) {
 		struct buffer *buffer = find_buffer(survey, sighting->instance, sighting->cpu);
 
@@ -148,6 +158,8 @@ static struct error *see(struct survey *survey, const struct sighting *sighting)
 		buffer->lost_events += MIN(sighting->lost_events, UINT64_MAX - buffer->lost_events);
 	} else {
 		survey->holes++;
+		if (sighting->what == SIGHTED_DUMP)
+			survey->holes_with_last_dump = survey->holes;
 	}
 	survey->previous = *sighting;
 	if (survey->pass->gaps.count > TEXT_GAPS_MAX)

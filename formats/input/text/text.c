@@ -28,6 +28,7 @@ struct delivery {
 	struct batch waiting, scratch; /* events that an earlier one may yet come before */
 	bool has_begun;
 	struct line_tally unread, held, headers, unprinted;
+	struct step_back step_back;
 	char *first_unread;
 };
 
@@ -82,6 +83,8 @@ static void count_piece(struct delivery *delivery, struct text_piece *piece)
 	add_tally(&delivery->held, piece->held);
 	add_tally(&delivery->headers, piece->headers);
 	add_tally(&delivery->unprinted, piece->unprinted);
+	if (piece->step_back.size > delivery->step_back.size)
+		delivery->step_back = piece->step_back;
 	if (!delivery->first_unread)
 		delivery->first_unread = TAKE(piece->first_unread);
 	if (piece->holes.count)
@@ -199,6 +202,21 @@ static void warn_of_lines(const struct delivery *delivery)
 			  delivery->unprinted.first);
 }
 
+/* No disorder between CPUs is this large, so a time is wrong, and nothing says which. */
+static void warn_of_leap(const struct delivery *delivery)
+{
+	const struct step_back *step = &delivery->step_back;
+
+	if (step->size <= (delivery->held.count ? 100 * NS_PER_MS : NS_PER_S))
+		return;
+	delivery->recording->found.has_unplaced_loss = true;
+	notes_add(&delivery->recording->warnings,
+		  "line %" PRIu64 " is %s earlier than line %" PRIu64
+		  ", so the tables may be wrong: "
+		  "remove the line whose time is garbled, or split recordings that were joined",
+		  step->line, duration_text(step->size).at, step->line_above);
+}
+
 /* Too few records may be the work of grep, and a missing line end an editor's; both are a cut. */
 static void warn_of_end(const struct outline *outline, struct recording *recording)
 {
@@ -229,6 +247,7 @@ static struct error *run_pass(struct text_reader *reader, struct delivery *deliv
 		TRY(survey_gaps(&delivery->pass, reader->recording));
 	TRY(deliver_all(delivery));
 	warn_of_lines(delivery);
+	warn_of_leap(delivery);
 	warn_of_end(&reader->outline, reader->recording);
 	return NULL;
 }

@@ -126,8 +126,7 @@ static struct error *add_buffer(struct copy *copy, struct instance *instance, co
 		TRY(fileset_open(copy->folder, raw));
 		buffer.source = raw->source;
 		buffer.cut = raw->cut;
-		if (copy->mangled)
-			TRY(mend_line_ends(copy, &buffer));
+		TRY(mend_line_ends(copy, &buffer));
 		buffer.size = buffer.source.size;
 	} else {
 		buffer.promised += buffer.stats.read;
@@ -179,6 +178,23 @@ static void add_unseen_cpu(struct ring *ring)
 		(struct ring_buffer){ cpu, .page_size = ring->layout.page_size, .cut = true };
 }
 
+/* The kernel has a folder for each CPU, so one below the highest that is absent was not copied. */
+static void warn_of_absent_cpus(struct copy *copy)
+{
+	SCOPED(free) VECTOR(bool) seen = { 0 };
+
+	VECTOR_EACH(buffer, &copy->ring.buffers)
+		*VECTOR_REACH(&seen, buffer->cpu) = true;
+	for (size_t cpu = 0; cpu < seen.count && !copy->lacks_cpus; cpu++) {
+		copy->lacks_cpus = !seen.at[cpu];
+		if (copy->lacks_cpus)
+			notes_add(&copy->ring.recording->warnings,
+				  "the copy lacks per_cpu/cpu%zu, and so all that this CPU logged: "
+				  "sums and counts may be too low",
+				  cpu);
+	}
+}
+
 struct error *copy_find_buffers(struct copy *copy)
 {
 	SCOPED(free) struct instance instance = { 0 };
@@ -209,5 +225,7 @@ struct error *copy_find_buffers(struct copy *copy)
 	find_byte_order(&copy->ring);
 	if (copy->folder->incomplete)
 		add_unseen_cpu(&copy->ring);
+	else
+		warn_of_absent_cpus(copy);
 	return NULL;
 }

@@ -13,7 +13,7 @@ struct copy {
 	struct fileset *folder;
 	char *root; /* "" or the path of its top, with a slash */
 	struct ring ring;
-	bool mangled; /* its text has CR LF line ends, so its pages may have them too */
+	bool lacks_cpus;
 	VECTOR(struct fileset *) mended; /* those pages as they were */
 };
 

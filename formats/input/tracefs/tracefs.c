@@ -76,9 +76,7 @@ struct error *copy_read_text(struct copy *copy, const char *prefix, const char *
 
 	fileset_close(copy->folder, member);
 	for (const char *at = kept; *at; at++) {
-		if (*at == '\r')
-			copy->mangled = true;
-		else
+		if (*at != '\r')
 			*kept++ = *at;
 	}
 	*kept = '\0';
@@ -174,6 +172,7 @@ static struct error *tracefs_read(void *state, const struct request *request)
 {
 	struct copy *copy = state;
 
+	copy->ring.recording->found.has_unplaced_loss |= copy->lacks_cpus;
 	return ring_read(&copy->ring, request);
 }
 
