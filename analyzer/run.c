@@ -1,13 +1,10 @@
 #include "analyzer/run.h"
 
-#include <inttypes.h>
-
 #include "analyzer/bounds.h"
+#include "analyzer/caveats.h"
 #include "analyzer/feed.h"
 #include "analyzer/state/power.h"
 #include "analyzer/state/task_names.h"
-#include "formats/input/catalog.h"
-#include "util/text.h"
 
 /* One analysis at work, for all queries that can share its stretches. */
 struct job {
@@ -185,67 +182,14 @@ static struct error *unusable(const struct analysis *analysis, const char *path,
 		trace_cmd, tracefs);
 }
 
-static void warn_of_losses(struct run *run)
-{
-	const struct window *worst = NULL;
-	uint64_t gaps = 0, events = 0;
-	bool uncounted = false;
-
-	for (const struct answer *answer = run->answers; answer < run->answers + run->answer_count;
-	     answer++) {
-		const struct window *window = answer->tally ? &answer->tally->window : NULL;
-
-		if (window && window->has_gaps && (!worst || window->lost > worst->lost))
-			worst = window;
-	}
-	if (!worst)
-		return;
-	VECTOR_EACH(cpu, &run->recording->found.cpus) {
-		gaps += cpu->gaps;
-		events += cpu->lost_events;
-		uncounted |= cpu->lost_uncounted;
-	}
-
-	SCOPED(free)
-	char *count =
-		events ? xasprintf("%s%" PRIu64 " ", uncounted ? "at least " : "", events) : NULL;
-
-	notes_add(&run->warnings,
-		  "the recording lost %sevent%s in %" PRIu64
-		  " gap%s, covering %s of this %s window; "
-		  "where lost_ns is not 0, sums and counts are lower bounds",
-		  count ?: "", plural(events), gaps, plural(gaps), duration_text(worst->lost).at,
-		  duration_text(worst->end - worst->start).at);
-}
-
-static void warn_of_doubles(const struct pass *pass)
-{
-	event_mask used = pass->wanted & EVENT_BIT(RECORD) ? ALL_EVENTS : 0;
-
-	for (const struct job *job = pass->jobs; job < pass->jobs + pass->job_count; job++)
-		used |= job->events;
-
-	event_mask shared = pass->run->recording->found.holders.shared & used;
-	SCOPED(free) struct text names = { 0 };
-
-	for (const struct event_kind *kind = event_catalog; kind->name; kind++) {
-		if (shared >> kind->type & 1 && !(kind->traits & TRAIT_RARE))
-			text_list(&names, "%s", kind->name);
-	}
-	if (shared)
-		notes_add(
-			&pass->run->warnings,
-			"several instances hold %s: what two of them recorded counts twice, and may "
-			"not pair; enable each event in one instance only",
-			names.at ?: "the events of a --pair");
-}
-
 static void gather_warnings(struct pass *pass)
 {
 	struct run *run = pass->run;
+	event_mask used = 0;
 
-	warn_of_losses(run);
-	warn_of_doubles(pass);
+	for (const struct job *job = pass->jobs; job < pass->jobs + pass->job_count; job++)
+		used |= job->events;
+	caveats_add(run, used);
 	for (size_t i = 0; i < run->answer_count; i++) {
 		if (!run->answers[i].tally)
 			continue;

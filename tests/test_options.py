@@ -207,6 +207,9 @@ class Window(Waits):
         self.assertNotIn("not listed", self.ftally("--worst", "1", "--to", "10.22").err)
         self.assert_warns("20.00 ms is not listed", "--worst", "3", "--to", "10.22")
 
+    def test_traces_are_chosen_by_the_arguments(self):
+        self.refused("--where", "trace=a*", saying="as arguments")
+
     def test_longer_than_needs_a_stretch(self):
         self.refused("--values", "acquires", "--longer-than", "1ms", saying="--longer-than")
 

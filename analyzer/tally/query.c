@@ -74,6 +74,8 @@ static struct error *parse_condition(struct query *query, const char *text)
 		return error_new("'%s' is not KEY=MATCH or KEY!=MATCH", text);
 	condition->negated = negated;
 	condition->match = xstrdup(text + length + 1);
+	if (text_equal(name, "trace"))
+		return error_new("choose traces by naming them as arguments");
 	TRY(find_key(query->analysis, name, &condition->key));
 
 	const struct key *key = &query->analysis->keys[condition->key];
