@@ -27,7 +27,8 @@ static event_mask instance_events(struct ring_pass *pass, unsigned int instance)
 		alone &= buffer->instance == instance ||
 			 !(buffer->size || buffer->chunks || buffer->cut);
 	VECTOR_EACH(buffer, &pass->ring->buffers) {
-		if (!alone && buffer->instance == instance && !pass->error)
+		if (!alone && buffer->instance == instance && (buffer->size || buffer->chunks) &&
+		    !pass->error)
 			pass->error = find_events(pass, buffer, events);
 	}
 	/* An instance of which no record is left could have held anything. */
