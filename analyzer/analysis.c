@@ -45,10 +45,7 @@ char *analysis_lacks(const struct analysis *analysis, event_mask present)
 	SCOPED(free) struct text names = { 0 };
 
 	text_add(&names, "", 0);
-	for (const struct event_kind *kind = event_catalog; kind->name; kind++) {
-		if (need >> kind->type & 1 && !(kind->traits & TRAIT_RARE))
-			text_list(&names, "%s", kind->name);
-	}
+	catalog_list(&names, need);
 	if (need & EVENT_BIT(FREQUENCY_MARKER))
 		text_list(&names, "frequency marker");
 	if (need & EVENT_BIT(SPAN_MARKER))

@@ -43,10 +43,7 @@ static void warn_of_doubles(struct run *run, event_mask used)
 	event_mask shared = run->recording->found.holders.shared & used;
 	SCOPED(free) struct text names = { 0 };
 
-	for (const struct event_kind *kind = event_catalog; kind->name; kind++) {
-		if (shared >> kind->type & 1 && !(kind->traits & TRAIT_RARE))
-			text_list(&names, "%s", kind->name);
-	}
+	catalog_list(&names, shared);
 	if (shared)
 		notes_add(
 			&run->warnings,

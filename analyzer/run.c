@@ -277,6 +277,11 @@ bool run_lost_events(const struct run *run)
 	return run->recording->found.has_unplaced_loss;
 }
 
+bool run_is_incomplete(const struct run *run, bool strict)
+{
+	return run->recording->damaged || (strict && run_lost_events(run));
+}
+
 void run_destroy(struct run *run)
 {
 	for (struct answer *answer = run->answers; answer < run->answers + run->answer_count;

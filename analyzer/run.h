@@ -24,5 +24,7 @@ DEFINE_SCOPED(run)
 
 /* Whether events were lost that any of its tables is made from, or at an unknown time. */
 bool run_lost_events(const struct run *run);
+/* Whether its file is damaged or, with STRICT, events were lost. */
+bool run_is_incomplete(const struct run *run, bool strict);
 
 #endif

@@ -67,7 +67,7 @@ static struct error *make_report(const struct choices *choices, const struct set
 	for (size_t i = 0; i < warnings.count && !error; i++)
 		print_warning(NULL, warnings.at[i]);
 	notes_clear(&warnings);
-	if (report->run->recording->damaged || (choices->strict && run_lost_events(report->run)))
+	if (run_is_incomplete(report->run, choices->strict))
 		*status = STATUS_INCOMPLETE;
 	return error;
 }

@@ -46,7 +46,7 @@ static struct error *take_next(struct fleet *fleet, const char *trace,
 	TRY(fleet_next(fleet, &run));
 	print_run_warnings(trace, run);
 	TRY(TAKE(run->answers[0].unusable));
-	if (run->recording->damaged || (options->strict && run_lost_events(run)))
+	if (run_is_incomplete(run, options->strict))
 		*status = STATUS_INCOMPLETE;
 	*VECTOR_PUSH(&pending->tallies) = run->answers[0].tally;
 	*VECTOR_PUSH(&pending->traces) = trace;

@@ -43,6 +43,14 @@ const struct event_kind *catalog_find(const char *name, size_t length)
 	return NULL;
 }
 
+void catalog_list(struct text *list, event_mask types)
+{
+	for (const struct event_kind *kind = event_catalog; kind->name; kind++) {
+		if (types >> kind->type & 1 && !(kind->traits & TRAIT_RARE))
+			text_list(list, "%s", kind->name);
+	}
+}
+
 enum block_op block_op_parse(const char *rwbs, size_t length)
 {
 	length = length ? strnlen(rwbs, length) : 0;

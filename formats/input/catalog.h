@@ -4,6 +4,7 @@
 
 #include "formats/input/event.h"
 #include "util/number.h"
+#include "util/text.h"
 
 enum event_trait {
 	TRAIT_WRITE = 1, /* a tree lock in write mode */
@@ -22,6 +23,9 @@ extern const struct event_kind event_catalog[];
 
 /* NULL for an event that no analysis looks into. */
 const struct event_kind *catalog_find(const char *name, size_t length);
+
+/* Adds the names of the events of these TYPES to LIST, but not those of the rare ones. */
+void catalog_list(struct text *list, event_mask types);
 
 /* From the `rwbs` field. */
 enum block_op block_op_parse(const char *rwbs, size_t length);

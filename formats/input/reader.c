@@ -151,7 +151,8 @@ static struct error *open_wrapper(struct reader *reader, const struct wrapper *w
 				 WRAPPERS_MAX);
 	TRY(wrapper_unpack(wrapper, &reader->source, &reader->allowance, &folder));
 	/* A tar archive has no checksum of its data to fail, but it is whole blocks. */
-	bool is_suspect = folder->damage || (wrapper == &tar_wrapper && reader->source.size % 512);
+	bool is_suspect =
+		folder->damage || (wrapper == &tar_wrapper && reader->source.size % TAR_BLOCK);
 
 	if (is_suspect && terminal_wrapper.recognize(reader->head, reader->head_size)) {
 		fileset_destroy(folder);

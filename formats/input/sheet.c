@@ -1,26 +1,18 @@
 #include "formats/input/sheet.h"
 
 #include "util/bytes.h"
-
-#define REPLACEMENT 0xfffd
+#include "util/utf8.h"
 
 static const char *const spaces[] = { " ",	"\t",	  "\n",	    "\u00a0",
 				      "\u202f", "\u2009", "\u200b", "\ufeff" };
 
 static void add_code(struct text *text, uint32_t code)
 {
-	static const uint8_t leads[] = { 0, 0, 0xc0, 0xe0, 0xf0 };
 	char bytes[4];
 
 	if (!code || (code >= 0xd800 && code <= 0xdfff))
 		code = REPLACEMENT;
-
-	size_t length = code < 0x80 ? 1 : code < 0x800 ? 2 : code < 0x10000 ? 3 : 4;
-
-	for (size_t i = length - 1; i; i--, code >>= 6)
-		bytes[i] = (char)(0x80 | (code & 0x3f));
-	bytes[0] = (char)(leads[length] | code);
-	text_add(text, bytes, length);
+	text_add(text, bytes, put_utf8(bytes, code) - bytes);
 }
 
 static void decode_utf16(const char *bytes, size_t size, bool big_endian, struct text *text)

@@ -4,24 +4,9 @@
 #include <sys/utsname.h>
 #include <unistd.h>
 
+#include "formats/input/dat/numbers.h"
+#include "formats/input/ring/chunks.h"
 #include "util/bytes.h"
-
-/* A section has the id of the option that points to it. */
-enum id {
-	ID_OPTIONS = 0,
-	ID_DONE = 0,
-	ID_CPU_STATISTICS = 2,
-	ID_BUFFER = 3,
-	ID_CLOCK = 4,
-	ID_UNAME = 5,
-	ID_CPU_COUNT = 8,
-	ID_VERSION = 9,
-	ID_STRINGS = 15,
-	ID_FIRST_METADATA = 16,
-};
-
-#define SECTION_HEADER_SIZE 16
-#define CHUNK_COUNT_SIZE 4
 
 /* Each section names itself by an offset into these. The first are in the order of enum section. */
 enum description {
@@ -52,19 +37,20 @@ struct layout {
 	uint64_t metadata_at[SECTIONS];
 };
 
-static void add_section_header(struct text *to, enum id id, unsigned int about, uint64_t size)
+static void add_section_header(struct text *to, enum dat_option id, unsigned int about,
+			       uint64_t size)
 {
 	uint32_t description = 0;
 
 	for (unsigned int i = 0; i < about; i++)
 		description += strlen(descriptions[i]) + 1;
 	ADD_NUMBER(to, uint16_t, id);
-	ADD_NUMBER(to, uint16_t, id != ID_OPTIONS); /* compressed */
+	ADD_NUMBER(to, uint16_t, id != OPTION_DONE); /* compressed */
 	ADD_NUMBER(to, uint32_t, description);
 	ADD_NUMBER(to, uint64_t, size);
 }
 
-static struct error *add_section(struct text *to, struct drain *drain, enum id id,
+static struct error *add_section(struct text *to, struct drain *drain, enum dat_option id,
 				 unsigned int about, const struct text *content)
 {
 	TRY(drain_pack(drain, content->at, content->count));
@@ -73,7 +59,7 @@ static struct error *add_section(struct text *to, struct drain *drain, enum id i
 	return NULL;
 }
 
-static void add_option(struct text *to, enum id id, const void *content, size_t size)
+static void add_option(struct text *to, enum dat_option id, const void *content, size_t size)
 {
 	ADD_NUMBER(to, uint16_t, id);
 	ADD_NUMBER(to, uint32_t, size);
@@ -81,7 +67,7 @@ static void add_option(struct text *to, enum id id, const void *content, size_t 
 }
 
 /* Takes TEXT. */
-static void add_text_option(struct text *to, enum id id, char *text)
+static void add_text_option(struct text *to, enum dat_option id, char *text)
 {
 	add_option(to, id, text, strlen(text) + 1);
 	free(text);
@@ -104,9 +90,9 @@ static uint64_t buffer_size(const struct buffer *buffer)
 static void add_statistics(struct text *to, const struct buffer *buffer)
 {
 	if (*buffer->name)
-		add_text_option(to, ID_CPU_STATISTICS, xasprintf("\nBuffer: %s\n\n", buffer->name));
+		add_text_option(to, OPTION_CPUSTAT, xasprintf("\nBuffer: %s\n\n", buffer->name));
 	for (const struct stream *stream = buffer->first; stream < buffer->end; stream++)
-		add_text_option(to, ID_CPU_STATISTICS,
+		add_text_option(to, OPTION_CPUSTAT,
 				xasprintf("CPU: %u\n%s", stream->cpu, stream->statistics));
 }
 
@@ -133,7 +119,7 @@ static void add_buffer_option(struct text *to, const struct layout *layout,
 		ADD_NUMBER(&option, uint64_t, stored_size(stream));
 		at += stored_size(stream);
 	}
-	add_option(to, ID_BUFFER, option.at, option.count);
+	add_option(to, OPTION_BUFFER, option.at, option.count);
 }
 
 /* DATA_AT is where the first buffer's section will start. */
@@ -143,21 +129,21 @@ static void add_options(struct text *to, const struct layout *layout, uint64_t d
 	struct utsname system;
 
 	for (size_t i = 0; i < SECTIONS; i++)
-		add_option(to, ID_FIRST_METADATA + i, &layout->metadata_at[i], sizeof(uint64_t));
-	add_text_option(to, ID_CLOCK, xasprintf("[%s]\n", layout->clock));
+		add_option(to, OPTION_FIRST_PART + i, &layout->metadata_at[i], sizeof(uint64_t));
+	add_text_option(to, OPTION_TRACECLOCK, xasprintf("[%s]\n", layout->clock));
 	if (!uname(&system))
-		add_text_option(to, ID_UNAME,
+		add_text_option(to, OPTION_UNAME,
 				xasprintf("%s %s %s %s", system.sysname, system.nodename,
 					  system.release, system.machine));
-	add_text_option(to, ID_VERSION, xstrdup("ftally-record " FTALLY_VERSION));
-	add_option(to, ID_CPU_COUNT, &cpu_count, sizeof(cpu_count));
+	add_text_option(to, OPTION_VERSION, xstrdup("ftally-record " FTALLY_VERSION));
+	add_option(to, OPTION_CPUCOUNT, &cpu_count, sizeof(cpu_count));
 	for (size_t i = 0; i < layout->buffer_count; i++)
 		add_statistics(to, &layout->buffers[i]);
 	for (size_t i = 0; i < layout->buffer_count; i++) {
 		add_buffer_option(to, layout, &layout->buffers[i], data_at);
 		data_at += SECTION_HEADER_SIZE + buffer_size(&layout->buffers[i]);
 	}
-	add_option(to, ID_DONE, &(uint64_t){ 0 }, sizeof(uint64_t));
+	add_option(to, OPTION_DONE, &(uint64_t){ 0 }, sizeof(uint64_t));
 }
 
 static void add_options_section(struct text *head, const struct layout *layout)
@@ -166,7 +152,7 @@ static void add_options_section(struct text *head, const struct layout *layout)
 
 	/* They point past their own end, and their size does not depend on where that is. */
 	add_options(&trial, layout, 0);
-	add_section_header(head, ID_OPTIONS, ABOUT_OPTIONS, trial.count);
+	add_section_header(head, OPTION_DONE, ABOUT_OPTIONS, trial.count);
 	add_options(head, layout, head->count + trial.count);
 }
 
@@ -190,12 +176,12 @@ static struct error *make_head(struct text *head, struct layout *layout,
 
 	for (size_t i = 0; i < SECTIONS; i++) {
 		layout->metadata_at[i] = head->count;
-		TRY(add_section(head, layout->drain, ID_FIRST_METADATA + i, i,
+		TRY(add_section(head, layout->drain, OPTION_FIRST_PART + i, i,
 				&metadata->sections[i]));
 	}
 	for (size_t i = 0; i < DESCRIPTIONS; i++)
 		add_string(&strings, descriptions[i]);
-	TRY(add_section(head, layout->drain, ID_STRINGS, ABOUT_STRINGS, &strings));
+	TRY(add_section(head, layout->drain, OPTION_STRINGS, ABOUT_STRINGS, &strings));
 	memcpy(head->at + pointer_at, &(uint64_t){ head->count }, sizeof(uint64_t));
 	add_options_section(head, layout);
 	return NULL;
@@ -222,7 +208,7 @@ static struct error *write_buffer(struct output *output, const struct buffer *bu
 {
 	SCOPED(free) struct text header = {};
 
-	add_section_header(&header, ID_BUFFER, ABOUT_BUFFER, buffer_size(buffer));
+	add_section_header(&header, OPTION_BUFFER, ABOUT_BUFFER, buffer_size(buffer));
 	output_write(output, header.at, header.count);
 	for (struct stream *stream = buffer->first; stream < buffer->end; stream++)
 		if (stream->chunks)

@@ -5,15 +5,10 @@
 #include <sys/statvfs.h>
 #include <unistd.h>
 
-#include "util/bytes.h"
+#include "formats/input/ring/pages.h"
 
 #define CHUNK_SIZE (64 << 10)
 #define COMPRESSION_LEVEL 1
-
-/* In a page's header, `commit` follows the time. */
-#define COMMIT_OFFSET 8
-#define COMMIT_LENGTH ((1U << 27) - 1)
-#define COMMIT_AFTER_LOSS (1U << 31)
 
 /* The usual soft limit is too low for two files per CPU and instance on a large machine. */
 static void allow_files(rlim_t count)
@@ -120,7 +115,7 @@ static struct error *take_page(struct drain *drain, struct stream *stream, uint3
 	if (size < 0)
 		return error_errno("cannot read the buffer of CPU %u", stream->cpu);
 	memset(page + size, 0, layout->page_size - size);
-	*commit = load_unsigned(page + COMMIT_OFFSET, layout->long_size, layout->big_endian);
+	*commit = page_commit(layout, page);
 	stream->record_bytes += *commit & COMMIT_LENGTH;
 	stream->filled += layout->page_size;
 	return stream->filled == drain->chunk_size ? spool_chunk(drain, stream) : NULL;
@@ -154,7 +149,7 @@ static struct error *take_turn(struct drain *drain, struct stream *stream, bool 
 	*taken = 0;
 	do {
 		TRY(take_page(drain, stream, &commit));
-		lost |= commit & COMMIT_AFTER_LOSS;
+		lost |= commit & COMMIT_LOST;
 		*taken += page_size;
 		if (live && *taken > page_size &&
 		    ((commit & COMMIT_LENGTH) < page_size / 2 || *taken > drain->buffer_size))

@@ -61,8 +61,7 @@ static struct error *finish_buffers(struct dat *dat)
 struct error *dat_guess_layout(struct dat *dat, struct error *cause)
 {
 	struct page_layout *layout = &dat->data.layout;
-	struct intake intake = { &dat->source, .end = dat->source.size,
-				 .big_endian = layout->big_endian };
+	struct intake intake = dat_intake(dat, 0);
 
 	intake_skip(&intake, strlen(TRACING_MAGIC) + strlen(dat->data.version) + 2);
 	layout->long_size = intake_number(&intake, 1);

@@ -3,24 +3,10 @@
 #define FORMATS_INPUT_DAT_DAT_H
 
 #include "formats/input/dat/guest.h"
+#include "formats/input/dat/numbers.h"
 #include "formats/input/ring/container.h"
 #include "formats/input/tracing_data.h"
 #include "util/bytes.h"
-
-enum dat_option {
-	OPTION_DONE = 0,
-	OPTION_DATE = 1,
-	OPTION_CPUSTAT = 2,
-	OPTION_BUFFER = 3,
-	OPTION_TRACECLOCK = 4,
-	OPTION_UNAME = 5,
-	OPTION_OFFSET = 7,
-	OPTION_CPUCOUNT = 8,
-	OPTION_TIME_SHIFT = 12,
-	OPTION_TSC2NSEC = 14,
-	OPTION_FIRST_PART = 16, /* one for each enum tracing_part */
-	OPTION_BUFFER_TEXT = 22,
-};
 
 struct dat_instance {
 	char *name; /* "" for the top one */
@@ -59,6 +45,12 @@ struct dat {
 	bool lists_clocks;
 	struct guest *guest; /* NULL unless there is a TIME_SHIFT */
 };
+
+static inline struct intake dat_intake(const struct dat *dat, uint64_t offset)
+{
+	return (struct intake){ &dat->source, .at = offset, .end = dat->source.size,
+				.big_endian = dat->data.layout.big_endian };
+}
 
 /* The number of the instance with this name, which is added if it is new. */
 struct error *dat_instance(struct dat *dat, const char *name, size_t *ret) MUST_CHECK;

@@ -166,11 +166,8 @@ static void retime(const void *context, unsigned int cpu, struct pages *pages)
 	struct shift shift = shift_for(context, cpu, pages);
 	const char *wrong = shift_pages(&shift, pages);
 
-	if (!wrong)
-		return;
-	pages_reset(pages);
-	pages->after.happened = true;
-	pages->damage = wrong;
+	if (wrong)
+		pages_discard(pages, wrong);
 }
 
 struct error *guest_attach(struct guest *guest, struct ring *ring)

@@ -10,15 +10,9 @@
 #define OPTION_HEADER_SIZE 6
 #define DONE_OPTION_SIZE (OPTION_HEADER_SIZE + 8)
 
-static struct intake intake_at(const struct dat *dat, uint64_t offset)
-{
-	return (struct intake){ &dat->source, .at = offset, .end = dat->source.size,
-				.big_endian = dat->data.layout.big_endian };
-}
-
 static struct error *read_header(const struct dat *dat, uint64_t offset, struct section *section)
 {
-	struct intake intake = intake_at(dat, offset);
+	struct intake intake = dat_intake(dat, offset);
 
 	*section = (struct section){ offset, .id = intake_number(&intake, 2) };
 	section->compressed = intake_number(&intake, 2) & SECTION_COMPRESSED && dat->compression;
@@ -71,7 +65,7 @@ struct error *section_open(const struct dat *dat, uint64_t offset, unsigned int 
 
 	TRY(section_find(dat, offset, id, &section));
 	/* The content says where it ends, so it does not depend on the header's size. */
-	content->intake = intake_at(dat, offset + SECTION_HEADER_SIZE);
+	content->intake = dat_intake(dat, offset + SECTION_HEADER_SIZE);
 	return section.compressed ? inflate_content(dat, content) : NULL;
 }
 
@@ -89,7 +83,8 @@ static bool starts_options(const void *context, const uint8_t *bytes, uint64_t o
 	    (!first_id && size != DONE_OPTION_SIZE))
 		return false;
 
-	struct intake last = intake_at(dat, offset + SECTION_HEADER_SIZE + size - DONE_OPTION_SIZE);
+	struct intake last =
+		dat_intake(dat, offset + SECTION_HEADER_SIZE + size - DONE_OPTION_SIZE);
 	bool done = intake_number(&last, 2) == OPTION_DONE && intake_number(&last, 4) == 8;
 
 	error_destroy(intake_check(&last));

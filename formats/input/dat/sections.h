@@ -4,10 +4,8 @@
 
 #include "formats/input/dat/dat.h"
 
-#define SECTION_HEADER_SIZE 16
 #define SECTIONS_MAX 4096
 
-/* A section's ID is that of the option that points to it. */
 struct section {
 	uint64_t offset, end; /* the end may lie past that of a cut file */
 	unsigned int id;

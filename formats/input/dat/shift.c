@@ -9,11 +9,11 @@
 #include <unistd.h>
 
 #include "formats/input/dat/dat.h"
+#include "formats/input/ring/pages.h"
 #include "util/text.h"
 
 /* The file is big-endian with 8-byte longs, and its pages can be mapped on any host. */
 #define PAGE_SIZE_USED (64 << 10)
-#define DELTA_BITS 27
 #define TIME_EXTEND 30U
 /* An extension of time, then a record of one word. */
 #define ENTRY_SIZE 16

@@ -75,8 +75,7 @@ struct ring_buffer dat_buffer(const struct dat *dat, size_t instance,
 				      .big_endian = dat->data.layout.big_endian };
 
 	if (region->compressed) {
-		struct intake intake = { &dat->source, .at = place.offset, .end = dat->source.size,
-					 .big_endian = buffer.big_endian };
+		struct intake intake = dat_intake(dat, place.offset);
 
 		buffer.compression = dat->compression;
 		buffer.chunks = intake_number(&intake, CHUNK_COUNT_SIZE);

@@ -174,8 +174,7 @@ static uint64_t find_region_end(const struct dat *dat, const struct cpu_tables *
 static struct error *read_table_at(struct dat *dat, const struct cpu_tables *tables,
 				   struct cpu_table table)
 {
-	struct intake intake = { &dat->source, .at = table.offset, .end = dat->source.size,
-				 .big_endian = dat->data.layout.big_endian };
+	struct intake intake = dat_intake(dat, table.offset);
 
 	return read_cpu_table(dat, &intake, table.instance,
 			      find_region_end(dat, tables, table.offset));

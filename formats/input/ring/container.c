@@ -32,7 +32,7 @@ bool page_peek(const struct source *source, uint64_t offset, const struct page_l
 	if (error)
 		return false;
 
-	uint64_t commit = load_unsigned(header + 8, layout->long_size, layout->big_endian);
+	uint64_t commit = page_commit(layout, header);
 	uint32_t length = commit & ~(COMMIT_LOST | COMMIT_LOST_COUNTED);
 
 	*stamp = load_u64(header, layout->big_endian);

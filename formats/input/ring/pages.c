@@ -10,7 +10,6 @@ enum {
 	RECORD_TIME_EXTEND,
 	RECORD_TIME_STAMP,
 };
-#define DELTA_BITS 27
 #define STAMP_BITS 59
 #define SKIM_MAX 256
 
@@ -28,6 +27,13 @@ void pages_reset(struct pages *pages)
 		.gap_losses = pages->gap_losses,
 	};
 	pages->gap_losses.count = 0;
+}
+
+void pages_discard(struct pages *pages, const char *why)
+{
+	pages_reset(pages);
+	pages->after.happened = true;
+	pages->damage = why;
 }
 
 void pages_deinit(struct pages *pages)
@@ -235,7 +241,7 @@ static const char *walk_page(struct walk *walk, const uint8_t *page, size_t size
 		return cut;
 
 	uint64_t stamp = load_u64(page, layout->big_endian);
-	uint32_t commit = load_unsigned(page + 8, layout->long_size, layout->big_endian);
+	uint32_t commit = page_commit(layout, page);
 	size_t length = commit & COMMIT_LENGTH, room = size - layout->data_offset;
 	const uint8_t *data = page + layout->data_offset;
 
@@ -273,8 +279,7 @@ static bool leaps_ahead(const struct walk *walk, const struct pages *before,
 static bool is_full(const struct page_layout *layout, const uint8_t *page, size_t page_size)
 {
 	const size_t large_record = 128;
-	size_t length =
-		load_unsigned(page + 8, layout->long_size, layout->big_endian) & COMMIT_LENGTH;
+	size_t length = page_commit(layout, page) & COMMIT_LENGTH;
 
 	return layout->data_offset + length + large_record > page_size;
 }

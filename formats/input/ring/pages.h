@@ -4,12 +4,21 @@
 
 #include "formats/input/decoder.h"
 #include "formats/input/ring/ring.h"
+#include "util/bytes.h"
 #include "util/number.h"
 
 /* In a page's `commit`. */
 #define COMMIT_LENGTH ((1U << 27) - 1)
 #define COMMIT_LOST (1U << 31)
 #define COMMIT_LOST_COUNTED (1U << 30)
+
+static inline uint64_t page_commit(const struct page_layout *layout, const uint8_t *page)
+{
+	return load_unsigned(page + 8, layout->long_size, layout->big_endian);
+}
+
+/* Of a record's first word, those that hold the time since the record before. */
+#define DELTA_BITS 27
 
 /* A buffer's time may step back this far and be held still. More than that is damage. */
 #define BACKWARDS_MAX (100 * NS_PER_MS)
@@ -44,6 +53,8 @@ struct pages {
 
 /* Forgets what PAGES held, and keeps its memory. */
 void pages_reset(struct pages *pages);
+/* The same, and takes all that they held as lost to damage. */
+void pages_discard(struct pages *pages, const char *why);
 void pages_deinit(struct pages *pages);
 /* The time in a page's header; negative if that is no time. */
 int64_t page_time(const struct ring *ring, const uint8_t *page);

@@ -65,13 +65,6 @@ static void report_damage(struct recording *recording, const struct piece *piece
 				 cause);
 }
 
-static void discard(struct pages *pages, const char *why)
-{
-	pages_reset(pages);
-	pages->after.happened = true;
-	pages->damage = why;
-}
-
 /*
  * A time that has leapt ahead at either end of a piece would make all later ones look damaged. Few
  * pieces move time on this far, so those can afford a look at the next page.
@@ -88,7 +81,7 @@ static void check_leap(const struct stream *stream, const struct ring *ring, str
 	int64_t next = page_time(ring, stamp);
 
 	if (next > 0 && next >= stream->last && next < pages->last - BACKWARDS_MAX)
-		discard(pages, "its time lies ahead of the next page's");
+		pages_discard(pages, "its time lies ahead of the next page's");
 }
 
 /*
@@ -107,7 +100,7 @@ static void check_first_page(const struct ring *ring, struct piece *piece, int64
 	if (!next && chunk_following_stamp(piece->buffer, &piece->chunk, stamp))
 		next = page_time(ring, stamp);
 	if (next - end > silence)
-		discard(pages, "its first page's time lies long before all others");
+		pages_discard(pages, "its first page's time lies long before all others");
 }
 
 void streams_begin(struct stream *streams, size_t count, struct ring_pass *pass)
@@ -140,7 +133,7 @@ static void keep_order(struct stream *stream, struct ring_pass *pass, struct pag
 	if (!pages->records || pages->first >= stream->last)
 		return;
 	if (pages->first < stream->last - BACKWARDS_MAX) {
-		discard(pages, "its time runs backwards");
+		pages_discard(pages, "its time runs backwards");
 		return;
 	}
 	pass->held_still++;
@@ -214,11 +207,15 @@ bool stream_advance(struct stream *stream, struct ring_pass *pass)
 	struct batch *batch = TAKE(stream->after_gap);
 
 	while (!batch || !batch->count) {
-		struct piece *piece =
-			stream->ended ? NULL : TAKE(stream->first_piece) ?: pieces_next(pass->pieces, stream->index);
+		if (stream->ended)
+			return false;
+
+		struct piece *piece = TAKE(stream->first_piece);
 
 		if (!piece)
-			return !stream->ended && end_stream(stream, pass);
+			piece = pieces_next(pass->pieces, stream->index);
+		if (!piece)
+			return end_stream(stream, pass);
 
 		struct pages *pages = &piece->pages;
 

@@ -94,9 +94,11 @@ static bool parse_short_switch(struct name_cache *names, struct scan body, struc
 	bool found = false;
 
 	/* trace-cmd report -w adds this. */
-	if (scan_back(&bare, " usecs") && scan_back_word(&bare).at &&
-	    scan_back(&bare, " Latency: "))
-		body = bare;
+	if (scan_back(&bare, " usecs")) {
+		scan_back_word(&bare);
+		if (scan_back(&bare, " Latency: "))
+			body = bare;
+	}
 
 	for (struct scan rest = body; find_arrow(&rest);) {
 		struct scan before = { body.at, rest.at - strlen(" ==> ") };

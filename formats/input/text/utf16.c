@@ -2,8 +2,8 @@
 #include "formats/input/text/plain.h"
 
 #include "util/bytes.h"
+#include "util/utf8.h"
 
-#define REPLACEMENT 0xfffd
 /* Without a byte order mark, this many characters have to be ASCII. */
 #define SAMPLE_UNITS 16
 
@@ -25,17 +25,6 @@ static bool starts_in(struct scan head, bool big_endian)
 bool utf16_recognize(struct scan head)
 {
 	return starts_in(head, false) || starts_in(head, true);
-}
-
-static char *put_utf8(char *to, uint32_t code)
-{
-	static const uint8_t leads[] = { 0, 0xc0, 0xe0, 0xf0 };
-	int more = (code >= 0x80) + (code >= 0x800) + (code >= 0x10000);
-
-	*to++ = (char)(leads[more] | code >> 6 * more);
-	while (more--)
-		*to++ = (char)(0x80 | (code >> 6 * more & 0x3f));
-	return to;
 }
 
 /* HIGH is the first half of a pair, kept until the second comes, or 0. */

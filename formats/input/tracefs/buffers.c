@@ -161,11 +161,8 @@ static void find_byte_order(struct ring *ring)
 	ring->layout.big_endian = votes[1] > votes[0];
 }
 
-/*
- * An archive lists its files in any order, so nothing tells how many CPUs were to follow the cut.
- * The first number that is absent stands for them all, in an instance that could hold any event.
- */
-static void add_unseen_cpu(struct ring *ring)
+/* The lowest CPU that has no buffer, or else the highest possible. */
+static unsigned int first_absent_cpu(const struct ring *ring)
 {
 	SCOPED(free) bool *seen = xcalloc(CPUS_MAX, sizeof(*seen));
 	unsigned int cpu = 0;
@@ -174,6 +171,17 @@ static void add_unseen_cpu(struct ring *ring)
 		seen[buffer->cpu] = true;
 	while (cpu < CPUS_MAX - 1 && seen[cpu])
 		cpu++;
+	return cpu;
+}
+
+/*
+ * An archive lists its files in any order, so nothing tells how many CPUs were to follow the cut.
+ * The first number that is absent stands for them all, in an instance that could hold any event.
+ */
+static void add_unseen_cpu(struct ring *ring)
+{
+	unsigned int cpu = first_absent_cpu(ring);
+
 	*VECTOR_PUSH(&ring->buffers) =
 		(struct ring_buffer){ cpu, .page_size = ring->layout.page_size, .cut = true };
 }
@@ -181,18 +189,15 @@ static void add_unseen_cpu(struct ring *ring)
 /* The kernel has a folder for each CPU, so one below the highest that is absent was not copied. */
 static void warn_of_absent_cpus(struct copy *copy)
 {
-	SCOPED(free) VECTOR(bool) seen = { 0 };
+	unsigned int cpu = first_absent_cpu(&copy->ring);
 
 	VECTOR_EACH(buffer, &copy->ring.buffers)
-		*VECTOR_REACH(&seen, buffer->cpu) = true;
-	for (size_t cpu = 0; cpu < seen.count && !copy->lacks_cpus; cpu++) {
-		copy->lacks_cpus = !seen.at[cpu];
-		if (copy->lacks_cpus)
-			notes_add(&copy->ring.recording->warnings,
-				  "the copy lacks per_cpu/cpu%zu, and so all that this CPU logged: "
-				  "sums and counts may be too low",
-				  cpu);
-	}
+		copy->lacks_cpus |= buffer->cpu > cpu;
+	if (copy->lacks_cpus)
+		notes_add(&copy->ring.recording->warnings,
+			  "the copy lacks per_cpu/cpu%u, and so all that this CPU logged: "
+			  "sums and counts may be too low",
+			  cpu);
 }
 
 struct error *copy_find_buffers(struct copy *copy)

@@ -14,7 +14,7 @@ struct copy {
 	char *root; /* "" or the path of its top, with a slash */
 	struct ring ring;
 	bool lacks_cpus;
-	VECTOR(struct fileset *) mended; /* those pages as they were */
+	VECTOR(struct fileset *) mended; /* pages as they were before a terminal changed them */
 };
 
 /* The text of the file PREFIX NAME, without CRs. *RET is NULL if there is no such file. */

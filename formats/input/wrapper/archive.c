@@ -1,7 +1,6 @@
 /* The wrappers that libarchive reads: tar, zip and xz. */
 #include "formats/input/wrapper/wrapper.h"
 
-#define TAR_BLOCK 512
 #define TAR_MAGIC_AT 257
 
 static bool xz_recognize(const uint8_t *head, size_t size)

@@ -10,6 +10,7 @@
 #define UNPACKED_RATIO 500
 /* How much is read or written at a time. */
 #define WRAPPER_BLOCK (128 << 10)
+#define TAR_BLOCK 512
 
 /* One layer being taken off. */
 struct unpacking {
