@@ -1,7 +1,8 @@
 #!/usr/bin/env python3
-"""Runs the cmocka suites and tests/test_*.py, side by side, and ends with "N passed, N failed".
+"""Runs the cmocka suites and the end-to-end suites, side by side, and ends with "N passed, N failed".
 
-usage: run.py [NAME...]    a NAME is a suite (test_locks, unit/map) or a class or test inside one
+usage: run.py [NAME...]    a NAME is a folder (tables), a suite (tables.test_locks, unit/map), or a
+                           class or test inside a suite
 """
 import concurrent.futures
 import io
@@ -10,8 +11,15 @@ import re
 import subprocess
 import sys
 import unittest
+from pathlib import Path
 
-from support import BUILD, ROOT
+TESTS = Path(__file__).resolve().parent
+sys.path.insert(1, str(TESTS / "lib"))
+
+from support import BUILD, ROOT  # noqa: E402
+
+# These need a browser or cross compilers, and have goals of their own in the Makefile.
+ON_REQUEST = {"browser", "device"}
 
 
 def run_cmocka(name):
@@ -36,10 +44,18 @@ def run_suite(name):
     return run_cmocka(name) if name.startswith("unit/") else run_unittest(name)
 
 
+def suites(name):
+    """The suites of the folder NAME; any other name stands for itself."""
+    if name == "unit":
+        return sorted(f"unit/{path.stem}" for path in TESTS.glob("unit/*.c"))
+    if (TESTS / name).is_dir():
+        return sorted(f"{name}.{path.stem}" for path in (TESTS / name).glob("test_*.py"))
+    return [name]
+
+
 def main(names):
-    tests = ROOT / "tests"
-    names = names or sorted([path.stem for path in tests.glob("test_*.py")] +
-                            [f"unit/{path.stem}" for path in tests.glob("unit/*.c")])
+    names = names or sorted({path.name for path in TESTS.iterdir() if path.is_dir()} - ON_REQUEST)
+    names = [suite for name in names for suite in suites(name)]
     passed = failed = skipped = 0
     with concurrent.futures.ProcessPoolExecutor(len(os.sched_getaffinity(0))) as pool:
         for name, (good, bad, left_out, log) in zip(names, pool.map(run_suite, names)):

@@ -5,7 +5,7 @@
 #include <stdio.h>
 
 #include "util/text.h"
-#include "util/wide.h"
+#include "util/uint128.h"
 
 static unsigned int digit_value(char c)
 {
@@ -49,7 +49,7 @@ bool number_scan_scaled(const char **at, int64_t scale, int64_t *ret)
 			}
 		}
 	}
-	fraction = wide_divide(wide_multiply(fraction, scale), denominator, &remainder).low;
+	fraction = uint128_divide(uint128_multiply(fraction, scale), denominator, &remainder).low;
 	if (remainder || __builtin_mul_overflow(whole, scale, ret) ||
 	    __builtin_add_overflow(*ret, fraction, ret) || *ret > TIME_MAX)
 		return false;

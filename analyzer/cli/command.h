@@ -3,7 +3,7 @@
 #define ANALYZER_CLI_COMMAND_H
 
 #include "analyzer/cli/flags.h"
-#include "analyzer/run.h"
+#include "analyzer/engine/run.h"
 
 enum status {
 	STATUS_DONE,

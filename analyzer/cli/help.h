@@ -2,8 +2,8 @@
 #ifndef ANALYZER_CLI_HELP_H
 #define ANALYZER_CLI_HELP_H
 
-#include "analyzer/analysis.h"
 #include "analyzer/cli/flags.h"
+#include "analyzer/model/analysis.h"
 
 /* One entry of a list: TERM, and TEXT wrapped in a column beside it. */
 void help_item(struct output *output, const char *term, const char *text);

@@ -5,7 +5,7 @@
 
 #include "analyzer/cli/command.h"
 #include "util/text.h"
-#include "util/wide.h"
+#include "util/uint128.h"
 
 #define BAR_WIDTH 30
 #define BAR_DELAY NS_PER_S
@@ -35,7 +35,7 @@ void progress_show(uint64_t done, uint64_t total)
 	if (!bar.is_wanted || !total || total > INT64_MAX || now() < bar.next_draw)
 		return;
 
-	int percent = (int)wide_ratio(wide_multiply(MIN(done, total), 100), total);
+	int percent = (int)uint128_ratio(uint128_multiply(MIN(done, total), 100), total);
 	char filled[BAR_WIDTH + 1] = "";
 
 	memset(filled, '#', percent * BAR_WIDTH / 100);

@@ -1,6 +1,6 @@
 #include "analyzer/cli/table_command.h"
 
-#include "analyzer/fleet.h"
+#include "analyzer/engine/many_traces.h"
 
 /* Finished runs whose rows are still to write. A wide table has to see all traces' columns first.
  */
@@ -37,13 +37,13 @@ static struct error *pending_write(struct pending *pending, const struct table_o
 	return NULL;
 }
 
-static struct error *take_next(struct fleet *fleet, const char *trace,
+static struct error *take_next(struct many_traces *many, const char *trace,
 			       const struct table_options *options, struct pending *pending,
 			       enum status *status)
 {
 	SCOPED(run) struct run *run = NULL;
 
-	TRY(fleet_next(fleet, &run));
+	TRY(many_traces_next(many, &run));
 	print_run_warnings(trace, run);
 	TRY(TAKE(run->answers[0].unusable));
 	if (run_is_incomplete(run, options->strict))
@@ -59,15 +59,15 @@ static struct error *write_table(const struct table_options *options, struct out
 {
 	size_t count = options->traces.count, usable = 0;
 	SCOPED(table_sink) struct table_sink *sink = options->format->create(output, options->unit);
-	SCOPED(fleet)
-	struct fleet *fleet =
-		fleet_create(options->traces.at, count, &options->settings, &options->query, 1);
+	SCOPED(many_traces)
+	struct many_traces *many = many_traces_create(options->traces.at, count, &options->settings,
+						      &options->query, 1);
 	SCOPED(pending) struct pending pending = { 0 };
 
 	for (size_t i = 0; i < count && !output->failure; i++) {
 		SCOPED(error)
 		struct error *error =
-			take_next(fleet, options->traces.at[i], options, &pending, status);
+			take_next(many, options->traces.at[i], options, &pending, status);
 
 		if (error && count == 1)
 			return TAKE(error);

@@ -3,7 +3,7 @@
 #include <stdio.h>
 
 #include "util/text.h"
-#include "util/wide.h"
+#include "util/uint128.h"
 
 struct comparison *comparison_create(void)
 {
@@ -62,7 +62,7 @@ static struct short_text relative_text(const struct comparison_row *row, int64_t
 	if (amount == NO_VALUE)
 		return text;
 	if (base) {
-		int64_t tenths = wide_ratio(wide_multiply(llabs(amount), 1000), base);
+		int64_t tenths = uint128_ratio(uint128_multiply(llabs(amount), 1000), base);
 
 		*number_put_fixed(size.at, tenths, 1, '.') = '%';
 	} else {

@@ -107,17 +107,17 @@ static void test_rows(struct comparison *comparison, enum side from, enum verdic
 		      enum verdict otherwise)
 {
 	size_t runs[] = { comparison->runs[from].count, comparison->runs[!from].count }, next = 0;
-	SCOPED(free) VECTOR(struct series) all = { 0 };
+	SCOPED(free) VECTOR(struct metric_samples) all = { 0 };
 
 	VECTOR_EACH(row, &comparison->rows) {
 		if (row->metric->traits & METRIC_GATED)
 			*VECTOR_PUSH(&all) =
-				(struct series){ { row->values[from], row->values[!from] },
-						 row->metric->floor };
+				(struct metric_samples){ { row->values[from], row->values[!from] },
+							 row->metric->floor };
 	}
 	permutation_test(all.at, all.count, runs);
 	VECTOR_EACH(row, &comparison->rows) {
-		const struct series *series =
+		const struct metric_samples *series =
 			row->metric->traits & METRIC_GATED && all.at ? &all.at[next++] : NULL;
 
 		if (series && series->chance != NO_VALUE) {

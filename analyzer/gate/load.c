@@ -7,9 +7,9 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "analyzer/gate/measure.h"
+#include "analyzer/gate/extract.h"
+#include "formats/input/io/spool.h"
 #include "formats/input/reader.h"
-#include "formats/input/spool.h"
 #include "util/text.h"
 
 /* A file, or a copy of what came through a pipe: we have to look before we know who reads it. */
@@ -42,12 +42,12 @@ static struct error *input_open(struct loader *loader, const char *path, uint64_
 	if (S_ISREG(status.st_mode))
 		return NULL;
 
-	SCOPED(free) char *block = xcalloc(1, HEAD_SIZE);
+	SCOPED(free) char *block = xcalloc(1, METRICS_HEAD_SIZE);
 	ssize_t size;
 
 	TRY(spool_create(&input->spool));
 	while (spool_source(input->spool).size <= limit &&
-	       (size = read(input->fd, block, HEAD_SIZE))) {
+	       (size = read(input->fd, block, METRICS_HEAD_SIZE))) {
 		if (size < 0 && errno != EINTR)
 			return error_new("%s", strerror(errno));
 		TRY(spool_write(input->spool, block, MAX(size, 0)));
@@ -90,15 +90,15 @@ static bool has_suffix(const char *path, const char *suffix)
 static struct error *try_metrics_file(struct loader *loader, const char *path, struct input *input,
 				      struct metrics **ret)
 {
-	SCOPED(free) char *head = xcalloc(1, HEAD_SIZE);
+	SCOPED(free) char *head = xcalloc(1, METRICS_HEAD_SIZE);
 	SCOPED(free) char *bytes = NULL;
 	struct notes warnings = { 0 };
 
 	TRY(input_open(loader, path, UINT64_MAX, input));
-	TRY(source_read(&input->source, 0, head, MIN(input->source.size, HEAD_SIZE)));
+	TRY(source_read(&input->source, 0, head, MIN(input->source.size, METRICS_HEAD_SIZE)));
 	if (has_suffix(path, ".xlsx") || has_suffix(path, ".xls") || has_suffix(path, ".ods"))
 		return error_new("it is a workbook: save the metrics as CSV");
-	if (!metrics_recognize(head, MIN(input->source.size, HEAD_SIZE)) &&
+	if (!metrics_recognize(head, MIN(input->source.size, METRICS_HEAD_SIZE)) &&
 	    !has_suffix(path, ".csv"))
 		return NULL;
 	TRY(input_read_all(input, METRICS_FILE_MAX_MIB, &bytes));
@@ -118,7 +118,7 @@ static struct error *measure_trace(const struct loader *loader, const char *path
 	TRY(metrics_queries_init(&queries));
 	TRY(run_trace(path, loader->settings, queries.at, METRICS_QUERIES, &run));
 	loader->on_trace(name, run);
-	return error_wrap(metrics_measure(run, 0, loader->settings, ret), "cannot measure '%s'",
+	return error_wrap(metrics_extract(run, 0, loader->settings, ret), "cannot measure '%s'",
 			  name);
 }
 

@@ -2,9 +2,9 @@
 #ifndef ANALYZER_GATE_LOAD_H
 #define ANALYZER_GATE_LOAD_H
 
+#include "analyzer/engine/run.h"
 #include "analyzer/gate/comparison.h"
 #include "analyzer/gate/rules.h"
-#include "analyzer/run.h"
 
 #define RUNS_MAX 1000
 

@@ -120,6 +120,8 @@ bool metrics_same_run(const struct metrics *a, const struct metrics *b);
 /* Whether the run gives any table at all. */
 bool metrics_has_tables(const struct metrics *metrics);
 
+/* How much of a file metrics_recognize() is shown. */
+#define METRICS_HEAD_SIZE (64 << 10)
 #define METRICS_VERSION 1
 #define METRICS_FILE_MAX_MIB 64
 

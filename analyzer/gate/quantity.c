@@ -3,7 +3,7 @@
 #include <stdio.h>
 
 #include "util/text.h"
-#include "util/wide.h"
+#include "util/uint128.h"
 
 struct unit {
 	const char *name;
@@ -162,11 +162,11 @@ struct error *quantity_parse(const char *number, const char *unit_name, enum dim
 	if (!unit)
 		return wrong_unit(dimension, unit_name);
 
-	struct wide steps = wide_multiply(digits, unit->steps);
+	struct uint128 steps = uint128_multiply(digits, unit->steps);
 
 	for (; exponent < -1 && (steps.low || steps.high); exponent++)
-		steps = wide_divide(steps, 10, &remainder);
-	*ret = wide_ratio(steps, exponent < 0 ? 10 : 1);
+		steps = uint128_divide(steps, 10, &remainder);
+	*ret = uint128_ratio(steps, exponent < 0 ? 10 : 1);
 	for (; exponent > 0 && *ret && *ret <= QUANTITY_MAX; exponent--)
 		*ret *= 10;
 	return *ret > QUANTITY_MAX ? error_new("'%s %s' is too large", number, unit_name) : NULL;

@@ -1,7 +1,7 @@
 #include "analyzer/gate/rules.h"
 
 #include "formats/input/sheet.h"
-#include "util/wide.h"
+#include "util/uint128.h"
 
 #define RULE_MAX 4096
 #define EXAMPLE "as in 'rt.runtime[motor] <= 150ms/s' or 'rt.runtime[*] <= +5%%'"
@@ -170,7 +170,7 @@ bool rule_names(const struct rule *rule, const char *subject)
 /* The sign of A * B - C * D. */
 static int compare_products(uint64_t a, uint64_t b, uint64_t c, uint64_t d)
 {
-	struct wide left = wide_multiply(a, b), right = wide_multiply(c, d);
+	struct uint128 left = uint128_multiply(a, b), right = uint128_multiply(c, d);
 
 	return left.high != right.high ? ORDER(left.high, right.high) : ORDER(left.low, right.low);
 }

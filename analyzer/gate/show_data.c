@@ -2,7 +2,7 @@
 #include "analyzer/gate/show.h"
 #include "formats/output/markup.h"
 #include "formats/output/writer.h"
-#include "util/wide.h"
+#include "util/uint128.h"
 
 enum number {
 	BASE,
@@ -33,7 +33,7 @@ static void put_row_number(struct output *output, const struct comparison_row *r
 	if (row->change != NO_VALUE && base)
 		values[CHANGE_PCT] =
 			ORDER(row->change, 0) *
-			wide_ratio(wide_multiply(llabs(row->change), WHOLE_SHARE), base);
+			uint128_ratio(uint128_multiply(llabs(row->change), WHOLE_SHARE), base);
 	put_number(output, values[number],
 		   number == CHANGE_PCT || number == CHANCE_PCT ? DIMENSION_SHARE
 								: row->metric->dimension,

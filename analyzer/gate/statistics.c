@@ -113,7 +113,7 @@ bool enough_runs(size_t first, size_t second)
 
 /* A series with the values of both sides in one order, so that no split has to sort. */
 struct pooled {
-	struct series *series;
+	struct metric_samples *series;
 	struct point {
 		int64_t value; /* first, for compare_values() */
 		size_t run;
@@ -139,7 +139,7 @@ static int64_t quartile(const struct pooled *pool, size_t quarters)
 	return 4 * low + (int64_t)(place % 4) * (high - low);
 }
 
-static void add_pool(struct test *test, struct series *series, const size_t runs[2])
+static void add_pool(struct test *test, struct metric_samples *series, const size_t runs[2])
 {
 	struct pooled pool = { series, xcalloc(test->runs, sizeof(struct point)) };
 
@@ -273,7 +273,7 @@ static void find_chances(struct test *test, size_t all_splits)
 	}
 }
 
-void permutation_test(struct series *series, size_t count, const size_t runs[2])
+void permutation_test(struct metric_samples *series, size_t count, const size_t runs[2])
 {
 	struct test test = { .runs = runs[0] + runs[1] };
 	SCOPED(free) bool *is_second = xcalloc(test.runs, sizeof(bool));

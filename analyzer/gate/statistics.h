@@ -48,7 +48,7 @@ bool rise_matters(int64_t from, int64_t to, int64_t floor);
 /* Whether so many runs a side can give a chance under one in ALARM_ODDS. */
 bool enough_runs(size_t first, size_t second);
 
-struct series {
+struct metric_samples {
 	const int64_t *values[2]; /* one for each run of each side, or NO_VALUE */
 	int64_t floor;
 	/*
@@ -60,6 +60,6 @@ struct series {
 };
 
 /* One-sided: it looks for a rise from the first side to the second. */
-void permutation_test(struct series *series, size_t count, const size_t runs[2]);
+void permutation_test(struct metric_samples *series, size_t count, const size_t runs[2]);
 
 #endif

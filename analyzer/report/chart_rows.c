@@ -4,7 +4,7 @@
 
 struct row_sink {
 	struct table_sink sink;
-	const struct chart_outline *outline;
+	const struct chart_layout *layout;
 	void (*visit)(void *context, const struct chart_row *row);
 	void *context;
 	size_t start, lost, keys[CHART_KEYS_MAX], cpu, value, weight, unknown;
@@ -18,16 +18,16 @@ static size_t optional_index(const struct column *columns, size_t count, const c
 static void find_columns(struct table_sink *sink, const struct column *columns, size_t count)
 {
 	struct row_sink *rows = (struct row_sink *)sink;
-	const struct chart_outline *outline = rows->outline;
+	const struct chart_layout *layout = rows->layout;
 
 	rows->start = column_index(columns, count, "start");
 	rows->lost = column_index(columns, count, "lost");
-	rows->value = column_index(columns, count, outline->value);
+	rows->value = column_index(columns, count, layout->value);
 	for (size_t i = 0; i < CHART_KEYS_MAX; i++)
-		rows->keys[i] = optional_index(columns, count, outline->keys[i]);
-	rows->cpu = optional_index(columns, count, outline->per_cpu ? "cpu" : NULL);
-	rows->weight = optional_index(columns, count, outline->weight);
-	rows->unknown = optional_index(columns, count, outline->unknown);
+		rows->keys[i] = optional_index(columns, count, layout->keys[i]);
+	rows->cpu = optional_index(columns, count, layout->per_cpu ? "cpu" : NULL);
+	rows->weight = optional_index(columns, count, layout->weight);
+	rows->unknown = optional_index(columns, count, layout->unknown);
 }
 
 static struct cell cell_at(const struct cell *cells, size_t index)
@@ -54,11 +54,11 @@ static bool take_row(struct table_sink *sink, const struct cell *cells)
 	return true;
 }
 
-struct error *chart_rows_each(struct tally *tally, const struct chart_outline *outline,
+struct error *chart_rows_each(struct tally *tally, const struct chart_layout *layout,
 			      void (*visit)(void *context, const struct chart_row *row),
 			      void *context)
 {
-	struct row_sink rows = { { find_columns, take_row }, outline, visit, context };
+	struct row_sink rows = { { find_columns, take_row }, layout, visit, context };
 
 	return view_write(&tally, NULL, 1, &rows.sink);
 }

@@ -2,7 +2,7 @@
 #ifndef ANALYZER_REPORT_CHART_ROWS_H
 #define ANALYZER_REPORT_CHART_ROWS_H
 
-#include "analyzer/report/outline.h"
+#include "analyzer/report/layout.h"
 #include "analyzer/tally/view.h"
 
 struct chart_row {
@@ -15,7 +15,7 @@ struct chart_row {
 };
 
 /* Calls VISIT for each row of TALLY, in time order. */
-struct error *chart_rows_each(struct tally *tally, const struct chart_outline *outline,
+struct error *chart_rows_each(struct tally *tally, const struct chart_layout *layout,
 			      void (*visit)(void *context, const struct chart_row *row),
 			      void *context) MUST_CHECK;
 

@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-#include "analyzer/report/roster.h"
+#include "analyzer/report/series_selection.h"
 
 /* One series on one chart, while the rows are added up. The slot past the last step is the whole.
  */
@@ -12,9 +12,9 @@ struct sums {
 
 /* One outline's charts in the making: a single one, or one for each CPU. */
 struct drawing {
-	const struct chart_outline *outline;
+	const struct chart_layout *layout;
 	struct section *section;
-	struct roster *roster;
+	struct series_selection *selection;
 	bool has_rows, has_values;
 	int64_t last_bucket;
 	VECTOR(size_t) part_of_cpu; /* counted from 1; 0 for a CPU with no rows */
@@ -45,9 +45,9 @@ static size_t step_of(const struct timeline *timeline, int64_t bucket)
 }
 
 /* A row is there for all of its values, so this one may be a sum with nothing in it. */
-static bool is_drawn(const struct chart_outline *outline, const struct chart_row *row)
+static bool is_drawn(const struct chart_layout *layout, const struct chart_row *row)
 {
-	return row->has_value && (row->value || outline->style == CHART_PEAKS);
+	return row->has_value && (row->value || layout->style == CHART_PEAKS);
 }
 
 static void survey_row(void *context, const struct chart_row *row)
@@ -56,9 +56,9 @@ static void survey_row(void *context, const struct chart_row *row)
 
 	drawing->has_rows |= row->keys[0].text || row->keys[0].is_number;
 	drawing->has_values |= row->has_value;
-	if (!is_drawn(drawing->outline, row))
+	if (!is_drawn(drawing->layout, row))
 		return;
-	roster_count(drawing->roster, row);
+	series_selection_count(drawing->selection, row);
 	*VECTOR_REACH(&drawing->part_of_cpu, row->cpu) = 1;
 }
 
@@ -69,7 +69,7 @@ static void settle_parts(struct drawing *drawing, size_t limit)
 	for (size_t cpu = 0; cpu < drawing->part_of_cpu.count; cpu++) {
 		if (!drawing->part_of_cpu.at[cpu])
 			continue;
-		if (++cpus <= limit && drawing->outline->per_cpu)
+		if (++cpus <= limit && drawing->layout->per_cpu)
 			*VECTOR_PUSH(&drawing->parts) = xasprintf("CPU %zu", cpu);
 		drawing->part_of_cpu.at[cpu] = MIN(cpus, limit + 1);
 	}
@@ -78,7 +78,7 @@ static void settle_parts(struct drawing *drawing, size_t limit)
 		notes_add(&drawing->section->notes,
 			  "%s: the first %zu of %zu CPUs are shown, and the rest are folded into "
 			  "\"other CPUs\". %s.csv has them all.",
-			  drawing->outline->title, limit, cpus, drawing->section->name);
+			  drawing->layout->title, limit, cpus, drawing->section->name);
 	}
 	if (!drawing->parts.count)
 		*VECTOR_PUSH(&drawing->parts) = NULL;
@@ -88,10 +88,10 @@ static void add_amount(struct drawing *drawing, const struct chart_row *row, siz
 		       double amount)
 {
 	const struct timeline *timeline = &drawing->section->timeline;
-	size_t part = drawing->outline->per_cpu ? drawing->part_of_cpu.at[row->cpu] - 1 : 0;
-	struct sums *sums = &drawing->sums[part * drawing->roster->series.count + series];
+	size_t part = drawing->layout->per_cpu ? drawing->part_of_cpu.at[row->cpu] - 1 : 0;
+	struct sums *sums = &drawing->sums[part * drawing->selection->series.count + series];
 	size_t slots[] = { step_of(timeline, row->start), timeline->count };
-	double weight = drawing->outline->weight ? row->weight : 1;
+	double weight = drawing->layout->weight ? row->weight : 1;
 
 	if (!sums->values) {
 		sums->values = xcalloc(timeline->count + 1, sizeof(double));
@@ -100,8 +100,8 @@ static void add_amount(struct drawing *drawing, const struct chart_row *row, siz
 	for (size_t i = 0; i < COUNT_OF(slots); i++) {
 		double *value = &sums->values[slots[i]];
 
-		*value = drawing->outline->style == CHART_PEAKS ? MAX(*value, amount)
-								: *value + amount * weight;
+		*value = drawing->layout->style == CHART_PEAKS ? MAX(*value, amount)
+							       : *value + amount * weight;
 		sums->weights[slots[i]] += weight;
 	}
 }
@@ -115,10 +115,11 @@ static void add_row(void *context, const struct chart_row *row)
 	if (row->start != drawing->last_bucket)
 		timeline->lost[step_of(timeline, row->start)] += row->lost;
 	drawing->last_bucket = row->start;
-	if (is_drawn(drawing->outline, row))
-		add_amount(drawing, row, roster_find(drawing->roster, row), row->value);
+	if (is_drawn(drawing->layout, row))
+		add_amount(drawing, row, series_selection_find(drawing->selection, row),
+			   row->value);
 	if (row->unknown)
-		add_amount(drawing, row, drawing->roster->series.count - 1, row->unknown);
+		add_amount(drawing, row, drawing->selection->series.count - 1, row->unknown);
 }
 
 static double *finish_sums(struct sums *sums, enum chart_style style, size_t slots)
@@ -134,19 +135,19 @@ static double *finish_sums(struct sums *sums, enum chart_style style, size_t slo
 
 static void finish_chart(struct drawing *drawing, size_t part)
 {
-	const struct chart_outline *outline = drawing->outline;
-	size_t steps = drawing->section->timeline.count, count = drawing->roster->series.count;
-	struct chart chart = { xstrdup(outline->title), TAKE(drawing->parts.at[part]),
-			       outline->style, outline->quantity };
+	const struct chart_layout *layout = drawing->layout;
+	size_t steps = drawing->section->timeline.count, count = drawing->selection->series.count;
+	struct chart chart = { xstrdup(layout->title), TAKE(drawing->parts.at[part]), layout->style,
+			       layout->quantity };
 
 	for (size_t i = 0; i < count; i++) {
 		struct sums *sums = &drawing->sums[part * count + i];
-		struct series series = drawing->roster->series.at[i];
+		struct series series = drawing->selection->series.at[i];
 
 		if (!sums->values)
 			continue;
 		series.name = xstrdup(series.name);
-		series.values = finish_sums(sums, outline->style, steps + 1);
+		series.values = finish_sums(sums, layout->style, steps + 1);
 		series.whole = series.values[steps];
 		*VECTOR_PUSH(&chart.series) = series;
 	}
@@ -160,7 +161,7 @@ static void finish_chart(struct drawing *drawing, size_t part)
 static void drawing_scope_end(struct drawing *drawing)
 {
 	for (size_t i = 0;
-	     drawing->sums && i < drawing->parts.count * drawing->roster->series.count; i++) {
+	     drawing->sums && i < drawing->parts.count * drawing->selection->series.count; i++) {
 		free(drawing->sums[i].values);
 		free(drawing->sums[i].weights);
 	}
@@ -169,33 +170,33 @@ static void drawing_scope_end(struct drawing *drawing)
 	free(drawing->sums);
 	free(drawing->parts.at);
 	free(drawing->part_of_cpu.at);
-	roster_destroy(drawing->roster);
+	series_selection_destroy(drawing->selection);
 }
 
-static struct error *draw(struct section *section, const struct chart_outline *outline,
+static struct error *draw(struct section *section, const struct chart_layout *layout,
 			  struct tally *tally, const struct document_limits *limits)
 {
 	SCOPED(drawing)
-	struct drawing drawing = { outline, section, roster_create(outline),
+	struct drawing drawing = { layout, section, series_selection_create(layout),
 				   .last_bucket = INT64_MIN };
 
-	TRY(chart_rows_each(tally, outline, survey_row, &drawing));
-	roster_settle(drawing.roster, limits);
-	if (drawing.roster->note)
-		notes_add(&section->notes, "%s: %s. %s.csv has them all.", outline->title,
-			  drawing.roster->note, section->name);
+	TRY(chart_rows_each(tally, layout, survey_row, &drawing));
+	series_selection_settle(drawing.selection, limits);
+	if (drawing.selection->note)
+		notes_add(&section->notes, "%s: %s. %s.csv has them all.", layout->title,
+			  drawing.selection->note, section->name);
 	settle_parts(&drawing, limits->parts);
 
 	drawing.sums =
-		xcalloc(drawing.parts.count * drawing.roster->series.count, sizeof(struct sums));
+		xcalloc(drawing.parts.count * drawing.selection->series.count, sizeof(struct sums));
 	memset(section->timeline.lost, 0, section->timeline.count * sizeof(int64_t));
-	TRY(chart_rows_each(tally, outline, add_row, &drawing));
+	TRY(chart_rows_each(tally, layout, add_row, &drawing));
 	for (size_t part = 0; part < drawing.parts.count; part++)
 		finish_chart(&drawing, part);
 	return NULL;
 }
 
-struct error *charts_add(struct section *section, const struct outline *outline,
+struct error *charts_add(struct section *section, const struct table_layout *layout,
 			 struct tally *tally, int64_t interval,
 			 const struct document_limits *limits)
 {
@@ -207,7 +208,7 @@ struct error *charts_add(struct section *section, const struct outline *outline,
 			"files keep it; for more detail here, narrow the window with --from and --to.",
 			duration_text(interval).at, duration_text(section->timeline.step).at,
 			count_text(limits->steps).at);
-	for (const struct chart_outline *chart = outline->charts; chart->title; chart++)
+	for (const struct chart_layout *chart = layout->charts; chart->title; chart++)
 		TRY(draw(section, chart, tally, limits));
 	return NULL;
 }

@@ -2,7 +2,7 @@
 #ifndef ANALYZER_REPORT_HEALTH_H
 #define ANALYZER_REPORT_HEALTH_H
 
-#include "analyzer/run.h"
+#include "analyzer/engine/run.h"
 #include "formats/output/document.h"
 
 /* Gives DOCUMENT its health, facts and warnings. RUN gave at least one table. */

@@ -8,7 +8,7 @@
 
 struct list_sink {
 	struct table_sink sink;
-	const struct list_outline *outline;
+	const struct list_layout *layout;
 	struct grid *grid;
 	size_t skipped; /* the columns of a total's one bucket */
 	size_t rows; /* kept or not */
@@ -19,7 +19,7 @@ static void pick_columns(struct table_sink *sink, const struct column *columns, 
 {
 	struct list_sink *list = (struct list_sink *)sink;
 
-	if (list->outline->query.shape == SHAPE_TOTAL)
+	if (list->layout->query.shape == SHAPE_TOTAL)
 		list->skipped = column_index(columns, count, "lost") + 1;
 	list->grid->sink.begin(&list->grid->sink, columns + list->skipped, count - list->skipped);
 }
@@ -51,17 +51,17 @@ static char *fill_in(const char *pattern, const struct grid *grid, const struct 
 
 static void consider(struct list_sink *list, const struct cell *cells)
 {
-	const struct highlight_outline *outline = &list->outline->highlight;
+	const struct highlight_layout *layout = &list->layout->highlight;
 	const struct grid *grid = list->grid;
 	struct highlight *best = &list->highlight;
 	const struct cell *cell =
-		&cells[column_index(grid->columns, grid->column_count, outline->value)];
+		&cells[column_index(grid->columns, grid->column_count, layout->value)];
 
 	if (!cell->number ||
-	    (best->detail && ORDER(cell->number, best->amount) != (outline->lowest ? -1 : 1)))
+	    (best->detail && ORDER(cell->number, best->amount) != (layout->lowest ? -1 : 1)))
 		return;
 	free(best->detail);
-	best->detail = fill_in(outline->detail, grid, cells);
+	best->detail = fill_in(layout->detail, grid, cells);
 	best->amount = cell->number;
 	if (best->is_stretch)
 		best->start = cells[0].number;
@@ -78,41 +78,40 @@ static bool take_row(struct table_sink *sink, const struct cell *cells)
 	/* Such a row only stands for lost time. */
 	if (empty)
 		return true;
-	if (list->outline->highlight.label)
+	if (list->layout->highlight.label)
 		consider(list, picked);
 	if (list->rows++ < LIST_ROWS_MAX)
 		list->grid->sink.row(&list->grid->sink, picked);
 	return true;
 }
 
-struct error *list_add(struct document *document, const struct list_outline *outline,
+struct error *list_add(struct document *document, const struct list_layout *layout,
 		       struct tally *tally)
 {
 	size_t section = document->sections.count - 1;
-	bool of_stretches = outline->query.shape == SHAPE_WORST;
+	bool of_stretches = layout->query.shape == SHAPE_WORST;
 	SCOPED(grid) struct grid *grid = grid_create();
 	struct list_sink list = { { pick_columns, take_row },
-				  outline,
+				  layout,
 				  grid,
-				  .highlight = { .quantity = outline->highlight.quantity,
+				  .highlight = { .quantity = layout->highlight.quantity,
 						 .is_stretch = of_stretches,
 						 .section = section,
-						 .chart = outline->chart } };
+						 .chart = layout->chart } };
 	struct error *error = view_write(&tally, NULL, 1, &list.sink);
 
 	if (list.highlight.detail) {
-		list.highlight.label = xstrdup(outline->highlight.label);
+		list.highlight.label = xstrdup(layout->highlight.label);
 		*VECTOR_PUSH(&document->highlights) = list.highlight;
 	}
 	if (error || !list.rows)
 		return error;
 
-	char *title = list.rows > LIST_ROWS_MAX
-			      ? xasprintf("%s: the first %d of %zu", outline->title, LIST_ROWS_MAX,
-					  list.rows)
-			      : xstrdup(outline->title);
+	char *title = list.rows > LIST_ROWS_MAX ? xasprintf("%s: the first %d of %zu",
+							    layout->title, LIST_ROWS_MAX, list.rows)
+						: xstrdup(layout->title);
 
 	*VECTOR_PUSH(&document->sections.at[section].listings) =
-		(struct listing){ title, TAKE(grid), of_stretches, outline->chart };
+		(struct listing){ title, TAKE(grid), of_stretches, layout->chart };
 	return NULL;
 }

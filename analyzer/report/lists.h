@@ -2,11 +2,11 @@
 #ifndef ANALYZER_REPORT_LISTS_H
 #define ANALYZER_REPORT_LISTS_H
 
-#include "analyzer/report/outline.h"
+#include "analyzer/report/layout.h"
 #include "analyzer/tally/view.h"
 
 /* Adds to the last section of DOCUMENT. TALLY answers the outline's query. */
-struct error *list_add(struct document *document, const struct list_outline *outline,
+struct error *list_add(struct document *document, const struct list_layout *layout,
 		       struct tally *tally) MUST_CHECK;
 
 #endif

@@ -27,9 +27,9 @@ static struct error *ask_everything(struct report *report)
 	for (size_t i = 0; analyses[i]; i++)
 		TRY(ask(report, analyses[i], &(struct query_text){ 0 }));
 	report->first_list = report->queries.count;
-	for (const struct outline *outline = outlines; outline->table; outline++) {
-		for (const struct list_outline *list = outline->lists; list->title; list++)
-			TRY(ask(report, analysis_find(outline->table), &list->query));
+	for (const struct table_layout *layout = layouts; layout->table; layout++) {
+		for (const struct list_layout *list = layout->lists; list->title; list++)
+			TRY(ask(report, analysis_find(layout->table), &list->query));
 	}
 	return NULL;
 }
@@ -66,25 +66,25 @@ static const struct answer *default_table(const struct report *report, const cha
 	return &report->run->answers[METRICS_QUERIES + index];
 }
 
-static struct error *add_section(const struct report *report, const struct outline *outline,
+static struct error *add_section(const struct report *report, const struct table_layout *layout,
 				 const struct answer *lists, const struct document_limits *limits,
 				 struct document *document)
 {
-	const struct answer *table = default_table(report, outline->table);
+	const struct answer *table = default_table(report, layout->table);
 
 	if (!table->tally) {
 		*VECTOR_PUSH(&document->absent) =
-			(struct fact){ xstrdup(outline->title), xstrdup(table->unusable->message) };
+			(struct fact){ xstrdup(layout->title), xstrdup(table->unusable->message) };
 		return NULL;
 	}
 
 	struct section *section = VECTOR_PUSH(&document->sections);
 
-	*section = (struct section){ xstrdup(outline->table), xstrdup(outline->title) };
-	TRY(charts_add(section, outline, table->tally, report->settings->interval, limits));
-	for (size_t i = 0; outline->lists[i].title; i++) {
+	*section = (struct section){ xstrdup(layout->table), xstrdup(layout->title) };
+	TRY(charts_add(section, layout, table->tally, report->settings->interval, limits));
+	for (size_t i = 0; layout->lists[i].title; i++) {
 		if (lists[i].tally)
-			TRY(list_add(document, &outline->lists[i], lists[i].tally));
+			TRY(list_add(document, &layout->lists[i], lists[i].tally));
 	}
 	return NULL;
 }
@@ -98,9 +98,9 @@ static struct error *compose(const struct report *report, const struct document_
 	document->title =
 		xstrdup(text_equal(report->trace, "-") ? "standard input" : report->trace);
 	health_describe(document, report->run);
-	for (const struct outline *outline = outlines; outline->table; outline++) {
-		TRY(add_section(report, outline, lists, limits, document));
-		for (const struct list_outline *list = outline->lists; list->title; list++)
+	for (const struct table_layout *layout = layouts; layout->table; layout++) {
+		TRY(add_section(report, layout, lists, limits, document));
+		for (const struct list_layout *list = layout->lists; list->title; list++)
 			lists++;
 	}
 	document_colour(document);
@@ -133,7 +133,7 @@ static struct error *write_metrics(const struct report *report, struct folder *f
 	SCOPED(metrics) struct metrics *metrics = NULL;
 	struct output *output;
 
-	TRY(metrics_measure(report->run, 0, report->settings, &metrics));
+	TRY(metrics_extract(report->run, 0, report->settings, &metrics));
 	TRY(folder_add(folder, "metrics.csv", &output));
 	metrics_write(metrics, output);
 	return NULL;

@@ -2,7 +2,7 @@
 #ifndef ANALYZER_REPORT_REPORT_H
 #define ANALYZER_REPORT_REPORT_H
 
-#include "analyzer/gate/measure.h"
+#include "analyzer/gate/extract.h"
 
 struct report {
 	const char *trace;

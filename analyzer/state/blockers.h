@@ -2,7 +2,7 @@
 #ifndef ANALYZER_STATE_BLOCKERS_H
 #define ANALYZER_STATE_BLOCKERS_H
 
-#include "analyzer/analysis.h"
+#include "analyzer/model/analysis.h"
 
 struct release {
 	int64_t time;

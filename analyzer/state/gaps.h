@@ -2,7 +2,7 @@
 #ifndef ANALYZER_STATE_GAPS_H
 #define ANALYZER_STATE_GAPS_H
 
-#include "formats/input/event.h"
+#include "formats/events/event.h"
 #include "util/memory.h"
 
 /* Starts zeroed. */

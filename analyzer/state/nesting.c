@@ -84,8 +84,8 @@ void nesting_claim(struct nesting *nesting, struct frame *frame, int64_t end)
 	if (!parent)
 		return;
 	if (parent->has_children)
-		parts_add(&parent->between_children, nesting->feed, parent->resumed, frame->start,
-			  0);
+		segments_add(&parent->between_children, nesting->feed, parent->resumed,
+			     frame->start, 0);
 	else
 		parent->first_child = frame->start;
 	parent->has_children = true;

@@ -6,7 +6,7 @@
 #ifndef ANALYZER_STATE_NESTING_H
 #define ANALYZER_STATE_NESTING_H
 
-#include "analyzer/state/parts.h"
+#include "analyzer/state/pending_segments.h"
 
 #define LANES_MAX (2 + PROBES_MAX / 2)
 
@@ -25,8 +25,9 @@ struct frame {
 	struct frame *same_outside; /* the nearest open span of the same name, around it */
 	int64_t first_child, resumed; /* when its first nested span began, and the latest ended */
 	bool has_children;
-	struct parts between_children;
-	struct parts repeats; /* of itself inside it: their time counts only if this one does not */
+	struct segments between_children;
+	struct segments
+		repeats; /* of itself inside it: their time counts only if this one does not */
 };
 
 struct nesting {

@@ -2,7 +2,7 @@
 #ifndef ANALYZER_STATE_POWER_H
 #define ANALYZER_STATE_POWER_H
 
-#include "analyzer/analysis.h"
+#include "analyzer/model/analysis.h"
 
 #define FREQUENCY_EVENTS                                                                 \
 	(EVENT_BIT(FREQUENCY) | EVENT_BIT(FREQUENCY_MARKER) | EVENT_BIT(HOTPLUG_ENTER) | \

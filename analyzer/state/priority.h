@@ -2,7 +2,7 @@
 #ifndef ANALYZER_STATE_PRIORITY_H
 #define ANALYZER_STATE_PRIORITY_H
 
-#include "analyzer/analysis.h"
+#include "analyzer/model/analysis.h"
 
 /* The kernel's priorities run down from -1 (deadline); from here on they are not real-time. */
 #define FIRST_NORMAL_PRIO 100

@@ -5,7 +5,7 @@
 #ifndef ANALYZER_STATE_TASK_NAMES_H
 #define ANALYZER_STATE_TASK_NAMES_H
 
-#include "analyzer/analysis.h"
+#include "analyzer/model/analysis.h"
 
 #define NAMING_EVENTS (EVENT_BIT(SWITCH) | EVENT_BIT(FORK) | EVENT_BIT(RENAME))
 

@@ -2,10 +2,10 @@
 #include <inttypes.h>
 #include <stdio.h>
 
-#include "analyzer/feed.h"
+#include "analyzer/state/dropped_counts.h"
 #include "analyzer/state/gaps.h"
-#include "analyzer/state/leftovers.h"
 #include "analyzer/state/task_names.h"
+#include "analyzer/tally/feed.h"
 
 enum {
 	TYPE,
@@ -149,9 +149,9 @@ static void contention_finish(void *state)
 {
 	struct contention *contention = state;
 
-	leftovers_warn(
+	warn_of_dropped(
 		contention->context,
-		(const struct leftover[]){
+		(const struct dropped_count[]){
 			{ contention->across_gap, "wait", "across a gap" },
 			{ contention->unended + contention->waits.count, "wait", "with no end" },
 			{ contention->unbegun, "end", "with no begin" },

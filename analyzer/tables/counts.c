@@ -1,6 +1,6 @@
 /* How many records of each event there are. */
-#include "analyzer/feed.h"
 #include "analyzer/state/task_names.h"
+#include "analyzer/tally/feed.h"
 
 enum {
 	EVENT,

@@ -1,6 +1,6 @@
 /* cpufreq residency: how long each CPU stayed at each frequency. */
-#include "analyzer/feed.h"
 #include "analyzer/state/power.h"
+#include "analyzer/tally/feed.h"
 
 enum {
 	CPU,

@@ -1,10 +1,10 @@
 /* Block I/O: requests, their sizes, and the time from issue to completion. */
 #include <stdio.h>
 
-#include "analyzer/feed.h"
+#include "analyzer/state/dropped_counts.h"
 #include "analyzer/state/gaps.h"
-#include "analyzer/state/leftovers.h"
 #include "analyzer/state/task_names.h"
+#include "analyzer/tally/feed.h"
 
 enum {
 	DEV,
@@ -244,9 +244,9 @@ static void io_finish(void *state)
 	if (!io->has_completions)
 		feed_unavailable(io->context->feed, SERVICE);
 	else if (feed_takes(io->context->feed, SERVICE))
-		leftovers_warn(
+		warn_of_dropped(
 			io->context,
-			(const struct leftover[]){
+			(const struct dropped_count[]){
 				{ io->across_gap, "service time", "across a gap" },
 				{ io->open + io->forgotten, "service time", "with no completion" },
 				{ io->unissued, "completion", "with no issue" },

@@ -1,11 +1,11 @@
 /* btrfs tree locks: how long tasks waited for them, and held them. */
 #include <inttypes.h>
 
-#include "analyzer/feed.h"
 #include "analyzer/state/blockers.h"
+#include "analyzer/state/dropped_counts.h"
 #include "analyzer/state/gaps.h"
-#include "analyzer/state/leftovers.h"
 #include "analyzer/state/task_names.h"
+#include "analyzer/tally/feed.h"
 
 enum {
 	TREE,
@@ -251,16 +251,16 @@ static void locks_finish(void *state)
 		for (unsigned int measure = 0; locks_measures[measure].name; measure++)
 			feed_unavailable(context->feed, measure);
 	}
-	leftovers_warn(context,
-		       (const struct leftover[]){
-			       { locks->startless, "wait", "that began before tracing did" },
-			       { locks->across_gap, "hold", "across a gap" },
-			       { unreleased + locks->replaced[false] + locks->replaced[true],
-				 "hold", "with no release" },
-			       { locks->unacquired, "release", "with no acquisition" },
-			       { locks->blocker_forgotten, "blocker",
-				 "past the limit of blocks remembered" },
-			       { 0 } });
+	warn_of_dropped(context,
+			(const struct dropped_count[]){
+				{ locks->startless, "wait", "that began before tracing did" },
+				{ locks->across_gap, "hold", "across a gap" },
+				{ unreleased + locks->replaced[false] + locks->replaced[true],
+				  "hold", "with no release" },
+				{ locks->unacquired, "release", "with no acquisition" },
+				{ locks->blocker_forgotten, "blocker",
+				  "past the limit of blocks remembered" },
+				{ 0 } });
 	if (stuck)
 		notes_add(context->warnings,
 			  "counted %" PRIu64 " hold%s still open at the end as lasting until then",

@@ -1,5 +1,5 @@
 /* Real-time runtime: who ran on each CPU, from one sched_switch to the next. */
-#include "analyzer/state/parts.h"
+#include "analyzer/state/pending_segments.h"
 #include "analyzer/state/power.h"
 #include "analyzer/state/priority.h"
 
@@ -34,7 +34,7 @@ static const struct measure rt_measures[] = {
 struct piece {
 	int64_t start;
 	struct sched_task task;
-	struct parts frequencies; /* up to the CPU's last change of frequency */
+	struct segments frequencies; /* up to the CPU's last change of frequency */
 	key_value khz; /* at its end */
 };
 
@@ -69,8 +69,8 @@ static inline struct cpu *find_cpu(struct rt *rt, unsigned int number)
 
 static void close_frequency(struct rt *rt, struct cpu *cpu, int64_t time)
 {
-	parts_add(&cpu->now.frequencies, rt->context->feed, MAX(cpu->khz_since, cpu->now.start),
-		  time, cpu->now.khz);
+	segments_add(&cpu->now.frequencies, rt->context->feed, MAX(cpu->khz_since, cpu->now.start),
+		     time, cpu->now.khz);
 	cpu->khz_since = time;
 }
 
@@ -97,8 +97,8 @@ static inline void feed_piece(struct rt *rt, struct cpu *cpu, const struct piece
 		feed_stretch(feed, UNDATED, keys, piece->start, end);
 	if (rt->by_frequency) {
 		feed_whole(feed, RUNTIME, keys, piece->start, end, end - piece->start);
-		parts_feed(&piece->frequencies, feed, RUNTIME, keys, &keys[FREQ_KHZ],
-			   end - piece->start);
+		segments_feed(&piece->frequencies, feed, RUNTIME, keys, &keys[FREQ_KHZ],
+			      end - piece->start);
 	} else {
 		feed_stretch(feed, RUNTIME, keys, piece->start, end);
 	}
@@ -173,7 +173,7 @@ static void on_setprio(struct rt *rt, const struct event *event)
 		*VECTOR_PUSH(&cpu->earlier) = cpu->now;
 		rt->waiting_pieces++;
 		cpu->now.start = event->time;
-		cpu->now.frequencies = (struct parts){ 0 };
+		cpu->now.frequencies = (struct segments){ 0 };
 		task->prio = event->setprio.new_prio;
 		task->boosted = boosts_check(&rt->boosts, task->pid, task->prio);
 	}

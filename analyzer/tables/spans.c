@@ -1,6 +1,6 @@
 /* The time between named begin and end points: markers, function_graph, and pairs of events. */
+#include "analyzer/state/dropped_counts.h"
 #include "analyzer/state/gaps.h"
-#include "analyzer/state/leftovers.h"
 #include "analyzer/state/nesting.h"
 #include "analyzer/state/task_names.h"
 
@@ -114,7 +114,7 @@ static void pass_on_repeats(void *owner, struct frame *frame)
 	key_value keys[KEYS];
 
 	if (frame->same_outside) {
-		parts_take(&frame->same_outside->repeats, feed, &frame->repeats);
+		segments_take(&frame->same_outside->repeats, feed, &frame->repeats);
 		return;
 	}
 	frame_keys(keys, frame);
@@ -139,11 +139,11 @@ static void feed_self(struct feed *feed, key_value *keys, const struct frame *fr
 {
 	int64_t head_end = frame->has_children ? MAX(frame->first_child, frame->start) : end;
 	int64_t tail_start = frame->has_children ? MAX(frame->resumed, head_end) : end;
-	int64_t self =
-		head_end - frame->start + parts_length(&frame->between_children) + end - tail_start;
+	int64_t self = head_end - frame->start + segments_length(&frame->between_children) + end -
+		       tail_start;
 
 	feed_part(feed, SELF, keys, frame->start, head_end, self);
-	parts_feed(&frame->between_children, feed, SELF, keys, NULL, self);
+	segments_feed(&frame->between_children, feed, SELF, keys, NULL, self);
 	feed_part(feed, SELF, keys, tail_start, end, self);
 	feed_whole(feed, SELF, keys, frame->start, end, self);
 }
@@ -161,8 +161,8 @@ static void end(struct spans *spans, struct frame *frame, int64_t time)
 	frame_keys(keys, frame);
 	if (frame->same_outside) {
 		feed_whole(feed, SPAN, keys, frame->start, time, length);
-		parts_add(&frame->same_outside->repeats, feed, frame->start, time,
-			  repeat_tag(spans, keys, length));
+		segments_add(&frame->same_outside->repeats, feed, frame->start, time,
+			     repeat_tag(spans, keys, length));
 	} else {
 		feed_stretch(feed, SPAN, keys, frame->start, time);
 	}
@@ -343,15 +343,16 @@ static void spans_finish(void *state)
 			notes_add(context->warnings, "--pair: the recording has no %s",
 				  context->settings->pairs.at[i].event);
 	}
-	leftovers_warn(context, (const struct leftover[]){
-					{ spans->across_gap, "span", "across a gap" },
-					{ spans->unended + spans->nesting.open + spans->loose.count,
-					  "span", "that never ended" },
-					{ spans->unbegun, "end", "with no begin" },
-					{ feed_takes(context->feed, SELF) ? spans->selfless : 0,
-					  "self time", "for lack of a function's entry" },
-					{ spans->recursed, "recursive call", "with no entry" },
-					{ 0 } });
+	warn_of_dropped(context,
+			(const struct dropped_count[]){
+				{ spans->across_gap, "span", "across a gap" },
+				{ spans->unended + spans->nesting.open + spans->loose.count, "span",
+				  "that never ended" },
+				{ spans->unbegun, "end", "with no begin" },
+				{ feed_takes(context->feed, SELF) ? spans->selfless : 0,
+				  "self time", "for lack of a function's entry" },
+				{ spans->recursed, "recursive call", "with no entry" },
+				{ 0 } });
 	nesting_drain(&spans->nesting, pass_on_repeats, spans);
 }
 

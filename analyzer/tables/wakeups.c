@@ -1,8 +1,8 @@
 /* Wakeup latency: from a task's waking to its getting a CPU. */
-#include "analyzer/feed.h"
+#include "analyzer/state/dropped_counts.h"
 #include "analyzer/state/gaps.h"
-#include "analyzer/state/leftovers.h"
 #include "analyzer/state/priority.h"
+#include "analyzer/tally/feed.h"
 
 enum {
 	LATENCY
@@ -136,9 +136,9 @@ static void wakeups_finish(void *state)
 		unseen += task->is_woken && !task->has_switched &&
 			  end - task->woken > wakeups->longest;
 	}
-	leftovers_warn(
+	warn_of_dropped(
 		wakeups->context,
-		(const struct leftover[]){
+		(const struct dropped_count[]){
 			{ wakeups->across_gap, "wakeup", "across a gap" },
 			{ waiting, "wakeup", "with no switch-in before the end" },
 			{ unseen, "wakeup",

@@ -1,7 +1,7 @@
 #include "analyzer/tally/cells.h"
 
 #include "util/cache.h"
-#include "util/wide.h"
+#include "util/uint128.h"
 
 static void need(struct cell_layout *layout, uint8_t *slot, size_t words)
 {
@@ -34,7 +34,8 @@ void cell_layout_init(struct cell_layout *layout, const struct query *query)
 	}
 }
 
-size_t series_search(const struct series *series, const struct cell_layout *layout, int64_t bucket)
+size_t series_search(const struct cell_series *series, const struct cell_layout *layout,
+		     int64_t bucket)
 {
 	size_t high = series->count;
 
@@ -56,7 +57,7 @@ size_t series_search(const struct series *series, const struct cell_layout *layo
 	return low;
 }
 
-int64_t *series_reach(struct series *series, const struct cell_layout *layout, int64_t first,
+int64_t *series_reach(struct cell_series *series, const struct cell_layout *layout, int64_t first,
 		      int64_t last)
 {
 	size_t size = layout->words * sizeof(int64_t);
@@ -112,7 +113,7 @@ static void merge_slots(int64_t *into, const int64_t *from, const struct slots *
 	}
 }
 
-void series_fold_last(struct series *series, const struct cell_layout *layout, int64_t bucket)
+void series_fold_last(struct cell_series *series, const struct cell_layout *layout, int64_t bucket)
 {
 	if (!series->count || *series_cell(series, layout, series->count - 1) != bucket)
 		return;
@@ -124,7 +125,7 @@ void series_fold_last(struct series *series, const struct cell_layout *layout, i
 	series->count--;
 }
 
-void series_deinit(struct series *series, const struct cell_layout *layout)
+void series_deinit(struct cell_series *series, const struct cell_layout *layout)
 {
 	for (const struct slots *slots = layout->slots; slots < layout->slots + MEASURES_MAX;
 	     slots++) {
@@ -134,22 +135,22 @@ void series_deinit(struct series *series, const struct cell_layout *layout)
 	free(series->words);
 }
 
-static struct wide level_sum(const int64_t *cell, const struct slots *slots)
+static struct uint128 level_sum(const int64_t *cell, const struct slots *slots)
 {
-	return (struct wide){ cell[slots->level], cell[slots->level + 1] };
+	return (struct uint128){ cell[slots->level], cell[slots->level + 1] };
 }
 
 void cell_add_level(int64_t *cell, const struct slots *slots, int64_t level, int64_t duration)
 {
-	struct wide sum = wide_add(level_sum(cell, slots), wide_multiply(level, duration));
+	struct uint128 sum = uint128_add(level_sum(cell, slots), uint128_multiply(level, duration));
 
 	cell[slots->level] = (int64_t)sum.low;
 	cell[slots->level + 1] = (int64_t)sum.high;
 }
 
-static int64_t ratio(struct wide dividend, int64_t divisor)
+static int64_t ratio(struct uint128 dividend, int64_t divisor)
 {
-	return divisor ? wide_ratio(dividend, divisor) : NO_NUMBER;
+	return divisor ? uint128_ratio(dividend, divisor) : NO_NUMBER;
 }
 
 int64_t cell_value(const int64_t *cell, const struct cell_layout *layout, const struct value *value,
@@ -165,11 +166,11 @@ int64_t cell_value(const int64_t *cell, const struct cell_layout *layout, const 
 	case STAT_COUNT:
 		return count;
 	case STAT_PERCENT:
-		return ratio(wide_multiply(sum, 100000), length);
+		return ratio(uint128_multiply(sum, 100000), length);
 	case STAT_LEVEL:
 		return sum ? ratio(level_sum(cell, slots), sum) : NO_NUMBER;
 	case STAT_MEAN:
-		return count ? ratio((struct wide){ cell[slots->total] }, count) : NO_NUMBER;
+		return count ? ratio((struct uint128){ cell[slots->total] }, count) : NO_NUMBER;
 	case STAT_PERCENTILE:
 		return count ? sketch_percentile(cell_sketch(cell, slots), value->millionths)
 			     : NO_NUMBER;

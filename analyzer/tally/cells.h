@@ -23,28 +23,29 @@ struct cell_layout {
 };
 
 /* Starts zeroed. */
-struct series {
+struct cell_series {
 	int64_t *words;
 	size_t count, capacity; /* in cells */
 };
 
 void cell_layout_init(struct cell_layout *layout, const struct query *query);
 
-static inline int64_t *series_cell(const struct series *series, const struct cell_layout *layout,
-				   size_t index)
+static inline int64_t *series_cell(const struct cell_series *series,
+				   const struct cell_layout *layout, size_t index)
 {
 	return series->words + index * layout->words;
 }
 
 /* The index of the first cell at or past BUCKET. */
-size_t series_search(const struct series *series, const struct cell_layout *layout, int64_t bucket);
+size_t series_search(const struct cell_series *series, const struct cell_layout *layout,
+		     int64_t bucket);
 /* Gives each bucket from FIRST to LAST a cell, and returns the first. The cells may move. */
-int64_t *series_reach(struct series *series, const struct cell_layout *layout, int64_t first,
+int64_t *series_reach(struct cell_series *series, const struct cell_layout *layout, int64_t first,
 		      int64_t last);
 /* Moves what the cell of BUCKET holds, if there is one and it is the last, into the bucket before.
  */
-void series_fold_last(struct series *series, const struct cell_layout *layout, int64_t bucket);
-void series_deinit(struct series *series, const struct cell_layout *layout);
+void series_fold_last(struct cell_series *series, const struct cell_layout *layout, int64_t bucket);
+void series_deinit(struct cell_series *series, const struct cell_layout *layout);
 
 static inline struct sketch *cell_sketch(const int64_t *cell, const struct slots *slots)
 {

@@ -2,7 +2,7 @@
 #ifndef ANALYZER_TALLY_QUERY_H
 #define ANALYZER_TALLY_QUERY_H
 
-#include "analyzer/analysis.h"
+#include "analyzer/model/analysis.h"
 #include "formats/output/table.h"
 
 #define VALUES_MAX 32

@@ -62,7 +62,7 @@ int64_t last_bucket(const struct tally *tally)
 int64_t row_set_bucket(struct row *row, const struct tally *tally, int64_t bucket)
 {
 	const struct window *window = &tally->window;
-	const struct series *lost = &tally->lost.series;
+	const struct cell_series *lost = &tally->lost.series;
 	int64_t start = tally->interval ? bucket * tally->interval : window->start;
 	int64_t end = tally->interval ? MIN(start + tally->interval, window->end) : window->end;
 	size_t index = series_search(lost, &tally->layout, bucket);
@@ -106,7 +106,7 @@ struct group_list groups_in_order(const struct tally *tally)
 
 	VECTOR_RESERVE(&list, tally->groups.count);
 	MAP_EACH(struct group, group, &tally->groups) {
-		const struct series *series = &group->series;
+		const struct cell_series *series = &group->series;
 
 		if (series->count)
 			list.at[list.count++] = (struct group_cursor){

@@ -3,7 +3,7 @@
 #include <stdbool.h>
 
 #include "util/memory.h"
-#include "util/wide.h"
+#include "util/uint128.h"
 
 #define PRECISION_BITS 6
 #define BINS_PER_OCTAVE (1U << PRECISION_BITS)
@@ -113,9 +113,9 @@ static int by_length(const void *a, const void *b)
 int64_t sketch_percentile(struct sketch *sketch, int64_t millionths)
 {
 	uint64_t remainder;
-	int64_t rank =
-		(int64_t)wide_divide(wide_multiply(sketch->count, millionths), 1000000, &remainder)
-			.low;
+	int64_t rank = (int64_t)uint128_divide(uint128_multiply(sketch->count, millionths), 1000000,
+					       &remainder)
+			       .low;
 	uint32_t index = 0;
 
 	rank += remainder > 0;

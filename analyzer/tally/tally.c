@@ -56,7 +56,8 @@ struct error *buckets_check(int64_t start, int64_t end, int64_t interval)
 		duration_text(interval).at, BUCKETS_MAX / 1000000);
 }
 
-static bool has_room(struct tally *tally, const struct series *series, int64_t first, int64_t last)
+static bool has_room(struct tally *tally, const struct cell_series *series, int64_t first,
+		     int64_t last)
 {
 	if (tally->cell_count + (last - first) < CELLS_MAX)
 		return true;
@@ -251,7 +252,7 @@ void tally_gap(struct tally *tally, int64_t start, int64_t end)
 	tally->lost_until = end;
 }
 
-static bool has_overflowed(const struct tally *tally, const struct series *series)
+static bool has_overflowed(const struct tally *tally, const struct cell_series *series)
 {
 	const struct cell_layout *layout = &tally->layout;
 	uint8_t sums[2 * MEASURES_MAX];

@@ -21,7 +21,7 @@
 struct group {
 	/* The cell that was used last, and the part of the window that it covers. */
 	int64_t *open, open_start, open_end;
-	struct series series;
+	struct cell_series series;
 };
 
 struct tally {

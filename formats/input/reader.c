@@ -6,8 +6,9 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "formats/input/foreign.h"
+#include "formats/input/io/format.h"
 #include "formats/input/tracefs/tracefs.h"
+#include "formats/input/unsupported.h"
 #include "formats/input/wrapper/wrapper.h"
 #include "util/text.h"
 
@@ -75,7 +76,7 @@ static struct error *check_head(const struct reader *reader, struct kind kind)
 {
 	if (!reader->head_size)
 		return error_new("the file is empty");
-	return is_text(kind) ? refuse_foreign_file(reader->head, reader->head_size) : NULL;
+	return is_text(kind) ? refuse_unsupported_file(reader->head, reader->head_size) : NULL;
 }
 
 /* Whether the head is that of a trace. Only the reader of text can tell a trace from notes. */
@@ -115,7 +116,7 @@ static struct error *open_only_trace(struct reader *reader, const struct fileset
 			"the archive holds %zu traces (%s); unpack it and name those to read",
 			traces, names.at);
 	if (!trace)
-		return refuse_foreign_folder(folder) ?: error_new("the archive holds no trace");
+		return refuse_unsupported_folder(folder) ?: error_new("the archive holds no trace");
 	return error_wrap(open_source(reader, trace->source), "%s", names.at);
 }
 
@@ -127,7 +128,7 @@ static struct error *open_folder(struct reader *reader, struct fileset *folder)
 	}
 	if (!folder->directory)
 		return open_only_trace(reader, folder);
-	TRY(refuse_foreign_folder(folder));
+	TRY(refuse_unsupported_folder(folder));
 
 	/* As `perf record --threads` leaves it. */
 	struct member *data = fileset_find(folder, "", "data");

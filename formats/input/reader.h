@@ -2,9 +2,8 @@
 #ifndef FORMATS_INPUT_READER_H
 #define FORMATS_INPUT_READER_H
 
-#include "formats/input/recording.h"
-#include "formats/input/request.h"
-#include "formats/input/source.h"
+#include "formats/events/recording.h"
+#include "formats/events/request.h"
 
 struct reader;
 
@@ -22,18 +21,5 @@ DEFINE_SCOPED(reader)
  * cannot be read becomes a gap and a recording_damage(). A recording with no record is an error.
  */
 struct error *reader_read(struct reader *reader, const struct request *request) MUST_CHECK;
-
-/* What each format provides. */
-struct input_format {
-	/* HEAD is the first HEAD_SIZE bytes, or the whole of a shorter file. */
-	bool (*recognize)(const uint8_t *head, size_t size);
-	/* Sets *STATE first: close() is called after a failure too. */
-	struct error *(*open)(const struct source *source, struct recording *recording,
-			      void **state);
-	struct error *(*read)(void *state, const struct request *request);
-	void (*close)(void *state);
-};
-
-#define HEAD_SIZE (64 << 10)
 
 #endif

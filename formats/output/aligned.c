@@ -3,7 +3,7 @@
 #include "formats/output/writer.h"
 #include "util/number.h"
 #include "util/text.h"
-#include "util/wide.h"
+#include "util/uint128.h"
 
 #define BAR_WIDTH 40
 
@@ -102,8 +102,8 @@ static void print_row(const struct aligned *writer, const struct layout *layouts
 		add_repeated(&line, ' ', 2 + (left ? padding : 0));
 		if (row && grid->columns[i].type == COLUMN_BAR) {
 			int64_t count = grid_row(grid, row - 1)[i].number;
-			int64_t length =
-				wide_ratio(wide_multiply(count, BAR_WIDTH), layouts[i].largest);
+			int64_t length = uint128_ratio(uint128_multiply(count, BAR_WIDTH),
+						       layouts[i].largest);
 
 			add_repeated(&line, '#', MAX(length, count > 0));
 		}

@@ -5,7 +5,7 @@ import sys
 
 from mock_tracefs import MockTracefs
 from support import BUILD, FIXTURES, FTALLY, Case
-from test_record import busy_trace
+from tools.test_record import busy_trace
 
 TABLES = ["locks", "rt", "freq", "wakeups", "io", "spans", "counts", "contention"]
 SIZE_LIMIT = 2_000_000

@@ -94,9 +94,9 @@ static void enough_runs_have_over_twenty_splits(UNUSED void **state)
 static void the_clearest_of_seventy_splits_has_a_chance_of_one_in_seventy(UNUSED void **state)
 {
 	static const int64_t low[] = { 100, 102, 101, 103 }, high[] = { 201, 200, 203, 202 };
-	struct series series[] = { { { low, high }, 10 },
-				   { { high, low }, 10 },
-				   { { low, high }, 100 } };
+	struct metric_samples series[] = { { { low, high }, 10 },
+					   { { high, low }, 10 },
+					   { { low, high }, 100 } };
 
 	permutation_test(series, COUNT_OF(series), (size_t[]){ 4, 4 });
 	/* The second series rises as clearly in the opposite split. */

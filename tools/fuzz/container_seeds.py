@@ -1,6 +1,6 @@
 """Writes small inputs for the fuzz targets dat, tracefs and wrappers.
 
-usage: container_seeds.py TARGET FOLDER    with tests/ on PYTHONPATH
+usage: container_seeds.py TARGET FOLDER    with tests/ and tests/lib/ on PYTHONPATH
 """
 import gzip
 import lzma

@@ -1,7 +1,7 @@
 /* trace.dat: both versions, their recovery, guests, and the pages and records inside. */
 #include <string.h>
 
-#include "formats/input/tracing_data.h"
+#include "formats/input/ring/tracing_data.h"
 #include "tools/fuzz/harness/harness.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)

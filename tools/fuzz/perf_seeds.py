@@ -4,6 +4,7 @@ import sys
 from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[2] / "tests"))
+sys.path.insert(0, str(Path(__file__).resolve().parents[2] / "tests/lib"))
 
 from perfgen import CALLCHAIN, ENCODINGS, HARDWARE, ID, PERIOD, READ, TID, TIME, USUAL, Perf
 from tracegen import IDLE, MS, Task

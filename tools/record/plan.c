@@ -1,7 +1,7 @@
 #include "tools/record/plan.h"
 
 #include "analyzer/state/power.h"
-#include "formats/input/catalog.h"
+#include "formats/events/catalog.h"
 #include "tools/record/say.h"
 #include "util/text.h"
 

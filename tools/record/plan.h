@@ -2,7 +2,7 @@
 #ifndef TOOLS_RECORD_PLAN_H
 #define TOOLS_RECORD_PLAN_H
 
-#include "analyzer/analysis.h"
+#include "analyzer/model/analysis.h"
 #include "tools/record/tracing.h"
 #include "util/output.h"
 

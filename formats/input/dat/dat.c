@@ -1,6 +1,6 @@
 #include "formats/input/dat/dat.h"
 
-#include "formats/input/reader.h"
+#include "formats/input/io/format.h"
 #include "util/text.h"
 
 static bool dat_recognize(const uint8_t *head, size_t size)
@@ -61,13 +61,13 @@ static struct error *finish_buffers(struct dat *dat)
 struct error *dat_guess_layout(struct dat *dat, struct error *cause)
 {
 	struct page_layout *layout = &dat->data.layout;
-	struct intake intake = dat_intake(dat, 0);
+	struct header_reader input = dat_intake(dat, 0);
 
-	intake_skip(&intake, strlen(TRACING_MAGIC) + strlen(dat->data.version) + 2);
-	layout->long_size = intake_number(&intake, 1);
-	layout->page_size = intake_number(&intake, 4);
+	header_skip(&input, strlen(TRACING_MAGIC) + strlen(dat->data.version) + 2);
+	layout->long_size = header_number(&input, 1);
+	layout->page_size = header_number(&input, 4);
 	layout->data_offset = 8 + layout->long_size;
-	error_destroy(intake_check(&intake));
+	error_destroy(header_check(&input));
 	if ((layout->long_size != 4 && layout->long_size != 8) ||
 	    !is_page_size(layout->page_size) || layout->page_size > PAGE_MAX_SIZE)
 		return cause;
@@ -81,16 +81,16 @@ static struct error *dat_open(const struct source *source, struct recording *rec
 {
 	static const char *const compressions[] = { "", ", zstd", ", zlib" };
 	struct dat *dat = *state = NEW(struct dat);
-	struct intake intake = { &dat->source, .end = source->size };
+	struct header_reader input = { &dat->source, .end = source->size };
 
 	dat->source = *source;
 	dat->data.recording = dat->ring.recording = recording;
 	TRY(dat_instance(dat, "", &dat->stats_instance));
-	TRY(tracing_data_start(&dat->data, &intake));
+	TRY(tracing_data_start(&dat->data, &input));
 	if (text_equal(dat->data.version, "6"))
-		TRY(dat_read_v6(dat, &intake));
+		TRY(dat_read_v6(dat, &input));
 	else if (text_equal(dat->data.version, "7"))
-		TRY(dat_read_v7(dat, &intake));
+		TRY(dat_read_v7(dat, &input));
 	else
 		return error_new("it is a trace.dat of version '%s', and we read 6 and 7",
 				 dat->data.version);

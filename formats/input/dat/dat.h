@@ -4,8 +4,8 @@
 
 #include "formats/input/dat/guest.h"
 #include "formats/input/dat/numbers.h"
-#include "formats/input/ring/container.h"
-#include "formats/input/tracing_data.h"
+#include "formats/input/ring/page_probe.h"
+#include "formats/input/ring/tracing_data.h"
 #include "util/bytes.h"
 
 struct dat_instance {
@@ -46,10 +46,10 @@ struct dat {
 	struct guest *guest; /* NULL unless there is a TIME_SHIFT */
 };
 
-static inline struct intake dat_intake(const struct dat *dat, uint64_t offset)
+static inline struct header_reader dat_intake(const struct dat *dat, uint64_t offset)
 {
-	return (struct intake){ &dat->source, .at = offset, .end = dat->source.size,
-				.big_endian = dat->data.layout.big_endian };
+	return (struct header_reader){ &dat->source, .at = offset, .end = dat->source.size,
+				       .big_endian = dat->data.layout.big_endian };
 }
 
 /* The number of the instance with this name, which is added if it is new. */
@@ -96,8 +96,8 @@ uint64_t dat_counted_records(const struct dat_instance *instance, size_t cpu);
 bool dat_counts_records(const struct dat_instance *instance);
 
 /* These read on from the start of the file, and fill in the ring. */
-struct error *dat_read_v6(struct dat *dat, struct intake *intake) MUST_CHECK;
-struct error *dat_read_v7(struct dat *dat, struct intake *intake) MUST_CHECK;
+struct error *dat_read_v6(struct dat *dat, struct header_reader *input) MUST_CHECK;
+struct error *dat_read_v7(struct dat *dat, struct header_reader *input) MUST_CHECK;
 
 #define OPTIONS_COST "a time offset, or a count of dropped events, may be missing"
 #define LATENCY_REFUSAL \

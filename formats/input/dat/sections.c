@@ -2,7 +2,7 @@
 
 #include <inttypes.h>
 
-#include "formats/input/search.h"
+#include "formats/input/io/resync.h"
 
 #define SECTION_COMPRESSED 1
 /* Far above the highest so far, which is 25. */
@@ -12,16 +12,16 @@
 
 static struct error *read_header(const struct dat *dat, uint64_t offset, struct section *section)
 {
-	struct intake intake = dat_intake(dat, offset);
+	struct header_reader input = dat_intake(dat, offset);
 
-	*section = (struct section){ offset, .id = intake_number(&intake, 2) };
-	section->compressed = intake_number(&intake, 2) & SECTION_COMPRESSED && dat->compression;
-	intake_skip(&intake, 4);
+	*section = (struct section){ offset, .id = header_number(&input, 2) };
+	section->compressed = header_number(&input, 2) & SECTION_COMPRESSED && dat->compression;
+	header_skip(&input, 4);
 
-	uint64_t size = intake_number(&intake, 8);
+	uint64_t size = header_number(&input, 8);
 
-	TRY(intake_check(&intake));
-	section->end = intake.at + MIN(size, INT64_MAX - intake.at);
+	TRY(header_check(&input));
+	section->end = input.at + MIN(size, INT64_MAX - input.at);
 	return NULL;
 }
 
@@ -37,19 +37,19 @@ struct error *section_find(const struct dat *dat, uint64_t offset, unsigned int 
 
 static struct error *inflate_content(const struct dat *dat, struct content *content)
 {
-	struct intake *intake = &content->intake;
-	uint32_t packed_size = intake_number(intake, 4), size = intake_number(intake, 4);
-	SCOPED(free) char *packed = intake_text(intake, packed_size, SECTION_MAX_SIZE);
+	struct header_reader *input = &content->input;
+	uint32_t packed_size = header_number(input, 4), size = header_number(input, 4);
+	SCOPED(free) char *packed = header_text(input, packed_size, SECTION_MAX_SIZE);
 	struct inflater inflater = { 0 };
 
-	TRY(intake_check(intake));
+	TRY(header_check(input));
 	if (size > SECTION_MAX_SIZE)
 		return error_new("its %" PRIu32 " bytes pass the limit of %d MiB", size,
 				 SECTION_MAX_SIZE >> 20);
 	content->inflated = xrealloc(NULL, size, 1);
-	*intake = (struct intake){ .memory = content->inflated,
-				   .end = size,
-				   .big_endian = intake->big_endian };
+	*input = (struct header_reader){ .memory = content->inflated,
+					 .end = size,
+					 .big_endian = input->big_endian };
 
 	struct error *error = inflate_block(&inflater, dat->compression, packed, packed_size,
 					    content->inflated, size);
@@ -65,7 +65,7 @@ struct error *section_open(const struct dat *dat, uint64_t offset, unsigned int 
 
 	TRY(section_find(dat, offset, id, &section));
 	/* The content says where it ends, so it does not depend on the header's size. */
-	content->intake = dat_intake(dat, offset + SECTION_HEADER_SIZE);
+	content->input = dat_intake(dat, offset + SECTION_HEADER_SIZE);
 	return section.compressed ? inflate_content(dat, content) : NULL;
 }
 
@@ -83,11 +83,11 @@ static bool starts_options(const void *context, const uint8_t *bytes, uint64_t o
 	    (!first_id && size != DONE_OPTION_SIZE))
 		return false;
 
-	struct intake last =
+	struct header_reader last =
 		dat_intake(dat, offset + SECTION_HEADER_SIZE + size - DONE_OPTION_SIZE);
-	bool done = intake_number(&last, 2) == OPTION_DONE && intake_number(&last, 4) == 8;
+	bool done = header_number(&last, 2) == OPTION_DONE && header_number(&last, 4) == 8;
 
-	error_destroy(intake_check(&last));
+	error_destroy(header_check(&last));
 	return done;
 }
 
@@ -120,7 +120,7 @@ void sections_survey(const struct dat *dat, uint64_t offset, struct sections *se
 		if (found && (section.end == size || peek(dat, section.end, &next))) {
 			offset = section.end;
 		} else {
-			offset = source_search(&dat->source, offset + 1, size,
+			offset = source_resync(&dat->source, offset + 1, size,
 					       SECTION_HEADER_SIZE + OPTION_HEADER_SIZE,
 					       starts_options, dat);
 			/* Its size leads nowhere. It may be wrong, or the file may be cut. */

@@ -20,7 +20,7 @@ struct sections {
 /* Declare it SCOPED(free). */
 struct content {
 	uint8_t *inflated;
-	struct intake intake;
+	struct header_reader input;
 };
 
 /* Fails unless the section at OFFSET has this ID. */

@@ -75,13 +75,13 @@ struct ring_buffer dat_buffer(const struct dat *dat, size_t instance,
 				      .big_endian = dat->data.layout.big_endian };
 
 	if (region->compressed) {
-		struct intake intake = dat_intake(dat, place.offset);
+		struct header_reader input = dat_intake(dat, place.offset);
 
 		buffer.compression = dat->compression;
-		buffer.chunks = intake_number(&intake, CHUNK_COUNT_SIZE);
+		buffer.chunks = header_number(&input, CHUNK_COUNT_SIZE);
 		buffer.offset += CHUNK_COUNT_SIZE;
 		/* Without its count it has no chunk either, and reading it will say so. */
-		error_destroy(intake_check(&intake));
+		error_destroy(header_check(&input));
 	}
 	return buffer;
 }

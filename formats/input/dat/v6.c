@@ -3,7 +3,7 @@
 
 #include <inttypes.h>
 
-#include "formats/input/search.h"
+#include "formats/input/io/resync.h"
 #include "util/text.h"
 
 #define LABEL_SIZE 10
@@ -30,7 +30,7 @@ static bool is_label(const void *label, const uint8_t *bytes, uint64_t offset UN
 /* The file's size if there is none before END. */
 static uint64_t find_label(const struct dat *dat, const char *label, uint64_t start, uint64_t end)
 {
-	uint64_t found = source_search(&dat->source, start, end, LABEL_SIZE, is_label, label);
+	uint64_t found = source_resync(&dat->source, start, end, LABEL_SIZE, is_label, label);
 
 	return found == end ? dat->source.size : found;
 }
@@ -48,23 +48,23 @@ static bool has_any_label(const struct dat *dat, uint64_t offset)
 }
 
 /* Leaves INTAKE at the count of CPUs. One wrong size loses the way, and a label finds it again. */
-static struct error *read_description(struct dat *dat, struct intake *intake)
+static struct error *read_description(struct dat *dat, struct header_reader *input)
 {
-	uint64_t start = intake->at;
-	struct error *error = tracing_data_parts(&dat->data, intake);
+	uint64_t start = input->at;
+	struct error *error = tracing_data_parts(&dat->data, input);
 
-	if (!error && has_any_label(dat, intake->at + 4))
+	if (!error && has_any_label(dat, input->at + 4))
 		return NULL;
 
 	uint64_t table = find_label(dat, TABLE_LABEL, start, dat->source.size);
 	uint64_t label = MIN(find_label(dat, OPTIONS_LABEL, start, table), table);
 
 	if (!error)
-		error = error_new("there is no table of CPUs at offset %#" PRIx64, intake->at + 4);
+		error = error_new("there is no table of CPUs at offset %#" PRIx64, input->at + 4);
 	if (label == dat->source.size || !dat->data.schema)
 		return error;
 	dat_survive(dat, error, "the rest of its description is lost");
-	intake->at = label - 4;
+	input->at = label - 4;
 	return NULL;
 }
 
@@ -84,20 +84,21 @@ static struct error *take_option(struct dat *dat, unsigned int id, struct cursor
 }
 
 /* Leaves INTAKE at the top instance's label, or if that is lost, where it should be. */
-static struct error *read_options(struct dat *dat, struct intake *intake, struct cpu_tables *tables)
+static struct error *read_options(struct dat *dat, struct header_reader *input,
+				  struct cpu_tables *tables)
 {
-	uint64_t start = intake->at += LABEL_SIZE;
+	uint64_t start = input->at += LABEL_SIZE;
 
-	for (unsigned int id; (id = intake_number(intake, 2)) != OPTION_DONE;) {
-		uint32_t size = intake_number(intake, 4);
-		SCOPED(free) char *bytes = intake_text(intake, size, SECTION_MAX_SIZE);
-		struct cursor data = { (const uint8_t *)bytes, size, intake->big_endian };
+	for (unsigned int id; (id = header_number(input, 2)) != OPTION_DONE;) {
+		uint32_t size = header_number(input, 4);
+		SCOPED(free) char *bytes = header_text(input, size, SECTION_MAX_SIZE);
+		struct cursor data = { (const uint8_t *)bytes, size, input->big_endian };
 
-		if (!intake->error)
+		if (!input->error)
 			TRY(take_option(dat, id, data, tables));
 	}
-	error_destroy(intake_check(intake));
-	if (has_any_label(dat, intake->at))
+	error_destroy(header_check(input));
+	if (has_any_label(dat, input->at))
 		return NULL;
 
 	uint64_t label = find_label(dat, TABLE_LABEL, start, dat->source.size);
@@ -110,17 +111,17 @@ static struct error *read_options(struct dat *dat, struct intake *intake, struct
 			label = dat->source.size;
 	}
 	if (label < dat->source.size)
-		intake->at = label;
+		input->at = label;
 	return NULL;
 }
 
-static void read_clock(struct dat *dat, struct intake *intake, size_t instance)
+static void read_clock(struct dat *dat, struct header_reader *input, size_t instance)
 {
 	char **clock = &dat->instances.at[instance].clock;
-	SCOPED(free) char *list = intake_text(intake, intake_number(intake, 8), CLOCK_LIST_MAX);
+	SCOPED(free) char *list = header_text(input, header_number(input, 8), CLOCK_LIST_MAX);
 
 	/* Some old writers announce the list and leave it out. */
-	error_destroy(intake_check(intake));
+	error_destroy(header_check(input));
 	if (strchr(list, '[')) {
 		free(*clock);
 		*clock = TAKE(list);
@@ -128,32 +129,32 @@ static void read_clock(struct dat *dat, struct intake *intake, size_t instance)
 }
 
 /* The instance's data reaches up to END. */
-static struct error *read_cpu_table(struct dat *dat, struct intake *intake, size_t instance,
+static struct error *read_cpu_table(struct dat *dat, struct header_reader *input, size_t instance,
 				    uint64_t end)
 {
-	struct dat_region region = { intake->at, end, .page_size = dat->data.layout.page_size };
+	struct dat_region region = { input->at, end, .page_size = dat->data.layout.page_size };
 	SCOPED(free) struct dat_table table = { 0 };
 
-	if (has_label(dat, LATENCY_LABEL, intake->at))
+	if (has_label(dat, LATENCY_LABEL, input->at))
 		return error_new(LATENCY_REFUSAL);
-	if (!has_label(dat, TABLE_LABEL, intake->at))
+	if (!has_label(dat, TABLE_LABEL, input->at))
 		return dat_infer_buffers(dat, instance, &region);
-	intake_skip(intake, LABEL_SIZE);
+	header_skip(input, LABEL_SIZE);
 	for (uint32_t cpu = 0; cpu < dat->cpus; cpu++) {
-		struct dat_place place = { cpu, intake_number(intake, 8) };
+		struct dat_place place = { cpu, header_number(input, 8) };
 
-		place.size = intake_number(intake, 8);
+		place.size = header_number(input, 8);
 		if (place.size)
 			*VECTOR_PUSH(&table) = place;
 	}
-	if (dat_survive(dat, error_wrap(intake_check(intake), "cannot read a table of CPUs"), NULL))
+	if (dat_survive(dat, error_wrap(header_check(input), "cannot read a table of CPUs"), NULL))
 		return dat_infer_buffers(dat, instance, &region);
-	region.start = intake->at;
+	region.start = input->at;
 	if (dat->lists_clocks)
-		read_clock(dat, intake, instance);
+		read_clock(dat, input, instance);
 	/* A clock list that straddles a page's boundary must not pass for pages. */
-	if (dat->instances.at[instance].clock && intake->at - region.start > 8)
-		region.start = intake->at;
+	if (dat->instances.at[instance].clock && input->at - region.start > 8)
+		region.start = input->at;
 	return dat_adopt_table(dat, instance, &region, &table);
 }
 
@@ -174,9 +175,9 @@ static uint64_t find_region_end(const struct dat *dat, const struct cpu_tables *
 static struct error *read_table_at(struct dat *dat, const struct cpu_tables *tables,
 				   struct cpu_table table)
 {
-	struct intake intake = dat_intake(dat, table.offset);
+	struct header_reader input = dat_intake(dat, table.offset);
 
-	return read_cpu_table(dat, &intake, table.instance,
+	return read_cpu_table(dat, &input, table.instance,
 			      find_region_end(dat, tables, table.offset));
 }
 
@@ -224,20 +225,20 @@ static struct error *read_instances(struct dat *dat, struct cpu_tables *tables)
 	return NULL;
 }
 
-struct error *dat_read_v6(struct dat *dat, struct intake *intake)
+struct error *dat_read_v6(struct dat *dat, struct header_reader *input)
 {
 	SCOPED(free) struct cpu_tables tables = { 0 };
 
-	TRY(read_description(dat, intake));
+	TRY(read_description(dat, input));
 
-	uint32_t cpus = intake_number(intake, 4);
+	uint32_t cpus = header_number(input, 4);
 
-	TRY(intake_check(intake));
-	if (has_label(dat, OPTIONS_LABEL, intake->at))
-		TRY(read_options(dat, intake, &tables));
+	TRY(header_check(input));
+	if (has_label(dat, OPTIONS_LABEL, input->at))
+		TRY(read_options(dat, input, &tables));
 	if (cpus > CPUS_MAX)
 		return error_new("its %" PRIu32 " CPUs pass the limit of %d", cpus, CPUS_MAX);
 	dat->cpus = cpus;
-	TRY(read_table_at(dat, &tables, (struct cpu_table){ 0, intake->at }));
+	TRY(read_table_at(dat, &tables, (struct cpu_table){ 0, input->at }));
 	return read_instances(dat, &tables);
 }

@@ -10,7 +10,7 @@
 #define PLACE_SIZE 20
 
 /* A BUFFER option. It is judged once all options are known. */
-struct listing {
+struct buffer_listing {
 	size_t instance;
 	uint64_t section;
 	uint32_t page_size;
@@ -21,7 +21,7 @@ struct v7 {
 	struct dat *dat;
 	struct sections survey;
 	uint64_t parts[TRACING_PARTS]; /* offsets; 0 if unknown */
-	VECTOR(struct listing) listings;
+	VECTOR(struct buffer_listing) listings;
 	VECTOR(uint64_t) visited; /* the sections of options that were read, and of data */
 	uint64_t option_bytes; /* read or inflated so far */
 	bool counted; /* the statistics count records */
@@ -52,7 +52,7 @@ static bool visit(struct v7 *file, uint64_t offset)
 static struct error *take_listing(struct v7 *file, struct cursor data)
 {
 	struct dat *dat = file->dat;
-	struct listing listing = { .section = cursor_number(&data, 8) };
+	struct buffer_listing listing = { .section = cursor_number(&data, 8) };
 	const char *name = cursor_string(&data), *clock = cursor_string(&data);
 
 	listing.page_size = cursor_number(&data, 4);
@@ -107,18 +107,18 @@ static struct error *read_options(struct v7 *file, uint64_t *offset)
 {
 	uint64_t start = *offset;
 	SCOPED(free) struct content content = { 0 };
-	struct intake *intake = &content.intake;
+	struct header_reader *input = &content.input;
 	SCOPED(error) struct error *damage = section_open(file->dat, start, OPTION_DONE, &content);
 
 	if (content.inflated)
-		TRY(count_option_bytes(file, intake->end));
+		TRY(count_option_bytes(file, input->end));
 	while (!damage) {
-		unsigned int id = intake_number(intake, 2);
-		uint32_t size = intake_number(intake, 4);
-		SCOPED(free) char *bytes = intake_text(intake, size, SECTION_MAX_SIZE);
-		struct cursor data = { (const uint8_t *)bytes, size, intake->big_endian };
+		unsigned int id = header_number(input, 2);
+		uint32_t size = header_number(input, 4);
+		SCOPED(free) char *bytes = header_text(input, size, SECTION_MAX_SIZE);
+		struct cursor data = { (const uint8_t *)bytes, size, input->big_endian };
 
-		damage = intake_check(intake);
+		damage = header_check(input);
 		if (!damage && id == OPTION_DONE && size == 8) {
 			*offset = cursor_number(&data, 8);
 			return NULL;
@@ -179,7 +179,7 @@ static struct error *read_part(struct v7 *file, enum tracing_part part)
 	if (!offset)
 		return part == PART_HEADERS ? error_new("it does not describe its pages") : NULL;
 	return error_wrap(section_open(file->dat, offset, id, &content)
-				  ?: tracing_data_part(&file->dat->data, &content.intake, part),
+				  ?: tracing_data_part(&file->dat->data, &content.input, part),
 			  "the section at offset %#" PRIx64, offset);
 }
 
@@ -217,7 +217,7 @@ static struct dat_region region_of(const struct v7 *file, const struct section *
 }
 
 /* The section that holds a listing's data. Either may be damaged, and make up for the other. */
-static struct section find_data(const struct v7 *file, const struct listing *listing)
+static struct section find_data(const struct v7 *file, const struct buffer_listing *listing)
 {
 	const struct dat *dat = file->dat;
 	const struct dat_place *first = listing->table.at;
@@ -243,7 +243,7 @@ static struct section find_data(const struct v7 *file, const struct listing *lis
 	return found;
 }
 
-static struct error *adopt_listing(struct v7 *file, struct listing *listing)
+static struct error *adopt_listing(struct v7 *file, struct buffer_listing *listing)
 {
 	struct dat *dat = file->dat;
 	struct section section = find_data(file, listing);
@@ -321,13 +321,13 @@ static struct error *locate_buffers(struct v7 *file)
 	return NULL;
 }
 
-static struct error *read_compression(struct dat *dat, struct intake *intake)
+static struct error *read_compression(struct dat *dat, struct header_reader *input)
 {
 	char name[64], version[64];
 
-	intake_string(intake, name, sizeof(name));
-	intake_string(intake, version, sizeof(version));
-	TRY(error_wrap(intake_check(intake), "cannot read its header"));
+	header_string(input, name, sizeof(name));
+	header_string(input, version, sizeof(version));
+	TRY(error_wrap(header_check(input), "cannot read its header"));
 	if (text_equal(name, "zstd")) {
 		dat->compression = COMPRESSION_ZSTD;
 	} else if (text_equal(name, "zlib")) {
@@ -339,16 +339,16 @@ static struct error *read_compression(struct dat *dat, struct intake *intake)
 	return NULL;
 }
 
-struct error *dat_read_v7(struct dat *dat, struct intake *intake)
+struct error *dat_read_v7(struct dat *dat, struct header_reader *input)
 {
 	SCOPED(v7) struct v7 file = { dat };
 
-	TRY(read_compression(dat, intake));
+	TRY(read_compression(dat, input));
 
-	uint64_t first_options = intake_number(intake, 8);
+	uint64_t first_options = header_number(input, 8);
 
-	TRY(error_wrap(intake_check(intake), "cannot read its header"));
-	sections_survey(dat, intake->at, &file.survey);
+	TRY(error_wrap(header_check(input), "cannot read its header"));
+	sections_survey(dat, input->at, &file.survey);
 	TRY(read_all_options(&file, first_options));
 	TRY(read_parts(&file));
 	TRY(locate_buffers(&file));

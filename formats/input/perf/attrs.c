@@ -1,7 +1,7 @@
 /* The name of each event, and what its samples can be trusted with. */
 #include <inttypes.h>
 
-#include "formats/input/catalog.h"
+#include "formats/events/catalog.h"
 #include "formats/input/perf/file.h"
 #include "util/text.h"
 

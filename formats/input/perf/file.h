@@ -7,10 +7,10 @@
 #ifndef FORMATS_INPUT_PERF_FILE_H
 #define FORMATS_INPUT_PERF_FILE_H
 
+#include "formats/events/request.h"
+#include "formats/input/binary/schema.h"
+#include "formats/input/io/spool.h"
 #include "formats/input/perf/abi.h"
-#include "formats/input/request.h"
-#include "formats/input/schema.h"
-#include "formats/input/spool.h"
 #include "util/bytes.h"
 
 /* One event as perf opened it. */

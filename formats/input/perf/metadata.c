@@ -2,7 +2,7 @@
 
 #include <inttypes.h>
 
-#include "formats/input/tracing_data.h"
+#include "formats/input/ring/tracing_data.h"
 #include "util/number.h"
 #include "util/text.h"
 
@@ -175,18 +175,18 @@ void perf_read_feature(struct perf_file *file, uint64_t feature, struct cursor *
 void perf_read_tracing_data(struct perf_file *file, const struct source *from, uint64_t offset,
 			    uint64_t size)
 {
-	struct intake intake = { .source = from, .at = offset, .end = from->size };
+	struct header_reader input = { .source = from, .at = offset, .end = from->size };
 	struct tracing_data data = { file->recording };
 
 	if (file->schema)
 		return;
 	if (offset < from->size && size < from->size - offset)
-		intake.end = offset + size;
+		input.end = offset + size;
 
-	SCOPED(error) struct error *error = tracing_data_start(&data, &intake);
+	SCOPED(error) struct error *error = tracing_data_start(&data, &input);
 
 	if (!error)
-		error = tracing_data_parts(&data, &intake);
+		error = tracing_data_parts(&data, &input);
 	if (error)
 		recording_damage(file->recording, "the tracing data at offset %" PRIu64 ": %s",
 				 offset, error->message);

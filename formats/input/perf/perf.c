@@ -1,5 +1,5 @@
+#include "formats/input/io/format.h"
 #include "formats/input/perf/file.h"
-#include "formats/input/reader.h"
 #include "util/number.h"
 
 static bool perf_recognize(const uint8_t *head, size_t size)

@@ -3,7 +3,7 @@
 #ifndef FORMATS_INPUT_PERF_PIECE_H
 #define FORMATS_INPUT_PERF_PIECE_H
 
-#include "formats/input/decoder.h"
+#include "formats/input/binary/decoder.h"
 #include "formats/input/perf/file.h"
 
 enum item_type {

@@ -2,7 +2,7 @@
 
 #include <zstd.h>
 
-#include "formats/input/search.h"
+#include "formats/input/io/resync.h"
 #include "util/bytes.h"
 
 /* The two sizes, and the start of the compressed data. */
@@ -84,7 +84,7 @@ static struct error *next_packed(const struct ring_buffer *buffer, struct chunk_
 	if (sound && next <= limit && chunk_peek(buffer, next, &following)) {
 		cursor->following = following;
 	} else {
-		uint64_t found = source_search(&buffer->source, start + 1, limit, CHUNK_SIGN_SIZE,
+		uint64_t found = source_resync(&buffer->source, start + 1, limit, CHUNK_SIGN_SIZE,
 					       starts_chunk, buffer);
 
 		if (!sound || next > MIN(found, buffer->source.size)) {

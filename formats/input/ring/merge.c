@@ -116,13 +116,14 @@ struct error *ring_read(struct ring *ring, const struct request *request)
 	VECTOR_SORT(&ring->buffers, by_cpu);
 	VECTOR_EACH(buffer, &ring->buffers)
 		pass.bytes_total += buffer->size;
-	TRY(pieces_create(ring, ring->buffers.at, ring->buffers.count, request, &pass.pieces));
+	TRY(decode_ahead_create(ring, ring->buffers.at, ring->buffers.count, request,
+				&pass.pieces));
 	map_init(&pass.instance_events, 1, sizeof(event_mask));
 
 	struct error *error = read_streams(&pass);
 
 	map_deinit(&pass.instance_events);
-	pieces_destroy(pass.pieces);
+	decode_ahead_destroy(pass.pieces);
 	error_destroy(pass.error);
 	if (pass.held_still && !error)
 		notes_add(&ring->recording->warnings,

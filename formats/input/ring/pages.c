@@ -1,7 +1,7 @@
 #include "formats/input/ring/pages.h"
 
 #include "util/bytes.h"
-#include "util/wide.h"
+#include "util/uint128.h"
 
 /* A record's type_len; those from 1 to 28 are its length in words. */
 enum {
@@ -46,8 +46,8 @@ void pages_deinit(struct pages *pages)
 static inline int64_t corrected(const struct time_correction *correction, uint64_t stamp)
 {
 	if (correction->multiplier) {
-		struct wide ns = wide_shift_right(wide_multiply(stamp, correction->multiplier),
-						  correction->shift);
+		struct uint128 ns = uint128_shift_right(
+			uint128_multiply(stamp, correction->multiplier), correction->shift);
 
 		stamp = ns.high ? UINT64_MAX : ns.low;
 	}

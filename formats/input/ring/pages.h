@@ -2,7 +2,7 @@
 #ifndef FORMATS_INPUT_RING_PAGES_H
 #define FORMATS_INPUT_RING_PAGES_H
 
-#include "formats/input/decoder.h"
+#include "formats/input/binary/decoder.h"
 #include "formats/input/ring/ring.h"
 #include "util/bytes.h"
 #include "util/number.h"

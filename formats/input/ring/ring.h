@@ -5,10 +5,10 @@
 #ifndef FORMATS_INPUT_RING_RING_H
 #define FORMATS_INPUT_RING_RING_H
 
-#include "formats/input/inflate.h"
-#include "formats/input/request.h"
-#include "formats/input/schema.h"
-#include "formats/input/source.h"
+#include "formats/events/request.h"
+#include "formats/input/binary/schema.h"
+#include "formats/input/io/inflate.h"
+#include "formats/input/io/source.h"
 
 #define PAGE_MAX_SIZE (8 << 20)
 #define CHUNK_MAX_SIZE (128 << 20)

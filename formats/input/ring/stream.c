@@ -7,11 +7,11 @@ static struct error *find_events(struct ring_pass *pass, const struct ring_buffe
 				 event_mask *ret)
 {
 	struct request request = *pass->request;
-	SCOPED(pieces) struct pieces *pieces = NULL;
+	SCOPED(decode_ahead) struct decode_ahead *pieces = NULL;
 
 	request.wanted = 0;
-	TRY(pieces_create(pass->ring, buffer, 1, &request, &pieces));
-	for (struct piece *piece; (piece = pieces_next(pieces, 0));)
+	TRY(decode_ahead_create(pass->ring, buffer, 1, &request, &pieces));
+	for (struct piece *piece; (piece = decode_ahead_next(pieces, 0));)
 		*ret |= piece->pages.batch.present;
 	return NULL;
 }
@@ -109,7 +109,7 @@ void streams_begin(struct stream *streams, size_t count, struct ring_pass *pass)
 	int64_t others_first = INT64_MAX;
 
 	for (size_t i = 0; i < count; i++) {
-		struct piece *piece = streams[i].first_piece = pieces_next(pass->pieces, i);
+		struct piece *piece = streams[i].first_piece = decode_ahead_next(pass->pieces, i);
 
 		streams[i].index = i;
 		if (!piece || !piece->pages.records)
@@ -155,7 +155,8 @@ static void account(struct stream *stream, struct ring_pass *pass, struct piece 
 	report_damage(recording, piece);
 	recording_count(recording, cpu, pages->records, pages->first, pages->last);
 	recording->found.present |= pages->batch.present;
-	holders_add(&recording->found.holders, piece->buffer->instance, pages->batch.present);
+	instance_overlap_add(&recording->found.overlap, piece->buffer->instance,
+			     pages->batch.present);
 	stream->records += pages->records;
 	stream->damaged |= piece->chunk.damage || pages->damage;
 	stream->flagged |= pages->flagged;
@@ -213,7 +214,7 @@ bool stream_advance(struct stream *stream, struct ring_pass *pass)
 		struct piece *piece = TAKE(stream->first_piece);
 
 		if (!piece)
-			piece = pieces_next(pass->pieces, stream->index);
+			piece = decode_ahead_next(pass->pieces, stream->index);
 		if (!piece)
 			return end_stream(stream, pass);
 

@@ -2,13 +2,13 @@
 #ifndef FORMATS_INPUT_RING_STREAM_H
 #define FORMATS_INPUT_RING_STREAM_H
 
-#include "formats/input/ring/pieces.h"
+#include "formats/input/ring/decode_ahead.h"
 
 /* What the streams of one pass share. */
 struct ring_pass {
 	struct ring *ring;
 	const struct request *request;
-	struct pieces *pieces;
+	struct decode_ahead *pieces;
 	struct map instance_events; /* instance to event_mask, for those that were looked through */
 	uint64_t bytes_done, bytes_total, held_still;
 	struct error *error;

@@ -1,5 +1,5 @@
 /* What `atrace -z` writes: the line "TRACE:", and then the text as a zlib stream. */
-#include "formats/input/text/plain.h"
+#include "formats/input/text/unwrap.h"
 
 #include <inttypes.h>
 #include <zlib.h>

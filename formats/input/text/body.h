@@ -2,7 +2,7 @@
 #ifndef FORMATS_INPUT_TEXT_BODY_H
 #define FORMATS_INPUT_TEXT_BODY_H
 
-#include "formats/input/catalog.h"
+#include "formats/events/catalog.h"
 #include "formats/input/text/scan.h"
 
 /* One thread's working memory. Set `names`, and zero the rest. */

@@ -5,7 +5,7 @@
 #ifndef FORMATS_INPUT_TEXT_CALLS_H
 #define FORMATS_INPUT_TEXT_CALLS_H
 
-#include "formats/input/batch.h"
+#include "formats/events/batch.h"
 
 #define FUNCTION_EVENTS (EVENT_BIT(FUNCTION_ENTRY) | EVENT_BIT(FUNCTION_EXIT))
 

@@ -3,11 +3,11 @@
  * versions had the text in a JavaScript string instead. Every line that is not the trace's is
  * copied as an empty one, so that messages have the page's line numbers.
  */
-#include "formats/input/text/plain.h"
+#include "formats/input/text/unwrap.h"
 
 #include <strings.h>
 
-#include "formats/input/text/head.h"
+#include "formats/input/text/line_prefix.h"
 #include "formats/input/text/lines.h"
 
 struct page {
@@ -21,7 +21,7 @@ struct page {
 	struct text line; /* its start, if it is longer than the limit */
 	struct text copied;
 	struct name_cache names;
-	struct heads heads;
+	struct prefix_parser prefixes;
 };
 
 bool html_recognize(struct scan head)
@@ -35,10 +35,10 @@ bool html_recognize(struct scan head)
 /* The other data are JSON, and lists of processes and control groups. */
 static bool starts_trace(struct page *page, struct scan line)
 {
-	struct head head;
+	struct line_prefix head;
 
 	return scan_starts(&line, "# tracer:") ||
-	       (head_parse(&page->heads, &line, &head) && head.layout == LAYOUT_FTRACE);
+	       (line_prefix_parse(&page->prefixes, &line, &head) && head.layout == LAYOUT_FTRACE);
 }
 
 static void copy_string(struct page *page, struct scan line)
@@ -131,7 +131,7 @@ struct error *html_copy(const struct source *source, struct scan head UNUSED, st
 	SCOPED(free) struct page *page = NEW(struct page);
 
 	page->names.names = recording->names;
-	page->heads.names = &page->names;
+	page->prefixes.names = &page->names;
 
 	struct error *error = copy_page(page, source, to);
 

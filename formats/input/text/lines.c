@@ -2,7 +2,7 @@
 
 #include <inttypes.h>
 
-#include "formats/input/text/remark.h"
+#include "formats/input/text/nonrecord_lines.h"
 
 /* Read along with a block, this nearly always holds the end of its last line. */
 #define OVERHANG 1024
@@ -34,7 +34,7 @@ struct error *lines_load(struct lines *lines, const struct source *source, uint6
 		size = reach;
 		/* A hole is damage, however long. The blocks that lie in it have no lines. */
 		if (!feed && size - start > LINE_MAX_SIZE &&
-		    !remark_has_hole((struct scan){ buffer + start, buffer + size }))
+		    !nonrecord_has_hole((struct scan){ buffer + start, buffer + size }))
 			return error_new("the line at byte %" PRIu64
 					 " is longer than the limit of %d MiB",
 					 offset + start, LINE_MAX_SIZE >> 20);

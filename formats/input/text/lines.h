@@ -2,7 +2,7 @@
 #ifndef FORMATS_INPUT_TEXT_LINES_H
 #define FORMATS_INPUT_TEXT_LINES_H
 
-#include "formats/input/source.h"
+#include "formats/input/io/source.h"
 #include "formats/input/text/scan.h"
 
 /* Small enough to stay in the processor's cache. It is also how far a line may be out of order. */

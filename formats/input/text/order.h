@@ -2,7 +2,7 @@
 #ifndef FORMATS_INPUT_TEXT_ORDER_H
 #define FORMATS_INPUT_TEXT_ORDER_H
 
-#include "formats/input/batch.h"
+#include "formats/events/batch.h"
 
 /* In both, SCRATCH is working memory. */
 void order_sort(struct batch *batch, struct batch *scratch);

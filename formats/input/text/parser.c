@@ -3,12 +3,12 @@
 #include <inttypes.h>
 
 #include "formats/input/text/calls.h"
+#include "formats/input/text/event_name.h"
 #include "formats/input/text/graph.h"
-#include "formats/input/text/label.h"
 #include "formats/input/text/lines.h"
+#include "formats/input/text/nonrecord_lines.h"
 #include "formats/input/text/order.h"
 #include "formats/input/text/probe.h"
-#include "formats/input/text/remark.h"
 
 struct parser {
 	const struct text_pass *pass;
@@ -25,8 +25,8 @@ struct parser {
 	uint16_t cpu_places[CPUS_MAX + 1]; /* in piece->cpus, from 1; the last is CPU_UNKNOWN's */
 
 	struct name_cache names;
-	struct heads heads;
-	struct labels labels;
+	struct prefix_parser prefixes;
+	struct event_names labels;
 	struct bodies bodies;
 };
 
@@ -37,7 +37,7 @@ struct parser *parser_create(const struct text_pass *pass)
 	parser->pass = pass;
 	parser->request = parser->labels.request = pass->request;
 	parser->names.names = pass->names;
-	parser->heads.names = parser->labels.names = parser->bodies.names = &parser->names;
+	parser->prefixes.names = parser->labels.names = parser->bodies.names = &parser->names;
 	return parser;
 }
 
@@ -131,8 +131,8 @@ static bool add_call(struct parser *parser, const struct event_kind *kind,
 }
 
 /* False if the fields are wanted, and broken. */
-static bool add_fields(struct parser *parser, const struct label *label, const struct event *origin,
-		       struct scan body)
+static bool add_fields(struct parser *parser, const struct event_name *label,
+		       const struct event *origin, struct scan body)
 {
 	const struct event_kind *kind = label->kind;
 	struct text_piece *piece = parser->piece;
@@ -156,8 +156,8 @@ static bool add_fields(struct parser *parser, const struct label *label, const s
 	return true;
 }
 
-static void add_probes(struct parser *parser, const struct label *label, const struct event *origin,
-		       struct scan body)
+static void add_probes(struct parser *parser, const struct event_name *label,
+		       const struct event *origin, struct scan body)
 {
 	struct text_piece *piece = parser->piece;
 
@@ -190,7 +190,7 @@ static void add_gap(struct parser *parser, const struct event *origin, int64_t e
 	event->gap.concerns = concerns;
 }
 
-static void add_surveyed_gaps(struct parser *parser, const struct event *origin)
+static void add_scanned_gaps(struct parser *parser, const struct event *origin)
 {
 	const struct text_pass *pass = parser->pass;
 
@@ -205,7 +205,7 @@ static void add_surveyed_gaps(struct parser *parser, const struct event *origin)
 
 static void sight(struct parser *parser, struct sighting sighting)
 {
-	if (parser->pass->is_survey)
+	if (parser->pass->is_gap_scan)
 		*VECTOR_PUSH(&parser->piece->sightings) = sighting;
 }
 
@@ -226,7 +226,7 @@ static void take_loss(struct parser *parser, const char *instance, uint64_t cpu,
 }
 
 /* Samples without a CPU can be counted, but nothing that happens on a CPU can be followed. */
-static bool check_without_cpu(struct parser *parser, const struct label *label)
+static bool check_without_cpu(struct parser *parser, const struct event_name *label)
 {
 	if (!label->probes && (!label->kind || label->kind->type == EVENT_FORK))
 		return true;
@@ -259,8 +259,8 @@ static int64_t place_in_time(struct parser *parser, int64_t time)
 	return time;
 }
 
-static bool take_record(struct parser *parser, const struct head *head, const struct label *label,
-			struct scan body)
+static bool take_record(struct parser *parser, const struct line_prefix *head,
+			const struct event_name *label, struct scan body)
 {
 	if (head->layout == LAYOUT_PERF_NO_CPU ? !check_without_cpu(parser, label)
 					       : !check_cpu(parser, head->cpu))
@@ -287,34 +287,35 @@ static bool take_record(struct parser *parser, const struct head *head, const st
 		add_gap(parser, &origin, origin.time, (event_mask)1 << label->kind->type);
 		summary->broken++;
 	}
-	add_surveyed_gaps(parser, &origin);
-	if (parser->pass->is_survey && origin.cpu != CPU_UNKNOWN)
+	add_scanned_gaps(parser, &origin);
+	if (parser->pass->is_gap_scan && origin.cpu != CPU_UNKNOWN)
 		sight(parser, (struct sighting){ SIGHTED_RECORD, origin.cpu, head->instance,
 						 .time = origin.time, .types = batch->present,
 						 .line_end = lines_position(&parser->lines) });
 	if (parser->names_instance)
-		holders_add(&parser->piece->holders, (uintptr_t)head->instance, batch->present);
+		instance_overlap_add(&parser->piece->overlap, (uintptr_t)head->instance,
+				     batch->present);
 	parser->names_instance = true;
 	batch->present |= present;
 	return is_whole;
 }
 
 /* A comment in the kernel's graph holds an event with its label, or a marker with none. */
-static bool take_comment(struct parser *parser, const struct head *head, struct scan text)
+static bool take_comment(struct parser *parser, const struct line_prefix *head, struct scan text)
 {
 	struct scan body = text;
-	const struct label *label = label_parse(&parser->labels, &body, head->layout);
+	const struct event_name *label = event_name_parse(&parser->labels, &body, head->layout);
 
 	if (label && !scan_starts(&text, "cpu_frequency_devlib:"))
 		return take_record(parser, head, label, body);
 
-	struct label marker = *label_named(&parser->labels, "print");
+	struct event_name marker = *event_name_named(&parser->labels, "print");
 
 	marker.is_bare_marker = true;
 	return take_record(parser, head, &marker, text);
 }
 
-static bool take_graph(struct parser *parser, const struct head *head, struct scan rest)
+static bool take_graph(struct parser *parser, const struct line_prefix *head, struct scan rest)
 {
 	struct graph_line line;
 
@@ -327,22 +328,22 @@ static bool take_graph(struct parser *parser, const struct head *head, struct sc
 
 	const char *name = line.shape == GRAPH_EXIT ? "funcgraph_exit" : "funcgraph_entry";
 
-	return take_record(parser, head, label_named(&parser->labels, name), rest);
+	return take_record(parser, head, event_name_named(&parser->labels, name), rest);
 }
 
-static bool take_remark(struct parser *parser, struct scan line)
+static bool take_nonrecord(struct parser *parser, struct scan line)
 {
 	struct loss_mark mark;
 
 	/* Dumps that were joined say nothing of the time between them. */
-	if (remark_has_header(line) &&
-	    lines_position(&parser->lines) > parser->pass->outline->first_record) {
+	if (nonrecord_has_header(line) &&
+	    lines_position(&parser->lines) > parser->pass->sniffed->first_record) {
 		tally_line(parser->piece, &parser->piece->headers);
 		sight(parser, (struct sighting){ SIGHTED_DUMP });
 		return true;
 	}
-	if (!remark_is_loss(line, &mark))
-		return remark_is_expected(line);
+	if (!nonrecord_is_loss(line, &mark))
+		return nonrecord_is_expected(line);
 	take_loss(parser, scan_intern(&parser->names, mark.instance), mark.cpu, mark.count);
 	return true;
 }
@@ -351,22 +352,22 @@ static bool take_remark(struct parser *parser, struct scan line)
 static bool take_line(struct parser *parser, struct scan line)
 {
 	struct scan rest = line;
-	struct head head;
+	struct line_prefix head;
 	uint64_t lost_events;
 	bool is_loss;
 
-	if (!head_parse(&parser->heads, &rest, &head) ||
-	    (head.layout == LAYOUT_PERF_NO_CPU && !parser->pass->outline->lacks_cpus))
-		return take_remark(parser, line);
+	if (!line_prefix_parse(&parser->prefixes, &rest, &head) ||
+	    (head.layout == LAYOUT_PERF_NO_CPU && !parser->pass->sniffed->lacks_cpus))
+		return take_nonrecord(parser, line);
 	if (head.layout == LAYOUT_GRAPH)
 		return take_graph(parser, &head, rest);
-	if (head.layout >= LAYOUT_PERF && remark_is_perf_record(rest, &is_loss, &lost_events)) {
+	if (head.layout >= LAYOUT_PERF && nonrecord_is_perf_record(rest, &is_loss, &lost_events)) {
 		if (is_loss && head.layout == LAYOUT_PERF)
 			take_loss(parser, NULL, head.cpu, lost_events);
 		return !is_loss || head.layout == LAYOUT_PERF;
 	}
 
-	const struct label *label = label_parse(&parser->labels, &rest, head.layout);
+	const struct event_name *label = event_name_parse(&parser->labels, &rest, head.layout);
 
 	return label && take_record(parser, &head, label, rest);
 }
@@ -413,13 +414,13 @@ static void finish_piece(struct parser *parser, struct text_piece *piece)
 
 static void take_lines(struct parser *parser, struct text_piece *piece)
 {
-	bool has_hole = remark_has_hole(parser->lines.text);
+	bool has_hole = nonrecord_has_hole(parser->lines.text);
 	struct scan line;
 
 	parser->next_gap = first_gap_after(parser->pass, lines_position(&parser->lines));
 	while (!piece->error && lines_next(&parser->lines, &line)) {
 		piece->lines++;
-		if (has_hole && remark_has_hole(line)) {
+		if (has_hole && nonrecord_has_hole(line)) {
 			tally_line(piece, &piece->holes);
 			sight(parser, (struct sighting){ SIGHTED_HOLE });
 		} else if (!take_line(parser, line_trimmed(line))) {

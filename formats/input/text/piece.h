@@ -2,9 +2,9 @@
 #ifndef FORMATS_INPUT_TEXT_PIECE_H
 #define FORMATS_INPUT_TEXT_PIECE_H
 
-#include "formats/input/batch.h"
-#include "formats/input/holders.h"
-#include "formats/input/text/outline.h"
+#include "formats/events/batch.h"
+#include "formats/events/instance_overlap.h"
+#include "formats/input/text/sniff.h"
 
 /* A gap that the survey has found. */
 struct text_gap {
@@ -19,8 +19,8 @@ struct text_pass {
 	struct source source;
 	const struct request *request;
 	struct names *names;
-	const struct outline *outline;
-	bool is_survey; /* it gives sightings */
+	const struct sniffed *sniffed;
+	bool is_gap_scan; /* it gives sightings */
 	VECTOR(struct text_gap) gaps; /* by `after`; each is added to the events of its line */
 };
 
@@ -67,7 +67,7 @@ struct text_piece {
 	struct batch batch; /* in time order */
 	VECTOR(struct sighting) sightings; /* in line order */
 	VECTOR(struct piece_cpu) cpus; /* empty if it has no record */
-	struct holders holders;
+	struct instance_overlap overlap;
 	int64_t earliest, latest; /* the times of its lines */
 	uint64_t earliest_line, latest_line;
 	struct step_back step_back; /* the largest, from the times as they are written */

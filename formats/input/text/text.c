@@ -5,19 +5,19 @@
  */
 #include <inttypes.h>
 
-#include "formats/input/reader.h"
+#include "formats/input/io/format.h"
 #include "formats/input/text/blocks.h"
 #include "formats/input/text/calls.h"
+#include "formats/input/text/gap_scan.h"
 #include "formats/input/text/order.h"
-#include "formats/input/text/outline.h"
-#include "formats/input/text/plain.h"
-#include "formats/input/text/survey.h"
+#include "formats/input/text/sniff.h"
+#include "formats/input/text/unwrap.h"
 
 struct text_reader {
 	struct recording *recording;
-	struct plain plain;
-	struct outline outline;
-	bool is_searched, needs_survey;
+	struct unwrapped plain;
+	struct sniffed sniffed;
+	bool is_searched, needs_gap_scan;
 };
 
 /* The state of one pass, on the caller's thread. */
@@ -42,13 +42,13 @@ static struct error *text_open(const struct source *source, struct recording *re
 			       void **state)
 {
 	struct text_reader *reader = *state = NEW(struct text_reader);
-	struct plain *plain = &reader->plain;
+	struct unwrapped *plain = &reader->plain;
 
 	reader->recording = recording;
-	TRY(plain_open(plain, source, recording));
-	TRY(outline_read(&plain->source, recording, &reader->outline));
-	recording->comms_are_current = reader->outline.is_perf;
-	recording->format = xasprintf("%s%s%s", reader->outline.printer,
+	TRY(unwrap_open(plain, source, recording));
+	TRY(text_sniff(&plain->source, recording, &reader->sniffed));
+	recording->comms_are_current = reader->sniffed.is_perf;
+	recording->format = xasprintf("%s%s%s", reader->sniffed.printer,
 				      plain->layers.at ? ", " : "", plain->layers.at ?: "");
 	return NULL;
 }
@@ -57,7 +57,7 @@ static void text_close(void *state)
 {
 	struct text_reader *reader = state;
 
-	plain_close(&reader->plain);
+	unwrap_close(&reader->plain);
 	free(reader);
 }
 
@@ -72,7 +72,7 @@ static void count_piece(struct delivery *delivery, struct text_piece *piece)
 	struct recording *recording = delivery->recording;
 
 	recording->found.present |= piece->batch.present;
-	holders_merge(&recording->found.holders, &piece->holders);
+	instance_overlap_merge(&recording->found.overlap, &piece->overlap);
 	VECTOR_EACH(summary, &piece->cpus) {
 		recording_count(recording, summary->cpu, summary->records, summary->first,
 				summary->last);
@@ -218,22 +218,22 @@ static void warn_of_leap(const struct delivery *delivery)
 }
 
 /* Too few records may be the work of grep, and a missing line end an editor's; both are a cut. */
-static void warn_of_end(const struct outline *outline, struct recording *recording)
+static void warn_of_end(const struct sniffed *sniffed, struct recording *recording)
 {
 	uint64_t records = recording->found.records;
-	bool is_short = records < outline->entries;
+	bool is_short = records < sniffed->entries;
 
-	if (is_short && outline->lacks_line_end)
+	if (is_short && sniffed->lacks_line_end)
 		recording_damage(recording,
 				 "the text is cut short in its last line, after %" PRIu64
 				 " of the %" PRIu64 " events that its header counts",
-				 records, outline->entries);
+				 records, sniffed->entries);
 	else if (is_short && !recording->damaged)
 		notes_add(&recording->warnings,
 			  "the header counts %" PRIu64 " events and the text has %" PRIu64
 			  ": it has been cut or filtered",
-			  outline->entries, records);
-	else if (outline->lacks_line_end && !outline->entries)
+			  sniffed->entries, records);
+	else if (sniffed->lacks_line_end && !sniffed->entries)
 		notes_add(&recording->warnings,
 			  "the last line has no line end, so the text may have been cut short");
 }
@@ -241,14 +241,14 @@ static void warn_of_end(const struct outline *outline, struct recording *recordi
 static struct error *run_pass(struct text_reader *reader, struct delivery *delivery)
 {
 	if (!reader->is_searched)
-		reader->needs_survey = survey_is_needed(&delivery->pass);
+		reader->needs_gap_scan = gap_scan_is_needed(&delivery->pass);
 	reader->is_searched = true;
-	if (reader->needs_survey)
-		TRY(survey_gaps(&delivery->pass, reader->recording));
+	if (reader->needs_gap_scan)
+		TRY(gap_scan_run(&delivery->pass, reader->recording));
 	TRY(deliver_all(delivery));
 	warn_of_lines(delivery);
 	warn_of_leap(delivery);
-	warn_of_end(&reader->outline, reader->recording);
+	warn_of_end(&reader->sniffed, reader->recording);
 	return NULL;
 }
 
@@ -260,7 +260,7 @@ static struct error *text_read(void *state, const struct request *request)
 		.pass = { .source = reader->plain.source,
 			  .request = request,
 			  .names = reader->recording->names,
-			  .outline = &reader->outline },
+			  .sniffed = &reader->sniffed },
 		.recording = reader->recording,
 		.calls = calls,
 	};

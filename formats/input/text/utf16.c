@@ -1,5 +1,5 @@
 /* UTF-16, which is what a redirect in Windows PowerShell writes. */
-#include "formats/input/text/plain.h"
+#include "formats/input/text/unwrap.h"
 
 #include "util/bytes.h"
 #include "util/utf8.h"

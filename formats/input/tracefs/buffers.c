@@ -1,8 +1,8 @@
 /* Each per_cpu/cpuN/ of the top buffer and of the instances. */
 #include <inttypes.h>
 
-#include "formats/input/reader.h"
-#include "formats/input/ring/container.h"
+#include "formats/input/io/format.h"
+#include "formats/input/ring/page_probe.h"
 #include "formats/input/tracefs/copy.h"
 #include "formats/input/wrapper/wrapper.h"
 #include "util/number.h"

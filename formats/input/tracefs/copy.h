@@ -2,7 +2,7 @@
 #ifndef FORMATS_INPUT_TRACEFS_COPY_H
 #define FORMATS_INPUT_TRACEFS_COPY_H
 
-#include "formats/input/fileset.h"
+#include "formats/input/io/fileset.h"
 #include "formats/input/ring/ring.h"
 
 #define HEADER_PAGE "events/header_page"

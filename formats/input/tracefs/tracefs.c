@@ -3,7 +3,7 @@
 
 #include <fnmatch.h>
 
-#include "formats/input/intake.h"
+#include "formats/input/io/header_reader.h"
 #include "formats/input/tracefs/copy.h"
 #include "util/text.h"
 
@@ -71,8 +71,8 @@ struct error *copy_read_text(struct copy *copy, const char *prefix, const char *
 		return NULL;
 	TRY(fileset_open(copy->folder, member));
 
-	struct intake intake = { &member->source, .end = member->source.size };
-	char *kept = *ret = intake_text(&intake, intake.end, limit);
+	struct header_reader input = { &member->source, .end = member->source.size };
+	char *kept = *ret = header_text(&input, input.end, limit);
 
 	fileset_close(copy->folder, member);
 	for (const char *at = kept; *at; at++) {
@@ -80,7 +80,7 @@ struct error *copy_read_text(struct copy *copy, const char *prefix, const char *
 			*kept++ = *at;
 	}
 	*kept = '\0';
-	return error_wrap(intake_check(&intake), "cannot read %s", member->path);
+	return error_wrap(header_check(&input), "cannot read %s", member->path);
 }
 
 static struct error *read_layout(struct copy *copy)

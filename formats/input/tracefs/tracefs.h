@@ -2,8 +2,8 @@
 #ifndef FORMATS_INPUT_TRACEFS_TRACEFS_H
 #define FORMATS_INPUT_TRACEFS_TRACEFS_H
 
-#include "formats/input/fileset.h"
-#include "formats/input/reader.h"
+#include "formats/input/io/fileset.h"
+#include "formats/input/io/format.h"
 
 /* Also true for a copy that lacks something, so that tracefs_open() can say what. */
 bool tracefs_recognize(const struct fileset *folder);

@@ -2,7 +2,7 @@
 #ifndef FORMATS_INPUT_WRAPPER_WRAPPER_H
 #define FORMATS_INPUT_WRAPPER_WRAPPER_H
 
-#include "formats/input/fileset.h"
+#include "formats/input/io/fileset.h"
 
 #define WRAPPERS_MAX 8
 /* All layers together may unpack to this many MiB, plus so many times the size of the file. */

@@ -4,7 +4,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "analyzer/run.h"
+#include "analyzer/engine/run.h"
 #include "formats/input/reader.h"
 #include "formats/output/writer.h"
 #include "util/text.h"

@@ -1,0 +1,124 @@
+#include "analyzer/model/settings.h"
+
+#include <sched.h>
+
+#include "util/text.h"
+
+/* Past this the one thread that merges and tallies sets the pace. */
+#define DEFAULT_THREADS_MAX 8
+
+void settings_init(struct settings *settings)
+{
+	cpu_set_t cpus;
+	int usable =
+		sched_getaffinity(0, sizeof(cpus), &cpus) ? DEFAULT_THREADS_MAX : CPU_COUNT(&cpus);
+
+	*settings = (struct settings){
+		.interval = DEFAULT_INTERVAL,
+		.threads = MIN(usable, DEFAULT_THREADS_MAX),
+	};
+}
+
+void settings_scope_end(struct settings *settings)
+{
+	VECTOR_EACH(probe, &settings->pairs) {
+		free((char *)probe->event);
+		free((char *)probe->field);
+	}
+	free(settings->pairs.at);
+	free(settings->initial_frequencies.at);
+}
+
+struct error *moment_parse(const char *text, struct moment *ret)
+{
+	const char *at = text;
+
+	*ret = (struct moment){ .typed = text, .marker = text_after(text, "marker:") };
+	if (ret->marker) {
+		ret->type = MOMENT_MARKER;
+		return *ret->marker ? NULL : error_new("'marker:' needs the text to look for");
+	}
+	if (*text == '+' || *text == '-') {
+		ret->type = *text == '+' ? MOMENT_AFTER_FIRST : MOMENT_BEFORE_LAST;
+		return duration_parse(text + 1, &ret->ns);
+	}
+	ret->type = MOMENT_CLOCK;
+	/* A start_ns copied from a table. */
+	if (*text && text_equal(text + strspn(text, "0123456789"), "ns"))
+		return duration_parse(text, &ret->ns);
+	/* A time copied from a trace's text brings its colon. */
+	if (number_scan_scaled(&at, NS_PER_S, &ret->ns) && (!*at || text_equal(at, ":")))
+		return NULL;
+	return error_new(
+		"'%s' is not a time: give trace-clock seconds (17.25), a start_ns with its unit "
+		"(17250000000ns), +500ms from the first record, -10s from the last, or marker:TEXT",
+		text);
+}
+
+static void set_initial_frequency(struct settings *settings, unsigned int cpu, uint32_t khz)
+{
+	VECTOR_EACH(known, &settings->initial_frequencies) {
+		if (known->cpu == cpu) {
+			known->khz = khz;
+			return;
+		}
+	}
+	*VECTOR_PUSH(&settings->initial_frequencies) = (struct initial_frequency){ cpu, khz };
+}
+
+struct error *settings_add_initial_frequency(struct settings *settings, const char *text)
+{
+	const char *equals = strchr(text, '=');
+	SCOPED(free) struct ranges cpus = { 0 };
+	int64_t khz;
+
+	if (!equals || strchr(equals + 1, '='))
+		return error_new("'%s' is not CPUS=KHZ, such as 0-3=1416000; repeat the option for "
+				 "other CPUs",
+				 text);
+
+	SCOPED(free) char *list = xstrndup(text, equals - text);
+
+	TRY(ranges_parse(list, &cpus));
+	TRY(error_wrap(number_parse(equals + 1, 1, UINT32_MAX, &khz), "the frequency is in kHz"));
+	VECTOR_EACH(range, &cpus) {
+		if (range->high >= CPUS_MAX)
+			return error_new("'%s' passes the limit of %d CPUs", list, CPUS_MAX);
+		for (uint64_t cpu = range->low; cpu <= range->high; cpu++)
+			set_initial_frequency(settings, cpu, khz);
+	}
+	return NULL;
+}
+
+/* "sched:sched_switch" and "sched/sched_switch" name it too. */
+static const char *without_system(const char *event)
+{
+	size_t system = strcspn(event, ":/");
+
+	return event[system] ? event + system + 1 : event;
+}
+
+struct error *settings_add_pair(struct settings *settings, const char *text)
+{
+	SCOPED(free) char *copy = xstrdup(text);
+	char *rest = copy;
+	const char *begin = without_system(strsep(&rest, ","));
+	const char *end = without_system(strsep(&rest, ",") ?: "");
+	const char *field = strsep(&rest, ",");
+
+	if (!*begin || !*end || (field && !*field) || rest || strchr(text, ' '))
+		return error_new("'%s' is not BEGIN_EVENT,END_EVENT[,FIELD]", text);
+	VECTOR_EACH(probe, &settings->pairs) {
+		if ((probe - settings->pairs.at) % 2 && text_equal(probe->event, begin))
+			return error_new("two pairs begin with %s, and would have the same name",
+					 begin);
+	}
+	if (settings->pairs.count == PROBES_MAX)
+		return error_new("the limit is %d pairs", PROBES_MAX / 2);
+	/* With the end first, an event that is both ends one span and then begins the next. */
+	*VECTOR_PUSH(&settings->pairs) =
+		(struct probe){ xstrdup(end), field ? xstrdup(field) : NULL };
+	*VECTOR_PUSH(&settings->pairs) =
+		(struct probe){ xstrdup(begin), field ? xstrdup(field) : NULL };
+	return NULL;
+}

@@ -1,0 +1,52 @@
+/* The user's choices that hold for a whole pass over a trace, whichever tables it makes. */
+#ifndef ANALYZER_MODEL_SETTINGS_H
+#define ANALYZER_MODEL_SETTINGS_H
+
+#include "formats/events/request.h"
+#include "util/number.h"
+
+#define DEFAULT_INTERVAL (100 * NS_PER_MS)
+
+/* One end of the window, as the user gave it. */
+struct moment {
+	enum {
+		MOMENT_UNSET,
+		MOMENT_CLOCK,
+		MOMENT_AFTER_FIRST,
+		MOMENT_BEFORE_LAST,
+		MOMENT_MARKER,
+	} type;
+	int64_t ns;
+	const char *marker;
+	const char *typed;
+};
+
+struct initial_frequency {
+	unsigned int cpu;
+	uint32_t khz;
+};
+
+struct settings {
+	int64_t interval;
+	struct moment from, to;
+	unsigned int threads;
+	bool has_interval; /* the user gave it */
+	bool all_tasks, bridge_gaps, follow_forks;
+	VECTOR(struct initial_frequency) initial_frequencies;
+	VECTOR(struct probe) pairs; /* the end, then the begin, of each --pair; owns its text */
+	void (*progress)(uint64_t done, uint64_t total); /* may be NULL */
+};
+
+/* The defaults: 100 ms, the whole recording, and a thread for each CPU that we may use. */
+void settings_init(struct settings *settings);
+void settings_scope_end(struct settings *settings);
+
+/* TEXT must outlive the moment. */
+struct error *moment_parse(const char *text, struct moment *ret) MUST_CHECK;
+/* "0-3=1416000" */
+struct error *settings_add_initial_frequency(struct settings *settings,
+					     const char *text) MUST_CHECK;
+/* "BEGIN_EVENT,END_EVENT[,FIELD]" */
+struct error *settings_add_pair(struct settings *settings, const char *text) MUST_CHECK;
+
+#endif

@@ -1,0 +1,219 @@
+#include "analyzer/report/series_selection.h"
+
+#include <inttypes.h>
+
+#include "util/text.h"
+
+#define KHZ_PER_MHZ 1000
+#define FIRST_BAND (50 * KHZ_PER_MHZ)
+
+struct candidate {
+	struct cell keys[CHART_KEYS_MAX];
+	double size;
+	size_t series;
+};
+
+struct ranking {
+	struct candidate **at;
+	size_t count, capacity;
+};
+
+struct series_selection *series_selection_create(const struct chart_layout *layout)
+{
+	struct series_selection *selection = NEW(struct series_selection);
+
+	selection->layout = layout;
+	selection->names = names_create();
+	map_init(&selection->candidates, CHART_KEYS_MAX, sizeof(struct candidate));
+	return selection;
+}
+
+void series_selection_destroy(struct series_selection *selection)
+{
+	VECTOR_EACH(series, &selection->series)
+		free(series->name);
+	free(selection->series.at);
+	free(selection->note);
+	map_deinit(&selection->candidates);
+	names_destroy(selection->names);
+	free(selection);
+}
+
+static struct candidate *candidate_for(struct series_selection *selection,
+				       const struct chart_row *row)
+{
+	struct cell keys[CHART_KEYS_MAX];
+	key_value words[CHART_KEYS_MAX];
+
+	for (size_t i = 0; i < CHART_KEYS_MAX; i++) {
+		keys[i] = row->keys[i];
+		if (keys[i].text)
+			keys[i].text =
+				names_intern(selection->names, keys[i].text, strlen(keys[i].text));
+		words[i] = keys[i].is_number ? (key_value)keys[i].number : key_text(keys[i].text);
+	}
+
+	struct candidate *candidate = map_insert(&selection->candidates, words, CHART_KEYS_MAX);
+
+	memcpy(candidate->keys, keys, sizeof(keys));
+	return candidate;
+}
+
+void series_selection_count(struct series_selection *selection, const struct chart_row *row)
+{
+	struct candidate *candidate = candidate_for(selection, row);
+
+	/* Means do not rank: they stay in the order of their keys. */
+	if (selection->layout->style == CHART_PEAKS)
+		candidate->size = MAX(candidate->size, row->value);
+	else if (selection->layout->style == CHART_STACK)
+		candidate->size += row->value;
+}
+
+size_t series_selection_find(struct series_selection *selection, const struct chart_row *row)
+{
+	return candidate_for(selection, row)->series;
+}
+
+static int compare_candidates(const void *left, const void *right)
+{
+	const struct candidate *a = *(struct candidate *const *)left;
+	const struct candidate *b = *(struct candidate *const *)right;
+	int order = ORDER(b->size, a->size);
+
+	for (size_t i = 0; i < CHART_KEYS_MAX && !order; i++)
+		order = cell_compare(&a->keys[i], &b->keys[i], COLUMN_TEXT);
+	return order;
+}
+
+static bool is_empty(const struct cell *cell)
+{
+	return !cell->text && !cell->is_number;
+}
+
+static void add_series(struct series_selection *selection, enum series_kind kind, char *name)
+{
+	*VECTOR_PUSH(&selection->series) = (struct series){ .name = name, .kind = kind };
+}
+
+static char *name_of(const struct chart_layout *layout, const struct candidate *candidate)
+{
+	struct text name = { 0 };
+
+	for (size_t i = 0; i < CHART_KEYS_MAX && layout->keys[i]; i++) {
+		const struct cell *key = &candidate->keys[i];
+
+		text_printf(&name, "%s%s", i ? " " : "",
+			    text_equal(layout->keys[i], "cpu") ? "CPU " : "");
+		if (key->is_number)
+			text_printf(&name, "%" PRId64, key->number);
+		else
+			text_printf(&name, "%s", key->text ? key->text : "(unnamed)");
+	}
+	return name.at;
+}
+
+static void keep_largest(struct series_selection *selection, const struct ranking *ranking,
+			 size_t limit)
+{
+	const struct chart_layout *layout = selection->layout;
+
+	for (size_t i = 0; i < ranking->count; i++) {
+		ranking->at[i]->series = MIN(i, limit);
+		if (i < limit)
+			add_series(selection, SERIES_NAMED, name_of(layout, ranking->at[i]));
+	}
+	if (ranking->count <= limit)
+		return;
+	add_series(selection, SERIES_OTHER, xasprintf("other (%zu)", ranking->count - limit));
+	selection->note =
+		xasprintf("the %s %zu of %zu %s are shown, and the rest are folded into \"other\"",
+			  layout->style == CHART_MEANS ? "first" : "largest", limit, ranking->count,
+			  layout->plural);
+}
+
+/* "1416", "307.2" */
+static struct short_text mhz_text(int64_t khz)
+{
+	struct short_text text = { 0 };
+	char *end = number_put_fixed(text.at, khz, 3, '.');
+
+	while (end[-1] == '0')
+		*--end = '\0';
+	if (end[-1] == '.')
+		end[-1] = '\0';
+	return text;
+}
+
+static int64_t band_of(const struct ranking *ranking, size_t index, int64_t width)
+{
+	return ranking->at[index]->keys[0].number / width * width;
+}
+
+static bool starts_band(const struct ranking *ranking, size_t index, int64_t width)
+{
+	return !index || band_of(ranking, index, width) != band_of(ranking, index - 1, width);
+}
+
+static size_t count_bands(const struct ranking *ranking, int64_t width)
+{
+	size_t count = 0;
+
+	for (size_t i = 0; i < ranking->count; i++)
+		count += starts_band(ranking, i, width);
+	return count;
+}
+
+/* Some drivers report a measured frequency, new each time. Neighbours then share a series. */
+static void band_levels(struct series_selection *selection, const struct ranking *ranking,
+			size_t limit)
+{
+	int64_t width = 1;
+
+	while (count_bands(ranking, width) > limit)
+		width = MAX(2 * width, FIRST_BAND);
+
+	size_t bands = count_bands(ranking, width);
+
+	for (size_t i = 0; i < ranking->count; i++) {
+		int64_t low = band_of(ranking, i, width);
+
+		if (starts_band(ranking, i, width))
+			add_series(selection, SERIES_NAMED,
+				   width == 1 ? xasprintf("%s MHz", mhz_text(low).at)
+					      : xasprintf("%s–%s MHz", mhz_text(low).at,
+							  mhz_text(low + width).at));
+
+		size_t band = selection->series.count - 1;
+
+		ranking->at[i]->series = band;
+		selection->series.at[band].level = bands > 1 ? (double)band / (bands - 1) : 0.5;
+	}
+	if (width > 1)
+		selection->note =
+			xasprintf("%zu %s are folded into bands of %s MHz", ranking->count,
+				  selection->layout->plural, mhz_text(width).at);
+}
+
+void series_selection_settle(struct series_selection *selection,
+			     const struct document_limits *limits)
+{
+	bool shares = selection->layout->style == CHART_SHARES;
+	SCOPED(free) struct ranking ranking = { 0 };
+	struct candidate *unknown_level = NULL;
+
+	MAP_EACH(struct candidate, candidate, &selection->candidates) {
+		if (shares && is_empty(&candidate->keys[0]))
+			unknown_level = candidate;
+		else
+			*VECTOR_PUSH(&ranking) = candidate;
+	}
+	VECTOR_SORT(&ranking, compare_candidates);
+	if (shares)
+		band_levels(selection, &ranking, limits->levels);
+	else
+		keep_largest(selection, &ranking, limits->series);
+	if (unknown_level)
+		unknown_level->series = selection->series.count;
+	add_series(selection, SERIES_UNKNOWN, xstrdup(shares ? "unknown" : "unknown CPU time"));
+}

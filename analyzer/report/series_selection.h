@@ -1,0 +1,31 @@
+/*
+ * The series of a chart. It first sees every row, then settles which keys get a series of their
+ * own, so that only those need room for a value in every step.
+ */
+#ifndef ANALYZER_REPORT_SERIES_SELECTION_H
+#define ANALYZER_REPORT_SERIES_SELECTION_H
+
+#include "analyzer/report/chart_rows.h"
+#include "util/map.h"
+
+struct series_selection {
+	const struct chart_layout *layout;
+	struct names *names;
+	struct map candidates;
+	/* Once it is settled: */
+	VECTOR(struct series) series; /* with no values yet; the unknown one is last */
+	char *note; /* NULL, or what was folded */
+};
+
+struct series_selection *series_selection_create(const struct chart_layout *layout);
+void series_selection_destroy(struct series_selection *selection);
+DEFINE_SCOPED(series_selection)
+
+/* ROW has a value. */
+void series_selection_count(struct series_selection *selection, const struct chart_row *row);
+void series_selection_settle(struct series_selection *selection,
+			     const struct document_limits *limits);
+/* The index of the series for a row that was counted. */
+size_t series_selection_find(struct series_selection *selection, const struct chart_row *row);
+
+#endif

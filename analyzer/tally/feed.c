@@ -1,0 +1,84 @@
+#include "analyzer/tally/feed.h"
+
+void feed_add_tally(struct feed *feed, struct tally *tally)
+{
+	unsigned int measures = 0;
+
+	*VECTOR_PUSH(&feed->tallies) = tally;
+	for (size_t i = 0; i < tally->query->value_count; i++)
+		measures |= 1U << tally->query->values[i].measure;
+	for (size_t measure = 0; measure < MEASURES_MAX; measure++) {
+		if (measures >> measure & 1)
+			*VECTOR_PUSH(&feed->takers[measure]) = tally;
+	}
+}
+
+void feed_deinit(struct feed *feed)
+{
+	free(feed->tallies.at);
+	for (size_t measure = 0; measure < MEASURES_MAX; measure++)
+		free(feed->takers[measure].at);
+}
+
+void feed_reach_back(struct feed *feed, int64_t time)
+{
+	VECTOR_EACH(each, &feed->tallies) {
+		struct tally *tally = *each;
+
+		if (!tally->start_is_fixed)
+			tally->window.start = MIN(tally->window.start, time);
+	}
+}
+
+void feed_unavailable(struct feed *feed, unsigned int measure)
+{
+	VECTOR_EACH(tally, &feed->tallies)
+		(*tally)->unavailable |= 1U << measure;
+}
+
+static bool lies_between(int64_t edge, int64_t start, int64_t end)
+{
+	return start < edge && edge < end;
+}
+
+bool feed_same_bucket(const struct feed *feed, int64_t start, int64_t end)
+{
+	VECTOR_EACH(each, &feed->tallies) {
+		const struct tally *tally = *each;
+
+		if (tally_bucket(tally, start) != tally_bucket(tally, end - 1) ||
+		    lies_between(tally->window.start, start, end) ||
+		    lies_between(tally->window.end, start, end))
+			return false;
+	}
+	return true;
+}
+
+int64_t feed_length_class(const struct feed *feed, int64_t length)
+{
+	int64_t least = 0;
+
+	VECTOR_EACH(tally, &feed->tallies) {
+		if (length > (*tally)->query->longer_than)
+			least = MAX(least, (*tally)->query->longer_than + 1);
+	}
+	return least;
+}
+
+void feed_fail(struct feed *feed, struct error *error)
+{
+	if (*feed->failure)
+		error_destroy(error);
+	else
+		*feed->failure = error;
+}
+
+bool feed_is_full(struct feed *feed, size_t open, const char *what)
+{
+	if (open < OPEN_MAX)
+		return false;
+	feed_fail(feed, error_new("the %s table passes the limit of %d %s that have begun and not "
+				  "ended; check that the events which end them were recorded",
+				  feed->analysis->name, OPEN_MAX, what));
+	return true;
+}

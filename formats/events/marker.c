@@ -1,0 +1,121 @@
+/* What the text of a marker means, for every reader. */
+#include "formats/events/batch.h"
+
+#include "util/number.h"
+
+struct marker_text {
+	const char *at, *end;
+};
+
+static bool skip(struct marker_text *text, const char *prefix)
+{
+	size_t length = strlen(prefix);
+
+	if ((size_t)(text->end - text->at) < length || memcmp(text->at, prefix, length) != 0)
+		return false;
+	text->at += length;
+	return true;
+}
+
+static bool scan(struct marker_text *text, uint64_t limit, uint64_t *ret)
+{
+	return number_scan(&text->at, text->end, 10, ret) && *ret <= limit;
+}
+
+/* "cpu_frequency_devlib: state=KHZ cpu_id=N", with any padding after the colon. */
+static bool parse_frequency(struct marker_text text, struct event *event)
+{
+	uint64_t khz, cpu;
+
+	if (!skip(&text, "cpu_frequency_devlib:") && !skip(&text, "cpu_frequency:"))
+		return false;
+	while (skip(&text, " "))
+		;
+	if (!skip(&text, "state=") || !scan(&text, UINT32_MAX, &khz) || !skip(&text, " cpu_id=") ||
+	    !scan(&text, CPUS_MAX - 1, &cpu))
+		return false;
+	event->power.cpu = cpu;
+	event->power.state = khz;
+	return true;
+}
+
+/* Takes "|COOKIE" off the end of NAME. */
+static bool parse_cookie(struct marker_text *name, int64_t *ret)
+{
+	const char *bar = memrchr(name->at, '|', name->end - name->at);
+	uint64_t size;
+
+	if (!bar)
+		return false;
+
+	struct marker_text cookie = { bar + 1, name->end };
+	bool negative = skip(&cookie, "-");
+
+	if (!scan(&cookie, UINT64_MAX, &size) || cookie.at != cookie.end)
+		return false;
+	*ret = (int64_t)(negative ? -size : size);
+	name->end = bar;
+	return true;
+}
+
+/* "B|PID|NAME", "E" or "E|...", and "S|PID|NAME|COOKIE" with its "F". TEXT is left at the name. */
+static bool parse_span(struct marker_text *text, struct event *event)
+{
+	char phase = *text->at++;
+	uint64_t process = 0;
+
+	if (!strchr("BESF", phase))
+		return false;
+	event->span.phase = phase;
+	event->span.cookie = 0;
+	event->span.process = 0;
+	if (phase == 'E') {
+		bool ends = text->at == text->end || *text->at == '|';
+
+		text->at = text->end;
+		return ends;
+	}
+	if (!skip(text, "|") || !scan(text, INT32_MAX, &process) || !skip(text, "|"))
+		return false;
+	event->span.process = (int32_t)process;
+	return phase == 'B' || parse_cookie(text, &event->span.cookie);
+}
+
+static void find_needles(struct batch *batch, const struct request *request,
+			 const struct event *origin, const char *text, size_t length)
+{
+	unsigned int found = 0;
+
+	for (size_t i = 0; i < COUNT_OF(request->needles); i++) {
+		const char *needle = request->needles[i];
+
+		if (needle && memmem(text, length, needle, strlen(needle)))
+			found |= 1U << i;
+	}
+	if (found)
+		batch_add(batch, origin, EVENT_MARKER)->marker.found = found;
+}
+
+void batch_add_marker(struct batch *batch, const struct request *request, struct name_cache *names,
+		      const struct event *origin, const char *text, size_t length)
+{
+	struct marker_text rest = { text, text + strnlen(text, length) };
+	struct event parsed;
+
+	if (batch_wants(batch, request, EVENT_MARKER))
+		find_needles(batch, request, origin, text, rest.end - text);
+	/* The text formats lose the space around a marker, so it cannot count in any format. */
+	while (rest.at < rest.end && strchr(" \t\r\n", rest.end[-1]))
+		rest.end--;
+	while (skip(&rest, " "))
+		;
+	if (rest.at == rest.end)
+		return;
+	if (parse_frequency(rest, &parsed)) {
+		if (batch_wants(batch, request, EVENT_FREQUENCY_MARKER))
+			batch_add(batch, origin, EVENT_FREQUENCY_MARKER)->power = parsed.power;
+	} else if (parse_span(&rest, &parsed) && batch_wants(batch, request, EVENT_SPAN_MARKER)) {
+		parsed.span.name = name_cache_intern(names, rest.at, rest.end - rest.at);
+		batch_add(batch, origin, EVENT_SPAN_MARKER)->span = parsed.span;
+	}
+}

@@ -1,0 +1,130 @@
+#include "formats/events/recording.h"
+
+#include "util/number.h"
+#include "util/text.h"
+
+#define DAMAGE_NOTES_MAX 5
+
+size_t recorded_cpus(const struct findings *found)
+{
+	size_t count = 0;
+
+	for (size_t cpu = 0; cpu < found->cpus.count; cpu++)
+		count += cpu_was_recorded(found, cpu);
+	return count;
+}
+
+struct recording *recording_create(void)
+{
+	struct recording *recording = NEW(struct recording);
+
+	recording->names = names_create();
+	map_init(&recording->saved_comms, 1, sizeof(const char *));
+	return recording;
+}
+
+void recording_destroy(struct recording *recording)
+{
+	free(recording->format);
+	free(recording->kernel);
+	free(recording->architecture);
+	free(recording->clock);
+	free(recording->found.cpus.at);
+	map_deinit(&recording->saved_comms);
+	names_destroy(recording->names);
+	notes_clear(&recording->warnings);
+	free(recording);
+}
+
+void recording_load_comms(struct recording *recording, const char *text, size_t size)
+{
+	for (const char *at = text, *end = text + size, *line_end; at < end; at = line_end + 1) {
+		uint64_t pid;
+
+		line_end = memchr(at, '\n', end - at) ?: end;
+		if (!number_scan(&at, line_end, 10, &pid) || pid > INT32_MAX || at == line_end ||
+		    *at++ != ' ')
+			continue;
+
+		size_t length = line_end - at;
+
+		while (length && at[length - 1] == '\r')
+			length--;
+		if (length != 5 || memcmp(at, "<...>", 5) != 0)
+			*(const char **)map_insert(&recording->saved_comms, MAP_KEY(pid)) =
+				names_intern(recording->names, at, length);
+	}
+}
+
+struct error *recording_set_clock(struct recording *recording, const char *text, size_t size)
+{
+	/* tsc2nsec is trace-cmd's name for cycles that come with their conversion. */
+	static const char *const in_ns[] = { "local",	 "global", "perf", "mono",
+					     "mono_raw", "boot",   "tai",  "tsc2nsec" };
+	SCOPED(free) char *list = xstrndup(text, MIN(size, 1024));
+	char *name = strchr(list, '[') ? strchr(list, '[') + 1 : list;
+
+	name[strcspn(name, "] \r\n")] = '\0';
+	if (!*name)
+		return NULL;
+	free(recording->clock);
+	recording->clock = xstrdup(name);
+	for (size_t i = 0; i < COUNT_OF(in_ns); i++) {
+		if (text_equal(name, in_ns[i]))
+			return NULL;
+	}
+	return error_new("its clock '%s' cannot be turned into nanoseconds; record with another, "
+			 "such as 'trace-cmd record -C mono'",
+			 name);
+}
+
+void recording_damage(struct recording *recording, const char *format, ...)
+{
+	size_t before = recording->warnings.count;
+	va_list arguments;
+
+	recording->damaged = true;
+	if (recording->damage_notes > DAMAGE_NOTES_MAX)
+		return;
+	va_start(arguments, format);
+	SCOPED(free) char *place = xvasprintf(format, arguments);
+	va_end(arguments);
+	notes_add(&recording->warnings, "damaged: %s", place);
+	if (recording->warnings.count > before && ++recording->damage_notes > DAMAGE_NOTES_MAX) {
+		free(recording->warnings.at[--recording->warnings.count]);
+		notes_add(&recording->warnings, "damaged in more places than these %d",
+			  DAMAGE_NOTES_MAX);
+	}
+}
+
+void recording_count(struct recording *recording, unsigned int cpu, uint64_t records, int64_t first,
+		     int64_t last)
+{
+	struct findings *found = &recording->found;
+
+	if (!records)
+		return;
+	found->first = found->records ? MIN(found->first, first) : first;
+	found->last = MAX(found->last, last);
+	found->records += records;
+	if (cpu == CPU_UNKNOWN)
+		return;
+
+	struct cpu_summary *summary = VECTOR_REACH(&found->cpus, cpu);
+
+	summary->first = summary->records ? MIN(summary->first, first) : first;
+	summary->last = MAX(summary->last, last);
+	summary->records += records;
+}
+
+void recording_count_gap(struct recording *recording, unsigned int cpu, uint64_t lost_events)
+{
+	struct cpu_summary *summary = VECTOR_REACH(&recording->found.cpus, cpu);
+
+	summary->gaps++;
+	/* No buffer loses this many, and sums of such counts must not overflow. */
+	if (lost_events && lost_events < 1ULL << 48 && summary->lost_events < 1ULL << 48)
+		summary->lost_events += lost_events;
+	else
+		summary->lost_uncounted = true;
+}

@@ -1,0 +1,72 @@
+/* What a reader has learned of a recording, apart from its events. */
+#ifndef FORMATS_EVENTS_RECORDING_H
+#define FORMATS_EVENTS_RECORDING_H
+
+#include "formats/events/instance_overlap.h"
+#include "util/map.h"
+#include "util/names.h"
+
+struct cpu_summary {
+	uint64_t records; /* of every kind, wanted or not */
+	int64_t first, last; /* if it has records */
+	uint64_t gaps;
+	uint64_t lost_events; /* as far as the file counts them */
+	bool lost_uncounted; /* some loss came with no count */
+};
+
+/* What one pass finds. Each pass starts with all of it zero. */
+struct findings {
+	int64_t first; /* the earliest record's time; set before any event is delivered */
+	int64_t last;
+	uint64_t records;
+	event_mask present; /* every type in the recording, wanted or not */
+	struct instance_overlap overlap;
+	bool has_unplaced_loss; /* events were lost, and nothing says when */
+	VECTOR(struct cpu_summary) cpus; /* by CPU number */
+};
+
+/* It logged a record, or lost all that it logged. */
+static inline bool cpu_was_recorded(const struct findings *found, size_t cpu)
+{
+	return cpu < found->cpus.count && (found->cpus.at[cpu].records || found->cpus.at[cpu].gaps);
+}
+
+size_t recorded_cpus(const struct findings *found);
+
+struct recording {
+	/* Set when it is opened; raw text, freed with the recording, and NULL where unknown. */
+	char *format; /* "trace.dat version 7, zstd" */
+	char *kernel, *architecture, *clock;
+	struct map saved_comms; /* pid to const char *: the file's own list of task names */
+
+	bool comms_are_current; /* event.comm is the name at that moment, and not just one of the
+				   task's */
+
+	struct findings found;
+
+	/* These outlast a pass. A repeated note is kept once. */
+	struct names *names;
+	struct notes warnings;
+	bool damaged;
+	unsigned int damage_notes;
+};
+
+struct recording *recording_create(void);
+void recording_destroy(struct recording *recording);
+DEFINE_SCOPED(recording)
+
+/* Reads saved_cmdlines: lines of "PID NAME". */
+void recording_load_comms(struct recording *recording, const char *text, size_t size);
+/* Takes the clock from "local" or from "[local] global ...". Refuses one that does not count ns. */
+struct error *recording_set_clock(struct recording *recording, const char *text,
+				  size_t size) MUST_CHECK;
+/* Says where the file is damaged and what that costs. Only the first few places are listed. */
+void recording_damage(struct recording *recording, const char *format, ...) PRINTF_LIKE(2, 3);
+
+/* Adds RECORDS records, from FIRST to LAST, to the findings for CPU and for the whole. */
+void recording_count(struct recording *recording, unsigned int cpu, uint64_t records, int64_t first,
+		     int64_t last);
+/* Adds one gap to CPU's findings. LOST_EVENTS is 0 if the file does not say. */
+void recording_count_gap(struct recording *recording, unsigned int cpu, uint64_t lost_events);
+
+#endif

@@ -1,0 +1,36 @@
+/* Turns the payload of a binary record into events, with offsets resolved once for each type. */
+#ifndef FORMATS_INPUT_BINARY_DECODER_H
+#define FORMATS_INPUT_BINARY_DECODER_H
+
+#include "formats/events/batch.h"
+#include "formats/input/binary/schema.h"
+
+/* common_type, common_flags, common_preempt_count and common_pid: the same in every kernel. */
+#define COMMON_SIZE 8
+
+struct decoder;
+
+/* One for each thread and pass; create them on one thread. Its arguments must outlive it. */
+struct error *decoder_create(struct schema *schema, const struct request *request,
+			     struct names *names, struct decoder **ret) MUST_CHECK;
+void decoder_destroy(struct decoder *decoder);
+DEFINE_SCOPED(decoder)
+
+/*
+ * Appends the wanted events of one record, its EVENT_RECORD last. DATA starts at common_type.
+ * ORIGIN gives the time, CPU and comm, and gets the pid. Returns false, and adds nothing, for a
+ * record that does not fit its format: that is damage. One with no format is named "unknown_ID".
+ */
+bool decoder_decode(struct decoder *decoder, const uint8_t *data, size_t size, struct event *origin,
+		    struct batch *batch);
+
+/*
+ * By event ID, of which there are 65,536: the types that such a record shows the recording to hold,
+ * if it can be passed over with no more than that; 0 if it has to be decoded.
+ */
+const event_mask *decoder_unwanted(const struct decoder *decoder);
+
+/* Warns if the decoder met records that the recording has no format for. */
+void decoder_report(const struct decoder *decoder, struct recording *recording);
+
+#endif

@@ -1,0 +1,47 @@
+/* What a binary recording says about its own records: event formats, symbols and printk formats. */
+#ifndef FORMATS_INPUT_BINARY_SCHEMA_H
+#define FORMATS_INPUT_BINARY_SCHEMA_H
+
+#include "formats/events/recording.h"
+#include "formats/input/binary/symbols.h"
+
+#define FORMAT_MAX_SIZE (1 << 20)
+
+struct schema;
+
+/* LONG_SIZE is the kernel's, 4 or 8. */
+struct schema *schema_create(bool big_endian, unsigned int long_size);
+void schema_destroy(struct schema *schema);
+DEFINE_SCOPED(schema)
+
+/* Keeps a copy of one event's `format` file. False if it has no name or ID. */
+bool schema_add_format(struct schema *schema, const char *text, size_t size);
+/* These take over TEXT, which is allocated and ends in a NUL: kallsyms, and printk_formats. */
+void schema_set_symbols(struct schema *schema, char *text);
+void schema_set_printk_formats(struct schema *schema, char *text);
+
+/* The name of the event with this ID, or NULL. */
+const char *schema_event_name(const struct schema *schema, unsigned int id);
+
+/* The rest is for the decoder. */
+
+struct field {
+	uint32_t offset, size; /* a size of 0 reaches to the record's end */
+	bool exists, is_text, is_signed;
+	bool is_dynamic,
+		is_relative; /* __data_loc; and __rel_loc, which counts from the field's end */
+};
+
+bool schema_is_big_endian(const struct schema *schema);
+unsigned int schema_long_size(const struct schema *schema);
+/* One more than the highest ID. */
+size_t schema_id_count(const struct schema *schema);
+/* Parses the format when it is first asked for. One thread at a time. */
+struct field schema_field(struct schema *schema, unsigned int id, const char *name);
+/* All bits that the event's `print fmt` has a name for, or 0. */
+uint64_t schema_flag_bits(const struct schema *schema, unsigned int id);
+/* Parsed on first use, by any thread. */
+const struct symbols *schema_symbols(struct schema *schema);
+const struct symbols *schema_printk_formats(struct schema *schema);
+
+#endif

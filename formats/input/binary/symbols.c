@@ -1,0 +1,99 @@
+#include "formats/input/binary/symbols.h"
+
+#include "util/number.h"
+#include "util/text.h"
+
+/* kallsyms has no sizes. Further than this from the next symbol lies the heap, not a variable. */
+#define SYMBOL_MAX_SIZE (1 << 20)
+
+static int by_address(const void *left, const void *right)
+{
+	const struct symbol *a = left, *b = right;
+
+	/* A search ends on the last of equals, and the kernel prints the first of its list. */
+	return ORDER(a->address, b->address) ?: ORDER(b->text, a->text);
+}
+
+/* What follows the address at the start of LINE, or NULL. */
+static char *after_address(char *line, uint64_t *address)
+{
+	const char *at = text_after(line, "0x") ?: line;
+
+	/* Addresses that the kernel hides from the reader are all zero. */
+	if (!number_scan(&at, at + strlen(at), 16, address) || !*address)
+		return NULL;
+	return line + (at - line);
+}
+
+/* "ffffffc008010000 T _stext", perhaps with "\t[module]". */
+void symbols_parse_kallsyms(struct symbols *symbols, char *text)
+{
+	for (char *line; (line = strsep(&text, "\n"));) {
+		uint64_t address;
+		char *rest = after_address(line, &address);
+
+		/* Names with a $ mark code and data for the ARM disassembler. */
+		if (!rest || strnlen(rest, 4) < 4 || strchr("Aa", rest[1]) || rest[3] == '$')
+			continue;
+		rest[3 + strcspn(rest + 3, "\t\r ")] = '\0';
+		*VECTOR_PUSH(symbols) =
+			(struct symbol){ address, rest + 3, strchr("BbDd", rest[1]) };
+	}
+	VECTOR_SORT(symbols, by_address);
+}
+
+/* The kernel writes a newline, a tab and a quote with a backslash, and a backslash as it is. */
+static void unescape(char *text)
+{
+	char *to = text;
+
+	for (; *text; text++) {
+		if (text[0] == '\\' && text[1] && strchr("nt\"", text[1])) {
+			text++;
+			*to++ = *text == 'n' ? '\n' : *text == 't' ? '\t' : '"';
+		} else {
+			*to++ = *text;
+		}
+	}
+	*to = '\0';
+}
+
+/* 0xffffffc008e1c2a8 : "B|%d|%s\n" */
+void symbols_parse_printk(struct symbols *symbols, char *text)
+{
+	for (char *line; (line = strsep(&text, "\n"));) {
+		uint64_t address;
+		char *rest = after_address(line, &address);
+		char *open = rest ? strchr(rest, '"') : NULL;
+		char *close = open ? strrchr(open + 1, '"') : NULL;
+
+		if (!close)
+			continue;
+		*close = '\0';
+		unescape(open + 1);
+		*VECTOR_PUSH(symbols) = (struct symbol){ address, open + 1 };
+	}
+	VECTOR_SORT(symbols, by_address);
+}
+
+const struct symbol *symbols_find(const struct symbols *symbols, uint64_t address)
+{
+	size_t low = 0, high = symbols->count;
+
+	while (low < high) {
+		size_t middle = low + (high - low) / 2;
+
+		if (symbols->at[middle].address <= address)
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	if (!low)
+		return NULL;
+
+	const struct symbol *symbol = &symbols->at[low - 1];
+	bool bounded =
+		low < symbols->count && symbol[1].address - symbol->address <= SYMBOL_MAX_SIZE;
+
+	return symbol->address == address || bounded ? symbol : NULL;
+}

@@ -1,0 +1,21 @@
+/* What the reader of each input format provides. */
+#ifndef FORMATS_INPUT_IO_FORMAT_H
+#define FORMATS_INPUT_IO_FORMAT_H
+
+#include "formats/events/recording.h"
+#include "formats/events/request.h"
+#include "formats/input/io/source.h"
+
+struct input_format {
+	/* HEAD is the first HEAD_SIZE bytes, or the whole of a shorter file. */
+	bool (*recognize)(const uint8_t *head, size_t size);
+	/* Sets *STATE first: close() is called after a failure too. */
+	struct error *(*open)(const struct source *source, struct recording *recording,
+			      void **state);
+	struct error *(*read)(void *state, const struct request *request);
+	void (*close)(void *state);
+};
+
+#define HEAD_SIZE (64 << 10)
+
+#endif

@@ -1,0 +1,19 @@
+/* Bytes that can be read at any offset, from any thread: a file, or a part of one. */
+#ifndef FORMATS_INPUT_IO_SOURCE_H
+#define FORMATS_INPUT_IO_SOURCE_H
+
+#include <stdint.h>
+
+#include "util/error.h"
+
+/* A view, copied freely. Whoever opened `fd` keeps it open for as long as the reader lives. */
+struct source {
+	int fd;
+	uint64_t start, size;
+};
+
+/* All SIZE bytes, or an error: "the file ends early" if they are not there. */
+struct error *source_read(const struct source *source, uint64_t offset, void *to,
+			  size_t size) MUST_CHECK;
+
+#endif

@@ -1,0 +1,37 @@
+/*
+ * The description of a recording that trace.dat and perf.data share: the page layout, the event
+ * formats, symbols and task names. Version 7 of trace.dat keeps each part in a section of its own.
+ */
+#ifndef FORMATS_INPUT_RING_TRACING_DATA_H
+#define FORMATS_INPUT_RING_TRACING_DATA_H
+
+#include "formats/input/io/header_reader.h"
+#include "formats/input/ring/ring.h"
+
+#define TRACING_MAGIC "\x17\x08\x44tracing"
+
+enum tracing_part {
+	PART_HEADERS, /* comes first: it creates the schema */
+	PART_FTRACE_FORMATS,
+	PART_EVENT_FORMATS,
+	PART_SYMBOLS,
+	PART_PRINTK,
+	PART_COMMS,
+	TRACING_PARTS
+};
+
+struct tracing_data {
+	struct recording *recording; /* set this and zero the rest */
+	char version[16];
+	struct page_layout layout;
+	struct schema *schema; /* the caller's to destroy, also after a failure */
+};
+
+/* The magic, the version and the byte order, which it sets in INTAKE too. */
+struct error *tracing_data_start(struct tracing_data *data, struct header_reader *input) MUST_CHECK;
+struct error *tracing_data_part(struct tracing_data *data, struct header_reader *input,
+				enum tracing_part part) MUST_CHECK;
+/* All parts in a row, after the start: as in version 6, and in perf's "0.5" and "0.6". */
+struct error *tracing_data_parts(struct tracing_data *data, struct header_reader *input) MUST_CHECK;
+
+#endif

@@ -1,0 +1,37 @@
+/* What follows a line's columns and tells which event it is. */
+#ifndef FORMATS_INPUT_TEXT_EVENT_NAME_H
+#define FORMATS_INPUT_TEXT_EVENT_NAME_H
+
+#include "formats/events/catalog.h"
+#include "formats/events/request.h"
+#include "formats/input/text/line_prefix.h"
+
+struct event_name {
+	const char *name; /* as the binary formats name the event */
+	const struct event_kind *kind; /* NULL if no analysis looks into it */
+	int64_t period; /* of a perf sample; else -1 */
+	uint32_t probes; /* bit N: the request's probes[N] names it */
+	bool is_bare_marker; /* its text follows at once, without who wrote it */
+};
+
+/* One thread's working memory. Set `names` and `request`, and zero the rest. */
+struct event_names {
+	struct name_cache *names;
+	const struct request *request;
+	struct event_name latest;
+	struct known_name {
+		struct prefix_cache_key key;
+		bool is_perf;
+		struct event_name label;
+	} known[256];
+};
+
+/* These give a label that holds until the next call. */
+
+/* Moves LINE past its label. NULL, with LINE as it was, if it has none. */
+const struct event_name *event_name_parse(struct event_names *labels, struct scan *line,
+					  enum layout layout);
+/* For a record whose line does not name it. */
+const struct event_name *event_name_named(struct event_names *labels, const char *name);
+
+#endif

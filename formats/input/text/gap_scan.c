@@ -1,0 +1,231 @@
+#include "formats/input/text/gap_scan.h"
+
+#include "formats/input/text/blocks.h"
+#include "formats/input/text/lines.h"
+#include "formats/input/text/nonrecord_lines.h"
+#include "util/number.h"
+#include "util/prefetch.h"
+
+struct search {
+	const struct text_pass *pass;
+	uint64_t claimed;
+	struct lines lines[TEXT_THREADS_MAX];
+};
+
+struct searched {
+	uint64_t index;
+	bool may_have_loss;
+};
+
+static bool claim(void *context, size_t lane UNUSED, void *slot)
+{
+	struct search *search = context;
+	struct searched *block = slot;
+
+	block->index = search->claimed++;
+	return block->index < lines_block_count(&search->pass->source);
+}
+
+static void prepare(void *context, unsigned int thread, void *slot)
+{
+	struct search *search = context;
+	struct searched *block = slot;
+	struct lines *lines = &search->lines[thread];
+	/* The survey will meet the same error, and report it. */
+	SCOPED(error) struct error *error = lines_load(lines, &search->pass->source, block->index);
+	uint64_t start = lines_position(lines), first_record = search->pass->sniffed->first_record;
+	struct scan later = lines->text;
+
+	if (start < first_record)
+		later.at += MIN(first_record - start, scan_left(&later));
+	block->may_have_loss =
+		error || nonrecord_may_tell_of_loss(lines->text) || nonrecord_has_header(later);
+}
+
+static void release(void *slot UNUSED)
+{
+}
+
+static bool has_marks(const struct text_pass *pass)
+{
+	struct search search = { pass };
+	unsigned int threads = pass->source.size > BLOCK_SIZE ? pass->request->threads : 1;
+	struct prefetch *prefetch = prefetch_create(&(struct prefetch_plan){
+		.context = &search,
+		.lanes = 1,
+		.depth = 256,
+		.slot_size = sizeof(struct searched),
+		.threads = MIN(threads, TEXT_THREADS_MAX),
+		.claim = claim,
+		.prepare = prepare,
+		.release = release,
+	});
+	const struct searched *block;
+
+	while ((block = prefetch_next(prefetch, 0)) && !block->may_have_loss)
+		;
+
+	bool found = block;
+
+	prefetch_destroy(prefetch);
+	for (size_t i = 0; i < COUNT_OF(search.lines); i++)
+		free(search.lines[i].buffer);
+	return found;
+}
+
+bool gap_scan_is_needed(const struct text_pass *pass)
+{
+	return pass->sniffed->has_wrapped || has_marks(pass);
+}
+
+/* One CPU's part of one instance. */
+struct buffer {
+	uint64_t line_end; /* of its last record; 0 if it has had none */
+	int64_t time; /* of that record */
+	uint64_t holes; /* in the text before that record */
+	uint64_t lost_events;
+	uint32_t instance; /* counted from 1 */
+	bool has_lost; /* since that record */
+};
+
+struct gap_scan {
+	struct text_pass *pass;
+	struct recording *recording;
+	struct map buffers; /* by instance's name and CPU */
+	struct map instances; /* by name, to its number */
+	VECTOR(event_mask) holdings; /* by that number */
+	uint64_t holes, holes_before_record, holes_with_last_dump;
+	struct sighting previous;
+};
+
+static struct buffer *find_buffer(struct gap_scan *gap_scan, const char *instance, uint16_t cpu)
+{
+	struct buffer *buffer = map_insert(&gap_scan->buffers, MAP_KEY((uintptr_t)instance, cpu));
+
+	if (!buffer->instance) {
+		uint32_t *number = map_insert(&gap_scan->instances, MAP_KEY((uintptr_t)instance));
+
+		buffer->instance = *number = *number ?: gap_scan->instances.count;
+		VECTOR_REACH(&gap_scan->holdings, buffer->instance);
+		/* Once any buffer has wrapped, nothing shows that another one has not. */
+		buffer->has_lost = gap_scan->pass->sniffed->has_wrapped;
+	}
+	return buffer;
+}
+
+/* Until the end of the survey, `concerns` holds the instance's number. */
+static void add_gap(struct gap_scan *gap_scan, struct buffer *buffer, uint16_t cpu, int64_t end)
+{
+	*VECTOR_PUSH(&gap_scan->pass->gaps) =
+		(struct text_gap){ buffer->line_end, end, buffer->instance, cpu };
+	recording_count_gap(gap_scan->recording, cpu, buffer->lost_events);
+	buffer->has_lost = false;
+	buffer->lost_events = 0;
+}
+
+static struct error *see_record(struct gap_scan *gap_scan, const struct sighting *record)
+{
+	const struct sighting *previous = &gap_scan->previous;
+	/* trace-cmd names the instance once, before the mark, and not again before its record. */
+	bool follows_mark = previous->what == SIGHTED_LOSS && previous->cpu == record->cpu;
+	struct buffer *buffer = find_buffer(
+		gap_scan, !record->instance && follows_mark ? previous->instance : record->instance,
+		record->cpu);
+
+	/* Reading `trace` leaves its records there, so that the next dump holds them again. */
+	if (buffer->holes < gap_scan->holes_with_last_dump && record->time < buffer->time)
+		return error_new(
+			"it holds dumps that overlap: one starts before %s, where the last "
+			"ended on CPU %u; split the file at its '# tracer:' lines",
+			seconds_text(buffer->time).at, record->cpu);
+	if (buffer->has_lost || buffer->holes < gap_scan->holes)
+		add_gap(gap_scan, buffer, record->cpu, record->time);
+	buffer->time = record->time;
+	buffer->line_end = record->line_end;
+	buffer->holes = gap_scan->holes_before_record = gap_scan->holes;
+	gap_scan->holdings.at[buffer->instance] |= record->types;
+	return NULL;
+}
+
+static struct error *see(struct gap_scan *gap_scan, const struct sighting *sighting)
+{
+	if (sighting->what == SIGHTED_RECORD) {
+		TRY(see_record(gap_scan, sighting));
+	} else if (sighting->what == SIGHTED_LOSS) {
+		struct buffer *buffer = find_buffer(gap_scan, sighting->instance, sighting->cpu);
+
+		buffer->has_lost = true;
+		buffer->lost_events += MIN(sighting->lost_events, UINT64_MAX - buffer->lost_events);
+	} else {
+		gap_scan->holes++;
+		if (sighting->what == SIGHTED_DUMP)
+			gap_scan->holes_with_last_dump = gap_scan->holes;
+	}
+	gap_scan->previous = *sighting;
+	if (gap_scan->pass->gaps.count > TEXT_GAPS_MAX)
+		return error_new("it has lost events in more places than the limit of %d",
+				 TEXT_GAPS_MAX);
+	if (gap_scan->buffers.count > TEXT_BUFFERS_MAX)
+		return error_new("its instances and CPUs make more buffers than the limit of %d",
+				 TEXT_BUFFERS_MAX);
+	return NULL;
+}
+
+static int compare_gaps(const void *left, const void *right)
+{
+	const struct text_gap *a = left, *b = right;
+
+	return ORDER(a->after, b->after) ?: ORDER(a->cpu, b->cpu) ?: ORDER(a->concerns, b->concerns);
+}
+
+static void finish(struct gap_scan *gap_scan)
+{
+	MAP_EACH(struct buffer, buffer, &gap_scan->buffers) {
+		if (buffer->has_lost || buffer->holes < gap_scan->holes_before_record)
+			add_gap(gap_scan, buffer, map_key(&gap_scan->buffers, buffer)[1],
+				UNTIL_THE_END);
+	}
+	VECTOR_SORT(&gap_scan->pass->gaps, compare_gaps);
+	VECTOR_EACH(gap, &gap_scan->pass->gaps) {
+		event_mask held = gap_scan->holdings.at[gap->concerns];
+
+		gap->concerns = gap_scan->instances.count > 1 && held ? held : ALL_EVENTS;
+	}
+}
+
+static struct error *see_all(struct gap_scan *gap_scan)
+{
+	struct request request = *gap_scan->pass->request;
+	struct text_pass pass = *gap_scan->pass;
+
+	request.wanted = 0;
+	pass.request = &request;
+	pass.is_gap_scan = true;
+
+	SCOPED(blocks) struct blocks *blocks = blocks_create(&pass);
+
+	for (struct text_piece *piece;;) {
+		TRY(blocks_next(blocks, &piece));
+		if (!piece)
+			break;
+		VECTOR_EACH(sighting, &piece->sightings)
+			TRY(see(gap_scan, sighting));
+	}
+	finish(gap_scan);
+	return NULL;
+}
+
+struct error *gap_scan_run(struct text_pass *pass, struct recording *recording)
+{
+	struct gap_scan gap_scan = { pass, recording };
+
+	map_init(&gap_scan.buffers, 2, sizeof(struct buffer));
+	map_init(&gap_scan.instances, 1, sizeof(uint32_t));
+
+	struct error *error = see_all(&gap_scan);
+
+	map_deinit(&gap_scan.buffers);
+	map_deinit(&gap_scan.instances);
+	free(gap_scan.holdings.at);
+	return error;
+}

@@ -1,0 +1,222 @@
+#include "formats/input/text/sniff.h"
+
+#include <inttypes.h>
+
+#include "formats/input/text/event_name.h"
+#include "formats/input/text/graph.h"
+#include "formats/input/text/lines.h"
+#include "formats/input/text/nonrecord_lines.h"
+#include "formats/input/text/parser.h"
+
+/* How much chatter may come before the first record. */
+#define PREAMBLE_MAX_SIZE (16 << 20)
+
+/* The search for the first record, and the reasons that it meets why there may be none. */
+struct search {
+	struct recording *recording;
+	struct sniffed *sniffed;
+	bool found, has_header, is_report, has_ticks, is_bare_graph;
+	char *first_unread;
+	struct lines lines;
+	struct request request;
+	struct name_cache names;
+	struct prefix_parser prefixes;
+	struct event_names labels;
+};
+
+static void keep_text(char **to, struct scan text)
+{
+	free(*to);
+	*to = xstrndup(text.at, MIN(scan_left(&text), 256));
+}
+
+/* "ENTRIES/WRITTEN" */
+static void read_counts(struct scan text, struct sniffed *sniffed)
+{
+	uint64_t entries, written;
+
+	if (!scan_decimal(&text, &entries) || !scan_skip(&text, "/") ||
+	    !scan_decimal(&text, &written))
+		return;
+	sniffed->entries = entries;
+	sniffed->has_wrapped = written > entries;
+}
+
+static void read_header(struct search *search, struct scan line)
+{
+	scan_blanks(&line);
+	if (scan_starts(&line, "cpus=") || scan_holds(line, ": cpus="))
+		search->has_header = search->is_report = true;
+	else if (scan_find(&line, "# tracer: "))
+		search->has_header = true;
+	else if (scan_skip(&line, "# entries-in-buffer/entries-written: ") ||
+		 (scan_skip(&line, "# latency: ") && scan_find(&line, " us, #")))
+		read_counts(line, search->sniffed);
+	else if (scan_skip(&line, "# os release : ") ||
+		 (scan_find(&line, " latency trace v") && scan_find(&line, " on ")))
+		keep_text(&search->recording->kernel, line);
+	else if (scan_skip(&line, "# arch : "))
+		keep_text(&search->recording->architecture, line);
+}
+
+/* Whichever columns come before it, the drawing shows. */
+static bool is_drawing(struct scan line)
+{
+	return (scan_back(&line, "() {") || scan_back(&line, "();")) &&
+	       (scan_holds(line, "| ") || scan_holds(line, ") "));
+}
+
+static bool is_record(struct search *search, struct scan line)
+{
+	static const char *const printers[] = {
+		[LAYOUT_FTRACE] = "tracefs text",
+		[LAYOUT_LATENCY] = "tracefs text in the latency format",
+		[LAYOUT_GRAPH] = "tracefs text of function_graph",
+		[LAYOUT_PERF] = "perf script text",
+		[LAYOUT_PERF_NO_CPU] = "perf script text",
+	};
+	struct graph_line drawn;
+	struct line_prefix head;
+
+	if (!line_prefix_parse(&search->prefixes, &line, &head))
+		return false;
+	if (head.layout == LAYOUT_GRAPH ? !graph_parse(line, &drawn) || drawn.shape == GRAPH_ARROW
+					: !event_name_parse(&search->labels, &line, head.layout))
+		return false;
+	search->sniffed->is_perf = head.layout == LAYOUT_PERF || head.layout == LAYOUT_PERF_NO_CPU;
+	search->sniffed->printer =
+		search->is_report ? "trace-cmd report text" : printers[head.layout];
+	search->sniffed->lacks_cpus = head.layout == LAYOUT_PERF_NO_CPU;
+	/* After the kernel's or trace-cmd's header, such a line is something else. */
+	return !(search->sniffed->lacks_cpus && search->has_header);
+}
+
+static void search_block(struct search *search)
+{
+	for (struct scan line; !search->found && lines_next(&search->lines, &line);) {
+		line = line_trimmed(line);
+		search->found = is_record(search, line);
+		if (search->found) {
+			search->sniffed->first_record = lines_position(&search->lines);
+			break;
+		}
+		read_header(search, line);
+		search->is_bare_graph |= is_drawing(line);
+		search->has_ticks |= line_prefix_has_ticks(&search->names, line);
+		if (!search->first_unread && !nonrecord_is_expected(line))
+			search->first_unread = line_quoted(line);
+	}
+}
+
+static struct error *explain_no_record(const struct search *search)
+{
+	if (search->has_ticks)
+		return error_new(
+			"its times are plain counts, so its clock (counter, uptime, x86-tsc "
+			"or the like) cannot be turned into nanoseconds; record with "
+			"another, such as 'echo mono > trace_clock'");
+	if (search->is_bare_graph)
+		return error_new(
+			"this function_graph text lacks times, CPUs, tasks or durations; in "
+			"tracefs, write 1 to options/funcgraph-abstime, funcgraph-proc, "
+			"funcgraph-cpu and funcgraph-duration, and read 'trace' again");
+	if (!search->has_header)
+		return error_new(
+			"it is not a trace: not a trace.dat, not a perf.data, and no line of "
+			"it is a record as tracefs, trace-cmd report or perf script prints them");
+	if (!search->first_unread)
+		return error_new("the recording holds no events");
+	return error_new("no line after its header has a task, a CPU, a time and an event; in "
+			 "tracefs, options/context-info has to be 1, and raw, hex and bin 0. The "
+			 "first line that was not understood is %s",
+			 search->first_unread);
+}
+
+static struct error *find_first_record(struct search *search, const struct source *source)
+{
+	uint64_t blocks = MIN(lines_block_count(source), PREAMBLE_MAX_SIZE / BLOCK_SIZE);
+
+	for (uint64_t index = 0; index < blocks && !search->found; index++) {
+		struct error *error = lines_load(&search->lines, source, index);
+
+		if (error)
+			return search->has_header ? error : error_wrap(error, "it is not a trace");
+		search_block(search);
+	}
+	if (!search->found && blocks < lines_block_count(source))
+		return error_wrap(explain_no_record(search), "in its first %d MiB",
+				  PREAMBLE_MAX_SIZE >> 20);
+	return search->found ? NULL : explain_no_record(search);
+}
+
+/* A capture from a terminal may well end in a prompt, or in "^C". */
+static bool could_start_record(struct scan line)
+{
+	struct scan rest = line;
+
+	if (scan_back(&rest, "#") || scan_back(&rest, "$"))
+		return false;
+	if (scan_blanks(&rest) || scan_starts(&line, "CPU:") || scan_holds(line, ": "))
+		return true;
+	while (scan_find(&rest, "-")) {
+		if (scan_left(&rest) && is_digit(*rest.at))
+			return true;
+	}
+	return false;
+}
+
+static bool is_whole(struct scan line, struct recording *recording, const struct sniffed *sniffed)
+{
+	struct request request = { .wanted = ALL_EVENTS };
+	struct text_pass pass = { .request = &request,
+				  .names = recording->names,
+				  .sniffed = sniffed };
+	SCOPED(parser) struct parser *parser = parser_create(&pass);
+
+	return scan_left(&line) && parser_understands(parser, line);
+}
+
+/* The tools end every line. An editor may not, so a last line that is whole gets the benefit. */
+static struct error *check_last_line(struct source *source, struct recording *recording,
+				     struct sniffed *sniffed)
+{
+	char tail[8192];
+	size_t size = MIN(source->size, sizeof(tail));
+
+	TRY(source_read(source, source->size - size, tail, size));
+
+	const char *feed = memrchr(tail, '\n', size);
+	struct scan last = { feed ? feed + 1 : tail, tail + size }, line = line_trimmed(last);
+
+	if (!scan_left(&last) || last.end[-1] == '\r' || nonrecord_has_hole(last))
+		return NULL;
+	if (!feed || is_whole(line, recording, sniffed)) {
+		sniffed->lacks_line_end = !feed || !nonrecord_is_expected(line);
+	} else if (could_start_record(scan_left(&line) ? line : last)) {
+		SCOPED(free) char *quoted = line_quoted(line);
+
+		recording_damage(recording,
+				 "the text is cut short at byte %" PRIu64
+				 ", in the line %s; what followed is missing",
+				 source->size, quoted);
+		source->size -= scan_left(&last);
+	}
+	return NULL;
+}
+
+struct error *text_sniff(struct source *source, struct recording *recording, struct sniffed *ret)
+{
+	SCOPED(free) struct search *search = NEW(struct search);
+
+	search->recording = recording;
+	search->sniffed = ret;
+	search->names.names = recording->names;
+	search->prefixes.names = search->labels.names = &search->names;
+	search->labels.request = &search->request;
+
+	struct error *error = find_first_record(search, source);
+
+	free(search->lines.buffer);
+	free(search->first_unread);
+	return error ?: check_last_line(source, recording, ret);
+}

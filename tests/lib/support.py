@@ -1,0 +1,61 @@
+"""What the end-to-end tests share: where things are, and running the program."""
+import csv
+import io
+import os
+import subprocess
+import tempfile
+import unittest
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parents[2]
+FIXTURES = ROOT / "tests" / "fixtures"
+BUILD = Path(os.environ.get("FTALLY_BUILD", ROOT / "build"))
+FTALLY = BUILD / "ftally"
+SANITIZED = bool(os.environ.get("FTALLY_SANITIZE"))
+
+# With this set, neither recorder looks for the host's tracefs.
+os.environ["FTALLY_TRACEFS"] = "/nonexistent"
+
+# A sanitizer's report must not pass for one of our own exit statuses.
+for sanitizer in ("ASAN", "UBSAN", "TSAN"):
+    os.environ.setdefault(f"{sanitizer}_OPTIONS", "exitcode=99")
+
+
+def parse_csv(text):
+    """Rows as dicts, with whole numbers as ints and empty cells as None."""
+    def typed(cell):
+        return int(cell) if cell.removeprefix("-").isdecimal() else cell or None
+    return [{name: typed(cell) for name, cell in row.items()} for row in csv.DictReader(io.StringIO(text, newline=""))]
+
+
+class Case(unittest.TestCase):
+    maxDiff = 4000
+
+    def setUp(self):
+        folder = tempfile.TemporaryDirectory()
+        self.addCleanup(folder.cleanup)
+        self.tmp = Path(folder.name)
+
+    def write(self, name, content):
+        path = self.tmp / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(content.encode() if isinstance(content, str) else content)
+        return path
+
+    def ftally(self, *args, status=0, **options):
+        """Runs it, checks the exit status (one, or any of a tuple), and adds .out and .err as text."""
+        done = subprocess.run([FTALLY, *map(str, args)], capture_output=True, timeout=300, **options)
+        done.out, done.err = done.stdout.decode(), done.stderr.decode()
+        self.assertIn(done.returncode, status if isinstance(status, tuple) else (status,), f"{args}\n{done.err}")
+        return done
+
+    def rows(self, *args, **options):
+        return parse_csv(self.ftally(*args, **options).out)
+
+    def refused(self, *args, saying, **options):
+        """It exits with 2, prints no data, and its message holds each piece of SAYING."""
+        done = self.ftally(*args, status=2, **options)
+        self.assertEqual(done.out, "")
+        for piece in [saying] if isinstance(saying, str) else saying:
+            self.assertIn(piece, done.err)
+        return done
