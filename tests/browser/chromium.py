@@ -53,7 +53,8 @@ class Chromium:
 
     def call(self, method, **params):
         self.calls += 1
-        self.process.stdin.write(json.dumps({"id": self.calls, "method": method, "params": params, **self.session}).encode() + b"\0")
+        self.process.stdin.write(json.dumps({"id": self.calls, "method": method, "params": params,
+                                             **self.session}).encode() + b"\0")
         while (reply := self.receive()).get("id") != self.calls:
             pass
         if "error" in reply:
@@ -93,7 +94,8 @@ class Chromium:
 
     def point(self, selector, across=0.5):
         """Scrolls to the first match, and gives a place on it."""
-        box = self.evaluate(f"""(each => (each.scrollIntoView({{block: "center"}}), each.getBoundingClientRect().toJSON()))
+        box = self.evaluate(
+            f"""(each => (each.scrollIntoView({{block: "center"}}), each.getBoundingClientRect().toJSON()))
                                 (document.querySelector({json.dumps(selector)}))""")
         return {"x": round(box["x"] + box["width"] * across), "y": round(box["y"] + box["height"] / 2)}
 

@@ -76,7 +76,8 @@ class Pages(Case):
         self.report(report_scenes.stall())
         self.assertEqual(self.browser.texts(".figure")[:5], ["70 ms", "104 ms", "60 ms", "30 ms", "1155 MHz"])
         self.browser.hover(self.browser.point(PLOT, 0.35))
-        self.assertEqual(self.browser.texts(".figure")[:7], ["50 ms", "54 ms", "40 ms", "30 ms", "750 MHz", "75.0%", "25.0%"])
+        self.assertEqual(self.browser.texts(".figure")[:7],
+                         ["50 ms", "54 ms", "40 ms", "30 ms", "750 MHz", "75.0%", "25.0%"])
         self.assertEqual(self.browser.texts(".readout"), ["Figures: 10.3 to 10.4 s"])
         self.assertEqual(len(self.browser.texts(".cursor:not([hidden])")), 7)
 

@@ -22,7 +22,8 @@ class Info(TableCase):
         for self.encoding, name, kernel, machine in [
                 (dict(version=6, kernel="3.10", long_size=4), "trace.dat version 6", "3.10.0", "armv7l"),
                 (dict(compression="zlib", order="big"), "trace.dat version 7, zlib", "6.1.0", "s390x")]:
-            expected = dict(trace="trace.dat", format=name, kernel=kernel, architecture=machine, clock="mono", start_ns=10 * MS,
+            expected = dict(trace="trace.dat", format=name, kernel=kernel, architecture=machine, clock="mono",
+                            start_ns=10 * MS,
                             end_ns=70 * MS, length_ns=60 * MS, lost_ns=0, events=2, damaged=False)
             self.assertEqual(self.facts(), {**self.facts(), **expected})
             self.assertRegex(self.ftally().out, rf"(?s){name}.*{kernel}.*{machine}.*mono.*0\.010000000 to 0\.070000000")
@@ -40,7 +41,8 @@ class Info(TableCase):
     def test_a_loss_with_no_count_is_not_shown_as_none_lost(self):
         self.gap(10 * MS, 40 * MS)
         facts = self.facts()
-        self.assertEqual((facts["lost_ns"], facts["cpus"][0]["gaps"], facts["cpus"][0]["lost_events"]), (30 * MS, 1, None))
+        self.assertEqual((facts["lost_ns"], facts["cpus"][0]["gaps"], facts["cpus"][0]["lost_events"]),
+                         (30 * MS, 1, None))
 
     def test_a_loss_that_page_and_statistics_both_count_is_counted_once(self):
         self.trace.lose(0, count=500)
@@ -49,14 +51,17 @@ class Info(TableCase):
         self.assertEqual(self.facts()["cpus"][0]["lost_events"], 507)
 
     def test_time_whose_priority_is_undated(self):
-        for start, end, enters, leaves in (100, 130, 120, 29), (200, 205, 19, 120), (300, 900, 120, 125), (1000, 2000, 19, 19):
+        for start, end, enters, leaves in ((100, 130, 120, 29), (200, 205, 19, 120), (300, 900, 120, 125),
+                                           (1000, 2000, 19, 19)):
             self.trace.switch(start, IDLE, MOTOR._replace(prio=enters))
             self.trace.switch(end, MOTOR._replace(prio=leaves), IDLE)
         self.assertEqual(self.facts()["undated_ns"], 35)
 
     def test_the_tables_that_it_offers_are_those_that_work(self):
-        for name, expected in [("s390x/mixed.dat", "locks rt wakeups io spans counts"), ("odd/no-switches.dat", "freq counts"),
-                               ("odd/contention.dat", "rt counts contention"), ("odd/flat-frequency.dat", "rt wakeups counts")]:
+        for name, expected in [("s390x/mixed.dat", "locks rt wakeups io spans counts"),
+                               ("odd/no-switches.dat", "freq counts"),
+                               ("odd/contention.dat", "rt counts contention"),
+                               ("odd/flat-frequency.dat", "rt wakeups counts")]:
             self.command = "info"
             self.assertEqual(self.available(FIXTURES / name), set(expected.split()))
             tables, self.command = self.facts(FIXTURES / name)["tables"], None
@@ -66,7 +71,8 @@ class Info(TableCase):
 
     def test_it_says_how_to_record_the_rest(self):
         self.trace.lock(100, WRITER)
-        self.assertRegex(self.ftally().out, r"rt.*sched_switch.*\n.*trace-cmd record.*-e sched:sched_switch.*\n.*/sys/kernel/tracing")
+        self.assertRegex(self.ftally().out,
+                         r"rt.*sched_switch.*\n.*trace-cmd record.*-e sched:sched_switch.*\n.*/sys/kernel/tracing")
 
     def test_text_from_the_file_stays_text(self):
         self.trace.tick(100)

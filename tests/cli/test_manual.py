@@ -22,7 +22,8 @@ def as_pattern(output):
 class Manual(Case):
     def help_section(self, command, title):
         text = self.ftally(command, "--help").out
-        return re.findall(r"^  (?:-\w, | {4}(?=--))?(\S+)", re.search(rf"^{title}.*\n((?:  .*\n)+)", text, re.M)[1], re.M)
+        return re.findall(r"^  (?:-\w, | {4}(?=--))?(\S+)",
+                          re.search(rf"^{title}.*\n((?:  .*\n)+)", text, re.M)[1], re.M)
 
     def test_every_command_prints_what_the_manual_shows(self):
         environment = {**os.environ, "PATH": f"{BUILD}:{os.environ['PATH']}"}
@@ -33,7 +34,8 @@ class Manual(Case):
             (folder / "tests").symlink_to(ROOT / "tests")
             for command, output in examples(page):
                 with self.subTest(page=page.name, command=command):
-                    done = subprocess.run(["bash", "-c", command], cwd=folder, env=environment, capture_output=True, text=True)
+                    done = subprocess.run(["bash", "-c", command], cwd=folder, env=environment, capture_output=True,
+                                          text=True)
                     self.assertIn(done.returncode, (0, 1, 3), done.stderr)
                     if not re.fullmatch(as_pattern(output), done.stdout):
                         self.assertEqual(done.stdout, output)

@@ -12,14 +12,17 @@ MIXED = FIXTURES / "arm64/mixed.dat"
 TABLES = {
     "locks": ("tree owner mode fs block cpu pid comm blocker_pid blocker_comm", "tree",
               "wait_ns hold_ns acquires wait_max_ns hold_max_ns", "", "tree"),
-    "rt": ("cpu class prio pid comm freq_khz", "cpu class prio pid comm", "runtime_ns runs runtime_max_ns unknown_ns", "", "comm"),
-    "freq": ("cpu freq_khz state idle_state", "cpu freq_khz", "residency_ns residency_pct", "transitions mean_khz", "freq_khz"),
+    "rt": ("cpu class prio pid comm freq_khz", "cpu class prio pid comm", "runtime_ns runs runtime_max_ns unknown_ns",
+           "", "comm"),
+    "freq": ("cpu freq_khz state idle_state", "cpu freq_khz", "residency_ns residency_pct", "transitions mean_khz",
+             "freq_khz"),
     "wakeups": ("cpu class prio pid comm", "class prio pid comm", "wakeups latency_mean_ns latency_max_ns", "", "comm"),
     "io": ("dev op size_bytes pid comm", "dev op", "requests bytes service_ns service_max_ns", "", "op"),
     "spans": ("name source cpu pid comm", "name", "calls span_ns self_ns span_mean_ns span_max_ns", "", "name"),
     "counts": ("event cpu pid comm", "event", "count", "period", "event"),
     "contention": ("type lock cpu pid comm", "type", "waits wait_ns wait_max_ns", "", "type")}
-STRETCHES = {"locks": "hold", "rt": "runtime", "freq": "residency", "wakeups": "latency", "io": "service", "spans": "span",
+STRETCHES = {"locks": "hold", "rt": "runtime", "freq": "residency", "wakeups": "latency", "io": "service",
+             "spans": "span",
              "contention": "wait"}
 
 
@@ -30,19 +33,22 @@ def trace_for(table):
 class Names(Case):
     def test_default_columns(self):
         for table, (_, keys, values, _, _) in TABLES.items():
-            self.assertEqual(list(self.rows(table, trace_for(table))[0]), f"start_ns length_ns lost_ns {keys} {values}".split())
+            self.assertEqual(list(self.rows(table, trace_for(table))[0]),
+                             f"start_ns length_ns lost_ns {keys} {values}".split())
 
     def test_wide_defaults_to_one_key_and_the_first_value(self):
         for table, (_, _, values, _, key) in TABLES.items():
             with self.subTest(table):
                 self.assertEqual(self.ftally(table, "--wide", trace_for(table)).out,
-                                 self.ftally(table, "--wide", "--by", key, "--values", values.split()[0], trace_for(table)).out)
+                                 self.ftally(table, "--wide", "--by", key, "--values", values.split()[0],
+                                             trace_for(table)).out)
 
     def test_every_table_has_the_statistics_and_both_views(self):
         for table, stretch in STRETCHES.items():
             with self.subTest(table):
                 options = table, trace_for(table), "--values"
-                (row,) = self.rows(*options, ",".join(f"{stretch}_{each}" for each in ("min", "p50", "p99", "max")), "--total", "--by", "none")
+                (row,) = self.rows(*options, ",".join(f"{stretch}_{each}" for each in ("min", "p50", "p99", "max")),
+                                   "--total", "--by", "none")
                 ranks = list(row.values())[3:]
                 self.assertEqual(ranks, sorted(ranks))
                 (worst,) = self.rows(*options, stretch, "--worst", 1)
@@ -77,16 +83,20 @@ class Names(Case):
         self.refused("rt", MIXED, "--by", saying="--by")
         for table, (keys, _, values, more, _) in TABLES.items():
             self.refused(table, "--by", "colour", MIXED, saying=["colour", *keys.split()])
-            self.refused(table, "--values", "speed", MIXED, saying=["speed", values.split()[0].removesuffix("_ns"), *more.split()])
+            self.refused(table, "--values", "speed", MIXED,
+                         saying=["speed", values.split()[0].removesuffix("_ns"), *more.split()])
 
     def test_bad_lists_of_columns(self):
-        for option, text in [("--by", ""), ("--by", "cpu,cpu"), ("--by", "none,cpu"), ("--values", ""), ("--values", "acquires_max"),
-                             ("--values", "acquires_ns"), ("--values", "wait_p"), ("--values", "wait_p101"), ("--values", "wait,wait_ns")]:
+        for option, text in [("--by", ""), ("--by", "cpu,cpu"), ("--by", "none,cpu"), ("--values", ""),
+                             ("--values", "acquires_max"),
+                             ("--values", "acquires_ns"), ("--values", "wait_p"), ("--values", "wait_p101"),
+                             ("--values", "wait,wait_ns")]:
             with self.subTest(text):
                 self.ftally("locks", option, text, MIXED, status=2)
 
     def test_an_option_of_another_table(self):
-        for table, option in ("rt", "--classic"), ("locks", "--all"), ("io", "--bridge-gaps"), ("freq", "--follow-forks"):
+        for table, option in (("rt", "--classic"), ("locks", "--all"), ("io", "--bridge-gaps"),
+                              ("freq", "--follow-forks")):
             self.refused(table, option, MIXED, saying=option)
 
 
@@ -110,8 +120,10 @@ class Traces(TableCase):
 
     def test_each_trace_has_its_name_and_its_own_window(self):
         self.assertEqual(self.ftally("--total", "--by", "none", "trace.dat", "./-b, c.bin").out,
-                         'trace,start_ns,length_ns,lost_ns,count\ntrace.dat,110000000,40000000,0,2\n"./-b, c.bin",730000000,5000000,0,2\n')
-        self.assertEqual([row[:2] for row in self.table("--relative", "--by", "none", "-i", "trace.dat", "-i", "-b, c.bin")],
+                         'trace,start_ns,length_ns,lost_ns,count\n'
+                         'trace.dat,110000000,40000000,0,2\n"./-b, c.bin",730000000,5000000,0,2\n')
+        self.assertEqual([row[:2] for row in self.table("--relative", "--by", "none", "-i", "trace.dat", "-i",
+                                                        "-b, c.bin")],
                          [("trace.dat", 0), ("'-b, c.bin", 0)])
 
     def test_by_trace(self):
@@ -119,12 +131,14 @@ class Traces(TableCase):
         self.assertEqual(self.table("--by", "trace"), [("trace.dat", 100 * MS, 40 * MS, 0, 2)])
 
     def test_wide_tables_share_their_columns(self):
-        self.assertEqual(self.header("--wide", "trace.dat", "./-b, c.bin"), "trace,start_ns,length_ns,lost_ns,cpu_frequency,softirq_raise")
+        self.assertEqual(self.header("--wide", "trace.dat", "./-b, c.bin"),
+                         "trace,start_ns,length_ns,lost_ns,cpu_frequency,softirq_raise")
         self.assertEqual([row[4:] for row in self.table("--wide", "trace.dat", "./-b, c.bin")], [(0, 2), (1, 1)])
 
     def test_an_unusable_trace_among_several_gives_exit_status_3(self):
         for view in [], ["--wide"]:
-            done = self.ftally(*view, "--format", "json", "absent.dat", "trace.dat", self.write("empty.dat", ""), status=3)
+            done = self.ftally(*view, "--format", "json", "absent.dat", "trace.dat", self.write("empty.dat", ""),
+                               status=3)
             self.assertEqual([row["trace"] for row in json.loads(done.out)], ["trace.dat"])
             self.assertRegex(done.err, r"absent\.dat.*\n.*empty\.dat")
         self.refused("absent.dat", "empty.dat", saying=["absent.dat", "empty.dat"])

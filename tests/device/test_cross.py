@@ -66,7 +66,8 @@ class Cross:
                           "spans --from +100ms --to -100ms --unit us -j 3"]:
             for architecture in ("arm64", "armhf", "s390x"):
                 with self.subTest(arguments=arguments, recorded_on=architecture):
-                    self.assertTrue(self.same(*arguments.split(), f"{architecture}/mixed.dat") or architecture == "s390x")
+                    self.assertTrue(self.same(*arguments.split(), f"{architecture}/mixed.dat")
+                                    or architecture == "s390x")
         self.assertTrue(self.same("compare", "arm64/mixed.dat", "--vs", "armhf/mixed.dat"))
 
     def test_data_beyond_4_gb(self):
@@ -94,7 +95,8 @@ class Cross:
 
     def test_the_recorder_writes_in_its_own_byte_order(self):
         tracefs = MockTracefs(self.tmp / "tracefs", busy_trace(), **self.kernel)
-        status, out, err = tracefs.run(self.emulator, self.folder / "ftally-record", "-o", "-", "--for", "rt", "-d", "10ms")
+        status, out, err = tracefs.run(self.emulator, self.folder / "ftally-record", "-o", "-", "--for", "rt", "-d",
+                                       "10ms")
         self.assertEqual(status, 0, err)
         self.assertEqual(self.ftally("rt", self.write("run.dat", out)).out,
                          self.ftally("rt", busy_trace().save(self.tmp / "generated.dat", order=sys.byteorder)).out)

@@ -53,7 +53,8 @@ class Recorder:
         self.assertGreater(frame["span_min_ns"], 0.9 * BUSY)
         counts = {row["event"]: row["count"] for row in self.total("counts", trace)}
         self.assertGreater(counts["btrfs_tree_unlock"], 100)
-        self.assertEqual(counts["btrfs_tree_lock"] + counts.get("btrfs_try_tree_write_lock", 0), counts["btrfs_tree_unlock"])
+        self.assertEqual(counts["btrfs_tree_lock"] + counts.get("btrfs_try_tree_write_lock", 0),
+                         counts["btrfs_tree_unlock"])
 
     def test_under_performance_the_frequency_is_known_from_the_start(self):
         trace = self.case("performance")

@@ -65,7 +65,8 @@ class Deb(Installed):
         """With a root and a database of its own, so that the host's packages stay as they are."""
         root = self.tmp / "root"
         (root / "var/lib/dpkg").mkdir(parents=True)
-        dpkg = ["dpkg", f"--root={root}", f"--log={self.tmp}/log", "--force-not-root", "--force-depends", "--path-include=*"]
+        dpkg = ["dpkg", f"--root={root}", f"--log={self.tmp}/log", "--force-not-root", "--force-depends",
+                "--path-include=*"]
         self.run_in(self.tmp, *dpkg, "--install", self.package)
         self.use(root / "usr")
         self.run_in(self.tmp, *dpkg, "--purge", "ftally")
@@ -84,7 +85,8 @@ class Tarball(Installed):
         self.run_in(self.tmp, "tar", "-xf", tarball)
         sources = self.build_and_use(self.tmp / f"ftally-{VERSION}")
         self.run_in(sources, "make", "dist")
-        self.assertEqual(self.run_in(sources, "tar", "-tvf", f"build/{tarball.name}"), self.run_in(sources, "tar", "-tvf", tarball))
+        self.assertEqual(self.run_in(sources, "tar", "-tvf", f"build/{tarball.name}"),
+                         self.run_in(sources, "tar", "-tvf", tarball))
 
 
 @unittest.skipUnless((ROOT / ".git").exists() and shutil.which("git"), "not a git checkout")

@@ -50,7 +50,8 @@ class Gaps(TableCase):
 
     def test_lost_time_is_clipped_to_the_window(self):
         self.gap(100, 900)
-        self.assertEqual(self.table("counts", "--total", "--from", "+200ns", "--to", "-100ns"), [(300, 500, 500, None, None)])
+        self.assertEqual(self.table("counts", "--total", "--from", "+200ns", "--to", "-100ns"),
+                         [(300, 500, 500, None, None)])
 
     def test_a_warning_and_with_strict_exit_status_3(self):
         self.window(10, 2000)
@@ -75,7 +76,8 @@ class Gaps(TableCase):
         for self.encoding in dict(version=6), dict(compression="zstd"):
             self.assertEqual({table: self.lost(table) for table in ("locks", "counts", "rt", "freq")},
                              {"locks": {0: 30}, "counts": {0: 30}, "rt": {}, "freq": {}})
-        self.assertEqual(self.table("rt", "--strict", "--by", "none", "--values", "runtime,unknown"), [(0, 80 * MS, 0, 80 * MS, 0)])
+        self.assertEqual(self.table("rt", "--strict", "--by", "none", "--values", "runtime,unknown"),
+                         [(0, 80 * MS, 0, 80 * MS, 0)])
         self.ftally("locks", "--strict", status=3)
 
     def test_an_event_in_two_instances_is_warned_of(self):
@@ -100,4 +102,3 @@ class Gaps(TableCase):
         self.trace.stats(1, dropped=3)
         for self.encoding in dict(version=6), dict(version=7):
             self.assertEqual(self.lost(), {0: 40})
-

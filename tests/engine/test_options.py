@@ -24,17 +24,20 @@ class Waits(TableCase):
 
     def in_ms(self, *options):
         """Start, length and the wait of each bucket."""
-        return [(start // MS, length // MS, wait // MS) for start, length, _, wait in self.table("--by", "none", "--values", "wait", *options)]
+        return [(start // MS, length // MS, wait // MS)
+                for start, length, _, wait in self.table("--by", "none", "--values", "wait", *options)]
 
 
 class Buckets(Waits):
     def test_buckets_start_at_multiples_of_the_interval(self):
         self.assertEqual(self.in_ms(), [(10_000, 50, 30), (10_100, 100, 30), (10_200, 100, 20), (10_400, 50, 5)])
-        for spelling in ["-I", "0.3s"], ["--interval", "300000us"], ["--interval=300000µs"], ["-I0.005min"], ["-I", "300000000ns"]:
+        for spelling in (["-I", "0.3s"], ["--interval", "300000us"], ["--interval=300000µs"], ["-I0.005min"],
+                         ["-I", "300000000ns"]):
             self.assertEqual(self.in_ms(*spelling), [(9_900, 150, 60), (10_200, 250, 25)])
 
     def test_bad_intervals(self):
-        for text, saying in ("100", "unit"), ("0ms", "--interval"), ("-5ms", "-5ms"), ("1fortnight", "1fortnight"), ("0.5ns", "0.5ns"):
+        for text, saying in (("100", "unit"), ("0ms", "--interval"), ("-5ms", "-5ms"), ("1fortnight", "1fortnight"),
+                             ("0.5ns", "0.5ns")):
             self.refused("-I", text, saying=saying)
 
     def test_a_stretch_that_ends_on_a_boundary_counts_in_the_next_bucket(self):
@@ -71,7 +74,8 @@ class Buckets(Waits):
 class Columns(Waits):
     def test_total_is_a_top_list(self):
         self.assertEqual(self.table("--total", "--values", "wait,acquires"), [
-            (10_050 * MS, 400 * MS, 0, *row) for row in [("extent", 70 * MS, 2), ("root", 10 * MS, 1), ("subvol", 5 * MS, 1)]])
+            (10_050 * MS, 400 * MS, 0, *row)
+            for row in [("extent", 70 * MS, 2), ("root", 10 * MS, 1), ("subvol", 5 * MS, 1)]])
 
     def test_sort(self):
         def order(*options):
@@ -98,8 +102,9 @@ class Columns(Waits):
 
     def test_units(self):
         self.trace.lock(10_440 * MS, WRITER, wait=1_234_567, owner=7)
-        for unit, row in ("us", "10050000.000,400000.000,0.000,1234.567"), ("ms", "10050.000000,400.000000,0.000000,1.234567"), \
-                         ("s", "10.050000000,0.400000000,0.000000000,0.001234567"):
+        for unit, row in (("us", "10050000.000,400000.000,0.000,1234.567"),
+                          ("ms", "10050.000000,400.000000,0.000000,1.234567"),
+                          ("s", "10.050000000,0.400000000,0.000000000,0.001234567")):
             self.assertEqual(self.ftally("--total", "--by", "none", "--where", "tree=other", "--unit", unit,
                                          "--values", f"wait_{unit},acquires,wait_pct").out,
                              f"start_{unit},length_{unit},lost_{unit},wait_{unit},acquires,wait_pct\n{row},1,0.309\n")
@@ -171,7 +176,8 @@ class Window(Waits):
         self.trace.marker(10_125 * MS, WRITER, "phase one again")
         self.trace.marker(10_220 * MS, READER, "phase two", cpu=1)
         self.trace.marker(10_300 * MS, READER, "phase two")
-        for start, end in ("10.12", "10.220000000"), ("+70ms", "+0.17s"), ("-330ms", "-230ms"), ("marker:phase one", "marker:phase two"):
+        for start, end in (("10.12", "10.220000000"), ("+70ms", "+0.17s"), ("-330ms", "-230ms"),
+                           ("marker:phase one", "marker:phase two")):
             with self.subTest(start):
                 self.assertEqual(self.in_ms("--from", start, "--to", end), [(10_100, 80, 10), (10_200, 20, 10)])
                 self.assertEqual(self.in_ms("--from", start, "--to", end, "--total"), [(10_120, 100, 20)])
@@ -214,8 +220,10 @@ class Window(Waits):
         self.refused("--values", "acquires", "--longer-than", "1ms", saying="--longer-than")
 
     def test_times_outside_the_recording(self):
-        for options in (["--from", "3"], ["--from", "11"], ["--to", "10.46"], ["--to", "10"], ["--from", "+1s"], ["--from", "-1s"],
-                        ["--to", "+401ms"], ["--from", "marker:absent"], ["--to", "marker:absent"], ["--from", "10.3", "--to", "10.2"],
+        for options in (["--from", "3"], ["--from", "11"], ["--to", "10.46"], ["--to", "10"], ["--from", "+1s"],
+                        ["--from", "-1s"],
+                        ["--to", "+401ms"], ["--from", "marker:absent"], ["--to", "marker:absent"],
+                        ["--from", "10.3", "--to", "10.2"],
                         ["--from", "soon"], ["--from", "+5"]):
             with self.subTest(options):
                 self.refused(*options, saying=options[0])
@@ -236,14 +244,16 @@ class Views(Waits):
         self.assertEqual(self.table(*options)[0][3:], (0, None, 1, 10 * MS))
 
     def test_wide_without_keys_or_as_a_total(self):
-        self.assertEqual([row[3:] for row in self.table("--wide", "--by", "none")], [(30 * MS,), (30 * MS,), (20 * MS,), (0,), (5 * MS,)])
+        self.assertEqual([row[3:] for row in self.table("--wide", "--by", "none")],
+                         [(30 * MS,), (30 * MS,), (20 * MS,), (0,), (5 * MS,)])
         self.assertEqual(self.table("--wide", "--total"), [(10_050 * MS, 400 * MS, 0, 70 * MS, 10 * MS, 5 * MS)])
 
     def test_worst(self):
         def worst(*options):
             return [(row["start_ns"], row["duration_ns"], row["comm"]) for row in self.rows("--worst", *options)]
         self.assertEqual(worst(2), [(10_080 * MS, 50 * MS, "reader"), (10_210 * MS, 20 * MS, "reader")])
-        self.assertEqual(worst(9, "--where", "tree!=extent"), [(10_060 * MS, 10 * MS, "writer"), (10_410 * MS, 5 * MS, "flusher")])
+        self.assertEqual(worst(9, "--where", "tree!=extent"),
+                         [(10_060 * MS, 10 * MS, "writer"), (10_410 * MS, 5 * MS, "flusher")])
         self.assertEqual(worst(1, "--from", "10.2"), [(10_210 * MS, 20 * MS, "reader")])
         self.assertEqual(worst(1, "--values", "hold_max", "--where", "cpu=10"), [(10_415 * MS, 100, "flusher")])
         self.refused("--worst", 0, saying="--worst")

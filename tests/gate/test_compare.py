@@ -39,7 +39,8 @@ class RecordedRuns(GateCase):
 
     def test_a_run_with_no_switches_never_passes(self):
         base, same = recorded("base"), recorded("same")
-        for sides in (base + [NO_SWITCHES], same), (base, [NO_SWITCHES] + same), (base, [NO_SWITCHES]), ([NO_SWITCHES], same):
+        for sides in ((base + [NO_SWITCHES], same), (base, [NO_SWITCHES] + same), (base, [NO_SWITCHES]),
+                      ([NO_SWITCHES], same)):
             for rules in [], ["--limit", "freq.mean[*] >= 1MHz"]:
                 self.assertRegex(self.compare(*sides, *rules, status=3)["why"], "rt metrics.*no-switches.dat")
 
@@ -70,9 +71,11 @@ class Statistics(GateCase):
 
     def test_many_noisy_metrics_raise_few_false_alarms(self):
         draw = random.Random(2)
-        files = self.runs({("rt.runtime", f"t{task}"): [round(draw.lognormvariate(4, 0.3), 2) for _ in range(8)] for task in range(60)})
+        files = self.runs({("rt.runtime", f"t{task}"): [round(draw.lognormvariate(4, 0.3), 2) for _ in range(8)]
+                           for task in range(60)})
         alarms = sum(self.ftally("compare", *(path for run, path in enumerate(files) if split >> run & 1), "--vs",
-                                 *(path for run, path in enumerate(files) if not split >> run & 1), status=(0, 1)).returncode
+                                 *(path for run, path in enumerate(files) if not split >> run & 1),
+                                 status=(0, 1)).returncode
                      for split in range(256) if split.bit_count() == 4)
         self.assertEqual(alarms, 3)  # of 70: the most that is under 5%
 
@@ -107,7 +110,8 @@ class Statistics(GateCase):
         for count in 4, 5:
             calm, disturbed = STEADY[:count], STEADY[:count - 1] + [400]
             for base, new in (calm, disturbed), (disturbed, calm):
-                self.compare({MOTOR: base, FAN: noisy[:count]}, {MOTOR: times(1.3, new), FAN: times(0.99, noisy)[:count]}, status=1)
+                self.compare({MOTOR: base, FAN: noisy[:count]},
+                             {MOTOR: times(1.3, new), FAN: times(0.99, noisy)[:count]}, status=1)
 
     def test_an_absent_task_ran_for_no_time(self):
         result = self.compare({MOTOR: STEADY}, {MOTOR: STEADY, FAN: [20, 21, 22, 23, 24]}, status=1)
@@ -142,7 +146,8 @@ class Doubts(GateCase):
             self.assertEqual(result["by"][MOTOR]["verdict"], "gone")
 
     def test_a_workload_that_died_in_some_runs_is_warned_of(self):
-        self.assertIn("missing from 2 of 5", self.compare({MOTOR: STEADY}, {MOTOR: STEADY[:3] + [None] * 2})["warnings"][0])
+        self.assertIn("missing from 2 of 5",
+                      self.compare({MOTOR: STEADY}, {MOTOR: STEADY[:3] + [None] * 2})["warnings"][0])
 
     def test_a_workload_that_died_in_nearly_all_runs_is_not_better(self):
         result = self.compare({MOTOR: STEADY}, {MOTOR: STEADY[:1] + [None] * 4}, status=3)
@@ -171,7 +176,8 @@ class Doubts(GateCase):
         trace = self.write("bad.dat", (self.tmp / "whole.dat").read_bytes()[:-6000])
         saved = self.write("bad.csv", self.ftally("metrics", trace, status=3).out)
         for run in trace, saved:
-            self.assertIn("damaged", self.ftally("check", run, "--limit", "meta.window >= 1ms", "--max-lost", "100%", status=3).err)
+            self.assertIn("damaged", self.ftally("check", run, "--limit", "meta.window >= 1ms", "--max-lost", "100%",
+                                                 status=3).err)
 
     def test_holds_that_only_some_runs_have(self):
         waits, holds = ("locks.wait_mean", "root"), ("locks.hold_mean", "root")
@@ -194,14 +200,17 @@ class Runs(GateCase):
         trace = GATE / "base-1.dat"
         for option in ["--interval", "50ms"], ["--pair", "cpu_frequency,sched_switch"]:
             other = self.write("other.csv", self.ftally("metrics", trace, *option).out)
-            self.refused("compare", other, "--vs", GATE / "base" / "1.csv", *self.RULE, saying=[" ".join(option), "other.csv"])
+            self.refused("compare", other, "--vs", GATE / "base" / "1.csv", *self.RULE,
+                         saying=[" ".join(option), "other.csv"])
             self.refused("compare", other, "--vs", trace, *self.RULE, saying=" ".join(option))
-            self.refused("check", GATE / "base" / "1.csv", *option, "--limit", "rt.runtime <= 1s/s", saying="command line")
+            self.refused("check", GATE / "base" / "1.csv", *option, "--limit", "rt.runtime <= 1s/s",
+                         saying="command line")
             self.compare([other], [trace], *self.RULE, *option)
             self.compare([other], [other], *self.RULE)
 
     def test_the_default_interval_is_checked_when_it_is_typed(self):
-        self.refused("check", self.run_file({MOTOR: 1}, interval=10**7), "-I", "100ms", "--limit", "rt.runtime <= 1s/s", saying="command line")
+        self.refused("check", self.run_file({MOTOR: 1}, interval=10**7), "-I", "100ms", "--limit", "rt.runtime <= 1s/s",
+                     saying="command line")
 
     def test_another_window_is_warned_of(self):
         other = self.write("other.csv", self.ftally("metrics", GATE / "base-1.dat", "--from", "+0.5s").out)
@@ -237,4 +246,5 @@ class Runs(GateCase):
         self.refused("compare", run, "--vs", run, "--max-lost", "5", saying="2.5%")
         self.refused("check", run, run.with_name("2.csv"), "--limit", "rt.runtime <= 1s/s", saying="one run")
         for command in "metrics", "compare", "check":
-            self.assertEqual(self.ftally(command, "--help").out.partition("Examples:")[2].count(f"  ftally {command} "), 2)
+            self.assertEqual(self.ftally(command, "--help").out.partition("Examples:")[2].count(f"  ftally {command} "),
+                             2)

@@ -8,7 +8,8 @@ from support import FIXTURES
 from tracegen import IDLE, MS, S, US, Task, Trace
 
 MOTOR = Task(301, "motor", 19)
-AWKWARD = ["=SUM(A1:A9)", 'ctl,"loop"', "a;b", "'quoted", "007", "1-2", "1e5", "TRUE", "Sept 5", " edge ", "back\\x41", "caf\u00e9",
+AWKWARD = ["=SUM(A1:A9)", 'ctl,"loop"', "a;b", "'quoted", "007", "1-2", "1e5", "TRUE", "Sept 5", " edge ", "back\\x41",
+           "caf\u00e9",
            "bad\udcff", "<b>&amp;]]>", "a|b`c", "@all *x*", "two\nlines", "\x1b[31m"]
 
 
@@ -31,7 +32,8 @@ class MetricsCase(GateCase):
 
     def measure(self, trace, *args):
         path = self.save(trace) if isinstance(trace, Trace) else trace
-        return {(metric, subject): (float(value), unit) for metric, subject, value, unit in from_csv(self.ftally("metrics", path, *args).out)[1:]}
+        return {(metric, subject): (float(value), unit)
+                for metric, subject, value, unit in from_csv(self.ftally("metrics", path, *args).out)[1:]}
 
     def awkward(self, name="trace.dat", length=12345678):
         trace = two_seconds()
@@ -56,7 +58,8 @@ class Measuring(MetricsCase):
         trace.frequency(10 * S + 400 * MS, 0, 600000)
         trace.frequency(10 * S + 800 * MS, 0, 1000000)
         found = self.measure(trace)
-        for key, expected in {("wakeups.latency_p99", "motor"): 300 * US, ("locks.wait_p99", "subvol"): 3 * MS, ("spans.span_p99", "step"): 40 * MS}.items():
+        for key, expected in {("wakeups.latency_p99", "motor"): 300 * US, ("locks.wait_p99", "subvol"): 3 * MS,
+                              ("spans.span_p99", "step"): 40 * MS}.items():
             self.assertAlmostEqual(found.pop(key)[0], expected, delta=expected / 100)
         self.assertEqual({key: value for key, value in found.items() if not key[0].startswith("meta.")}, {
             ("rt.runtime", "motor"): (50, "ms/s"), ("rt.runtime_peak", "motor"): (50 * MS, "ns"),
@@ -66,7 +69,8 @@ class Measuring(MetricsCase):
             ("locks.acquires", "subvol"): (1, "1/s"), ("locks.hold", "subvol"): (5, "ms/s"),
             ("locks.hold_mean", "subvol"): (5 * MS, "ns"), ("locks.hold_max", "subvol"): (8 * MS, "ns"),
             ("contention.wait_mean", "mutex"): (200 * US, "ns"),
-            ("freq.mean", "cpu0"): (900000, "kHz"), ("freq.residency", "cpu0/600000"): (25, "%"), ("freq.residency", "cpu0/1000000"): (75, "%"),
+            ("freq.mean", "cpu0"): (900000, "kHz"), ("freq.residency", "cpu0/600000"): (25, "%"),
+            ("freq.residency", "cpu0/1000000"): (75, "%"),
             ("io.bytes", "dev8-0/write"): (4096, "B/s"), ("io.service_mean", "dev8-0/write"): (400 * US, "ns"),
             ("spans.calls", "step"): (1, "1/s"), ("spans.span_mean", "step"): (25 * MS, "ns")})
         self.assertEqual([found["meta." + name, ""] for name in ("version", "interval", "window", "lost")],
@@ -83,7 +87,8 @@ class Measuring(MetricsCase):
         trace.lose(11 * S + 1, cpu=1)
         run_for(trace, Task(9, "sh"), 11500 * MS, MS, cpu=1)
         found = self.measure(trace)
-        self.assertEqual([found[key][0] for key in [("meta.lost", ""), ("meta.known", "rt"), ("rt.runtime", "motor"), ("rt.runtime", "fan"), ("io.bytes", "dev8-0/write")]],
+        self.assertEqual([found[key][0] for key in [("meta.lost", ""), ("meta.known", "rt"), ("rt.runtime", "motor"),
+                                                    ("rt.runtime", "fan"), ("io.bytes", "dev8-0/write")]],
                          [25, 75, 150, 200, 1024])
         self.assertNotIn(("meta.known", "io.service"), found)
 
@@ -99,19 +104,22 @@ class Measuring(MetricsCase):
         trace.lock(10500 * MS, MOTOR, wait=8 * S)
         trace.unlock(10600 * MS, MOTOR)
         found = self.measure(trace)
-        self.assertEqual([found["locks." + name, "subvol"][0] for name in ("wait", "hold", "acquires", "wait_max")], [250, 50, 0.5, 8 * S])
+        self.assertEqual([found["locks." + name, "subvol"][0] for name in ("wait", "hold", "acquires", "wait_max")],
+                         [250, 50, 0.5, 8 * S])
 
     def test_a_cpu_that_no_switch_explains_cannot_pass(self):
         trace = two_seconds()
         run_for(trace, MOTOR, 10 * S, 300 * MS)
         trace.tick(11 * S, cpu=1)
-        self.assertIn("unknown to the rt table", self.ftally("check", self.save(trace), "--limit", "rt.runtime <= 1s/s", status=3).err)
+        self.assertIn("unknown to the rt table",
+                      self.ftally("check", self.save(trace), "--limit", "rt.runtime <= 1s/s", status=3).err)
 
     def test_a_loss_at_an_unknown_time_cannot_pass(self):
         trace = two_seconds()
         run_for(trace, MOTOR, 10 * S, 300 * MS)
         trace.stats(0, commit_overrun=5)
-        args = "check", self.write("run.csv", self.ftally("metrics", self.save(trace)).out), "--limit", "rt.runtime <= 1s/s"
+        args = "check", self.write("run.csv",
+                                   self.ftally("metrics", self.save(trace)).out), "--limit", "rt.runtime <= 1s/s"
         self.assertIn("nothing says when", self.ftally(*args, status=3).err)
         self.ftally(*args, "--max-lost", "100%")
 
@@ -123,7 +131,8 @@ class Measuring(MetricsCase):
         found = self.measure(trace)
         self.assertEqual({subject: value for (metric, subject), (value, _) in found.items() if metric == "rt.runtime"},
                          {"motor": 60, "kworker/*": 60, "binder:*": 30})
-        self.assertEqual((found["rt.runtime_peak", "kworker/*"][0], found["wakeups.latency_max", "kworker/*"][0]), (120 * MS, 4 * MS))
+        self.assertEqual((found["rt.runtime_peak", "kworker/*"][0], found["wakeups.latency_max", "kworker/*"][0]),
+                         (120 * MS, 4 * MS))
 
     def test_a_trace_with_no_table(self):
         self.refused("metrics", self.save(two_seconds()), saying=["no metric", "sched_switch"])
@@ -143,17 +152,20 @@ class Files(MetricsCase):
     def test_files_compare_as_their_traces_do(self):
         traces = self.awkward("a.dat"), self.awkward("b.dat", 23456789)
         files = [self.write(trace.stem + ".csv", self.ftally("metrics", trace).out) for trace in traces]
-        results = [self.ftally("compare", base, "--vs", new, "--limit", "rt.runtime <= +5%", "--format", "csv", status=1).out
+        results = [self.ftally("compare", base, "--vs", new, "--limit", "rt.runtime <= +5%", "--format", "csv",
+                               status=1).out
                    for base, new in (traces, files, (files[0], traces[1]))]
         self.assertEqual(results[1:], results[:2])
         self.assertEqual(results[0].count(",broken,"), len(AWKWARD))
 
     def test_names_that_a_spreadsheet_would_convert_are_guarded(self):
         subjects = {subject for metric, subject in self.measure(self.awkward()) if metric == "rt.runtime"}
-        self.assertLess({"'=SUM(A1:A9)", "''quoted", "'007", "'1-2", "'1e5", "'TRUE", "'Sept 5", "\\x20edge\\x20", "a;b"}, subjects)
+        self.assertLess({"'=SUM(A1:A9)", "''quoted", "'007", "'1-2", "'1e5", "'TRUE", "'Sept 5", "\\x20edge\\x20",
+                         "a;b"}, subjects)
 
     def test_no_value_looks_like_grouped_thousands(self):
-        self.assertIn("rt.runtime,a;b,1.2340,ms/s", self.ftally("metrics", self.awkward(length=2468000)).out.replace('"', ""))
+        self.assertIn("rt.runtime,a;b,1.2340,ms/s",
+                      self.ftally("metrics", self.awkward(length=2468000)).out.replace('"', ""))
 
     def test_as_spreadsheets_save_it(self):
         clean = self.ftally("metrics", self.awkward()).out
@@ -171,7 +183,8 @@ class Files(MetricsCase):
                 "titled": "sep=;\nRun 5;;;\n" + to_csv(commas, delimiter=";") + ";;;\n\n",
                 "rearranged": to_csv([row[::-1] + ["note"] for row in rows[:1] + sorted(rows[1:])]),
                 "grouped": to_csv(with_values(lambda value: f"{float(value):,.6f}")),
-                "spaced": to_csv(with_values(lambda value: f"{float(value):,.6f}".replace(",", "\u202f").replace(".", ",")), delimiter=";"),
+                "spaced": to_csv(with_values(lambda value: f"{float(value):,.6f}".replace(",", "\u202f")
+                                             .replace(".", ",")), delimiter=";"),
                 "scientific": to_csv(with_values(lambda value: f"{float(value):.10E}")),
                 "apostrophes eaten": re.sub(r",'(?!')", ",", clean)}.items():
             with self.subTest(name):
@@ -180,20 +193,29 @@ class Files(MetricsCase):
 
     def test_what_a_spreadsheet_changed_is_named(self):
         clean = self.ftally("metrics", self.awkward()).out
-        for old, new, saying in ("'1-2", "02-Jan", "date"), ("''quoted", "'quoted", "name"), ("6.172839", "6.17", "rounded"), ("6.172839", "6.172.839", "decimal mark"):
+        for old, new, saying in (("'1-2", "02-Jan", "date"), ("''quoted", "'quoted", "name"),
+                                 ("6.172839", "6.17", "rounded"), ("6.172839", "6.172.839", "decimal mark")):
             changed = clean.replace(old, new)
-            self.assertIn(saying, self.ftally("metrics", self.write("edited.csv", changed), status=2 if new.count(".") > 1 else 0).err)
-            self.refused("metrics", self.write("saved.csv", to_csv(from_csv(changed), delimiter=";")), saying=[saying, "saved.csv"])
+            self.assertIn(saying, self.ftally("metrics", self.write("edited.csv", changed), status=2
+                                              if new.count(".") > 1 else 0).err)
+            self.refused("metrics", self.write("saved.csv", to_csv(from_csv(changed), delimiter=";")),
+                         saying=[saying, "saved.csv"])
 
     def test_bad_files(self):
         good = metrics_text({("rt.runtime", "motor"): 12.5})
-        for content, saying in [(good.replace("version,,1", "version,,2"), "version is 2"), (good.replace("12.5", "12,5"), ["line 8", "more cells"]),
-                                (good.replace("12.5", "#NAME?"), ["line 8", "#NAME?"]), (good.replace("12.5", "-1"), "zero or more"),
-                                (good.replace("12.5", ""), "line 8"), (good.replace("ms/s", "ms"), "'ms' is not a unit"),
+        for content, saying in [(good.replace("version,,1", "version,,2"), "version is 2"),
+                                (good.replace("12.5", "12,5"), ["line 8", "more cells"]),
+                                (good.replace("12.5", "#NAME?"), ["line 8", "#NAME?"]),
+                                (good.replace("12.5", "-1"), "zero or more"),
+                                (good.replace("12.5", ""), "line 8"),
+                                (good.replace("ms/s", "ms"), "'ms' is not a unit"),
                                 (good.replace("motor", '"motor'), "never closed"), (good + good, "second header"),
-                                (good + "rt.runtime,motor,1,ms/s\n", "two rows"), (good + "io.bytes,x,1,B/s\n", "meta.known"),
-                                (good.replace("meta.lost,,0,%\n", ""), "meta.lost"), (good.replace("rt.runtime", "rt.run"), "not a metric"),
-                                (good[:good.index("12.5") + 10], "cut short"), ("start_ns,length_ns\n1,2\n", "header"), ("", "header"),
+                                (good + "rt.runtime,motor,1,ms/s\n", "two rows"),
+                                (good + "io.bytes,x,1,B/s\n", "meta.known"),
+                                (good.replace("meta.lost,,0,%\n", ""), "meta.lost"),
+                                (good.replace("rt.runtime", "rt.run"), "not a metric"),
+                                (good[:good.index("12.5") + 10], "cut short"), ("start_ns,length_ns\n1,2\n", "header"),
+                                ("", "header"),
                                 (good.replace(",", "\t").replace("12.5", "12.500"), "thousands")]:
             with self.subTest(saying):
                 self.refused("metrics", self.write("bad.csv", content), saying=saying)
@@ -201,11 +223,13 @@ class Files(MetricsCase):
 
 
 class Formats(MetricsCase):
-    SHOWN = {"back\\x41": "back\\x5cx41", "bad\udcff": "bad\\xff", "two\nlines": "two\\x0alines", "\x1b[31m": "\\x1b[31m"}
+    SHOWN = {"back\\x41": "back\\x5cx41", "bad\udcff": "bad\\xff", "two\nlines": "two\\x0alines",
+             "\x1b[31m": "\\x1b[31m"}
 
     def shown(self, format):
         self.names = sorted(self.SHOWN.get(name, name) for name in AWKWARD)
-        return self.ftally("check", self.awkward(), "--limit", "rt.runtime <= 1ms/s", "--limit", "rt.runtime[<&`\n] <= 1ms/s", "--format", format, status=1).out
+        return self.ftally("check", self.awkward(), "--limit", "rt.runtime <= 1ms/s", "--limit",
+                           "rt.runtime[<&`\n] <= 1ms/s", "--format", format, status=1).out
 
     def test_json(self):
         result = json.loads(self.shown("json"))
@@ -219,11 +243,13 @@ class Formats(MetricsCase):
     def test_junit(self):
         suite = ElementTree.fromstring(self.shown("junit")).find("testsuite")
         self.assertEqual(sorted(case.get("name") for case in suite.findall("testcase[failure]")), self.names)
-        self.assertEqual([int(suite.get(name)) for name in ("tests", "failures", "errors")], [len(AWKWARD) + 1, len(AWKWARD), 1])
+        self.assertEqual([int(suite.get(name)) for name in ("tests", "failures", "errors")],
+                         [len(AWKWARD) + 1, len(AWKWARD), 1])
         self.assertIn("[<&`\\x0a]", suite.find("testcase/error").get("message"))
 
     def test_markdown(self):
-        rows = [re.split(r"(?<!\\)\|", line) for line in self.shown("markdown").splitlines() if line.startswith("| **broken")]
+        rows = [re.split(r"(?<!\\)\|", line) for line in self.shown("markdown").splitlines()
+                if line.startswith("| **broken")]
         spans = [re.fullmatch(r" (`+)( ?)(.*)\2\1 ", row[3]) for row in rows]
         self.assertEqual(sorted(span[3].replace("\\|", "|") for span in spans), self.names)
         self.assertTrue(all(span[1] not in span[3] for span in spans))

@@ -2,7 +2,8 @@
 from gate_support import GATE, GateCase
 
 MOTOR = "rt.runtime", "motor"
-RUN = {MOTOR: 150, ("rt.runtime", "a [1] #2"): 10, ("rt.runtime", "caf\\xe9"): 20, ("rt.runtime_peak", "motor"): 20 * 10**6,
+RUN = {MOTOR: 150, ("rt.runtime", "a [1] #2"): 10, ("rt.runtime", "caf\\xe9"): 20,
+       ("rt.runtime_peak", "motor"): 20 * 10**6,
        ("wakeups.latency_max", "motor"): 1500, ("freq.mean", "cpu0"): 1416000, ("freq.residency", "cpu0/600000"): 12.5,
        ("io.bytes", "dev8-0/write"): 2**20, ("spans.calls", "frame"): 60}
 
@@ -42,9 +43,12 @@ class Check(GateCase):
 
     def test_bad_rules_name_their_fault(self):
         for rule, saying in [("rt.runtim[x] <= 1ms/s", "rt.runtime_peak"), ("rt.runtime[x] <= 5", "unit is missing"),
-                             ("rt.runtime[x] <= 5ms", "ms/s"), ("rt.runtime[x] <= 5%", "+5%"), ("rt.runtime[x] < 5ms/s", "'<='"),
-                             ("rt.runtime[x <= 5ms/s", "no ']'"), ("rt.runtime", "quotes"), ("rt.runtime[x] <=", "bound"),
-                             ("rt.runtime[x] <= 1,500ms/s", "thousands"), ("rt.runtime[x] <= 1.2.3ms/s", "not a number"),
+                             ("rt.runtime[x] <= 5ms", "ms/s"), ("rt.runtime[x] <= 5%", "+5%"),
+                             ("rt.runtime[x] < 5ms/s", "'<='"),
+                             ("rt.runtime[x <= 5ms/s", "no ']'"), ("rt.runtime", "quotes"),
+                             ("rt.runtime[x] <=", "bound"),
+                             ("rt.runtime[x] <= 1,500ms/s", "thousands"),
+                             ("rt.runtime[x] <= 1.2.3ms/s", "not a number"),
                              ("rt.runtime[x] <= " + "9" * 30 + "ms/s", "too large"), ("rt.runtime[x] >= -101%", "100%"),
                              ("rt.runtime[x] <= +5%", "no baseline"), ("x" * 5000, "4096")]:
             with self.subTest(rule[:40]):
@@ -56,25 +60,31 @@ class Check(GateCase):
                 "\twakeups.latency_max[motor]\u00a0<= 1\u00b5s#tight\nspans.calls >= 1/s")
         expected = self.check("--limits", self.write("limits", text), status=1).out
         self.assertIn("1 of 3 metrics broke", expected)
-        for encoding, end in ("utf-8-sig", "\r\n"), ("utf-16", "\r\n"), ("utf-16-be", "\n"), ("cp1252", "\r\n"), ("utf-8", "\r"):
+        for encoding, end in (("utf-8-sig", "\r\n"), ("utf-16", "\r\n"), ("utf-16-be", "\n"), ("cp1252", "\r\n"),
+                              ("utf-8", "\r")):
             with self.subTest(encoding):
-                self.assertEqual(self.check("--limits", self.write("limits", text.replace("\n", end).encode(encoding)), status=1).out, expected)
+                self.assertEqual(self.check("--limits", self.write("limits", text.replace("\n", end).encode(encoding)),
+                                            status=1).out, expected)
 
     def test_bad_limits_files(self):
-        for text, saying in ("# nothing\n", "no rule"), ("\n\nrt.runtime[x] <= 5 # ms/s\n", ["line 3", "unit is missing"]), ("#" * 2**21, "1 MiB"):
+        for text, saying in (("# nothing\n", "no rule"), ("\n\nrt.runtime[x] <= 5 # ms/s\n",
+                                                          ["line 3", "unit is missing"]), ("#" * 2**21, "1 MiB")):
             self.refused("check", "unread.dat", "--limits", self.write("limits", text), saying=saying)
 
     def test_the_first_version_of_a_limits_file_opens_whole(self):
         run = GATE / "v1" / "metrics.csv"
         result = self.compare([run], [run], "--limits", GATE / "v1" / "limits.txt")
         lines = (GATE / "v1" / "limits.txt").read_text().splitlines()
-        self.assertEqual({row["rule"] for row in result["rows"]} - {None}, {line.partition("#")[0].strip() for line in lines} - {""})
+        self.assertEqual({row["rule"] for row in result["rows"]} - {None},
+                         {line.partition("#")[0].strip() for line in lines} - {""})
 
 
 class Changes(GateCase):
     def test_bounds_on_the_change(self):
-        for new, bound, status in [(105, "<= +5%", 0), (105.000001, "<= +5%", 1), (95, ">= -5%", 0), (94.9, ">= -5%", 1),
-                                   (102, "<= +2ms/s", 0), (102.1, "<= +2ms/s", 1), (91, "<= -10%", 1), (97, ">= -2ms/s", 1),
+        for new, bound, status in [(105, "<= +5%", 0), (105.000001, "<= +5%", 1), (95, ">= -5%", 0),
+                                   (94.9, ">= -5%", 1),
+                                   (102, "<= +2ms/s", 0), (102.1, "<= +2ms/s", 1), (91, "<= -10%", 1),
+                                   (97, ">= -2ms/s", 1),
                                    (90, "\u2264 \u221210%", 0), (120, "<= 110ms/s", 1)]:
             with self.subTest(bound):
                 self.compare({MOTOR: [100]}, {MOTOR: [new]}, "--limit", f"rt.runtime[motor] {bound}", status=status)
@@ -86,12 +96,14 @@ class Changes(GateCase):
 
     def test_rules_replace_the_defaults(self):
         fan = "rt.runtime", "fan"
-        result = self.compare({MOTOR: [100] * 5, fan: [10] * 5}, {MOTOR: [200] * 5, fan: [10] * 5}, "--limit", "rt.runtime[fan] <= +1%")
+        result = self.compare({MOTOR: [100] * 5, fan: [10] * 5}, {MOTOR: [200] * 5, fan: [10] * 5}, "--limit",
+                              "rt.runtime[fan] <= +1%")
         self.assertEqual((result["by"][MOTOR]["verdict"], result["by"][fan]["verdict"]), ("higher", "holds"))
 
     def test_a_subject_on_one_side_only(self):
         old, new, rare = ("spans.span_mean", "old"), ("spans.span_mean", "new"), ("rt.runtime", "rare")
-        self.assertIn("base runs", self.compare({old: [5]}, {old: [5], new: [5]}, "--limit", "spans.span_mean[new] <= +5%", status=3)["why"])
+        self.assertIn("base runs", self.compare({old: [5]}, {old: [5], new: [5]}, "--limit",
+                                                "spans.span_mean[new] <= +5%", status=3)["why"])
         self.compare({MOTOR: [5], rare: [0.1]}, {MOTOR: [5]}, "--limit", "rt.runtime[rare] <= +5%", status=3)
         self.compare({MOTOR: [5], rare: [0.1]}, {MOTOR: [5]}, "--limit", "rt.runtime[rare] >= -5%", status=1)
         self.compare({MOTOR: [5]}, {MOTOR: [5], rare: [0.1]}, "--limit", "rt.runtime[*] <= +5%", status=1)

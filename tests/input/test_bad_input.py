@@ -16,7 +16,8 @@ class Unusable(Case):
     def test_what_is_no_trace(self):
         for table in "rt", "info":
             self.assert_one_line(table, self.write("nothing.dat", ""), "empty")
-            self.assert_one_line(table, self.write("picture.dat", b"\x89PNG\r\n\x1a\n" + random.Random(1).randbytes(5000)))
+            self.assert_one_line(table, self.write("picture.dat",
+                                                   b"\x89PNG\r\n\x1a\n" + random.Random(1).randbytes(5000)))
             self.assert_one_line(table, self.write("letter.dat", "Dear reader,\nthis is no trace.\n"))
             self.assert_one_line(table, self.tmp / "absent.dat", "No such file")
             self.assert_one_line(table, self.tmp)
@@ -47,14 +48,16 @@ class Unusable(Case):
                     self.assert_one_line("counts", trace.save(self.tmp / "t.dat", version=version), clock)
 
     def test_missing_events_are_named_with_how_to_record_them(self):
-        self.refused("rt", FIXTURES / "odd/no-switches.dat", saying=["no-switches.dat", "sched_switch", "trace-cmd record", "/sys/kernel/tracing"])
+        self.refused("rt", FIXTURES / "odd/no-switches.dat",
+                     saying=["no-switches.dat", "sched_switch", "trace-cmd record", "/sys/kernel/tracing"])
         self.refused("freq", FIXTURES / "odd/flat-frequency.dat", saying=["cpu_frequency", "--initial-freq"])
         for table, event in ("locks", "btrfs_tree_lock"), ("io", "block_rq_issue"), ("contention", "contention_begin"):
             self.refused(table, FIXTURES / "odd/date.dat", saying=[event, "trace-cmd record", "/sys/kernel/tracing"])
 
     def test_a_flat_frequency_can_be_stated(self):
         rows = self.rows("freq", "--total", "--initial-freq", "0-3=1416000", FIXTURES / "odd/flat-frequency.dat")
-        self.assertEqual([(row["cpu"], row["freq_khz"], row["residency_pct"]) for row in rows], [(cpu, 1416000, "100.000") for cpu in range(4)])
+        self.assertEqual([(row["cpu"], row["freq_khz"], row["residency_pct"]) for row in rows],
+                         [(cpu, 1416000, "100.000") for cpu in range(4)])
 
 
 class Damaged(TableCase):
@@ -83,7 +86,8 @@ class Damaged(TableCase):
         for compression in "zstd", "zlib":
             how = dict(compression=compression, chunk_pages=2)
             chunk = Encoding(**how).compressed(b"".join(self.trace.pages(Encoding(**how), 2)[0][2:4]))
-            self.assertEqual(self.read(self.trace.encode(**how).replace(chunk, chunk[:8] + bytes(len(chunk) - 8))), (2002 - 508, 509))
+            self.assertEqual(self.read(self.trace.encode(**how).replace(chunk, chunk[:8] + bytes(len(chunk) - 8))),
+                             (2002 - 508, 509))
 
     def test_a_cut_file_gives_what_is_left(self):
         data = self.trace.encode(version=6)
@@ -94,7 +98,8 @@ class Damaged(TableCase):
         whole = payload(self.trace.records.pop(), self.trace.layouts(Encoding()), Encoding())
         self.trace.event(S + 1, "sched_switch", payload=whole[:20])
         # Names come from the switches, so only this has to look inside them.
-        self.assertRegex(self.ftally("--by", "comm", "--where", "event=sched_switch", status=3).out, r"count\n(\d+,\d+,[1-9]\d*,,\n)+$")
+        self.assertRegex(self.ftally("--by", "comm", "--where", "event=sched_switch", status=3).out,
+                         r"count\n(\d+,\d+,[1-9]\d*,,\n)+$")
 
     def test_cut_or_scrambled_anywhere_it_never_crashes(self):
         chance, trace = random.Random(1), random_trace(3, steps=300, losses=2)
@@ -116,7 +121,8 @@ class Limits(Case):
         self.refused("counts", "--wide", "-I", "1ns", MIXED, saying="--interval")
 
     def test_a_fine_interval_in_a_narrow_window(self):
-        self.assertEqual(len(self.rows("rt", "--all", "--by", "none", "-I", "1ns", "--from", "+1s", "--to", "+1.000005s", MIXED)), 5000)
+        self.assertEqual(len(self.rows("rt", "--all", "--by", "none", "-I", "1ns", "--from", "+1s", "--to",
+                                       "+1.000005s", MIXED)), 5000)
 
     def test_a_wait_of_a_century(self):
         trace = Trace()
@@ -134,15 +140,20 @@ class Limits(Case):
         (page,) = trace.pages(how, 1)[0]
         pages = [first, *(page.replace(b"\xef\xcd\xab", copy.to_bytes(3, "little")) for copy in range(25_001))]
         parts = container.metadata(how, trace.layouts(how), b"", b"", b"")
-        return self.write("many.dat", container.version_6(how, parts, [], [container.Instance("", "local", 4096, [pages])]))
+        return self.write("many.dat",
+                          container.version_6(how, parts, [], [container.Instance("", "local", 4096, [pages])]))
 
     def test_a_million_begins_that_never_end(self):
         for commands, begin, end in [
-                (["locks"], lambda trace, number: trace.lock(S, WRITER, block=number), lambda trace: trace.unlock(1, WRITER)),
-                (["io"], lambda trace, number: trace.block(S, "issue", number, 8), lambda trace: trace.block(1, "complete", 0, 8)),
-                (["spans"], lambda trace, _: trace.marker(S, WRITER, "B|1|again"), lambda trace: trace.marker(1, WRITER, "E")),
+                (["locks"], lambda trace, number: trace.lock(S, WRITER, block=number),
+                 lambda trace: trace.unlock(1, WRITER)),
+                (["io"], lambda trace, number: trace.block(S, "issue", number, 8),
+                 lambda trace: trace.block(1, "complete", 0, 8)),
+                (["spans"], lambda trace, _: trace.marker(S, WRITER, "B|1|again"),
+                 lambda trace: trace.marker(1, WRITER, "E")),
                 (["contention", "spans --pair contention_begin,contention_end,lock_addr"],
-                 lambda trace, number: trace.contend(S, None, WRITER, number, 1), lambda trace: trace.contend(None, 1, WRITER, 0, 1))]:
+                 lambda trace, number: trace.contend(S, None, WRITER, number, 1),
+                 lambda trace: trace.contend(None, 1, WRITER, 0, 1))]:
             path = self.repeated(begin, end)
             for command in commands:
                 with self.subTest(command):

@@ -75,7 +75,8 @@ class Cuts(DamageCase):
         for version in 6, 7:
             data = steady().encode(version=version)
             with self.subTest(version):
-                self.assert_page_lost(data[:data.index(pages_of(2)[5])], 2, 5, 99, [INFERRED] if version == 7 else ["ends early"])
+                self.assert_page_lost(data[:data.index(pages_of(2)[5])], 2, 5, 99, [INFERRED]
+                                      if version == 7 else ["ends early"])
 
     def assert_page_lost(self, data, cpu, first, last, saying=()):
         """With the last CPU's end gone, the window ends with the one before."""
@@ -87,7 +88,8 @@ class Cuts(DamageCase):
             data = steady().encode(compression=compression, chunk_pages=1)
             for further in 0, 3, 40:
                 with self.subTest((compression, further)):
-                    self.assert_page_lost(data[:chunk_at(data, compression, 2, 5) + further], 2, 5, 99, [INFERRED, "ends early"])
+                    self.assert_page_lost(data[:chunk_at(data, compression, 2, 5) + further], 2, 5, 99,
+                                          [INFERRED, "ends early"])
 
     def test_records_before_a_cut_inside_a_page_are_kept(self):
         data = steady().encode(version=6)
@@ -158,7 +160,8 @@ class RecorderDied(DamageCase):
         section, cut = sections(data)[3][0], chunk_at(data, "zstd", 2, 5)
         for at, size in (section - 8, 8), (section + 8, 8), (chunk_at(data, "zstd", 2, 0) - 4, 4):
             data = overwritten(data, at, bytes(size))
-        self.assert_left(data[:cut], {**ALL, 2: records_in(2, 5)}, switch_times(1)[-1] - times_by_page(2)[4][-1], [INFERRED])
+        self.assert_left(data[:cut], {**ALL, 2: records_in(2, 5)}, switch_times(1)[-1] - times_by_page(2)[4][-1],
+                         [INFERRED])
 
     def test_version_6(self):
         data = steady().encode(version=6)
@@ -174,7 +177,8 @@ class Chunks(DamageCase):
             for page in 0, 4, last:
                 at = chunk_at(data, compression, 1, page)
                 size = struct.unpack_from("<I", data, at)[0]
-                sizes = [(0, struct.pack("<I", wrong)) for wrong in (0, size - 9, size + 9, size + 2000, 1 << 20, 2**32 - 1)]
+                sizes = [(0, struct.pack("<I", wrong))
+                         for wrong in (0, size - 9, size + 9, size + 2000, 1 << 20, 2**32 - 1)]
                 for where, new in *sizes, (4, bytes(4)), (4, b"\0\x20"), (7, b"\x7f"), (8, b"\0"), (0, bytes(size + 8)):
                     with self.subTest((compression, page, where, new[:4])):
                         self.assert_page_lost(overwritten(data, at + where, new), 1, page, page, ["CPU 1 at offset"])
@@ -227,13 +231,15 @@ class Chunks(DamageCase):
             at = data.index(pages_of(1)[4])
             for where, new in (0, bytes(4096)), (10, b"\x7f"), (6, b"\1"):
                 with self.subTest((version, where)):
-                    self.assert_page_lost(overwritten(data, at + where, new)[:cut], 1, 4, 4, [f"CPU 1 at offset {at:#x}"])
+                    self.assert_page_lost(overwritten(data, at + where, new)[:cut], 1, 4, 4,
+                                          [f"CPU 1 at offset {at:#x}"])
 
 
 class Description(DamageCase):
     def test_sections_that_events_can_do_without(self):
         data = steady().encode(compression="zstd")
-        for identifier, cost in (16, "layout of its pages is inferred"), (17, "markers"), (19, "symbols"), (20, "trace_printk"), (21, "names"):
+        for identifier, cost in ((16, "layout of its pages is inferred"), (17, "markers"), (19, "symbols"),
+                                 (20, "trace_printk"), (21, "names")):
             with self.subTest(identifier):
                 self.assert_left(overwritten(data, sections(data)[identifier][0] + 24, b"\0"), ALL, 0, [cost])
 
@@ -244,7 +250,8 @@ class Description(DamageCase):
     def test_the_first_options(self):
         data = steady().encode(compression="zstd")
         first = sections(data)[0][0]
-        for at, new in (first, b"\x09"), (first + 18, b"\xff\xff\xff"), (first, bytes(sections(data)[3][0] + 16 - first)):
+        for at, new in ((first, b"\x09"), (first + 18, b"\xff\xff\xff"),
+                        (first, bytes(sections(data)[3][0] + 16 - first))):
             with self.subTest(at - first):
                 self.assert_left(overwritten(data, at, new), ALL, 0, ["time offset"])
 
@@ -262,7 +269,8 @@ class Description(DamageCase):
             data = steady().encode(version=version)
             offset, size = data.index(pages_of(1)[0]), len(pages_of(1)) * 4096
             at = data.index(struct.pack("<QQ", offset, size))
-            for wrong in (offset, size - 4096), (offset, size + 4096), (offset, 0), (offset + 4096, size), (1 << 40, size):
+            for wrong in ((offset, size - 4096), (offset, size + 4096), (offset, 0), (offset + 4096, size),
+                          (1 << 40, size)):
                 with self.subTest((version, wrong)):
                     self.assert_left(overwritten(data, at, struct.pack("<QQ", *wrong)), ALL, 0, [INFERRED])
         for cpu in 0, 9000:
@@ -302,5 +310,6 @@ class Random(DamageCase):
         for size in chance.sample(range(len(data) - 120), 40):
             with self.subTest(size):
                 counts = self.counts(data[:size], status=(2, 3))
-                self.assertEqual([counts[cpu] for cpu in sorted(counts)][:-1], [whole[cpu] for cpu in sorted(counts)][:-1])
+                self.assertEqual([counts[cpu] for cpu in sorted(counts)][:-1],
+                                 [whole[cpu] for cpu in sorted(counts)][:-1])
                 self.assertTrue(all(count <= whole[cpu] for cpu, count in counts.items()))

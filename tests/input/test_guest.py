@@ -19,20 +19,24 @@ class Guest(ContainerCase):
         self.need("libtracecmd")
 
     def spans(self, data, **options):
-        return sorted((row["start_ns"], row["duration_ns"]) for row in self.rows("spans", "--worst", 5000, self.trace(data), **options))
+        return sorted((row["start_ns"], row["duration_ns"])
+                      for row in self.rows("spans", "--worst", 5000, self.trace(data), **options))
 
     def test_each_cpu_has_its_own_offset_in_every_encoding(self):
         for encoding in ENCODINGS:
             with self.subTest(encoding):
                 data = guest(steady((0, 1)), [[(START, 5 * S)], [(START, -3 * S)]], **encoding)
                 rows = self.rows("rt", "--worst", 800, "--where", "class=rt", self.trace(data))
-                self.assertEqual(sorted(row["start_ns"] for row in rows if row["cpu"] == 0), [time + 5 * S for time in switch_times(0)[::2]])
+                self.assertEqual(sorted(row["start_ns"] for row in rows if row["cpu"] == 0),
+                                 [time + 5 * S for time in switch_times(0)[::2]])
                 self.assertEqual(min(row["start_ns"] for row in rows), switch_times(1)[0] - 3 * S)
 
     def test_interpolation(self):
         samples = [[(10 * S, 1000), (20 * S, 2000)]]
-        self.assertEqual(self.spans(guest(one_span(12 * S, 17 * S), samples, INTERPOLATE)), [(12 * S + 1200, 5 * S + 500)])
-        self.assertEqual(self.spans(guest(one_span(12 * S, 17 * S), samples, fractions=False)), [(12 * S + 1000, 5 * S)])
+        self.assertEqual(self.spans(guest(one_span(12 * S, 17 * S), samples, INTERPOLATE)),
+                         [(12 * S + 1200, 5 * S + 500)])
+        self.assertEqual(self.spans(guest(one_span(12 * S, 17 * S), samples, fractions=False)),
+                         [(12 * S + 1000, 5 * S)])
 
     def test_many_samples_over_many_chunks(self):
         """The offset is N * N microseconds at sample N, and each span runs from one sample to halfway to the next."""
@@ -40,8 +44,10 @@ class Guest(ContainerCase):
         for n in range(1000):
             trace.marker(START + n * MS, TASK, "B|5|step")
             trace.marker(START + n * MS + MS // 2, TASK, "E|5")
-        data = guest(trace, [[(START + n * MS, n * n * 1000) for n in range(1001)]], INTERPOLATE, compression="zstd", chunk_pages=1)
-        self.assertEqual(self.spans(data), [(START + n * MS + n * n * 1000, MS // 2 + (2 * n + 1) * 500) for n in range(1000)])
+        data = guest(trace, [[(START + n * MS, n * n * 1000) for n in range(1001)]], INTERPOLATE, compression="zstd",
+                     chunk_pages=1)
+        self.assertEqual(self.spans(data),
+                         [(START + n * MS + n * n * 1000, MS // 2 + (2 * n + 1) * 500) for n in range(1000)])
 
     def test_scaling_then_cycles_then_date(self):
         trace = one_span(4 * S, 8 * S, clock="x86-tsc", tsc2nsec=(1 << 10, 11), date_us=7)
@@ -55,13 +61,16 @@ class Guest(ContainerCase):
         inner.lose(START + 1, count=3)
         inner.tick(START + 2 * S)
         inner.tick(START + 3 * S)
-        row = self.rows("counts", "--total", self.trace(guest(trace, [[(START, S), (START + 2 * S, S + MS)]], INTERPOLATE)))[0]
-        self.assertEqual((row["start_ns"], row["length_ns"], row["lost_ns"]), (START + S, 3 * S + 3 * MS // 2, 2 * S + MS))
+        row = self.rows("counts", "--total",
+                        self.trace(guest(trace, [[(START, S), (START + 2 * S, S + MS)]], INTERPOLATE)))[0]
+        self.assertEqual((row["start_ns"], row["length_ns"], row["lost_ns"]),
+                         (START + S, 3 * S + 3 * MS // 2, 2 * S + MS))
 
     def test_a_cut_file(self):
         for version in 6, 7:
             data = guest(steady(), [[(START, S)]] * 3, version=version)
-            self.assertEqual(self.rows("counts", "--total", self.trace(data[:-20000]), status=3)[0]["start_ns"], START + S)
+            self.assertEqual(self.rows("counts", "--total", self.trace(data[:-20000]), status=3)[0]["start_ns"],
+                             START + S)
 
     def test_a_cpu_without_samples(self):
         for samples in [[(START, 0)]], [[(START, 0)], [], []]:

@@ -23,7 +23,8 @@ ROUNDS = 4 * int(os.environ.get("FTALLY_MUTATIONS", 1))
 FILES_OF_A_KIND = 3
 SECONDS = 120
 BINARY_KINDS = {b"\x17\x08\x44tracing6": "dat6", b"\x17\x08\x44tracing7": "dat7", b"PERFILE2\x10": "perf pipe",
-                b"PERFILE2": "perf", b"\x1f\x8b": "gzip", b"\xfd7zXZ": "xz", b"\x28\xb5\x2f\xfd": "zstd", b"PK\3\4": "zip"}
+                b"PERFILE2": "perf", b"\x1f\x8b": "gzip", b"\xfd7zXZ": "xz", b"\x28\xb5\x2f\xfd": "zstd",
+                b"PK\3\4": "zip"}
 # A pipe states no size, so one that stops after this record is as perf could have left it.
 PERF_ROUND_ENDS = b"\x44\0\0\0\0\0\x08\0", b"\0\0\0\x44\0\0\0\x08"
 # Always a total: a flipped timestamp can stretch the window over more buckets than are worth printing.
@@ -157,7 +158,8 @@ class Mutations(Case):
     def test_every_wrapper(self):
         text = lzma.decompress((FIXTURES / "text" / "default.txt.xz").read_bytes())
         contents = {"text": text[:text.rindex(b"\n", 0, 200000) + 1], "trace.dat": busy_trace().encode(version=6)}
-        wrappers = {"gzip": lambda data: gzip.compress(data, mtime=0), "xz": lzma.compress, "zip": zipped, "tar": tarred,
+        wrappers = {"gzip": lambda data: gzip.compress(data, mtime=0), "xz": lzma.compress, "zip": zipped,
+                    "tar": tarred,
                     "zstd": tracegen.container.zstd_compress}
         for wrapper, wrap in wrappers.items():
             for name, data in contents.items():

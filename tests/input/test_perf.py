@@ -23,7 +23,8 @@ def script(name):
     lines = []
     for text in script_text(name).splitlines():
         comm, pid, cpu, seconds, nanoseconds, period, event = SCRIPT_LINE.fullmatch(text).groups()
-        lines.append(Line(comm, int(pid), cpu and int(cpu), int(seconds + nanoseconds), int(period or 1), event.split(":")[-1]))
+        lines.append(Line(comm, int(pid), cpu and int(cpu), int(seconds + nanoseconds), int(period or 1),
+                          event.split(":")[-1]))
     return lines
 
 
@@ -32,9 +33,11 @@ class PerfCase(Case):
         """Its totals, by key."""
         rows = self.rows(command, path, "--total", "--by", by, "--values", values, *options, **more)
         keys = by.split(",")
+
         def plain(cells):
             return cells[0] if len(cells) == 1 else tuple(cells)
-        return {plain(cells[:len(keys)]): plain(cells[len(keys):]) for cells in (list(row.values())[3:] for row in rows)}
+        return {plain(cells[:len(keys)]): plain(cells[len(keys):])
+                for cells in (list(row.values())[3:] for row in rows)}
 
     def lost(self, path, **more):
         """The buckets of 10 ms with lost time, in ms."""
@@ -48,7 +51,8 @@ class PerfCase(Case):
 class RealFiles(PerfCase):
     def fixture(self, name):
         plain = FIXTURES / "perf" / f"{name}.data"
-        return plain if plain.exists() else self.write(plain.name, lzma.decompress(plain.with_suffix(".data.xz").read_bytes()))
+        return plain if plain.exists() else self.write(plain.name,
+                                                       lzma.decompress(plain.with_suffix(".data.xz").read_bytes()))
 
     def test_counts_and_periods_are_those_of_perf_script(self):
         for name in "mixed", "zstd", "pipe", "pipe-zstd", "samples", "group", "task", "task-sched", "overwrite":
@@ -59,7 +63,8 @@ class RealFiles(PerfCase):
                     cell = expected[min(line.time, last - 1) // (100 * MS) * 100 * MS, line.event, line.cpu]
                     cell[:] = cell[0] + 1, cell[1] + line.period
                 rows = self.rows("counts", self.fixture(name), "--by", "event,cpu", "--values", "count,period")
-                self.assertEqual({(row["start_ns"], row["event"], row["cpu"]): [row["count"], row["period"]] for row in rows},
+                self.assertEqual({(row["start_ns"], row["event"], row["cpu"]): [row["count"], row["period"]]
+                                  for row in rows},
                                  dict(expected))
 
     def test_tasks_are_named_as_by_perf_script(self):
@@ -67,12 +72,14 @@ class RealFiles(PerfCase):
             with self.subTest(name):
                 expected = collections.Counter((line.pid, line.comm) for line in script(name) if line.pid > 0)
                 found = self.table("counts", self.fixture(name), "pid,comm", "count")
-                self.assertEqual({(pid, comm.removeprefix("'")): count for (pid, comm), count in found.items() if pid}, expected)
+                self.assertEqual({(pid, comm.removeprefix("'")): count for (pid, comm), count in found.items() if pid},
+                                 expected)
 
     def test_runtime_follows_from_the_switches_in_perf_script(self):
         text = script_text("mixed")
         expected, since = collections.Counter(), {}
-        for cpu, seconds, nanoseconds, pid in re.findall(r"\[(\d+)\] +(\d+)\.(\d+): +sched:sched_switch: .* prev_pid=(\d+) ", text):
+        switches = re.findall(r"\[(\d+)\] +(\d+)\.(\d+): +sched:sched_switch: .* prev_pid=(\d+) ", text)
+        for cpu, seconds, nanoseconds, pid in switches:
             time = int(seconds + nanoseconds)
             expected[int(pid)] += time - since.get(cpu, time)
             since[cpu] = time
@@ -100,7 +107,8 @@ class RealFiles(PerfCase):
 
     def test_a_killed_recorder_leaves_counts(self):
         path = self.fixture("killed")
-        self.assertEqual(set(self.table("counts", path, "event", "count", status=3)), {"cpu-clock", "tracepoint 250", "tracepoint 253"})
+        self.assertEqual(set(self.table("counts", path, "event", "count", status=3)),
+                         {"cpu-clock", "tracepoint 250", "tracepoint 253"})
         self.refused("rt", path, saying=["did not finish", "perf record -o -"])
 
     def test_info(self):
@@ -124,7 +132,8 @@ def two_cpus(**options):
 
 class Layouts(PerfCase):
     def check_two_cpus(self, path):
-        self.assertEqual(self.table("rt", path, "cpu,comm,prio", "runtime"), {(0, "motor", 80): 30 * MS, (1, "audio", 50): 7 * MS})
+        self.assertEqual(self.table("rt", path, "cpu,comm,prio", "runtime"),
+                         {(0, "motor", 80): 30 * MS, (1, "audio", 50): 7 * MS})
         self.assertEqual(self.table("wakeups", path, "comm", "latency_max"), {"audio": 2 * MS})
 
     def test_every_encoding(self):
@@ -133,7 +142,8 @@ class Layouts(PerfCase):
                 self.check_two_cpus(self.save(two_cpus(), **encoding))
 
     def test_every_field_before_the_tracepoint_data(self):
-        for fields in TID | TIME | CPU | ID, IP | TID | TIME | ADDR | ID | STREAM_ID | CPU | CALLCHAIN, USUAL | ID | WEIGHT:
+        for fields in (TID | TIME | CPU | ID, IP | TID | TIME | ADDR | ID | STREAM_ID | CPU | CALLCHAIN,
+                       USUAL | ID | WEIGHT):
             for indexed in True, False:
                 with self.subTest(fields=fields, indexed=indexed):
                     self.check_two_cpus(self.save(two_cpus(fields=fields, indexed=indexed)))
@@ -154,7 +164,8 @@ class Layouts(PerfCase):
         perf.tracepoint("frequency", 10 * MS, 0, 400, on=2)
         perf.tracepoint("frequency", 10 * MS, 0, 100, on=1)
         perf.tracepoint("tick", 15 * MS)
-        self.assertEqual(self.table("freq", self.save(perf), "freq_khz", "residency", "--where", "cpu=0"), {400: 5 * MS})
+        self.assertEqual(self.table("freq", self.save(perf), "freq_khz", "residency", "--where", "cpu=0"),
+                         {400: 5 * MS})
 
     def test_hardware_trace_data_is_passed_over(self):
         perf = two_cpus()
@@ -252,7 +263,8 @@ class PartialViews(PerfCase):
     def test_an_old_perf_shows_its_tasks_only_in_its_command_line(self):
         data = two_cpus(indexed=False, command="perf record -a tail -p 301").encode()
         self.ftally("rt", self.write("listed", data))
-        self.refused("rt", self.write("unlisted", data.replace(b"\x49\0\0\0\0\0\x28\0", b"\x4a\0\0\0\0\0\x28\0")), saying="record with -a")
+        self.refused("rt", self.write("unlisted", data.replace(b"\x49\0\0\0\0\0\x28\0", b"\x4a\0\0\0\0\0\x28\0")),
+                     saying="record with -a")
 
     def test_a_task_still_shows_its_own_waits_and_requests(self):
         perf = Perf(task=301)
@@ -295,7 +307,8 @@ class Losses(PerfCase):
             with self.subTest(**encoding):
                 path = self.save(perf, **encoding)
                 self.assertEqual(self.lost(path), {40: 10, 50: 10, 60: 10, 70: 5})
-                self.assertEqual(self.table("rt", path, "cpu", "runtime,unknown"), {0: (30 * MS, 35 * MS), 1: (7 * MS, 0)})
+                self.assertEqual(self.table("rt", path, "cpu", "runtime,unknown"),
+                                 {0: (30 * MS, 35 * MS), 1: (7 * MS, 0)})
         self.ftally("rt", "--strict", path, status=3)
 
     def test_a_loss_before_a_cpus_first_record(self):
@@ -310,7 +323,8 @@ class Losses(PerfCase):
         self.assertEqual(self.lost(self.save(perf)), dict.fromkeys(range(40, 90, 10), 10))
 
     def test_a_final_total_that_names_no_cpu(self):
-        for fields, total, expected in (TID | TIME | CPU, 5, {10: 10}), (TID | TIME | CPU, 6, {10: 10, 30: 10}), (TID | TIME, 6, {10: 10, 20: 10, 30: 10}):
+        for fields, total, expected in ((TID | TIME | CPU, 5, {10: 10}), (TID | TIME | CPU, 6, {10: 10, 30: 10}),
+                                        (TID | TIME, 6, {10: 10, 20: 10, 30: 10})):
             perf = Perf(fields=fields)
             cycles = perf.event("cycles", HARDWARE, 0)
             perf.sample(10 * MS, cycles)
@@ -350,7 +364,8 @@ class Damage(PerfCase):
         perf = self.ticks()
         whole = perf.encode()
         at = whole.index(perf.records[9]())  # CPU 0 at 40 ms
-        for what, offset, value in ("type", 3, 255), ("size", 6, 112), ("size", 6, 0), ("ID", 8, 7), ("CPU", 40, 1), ("time", 39, 255):
+        for what, offset, value in (("type", 3, 255), ("size", 6, 112), ("size", 6, 0), ("ID", 8, 7), ("CPU", 40, 1),
+                                    ("time", 39, 255)):
             with self.subTest(what):
                 path = self.write("perf.data", whole[:at + offset] + bytes([value]) + whole[at + offset + 1:])
                 self.assertEqual(self.table("counts", path, "cpu", "count", status=3), {0: 8, 1: 9})

@@ -76,7 +76,8 @@ class Reader(Case):
         self.assertEqual(len(found), len(expected))
 
     def test_every_fixture_as_libtracecmd_reads_it(self):
-        paths = [path for folder in ("arm64", "armhf", "s390x", "odd") for path in sorted((FIXTURES / folder).glob("*.dat"))
+        paths = [path for folder in ("arm64", "armhf", "s390x", "odd")
+                 for path in sorted((FIXTURES / folder).glob("*.dat"))
                  if path.name != "counter-clock.dat"]
         self.assertGreaterEqual(len(paths), 15)
         for path in paths:
@@ -85,7 +86,8 @@ class Reader(Case):
 
     def test_a_fixture_converted_to_version_6(self):
         source, converted = FIXTURES / "odd/lossy.dat", self.tmp / "v6.dat"
-        subprocess.run(["trace-cmd", "convert", "--file-version", "6", "--compression", "none", "-i", source, "-o", converted],
+        subprocess.run(["trace-cmd", "convert", "--file-version", "6", "--compression", "none", "-i", source, "-o",
+                        converted],
                        check=True, capture_output=True)
         self.assert_reads(converted, recording.from_file(source))
 
@@ -187,4 +189,5 @@ class Reader(Case):
         for encoding in ENCODINGS:
             with self.subTest(**encoding):
                 self.assertEqual(self.meanings(trace, **encoding), [
-                    ["call", 0, "outer"], ["call", 1, "0x1234"], ["return", 1, "0x1234", 300], ["return", 0, "outer", 800]])
+                    ["call", 0, "outer"], ["call", 1, "0x1234"], ["return", 1, "0x1234", 300],
+                    ["return", 0, "outer", 800]])

@@ -16,7 +16,9 @@ class StoredRecordings(Case):
         for name, (recorder, records, span) in RECORDINGS.items():
             with self.subTest(name):
                 self.assertEqual([row["count"] for row in total("counts", "--by", "none")], [records])
-                self.assertEqual([(row["name"], row["comm"], row["span_ns"]) for row in total("spans", "--by", "name,comm")],
+                self.assertEqual([(row["name"], row["comm"], row["span_ns"])
+                                  for row in total("spans", "--by", "name,comm")],
                                  [("nap", "sh", span)])
-                self.assertEqual({(row["cpu"], row["freq_khz"]) for row in total("freq", "--from", f"marker:{recorder}: start")},
+                self.assertEqual({(row["cpu"], row["freq_khz"])
+                                  for row in total("freq", "--from", f"marker:{recorder}: start")},
                                  {(cpu, 1400000 if cpu < 10 else 2200000) for cpu in range(12)})

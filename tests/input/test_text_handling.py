@@ -18,7 +18,8 @@ class Journeys(TextCase):
     TEXT = HEADER + "".join(runs(RUNS))
 
     def clean(self, content, warning=None):
-        self.assertEqual(self.total("rt", content, "comm", "runtime_ns,runs"), {TASK[0]: (self.RUNS * 300_000, self.RUNS)})
+        self.assertEqual(self.total("rt", content, "comm", "runtime_ns,runs"),
+                         {TASK[0]: (self.RUNS * 300_000, self.RUNS)})
         err = self.run_on("rt", content).err
         self.assertIn(warning, err) if warning else self.assertNotIn("line", err)
 
@@ -29,14 +30,16 @@ class Journeys(TextCase):
 
     def test_encodings(self):
         for text in self.TEXT, self.TEXT.removeprefix(HEADER):
-            for bom, encoding in ("\ufeff", "utf-8"), ("\ufeff", "utf-16-le"), ("\ufeff", "utf-16-be"), ("", "utf-16-le"):
+            for bom, encoding in (("\ufeff", "utf-8"), ("\ufeff", "utf-16-le"), ("\ufeff", "utf-16-be"),
+                                  ("", "utf-16-le")):
                 with self.subTest(bom=bom, encoding=encoding):
                     self.clean((bom + text.replace("\n", "\r\n")).encode(encoding))
 
     def test_chatter_is_counted_and_the_first_is_shown(self):
         lines = runs(self.RUNS)
         lines.insert(3000, "[   12.345678] usb 1-1: new high-speed USB device number 2\n")
-        self.clean("".join(lines), "1 line could not be understood; the first is line 3001: '[   12.345678] usb 1-1: new")
+        self.clean("".join(lines),
+                   "1 line could not be understood; the first is line 3001: '[   12.345678] usb 1-1: new")
         self.clean("\x1b[0mlogin: root\nboard 12 3.5: up: yes\n" + "".join(lines) + "root@rpi-4:~# ",
                    "4 lines could not be understood; the first is line 1: '\\x1b[0mlogin: root'")
 
@@ -62,7 +65,8 @@ class Journeys(TextCase):
 
     def page(self, *sections):
         viewer = "<script>\nvar a = '" + "x" * 3_000_000 + "';\n" + line(1, switch(IDLE, MOTOR)) + "</script>\n"
-        data = "".join(f'  <script class="trace-data" type="application/text">\n{text}  </script>\n' for text in sections)
+        data = "".join(f'  <script class="trace-data" type="application/text">\n{text}  </script>\n'
+                       for text in sections)
         return f"<!DOCTYPE html>\n<html>\n{viewer}{data}</html>\n"
 
     def test_systrace(self):
@@ -70,7 +74,8 @@ class Journeys(TextCase):
         self.clean(self.page(json, "PROCESS DUMP\nUSER PID\nroot 1\n", self.TEXT, json))
         self.clean(self.page(self.TEXT).encode("utf-16"))
         self.clean(self.page(self.TEXT + "oops\n"), f"the first is line {10 + 2 * self.RUNS}: 'oops'")
-        self.clean('<!DOCTYPE HTML>\n<script>\n  var linuxPerfData = "\\\n' + self.TEXT.replace("\n", "\\n\\\n") + '\\n";\n</script>\n')
+        self.clean('<!DOCTYPE HTML>\n<script>\n  var linuxPerfData = "\\\n' + self.TEXT.replace("\n", "\\n\\\n")
+                   + '\\n";\n</script>\n')
 
     def test_systrace_that_is_cut_or_has_no_trace(self):
         page = self.page(self.TEXT)
@@ -100,7 +105,8 @@ class Order(TextCase):
         self.assertIn(f"\n{10**10},{4999_300_000},0,late,2", done.out)
 
     def test_a_garbled_time_names_its_line_and_passes_no_gate(self):
-        for at, us, saying in (2000, 19 * 10**6, "earlier than line 2001,"), (20, 10**6, "line 21 is 9.009 s earlier than line 20,"):
+        for at, us, saying in ((2000, 19 * 10**6, "earlier than line 2001,"),
+                               (20, 10**6, "line 21 is 9.009 s earlier than line 20,")):
             lines = runs(5000)
             lines.insert(at, line(us, "odd: x"))
             self.assertIn(saying, self.run_on("rt", "".join(lines), "--strict", status=3).err)
@@ -121,13 +127,15 @@ class Losses(TextCase):
                     self.run_on("counts", self.around(remark + end), "--strict", status=3)
 
     def test_loss_before_a_cpus_first_record_and_after_its_last(self):
-        self.assertEqual(self.lost("counts", self.around("CPU:2 [LOST EVENTS]\n" + line(3000, mark("x"), cpu=2))), 3 * MS)
+        self.assertEqual(self.lost("counts", self.around("CPU:2 [LOST EVENTS]\n" + line(3000, mark("x"), cpu=2))),
+                         3 * MS)
         self.assertEqual(self.lost("counts", self.around("") + "CPU:1 [LOST EVENTS]\n"), 4 * MS)
 
     def test_header_alone_tells_of_a_wrapped_buffer(self):
         self.assertEqual(self.lost("counts", "# entries-in-buffer/entries-written: 5/9   #P:2\n" + self.around("")), MS)
         self.assertEqual(self.lost("counts", "# entries-in-buffer/entries-written: 5/5   #P:2\n" + self.around("")), 0)
-        self.run_on("counts", "# entries-in-buffer/entries-written: 1/9   #P:1\n" + line(1, mark("a")), "--strict", status=3)
+        self.run_on("counts", "# entries-in-buffer/entries-written: 1/9   #P:1\n" + line(1, mark("a")), "--strict",
+                    status=3)
 
     def test_time_between_joined_dumps_is_lost(self):
         text = HEADER + line(0, frequency(100)) + line(1000, mark("a")) + HEADER + line(8000, mark("b"))
@@ -157,7 +165,8 @@ class Losses(TextCase):
         self.assertEqual(self.lost("rt", text), 0)
 
     def test_event_with_broken_fields_is_a_lost_event(self):
-        text = (line(0, frequency(100)) + line(1000, "cpu_frequency: state=2[  12.5] usb 1-1: reset") + "00 cpu_id=0\n" +
+        text = (line(0, frequency(100)) + line(1000, "cpu_frequency: state=2[  12.5] usb 1-1: reset")
+                + "00 cpu_id=0\n" +
                 line(5000, frequency(300)) + line(7000, mark("end")))
         self.assertEqual(self.total("freq", text, "freq_khz", "residency_ns"), {100: MS, None: 4 * MS, 300: 2 * MS})
         self.assertIn("2 lines could not be understood; the first is line 2", self.run_on("freq", text).err)
@@ -214,7 +223,8 @@ class Refusals(TextCase):
         self.refuses(HEADER + switch(IDLE, MOTOR) + "\n", "context-info", "'sched_switch: prev_comm")
 
     def test_clock_that_counts_no_time(self):
-        self.refuses(HEADER + f"          <idle>-0       [000] d..2.    123456789: {switch(IDLE, MOTOR)}\n", "nanoseconds")
+        self.refuses(HEADER + f"          <idle>-0       [000] d..2.    123456789: {switch(IDLE, MOTOR)}\n",
+                     "nanoseconds")
 
     def test_limit_of_cpus(self):
         self.assertEqual(self.total("counts", line(1, "a: b", cpu=8191), "cpu", "count"), {8191: 1})

@@ -72,7 +72,8 @@ class AgainstTraceDat(TextCase):
         self.agree("odd/funcgraph.dat", ["-N", "-R"], ["spans", "counts"])
         expected = self.total("spans", FIXTURES / "odd/funcgraph.dat", "name,pid", "calls,span_max_ns")
         for options in [], ["-O", "fgraph:tailprint"], ["-l"]:
-            drawn = self.total("spans", self.report("odd/funcgraph.dat", "-t", *options), "name,pid", "calls,span_max_ns")
+            drawn = self.total("spans", self.report("odd/funcgraph.dat", "-t", *options), "name,pid",
+                               "calls,span_max_ns")
             self.assertEqual(drawn, expected)
 
     def test_task_names_come_without_the_instance(self):
@@ -221,7 +222,8 @@ class Lines(TextCase):
 
     def test_lock_flags_by_name_are_those_by_number(self):
         def waits(begin, end, all_flags):
-            return "".join(line(i * 1000, begin.format(flags)) + line(i * 1001 + 1, end) for i, flags in enumerate(all_flags))
+            return "".join(line(i * 1000, begin.format(flags)) + line(i * 1001 + 1, end)
+                           for i, flags in enumerate(all_flags))
         named = waits("contention_begin: 00000000abcd (flags={})", "contention_end: 00000000abcd (ret=0)",
                       ["", "SPIN", "READ", "WRITE", "SPIN|READ", "RT", "READ|PERCPU", "SPIN|MUTEX"])
         numbered = waits("contention_begin: lock_addr=0xabcd flags={}", "contention_end: lock_addr=0xabcd ret=0",
@@ -247,12 +249,13 @@ class Lines(TextCase):
 
 
 class PerfScript(TextCase):
-    SAMPLES = ("     Web Content  4711 [002]    10.000100:     250000 cpu-clock:  ffffffff8102 default_idle+0x12 (vmlinux)\n"
-               "Web Content  4711 [002]    10.000200:       1234 cycles:ppp: \n"
-               "\tffffffff81001234 do_idle+0x1 ([kernel.kallsyms])\n"
-               "\t            55d0 main+0x10 (/usr/bin/a)\n\n"
-               "            perf    12 [000]    10.000250: PERF_RECORD_COMM exec: a:12/12\n"
-               "             :-1    -1 [002]    10.000300:     250001 cpu-clock:  ffffffff8102 do_exit+0x12 (vmlinux)\n")
+    SAMPLES = (
+        "     Web Content  4711 [002]    10.000100:     250000 cpu-clock:  ffffffff8102 default_idle+0x12 (vmlinux)\n"
+        "Web Content  4711 [002]    10.000200:       1234 cycles:ppp: \n"
+        "\tffffffff81001234 do_idle+0x1 ([kernel.kallsyms])\n"
+        "\t            55d0 main+0x10 (/usr/bin/a)\n\n"
+        "            perf    12 [000]    10.000250: PERF_RECORD_COMM exec: a:12/12\n"
+        "             :-1    -1 [002]    10.000300:     250001 cpu-clock:  ffffffff8102 do_exit+0x12 (vmlinux)\n")
 
     def test_samples_with_periods_and_call_chains(self):
         self.assertEqual(self.total("counts", self.SAMPLES, "event,pid,comm", "count,period"),

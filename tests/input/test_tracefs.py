@@ -4,7 +4,8 @@ import os
 import resource
 import tarfile
 
-from containers import PERIODS, START, ContainerCase, add_steady_load, as_tar, as_zip, steady, switch_times, tracefs_files
+from containers import (PERIODS, START, ContainerCase, add_steady_load, as_tar, as_zip, steady, switch_times,
+                        tracefs_files)
 from support import FIXTURES
 from tracegen import MS, Task, Trace
 
@@ -64,7 +65,8 @@ class Directory(ContainerCase):
         self.assertEqual(counts, dict.fromkeys(range(100), 2))
 
     def test_only_pages_and_formats_are_needed(self):
-        self.assert_steady({path: data for path, data in FILES.items() if path.endswith(("_raw", "format", "header_page"))})
+        self.assert_steady({path: data for path, data in FILES.items()
+                            if path.endswith(("_raw", "format", "header_page"))})
 
     def test_names_come_from_the_copy_alone(self):
         trace, task = Trace(cpus=1), Task(7, "saved name")
@@ -78,7 +80,8 @@ class Directory(ContainerCase):
             return {(row["name"], row["comm"], row["span_ns"])
                     for row in self.rows("spans", "--total", "--by", "name,comm", self.trace(files))}
         self.assertEqual(spans(files), {("my_function", "saved name", MS), ("step 4", "saved name", 3 * MS)})
-        self.assertEqual(spans(without(files, "kallsyms", "saved_cmdlines", "printk_formats")), {("0xc0000000", None, MS)})
+        self.assertEqual(spans(without(files, "kallsyms", "saved_cmdlines", "printk_formats")),
+                         {("0xc0000000", None, MS)})
 
     def test_what_info_says(self):
         uname = b"Linux board 6.1.7-rt5 #1 SMP PREEMPT_RT Mon Jan 2 10:00:00 UTC 2023 armv7l GNU/Linux\n"
@@ -103,7 +106,8 @@ class Directory(ContainerCase):
         self.assert_steady({path: data.replace(b"\n", b"\r\n") for path, data in FILES.items()})
 
     def test_only_the_pages_through_a_terminal(self):
-        self.assert_steady({path: data.replace(b"\n", b"\r\n") if path.endswith("_raw") else data for path, data in FILES.items()})
+        self.assert_steady({path: data.replace(b"\n", b"\r\n") if path.endswith("_raw") else data
+                            for path, data in FILES.items()})
 
     def test_a_tar_archive_through_a_terminal(self):
         self.need("libarchive")
@@ -112,13 +116,15 @@ class Directory(ContainerCase):
     def test_a_cpu_or_a_format_that_was_not_copied(self):
         self.assertEqual(self.ftally("counts", "--strict", self.trace(FILES)).err, "")
         for left_out, saying in ("per_cpu/cpu1/", "lacks per_cpu/cpu1,"), ("events/sched/sched_switch/", "unknown_ID"):
-            copy = self.trace({"events/a/b/format": b"name: b\nID: 9999\nformat:\n\nprint fmt: \"\"\n", **without(FILES, left_out)})
+            copy = self.trace({"events/a/b/format": b"name: b\nID: 9999\nformat:\n\nprint fmt: \"\"\n",
+                               **without(FILES, left_out)})
             self.assertIn(saying, self.ftally("counts", "--strict", copy, status=3).err)
 
     def test_what_is_missing_is_named(self):
         self.refused("rt", self.trace(without(FILES, "events/header_page")), saying="lacks events/header_page")
         self.refused("rt", self.trace(without(FILES, "per_cpu")), saying="lacks per_cpu/cpuN/trace_pipe_raw")
-        self.refused("rt", self.trace({path: FILES[path] for path in (RAW, "events/header_page")}), saying="EVENT/format")
+        self.refused("rt", self.trace({path: FILES[path] for path in (RAW, "events/header_page")}),
+                     saying="EVENT/format")
         self.refused("rt", self.trace(dict.fromkeys(FILES, b"")), saying="copy them with cat")
 
     def test_limits(self):
@@ -161,7 +167,8 @@ class Archives(ContainerCase):
                     self.assert_steady(pack(FILES, top))
 
     def test_macos_litter(self):
-        litter = {"__MACOSX/per_cpu/cpu0/._stats": b"\0\5\x16\7", "run/per_cpu/cpu7/.DS_Store": b"\0", "._run": b"\0\5\x16\7"}
+        litter = {"__MACOSX/per_cpu/cpu0/._stats": b"\0\5\x16\7", "run/per_cpu/cpu7/.DS_Store": b"\0",
+                  "._run": b"\0\5\x16\7"}
         self.assert_steady(as_zip({**litter, **{"run/" + path: data for path, data in FILES.items()}}))
 
     def test_two_copies(self):

@@ -17,9 +17,11 @@ from support import FIXTURES, parse_csv
 from tracegen.container import zstd_compress
 
 DAT = steady().encode(version=6)
-TEXT = "".join(f"  a-1 [000] .... 10.{line:06}: softirq_raise: vec={line * 7919 % 10007}\n" for line in range(30000)).encode()
+TEXT = "".join(f"  a-1 [000] .... 10.{line:06}: softirq_raise: vec={line * 7919 % 10007}\n"
+               for line in range(30000)).encode()
 BUILT_IN = {"gzip": gzip.compress, "zstd": zstd_compress}
-BY_LIBARCHIVE = {"xz": lzma.compress, "zip": lambda data: as_zip({"run": data}), "tar": lambda data: as_tar({"run": data})}
+BY_LIBARCHIVE = {"xz": lzma.compress, "zip": lambda data: as_zip({"run": data}),
+                 "tar": lambda data: as_tar({"run": data})}
 
 
 def through_terminal(data):
@@ -90,13 +92,16 @@ class Archives(ContainerCase):
         self.need("libarchive")
 
     def test_one_trace_among_other_files(self):
-        files = {"README": b"notes\n", "empty": b"", "run/._trace.dat": DAT, "__MACOSX/run/x": DAT, "run/träce 1.dat": DAT}
-        for packed in as_tar(files), as_tar(files, format=tarfile.PAX_FORMAT), as_zip(files), as_zip(files, method=zipfile.ZIP_STORED):
+        files = {"README": b"notes\n", "empty": b"", "run/._trace.dat": DAT, "__MACOSX/run/x": DAT,
+                 "run/träce 1.dat": DAT}
+        for packed in (as_tar(files), as_tar(files, format=tarfile.PAX_FORMAT), as_zip(files),
+                       as_zip(files, method=zipfile.ZIP_STORED)):
             self.assert_steady(packed)
 
     def test_several_traces_or_none(self):
         for pack in as_tar, as_zip:
-            self.refused("rt", self.trace(pack({"b.dat": DAT, "a\x1b.dat": DAT})), saying="2 traces (a\\x1b.dat, b.dat)")
+            self.refused("rt", self.trace(pack({"b.dat": DAT, "a\x1b.dat": DAT})),
+                         saying="2 traces (a\\x1b.dat, b.dat)")
             self.refused("rt", self.trace(pack({"a": b"one\n", "b": b"two\n"})), saying="holds no trace")
         self.refused("rt", self.trace(as_zip({})), saying="holds no trace")
 
@@ -176,7 +181,8 @@ class Streams(WrapperCase):
 
     def test_no_room_in_tmpdir(self):
         self.refused("rt", "-", input=DAT, preexec_fn=shrink_disk, saying=["cannot write a temporary file", "TMPDIR"])
-        self.refused("rt", "-", input=DAT, env={**os.environ, "TMPDIR": self.tmp / "none"}, saying=[f"{self.tmp}/none", "TMPDIR"])
+        self.refused("rt", "-", input=DAT, env={**os.environ, "TMPDIR": self.tmp / "none"},
+                     saying=[f"{self.tmp}/none", "TMPDIR"])
 
 
 class NoTrace(ContainerCase):
@@ -201,7 +207,8 @@ class NoTrace(ContainerCase):
         self.one_line(gzip.compress(packet * 3), "Perfetto")
 
     def test_text_after_blank_lines_is_not_perfetto(self):
-        self.assertEqual(parse_csv(self.ftally("counts", "--total", self.trace(b"\n" * 24 + TEXT)).out)[0]["count"], 30000)
+        self.assertEqual(parse_csv(self.ftally("counts", "--total", self.trace(b"\n" * 24 + TEXT)).out)[0]["count"],
+                         30000)
 
     def test_ctf(self):
         self.one_line({"metadata": b"/* CTF 1.8 */\n", "channel0_0": b"\xc1\x1f\xfc\xc1"}, "CTF trace")

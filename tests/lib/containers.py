@@ -50,7 +50,8 @@ def tracefs_files(trace, **encoding):
     headers = container.metadata(how, trace.layouts(how), b"", b"", b"")[0]
     files["events/header_page"] = headers[headers.index(b"\tfield"):headers.index(b"header_event")]
     files["saved_cmdlines"] = raw("".join(f"{pid} {comm}\n" for pid, comm in trace.comms.items() if pid))
-    files["printk_formats"] = raw("".join(f'{address:#x} : "{text}"\n' for text, address in trace.printk_formats.items()))
+    files["printk_formats"] = raw("".join(f'{address:#x} : "{text}"\n'
+                                          for text, address in trace.printk_formats.items()))
     files["kallsyms"] = raw("".join(f"{address:x} {kind} {name}\n" for name, (address, kind) in trace.symbols.items()))
     for buffer in trace.buffers:
         top = f"instances/{buffer.name}/" if buffer.name else ""
@@ -59,8 +60,9 @@ def tracefs_files(trace, **encoding):
             files[top + "buffer_subbuf_size_kb"] = b"%d\n" % (buffer.page_size // 1024)
         for cpu, pages in enumerate(buffer.pages(how, trace.cpus)):
             entries = sum(record.cpu == cpu and record.name is not None for record in buffer.records)
-            files[f"{top}per_cpu/cpu{cpu}/stats"] = (b"entries: %d\noverrun: %d\ncommit overrun: %d\ndropped events: %d\n" %
-                                                     (entries, *buffer.counters.get(cpu, (0, 0, 0))))
+            files[f"{top}per_cpu/cpu{cpu}/stats"] = (
+                b"entries: %d\noverrun: %d\ncommit overrun: %d\ndropped events: %d\n" %
+                (entries, *buffer.counters.get(cpu, (0, 0, 0))))
             files[f"{top}per_cpu/cpu{cpu}/trace_pipe_raw"] = b"".join(pages)
     return files
 
@@ -106,11 +108,13 @@ class ContainerCase(Case):
         return self.write(f"trace{self.made}", content)
 
     def counts(self, content, key="cpu", **options):
-        return {row[key]: row["count"] for row in self.rows("counts", "--total", "--by", key, self.trace(content), **options)}
+        return {row[key]: row["count"]
+                for row in self.rows("counts", "--total", "--by", key, self.trace(content), **options)}
 
     def assert_steady(self, content, cpus=(0, 1, 2), **options):
         """It gives all of steady(CPUS), and nothing is unknown."""
-        rows = self.rows("rt", "--total", "--by", "cpu,comm", "--values", "runtime,runs", self.trace(content), **options)
+        rows = self.rows("rt", "--total", "--by", "cpu,comm", "--values", "runtime,runs", self.trace(content),
+                         **options)
         self.assertEqual(sorted(tuple(row.values())[2:] for row in rows),
                          [(0, cpu, f"motor{cpu}", PERIODS * RUN, PERIODS) for cpu in cpus])
         self.assertEqual(rows[0]["start_ns"], switch_times(cpus[0])[0])

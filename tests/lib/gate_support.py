@@ -9,7 +9,8 @@ import statistics
 from support import FIXTURES, Case
 
 GATE = FIXTURES / "gate"
-UNITS = {"rt.runtime": "ms/s", "locks.wait": "ms/s", "locks.hold": "ms/s", "locks.acquires": "1/s", "spans.calls": "1/s",
+UNITS = {"rt.runtime": "ms/s", "locks.wait": "ms/s", "locks.hold": "ms/s", "locks.acquires": "1/s",
+         "spans.calls": "1/s",
          "io.bytes": "B/s", "freq.mean": "kHz", "freq.residency": "%"}
 
 
@@ -21,7 +22,8 @@ def metrics_text(values, run=0, tables=None, lost=0, known=100, interval=10**8, 
     """VALUES maps (metric, subject) to a value in the file's unit; None leaves the row out."""
     rows = [["metric", "subject", "value", "unit"], ["meta.version", "", 1, ""], ["meta.interval", "", interval, "ns"],
             ["meta.window", "", 10**10, "ns"], ["meta.lost", "", lost, "%"], ["meta.run", "", run, ""], *extra]
-    rows += [["meta.known", table, known, "%"] for table in tables or sorted({table_of(metric) for metric, _ in values})]
+    rows += [["meta.known", table, known, "%"]
+             for table in tables or sorted({table_of(metric) for metric, _ in values})]
     rows += [[*key, value, UNITS.get(key[0], "ns")] for key, value in values.items() if value is not None]
     return to_csv(rows + [["meta.checksum", "subjects", "", ""], ["meta.checksum", "values", "", ""]])
 

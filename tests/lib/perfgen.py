@@ -80,7 +80,8 @@ class Perf:
     def sample(self, time, event, task=IDLE, cpu=0, period=1, data=bytes, totals=()):
         """TOTALS holds (event, running total) for each member of a group."""
         def body():
-            out = self.common((IDENTIFIER, IP, TID, TIME, ADDR, ID, STREAM_ID, CPU, PERIOD), event, time, task.pid, cpu, period)
+            out = self.common((IDENTIFIER, IP, TID, TIME, ADDR, ID, STREAM_ID, CPU, PERIOD), event, time, task.pid, cpu,
+                              period)
             if event.fields & READ:
                 out += self.numbers(8, len(totals), time)
                 out += b"".join(self.numbers(8, total, member.first_id + cpu, 0) for member, total in totals)
@@ -95,7 +96,8 @@ class Perf:
         """Logs what that method of tracegen's Trace would. SEEN_AS is the task's number in perf's pid namespace."""
         getattr(self.trace, method)(*arguments, **options)
         record = self.trace.records[-1]
-        event = event or next((each for each in self.events if each.name == record.name), None) or self.event(record.name)
+        event = event or next((each for each in self.events if each.name == record.name),
+                              None) or self.event(record.name)
         self.sample(record.time, event, IDLE._replace(pid=record.pid if seen_as is None else seen_as), record.cpu,
                     data=lambda: payload(record, self.trace.layouts(self.how), self.how))
 
@@ -103,10 +105,12 @@ class Perf:
         self.tracepoint("switch", *arguments, **options)
 
     def comm(self, time, task, cpu=0):
-        self.add(3, lambda: self.numbers(4, 1, task.pid) + task.comm.encode().ljust(16, b"\0") + self.trailer(time, task.pid, cpu))
+        self.add(3, lambda: self.numbers(4, 1, task.pid) + task.comm.encode().ljust(16, b"\0")
+                 + self.trailer(time, task.pid, cpu))
 
     def fork(self, time, parent, child, cpu=0):
-        self.add(7, lambda: self.numbers(4, 1, 1, child.pid, parent.pid) + self.numbers(8, time) + self.trailer(time, parent.pid, cpu))
+        self.add(7, lambda: self.numbers(4, 1, 1, child.pid, parent.pid) + self.numbers(8, time)
+                 + self.trailer(time, parent.pid, cpu))
 
     def lost(self, time, cpu, count):
         self.add(2, lambda: self.numbers(8, self.events[0].first_id + cpu, count) + self.trailer(time, 0, cpu))
@@ -132,11 +136,14 @@ class Perf:
     def features(self):
         layouts = {name: layout for name, layout in self.trace.layouts(self.how).items()
                    if name == "print" or any(name == event.name for event in self.events)}
-        tracing = (b"\x17\x08\x44tracing0.6\0" + bytes([self.how.order == "big", self.how.long_size]) + self.numbers(4, 4096) +
+        tracing = (b"\x17\x08\x44tracing0.6\0" + bytes([self.how.order == "big", self.how.long_size])
+                   + self.numbers(4, 4096) +
                    b"".join(container.metadata(self.how, layouts, b"", b"", b"")))
-        names = [f"{layouts[event.name].system}:{event.name}" if event.type == TRACEPOINT else event.name for event in self.events]
+        names = [f"{layouts[event.name].system}:{event.name}" if event.type == TRACEPOINT else event.name
+                 for event in self.events]
         return {
-            1: tracing + bytes(-len(tracing) % 8), 3: self.string("board"), 4: self.string("6.1.0"), 6: self.string("riscv64"),
+            1: tracing + bytes(-len(tracing) % 8), 3: self.string("board"), 4: self.string("6.1.0"),
+            6: self.string("riscv64"),
             7: self.numbers(4, self.online, self.online),
             11: self.numbers(4, len(self.command.split())) + b"".join(map(self.string, self.command.split())),
             12: self.numbers(4, len(self.events), 128) + b"".join(
@@ -154,7 +161,8 @@ class Perf:
         return out
 
     def data(self, compressed):
-        index = [self.numbers(8, event.first_id + cpu, cpu, cpu, self.task) for event in self.events for cpu in range(self.cpus)]
+        index = [self.numbers(8, event.first_id + cpu, cpu, cpu, self.task) for event in self.events
+                 for cpu in range(self.cpus)]
         records = [record() for record in self.records]
         return ((self.frame(69, self.numbers(8, len(index)) + b"".join(index)) if self.indexed else b"") +
                 self.frame(73, self.numbers(8, 1, self.task) + bytes(16)) +

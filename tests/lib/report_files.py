@@ -16,7 +16,8 @@ class Workbook:
                         for item in self.parts["xl/sharedStrings.xml"]]
         names = [sheet.get("name") for sheet in self.parts["xl/workbook.xml"].iterfind(".//{*}sheet")]
         self.roots = {name: self.parts[f"xl/worksheets/sheet{index}.xml"] for index, name in enumerate(names, 1)}
-        self.sheets = {name: [self.cells(row) for row in root.iterfind(".//{*}row")] for name, root in self.roots.items()}
+        self.sheets = {name: [self.cells(row) for row in root.iterfind(".//{*}row")]
+                       for name, root in self.roots.items()}
         self.charts = [root for name, root in self.parts.items() if name.startswith("xl/charts/")]
 
     def cells(self, row):

@@ -1,7 +1,8 @@
 """Small traces for the tests of the report, whose figures can be read off the code."""
 from tracegen import IDLE, MS, S, Task, Trace
 
-HOSTILE_NAMES = ["<script>x()//", "</script><b>", "<!--<script>", "\"'><img src=x>", "=SUM(A1:A9)", "_x0041_", "<r>a</r>",
+HOSTILE_NAMES = ["<script>x()//", "</script><b>", "<!--<script>", "\"'><img src=x>", "=SUM(A1:A9)", "_x0041_",
+                 "<r>a</r>",
                  "a\udcff\x07&amp;"]
 # As every table shows them.
 SHOWN_NAMES = HOSTILE_NAMES[:-1] + ["a\\xff\\x07&amp;"]

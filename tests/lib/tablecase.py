@@ -38,7 +38,8 @@ class TableCase(Case):
         def bare(cells):
             return cells[0] if len(cells) == 1 else cells
         count = len(values.split(","))
-        return {bare(row[3:-count]): bare(row[-count:]) for row in self.table("--total", "--by", keys, "--values", values, *args)}
+        return {bare(row[3:-count]): bare(row[-count:])
+                for row in self.table("--total", "--by", keys, "--values", values, *args)}
 
     def assert_warns(self, pattern, *args):
         self.assertRegex(self.ftally(*args).err, pattern)

@@ -13,8 +13,10 @@ from tracegen import IDLE, MS, Task
 
 MIXED = FIXTURES / "arm64/mixed.dat"
 # As the kernel has it, and as every format shows it.
-NAMES = {'ctl,"loop"': 'ctl,"loop"', "a;b": "a;b", " padded ": " padded ", "tab\there": "tab\\x09here", "two\r\nlines": "two\\x0d\\x0alines",
-         "back\\slash": "back\\x5cslash", "\x1b[2J": "\\x1b[2J", "café 日本": "café 日本", "cut \udcc3": "cut \\xc3", "1234": "1234",
+NAMES = {'ctl,"loop"': 'ctl,"loop"', "a;b": "a;b", " padded ": " padded ", "tab\there": "tab\\x09here",
+         "two\r\nlines": "two\\x0d\\x0alines",
+         "back\\slash": "back\\x5cslash", "\x1b[2J": "\\x1b[2J", "café 日本": "café 日本", "cut \udcc3": "cut \\xc3",
+         "1234": "1234",
          "=SUM(A1:A9)": "=SUM(A1:A9)", "+1": "+1", "-1": "-1", "@x": "@x", "'quoted": "'quoted"}
 GUARDED = ["'" * (name[0] in "=+-@'") + name for name in NAMES.values()]
 
@@ -40,7 +42,8 @@ class Formats(TableCase):
     def test_csv_and_tsv(self):
         self.one_run()
         expected = ("start_ns,length_ns,lost_ns,comm,runtime_ns,runtime_pct,runs,runtime_max_ns\n"
-                    "1000000000,50000000,0,motor,40000000,80.000,0,\n1100000000,25000000,0,motor,1000500,4.002,1,41000500\n")
+                    "1000000000,50000000,0,motor,40000000,80.000,0,\n"
+                    "1100000000,25000000,0,motor,1000500,4.002,1,41000500\n")
         self.assertEqual(self.ftally(*self.columns, "--format", "csv").out, expected)
         self.assertEqual(self.ftally(*self.columns, "--format", "tsv").out, expected.replace(",", "\t"))
 
@@ -50,22 +53,26 @@ class Formats(TableCase):
                     "0.000000,50.000000,0.000000,motor,40.000000,80.000,0,\r\n"
                     "100.000000,25.000000,0.000000,motor,1.000500,4.002,1,41.000500\r\n")
         self.assertEqual(self.ftally(*self.columns, "--format", "excel").out, expected)
-        self.assertEqual(self.ftally(*self.columns, "--format", "excel-eu").out, expected.replace(",", ";").replace(".", ","))
+        self.assertEqual(self.ftally(*self.columns, "--format", "excel-eu").out,
+                         expected.replace(",", ";").replace(".", ","))
         self.assertEqual(self.cells("excel", ",", "--unit", "ns")[2][:2], ["100000000", "25000000"])
 
     def test_json(self):
         self.one_run()
         self.assertEqual(json.loads(self.ftally(*self.columns, "--format", "json").out), [
-            dict(start_ns=1000 * MS, length_ns=50 * MS, lost_ns=0, comm="motor", runtime_ns=40 * MS, runtime_pct=80, runs=0,
+            dict(start_ns=1000 * MS, length_ns=50 * MS, lost_ns=0, comm="motor", runtime_ns=40 * MS, runtime_pct=80,
+                 runs=0,
                  runtime_max_ns=None),
-            dict(start_ns=1100 * MS, length_ns=25 * MS, lost_ns=0, comm="motor", runtime_ns=1_000_500, runtime_pct=4.002, runs=1,
+            dict(start_ns=1100 * MS, length_ns=25 * MS, lost_ns=0, comm="motor", runtime_ns=1_000_500,
+                 runtime_pct=4.002, runs=1,
                  runtime_max_ns=41_000_500)])
         self.assertEqual(json.loads(self.ftally("--format", "json", "--where", "comm=nobody").out), [])
 
     def test_table_is_in_readable_units(self):
         self.one_run()
         header, _, last = self.ftally(*self.columns, "--format", "table").out.splitlines()
-        self.assertEqual(header.split(), ["start", "length", "lost", "comm", "runtime", "runtime_pct", "runs", "runtime_max"])
+        self.assertEqual(header.split(),
+                         ["start", "length", "lost", "comm", "runtime", "runtime_pct", "runs", "runtime_max"])
         self.assertRegex(last, r"1\.10* s +25\.00 ms .* motor +1\.001 ms +4\.002 +1 +41\.00 ms$")
 
     def test_table_is_aligned_and_harmless_to_a_terminal(self):
@@ -79,7 +86,8 @@ class Formats(TableCase):
         for start, length in enumerate([40, 40, 40, 40, 70], 1):
             self.trace.switch(100 * start, IDLE, MOTOR)
             self.trace.switch(100 * start + length, MOTOR, IDLE)
-        four, one = (len(line.split()[-1]) for line in self.ftally("--histogram", "runtime", "--format", "table").out.splitlines()[1:])
+        four, one = (len(line.split()[-1])
+                     for line in self.ftally("--histogram", "runtime", "--format", "table").out.splitlines()[1:])
         self.assertAlmostEqual(four, 4 * one, delta=3)
         self.assertGreater(four, 10)
 
@@ -163,7 +171,8 @@ class Files(TableCase):
 
     def test_a_signal_that_comes_twice_leaves_no_draft(self):
         for _ in range(10):
-            with subprocess.Popen([FTALLY, "counts", "-j2", "-o", self.old, "-", MIXED], stdin=subprocess.PIPE) as program:
+            with subprocess.Popen([FTALLY, "counts", "-j2", "-o", self.old, "-", MIXED],
+                                  stdin=subprocess.PIPE) as program:
                 program.stdin.write(MIXED.read_bytes()[:300_000])
                 for _ in range(20):
                     os.kill(program.pid, signal.SIGTERM)
@@ -190,7 +199,8 @@ class Files(TableCase):
     def test_a_closed_pipe_ends_it_quietly(self):
         # Python ignores SIGPIPE, and a child that it does not restore the signal for does too.
         for restored in True, False:
-            with subprocess.Popen([FTALLY, "counts", "-I", "100us", MIXED], stdout=subprocess.PIPE, stderr=subprocess.PIPE,
+            with subprocess.Popen([FTALLY, "counts", "-I", "100us", MIXED], stdout=subprocess.PIPE,
+                                  stderr=subprocess.PIPE,
                                   restore_signals=restored) as program:
                 self.assertTrue(program.stdout.readline().startswith(b"start_ns"))
                 program.stdout.close()

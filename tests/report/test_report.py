@@ -53,7 +53,8 @@ class Files(ReportCase):
     def test_the_trace_may_be_the_default_an_option_or_a_pipe(self):
         expected = self.ftally("rt", self.stall).stdout
         self.write("trace.dat", self.stall.read_bytes())
-        for args, options in ([], {"cwd": self.tmp}), (["-i", self.stall], {}), (["-"], {"input": self.stall.read_bytes()}):
+        for args, options in (([], {"cwd": self.tmp}), (["-i", self.stall], {}),
+                              (["-"], {"input": self.stall.read_bytes()})):
             self.out /= "deeper"
             self.assertEqual(self.report(*args, **options).out, "")
             self.assertEqual(self.files()["rt.csv"], expected)

@@ -58,7 +58,8 @@ class InTheWorkbook(ContentCase):
         self.assertEqual(charts["Lock wait by tree (ms)"], ("stacked", ["locks!$E$3:$E$12"]))
         self.assertEqual(charts["Lock hold by tree (ms)"], ("stacked", ["locks!$F$3:$F$12"]))
         self.assertEqual(charts["Real-time runtime by task (ms)"], ("stacked", ["rt!$E$3:$E$12"]))
-        self.assertEqual(charts["CPU 0: Frequency residency"], ("percentStacked", ["freq!$F$3:$F$12", "freq!$G$3:$G$12"]))
+        self.assertEqual(charts["CPU 0: Frequency residency"],
+                         ("percentStacked", ["freq!$F$3:$F$12", "freq!$G$3:$G$12"]))
 
     def test_it_holds_no_date_of_today(self):
         dates = self.workbook(report_scenes.stall()).parts["docProps/core.xml"].findall("{http://purl.org/dc/terms/}*")
@@ -86,7 +87,8 @@ class OnThePage(ContentCase):
     def test_charts_follow_the_interval_and_window(self):
         page = self.page(report_scenes.stall(), "-I", "50ms", "--from", "10.29", "--to", "10.4")
         locks = page.section("locks")
-        self.assertEqual([locks[key] for key in ("first", "start", "end", "step")], [10250 * MS, 10290 * MS, 10400 * MS, 50 * MS])
+        self.assertEqual([locks[key] for key in ("first", "start", "end", "step")],
+                         [10250 * MS, 10290 * MS, 10400 * MS, 50 * MS])
         self.assertEqual(page.series("locks"), {"extent": [10 * MS, 50 * MS, 0]})
         self.assertEqual(page.series("freq"), {"CPU 0": [1200000, 900000, 600000]})
 
@@ -94,12 +96,14 @@ class OnThePage(ContentCase):
         page = self.page(report_scenes.stall(), charts=False)
         self.assertIn("No lost events", page.text)
         self.assertIn(["10.280000000", "70.00 ms", "extent", "write", "7", "writer", "8", "holder"], page.rows)
-        self.assertIn(("tr", {"data-chart": "wakeups-0", "data-start": str(10330 * MS), "data-duration": str(30 * MS)}), page.tags)
+        self.assertIn(("tr", {"data-chart": "wakeups-0", "data-start": str(10330 * MS), "data-duration": str(30 * MS)}),
+                      page.tags)
         self.assertRegex(page.text, r"(?s)Not in this recording.*Block I/O.*block_rq_issue")
 
     def test_it_refers_to_nothing_outside_and_carries_the_licence(self):
         page = self.page(FIXTURES / "arm64/mixed.dat")
-        self.assertEqual([value for _, tag in page.tags for name, value in tag.items() if name in ("src", "href")], ["data:,"])
+        self.assertEqual([value for _, tag in page.tags for name, value in tag.items() if name in ("src", "href")],
+                         ["data:,"])
         self.assertNotIn("sourceMappingURL", (self.tmp / "out/report.html").read_text())
         self.assertIn("Permission is hereby granted", page.text)
 
@@ -183,8 +187,10 @@ class OnTheComparisonPage(Case):
 
     def test_every_run_is_a_dot_at_its_value(self):
         page = self.compare([100, 104, 108, 112, 116], [244, 248, 252, 256, 260], status=1)
-        self.assertEqual(page.rows[1][:6], ["worse", "rt.runtime", "<script>x()//", "108.0 ms/s", "252.0 ms/s", "+133.3%"])
-        dots = [int(tag.get("cx") or tag["d"][1:].split()[0]) for _, tag in page.tags if "dot" in tag.get("class", "").split()]
+        self.assertEqual(page.rows[1][:6],
+                         ["worse", "rt.runtime", "<script>x()//", "108.0 ms/s", "252.0 ms/s", "+133.3%"])
+        dots = [int(tag.get("cx") or tag["d"][1:].split()[0]) for _, tag in page.tags
+                if "dot" in tag.get("class", "").split()]
         # The axis has 320 pixels for these 160 ms/s.
         self.assertEqual([x - dots[0] for x in dots[:10]], [0, 8, 16, 24, 32, 288, 296, 304, 312, 320])
         self.assertIn(f"new, {self.new}/<4>.dat: 260.0 ms/s", page.text)
@@ -202,5 +208,7 @@ class OnTheComparisonPage(Case):
 
     def test_a_check_has_no_base(self):
         trace = report_scenes.stall().save(self.tmp / "trace.dat")
-        page = Page(self.ftally("check", trace, "--limit", "rt.runtime[motor] <= 50ms/s", "--format", "html", status=1).out)
-        self.assertEqual(page.rows, [["verdict", "metric", "subject", "value"], ["broken", "rt.runtime", "motor", "60.00 ms/s"]])
+        page = Page(self.ftally("check", trace, "--limit", "rt.runtime[motor] <= 50ms/s", "--format", "html",
+                                status=1).out)
+        self.assertEqual(page.rows,
+                         [["verdict", "metric", "subject", "value"], ["broken", "rt.runtime", "motor", "60.00 ms/s"]])

@@ -12,7 +12,8 @@ class Contention(TableCase):
     def test_default_columns(self):
         self.trace.contend(100, 130, WRITER, HEAP, MUTEX)
         self.trace.contend(200, 290, READER, HEAP, MUTEX)
-        self.assertEqual(self.ftally().out, "start_ns,length_ns,lost_ns,type,waits,wait_ns,wait_max_ns\n0,190,0,mutex,2,120,90\n")
+        self.assertEqual(self.ftally().out,
+                         "start_ns,length_ns,lost_ns,type,waits,wait_ns,wait_max_ns\n0,190,0,mutex,2,120,90\n")
 
     def test_each_kind_of_lock_has_a_type_of_its_own(self):
         kinds = [0, SPIN, SPIN | READ, SPIN | WRITE, READ, WRITE, RT, PERCPU | READ, PERCPU | WRITE, MUTEX]
@@ -29,7 +30,8 @@ class Contention(TableCase):
     def test_waits_nest_and_locks_are_named_by_symbol_or_address(self):
         self.trace.contend(100, 900, WRITER, self.trace.symbol("big_mutex", "D"), MUTEX)
         self.trace.contend(200, 210, WRITER, HEAP, SPIN)
-        self.assertEqual(self.total("lock,pid,comm", "wait"), {("big_mutex", 401, "writer"): 800, (hex(HEAP), 401, "writer"): 10})
+        self.assertEqual(self.total("lock,pid,comm", "wait"),
+                         {("big_mutex", 401, "writer"): 800, (hex(HEAP), 401, "writer"): 10})
 
     def test_idle_tasks_are_told_apart_by_cpu(self):
         self.trace.contend(100, 900, IDLE, HEAP, SPIN, cpu=0)

@@ -10,8 +10,9 @@ class Counts(TableCase):
         self.window(50 * MS, 100 * MS)
         self.trace.marker(60 * MS, WRITER, "B|1|one record, though it is a span too")
         self.trace.frequency(150 * MS, 1, 408000)
-        self.assertEqual(self.ftally().out, "start_ns,length_ns,lost_ns,event,count\n0,50000000,0,print,1\n0,50000000,0,softirq_raise,1\n"
-                                            "100000000,50000000,0,cpu_frequency,1\n100000000,50000000,0,softirq_raise,1\n")
+        self.assertEqual(self.ftally().out,
+                         "start_ns,length_ns,lost_ns,event,count\n0,50000000,0,print,1\n0,50000000,0,softirq_raise,1\n"
+                         "100000000,50000000,0,cpu_frequency,1\n100000000,50000000,0,softirq_raise,1\n")
 
     def test_the_task_is_the_one_that_logged(self):
         self.trace.switch(100, WRITER, READER, cpu=1)

@@ -33,7 +33,8 @@ class Residency(Freq):
         self.trace.event(150, "cpu_idle", state=1, cpu_id=5)
         self.sample(190, 6, SLOW)
         self.trace.event(160, "cpu_frequency_limits", min_freq=1, max_freq=2, cpu_id=7)
-        self.assertEqual(self.residency(), {(0, None): 100, (3, None): 40, (3, FAST): 60, (5, None): 100, (6, None): 90, (6, SLOW): 10})
+        self.assertEqual(self.residency(),
+                         {(0, None): 100, (3, None): 40, (3, FAST): 60, (5, None): 100, (6, None): 90, (6, SLOW): 10})
 
     def test_transitions_are_between_different_known_frequencies(self):
         for time, khz in enumerate([SLOW, SLOW, FAST, SLOW, FAST, FAST], 1):
@@ -86,7 +87,8 @@ class Markers(Freq):
     def test_an_initial_frequency_does_not_override_an_event_before_the_window(self):
         self.window(100, 900)
         self.trace.frequency(130, 1, SLOW)
-        self.assertEqual(self.residency("--from", "+400ns", "--initial-freq", f"0-1={FAST}"), {(0, FAST): 400, (1, SLOW): 400})
+        self.assertEqual(self.residency("--from", "+400ns", "--initial-freq", f"0-1={FAST}"),
+                         {(0, FAST): 400, (1, SLOW): 400})
 
     def test_a_first_frequency_that_comes_late_is_warned_of(self):
         self.window(100, 1000)
@@ -166,9 +168,11 @@ class States(Freq):
         self.trace.idle(800, 1, IDLE_EXIT)
         self.trace.frequency(1200, 1, FAST)
         self.assertEqual(self.total("state,freq_khz", "residency,transitions", "--where", "cpu=1"), {
-            ("active", SLOW): (200, 0), ("offline", None): (500, 0), ("active", None): (400, 0), ("active", FAST): (800, 0)})
+            ("active", SLOW): (200, 0), ("offline", None): (500, 0), ("active", None): (400, 0),
+            ("active", FAST): (800, 0)})
         self.assertEqual(self.residency("--where", "cpu=1"), {(1, SLOW): 200, (1, None): 900, (1, FAST): 800})
 
     def test_offline_to_the_end(self):
         self.go_down()
-        self.assertEqual(self.total("state,freq_khz", "residency", "--where", "cpu=1"), {("active", SLOW): 200, ("offline", None): 1700})
+        self.assertEqual(self.total("state,freq_khz", "residency", "--where", "cpu=1"),
+                         {("active", SLOW): 200, ("offline", None): 1700})

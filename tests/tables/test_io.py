@@ -15,16 +15,19 @@ class Io(TableCase):
 
     def test_requests_count_at_their_issue_and_service_is_split(self):
         self.request(90 * MS, 130 * MS)
-        self.assertEqual(self.ftally().out, "start_ns,length_ns,lost_ns,dev,op,requests,bytes,service_ns,service_max_ns\n"
-                                            "0,10000000,0,dev8-0,write,1,4096,10000000,\n"
-                                            "100000000,30000000,0,dev8-0,write,0,0,30000000,40000000\n")
+        self.assertEqual(self.ftally().out,
+                         "start_ns,length_ns,lost_ns,dev,op,requests,bytes,service_ns,service_max_ns\n"
+                         "0,10000000,0,dev8-0,write,1,4096,10000000,\n"
+                         "100000000,30000000,0,dev8-0,write,0,0,30000000,40000000\n")
 
     def test_operations(self):
-        names = {"R": "read", "RA": "read", "RSM": "read", "WS": "write", "FWS": "write", "WFSM": "write", "D": "discard",
+        names = {"R": "read", "RA": "read", "RSM": "read", "WS": "write", "FWS": "write", "WFSM": "write",
+                 "D": "discard",
                  "DE": "discard", "FF": "flush", "F": "flush"}
         for number, rwbs in enumerate(names):
             self.trace.block(100 + number, "issue", 0, 8, rwbs, dev=(259, number))
-        self.assertEqual(self.total("dev,op", "requests"), {(f"dev259-{number}", op): 1 for number, op in enumerate(names.values())})
+        self.assertEqual(self.total("dev,op", "requests"),
+                         {(f"dev259-{number}", op): 1 for number, op in enumerate(names.values())})
 
     def test_device_sector_and_operation_keep_requests_apart(self):
         self.request(100, 901)

@@ -16,8 +16,9 @@ class Locks(TableCase):
 class Waits(Locks):
     def test_default_columns(self):
         self.hold(1010 * MS, 1030 * MS, wait=4 * MS, owner=2)
-        self.assertEqual(self.ftally().out, "start_ns,length_ns,lost_ns,tree,wait_ns,hold_ns,acquires,wait_max_ns,hold_max_ns\n"
-                                            "1000000000,24000000,0,extent,4000000,20000000,1,4000000,20000000\n")
+        self.assertEqual(self.ftally().out,
+                         "start_ns,length_ns,lost_ns,tree,wait_ns,hold_ns,acquires,wait_max_ns,hold_max_ns\n"
+                         "1000000000,24000000,0,extent,4000000,20000000,1,4000000,20000000\n")
 
     def test_a_wait_from_100_ns_to_200_ms(self):
         self.trace.lock(200 * MS, WRITER, wait=200 * MS - 100)
@@ -27,12 +28,14 @@ class Waits(Locks):
 
     def test_a_wait_may_begin_before_the_clock_did(self):
         self.trace.lock(50 * MS, WRITER, wait=80 * MS)
-        self.assertEqual(self.table("--by", "none", "--values", "wait"), [(-100 * MS, 30 * MS, 0, 30 * MS), (0, 50 * MS, 0, 50 * MS)])
+        self.assertEqual(self.table("--by", "none", "--values", "wait"),
+                         [(-100 * MS, 30 * MS, 0, 30 * MS), (0, 50 * MS, 0, 50 * MS)])
 
     def test_the_window_reaches_back_for_a_wait_that_is_filtered_out(self):
         self.trace.lock(1000, WRITER, wait=900)
         self.trace.lock(2000, READER, wait=10, block=1)
-        self.assertEqual(self.table("--total", "--where", "comm=reader", "--values", "wait"), [(100, 1900, 0, "subvol", 10)])
+        self.assertEqual(self.table("--total", "--where", "comm=reader", "--values", "wait"),
+                         [(100, 1900, 0, "subvol", 10)])
 
     def test_a_wait_with_no_start_is_dropped_and_its_acquisition_counts(self):
         self.window(S, 2 * S)
@@ -42,11 +45,13 @@ class Waits(Locks):
         self.assert_warns(r"\b1 wait")
 
     def test_trees_and_owners(self):
-        expected = {1: ("root", "ROOT_TREE"), 2: ("extent", "EXTENT_TREE"), 3: ("other", "CHUNK_TREE"), 4: ("other", "DEV_TREE"),
+        expected = {1: ("root", "ROOT_TREE"), 2: ("extent", "EXTENT_TREE"), 3: ("other", "CHUNK_TREE"),
+                    4: ("other", "DEV_TREE"),
                     5: ("subvol", "FS_TREE"), 6: ("other", None), 7: ("other", "CSUM_TREE"), 8: ("other", "QUOTA_TREE"),
                     9: ("other", "UUID_TREE"), 10: ("other", "FREE_SPACE_TREE"), 11: ("other", "BLOCK_GROUP_TREE"),
                     12: ("other", "RAID_STRIPE_TREE"), 0: ("other", None), 255: ("other", None), 256: ("subvol", 256),
-                    2**48 - 1: ("subvol", 2**48 - 1), 2**48: ("other", None), 2**63: ("other", None), -6: ("other", "TREE_LOG"),
+                    2**48 - 1: ("subvol", 2**48 - 1), 2**48: ("other", None), 2**63: ("other", None),
+                    -6: ("other", "TREE_LOG"),
                     -7: ("other", None), -8: ("other", "TREE_RELOC"), -9: ("other", "DATA_RELOC_TREE")}
         for block, owner in enumerate(expected):
             self.trace.lock(1000 + block, WRITER, block=block, owner=owner)
@@ -56,7 +61,8 @@ class Waits(Locks):
     def test_an_owner_is_found_by_name_or_by_number(self):
         for owner in 5, 7, 256, 257:
             self.trace.lock(1000 + owner, WRITER, block=owner, owner=owner)
-        self.assertEqual(self.total("owner", "acquires", "--where", "owner=CSUM*", "--where", "owner=257-300"), {"CSUM_TREE": 1, 257: 1})
+        self.assertEqual(self.total("owner", "acquires", "--where", "owner=CSUM*", "--where", "owner=257-300"),
+                         {"CSUM_TREE": 1, 257: 1})
 
     def test_try_and_atomic_variants_acquire_without_a_wait(self):
         self.trace.lock(100, WRITER, name="btrfs_try_tree_write_lock")
@@ -67,7 +73,8 @@ class Waits(Locks):
         self.trace.lock(300, READER, name="btrfs_tree_read_lock_atomic")
         self.trace.lock(301, READER, name="btrfs_set_lock_blocking_read")
         self.trace.unlock(307, READER, name="btrfs_tree_read_unlock_blocking")
-        self.assertEqual(self.total("mode", "acquires,hold,wait,wait_max"), {"write": (1, 30, 0, None), "read": (2, 12, 0, None)})
+        self.assertEqual(self.total("mode", "acquires,hold,wait,wait_max"),
+                         {"write": (1, 30, 0, None), "read": (2, 12, 0, None)})
 
     def test_every_key(self):
         self.trace.lock(1000, READER, block=2**63 + 4096, wait=30, owner=300, mode="read", cpu=2)
@@ -86,7 +93,8 @@ class Holds(Locks):
     def test_a_hold_takes_its_keys_from_the_release(self):
         self.trace.lock(100, WRITER, wait=7, owner=0, cpu=0)
         self.trace.unlock(150, WRITER, owner=2, cpu=1)
-        self.assertEqual(self.total("tree,cpu", "wait,acquires,hold"), {("other", 0): (7, 1, 0), ("extent", 1): (0, 0, 50)})
+        self.assertEqual(self.total("tree,cpu", "wait,acquires,hold"),
+                         {("other", 0): (7, 1, 0), ("extent", 1): (0, 0, 50)})
 
     def test_fs_block_pid_and_mode_keep_holds_apart(self):
         self.hold(100, 201)
@@ -134,7 +142,8 @@ class Holds(Locks):
 
     def test_a_stuck_lock_counts_to_the_end(self):
         self.stuck()
-        self.assertEqual(self.total("tree,pid", "hold,hold_max"), {("subvol", 401): (10, 10), ("extent", 402): (600, 600)})
+        self.assertEqual(self.total("tree,pid", "hold,hold_max"),
+                         {("subvol", 401): (10, 10), ("extent", 402): (600, 600)})
 
     def test_a_stuck_lock_ends_with_a_narrower_window(self):
         self.stuck()
@@ -164,7 +173,8 @@ class Holds(Locks):
 
     def test_without_any_release_the_hold_values_are_empty(self):
         self.trace.lock(100, WRITER, wait=20)
-        self.assertEqual(self.total("tree", "wait,hold,hold_pct,hold_max,acquires"), {"subvol": (20, None, None, None, 1)})
+        self.assertEqual(self.total("tree", "wait,hold,hold_pct,hold_max,acquires"),
+                         {"subvol": (20, None, None, None, 1)})
 
 
 class Blockers(Locks):
@@ -223,13 +233,15 @@ class Classic(Locks):
 
     def test_layout(self):
         self.assertEqual(self.ftally("--classic").out, "timestamp,root,extent,subvol,other\n0,20000000,0,0,0\n"
-                                                       "100000000,10000000,5,0,0\n200000000,0,0,0,0\n300000000,0,0,7,11\n")
+                                                       "100000000,10000000,5,0,0\n"
+                                                       "200000000,0,0,0,0\n300000000,0,0,7,11\n")
 
     def test_it_takes_an_interval_and_filters(self):
         self.assertEqual(self.table("--classic", "-I", "1s", "--where", "mode=write"), [(0, 30 * MS, 3, 7, 11)])
 
     def test_it_refuses_options_that_change_columns(self):
-        for options in (["--by", "pid"], ["--values", "hold"], ["--wide"], ["--total"], ["--unit", "ms"], ["--worst", "3"],
+        for options in (["--by", "pid"], ["--values", "hold"], ["--wide"], ["--total"], ["--unit", "ms"],
+                        ["--worst", "3"],
                         ["--histogram", "wait"]):
             with self.subTest(options):
                 self.refused("--classic", *options, saying="--classic")
@@ -241,5 +253,6 @@ class ReleasesAlone(TableCase):
     def test_waits_are_unknown_and_not_zero(self):
         self.trace.unlock(100, WRITER)
         self.trace.tick(200)
-        self.assertEqual(self.table("--wide", "--by", "none", "--values", "wait,hold,acquires"), [(0, 100, 0, None, None, None)])
+        self.assertEqual(self.table("--wide", "--by", "none", "--values", "wait,hold,acquires"),
+                         [(0, 100, 0, None, None, None)])
         self.assert_warns("releases and no acquisition")

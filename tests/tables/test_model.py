@@ -11,7 +11,8 @@ from tracegen import ENCODINGS, MS
 SEEDS = int(os.environ.get("FTALLY_SEEDS", 4))  # of each kind of random trace
 COUNTS = {"runs": "runtime", "wakeups": "latency", "waits": "wait"}
 # The command, its keys and its values.
-LOCKS = "locks", "tree,owner,mode,fs,cpu,pid", "wait_ns,hold_ns,acquires,wait_max_ns,hold_max_ns,wait_min_ns,hold_mean_ns"
+LOCKS = ("locks", "tree,owner,mode,fs,cpu,pid",
+         "wait_ns,hold_ns,acquires,wait_max_ns,hold_max_ns,wait_min_ns,hold_mean_ns")
 BLOCKERS = "locks", "block,pid,blocker_pid", "wait_ns,wait_max_ns"
 RT = "rt --all", "cpu,class,prio,pid,comm", "runtime_ns,runs,runtime_max_ns,unknown_ns"
 RT_BY_FREQUENCY = "rt --all", "cpu,pid,freq_khz", "runtime_ns,unknown_ns"
@@ -29,12 +30,14 @@ class Model(Case):
         """INTERVAL is None for --total, and WINDOW gives --from and --to."""
         command, keys, values = table[0].split(), table[1].split(","), table[2].split(",")
         model = tables.rt_by_frequency if table == RT_BY_FREQUENCY else getattr(tables, command[0])
-        facts = list(model(truth, pair) if pair else model(truth, window[1]) if window and table == LOCKS else model(truth))
+        facts = list(model(truth, pair) if pair else model(truth, window[1])
+                     if window and table == LOCKS else model(truth))
         reach = [fact.start for fact in facts if command == ["locks"] and fact.measure == "wait"]
         buckets = tally.Buckets(*window or (min([truth.first, *reach]), truth.last), interval)
         if longer_than:
             command += ["--longer-than", f"{longer_than}ns"]
-            facts = [fact for fact in facts if fact.start is None or fact.measure == "unknown" or fact.end - fact.start > longer_than]
+            facts = [fact for fact in facts
+                     if fact.start is None or fact.measure == "unknown" or fact.end - fact.start > longer_than]
         expected = tally.rows(facts, truth.gaps, buckets, keys, values, COUNTS)
         command += ["--by", table[1], "--values", table[2], *(["-I", f"{interval}ns"] if interval else ["--total"])]
         for flag, time in zip(["--from", "--to"], window or ()):
@@ -57,7 +60,8 @@ class Model(Case):
     def random_traces(self, losses):
         for seed in range(SEEDS):
             trace = random_trace(seed + 100 * losses, losses=losses)
-            path = trace.save(self.tmp / f"seed-{seed + 100 * losses}.dat", **ENCODINGS[(seed + losses) % len(ENCODINGS)])
+            path = trace.save(self.tmp / f"seed-{seed + 100 * losses}.dat",
+                              **ENCODINGS[(seed + losses) % len(ENCODINGS)])
             yield random.Random(seed), path, recording.from_trace(trace)
 
     def test_arm64(self):
@@ -89,17 +93,20 @@ class Model(Case):
     def test_random_traces(self):
         for chance, path, truth in self.random_traces(losses=0):
             for table in LOCKS, BLOCKERS, RT, RT_BY_FREQUENCY, FREQ, STATES, WAKEUPS, IO, SPANS, EVENTS, CONTENTION:
-                self.assert_table(path, truth, table, chance.choice([None, 2 * MS, 10 * MS, chance.randrange(MS, 300 * MS)]))
+                self.assert_table(path, truth, table,
+                                  chance.choice([None, 2 * MS, 10 * MS, chance.randrange(MS, 300 * MS)]))
 
     def test_random_traces_with_gaps(self):
         for chance, path, truth in self.random_traces(losses=6):
             for table in LOCKS, BLOCKERS, RT, RT_BY_FREQUENCY, FREQ, STATES, WAKEUPS, IO, SPANS, EVENTS, CONTENTION:
-                self.assert_table(path, truth, table, chance.choice([None, 2 * MS, 10 * MS, chance.randrange(MS, 300 * MS)]))
+                self.assert_table(path, truth, table,
+                                  chance.choice([None, 2 * MS, 10 * MS, chance.randrange(MS, 300 * MS)]))
 
     def test_random_windows(self):
         for chance, path, truth in self.random_traces(losses=2):
             for table in LOCKS, RT, RT_BY_FREQUENCY, FREQ, STATES, WAKEUPS, IO, SPANS, EVENTS:
-                window = sorted(chance.choice([record.time, record.time + 1]) for record in chance.sample(truth.records[:-1], 2))
+                window = sorted(chance.choice([record.time, record.time + 1])
+                                for record in chance.sample(truth.records[:-1], 2))
                 self.assert_table(path, truth, table, chance.choice([None, 10 * MS]), window)
 
     def test_only_long_stretches(self):
@@ -109,7 +116,8 @@ class Model(Case):
 
     def test_buckets_add_up_to_the_total(self):
         sums = {"locks": "wait,hold,acquires", "rt": "runtime,runs,unknown", "freq": "residency,transitions",
-                "wakeups": "wakeups,latency", "io": "requests,bytes,service", "spans": "calls,span,self", "counts": "count",
+                "wakeups": "wakeups,latency", "io": "requests,bytes,service", "spans": "calls,span,self",
+                "counts": "count",
                 "contention": "waits,wait"}
         for chance, path, _ in self.random_traces(losses=3):
             for table, values in sums.items():
@@ -129,9 +137,12 @@ class Model(Case):
         for chance, path, truth in self.random_traces(losses=4):
             interval = chance.randrange(MS, 200 * MS)
             lengths = dict(tally.Buckets(truth.first, truth.last, interval).split(truth.first, truth.last))
-            for command in ["rt", "--all"], ["rt", "--all", "--by", "cpu,freq_khz"], ["freq"], ["freq", "--by", "cpu,state"]:
+            for command in (["rt", "--all"], ["rt", "--all", "--by", "cpu,freq_khz"], ["freq"],
+                            ["freq", "--by", "cpu,state"]):
                 filled = Counter()
                 for row in self.rows(*command, "-I", f"{interval}ns", path):
                     self.assertEqual(row["length_ns"], lengths[row["start_ns"]])
-                    filled[row["start_ns"], row["cpu"]] += sum(row.get(name, 0) for name in ("runtime_ns", "unknown_ns", "residency_ns"))
-                self.assertEqual(filled, {(start, cpu): length for start, length in lengths.items() for cpu in truth.cpus})
+                    filled[row["start_ns"], row["cpu"]] += sum(row.get(name, 0)
+                                                               for name in ("runtime_ns", "unknown_ns", "residency_ns"))
+                self.assertEqual(filled, {(start, cpu): length for start, length in lengths.items()
+                                          for cpu in truth.cpus})

@@ -18,7 +18,8 @@ class Runs(Rt):
         self.window(10_000 * MS, 10_350 * MS)
         self.runs(10_050 * MS, 10_350 * MS, MOTOR)
         self.assertEqual(self.ftally().out,
-                         "start_ns,length_ns,lost_ns,cpu,class,prio,pid,comm,runtime_ns,runs,runtime_max_ns,unknown_ns\n"
+                         "start_ns,length_ns,lost_ns,cpu,class,prio,pid,comm,runtime_ns,runs,runtime_max_ns,"
+                         "unknown_ns\n"
                          "10000000000,100000000,0,0,rt,80,301,motor,50000000,0,,0\n"
                          "10100000000,100000000,0,0,rt,80,301,motor,100000000,0,,0\n"
                          "10200000000,100000000,0,0,rt,80,301,motor,100000000,0,,0\n"
@@ -35,12 +36,15 @@ class Runs(Rt):
         self.assertEqual(self.total("comm", "runtime"), {"renamed": 100})
 
     def test_classes_and_priorities(self):
-        tasks = [Task(1, "a", 98), Task(2, "b", 0), Task(3, "c", -1), STOPPER, Task(5, "migration/x", 0), Task(6, "d", 100)]
+        tasks = [Task(1, "a", 98), Task(2, "b", 0), Task(3, "c", -1), STOPPER, Task(5, "migration/x", 0),
+                 Task(6, "d", 100)]
         for start, task in enumerate(tasks, 1):
             self.runs(100 * start, 100 * start + 10, task)
-        shown = {(1, "rt", 1): 10, (2, "rt", 99): 10, (3, "deadline", None): 10, (17, "stop", 99): 10, (5, "rt", 99): 10}
+        shown = {(1, "rt", 1): 10, (2, "rt", 99): 10, (3, "deadline", None): 10, (17, "stop", 99): 10,
+                 (5, "rt", 99): 10}
         self.assertEqual(self.total("pid,class,prio", "runtime"), shown)
-        self.assertEqual(self.total("pid,class,prio", "runtime", "--all"), {**shown, (6, "normal", None): 10, (0, "idle", None): 450})
+        self.assertEqual(self.total("pid,class,prio", "runtime", "--all"),
+                         {**shown, (6, "normal", None): 10, (0, "idle", None): 450})
 
     def test_a_trace_with_no_real_time_task_gives_only_the_header(self):
         self.runs(100, 200, WRITER)
@@ -54,7 +58,8 @@ class Priorities(Rt):
         self.trace.setprio(250, WRITER, 49, 19, cpu=1)
         self.trace.setprio(400, WRITER, 19, 120)
         self.assertEqual(self.total("class,prio", "runtime,runs,runtime_max", "--all", "--where", "pid=401"),
-                         {("normal", None): (700, 2, 600), ("boosted", 50): (50, 1, 50), ("boosted", 80): (150, 1, 150)})
+                         {("normal", None): (700, 2, 600), ("boosted", 50): (50, 1, 50),
+                          ("boosted", 80): (150, 1, 150)})
 
     def test_a_boost_lasts_across_runs(self):
         self.trace.setprio(50, WRITER, 120, -1)
@@ -89,7 +94,8 @@ class Unknown(Rt):
         self.trace.switch(100, IDLE, MOTOR)
         self.gap(200, 500)
         self.trace.switch(530, AUDIO, IDLE)
-        self.assertEqual(self.total("comm", "runtime,runs,unknown"), {"motor": (100, 1, 0), "audio": (30, 1, 0), None: (0, 0, 300)})
+        self.assertEqual(self.total("comm", "runtime,runs,unknown"),
+                         {"motor": (100, 1, 0), "audio": (30, 1, 0), None: (0, 0, 300)})
 
     def test_a_gap_on_another_cpu_costs_this_one_nothing(self):
         self.runs(100, 900, MOTOR)

@@ -18,11 +18,12 @@ class Markers(Spans):
     def test_own_time_falls_in_the_bucket_where_it_was_spent(self):
         self.span(50 * MS, 160 * MS, "frame")
         self.span(60 * MS, 130 * MS, "draw")
-        self.assertEqual(self.ftally().out, "start_ns,length_ns,lost_ns,name,calls,span_ns,self_ns,span_mean_ns,span_max_ns\n"
-                                            "0,50000000,0,draw,0,40000000,40000000,,\n"
-                                            "0,50000000,0,frame,0,50000000,10000000,,\n"
-                                            "100000000,60000000,0,draw,1,30000000,30000000,70000000,70000000\n"
-                                            "100000000,60000000,0,frame,1,60000000,30000000,110000000,110000000\n")
+        self.assertEqual(self.ftally().out,
+                         "start_ns,length_ns,lost_ns,name,calls,span_ns,self_ns,span_mean_ns,span_max_ns\n"
+                         "0,50000000,0,draw,0,40000000,40000000,,\n"
+                         "0,50000000,0,frame,0,50000000,10000000,,\n"
+                         "100000000,60000000,0,draw,1,30000000,30000000,70000000,70000000\n"
+                         "100000000,60000000,0,frame,1,60000000,30000000,110000000,110000000\n")
 
     def test_own_time_leaves_out_direct_children_of_the_same_task(self):
         self.span(100, 1000, "outer")
@@ -30,7 +31,8 @@ class Markers(Spans):
         self.span(300, 340, "inner")
         self.span(600, 610, "inner")
         self.span(150, 750, "elsewhere", READER)
-        self.assertEqual(self.costs(), {"outer": (1, 900, 590), "middle": (1, 300, 260), "inner": (2, 50, 50), "elsewhere": (1, 600, 600)})
+        self.assertEqual(self.costs(), {"outer": (1, 900, 590), "middle": (1, 300, 260), "inner": (2, 50, 50),
+                                        "elsewhere": (1, 600, 600)})
         self.assertEqual(self.costs("--where", "pid=402"), {"elsewhere": (1, 600, 600)})
 
     def test_recursion_counts_once(self):
@@ -60,8 +62,10 @@ class Markers(Spans):
 
     def test_asynchronous_spans_pair_by_name_and_cookie_and_do_not_nest(self):
         self.span(100, 1000, "frame")
-        for time, task, text in [(200, WRITER, "S|400|upload|1"), (210, WRITER, "S|400|upload|2"), (220, WRITER, "S|400|fetch|1"),
-                                 (300, READER, "F|400|upload|2"), (500, READER, "F|400|fetch|1"), (900, WRITER, "F|400|upload|1")]:
+        for time, task, text in [(200, WRITER, "S|400|upload|1"), (210, WRITER, "S|400|upload|2"),
+                                 (220, WRITER, "S|400|fetch|1"),
+                                 (300, READER, "F|400|upload|2"), (500, READER, "F|400|fetch|1"),
+                                 (900, WRITER, "F|400|upload|1")]:
             self.trace.marker(time, task, text)
         self.assertEqual(self.total("name", "calls,span,self,span_max"),
                          {"frame": (1, 900, 900, 900), "upload": (2, 790, 790, 700), "fetch": (1, 280, 280, 280)})
@@ -116,7 +120,8 @@ class Functions(Spans):
         self.assertEqual(self.total("name", "calls,span"), {"sync": (1, 600)})
 
     def exit_alone(self, begin, end, function, depth):
-        self.trace.event(end, "funcgraph_exit", WRITER, func=self.trace.symbol(function), calltime=begin, rettime=end, depth=depth)
+        self.trace.event(end, "funcgraph_exit", WRITER, func=self.trace.symbol(function), calltime=begin, rettime=end,
+                         depth=depth)
 
     def test_recursion_under_an_exit_alone_counts_once(self):
         self.trace.tick(50)
@@ -130,7 +135,8 @@ class Functions(Spans):
         self.trace.call(100, 1000, WRITER, "sync")
         self.trace.call(500, 600, WRITER, "search", depth=2)
         self.exit_alone(200, 900, "commit", 1)
-        self.assertEqual(self.total("name", "span,self_max"), {"sync": (900, None), "commit": (700, None), "search": (100, 100)})
+        self.assertEqual(self.total("name", "span,self_max"),
+                         {"sync": (900, None), "commit": (700, None), "search": (100, 100)})
         self.assert_warns("2 self times")
 
     def test_idle_tasks_of_two_cpus_are_two_tasks(self):
@@ -149,8 +155,8 @@ class Pairs(Spans):
         super().setUp()
         self.trace.define("probe/sent", "u64 id; char label[16]")
         self.trace.define("probe/answered", "__data_loc char[] label; u32 id")
-        for time, name, task, number in (100, "sent", WRITER, 1), (200, "sent", READER, 2), (230, "answered", WRITER, 2), \
-                                        (900, "answered", READER, 1):
+        for time, name, task, number in ((100, "sent", WRITER, 1), (200, "sent", READER, 2),
+                                         (230, "answered", WRITER, 2), (900, "answered", READER, 1)):
             self.trace.event(time, name, task, id=number, label=f"job {number}")
 
     def extremes(self, pair):
@@ -169,7 +175,8 @@ class Pairs(Spans):
     def test_several_pairs(self):
         self.trace.block(300, "issue", 8, 8)
         self.trace.block(345, "complete", 8, 8, task=READER)
-        self.assertEqual(self.total("name", "span", "--pair", "sent,answered", "--pair", "block_rq_issue,block_rq_complete,sector"),
+        self.assertEqual(self.total("name", "span", "--pair", "sent,answered", "--pair",
+                                    "block_rq_issue,block_rq_complete,sector"),
                          {"sent": 830, "block_rq_issue": 45})
 
     def test_mistakes(self):

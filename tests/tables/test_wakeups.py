@@ -17,8 +17,9 @@ class Wakeups(TableCase):
     def test_default_columns(self):
         self.late(100, 130)
         self.late(200, 290)
-        self.assertEqual(self.ftally().out, "start_ns,length_ns,lost_ns,class,prio,pid,comm,wakeups,latency_mean_ns,latency_max_ns\n"
-                                            "0,200,0,rt,80,301,motor,2,60,90\n")
+        self.assertEqual(self.ftally().out,
+                         "start_ns,length_ns,lost_ns,class,prio,pid,comm,wakeups,latency_mean_ns,latency_max_ns\n"
+                         "0,200,0,rt,80,301,motor,2,60,90\n")
 
     def test_normal_tasks_need_all(self):
         self.late(100, 130)

@@ -70,7 +70,8 @@ class ManPages(Case):
             with self.subTest(name):
                 roff = (self.tmp / f"{name}.1").read_text()
                 page = re.sub(r"\\f.|\\&", "", roff).replace("\\-", "-").replace("\\e", "\\").replace("\\(aq", "'")
-                text = subprocess.run([*command, "--help"], env=guarded(self.tmp), capture_output=True, text=True).stdout
+                text = subprocess.run([*command, "--help"], env=guarded(self.tmp), capture_output=True,
+                                      text=True).stdout
                 body = re.sub(r"^Usage:|^[A-Z][a-z ]*:$", "", text, flags=re.M)
                 self.assertEqual(set(body.split()) - set(page.split()), set())
                 self.assertIn(".SH SYNOPSIS", roff)

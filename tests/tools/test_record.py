@@ -66,7 +66,8 @@ class Options:
         self.assertEqual(self.listed(), self.listed("--for", "all"))
 
     def test_bad_usage_is_refused_by_name(self):
-        for args, saying in [(["--for", "lock"], "unknown table 'lock'"), (["--for", ""], "table"), (["-d", "10"], "10"),
+        for args, saying in [(["--for", "lock"], "unknown table 'lock'"), (["--for", ""], "table"),
+                             (["-d", "10"], "10"),
                              (["-d", "0s"], "0s"), (["-d", "-1s"], "-1s"), (["-b", "0"], "0"), (["-b", "4M"], "4M"),
                              (["-e", "../x"], "../x"), (["-e", "a:b:c"], "a:b:c"), (["-e", "sched:"], "sched:"),
                              (["--bogus"], "--bogus"), (["-o"], "-o"), (["sleep", "1"], "after --"),
@@ -162,7 +163,8 @@ class Recording(Case):
         self.mock(short_trace(), without=["btrfs"])
         self.record("--for", "io,locks", "-e", "irq", "--", "true")
         self.assertEqual(self.tracefs.enabled() - {"sched:sched_process_fork", "task:task_rename"},
-                         {"block:block_rq_issue", "block:block_rq_requeue", "block:block_rq_complete", "irq:softirq_raise"})
+                         {"block:block_rq_issue", "block:block_rq_requeue", "block:block_rq_complete",
+                          "irq:softirq_raise"})
         self.assertRegex(self.err, "skipping 'locks'.*btrfs:btrfs_tree_unlock")
         self.assertNotIn("btrfs_tree_read_lock_atomic", self.err)
         self.record("--for", "locks", "--", "true", status=2)
@@ -219,7 +221,8 @@ class Recording(Case):
         for number, command, status in [(signal.SIGINT, [], 0), (signal.SIGHUP, [], 0),
                                         (signal.SIGTERM, ["--", "sleep", "100"], 143)]:
             with self.subTest(number), self.tracefs.start(RECORDER, "-o", self.file, "--for", "rt", *command,
-                                                          preexec_fn=lambda: signal.signal(signal.SIGHUP, signal.SIG_DFL)) as process:
+                                                          preexec_fn=lambda: signal.signal(signal.SIGHUP,
+                                                                                           signal.SIG_DFL)) as process:
                 marker = self.tracefs.folder / "instances" / f"ftally-{process.pid}" / "trace_marker"
                 while process.poll() is None and not (marker.exists() and "start" in marker.read_text()):
                     time.sleep(0.01)

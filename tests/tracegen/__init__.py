@@ -106,7 +106,8 @@ class Buffer:
         end = time + LOCK_CLOCK_LEAD
         fields = {"start_ns": end - wait, "end_ns": end, **fields}
         self.event(time, name or ("btrfs_tree_lock" if mode == "write" else "btrfs_tree_read_lock"), task, cpu,
-                   fsid=uuid.UUID(fs).bytes, block=block, owner=owner % 2**64, diff_ns=end - fields["start_ns"], **fields)
+                   fsid=uuid.UUID(fs).bytes, block=block, owner=owner % 2**64, diff_ns=end - fields["start_ns"],
+                   **fields)
 
     def unlock(self, time, task, block=4096, owner=5, mode="write", cpu=0, fs=FS, name=None):
         self.event(time, name or ("btrfs_tree_unlock" if mode == "write" else "btrfs_tree_read_unlock"), task, cpu,
@@ -165,7 +166,8 @@ class Buffer:
 def printk_arguments(text, arguments, how):
     """As the kernel's vbin_printf() stores them."""
     packed = b""
-    for (length, kind), value in zip(re.findall(r"%[-+ #0-9.]*(hh|h|ll|l|z|)([a-zA-Z])", text.replace("%%", "")), arguments):
+    for (length, kind), value in zip(re.findall(r"%[-+ #0-9.]*(hh|h|ll|l|z|)([a-zA-Z])", text.replace("%%", "")),
+                                     arguments):
         if kind == "s":
             packed += raw(value) + b"\0"
             continue
@@ -229,13 +231,15 @@ class Trace(Buffer):
         how = Encoding(**encoding)
         cpus = self.cpus or 1 + max((record.cpu for buffer in self.buffers for record in buffer.records), default=0)
         symbols = [*self.symbols.items(), ("_end", (0xC0000000 + 4096 * len(self.symbols), "B"))]
-        quoted = {address: text.replace("\n", "\\n").replace('"', '\\"') for text, address in self.printk_formats.items()}
+        quoted = {address: text.replace("\n", "\\n").replace('"', '\\"')
+                  for text, address in self.printk_formats.items()}
         parts = container.metadata(
             how, self.layouts(how),
             raw("".join(f"{address:0{2 * how.long_size}x} {kind} {name}\n" for name, (address, kind) in symbols)),
             raw("".join(f'{address:#x} : "{text}"\n' for address, text in quoted.items())),
             raw("".join(f"{pid} {comm}\n" for pid, comm in self.comms.items() if pid and "\n" not in comm)))
-        instances = [container.Instance(buffer.name, buffer.clock, buffer.page_size or how.page_size, buffer.pages(how, cpus))
+        instances = [container.Instance(buffer.name, buffer.clock, buffer.page_size or how.page_size,
+                                        buffer.pages(how, cpus))
                      for buffer in self.buffers]
         write = container.version_6 if how.version == 6 else container.version_7
         return write(how, parts, self.all_options(how, cpus), instances)

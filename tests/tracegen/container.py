@@ -53,12 +53,14 @@ def zstd_compress(plain):
 def metadata(how, layouts, symbols, printk_formats, comms):
     """The six parts, in the order of version 6 and of their section numbers."""
     start = 8 + how.long_size
-    page = "".join(f"\tfield: {field};\toffset:{offset};\tsize:{size};\tsigned:{signed};\n" for field, offset, size, signed in [
-        ("u64 timestamp", 0, 8, 0), ("local_t commit", 8, how.long_size, 1), ("int overwrite", 8, 1, 1),
-        ("char data", start, how.page_size - start, 0)])
-    entry = ("# compressed entry header\n\ttype_len    :    5 bits\n\ttime_delta  :   27 bits\n\tarray       :   32 bits\n\n"
-             "\tpadding     : type == 29\n\ttime_extend : type == 30\n\ttime_stamp : type == 31\n"
-             "\tdata max type_len  == 28\n")
+    page = "".join(f"\tfield: {field};\toffset:{offset};\tsize:{size};\tsigned:{signed};\n"
+                   for field, offset, size, signed in [
+                       ("u64 timestamp", 0, 8, 0), ("local_t commit", 8, how.long_size, 1), ("int overwrite", 8, 1, 1),
+                       ("char data", start, how.page_size - start, 0)])
+    entry = (
+        "# compressed entry header\n\ttype_len    :    5 bits\n\ttime_delta  :   27 bits\n\tarray       :   32 bits\n\n"
+        "\tpadding     : type == 29\n\ttime_extend : type == 30\n\ttime_stamp : type == 31\n"
+        "\tdata max type_len  == 28\n")
     systems = {}
     for layout in layouts.values():
         systems.setdefault(layout.system, []).append(how.sized(layout.text, 8))

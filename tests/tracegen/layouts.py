@@ -26,6 +26,7 @@ def printed(text, *arguments):
 def plainly(fields):
     """The fields, and a print fmt that shows each as name=value."""
     found = [re.fullmatch(r"(.*?) ?(\w+)(\[\d*\])?", field).groups() for field in fields.split("; ")]
+
     def conversion(kind):
         return "%s" if "char" in kind else "%llu" if kind == "u64" else "%d" if kind in SIGNED else "%lu"
     return fields, printed(" ".join(f"{name}={conversion(kind)}" for kind, name, _ in found),
@@ -39,7 +40,8 @@ def scheduler_formats(kernel):
     name = "__data_loc char[] {}" if kernel == "6.19" else "char {}[16]"
     wakeup = ("char comm[16]; pid_t pid; int prio; " + "int success; " * (kernel == "3.10") + "int target_cpu",
               printed("comm=%s pid=%d prio=%d target_cpu=%03d", "comm", "pid", "prio", "target_cpu"))
-    fork, fork_shown = plainly(f"{name.format('parent_comm')}; pid_t parent_pid; {name.format('child_comm')}; pid_t child_pid")
+    fork, fork_shown = plainly(
+        f"{name.format('parent_comm')}; pid_t parent_pid; {name.format('child_comm')}; pid_t child_pid")
     return {
         "sched/sched_switch": (
             "char prev_comm[16]; pid_t prev_pid; int prev_prio; long prev_state; "
@@ -76,7 +78,8 @@ def lock_formats():
         fields, shown = plainly(f"u64 block; u64 generation; {times}u64 owner; int is_log_tree")
         return "u8 fsid[16]; " + fields, '"%pU: ' + shown[1:].replace('", ', '", REC->fsid, ', 1)
 
-    flags = ", ".join(f'{{ {1 << bit}, "{name}" }}' for bit, name in enumerate("SPIN READ WRITE RT PERCPU MUTEX".split()))
+    flags = ", ".join(f'{{ {1 << bit}, "{name}" }}'
+                      for bit, name in enumerate("SPIN READ WRITE RT PERCPU MUTEX".split()))
     plain = ("tree_unlock tree_read_unlock try_tree_read_lock try_tree_write_lock tree_read_lock_atomic "
              "tree_read_unlock_blocking set_lock_blocking_read set_lock_blocking_write")
     return {

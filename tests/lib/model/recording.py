@@ -30,7 +30,10 @@ def helper_lines(name, *arguments, **environment):
 
 
 class Recording:
-    """RECORDS has losses among them, which must all be of one instance. FULL lists the CPUs that dropped their last events."""
+    """RECORDS has losses among them, which must all be of one instance.
+
+    FULL lists the CPUs that dropped their last events.
+    """
 
     def __init__(self, records, full=()):
         merged = sorted(records, key=lambda record: (record.time, record.cpu))
@@ -61,7 +64,8 @@ def from_file(path):
     # libtracecmd leaks, which is no fault of ours.
     lines = helper_lines("tracecmd_records", path, ASAN_OPTIONS="detect_leaks=0")
     statistics = subprocess.run(["trace-cmd", "dump", "--options", "-i", path], capture_output=True).stdout
-    full = [int(cpu) for cpu, dropped in re.findall(rb"(?s)CPU: (\d+)\n.*?dropped events: (\d+)", statistics) if int(dropped)]
+    full = [int(cpu) for cpu, dropped in re.findall(rb"(?s)CPU: (\d+)\n.*?dropped events: (\d+)", statistics)
+            if int(dropped)]
     return Recording([Record(*line) for line in lines], full)
 
 

@@ -19,7 +19,8 @@ class Machine:
 
     def advance(self):
         """Always forward, so no two records tie; often to a whole millisecond, where buckets meet."""
-        self.time += self.random.choice([2, 100 * US, MS, 3 * MS]) * self.random.randint(1, 3) + self.random.randrange(999)
+        self.time += self.random.choice([2, 100 * US, MS,
+                                         3 * MS]) * self.random.randint(1, 3) + self.random.randrange(999)
         if self.random.random() < 0.3:
             self.time += -self.time % MS
 
@@ -33,7 +34,8 @@ class Machine:
         self.waiting = [each for each in [*self.waiting, task] if each not in (to, IDLE)]
         self.running[cpu] = to
         self.woken -= {task, to}
-        self.trace.switch(self.time, self.effective(task), self.effective(to), cpu, self.random.choice(["S", "S", "D", "R+"]))
+        self.trace.switch(self.time, self.effective(task), self.effective(to), cpu,
+                          self.random.choice(["S", "S", "D", "R+"]))
 
     def wake(self, cpu, task):
         sleeper = self.random.choice(TASKS)
@@ -73,10 +75,12 @@ class Machine:
 
     def transfer(self, cpu, task):
         if self.requests and self.random.random() < 0.6:
-            self.trace.block(self.time, "complete", cpu=cpu, **self.requests.pop(self.random.randrange(len(self.requests))))
+            self.trace.block(self.time, "complete", cpu=cpu,
+                             **self.requests.pop(self.random.randrange(len(self.requests))))
         else:
             self.requests.append(dict(sector=self.time, sectors=self.random.randint(1, 300),
-                                      rwbs=self.random.choice(["R", "RA", "WS", "FWFS"]), dev=(8, self.random.choice([0, 16]))))
+                                      rwbs=self.random.choice(["R", "RA", "WS", "FWFS"]),
+                                      dev=(8, self.random.choice([0, 16]))))
             self.trace.block(self.time, "issue", task=task, cpu=cpu, **self.requests[-1])
 
     def contend(self, cpu, task):
@@ -122,7 +126,8 @@ def lose_some(trace, chance, losses):
 
 def random_trace(seed, steps=800, cpus=3, losses=0):
     machine = Machine(seed, cpus)
-    actions = [*[machine.switch, machine.lock] * 4, machine.wake, machine.wake, machine.inherit, machine.scale, machine.doze,
+    actions = [*[machine.switch, machine.lock] * 4, machine.wake, machine.wake, machine.inherit, machine.scale,
+               machine.doze,
                machine.transfer, machine.contend, machine.mark, machine.mark]
     for _ in range(steps):
         machine.advance()

@@ -8,7 +8,8 @@ from tracegen import IDLE_EXIT
 from .recording import TREE_LOCKS, filesystem, frequency_marker, operation, runnable, span_marker
 from .tally import Fact, point, union
 
-TREE_NAMES = {1: "ROOT_TREE", 2: "EXTENT_TREE", 3: "CHUNK_TREE", 4: "DEV_TREE", 5: "FS_TREE", 7: "CSUM_TREE", 8: "QUOTA_TREE",
+TREE_NAMES = {1: "ROOT_TREE", 2: "EXTENT_TREE", 3: "CHUNK_TREE", 4: "DEV_TREE", 5: "FS_TREE", 7: "CSUM_TREE",
+              8: "QUOTA_TREE",
               9: "UUID_TREE", 10: "FREE_SPACE_TREE", 11: "BLOCK_GROUP_TREE", 2**64 - 6: "TREE_LOG"}
 
 
@@ -67,7 +68,8 @@ class Priorities:
         boosted = False
         for _, old, new in self.between(pid, 0, time):
             boosted = new < 100 and (boosted or old >= 100)
-        kind = ("idle" if pid == 0 else "normal" if prio >= 100 else "boosted" if boosted else "deadline" if prio < 0 else
+        kind = ("idle" if pid == 0 else "normal" if prio >= 100 else "boosted" if boosted else "deadline"
+                if prio < 0 else
                 "stop" if re.fullmatch(r"migration/\d+", comm) else "rt")
         return {"class": kind, "prio": 99 - prio if 0 <= prio < 100 else None, "pid": pid, "comm": comm}
 
@@ -92,8 +94,10 @@ def rt(recording):
     for cpu in recording.cpus:
         gaps = sorted(gap for gap in recording.gaps if gap.cpu == cpu)
         yield from (Fact("unknown", {"cpu": cpu}, gap.start, gap.end) for gap in gaps)
-        for start, end in zip([recording.first, *(gap.end for gap in gaps)], [*(gap.start for gap in gaps), recording.last]):
-            switches = [(each.time, each.fields) for each in all_switches if each.cpu == cpu and start <= each.time <= end]
+        for start, end in zip([recording.first, *(gap.end for gap in gaps)],
+                              [*(gap.start for gap in gaps), recording.last]):
+            switches = [(each.time, each.fields) for each in all_switches
+                        if each.cpu == cpu and start <= each.time <= end]
             if not switches:
                 yield Fact("unknown", {"cpu": cpu}, start, end)
                 continue
@@ -139,9 +143,11 @@ def freq(recording):
     changes = power_changes(recording)
     for cpu in recording.cpus | {change[1] for change in changes} - {None}:
         since, khz, traced, idle, offline = recording.first, None, False, None, False
-        for time, _, what, value in [*(change for change in changes if change[1] in (cpu, None)), (recording.last, cpu, "end", None)]:
+        for time, _, what, value in [*(change for change in changes if change[1] in (cpu, None)),
+                                     (recording.last, cpu, "end", None)]:
             state = "offline" if offline else None if idle is None else "active" if idle == IDLE_EXIT else "idle"
-            yield Fact("residency", dict(cpu=cpu, freq_khz=khz, state=state, idle_state=idle if state == "idle" else None), since, time)
+            yield Fact("residency", dict(cpu=cpu, freq_khz=khz, state=state, idle_state=idle
+                                         if state == "idle" else None), since, time)
             since = time
             if what == "idle":
                 idle = value
@@ -161,18 +167,21 @@ def rt_by_frequency(recording):
             continue
         for stay in stays:
             if stay.keys["cpu"] == fact.keys["cpu"] and stay.start < fact.end and fact.start < stay.end:
-                yield Fact("runtime", {**fact.keys, "freq_khz": stay.keys["freq_khz"]}, max(stay.start, fact.start), min(stay.end, fact.end))
+                yield Fact("runtime", {**fact.keys, "freq_khz": stay.keys["freq_khz"]}, max(stay.start, fact.start),
+                           min(stay.end, fact.end))
 
 
 def wakeups(recording):
     """Of every class."""
     priorities, woken, switched_out = Priorities(recording), {}, set()
-    for record in recording.named("sched_switch", "sched_waking" if "sched_waking" in recording.names else "sched_wakeup"):
+    for record in recording.named("sched_switch", "sched_waking"
+                                  if "sched_waking" in recording.names else "sched_wakeup"):
         fields = record.fields
         if record.name != "sched_switch":
             woken[fields["pid"]] = record.time
             continue
-        # A waking may come just before the switch that puts its task to sleep, and counts unless the switch-in is missing.
+        # A waking may come just before the switch that puts its task to sleep, and counts unless the
+        # switch-in is missing.
         if runnable(fields["prev_state"]) or fields["prev_pid"] in switched_out:
             woken.pop(fields["prev_pid"], None)
         switched_out = switched_out - {fields["next_pid"]} | {fields["prev_pid"]}
@@ -190,7 +199,8 @@ def io(recording):
         queue = in_flight[fields["dev"], op, op != "flush" and fields["sector"]]
         if record.name == "block_rq_issue":
             size = fields["nr_sector"] * 512
-            keys = dict(dev=f"dev{fields['dev'] >> 20}-{fields['dev'] % 2**20}", op=op, pid=record.pid, comm=fields["comm"],
+            keys = dict(dev=f"dev{fields['dev'] >> 20}-{fields['dev'] % 2**20}", op=op, pid=record.pid,
+                        comm=fields["comm"],
                         size_bytes=1 << size.bit_length() >> 1)
             queue.append((keys, record.time, fields["nr_sector"]))
             yield point("requests", keys, record.time)
@@ -203,7 +213,8 @@ def io(recording):
 
 def nested_spans(recording, record, name, stacks):
     """NAME opens a span on the record's task, and None closes one."""
-    stack = stacks[record.pid] = [span for span in stacks[record.pid] if not recording.crosses_gap(span[1], record.time)]
+    stack = stacks[record.pid] = [span for span in stacks[record.pid]
+                                  if not recording.crosses_gap(span[1], record.time)]
     if name:
         stack.append((name, record.time, []))
     elif stack:
@@ -223,7 +234,8 @@ def spans(recording, pair=()):
     stacks, started, facts = defaultdict(list), {}, []
     for record in recording.named("print", "funcgraph_entry", "funcgraph_exit", *pair):
         if record.name != "print":
-            opened = record.fields["func"] if record.name == "funcgraph_entry" else record.name in pair[:1] and record.name
+            opened = record.fields[
+                "func"] if record.name == "funcgraph_entry" else record.name in pair[:1] and record.name
             facts += nested_spans(recording, record, opened, stacks)
             continue
         phase, *identity = span_marker(record) or [None]
@@ -231,9 +243,11 @@ def spans(recording, pair=()):
             facts += nested_spans(recording, record, identity[0] if identity else None, stacks)
         elif phase == "S":
             started[*identity] = record
-        elif phase == "F" and (begin := started.pop(tuple(identity), None)) and not recording.crosses_gap(begin.time, record.time):
+        elif phase == "F" and (begin := started.pop(tuple(identity), None)) and not recording.crosses_gap(begin.time,
+                                                                                                          record.time):
             keys = dict(name=identity[0], pid=begin.pid)
-            facts += [point("calls", keys, record.time), *(Fact(each, keys, begin.time, record.time) for each in ("span", "self"))]
+            facts += [point("calls", keys, record.time),
+                      *(Fact(each, keys, begin.time, record.time) for each in ("span", "self"))]
     wholes = defaultdict(list)
     for fact in facts:
         if fact.measure == "whole":
@@ -247,7 +261,8 @@ def spans(recording, pair=()):
 
 
 def counts(recording):
-    return (point("count", dict(event=record.name, cpu=record.cpu, pid=record.pid), record.time) for record in recording.records)
+    return (point("count", dict(event=record.name, cpu=record.cpu, pid=record.pid), record.time)
+            for record in recording.records)
 
 
 def contention(recording):

@@ -52,7 +52,8 @@ def value(name, sums, lengths, counts):
     ended = lengths[measure]
     if not ended:
         return None
-    return (2 * sum(ended) + len(ended)) // (2 * len(ended)) if statistic == "mean" else {"max": max, "min": min}[statistic](ended)
+    return (2 * sum(ended) + len(ended)) // (2 * len(ended)) if statistic == "mean" else {"max": max,
+                                                                                          "min": min}[statistic](ended)
 
 
 def rows(facts, gaps, buckets, keys, values, counts):
