@@ -61,9 +61,14 @@ LIBRARY := $(BUILD)/libftally.a
 # tests/unit/NAME.c is a cmocka suite; tests/helpers/NAME.c is a program that the tests run.
 TEST_PROGRAMS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/unit/*.c tests/helpers/*.c))
 C_FILES = $(sort $(shell find util formats analyzer tools tests -name '*.[ch]'))
-SCRIPTS = .ci/run $(sort $(shell find tools tests -name '*.sh' -o -name '*.bash'))
+SCRIPTS = .ci/run $(sort $(shell find formats tools tests -name '*.sh' -o -name '*.bash'))
+PYTHON_FILES = $(sort $(shell find tools tests -name '*.py'))
+JAVASCRIPT_FILES = $(sort $(shell find analyzer formats tools tests -name '*.js'))
+# Debian's ESLint keeps its modules where only Debian's own Node.js looks for them unasked.
+ESLINT ?= NODE_PATH=/usr/share/nodejs eslint
+LINTERS := lint-format lint-shell lint-python lint-javascript lint-c
 
-.PHONY: all test demo lint format clean always
+.PHONY: all test demo lint $(LINTERS) format clean always
 .SECONDARY:
 .DELETE_ON_ERROR:
 all: $(BUILD)/ftally
@@ -102,9 +107,24 @@ demo: all
 format:
 	$(Q)clang-format -i $(C_FILES)
 
-lint:
+lint: $(LINTERS)
+
+lint-format:
 	$(Q)clang-format --dry-run -Werror $(C_FILES)
+
+lint-shell:
 	$(Q)shellcheck $(SCRIPTS)
+
+lint-python:
+	$(Q)flake8 $(PYTHON_FILES)
+	$(Q)mypy --cache-dir $(BUILD)/mypy $(filter tools/%,$(PYTHON_FILES))
+
+# The page's scripts share one scope, so undefined and unused names show only once they are joined.
+lint-javascript:
+	$(Q)$(ESLINT) --rule 'no-undef: off' --rule 'no-unused-vars: [error, {vars: local}]' $(JAVASCRIPT_FILES)
+	$(Q)cat $(PAGE_SCRIPTS) | $(ESLINT) --stdin --stdin-filename joined-page-scripts.js
+
+lint-c:
 	$(Q)printf '%s\n' $(filter %.c,$(C_FILES)) | xargs -P "$$(nproc)" -n 1 \
 		sh -c 'clang-tidy --quiet "$$@" -- $$0' "$(subst ",\",$(subst ',,$(OUR_CPPFLAGS))) -std=gnu11"
 

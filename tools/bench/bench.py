@@ -11,6 +11,7 @@ import subprocess
 import sys
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 
 import tiling
@@ -52,7 +53,8 @@ class Traces:
         return path
 
     def version_6(self) -> Path:
-        return self.cached(f"{self.copies}-v6.dat", lambda path: self.seed.write_version_6(path, self.cpus, self.copies))
+        return self.cached(f"{self.copies}-v6.dat",
+                           lambda path: self.seed.write_version_6(path, self.cpus, self.copies))
 
     def zstd(self, times: int = 1) -> Path:
         copies = self.copies * times
@@ -117,6 +119,19 @@ def ratio(name: str, job: Job, other: Job, scale: float = 1, at_most: float | No
     return Figure(name, lambda: job.seconds / other.seconds * scale, at_most, at_least, job)
 
 
+def peak_mib(job: Job) -> float:
+    return job.mib
+
+
+def peak_growth(job: Job, longer: Job) -> float:
+    return longer.mib / job.mib
+
+
+def rate(amount: float, job: Job, baseline: Job | None = None) -> float:
+    """AMOUNT for each second that JOB took, not counting the time that BASELINE took."""
+    return amount / (job.seconds - (baseline.seconds if baseline else 0))
+
+
 class Bench:
     def __init__(self, build: Path, events: int) -> None:
         self.build, self.traces = build, Traces(build / "bench", events)
@@ -126,15 +141,18 @@ class Bench:
         return self.jobs.setdefault(name, Job(list(command), bound))
 
     def ftally(self, arguments: str, kind: str = "zstd", trace: Path | None = None) -> Job:
-        return self.job(f"ftally {arguments}, {kind}", self.build / "ftally", *arguments.split(), trace or self.traces.zstd())
+        return self.job(f"ftally {arguments}, {kind}", self.build / "ftally", *arguments.split(),
+                        trace or self.traces.zstd())
 
     def inflating(self) -> Job:
         with self.traces.zstd().open("rb") as file:
             starts = map(str, tiling.locate_data(file).starts)
-        return self.job("one thread that only inflates", self.build / "tools/bench/inflate_only", self.traces.zstd(), *starts)
+        return self.job("one thread that only inflates", self.build / "tools/bench/inflate_only", self.traces.zstd(),
+                        *starts)
 
     def run_once(self, job: Job) -> None:
-        done = subprocess.run([self.build / "tools/bench/measure", str(job.bound), *job.command], capture_output=True, text=True)
+        done = subprocess.run([self.build / "tools/bench/measure", str(job.bound), *job.command], capture_output=True,
+                              text=True)
         if done.returncode:
             sys.exit(f"{' '.join(map(str, job.command))}\n{done.stderr}")
         wall, cpu_time, kib, ending = done.stdout.split()
@@ -159,7 +177,7 @@ def zstd_rows(bench: Bench) -> Iterator[Figure]:
     for table in TABLES:
         job = bench.ftally(table)
         yield ratio(f"{table}, zstd: time / inflating alone", job, bench.inflating(), at_most=0.9)
-        yield Figure(f"{table}, zstd: peak MiB at the default interval", lambda job=job: job.mib, at_most=64)
+        yield Figure(f"{table}, zstd: peak MiB at the default interval", partial(peak_mib, job), at_most=64)
 
 
 def metrics_rows(bench: Bench) -> Iterator[Figure]:
@@ -184,7 +202,8 @@ def libtracecmd_rows(bench: Bench) -> Iterator[Figure]:
         return
     for kind, trace in ("version 6", bench.traces.version_6()), ("zstd", bench.traces.zstd()):
         peer = bench.job(f"bare libtracecmd loop, {kind}", loop, trace, bound=LIBTRACECMD_BOUND_SECONDS)
-        yield ratio(f"locks, {kind}: times as fast as a bare libtracecmd loop", peer, bench.ftally("locks", kind, trace))
+        yield ratio(f"locks, {kind}: times as fast as a bare libtracecmd loop", peer,
+                    bench.ftally("locks", kind, trace))
 
 
 def text_rows(bench: Bench) -> Iterator[Figure]:
@@ -200,9 +219,9 @@ def memory_rows(bench: Bench) -> Iterator[Figure]:
     for table in *TABLES, "locks --values wait_p99":
         job = bench.ftally(f"{table} --total")
         longer = bench.ftally(f"{table} --total", "zstd, 10 times the events", bench.traces.zstd(times=10))
-        yield Figure(f"{table} --total: peak MiB", lambda job=job: job.mib, at_most=32)
+        yield Figure(f"{table} --total: peak MiB", partial(peak_mib, job), at_most=32)
         yield Figure(f"{table} --total: peak at 10 times the events / peak",
-                     lambda job=job, longer=longer: longer.mib / job.mib, at_most=1.1)
+                     partial(peak_growth, job, longer), at_most=1.1)
 
 
 def cpus_rows(bench: Bench) -> Iterator[Figure]:
@@ -222,9 +241,9 @@ def writing_rows(bench: Bench) -> Iterator[Figure]:
             millions = int(subprocess.check_output(["wc", "-l"], stdin=program.stdout)) / 1e6
         total = bench.ftally(f"{table} --total")
         yield Figure(f"{table} -I 1ms: million rows a second, less the time of --total",
-                     lambda job=job, total=total, millions=millions: millions / (job.seconds - total.seconds), at_least=5)
+                     partial(rate, millions, job, total), at_least=5)
         yield Figure(f"{table} -I 1ms: the same with the reading, of {millions:.1f} million rows",
-                     lambda job=job, millions=millions: millions / job.seconds)
+                     partial(rate, millions, job))
 
 
 ROWS: dict[str, Callable[[Bench], Iterator[Figure]]] = {
@@ -239,13 +258,14 @@ def hardware() -> str:
 
 
 def print_results(bench: Bench, figures: list[Figure], load: float) -> None:
-    peer = re.search(r"trace-cmd version \S+", subprocess.run(["trace-cmd", "version"], capture_output=True, text=True).stdout)
+    peer = re.search(r"trace-cmd version \S+",
+                     subprocess.run(["trace-cmd", "version"], capture_output=True, text=True).stdout)
     print(f"{hardware()}; load {load:.1f} before the first run; {peer[0] if peer else 'trace-cmd'}")
     print(f"{bench.traces.events:,} events ({bench.traces.copies} copies of {SEED.name}); medians\n")
     print(f"{'job':<66}{'runs':>5}{'seconds':>9}{'CPU s':>9}{'peak MiB':>10}")
     for name, job in bench.jobs.items():
-        print(f"{name:<66}{len(job.walls):>5}{job.seconds:>9.3f}{statistics.median(job.cpu_times):>9.3f}{job.mib:>10.1f}"
-              f"{'  stopped unfinished' * job.stopped}")
+        print(f"{name:<66}{len(job.walls):>5}{job.seconds:>9.3f}{statistics.median(job.cpu_times):>9.3f}"
+              f"{job.mib:>10.1f}{'  stopped unfinished' * job.stopped}")
     print("", *(figure.line() for figure in figures), sep="\n")
 
 
@@ -253,8 +273,10 @@ def main() -> None:
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter,
         epilog="rows:\n" + "".join(f"  {name:<13}{rows.__doc__}\n" for name, rows in ROWS.items()))
-    parser.add_argument("--build", type=Path, default=Path("build"), help="the build folder; traces are kept in its bench/")
-    parser.add_argument("--events", type=int, default=20_000_000, help="all rows together take about 350 bytes of disk for each")
+    parser.add_argument("--build", type=Path, default=Path("build"),
+                        help="the build folder; traces are kept in its bench/")
+    parser.add_argument("--events", type=int, default=20_000_000,
+                        help="all rows together take about 350 bytes of disk for each")
     parser.add_argument("--runs", type=int, default=5)
     parser.add_argument("rows", nargs="*", help="default: all")
     options = parser.parse_args()

@@ -75,13 +75,15 @@ class Seed:
         self.cpus = [[parse_page(data[at:at + PAGE]) for at in range(start, start + size, PAGE)]
                      for start, size in extents]
         self.records = sum(len(page.payloads) for pages in self.cpus for page in pages)
-        self.span = max(pages[-1].last for pages in self.cpus) - min(load(pages[0].data, 0, 8) for pages in self.cpus) + 1000
+        first = min(load(pages[0].data, 0, 8) for pages in self.cpus)
+        self.span = max(pages[-1].last for pages in self.cpus) - first + 1000
         self.steps = self.group_steps()
 
     def group_steps(self) -> dict[int, list[tuple[int, int, int, bool]]]:
         """For each event ID, the fields that differ between groups: offset, size, step, and whether 0 stays 0."""
         steps = [*GROUP_STEPS.items(), (rb"cpu_id", len(self.cpus))]
-        return {int(identifier): [(int(offset), int(size), step, name != rb"cpu_id") for name, step in steps for offset, size
+        return {int(identifier): [(int(offset), int(size), step, name != rb"cpu_id") for name, step in steps
+                                  for offset, size
                                   in re.findall(rb" (?:%s);\toffset:(\d+);\tsize:(\d+)" % name, fields)]
                 for identifier, fields in re.findall(rb"(?s)\nID: (\d+)\n(.*?)\nprint fmt", self.head)}
 

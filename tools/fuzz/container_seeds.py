@@ -7,6 +7,7 @@ import lzma
 import sys
 from collections.abc import Callable, Iterator
 from pathlib import Path
+from typing import Any
 
 from containers import as_tar, as_zip, guest, tracefs_files
 from tracegen import ENCODINGS, IDLE, MS, Task, Trace
@@ -56,7 +57,8 @@ def traces() -> Iterator[Trace]:
         trace = Trace(cpus=2, date_us=5 if fill is power else None, tsc2nsec=(3, 1) if fill is storage else None)
         fill(trace)
         used = {"print"} | {record.name for buffer in trace.buffers for record in buffer.records}
-        trace.layouts = lambda how, every=trace.layouts, used=used: {name: layout for name, layout in every(how).items() if name in used}
+        trace.layouts = lambda how, every=trace.layouts, used=used: {name: layout for name, layout in every(how).items()
+                                                                     if name in used}
         yield trace
 
 
@@ -74,12 +76,13 @@ def tracefs() -> Iterator[bytes]:
         for order, long_size, line_end in ("little", 8, b"\n"), ("big", 4, b"\n"), ("little", 4, b"\r\n"):
             files = tracefs_files(trace, order=order, long_size=long_size, page_size=PAGE_SIZE)
             files |= {"uname": b"Linux a 6.1.0 armv7l\n", "instances/marks/buffer_subbuf_size_kb": b"0\n"}
-            yield b"\n==> ".join(b"top/%s\n%s" % (path.encode(), data.replace(b"\n", line_end)) for path, data in files.items())
+            yield b"\n==> ".join(b"top/%s\n%s" % (path.encode(), data.replace(b"\n", line_end))
+                                 for path, data in files.items())
 
 
 def wrappers() -> Iterator[bytes]:
     trace = next(traces())
-    packers: list[Callable[[bytes], bytes]] = [
+    packers: list[Callable[[bytes], Any]] = [
         gzip.compress, lambda data: gzip.compress(data, 0), zstd_compress, lambda data: lzma.compress(data, preset=0),
         lambda data: as_zip({"a": data, "b": b"notes"}), lambda data: as_tar({"a": data})]
     for inner in (trace.encode(page_size=PAGE_SIZE), b" a-1 [000] 1.000001: softirq_raise: vec=1\n", b"\n\2\1\1\n\1\0",

@@ -1,10 +1,9 @@
-#!/usr/bin/env python3
-"""usage: perf_seeds.py FOLDER    writes small perf.data files of every encoding, for the fuzzer to start from"""
+"""Writes small perf.data files of every encoding, for the fuzzer to start from.
+
+usage: perf_seeds.py FOLDER    with tests/ and tests/lib/ on PYTHONPATH
+"""
 import sys
 from pathlib import Path
-
-sys.path.insert(0, str(Path(__file__).resolve().parents[2] / "tests"))
-sys.path.insert(0, str(Path(__file__).resolve().parents[2] / "tests/lib"))
 
 from perfgen import CALLCHAIN, ENCODINGS, HARDWARE, ID, PERIOD, READ, TID, TIME, USUAL, Perf
 from tracegen import IDLE, MS, Task
@@ -40,7 +39,8 @@ def samples(fields: int, task: int) -> Perf:
 
 
 def main(folder: Path) -> None:
-    for kind, perf in enumerate([tracepoints(), samples(USUAL | READ | CALLCHAIN, -1), samples(TID | TIME | ID | PERIOD, 301)]):
+    for kind, perf in enumerate([tracepoints(), samples(USUAL | READ | CALLCHAIN, -1),
+                                 samples(TID | TIME | ID | PERIOD, 301)]):
         for number, encoding in enumerate(ENCODINGS):
             (folder / f"{kind}-{number}.data").write_bytes(perf.encode(**encoding))
 

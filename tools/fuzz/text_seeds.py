@@ -25,8 +25,8 @@ def sample(text: bytes) -> bytes:
 def seeds() -> list[bytes]:
     texts = [sample(lzma.decompress(path.read_bytes())) for path in sorted(FIXTURES.glob("text/*.xz"))]
     for name in "arm64/mixed", "odd/lossy", "odd/instances", "odd/hotplug", "odd/contention":
-        for options in [], ["-R", "-l"]:
-            command = ["trace-cmd", "report", *options, str(FIXTURES / f"{name}.dat")]
+        for options in "", "-R -l":
+            command = ["trace-cmd", "report", *options.split(), str(FIXTURES / f"{name}.dat")]
             texts.append(sample(subprocess.run(command, capture_output=True, check=True).stdout))
     small = (FIXTURES / "small" / "lost-in-the-middle.txt").read_bytes()
     in_blocks = small.replace(b"\n", b"\n\f")

@@ -31,7 +31,8 @@ def compare(ftally: str, base: list[Path], new: list[Path]) -> tuple[int, set[st
     done = subprocess.run([ftally, "compare", *base, "--vs", *new, "--format", "csv"], capture_output=True, text=True)
     if done.returncode not in (0, 1, 3):
         sys.exit(done.stderr)
-    return done.returncode, {row["subject"] for row in csv.DictReader(io.StringIO(done.stdout)) if row["verdict"] == "worse"}
+    return done.returncode, {row["subject"] for row in csv.DictReader(io.StringIO(done.stdout))
+                             if row["verdict"] == "worse"}
 
 
 def main(ftally: str, task: str, runs: list[str], folder: Path) -> None:
