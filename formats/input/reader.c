@@ -6,13 +6,12 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "formats/input/io/format.h"
+#include "formats/input/archive_trace.h"
+#include "formats/input/pipe.h"
+#include "formats/input/recognize.h"
 #include "formats/input/tracefs/tracefs.h"
 #include "formats/input/unsupported.h"
-#include "formats/input/wrapper/wrapper.h"
 #include "util/text.h"
-
-#define NAMES_LISTED 4
 
 struct reader {
 	struct recording *recording;
@@ -23,101 +22,21 @@ struct reader {
 		struct fileset *folder;
 	} layers[WRAPPERS_MAX]; /* the outermost first */
 	size_t depth;
-	uint64_t allowance;
+	uint64_t allowance; /* the bytes that the wrappers may still unpack */
 	struct source source; /* the innermost file so far */
 	const struct input_format *format;
 	void *state;
-	size_t head_size;
-	uint8_t head[HEAD_SIZE];
+	struct file_head head; /* of that file */
 };
 
 static struct error *open_source(struct reader *reader, struct source source);
 
-static struct error *read_head(struct reader *reader, const struct source *source)
+static struct error *open_archived_trace(struct reader *reader, const struct fileset *archive)
 {
-	reader->head_size = MIN(source->size, HEAD_SIZE);
-	return source_read(source, 0, reader->head, reader->head_size);
-}
-
-struct kind {
-	const struct wrapper *wrapper; /* if set, it has to come off first */
-	const struct input_format *format;
-};
-
-extern const struct input_format dat_format, perf_format, text_format;
-
-/* Text has no magic number, so it is whatever is nothing else. */
-static const struct input_format *const formats[] = { &dat_format, &perf_format, &text_format };
-
-static struct kind recognize(const struct reader *reader)
-{
-	const uint8_t *head = reader->head;
-	size_t size = reader->head_size;
-	struct kind kind = { NULL, &text_format };
-
-	for (size_t i = 0; i < COUNT_OF(formats) && kind.format == &text_format; i++) {
-		if (formats[i]->recognize(head, size))
-			kind.format = formats[i];
-	}
-	if (kind.format == &text_format)
-		kind.wrapper = wrapper_recognize(head, size);
-	else if (terminal_wrapper.recognize(head, size))
-		kind.wrapper = &terminal_wrapper;
-	return kind;
-}
-
-static bool is_text(struct kind kind)
-{
-	return !kind.wrapper && kind.format == &text_format;
-}
-
-/* Refuses what is plainly no trace. */
-static struct error *check_head(const struct reader *reader, struct kind kind)
-{
-	if (!reader->head_size)
-		return error_new("the file is empty");
-	return is_text(kind) ? refuse_unsupported_file(reader->head, reader->head_size) : NULL;
-}
-
-/* Whether the head is that of a trace. Only the reader of text can tell a trace from notes. */
-static bool is_trace(const struct reader *reader, const struct source *source)
-{
-	struct kind kind = recognize(reader);
-	SCOPED(error) struct error *error = check_head(reader, kind);
-
-	if (error || !is_text(kind))
-		return !error;
-
-	SCOPED(recording) struct recording *scratch = recording_create();
-	void *state = NULL;
-
-	error = text_format.open(source, scratch, &state);
-	text_format.close(state);
-	return !error;
-}
-
-/* An archive may hold notes and logs beside its one trace. */
-static struct error *open_only_trace(struct reader *reader, const struct fileset *folder)
-{
-	SCOPED(free) struct text names = { 0 };
 	const struct member *trace = NULL;
-	size_t traces = 0;
 
-	VECTOR_EACH(member, &folder->members) {
-		TRY(read_head(reader, &member->source));
-		if (folder->members.count > 1 && !is_trace(reader, &member->source))
-			continue;
-		trace = member;
-		if (traces++ <= NAMES_LISTED)
-			text_list(&names, "%s", traces > NAMES_LISTED ? "..." : member->path);
-	}
-	if (traces > 1)
-		return error_new(
-			"the archive holds %zu traces (%s); unpack it and name those to read",
-			traces, names.at);
-	if (!trace)
-		return refuse_unsupported_folder(folder) ?: error_new("the archive holds no trace");
-	return error_wrap(open_source(reader, trace->source), "%s", names.at);
+	TRY(archive_find_trace(archive, &trace));
+	return error_wrap(open_source(reader, trace->source), "%s", trace->path);
 }
 
 static struct error *open_folder(struct reader *reader, struct fileset *folder)
@@ -127,16 +46,16 @@ static struct error *open_folder(struct reader *reader, struct fileset *folder)
 		return tracefs_open(folder, reader->recording, &reader->state);
 	}
 	if (!folder->directory)
-		return open_only_trace(reader, folder);
+		return open_archived_trace(reader, folder);
 	TRY(refuse_unsupported_folder(folder));
 
-	/* As `perf record --threads` leaves it. */
+	/* `perf record --threads` writes a directory, whose main file is called "data". */
 	struct member *data = fileset_find(folder, "", "data");
 
 	if (data) {
 		TRY(fileset_open(folder, data));
-		TRY(read_head(reader, &data->source));
-		if (perf_format.recognize(reader->head, reader->head_size))
+		TRY(file_head_read(&reader->head, &data->source));
+		if (perf_format.recognize(reader->head.bytes, reader->head.size))
 			return open_source(reader, data->source);
 	}
 	return error_new("it is a directory, but not a copy of tracefs: it has no per_cpu/ or "
@@ -151,11 +70,14 @@ static struct error *open_wrapper(struct reader *reader, const struct wrapper *w
 		return error_new("it is packed more than %d times over, which is the limit",
 				 WRAPPERS_MAX);
 	TRY(wrapper_unpack(wrapper, &reader->source, &reader->allowance, &folder));
-	/* A tar archive has no checksum of its data to fail, but it is whole blocks. */
+	/*
+	 * A terminal may have damaged the wrapper by adding carriage returns. Tar has no checksum
+	 * of its data that would show this, but its size is then no whole number of blocks.
+	 */
 	bool is_suspect =
 		folder->damage || (wrapper == &tar_wrapper && reader->source.size % TAR_BLOCK);
 
-	if (is_suspect && terminal_wrapper.recognize(reader->head, reader->head_size)) {
+	if (is_suspect && terminal_wrapper.recognize(reader->head.bytes, reader->head.size)) {
 		fileset_destroy(folder);
 		wrapper = &terminal_wrapper;
 		TRY(wrapper_unpack(wrapper, &reader->source, &reader->allowance, &folder));
@@ -173,59 +95,15 @@ static struct error *open_wrapper(struct reader *reader, const struct wrapper *w
 
 static struct error *open_source(struct reader *reader, struct source source)
 {
+	struct file_kind kind;
+
 	reader->source = source;
-	TRY(read_head(reader, &source));
-
-	struct kind kind = recognize(reader);
-
-	TRY(check_head(reader, kind));
+	TRY(file_head_read(&reader->head, &source));
+	TRY(recognize_file(&reader->head, &kind));
 	if (kind.wrapper)
 		return open_wrapper(reader, kind.wrapper);
 	reader->format = kind.format;
 	return kind.format->open(&reader->source, reader->recording, &reader->state);
-}
-
-/* Fills the head with what comes next, as far as there is any. */
-static struct error *read_stream(struct reader *reader)
-{
-	for (reader->head_size = 0; reader->head_size < HEAD_SIZE;) {
-		ssize_t size = read(reader->fd, reader->head + reader->head_size,
-				    HEAD_SIZE - reader->head_size);
-
-		if (size == 0)
-			break;
-		if (size < 0 && errno != EINTR)
-			return error_errno("cannot read it");
-		reader->head_size += MAX(size, 0);
-	}
-	return NULL;
-}
-
-/* Before the disk fills up with something that is no trace, and may have no end. */
-static struct error *check_stream(const struct reader *reader)
-{
-	struct kind kind = recognize(reader);
-
-	TRY(check_head(reader, kind));
-	if (is_text(kind) && reader->head_size == HEAD_SIZE &&
-	    !memchr(reader->head, '\n', HEAD_SIZE) && !memchr(reader->head, '\r', HEAD_SIZE))
-		return error_new("it is not a trace.dat or a perf.data, and has no lines of text");
-	return NULL;
-}
-
-static struct error *spool_stream(struct reader *reader, struct source *source)
-{
-	if (isatty(reader->fd))
-		return error_new("it is a terminal; name a file, or pipe a trace in");
-	TRY(read_stream(reader));
-	TRY(check_stream(reader));
-	TRY(spool_create(&reader->spool));
-	while (reader->head_size) {
-		TRY(spool_write(reader->spool, reader->head, reader->head_size));
-		TRY(read_stream(reader));
-	}
-	*source = spool_source(reader->spool);
-	return NULL;
 }
 
 static struct error *open_directory(struct reader *reader, const char *path)
@@ -256,10 +134,12 @@ static struct error *open_path(struct reader *reader, const char *path)
 	/* Standard input may have been read in part, and some file systems give every size as 0. */
 	off_t start = lseek(reader->fd, 0, SEEK_CUR);
 
-	if (S_ISREG(status.st_mode) && start >= 0 && start < status.st_size)
+	if (S_ISREG(status.st_mode) && start >= 0 && start < status.st_size) {
 		source = (struct source){ reader->fd, start, status.st_size - start };
-	else
-		TRY(spool_stream(reader, &source));
+	} else {
+		TRY(pipe_spool(reader->fd, &reader->spool));
+		source = spool_source(reader->spool);
+	}
 	reader->allowance = wrapper_allowance(source.size);
 	return open_source(reader, source);
 }
