@@ -1,7 +1,5 @@
 #include "util/error.h"
 
-#include <errno.h>
-
 struct error *error_new(const char *format, ...)
 {
 	struct error *error = NEW(struct error);
@@ -15,8 +13,8 @@ struct error *error_new(const char *format, ...)
 
 struct error *error_errno(const char *format, ...)
 {
-	char room[128];
-	const char *cause = strerror_r(errno, room, sizeof(room));
+	/* strerror_r() has two incompatible forms, and %m is the same in every C library. */
+	SCOPED(free) char *cause = xasprintf("%m");
 	va_list arguments;
 
 	va_start(arguments, format);

@@ -3,12 +3,16 @@
 #include <stdint.h>
 #include <stdio.h>
 
+void out_of_memory(void)
+{
+	fputs("ftally: out of memory\n", stderr);
+	exit(2);
+}
+
 static void *checked(void *memory)
 {
-	if (!memory) {
-		fputs("ftally: out of memory\n", stderr);
-		exit(2);
-	}
+	if (!memory)
+		out_of_memory();
 	return memory;
 }
 

@@ -20,6 +20,9 @@
 /* -1, 0 or 1, for qsort. */
 #define ORDER(a, b) (((a) > (b)) - ((a) < (b)))
 
+/* Also for a library that could not allocate, whose failure must not pass for damaged input. */
+void out_of_memory(void) __attribute__((noreturn));
+
 void *xcalloc(size_t count, size_t size) __attribute__((returns_nonnull));
 void *xrealloc(void *old, size_t count, size_t size) __attribute__((returns_nonnull));
 char *xstrdup(const char *text) __attribute__((returns_nonnull));

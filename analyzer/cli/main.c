@@ -2,6 +2,7 @@
 
 #include "analyzer/cli/help.h"
 #include "analyzer/cli/table_command.h"
+#include "util/descriptors.h"
 #include "util/text.h"
 
 static const struct command *const commands[] = {
@@ -124,7 +125,8 @@ int main(int argc, char **argv)
 	signal(SIGPIPE, SIG_DFL);
 	signal(SIGXFSZ, SIG_IGN);
 
-	SCOPED(error) struct error *error = dispatch(argc, argv, &status);
+	SCOPED(error)
+	struct error *error = standard_descriptors_reserve() ?: dispatch(argc, argv, &status);
 
 	progress_clear();
 	if (error)

@@ -3,6 +3,7 @@
 #include "analyzer/cli/help.h"
 #include "tools/record/say.h"
 #include "tools/record/session.h"
+#include "util/descriptors.h"
 #include "util/text.h"
 
 #define DEFAULT_BUFFER_KB 2048
@@ -100,6 +101,7 @@ static struct error *run(struct arguments *arguments, int argc, char **argv, int
 	struct wishes *wishes = &arguments->wishes;
 	int options = 0;
 
+	TRY(standard_descriptors_reserve());
 	while (options < argc && !text_equal(argv[options], "--"))
 		options++;
 	TRY(flags_parse(&line, options, argv));
