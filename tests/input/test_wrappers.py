@@ -9,11 +9,12 @@ import struct
 import subprocess
 import tarfile
 import threading
+import unittest
 import zipfile
 import zlib
 
 from containers import PERIODS, ContainerCase, as_tar, as_zip, overwritten, steady, switch_times
-from support import FIXTURES, parse_csv
+from support import FIXTURES, SANITIZED, parse_csv
 from tracegen.container import zstd_compress
 
 DAT = steady().encode(version=6)
@@ -147,6 +148,22 @@ class Damaged(WrapperCase):
             if name != "tar":
                 with self.subTest(name):
                     self.refused("rt", self.trace(pack(DAT)[:20]), saying=f"the {name} data is cut short at byte 20")
+
+
+@unittest.skipIf(SANITIZED, "a sanitizer needs terabytes of address space")
+class LittleMemory(WrapperCase):
+    def test_it_is_not_called_corrupt(self):
+        def cap():
+            resource.setrlimit(resource.RLIMIT_AS, (120 << 20, 120 << 20))
+        # Each asks for a window of 128 MiB, whatever the size of its data.
+        commands = {"zstd": ["zstd", "--long=27"], "xz": ["xz", "--lzma2=dict=128MiB,mf=hc3"]}
+        for name in commands.keys() & dict(self.wrappers()):
+            with self.subTest(name):
+                packed = subprocess.run(commands[name], input=DAT, capture_output=True, check=True).stdout
+                self.ftally("rt", "-j1", self.trace(packed))
+                done = self.refused("rt", "-j1", self.trace(packed), preexec_fn=cap,
+                                    saying=f"not enough memory to unpack the {name} data")
+                self.assertNotIn("corrupt", done.err)
 
 
 class Streams(WrapperCase):

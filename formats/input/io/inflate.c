@@ -2,6 +2,7 @@
 
 #include <zlib.h>
 #include <zstd.h>
+#include <zstd_errors.h>
 
 void inflater_deinit(struct inflater *inflater)
 {
@@ -17,14 +18,18 @@ struct error *inflate_block(struct inflater *inflater, enum compression compress
 		if (!inflater->zstd)
 			inflater->zstd = ZSTD_createDCtx();
 		if (!inflater->zstd)
-			return error_new("out of memory");
+			out_of_memory();
 		size = ZSTD_decompressDCtx(inflater->zstd, plain, plain_size, packed, packed_size);
+		if (ZSTD_getErrorCode(size) == ZSTD_error_memory_allocation)
+			out_of_memory();
 		if (ZSTD_isError(size))
 			return error_new("zstd: %s", ZSTD_getErrorName(size));
 	} else {
 		uLongf length = plain_size;
 		int result = uncompress(plain, &length, packed, packed_size);
 
+		if (result == Z_MEM_ERROR)
+			out_of_memory();
 		if (result != Z_OK)
 			return error_new("zlib: %s", zError(result));
 		size = length;

@@ -74,6 +74,8 @@ static struct error *inflate_all(struct stream *stream, const struct source *sou
 		stream->zlib.next_out = stream->plain;
 		stream->zlib.avail_out = COPY_SIZE;
 		stream->status = inflate(&stream->zlib, Z_NO_FLUSH);
+		if (stream->status == Z_MEM_ERROR)
+			out_of_memory();
 		TRY(spool_write(to, stream->plain, COPY_SIZE - stream->zlib.avail_out));
 	}
 	return NULL;
@@ -87,7 +89,7 @@ struct error *atrace_copy(const struct source *source, struct scan head, struct 
 
 	find_stream(&head, &stream->added_returns);
 	if (inflateInit(&stream->zlib) != Z_OK)
-		return error_new("zlib cannot start");
+		out_of_memory();
 
 	uint64_t offset = head.at - start;
 	struct error *error = inflate_all(stream, source, &offset, to);

@@ -23,6 +23,7 @@ static bool tar_recognize(const uint8_t *head, size_t size)
 
 #include <archive.h>
 #include <archive_entry.h>
+#include <errno.h>
 #include <inttypes.h>
 #include <limits.h>
 #include <locale.h>
@@ -35,7 +36,7 @@ struct extraction {
 	struct archive *archive;
 	uint64_t offset; /* of the next read */
 	bool exhausted; /* the library asked for more than there is */
-	struct error *failure; /* of a read, which the library cannot pass on */
+	struct error *failure; /* no fault of the data: a failed read, or a lack of memory */
 	uint8_t packed[WRAPPER_BLOCK], plain[WRAPPER_BLOCK];
 };
 
@@ -80,7 +81,10 @@ static void report_failure(struct extraction *extraction)
 	const char *cause = archive_error_string(extraction->archive) ?: "no cause given";
 	const char *name = extraction->wrapper->name;
 
-	if (extraction->exhausted)
+	if (archive_errno(extraction->archive) == ENOMEM)
+		extraction->failure =
+			extraction->failure ?: wrapper_lacks_memory(extraction->wrapper);
+	else if (extraction->exhausted)
 		unpacking_damage(extraction->unpacking, "the %s data is cut short at byte %" PRIu64,
 				 name, extraction->offset);
 	else

@@ -67,7 +67,7 @@ static struct error *gzip_unpack(struct unpacking *unpacking)
 	uint64_t offset = 0;
 
 	if (inflateInit2(&stream, GZIP_WINDOW_BITS) != Z_OK)
-		return error_new("cannot start zlib");
+		out_of_memory();
 	for (;;) {
 		if (!stream.avail_in) {
 			size_t size;
@@ -82,6 +82,8 @@ static struct error *gzip_unpack(struct unpacking *unpacking)
 		int status = inflate(&stream, Z_NO_FLUSH);
 		uint64_t reached = offset - stream.avail_in;
 
+		if (status == Z_MEM_ERROR)
+			out_of_memory();
 		TRY(unpacking_write(unpacking, plain, WRAPPER_BLOCK - stream.avail_out));
 		if (status == Z_STREAM_END) {
 			TRY(find_next_member(unpacking, &reached, plain));

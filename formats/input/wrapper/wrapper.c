@@ -53,6 +53,13 @@ struct error *unpacking_write(struct unpacking *unpacking, const void *bytes, si
 	return spool_write(unpacking->folder->spool, bytes, size);
 }
 
+struct error *wrapper_lacks_memory(const struct wrapper *wrapper)
+{
+	return error_new("there is not enough memory to unpack the %s data; allow more, or unpack "
+			 "it first",
+			 wrapper->name);
+}
+
 void unpacking_damage(struct unpacking *unpacking, const char *format, ...)
 {
 	va_list arguments;

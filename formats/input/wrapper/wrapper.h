@@ -51,6 +51,8 @@ struct error *unpacking_read(const struct unpacking *unpacking, uint64_t *offset
 /* Appends to the folder's spool. */
 struct error *unpacking_write(struct unpacking *unpacking, const void *bytes,
 			      size_t size) MUST_CHECK;
+/* The packer chose how much memory unpacking takes, which may be more than a board has. */
+struct error *wrapper_lacks_memory(const struct wrapper *wrapper) MAKES_ERROR;
 /* Only the first damage is kept. */
 void unpacking_damage(struct unpacking *unpacking, const char *format, ...) PRINTF_LIKE(2, 3);
 

@@ -42,7 +42,7 @@ static struct error *zstd_unpack(struct unpacking *unpacking)
 	size_t wanted = 1; /* 0 between frames */
 
 	if (!context)
-		return error_new("cannot start zstd");
+		out_of_memory();
 	for (;;) {
 		if (in.pos == in.size) {
 			TRY(unpacking_read(unpacking, &offset, packed, &in.size));
@@ -54,6 +54,8 @@ static struct error *zstd_unpack(struct unpacking *unpacking)
 		ZSTD_outBuffer out = { packed + WRAPPER_BLOCK, WRAPPER_BLOCK };
 		size_t status = ZSTD_decompressStream(context, &out, &step);
 
+		if (ZSTD_getErrorCode(status) == ZSTD_error_memory_allocation)
+			return wrapper_lacks_memory(&zstd_wrapper);
 		if (ZSTD_isError(status)) {
 			report_failure(unpacking, status, offset - in.size + in.pos);
 			return NULL;
