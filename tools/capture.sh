@@ -4,6 +4,10 @@
 # With FTALLY_TRACEFS set, only that folder is used and nothing is mounted.
 set -u
 
+# The redirections below would fail on a standard descriptor that is closed, as after 2>&-.
+true 9>&2 || exec 2>/dev/null
+true 2>/dev/null 9<&0 || exec </dev/null
+
 TABLES='locks rt freq wakeups io spans counts contention'
 
 usage() {
@@ -193,10 +197,15 @@ put() {
 	*\[*) old=${old#*\[} && old=${old%%\]*} ;;
 	*expanded*) old=${old##* } && old=${old%\)} ;;
 	"$2") return 0 ;;
-	X) old=0 ;; # a system of which we have enabled a part
 	esac
+	case $1=$old in
+	buffer_size_kb=X) # The CPUs' sizes differ.
+		old=$(cd "$ring" && grep '' per_cpu/cpu*/buffer_size_kb /dev/null | tr : =) ;;
+	*=X) old=$1=0 ;; # This is a system of which we have enabled a part.
+	*) old=$1=${old%\*} ;;
+	esac
+	[ "$ring" != "$top" ] || undo="$old $undo"
 	echo "$2" >"$ring/$1" || fail "cannot write '$2' to '$ring/$1'"
-	[ "$ring" != "$top" ] || undo="$1=${old%\*} $undo"
 }
 
 set_up_buffer() {
@@ -205,11 +214,17 @@ set_up_buffer() {
 	if grep -qw mono "$ring/trace_clock"; then put trace_clock mono; else put trace_clock local; fi
 	put buffer_size_kb "$buffer"
 	# The text must have its usual form, and losses must be marked where they happen.
-	for option in overwrite markers context-info record-cmd; do put "options/$option" 1; done
+	for option in overwrite markers context-info irq-info record-cmd; do
+		put "options/$option" 1
+	done
 	for option in raw hex bin fields latency-format printk-msg-only sym-offset sym-addr \
 		stacktrace userstacktrace; do
 		put "options/$option" 0
 	done
+	# An instance inherits these two from the top level, and has no files for them.
+	if [ "$ring" != "$top" ]; then
+		for option in record-cmd noprintk-msg-only; do echo "$option" >"$ring/trace_options"; done
+	fi
 	: >"$ring/trace"
 }
 
@@ -322,7 +337,7 @@ clean_up() {
 open_output() {
 	if [ "$output" = - ]; then
 		[ ! -t 1 ] || fail "the recording is binary, and a terminal would garble it; redirect it"
-		exec 4>&1 >&2
+		{ command exec 4>&1 >&2; } || fail "cannot write standard output"
 		return
 	fi
 	case $output in

@@ -1,4 +1,5 @@
 """ftally-record and capture.sh without a kernel. tests/device/ has the tests that need one."""
+import os
 import re
 import signal
 import subprocess
@@ -89,6 +90,17 @@ class Options:
         self.assertEqual(done.returncode, 2)
         self.assertIn("cannot write 'no/such/folder'", done.stderr)
         self.assertFalse((self.tmp / "ran").exists())
+
+
+@needs_recorder
+class Build(Case):
+    def test_an_old_libtracefs_leaves_the_recorder_out_and_says_so(self):
+        for version, is_built in ("1.5.0", False), ("1.6.0", True):
+            self.write("libtracefs.pc", f"Name: libtracefs\nDescription: a stand-in\nVersion: {version}\n")
+            done = subprocess.run(["make", "--dry-run", f"BUILD={self.tmp}/build"], cwd=ROOT, capture_output=True,
+                                  text=True, check=True, env={"PATH": os.environ["PATH"], "PKG_CONFIG_PATH": self.tmp})
+            self.assertEqual("build/ftally-record" in done.stdout, is_built)
+            self.assertEqual(f"needs libtracefs 1.6, and this is {version}" in done.stderr, not is_built)
 
 
 @needs_recorder
@@ -184,6 +196,35 @@ class Recording(Case):
         [row] = self.rows("spans", self.file, "--total", "--by", "name,comm", "--values", "span")
         self.assertEqual((row["name"], row["comm"], row["span_ns"]), ("step", "motor", 700))
         self.assertRegex(report(self.file), r"markers: +motor-4190301 .*B\|301\|step")
+
+    def test_unequal_buffer_sizes_are_put_back(self):
+        trace = short_trace()
+        self.mock(trace, markers=trace.instance("top"))
+        top = self.tracefs.folder
+        (top / "buffer_size_kb").write_text("X\n")
+        sizes = {top / f"per_cpu/cpu{cpu}/buffer_size_kb": size for cpu, size in enumerate(["100", "900"])}
+        for file, size in sizes.items():
+            file.write_text(size + "\n")
+        # The kernel would pass the new size on to each CPU's file.
+        self.record("--for", "spans", "--", "sh", "-c", 'for file; do echo 2048 >"$file"; done', "-", *sizes)
+        self.assertEqual({file: file.read_text() for file in sizes}, sizes)
+        self.assertEqual((top / "buffer_size_kb").read_text(), "2048")
+
+    def test_the_instance_does_not_keep_the_options_that_it_inherits(self):
+        self.mock(short_trace())
+        inherited = {"stacktrace": "1", "userstacktrace": "1", "overwrite": "0", "markers": "0"}
+        for name, value in inherited.items():
+            (self.tracefs.folder / "template" / "options" / name).write_text(value)
+        self.record("--for", "rt", "--", "true")
+        [options] = self.tracefs.folder.glob("instances/*/options")
+        self.assertEqual({name: (options / name).read_text() for name in inherited},
+                         {"stacktrace": "0", "userstacktrace": "0", "overwrite": "1", "markers": "1"})
+
+    def test_no_message_gets_into_the_file_when_standard_error_is_closed(self):
+        self.mock(short_trace(), without=["btrfs"])
+        self.record("--for", "rt,locks", "--", "true", preexec_fn=lambda: [os.close(fd) for fd in range(3)])
+        self.assertEqual(self.runtimes(self.file), {0: (1, MS)})
+        self.assertNotIn(b"skipping", self.file.read_bytes())
 
     def test_a_top_level_in_use_is_left_alone(self):
         self.mock(short_trace())

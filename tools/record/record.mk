@@ -1,5 +1,14 @@
 # ftally-record is built where libtracefs is found; WITHOUT=libtracefs leaves it out.
-RECORDER := $(if $(call found,libtracefs),$(BUILD)/ftally-record)
+LIBTRACEFS_MIN := 1.6
+RECORDER :=
+ifneq ($(call found,libtracefs),)
+ifeq ($(shell $(PKG_CONFIG) --atleast-version=$(LIBTRACEFS_MIN) libtracefs && echo yes),yes)
+RECORDER := $(BUILD)/ftally-record
+else
+$(warning ftally-record is left out: it needs libtracefs $(LIBTRACEFS_MIN), and this is \
+	$(shell $(PKG_CONFIG) --modversion libtracefs))
+endif
+endif
 RECORDER_OBJECTS := $(patsubst %.c,$(BUILD)/%.o,$(wildcard tools/record/*.c))
 
 ifneq ($(RECORDER),)

@@ -180,7 +180,16 @@ static char *setting_value(const char *text)
 	return xstrndup(value, strcspn(value, "])\n"));
 }
 
-/* A setting that this kernel lacks is passed over. */
+/* Has tracing_close() write back to FILE what it holds now. */
+static void remember(struct tracing *tracing, const char *file)
+{
+	SCOPED(free) char *text = tracing_read(tracing->top, "%s", file);
+
+	*VECTOR_PUSH(&tracing->borrowed) =
+		(struct borrowed_setting){ xstrdup(file), setting_value(text) };
+}
+
+/* Changes a setting of the top level. One that this kernel lacks is passed over. */
 static struct error *borrow(struct tracing *tracing, const char *file, const char *value)
 {
 	SCOPED(free) char *text = tracing_read(tracing->top, "%s", file);
@@ -188,13 +197,30 @@ static struct error *borrow(struct tracing *tracing, const char *file, const cha
 
 	if (!*old || (text_equal(old, value) && !strstr(text, "expanded")))
 		return NULL;
-	TRY(set(tracing->top, file, value));
-	*VECTOR_PUSH(&tracing->borrowed) = (struct borrowed_setting){ file, TAKE(old) };
-	return NULL;
+	/* buffer_size_kb reads as X when the CPUs' sizes differ. */
+	if (text_equal(old, "X")) {
+		VECTOR_EACH(cpu, &tracing->cpus) {
+			SCOPED(free) char *own_file = xasprintf("per_cpu/cpu%u/%s", *cpu, file);
+
+			remember(tracing, own_file);
+		}
+	} else {
+		remember(tracing, file);
+	}
+	return set(tracing->top, file, value);
 }
 
-/* Only so is a loss marked where it happened. An instance inherits these from the top level. */
-static const char *const needed_options[] = { "options/overwrite", "options/markers" };
+/* The options that change what gets into a buffer. An instance inherits them from the top level. */
+static const struct {
+	const char *file, *value;
+} needed_options[] = {
+	/* Only a buffer that overwrites marks a loss where it happened. */
+	{ "options/overwrite", "1" },
+	{ "options/markers", "1" },
+	/* These add a stack trace to every event. */
+	{ "options/stacktrace", "0" },
+	{ "options/userstacktrace", "0" },
+};
 
 static struct error *set_up_instance(struct tracing *tracing, const char *size)
 {
@@ -207,8 +233,11 @@ static struct error *set_up_instance(struct tracing *tracing, const char *size)
 	TRY(set(tracing->own, "trace_clock", tracing->clock));
 	TRY(set(tracing->own, "buffer_size_kb", size));
 	for (size_t i = 0; i < COUNT_OF(needed_options); i++)
-		if (tracefs_file_exists(tracing->own, needed_options[i]))
-			TRY(set(tracing->own, needed_options[i], "1"));
+		if (tracefs_file_exists(tracing->own, needed_options[i].file))
+			TRY(set(tracing->own, needed_options[i].file, needed_options[i].value));
+	/* The kernel is to save the tasks' names. An instance has no file for this option. */
+	if (tracefs_file_exists(tracing->own, "trace_options"))
+		TRY(set(tracing->own, "trace_options", "record-cmd"));
 	tracing->layout.big_endian = HOST_IS_BIG_ENDIAN;
 	return page_layout_parse(header, strlen(header), &tracing->layout);
 }
@@ -217,10 +246,8 @@ static struct error *set_up_top_level(struct tracing *tracing, const char *size)
 {
 	/* The file has one page layout, and a new instance takes markers from every CPU. */
 	static const char *const alike[] = { "buffer_subbuf_size_kb", "tracing_cpumask" };
-	SCOPED(free) char *was_on = tracing_read(tracing->top, "tracing_on");
 
-	*VECTOR_PUSH(&tracing->borrowed) =
-		(struct borrowed_setting){ "tracing_on", setting_value(was_on) };
+	remember(tracing, "tracing_on");
 	TRY(tracing_switch(tracing->top, false));
 	TRY(borrow(tracing, "trace_clock", tracing->clock));
 	TRY(borrow(tracing, "buffer_size_kb", size));
@@ -231,7 +258,7 @@ static struct error *set_up_top_level(struct tracing *tracing, const char *size)
 		TRY(borrow(tracing, alike[i], value));
 	}
 	for (size_t i = 0; i < COUNT_OF(needed_options); i++)
-		TRY(borrow(tracing, needed_options[i], "1"));
+		TRY(borrow(tracing, needed_options[i].file, needed_options[i].value));
 	if (tracefs_instance_file_clear(tracing->top, "trace") < 0)
 		return error_errno("cannot empty '%s/trace'", tracing->folder);
 	return NULL;
@@ -261,6 +288,7 @@ void tracing_close(struct tracing *tracing)
 		struct borrowed_setting *setting = &tracing->borrowed.at[--tracing->borrowed.count];
 
 		say_error(error_wrap(set(tracing->top, setting->file, setting->value), "warning"));
+		free(setting->file);
 		free(setting->value);
 	}
 	if (tracing->own && tracefs_instance_destroy(tracing->own))

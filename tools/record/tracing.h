@@ -10,7 +10,7 @@
 #include "formats/input/ring/ring.h"
 
 struct borrowed_setting {
-	const char *file;
+	char *file;
 	char *value; /* to put back */
 };
 
