@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "formats/input/recognize.h"
+#include "formats/input/text/junk.h"
 
 /* Fills BLOCK with what comes next. It is short only at the end of the input. */
 static struct error *read_block(int fd, struct file_head *block)
@@ -32,10 +33,43 @@ static struct error *check_start(const struct file_head *head)
 	return NULL;
 }
 
+/*
+ * Looks for junk in START, which is what has arrived so far, under up to LAYERS of compression.
+ * Sets *IS_SETTLED if a later look would not be worth its cost.
+ */
+static struct error *check_so_far(const struct source *start, int layers, bool *is_settled)
+{
+	SCOPED(free) struct file_head *head = NEW(struct file_head);
+	SCOPED(fileset) struct fileset *unpacked = NULL;
+	uint64_t allowance = wrapper_allowance(start->size);
+	struct file_kind kind;
+
+	if (start->size < HEAD_SIZE)
+		return NULL;
+	TRY(file_head_read(head, start));
+	TRY(recognize_file(head, &kind));
+	if (file_kind_is_text(kind))
+		return text_refuse_junk(start);
+	if (!kind.wrapper || kind.wrapper->archive || !layers) {
+		*is_settled = true;
+		return NULL;
+	}
+	TRY(wrapper_unpack(kind.wrapper, start, &allowance, &unpacked));
+
+	struct source inner = unpacked->members.count ? unpacked->members.at->source
+						      : (struct source){ .fd = -1 };
+
+	/* Each look unpacks from the start again. */
+	*is_settled |= MAX(inner.size, start->size) > JUNK_SAMPLE_SIZE;
+	return check_so_far(&inner, layers - 1, is_settled);
+}
+
 struct error *pipe_spool(int fd, struct spool **ret)
 {
 	SCOPED(free) struct file_head *block = NEW(struct file_head);
 	SCOPED(spool) struct spool *spool = NULL;
+	uint64_t next_look = HEAD_SIZE;
+	bool is_settled = false;
 
 	if (isatty(fd))
 		return error_new("it is a terminal; name a file, or pipe a trace in");
@@ -45,6 +79,13 @@ struct error *pipe_spool(int fd, struct spool **ret)
 	while (block->size) {
 		TRY(spool_write(spool, block->bytes, block->size));
 		TRY(read_block(fd, block));
+
+		struct source start = spool_source(spool);
+
+		if (block->size && !is_settled && start.size >= next_look) {
+			TRY(check_so_far(&start, WRAPPERS_MAX, &is_settled));
+			next_look *= 2;
+		}
 	}
 	*ret = TAKE(spool);
 	return NULL;

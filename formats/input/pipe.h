@@ -4,7 +4,7 @@
 
 #include "formats/input/io/spool.h"
 
-/* Copies all that FD gives into a new spool. What is plainly no trace is refused at its start. */
+/* Copies all that FD gives into a new spool. What is no trace is refused before its end. */
 struct error *pipe_spool(int fd, struct spool **ret) MUST_CHECK;
 
 #endif

@@ -191,6 +191,29 @@ class Streams(WrapperCase):
     def test_an_endless_stream_of_something_else(self):
         self.refused("rt", "/dev/zero", preexec_fn=shrink_disk, saying="not a trace.dat")
 
+    def piped(self, script, **options):
+        """Runs `counts` on what SCRIPT prints, with room for 300 MiB in a temporary file."""
+        with subprocess.Popen(["sh", "-c", script], stdout=subprocess.PIPE, cwd=self.tmp) as writer:
+            return self.ftally("counts", "--total", "-", stdin=writer.stdout, **options,
+                               preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (300 << 20, 300 << 20)))
+
+    def test_endless_lines_of_something_else(self):
+        self.write("trace.txt", TEXT)
+        junk = f"yes {'junk' * 100}"
+        for script, saying in [("yes junk", "it is not a trace"), (f"{junk} | gzip -1", "it is not a trace"),
+                               (f"echo '# tracer: nop'; {junk}", "no line after its header"),
+                               (f"cat trace.txt; {junk}", "more than 16 MiB of something else")]:
+            with self.subTest(script[:30]):
+                self.assertIn(saying, self.piped(script, status=2).err)
+
+    def test_a_long_trace_passes_for_no_junk(self):
+        self.write("page", b"<!DOCTYPE html>\n<html>\n" + (b"<p>viewer</p>" * 80 + b"\n") * 40000 +
+                   b'<script class="trace-data" type="application/text">\n# tracer: nop\n' + TEXT + b"</script>\n")
+        lines = f"yes '  a-1 [000] .... 10.000000: print: {'x' * 400}' | head -n 100000"
+        for script, count in ("cat page", 30000), (lines, 100000), (f"{lines} | gzip -1", 100000):
+            with self.subTest(script[-10:]):
+                self.assertEqual(parse_csv(self.piped(script).out)[0]["count"], count)
+
     def test_nothing_is_left_in_tmpdir(self):
         (self.tmp / "spool").mkdir()
         self.ftally("rt", "-", input=gzip.compress(DAT), env={**os.environ, "TMPDIR": self.tmp / "spool"})
