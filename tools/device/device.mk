@@ -8,6 +8,9 @@ DEBIAN_TOOLCHAINS := arm64:aarch64-linux-gnu armhf:arm-linux-gnueabihf armel:arm
 toolchain_of = $(patsubst $1:%,%,$(filter $1:%,$(DEBIAN_TOOLCHAINS)))
 architecture_of = $(patsubst %:$1,%,$(filter %:$1,$(DEBIAN_TOOLCHAINS)))
 
+# The optional libraries, which a build for a board does without.
+STATIC_WITHOUT := libarchive libtracecmd xlsxwriter dygraphs
+
 .PHONY: static test-cross test-device
 ifneq ($(filter static,$(MAKECMDGOALS)),)
 TRIPLET := $(shell $(CC) -dumpmachine 2>/dev/null)
@@ -33,7 +36,7 @@ endif
 NO_DLOPEN := -Wl,--wrap=dlopen,--undefined=abort,--defsym=__wrap_dlopen=abort
 
 static: | $(SYSROOT)
-	$(Q)$(MAKE) all BUILD=$(STATIC) SANITIZE= WITHOUT="libarchive libtracecmd xlsxwriter dygraphs" \
+	$(Q)$(MAKE) all BUILD=$(STATIC) SANITIZE= WITHOUT="$(STATIC_WITHOUT)" \
 		PKG_CONFIG="$(STATIC_PKG_CONFIG) $(PKG_CONFIG) --static" \
 		CFLAGS="$(CFLAGS) -g0 -ffunction-sections -fdata-sections $(STATIC_CFLAGS)" \
 		LDFLAGS="$(LDFLAGS) -static -s -Wl,--gc-sections $(NO_DLOPEN) $(STATIC_LDFLAGS)"
