@@ -1,7 +1,9 @@
 #include <strings.h>
 
 #include "analyzer/gate/metrics.h"
-#include "formats/input/sheet.h"
+#include "formats/sheet/csv.h"
+#include "formats/sheet/local_number.h"
+#include "formats/sheet/saved_text.h"
 
 /* A title, notes or a "sep=" line may stand above the header. */
 #define HEADER_LINES 20
@@ -36,20 +38,20 @@ struct parser {
 	bool has_checksum[2];
 };
 
-static bool match_header(const struct sheet *sheet, struct header *header)
+static bool match_header(const struct csv_reader *csv, struct header *header)
 {
 	for (enum field field = 0; field < FIELDS; field++) {
 		size_t column = 0;
 
-		while (column < sheet->cell_count &&
-		       strcasecmp(sheet->cells[column], field_names[field]) != 0)
+		while (column < csv->cell_count &&
+		       strcasecmp(csv->cells[column], field_names[field]) != 0)
 			column++;
-		if (column == sheet->cell_count)
+		if (column == csv->cell_count)
 			return false;
 		header->columns[field] = column;
 	}
-	header->separator = sheet->separator;
-	header->width = sheet->cell_count;
+	header->separator = csv->separator;
+	header->width = csv->cell_count;
 	return true;
 }
 
@@ -64,9 +66,9 @@ static bool find_header(const char *text, struct header *header)
 		header->end = line + length - text;
 		for (const char *separator = ",;\t|"; *separator; separator++) {
 			SCOPED(free) char *copy = xstrndup(line, MIN(length, HEADER_BYTES));
-			struct sheet sheet = { .at = copy, .separator = *separator };
+			struct csv_reader csv = { .at = copy, .separator = *separator };
 
-			if (sheet_next(&sheet) && match_header(&sheet, header))
+			if (csv_next_row(&csv) && match_header(&csv, header))
 				return true;
 		}
 		line += length;
@@ -81,7 +83,7 @@ bool metrics_recognize(const char *head, size_t size)
 
 	/* An archive or a trace may hold such a header, but never as text from its first byte on.
 	 */
-	sheet_decode(head, MIN(size, HEADER_BYTES), &text);
+	saved_text_decode(head, MIN(size, HEADER_BYTES), &text);
 	return find_header(text.at, &header) && !memmem(text.at, header.end, "\ufffd", 3);
 }
 
@@ -110,7 +112,7 @@ static struct error *read_quantity(const struct parser *parser, const char *valu
 {
 	SCOPED(free) struct text number = { 0 };
 
-	TRY(sheet_number(value, parser->decimal_mark, &number));
+	TRY(local_number_normalize(value, parser->decimal_mark, &number));
 	return quantity_parse(number.at, unit, dimension, ret);
 }
 
@@ -208,22 +210,22 @@ struct rows {
 
 static struct error *split_rows(char *text, const struct header *header, struct rows *rows)
 {
-	struct sheet sheet = { text + header->end, header->separator,
-			       .next_line = header->line + 1 };
+	struct csv_reader csv = { text + header->end, header->separator,
+				  .next_line = header->line + 1 };
 
-	while (sheet_next(&sheet)) {
-		struct row row = { .line = sheet.line };
+	while (csv_next_row(&csv)) {
+		struct row row = { .line = csv.line };
 		bool empty = true;
 
 		for (enum field field = 0; field < FIELDS; field++) {
-			row.fields[field] = sheet_cell(&sheet, header->columns[field]);
+			row.fields[field] = csv_cell(&csv, header->columns[field]);
 			empty &= !*row.fields[field];
 		}
-		if (sheet.open_quote)
+		if (csv.open_quote)
 			return error_new("line %zu: a quote is never closed", row.line);
 		if (empty || *row.fields[FIELD_METRIC] == '#')
 			continue;
-		if (*sheet_cell(&sheet, header->width))
+		if (*csv_cell(&csv, header->width))
 			return error_new(
 				"line %zu has more cells than the header: a name or a number "
 				"that holds '%c' needs quotes",
@@ -242,7 +244,7 @@ static char find_decimal_mark(const struct rows *rows, char separator)
 	bool points = false, commas = false;
 
 	VECTOR_EACH(row, rows) {
-		char mark = sheet_decimal_mark(row->fields[FIELD_VALUE]);
+		char mark = local_number_mark(row->fields[FIELD_VALUE]);
 
 		points |= mark == '.';
 		commas |= mark == ',';
@@ -332,7 +334,7 @@ struct error *metrics_parse(const char *bytes, size_t size, struct notes *warnin
 	SCOPED(metrics) struct metrics *metrics = metrics_create();
 	SCOPED(free) struct text text = { 0 };
 	SCOPED(free) struct rows rows = { 0 };
-	bool plain = sheet_decode(bytes, size, &text);
+	bool plain = saved_text_decode(bytes, size, &text);
 	struct parser parser = { metrics };
 	struct header header;
 

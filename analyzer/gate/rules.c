@@ -1,6 +1,7 @@
 #include "analyzer/gate/rules.h"
 
-#include "formats/input/sheet.h"
+#include "formats/sheet/local_number.h"
+#include "formats/sheet/saved_text.h"
 #include "util/uint128.h"
 
 #define RULE_MAX 4096
@@ -27,7 +28,7 @@ static bool take(char **text, const char *plain, const char *typeset)
 	if (!rest)
 		rest = text_after(*text, typeset);
 	if (rest)
-		*text = sheet_trim(*text + (rest - *text));
+		*text = saved_text_trim(*text + (rest - *text));
 	return rest;
 }
 
@@ -66,8 +67,8 @@ static struct error *parse_bound(struct rule *rule, char *text)
 	if (!length)
 		return error_new("the bound is not a number with a unit, " EXAMPLE);
 	/* A point is a decimal point, as everywhere on the command line. */
-	TRY(sheet_number(typed, strchr(typed, ',') ? 0 : '.', &number));
-	TRY(parse_amount(rule, number.at, sheet_trim(text + length), has_sign));
+	TRY(local_number_normalize(typed, strchr(typed, ',') ? 0 : '.', &number));
+	TRY(parse_amount(rule, number.at, saved_text_trim(text + length), has_sign));
 	if (negative && rule->type == BOUND_RATIO && rule->bound > WHOLE_SHARE)
 		return error_new("nothing can fall by more than 100%%");
 	rule->bound = negative ? -rule->bound : rule->bound;
@@ -77,7 +78,7 @@ static struct error *parse_bound(struct rule *rule, char *text)
 static struct error *parse_rule(struct rule *rule, const char *typed)
 {
 	SCOPED(free) char *copy = xstrdup(typed);
-	char *text = sheet_trim(copy), *open = strchr(text, '['), *close = strrchr(text, ']');
+	char *text = saved_text_trim(copy), *open = strchr(text, '['), *close = strrchr(text, ']');
 	/* \xe2 starts the typeset signs. */
 	size_t length = open ? (size_t)(open - text) : strcspn(text, "<>=\xe2");
 	SCOPED(free) char *name = xstrndup(text, length);
@@ -88,9 +89,9 @@ static struct error *parse_rule(struct rule *rule, const char *typed)
 	if (!text[length])
 		return error_new(
 			"it has no '<=' or '>='; in a shell, put the whole rule in quotes, " EXAMPLE);
-	TRY(metric_find(sheet_trim(name), &rule->metric));
+	TRY(metric_find(saved_text_trim(name), &rule->metric));
 	rule->pattern = open ? xstrndup(open + 1, close - open - 1) : xstrdup("*");
-	text = sheet_trim(open ? close + 1 : text + length);
+	text = saved_text_trim(open ? close + 1 : text + length);
 	rule->at_least = take(&text, ">=", "\u2265");
 	if (!rule->at_least && !take(&text, "<=", "\u2264"))
 		return error_new("'<=' or '>=' has to follow the metric and its subject, " EXAMPLE);
@@ -129,7 +130,7 @@ static struct error *add_line(struct rules *rules, const char *line)
 		if (*end && strchr(text, '[') && !strchr(text, ']'))
 			continue;
 
-		SCOPED(error) struct error *error = rules_add(rules, sheet_trim(text));
+		SCOPED(error) struct error *error = rules_add(rules, saved_text_trim(text));
 
 		if (!error)
 			return NULL;
@@ -145,9 +146,9 @@ struct error *rules_parse(struct rules *rules, const char *bytes, size_t size)
 	SCOPED(free) struct text text = { 0 };
 	size_t before = rules->count, number = 1;
 
-	sheet_decode(bytes, size, &text);
+	saved_text_decode(bytes, size, &text);
 	for (char *rest = text.at; rest; number++) {
-		const char *line = sheet_trim(strsep(&rest, "\n"));
+		const char *line = saved_text_trim(strsep(&rest, "\n"));
 
 		if (*line && *line != '#')
 			TRY(error_wrap(add_line(rules, line), "line %zu", number));

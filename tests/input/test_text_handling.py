@@ -35,6 +35,14 @@ class Journeys(TextCase):
                 with self.subTest(bom=bom, encoding=encoding):
                     self.clean((bom + text.replace("\n", "\r\n")).encode(encoding))
 
+    def test_a_character_that_straddles_two_blocks_of_utf16(self):
+        text = "".join(runs(self.RUNS))
+        # The byte order mark and a comment push the first half of the emoji to the end of 64 KiB.
+        comment = "#" * (32768 - 3 - text.index("\U0001F600") - 1) + "\n"
+        data = ("\ufeff" + comment + "\n" + text).encode("utf-16-be")
+        self.assertEqual(data[65534:65538], b"\xd8\x3d\xde\x00")
+        self.clean(data)
+
     def test_chatter_is_counted_and_the_first_is_shown(self):
         lines = runs(self.RUNS)
         lines.insert(3000, "[   12.345678] usb 1-1: new high-speed USB device number 2\n")

@@ -2,7 +2,7 @@
 #include "formats/input/text/unwrap.h"
 
 #include "util/bytes.h"
-#include "util/utf8.h"
+#include "util/encoding.h"
 
 /* Without a byte order mark, this many characters have to be ASCII. */
 #define SAMPLE_UNITS 16
@@ -27,18 +27,9 @@ bool utf16_recognize(struct scan head)
 	return starts_in(head, false) || starts_in(head, true);
 }
 
-/* HIGH is the first half of a pair, kept until the second comes, or 0. */
-static char *put_unit(char *to, uint32_t unit, uint32_t *high)
+static bool starts_surrogate_pair(uint16_t unit)
 {
-	bool is_high = unit >> 10 == 0xd800 >> 10, is_low = unit >> 10 == 0xdc00 >> 10;
-	uint32_t waiting = *high;
-
-	*high = is_high ? unit : 0;
-	if (waiting && is_low)
-		return put_utf8(to, 0x10000 + ((waiting & 0x3ff) << 10 | (unit & 0x3ff)));
-	if (waiting)
-		to = put_utf8(to, REPLACEMENT);
-	return is_high ? to : put_utf8(to, is_low ? REPLACEMENT : unit);
+	return unit >= 0xd800 && unit < 0xdc00;
 }
 
 struct error *utf16_copy(const struct source *source, struct scan head, struct spool *to,
@@ -46,17 +37,19 @@ struct error *utf16_copy(const struct source *source, struct scan head, struct s
 {
 	bool big_endian = starts_in(head, true);
 	SCOPED(free) char *block = xcalloc(1, COPY_SIZE);
-	SCOPED(free) char *recoded = xcalloc(2, COPY_SIZE);
-	uint32_t high = 0;
+	SCOPED(free) struct text text = { 0 };
 
-	for (uint64_t offset = 0; offset < source->size; offset += COPY_SIZE) {
-		size_t size = MIN(source->size - offset, COPY_SIZE);
-		char *end = recoded;
-
+	for (uint64_t offset = 0, size; offset < source->size; offset += size) {
+		size = MIN(source->size - offset, COPY_SIZE);
 		TRY(source_read(source, offset, block, size));
-		for (size_t i = 0; i + 1 < size; i += 2)
-			end = put_unit(end, load_u16(block + i, big_endian), &high);
-		TRY(spool_write(to, recoded, end - recoded));
+		/* The two halves of a character have to be decoded together. */
+		if (size == COPY_SIZE &&
+		    starts_surrogate_pair(load_u16(block + size - 2, big_endian)))
+			size -= 2;
+		text.count = 0;
+		encoding_decode(big_endian ? ENCODING_UTF16BE : ENCODING_UTF16LE, block, size,
+				&text);
+		TRY(spool_write(to, text.at, text.count));
 	}
 	return NULL;
 }
