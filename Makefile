@@ -37,9 +37,10 @@ SAY := $(if $(Q),@printf '  %-4s %s\n',@:)
 
 found = $(if $(filter $1,$(WITHOUT)),,$(shell $(PKG_CONFIG) --exists $1 2>/dev/null && echo $1))
 REQUIRED := libtraceevent libzstd zlib
+OPTIONAL := libarchive libtracecmd xlsxwriter
 MISSING := $(foreach library,$(REQUIRED),$(if $(call found,$(library)),,$(library)))
 LIBRARIES := $(filter-out $(MISSING),$(REQUIRED)) \
-	$(foreach library,libarchive libtracecmd xlsxwriter,$(call found,$(library)))
+	$(foreach library,$(OPTIONAL),$(call found,$(library)))
 DYGRAPHS ?= $(if $(filter dygraphs,$(WITHOUT)),,$(wildcard /usr/share/javascript/dygraphs))
 FEATURES := $(shell echo $(filter-out $(REQUIRED),$(LIBRARIES)) $(if $(DYGRAPHS),dygraphs) | tr a-z A-Z)
 
@@ -68,7 +69,7 @@ JAVASCRIPT_FILES = $(sort $(shell find analyzer formats tools tests -name '*.js'
 ESLINT ?= NODE_PATH=/usr/share/nodejs eslint
 LINTERS := lint-format lint-shell lint-python lint-javascript lint-c
 
-.PHONY: all test demo lint $(LINTERS) format clean always
+.PHONY: all test test-bare demo lint $(LINTERS) format clean always
 .SECONDARY:
 .DELETE_ON_ERROR:
 all: $(BUILD)/ftally
@@ -100,6 +101,15 @@ $(TEST_PROGRAMS): %: %.o $(LIBRARY)
 
 test: all $(TEST_PROGRAMS)
 	$(Q)FTALLY_BUILD=$(abspath $(BUILD)) FTALLY_SANITIZE=$(SANITIZE) $(PYTHON) tests/run.py $(TESTS)
+
+# A test may skip only for a library that was left out on purpose.
+export FTALLY_WITHOUT = $(WITHOUT)
+
+# These are the suites that an optional library makes a difference to.
+BARE_TESTS := cli.test_build input.test_guest input.test_reader input.test_tracefs input.test_wrappers \
+	report tools.test_install
+test-bare:
+	$(Q)$(MAKE) test BUILD=$(BUILD)/bare TESTS='$(BARE_TESTS)' WITHOUT='$(OPTIONAL) dygraphs libtracefs'
 
 demo: all
 	@tools/demo.sh $(BUILD)

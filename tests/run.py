@@ -3,23 +3,35 @@
 
 usage: run.py [NAME...]    a NAME is a folder (tables), a suite (tables.test_locks, unit/map), or a
                            class or test inside a suite
+
+A skipped test counts as failed, unless the build was asked for in a way that explains the skip.
 """
 import concurrent.futures
 import io
+import json
 import os
 import re
 import subprocess
 import sys
+import time
 import unittest
 from pathlib import Path
 
 TESTS = Path(__file__).resolve().parent
 sys.path.insert(1, str(TESTS / "lib"))
 
-from support import BUILD, ROOT  # noqa: E402
+from support import BUILD, ROOT, WITHOUT  # noqa: E402
 
 # These need a browser or cross compilers, and have goals of their own in the Makefile.
 ON_REQUEST = {"browser", "device"}
+# How long each suite took when it last ran. All builds share the file, as only the order matters.
+DURATIONS = ROOT / "build" / "test-durations.json"
+
+
+def is_expected_skip(reason):
+    if library := re.fullmatch(r"built (with|without) (\S+)", reason):
+        return (library[2].removeprefix("lib") in WITHOUT) == (library[1] == "without")
+    return reason == "not a git checkout" and not (ROOT / ".git").exists()
 
 
 def run_cmocka(name):
@@ -34,14 +46,39 @@ def run_cmocka(name):
 def run_unittest(name):
     log = io.StringIO()
     result = unittest.TextTestRunner(log).run(unittest.defaultTestLoader.loadTestsFromName(name))
-    # A test with several failed subtests is one failed test.
-    failed = len({getattr(test, "test_case", test).id() for test, _ in result.failures + result.errors})
-    skipped = len(result.skipped)
-    return max(result.testsRun - failed - skipped, 0), failed, skipped, log.getvalue() if failed else ""
+    unexpected = [(test, reason) for test, reason in result.skipped if not is_expected_skip(reason)]
+    for test, reason in unexpected:
+        log.write(f"{test} was skipped: {reason}. Run 'make deps', or name what is left out in WITHOUT.\n")
+
+    def tests_of(outcomes):
+        """A test counts once, however many of its subtests failed or were skipped."""
+        return {getattr(test, "test_case", test).id() for test, _ in outcomes}
+
+    failed = tests_of(result.failures + result.errors + unexpected)
+    skipped = tests_of(result.skipped) - failed
+    passed = max(result.testsRun - len(failed) - len(skipped), 0)
+    return passed, len(failed), len(skipped), log.getvalue() if failed else ""
 
 
 def run_suite(name):
-    return run_cmocka(name) if name.startswith("unit/") else run_unittest(name)
+    start = time.monotonic()
+    outcome = run_cmocka(name) if name.startswith("unit/") else run_unittest(name)
+    return *outcome, time.monotonic() - start
+
+
+def load_durations():
+    try:
+        return json.loads(DURATIONS.read_text())
+    except (OSError, ValueError):
+        return {}
+
+
+def longest_first(names, durations):
+    """A long suite that starts last leaves the other cores idle. Those not yet timed go by their size."""
+    def length(name):
+        source = TESTS.joinpath(*name.split(".")[:2]).with_suffix(".py")
+        return durations.get(name, source.stat().st_size / 1000 if source.exists() else 0)
+    return sorted(names, key=length, reverse=True)
 
 
 def suites(name):
@@ -55,12 +92,18 @@ def suites(name):
 
 def main(names):
     names = names or sorted({path.name for path in TESTS.iterdir() if path.is_dir()} - ON_REQUEST)
-    names = [suite for name in names for suite in suites(name)]
+    durations = load_durations()
+    names = longest_first([suite for name in names for suite in suites(name)], durations)
     passed = failed = skipped = 0
     with concurrent.futures.ProcessPoolExecutor(len(os.sched_getaffinity(0))) as pool:
-        for name, (good, bad, left_out, log) in zip(names, pool.map(run_suite, names)):
-            print(f"{log}{'FAIL' if bad else 'ok  '} {name} ({good + bad})", flush=True)
+        running = {pool.submit(run_suite, name): name for name in names}
+        for done in concurrent.futures.as_completed(running):
+            name = running[done]
+            good, bad, left_out, log, durations[name] = done.result()
+            print(f"{log}{'FAIL' if bad else 'ok  '} {name} ({good + bad} in {durations[name]:.1f} s)", flush=True)
             passed, failed, skipped = passed + good, failed + bad, skipped + left_out
+    DURATIONS.parent.mkdir(exist_ok=True)
+    DURATIONS.write_text(json.dumps(durations))
     if skipped:
         print(f"{skipped} skipped")
     print(f"{passed} passed, {failed} failed")

@@ -1,10 +1,12 @@
 """The manual against the program: every command that it shows, its links, and its lists of names."""
 import os
 import re
+import signal
 import subprocess
 
 from support import BUILD, ROOT, Case
 
+BROKEN_PIPE = 128 + signal.SIGPIPE
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 TABLES = ("locks", "rt", "freq", "wakeups", "io", "spans", "counts", "contention")
 
@@ -17,6 +19,19 @@ def examples(page):
 
 def as_pattern(output):
     return "".join(r"(?:.*\n)*?" if line == "..." else re.escape(line) + "\n" for line in output.splitlines())
+
+
+def documented_status(command, output):
+    """The gate's verdict line gives the status. Any other example that does not end with 0 says "# status N"."""
+    if stated := re.search(r"# status (\d+)$", command):
+        return int(stated[1])
+    verdict = re.search(r"^(fail|undecided): ", output, re.M)
+    return {"fail": 1, "undecided": 3}[verdict[1]] if verdict else 0
+
+
+def mentions(text, word):
+    """Whether TEXT has WORD as a whole: "--total" and "--to-do" do not mention "--to"."""
+    return bool(re.search(rf"(?<![\w-]){re.escape(word)}(?![\w-])", text))
 
 
 class Manual(Case):
@@ -34,9 +49,10 @@ class Manual(Case):
             (folder / "tests").symlink_to(ROOT / "tests")
             for command, output in examples(page):
                 with self.subTest(page=page.name, command=command):
-                    done = subprocess.run(["bash", "-c", command], cwd=folder, env=environment, capture_output=True,
-                                          text=True)
-                    self.assertIn(done.returncode, (0, 1, 3), done.stderr)
+                    done = subprocess.run(["bash", "-o", "pipefail", "-c", command], cwd=folder, env=environment,
+                                          capture_output=True, text=True)
+                    status = 0 if done.returncode == BROKEN_PIPE and "| head" in command else done.returncode
+                    self.assertEqual(status, documented_status(command, output), done.stderr)
                     if not re.fullmatch(as_pattern(output), done.stdout):
                         self.assertEqual(done.stdout, output)
                     ran += 1
@@ -67,6 +83,6 @@ class Manual(Case):
         for table in TABLES:
             section = re.search(rf"^## {table}\n(.*?)(?=^## |\Z)", tables, re.M | re.S)[1]
             for name in self.help_section(table, "Keys") + self.help_section(table, "Values"):
-                self.assertRegex(section, rf"\b{name}\b", table)
+                self.assertTrue(mentions(section, name), f"{table} {name}")
             for flag in set(self.help_section(table, "Options")) - {"--help", "--input"}:
-                self.assertIn(flag, both)
+                self.assertTrue(mentions(both, flag), f"{table} {flag}")

@@ -12,6 +12,8 @@ FIXTURES = ROOT / "tests" / "fixtures"
 BUILD = Path(os.environ.get("FTALLY_BUILD", ROOT / "build"))
 FTALLY = BUILD / "ftally"
 SANITIZED = bool(os.environ.get("FTALLY_SANITIZE"))
+# The optional libraries that this build was told to leave out, with no "lib" in front.
+WITHOUT = {name.removeprefix("lib") for name in os.environ.get("FTALLY_WITHOUT", "").split()}
 
 # With this set, neither recorder looks for the host's tracefs.
 os.environ["FTALLY_TRACEFS"] = "/nonexistent"

@@ -29,13 +29,24 @@ class ReportCase(Case):
 
 class Files(ReportCase):
     def test_each_csv_is_what_its_command_prints(self):
-        for trace, options in [(MIXED, []), (MIXED, ["-I", "30ms", "--from", "+500ms", "--to", "marker:truth end"]),
-                               (FIXTURES / "odd/lossy.dat", []), (FIXTURES / "odd/instances.dat", [])]:
+        lossy, instances, contention = (FIXTURES / f"odd/{name}.dat" for name in ("lossy", "instances", "contention"))
+        everyday = {"locks", "rt", "freq", "wakeups", "counts", "metrics"}
+        window = ["-I", "30ms", "--from", "+500ms", "--to", "marker:truth end"]
+        compared = set()
+        for trace, options, expected in [(MIXED, [], everyday | {"io", "spans"}),
+                                         (MIXED, window, everyday | {"io", "spans"}),
+                                         (lossy, [], everyday), (instances, [], everyday),
+                                         (contention, [], {"contention", "rt", "counts", "metrics"})]:
             self.report(trace, *options)
+            written = {path.stem: path.read_bytes() for path in self.out.glob("*.csv")}
+            self.assertLessEqual(expected, set(written), trace.name)
             for command in [*TABLES, "metrics"]:
                 with self.subTest(trace=trace.name, options=options, command=command):
-                    alone = self.ftally(command, trace, *options, status=(0, 2))
-                    self.assertEqual(self.files().get(f"{command}.csv"), None if alone.returncode else alone.stdout)
+                    # The report may leave a table out only if its own command refuses the trace too.
+                    alone = self.ftally(command, trace, *options, status=0 if command in written else 2)
+                    self.assertEqual(written.get(command, b""), alone.stdout)
+            compared |= set(written)
+        self.assertLessEqual(set(TABLES), compared)
 
     def test_the_options_of_single_tables_reach_them(self):
         for table, trace, *option in [("freq", self.switches, "--initial-freq", "0=500000"),

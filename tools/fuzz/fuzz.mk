@@ -9,13 +9,14 @@ FUZZ_TARGETS := $(sort $(basename $(notdir $(wildcard tools/fuzz/*.c))))
 FUZZ ?= $(FUZZ_TARGETS)
 FUZZ_SECONDS ?= 60
 FUZZ_CC ?= clang
+FUZZ_CFLAGS ?= -O1 -g
 FUZZ_BUILD ?= $(BUILD)/fuzz
 
 .PHONY: fuzz fuzz-programs $(FUZZ_TARGETS:%=fuzz-run-%)
 fuzz: $(FUZZ:%=fuzz-run-%)
 
 fuzz-programs:
-	$(Q)$(MAKE) BUILD=$(FUZZ_BUILD) CC=$(FUZZ_CC) CFLAGS='-O1 -g' \
+	$(Q)$(MAKE) BUILD=$(FUZZ_BUILD) CC=$(FUZZ_CC) CFLAGS='$(FUZZ_CFLAGS)' \
 		SANITIZE=fuzzer-no-link,address,undefined $(FUZZ:%=$(FUZZ_BUILD)/tools/fuzz/%)
 
 $(FUZZ_TARGETS:%=$(BUILD)/tools/fuzz/%): %: %.o $(BUILD)/tools/fuzz/harness/harness.o $(LIBRARY)
