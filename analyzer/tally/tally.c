@@ -299,7 +299,7 @@ void tally_finish(struct tally *tally, int64_t last_record)
 			*tally->failure = error_new("a sum in the %s table does not fit in 64 bits",
 						    tally->query->analysis->name);
 	}
-	worst_sort(&tally->worst, tally->query);
+	worst_sort(&tally->worst);
 }
 
 void tally_report(const struct tally *tally, struct notes *warnings)

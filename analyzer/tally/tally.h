@@ -9,7 +9,7 @@
 #include "analyzer/tally/cells.h"
 #include "analyzer/tally/filter.h"
 #include "analyzer/tally/keys.h"
-#include "analyzer/tally/view.h"
+#include "analyzer/tally/window.h"
 #include "analyzer/tally/worst.h"
 
 #define BUCKETS_MAX 50000000

@@ -1,6 +1,9 @@
 /* The long tables: by bucket, in total, the worst stretches, and the histogram. */
+#include "analyzer/tally/view.h"
+
 #include "analyzer/tally/rows.h"
 #include "util/cache.h"
+#include "util/heap.h"
 
 /* A bucket with lost time must not look like a quiet one, so it gets a row with nothing else. */
 static void send_lost_only(struct row *row, const struct tally *tally, int64_t bucket)
@@ -24,18 +27,13 @@ static void pass_lost(struct row *row, const struct tally *tally, size_t *next, 
 	}
 }
 
-/* In the heap, a group is its next bucket, counted from the first, above its place in key order. */
-static void sift_down(uint64_t *heap, size_t count, size_t at, uint64_t entry)
-{
-	for (size_t child; (child = 2 * at + 1) < count; at = child) {
-		child += child + 1 < count && heap[child + 1] < heap[child];
-		if (entry < heap[child])
-			break;
-		heap[at] = heap[child];
-	}
-	heap[at] = entry;
-}
+#define SMALLER(a, b) ((a) < (b))
+DEFINE_HEAP(group_heap, uint64_t, SMALLER)
 
+/*
+ * Rows go by bucket and then by key, so one number sorts the groups. Its high half is the group's
+ * next bucket, counted from FIRST, and its low half is the group's RANK in key order.
+ */
 static uint64_t heap_entry(const struct group_list *groups, size_t rank, int64_t first)
 {
 	return (uint64_t)(*groups->at[rank].cell - first) << 32 | rank;
@@ -50,8 +48,9 @@ static void send_buckets(struct row *row, const struct tally *tally)
 	int64_t first = first_bucket(tally), bucket = INT64_MIN, shown = INT64_MIN, length = 0;
 	size_t count = groups.count, next_lost = 0;
 
-	for (size_t i = count; i--;)
-		sift_down(heap, count, i, heap_entry(&groups, i, first));
+	for (size_t i = 0; i < count; i++)
+		heap[i] = heap_entry(&groups, i, first);
+	group_heap_build(heap, count);
 	while (count && !row->stopped) {
 		size_t rank = (uint32_t)heap[0];
 		struct group_cursor *group = &groups.at[rank];
@@ -73,10 +72,9 @@ static void send_buckets(struct row *row, const struct tally *tally)
 		group->cell += tally->layout.words;
 		fetch_to_read(group->cell, 64);
 		if (group->cell == group->end)
-			count--;
-		sift_down(heap, count, 0,
-			  group->cell == group->end ? heap[count]
-						    : heap_entry(&groups, rank, first));
+			group_heap_pop(heap, count--);
+		else
+			group_heap_replace_top(heap, count, heap_entry(&groups, rank, first));
 	}
 	pass_lost(row, tally, &next_lost, INT64_MAX);
 }

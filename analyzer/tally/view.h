@@ -3,19 +3,7 @@
 #define ANALYZER_TALLY_VIEW_H
 
 #include "analyzer/tally/query.h"
-
-struct tally;
-
-/* The stretch of time that a tally covers. */
-struct window {
-	int64_t start, end;
-	int64_t origin; /* the first record, or --from: `start`, unless a wait reaches back past it
-			 */
-	int64_t lost; /* the time in which any CPU was in a gap that concerns this table */
-	bool has_gaps; /* even if they are of no length */
-};
-
-const struct window *tally_window(const struct tally *tally);
+#include "analyzer/tally/window.h"
 
 /*
  * Sends the table that the query asked for to SINK, all but its end(). With TRACES, which has a

@@ -1,4 +1,4 @@
-/* The longest stretches seen so far. Of two as long, the earlier is the worse. */
+/* The longest stretches seen so far. Of two of equal length, the earlier one ranks as worse. */
 #ifndef ANALYZER_TALLY_WORST_H
 #define ANALYZER_TALLY_WORST_H
 
@@ -6,6 +6,7 @@
 
 struct worst_entry {
 	int64_t start, length;
+	const struct query *query; /* It says how to compare the keys. */
 	key_value keys[KEYS_MAX]; /* the query's key columns */
 };
 
@@ -19,6 +20,6 @@ struct worst {
 void worst_offer(struct worst *worst, const struct query *query, const key_value *keys,
 		 int64_t start, int64_t length);
 /* Puts the worst first. Nothing can be offered afterwards. */
-void worst_sort(struct worst *worst, const struct query *query);
+void worst_sort(struct worst *worst);
 
 #endif
