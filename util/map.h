@@ -42,7 +42,10 @@ static inline const uint64_t *map_key(const struct map *map, const void *value)
 	return (const uint64_t *)value - map->key_words;
 }
 
-/* The products do not wait for one another, and their top bits pick the slot. */
+/*
+ * Each word is multiplied on its own, so the processor can do them in parallel. The top bits of the
+ * result pick the slot.
+ */
 ALWAYS_INLINE uint64_t map_hash(uint64_t seed, const uint64_t *key, size_t words)
 {
 	static const uint64_t odd[MAP_KEY_WORDS_MAX] = {
@@ -86,7 +89,7 @@ ALWAYS_INLINE void *map_find(const struct map *map, const uint64_t *key, size_t 
 	return entry[0] ? entry + 1 + words : NULL;
 }
 
-/* The value for KEY. Unless *WAS_THERE, it holds anything until the caller sets it. */
+/* The value for KEY. If *WAS_THERE is false, the value is new and uninitialised. */
 ALWAYS_INLINE void *map_claim(struct map *map, const uint64_t *key, size_t words, bool *was_there)
 {
 	uint64_t hash = map_hash(map->seed, key, words);

@@ -61,7 +61,10 @@ static const char *find_or_add(struct names *names, uint64_t hash, const char *t
 			return name->text;
 	}
 
-	/* Counted alike on every host: the text, and about what finding it again takes. */
+	/*
+	 * A name costs its text and about what its index entry takes. The figure is fixed so that
+	 * every host reaches the limit at the same name.
+	 */
 	size_t cost = length + 96;
 
 	if (cost > ((size_t)NAMES_MAX_MIB << 20) - names->bytes) {

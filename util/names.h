@@ -19,10 +19,10 @@ void names_destroy(struct names *names);
 DEFINE_SCOPED(names)
 /* TEXT ends at LENGTH or at its first NUL. Any thread may call this. */
 const char *names_intern(struct names *names, const char *text, size_t length);
-/* A full pool gives NULL for new names; this turns that into the error that it is. */
+/* A pool that is full gives NULL for new names. This returns an error if that has happened. */
 struct error *names_check(struct names *names) MUST_CHECK;
 
-/* One thread's way round the pool's lock. Set `names`, and zero the rest. */
+/* A cache for one thread, which spares it the pool's lock. Set `names`, and zero the rest. */
 struct name_cache {
 	struct names *names;
 	struct cached_name {

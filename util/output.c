@@ -24,7 +24,9 @@ static void remove_drafts(void)
 	}
 }
 
-/* The handler stays until the drafts are gone: timeout(1) signals twice, and any thread may hear.
+/*
+ * The handler stays installed until the drafts are removed, because timeout(1) sends its signal
+ * twice and another thread may receive the second.
  */
 static void on_signal(int number)
 {
@@ -44,7 +46,7 @@ static void watch_for_the_end(void)
 	for (size_t i = 0; i < COUNT_OF(signals); i++) {
 		struct sigaction ours = { .sa_handler = on_signal }, old;
 
-		/* One that is ignored or handled already stays so. */
+		/* A signal that is already ignored or handled is left as it is. */
 		if (sigaction(signals[i], NULL, &old) == 0 && old.sa_handler == SIG_DFL)
 			sigaction(signals[i], &ours, NULL);
 	}

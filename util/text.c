@@ -66,7 +66,10 @@ static size_t plain_length(const char *text)
 	uint32_t code;
 	size_t length = decode(text, &code);
 	bool control = code < 0x20 || (code >= 0x7f && code <= 0x9f);
-	/* These break a line or turn the rest of it round, and XML has no room for the last two. */
+	/*
+	 * These characters break a line or reverse its direction, and XML does not allow the last
+	 * two.
+	 */
 	bool layout = (code >= 0x2028 && code <= 0x202e) || (code >= 0x2066 && code <= 0x2069) ||
 		      code == 0xfffe || code == 0xffff;
 
@@ -135,7 +138,9 @@ size_t text_width(const char *text)
 
 bool text_matches(const char *pattern, const char *text)
 {
-	/* Only the latest star ever needs to take more, which bounds the work. */
+	/*
+	 * After a mismatch, only the latest star needs to match more text, which bounds the work.
+	 */
 	const char *after_star = NULL, *star_end = NULL;
 	uint32_t code;
 

@@ -3,7 +3,7 @@
 #include "formats/output/page/dots.h"
 #include "formats/output/page/html.h"
 
-/* An axis spans at least this part of its middle, so that a small change looks small. */
+/* An axis spans at least its middle value divided by this, so that a small change looks small. */
 #define LEAST_SPAN_DIVISOR 5
 
 static const char *const side_names[SIDES] = { "base", "new" };

@@ -43,7 +43,7 @@ static struct error *not_ours(const char *path)
 			 path);
 }
 
-/* A link or a pipe is never ours, whatever it leads to. */
+/* A report writes only regular files, so it never replaces a link or a pipe. */
 static struct error *refuse_special(const char *path)
 {
 	struct stat status;
@@ -177,7 +177,9 @@ static struct error *check_replaceable(const struct folder *folder, const struct
 
 	if (!old_line)
 		return errno == ENOENT ? NULL : error_errno("cannot read '%s'", entry->path);
-	/* Nothing is lost when a file gives way to its equal, as after a copy without the ledger.
+	/*
+	 * A file that the ledger does not list may be replaced by an identical one. That happens
+	 * after a report was copied without its ledger.
 	 */
 	if (strstr(folder->ledger, old_line) || text_equal(old_line, new_line))
 		return NULL;

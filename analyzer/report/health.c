@@ -23,7 +23,7 @@ static struct window overall_window(const struct run *run)
 	return overall;
 }
 
-/* Takes TEXT. */
+/* Takes ownership of TEXT. */
 static void add_fact(struct document *document, const char *label, char *text)
 {
 	*VECTOR_PUSH(&document->facts) = (struct fact){ xstrdup(label), text };

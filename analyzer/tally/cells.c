@@ -42,7 +42,10 @@ size_t series_search(const struct cell_series *series, const struct cell_layout 
 	if (!high || *series_cell(series, layout, high - 1) < bucket)
 		return high;
 
-	/* No more cells can lie past BUCKET than buckets do, and mostly those are few. */
+	/*
+	 * A bucket has at most one cell, so the distance from the last bucket bounds the search.
+	 * Mostly that distance is small.
+	 */
 	uint64_t buckets_past = *series_cell(series, layout, high - 1) - bucket;
 	size_t low = buckets_past < high ? high - 1 - buckets_past : 0;
 

@@ -44,7 +44,10 @@ static inline void feed_to_tallies(struct feed *feed, unsigned int measure, cons
 		tally_any_stretch(feed->takers[measure].at[i], measure, keys, stretch);
 }
 
-/* For a stretch that comes in parts: the time of one part, */
+/*
+ * Some stretches come in parts, such as a span's self time between its children. This adds the
+ * time of one part, and does not count a stretch.
+ */
 static inline void feed_part(struct feed *feed, unsigned int measure, const key_value *keys,
 			     int64_t start, int64_t end, int64_t whole_length)
 {
@@ -52,7 +55,7 @@ static inline void feed_part(struct feed *feed, unsigned int measure, const key_
 			&(struct stretch){ start, end, whole_length, ADDS_TIME });
 }
 
-/* and the whole, which adds no time. */
+/* Counts a stretch whose time feed_part() has added already. */
 static inline void feed_whole(struct feed *feed, unsigned int measure, const key_value *keys,
 			      int64_t start, int64_t end, int64_t whole_length)
 {
@@ -71,13 +74,16 @@ static inline void feed_level(struct feed *feed, unsigned int measure, const key
 void feed_reach_back(struct feed *feed, int64_t time);
 /* The recording cannot tell this measure: its values are empty, and not 0. */
 void feed_unavailable(struct feed *feed, unsigned int measure);
-/* Whether no tally tells apart any two moments from START to before END. */
+/* Whether the time from START to before END crosses no edge of a bucket or window in any tally. */
 bool feed_same_bucket(const struct feed *feed, int64_t start, int64_t end);
-/* The least length that every --longer-than treats as it treats LENGTH. */
+/* Rounds LENGTH down to just above the highest --longer-than that it exceeds, or to 0. */
 int64_t feed_length_class(const struct feed *feed, int64_t length);
 /* Takes over ERROR, and ends the pass with it. */
 void feed_fail(struct feed *feed, struct error *error);
-/* Fails, and says so, if OPEN of WHAT ("spans") leave no room for one more. */
+/*
+ * OPEN is how many of WHAT ("spans") have begun and not ended. If that has reached the limit, this
+ * ends the pass with an error and returns true.
+ */
 bool feed_is_full(struct feed *feed, size_t open, const char *what);
 
 #endif

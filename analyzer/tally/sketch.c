@@ -87,7 +87,7 @@ static int64_t bin_value(const struct sketch *sketch, uint32_t index)
 	return MIN(MAX(middle, sketch->least), sketch->most);
 }
 
-/* Happens at most once for a group, so it may take a step for each length. */
+/* This happens at most once for a group, so it can afford to add the lengths one by one. */
 struct sketch *sketch_merge(struct sketch *sketch, const struct sketch *other)
 {
 	if (!other)

@@ -21,7 +21,10 @@ struct tally *tally_create(const struct query *query, const struct settings *set
 		.failure = failure,
 	};
 
-	/* A worst list has no buckets, but its times are for looking up in a table that has. */
+	/*
+	 * A worst list has no buckets, but it counts from the same zero as a table that has, so
+	 * that its times can be looked up there.
+	 */
 	if (query->relative)
 		tally->zero =
 			query->shape == SHAPE_TOTAL ? start : start - start % settings->interval;
@@ -236,7 +239,10 @@ void tally_gap(struct tally *tally, int64_t start, int64_t end)
 {
 	struct window *window = &tally->window;
 
-	/* One of no length counts, but not one that only touches the window. */
+	/*
+	 * A gap of no length inside the window counts. One that only touches the window's edge does
+	 * not.
+	 */
 	window->has_gaps |=
 		start == end ? in_window(tally, start) : start < window->end && end > window->start;
 	if (end == UNTIL_THE_END) {

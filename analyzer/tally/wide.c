@@ -218,7 +218,10 @@ static void send_classic(struct row *row, const struct tally *tally, const char 
 	}
 }
 
-/* Its columns are counts to the writers, so that no unit changes them. */
+/*
+ * The classic table is always in nanoseconds. Its columns are declared as counts, so that --unit
+ * does not change them.
+ */
 void view_classic(struct tally *const *tallies, const char *const *traces, size_t count,
 		  struct row *row)
 {

@@ -49,7 +49,10 @@ static uint64_t take_varint(struct cursor *cursor)
 	return number;
 }
 
-/* It has no magic number, but is nothing but packets. Text can pass for that, as the tag is LF. */
+/*
+ * Perfetto's format has no magic number, but consists only of packets. A packet's tag is the byte
+ * LF, so text can look like one.
+ */
 static bool is_perfetto(const uint8_t *head, size_t size)
 {
 	struct cursor cursor = { head, size };

@@ -24,7 +24,9 @@ static void add_duration(struct text *text, int64_t ns)
 {
 	struct short_text readable = duration_text(ns);
 
-	/* The space keeps the digits of seconds in line with those of other units. */
+	/*
+	 * The unit "s" is one letter short, so a space keeps its digits in line with those of "ms".
+	 */
 	text_printf(text, "%s%s", ns ? readable.at : "0   ", strstr(readable.at, " s") ? " " : "");
 }
 

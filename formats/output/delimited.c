@@ -12,7 +12,9 @@ struct dialect {
 	bool for_excel; /* which needs a BOM to know UTF-8, and expects CRLF */
 };
 
-/* The times that lead a row are mostly those of the row above. */
+/*
+ * The first columns of a row are times that mostly repeat the row above, so their text is reused.
+ */
 #define LEADING_COLUMNS 4
 
 struct last_time {
@@ -45,7 +47,9 @@ static void put_awkward_text(struct delimited *writer, const char *raw)
 	text_add(text, "'", needs_apostrophe(*raw));
 	text_add_escaped(text, raw);
 
-	/* Importers often split at both commas and semicolons. In TSV only a first quote misleads.
+	/*
+	 * Importers often split at both commas and semicolons, so either needs quotes. In TSV, only
+	 * a quote at the start of a cell does.
 	 */
 	bool quoted =
 		writer->dialect.separator == '\t' ? *raw == '"' : strpbrk(raw, "\",;") != NULL;

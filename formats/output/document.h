@@ -1,6 +1,6 @@
 /*
- * A report as the workbook and the page take it: remarks, charts and short lists, with no word on
- * where they came from. A document owns all that it points to. Its text is raw: writers escape it.
+ * A report as the workbook and the page take it: findings, charts and short lists. It knows nothing
+ * of traces. A document owns all that it points to, and its text is raw: writers escape it.
  */
 #ifndef FORMATS_OUTPUT_DOCUMENT_H
 #define FORMATS_OUTPUT_DOCUMENT_H

@@ -1,6 +1,6 @@
 #include "formats/output/grid.h"
 
-/* The pool's limit is for one trace, and a grid may hold the rows of many. */
+/* A pool of names has a size limit that suits one trace, but a grid may hold the rows of many. */
 static const char *keep_text(struct grid *grid, const char *text)
 {
 	const char *kept = names_intern(grid->names, text, strlen(text));

@@ -14,7 +14,10 @@ void xml_put_text(struct output *output, const char *text)
 	}
 }
 
-/* Only in code does a forge leave @names, #numbers, :emoji: and addresses alone. */
+/*
+ * Sites such as GitHub turn @names, #numbers, :emoji: and addresses into links or pictures, except
+ * in code.
+ */
 void markdown_put_code(struct output *output, const char *text, bool in_table)
 {
 	SCOPED(free) char *escaped = text_escaped(text);
@@ -28,7 +31,7 @@ void markdown_put_code(struct output *output, const char *text, bool in_table)
 			text_add(&fence, "`", 1);
 	}
 
-	/* One space at each end is taken off again. */
+	/* Markdown strips one space from each end of a code span, so this padding does not show. */
 	const char *pad = fence.count > 1 || *escaped == ' ' ? " " : "";
 
 	output_printf(output, "%s%s", fence.at, pad);

@@ -67,7 +67,10 @@ static bool in_use(const struct chart *chart, uint32_t colour)
 	return false;
 }
 
-/* Within 2% of each other in 19 of 20 steps, like the CPUs of one frequency domain. */
+/*
+ * Whether two series are within 2% of each other in 19 of 20 steps, as the CPUs of one frequency
+ * domain are.
+ */
 static bool move_as_one(const struct series *a, const struct series *b, size_t steps)
 {
 	size_t known = 0, close = 0;
@@ -79,7 +82,10 @@ static bool move_as_one(const struct series *a, const struct series *b, size_t s
 	return 20 * close >= 19 * known;
 }
 
-/* A line hides those beneath it. They share its colour, so that the legend does not mislead. */
+/*
+ * A line hides any line that runs beneath it. Such lines share one colour, so that the legend does
+ * not show a colour that the chart lacks.
+ */
 static uint32_t twin_colour(const struct chart *chart, const struct series *series, size_t steps)
 {
 	for (const struct series *other = chart->series.at; other < series; other++) {

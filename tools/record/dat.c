@@ -66,7 +66,7 @@ static void add_option(struct text *to, enum dat_option id, const void *content,
 	text_add(to, content, size);
 }
 
-/* Takes TEXT. */
+/* Takes ownership of TEXT. */
 static void add_text_option(struct text *to, enum dat_option id, char *text)
 {
 	add_option(to, id, text, strlen(text) + 1);
@@ -150,7 +150,10 @@ static void add_options_section(struct text *head, const struct layout *layout)
 {
 	SCOPED(free) struct text trial = {};
 
-	/* They point past their own end, and their size does not depend on where that is. */
+	/*
+	 * The options hold the offset of the data that follows them. A trial run gives their size,
+	 * which does not depend on that offset.
+	 */
 	add_options(&trial, layout, 0);
 	add_section_header(head, OPTION_DONE, ABOUT_OPTIONS, trial.count);
 	add_options(head, layout, head->count + trial.count);
@@ -165,7 +168,9 @@ static struct error *make_head(struct text *head, struct layout *layout,
 
 	add_string(head, "\x17\x08\x44tracing7");
 	ADD_NUMBER(head, uint8_t, HOST_IS_BIG_ENDIAN);
-	/* The kernel's, not ours: readers print its pointers by this, also under a 32-bit program.
+	/*
+	 * This is the size of the kernel's long, which readers print pointers by. A 32-bit recorder
+	 * may run on a 64-bit kernel.
 	 */
 	ADD_NUMBER(head, uint8_t, layout->drain->layout.long_size);
 	ADD_NUMBER(head, uint32_t, layout->drain->layout.page_size);

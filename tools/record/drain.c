@@ -135,9 +135,10 @@ static void note_backlog(struct stream *stream, bool lost)
 }
 
 /*
- * A live buffer is never empty for long, if only because we run. So a turn ends when we have caught
- * up with the writer, or have read a buffer's worth while the other CPUs waited. The first page
- * may be short only because its start was read in the last turn.
+ * A live buffer is never empty for long, because the recorder itself causes events. So a CPU's turn
+ * ends when we have caught up with the writer, or have read a whole buffer's worth while the other
+ * CPUs waited. A short first page does not mean that we have caught up: its start may have been
+ * read in the last turn.
  */
 static struct error *take_turn(struct drain *drain, struct stream *stream, bool live,
 			       uint64_t *taken)
@@ -184,7 +185,10 @@ bool drain_needs_room(const struct drain *drain, uint64_t spare)
 	if (fstatvfs(drain->streams.at[0].spool, &disk) || !disk.f_blocks)
 		return false;
 	room = (uint64_t)(geteuid() ? disk.f_bavail : disk.f_bfree) * disk.f_frsize;
-	/* Each temporary file is freed once it is copied, so one at a time is there twice. */
+	/*
+	 * Each temporary file is freed once it is copied, so only one at a time takes its space
+	 * twice.
+	 */
 	VECTOR_EACH(stream, &drain->streams)
 		largest = MAX(largest, stream->spooled);
 	return room < largest + 3 * drain->largest_round + spare;

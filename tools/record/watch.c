@@ -7,7 +7,7 @@
 
 #include "util/number.h"
 
-/* As in a shell. */
+/* The exit statuses that a shell gives for a command that it cannot run or find. */
 #define STATUS_CANNOT_RUN 126
 #define STATUS_NOT_FOUND 127
 #define STATUS_SIGNAL 128
@@ -23,10 +23,10 @@ void watch_init(struct watch *watch)
 	sigaddset(&watch->held, SIGQUIT);
 	sigaddset(&watch->held, SIGTERM);
 	sigaddset(&watch->held, SIGCHLD);
-	/* Under nohup it must not end the recording. */
+	/* If SIGHUP is ignored, as under nohup, it must not end the recording. */
 	if (sigaction(SIGHUP, NULL, &hangup) || hangup.sa_handler != SIG_IGN)
 		sigaddset(&watch->held, SIGHUP);
-	/* If it were ignored, the command's status would be thrown away. */
+	/* If SIGCHLD were ignored, the kernel would discard the command's exit status. */
 	signal(SIGCHLD, SIG_DFL);
 
 	/* These two become failed writes. */

@@ -3,7 +3,7 @@
 #include "formats/input/dat/shift.h"
 #include "formats/input/ring/pages.h"
 
-/* How many samples on each side of some times can have a say in them. */
+/* This many clock samples before and after a range of times can affect how it is shifted. */
 #define SAMPLE_MARGIN 2
 
 struct samples {
@@ -33,7 +33,10 @@ static void read_samples(struct cursor *option, struct samples *samples)
 		sample->scaling = cursor_number(option, 8);
 }
 
-/* Of several with the same time, one is enough. False if libtracecmd could not cope with one. */
+/*
+ * Sorts the samples, and keeps one for each time. Returns false if a sample is outside the range
+ * that libtracecmd can handle.
+ */
 static bool tidy_samples(struct samples *samples)
 {
 	size_t kept = 0;
@@ -99,7 +102,10 @@ static size_t count_before(const struct samples *samples, uint64_t time)
 	return low;
 }
 
-/* With only the samples near PAGES, so that a long recording does not take quadratic time. */
+/*
+ * The shift for PAGES. It holds only the samples near their times, because using all of them for
+ * every page would take quadratic time.
+ */
 static struct shift shift_for(const struct guest *guest, unsigned int cpu,
 			      const struct pages *pages)
 {
@@ -122,7 +128,7 @@ struct time_places {
 	size_t count, capacity;
 };
 
-/* In order: a gap's end is the time of the record that follows it. */
+/* Lists the times in ascending order. A gap ends at the time of the record that follows it. */
 static void list_times(struct pages *pages, struct time_places *places)
 {
 	*VECTOR_PUSH(places) = &pages->first;

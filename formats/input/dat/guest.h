@@ -1,5 +1,4 @@
-/* The trace of a virtual machine, whose TIME_SHIFT option says how to put it on its host's clock.
- */
+/* A virtual machine's trace, whose TIME_SHIFT option says how to put it on its host's clock. */
 #ifndef FORMATS_INPUT_DAT_GUEST_H
 #define FORMATS_INPUT_DAT_GUEST_H
 
@@ -13,7 +12,10 @@ struct error *guest_create(struct cursor option, struct guest **ret) MUST_CHECK;
 void guest_destroy(struct guest *guest);
 DEFINE_SCOPED(guest)
 
-/* Has RING's times shifted, and takes over its correction, which comes after the shift. */
+/*
+ * Makes RING shift its times. The ring's own time correction moves to the guest, because it has to
+ * be applied after the shift.
+ */
 struct error *guest_attach(struct guest *guest, struct ring *ring) MUST_CHECK;
 
 #endif

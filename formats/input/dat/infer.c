@@ -66,7 +66,10 @@ static void find_chunk_runs(struct inference *inference)
 			at = chunk.offset + chunk.stored_size;
 		}
 
-		/* If the count is not met, the last size may be what is wrong. */
+		/*
+		 * If chunks are missing, the size of the last one may be wrong, so the search for
+		 * the next CPU starts from that chunk.
+		 */
 		bool whole = chunks == buffer.chunks && at <= region->end;
 
 		start = next_start(inference, whole ? at : last);
@@ -92,7 +95,10 @@ static void pages_scope_end(struct pages *pages)
 	pages_deinit(pages);
 }
 
-/* Plain pages go on to the next CPU where time starts over, or where one has all its records. */
+/*
+ * Uncompressed pages do not name their CPU. The next CPU begins where time jumps back, or where a
+ * CPU has as many records as its statistics count.
+ */
 static struct error *find_page_runs(struct inference *inference)
 {
 	struct dat *dat = inference->dat;
@@ -112,7 +118,10 @@ static struct error *find_page_runs(struct inference *inference)
 	     at < region->end && runs->count <= CPUS_MAX; at += region->page_size) {
 		TRY(decode_page(&ring, decoder, &buffer, at, page, &pages));
 
-		/* If it fits the page before the last, it is the last page's time that is off. */
+		/*
+		 * If this page is later than the one before the last, time did not start over: the
+		 * last page's time is corrupt.
+		 */
 		bool starts_over =
 			pages.first < last && (pages.first < before_last || pages.damage);
 
@@ -152,7 +161,10 @@ static struct error *add_buffers(struct inference *inference, size_t instance, b
 			buffer = dat_buffer(dat, instance, &inference->region,
 					    inference->runs.at[i]);
 		buffer.cpu = found > expected ? i : inference->expected.at[i];
-		/* Chunks are counted, so their reader knows whether they are all there. */
+		/*
+		 * Compressed data has a count of chunks, so its reader notices a cut without this
+		 * flag.
+		 */
 		buffer.cut = i >= found || (cut && i + 1 == found && !buffer.chunks);
 		TRY(dat_add_buffer(dat, buffer));
 	}

@@ -2,7 +2,10 @@
 #ifndef FORMATS_INPUT_DAT_NUMBERS_H
 #define FORMATS_INPUT_DAT_NUMBERS_H
 
-/* A section has the ID of the option that points to it, so one of options has OPTION_DONE. */
+/*
+ * A section has the ID of the option that points to it. So a section of options has the ID
+ * OPTION_DONE.
+ */
 enum dat_option {
 	OPTION_DONE = 0,
 	OPTION_DATE = 1,

@@ -6,7 +6,7 @@
 #include "util/number.h"
 #include "util/text.h"
 
-/* Each buffer has one for its statistics, and there are few others. */
+/* A file has one option for each buffer's statistics, and few others. */
 #define OPTIONS_MAX 100000
 
 struct error *dat_instance(struct dat *dat, const char *name, size_t *ret)

@@ -5,7 +5,7 @@
 #include "formats/input/io/resync.h"
 
 #define SECTION_COMPRESSED 1
-/* Far above the highest so far, which is 25. */
+/* The highest section ID that is plausible. The highest in use is 25. */
 #define ID_MAX 63
 #define OPTION_HEADER_SIZE 6
 #define DONE_OPTION_SIZE (OPTION_HEADER_SIZE + 8)
@@ -91,7 +91,10 @@ static bool starts_options(const void *context, const uint8_t *bytes, uint64_t o
 	return done;
 }
 
-/* Pages are full of zeros and small numbers, which must not pass for a header. */
+/*
+ * Whether a section seems to start at OFFSET. Ring-buffer pages are full of zeros and small
+ * numbers, which must not pass for a header.
+ */
 static bool peek(const struct dat *dat, uint64_t offset, struct section *section)
 {
 	uint8_t bytes[SECTION_HEADER_SIZE + OPTION_HEADER_SIZE];
@@ -99,7 +102,7 @@ static bool peek(const struct dat *dat, uint64_t offset, struct section *section
 
 	if (error || section->id > ID_MAX)
 		return false;
-	/* The size of data is filled in last, so a recorder that dies leaves it 0. */
+	/* A data section's size is written last, so a recorder that dies leaves it at 0. */
 	if (section->id == OPTION_BUFFER)
 		return true;
 	if (section->id != OPTION_DONE || section->compressed)
@@ -123,7 +126,10 @@ void sections_survey(const struct dat *dat, uint64_t offset, struct sections *se
 			offset = source_resync(&dat->source, offset + 1, size,
 					       SECTION_HEADER_SIZE + OPTION_HEADER_SIZE,
 					       starts_options, dat);
-			/* Its size leads nowhere. It may be wrong, or the file may be cut. */
+			/*
+			 * No section follows where this one claims to end. Its size may be wrong,
+			 * or the file may be cut.
+			 */
 			if (found && offset < size && offset >= content &&
 			    (section.end > offset || section.end == content))
 				section.end = offset;

@@ -1,7 +1,8 @@
 /*
- * Has libtracecmd put times on the host's clock. Its only way in is a file, and it trusts files: it
- * crashes on cut ones, misses some losses, and does not shift an instance. So it never sees the
- * user's. It gets a small one, made here, with the corrections and an empty record for each time.
+ * Uses libtracecmd to put a guest's times on the host's clock. The library only takes files, and it
+ * crashes on cut ones, misses some losses, and does not shift instances. So it never sees the
+ * user's file. We make a small one for it, with the clock samples and an empty record for each
+ * time.
  */
 #ifndef FORMATS_INPUT_DAT_SHIFT_H
 #define FORMATS_INPUT_DAT_SHIFT_H

@@ -27,7 +27,7 @@ static bool numbers_are_sound(const struct dat *dat, struct dat_table *table)
 	return true;
 }
 
-/* Whether data starts at the first boundary from FROM on, though no CPU's does before TO. */
+/* Whether there is data between FROM and TO, where the table lists none. */
 static bool is_unclaimed(const struct dat *dat, const struct dat_region *region, uint64_t from,
 			 uint64_t to)
 {
@@ -80,7 +80,10 @@ struct ring_buffer dat_buffer(const struct dat *dat, size_t instance,
 		buffer.compression = dat->compression;
 		buffer.chunks = header_number(&input, CHUNK_COUNT_SIZE);
 		buffer.offset += CHUNK_COUNT_SIZE;
-		/* Without its count it has no chunk either, and reading it will say so. */
+		/*
+		 * If the count cannot be read, neither can a chunk, and reading that reports the
+		 * damage.
+		 */
 		error_destroy(header_check(&input));
 	}
 	return buffer;

@@ -27,7 +27,7 @@ static bool is_label(const void *label, const uint8_t *bytes, uint64_t offset UN
 	return memcmp(bytes, label, LABEL_SIZE) == 0;
 }
 
-/* The file's size if there is none before END. */
+/* The offset of the next LABEL, or the file's size if there is none before END. */
 static uint64_t find_label(const struct dat *dat, const char *label, uint64_t start, uint64_t end)
 {
 	uint64_t found = source_resync(&dat->source, start, end, LABEL_SIZE, is_label, label);
@@ -47,7 +47,10 @@ static bool has_any_label(const struct dat *dat, uint64_t offset)
 	       has_label(dat, LATENCY_LABEL, offset);
 }
 
-/* Leaves INTAKE at the count of CPUs. One wrong size loses the way, and a label finds it again. */
+/*
+ * Leaves INPUT at the count of CPUs. One wrong size in the description misplaces all that follows,
+ * so after an error this searches for the next label.
+ */
 static struct error *read_description(struct dat *dat, struct header_reader *input)
 {
 	uint64_t start = input->at;
@@ -83,7 +86,7 @@ static struct error *take_option(struct dat *dat, unsigned int id, struct cursor
 	return NULL;
 }
 
-/* Leaves INTAKE at the top instance's label, or if that is lost, where it should be. */
+/* Leaves INPUT at the top instance's label or, if that is lost, where it should be. */
 static struct error *read_options(struct dat *dat, struct header_reader *input,
 				  struct cpu_tables *tables)
 {
@@ -181,7 +184,7 @@ static struct error *read_table_at(struct dat *dat, const struct cpu_tables *tab
 			      find_region_end(dat, tables, table.offset));
 }
 
-/* An instance follows the data of the one before, so it can be found without its option. */
+/* Finds the instances whose options are lost. Each follows the data of the one before it. */
 static struct error *read_unlisted(struct dat *dat, struct cpu_tables *tables, uint64_t offset)
 {
 	struct cpu_table table = { 1, offset };

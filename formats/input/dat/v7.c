@@ -1,6 +1,7 @@
 /*
- * Version 7: sections, which a chain of option sections points to. Each instance's table of CPUs
- * follows its data, so a cut always takes one. What the chain does not reach, a survey finds.
+ * Version 7 consists of sections, which a chain of option sections points to. Each instance's table
+ * of CPUs follows its data, so a file that is cut always loses a table. Sections that the chain no
+ * longer reaches are found by scanning the file.
  */
 #include <inttypes.h>
 
@@ -9,7 +10,7 @@
 
 #define PLACE_SIZE 20
 
-/* A BUFFER option. It is judged once all options are known. */
+/* A BUFFER option. It is checked only once all options are known. */
 struct buffer_listing {
 	size_t instance;
 	uint64_t section;
@@ -38,7 +39,7 @@ static void v7_scope_end(struct v7 *file)
 	free(file->visited.at);
 }
 
-/* False if it has been visited before. */
+/* Notes OFFSET as visited. Returns false if it was already, which means that the chain loops. */
 static bool visit(struct v7 *file, uint64_t offset)
 {
 	VECTOR_EACH(visited, &file->visited) {
@@ -59,7 +60,10 @@ static struct error *take_listing(struct v7 *file, struct cursor data)
 
 	uint32_t cpus = cursor_number(&data, 4);
 
-	/* Its data will be found unclaimed. */
+	/*
+	 * A corrupt option is ignored here. Its data is recovered later, as a section that no
+	 * option points to.
+	 */
 	if (data.overrun || cpus > data.left / PLACE_SIZE)
 		return NULL;
 	if (cpus > CPUS_MAX)
@@ -201,7 +205,10 @@ static struct error *read_parts(struct v7 *file)
 	return NULL;
 }
 
-/* A wrong size must not make it take in the data that another table describes. */
+/*
+ * The part of the file that SECTION's pages take. It ends before the data of the next instance,
+ * even if the section's size is wrong.
+ */
 static struct dat_region region_of(const struct v7 *file, const struct section *section)
 {
 	struct dat_region region = { section->offset + SECTION_HEADER_SIZE, section->end,
@@ -216,7 +223,10 @@ static struct dat_region region_of(const struct v7 *file, const struct section *
 	return region;
 }
 
-/* The section that holds a listing's data. Either may be damaged, and make up for the other. */
+/*
+ * The section that holds a listing's data. If either the listing or the section's header is
+ * damaged, the other one still tells where the data is.
+ */
 static struct section find_data(const struct v7 *file, const struct buffer_listing *listing)
 {
 	const struct dat *dat = file->dat;
@@ -269,7 +279,10 @@ static struct error *adopt_listing(struct v7 *file, struct buffer_listing *listi
 	return dat_adopt_table(dat, listing->instance, &region, &listing->table);
 }
 
-/* Statistics come in the same order as the instances' data. */
+/*
+ * Whether the instance at INDEX still lacks its data. Recovered sections go to such instances in
+ * order, because the statistics list instances in the order of their data.
+ */
 static bool is_awaited(const struct v7 *file, size_t index)
 {
 	const struct dat_instance *instance = &file->dat->instances.at[index];

@@ -29,7 +29,8 @@ DEFINE_SCOPED(fileset)
 /* Counts one entry against MEMBERS_MAX. */
 struct error *fileset_count_entry(struct fileset *folder) MUST_CHECK;
 void fileset_add(struct fileset *folder, const char *path, struct source source, bool cut);
-/* Puts the members in the order of their paths, as fileset_find() needs. The last of a name stays.
+/*
+ * Sorts the members by path, as fileset_find() needs. Of several with one path, the last is kept.
  */
 void fileset_sort(struct fileset *folder);
 /* The member whose path is PREFIX and then NAME, or NULL. */

@@ -6,7 +6,7 @@
 
 #define SECTION_MAX_SIZE (256 << 20)
 
-/* After the first failure every read gives 0 or "", so one intake_check() can follow many. */
+/* After a failure every read gives 0 or "", so one header_check() can follow many reads. */
 struct header_reader {
 	const struct source *source; /* NULL to read `memory` */
 	const uint8_t *memory;

@@ -8,7 +8,7 @@ uint64_t source_resync(const struct source *source, uint64_t start, uint64_t end
 
 	while (start < limit && limit - start >= width) {
 		size_t size = MIN(limit - start, sizeof(block));
-		/* A bad sector is damage like any other. */
+		/* A read error counts as damage here, and does not end the run. */
 		SCOPED(error) struct error *error = source_read(source, start, block, size);
 
 		for (size_t i = 0; !error && i + width <= size; i++) {

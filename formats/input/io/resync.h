@@ -1,4 +1,4 @@
-/* Finds the way back into a damaged file, by trying one byte after another. */
+/* Finds where a damaged file can be read again, by testing one offset after another. */
 #ifndef FORMATS_INPUT_IO_RESYNC_H
 #define FORMATS_INPUT_IO_RESYNC_H
 

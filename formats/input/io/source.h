@@ -6,7 +6,7 @@
 
 #include "util/error.h"
 
-/* A view, copied freely. Whoever opened `fd` keeps it open for as long as the reader lives. */
+/* It owns nothing, and may be copied. Whoever opened `fd` keeps it open while the reader lives. */
 struct source {
 	int fd;
 	uint64_t start, size;

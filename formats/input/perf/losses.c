@@ -47,7 +47,7 @@ void losses_add_lost(struct losses *losses, const struct perf_sample *trailer, u
 	struct buffer_losses *buffer =
 		placed ? VECTOR_REACH(&losses->cpus, trailer->cpu) : &losses->elsewhere;
 
-	/* With no time, it is one of the totals that perf adds at the end. */
+	/* A loss record with no time is one of the totals that perf adds at the end. */
 	if (!trailer->time) {
 		buffer->final += count;
 		return;
@@ -109,7 +109,7 @@ static void finish_cpus(struct losses *losses, bool overwritten, bool any_lost_a
 	}
 }
 
-/* With no telling which buffer it was, the gap is every CPU's. */
+/* The file does not say which buffer lost the events, so every CPU gets the gap. */
 static void add_shared_gap(struct perf_file *file, int64_t start, int64_t end, uint64_t lost_events)
 {
 	add_gap(file, 0, start, end, lost_events);
@@ -147,7 +147,7 @@ static int by_start(const void *left, const void *right)
 	return a->start != b->start ? ORDER(a->start, b->start) : by_cpu(a, b);
 }
 
-/* Leaves each CPU's gaps apart from one another, and inside the recording. */
+/* Merges each CPU's overlapping gaps, and clips them to the recording. */
 static void join_gaps(struct perf_file *file)
 {
 	struct perf_gap *kept = NULL;
@@ -170,7 +170,7 @@ static void join_gaps(struct perf_file *file)
 
 void losses_finish(struct losses *losses)
 {
-	/* With one event, perf's totals have no ID to tell their CPU by. */
+	/* If only one event was recorded, perf's totals carry no ID, so their CPU is unknown. */
 	bool any_lost_at_end = losses->elsewhere.final > losses->reported_in_all;
 	bool overwritten = false;
 

@@ -5,7 +5,7 @@
 #include "formats/input/io/resync.h"
 #include "util/bytes.h"
 
-/* The two sizes, and the start of the compressed data. */
+/* A chunk is recognised by this many bytes: its two sizes and the start of its compressed data. */
 #define CHUNK_SIGN_SIZE (CHUNK_HEADER_SIZE + 4)
 
 static struct error *next_plain(const struct ring_buffer *buffer, struct chunk_cursor *cursor,
@@ -107,7 +107,10 @@ static bool has_more(const struct ring_buffer *buffer, const struct chunk_cursor
 
 	if (!buffer->compression)
 		return cursor->used < buffer->size;
-	/* The size of a damaged buffer whose table is lost takes in the padding after it. */
+	/*
+	 * If the table of CPUs was lost, the buffer's size is inferred and includes the padding
+	 * after it. So more bytes need not mean more chunks.
+	 */
 	if (cursor->miscounted && cursor->chunks == buffer->chunks)
 		return cursor->used < buffer->size &&
 		       chunk_peek(buffer, buffer->offset + cursor->used, &next);

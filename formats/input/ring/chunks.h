@@ -15,7 +15,7 @@ struct chunk {
 	struct error *damage; /* if set, this stands for pages that cannot be found */
 };
 
-/* How far a buffer has been divided. Starts zeroed. */
+/* How much of a buffer chunk_next() has handed out. Starts zeroed. */
 struct chunk_cursor {
 	struct chunk following; /* the last sound header that was seen ahead, to save a read */
 	uint64_t used;

@@ -2,7 +2,10 @@
 
 #include "util/prefetch.h"
 
-/* Pieces ahead, over all buffers and for each thread: with trace-cmd's chunks, about 1 MiB. */
+/*
+ * Each thread may decode this many pieces ahead, over all buffers. With trace-cmd's chunks that is
+ * about 1 MiB.
+ */
 #define PIECES_PER_THREAD 16
 #define PLAIN_PIECE_SIZE (64 << 10)
 /* With hundreds of CPUs, plain pieces shrink so that all of them together stay near this. */

@@ -7,7 +7,7 @@
 #include "util/bytes.h"
 #include "util/number.h"
 
-/* In a page's `commit`. */
+/* The parts of the `commit` field in a page's header. */
 #define COMMIT_LENGTH ((1U << 27) - 1)
 #define COMMIT_LOST (1U << 31)
 #define COMMIT_LOST_COUNTED (1U << 30)
@@ -17,10 +17,13 @@ static inline uint64_t page_commit(const struct page_layout *layout, const uint8
 	return load_unsigned(page + 8, layout->long_size, layout->big_endian);
 }
 
-/* Of a record's first word, those that hold the time since the record before. */
+/* This many bits of a record's first word hold the time since the record before. */
 #define DELTA_BITS 27
 
-/* A buffer's time may step back this far and be held still. More than that is damage. */
+/*
+ * A record may be this much earlier than the one before it, and then gets that record's time. A
+ * larger step back is damage.
+ */
 #define BACKWARDS_MAX (100 * NS_PER_MS)
 
 struct loss {
@@ -53,7 +56,7 @@ struct pages {
 
 /* Forgets what PAGES held, and keeps its memory. */
 void pages_reset(struct pages *pages);
-/* The same, and takes all that they held as lost to damage. */
+/* Resets PAGES, and counts all that they held as lost to damage. */
 void pages_discard(struct pages *pages, const char *why);
 void pages_deinit(struct pages *pages);
 /* The time in a page's header; negative if that is no time. */

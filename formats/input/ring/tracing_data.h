@@ -27,7 +27,7 @@ struct tracing_data {
 	struct schema *schema; /* the caller's to destroy, also after a failure */
 };
 
-/* The magic, the version and the byte order, which it sets in INTAKE too. */
+/* Reads the magic number, the version and the byte order, and sets that order in INPUT too. */
 struct error *tracing_data_start(struct tracing_data *data, struct header_reader *input) MUST_CHECK;
 struct error *tracing_data_part(struct tracing_data *data, struct header_reader *input,
 				enum tracing_part part) MUST_CHECK;

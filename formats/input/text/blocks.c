@@ -96,7 +96,9 @@ struct error *blocks_next(struct blocks *blocks, struct text_piece **ret)
 
 	struct step_back step_back = largest_step_back(blocks, piece);
 
-	/* The threads cannot know the floor. It matters so seldom that the block is parsed again.
+	/*
+	 * The threads parse ahead, before the floor is known. A block seldom has a line below the
+	 * floor, so such a block is simply parsed again.
 	 */
 	if (piece->earliest < blocks->floor)
 		parse(blocks, 0, piece, blocks->floor);

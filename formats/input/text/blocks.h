@@ -10,7 +10,7 @@
 
 #include "formats/input/text/piece.h"
 
-/* More would only wait for the consumer, and each takes memory. */
+/* More threads than this would only wait for the consumer, and each takes memory. */
 #define TEXT_THREADS_MAX 8
 
 struct blocks;

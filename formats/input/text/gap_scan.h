@@ -1,6 +1,7 @@
 /*
- * Text tells of a loss at its end, and a gap is delivered at its start, so gaps are found in a pass
- * of their own. Most texts have none, which a search for the marks shows at a fraction of the cost.
+ * Text reports lost events where the loss ends, but a gap has to be delivered at its start. So gaps
+ * are found in a pass of their own. Most texts have none, and a quick search for the kernel's
+ * messages shows that without the pass.
  */
 #ifndef FORMATS_INPUT_TEXT_GAP_SCAN_H
 #define FORMATS_INPUT_TEXT_GAP_SCAN_H

@@ -1,7 +1,7 @@
 /*
- * Most lines begin as a recent one did. A memo is a table of such texts, each in a struct that
- * starts with a key and goes on with what parsing the text gave. One comparison then stands in for
- * several loops whose lengths the processor cannot predict.
+ * Most lines begin as a recent one did, so what parsing that prefix gave is cached. A cache is an
+ * array of structs, each of which starts with a key and goes on with the parsed result. One
+ * comparison then replaces several loops whose lengths the processor cannot predict.
  */
 #ifndef FORMATS_INPUT_TEXT_PREFIX_CACHE_H
 #define FORMATS_INPUT_TEXT_PREFIX_CACHE_H

@@ -1,4 +1,4 @@
-/* Each per_cpu/cpuN/ of the top buffer and of the instances. */
+/* Finds the ring buffers in a copy of tracefs: per_cpu/cpuN/ at the top and in each instance. */
 #include <inttypes.h>
 
 #include "formats/input/io/format.h"
@@ -9,7 +9,7 @@
 #include "util/text.h"
 
 #define RAW_FILE "trace_pipe_raw"
-/* Of each buffer, this many have a say in the byte order. */
+/* The byte order is judged from this many pages of each buffer. */
 #define PAGES_POLLED 16
 
 struct instance {
@@ -19,7 +19,9 @@ struct instance {
 	bool has_data;
 };
 
-/* Whether PATH lies in a CPU's folder; if so, how long the paths of its instance and of that are.
+/*
+ * Whether PATH lies in a CPU's folder. If so, this gives the lengths of two prefixes of PATH: the
+ * instance's folder and the CPU's folder.
  */
 static bool parse_path(const struct copy *copy, const char *path, size_t *instance_length,
 		       size_t *folder_length, uint64_t *cpu)
@@ -39,7 +41,7 @@ static bool parse_path(const struct copy *copy, const char *path, size_t *instan
 	return true;
 }
 
-/* Since Linux 6.8 each instance has its own. */
+/* Since Linux 6.8, each instance has a page size of its own. */
 static struct error *read_page_size(struct copy *copy, struct instance *instance)
 {
 	SCOPED(free) char *header = NULL;
@@ -78,7 +80,7 @@ static struct error *enter_instance(struct copy *copy, struct instance *instance
 	return read_page_size(copy, instance);
 }
 
-/* Only an instance with data has a say. */
+/* Only the clocks of instances that have data matter. */
 static struct error *read_clock(struct copy *copy, struct instance *instance)
 {
 	SCOPED(free) char *clock = NULL;
@@ -90,7 +92,10 @@ static struct error *read_clock(struct copy *copy, struct instance *instance)
 	return clock ? ring_add_clock(&copy->ring, clock) : NULL;
 }
 
-/* Undoes what each terminal on its way did. Sound pages are whole, so they are left alone. */
+/*
+ * Removes the carriage returns that terminals added when the buffer was copied through them. A
+ * buffer that is a whole number of pages was not damaged, and is left alone.
+ */
 static struct error *mend_line_ends(struct copy *copy, struct ring_buffer *buffer)
 {
 	SCOPED(free) uint8_t *head = xcalloc(1, HEAD_SIZE);
@@ -142,7 +147,7 @@ static struct error *add_buffer(struct copy *copy, struct instance *instance, co
 	return NULL;
 }
 
-/* No file states it, but a page's length makes sense in only one order. */
+/* No file states the byte order, but a page's length is plausible in only one of the two. */
 static void find_byte_order(struct ring *ring)
 {
 	size_t votes[2] = { 0 };
@@ -175,8 +180,8 @@ static unsigned int first_absent_cpu(const struct ring *ring)
 }
 
 /*
- * An archive lists its files in any order, so nothing tells how many CPUs were to follow the cut.
- * The first number that is absent stands for them all, in an instance that could hold any event.
+ * An archive that is cut may have held more CPUs, and nothing tells how many. The first CPU number
+ * that is absent stands for all of them, and gets a gap in which any event may be missing.
  */
 static void add_unseen_cpu(struct ring *ring)
 {

@@ -103,7 +103,10 @@ static struct error *spool_entry(struct extraction *extraction, struct source *s
 	la_ssize_t got;
 
 	do {
-		/* A read that fails loses what it had gathered, so ask for little. */
+		/*
+		 * libarchive discards the output of a read that fails, so we ask for little at a
+		 * time.
+		 */
 		got = archive_read_data(extraction->archive, extraction->plain, WRAPPER_BLOCK / 8);
 		TRY(unpacking_write(extraction->unpacking, extraction->plain, MAX(got, 0)));
 		size += MAX(got, 0);
@@ -180,7 +183,9 @@ static struct error *take_entries(struct extraction *extraction)
 		if (!extraction->wrapper->archive && status != ARCHIVE_FATAL)
 			return NULL;
 	}
-	/* A whole archive says where it ends, but the library also takes the file's end for that.
+	/*
+	 * A whole archive has an end mark. libarchive also reports a clean end when the file just
+	 * stops, so that has to be checked here.
 	 */
 	folder->incomplete |= status != ARCHIVE_EOF || extraction->exhausted;
 	if (folder->incomplete)

@@ -39,7 +39,7 @@ extern const struct wrapper terminal_wrapper;
 
 /* NULL if HEAD starts none of them. */
 const struct wrapper *wrapper_recognize(const uint8_t *head, size_t size);
-/* The first allowance for a file of SIZE bytes. */
+/* How many bytes a file of SIZE bytes may unpack to, over all of its wrappers. */
 uint64_t wrapper_allowance(uint64_t size);
 /* The folder may refer to PACKED, which must stay open. */
 struct error *wrapper_unpack(const struct wrapper *wrapper, const struct source *packed,

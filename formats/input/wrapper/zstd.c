@@ -49,7 +49,10 @@ static struct error *zstd_unpack(struct unpacking *unpacking)
 			in.pos = 0;
 		}
 
-		/* A call that fails tells nothing of its output, so it gets one block at most. */
+		/*
+		 * After an error, zstd does not say how much it wrote. Giving it one block at a
+		 * time keeps all that came before the damage.
+		 */
 		ZSTD_inBuffer step = { packed, MIN(in.size, in.pos + MAX(wanted, 5) - 4), in.pos };
 		ZSTD_outBuffer out = { packed + WRAPPER_BLOCK, WRAPPER_BLOCK };
 		size_t status = ZSTD_decompressStream(context, &out, &step);

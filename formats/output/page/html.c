@@ -39,7 +39,10 @@ void html_warnings(struct output *output, const char *heading, const struct note
 
 void html_begin(struct output *output, const char *title, const char *verdict, bool good)
 {
-	/* The policy forbids the network, and the empty icon saves a browser asking for one. */
+	/*
+	 * The content security policy forbids the network. The empty icon keeps a browser from
+	 * asking for one.
+	 */
 	output_text(output,
 		    "<!DOCTYPE html>\n<html lang=\"en\">\n<head>\n<meta charset=\"utf-8\">\n"
 		    "<meta http-equiv=\"Content-Security-Policy\" content=\"default-src 'none'; "

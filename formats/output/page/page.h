@@ -1,5 +1,5 @@
 /*
- * A document as one HTML file that needs no network. Its remarks and lists are plain HTML; scripts
+ * A document as one HTML file that needs no network. Its text and lists are plain HTML. Scripts
  * draw its charts, which a build without HAVE_DYGRAPHS leaves out.
  */
 #ifndef FORMATS_OUTPUT_PAGE_PAGE_H

@@ -6,8 +6,8 @@
 #include "util/output.h"
 
 /*
- * The time that a page counts from. A script's numbers cannot hold the nanoseconds of a clock that
- * tells the date. It is so round that round times stay round.
+ * The time that a page counts from. JavaScript's numbers cannot hold a date in nanoseconds, so
+ * times are relative to this. It is a round number, so that round times stay round.
  */
 int64_t page_epoch(const struct document *document);
 

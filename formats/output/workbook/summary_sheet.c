@@ -1,4 +1,4 @@
-/* The first sheet: the document's remarks, then its lists, one below the other. */
+/* The first sheet: the document's findings, then its lists, one below the other. */
 #ifdef HAVE_XLSXWRITER
 #include "formats/output/workbook/book.h"
 #include "util/number.h"
