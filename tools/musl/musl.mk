@@ -34,4 +34,4 @@ test-musl: $(MUSL)/links $(MUSL)/glibc_names.o $(filter $(BUILD)/tests/helpers/%
 	$(Q)$(MAKE) all BUILD=$(MUSL) CC="$(MUSL_COMPILER)" SANITIZE= WITHOUT="$(STATIC_WITHOUT)" \
 		PKG_CONFIG="$(PKG_CONFIG) --static" CPPFLAGS="-isystem $(MUSL)/links" \
 		LDFLAGS="-static $(MUSL)/glibc_names.o -L$(MUSL)/links"
-	$(Q)FTALLY_BUILD=$(abspath $(MUSL)) $(PYTHON) tests/run.py $(MUSL_TESTS)
+	$(Q)FTALLY_BUILD=$(abspath $(MUSL)) FTALLY_WITHOUT="$(STATIC_WITHOUT)" $(PYTHON) tests/run.py $(MUSL_TESTS)
