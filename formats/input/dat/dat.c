@@ -1,5 +1,6 @@
-#include "formats/input/dat/dat.h"
-
+/* The reader of trace-cmd's trace.dat. */
+#include "formats/input/dat/v6.h"
+#include "formats/input/dat/v7.h"
 #include "formats/input/io/format.h"
 #include "util/text.h"
 
@@ -7,16 +8,6 @@ static bool dat_recognize(const uint8_t *head, size_t size)
 {
 	return size >= strlen(TRACING_MAGIC) &&
 	       memcmp(head, TRACING_MAGIC, strlen(TRACING_MAGIC)) == 0;
-}
-
-bool dat_survive(struct dat *dat, struct error *error, const char *cost)
-{
-	if (!error)
-		return false;
-	recording_damage(dat->ring.recording, "%s%s%s", error->message, cost ? "; " : "",
-			 cost ?: "");
-	error_destroy(error);
-	return true;
 }
 
 /* A CPU with no data has no buffer yet, and all of its events may have been dropped. */
@@ -55,25 +46,6 @@ static struct error *finish_buffers(struct dat *dat)
 	    !dat->ring.correction.multiplier)
 		return error_new("its clock counts cycles, and their conversion is missing");
 	return dat->guest ? guest_attach(dat->guest, &dat->ring) : NULL;
-}
-
-/* The recorder's own sizes, in the file's header, are nearly always the kernel's. */
-struct error *dat_guess_layout(struct dat *dat, struct error *cause)
-{
-	struct page_layout *layout = &dat->data.layout;
-	struct header_reader input = dat_intake(dat, 0);
-
-	header_skip(&input, strlen(TRACING_MAGIC) + strlen(dat->data.version) + 2);
-	layout->long_size = header_number(&input, 1);
-	layout->page_size = header_number(&input, 4);
-	layout->data_offset = 8 + layout->long_size;
-	error_destroy(header_check(&input));
-	if ((layout->long_size != 4 && layout->long_size != 8) ||
-	    !is_page_size(layout->page_size) || layout->page_size > PAGE_MAX_SIZE)
-		return cause;
-	dat_survive(dat, cause, "the layout of its pages is inferred");
-	dat->data.schema = schema_create(layout->big_endian, layout->long_size);
-	return NULL;
 }
 
 static struct error *dat_open(const struct source *source, struct recording *recording,

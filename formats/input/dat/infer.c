@@ -1,8 +1,4 @@
-/*
- * Finds an instance's buffers without its table. They lie in the order of their CPUs, but a CPU
- * with no data leaves no mark: only the statistics, if they survive, tell which those are.
- */
-#include "formats/input/dat/dat.h"
+#include "formats/input/dat/infer.h"
 
 #include <inttypes.h>
 

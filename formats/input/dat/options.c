@@ -1,4 +1,4 @@
-#include "formats/input/dat/dat.h"
+#include "formats/input/dat/options.h"
 
 #include <errno.h>
 #include <inttypes.h>
@@ -8,41 +8,6 @@
 
 /* A file has one option for each buffer's statistics, and few others. */
 #define OPTIONS_MAX 100000
-
-struct error *dat_instance(struct dat *dat, const char *name, size_t *ret)
-{
-	for (*ret = 0; *ret < dat->instances.count; ++*ret) {
-		if (text_equal(dat->instances.at[*ret].name, name))
-			return NULL;
-	}
-	if (dat->instances.count == INSTANCES_MAX)
-		return error_new("its instances pass the limit of %d", INSTANCES_MAX);
-	VECTOR_REACH(&dat->instances, *ret)->name = xstrdup(name);
-	return NULL;
-}
-
-struct error *dat_nameless_instance(struct dat *dat, uint64_t offset, size_t *ret)
-{
-	SCOPED(free) char *name = xasprintf("at %#" PRIx64, offset);
-
-	return dat_instance(dat, name, ret);
-}
-
-uint64_t dat_counted_records(const struct dat_instance *instance, size_t cpu)
-{
-	const struct buffer_stats *stats = instance->stats.at;
-
-	return cpu < instance->stats.count ? stats[cpu].entries + stats[cpu].read : 0;
-}
-
-bool dat_counts_records(const struct dat_instance *instance)
-{
-	for (size_t cpu = 0; cpu < instance->stats.count; cpu++) {
-		if (dat_counted_records(instance, cpu))
-			return true;
-	}
-	return false;
-}
 
 /* "CPU: 3" and that CPU's stats, or "Buffer: NAME" before those of an instance. */
 static struct error *take_stats(struct dat *dat, const char *text)

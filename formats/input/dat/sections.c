@@ -12,7 +12,7 @@
 
 static struct error *read_header(const struct dat *dat, uint64_t offset, struct section *section)
 {
-	struct header_reader input = dat_intake(dat, offset);
+	struct header_reader input = dat_header_reader(dat, offset);
 
 	*section = (struct section){ offset, .id = header_number(&input, 2) };
 	section->compressed = header_number(&input, 2) & SECTION_COMPRESSED && dat->compression;
@@ -65,7 +65,7 @@ struct error *section_open(const struct dat *dat, uint64_t offset, unsigned int 
 
 	TRY(section_find(dat, offset, id, &section));
 	/* The content says where it ends, so it does not depend on the header's size. */
-	content->input = dat_intake(dat, offset + SECTION_HEADER_SIZE);
+	content->input = dat_header_reader(dat, offset + SECTION_HEADER_SIZE);
 	return section.compressed ? inflate_content(dat, content) : NULL;
 }
 
@@ -84,7 +84,7 @@ static bool starts_options(const void *context, const uint8_t *bytes, uint64_t o
 		return false;
 
 	struct header_reader last =
-		dat_intake(dat, offset + SECTION_HEADER_SIZE + size - DONE_OPTION_SIZE);
+		dat_header_reader(dat, offset + SECTION_HEADER_SIZE + size - DONE_OPTION_SIZE);
 	bool done = header_number(&last, 2) == OPTION_DONE && header_number(&last, 4) == 8;
 
 	error_destroy(header_check(&last));
@@ -111,7 +111,7 @@ static bool peek(const struct dat *dat, uint64_t offset, struct section *section
 	return !error && starts_options(dat, bytes, offset);
 }
 
-void sections_survey(const struct dat *dat, uint64_t offset, struct sections *sections)
+void sections_scan(const struct dat *dat, uint64_t offset, struct sections *sections)
 {
 	const uint64_t size = dat->source.size;
 

@@ -2,7 +2,7 @@
 #ifndef FORMATS_INPUT_DAT_SECTIONS_H
 #define FORMATS_INPUT_DAT_SECTIONS_H
 
-#include "formats/input/dat/dat.h"
+#include "formats/input/dat/file.h"
 
 #define SECTIONS_MAX 4096
 
@@ -32,6 +32,6 @@ struct error *section_open(const struct dat *dat, uint64_t offset, unsigned int 
  * Lists the sections that lie one after another from OFFSET on, whether or not anything points to
  * them. After damage it goes on at the next section of options.
  */
-void sections_survey(const struct dat *dat, uint64_t offset, struct sections *sections);
+void sections_scan(const struct dat *dat, uint64_t offset, struct sections *sections);
 
 #endif

@@ -8,8 +8,9 @@
 #include <trace-cmd.h>
 #include <unistd.h>
 
-#include "formats/input/dat/dat.h"
+#include "formats/input/dat/numbers.h"
 #include "formats/input/ring/pages.h"
+#include "formats/input/ring/tracing_data.h"
 #include "util/text.h"
 
 /* The file is big-endian with 8-byte longs, and its pages can be mapped on any host. */

@@ -1,9 +1,8 @@
-/* A table of CPUs has no checksum, so it is held against the data that it describes. */
-#include "formats/input/dat/dat.h"
+#include "formats/input/dat/table.h"
 
 #include <inttypes.h>
 
-#include "formats/input/ring/chunks.h"
+#include "formats/input/dat/infer.h"
 
 static int by_cpu(const void *left, const void *right)
 {
@@ -49,52 +48,6 @@ static bool places_are_sound(const struct dat *dat, const struct dat_region *reg
 		reached = place->offset + place->size;
 	}
 	return !is_unclaimed(dat, region, reached, region->end);
-}
-
-bool dat_data_starts(const struct dat *dat, const struct dat_region *region, uint64_t offset)
-{
-	struct ring_buffer buffer = dat_buffer(dat, 0, region, (struct dat_place){ 0, offset });
-	struct page_layout layout = dat->data.layout;
-	struct chunk chunk;
-	uint64_t stamp;
-
-	layout.page_size = region->page_size;
-	return region->compressed ? chunk_peek(&buffer, buffer.offset, &chunk)
-				  : page_peek(&dat->source, offset, &layout, &stamp);
-}
-
-struct ring_buffer dat_buffer(const struct dat *dat, size_t instance,
-			      const struct dat_region *region, struct dat_place place)
-{
-	struct ring_buffer buffer = { place.cpu,
-				      instance,
-				      dat->source,
-				      place.offset,
-				      place.size,
-				      region->page_size,
-				      .big_endian = dat->data.layout.big_endian };
-
-	if (region->compressed) {
-		struct header_reader input = dat_intake(dat, place.offset);
-
-		buffer.compression = dat->compression;
-		buffer.chunks = header_number(&input, CHUNK_COUNT_SIZE);
-		buffer.offset += CHUNK_COUNT_SIZE;
-		/*
-		 * If the count cannot be read, neither can a chunk, and reading that reports the
-		 * damage.
-		 */
-		error_destroy(header_check(&input));
-	}
-	return buffer;
-}
-
-struct error *dat_add_buffer(struct dat *dat, struct ring_buffer buffer)
-{
-	if (dat->ring.buffers.count == BUFFERS_MAX)
-		return error_new("its buffers pass the limit of %d", BUFFERS_MAX);
-	*VECTOR_PUSH(&dat->ring.buffers) = buffer;
-	return NULL;
 }
 
 struct error *dat_adopt_table(struct dat *dat, size_t instance, const struct dat_region *region,

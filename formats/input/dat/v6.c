@@ -1,8 +1,10 @@
-/* Version 6: the description, the options, then a table of where each CPU's pages are. */
-#include "formats/input/dat/dat.h"
+#include "formats/input/dat/v6.h"
 
 #include <inttypes.h>
 
+#include "formats/input/dat/infer.h"
+#include "formats/input/dat/options.h"
+#include "formats/input/dat/table.h"
 #include "formats/input/io/resync.h"
 #include "util/text.h"
 
@@ -178,7 +180,7 @@ static uint64_t find_region_end(const struct dat *dat, const struct cpu_tables *
 static struct error *read_table_at(struct dat *dat, const struct cpu_tables *tables,
 				   struct cpu_table table)
 {
-	struct header_reader input = dat_intake(dat, table.offset);
+	struct header_reader input = dat_header_reader(dat, table.offset);
 
 	return read_cpu_table(dat, &input, table.instance,
 			      find_region_end(dat, tables, table.offset));

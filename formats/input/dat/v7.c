@@ -1,11 +1,11 @@
-/*
- * Version 7 consists of sections, which a chain of option sections points to. Each instance's table
- * of CPUs follows its data, so a file that is cut always loses a table. Sections that the chain no
- * longer reaches are found by scanning the file.
- */
+#include "formats/input/dat/v7.h"
+
 #include <inttypes.h>
 
+#include "formats/input/dat/infer.h"
+#include "formats/input/dat/options.h"
 #include "formats/input/dat/sections.h"
+#include "formats/input/dat/table.h"
 #include "util/text.h"
 
 #define PLACE_SIZE 20
@@ -20,7 +20,7 @@ struct buffer_listing {
 
 struct v7 {
 	struct dat *dat;
-	struct sections survey;
+	struct sections scanned; /* every section that a scan of the file finds */
 	uint64_t parts[TRACING_PARTS]; /* offsets; 0 if unknown */
 	VECTOR(struct buffer_listing) listings;
 	VECTOR(uint64_t) visited; /* the sections of options that were read, and of data */
@@ -35,7 +35,7 @@ static void v7_scope_end(struct v7 *file)
 	VECTOR_EACH(listing, &file->listings)
 		free(listing->table.at);
 	free(file->listings.at);
-	free(file->survey.at);
+	free(file->scanned.at);
 	free(file->visited.at);
 }
 
@@ -155,7 +155,7 @@ static struct error *read_chain(struct v7 *file, uint64_t offset)
 static struct error *read_all_options(struct v7 *file, uint64_t first)
 {
 	TRY(read_chain(file, first));
-	VECTOR_EACH(section, &file->survey) {
+	VECTOR_EACH(section, &file->scanned) {
 		size_t visited = file->visited.count;
 
 		if (section->id == OPTION_DONE)
@@ -176,7 +176,7 @@ static struct error *read_part(struct v7 *file, enum tracing_part part)
 	struct section pointed;
 	SCOPED(error) struct error *astray = section_find(file->dat, offset, id, &pointed);
 
-	VECTOR_EACH(section, &file->survey) {
+	VECTOR_EACH(section, &file->scanned) {
 		if (astray && section->id == id)
 			offset = section->offset;
 	}
@@ -234,7 +234,7 @@ static struct section find_data(const struct v7 *file, const struct buffer_listi
 	struct section found = { MIN(listing->section, INT64_MAX), INT64_MAX, OPTION_BUFFER,
 				 dat->compression };
 
-	VECTOR_EACH(section, &file->survey) {
+	VECTOR_EACH(section, &file->scanned) {
 		if (section->id != OPTION_BUFFER)
 			continue;
 		if (section->offset == listing->section ||
@@ -244,7 +244,7 @@ static struct section find_data(const struct v7 *file, const struct buffer_listi
 			break;
 		}
 	}
-	VECTOR_EACH(section, &file->survey) {
+	VECTOR_EACH(section, &file->scanned) {
 		if (section->offset > found.offset) {
 			found.end = section->offset;
 			break;
@@ -323,7 +323,7 @@ static struct error *locate_buffers(struct v7 *file)
 		file->counted |= dat_counts_records(instance);
 	VECTOR_EACH(listing, &file->listings)
 		TRY(adopt_listing(file, listing));
-	VECTOR_EACH(section, &file->survey) {
+	VECTOR_EACH(section, &file->scanned) {
 		if (holds_data(file, section) && visit(file, section->offset))
 			TRY(recover_section(file, section));
 	}
@@ -361,14 +361,14 @@ struct error *dat_read_v7(struct dat *dat, struct header_reader *input)
 	uint64_t first_options = header_number(input, 8);
 
 	TRY(error_wrap(header_check(input), "cannot read its header"));
-	sections_survey(dat, input->at, &file.survey);
+	sections_scan(dat, input->at, &file.scanned);
 	TRY(read_all_options(&file, first_options));
 	TRY(read_parts(&file));
 	TRY(locate_buffers(&file));
 	if (file.has_text && !dat->ring.buffers.count)
 		return error_new(LATENCY_REFUSAL);
-	if (!file.broken && file.survey.count &&
-	    file.survey.at[file.survey.count - 1].end > dat->source.size)
+	if (!file.broken && file.scanned.count &&
+	    file.scanned.at[file.scanned.count - 1].end > dat->source.size)
 		recording_damage(dat->ring.recording,
 				 "it ends early, at byte %" PRIu64
 				 ", though after all of its events",
