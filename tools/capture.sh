@@ -8,7 +8,39 @@ set -u
 true 9>&2 || exec 2>/dev/null
 true 2>/dev/null 9<&0 || exec </dev/null
 
+# Begin of what 'make generate' writes, from the tables' own declarations.
 TABLES='locks rt freq wakeups io spans counts contention'
+
+# What a table is made from. An event that ends in ! is missing from many kernels.
+events_of() {
+	case $1 in
+	locks) echo btrfs:btrfs_tree_lock btrfs:btrfs_tree_read_lock \
+		btrfs:btrfs_try_tree_read_lock btrfs:btrfs_try_tree_write_lock! \
+		btrfs:btrfs_tree_read_lock_atomic! btrfs:btrfs_tree_unlock \
+		btrfs:btrfs_tree_read_unlock btrfs:btrfs_tree_read_unlock_blocking! ;;
+	rt) echo sched:sched_switch sched:sched_pi_setprio ;;
+	freq) echo power:cpu_frequency power:cpu_idle cpuhp:cpuhp_enter \
+		cpuhp:cpuhp_multi_enter cpuhp:cpuhp_exit ;;
+	wakeups) echo sched:sched_switch sched:sched_pi_setprio sched:sched_waking \
+		sched:sched_wakeup ;;
+	io) echo block:block_rq_issue block:block_rq_requeue block:block_rq_complete ;;
+	contention) echo lock:contention_begin lock:contention_end ;;
+	esac
+}
+
+# What refines it, such as task names and frequencies.
+helpers_of() {
+	case $1 in
+	locks) echo sched:sched_process_fork task:task_rename ;;
+	rt) echo power:cpu_frequency cpuhp:cpuhp_enter cpuhp:cpuhp_multi_enter \
+		cpuhp:cpuhp_exit ;;
+	io) echo sched:sched_process_fork task:task_rename ;;
+	spans) echo sched:sched_process_fork task:task_rename ;;
+	counts) echo sched:sched_process_fork task:task_rename ;;
+	contention) echo sched:sched_process_fork task:task_rename ;;
+	esac
+}
+# End of what it writes.
 
 usage() {
 	cat <<END
@@ -27,30 +59,6 @@ Options:
 
 Tables: $TABLES
 END
-}
-
-# What a table is made from. An event that ends in ! is missing from many kernels.
-events_of() {
-	case $1 in
-	locks) echo btrfs:btrfs_tree_lock btrfs:btrfs_tree_read_lock btrfs:btrfs_try_tree_read_lock \
-		btrfs:btrfs_try_tree_write_lock! btrfs:btrfs_tree_read_lock_atomic! \
-		btrfs:btrfs_tree_unlock btrfs:btrfs_tree_read_unlock \
-		btrfs:btrfs_tree_read_unlock_blocking! ;;
-	rt) echo sched:sched_switch sched:sched_pi_setprio ;;
-	freq) echo power:cpu_frequency power:cpu_idle \
-		cpuhp:cpuhp_enter cpuhp:cpuhp_multi_enter cpuhp:cpuhp_exit ;;
-	wakeups) echo sched:sched_switch sched:sched_pi_setprio sched:sched_waking sched:sched_wakeup ;;
-	io) echo block:block_rq_issue block:block_rq_requeue block:block_rq_complete ;;
-	contention) echo lock:contention_begin lock:contention_end ;;
-	esac
-}
-
-# What its keys need besides: task names and frequencies.
-helpers_of() {
-	case $1 in
-	rt) echo power:cpu_frequency cpuhp:cpuhp_enter cpuhp:cpuhp_multi_enter cpuhp:cpuhp_exit ;;
-	locks | io | spans | counts | contention) echo sched:sched_process_fork task:task_rename ;;
-	esac
 }
 
 say() {

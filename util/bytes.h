@@ -44,6 +44,14 @@ static inline uint64_t load_unsigned(const void *at, size_t size, bool big_endia
 	return size == 1 ? *(const uint8_t *)at : 0;
 }
 
+/* NUMBER, which was loaded from SIZE bytes, with its sign carried into the upper bits. */
+static inline uint64_t sign_extend(uint64_t number, size_t size)
+{
+	uint64_t sign_bit = size - 1 < 7 ? 1ULL << (size * 8 - 1) : 0;
+
+	return (number ^ sign_bit) - sign_bit;
+}
+
 /* A read past the end gives 0 or NULL and sets `overrun`, so one check can follow many reads. */
 struct cursor {
 	const uint8_t *at;

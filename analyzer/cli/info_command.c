@@ -80,19 +80,19 @@ static void print_fact(struct output *output, const char *label, const char *raw
 
 static void print_tables(const struct info *info, struct output *output)
 {
-	event_mask present = info->run->recording->found.present;
+	const struct recording *recording = info->run->recording;
 	SCOPED(free) struct text possible = { 0 };
 	SCOPED(free) struct text others = { 0 };
 
 	for (const struct analysis *const *each = analyses; *each; each++) {
 		const struct analysis *analysis = *each;
 
-		if (analysis_possible(analysis, &info->settings, present)) {
+		if (analysis_possible(analysis, &info->settings, recording)) {
 			text_list(&possible, "%s", analysis->name);
 			continue;
 		}
 
-		SCOPED(free) char *lacks = analysis_lacks(analysis, present);
+		SCOPED(free) char *lacks = analysis_lacks(analysis, recording);
 		SCOPED(free) char *trace_cmd = analysis_recipe(analysis, WITH_TRACE_CMD);
 		SCOPED(free) char *tracefs = analysis_recipe(analysis, WITH_TRACEFS);
 
@@ -146,12 +146,12 @@ static void put_json_fact(struct output *output, const char *name, const char *r
 static void put_json_table(const struct info *info, const struct analysis *analysis,
 			   struct output *output)
 {
-	event_mask present = info->run->recording->found.present;
-	bool possible = analysis_possible(analysis, &info->settings, present);
+	const struct recording *recording = info->run->recording;
+	bool possible = analysis_possible(analysis, &info->settings, recording);
 
 	output_printf(output, "\"%s\":{", analysis->name);
 	if (!possible) {
-		SCOPED(free) char *lacks = analysis_lacks(analysis, present);
+		SCOPED(free) char *lacks = analysis_lacks(analysis, recording);
 		SCOPED(free) char *trace_cmd = analysis_recipe(analysis, WITH_TRACE_CMD);
 		SCOPED(free) char *tracefs = analysis_recipe(analysis, WITH_TRACEFS);
 

@@ -2,25 +2,17 @@
 
 #include <inttypes.h>
 
-#include "formats/events/catalog.h"
 #include "util/text.h"
 
-static void warn_of_losses(struct run *run)
+void warn_of_losses(const struct recording *recording, const struct window *window,
+		    struct notes *warnings)
 {
-	const struct window *worst = NULL;
 	uint64_t gaps = 0, events = 0;
 	bool uncounted = false;
 
-	for (const struct answer *answer = run->answers; answer < run->answers + run->answer_count;
-	     answer++) {
-		const struct window *window = answer->tally ? tally_window(answer->tally) : NULL;
-
-		if (window && window->has_gaps && (!worst || window->lost > worst->lost))
-			worst = window;
-	}
-	if (!worst)
+	if (!window)
 		return;
-	VECTOR_EACH(cpu, &run->recording->found.cpus) {
+	VECTOR_EACH(cpu, &recording->found.cpus) {
 		gaps += cpu->gaps;
 		events += cpu->lost_events;
 		uncounted |= cpu->lost_uncounted;
@@ -30,30 +22,31 @@ static void warn_of_losses(struct run *run)
 	char *count =
 		events ? xasprintf("%s%" PRIu64 " ", uncounted ? "at least " : "", events) : NULL;
 
-	notes_add(&run->warnings,
+	notes_add(warnings,
 		  "the recording lost %sevent%s in %" PRIu64
 		  " gap%s, covering %s of this %s window; "
 		  "where lost_ns is not 0, sums and counts are lower bounds",
-		  count ?: "", plural(events), gaps, plural(gaps), duration_text(worst->lost).at,
-		  duration_text(worst->end - worst->start).at);
+		  count ?: "", plural(events), gaps, plural(gaps), duration_text(window->lost).at,
+		  duration_text(window->end - window->start).at);
 }
 
-static void warn_of_doubles(struct run *run, event_mask used)
+void warn_of_doubles(const struct recording *recording, const struct type_set *used,
+		     struct notes *warnings)
 {
-	event_mask shared = run->recording->found.overlap.shared & used;
+	struct notes shared = { 0 };
 	SCOPED(free) struct text names = { 0 };
 
-	catalog_list(&names, shared);
-	if (shared)
+	TYPE_SET_EACH(type, &recording->found.overlap.shared) {
+		if (type_set_has(used, type) || type_set_has(used, EVENT_RECORD))
+			notes_add(&shared, "%s", recording->tracepoints.at[type]->name);
+	}
+	VECTOR_EACH(name, &shared)
+		text_list(&names, "%s", *name);
+	if (shared.count)
 		notes_add(
-			&run->warnings,
+			warnings,
 			"several instances hold %s: what two of them recorded counts twice, and may "
 			"not pair; enable each event in one instance only",
-			names.at ?: "the events of a --pair");
-}
-
-void add_loss_warnings(struct run *run, event_mask used)
-{
-	warn_of_losses(run);
-	warn_of_doubles(run, used & EVENT_BIT(RECORD) ? ALL_EVENTS : used);
+			names.at);
+	notes_clear(&shared);
 }

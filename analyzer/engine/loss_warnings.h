@@ -2,9 +2,13 @@
 #ifndef ANALYZER_ENGINE_LOSS_WARNINGS_H
 #define ANALYZER_ENGINE_LOSS_WARNINGS_H
 
-#include "analyzer/engine/run.h"
+#include "analyzer/tally/view.h"
 
+/* WINDOW is that of the table which lost the most time, or NULL if none has a gap. */
+void warn_of_losses(const struct recording *recording, const struct window *window,
+		    struct notes *warnings);
 /* USED has the events that the tables are made from. */
-void add_loss_warnings(struct run *run, event_mask used);
+void warn_of_doubles(const struct recording *recording, const struct type_set *used,
+		     struct notes *warnings);
 
 #endif

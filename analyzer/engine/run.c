@@ -1,8 +1,8 @@
 #include "analyzer/engine/run.h"
 
+#include "analyzer/engine/dispatch.h"
 #include "analyzer/engine/loss_warnings.h"
 #include "analyzer/engine/window.h"
-#include "analyzer/state/power.h"
 #include "analyzer/state/task_names.h"
 #include "analyzer/tally/feed.h"
 
@@ -11,12 +11,7 @@ struct job {
 	struct feed feed;
 	struct context context;
 	struct notes warnings;
-	event_mask events;
-	void *state;
-};
-
-struct listener {
-	void (*on_event)(void *state, const struct event *event);
+	struct subscribed_events events;
 	void *state;
 };
 
@@ -28,8 +23,7 @@ struct pass {
 	struct task_names tasks;
 	struct job *jobs;
 	size_t job_count, *job_of_query;
-	VECTOR(struct listener) listeners[EVENT_TYPES];
-	event_mask wanted;
+	struct dispatcher dispatcher;
 	bool started;
 	struct error *failure;
 };
@@ -40,11 +34,11 @@ static void pass_scope_end(struct pass *pass)
 		if (pass->started && job->feed.analysis->release)
 			job->feed.analysis->release(job->state);
 		free(job->state);
+		free(job->events.at);
 		feed_deinit(&job->feed);
 		notes_clear(&job->warnings);
 	}
-	for (size_t type = 0; type < EVENT_TYPES; type++)
-		free(pass->listeners[type].at);
+	dispatcher_scope_end(&pass->dispatcher);
 	task_names_deinit(&pass->tasks);
 	error_destroy(pass->failure);
 	free(pass->job_of_query);
@@ -66,48 +60,51 @@ static size_t job_for(struct pass *pass, const struct query *query)
 		job->feed = (struct feed){ analysis, .failure = &pass->failure };
 		job->context = (struct context){ &job->feed, pass->settings, pass->run->recording,
 						 &pass->tasks, .warnings = &job->warnings };
-		job->events =
-			analysis->events | (used & analysis->frequency_keys ? FREQUENCY_EVENTS : 0);
 		job->state = xcalloc(1, analysis->state_size);
 	}
 	job->context.used_keys |= used;
 	return job - pass->jobs;
 }
 
-static void listen(struct pass *pass, event_mask events, struct listener listener)
-{
-	pass->wanted |= events;
-	for (size_t type = 0; type < EVENT_TYPES; type++) {
-		if (events >> type & 1)
-			*VECTOR_PUSH(&pass->listeners[type]) = listener;
-	}
-}
-
 static void on_gap(void *state, const struct event *event)
 {
 	struct job *job = state;
 
-	if (event->gap.concerns & job->feed.analysis->events) {
-		VECTOR_EACH(tally, &job->feed.tallies)
-			tally_gap(*tally, event->time, event->gap.end);
-	}
-	if (event->gap.concerns & job->events)
-		job->feed.analysis->on_event(job->state, event);
+	VECTOR_EACH(tally, &job->feed.tallies)
+		tally_gap(*tally, event->time, event->gap.end);
 }
 
 static void on_fork(void *state, const struct event *event)
 {
 	struct job *job = state;
+	const struct fork *fork = EVENT_FIELDS(fork, event);
 
 	VECTOR_EACH(tally, &job->feed.tallies)
-		filter_follow_fork(&(*tally)->filter, event->fork.parent_pid,
-				   event->fork.child_pid);
+		filter_follow_fork(&(*tally)->filter, fork->parent_pid, fork->child_pid);
+}
+
+static void subscribe_job(struct pass *pass, struct job *job)
+{
+	const struct analysis *analysis = job->feed.analysis;
+	struct dispatcher *dispatcher = &pass->dispatcher;
+
+	subscriptions_flatten(analysis->events, job->context.used_keys, &job->events);
+	if (analysis->add_events)
+		analysis->add_events(pass->settings, &job->events);
+	dispatcher_listen_for_gaps(dispatcher,
+				   subscribed_types(dispatcher->tracepoints, &job->events, false),
+				   (struct listener){ on_gap, job });
+	dispatcher_subscribe(dispatcher, &job->events, job->state);
+	if (pass->settings->follow_forks)
+		dispatcher_listen(dispatcher, &sched_process_fork,
+				  (struct listener){ on_fork, job });
 }
 
 static void plan(struct pass *pass)
 {
 	size_t count = pass->run->answer_count;
 	bool needs_names = false;
+	SCOPED(free) struct subscribed_events naming = { 0 };
 
 	pass->jobs = xcalloc(count, sizeof(*pass->jobs));
 	pass->job_of_query = xcalloc(count, sizeof(size_t));
@@ -118,14 +115,10 @@ static void plan(struct pass *pass)
 	}
 	task_names_init(&pass->tasks, pass->run->recording);
 	if (needs_names)
-		listen(pass, NAMING_EVENTS, (struct listener){ task_names_on_event, &pass->tasks });
-	for (struct job *job = pass->jobs; job < pass->jobs + pass->job_count; job++) {
-		listen(pass, job->events,
-		       (struct listener){ job->feed.analysis->on_event, job->state });
-		listen(pass, EVENT_BIT(GAP), (struct listener){ on_gap, job });
-		if (pass->settings->follow_forks)
-			listen(pass, EVENT_BIT(FORK), (struct listener){ on_fork, job });
-	}
+		subscriptions_flatten(task_names_events, ALL_KEYS, &naming);
+	dispatcher_subscribe(&pass->dispatcher, &naming, &pass->tasks);
+	for (struct job *job = pass->jobs; job < pass->jobs + pass->job_count; job++)
+		subscribe_job(pass, job);
 }
 
 /* Waits for the first event, because only then is the recording's start known. */
@@ -160,19 +153,15 @@ static struct error *consume(void *context, const struct event *events, size_t c
 
 	if (!pass->started)
 		start(pass);
-	for (const struct event *event = events; event < events + count && !pass->failure;
-	     event++) {
-		const struct listener *listeners = pass->listeners[event->type].at;
-
-		for (size_t i = 0, end = pass->listeners[event->type].count; i < end; i++)
-			listeners[i].on_event(listeners[i].state, event);
-	}
+	for (const struct event *event = events; event < events + count && !pass->failure; event++)
+		dispatch(&pass->dispatcher, event);
 	return TAKE(pass->failure);
 }
 
-static struct error *unusable(const struct analysis *analysis, const char *path, event_mask present)
+static struct error *unusable(const struct analysis *analysis, const char *path,
+			      const struct recording *recording)
 {
-	SCOPED(free) char *lacks = analysis_lacks(analysis, present);
+	SCOPED(free) char *lacks = analysis_lacks(analysis, recording);
 	SCOPED(free) char *trace_cmd = analysis_recipe(analysis, WITH_TRACE_CMD);
 	SCOPED(free) char *tracefs = analysis_recipe(analysis, WITH_TRACEFS);
 
@@ -182,14 +171,32 @@ static struct error *unusable(const struct analysis *analysis, const char *path,
 		trace_cmd, tracefs);
 }
 
+static const struct window *window_with_most_loss(const struct run *run)
+{
+	const struct window *most = NULL;
+
+	for (size_t i = 0; i < run->answer_count; i++) {
+		const struct tally *tally = run->answers[i].tally;
+
+		if (tally && tally->window.has_gaps && (!most || tally->window.lost > most->lost))
+			most = &tally->window;
+	}
+	return most;
+}
+
 static void gather_warnings(struct pass *pass)
 {
 	struct run *run = pass->run;
-	event_mask used = 0;
+	struct type_set used = { 0 };
 
-	for (const struct job *job = pass->jobs; job < pass->jobs + pass->job_count; job++)
-		used |= job->events;
-	add_loss_warnings(run, used);
+	for (const struct job *job = pass->jobs; job < pass->jobs + pass->job_count; job++) {
+		struct type_set types =
+			subscribed_types(&run->recording->tracepoints, &job->events, true);
+
+		type_set_unite(&used, &types);
+	}
+	warn_of_losses(run->recording, window_with_most_loss(run), &run->warnings);
+	warn_of_doubles(run->recording, &used, &run->warnings);
 	for (size_t i = 0; i < run->answer_count; i++) {
 		if (!run->answers[i].tally)
 			continue;
@@ -198,7 +205,7 @@ static void gather_warnings(struct pass *pass)
 				  *warning);
 		tally_report(run->answers[i].tally, &run->warnings);
 	}
-	if (pass->settings->follow_forks && !(run->recording->found.present & EVENT_BIT(FORK)))
+	if (pass->settings->follow_forks && !recording_holds(run->recording, &sched_process_fork))
 		notes_add(
 			&run->warnings,
 			"--follow-forks has nothing to follow: the recording has no sched_process_fork");
@@ -213,58 +220,69 @@ static struct error *finish(struct pass *pass, const char *path)
 		start(pass);
 	for (struct job *job = pass->jobs; job < pass->jobs + pass->job_count; job++) {
 		job->context.window_end = MIN(job->context.window_end, found->last);
-		if (analysis_possible(job->feed.analysis, pass->settings, found->present))
+		if (analysis_possible(job->feed.analysis, pass->settings, pass->run->recording))
 			job->feed.analysis->finish(job->state);
 	}
 	for (size_t i = 0; i < pass->run->answer_count; i++) {
 		struct answer *answer = &pass->run->answers[i];
 
-		if (analysis_possible(pass->queries[i]->analysis, pass->settings, found->present)) {
+		if (analysis_possible(pass->queries[i]->analysis, pass->settings,
+				      pass->run->recording)) {
 			tally_finish(answer->tally, found->last);
 		} else {
 			tally_destroy(TAKE(answer->tally));
 			answer->unusable =
-				unusable(pass->queries[i]->analysis, path, found->present);
+				unusable(pass->queries[i]->analysis, path, pass->run->recording);
 		}
 	}
 	gather_warnings(pass);
 	return TAKE(pass->failure);
 }
 
-static struct error *make_pass(struct run *run, const char *path, const struct settings *settings,
-			       struct query *const *queries)
+static struct error *make_pass(struct run *run, struct trace *trace,
+			       const struct settings *settings, struct query *const *queries)
 {
-	SCOPED(reader) struct reader *reader = NULL;
-	SCOPED(pass) struct pass pass = { run, settings, queries };
+	SCOPED(pass)
+	struct pass pass = { run, settings, queries,
+			     .dispatcher = { &run->recording->tracepoints } };
 	int64_t interval = 0;
 
 	for (size_t i = 0; i < run->answer_count; i++)
 		interval = queries[i]->shape == SHAPE_BUCKETS ? settings->interval : interval;
 	plan(&pass);
-	TRY(reader_open(path, run->recording, &reader));
-	TRY(bounds_find(&pass.bounds, reader, run->recording, settings, interval));
-	TRY(reader_read(reader, &(struct request){
-					.wanted = pass.wanted,
-					.probes = settings->pairs.at,
-					.probe_count = settings->pairs.count,
-					.threads = settings->threads,
-					.context = &pass,
-					.consume = consume,
-					.progress = settings->progress,
-				}));
-	return finish(&pass, path);
+	TRY(bounds_find(&pass.bounds, trace->reader, run->recording, settings, interval));
+	TRY(reader_read(trace->reader, &(struct request){
+					       .wanted = pass.dispatcher.wanted,
+					       .threads = settings->threads,
+					       .context = &pass,
+					       .consume = consume,
+					       .progress = settings->progress,
+				       }));
+	return finish(&pass, trace->path);
+}
+
+struct error *run_pass(struct trace *trace, const struct settings *settings,
+		       struct query *const *queries, size_t count, struct run **ret)
+{
+	SCOPED(run) struct run *run = NEW(struct run);
+
+	run->recording = trace->recording;
+	run->answers = xcalloc(count, sizeof(*run->answers));
+	run->answer_count = count;
+	TRY(trace_error(trace, make_pass(run, trace, settings, queries)));
+	*ret = TAKE(run);
+	return NULL;
 }
 
 struct error *run_trace(const char *path, const struct settings *settings,
 			struct query *const *queries, size_t count, struct run **ret)
 {
-	SCOPED(run) struct run *run = NEW(struct run);
+	SCOPED(trace) struct trace *trace = NULL;
 
-	run->recording = recording_create();
-	run->answers = xcalloc(count, sizeof(*run->answers));
-	run->answer_count = count;
-	TRY(error_wrap(make_pass(run, path, settings, queries), "cannot analyze '%s'", path));
-	*ret = TAKE(run);
+	TRY(trace_open(path, settings, &trace));
+	TRY(run_pass(trace, settings, queries, count, ret));
+	(*ret)->owns_recording = true;
+	trace->recording = NULL;
 	return NULL;
 }
 
@@ -292,6 +310,7 @@ void run_destroy(struct run *run)
 	}
 	free(run->answers);
 	notes_clear(&run->warnings);
-	recording_destroy(run->recording);
+	if (run->owns_recording)
+		recording_destroy(run->recording);
 	free(run);
 }

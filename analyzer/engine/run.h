@@ -2,6 +2,9 @@
 #ifndef ANALYZER_ENGINE_RUN_H
 #define ANALYZER_ENGINE_RUN_H
 
+#include "analyzer/engine/trace.h"
+#include "analyzer/model/needs.h"
+#include "analyzer/tables/registry.h"
 #include "analyzer/tally/view.h"
 
 struct answer {
@@ -11,12 +14,16 @@ struct answer {
 
 struct run {
 	struct recording *recording; /* its `warnings` and `damaged` are about the file */
+	bool owns_recording;
 	struct answer *answers; /* one for each query */
 	size_t answer_count;
 	struct notes warnings; /* about lost events, and from the analyses that gave a table */
 };
 
-/* The queries must outlive the run. An error names the trace. Several threads may each run one. */
+/* TRACE and the queries must outlive the run. An error names the trace. */
+struct error *run_pass(struct trace *trace, const struct settings *settings,
+		       struct query *const *queries, size_t count, struct run **ret) MUST_CHECK;
+/* Opens PATH, makes one pass, and closes it again. Several threads may each do this. */
 struct error *run_trace(const char *path, const struct settings *settings,
 			struct query *const *queries, size_t count, struct run **ret) MUST_CHECK;
 void run_destroy(struct run *run);

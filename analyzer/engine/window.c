@@ -2,7 +2,7 @@
 
 #include "analyzer/tally/tally.h"
 
-struct survey {
+struct search {
 	struct reader *reader;
 	const struct findings *found;
 	const struct settings *settings;
@@ -11,60 +11,60 @@ struct survey {
 	int64_t interval;
 };
 
-static struct error *survey_read(struct survey *survey, event_mask wanted,
+static struct error *search_read(struct search *search, struct type_set wanted,
 				 struct error *(*consume)(void *, const struct event *, size_t))
 {
-	return reader_read(survey->reader,
+	return reader_read(search->reader,
 			   &(struct request){
 				   .wanted = wanted,
-				   .needles = { survey->sought ? survey->sought->marker : NULL },
-				   .threads = survey->settings->threads,
-				   .context = survey,
+				   .needles = { search->sought ? search->sought->marker : NULL },
+				   .threads = search->settings->threads,
+				   .context = search,
 				   .consume = consume,
-				   .progress = survey->settings->progress,
+				   .progress = search->settings->progress,
 			   });
 }
 
 /* With the whole recording as the window, too many buckets show long before its end. */
 static struct error *watch_buckets(void *context, const struct event *events, size_t count)
 {
-	const struct survey *survey = context;
+	const struct search *search = context;
 
-	return count ? buckets_check(survey->found->first, events[count - 1].time, survey->interval)
+	return count ? buckets_check(search->found->first, events[count - 1].time, search->interval)
 		     : NULL;
 }
 
 static struct error *watch_for_marker(void *context, const struct event *events, size_t count)
 {
-	struct survey *survey = context;
-	const struct bounds *bounds = survey->bounds;
-	bool follows = survey->sought == &bounds->to && bounds->from.type != MOMENT_UNSET;
+	struct search *search = context;
+	const struct bounds *bounds = search->bounds;
+	bool follows = search->sought == &bounds->to && bounds->from.type != MOMENT_UNSET;
 
 	for (const struct event *event = events; event < events + count; event++) {
 		if (event->type != EVENT_MARKER ||
-		    (follows && event->time <= bounds_start(bounds, survey->found)))
+		    (follows && event->time <= bounds_start(bounds, search->found)))
 			continue;
-		survey->sought->type = MOMENT_CLOCK;
-		survey->sought->ns = event->time;
+		search->sought->type = MOMENT_CLOCK;
+		search->sought->ns = event->time;
 		return error_new("the search is over");
 	}
 	return NULL;
 }
 
-static struct error *find_marker(struct survey *survey, struct moment *moment, const char *flag)
+static struct error *find_marker(struct search *search, struct moment *moment, const char *flag)
 {
 	if (moment->type != MOMENT_MARKER)
 		return NULL;
-	survey->sought = moment;
+	search->sought = moment;
 
 	SCOPED(error)
-	struct error *error = survey_read(survey, EVENT_BIT(MARKER), watch_for_marker);
+	struct error *error = search_read(search, type_set_of(EVENT_MARKER), watch_for_marker);
 
 	if (moment->type != MOMENT_MARKER)
 		return NULL;
 	return error ? TAKE(error)
 		     : error_new("%s: no marker%s contains '%s'", flag,
-				 moment == &survey->bounds->to && survey->bounds->from.type
+				 moment == &search->bounds->to && search->bounds->from.type
 					 ? " after --from"
 					 : "",
 				 moment->marker);
@@ -83,7 +83,7 @@ struct error *bounds_find(struct bounds *bounds, struct reader *reader,
 			  int64_t interval)
 {
 	const struct findings *found = &recording->found;
-	struct survey survey = { reader, found, settings, bounds };
+	struct search search = { reader, found, settings, bounds };
 	bool is_short = interval && interval < SHORT_INTERVAL;
 	bool is_whole = !settings->from.type && !settings->to.type;
 	int64_t last = INT64_MAX;
@@ -91,14 +91,15 @@ struct error *bounds_find(struct bounds *bounds, struct reader *reader,
 	*bounds = (struct bounds){ settings->from, settings->to };
 	if ((is_short && !bounds->to.type) || bounds->from.type == MOMENT_BEFORE_LAST ||
 	    bounds->to.type == MOMENT_BEFORE_LAST) {
-		survey.interval = is_whole ? interval : 0;
-		TRY(survey_read(&survey, is_whole ? EVENT_BIT(RECORD) : 0, watch_buckets));
+		search.interval = is_whole ? interval : 0;
+		TRY(search_read(&search, type_set_of(is_whole ? EVENT_RECORD : EVENT_GAP),
+				watch_buckets));
 		count_from_last(&bounds->from, found);
 		count_from_last(&bounds->to, found);
 		last = found->last;
 	}
-	TRY(find_marker(&survey, &bounds->from, "--from"));
-	TRY(find_marker(&survey, &bounds->to, "--to"));
+	TRY(find_marker(&search, &bounds->from, "--from"));
+	TRY(find_marker(&search, &bounds->to, "--to"));
 	if (last == INT64_MAX)
 		return NULL;
 	return buckets_check(bounds_start(bounds, found), MIN(bounds_end(bounds, found), last),

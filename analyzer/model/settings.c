@@ -24,6 +24,7 @@ void settings_scope_end(struct settings *settings)
 	VECTOR_EACH(probe, &settings->pairs) {
 		free((char *)probe->event);
 		free((char *)probe->field);
+		free(probe->declaration);
 	}
 	free(settings->pairs.at);
 	free(settings->initial_frequencies.at);
@@ -98,6 +99,18 @@ static const char *without_system(const char *event)
 	return event[system] ? event + system + 1 : event;
 }
 
+static void add_probe(struct settings *settings, const char *event, const char *field)
+{
+	struct probe probe = { xstrdup(event), field ? xstrdup(field) : NULL,
+			       NEW(struct probe_declaration) };
+	struct field_declaration *fields = probe.declaration->fields;
+
+	fields[0] = (struct field_declaration)FIELD_IN(probed, value, probe.field, FIELD_ANY);
+	probe.declaration->tracepoint =
+		(struct tracepoint){ NULL, probe.event, fields, TRACEPOINT_FROM_USER };
+	*VECTOR_PUSH(&settings->pairs) = probe;
+}
+
 struct error *settings_add_pair(struct settings *settings, const char *text)
 {
 	SCOPED(free) char *copy = xstrdup(text);
@@ -113,12 +126,10 @@ struct error *settings_add_pair(struct settings *settings, const char *text)
 			return error_new("two pairs begin with %s, and would have the same name",
 					 begin);
 	}
-	if (settings->pairs.count == PROBES_MAX)
-		return error_new("the limit is %d pairs", PROBES_MAX / 2);
+	if (settings->pairs.count == 2 * PAIRS_MAX)
+		return error_new("the limit is %d pairs", PAIRS_MAX);
 	/* With the end first, an event that is both ends one span and then begins the next. */
-	*VECTOR_PUSH(&settings->pairs) =
-		(struct probe){ xstrdup(end), field ? xstrdup(field) : NULL };
-	*VECTOR_PUSH(&settings->pairs) =
-		(struct probe){ xstrdup(begin), field ? xstrdup(field) : NULL };
+	add_probe(settings, end, field);
+	add_probe(settings, begin, field);
 	return NULL;
 }

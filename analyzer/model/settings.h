@@ -2,7 +2,7 @@
 #ifndef ANALYZER_MODEL_SETTINGS_H
 #define ANALYZER_MODEL_SETTINGS_H
 
-#include "formats/events/request.h"
+#include "formats/events/tracepoint.h"
 #include "util/number.h"
 
 #define DEFAULT_INTERVAL (100 * NS_PER_MS)
@@ -26,6 +26,23 @@ struct initial_frequency {
 	uint32_t khz;
 };
 
+#define PAIRS_MAX 16
+
+/* One event of a --pair. It owns all that it points to. */
+struct probe {
+	const char *event; /* without its system */
+	const char *field; /* or NULL */
+	struct probe_declaration {
+		struct tracepoint tracepoint;
+		struct field_declaration fields[2];
+	} * declaration;
+};
+
+/* The fields of a probe's events. */
+struct probed {
+	uint64_t value;
+};
+
 struct settings {
 	int64_t interval;
 	struct moment from, to;
@@ -33,7 +50,7 @@ struct settings {
 	bool has_interval; /* the user gave it */
 	bool all_tasks, bridge_gaps, follow_forks;
 	VECTOR(struct initial_frequency) initial_frequencies;
-	VECTOR(struct probe) pairs; /* the end, then the begin, of each --pair; owns its text */
+	VECTOR(struct probe) pairs; /* the end, then the begin, of each --pair */
 	void (*progress)(uint64_t done, uint64_t total); /* may be NULL */
 };
 

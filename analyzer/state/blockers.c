@@ -9,7 +9,9 @@ struct block_releases {
 	struct last_two any, by_writer;
 };
 
-#define BLOCK_KEY(event) MAP_KEY((uintptr_t)(event)->tree_lock.fs, (event)->tree_lock.block)
+#define BLOCK_KEY(event)                                         \
+	MAP_KEY((uintptr_t)EVENT_FIELDS(tree_lock, event)->fsid, \
+		EVENT_FIELDS(tree_lock, event)->block)
 
 void blockers_init(struct blockers *blockers)
 {
@@ -31,7 +33,8 @@ static void remember(struct last_two *two, struct release release)
 	two->last = release;
 }
 
-void blockers_on_release(struct blockers *blockers, const struct event *event, const char *comm)
+void blockers_on_release(struct blockers *blockers, const struct event *event, bool write,
+			 const char *comm)
 {
 	struct release release = { event->time, comm, event->pid, true };
 
@@ -46,12 +49,12 @@ void blockers_on_release(struct blockers *blockers, const struct event *event, c
 	struct block_releases *releases = map_insert(&blockers->newer, BLOCK_KEY(event));
 
 	remember(&releases->any, release);
-	if (event->tree_lock.write)
+	if (write)
 		remember(&releases->by_writer, release);
 }
 
 static const struct release *find_in(const struct map *blocks, const struct event *acquisition,
-				     int64_t start)
+				     bool write, int64_t start)
 {
 	const struct block_releases *releases = map_find(blocks, BLOCK_KEY(acquisition));
 
@@ -59,8 +62,7 @@ static const struct release *find_in(const struct map *blocks, const struct even
 		return NULL;
 
 	/* Readers do not keep a reader out. */
-	const struct last_two *two =
-		acquisition->tree_lock.write ? &releases->any : &releases->by_writer;
+	const struct last_two *two = write ? &releases->any : &releases->by_writer;
 	const struct release *release =
 		two->last.pid == acquisition->pid ? &two->other : &two->last;
 
@@ -68,8 +70,8 @@ static const struct release *find_in(const struct map *blocks, const struct even
 }
 
 const struct release *blockers_find(const struct blockers *blockers,
-				    const struct event *acquisition, int64_t start)
+				    const struct event *acquisition, bool write, int64_t start)
 {
-	return find_in(&blockers->newer, acquisition, start)
-		       ?: find_in(&blockers->older, acquisition, start);
+	return find_in(&blockers->newer, acquisition, write, start)
+		       ?: find_in(&blockers->older, acquisition, write, start);
 }

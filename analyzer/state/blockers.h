@@ -3,6 +3,7 @@
 #define ANALYZER_STATE_BLOCKERS_H
 
 #include "analyzer/model/analysis.h"
+#include "formats/events/locking.h"
 
 struct release {
 	int64_t time;
@@ -20,9 +21,10 @@ struct blockers {
 
 void blockers_init(struct blockers *blockers);
 void blockers_deinit(struct blockers *blockers);
-void blockers_on_release(struct blockers *blockers, const struct event *event, const char *comm);
+void blockers_on_release(struct blockers *blockers, const struct event *event, bool write,
+			 const char *comm);
 /* The last release since START by another task that ACQUISITION had to wait for, or NULL. */
 const struct release *blockers_find(const struct blockers *blockers,
-				    const struct event *acquisition, int64_t start);
+				    const struct event *acquisition, bool write, int64_t start);
 
 #endif

@@ -22,6 +22,14 @@ static inline void gaps_add(struct gaps *gaps, const struct event *gap)
 	gaps->end = MAX(gaps->end, gap->gap.end);
 }
 
+/* An entry for a list of subscriptions, which keeps the gaps in MEMBER of `struct TAG`. */
+#define NOTE_GAPS(tag, member) GAPS, gaps_on_gap, .offset = offsetof(struct tag, member)
+
+static inline void gaps_on_gap(void *gaps, const struct event *gap)
+{
+	gaps_add(gaps, gap);
+}
+
 /* NOW is the time of the event at hand. A gap that only touches the stretch does not overlap it. */
 static inline bool gaps_overlap(const struct gaps *gaps, int64_t start, int64_t now)
 {

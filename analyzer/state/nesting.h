@@ -8,7 +8,7 @@
 
 #include "analyzer/state/pending_segments.h"
 
-#define LANES_MAX (2 + PROBES_MAX / 2)
+#define LANES_MAX (2 + PAIRS_MAX)
 
 struct frame {
 	/* The caller's. */

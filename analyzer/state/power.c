@@ -7,6 +7,49 @@
 #define CPUHP_OFFLINE 0
 #define NEVER INT64_MAX
 
+#define IDLE_EXIT UINT32_MAX
+
+struct cpu_state {
+	uint32_t state; /* kHz; or the idle state's index, or IDLE_EXIT */
+	uint32_t cpu_id; /* the subject, which need not be the CPU that logged it */
+};
+
+struct hotplug_step {
+	uint32_t cpu;
+	int32_t target; /* on entry: the state to reach */
+};
+
+/* clang-format off */
+static const struct field_declaration cpu_state_fields[] = {
+	FIELD(cpu_state, state, FIELD_UNSIGNED), FIELD(cpu_state, cpu_id, FIELD_CPU), { NULL },
+}, step_fields[] = {
+	FIELD(hotplug_step, cpu, FIELD_CPU), FIELD(hotplug_step, target, FIELD_INT), { NULL },
+}, step_end_fields[] = {
+	FIELD(hotplug_step, cpu, FIELD_CPU), { NULL },
+};
+
+const struct tracepoint
+	cpu_frequency = { "power", "cpu_frequency", cpu_state_fields, TRACEPOINT_SYSTEM_WIDE },
+	cpu_idle = { "power", "cpu_idle", cpu_state_fields, TRACEPOINT_SYSTEM_WIDE };
+static const struct tracepoint
+	cpuhp_enter = { "cpuhp", "cpuhp_enter", step_fields, TRACEPOINT_SYSTEM_WIDE },
+	cpuhp_multi_enter = { "cpuhp", "cpuhp_multi_enter", step_fields, TRACEPOINT_SYSTEM_WIDE },
+	cpuhp_exit = { "cpuhp", "cpuhp_exit", step_end_fields, TRACEPOINT_SYSTEM_WIDE };
+/* clang-format on */
+
+/* What an event tells of one CPU. */
+struct news {
+	int64_t time;
+	enum {
+		NEW_FREQUENCY,
+		SAMPLED_FREQUENCY,
+		NEW_IDLE_STATE,
+		OWN_GAP, /* in the events that this CPU logged */
+		OTHER_GAP,
+	} kind;
+	uint32_t state;
+};
+
 struct cpu_power {
 	struct power_state state;
 	bool is_named, from_event;
@@ -19,7 +62,7 @@ struct cpu_power {
 	 */
 	bool is_going_down;
 	int64_t step_ended; /* or NEVER */
-	VECTOR(struct event) held_back;
+	VECTOR(struct news) held_back;
 };
 
 static struct cpu_power *cpu_power(struct power *power, unsigned int number)
@@ -54,16 +97,16 @@ static void end_blindness(struct power *power, struct cpu_power *cpu, int64_t ti
 	cpu->blind_since = NEVER;
 }
 
-static void apply_frequency(struct power *power, struct cpu_power *cpu, const struct event *event)
+static void apply_frequency(struct power *power, struct cpu_power *cpu, const struct news *news)
 {
 	struct power_state state = cpu->state;
-	bool is_marker = event->type == EVENT_FREQUENCY_MARKER;
+	bool is_marker = news->kind == SAMPLED_FREQUENCY;
 
-	state.khz = event->power.state;
-	if (event->time < power->blind_until) {
-		power->ignored += event->time >= power->context->window_start &&
-				  event->time <= power->context->window_end;
-		cpu->blind_since = MIN(cpu->blind_since, event->time);
+	state.khz = news->state;
+	if (news->time < power->blind_until) {
+		power->ignored += news->time >= power->context->window_start &&
+				  news->time <= power->context->window_end;
+		cpu->blind_since = MIN(cpu->blind_since, news->time);
 		return;
 	}
 	/* A marker may have been read just before an event and written after it; that is no sign.
@@ -75,17 +118,17 @@ static void apply_frequency(struct power *power, struct cpu_power *cpu, const st
 	if (is_marker && cpu->from_event)
 		return;
 	cpu->from_event = !is_marker;
-	end_blindness(power, cpu, event->time);
-	change(power, cpu, event->time, state);
+	end_blindness(power, cpu, news->time);
+	change(power, cpu, news->time, state);
 }
 
-static void apply_gap(struct power *power, struct cpu_power *cpu, const struct event *gap)
+static void apply_gap(struct power *power, struct cpu_power *cpu, const struct news *gap)
 {
 	struct power_state state = cpu->state;
 	bool bridges = power->context->settings->bridge_gaps;
 
 	/* Any CPU may have logged this one's frequency, or its coming back online. */
-	if (gap->cpu == cpu - power->cpus.at || (state.activity == ACTIVITY_OFFLINE && !bridges)) {
+	if (gap->kind == OWN_GAP || (state.activity == ACTIVITY_OFFLINE && !bridges)) {
 		state.activity = ACTIVITY_UNKNOWN;
 		state.idle_state = KEY_UNKNOWN;
 	}
@@ -98,20 +141,20 @@ static void apply_gap(struct power *power, struct cpu_power *cpu, const struct e
 	change(power, cpu, gap->time, state);
 }
 
-static void apply(struct power *power, struct cpu_power *cpu, const struct event *event)
+static void apply(struct power *power, struct cpu_power *cpu, const struct news *news)
 {
-	if (event->type == EVENT_GAP) {
-		apply_gap(power, cpu, event);
+	if (news->kind >= OWN_GAP) {
+		apply_gap(power, cpu, news);
 	} else if (cpu->state.activity == ACTIVITY_OFFLINE) {
 		return;
-	} else if (event->type != EVENT_IDLE) {
-		apply_frequency(power, cpu, event);
-	} else if (event->power.state == IDLE_EXIT) {
-		change(power, cpu, event->time,
+	} else if (news->kind != NEW_IDLE_STATE) {
+		apply_frequency(power, cpu, news);
+	} else if (news->state == IDLE_EXIT) {
+		change(power, cpu, news->time,
 		       (struct power_state){ cpu->state.khz, KEY_UNKNOWN, ACTIVITY_ACTIVE });
 	} else {
-		change(power, cpu, event->time,
-		       (struct power_state){ cpu->state.khz, event->power.state, ACTIVITY_IDLE });
+		change(power, cpu, news->time,
+		       (struct power_state){ cpu->state.khz, news->state, ACTIVITY_IDLE });
 	}
 }
 
@@ -129,69 +172,136 @@ static void settle_step(struct power *power, struct cpu_power *cpu, bool was_las
 		       (struct power_state){ KEY_UNKNOWN, KEY_UNKNOWN, ACTIVITY_OFFLINE });
 	}
 	cpu->step_ended = NEVER;
-	VECTOR_EACH(event, &cpu->held_back)
-		apply(power, cpu, event);
+	VECTOR_EACH(news, &cpu->held_back)
+		apply(power, cpu, news);
 	cpu->held_back.count = 0;
 }
 
-static inline void deliver(struct power *power, struct cpu_power *cpu, const struct event *event)
+static inline void deliver(struct power *power, struct cpu_power *cpu, const struct news *news)
 {
 	if (cpu->held_back.count == HELD_BACK_MAX)
 		settle_step(power, cpu, true);
 	if (cpu->step_ended == NEVER)
-		apply(power, cpu, event);
+		apply(power, cpu, news);
 	else
-		*VECTOR_PUSH(&cpu->held_back) = *event;
+		*VECTOR_PUSH(&cpu->held_back) = *news;
 }
 
-static void on_hotplug(struct power *power, const struct event *event)
+static inline void announce(struct power *power, unsigned int number, struct news news)
 {
-	struct cpu_power *cpu = cpu_power(power, event->hotplug.cpu);
+	struct cpu_power *cpu = cpu_power(power, number);
 
-	if (event->type == EVENT_HOTPLUG_EXIT) {
-		settle_step(power, cpu, false);
-		if (cpu->is_going_down)
-			cpu->step_ended = event->time;
-		return;
-	}
-	cpu->is_going_down = event->hotplug.target == CPUHP_OFFLINE;
+	cpu->is_named = true;
+	deliver(power, cpu, &news);
+}
+
+static void set_initial_frequencies(struct power *power)
+{
+	const struct context *context = power->context;
+
+	power->has_initial_frequencies = true;
+	VECTOR_EACH(initial, &context->settings->initial_frequencies)
+		announce(power, initial->cpu,
+			 (struct news){ context->window_start, SAMPLED_FREQUENCY, initial->khz });
+}
+
+void power_advance(struct power *power, int64_t time)
+{
+	if (!power->has_initial_frequencies && time >= power->context->window_start)
+		set_initial_frequencies(power);
+}
+
+static void on_frequency(void *power, const struct event *event)
+{
+	const struct cpu_state *fields = EVENT_FIELDS(cpu_state, event);
+
+	power_advance(power, event->time);
+	announce(power, fields->cpu_id, (struct news){ event->time, NEW_FREQUENCY, fields->state });
+}
+
+static void on_marker(void *power, const struct event *event)
+{
+	power_advance(power, event->time);
+	announce(power, event->frequency.cpu,
+		 (struct news){ event->time, SAMPLED_FREQUENCY, event->frequency.khz });
+}
+
+static void on_idle(void *power, const struct event *event)
+{
+	const struct cpu_state *fields = EVENT_FIELDS(cpu_state, event);
+
+	power_advance(power, event->time);
+	announce(power, fields->cpu_id,
+		 (struct news){ event->time, NEW_IDLE_STATE, fields->state });
+}
+
+static void on_step(void *power, const struct event *event)
+{
+	const struct hotplug_step *step = EVENT_FIELDS(hotplug_step, event);
+
+	power_advance(power, event->time);
+
+	struct cpu_power *cpu = cpu_power(power, step->cpu);
+
+	cpu->is_going_down = step->target == CPUHP_OFFLINE;
 	settle_step(power, cpu, !cpu->is_going_down);
 	if (!cpu->is_going_down && cpu->state.activity == ACTIVITY_OFFLINE)
 		change(power, cpu, event->time, POWER_UNKNOWN);
 }
 
-static inline void on_announcement(struct power *power, const struct event *event)
+static void on_step_end(void *power, const struct event *event)
 {
-	struct cpu_power *cpu = cpu_power(power, event->power.cpu);
+	power_advance(power, event->time);
 
-	cpu->is_named = true;
-	deliver(power, cpu, event);
+	struct cpu_power *cpu = cpu_power(power, EVENT_FIELDS(hotplug_step, event)->cpu);
+
+	settle_step(power, cpu, false);
+	if (cpu->is_going_down)
+		cpu->step_ended = event->time;
 }
 
-static void set_initial_frequencies(struct power *power)
+static void on_gap(void *state, const struct event *event)
 {
-	power->has_initial_frequencies = true;
-	VECTOR_EACH(initial, &power->context->settings->initial_frequencies)
-		on_announcement(power, &(struct event){ power->context->window_start,
-							.type = EVENT_FREQUENCY_MARKER,
-							.power = { initial->cpu, initial->khz } });
-}
+	struct power *power = state;
 
-void power_on_event(struct power *power, const struct event *event)
-{
-	if (!power->has_initial_frequencies && event->time >= power->context->window_start)
-		set_initial_frequencies(power);
-	if (event->type == EVENT_GAP) {
-		VECTOR_EACH(cpu, &power->cpus)
-			deliver(power, cpu, event);
-		if (!power->context->settings->bridge_gaps &&
-		    event->time <= power->context->window_end)
-			power->blind_until = MAX(power->blind_until, event->gap.end);
-	} else if (event->type == EVENT_HOTPLUG_ENTER || event->type == EVENT_HOTPLUG_EXIT) {
-		on_hotplug(power, event);
-	} else if ((FREQUENCY_EVENTS | EVENT_BIT(IDLE)) >> event->type & 1) {
-		on_announcement(power, event);
+	power_advance(power, event->time);
+	VECTOR_EACH(cpu, &power->cpus) {
+		bool is_own = event->cpu == cpu - power->cpus.at;
+
+		deliver(power, cpu, &(struct news){ event->time, is_own ? OWN_GAP : OTHER_GAP });
 	}
+	if (!power->context->settings->bridge_gaps && event->time <= power->context->window_end)
+		power->blind_until = MAX(power->blind_until, event->gap.end);
+}
+
+static const struct subscription hotplug_events[] = {
+	{ &cpuhp_enter, on_step },
+	{ &cpuhp_multi_enter, on_step },
+	{ &cpuhp_exit, on_step_end },
+	{ NULL },
+};
+
+const struct subscription frequency_events[] = {
+	{ &cpu_frequency, on_frequency },
+	{ FREQUENCY_MARKERS, on_marker },
+	{ .tracker = hotplug_events },
+	{ GAPS, on_gap },
+	{ NULL },
+};
+
+const struct subscription frequency_and_idle_events[] = {
+	{ &cpu_frequency, on_frequency },
+	{ FREQUENCY_MARKERS, on_marker },
+	{ &cpu_idle, on_idle },
+	{ .tracker = hotplug_events },
+	{ GAPS, on_gap },
+	{ NULL },
+};
+
+bool frequency_is_known(const struct settings *settings, const struct recording *recording)
+{
+	return settings->initial_frequencies.count || recording_holds(recording, &cpu_frequency) ||
+	       recording_holds(recording, FREQUENCY_MARKERS);
 }
 
 void power_finish(struct power *power)

@@ -4,9 +4,7 @@
 
 #include "analyzer/model/analysis.h"
 
-#define FREQUENCY_EVENTS                                                                 \
-	(EVENT_BIT(FREQUENCY) | EVENT_BIT(FREQUENCY_MARKER) | EVENT_BIT(HOTPLUG_ENTER) | \
-	 EVENT_BIT(HOTPLUG_EXIT))
+extern const struct tracepoint cpu_frequency, cpu_idle;
 
 enum activity {
 	ACTIVITY_UNKNOWN,
@@ -40,7 +38,13 @@ struct power {
 	uint64_t ignored;
 };
 
-void power_on_event(struct power *power, const struct event *event);
+/* The events of a struct power: for the frequency alone, or with the idle states too. */
+extern const struct subscription frequency_events[], frequency_and_idle_events[];
+
+/* Takes up --initial-freq once TIME is in the window. Call it before you act on another event. */
+void power_advance(struct power *power, int64_t time);
+/* Whether the recording or the user tells any frequency. */
+bool frequency_is_known(const struct settings *settings, const struct recording *recording);
 /* Makes the last changes, and warns. */
 void power_finish(struct power *power);
 void power_deinit(struct power *power);

@@ -53,11 +53,13 @@ void boosts_deinit(struct boosts *boosts)
 	map_deinit(&boosts->pids);
 }
 
-void boosts_on_setprio(struct boosts *boosts, const struct event *event)
+void boosts_on_setprio(void *boosts, const struct event *event)
 {
-	if (event->setprio.old_prio >= FIRST_NORMAL_PRIO && pid_is_possible(event->setprio.pid))
-		map_insert(&boosts->pids, MAP_KEY(event->setprio.pid));
-	boosts_check(boosts, event->setprio.pid, event->setprio.new_prio);
+	const struct priority_change *change = EVENT_FIELDS(priority_change, event);
+
+	if (change->oldprio >= FIRST_NORMAL_PRIO && pid_is_possible(change->pid))
+		map_insert(&((struct boosts *)boosts)->pids, MAP_KEY(change->pid));
+	boosts_check(boosts, change->pid, change->newprio);
 }
 
 bool boosts_check(struct boosts *boosts, int32_t pid, int32_t prio)

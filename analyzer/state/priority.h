@@ -3,6 +3,7 @@
 #define ANALYZER_STATE_PRIORITY_H
 
 #include "analyzer/model/analysis.h"
+#include "formats/events/sched.h"
 
 /* The kernel's priorities run down from -1 (deadline); from here on they are not real-time. */
 #define FIRST_NORMAL_PRIO 100
@@ -41,15 +42,17 @@ struct boosts {
 
 void boosts_init(struct boosts *boosts);
 void boosts_deinit(struct boosts *boosts);
-void boosts_on_setprio(struct boosts *boosts, const struct event *event);
+/* BOOSTS is a struct boosts. */
+void boosts_on_setprio(void *boosts, const struct event *event);
 /* Whether the task, seen at PRIO, is boosted. A normal PRIO ends a boost whose end was lost. */
 bool boosts_check(struct boosts *boosts, int32_t pid, int32_t prio);
 
 static inline struct sched_task switched_in(struct boosts *boosts, const struct event *event)
 {
-	int32_t pid = event->sched_switch.next_pid, prio = event->sched_switch.next_prio;
+	const struct task_switch *change = EVENT_FIELDS(task_switch, event);
+	int32_t pid = change->next_pid, prio = change->next_prio;
 
-	return (struct sched_task){ event->sched_switch.next_comm, pid, prio,
+	return (struct sched_task){ change->next_comm, pid, prio,
 				    boosts->pids.count && boosts_check(boosts, pid, prio) };
 }
 

@@ -17,17 +17,30 @@ static void learn(struct task_names *tasks, int32_t pid, const char *name)
 		*(const char **)map_insert(&tasks->by_pid, MAP_KEY(pid)) = name;
 }
 
-void task_names_on_event(void *tasks, const struct event *event)
+static void on_switch(void *tasks, const struct event *event)
 {
-	if (event->type == EVENT_SWITCH) {
-		learn(tasks, event->sched_switch.prev_pid, event->sched_switch.prev_comm);
-		learn(tasks, event->sched_switch.next_pid, event->sched_switch.next_comm);
-	} else if (event->type == EVENT_FORK) {
-		learn(tasks, event->fork.child_pid, event->fork.child_comm);
-	} else {
-		learn(tasks, event->task.pid, event->task.comm);
-	}
+	const struct task_switch *change = EVENT_FIELDS(task_switch, event);
+
+	learn(tasks, change->prev_pid, change->prev_comm);
+	learn(tasks, change->next_pid, change->next_comm);
 }
+
+static void on_fork(void *tasks, const struct event *event)
+{
+	learn(tasks, EVENT_FIELDS(fork, event)->child_pid, EVENT_FIELDS(fork, event)->child_comm);
+}
+
+static void on_rename(void *tasks, const struct event *event)
+{
+	learn(tasks, renamed_pid(event), EVENT_FIELDS(rename, event)->newcomm);
+}
+
+const struct subscription task_names_events[] = {
+	{ &sched_switch, on_switch },
+	{ &sched_process_fork, on_fork },
+	{ &task_rename, on_rename },
+	{ NULL },
+};
 
 const char *task_names_find(const struct task_names *tasks, const struct event *event)
 {

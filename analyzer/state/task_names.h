@@ -6,8 +6,7 @@
 #define ANALYZER_STATE_TASK_NAMES_H
 
 #include "analyzer/model/analysis.h"
-
-#define NAMING_EVENTS (EVENT_BIT(SWITCH) | EVENT_BIT(FORK) | EVENT_BIT(RENAME))
+#include "formats/events/sched.h"
 
 struct task_names {
 	const struct recording *recording;
@@ -16,8 +15,7 @@ struct task_names {
 
 void task_names_init(struct task_names *tasks, const struct recording *recording);
 void task_names_deinit(struct task_names *tasks);
-/* TASKS is a struct task_names. */
-void task_names_on_event(void *tasks, const struct event *event);
+extern const struct subscription task_names_events[];
 const char *task_names_find(const struct task_names *tasks, const struct event *event);
 
 /* The name of the task that logged EVENT; NULL unless one of the naming KEYS is used. */

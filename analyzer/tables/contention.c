@@ -6,6 +6,7 @@
 #include "analyzer/state/gaps.h"
 #include "analyzer/state/task_names.h"
 #include "analyzer/tally/feed.h"
+#include "formats/events/locking.h"
 
 enum {
 	TYPE,
@@ -75,27 +76,28 @@ static const char *type_name(uint32_t flags)
 	return types[i];
 }
 
-static const char *lock_name(const struct context *context, const struct event *event)
+static const char *lock_name(const struct context *context, const struct contended_lock *lock)
 {
 	char address[32];
 
-	if (event->contention.symbol || !(context->used_keys & KEY_BIT(LOCK)))
-		return event->contention.symbol;
-	return names_intern(
-		context->recording->names, address,
-		snprintf(address, sizeof(address), "0x%" PRIx64, event->contention.address));
+	if (lock->symbol || !(context->used_keys & KEY_BIT(LOCK)))
+		return lock->symbol;
+	return names_intern(context->recording->names, address,
+			    snprintf(address, sizeof(address), "0x%" PRIx64, lock->lock_addr));
 }
 
-static void on_begin(struct contention *contention, const struct event *event)
+static void on_begin(void *state, const struct event *event)
 {
+	struct contention *contention = state;
+	const struct contended_lock *lock = EVENT_FIELDS(contended_lock, event);
+
 	if (feed_is_full(contention->context->feed, contention->waits.count, "waits"))
 		return;
 
 	bool has_begun;
-	struct wait *wait =
-		map_claim(&contention->waits,
-			  MAP_KEY(task_identity(event), event->contention.address), &has_begun);
-	uint32_t flags = event->contention.flags;
+	struct wait *wait = map_claim(&contention->waits,
+				      MAP_KEY(task_identity(event), lock->lock_addr), &has_begun);
+	uint32_t flags = lock->flags;
 
 	if (has_begun) {
 		bool has_gap = gaps_overlap(&contention->gaps, wait->start, event->time);
@@ -109,7 +111,7 @@ static void on_begin(struct contention *contention, const struct event *event)
 		event->time,
 		{
 			[TYPE] = key_text(type_name(flags)),
-			[LOCK] = key_text(lock_name(contention->context, event)),
+			[LOCK] = key_text(lock_name(contention->context, lock)),
 			[CPU] = event->cpu,
 			[PID] = key_pid(event->pid),
 			[COMM] = key_text(task_name(contention->context, KEY_BIT(COMM), event)),
@@ -117,10 +119,12 @@ static void on_begin(struct contention *contention, const struct event *event)
 	};
 }
 
-static void on_end(struct contention *contention, const struct event *event)
+static void on_end(void *state, const struct event *event)
 {
-	struct wait *wait = map_find(&contention->waits,
-				     MAP_KEY(task_identity(event), event->contention.address));
+	struct contention *contention = state;
+	struct wait *wait = map_find(
+		&contention->waits,
+		MAP_KEY(task_identity(event), EVENT_FIELDS(contended_lock, event)->lock_addr));
 
 	if (!wait) {
 		contention->unbegun++;
@@ -131,18 +135,6 @@ static void on_end(struct contention *contention, const struct event *event)
 	else
 		feed_stretch(contention->context->feed, WAIT, wait->keys, wait->start, event->time);
 	map_remove(&contention->waits, wait);
-}
-
-static void contention_on_event(void *state, const struct event *event)
-{
-	struct contention *contention = state;
-
-	if (event->type == EVENT_CONTENTION_BEGIN)
-		on_begin(contention, event);
-	else if (event->type == EVENT_CONTENTION_END)
-		on_end(contention, event);
-	else
-		gaps_add(&contention->gaps, event);
 }
 
 static void contention_finish(void *state)
@@ -171,6 +163,13 @@ static void contention_release(void *state)
 	map_deinit(&((struct contention *)state)->waits);
 }
 
+static const struct subscription contention_events[] = {
+	{ &contention_begin, on_begin },
+	{ &contention_end, on_end },
+	{ NOTE_GAPS(contention, gaps) },
+	{ NULL },
+};
+
 const struct analysis contention_analysis = {
 	.name = "contention",
 	.summary = "waits for any kernel lock",
@@ -182,12 +181,11 @@ const struct analysis contention_analysis = {
 	.default_values = "waits,wait,wait_max",
 	.wide_key = "type",
 	.advice = "Kernels have these events from 5.19 on.",
-	.events = EVENT_BIT(CONTENTION_BEGIN) | EVENT_BIT(CONTENTION_END),
-	.needs = { EVENT_BIT(CONTENTION_BEGIN), EVENT_BIT(CONTENTION_END) },
+	.events = contention_events,
+	.needs = { ANY_OF(&contention_begin), ANY_OF(&contention_end) },
 	.naming_keys = KEY_BIT(COMM),
 	.state_size = sizeof(struct contention),
 	.start = contention_start,
-	.on_event = contention_on_event,
 	.finish = contention_finish,
 	.release = contention_release,
 };

@@ -39,13 +39,9 @@ static void counts_start(void *state, const struct context *context)
 	((struct counts *)state)->context = context;
 }
 
-static void counts_on_event(void *state, const struct event *event)
+static void on_record(void *state, const struct event *event)
 {
 	struct counts *counts = state;
-
-	if (event->type == EVENT_GAP)
-		return;
-
 	key_value keys[KEYS] = {
 		[EVENT] = key_text(event->record.name),
 		[CPU] = event->cpu == CPU_UNKNOWN ? KEY_UNKNOWN : event->cpu,
@@ -68,6 +64,11 @@ static void counts_finish(void *state)
 		feed_unavailable(counts->context->feed, PERIOD);
 }
 
+static const struct subscription counts_events[] = {
+	{ ALL_RECORDS, on_record },
+	{ NULL },
+};
+
 const struct analysis counts_analysis = {
 	.name = "counts",
 	.summary = "events for each interval, CPU or task",
@@ -80,10 +81,9 @@ const struct analysis counts_analysis = {
 	.default_values = "count",
 	.wide_key = "event",
 	.options = TAKES_FORKS,
-	.events = EVENT_BIT(RECORD),
+	.events = counts_events,
 	.naming_keys = KEY_BIT(COMM),
 	.state_size = sizeof(struct counts),
 	.start = counts_start,
-	.on_event = counts_on_event,
 	.finish = counts_finish,
 };

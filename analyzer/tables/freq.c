@@ -105,11 +105,6 @@ static void freq_start(void *state, const struct context *context)
 	freq->power = (struct power){ context, on_change, freq };
 }
 
-static void freq_on_event(void *state, const struct event *event)
-{
-	power_on_event(&((struct freq *)state)->power, event);
-}
-
 static void warn_of_late_start(const struct freq *freq)
 {
 	const struct context *context = freq->context;
@@ -145,6 +140,11 @@ static void freq_release(void *state)
 	free(freq->stays.at);
 }
 
+static const struct subscription freq_events[] = {
+	{ TRACKER(frequency_and_idle_events, freq, power) },
+	{ NULL },
+};
+
 const struct analysis freq_analysis = {
 	.name = "freq",
 	.summary = "time that each CPU spent at each frequency",
@@ -158,12 +158,12 @@ const struct analysis freq_analysis = {
 	.wide_key = "freq_khz",
 	.options = TAKES_FREQUENCY,
 	.advice = "If the frequency never changed, state it: --initial-freq 0-3=1416000.",
-	.events = FREQUENCY_EVENTS | EVENT_BIT(IDLE),
-	.needs = { EVENT_BIT(FREQUENCY) | EVENT_BIT(FREQUENCY_MARKER) },
+	.events = freq_events,
+	.needs = { ANY_OF(&cpu_frequency, FREQUENCY_MARKERS) },
+	.possible_anyway = frequency_is_known,
 	.shaping_keys = STATE_KEYS,
 	.state_size = sizeof(struct freq),
 	.start = freq_start,
-	.on_event = freq_on_event,
 	.finish = freq_finish,
 	.release = freq_release,
 };

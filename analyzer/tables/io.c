@@ -5,6 +5,7 @@
 #include "analyzer/state/gaps.h"
 #include "analyzer/state/task_names.h"
 #include "analyzer/tally/feed.h"
+#include "formats/events/block.h"
 
 enum {
 	DEV,
@@ -70,9 +71,9 @@ struct io {
 };
 
 /* A request with no sectors, such as a flush, names one sector at issue and another at the end. */
-#define PLACE(event, sector)                                           \
-	MAP_KEY((uint64_t)(event)->block.dev << 8 | (event)->block.op, \
-		(event)->block.sectors ? (sector) : UINT64_MAX)
+#define PLACE(block, sector)                                      \
+	MAP_KEY((uint64_t)(block)->dev << 8 | block_op_of(block), \
+		(block)->nr_sector ? (sector) : UINT64_MAX)
 
 static void enqueue(struct queue *queue, struct in_flight *request)
 {
@@ -122,13 +123,14 @@ static const char *device_name(struct io *io, uint32_t dev)
 	return *name;
 }
 
-static void on_issue(struct io *io, const struct event *event)
+static void on_issue(void *state, const struct event *event)
 {
+	struct io *io = state;
+	const struct block_request *block = EVENT_FIELDS(block_request, event);
 	struct feed *feed = io->context->feed;
-	struct queue *queue = map_find(&io->queues, PLACE(event, event->block.sector));
+	struct queue *queue = map_find(&io->queues, PLACE(block, block->sector));
 	/* Old kernels give `bytes` only for commands that have no sectors. */
-	int64_t bytes = event->block.sectors ? (int64_t)event->block.sectors * SECTOR_SIZE
-					     : event->block.bytes;
+	int64_t bytes = block->nr_sector ? (int64_t)block->nr_sector * SECTOR_SIZE : block->bytes;
 
 	/* The second issue was among the lost events, and this is another request. */
 	if (queue && io->gaps.end <= event->time &&
@@ -147,28 +149,29 @@ static void on_issue(struct io *io, const struct event *event)
 	struct in_flight *request = NEW(struct in_flight);
 
 	*request = (struct in_flight){ .issued = event->time,
-				       .sectors_left = event->block.sectors,
+				       .sectors_left = block->nr_sector,
 				       .keys = {
-					       [DEV] = key_text(device_name(io, event->block.dev)),
-					       [OP] = key_text(operations[event->block.op]),
+					       [DEV] = key_text(device_name(io, block->dev)),
+					       [OP] = key_text(operations[block_op_of(block)]),
 					       [SIZE_BYTES] =
 						       bytes ? 1ULL << (63 - __builtin_clzll(bytes))
 							     : 0,
 					       [PID] = key_pid(event->pid),
-					       [COMM] = key_text(event->block.comm
+					       [COMM] = key_text(block->comm
 									 ?: task_name(io->context,
 										      KEY_BIT(COMM),
 										      event)),
 				       } };
 	feed_point(feed, REQUESTS, request->keys, event->time, 1);
 	feed_point(feed, BYTES, request->keys, event->time, bytes);
-	enqueue(map_insert(&io->queues, PLACE(event, event->block.sector)), request);
+	enqueue(map_insert(&io->queues, PLACE(block, block->sector)), request);
 	io->open++;
 }
 
 static struct in_flight *find_completed(struct io *io, struct queue *queue,
 					const struct event *event)
 {
+	const struct block_request *block = EVENT_FIELDS(block_request, event);
 	struct in_flight *previous = NULL;
 
 	/* One whose completion was lost must not take that of a later request for the same place.
@@ -181,22 +184,24 @@ static struct in_flight *find_completed(struct io *io, struct queue *queue,
 	for (size_t i = 0; i < MIN(queue->count, SEARCH_MAX); i++) {
 		struct in_flight *request = previous ? previous->next : queue->first;
 
-		if (request->sectors_left == event->block.sectors)
+		if (request->sectors_left == block->nr_sector)
 			return dequeue(io, queue, previous);
 		previous = request;
 	}
 	return dequeue(io, queue, NULL);
 }
 
-static void on_complete(struct io *io, const struct event *event)
+static void on_complete(void *state, const struct event *event)
 {
-	struct queue *queue = map_find(&io->queues, PLACE(event, event->block.sector));
-	uint32_t done = event->block.sectors;
+	struct io *io = state;
+	const struct block_request *block = EVENT_FIELDS(block_request, event);
+	struct queue *queue = map_find(&io->queues, PLACE(block, block->sector));
+	uint32_t done = block->nr_sector;
 
 	io->has_completions = true;
 	if (!queue) {
 		/* A write in a flush sequence completes once more, with no sectors. */
-		io->unissued += done || event->block.op == BLOCK_FLUSH;
+		io->unissued += done || block_op_of(block) == BLOCK_FLUSH;
 		return;
 	}
 
@@ -204,8 +209,7 @@ static void on_complete(struct io *io, const struct event *event)
 
 	if (done < request->sectors_left) {
 		request->sectors_left -= done;
-		enqueue(map_insert(&io->queues, PLACE(event, event->block.sector + done)),
-			TAKE(request));
+		enqueue(map_insert(&io->queues, PLACE(block, block->sector + done)), TAKE(request));
 		return;
 	}
 	io->open--;
@@ -216,25 +220,17 @@ static void on_complete(struct io *io, const struct event *event)
 			     event->time);
 }
 
-static void io_on_event(void *state, const struct event *event)
+/* A requeue may also come before the first issue, and then changes nothing. */
+static void on_requeue(void *state, const struct event *event)
 {
 	struct io *io = state;
+	const struct block_request *block = EVENT_FIELDS(block_request, event);
+	struct queue *queue = map_find(&io->queues, PLACE(block, block->sector));
 
-	if (event->type == EVENT_BLOCK_ISSUE) {
-		on_issue(io, event);
-	} else if (event->type == EVENT_BLOCK_COMPLETE) {
-		on_complete(io, event);
-	} else if (event->type == EVENT_GAP) {
-		gaps_add(&io->gaps, event);
-	} else {
-		/* A requeue may also come before the first issue, and then changes nothing. */
-		struct queue *queue = map_find(&io->queues, PLACE(event, event->block.sector));
-
-		if (!queue)
-			return;
-		queue->requeued = MIN(queue->requeued + 1, queue->count);
-		queue->requeued_at = event->time;
-	}
+	if (!queue)
+		return;
+	queue->requeued = MIN(queue->requeued + 1, queue->count);
+	queue->requeued_at = event->time;
 }
 
 static void io_finish(void *state)
@@ -271,6 +267,14 @@ static void io_release(void *state)
 	map_deinit(&io->device_names);
 }
 
+static const struct subscription io_events[] = {
+	{ &block_rq_issue, on_issue },
+	{ &block_rq_requeue, on_requeue },
+	{ &block_rq_complete, on_complete },
+	{ NOTE_GAPS(io, gaps) },
+	{ NULL },
+};
+
 const struct analysis io_analysis = {
 	.name = "io",
 	.summary = "block requests, bytes and service time",
@@ -283,12 +287,11 @@ const struct analysis io_analysis = {
 	.default_keys = "dev,op",
 	.default_values = "requests,bytes,service,service_max",
 	.wide_key = "op",
-	.events = EVENT_BIT(BLOCK_ISSUE) | EVENT_BIT(BLOCK_REQUEUE) | EVENT_BIT(BLOCK_COMPLETE),
-	.needs = { EVENT_BIT(BLOCK_ISSUE) },
+	.events = io_events,
+	.needs = { ANY_OF(&block_rq_issue) },
 	.naming_keys = KEY_BIT(COMM),
 	.state_size = sizeof(struct io),
 	.start = io_start,
-	.on_event = io_on_event,
 	.finish = io_finish,
 	.release = io_release,
 };

@@ -83,18 +83,30 @@ struct locks {
 	struct blockers blockers;
 	struct gaps gaps;
 	VECTOR(struct gaps) cpu_gaps;
+	bool has_acquisitions;
 	uint64_t releases[2], replaced[2]; /* by mode */
 	uint64_t startless, across_gap, unacquired, blocker_forgotten;
 };
 
-#define HOLD_KEY(event)                                                     \
-	MAP_KEY((uintptr_t)(event)->tree_lock.fs, (event)->tree_lock.block, \
-		task_identity(event) << 1 | (event)->tree_lock.write)
+/* An acquisition that has had no release yet. */
+struct hold {
+	struct event acquisition; /* with the task's name at that time */
+	bool write;
+};
 
-ALWAYS_INLINE void set_keys(key_value *keys, key_mask used, const struct event *event,
+/* In place of a wait's length: a try or an atomic variant; and a wait from before tracing began. */
+#define WAIT_NONE (-1)
+#define WAIT_UNKNOWN (-2)
+
+#define HOLD_KEY(event, write)                                   \
+	MAP_KEY((uintptr_t)EVENT_FIELDS(tree_lock, event)->fsid, \
+		EVENT_FIELDS(tree_lock, event)->block, task_identity(event) << 1 | (write))
+
+ALWAYS_INLINE void set_keys(key_value *keys, key_mask used, const struct event *event, bool write,
 			    const char *comm)
 {
-	uint64_t owner = event->tree_lock.owner;
+	const struct tree_lock *lock = EVENT_FIELDS(tree_lock, event);
+	uint64_t owner = lock->owner;
 	/* Worked out with no branch, since the trees follow one another at random. */
 	bool is_subvolume = (owner == 5) | (owner - 256 < (1ULL << 48) - 256);
 	int tree = OTHER + (owner == 1) * (ROOT - OTHER) + (owner == 2) * (EXTENT - OTHER) +
@@ -105,34 +117,35 @@ ALWAYS_INLINE void set_keys(key_value *keys, key_mask used, const struct event *
 	/* A new block is locked before its header is written, so its owner may be anything. */
 	if (used & KEY_BIT(OWNER) && !is_subvolume && !owner_name(owner))
 		keys[OWNER] = KEY_UNKNOWN;
-	keys[MODE] = key_text(modes[event->tree_lock.write]);
-	keys[FS] = key_text(event->tree_lock.fs);
-	keys[BLOCK] = event->tree_lock.block;
+	keys[MODE] = key_text(modes[write]);
+	keys[FS] = key_text(lock->fsid);
+	keys[BLOCK] = lock->block;
 	keys[CPU] = event->cpu;
 	keys[PID] = key_pid(event->pid);
 	keys[COMM] = key_text(comm);
 	keys[BLOCKER_PID] = keys[BLOCKER_COMM] = KEY_UNKNOWN;
 }
 
-static void set_blocker(struct locks *locks, key_value *keys, const struct event *event,
+static void set_blocker(struct locks *locks, key_value *keys, const struct event *event, bool write,
 			int64_t start)
 {
-	const struct release *release = blockers_find(&locks->blockers, event, start);
+	const struct release *last = blockers_find(&locks->blockers, event, write, start);
 
-	locks->blocker_forgotten += !release && start <= locks->blockers.forgotten_until;
+	locks->blocker_forgotten += !last && start <= locks->blockers.forgotten_until;
 	/* A later release may be among the lost events. */
-	if (release && !gaps_overlap(&locks->gaps, release->time, event->time)) {
-		keys[BLOCKER_PID] = key_pid(release->pid);
-		keys[BLOCKER_COMM] = key_text(release->comm);
+	if (last && !gaps_overlap(&locks->gaps, last->time, event->time)) {
+		keys[BLOCKER_PID] = key_pid(last->pid);
+		keys[BLOCKER_COMM] = key_text(last->comm);
 	}
 }
 
-static void open_hold(struct locks *locks, const struct event *event, const char *comm)
+ALWAYS_INLINE void open_hold(struct locks *locks, const struct event *event, bool write,
+			     const char *comm)
 {
 	/* A recording of waits alone is no fault, however many blocks it names. */
 	if (locks->holds.count == OPEN_MAX && !locks->releases[false] && !locks->releases[true]) {
-		MAP_EACH(struct event, open, &locks->holds)
-			locks->replaced[open->tree_lock.write]++;
+		MAP_EACH(struct hold, open, &locks->holds)
+			locks->replaced[open->write]++;
 		map_clear(&locks->holds);
 	}
 	if (locks->holds.count >= OPEN_MAX &&
@@ -140,32 +153,34 @@ static void open_hold(struct locks *locks, const struct event *event, const char
 		return;
 
 	bool was_open;
-	struct event *open = map_claim(&locks->holds, HOLD_KEY(event), &was_open);
+	struct hold *open = map_claim(&locks->holds, HOLD_KEY(event, write), &was_open);
 
-	locks->replaced[event->tree_lock.write] += was_open;
-	*open = *event;
-	open->comm = comm;
+	locks->replaced[write] += was_open;
+	open->acquisition = *event;
+	open->acquisition.comm = comm;
+	open->write = write;
 }
 
-static void on_lock(struct locks *locks, const struct event *event)
+static void acquire(struct locks *locks, const struct event *event, bool write, int64_t wait)
 {
 	const struct context *context = locks->context;
 	const char *comm = task_name(context, KEY_BIT(COMM), event);
-	int64_t start = event->time - event->tree_lock.wait;
+	int64_t start = event->time - wait;
 	key_value keys[KEYS];
 
-	set_keys(keys, context->used_keys, event, comm);
+	set_keys(keys, context->used_keys, event, write, comm);
 	feed_point(context->feed, ACQUIRES, keys, event->time, 1);
-	if (event->tree_lock.wait >= 0) {
+	if (wait >= 0) {
 		if (start < context->window_start)
 			feed_reach_back(context->feed, start);
 		if (context->used_keys & BLOCKER_KEYS)
-			set_blocker(locks, keys, event, start);
+			set_blocker(locks, keys, event, write, start);
 		feed_stretch(context->feed, WAIT, keys, start, event->time);
 	}
-	locks->startless += event->tree_lock.wait == WAIT_UNKNOWN;
+	locks->has_acquisitions = true;
+	locks->startless += wait == WAIT_UNKNOWN;
 	if (feed_takes(context->feed, HOLD))
-		open_hold(locks, event, comm);
+		open_hold(locks, event, write, comm);
 }
 
 static bool gap_on(const struct locks *locks, unsigned int cpu, int64_t start, int64_t now)
@@ -173,46 +188,81 @@ static bool gap_on(const struct locks *locks, unsigned int cpu, int64_t start, i
 	return cpu < locks->cpu_gaps.count && gaps_overlap(&locks->cpu_gaps.at[cpu], start, now);
 }
 
-static void on_unlock(struct locks *locks, const struct event *event)
+static void release(struct locks *locks, const struct event *event, bool write)
 {
 	const struct context *context = locks->context;
 	const char *comm = task_name(context, KEY_BIT(COMM) | KEY_BIT(BLOCKER_COMM), event);
 	key_value keys[KEYS];
 
-	locks->releases[event->tree_lock.write]++;
+	locks->releases[write]++;
 	if (context->used_keys & BLOCKER_KEYS)
-		blockers_on_release(&locks->blockers, event, comm);
+		blockers_on_release(&locks->blockers, event, write, comm);
 	if (!feed_takes(context->feed, HOLD))
 		return;
 
-	struct event *open = map_find(&locks->holds, HOLD_KEY(event));
+	struct hold *open = map_find(&locks->holds, HOLD_KEY(event, write));
 
 	if (!open) {
 		locks->unacquired++;
 		return;
 	}
-	if (locks->gaps.any && (gap_on(locks, open->cpu, open->time, event->time) ||
-				gap_on(locks, event->cpu, open->time, event->time))) {
+	if (locks->gaps.any &&
+	    (gap_on(locks, open->acquisition.cpu, open->acquisition.time, event->time) ||
+	     gap_on(locks, event->cpu, open->acquisition.time, event->time))) {
 		locks->across_gap++;
 	} else {
-		set_keys(keys, context->used_keys, event, comm);
-		feed_stretch(context->feed, HOLD, keys, open->time, event->time);
+		set_keys(keys, context->used_keys, event, write, comm);
+		feed_stretch(context->feed, HOLD, keys, open->acquisition.time, event->time);
 	}
 	map_remove(&locks->holds, open);
 }
 
-static void locks_on_event(void *state, const struct event *event)
+/* Both times are CLOCK_MONOTONIC, whatever the trace's clock, so only their difference counts. */
+static int64_t wait_of(const struct event *event)
+{
+	const struct tree_lock *lock = EVENT_FIELDS(tree_lock, event);
+	uint64_t wait = lock->end_ns - lock->start_ns;
+
+	return lock->start_ns && lock->end_ns >= lock->start_ns && wait <= TIME_MAX ? (int64_t)wait
+										    : WAIT_UNKNOWN;
+}
+
+static void on_write_lock(void *locks, const struct event *event)
+{
+	acquire(locks, event, true, wait_of(event));
+}
+
+static void on_read_lock(void *locks, const struct event *event)
+{
+	acquire(locks, event, false, wait_of(event));
+}
+
+static void on_try_write_lock(void *locks, const struct event *event)
+{
+	acquire(locks, event, true, WAIT_NONE);
+}
+
+static void on_try_read_lock(void *locks, const struct event *event)
+{
+	acquire(locks, event, false, WAIT_NONE);
+}
+
+static void on_write_unlock(void *locks, const struct event *event)
+{
+	release(locks, event, true);
+}
+
+static void on_read_unlock(void *locks, const struct event *event)
+{
+	release(locks, event, false);
+}
+
+static void on_gap(void *state, const struct event *event)
 {
 	struct locks *locks = state;
 
-	if (event->type == EVENT_TREE_LOCK) {
-		on_lock(locks, event);
-	} else if (event->type == EVENT_TREE_UNLOCK) {
-		on_unlock(locks, event);
-	} else {
-		gaps_add(&locks->gaps, event);
-		gaps_add(VECTOR_REACH(&locks->cpu_gaps, event->cpu), event);
-	}
+	gaps_add(&locks->gaps, event);
+	gaps_add(VECTOR_REACH(&locks->cpu_gaps, event->cpu), event);
 }
 
 /* An open hold is a stuck lock only if nothing else seems to be missing. Returns the others. */
@@ -222,16 +272,17 @@ static uint64_t count_stuck_holds(struct locks *locks)
 	uint64_t unreleased = 0;
 	key_value keys[KEYS];
 
-	MAP_EACH(struct event, open, &locks->holds) {
-		bool write = open->tree_lock.write;
+	MAP_EACH(struct hold, open, &locks->holds) {
+		bool write = open->write;
 
 		if (has_losses || !locks->releases[write] || locks->replaced[write]) {
 			unreleased++;
 			continue;
 		}
-		set_keys(keys, locks->context->used_keys, open, open->comm);
-		if (open->time <= locks->context->window_end)
-			feed_stretch(locks->context->feed, HOLD, keys, open->time,
+		set_keys(keys, locks->context->used_keys, &open->acquisition, write,
+			 open->acquisition.comm);
+		if (open->acquisition.time <= locks->context->window_end)
+			feed_stretch(locks->context->feed, HOLD, keys, open->acquisition.time,
 				     locks->context->window_end);
 	}
 	return unreleased;
@@ -246,7 +297,7 @@ static void locks_finish(void *state)
 
 	if (!locks->releases[false] && !locks->releases[true])
 		feed_unavailable(context->feed, HOLD);
-	if (!(context->recording->found.present & EVENT_BIT(TREE_LOCK))) {
+	if (!locks->has_acquisitions) {
 		notes_add(context->warnings, "the recording has releases and no acquisition");
 		for (unsigned int measure = 0; locks_measures[measure].name; measure++)
 			feed_unavailable(context->feed, measure);
@@ -272,7 +323,7 @@ static void locks_start(void *state, const struct context *context)
 	struct locks *locks = state;
 
 	locks->context = context;
-	map_init(&locks->holds, 3, sizeof(struct event));
+	map_init(&locks->holds, 3, sizeof(struct hold));
 	blockers_init(&locks->blockers);
 }
 
@@ -284,6 +335,19 @@ static void locks_release(void *state)
 	blockers_deinit(&locks->blockers);
 	free(locks->cpu_gaps.at);
 }
+
+static const struct subscription locks_events[] = {
+	{ &btrfs_tree_lock, on_write_lock },
+	{ &btrfs_tree_read_lock, on_read_lock },
+	{ &btrfs_try_tree_read_lock, on_try_read_lock },
+	{ &btrfs_try_tree_write_lock, on_try_write_lock },
+	{ &btrfs_tree_read_lock_atomic, on_try_read_lock },
+	{ &btrfs_tree_unlock, on_write_unlock },
+	{ &btrfs_tree_read_unlock, on_read_unlock },
+	{ &btrfs_tree_read_unlock_blocking, on_read_unlock },
+	{ GAPS, on_gap },
+	{ NULL },
+};
 
 const struct analysis locks_analysis = {
 	.name = "locks",
@@ -297,12 +361,14 @@ const struct analysis locks_analysis = {
 	.default_values = "wait,hold,acquires,wait_max,hold_max",
 	.wide_key = "tree",
 	.options = TAKES_CLASSIC,
-	.events = EVENT_BIT(TREE_LOCK) | EVENT_BIT(TREE_UNLOCK),
-	.needs = { EVENT_BIT(TREE_LOCK) | EVENT_BIT(TREE_UNLOCK) },
+	.events = locks_events,
+	.needs = { ANY_OF(&btrfs_tree_lock, &btrfs_tree_read_lock, &btrfs_try_tree_read_lock,
+			  &btrfs_try_tree_write_lock, &btrfs_tree_read_lock_atomic,
+			  &btrfs_tree_unlock, &btrfs_tree_read_unlock,
+			  &btrfs_tree_read_unlock_blocking) },
 	.naming_keys = KEY_BIT(COMM) | KEY_BIT(BLOCKER_COMM),
 	.state_size = sizeof(struct locks),
 	.start = locks_start,
-	.on_event = locks_on_event,
 	.finish = locks_finish,
 	.release = locks_release,
 };

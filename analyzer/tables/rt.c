@@ -12,7 +12,6 @@ enum {
 	UNKNOWN,
 	UNDATED
 };
-#define RT_EVENTS (EVENT_BIT(SWITCH) | EVENT_BIT(SETPRIO))
 
 static const struct key rt_keys[] = {
 	SCHED_KEY_DECLARATIONS,
@@ -65,6 +64,14 @@ static inline struct cpu *find_cpu(struct rt *rt, unsigned int number)
 		*VECTOR_PUSH(&rt->cpus) =
 			(struct cpu){ .now = { first, .khz = KEY_UNKNOWN }, .gap_start = first };
 	return &rt->cpus.at[number];
+}
+
+/* The CPU of EVENT, with its frequency up to date. */
+static inline struct cpu *find_cpu_at(struct rt *rt, const struct event *event)
+{
+	if (rt->by_frequency)
+		power_advance(&rt->power, event->time);
+	return find_cpu(rt, event->cpu);
 }
 
 static void close_frequency(struct rt *rt, struct cpu *cpu, int64_t time)
@@ -137,11 +144,13 @@ static void end_run(struct rt *rt, struct cpu *cpu, int64_t time, bool is_known,
 	cpu->gap_start = cpu->now.start = time;
 }
 
-static void on_switch(struct rt *rt, const struct event *event)
+static void on_switch(void *state, const struct event *event)
 {
-	struct cpu *cpu = find_cpu(rt, event->cpu);
+	struct rt *rt = state;
+	const struct task_switch *change = EVENT_FIELDS(task_switch, event);
+	struct cpu *cpu = find_cpu_at(rt, event);
 	struct sched_task *task = &cpu->now.task;
-	int32_t pid = event->sched_switch.prev_pid, prio = event->sched_switch.prev_prio;
+	int32_t pid = change->prev_pid, prio = change->prev_prio;
 	bool is_known = !cpu->knows_task || task->pid == pid;
 	bool undated = cpu->knows_task && task->prio != prio;
 
@@ -153,19 +162,24 @@ static void on_switch(struct rt *rt, const struct event *event)
 	if (!cpu->knows_task || prio < task->prio)
 		*task = (struct sched_task){ NULL, pid, prio,
 					     boosts_check(&rt->boosts, pid, prio) };
-	task->comm = event->sched_switch.prev_comm;
+	task->comm = change->prev_comm;
 	end_run(rt, cpu, event->time, is_known, undated);
 	*task = switched_in(&rt->boosts, event);
 	cpu->knows_task = true;
 }
 
-static void on_setprio(struct rt *rt, const struct event *event)
+static void on_setprio(void *state, const struct event *event)
 {
+	struct rt *rt = state;
+	const struct priority_change *change = EVENT_FIELDS(priority_change, event);
+
+	if (rt->by_frequency)
+		power_advance(&rt->power, event->time);
 	boosts_on_setprio(&rt->boosts, event);
 	VECTOR_EACH(cpu, &rt->cpus) {
 		struct sched_task *task = &cpu->now.task;
 
-		if (!cpu->knows_task || task->pid != event->setprio.pid ||
+		if (!cpu->knows_task || task->pid != change->pid ||
 		    feed_is_full(rt->context->feed, rt->waiting_pieces, "pieces of runs"))
 			continue;
 		if (rt->by_frequency)
@@ -174,7 +188,7 @@ static void on_setprio(struct rt *rt, const struct event *event)
 		rt->waiting_pieces++;
 		cpu->now.start = event->time;
 		cpu->now.frequencies = (struct segments){ 0 };
-		task->prio = event->setprio.new_prio;
+		task->prio = change->newprio;
 		task->boosted = boosts_check(&rt->boosts, task->pid, task->prio);
 	}
 }
@@ -187,29 +201,15 @@ static void cut_off(struct rt *rt, struct cpu *cpu, int64_t time)
 	cpu->knows_task = false;
 }
 
-static void on_gap(struct rt *rt, const struct event *event)
+static void on_gap(void *state, const struct event *event)
 {
-	struct cpu *cpu = find_cpu(rt, event->cpu);
+	struct rt *rt = state;
+	struct cpu *cpu = find_cpu_at(rt, event);
 
 	if (cpu->knows_task)
 		cut_off(rt, cpu, event->time);
 	cpu->now.start = MAX(cpu->now.start, event->gap.end);
 	cpu->now.frequencies.count = 0;
-}
-
-static void rt_on_event(void *state, const struct event *event)
-{
-	struct rt *rt = state;
-
-	if (rt->by_frequency &&
-	    (event->type != EVENT_GAP || event->gap.concerns & FREQUENCY_EVENTS))
-		power_on_event(&rt->power, event);
-	if (event->type == EVENT_SWITCH)
-		on_switch(rt, event);
-	else if (event->type == EVENT_SETPRIO)
-		on_setprio(rt, event);
-	else if (event->type == EVENT_GAP && event->gap.concerns & RT_EVENTS)
-		on_gap(rt, event);
 }
 
 static void rt_finish(void *state)
@@ -220,8 +220,7 @@ static void rt_finish(void *state)
 
 	if (rt->by_frequency)
 		power_finish(&rt->power);
-	if (rt->by_frequency &&
-	    !analysis_possible(analysis_find("freq"), context->settings, found->present))
+	if (rt->by_frequency && !frequency_is_known(context->settings, context->recording))
 		notes_add(
 			context->warnings,
 			"freq_khz is empty: the recording has no cpu_frequency; --initial-freq can state it");
@@ -256,6 +255,14 @@ static void rt_release(void *state)
 	power_deinit(&rt->power);
 }
 
+static const struct subscription rt_events[] = {
+	{ TRACKER(frequency_events, rt, power), .for_keys = KEY_BIT(FREQ_KHZ) },
+	{ &sched_switch, on_switch },
+	{ &sched_pi_setprio, on_setprio },
+	{ GAPS, on_gap },
+	{ NULL },
+};
+
 const struct analysis rt_analysis = {
 	.name = "rt",
 	.summary = "runtime of real-time tasks on each CPU",
@@ -268,13 +275,12 @@ const struct analysis rt_analysis = {
 	.default_values = "runtime,runs,runtime_max,unknown",
 	.wide_key = "comm",
 	.options = TAKES_ALL | TAKES_FREQUENCY,
-	.events = RT_EVENTS,
-	.needs = { EVENT_BIT(SWITCH) },
-	.frequency_keys = KEY_BIT(FREQ_KHZ),
+	.events = rt_events,
+	.needs = { ANY_OF(&sched_switch) },
+
 	.shaping_keys = KEY_BIT(FREQ_KHZ),
 	.state_size = sizeof(struct rt),
 	.start = rt_start,
-	.on_event = rt_on_event,
 	.finish = rt_finish,
 	.release = rt_release,
 };

@@ -3,6 +3,7 @@
 #include "analyzer/state/gaps.h"
 #include "analyzer/state/nesting.h"
 #include "analyzer/state/task_names.h"
+#include "formats/events/function_graph.h"
 
 enum {
 	NAME,
@@ -16,7 +17,6 @@ enum {
 	SPAN,
 	SELF
 };
-#define SPAN_EVENTS (EVENT_BIT(SPAN_MARKER) | EVENT_BIT(FUNCTION_EXIT) | EVENT_BIT(PROBE))
 
 /* The first two are also lanes, and each pair has a lane from PAIR on. */
 enum {
@@ -61,8 +61,8 @@ struct spans {
 	struct map repeat_tags; /* from a struct repeat to its place in `repeats`, counted from 1 */
 	VECTOR(struct repeat) repeats;
 	struct gaps gaps;
-	const char *pair_names[PROBES_MAX / 2];
-	uint64_t pair_records[PROBES_MAX];
+	const char *pair_names[PAIRS_MAX];
+	uint8_t probe_of_type[TYPES_MAX]; /* its place in the settings' pairs */
 	uint64_t across_gap, unended, unbegun, selfless, recursed;
 };
 
@@ -106,7 +106,7 @@ static key_value repeat_tag(struct spans *spans, const key_value *keys, int64_t 
 	return *place - 1;
 }
 
-/* FRAME does not count, so the repeats inside it have to stand for themselves. */
+/* FRAME is dropped, so count the recursive calls that it would have covered. */
 static void pass_on_repeats(void *owner, struct frame *frame)
 {
 	struct spans *spans = owner;
@@ -223,8 +223,9 @@ static void end_loose(struct spans *spans, const struct event *event, const uint
 	map_remove(&spans->loose, span);
 }
 
-static void on_marker(struct spans *spans, const struct event *event)
+static void on_marker(void *state, const struct event *event)
 {
+	struct spans *spans = state;
 	uint64_t id[] = { (uintptr_t)event->span.name, event->span.process, event->span.cookie };
 
 	if (event->span.phase == 'B')
@@ -237,14 +238,14 @@ static void on_marker(struct spans *spans, const struct event *event)
 		end_loose(spans, event, id, COUNT_OF(id));
 }
 
-static void on_probe(struct spans *spans, const struct event *event)
+static void on_probe(void *state, const struct event *event)
 {
-	unsigned int pair = event->probe.index / 2;
-	bool begins = event->probe.index % 2;
-	bool by_field = spans->context->settings->pairs.at[event->probe.index].field;
-	uint64_t id[] = { pair, UINT64_MAX, event->probe.value };
+	struct spans *spans = state;
+	unsigned int index = spans->probe_of_type[event->type], pair = index / 2;
+	bool begins = index % 2;
+	bool by_field = spans->context->settings->pairs.at[index].field;
+	uint64_t id[] = { pair, UINT64_MAX, by_field ? EVENT_FIELDS(probed, event)->value : 0 };
 
-	spans->pair_records[event->probe.index]++;
 	if (by_field && begins)
 		begin_loose(spans, event, id, COUNT_OF(id), spans->pair_names[pair], PAIR);
 	else if (by_field)
@@ -256,14 +257,16 @@ static void on_probe(struct spans *spans, const struct event *event)
 }
 
 /* Drops the calls whose exits went missing, and returns the open call that EVENT is the exit of. */
-static struct frame *unwind(struct spans *spans, const struct event *event)
+static struct frame *unwind(struct spans *spans, const struct event *event, bool is_exit)
 {
+	const struct function_call *call = EVENT_FIELDS(function_call, event);
+
 	struct frame *frame;
 
 	while ((frame = nesting_top(&spans->nesting, event, FUNCTION)) &&
-	       frame->depth >= event->function.depth) {
-		if (event->type == EVENT_FUNCTION_EXIT && frame->depth == event->function.depth &&
-		    (!event->function.name || frame->name == event->function.name))
+	       frame->depth >= call->depth) {
+		if (is_exit && frame->depth == call->depth &&
+		    (!call->func || frame->name == call->func))
 			return frame;
 		drop(spans, frame,
 		     gaps_overlap(&spans->gaps, frame->start, event->time) ? &spans->across_gap
@@ -274,10 +277,11 @@ static struct frame *unwind(struct spans *spans, const struct event *event)
 
 static struct frame *begin_call(struct spans *spans, const struct event *event)
 {
-	struct frame *frame = begin(spans, event, FUNCTION, event->function.name);
+	const struct function_call *call = EVENT_FIELDS(function_call, event);
+	struct frame *frame = begin(spans, event, FUNCTION, call->func);
 	const struct frame *caller = frame->below_in_lane;
 
-	frame->depth = event->function.depth;
+	frame->depth = call->depth;
 	frame->has_unseen_caller =
 		caller ? caller->has_unseen_caller || frame->depth - 1 > caller->depth
 		       : frame->depth > 0;
@@ -289,7 +293,7 @@ static void on_exit_alone(struct spans *spans, const struct event *event)
 {
 	struct frame *frame = begin_call(spans, event), *parent = frame->parent;
 
-	frame->start = event->time - event->function.duration;
+	frame->start = event->time - call_duration(EVENT_FIELDS(function_call, event));
 	frame->lacks_self = true;
 	/* What this call made was taken for its parent's children. */
 	if (parent && parent->has_children && parent->resumed > frame->start)
@@ -300,48 +304,57 @@ static void on_exit_alone(struct spans *spans, const struct event *event)
 		end(spans, frame, event->time);
 }
 
-static void on_function_exit(struct spans *spans, const struct event *event)
+static void on_function_exit(void *state, const struct event *event)
 {
-	struct frame *frame = unwind(spans, event);
+	struct spans *spans = state;
+	const struct function_call *call = EVENT_FIELDS(function_call, event);
+	struct frame *frame = unwind(spans, event, true);
 
 	if (frame) {
-		if (event->function.duration >= 0)
-			frame->start = event->time - event->function.duration;
+		if (call_duration(call) >= 0)
+			frame->start = event->time - call_duration(call);
 		end(spans, frame, event->time);
-	} else if (event->function.duration >= 0 && event->function.name) {
+	} else if (call_duration(call) >= 0 && call->func) {
 		on_exit_alone(spans, event);
 	} else {
 		spans->unbegun++;
 	}
 }
 
-static void spans_on_event(void *state, const struct event *event)
+static void on_function_entry(void *spans, const struct event *event)
 {
-	struct spans *spans = state;
-
-	if (event->type == EVENT_SPAN_MARKER) {
-		on_marker(spans, event);
-	} else if (event->type == EVENT_PROBE) {
-		on_probe(spans, event);
-	} else if (event->type == EVENT_FUNCTION_EXIT) {
-		on_function_exit(spans, event);
-	} else if (event->type == EVENT_FUNCTION_ENTRY) {
-		unwind(spans, event);
-		begin_call(spans, event);
-	} else {
-		gaps_add(&spans->gaps, event);
-	}
+	unwind(spans, event, false);
+	begin_call(spans, event);
 }
+
+static void add_pair_events(const struct settings *settings, struct subscribed_events *events)
+{
+	VECTOR_EACH(probe, &settings->pairs)
+		*VECTOR_PUSH(events) =
+			(struct subscribed_event){ &probe->declaration->tracepoint, on_probe };
+}
+
+static bool holds_pair_event(const struct settings *settings, const struct recording *recording)
+{
+	VECTOR_EACH(probe, &settings->pairs) {
+		if (recording_holds(recording, &probe->declaration->tracepoint))
+			return true;
+	}
+	return false;
+}
+
+/* Stands for them in the message that says what a trace lacks. */
+static const struct tracepoint pair_events = { .name = "event of a --pair" };
 
 static void spans_finish(void *state)
 {
 	struct spans *spans = state;
 	const struct context *context = spans->context;
 
-	for (size_t i = 0; i < context->settings->pairs.count; i++) {
-		if (!spans->pair_records[i])
+	VECTOR_EACH(probe, &context->settings->pairs) {
+		if (!recording_holds(context->recording, &probe->declaration->tracepoint))
 			notes_add(context->warnings, "--pair: the recording has no %s",
-				  context->settings->pairs.at[i].event);
+				  probe->event);
 	}
 	warn_of_dropped(context,
 			(const struct dropped_count[]){
@@ -364,11 +377,14 @@ static void spans_start(void *state, const struct context *context)
 	nesting_init(&spans->nesting, context->feed);
 	map_init(&spans->loose, 3, sizeof(struct loose_span));
 	map_init(&spans->repeat_tags, 3, sizeof(size_t));
-	for (size_t i = 1; i < context->settings->pairs.count; i += 2) {
-		const char *name = context->settings->pairs.at[i].event;
+	for (size_t i = 0; i < context->settings->pairs.count; i++) {
+		const struct probe *probe = &context->settings->pairs.at[i];
 
+		spans->probe_of_type[tracepoints_type(&context->recording->tracepoints,
+						      &probe->declaration->tracepoint)] = i;
+		/* The begin comes second, and names the pair. */
 		spans->pair_names[i / 2] =
-			names_intern(context->recording->names, name, strlen(name));
+			names_intern(context->recording->names, probe->event, strlen(probe->event));
 	}
 }
 
@@ -381,6 +397,15 @@ static void spans_release(void *state)
 	map_deinit(&spans->repeat_tags);
 	free(spans->repeats.at);
 }
+
+static const struct subscription spans_events[] = {
+	{ SPAN_MARKERS, on_marker },
+	{ &funcgraph_entry, on_function_entry },
+	{ &fgraph_retaddr_entry, on_function_entry },
+	{ &funcgraph_exit, on_function_exit },
+	{ NOTE_GAPS(spans, gaps) },
+	{ NULL },
+};
 
 const struct analysis spans_analysis = {
 	.name = "spans",
@@ -397,12 +422,13 @@ const struct analysis spans_analysis = {
 	.advice =
 		"A program marks a span by writing 'B|PID|NAME' and 'E' to trace_marker, and --pair "
 		"makes spans of any two events; kernel functions take function_graph.",
-	.events = SPAN_EVENTS | EVENT_BIT(FUNCTION_ENTRY),
-	.needs = { SPAN_EVENTS },
+	.events = spans_events,
+	.needs = { ANY_OF(&funcgraph_exit, SPAN_MARKERS, &pair_events) },
+	.add_events = add_pair_events,
+	.possible_anyway = holds_pair_event,
 	.naming_keys = KEY_BIT(COMM),
 	.state_size = sizeof(struct spans),
 	.start = spans_start,
-	.on_event = spans_on_event,
 	.finish = spans_finish,
 	.release = spans_release,
 };

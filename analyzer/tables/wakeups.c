@@ -45,14 +45,14 @@ static bool is_shown(const struct wakeups *wakeups, int32_t prio)
 	return prio < FIRST_NORMAL_PRIO || wakeups->context->settings->all_tasks;
 }
 
-static void on_wake(struct wakeups *wakeups, const struct event *event)
+static void wake(struct wakeups *wakeups, const struct event *event, bool is_waking)
 {
-	struct task *task = find_task(wakeups, event->task.pid);
+	struct task *task = find_task(wakeups, EVENT_FIELDS(wakeup, event)->pid);
 
-	wakeups->has_waking |= event->type == EVENT_WAKING;
+	wakeups->has_waking |= is_waking;
 	if (!task)
 		return;
-	if (event->type == EVENT_WAKING || !wakeups->has_waking) {
+	if (is_waking || !wakeups->has_waking) {
 		bool waits = task->is_woken && task->is_firm;
 
 		if (waits && !gaps_overlap(&wakeups->gaps, task->woken, event->time))
@@ -62,7 +62,7 @@ static void on_wake(struct wakeups *wakeups, const struct event *event)
 		task->is_woken = true;
 		task->is_firm = task->is_off_cpu;
 	}
-	task->is_runnable = event->type == EVENT_WAKEUP;
+	task->is_runnable = !is_waking;
 }
 
 /*
@@ -71,16 +71,17 @@ static void on_wake(struct wakeups *wakeups, const struct event *event)
  */
 static void on_switch_out(struct wakeups *wakeups, const struct event *event)
 {
-	struct task *task = find_task(wakeups, event->sched_switch.prev_pid);
+	const struct task_switch *change = EVENT_FIELDS(task_switch, event);
+	struct task *task = find_task(wakeups, change->prev_pid);
 
 	if (!task)
 		return;
-	task->is_shown = is_shown(wakeups, event->sched_switch.prev_prio);
+	task->is_shown = is_shown(wakeups, change->prev_prio);
 	if (task->is_woken && gaps_overlap(&wakeups->gaps, task->woken, event->time)) {
 		wakeups->across_gap += task->is_firm && task->is_shown;
 		task->is_woken = false;
 	}
-	if (task->is_firm || task->is_runnable || event->sched_switch.prev_runnable)
+	if (task->is_firm || task->is_runnable || change->prev_state == SWITCH_RUNNABLE)
 		task->is_woken = false;
 	task->is_firm = false;
 	task->has_switched = task->is_off_cpu = true;
@@ -88,7 +89,7 @@ static void on_switch_out(struct wakeups *wakeups, const struct event *event)
 
 static void on_switch_in(struct wakeups *wakeups, const struct event *event)
 {
-	struct task *task = find_task(wakeups, event->sched_switch.next_pid);
+	struct task *task = find_task(wakeups, EVENT_FIELDS(task_switch, event)->next_pid);
 	struct sched_task next = switched_in(&wakeups->boosts, event);
 	key_value keys[SCHED_KEYS];
 
@@ -108,20 +109,20 @@ static void on_switch_in(struct wakeups *wakeups, const struct event *event)
 	task->has_switched = true;
 }
 
-static void wakeups_on_event(void *state, const struct event *event)
+static void on_switch(void *wakeups, const struct event *event)
 {
-	struct wakeups *wakeups = state;
+	on_switch_out(wakeups, event);
+	on_switch_in(wakeups, event);
+}
 
-	if (event->type == EVENT_SWITCH) {
-		on_switch_out(wakeups, event);
-		on_switch_in(wakeups, event);
-	} else if (event->type == EVENT_SETPRIO) {
-		boosts_on_setprio(&wakeups->boosts, event);
-	} else if (event->type == EVENT_GAP) {
-		gaps_add(&wakeups->gaps, event);
-	} else {
-		on_wake(wakeups, event);
-	}
+static void on_waking(void *wakeups, const struct event *event)
+{
+	wake(wakeups, event, true);
+}
+
+static void on_wakeup(void *wakeups, const struct event *event)
+{
+	wake(wakeups, event, false);
 }
 
 static void wakeups_finish(void *state)
@@ -163,6 +164,15 @@ static void wakeups_release(void *state)
 	boosts_deinit(&wakeups->boosts);
 }
 
+static const struct subscription wakeups_events[] = {
+	{ &sched_switch, on_switch },
+	{ &sched_pi_setprio, boosts_on_setprio, .offset = offsetof(struct wakeups, boosts) },
+	{ &sched_waking, on_waking },
+	{ &sched_wakeup, on_wakeup },
+	{ NOTE_GAPS(wakeups, gaps) },
+	{ NULL },
+};
+
 const struct analysis wakeups_analysis = {
 	.name = "wakeups",
 	.summary = "how late real-time tasks got their CPU",
@@ -175,11 +185,10 @@ const struct analysis wakeups_analysis = {
 	.default_values = "wakeups,latency_mean,latency_max",
 	.wide_key = "comm",
 	.options = TAKES_ALL,
-	.events = EVENT_BIT(SWITCH) | EVENT_BIT(SETPRIO) | EVENT_BIT(WAKING) | EVENT_BIT(WAKEUP),
-	.needs = { EVENT_BIT(WAKING) | EVENT_BIT(WAKEUP), EVENT_BIT(SWITCH) },
+	.events = wakeups_events,
+	.needs = { ANY_OF(&sched_waking, &sched_wakeup), ANY_OF(&sched_switch) },
 	.state_size = sizeof(struct wakeups),
 	.start = wakeups_start,
-	.on_event = wakeups_on_event,
 	.finish = wakeups_finish,
 	.release = wakeups_release,
 };

@@ -10,12 +10,12 @@
 struct batch {
 	struct event *at;
 	size_t count, capacity;
-	event_mask present; /* the types met, wanted or not */
+	struct type_set present; /* the types met, wanted or not */
 };
 
 /* Appends an event of TYPE with the time, task and CPU of ORIGIN; the caller fills in the rest. */
 static inline struct event *batch_add(struct batch *batch, const struct event *origin,
-				      enum event_type type)
+				      unsigned int type)
 {
 	struct event *event = VECTOR_PUSH(batch);
 
@@ -31,10 +31,10 @@ static inline struct event *batch_add(struct batch *batch, const struct event *o
 
 /* Notes that the recording holds TYPE, and says whether the request wants it. */
 static inline bool batch_wants(struct batch *batch, const struct request *request,
-			       enum event_type type)
+			       unsigned int type)
 {
-	batch->present |= (event_mask)1 << type;
-	return request->wanted >> type & 1;
+	type_set_add(&batch->present, type);
+	return request_wants(request, type);
 }
 
 /* Adds the wanted events that a marker's text stands for: a span, a frequency, a needle found. */

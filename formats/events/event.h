@@ -5,63 +5,28 @@
 #ifndef FORMATS_EVENTS_EVENT_H
 #define FORMATS_EVENTS_EVENT_H
 
-#include <stdbool.h>
-#include <stdint.h>
+#include "formats/events/type_set.h"
 
 #define CPUS_MAX 8192
 /* The end of a gap that lasts as long as the recording. */
 #define UNTIL_THE_END INT64_MAX
 #define PID_UNKNOWN (-1)
-/* Only on EVENT_RECORD, EVENT_FORK and EVENT_RENAME: a perf sample may name no CPU. */
+/* A perf sample may name no CPU. Only EVENT_RECORD, forks and renames can have this. */
 #define CPU_UNKNOWN UINT16_MAX
+/* The room for a tracepoint's fields, which makes an event one cache line. */
+#define EVENT_FIELDS_SIZE 40
 
-/* The comment names the member of struct event. One record may give several events. */
-enum event_type {
+/*
+ * The events that readers make themselves have these types, and each has a member in struct event.
+ * The kernel's tracepoints follow them in the recording's list. One record may give several events.
+ */
+enum {
 	EVENT_GAP, /* gap */
 	EVENT_RECORD, /* record: every record of any kind, after its other events */
-	EVENT_PROBE, /* probe: a record that the request names */
 	EVENT_MARKER, /* marker: a marker that contains text which the request looks for */
-	EVENT_SWITCH, /* sched_switch */
-	EVENT_SETPRIO, /* setprio */
-	EVENT_WAKING, /* task: the one that is woken */
-	EVENT_WAKEUP, /* task */
-	EVENT_FORK, /* fork */
-	EVENT_RENAME, /* task: the new name */
-	EVENT_FREQUENCY, /* power: kHz */
-	EVENT_FREQUENCY_MARKER, /* power: kHz */
-	EVENT_IDLE, /* power: the idle state's index, or IDLE_EXIT */
-	EVENT_HOTPLUG_ENTER, /* hotplug */
-	EVENT_HOTPLUG_EXIT, /* hotplug */
-	EVENT_TREE_LOCK, /* tree_lock */
-	EVENT_TREE_UNLOCK, /* tree_lock */
-	EVENT_BLOCK_ISSUE, /* block */
-	EVENT_BLOCK_REQUEUE, /* block */
-	EVENT_BLOCK_COMPLETE, /* block */
-	EVENT_CONTENTION_BEGIN, /* contention */
-	EVENT_CONTENTION_END, /* contention */
 	EVENT_SPAN_MARKER, /* span */
-	EVENT_FUNCTION_ENTRY, /* function */
-	EVENT_FUNCTION_EXIT, /* function */
-	EVENT_TYPES
-};
-
-typedef uint32_t event_mask;
-#define EVENT_BIT(type) ((event_mask)1 << EVENT_##type)
-#define ALL_EVENTS (((event_mask)1 << EVENT_TYPES) - 1)
-
-#define IDLE_EXIT UINT32_MAX
-/* For tree_lock.wait: a try or atomic variant; and a wait that began before tracing did. */
-#define WAIT_NONE (-1)
-#define WAIT_UNKNOWN (-2)
-
-enum block_op {
-	BLOCK_READ,
-	BLOCK_WRITE,
-	BLOCK_FLUSH,
-	BLOCK_DISCARD,
-	BLOCK_ZEROES,
-	BLOCK_ZONE,
-	BLOCK_OTHER,
+	EVENT_FREQUENCY_MARKER, /* frequency: a sample, not a change */
+	READER_EVENTS
 };
 
 struct event {
@@ -71,67 +36,20 @@ struct event {
 	uint16_t cpu; /* that logged it; below CPUS_MAX, like every CPU number here */
 	uint8_t type;
 	union {
+		/* A tracepoint's fields, as its declaration lays them out. See EVENT_FIELDS(). */
+		unsigned char fields[EVENT_FIELDS_SIZE] __attribute__((aligned(8)));
 		/* Delivered at its start. */
 		struct {
 			int64_t end;
-			event_mask
-				concerns; /* what its instance holds; ALL_EVENTS if it is alone */
+			struct type_set concerns; /* what its instance holds; all if it is alone */
 		} gap;
 		struct {
 			const char *name; /* without its system: "sched_switch" */
 			int64_t period; /* of a perf sample; else -1 */
 		} record;
 		struct {
-			unsigned int index; /* into the request's probes */
-			uint64_t value; /* its field: a number, or an interned name's address */
-		} probe;
-		struct {
 			unsigned int found; /* bit N: it contains the request's needles[N] */
 		} marker;
-		struct {
-			const char *prev_comm, *next_comm;
-			int32_t prev_pid, next_pid;
-			int32_t prev_prio, next_prio; /* the kernel's: -1 to 139 */
-			bool prev_runnable; /* R or R+ */
-		} sched_switch;
-		struct {
-			int32_t pid, old_prio, new_prio;
-		} setprio;
-		struct {
-			const char *comm;
-			int32_t pid;
-		} task;
-		struct {
-			const char *child_comm;
-			int32_t parent_pid, child_pid;
-		} fork;
-		struct {
-			uint32_t cpu, state; /* cpu is cpu_id: the subject */
-		} power;
-		struct {
-			uint32_t cpu;
-			int32_t step; /* idx */
-			int32_t target; /* on entry: the state to reach; on exit: the state reached
-					 */
-		} hotplug;
-		struct {
-			const char *fs; /* the UUID as the kernel prints it; NULL if garbled */
-			uint64_t block, owner;
-			int64_t wait; /* see tree_lock_wait() */
-			bool write;
-		} tree_lock;
-		struct {
-			const char *comm; /* on issue */
-			uint64_t sector;
-			uint32_t dev; /* major << 20 | minor */
-			uint32_t sectors, bytes; /* nr_sector; and bytes on issue, as logged */
-			enum block_op op;
-		} block;
-		struct {
-			const char *symbol; /* on begin, if the address is in a data symbol */
-			uint64_t address;
-			uint32_t flags; /* on begin: the kernel's LCB_F_ bits */
-		} contention;
 		struct {
 			const char *name; /* may be NULL for 'E' */
 			int64_t cookie; /* for 'S' and 'F' */
@@ -139,11 +57,14 @@ struct event {
 			char phase; /* 'B', 'E', 'S' or 'F' */
 		} span;
 		struct {
-			const char *name; /* the symbol, else the address as "0x..." */
-			int64_t duration; /* on exit; -1 if not logged */
-			int32_t depth;
-		} function;
+			uint32_t cpu, khz;
+		} frequency;
 	};
 };
+
+/* EVENT's fields as the struct that its tracepoint declares: EVENT_FIELDS(wakeup, event)->pid. */
+#define EVENT_FIELDS(tag, event) ((const struct tag *)(const void *)(event)->fields)
+/* The same for a reader that fills them in. */
+#define EVENT_FIELDS_TO_SET(tag, event) ((struct tag *)(void *)(event)->fields)
 
 #endif

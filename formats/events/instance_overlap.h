@@ -4,38 +4,45 @@
 
 #include "formats/events/event.h"
 
-/* A marker goes only to the instance that it was written to. */
-#define ENABLED_EVENTS                                                           \
-	(ALL_EVENTS & ~(EVENT_BIT(GAP) | EVENT_BIT(RECORD) | EVENT_BIT(MARKER) | \
-			EVENT_BIT(SPAN_MARKER) | EVENT_BIT(FREQUENCY_MARKER)))
-
 /* Starts zeroed. */
 struct instance_overlap {
-	event_mask held, shared;
-	uintptr_t first[EVENT_TYPES]; /* the first instance that was seen with each held type */
+	struct type_set held, shared;
+	uintptr_t first[TYPES_MAX]; /* the first instance that was seen with each held type */
 };
 
 /* INSTANCE is any number that tells instances apart. */
-static inline void instance_overlap_add(struct instance_overlap *overlap, uintptr_t instance,
-					event_mask types)
+static inline void instance_overlap_add_type(struct instance_overlap *overlap, uintptr_t instance,
+					     unsigned int type)
 {
-	for (types &= ENABLED_EVENTS; types; types &= types - 1) {
-		unsigned int type = __builtin_ctz(types);
+	if (!type_set_has(&overlap->held, type)) {
+		type_set_add(&overlap->held, type);
+		overlap->first[type] = instance;
+	} else if (overlap->first[type] != instance) {
+		type_set_add(&overlap->shared, type);
+	}
+}
 
-		if (!(overlap->held >> type & 1))
-			overlap->first[type] = instance;
-		overlap->held |= (event_mask)1 << type;
-		overlap->shared |= (event_mask)(overlap->first[type] != instance) << type;
+/* The readers' own events are left out: a marker goes only to the instance it was written to. */
+static inline void instance_overlap_add(struct instance_overlap *overlap, uintptr_t instance,
+					const struct type_set *types)
+{
+	for (unsigned int word = 0; word < TYPE_SET_WORDS; word++) {
+		uint64_t bits = types->words[word];
+
+		if (!word)
+			bits = bits >> READER_EVENTS << READER_EVENTS;
+		for (; bits; bits &= bits - 1)
+			instance_overlap_add_type(overlap, instance,
+						  word * 64 + __builtin_ctzll(bits));
 	}
 }
 
 static inline void instance_overlap_merge(struct instance_overlap *overlap,
 					  const struct instance_overlap *part)
 {
-	for (unsigned int type = 0; type < EVENT_TYPES; type++)
-		instance_overlap_add(overlap, part->first[type],
-				     part->held & (event_mask)1 << type);
-	overlap->shared |= part->shared;
+	TYPE_SET_EACH(type, &part->held)
+		instance_overlap_add_type(overlap, part->first[type], type);
+	type_set_unite(&overlap->shared, &part->shared);
 }
 
 #endif

@@ -34,8 +34,8 @@ static bool parse_frequency(struct marker_text text, struct event *event)
 	if (!skip(&text, "state=") || !scan(&text, UINT32_MAX, &khz) || !skip(&text, " cpu_id=") ||
 	    !scan(&text, CPUS_MAX - 1, &cpu))
 		return false;
-	event->power.cpu = cpu;
-	event->power.state = khz;
+	event->frequency.cpu = cpu;
+	event->frequency.khz = khz;
 	return true;
 }
 
@@ -113,7 +113,8 @@ void batch_add_marker(struct batch *batch, const struct request *request, struct
 		return;
 	if (parse_frequency(rest, &parsed)) {
 		if (batch_wants(batch, request, EVENT_FREQUENCY_MARKER))
-			batch_add(batch, origin, EVENT_FREQUENCY_MARKER)->power = parsed.power;
+			batch_add(batch, origin, EVENT_FREQUENCY_MARKER)->frequency =
+				parsed.frequency;
 	} else if (parse_span(&rest, &parsed) && batch_wants(batch, request, EVENT_SPAN_MARKER)) {
 		parsed.span.name = name_cache_intern(names, rest.at, rest.end - rest.at);
 		batch_add(batch, origin, EVENT_SPAN_MARKER)->span = parsed.span;

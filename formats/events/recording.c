@@ -18,6 +18,7 @@ struct recording *recording_create(void)
 {
 	struct recording *recording = NEW(struct recording);
 
+	tracepoints_init(&recording->tracepoints);
 	recording->names = names_create();
 	map_init(&recording->saved_comms, 1, sizeof(const char *));
 	return recording;

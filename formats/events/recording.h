@@ -3,6 +3,7 @@
 #define FORMATS_EVENTS_RECORDING_H
 
 #include "formats/events/instance_overlap.h"
+#include "formats/events/tracepoint.h"
 #include "util/map.h"
 #include "util/names.h"
 
@@ -19,7 +20,7 @@ struct findings {
 	int64_t first; /* the earliest record's time; set before any event is delivered */
 	int64_t last;
 	uint64_t records;
-	event_mask present; /* every type in the recording, wanted or not */
+	struct type_set present; /* every listed type in the recording, wanted or not */
 	struct instance_overlap overlap;
 	bool has_unplaced_loss; /* events were lost, and nothing says when */
 	VECTOR(struct cpu_summary) cpus; /* by CPU number */
@@ -34,6 +35,9 @@ static inline bool cpu_was_recorded(const struct findings *found, size_t cpu)
 size_t recorded_cpus(const struct findings *found);
 
 struct recording {
+	/* What to look for. List all that are known before it is opened; more may follow later. */
+	struct tracepoints tracepoints;
+
 	/* Set when it is opened; raw text, freed with the recording, and NULL where unknown. */
 	char *format; /* "trace.dat version 7, zstd" */
 	char *kernel, *architecture, *clock;
@@ -54,6 +58,14 @@ struct recording {
 struct recording *recording_create(void);
 void recording_destroy(struct recording *recording);
 DEFINE_SCOPED(recording)
+
+/* Whether the last pass met TRACEPOINT. */
+static inline bool recording_holds(const struct recording *recording,
+				   const struct tracepoint *tracepoint)
+{
+	return type_set_has(&recording->found.present,
+			    tracepoints_type(&recording->tracepoints, tracepoint));
+}
 
 /* Reads saved_cmdlines: lines of "PID NAME". */
 void recording_load_comms(struct recording *recording, const char *text, size_t size);

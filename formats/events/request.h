@@ -5,18 +5,8 @@
 #include "formats/events/event.h"
 #include "util/error.h"
 
-#define PROBES_MAX 32
-
-/* Any event, by name. A FIELD that the event lacks is an error. */
-struct probe {
-	const char *event; /* without its system */
-	const char *field; /* or NULL */
-};
-
 struct request {
-	event_mask wanted; /* gaps always come */
-	const struct probe *probes;
-	size_t probe_count;
+	struct type_set wanted; /* of the recording's tracepoints; gaps always come */
 	const char *needles[2]; /* for EVENT_MARKER; either may be NULL */
 	unsigned int threads; /* at least 1, the caller's included */
 
@@ -26,5 +16,16 @@ struct request {
 	/* May be NULL. Called now and then on the caller's thread, with the bytes read so far. */
 	void (*progress)(uint64_t done, uint64_t total);
 };
+
+static inline bool request_wants(const struct request *request, unsigned int type)
+{
+	return type_set_has(&request->wanted, type);
+}
+
+/* Whether a marker whose text cannot be read would have mattered. */
+static inline bool request_wants_markers(const struct request *request)
+{
+	return request_wants(request, EVENT_SPAN_MARKER) || request_wants(request, EVENT_MARKER);
+}
 
 #endif

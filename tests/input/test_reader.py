@@ -2,54 +2,63 @@
 import subprocess
 
 from model import recording
-from model.recording import TREE_LOCKS, filesystem, frequency_marker, operation, runnable, span_marker
+from model.recording import TREE_LOCKS, filesystem, frequency_marker, span_marker
 from model.scenario import random_trace
 from support import FIXTURES, Case
 from tracegen import ENCODINGS, IDLE, MS, S, Task, Trace
 
 UNTIL_THE_END = 2**63 - 1
-WAIT_NONE, WAIT_UNKNOWN = -1, -2
 MOTOR = Task(301, "motor", 19)
+RUNNABLE, SLEEPING, BLOCKED, STOPPED, DEAD = range(5)
+STATE_BITS = {0: RUNNABLE, 2: BLOCKED, 4: STOPPED, 8: STOPPED, 16: DEAD, 32: DEAD}
 
-
-def tree_lock(name, fields):
-    acquires, mode = TREE_LOCKS[name]
-    shared = fields["block"], fields["owner"], mode == "write", filesystem(fields["fsid"])
-    if not acquires:
-        return "unlock", *shared
-    if name not in ("btrfs_tree_lock", "btrfs_tree_read_lock"):
-        return "lock", *shared, WAIT_NONE
-    return "lock", *shared, fields["diff_ns"] if fields["start_ns"] else WAIT_UNKNOWN
+# One event of each kind that has a decoder or a type of field of its own, with the fields that ftally takes from it.
+CHECKED = {
+    "sched_switch": "prev_comm prev_pid prev_prio prev_state next_comm next_pid next_prio",
+    "sched_pi_setprio": "comm pid oldprio newprio",
+    "sched_waking": "comm pid prio target_cpu",
+    "sched_wakeup": "comm pid prio target_cpu",
+    "task_rename": "pid oldcomm newcomm oom_score_adj",
+    "sched_process_fork": "parent_comm parent_pid child_comm child_pid",
+    "cpu_frequency": "state cpu_id",
+    "cpu_idle": "state cpu_id",
+    "cpuhp_enter": "cpu target",
+    "cpuhp_multi_enter": "cpu target",
+    "cpuhp_exit": "cpu",
+    "block_rq_issue": "dev sector nr_sector rwbs bytes comm",
+    "block_rq_requeue": "dev sector nr_sector rwbs",
+    "block_rq_complete": "dev sector nr_sector rwbs",
+    "contention_begin": "lock_addr flags",
+    "contention_end": "lock_addr",
+    "funcgraph_entry": "func depth",
+    "funcgraph_exit": "func depth calltime rettime",
+    **dict.fromkeys(TREE_LOCKS, "fsid block owner"),
+    "btrfs_tree_lock": "fsid block owner start_ns end_ns",
+    "btrfs_tree_read_lock": "fsid block owner start_ns end_ns",
+}
+OWN_EVENTS = "record", "sample", "B", "E", "S", "F"
 
 
 def meaning(record):
     """What tests/helpers/our_events prints for the record, before the record itself; or None."""
-    name, fields = record.name, record.fields
-
-    def take(kind, names):
-        return kind, *(fields.get(name, 0) for name in names.split())
-
-    if name in TREE_LOCKS:
-        return tree_lock(name, fields)
-    if name == "sched_switch":
-        return (*take("switch", "prev_pid prev_comm prev_prio"), runnable(fields["prev_state"]),
-                fields["next_pid"], fields["next_comm"], fields["next_prio"])
-    if name.startswith("block_rq_"):
-        request = *take(name.removeprefix("block_rq_"), "dev sector nr_sector"), operation(fields["rwbs"])
-        return request + ((fields["bytes"], fields["comm"]) if name == "block_rq_issue" else ())
-    if name == "print":
+    fields = dict(record.fields)
+    if record.name == "print":
         return ("sample", *frequency_marker(record)) if frequency_marker(record) else span_marker(record)
-    if name == "funcgraph_exit":
-        return *take("return", "depth func"), fields["rettime"] - fields["calltime"]
-    plain = {
-        "sched_pi_setprio": ("setprio", "pid oldprio newprio"), "sched_waking": ("waking", "pid comm"),
-        "sched_wakeup": ("wakeup", "pid comm"),
-        "task_rename": ("rename", "pid newcomm"), "sched_process_fork": ("fork", "child_pid child_comm parent_pid"),
-        "cpu_frequency": ("frequency", "cpu_id state"), "cpu_idle": ("idle", "cpu_id state"),
-        "cpuhp_enter": ("step", "cpu idx target"), "cpuhp_multi_enter": ("step", "cpu idx target"),
-        "cpuhp_exit": ("stepped", "cpu idx state"), "contention_begin": ("contend", "lock_addr flags"),
-        "contention_end": ("contended", "lock_addr"), "funcgraph_entry": ("call", "depth func")}
-    return take(*plain[name]) if name in plain else None
+    if record.name not in CHECKED:
+        return None
+    if "fsid" in fields:
+        fields["fsid"] = filesystem(fields["fsid"])
+    if "prev_state" in fields:
+        fields["prev_state"] = STATE_BITS.get(fields["prev_state"] & 0xff, SLEEPING)
+    return record.name, *(fields[name] for name in CHECKED[record.name].split())
+
+
+def checked_part(event):
+    """The event with only the fields of CHECKED. The model does not look up a contended lock's symbol."""
+    name = event[3]
+    if name == "contention_begin":
+        return event[:5] + event[6:7]
+    return event[:4 + len(CHECKED[name].split())] if name in CHECKED else event
 
 
 class Reader(Case):
@@ -67,7 +76,7 @@ class Reader(Case):
         self.assertEqual([event[0] for event in events], sorted(event[0] for event in events))
         self.assertCountEqual([(cpu, time, truth.last if rest[0] == UNTIL_THE_END else rest[0])
                                for time, cpu, _, kind, *rest in events if kind == "gap"], truth.gaps)
-        found = [event for event in events if event[3] != "gap"]
+        found = [checked_part(event) for event in events if event[3] in (*CHECKED, *OWN_EVENTS)]
         expected = [[*record[:3], *members] for record in truth.records
                     for members in (meaning(record), ("record", record.name)) if members]
         for ours, theirs in zip(found, expected):
@@ -165,11 +174,14 @@ class Reader(Case):
             self.assertEqual(self.times(trace, version=version), [S])
 
     def test_task_states_of_old_and_new_kernels(self):
+        states = {"R": RUNNABLE, "R+": RUNNABLE, "D": BLOCKED, "T": STOPPED, "t": STOPPED, "Z": DEAD, "X": DEAD,
+                  "x": DEAD}
         for kernel, asleep in ("3.10", "SDTtZXxKWP"), ("6.1", "SDTtXZPI"):
             trace = Trace()
             for time, state in enumerate(["R", "R+", *asleep], S):
                 trace.switch(time, MOTOR, IDLE, state=state)
-            self.assertEqual([switch[4] for switch in self.meanings(trace, kernel=kernel)], [1, 1] + [0] * len(asleep))
+            self.assertEqual([switch[4] for switch in self.meanings(trace, kernel=kernel)],
+                             [states.get(state, SLEEPING) for state in ["R", "R+", *asleep]])
 
     def test_trace_printk_gives_markers(self):
         trace = Trace()
@@ -188,6 +200,7 @@ class Reader(Case):
         trace.call(200, 500, MOTOR, 0x1234, depth=1)
         for encoding in ENCODINGS:
             with self.subTest(**encoding):
-                self.assertEqual(self.meanings(trace, **encoding), [
-                    ["call", 0, "outer"], ["call", 1, "0x1234"], ["return", 1, "0x1234", 300],
-                    ["return", 0, "outer", 800]])
+                calls = [(name, func, depth, times and times[1] - times[0])
+                         for name, func, depth, *times in self.meanings(trace, **encoding)]
+                self.assertEqual(calls, [("funcgraph_entry", "outer", 0, []), ("funcgraph_entry", "0x1234", 1, []),
+                                         ("funcgraph_exit", "0x1234", 1, 300), ("funcgraph_exit", "outer", 0, 800)])

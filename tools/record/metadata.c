@@ -4,6 +4,8 @@
 #include <stdio.h>
 #include <unistd.h>
 
+#include "formats/events/locking.h"
+
 /* The longest name that the kernel's events hold. */
 #define COMM_MAX 15
 
@@ -183,8 +185,7 @@ void metadata_finish(struct metadata *metadata, const struct tracing *tracing,
 	add_file(&metadata->sections[SECTION_TASK_NAMES], xstrdup(names->at ? names->at : ""));
 	ADD_NUMBER(&metadata->sections[SECTION_PRINTK], uint32_t, strlen(printk));
 	text_add(&metadata->sections[SECTION_PRINTK], printk, strlen(printk));
-	add_symbols(&metadata->sections[SECTION_SYMBOLS],
-		    plan_wants(plan, EVENT_BIT(CONTENTION_BEGIN)));
+	add_symbols(&metadata->sections[SECTION_SYMBOLS], plan_wants(plan, &contention_begin));
 }
 
 void metadata_deinit(struct metadata *metadata)

@@ -1,8 +1,8 @@
 #include "tools/record/plan.h"
 
-#include "analyzer/state/power.h"
-#include "formats/events/catalog.h"
+#include "analyzer/model/needs.h"
 #include "tools/record/say.h"
+#include "tools/record/table_events.h"
 #include "util/text.h"
 
 static void named_event_deinit(struct named_event *event)
@@ -91,37 +91,37 @@ void plan_complete(struct plan *plan)
 		add_all_tables(plan);
 }
 
-/* Enough for each of the table's keys, not only for those that it shows by default. */
-static event_mask events_of(const struct analysis *analysis)
+/* Each event of the chosen tables, once. Free `at`. */
+static struct subscribed_events wanted_events(const struct plan *plan)
 {
-	event_mask events = analysis->events;
+	struct subscribed_events wanted = { 0 };
 
-	if (analysis->frequency_keys)
-		events |= FREQUENCY_EVENTS;
-	/* Switches name tasks too, but they would be most of the recording. */
-	if (analysis->naming_keys)
-		events |= EVENT_BIT(FORK) | EVENT_BIT(RENAME);
-	return events;
+	VECTOR_EACH(table, &plan->tables) {
+		SCOPED(free) struct subscribed_events events = table_events(*table);
+
+		VECTOR_EACH(event, &events) {
+			if (!subscribes_to(&wanted, event->tracepoint))
+				*VECTOR_PUSH(&wanted) = *event;
+		}
+	}
+	return wanted;
 }
 
-bool plan_wants(const struct plan *plan, event_mask events)
+bool plan_wants(const struct plan *plan, const struct tracepoint *tracepoint)
 {
-	VECTOR_EACH(table, &plan->tables)
-		if (events_of(*table) & events)
-			return true;
-	return false;
-}
+	SCOPED(free) struct subscribed_events wanted = wanted_events(plan);
 
-static event_mask bit_of(const struct event_kind *kind)
-{
-	return text_equal(kind->system, "ftrace") ? 0 : (event_mask)1 << kind->type;
+	return subscribes_to(&wanted, tracepoint);
 }
 
 void plan_list(const struct plan *plan, struct output *output)
 {
-	for (const struct event_kind *kind = event_catalog; kind->name; kind++)
-		if (plan_wants(plan, bit_of(kind)))
-			output_printf(output, "%s:%s\n", kind->system, kind->name);
+	SCOPED(free) struct subscribed_events wanted = wanted_events(plan);
+
+	VECTOR_EACH(event, &wanted)
+		if (tracepoint_can_be_enabled(event->tracepoint))
+			output_printf(output, "%s:%s\n", event->tracepoint->system,
+				      event->tracepoint->name);
 	VECTOR_EACH(extra, &plan->extras)
 		output_printf(output, "%s:%s\n", extra->system, extra->name ? extra->name : "*");
 }
@@ -171,38 +171,51 @@ static struct error *enable_extra(struct plan *plan, struct tracing *tracing,
 			 extra->system, extra->name ? extra->name : "*", tracing->folder);
 }
 
-/* True if the table can be made all the same. */
+/* True if the table can be made all the same, from a recording like EXPECTED. */
 static bool say_what_lacks(const struct plan *plan, const struct analysis *table,
-			   event_mask present)
+			   const struct recording *expected)
 {
+	SCOPED(free) struct subscribed_events own = analysis_own_events(table);
 	SCOPED(free) struct text lacking = {};
-	bool possible = analysis_possible(table, &(struct settings){}, present);
+	bool possible = analysis_possible(table, &(struct settings){}, expected), has_any = false;
 
-	for (const struct event_kind *kind = event_catalog; kind->name; kind++)
-		if (table->events & bit_of(kind) && !(kind->traits & TRAIT_RARE) &&
-		    !is_enabled(plan, kind->system, kind->name))
-			text_list(&lacking, "%s:%s", kind->system, kind->name);
+	VECTOR_EACH(event, &own) {
+		const struct tracepoint *tracepoint = event->tracepoint;
+
+		has_any |= recording_holds(expected, tracepoint);
+		if (tracepoint_can_be_enabled(tracepoint) &&
+		    !(tracepoint->traits & TRACEPOINT_RARE) &&
+		    !is_enabled(plan, tracepoint->system, tracepoint->name))
+			text_list(&lacking, "%s:%s", tracepoint->system, tracepoint->name);
+	}
 	if (lacking.count)
 		say("note: %s '%s', as this kernel lacks %s",
 		    possible ? "recording less for" : "skipping", table->name, lacking.at);
-	return possible && table->events & present;
+	return possible && has_any;
 }
 
-struct error *plan_enable(struct plan *plan, struct tracing *tracing, event_mask markers)
+struct error *plan_enable(struct plan *plan, struct tracing *tracing, struct type_set markers)
 {
-	event_mask present = markers;
+	SCOPED(free) struct subscribed_events wanted = wanted_events(plan);
+	SCOPED(recording) struct recording *expected = recording_create();
 	bool useful = plan->extras.count;
 
-	for (const struct event_kind *kind = event_catalog; kind->name; kind++) {
-		if (!plan_wants(plan, bit_of(kind)) || !exists(tracing, kind->system, kind->name))
+	expected->found.present = markers;
+	VECTOR_EACH(event, &wanted) {
+		const struct tracepoint *tracepoint = event->tracepoint;
+
+		if (!tracepoint_can_be_enabled(tracepoint) ||
+		    !exists(tracing, tracepoint->system, tracepoint->name))
 			continue;
-		TRY(enable(plan, tracing, kind->system, kind->name));
-		present |= bit_of(kind);
+		TRY(enable(plan, tracing, tracepoint->system, tracepoint->name));
+		TRY(tracepoints_add(&expected->tracepoints, tracepoint));
+		type_set_add(&expected->found.present,
+			     tracepoints_type(&expected->tracepoints, tracepoint));
 	}
 	VECTOR_EACH(extra, &plan->extras)
 		TRY(enable_extra(plan, tracing, extra));
 	VECTOR_EACH(table, &plan->tables)
-		useful |= say_what_lacks(plan, *table, present);
+		useful |= say_what_lacks(plan, *table, expected);
 	if (!useful)
 		return error_new("nothing to record for these tables; the events of a module "
 				 "appear when it is loaded, and -e adds others");

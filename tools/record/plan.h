@@ -2,7 +2,7 @@
 #ifndef TOOLS_RECORD_PLAN_H
 #define TOOLS_RECORD_PLAN_H
 
-#include "analyzer/model/analysis.h"
+#include "analyzer/tables/registry.h"
 #include "tools/record/tracing.h"
 #include "util/output.h"
 
@@ -27,15 +27,15 @@ struct error *plan_add_extra(struct plan *plan, const char *text) MUST_CHECK;
 /* Takes every table, if nothing was chosen. */
 void plan_complete(struct plan *plan);
 
-/* Whether a chosen table uses any of EVENTS. */
-bool plan_wants(const struct plan *plan, event_mask events);
+/* Whether a chosen table uses TRACEPOINT. */
+bool plan_wants(const struct plan *plan, const struct tracepoint *tracepoint);
 /* A line of SYSTEM:EVENT for each that would be enabled on a kernel that had them all. */
 void plan_list(const struct plan *plan, struct output *output);
 /*
- * Enables those that the kernel has, and says what it lacks. MARKERS are the events that will be
- * there without being enabled.
+ * Enables those that the kernel has, and says what it lacks. MARKERS are the types of the readers'
+ * own events that will be there, with nothing to enable.
  */
 struct error *plan_enable(struct plan *plan, struct tracing *tracing,
-			  event_mask markers) MUST_CHECK;
+			  struct type_set markers) MUST_CHECK;
 
 #endif

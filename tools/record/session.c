@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "analyzer/cli/command.h"
+#include "formats/events/locking.h"
 #include "tools/record/dat.h"
 #include "tools/record/markers.h"
 #include "tools/record/say.h"
@@ -63,14 +64,14 @@ static char *temp_folder(const struct session *session)
 
 static bool disk_is_nearly_full(const struct session *session)
 {
-	bool symbols = plan_wants(&session->wishes->plan, EVENT_BIT(CONTENTION_BEGIN));
+	bool symbols = plan_wants(&session->wishes->plan, &contention_begin);
 
 	return drain_needs_room(&session->drain, symbols ? ROOM_WITH_SYMBOLS : ROOM_FOR_FORMATS);
 }
 
 static enum marker_wish marker_wish(const struct plan *plan)
 {
-	if (!plan_wants(plan, EVENT_BIT(SPAN_MARKER)))
+	if (!plan_wants(plan, SPAN_MARKERS))
 		return MARKERS_UNWANTED;
 	return plan->by_default ? MARKERS_IF_FREE : MARKERS_ASKED_FOR;
 }
@@ -80,6 +81,7 @@ static struct error *prepare(struct session *session)
 	struct plan *plan = &session->wishes->plan;
 	struct tracing *tracing = &session->tracing;
 	SCOPED(free) char *folder = NULL;
+	struct type_set markers = { 0 };
 
 	TRY(output_open(session->wishes->output, &session->output));
 	if (isatty(session->output->fd))
@@ -87,14 +89,16 @@ static struct error *prepare(struct session *session)
 				 "redirect it, and run ssh without -t");
 	folder = temp_folder(session);
 	TRY(tracing_open(tracing, session->wishes->buffer_kb, marker_wish(plan)));
-	if (plan_wants(plan, EVENT_BIT(FREQUENCY_MARKER))) {
+	if (plan_wants(plan, FREQUENCY_MARKERS)) {
 		session->marks_frequencies = frequencies_are_known(tracing);
 		if (!session->marks_frequencies)
 			say("note: no cpufreq driver states the CPUs' frequencies");
 	}
-	TRY(plan_enable(plan, tracing,
-			(tracing->keeps_markers ? EVENT_BIT(SPAN_MARKER) : 0) |
-				(session->marks_frequencies ? EVENT_BIT(FREQUENCY_MARKER) : 0)));
+	if (tracing->keeps_markers)
+		type_set_add(&markers, EVENT_SPAN_MARKER);
+	if (session->marks_frequencies)
+		type_set_add(&markers, EVENT_FREQUENCY_MARKER);
+	TRY(plan_enable(plan, tracing, markers));
 	TRY(drain_open(&session->drain, tracing, folder));
 	if (disk_is_nearly_full(session))
 		return error_new("no room for a recording in '%s'", folder);

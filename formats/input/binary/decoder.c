@@ -9,75 +9,68 @@
 /* What to do with the records of one ID. */
 struct route {
 	const char *name; /* NULL if there is no format */
-	struct payload_layout *layout; /* NULL unless the payload is to be read */
-	struct field *probe_fields; /* by probe; NULL unless a probe names this event */
-	bool is_plain; /* it gives the one event of its payload */
-	uint32_t probes;
-	event_mask types; /* what such a record shows the recording to hold */
+	const struct payload_layout *only; /* set if the record gives one event and nothing else */
+	VECTOR(struct payload_layout) layouts; /* one for each event that is wanted of it */
+	struct type_set types; /* what such a record shows the recording to hold */
 };
 
 struct decoder {
 	const struct request *request;
 	VECTOR(struct route) routes;
-	event_mask *unwanted;
+	uint8_t *unwanted;
 	bool met_unknown, met_unresolved;
 	struct payload_reader reader;
 };
 
-static struct error *route_probes(struct route *route, struct schema *schema, unsigned int id,
-				  const struct request *request)
+static struct error *plan_route(struct decoder *decoder, const struct tracepoints *tracepoints,
+				unsigned int id)
 {
-	for (size_t i = 0; i < request->probe_count; i++) {
-		const struct probe *probe = &request->probes[i];
+	struct schema *schema = decoder->reader.schema;
+	struct route *route = &decoder->routes.at[id];
+	const char *system = schema_event_system(schema, id);
+	unsigned int type_count = 0, last_type = EVENT_RECORD;
 
-		if (!text_equal(probe->event, route->name))
+	route->types = tracepoints_named(tracepoints, system, route->name);
+	/* Only its text tells what a marker is, so markers are always read. */
+	if (event_is_marker(system, route->name))
+		payload_layout_init_marker(VECTOR_PUSH(&route->layouts), schema, id);
+	TYPE_SET_EACH(type, &route->types) {
+		type_count++;
+		last_type = type;
+		if (!request_wants(decoder->request, type))
 			continue;
-		if (!route->probe_fields)
-			route->probe_fields = xcalloc(request->probe_count, sizeof(struct field));
-		route->probes |= 1U << i;
-		route->types |= EVENT_BIT(PROBE);
-		if (!probe->field)
-			continue;
-		route->probe_fields[i] = schema_field(schema, id, probe->field);
-		if (!route->probe_fields[i].exists)
-			return error_new("the event %s has no field '%s'", probe->event,
-					 probe->field);
+
+		struct payload_layout *layout = VECTOR_PUSH(&route->layouts);
+
+		TRY(payload_layout_init(layout, schema, id, tracepoints->at[type]));
+		layout->type = type;
 	}
+	if (request_wants(decoder->request, EVENT_RECORD) || type_count > 1)
+		return NULL;
+	if (!route->layouts.count)
+		decoder->unwanted[id] = last_type;
+	else if (route->layouts.at->decode)
+		route->only = route->layouts.at;
 	return NULL;
 }
 
 struct error *decoder_create(struct schema *schema, const struct request *request,
-			     struct names *names, struct decoder **ret)
+			     const struct recording *recording, struct decoder **ret)
 {
 	SCOPED(decoder) struct decoder *decoder = NEW(struct decoder);
 
 	decoder->request = request;
-	decoder->unwanted = xcalloc(UINT16_MAX + 1, sizeof(event_mask));
+	decoder->unwanted = xcalloc(UINT16_MAX + 1, sizeof(*decoder->unwanted));
 	decoder->reader.schema = schema;
 	decoder->reader.big_endian = schema_is_big_endian(schema);
-	decoder->reader.names.names = names;
+	decoder->reader.names.names = recording->names;
 	for (unsigned int id = 0; id < schema_id_count(schema); id++) {
 		struct route *route = VECTOR_REACH(&decoder->routes, id);
 		const char *name = schema_event_name(schema, id);
 
-		route->name = name ? names_intern(names, name, strlen(name)) : NULL;
-		if (!route->name)
-			continue;
-
-		const struct event_kind *kind = catalog_find(name, strlen(name));
-
-		route->types = EVENT_BIT(RECORD) | (kind ? (event_mask)1 << kind->type : 0);
-		/* Only its text tells what a marker is, so markers are always read. */
-		if (kind && (request->wanted >> kind->type & 1 || kind->type == EVENT_MARKER)) {
-			route->layout = NEW(struct payload_layout);
-			payload_layout_init(route->layout, schema, id, kind);
-		}
-		TRY(route_probes(route, schema, id, request));
-		if (!route->layout && !(route->types & request->wanted))
-			decoder->unwanted[id] = route->types;
-		route->is_plain =
-			kind && route->layout && kind->type != EVENT_MARKER &&
-			!(route->types & request->wanted & (EVENT_BIT(PROBE) | EVENT_BIT(RECORD)));
+		route->name = name ? names_intern(recording->names, name, strlen(name)) : NULL;
+		if (route->name)
+			TRY(plan_route(decoder, &recording->tracepoints, id));
 	}
 	*ret = TAKE(decoder);
 	return NULL;
@@ -85,17 +78,15 @@ struct error *decoder_create(struct schema *schema, const struct request *reques
 
 void decoder_destroy(struct decoder *decoder)
 {
-	VECTOR_EACH(route, &decoder->routes) {
-		free(route->layout);
-		free(route->probe_fields);
-	}
+	VECTOR_EACH(route, &decoder->routes)
+		free(route->layouts.at);
 	free(decoder->routes.at);
 	free(decoder->unwanted);
 	free(decoder->reader.scratch.at);
 	free(decoder);
 }
 
-const event_mask *decoder_unwanted(const struct decoder *decoder)
+const uint8_t *decoder_unwanted(const struct decoder *decoder)
 {
 	return decoder->unwanted;
 }
@@ -118,7 +109,7 @@ static bool add_payload(struct decoder *decoder, const struct payload_layout *la
 {
 	size_t length;
 
-	if (layout->type != EVENT_MARKER)
+	if (layout->decode)
 		return add_fields(decoder, layout, payload, origin, batch);
 	if (payload.size < layout->least_size)
 		return false;
@@ -130,25 +121,6 @@ static bool add_payload(struct decoder *decoder, const struct payload_layout *la
 				 length);
 	else
 		decoder->met_unresolved = true;
-	return true;
-}
-
-static bool add_probes(struct decoder *decoder, const struct route *route, struct payload payload,
-		       const struct event *origin, struct batch *batch)
-{
-	for (unsigned int i = 0; i < decoder->request->probe_count; i++) {
-		const struct field *field = &route->probe_fields[i];
-
-		if (!(route->probes >> i & 1))
-			continue;
-		if ((size_t)field->offset + field->size > payload.size)
-			return false;
-
-		struct event *event = batch_add(batch, origin, EVENT_PROBE);
-
-		event->probe.index = i;
-		event->probe.value = payload_value(&decoder->reader, field, payload);
-	}
 	return true;
 }
 
@@ -176,7 +148,7 @@ static __attribute__((noinline)) bool add_all(struct decoder *decoder, unsigned 
 					      const struct route *route, struct payload payload,
 					      const struct event *origin, struct batch *batch)
 {
-	event_mask wanted = decoder->request->wanted;
+
 	size_t before = batch->count;
 
 	if (!route || !route->name) {
@@ -184,14 +156,14 @@ static __attribute__((noinline)) bool add_all(struct decoder *decoder, unsigned 
 		return true;
 	}
 
-	if ((route->layout && !add_payload(decoder, route->layout, payload, origin, batch)) ||
-	    (route->types & wanted & EVENT_BIT(PROBE) &&
-	     !add_probes(decoder, route, payload, origin, batch))) {
-		batch->count = before;
-		return false;
+	VECTOR_EACH(layout, &route->layouts) {
+		if (!add_payload(decoder, layout, payload, origin, batch)) {
+			batch->count = before;
+			return false;
+		}
 	}
-	batch->present |= route->types;
-	if (wanted & EVENT_BIT(RECORD))
+	type_set_unite(&batch->present, &route->types);
+	if (request_wants(decoder->request, EVENT_RECORD))
 		add_record(route->name, origin, batch);
 	return true;
 }
@@ -207,10 +179,10 @@ bool decoder_decode(struct decoder *decoder, const uint8_t *data, size_t size, s
 	struct payload payload = { data, size };
 
 	origin->pid = (int32_t)load_u32(data + COMMON_PID_OFFSET, decoder->reader.big_endian);
-	if (!route || !route->is_plain)
+	if (!route || !route->only)
 		return add_all(decoder, id, route, payload, origin, batch);
-	batch->present |= route->types;
-	return add_fields(decoder, route->layout, payload, origin, batch);
+	type_set_add(&batch->present, route->only->type);
+	return add_fields(decoder, route->only, payload, origin, batch);
 }
 
 void decoder_report(const struct decoder *decoder, struct recording *recording)
@@ -221,8 +193,7 @@ void decoder_report(const struct decoder *decoder, struct recording *recording)
 			&recording->warnings,
 			"some records are of events whose format the recording lacks, so sums and counts "
 			"may be too low; 'ftally counts' lists them as unknown_ID");
-	if (decoder->met_unresolved &&
-	    decoder->request->wanted & (EVENT_BIT(SPAN_MARKER) | EVENT_BIT(MARKER)))
+	if (decoder->met_unresolved && request_wants_markers(decoder->request))
 		notes_add(
 			&recording->warnings,
 			"some trace_printk records cannot be read: the recording's printk_formats "

@@ -12,7 +12,7 @@ struct decoder;
 
 /* One for each thread and pass; create them on one thread. Its arguments must outlive it. */
 struct error *decoder_create(struct schema *schema, const struct request *request,
-			     struct names *names, struct decoder **ret) MUST_CHECK;
+			     const struct recording *recording, struct decoder **ret) MUST_CHECK;
 void decoder_destroy(struct decoder *decoder);
 DEFINE_SCOPED(decoder)
 
@@ -25,10 +25,10 @@ bool decoder_decode(struct decoder *decoder, const uint8_t *data, size_t size, s
 		    struct batch *batch);
 
 /*
- * By event ID, of which there are 65,536: the types that such a record shows the recording to hold,
- * if it can be passed over with no more than that; 0 if it has to be decoded.
+ * By event ID, of which there are 65,536. If such a record can be passed over, this is the one type
+ * that it shows the recording to hold; if it has to be decoded, 0.
  */
-const event_mask *decoder_unwanted(const struct decoder *decoder);
+const uint8_t *decoder_unwanted(const struct decoder *decoder);
 
 /* Warns if the decoder met records that the recording has no format for. */
 void decoder_report(const struct decoder *decoder, struct recording *recording);

@@ -1,8 +1,11 @@
 #include "formats/input/binary/payload.h"
 
+#include <assert.h>
 #include <inttypes.h>
 #include <stdio.h>
 
+#include "formats/events/locking.h"
+#include "formats/events/sched.h"
 #include "formats/input/binary/printk.h"
 
 /* The arguments of every accessor below. */
@@ -129,180 +132,171 @@ static const char *address_name(struct payload_reader *reader, uint64_t address,
 	return slot->name;
 }
 
+/* What the bits of prev_state mean has changed often, so the format's own letters decide. */
+static enum switch_state spelled_state(const struct payload_layout *layout, uint64_t bits)
+{
+	char letters[64];
+	size_t length = 0;
+
+	for (uint64_t rest = bits; rest; rest &= rest - 1)
+		letters[length++] = layout->state_letters[__builtin_ctzll(rest)];
+	return length && letters[0] ? switch_state_of_letters(letters, length)
+				    : switch_state_of_bits(bits);
+}
+
+ALWAYS_INLINE enum switch_state task_state(const struct payload_layout *layout, uint64_t bits)
+{
+	bits &= layout->asleep_bits;
+	/* Runnable, S and D are nearly all, and are 0, 1 and 2 in every kernel as in our enum. */
+	return bits <= SWITCH_BLOCKED ? (enum switch_state)bits : spelled_state(layout, bits);
+}
+
+static uint64_t signed_number(const struct record *record, int index)
+{
+	return sign_extend(number(record, index), record->fields[index].size);
+}
+
+ALWAYS_INLINE uint64_t field_value(const struct record *record, const struct payload_layout *layout,
+				   int index)
+{
+	const struct field *field = &record->fields[index];
+
+	switch (layout->declared[index].type) {
+	case FIELD_INT:
+		return signed_number(record, index);
+	case FIELD_TEXT:
+	case FIELD_COMM:
+		return (uintptr_t)name(record, index);
+	case FIELD_FUNCTION:
+		return (uintptr_t)address_name(record->reader, number(record, index), false);
+	case FIELD_VARIABLE:
+		return (uintptr_t)address_name(record->reader, number(record, index), true);
+	case FIELD_UUID:
+		return (uintptr_t)filesystem(record, index);
+	case FIELD_TASK_STATE:
+		return task_state(layout, number(record, index));
+	case FIELD_ANY:
+		if (field->is_text)
+			return (uintptr_t)any_name(*record, index);
+		/* Two events may keep the same signed number in fields of different sizes. */
+		return field->is_signed ? signed_number(record, index) : number(record, index);
+	default:
+		return number(record, index);
+	}
+}
+
+/* Serves every tracepoint. */
+static bool decode_declared(struct payload_reader *reader, const struct payload_layout *layout,
+			    struct payload payload, struct event *event)
+{
+	const struct record *record = &(struct record){ reader, layout->fields, payload };
+
+	for (int i = 0; layout->declared[i].name; i++) {
+		const struct field_declaration *declared = &layout->declared[i];
+		uint64_t value = layout->fields[i].exists ? field_value(record, layout, i)
+							  : (uint64_t)declared->if_absent;
+
+		if (declared->type == FIELD_CPU && value >= CPUS_MAX)
+			return false;
+		field_store(event, declared, value);
+	}
+	return true;
+}
+
+/*
+ * Switches and tree locks are most of a large trace, so they have decoders with no loop. These take
+ * the fields in the order of their declarations.
+ */
 static bool decode_switch(struct payload_reader *reader, const struct payload_layout *layout,
 			  struct payload payload, struct event *event)
 {
 	const struct record *record = &(struct record){ reader, layout->fields, payload };
+	struct task_switch *to = EVENT_FIELDS_TO_SET(task_switch, event);
 
-	event->sched_switch.prev_comm = name(record, 0);
-	event->sched_switch.next_comm = name(record, 1);
-	event->sched_switch.prev_pid = (int32_t)number(record, 2);
-	event->sched_switch.next_pid = (int32_t)number(record, 3);
-	event->sched_switch.prev_prio = (int32_t)number(record, 4);
-	event->sched_switch.next_prio = (int32_t)number(record, 5);
-	event->sched_switch.prev_runnable = !(number(record, 6) & layout->asleep_bits);
+	to->prev_comm = name(record, 0);
+	to->prev_pid = (int32_t)number(record, 1);
+	to->prev_prio = (int32_t)number(record, 2);
+	to->prev_state = task_state(layout, number(record, 3));
+	to->next_comm = name(record, 4);
+	to->next_pid = (int32_t)number(record, 5);
+	to->next_prio = (int32_t)number(record, 6);
 	return true;
-}
-
-static bool decode_setprio(struct payload_reader *reader, const struct payload_layout *layout,
-			   struct payload payload, struct event *event)
-{
-	const struct record *record = &(struct record){ reader, layout->fields, payload };
-
-	event->setprio.pid = (int32_t)number(record, 0);
-	event->setprio.old_prio = (int32_t)number(record, 1);
-	event->setprio.new_prio = (int32_t)number(record, 2);
-	return true;
-}
-
-static bool decode_task(struct payload_reader *reader, const struct payload_layout *layout,
-			struct payload payload, struct event *event)
-{
-	const struct record *record = &(struct record){ reader, layout->fields, payload };
-
-	event->task.comm = name(record, 0);
-	event->task.pid = record->fields[1].exists ? (int32_t)number(record, 1) : event->pid;
-	return true;
-}
-
-static bool decode_fork(struct payload_reader *reader, const struct payload_layout *layout,
-			struct payload payload, struct event *event)
-{
-	const struct record *record = &(struct record){ reader, layout->fields, payload };
-
-	event->fork.child_comm = name(record, 0);
-	event->fork.parent_pid = (int32_t)number(record, 1);
-	event->fork.child_pid = (int32_t)number(record, 2);
-	return true;
-}
-
-static bool decode_power(struct payload_reader *reader, const struct payload_layout *layout,
-			 struct payload payload, struct event *event)
-{
-	const struct record *record = &(struct record){ reader, layout->fields, payload };
-
-	event->power.cpu = number(record, 0);
-	event->power.state = number(record, 1);
-	return event->power.cpu < CPUS_MAX;
-}
-
-static bool decode_hotplug(struct payload_reader *reader, const struct payload_layout *layout,
-			   struct payload payload, struct event *event)
-{
-	const struct record *record = &(struct record){ reader, layout->fields, payload };
-
-	event->hotplug.cpu = number(record, 0);
-	event->hotplug.step = (int32_t)number(record, 1);
-	event->hotplug.target = (int32_t)number(record, 2);
-	return event->hotplug.cpu < CPUS_MAX;
 }
 
 static bool decode_tree_lock(struct payload_reader *reader, const struct payload_layout *layout,
 			     struct payload payload, struct event *event)
 {
 	const struct record *record = &(struct record){ reader, layout->fields, payload };
+	struct tree_lock *to = EVENT_FIELDS_TO_SET(tree_lock, event);
 
-	event->tree_lock.fs = filesystem(record, 0);
-	event->tree_lock.block = number(record, 1);
-	event->tree_lock.owner = number(record, 2);
-	event->tree_lock.write = layout->traits & TRAIT_WRITE;
-	event->tree_lock.wait = layout->traits & TRAIT_TIMED
-					? tree_lock_wait(number(record, 3), number(record, 4))
-					: WAIT_NONE;
-	return true;
-}
-
-static bool decode_block(struct payload_reader *reader, const struct payload_layout *layout,
-			 struct payload payload, struct event *event)
-{
-	const struct record *record = &(struct record){ reader, layout->fields, payload };
-	size_t length;
-	const char *rwbs = bytes(record, 3, &length);
-
-	event->block.dev = number(record, 0);
-	event->block.sector = number(record, 1);
-	event->block.sectors = number(record, 2);
-	event->block.op = block_op_parse(rwbs, length);
-	event->block.bytes = number(record, 4);
-	event->block.comm = record->fields[5].exists ? name(record, 5) : NULL;
-	return true;
-}
-
-static bool decode_contention(struct payload_reader *reader, const struct payload_layout *layout,
-			      struct payload payload, struct event *event)
-{
-	const struct record *record = &(struct record){ reader, layout->fields, payload };
-
-	event->contention.address = number(record, 0);
-	event->contention.flags = number(record, 1);
-	event->contention.symbol = address_name(reader, event->contention.address, true);
-	return true;
-}
-
-static bool decode_function(struct payload_reader *reader, const struct payload_layout *layout,
-			    struct payload payload, struct event *event)
-{
-	const struct record *record = &(struct record){ reader, layout->fields, payload };
-	uint64_t duration = number(record, 3) - number(record, 2);
-
-	event->function.name = address_name(reader, number(record, 0), false);
-	event->function.depth = (int32_t)number(record, 1);
-	event->function.duration =
-		record->fields[3].exists && duration <= TIME_MAX ? (int64_t)duration : -1;
-	return true;
-}
-
-/* The fields are in the order in which the function takes them; a ? marks one that may be missing.
- */
-static const struct {
-	payload_decode *decode;
-	const char *fields[FIELDS_MAX];
-} payloads[EVENT_TYPES] = {
-	[EVENT_MARKER] = { NULL, { "?buf", "?fmt", "?str" } },
-	[EVENT_SWITCH] = { decode_switch,
-			   { "prev_comm", "next_comm", "prev_pid", "next_pid", "prev_prio",
-			     "next_prio", "prev_state" } },
-	[EVENT_SETPRIO] = { decode_setprio, { "pid", "oldprio", "newprio" } },
-	[EVENT_WAKING] = { decode_task, { "comm", "pid" } },
-	[EVENT_WAKEUP] = { decode_task, { "comm", "pid" } },
-	[EVENT_RENAME] = { decode_task, { "newcomm", "?pid" } },
-	[EVENT_FORK] = { decode_fork, { "child_comm", "parent_pid", "child_pid" } },
-	[EVENT_FREQUENCY] = { decode_power, { "cpu_id", "state" } },
-	[EVENT_IDLE] = { decode_power, { "cpu_id", "state" } },
-	[EVENT_HOTPLUG_ENTER] = { decode_hotplug, { "cpu", "idx", "target" } },
-	[EVENT_HOTPLUG_EXIT] = { decode_hotplug, { "cpu", "idx", "state" } },
-	[EVENT_TREE_LOCK] = { decode_tree_lock,
-			      { "fsid", "block", "owner", "?start_ns", "?end_ns" } },
-	[EVENT_TREE_UNLOCK] = { decode_tree_lock, { "fsid", "block", "owner" } },
-	[EVENT_BLOCK_ISSUE] = { decode_block,
-				{ "dev", "sector", "nr_sector", "rwbs", "?bytes", "?comm" } },
-	[EVENT_BLOCK_REQUEUE] = { decode_block, { "dev", "sector", "nr_sector", "rwbs" } },
-	[EVENT_BLOCK_COMPLETE] = { decode_block, { "dev", "sector", "nr_sector", "rwbs" } },
-	[EVENT_CONTENTION_BEGIN] = { decode_contention, { "lock_addr", "flags" } },
-	[EVENT_CONTENTION_END] = { decode_contention, { "lock_addr" } },
-	[EVENT_FUNCTION_ENTRY] = { decode_function, { "func", "depth" } },
-	[EVENT_FUNCTION_EXIT] = { decode_function, { "func", "depth", "?calltime", "?rettime" } },
-};
-
-void payload_layout_init(struct payload_layout *layout, struct schema *schema, unsigned int id,
-			 const struct event_kind *kind)
-{
-	const char *const *names = payloads[kind->type].fields;
-
-	*layout = (struct payload_layout){ kind->type, kind->traits, payloads[kind->type].decode };
-	for (size_t i = 0; i < FIELDS_MAX && names[i]; i++) {
-		bool optional = *names[i] == '?';
-		struct field field = layout->fields[i] =
-			schema_field(schema, id, names[i] + optional);
-		size_t end =
-			field.exists || optional ? (size_t)field.offset + field.size : SIZE_MAX;
-
-		layout->least_size = MAX(layout->least_size, end);
+	to->fsid = filesystem(record, 0);
+	to->block = number(record, 1);
+	to->owner = number(record, 2);
+	if (layout->declared[3].name) {
+		to->start_ns = number(record, 3);
+		to->end_ns = number(record, 4);
 	}
-	/* What the bits of prev_state mean has changed often, but these eight always were states.
-	 */
-	if (kind->type == EVENT_SWITCH)
-		layout->asleep_bits = schema_flag_bits(schema, id) | 0xff;
+	return true;
+}
+
+static payload_decode *decoder_for(const struct field_declaration *declared)
+{
+	if (declared == sched_switch.fields)
+		return decode_switch;
+	if (declared == btrfs_tree_lock.fields || declared == btrfs_tree_unlock.fields)
+		return decode_tree_lock;
+	return decode_declared;
+}
+
+/* Returns a field that is neither there nor optional, or NULL. */
+static const char *bind_fields(struct payload_layout *layout, struct schema *schema,
+			       unsigned int id)
+{
+	for (size_t i = 0; layout->declared[i].name; i++) {
+		const struct field_declaration *declared = &layout->declared[i];
+		struct field field = schema_field(schema, id, declared->name);
+
+		assert(i < DECLARED_FIELDS_MAX);
+		layout->fields[i] = field;
+		if (!field.exists && !declared->is_optional) {
+			layout->least_size = SIZE_MAX;
+			return declared->name;
+		}
+		layout->least_size = MAX(layout->least_size, (size_t)field.offset + field.size);
+	}
+	return NULL;
+}
+
+struct error *payload_layout_init(struct payload_layout *layout, struct schema *schema,
+				  unsigned int id, const struct tracepoint *tracepoint)
+{
+	*layout = (struct payload_layout){ decoder_for(tracepoint->fields),
+					   .declared = tracepoint->fields,
+					   /* These eight have been states in every kernel. */
+					   .asleep_bits = 0xff };
+	schema_flag_letters(schema, id, layout->state_letters);
+	for (unsigned int bit = 0; bit < 64; bit++)
+		layout->asleep_bits |= (uint64_t)(layout->state_letters[bit] != 0) << bit;
+
+	const char *missing = bind_fields(layout, schema, id);
+
+	if (missing && tracepoint->traits & TRACEPOINT_FROM_USER)
+		return error_new("the event %s has no field '%s'", tracepoint->name, missing);
+	return NULL;
+}
+
+void payload_layout_init_marker(struct payload_layout *layout, struct schema *schema,
+				unsigned int id)
+{
+	static const struct field_declaration fields[] = {
+		{ "buf", OPTIONAL(0) },
+		{ "fmt", OPTIONAL(0) },
+		{ "str", OPTIONAL(0) },
+		{ NULL },
+	};
+
+	*layout = (struct payload_layout){ .declared = fields };
+	bind_fields(layout, schema, id);
 }
 
 const char *payload_marker(struct payload_reader *reader, const struct payload_layout *layout,
@@ -331,19 +325,4 @@ const char *payload_marker(struct payload_reader *reader, const struct payload_l
 		      schema_long_size(reader->schema));
 	*length = reader->scratch.count;
 	return reader->scratch.at;
-}
-
-uint64_t payload_value(struct payload_reader *reader, const struct field *field,
-		       struct payload payload)
-{
-	const struct record *record = &(struct record){ reader, field, payload };
-
-	if (field->is_text)
-		return (uintptr_t)any_name(*record, 0);
-
-	/* The two events of a pair may keep the same signed number in fields of different sizes. */
-	uint64_t sign_bit =
-		field->is_signed && field->size - 1 < 7 ? 1ULL << (field->size * 8 - 1) : 0;
-
-	return (number(record, 0) ^ sign_bit) - sign_bit;
 }

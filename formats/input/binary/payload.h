@@ -1,14 +1,12 @@
-/* For the decoder: the fields that each type of event is made from, and how. */
+/* For the decoder: binds a tracepoint's declared fields to a record's format, and copies them. */
 #ifndef FORMATS_INPUT_BINARY_PAYLOAD_H
 #define FORMATS_INPUT_BINARY_PAYLOAD_H
 
 #include "formats/events/batch.h"
-#include "formats/events/catalog.h"
+
 #include "formats/input/binary/schema.h"
 #include "util/bytes.h"
 #include "util/text.h"
-
-#define FIELDS_MAX 7
 
 struct payload {
 	const uint8_t *data;
@@ -18,18 +16,19 @@ struct payload {
 struct payload_reader;
 struct payload_layout;
 
-/* Fills in the member of EVENT for its type. The payload has at least `least_size` bytes. */
+/* Fills in the fields of EVENT. The payload has at least `least_size` bytes. */
 typedef bool payload_decode(struct payload_reader *reader, const struct payload_layout *layout,
 			    struct payload payload, struct event *event);
 
-/* Where one kind of record keeps its fields. */
+/* Where the records of one format keep the fields of one tracepoint. */
 struct payload_layout {
-	enum event_type type;
-	unsigned int traits;
 	payload_decode *decode; /* NULL for a marker */
 	size_t least_size; /* a shorter record is damaged; SIZE_MAX if the format lacks a field */
-	uint64_t asleep_bits; /* of prev_state */
-	struct field fields[FIELDS_MAX];
+	unsigned int type;
+	const struct field_declaration *declared;
+	struct field fields[DECLARED_FIELDS_MAX]; /* in the order of their declarations */
+	uint64_t asleep_bits; /* those of a task's state that say that it is not runnable */
+	char state_letters[64]; /* by bit */
 };
 
 /* One thread's means to turn bytes into interned names. Set the first three, and zero the rest. */
@@ -48,13 +47,14 @@ struct payload_reader {
 	struct text scratch;
 };
 
-void payload_layout_init(struct payload_layout *layout, struct schema *schema, unsigned int id,
-			 const struct event_kind *kind);
+/* Binds TRACEPOINT to the format ID. Fails if the user named a field that the format lacks. */
+struct error *payload_layout_init(struct payload_layout *layout, struct schema *schema,
+				  unsigned int id, const struct tracepoint *tracepoint) MUST_CHECK;
+/* The same for an event that carries a marker's text. */
+void payload_layout_init_marker(struct payload_layout *layout, struct schema *schema,
+				unsigned int id);
 /* The text of a marker; NULL if the record does not hold it. */
 const char *payload_marker(struct payload_reader *reader, const struct payload_layout *layout,
 			   struct payload payload, size_t *length);
-/* Any field that lies within the payload, as for probe.value. */
-uint64_t payload_value(struct payload_reader *reader, const struct field *field,
-		       struct payload payload);
 
 #endif

@@ -10,7 +10,7 @@
 #define PRINT_FMT "\nprint fmt:"
 
 struct format {
-	char *name, *text;
+	char *system, *name, *text;
 	bool parsed;
 	struct tep_event *event; /* NULL if it cannot be parsed */
 };
@@ -46,6 +46,7 @@ struct schema *schema_create(bool big_endian, unsigned int long_size)
 void schema_destroy(struct schema *schema)
 {
 	VECTOR_EACH(format, &schema->formats) {
+		free(format->system);
 		free(format->name);
 		free(format->text);
 	}
@@ -60,7 +61,7 @@ void schema_destroy(struct schema *schema)
 	free(schema);
 }
 
-bool schema_add_format(struct schema *schema, const char *text, size_t size)
+bool schema_add_format(struct schema *schema, const char *system, const char *text, size_t size)
 {
 	SCOPED(free) char *copy = xstrndup(text, MIN(size, FORMAT_MAX_SIZE));
 	const char *name = strstr(copy, "name: "), *at = strstr(copy, "\nID: ");
@@ -76,6 +77,7 @@ bool schema_add_format(struct schema *schema, const char *text, size_t size)
 	struct format *format = VECTOR_REACH(&schema->formats, id);
 
 	if (!format->name) {
+		format->system = xstrdup(system);
 		format->name = xstrndup(name, strcspn(name, "\r\n"));
 		format->text = TAKE(copy);
 	}
@@ -92,6 +94,11 @@ void schema_set_printk_formats(struct schema *schema, char *text)
 {
 	free(schema->printk.text);
 	schema->printk.text = text;
+}
+
+const char *schema_event_system(const struct schema *schema, unsigned int id)
+{
+	return id < schema->formats.count ? schema->formats.at[id].system : NULL;
 }
 
 const char *schema_event_name(const struct schema *schema, unsigned int id)
@@ -225,14 +232,20 @@ struct field schema_field(struct schema *schema, unsigned int id, const char *na
 	};
 }
 
-uint64_t schema_flag_bits(const struct schema *schema, unsigned int id)
+void schema_flag_letters(const struct schema *schema, unsigned int id, char letters[64])
 {
 	const char *at = strstr(schema->formats.at[id].text, "__print_flags(");
-	uint64_t bits = 0;
 
-	while (at && (at = strchr(at, '{')))
-		bits |= strtoull(++at, NULL, 0);
-	return bits;
+	memset(letters, 0, 64);
+	/* Each flag is written as { 0x0002, "D" }. */
+	while (at && (at = strchr(at, '{'))) {
+		char *name;
+		uint64_t bits = strtoull(++at, &name, 0);
+
+		name += strspn(name, ", ");
+		for (; bits; bits &= bits - 1)
+			letters[__builtin_ctzll(bits)] = name[0] == '"' && name[1] ? name[1] : '?';
+	}
 }
 
 static const struct symbols *parsed_once(struct schema *schema, struct lazy_symbols *lazy,

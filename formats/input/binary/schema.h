@@ -14,13 +14,14 @@ struct schema *schema_create(bool big_endian, unsigned int long_size);
 void schema_destroy(struct schema *schema);
 DEFINE_SCOPED(schema)
 
-/* Keeps a copy of one event's `format` file. False if it has no name or ID. */
-bool schema_add_format(struct schema *schema, const char *text, size_t size);
+/* Keeps a copy of the `format` file of an event of SYSTEM. False if it has no name or ID. */
+bool schema_add_format(struct schema *schema, const char *system, const char *text, size_t size);
 /* These take over TEXT, which is allocated and ends in a NUL: kallsyms, and printk_formats. */
 void schema_set_symbols(struct schema *schema, char *text);
 void schema_set_printk_formats(struct schema *schema, char *text);
 
-/* The name of the event with this ID, or NULL. */
+/* The system and the name of the event with this ID, or NULL. */
+const char *schema_event_system(const struct schema *schema, unsigned int id);
 const char *schema_event_name(const struct schema *schema, unsigned int id);
 
 /* The rest is for the decoder. */
@@ -38,8 +39,8 @@ unsigned int schema_long_size(const struct schema *schema);
 size_t schema_id_count(const struct schema *schema);
 /* Parses the format when it is first asked for. One thread at a time. */
 struct field schema_field(struct schema *schema, unsigned int id, const char *name);
-/* All bits that the event's `print fmt` has a name for, or 0. */
-uint64_t schema_flag_bits(const struct schema *schema, unsigned int id);
+/* The first letter of the name that the event's `print fmt` gives each flag, by bit; else 0. */
+void schema_flag_letters(const struct schema *schema, unsigned int id, char letters[64]);
 /* Parsed on first use, by any thread. */
 const struct symbols *schema_symbols(struct schema *schema);
 const struct symbols *schema_printk_formats(struct schema *schema);

@@ -109,7 +109,7 @@ static struct error *find_page_runs(struct inference *inference)
 	uint64_t records = 0, counted = 0;
 	int64_t last = INT64_MAX, before_last = INT64_MAX;
 
-	TRY(decoder_create(dat->data.schema, &nothing, dat->ring.recording->names, &decoder));
+	TRY(decoder_create(dat->data.schema, &nothing, dat->ring.recording, &decoder));
 	for (uint64_t at = next_start(inference, region->start);
 	     at < region->end && runs->count <= CPUS_MAX; at += region->page_size) {
 		TRY(decode_page(&ring, decoder, &buffer, at, page, &pages));

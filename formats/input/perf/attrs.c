@@ -1,18 +1,8 @@
 /* The name of each event, and what its samples can be trusted with. */
 #include <inttypes.h>
 
-#include "formats/events/catalog.h"
 #include "formats/input/perf/file.h"
 #include "util/text.h"
-
-/*
- * These make sense only if none is missing, whichever task was running. A recording of some tasks
- * sees them leave a CPU but not get one, and their requests start but not end.
- */
-#define SYSTEM_WIDE_EVENTS                                                                \
-	(EVENT_BIT(SWITCH) | EVENT_BIT(SETPRIO) | EVENT_BIT(WAKING) | EVENT_BIT(WAKEUP) | \
-	 EVENT_BIT(FREQUENCY) | EVENT_BIT(IDLE) | EVENT_BIT(HOTPLUG_ENTER) |              \
-	 EVENT_BIT(HOTPLUG_EXIT) | EVENT_BIT(BLOCK_REQUEUE) | EVENT_BIT(BLOCK_COMPLETE))
 
 /* For a file that has lost perf's own names along with its end. */
 static char *spell_attr(const struct perf_attr *attr)
@@ -72,11 +62,20 @@ static void list_event(struct text *list, const char *name)
 		text_list(list, "...");
 }
 
+static bool must_be_system_wide(const struct perf_file *file, const struct perf_attr *attr)
+{
+	const struct tracepoints *list = &file->recording->tracepoints;
+	struct type_set system_wide = tracepoints_with_trait(list, TRACEPOINT_SYSTEM_WIDE);
+	struct type_set types = tracepoints_named(
+		list, schema_event_system(file->schema, attr->config), attr->name ?: "");
+
+	return type_sets_meet(&types, &system_wide);
+}
+
 static void trust_tracepoint(const struct perf_file *file, struct perf_attr *attr, bool repeated,
 			     struct shortfalls *shortfalls)
 {
 	const char *name = attr->name ? attr->name : "";
-	const struct event_kind *kind = catalog_find(name, strlen(name));
 
 	if (!attr->has_format || !(attr->sample_fields & SAMPLE_RAW) ||
 	    !(attr->sample_fields & SAMPLE_CPU)) {
@@ -86,11 +85,11 @@ static void trust_tracepoint(const struct perf_file *file, struct perf_attr *att
 	} else if (repeated) {
 		list_event(&shortfalls->repeated, name);
 	} else if (attr->per_task) {
-		attr->trusted = ALL_EVENTS & ~SYSTEM_WIDE_EVENTS;
-		if (kind && SYSTEM_WIDE_EVENTS >> kind->type & 1)
+		attr->trust = TRUST_OWN_TASKS;
+		if (must_be_system_wide(file, attr))
 			list_event(&shortfalls->per_task, name);
 	} else {
-		attr->trusted = ALL_EVENTS;
+		attr->trust = TRUST_ALL;
 		if (attr->cpus && attr->cpus < file->cpus_online)
 			shortfalls->some_cpus = attr->cpus;
 	}
@@ -146,7 +145,7 @@ void perf_settle_attrs(struct perf_file *file)
 		bool *taken = map_insert(&tracepoints, MAP_KEY(attr->config));
 
 		trust_tracepoint(file, attr, *taken, &shortfalls);
-		*taken |= attr->trusted != 0;
+		*taken |= attr->trust != TRUST_NOTHING;
 	}
 	map_deinit(&tracepoints);
 	warn(file, &shortfalls);

@@ -1,5 +1,6 @@
 #include "formats/input/perf/deliver.h"
 
+#include "formats/events/sched.h"
 #include "util/number.h"
 #include "util/text.h"
 
@@ -11,7 +12,8 @@ void delivery_init(struct delivery *delivery, struct perf_file *file, const stru
 	map_init(&delivery->comms, 1, sizeof(const char *));
 	map_init(&delivery->totals, 2, sizeof(uint64_t));
 	VECTOR_EACH(attr, &file->attrs) {
-		if (attr->trusted && attr->name && text_equal(attr->name, "sched_process_fork"))
+		if (attr->trust != TRUST_NOTHING && attr->name &&
+		    text_equal(attr->name, "sched_process_fork"))
 			delivery->gives_forks = false;
 	}
 }
@@ -38,7 +40,7 @@ static void add_gap(struct delivery *delivery, const struct perf_gap *gap)
 	struct event *event = batch_add(&delivery->out, &origin, EVENT_GAP);
 
 	event->gap.end = gap->end;
-	event->gap.concerns = ALL_EVENTS;
+	event->gap.concerns = ALL_TYPES;
 	recording_count_gap(delivery->file->recording, gap->cpu, gap->lost_events);
 }
 
@@ -122,9 +124,10 @@ static void add_counter(struct delivery *delivery, const struct item *item)
 
 /* Adds what TID did at ITEM's time; NULL if that is not to be delivered. */
 static struct event *add_task_event(struct delivery *delivery, const struct item *item, int32_t tid,
-				    enum event_type type)
+				    const struct tracepoint *tracepoint)
 {
 	const struct perf_file *file = delivery->file;
+	unsigned int type = tracepoints_type(&file->recording->tracepoints, tracepoint);
 	struct event origin = {
 		.time = MAX(item->time, file->first),
 		.comm = comm_of(delivery, tid),
@@ -134,7 +137,7 @@ static struct event *add_task_event(struct delivery *delivery, const struct item
 
 	/* Those with no time only list the tasks that were there at the start. */
 	if (!item->time || item->time > file->last || delivery->in_namespace ||
-	    !batch_wants(&delivery->out, delivery->request, type))
+	    type == TYPE_UNLISTED || !batch_wants(&delivery->out, delivery->request, type))
 		return NULL;
 	return batch_add(&delivery->out, &origin, type);
 }
@@ -143,12 +146,11 @@ static void add_comm(struct delivery *delivery, const struct item *item)
 {
 	set_comm(delivery, item->tid, item->name);
 
-	struct event *event = add_task_event(delivery, item, item->tid, EVENT_RENAME);
+	struct event *event = add_task_event(delivery, item, item->tid, &task_rename);
 
-	if (event) {
-		event->task.comm = item->name;
-		event->task.pid = item->tid;
-	}
+	if (event)
+		*EVENT_FIELDS_TO_SET(rename, event) =
+			(struct rename){ .newcomm = item->name, .pid = item->tid };
 }
 
 static void add_fork(struct delivery *delivery, const struct item *item)
@@ -157,13 +159,11 @@ static void add_fork(struct delivery *delivery, const struct item *item)
 	if (!delivery->gives_forks)
 		return;
 
-	struct event *event = add_task_event(delivery, item, item->parent_tid, EVENT_FORK);
+	struct event *event = add_task_event(delivery, item, item->parent_tid, &sched_process_fork);
 
-	if (event) {
-		event->fork.child_comm = event->comm;
-		event->fork.parent_pid = item->parent_tid;
-		event->fork.child_pid = item->tid;
-	}
+	if (event)
+		*EVENT_FIELDS_TO_SET(fork, event) =
+			(struct fork){ event->comm, event->comm, item->parent_tid, item->tid };
 }
 
 /* Just one record is missing, and its time is known. */
@@ -202,6 +202,6 @@ struct error *delivery_add(struct delivery *delivery, const struct item *item,
 struct error *delivery_finish(struct delivery *delivery)
 {
 	add_gaps_before(delivery, UNTIL_THE_END, 0);
-	delivery->file->recording->found.present |= delivery->out.present;
+	type_set_unite(&delivery->file->recording->found.present, &delivery->out.present);
 	return flush(delivery);
 }

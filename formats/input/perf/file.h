@@ -13,6 +13,13 @@
 #include "formats/input/perf/abi.h"
 #include "util/bytes.h"
 
+/* Which events an attr's samples may give. */
+enum trust {
+	TRUST_NOTHING, /* they can only be counted */
+	TRUST_OWN_TASKS, /* all but the tracepoints that have to be recorded system-wide */
+	TRUST_ALL,
+};
+
 /* One event as perf opened it. */
 struct perf_attr {
 	uint32_t type;
@@ -23,7 +30,7 @@ struct perf_attr {
 	unsigned int cpus; /* how many it was opened on, if the file says */
 	const char *name;
 	bool has_format; /* a tracepoint whose fields can be read */
-	event_mask trusted; /* the events that its samples may give */
+	enum trust trust;
 };
 
 #define ID_ANY_CPU (-1)

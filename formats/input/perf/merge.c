@@ -67,14 +67,16 @@ static struct error *start_readers(struct merge *merge)
 	unsigned int threads = MAX(MIN(merge->request->threads, file->pieces.count), 1);
 
 	merge->fields_request = *merge->request;
-	merge->fields_request.wanted &= ~EVENT_BIT(RECORD);
+	type_set_remove(&merge->fields_request.wanted, EVENT_RECORD);
 	for (unsigned int i = 0; i < threads; i++) {
 		struct piece_reader *reader = VECTOR_REACH(&merge->readers, i);
 
 		reader->file = file;
+		reader->system_wide = tracepoints_with_trait(&file->recording->tracepoints,
+							     TRACEPOINT_SYSTEM_WIDE);
 		if (file->schema)
-			TRY(decoder_create(file->schema, &merge->fields_request,
-					   file->recording->names, &reader->decoder));
+			TRY(decoder_create(file->schema, &merge->fields_request, file->recording,
+					   &reader->decoder));
 	}
 	merge->prefetch = prefetch_create(&(struct prefetch_plan){
 		.context = merge,
@@ -152,7 +154,7 @@ static struct error *take_piece(struct merge *merge)
 		decoded_piece_destroy(decoded);
 		return error;
 	}
-	merge->file->recording->found.present |= decoded->batch.present;
+	type_set_unite(&merge->file->recording->found.present, &decoded->batch.present);
 	merge->held += memory_of(decoded);
 	heap_add(merge, decoded);
 	if (merge->held >> 20 >= HELD_MAX_MIB)

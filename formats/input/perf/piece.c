@@ -21,27 +21,38 @@ static struct item *add_item(struct decoded_piece *decoded, const struct perf_sa
 	return item;
 }
 
+/* Takes the system-wide events from FIRST on out of BATCH, which held the types BEFORE. */
+static void drop_system_wide(const struct piece_reader *reader, struct batch *batch, size_t first,
+			     const struct type_set *before)
+{
+	size_t kept = first;
+
+	TYPE_SET_EACH(type, &reader->system_wide)
+		type_set_remove(&batch->present, type);
+	type_set_unite(&batch->present, before);
+	for (size_t i = first; i < batch->count; i++) {
+		if (!type_set_has(&reader->system_wide, batch->at[i].type))
+			batch->at[kept++] = batch->at[i];
+	}
+	batch->count = kept;
+}
+
 static void decode_fields(struct piece_reader *reader, const struct perf_sample *sample,
 			  struct batch *batch, struct item *item)
 {
-	event_mask trusted = reader->file->attrs.at[sample->attr].trusted;
 	struct event origin = { .time = sample->time, .cpu = sample->cpu };
-	event_mask present = batch->present;
-	size_t first = batch->count, kept = first;
+	struct type_set before = batch->present;
+	size_t first = batch->count;
 
 	if (!decoder_decode(reader->decoder, sample->raw, sample->raw_size, &origin, batch)) {
 		item->type = ITEM_DAMAGE;
 		return;
 	}
-	batch->present = present | (batch->present & trusted);
-	for (size_t i = first; i < batch->count; i++) {
-		if (trusted >> batch->at[i].type & 1)
-			batch->at[kept++] = batch->at[i];
-	}
-	batch->count = kept;
+	if (reader->file->attrs.at[sample->attr].trust == TRUST_OWN_TASKS)
+		drop_system_wide(reader, batch, first, &before);
 	item->pid = origin.pid;
 	item->sample.first_event = first;
-	item->sample.events = kept - first;
+	item->sample.events = batch->count - first;
 }
 
 /* A group that its leader samples: each member's share is what its total has grown by. */
@@ -81,7 +92,7 @@ static void add_sample(struct piece_reader *reader, const struct perf_record *re
 	item->name = attr->name;
 	item->sample.period = sample.period;
 	item->sample.counted_apart = sample.counters.at && attr->read_fields & READ_ID;
-	if (attr->trusted)
+	if (attr->trust != TRUST_NOTHING)
 		decode_fields(reader, &sample, &decoded->batch, item);
 	if (item->sample.counted_apart)
 		add_counters(reader->file, &sample, item->pid, decoded);

@@ -50,6 +50,7 @@ void decoded_piece_destroy(struct decoded_piece *decoded);
 struct piece_reader {
 	const struct perf_file *file;
 	struct decoder *decoder; /* NULL if the file has no formats */
+	struct type_set system_wide; /* the types that a recording of some tasks cannot give */
 	VECTOR(uint8_t) bytes;
 };
 

@@ -74,7 +74,7 @@ struct error *decode_ahead_create(const struct ring *ring, const struct ring_buf
 	pieces->cursors = xcalloc(count, sizeof(*pieces->cursors));
 	pieces->plain_size = MIN(PLAIN_PIECE_SIZE, PLAIN_BUDGET / count);
 	for (unsigned int thread = 0; thread < request->threads; thread++)
-		TRY(decoder_create(ring->schema, request, ring->recording->names,
+		TRY(decoder_create(ring->schema, request, ring->recording,
 				   &VECTOR_REACH(&pieces->tools, thread)->decoder));
 	pieces->prefetch = prefetch_create(&(struct prefetch_plan){
 		.context = pieces,

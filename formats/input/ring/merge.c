@@ -118,7 +118,7 @@ struct error *ring_read(struct ring *ring, const struct request *request)
 		pass.bytes_total += buffer->size;
 	TRY(decode_ahead_create(ring, ring->buffers.at, ring->buffers.count, request,
 				&pass.pieces));
-	map_init(&pass.instance_events, 1, sizeof(event_mask));
+	map_init(&pass.instance_events, 1, sizeof(struct type_set));
 
 	struct error *error = read_streams(&pass);
 

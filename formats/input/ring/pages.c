@@ -18,6 +18,7 @@ struct walk {
 	const struct ring *ring;
 	struct decoder *decoder;
 	struct event origin;
+	bool passed_over[TYPES_MAX]; /* the types of the records that were not decoded */
 };
 
 void pages_reset(struct pages *pages)
@@ -114,10 +115,10 @@ struct skimmed {
 ALWAYS_INLINE struct skimmed skim(struct walk *walk, const uint8_t *start, size_t size,
 				  int64_t time, bool big_endian)
 {
-	const event_mask *unwanted = decoder_unwanted(walk->decoder);
+	const uint8_t *unwanted = decoder_unwanted(walk->decoder);
 	struct batch *batch = &walk->pages->batch;
 	struct skimmed done = { .time = time }, wanted[SKIM_MAX];
-	event_mask present = 0;
+
 	size_t count = 0;
 
 	for (; done.records < SKIM_MAX && size - done.bytes >= 4 + COMMON_SIZE; done.records++) {
@@ -127,15 +128,15 @@ ALWAYS_INLINE struct skimmed skim(struct walk *walk, const uint8_t *start, size_
 		if (header.type < COMMON_SIZE / 4 || header.type >= RECORD_PADDING || end > size)
 			break;
 
-		event_mask types = unwanted[load_u16(start + done.bytes + 4, big_endian)];
+		uint8_t type = unwanted[load_u16(start + done.bytes + 4, big_endian)];
 
-		present |= types;
+		walk->passed_over[type] = true;
 		wanted[count] = done;
-		count += !types;
+		count += !type;
 		done.bytes = end;
 		done.time += header.delta;
 	}
-	batch->present |= present;
+
 	for (const struct skimmed *before = wanted; before < wanted + count; before++) {
 		struct header header = load_header(start + before->bytes, big_endian);
 
@@ -322,5 +323,10 @@ void pages_decode(struct pages *pages, const struct ring *ring, const struct rin
 			pages->damage = wrong;
 			pages->damage_offset = at;
 		}
+	}
+	walk.passed_over[EVENT_RECORD] = pages->records;
+	for (unsigned int type = EVENT_RECORD; type < TYPES_MAX; type++) {
+		if (walk.passed_over[type])
+			type_set_add(&pages->batch.present, type);
 	}
 }

@@ -4,24 +4,24 @@
 
 /* Takes a pass of its own, which is why it waits until an instance is seen to have a gap. */
 static struct error *find_events(struct ring_pass *pass, const struct ring_buffer *buffer,
-				 event_mask *ret)
+				 struct type_set *ret)
 {
 	struct request request = *pass->request;
 	SCOPED(decode_ahead) struct decode_ahead *pieces = NULL;
 
-	request.wanted = 0;
+	request.wanted = (struct type_set){ 0 };
 	TRY(decode_ahead_create(pass->ring, buffer, 1, &request, &pieces));
 	for (struct piece *piece; (piece = decode_ahead_next(pieces, 0));)
-		*ret |= piece->pages.batch.present;
+		type_set_unite(ret, &piece->pages.batch.present);
 	return NULL;
 }
 
-static event_mask instance_events(struct ring_pass *pass, unsigned int instance)
+static struct type_set instance_events(struct ring_pass *pass, unsigned int instance)
 {
-	event_mask *events = map_insert(&pass->instance_events, MAP_KEY(instance));
+	struct type_set *events = map_insert(&pass->instance_events, MAP_KEY(instance));
 	bool alone = true;
 
-	if (*events)
+	if (!type_set_is_empty(events))
 		return *events;
 	VECTOR_EACH(buffer, &pass->ring->buffers)
 		alone &= buffer->instance == instance ||
@@ -32,8 +32,8 @@ static event_mask instance_events(struct ring_pass *pass, unsigned int instance)
 			pass->error = find_events(pass, buffer, events);
 	}
 	/* An instance of which no record is left could have held anything. */
-	if (!*events)
-		*events = ALL_EVENTS;
+	if (type_set_is_empty(events))
+		*events = ALL_TYPES;
 	return *events;
 }
 
@@ -154,9 +154,9 @@ static void account(struct stream *stream, struct ring_pass *pass, struct piece 
 
 	report_damage(recording, piece);
 	recording_count(recording, cpu, pages->records, pages->first, pages->last);
-	recording->found.present |= pages->batch.present;
+	type_set_unite(&recording->found.present, &pages->batch.present);
 	instance_overlap_add(&recording->found.overlap, piece->buffer->instance,
-			     pages->batch.present);
+			     &pages->batch.present);
 	stream->records += pages->records;
 	stream->damaged |= piece->chunk.damage || pages->damage;
 	stream->flagged |= pages->flagged;

@@ -9,7 +9,7 @@ struct ring_pass {
 	struct ring *ring;
 	const struct request *request;
 	struct decode_ahead *pieces;
-	struct map instance_events; /* instance to event_mask, for those that were looked through */
+	struct map instance_events; /* the types that an instance holds, once that is known */
 	uint64_t bytes_done, bytes_total, held_still;
 	struct error *error;
 };

@@ -38,13 +38,13 @@ static struct error *read_headers(struct tracing_data *data, struct header_reade
 	return NULL;
 }
 
-static void read_formats(struct tracing_data *data, struct header_reader *input)
+static void read_formats(struct tracing_data *data, struct header_reader *input, const char *system)
 {
 	for (uint64_t left = header_number(input, 4); left && !input->error; left--) {
 		SCOPED(free)
 		char *text = header_text(input, header_number(input, 8), FORMAT_MAX_SIZE);
 
-		if (!schema_add_format(data->schema, text, strlen(text)) && *text)
+		if (!schema_add_format(data->schema, system, text, strlen(text)) && *text)
 			recording_damage(data->recording, "an event's format has no name or ID");
 	}
 }
@@ -55,7 +55,7 @@ static void read_systems(struct tracing_data *data, struct header_reader *input)
 
 	for (uint64_t left = header_number(input, 4); left && !input->error; left--) {
 		header_string(input, system, sizeof(system));
-		read_formats(data, input);
+		read_formats(data, input, system);
 	}
 }
 
@@ -70,7 +70,7 @@ static struct error *read_part(struct tracing_data *data, struct header_reader *
 	if (part == PART_HEADERS)
 		return read_headers(data, input);
 	if (part == PART_FTRACE_FORMATS) {
-		read_formats(data, input);
+		read_formats(data, input, "ftrace");
 	} else if (part == PART_EVENT_FORMATS) {
 		read_systems(data, input);
 	} else if (part == PART_SYMBOLS) {

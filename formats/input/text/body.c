@@ -4,41 +4,13 @@
  */
 #include "formats/input/text/body.h"
 
+#include "formats/events/block.h"
+#include "formats/events/function_graph.h"
+#include "formats/events/locking.h"
+#include "formats/events/sched.h"
+
 #define UUID_LENGTH 36
 #define MINOR_BITS 20
-
-static bool parse_power(struct scan body, struct event *event)
-{
-	int32_t state, cpu;
-
-	if (!scan_int(&body, "state=", &state) || !scan_int(&body, " cpu_id=", &cpu))
-		return false;
-	event->power.state = state;
-	event->power.cpu = cpu;
-	return event->power.cpu < CPUS_MAX;
-}
-
-/* "KEY: NUMBER" with padding, or "KEY=NUMBER". */
-static bool take_padded(struct scan *body, const char *key, int32_t *ret)
-{
-	scan_blanks(body);
-	if (!scan_skip(body, key) || (!scan_skip(body, ":") && !scan_skip(body, "=")))
-		return false;
-	scan_blanks(body);
-	return scan_int(body, "", ret);
-}
-
-static bool parse_hotplug(struct scan body, struct event *event)
-{
-	const char *target = event->type == EVENT_HOTPLUG_ENTER ? "target" : "state";
-	int32_t cpu;
-
-	if (!take_padded(&body, "cpu", &cpu) || !take_padded(&body, target, &event->hotplug.target))
-		return false;
-	event->hotplug.cpu = cpu;
-	return event->hotplug.cpu < CPUS_MAX && (take_padded(&body, "step", &event->hotplug.step) ||
-						 take_padded(&body, "idx", &event->hotplug.step));
-}
 
 bool body_array(struct scan text, uint8_t ret[ARRAY_BYTES])
 {
@@ -95,25 +67,20 @@ static bool take_fs(struct bodies *bodies, struct scan *body, const char **ret)
 	return true;
 }
 
-static bool parse_tree_lock(struct bodies *bodies, unsigned int traits, struct scan body,
-			    struct event *event)
+static bool parse_tree_lock(struct bodies *bodies, struct scan body, struct event *event)
 {
-	uint64_t start, end, unused;
+	struct tree_lock *lock = EVENT_FIELDS_TO_SET(tree_lock, event);
+	bool is_timed = body_tracepoint(bodies, event)->fields == btrfs_tree_lock.fields;
+	uint64_t unused;
 
-	if (!take_fs(bodies, &body, &event->tree_lock.fs) ||
-	    !scan_field(&body, " block=", &event->tree_lock.block) ||
+	if (!take_fs(bodies, &body, &lock->fsid) || !scan_field(&body, " block=", &lock->block) ||
 	    !scan_field(&body, " generation=", &unused))
 		return false;
-	event->tree_lock.write = traits & TRAIT_WRITE;
-	event->tree_lock.wait = WAIT_NONE;
-	if (traits & TRAIT_TIMED) {
-		if (!scan_field(&body, " start_ns=", &start) ||
-		    !scan_field(&body, " end_ns=", &end) ||
-		    !scan_field(&body, " diff_ns=", &unused))
-			return false;
-		event->tree_lock.wait = tree_lock_wait(start, end);
-	}
-	return scan_field(&body, " owner=", &event->tree_lock.owner) &&
+	if (is_timed && (!scan_field(&body, " start_ns=", &lock->start_ns) ||
+			 !scan_field(&body, " end_ns=", &lock->end_ns) ||
+			 !scan_field(&body, " diff_ns=", &unused)))
+		return false;
+	return scan_field(&body, " owner=", &lock->owner) &&
 	       scan_field(&body, " is_log_tree=", &unused);
 }
 
@@ -123,60 +90,60 @@ static bool find_field(struct scan body, const char *key, uint64_t *ret)
 	return scan_find(&body, key) && scan_field(&body, "", ret);
 }
 
-static bool parse_raw_block(struct name_cache *names, struct scan body, struct event *event)
+static bool parse_raw_block(struct name_cache *names, struct scan body, bool is_issue,
+			    struct block_request *request)
 {
 	uint64_t dev, sectors, bytes = 0;
 
-	if (!scan_field(&body, "dev=", &dev) ||
-	    !scan_field(&body, " sector=", &event->block.sector) ||
+	if (!scan_field(&body, "dev=", &dev) || !scan_field(&body, " sector=", &request->sector) ||
 	    !scan_field(&body, " nr_sector=", &sectors) ||
-	    (event->type == EVENT_BLOCK_ISSUE && !find_field(body, " bytes=", &bytes)) ||
-	    !scan_find(&body, " rwbs="))
+	    (is_issue && !find_field(body, " bytes=", &bytes)) || !scan_find(&body, " rwbs="))
 		return false;
 
 	struct scan rwbs = scan_word(&body), rest;
 
-	event->block.dev = dev;
-	event->block.sectors = sectors;
-	event->block.bytes = bytes;
-	event->block.op = block_op_parse(rwbs.at, scan_left(&rwbs));
-	event->block.comm = NULL;
+	request->dev = dev;
+	request->nr_sector = sectors;
+	request->bytes = bytes;
+	request->rwbs = scan_intern(names, rwbs);
+	request->comm = NULL;
 	if (!scan_skip(&body, " comm="))
-		return event->type != EVENT_BLOCK_ISSUE;
+		return !is_issue;
 	for (rest = body; scan_find(&rest, " cmd=");)
 		body.end = rest.at - strlen(" cmd=");
-	event->block.comm = body_comm(names, body);
+	request->comm = body_comm(names, body);
 	return true;
 }
 
 /* "8,0 WS 4096 (CMD) SECTOR + COUNT be,0,4 [COMM]". Only an issue has the bytes and the name. */
-static bool parse_block(struct name_cache *names, struct scan body, struct event *event)
+static bool parse_block(struct bodies *bodies, struct scan body, struct event *event)
 {
+	struct name_cache *names = bodies->names;
+	struct block_request *request = EVENT_FIELDS_TO_SET(block_request, event);
+	bool is_issue = body_tracepoint(bodies, event) == &block_rq_issue;
 	uint64_t major, minor, sectors, bytes = 0;
 
 	if (scan_starts(&body, "dev="))
-		return parse_raw_block(names, body, event);
+		return parse_raw_block(names, body, is_issue, request);
 	if (!scan_decimal(&body, &major) || !scan_field(&body, ",", &minor) ||
 	    !scan_skip(&body, " "))
 		return false;
 
 	struct scan rwbs = scan_word(&body);
 
-	if ((event->type == EVENT_BLOCK_ISSUE && !scan_field(&body, " ", &bytes)) ||
-	    !scan_skip(&body, " (") || !scan_find(&body, ")") ||
-	    !scan_field(&body, " ", &event->block.sector) || !scan_field(&body, " + ", &sectors) ||
-	    !scan_find(&body, " ["))
+	if ((is_issue && !scan_field(&body, " ", &bytes)) || !scan_skip(&body, " (") ||
+	    !scan_find(&body, ")") || !scan_field(&body, " ", &request->sector) ||
+	    !scan_field(&body, " + ", &sectors) || !scan_find(&body, " ["))
 		return false;
 
 	const char *bracket = memrchr(body.at, ']', scan_left(&body));
 
-	event->block.dev = major << MINOR_BITS | minor;
-	event->block.sectors = sectors;
-	event->block.bytes = bytes;
-	event->block.op = block_op_parse(rwbs.at, scan_left(&rwbs));
-	event->block.comm = bracket && event->type == EVENT_BLOCK_ISSUE
-				    ? scan_intern(names, (struct scan){ body.at, bracket })
-				    : NULL;
+	request->dev = major << MINOR_BITS | minor;
+	request->nr_sector = sectors;
+	request->bytes = bytes;
+	request->rwbs = scan_intern(names, rwbs);
+	request->comm =
+		bracket && is_issue ? scan_intern(names, (struct scan){ body.at, bracket }) : NULL;
 	return bracket;
 }
 
@@ -201,63 +168,68 @@ static bool take_lock_flags(struct scan *body, uint32_t *ret)
 	return true;
 }
 
-static bool parse_contention(struct scan body, struct event *event)
+static bool parse_contention(struct bodies *bodies, struct scan body, struct event *event)
 {
+	struct contended_lock *lock = EVENT_FIELDS_TO_SET(contended_lock, event);
 	bool is_raw = scan_skip(&body, "lock_addr=");
 	uint64_t number;
 
-	event->contention.symbol = NULL;
-	event->contention.flags = 0;
-	if (!scan_hex(&body, &event->contention.address))
+	lock->symbol = NULL;
+	lock->flags = 0;
+	if (!scan_hex(&body, &lock->lock_addr))
 		return false;
 	scan_repetition(&body);
-	if (event->type == EVENT_CONTENTION_END)
+	if (body_tracepoint(bodies, event) == &contention_end)
 		return scan_skip(&body, is_raw ? " ret=" : " (ret=") && scan_number(&body, &number);
 	if (!is_raw)
-		return scan_skip(&body, " (flags=") &&
-		       take_lock_flags(&body, &event->contention.flags);
+		return scan_skip(&body, " (flags=") && take_lock_flags(&body, &lock->flags);
 	if (!scan_field(&body, " flags=", &number))
 		return false;
-	event->contention.flags = number;
+	lock->flags = number;
 	return true;
 }
 
-bool body_parse(struct bodies *bodies, const struct event_kind *kind, struct scan body,
-		struct event *event)
+static body_parser *parser_for(const struct tracepoint *tracepoint)
 {
-	scan_blanks(&body);
-	/* The raw fields follow where trace-cmd or perf could not follow an event's own format. */
-	scan_skip(&body, "[FAILED TO PARSE] ");
-	switch (kind->type) {
-	case EVENT_TREE_LOCK:
-	case EVENT_TREE_UNLOCK:
-		return parse_tree_lock(bodies, kind->traits, body, event);
-	case EVENT_FREQUENCY:
-	case EVENT_IDLE:
-		return parse_power(body, event);
-	case EVENT_HOTPLUG_ENTER:
-	case EVENT_HOTPLUG_EXIT:
-		return parse_hotplug(body, event);
-	case EVENT_BLOCK_ISSUE:
-	case EVENT_BLOCK_REQUEUE:
-	case EVENT_BLOCK_COMPLETE:
-		return parse_block(bodies->names, body, event);
-	case EVENT_CONTENTION_BEGIN:
-	case EVENT_CONTENTION_END:
-		return parse_contention(body, event);
-	case EVENT_FUNCTION_ENTRY:
-	case EVENT_FUNCTION_EXIT:
-		return body_parse_function(bodies->names, body, event);
-	default:
-		return body_parse_sched(bodies->names, body, event);
+	/* Tracepoints that share their fields share their form too. */
+	static const struct {
+		const struct tracepoint *like;
+		body_parser *parse;
+	} forms[] = {
+		{ &sched_switch, parse_switch },
+		{ &sched_waking, parse_wakeup },
+		{ &btrfs_tree_lock, parse_tree_lock },
+		{ &btrfs_tree_unlock, parse_tree_lock },
+		{ &block_rq_issue, parse_block },
+		{ &block_rq_requeue, parse_block },
+		{ &block_rq_complete, parse_block },
+		{ &contention_begin, parse_contention },
+		{ &contention_end, parse_contention },
+		{ &funcgraph_entry, parse_function_call },
+		{ &fgraph_retaddr_entry, parse_function_call },
+		{ &funcgraph_exit, parse_function_call },
+	};
+
+	for (size_t i = 0; i < COUNT_OF(forms); i++) {
+		if (forms[i].like->fields == tracepoint->fields)
+			return forms[i].parse;
 	}
+	return tracepoint->traits & TRACEPOINT_FROM_USER ? parse_user_fields : parse_named_fields;
 }
 
-bool body_marker(const struct event_kind *kind, struct scan *body)
+void bodies_init(struct bodies *bodies, struct name_cache *names,
+		 const struct tracepoints *tracepoints)
+{
+	*bodies = (struct bodies){ names, tracepoints };
+	for (unsigned int type = 0; type < tracepoints->count; type++)
+		bodies->parsers[type] = parser_for(tracepoints->at[type]);
+}
+
+bool body_marker(const char *name, struct scan *body)
 {
 	scan_blanks(body);
 	if (scan_starts(body, "ip="))
-		return text_equal(kind->name, "print") && scan_find(body, " buf=");
+		return text_equal(name, "print") && scan_find(body, " buf=");
 
 	struct scan rest = *body, writer = scan_word(&rest);
 

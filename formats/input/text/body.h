@@ -1,23 +1,40 @@
-/* The fields of the events in the catalog, in each way that the kernel and the tools print them. */
+/*
+ * Reads an event's fields from the body of its line. Most events print them as NAME=VALUE, which
+ * named_fields.c reads by their declaration. The others have a parser for each way in which the
+ * kernel and the tools print them.
+ */
 #ifndef FORMATS_INPUT_TEXT_BODY_H
 #define FORMATS_INPUT_TEXT_BODY_H
 
-#include "formats/events/catalog.h"
+#include "formats/events/tracepoint.h"
 #include "formats/input/text/scan.h"
 
-/* One thread's working memory. Set `names`, and zero the rest. */
+struct bodies;
+
+/* Fills in the fields of EVENT, whose type is set. False if BODY is broken, or lacks one. */
+typedef bool body_parser(struct bodies *bodies, struct scan body, struct event *event);
+
+/* One thread's working memory. */
 struct bodies {
 	struct name_cache *names;
+	const struct tracepoints *tracepoints;
+	body_parser *parsers[TYPES_MAX]; /* by type */
 	const char *fs; /* the last UUID met */
 };
 
-/* Fills in the member of EVENT that KIND, which is no marker, stands for. False if BODY is broken.
- */
-bool body_parse(struct bodies *bodies, const struct event_kind *kind, struct scan body,
-		struct event *event);
+void bodies_init(struct bodies *bodies, struct name_cache *names,
+		 const struct tracepoints *tracepoints);
 
-/* The text of a record of the marker KIND. False if BODY has only the address of its text. */
-bool body_marker(const struct event_kind *kind, struct scan *body);
+static inline bool body_parse(struct bodies *bodies, struct scan body, struct event *event)
+{
+	scan_blanks(&body);
+	/* The raw fields follow where trace-cmd or perf could not follow an event's own format. */
+	scan_skip(&body, "[FAILED TO PARSE] ");
+	return bodies->parsers[event->type](bodies, body, event);
+}
+
+/* The text of a record of the marker event NAME. False if BODY has only its text's address. */
+bool body_marker(const char *name, struct scan *body);
 
 /* The rest are parts of body_parse(). */
 
@@ -36,7 +53,29 @@ static inline const char *body_comm(struct name_cache *names, struct scan text)
 	return scan_intern(names, text);
 }
 
-bool body_parse_sched(struct name_cache *names, struct scan body, struct event *event);
-bool body_parse_function(struct name_cache *names, struct scan body, struct event *event);
+static inline const struct tracepoint *body_tracepoint(const struct bodies *bodies,
+						       const struct event *event)
+{
+	return bodies->tracepoints->at[event->type];
+}
+
+/*
+ * Takes a task's name, up to the KEY of the next field. A name can hold KEY, so of those within a
+ * name's length the last is the true one. A name only gets longer than that by being recoded.
+ */
+SCAN_INLINE bool body_take_comm(struct scan *body, const char *key, struct scan *ret)
+{
+	struct scan rest = { body->at + MIN(scan_left(body), COMM_MAX), body->end };
+
+	while (rest.at > body->at && !scan_starts(&rest, key))
+		rest.at--;
+	if (!scan_find(&rest, key))
+		return false;
+	*ret = (struct scan){ body->at, rest.at - strlen(key) };
+	body->at = ret->end;
+	return true;
+}
+
+body_parser parse_named_fields, parse_user_fields, parse_switch, parse_wakeup, parse_function_call;
 
 #endif

@@ -8,16 +8,29 @@
 
 struct calls {
 	const struct request *request;
+	struct type_set types;
+	unsigned int exit_type;
 	struct map open; /* task and depth to the function's name */
 	struct batch due; /* exits that are yet to come, latest first; one a CPU at most */
 	struct batch whole;
 };
 
-struct calls *calls_create(const struct request *request)
+struct type_set call_types(const struct tracepoints *tracepoints)
+{
+	struct type_set types = type_set_of(tracepoints_type(tracepoints, &funcgraph_exit));
+
+	type_set_add(&types, tracepoints_type(tracepoints, &funcgraph_entry));
+	type_set_add(&types, tracepoints_type(tracepoints, &fgraph_retaddr_entry));
+	return types;
+}
+
+struct calls *calls_create(const struct request *request, const struct tracepoints *tracepoints)
 {
 	struct calls *calls = NEW(struct calls);
 
 	calls->request = request;
+	calls->types = call_types(tracepoints);
+	calls->exit_type = tracepoints_type(tracepoints, &funcgraph_exit);
 	map_init(&calls->open, 2, sizeof(const char *));
 	return calls;
 }
@@ -40,7 +53,7 @@ static void forget_open(struct calls *calls)
 
 static void pass_on(struct calls *calls, const struct event *event)
 {
-	if (event->type == EVENT_GAP || calls->request->wanted >> event->type & 1)
+	if (event->type == EVENT_GAP || request_wants(calls->request, event->type))
 		*VECTOR_PUSH(&calls->whole) = *event;
 }
 
@@ -82,33 +95,32 @@ static void split_leaf(struct calls *calls, struct event *entry)
 	struct batch *due = &calls->due;
 	struct event exit = *entry, *place = VECTOR_PUSH(due);
 
-	exit.type = EVENT_FUNCTION_EXIT;
-	exit.time = MIN(entry->time + entry->function.duration, TIME_MAX);
+	exit.type = calls->exit_type;
+	exit.time = MIN(entry->time + call_duration(EVENT_FIELDS(function_call, entry)), TIME_MAX);
 	for (; place > due->at && place[-1].time <= exit.time; place--)
 		*place = place[-1];
 	*place = exit;
-	entry->function.duration = -1;
 }
 
 static void follow_call(struct calls *calls, struct event *event)
 {
-	uint64_t task = task_of(event), depth = (uint32_t)event->function.depth;
+	struct function_call *call = EVENT_FIELDS_TO_SET(function_call, event);
+	uint64_t task = task_of(event), depth = (uint32_t)call->depth;
 
 	hasten_due(calls, event);
-	if (event->type == EVENT_FUNCTION_EXIT) {
+	if (event->type == calls->exit_type) {
 		const char **name = map_find(&calls->open, MAP_KEY(task, depth));
 
 		if (!name)
 			return;
-		event->function.name = event->function.name ?: *name;
+		call->func = call->func ?: *name;
 		map_remove(&calls->open, name);
-	} else if (event->function.duration >= 0) {
+	} else if (call_duration(call) >= 0) {
 		split_leaf(calls, event);
 	} else {
 		if (calls->open.count == OPEN_CALLS_MAX)
 			forget_open(calls);
-		*(const char **)map_insert(&calls->open, MAP_KEY(task, depth)) =
-			event->function.name;
+		*(const char **)map_insert(&calls->open, MAP_KEY(task, depth)) = call->func;
 	}
 }
 
@@ -127,9 +139,10 @@ struct error *calls_deliver(struct calls *calls, const struct event *events, siz
 		struct event event = events[i];
 
 		pass_on_due(calls, event.time);
-		if (FUNCTION_EVENTS >> event.type & 1)
+		if (type_set_has(&calls->types, event.type))
 			follow_call(calls, &event);
-		else if (event.type == EVENT_GAP && event.gap.concerns & FUNCTION_EVENTS)
+		else if (event.type == EVENT_GAP &&
+			 type_sets_meet(&event.gap.concerns, &calls->types))
 			forget_open(calls);
 		pass_on(calls, &event);
 	}

@@ -6,12 +6,14 @@
 #define FORMATS_INPUT_TEXT_CALLS_H
 
 #include "formats/events/batch.h"
+#include "formats/events/function_graph.h"
 
-#define FUNCTION_EVENTS (EVENT_BIT(FUNCTION_ENTRY) | EVENT_BIT(FUNCTION_EXIT))
+/* The types of function_graph's entries and exits. */
+struct type_set call_types(const struct tracepoints *tracepoints);
 
 struct calls;
 
-struct calls *calls_create(const struct request *request);
+struct calls *calls_create(const struct request *request, const struct tracepoints *tracepoints);
 void calls_destroy(struct calls *calls);
 DEFINE_SCOPED(calls)
 

@@ -4,16 +4,14 @@
 
 #define LABEL_MAX 256
 
-static void describe(struct event_names *labels, struct scan name, struct event_name *label)
+/* SYSTEM is NULL where the line does not give it. */
+static void describe(struct event_names *labels, const char *system, struct scan name,
+		     struct event_name *label)
 {
-	const struct request *request = labels->request;
-
-	*label = (struct event_name){ .name = scan_intern(labels->names, name),
-				      .kind = catalog_find(name.at, scan_left(&name)),
-				      .period = -1 };
-	for (size_t i = 0; i < request->probe_count; i++) {
-		if (scan_is(&name, request->probes[i].event))
-			label->probes |= 1U << i;
+	*label = (struct event_name){ .name = scan_intern(labels->names, name), .period = -1 };
+	if (label->name) {
+		label->types = tracepoints_named(labels->tracepoints, system, label->name);
+		label->is_marker = event_is_marker(system, label->name);
 	}
 }
 
@@ -34,7 +32,7 @@ const struct event_name *event_name_named(struct event_names *labels, const char
 	if (!prefix_cache_holds(&known->key, whole(name)) || known->is_perf) {
 		prefix_cache_keep(&known->key, whole(name));
 		known->is_perf = false;
-		describe(labels, whole(name), &known->label);
+		describe(labels, NULL, whole(name), &known->label);
 	}
 	return &known->label;
 }
@@ -64,7 +62,7 @@ static bool describe_ftrace(struct event_names *labels, struct scan text, struct
 	bool is_marker = scan_starts(&name, "tracing_mark_write") || scan_is(&name, "0") ||
 			 scan_starts(&name, "0x");
 
-	describe(labels, is_marker ? whole("print") : name, label);
+	describe(labels, NULL, is_marker ? whole("print") : name, label);
 	label->is_bare_marker = is_marker;
 	return true;
 }
@@ -89,7 +87,11 @@ static bool describe_perf(struct event_names *labels, struct scan text, struct e
 
 	if (scan_left(&text) || !scan_left(&name) || period > INT64_MAX)
 		return false;
-	describe(labels, scan_find(&rest, ":") && !are_modifiers(rest) ? rest : name, label);
+	if (scan_find(&rest, ":") && !are_modifiers(rest))
+		describe(labels, scan_intern(labels->names, (struct scan){ name.at, rest.at - 1 }),
+			 rest, label);
+	else
+		describe(labels, NULL, name, label);
 	label->period = has_period ? (int64_t)period : -1;
 	return true;
 }
@@ -112,7 +114,7 @@ static const struct event_name *parse_unlabelled(struct event_names *labels, str
 		return NULL;
 	snprintf(name, sizeof(name), "sys_%s_%.*s", is_exit ? "exit" : "enter",
 		 (int)scan_left(&symbol), symbol.at);
-	describe(labels, whole(name), &labels->latest);
+	describe(labels, NULL, whole(name), &labels->latest);
 	*line = rest;
 	return &labels->latest;
 }

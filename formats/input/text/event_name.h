@@ -2,22 +2,21 @@
 #ifndef FORMATS_INPUT_TEXT_EVENT_NAME_H
 #define FORMATS_INPUT_TEXT_EVENT_NAME_H
 
-#include "formats/events/catalog.h"
-#include "formats/events/request.h"
+#include "formats/events/tracepoint.h"
 #include "formats/input/text/line_prefix.h"
 
 struct event_name {
 	const char *name; /* as the binary formats name the event */
-	const struct event_kind *kind; /* NULL if no analysis looks into it */
+	struct type_set types; /* the listed tracepoints of that name */
 	int64_t period; /* of a perf sample; else -1 */
-	uint32_t probes; /* bit N: the request's probes[N] names it */
+	bool is_marker;
 	bool is_bare_marker; /* its text follows at once, without who wrote it */
 };
 
-/* One thread's working memory. Set `names` and `request`, and zero the rest. */
+/* One thread's working memory. Set `names` and `tracepoints`, and zero the rest. */
 struct event_names {
 	struct name_cache *names;
-	const struct request *request;
+	const struct tracepoints *tracepoints;
 	struct event_name latest;
 	struct known_name {
 		struct prefix_cache_key key;

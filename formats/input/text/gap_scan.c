@@ -93,7 +93,7 @@ struct gap_scan {
 	struct recording *recording;
 	struct map buffers; /* by instance's name and CPU */
 	struct map instances; /* by name, to its number */
-	VECTOR(event_mask) holdings; /* by that number */
+	VECTOR(struct type_set) holdings; /* by that number */
 	uint64_t holes, holes_before_record, holes_with_last_dump;
 	struct sighting previous;
 };
@@ -113,11 +113,11 @@ static struct buffer *find_buffer(struct gap_scan *gap_scan, const char *instanc
 	return buffer;
 }
 
-/* Until the end of the survey, `concerns` holds the instance's number. */
 static void add_gap(struct gap_scan *gap_scan, struct buffer *buffer, uint16_t cpu, int64_t end)
 {
 	*VECTOR_PUSH(&gap_scan->pass->gaps) =
-		(struct text_gap){ buffer->line_end, end, buffer->instance, cpu };
+		(struct text_gap){ buffer->line_end, end, .instance = buffer->instance,
+				   .cpu = cpu };
 	recording_count_gap(gap_scan->recording, cpu, buffer->lost_events);
 	buffer->has_lost = false;
 	buffer->lost_events = 0;
@@ -143,7 +143,7 @@ static struct error *see_record(struct gap_scan *gap_scan, const struct sighting
 	buffer->time = record->time;
 	buffer->line_end = record->line_end;
 	buffer->holes = gap_scan->holes_before_record = gap_scan->holes;
-	gap_scan->holdings.at[buffer->instance] |= record->types;
+	type_set_unite(&gap_scan->holdings.at[buffer->instance], &record->types);
 	return NULL;
 }
 
@@ -175,7 +175,7 @@ static int compare_gaps(const void *left, const void *right)
 {
 	const struct text_gap *a = left, *b = right;
 
-	return ORDER(a->after, b->after) ?: ORDER(a->cpu, b->cpu) ?: ORDER(a->concerns, b->concerns);
+	return ORDER(a->after, b->after) ?: ORDER(a->cpu, b->cpu) ?: ORDER(a->instance, b->instance);
 }
 
 static void finish(struct gap_scan *gap_scan)
@@ -187,9 +187,11 @@ static void finish(struct gap_scan *gap_scan)
 	}
 	VECTOR_SORT(&gap_scan->pass->gaps, compare_gaps);
 	VECTOR_EACH(gap, &gap_scan->pass->gaps) {
-		event_mask held = gap_scan->holdings.at[gap->concerns];
+		struct type_set held = gap_scan->holdings.at[gap->instance];
 
-		gap->concerns = gap_scan->instances.count > 1 && held ? held : ALL_EVENTS;
+		gap->concerns = gap_scan->instances.count > 1 && !type_set_is_empty(&held)
+					? held
+					: ALL_TYPES;
 	}
 }
 
@@ -198,7 +200,7 @@ static struct error *see_all(struct gap_scan *gap_scan)
 	struct request request = *gap_scan->pass->request;
 	struct text_pass pass = *gap_scan->pass;
 
-	request.wanted = 0;
+	request.wanted = (struct type_set){ 0 };
 	pass.request = &request;
 	pass.is_gap_scan = true;
 

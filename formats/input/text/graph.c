@@ -1,5 +1,6 @@
 #include "formats/input/text/graph.h"
 
+#include "formats/events/function_graph.h"
 #include "formats/input/text/body.h"
 
 #define INDENT 2
@@ -90,14 +91,14 @@ static bool parse_undrawn(struct scan text, struct graph_line *line)
 	return true;
 }
 
-bool body_parse_function(struct name_cache *names, struct scan body, struct event *event)
+bool parse_function_call(struct bodies *bodies, struct scan body, struct event *event)
 {
 	struct graph_line line;
 
 	if (!parse_undrawn(body, &line) && (!graph_parse(body, &line) || line.shape > GRAPH_EXIT))
 		return false;
-	event->function.name = scan_intern(names, line.text);
-	event->function.depth = line.depth;
-	event->function.duration = line.duration;
+	*EVENT_FIELDS_TO_SET(function_call, event) =
+		(struct function_call){ scan_intern(bodies->names, line.text),
+					.rettime = line.duration, .depth = line.depth };
 	return true;
 }

@@ -2,17 +2,20 @@
 
 #include <inttypes.h>
 
+#include "formats/events/sched.h"
+#include "formats/input/text/body.h"
 #include "formats/input/text/calls.h"
 #include "formats/input/text/event_name.h"
 #include "formats/input/text/graph.h"
 #include "formats/input/text/lines.h"
 #include "formats/input/text/nonrecord_lines.h"
 #include "formats/input/text/order.h"
-#include "formats/input/text/probe.h"
 
 struct parser {
 	const struct text_pass *pass;
 	const struct request *request;
+	struct type_set call_types;
+	unsigned int exit_type;
 	struct lines lines;
 	struct batch scratch;
 
@@ -35,9 +38,13 @@ struct parser *parser_create(const struct text_pass *pass)
 	struct parser *parser = NEW(struct parser);
 
 	parser->pass = pass;
-	parser->request = parser->labels.request = pass->request;
+	parser->request = pass->request;
+	parser->call_types = call_types(pass->tracepoints);
+	parser->exit_type = tracepoints_type(pass->tracepoints, &funcgraph_exit);
+	parser->labels.tracepoints = pass->tracepoints;
 	parser->names.names = pass->names;
-	parser->prefixes.names = parser->labels.names = parser->bodies.names = &parser->names;
+	parser->prefixes.names = parser->labels.names = &parser->names;
+	bodies_init(&parser->bodies, &parser->names, pass->tracepoints);
 	return parser;
 }
 
@@ -107,23 +114,35 @@ static bool looks_like_span(struct scan body)
 	       (scan_is(&body, "E") || (scan_left(&body) > 1 && body.at[1] == '|'));
 }
 
+/* Whether one of our own declarations, and not just the user, names the event. */
+static bool has_declared_type(const struct parser *parser, const struct event_name *label)
+{
+	TYPE_SET_EACH(type, &label->types) {
+		if (!(parser->pass->tracepoints->at[type]->traits & TRACEPOINT_FROM_USER))
+			return true;
+	}
+	return false;
+}
+
 /* Always parsed, because a line that stands for an entry and its exit is two records. */
-static bool add_call(struct parser *parser, const struct event_kind *kind,
-		     const struct event *origin, struct scan body)
+static bool add_call(struct parser *parser, unsigned int type, const struct event *origin,
+		     struct scan body)
 {
 	struct batch *batch = &parser->piece->batch;
 	struct event call = *origin;
 
-	call.type = kind->type;
-	if (!body_parse(&parser->bodies, kind, body, &call))
+	call.type = type;
+	if (!body_parse(&parser->bodies, body, &call))
 		return false;
-	batch->present |= (event_mask)1 << kind->type;
-	if (parser->request->wanted & FUNCTION_EVENTS)
+
+	int64_t duration = call_duration(EVENT_FIELDS(function_call, &call));
+
+	type_set_add(&batch->present, type);
+	if (type_sets_meet(&parser->request->wanted, &parser->call_types))
 		*VECTOR_PUSH(batch) = call;
-	if (kind->type == EVENT_FUNCTION_ENTRY && call.function.duration >= 0) {
-		batch->present |= EVENT_BIT(FUNCTION_EXIT);
-		count_record(parser, origin->cpu,
-			     MIN(origin->time + call.function.duration, TIME_MAX));
+	if (type != parser->exit_type && duration >= 0) {
+		type_set_add(&batch->present, parser->exit_type);
+		count_record(parser, origin->cpu, MIN(origin->time + duration, TIME_MAX));
 		add_record(parser, origin, name_cache_intern(&parser->names, "funcgraph_exit", 14),
 			   -1);
 	}
@@ -131,58 +150,46 @@ static bool add_call(struct parser *parser, const struct event_kind *kind,
 }
 
 /* False if the fields are wanted, and broken. */
-static bool add_fields(struct parser *parser, const struct event_name *label,
+static bool add_event(struct parser *parser, unsigned int type, const struct event *origin,
+		      struct scan body)
+{
+	struct text_piece *piece = parser->piece;
+	const struct tracepoint *tracepoint = parser->pass->tracepoints->at[type];
+
+	if (type_set_has(&parser->call_types, type))
+		return add_call(parser, type, origin, body);
+	if (!batch_wants(&piece->batch, parser->request, type) ||
+	    body_parse(&parser->bodies, body, batch_add(&piece->batch, origin, type)))
+		return true;
+	piece->batch.count--;
+	if (tracepoint->traits & TRACEPOINT_FROM_USER && !piece->error)
+		piece->error = error_new("the event %s has no field '%s' in this text",
+					 tracepoint->name, tracepoint->fields->name);
+	return false;
+}
+
+static bool add_events(struct parser *parser, const struct event_name *label,
 		       const struct event *origin, struct scan body)
 {
-	const struct event_kind *kind = label->kind;
-	struct text_piece *piece = parser->piece;
+	struct scan text = body;
 
-	if (!kind) {
-		if (looks_like_span(body))
-			add_marker(parser, origin, body);
-	} else if (kind->type == EVENT_MARKER) {
-		if (label->is_bare_marker || body_marker(kind, &body))
-			add_marker(parser, origin, body);
+	if (label->is_marker) {
+		if (label->is_bare_marker || body_marker(label->name, &text))
+			add_marker(parser, origin, text);
 		else
-			tally_line(piece, &piece->unprinted);
-	} else if (FUNCTION_EVENTS >> kind->type & 1) {
-		return add_call(parser, kind, origin, body);
-	} else if (batch_wants(&piece->batch, parser->request, kind->type) &&
-		   !body_parse(&parser->bodies, kind, body,
-			       batch_add(&piece->batch, origin, kind->type))) {
-		piece->batch.count--;
-		return false;
+			tally_line(parser->piece, &parser->piece->unprinted);
+	} else if (looks_like_span(body) && !has_declared_type(parser, label)) {
+		add_marker(parser, origin, body);
+	}
+	TYPE_SET_EACH(type, &label->types) {
+		if (!add_event(parser, type, origin, body))
+			return false;
 	}
 	return true;
 }
 
-static void add_probes(struct parser *parser, const struct event_name *label,
-		       const struct event *origin, struct scan body)
-{
-	struct text_piece *piece = parser->piece;
-
-	if (!batch_wants(&piece->batch, parser->request, EVENT_PROBE))
-		return;
-	for (unsigned int i = 0; i < parser->request->probe_count && !piece->error; i++) {
-		const struct probe *probe = &parser->request->probes[i];
-		uint64_t value = 0;
-
-		if (!(label->probes >> i & 1))
-			continue;
-		if (probe->field &&
-		    !probe_value(&parser->bodies, label->kind, body, origin, probe->field, &value))
-			piece->error = error_new("the event %s has no field '%s' in this text",
-						 probe->event, probe->field);
-
-		struct event *event = batch_add(&piece->batch, origin, EVENT_PROBE);
-
-		event->probe.index = i;
-		event->probe.value = value;
-	}
-}
-
 static void add_gap(struct parser *parser, const struct event *origin, int64_t end,
-		    event_mask concerns)
+		    struct type_set concerns)
 {
 	struct event *event = batch_add(&parser->piece->batch, origin, EVENT_GAP);
 
@@ -228,7 +235,10 @@ static void take_loss(struct parser *parser, const char *instance, uint64_t cpu,
 /* Samples without a CPU can be counted, but nothing that happens on a CPU can be followed. */
 static bool check_without_cpu(struct parser *parser, const struct event_name *label)
 {
-	if (!label->probes && (!label->kind || label->kind->type == EVENT_FORK))
+	struct type_set types = label->types;
+
+	type_set_remove(&types, tracepoints_type(parser->pass->tracepoints, &sched_process_fork));
+	if (!label->is_marker && type_set_is_empty(&types))
 		return true;
 	parser->piece->error = error_new("%s has no CPU column; print it with "
 					 "'perf script -F +cpu'",
@@ -268,23 +278,21 @@ static bool take_record(struct parser *parser, const struct line_prefix *head,
 
 	struct batch *batch = &parser->piece->batch;
 	struct event origin;
-	event_mask present = batch->present;
+	struct type_set present = batch->present;
 
 	origin.time = place_in_time(parser, head->time);
 	origin.comm = head->comm;
 	origin.pid = head->pid;
 	origin.cpu = head->cpu;
-	batch->present = 0;
+	batch->present = (struct type_set){ 0 };
 
-	bool is_whole = add_fields(parser, label, &origin, body);
+	bool is_whole = add_events(parser, label, &origin, body);
 	struct piece_cpu *summary = count_record(parser, origin.cpu, origin.time);
 
-	if (is_whole && label->probes)
-		add_probes(parser, label, &origin, body);
 	add_record(parser, &origin, label->name, label->period);
 	/* An event that cannot be read is a lost one, at a time that is known exactly. */
 	if (!is_whole && origin.cpu != CPU_UNKNOWN) {
-		add_gap(parser, &origin, origin.time, (event_mask)1 << label->kind->type);
+		add_gap(parser, &origin, origin.time, label->types);
 		summary->broken++;
 	}
 	add_scanned_gaps(parser, &origin);
@@ -294,9 +302,9 @@ static bool take_record(struct parser *parser, const struct line_prefix *head,
 						 .line_end = lines_position(&parser->lines) });
 	if (parser->names_instance)
 		instance_overlap_add(&parser->piece->overlap, (uintptr_t)head->instance,
-				     batch->present);
+				     &batch->present);
 	parser->names_instance = true;
-	batch->present |= present;
+	type_set_unite(&batch->present, &present);
 	return is_whole;
 }
 

@@ -10,7 +10,8 @@
 struct text_gap {
 	uint64_t after; /* where the line of its buffer's last record ends; 0 if there is none */
 	int64_t end;
-	event_mask concerns;
+	struct type_set concerns;
+	uint32_t instance; /* counted from 1 */
 	uint16_t cpu;
 };
 
@@ -18,6 +19,7 @@ struct text_gap {
 struct text_pass {
 	struct source source;
 	const struct request *request;
+	const struct tracepoints *tracepoints;
 	struct names *names;
 	const struct sniffed *sniffed;
 	bool is_gap_scan; /* it gives sightings */
@@ -38,7 +40,7 @@ struct sighting {
 		struct {
 			int64_t time;
 			uint64_t line_end;
-			event_mask types;
+			struct type_set types;
 		};
 		uint64_t lost_events;
 	};

@@ -18,7 +18,6 @@ struct search {
 	bool found, has_header, is_report, has_ticks, is_bare_graph;
 	char *first_unread;
 	struct lines lines;
-	struct request request;
 	struct name_cache names;
 	struct prefix_parser prefixes;
 	struct event_names labels;
@@ -167,8 +166,9 @@ static bool could_start_record(struct scan line)
 
 static bool is_whole(struct scan line, struct recording *recording, const struct sniffed *sniffed)
 {
-	struct request request = { .wanted = ALL_EVENTS };
+	struct request request = { .wanted = ALL_TYPES };
 	struct text_pass pass = { .request = &request,
+				  .tracepoints = &recording->tracepoints,
 				  .names = recording->names,
 				  .sniffed = sniffed };
 	SCOPED(parser) struct parser *parser = parser_create(&pass);
@@ -212,7 +212,7 @@ struct error *text_sniff(struct source *source, struct recording *recording, str
 	search->sniffed = ret;
 	search->names.names = recording->names;
 	search->prefixes.names = search->labels.names = &search->names;
-	search->labels.request = &search->request;
+	search->labels.tracepoints = &recording->tracepoints;
 
 	struct error *error = find_first_record(search, source);
 

@@ -25,6 +25,7 @@ struct delivery {
 	struct text_pass pass;
 	struct recording *recording;
 	struct calls *calls;
+	struct type_set wanted_calls;
 	struct batch waiting, scratch; /* events that an earlier one may yet come before */
 	bool has_begun;
 	struct line_tally unread, held, headers, unprinted;
@@ -71,7 +72,7 @@ static void count_piece(struct delivery *delivery, struct text_piece *piece)
 {
 	struct recording *recording = delivery->recording;
 
-	recording->found.present |= piece->batch.present;
+	type_set_unite(&recording->found.present, &piece->batch.present);
 	instance_overlap_merge(&recording->found.overlap, &piece->overlap);
 	VECTOR_EACH(summary, &piece->cpus) {
 		recording_count(recording, summary->cpu, summary->records, summary->first,
@@ -98,7 +99,7 @@ static struct error *hand_over(struct delivery *delivery, const struct event *ev
 {
 	const struct request *request = delivery->pass.request;
 
-	if (request->wanted & delivery->recording->found.present & FUNCTION_EVENTS)
+	if (type_sets_meet(&delivery->wanted_calls, &delivery->recording->found.present))
 		return calls_deliver(delivery->calls, events, count);
 	return count ? request->consume(request->context, events, count) : NULL;
 }
@@ -194,8 +195,7 @@ static void warn_of_lines(const struct delivery *delivery)
 			"line %" PRIu64
 			" starts another dump of the buffer; the time between dumps counts as lost",
 			delivery->headers.first);
-	if (delivery->unprinted.count &&
-	    delivery->pass.request->wanted & (EVENT_BIT(SPAN_MARKER) | EVENT_BIT(MARKER)))
+	if (delivery->unprinted.count && request_wants_markers(delivery->pass.request))
 		notes_add(warnings,
 			  "trace_printk records such as line %" PRIu64 " lack their text; run "
 			  "trace-cmd report without -R",
@@ -255,14 +255,18 @@ static struct error *run_pass(struct text_reader *reader, struct delivery *deliv
 static struct error *text_read(void *state, const struct request *request)
 {
 	struct text_reader *reader = state;
-	SCOPED(calls) struct calls *calls = calls_create(request);
+	const struct tracepoints *tracepoints = &reader->recording->tracepoints;
+	struct type_set all_calls = call_types(tracepoints);
+	SCOPED(calls) struct calls *calls = calls_create(request, tracepoints);
 	struct delivery delivery = {
 		.pass = { .source = reader->plain.source,
 			  .request = request,
+			  .tracepoints = tracepoints,
 			  .names = reader->recording->names,
 			  .sniffed = &reader->sniffed },
 		.recording = reader->recording,
 		.calls = calls,
+		.wanted_calls = type_set_common(&all_calls, &request->wanted),
 	};
 	struct error *error = run_pass(reader, &delivery);
 

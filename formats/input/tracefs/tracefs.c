@@ -97,6 +97,15 @@ static struct error *read_layout(struct copy *copy)
 	return page_layout_parse(text, strlen(text), &copy->ring.layout);
 }
 
+/* PATH ends in "/SYSTEM/EVENT/format". For the caller to free. */
+static char *system_of(const char *path)
+{
+	const char *end = memrchr(path, '/', strrchr(path, '/') - path);
+	const char *start = (const char *)memrchr(path, '/', end - path) + 1;
+
+	return xstrndup(start, end - start);
+}
+
 /* An event has the same ID in every instance, so it does not matter where its format is from. */
 static struct error *read_formats(struct copy *copy)
 {
@@ -110,7 +119,10 @@ static struct error *read_formats(struct copy *copy)
 			      fnmatch("instances/*/events/*/*/format", path, FNM_PATHNAME)))
 			continue;
 		TRY(copy_read_text(copy, member->path, "", FORMAT_MAX_SIZE, &text));
-		found |= text && schema_add_format(copy->ring.schema, text, strlen(text));
+
+		SCOPED(free) char *system = system_of(path);
+
+		found |= text && schema_add_format(copy->ring.schema, system, text, strlen(text));
 	}
 	return found ? NULL : error_new("this copy of tracefs lacks events/SYSTEM/EVENT/format");
 }

@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "analyzer/engine/run.h"
+#include "formats/events/sched.h"
 #include "formats/input/reader.h"
 #include "formats/output/writer.h"
 #include "util/text.h"
@@ -50,10 +51,12 @@ static struct error *check_events(void *context, const struct event *events, siz
 	struct watch *watch = context;
 
 	for (const struct event *event = events; event < events + count; event++) {
-		bool may_lack_cpu = event->type == EVENT_RECORD || event->type == EVENT_FORK ||
-				    event->type == EVENT_RENAME;
+		REQUIRE(event->type < watch->recording->tracepoints.count);
 
-		REQUIRE(event->type < EVENT_TYPES);
+		const struct tracepoint *tracepoint = watch->recording->tracepoints.at[event->type];
+		bool may_lack_cpu = tracepoint == ALL_RECORDS ||
+				    tracepoint == &sched_process_fork || tracepoint == &task_rename;
+
 		REQUIRE(event->time >= watch->latest && event->time <= TIME_MAX);
 		REQUIRE(event->time >= watch->recording->found.first);
 		REQUIRE(event->cpu < CPUS_MAX || (may_lack_cpu && event->cpu == CPU_UNKNOWN));
@@ -72,13 +75,14 @@ static struct error *check_reader(const char *path, int64_t *length)
 	SCOPED(reader) struct reader *reader = NULL;
 	struct watch watch = { recording };
 	struct request request = {
-		.wanted = ALL_EVENTS,
+		.wanted = ALL_TYPES,
 		.needles = { "a" },
 		.threads = 1,
 		.context = &watch,
 		.consume = check_events,
 	};
 
+	TRY(analyses_list_events(&recording->tracepoints, &(struct settings){ 0 }));
 	TRY(reader_open(path, recording, &reader));
 	TRY(reader_read(reader, &request));
 	REQUIRE(watch.latest_record <= recording->found.last);

@@ -1,0 +1,26 @@
+/* An opened recording, over which any number of passes can be made, one at a time. */
+#ifndef ANALYZER_ENGINE_TRACE_H
+#define ANALYZER_ENGINE_TRACE_H
+
+#include "analyzer/model/settings.h"
+#include "formats/input/reader.h"
+
+struct trace {
+	const char *path;
+	struct recording *recording;
+	struct reader *reader;
+};
+
+/*
+ * Opens PATH to look for the events of every table, and for those that SETTINGS name. Both must
+ * outlive the trace. An error names the file.
+ */
+struct error *trace_open(const char *path, const struct settings *settings,
+			 struct trace **ret) MUST_CHECK;
+void trace_destroy(struct trace *trace);
+DEFINE_SCOPED(trace)
+
+/* Puts the trace's name in front of ERROR, which may be NULL. */
+struct error *trace_error(const struct trace *trace, struct error *error) MUST_CHECK;
+
+#endif

@@ -1,0 +1,52 @@
+/* A table's keys: what its rows are grouped and filtered by. */
+#ifndef ANALYZER_MODEL_KEYS_H
+#define ANALYZER_MODEL_KEYS_H
+
+#include "formats/events/event.h"
+#include "util/map.h"
+
+#define KEYS_MAX MAP_KEY_WORDS_MAX
+
+/* A key's value: an unsigned number, or the address of a name that is the only one of its text. */
+typedef uint64_t key_value;
+typedef uint32_t key_mask;
+#define KEY_UNKNOWN ((key_value)1 << 63)
+#define KEY_BIT(index) ((key_mask)1 << (index))
+
+static inline key_value key_text(const char *name)
+{
+	return name ? (uintptr_t)name : KEY_UNKNOWN;
+}
+
+static inline key_value key_pid(int32_t pid)
+{
+	return pid < 0 ? KEY_UNKNOWN : (key_value)pid;
+}
+
+/* No kernel gives out higher pids, which bounds whatever is kept for each task. */
+static inline bool pid_is_possible(int32_t pid)
+{
+	return pid >= 0 && pid <= 1 << 22;
+}
+
+/* Tells tasks apart: every CPU has an idle task of its own, and all have pid 0. */
+static inline uint64_t task_identity(const struct event *event)
+{
+	return event->pid ? (uint32_t)event->pid : 1ULL << 32 | event->cpu;
+}
+
+enum key_type {
+	KEY_NUMBER,
+	KEY_TEXT,
+};
+
+struct key {
+	const char *name;
+	enum key_type type;
+	const char *help;
+	const char *const *choices; /* may be NULL: all the names that it takes, then NULL */
+	/* May be NULL. The name that some numbers go by, and NULL for the others. */
+	const char *(*label)(key_value number);
+};
+
+#endif

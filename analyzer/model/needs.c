@@ -1,0 +1,83 @@
+#include "analyzer/model/needs.h"
+
+#include "util/text.h"
+
+struct subscribed_events analysis_own_events(const struct analysis *analysis)
+{
+	SCOPED(free) struct subscribed_events all = { 0 };
+	struct subscribed_events own = { 0 };
+
+	subscriptions_flatten(analysis->events, 0, &all);
+	VECTOR_EACH(event, &all) {
+		if (!event->is_aid && event->tracepoint != GAPS &&
+		    !subscribes_to(&own, event->tracepoint))
+			*VECTOR_PUSH(&own) = *event;
+	}
+	return own;
+}
+
+static bool holds_any(const struct recording *recording, const struct tracepoint *const *list)
+{
+	while (*list && !recording_holds(recording, *list))
+		list++;
+	return *list;
+}
+
+/* The first of its needs that RECORDING does not meet, or NULL. */
+static const struct tracepoint *const *unmet_need(const struct analysis *analysis,
+						  const struct recording *recording)
+{
+	for (size_t i = 0; i < COUNT_OF(analysis->needs); i++) {
+		if (analysis->needs[i] && !holds_any(recording, analysis->needs[i]))
+			return analysis->needs[i];
+	}
+	return NULL;
+}
+
+bool analysis_possible(const struct analysis *analysis, const struct settings *settings,
+		       const struct recording *recording)
+{
+	return !unmet_need(analysis, recording) ||
+	       (analysis->possible_anyway && analysis->possible_anyway(settings, recording));
+}
+
+char *analysis_lacks(const struct analysis *analysis, const struct recording *recording)
+{
+	SCOPED(free) struct text names = { 0 };
+
+	text_add(&names, "", 0);
+	for (const struct tracepoint *const *each = unmet_need(analysis, recording); each && *each;
+	     each++) {
+		if (!((*each)->traits & TRACEPOINT_RARE))
+			text_list(&names, "%s", (*each)->name);
+	}
+
+	const char *comma = strrchr(names.at, ',');
+
+	if (!comma)
+		return xasprintf("no %s", names.at);
+	return xasprintf("no %.*s or%s", (int)(comma - names.at), names.at, comma + 1);
+}
+
+char *analysis_recipe(const struct analysis *analysis, enum recorder recorder)
+{
+	SCOPED(free) struct text events = { 0 };
+	SCOPED(free) struct subscribed_events own = analysis_own_events(analysis);
+
+	VECTOR_EACH(event, &own) {
+		if (tracepoint_can_be_enabled(event->tracepoint))
+			text_printf(&events, "%s %s:%s", recorder == WITH_TRACE_CMD ? " -e" : "",
+				    event->tracepoint->system, event->tracepoint->name);
+	}
+	if (!events.count)
+		return xstrdup(
+			recorder == WITH_TRACE_CMD
+				? "trace-cmd record -p function_graph -l FUNCTION"
+				: "cd /sys/kernel/tracing; echo FUNCTION >set_ftrace_filter; "
+				  "echo 1 >options/funcgraph-abstime; echo 1 >options/funcgraph-proc; "
+				  "echo function_graph >current_tracer");
+	/* No kernel has all of some tables' events, so both go on past one that is missing. */
+	if (recorder == WITH_TRACE_CMD)
+		return xasprintf("trace-cmd record -i%s", events.at);
+	return xasprintf("for e in%s; do echo $e >>/sys/kernel/tracing/set_event; done", events.at);
+}

@@ -1,0 +1,49 @@
+#include "analyzer/tables/registry.h"
+
+#include "analyzer/state/task_names.h"
+#include "util/text.h"
+
+/* A line for each table: TABLE(NAME) stands for the NAME_analysis that NAME.c defines. */
+#define TABLES         \
+	TABLE(locks)   \
+	TABLE(rt)      \
+	TABLE(freq)    \
+	TABLE(wakeups) \
+	TABLE(io)      \
+	TABLE(spans)   \
+	TABLE(counts)  \
+	TABLE(contention)
+
+#define TABLE(name) extern const struct analysis name##_analysis;
+TABLES
+#undef TABLE
+
+#define TABLE(name) &name##_analysis,
+const struct analysis *const analyses[] = { TABLES NULL };
+#undef TABLE
+
+const struct analysis *analysis_find(const char *name)
+{
+	const struct analysis *const *analysis = analyses;
+
+	while (*analysis && !text_equal((*analysis)->name, name))
+		analysis++;
+	return *analysis;
+}
+
+struct error *analyses_list_events(struct tracepoints *list, const struct settings *settings)
+{
+	SCOPED(free) struct subscribed_events events = { 0 };
+
+	subscriptions_flatten(task_names_events, ALL_KEYS, &events);
+	for (const struct analysis *const *analysis = analyses; *analysis; analysis++)
+		subscriptions_flatten((*analysis)->events, ALL_KEYS, &events);
+	/* Those that options name come last, so that a record gives their events last. */
+	for (const struct analysis *const *analysis = analyses; *analysis; analysis++) {
+		if ((*analysis)->add_events)
+			(*analysis)->add_events(settings, &events);
+	}
+	VECTOR_EACH(event, &events)
+		TRY(tracepoints_add(list, event->tracepoint));
+	return NULL;
+}

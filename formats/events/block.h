@@ -1,0 +1,31 @@
+/* The events of block requests. */
+#ifndef FORMATS_EVENTS_BLOCK_H
+#define FORMATS_EVENTS_BLOCK_H
+
+#include "formats/events/tracepoint.h"
+
+struct block_request {
+	const char *rwbs; /* the operation and its flags, as letters */
+	const char *comm; /* on issue */
+	uint64_t sector;
+	uint32_t dev; /* major << 20 | minor */
+	uint32_t nr_sector;
+	uint32_t bytes; /* on issue, as logged */
+};
+
+/* All have a struct block_request. */
+extern const struct tracepoint block_rq_issue, block_rq_requeue, block_rq_complete;
+
+enum block_op {
+	BLOCK_READ,
+	BLOCK_WRITE,
+	BLOCK_FLUSH,
+	BLOCK_DISCARD,
+	BLOCK_ZEROES,
+	BLOCK_ZONE,
+	BLOCK_OTHER,
+};
+
+enum block_op block_op_of(const struct block_request *request);
+
+#endif

@@ -1,0 +1,259 @@
+/* Reads the fields that a line prints as NAME=VALUE or as "NAME: VALUE", by their declarations. */
+#include <stdio.h>
+
+#include "formats/input/text/body.h"
+
+static bool starts_name(const char *at, const char *start)
+{
+	return at == start || is_blank(at[-1]) || at[-1] == '(' || at[-1] == '[' || at[-1] == ',';
+}
+
+/* If BODY starts with NAME and its sign, moves it to the value. */
+static bool skip_name(struct scan *body, const char *name)
+{
+	struct scan rest = *body;
+
+	if (!name || !scan_skip(&rest, name) || !(scan_skip(&rest, "=") || scan_skip(&rest, ": ")))
+		return false;
+	*body = rest;
+	return true;
+}
+
+/* Moves BODY to the value of FIELD, and returns where its name starts; NULL if it is not there. */
+static const char *find_field(struct scan *body, const struct field_declaration *field)
+{
+	for (const char *at = body->at; at < body->end; at++) {
+		struct scan rest = { at, body->end };
+
+		if (starts_name(at, body->at) &&
+		    (skip_name(&rest, field->name) || skip_name(&rest, field->text_name))) {
+			*body = rest;
+			return at;
+		}
+	}
+	return NULL;
+}
+
+/*
+ * Whether SKIPPED, which lies before a field, can be fields that we do not use. If it cannot, the
+ * line has lost its middle, or other output ran into it, and the field may be another line's.
+ */
+static bool is_other_fields(struct scan skipped)
+{
+	while (scan_blanks(&skipped) || scan_skip(&skipped, ",") || scan_skip(&skipped, ")") ||
+	       scan_skip(&skipped, "]"))
+		;
+
+	struct scan word = scan_word(&skipped);
+
+	return scan_left(&word) <= 1 || scan_holds(word, "=") || scan_back(&word, ":");
+}
+
+/* Text runs up to the next word that has an equals sign. */
+static struct scan take_text(struct scan *body)
+{
+	struct scan value = scan_word(body);
+
+	for (struct scan rest = *body; scan_blanks(&rest); *body = rest) {
+		struct scan word = scan_word(&rest);
+
+		if (scan_holds(word, "="))
+			break;
+		value.end = word.end;
+	}
+	return value;
+}
+
+static bool take_comm_before(struct scan *body, const char *next, struct scan *ret)
+{
+	char key[64];
+
+	if (!next)
+		return false;
+	snprintf(key, sizeof(key), " %s=", next);
+	return body_take_comm(body, key, ret);
+}
+
+/* Only the field that is declared after it shows for sure where a task's name ends. */
+static struct scan take_comm(struct scan *body, const struct field_declaration *next)
+{
+	struct scan comm;
+
+	if (take_comm_before(body, next->name, &comm) ||
+	    take_comm_before(body, next->text_name, &comm))
+		return comm;
+	return take_text(body);
+}
+
+static bool ends_number(const struct scan *body)
+{
+	return scan_at_word_end(body) || *body->at == ',' || *body->at == ')' || *body->at == ']';
+}
+
+static bool take_number(struct scan *body, const struct field_declaration *field, uint64_t *ret)
+{
+	uint64_t most = field->size < 8 ? (1ULL << 8 * field->size) - 1 : UINT64_MAX;
+
+	scan_blanks(body);
+	/* Some tools print a field with a sign and some without, so either range will do. */
+	return scan_number(body, ret) && ends_number(body) &&
+	       (*ret <= most || -*ret <= most / 2 + 1) &&
+	       (field->type != FIELD_CPU || *ret < CPUS_MAX);
+}
+
+static bool take_address(struct scan *body, uint64_t *ret)
+{
+	/* The kernel prints "(null)", or "(____ptrval____)" while it cannot hash pointers yet. */
+	if (scan_starts(body, "(")) {
+		scan_word(body);
+		*ret = 0;
+		return true;
+	}
+	return scan_hex(body, ret) && (scan_repetition(body), ends_number(body));
+}
+
+/* "hrtimer_wakeup+0x0/0x40 [module]" gives its bare name. */
+static struct scan take_function(struct scan *body)
+{
+	struct scan text = take_text(body), name = scan_word(&text);
+
+	name.end = memchr(name.at, '+', scan_left(&name)) ?: name.end;
+	return name;
+}
+
+/* BODY is at the value. OPENER is the character before the field's name. */
+static bool take_value(struct name_cache *names, struct scan *body, char opener,
+		       const struct field_declaration *field, uint64_t *ret)
+{
+	struct scan text;
+
+	switch (field->type) {
+	case FIELD_ADDRESS:
+		return take_address(body, ret);
+	case FIELD_VARIABLE:
+		/* Text has no symbols to look an address up in. */
+		*ret = 0;
+		return true;
+	case FIELD_COMM:
+		*ret = (uintptr_t)body_comm(names, take_comm(body, field + 1));
+		return true;
+	case FIELD_FUNCTION:
+		*ret = (uintptr_t)scan_intern(names, take_function(body));
+		return true;
+	case FIELD_TEXT:
+	case FIELD_UUID:
+		text = take_text(body);
+		if (opener == '[' || opener == '(')
+			scan_back(&text, opener == '[' ? "]" : ")");
+		*ret = (uintptr_t)scan_intern(names, text);
+		return true;
+	default:
+		return take_number(body, field, ret);
+	}
+}
+
+/* A name may mimic an optional field, so it is looked for only before the next field. */
+static struct scan optional_range(struct scan rest, const struct field_declaration *field)
+{
+	struct scan later = rest;
+	const char *next = field[1].name ? find_field(&later, field + 1) : NULL;
+
+	return (struct scan){ rest.at, next ?: rest.end };
+}
+
+bool parse_named_fields(struct bodies *bodies, struct scan body, struct event *event)
+{
+	struct scan rest = body;
+
+	for (const struct field_declaration *field = body_tracepoint(bodies, event)->fields;
+	     field->name; field++) {
+		struct scan value = field->is_optional ? optional_range(rest, field) : rest;
+		const char *name = find_field(&value, field);
+		uint64_t number = field->if_absent;
+
+		if (name && !is_other_fields((struct scan){ rest.at, name }))
+			return false;
+		/* Raw output has the order of the record, which may not be that of the kernel's
+		 * text. */
+		if (!name && !field->is_optional) {
+			value = body;
+			name = find_field(&value, field);
+			if (!name)
+				return false;
+		}
+		if (name) {
+			value.end = body.end;
+			if (!take_value(bodies->names, &value, name > body.at ? name[-1] : ' ',
+					field, &number))
+				return false;
+			rest = value;
+		}
+		field_store(event, field, number);
+	}
+	return true;
+}
+
+/* The value of a field whose type nothing declares. */
+static uint64_t untyped_value(struct name_cache *names, struct scan body)
+{
+	uint64_t number;
+
+	scan_blanks(&body);
+
+	struct scan rest = body, word = scan_word(&rest);
+	bool is_listed = scan_back(&word, ",") || scan_back(&word, ")");
+
+	rest = word;
+	if (scan_number(&rest, &number) && !scan_left(&rest))
+		return number;
+	/* As wide as a pointer, which the kernel prints without "0x". */
+	rest = word;
+	if (scan_left(&rest) >= 8 && scan_hex(&rest, &number) && !scan_left(&rest))
+		return number;
+	return (uintptr_t)scan_intern(names, is_listed ? word : take_text(&body));
+}
+
+/*
+ * One of our own declarations of the event may have the field NAME. Its parser then knows more:
+ * where text prints the field with no name, and what may only look like it.
+ */
+static bool declared_value(struct bodies *bodies, struct scan body, const struct event *origin,
+			   const char *name, uint64_t *ret)
+{
+	const char *event_name = body_tracepoint(bodies, origin)->name;
+	struct event event = *origin;
+
+	for (event.type = READER_EVENTS; event.type < bodies->tracepoints->count; event.type++) {
+		const struct tracepoint *tracepoint = body_tracepoint(bodies, &event);
+
+		if (tracepoint->traits & TRACEPOINT_FROM_USER ||
+		    !text_equal(tracepoint->name, event_name))
+			continue;
+
+		const struct field_declaration *field = tracepoint_field(tracepoint, name);
+
+		if (field && field->type != FIELD_TASK_STATE && body_parse(bodies, body, &event)) {
+			*ret = field_load(&event, field);
+			return true;
+		}
+	}
+	return false;
+}
+
+bool parse_user_fields(struct bodies *bodies, struct scan body, struct event *event)
+{
+	for (const struct field_declaration *field = body_tracepoint(bodies, event)->fields;
+	     field->name; field++) {
+		struct scan value = body;
+		uint64_t number = event->pid;
+
+		if (!text_equal(field->name, "common_pid") &&
+		    !declared_value(bodies, body, event, field->name, &number)) {
+			if (!find_field(&value, field))
+				return false;
+			number = untyped_value(bodies->names, value);
+		}
+		field_store(event, field, number);
+	}
+	return true;
+}

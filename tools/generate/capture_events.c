@@ -1,0 +1,63 @@
+/* Prints the part of tools/capture.sh that lists the tables and their events. */
+#include <stdio.h>
+
+#include "analyzer/tables/registry.h"
+#include "tools/record/table_events.h"
+
+#define LINE_WIDTH 90
+
+static bool is_repeat(const struct subscribed_events *events, const struct subscribed_event *event)
+{
+	for (const struct subscribed_event *earlier = events->at; earlier < event; earlier++) {
+		if (earlier->tracepoint == event->tracepoint && earlier->is_aid <= event->is_aid)
+			return true;
+	}
+	return false;
+}
+
+static void print_case(const struct analysis *table, bool aids)
+{
+	SCOPED(free) struct subscribed_events events = table_events(table);
+	int column = 0;
+
+	VECTOR_EACH(event, &events) {
+		const struct tracepoint *tracepoint = event->tracepoint;
+
+		if (event->is_aid != aids || !tracepoint_can_be_enabled(tracepoint) ||
+		    is_repeat(&events, event))
+			continue;
+		if (!column)
+			column = 8 + printf("\t%s) echo", table->name);
+		if (column + strlen(tracepoint->system) + strlen(tracepoint->name) > LINE_WIDTH) {
+			printf(" \\\n\t\t");
+			column = 16;
+		} else {
+			putchar(' ');
+		}
+		column += 1 + printf("%s:%s%s", tracepoint->system, tracepoint->name,
+				     !aids && tracepoint->traits & TRACEPOINT_RARE ? "!" : "");
+	}
+	if (column)
+		puts(" ;;");
+}
+
+static void print_function(const char *comment, const char *name, bool aids)
+{
+	printf("\n# %s\n%s() {\n\tcase $1 in\n", comment, name);
+	for (const struct analysis *const *table = analyses; *table; table++)
+		print_case(*table, aids);
+	puts("\tesac\n}");
+}
+
+int main(void)
+{
+	printf("TABLES='");
+	for (const struct analysis *const *table = analyses; *table; table++)
+		printf("%s%s", table == analyses ? "" : " ", (*table)->name);
+	puts("'");
+	print_function(
+		"What a table is made from. An event that ends in ! is missing from many kernels.",
+		"events_of", false);
+	print_function("What refines it, such as task names and frequencies.", "helpers_of", true);
+	return ferror(stdout);
+}

@@ -1,0 +1,19 @@
+#include "tools/record/table_events.h"
+
+#include "formats/events/sched.h"
+
+struct subscribed_events table_events(const struct analysis *table)
+{
+	/* Switches name tasks too, but they would be most of the recording. */
+	static const struct subscription naming[] = {
+		{ &sched_process_fork, .is_aid = true },
+		{ &task_rename, .is_aid = true },
+		{ NULL },
+	};
+	struct subscribed_events events = { 0 };
+
+	subscriptions_flatten(table->events, ALL_KEYS, &events);
+	if (table->naming_keys)
+		subscriptions_flatten(naming, ALL_KEYS, &events);
+	return events;
+}

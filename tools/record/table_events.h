@@ -1,0 +1,10 @@
+/* The events that a recorder switches on for a table. */
+#ifndef TOOLS_RECORD_TABLE_EVENTS_H
+#define TOOLS_RECORD_TABLE_EVENTS_H
+
+#include "analyzer/model/analysis.h"
+
+/* Enough for each of the table's keys, not only for those that it shows by default. Free `at`. */
+struct subscribed_events table_events(const struct analysis *table);
+
+#endif
