@@ -88,7 +88,8 @@ class Buffer:
                    child_comm=child.comm, child_pid=child.pid)
 
     def rename(self, time, task, comm, cpu=0):
-        self.event(time, "task_rename", task._replace(comm=comm), cpu, pid=task.pid, oldcomm=task.comm, newcomm=comm)
+        self.event(time, "task_rename", task._replace(comm=comm), cpu, pid=task.pid, oldcomm=task.comm, newcomm=comm,
+                   oom_score_adj=0)
 
     def frequency(self, time, cpu, khz, on=None):
         self.event(time, "cpu_frequency", IDLE, cpu if on is None else on, state=khz, cpu_id=cpu)

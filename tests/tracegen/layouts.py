@@ -54,7 +54,8 @@ def scheduler_formats(kernel):
         "sched/sched_wakeup_new": wakeup,
         "sched/sched_pi_setprio": plainly(f"{name.format('comm')}; pid_t pid; int oldprio; int newprio"),
         "sched/sched_process_fork": (fork, fork_shown.replace("parent_comm=", "comm=").replace("parent_pid=", "pid=")),
-        "task/task_rename": plainly("pid_t pid; " * (kernel != "6.19") + "char oldcomm[16]; char newcomm[16]"),
+        "task/task_rename": plainly("pid_t pid; " * (kernel != "6.19") +
+                                    "char oldcomm[16]; char newcomm[16]; short oom_score_adj"),
     }
 
 
