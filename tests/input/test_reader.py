@@ -10,7 +10,9 @@ from tracegen import ENCODINGS, IDLE, MS, S, Task, Trace
 UNTIL_THE_END = 2**63 - 1
 MOTOR = Task(301, "motor", 19)
 RUNNABLE, SLEEPING, BLOCKED, STOPPED, DEAD = range(5)
-STATE_BITS = {0: RUNNABLE, 2: BLOCKED, 4: STOPPED, 8: STOPPED, 16: DEAD, 32: DEAD}
+# By a switch's letter in a generated trace, or its bits in a recorded one. All others are sleeping.
+STATES = {"R": RUNNABLE, "R+": RUNNABLE, "D": BLOCKED, "T": STOPPED, "t": STOPPED, "Z": DEAD, "X": DEAD, "x": DEAD,
+          0: RUNNABLE, 0x100: RUNNABLE, 2: BLOCKED, 4: STOPPED, 8: STOPPED, 16: DEAD, 32: DEAD}
 
 # One event of each kind that has a decoder or a type of field of its own, with the fields that ftally takes from it.
 CHECKED = {
@@ -49,13 +51,15 @@ def meaning(record):
     if "fsid" in fields:
         fields["fsid"] = filesystem(fields["fsid"])
     if "prev_state" in fields:
-        fields["prev_state"] = STATE_BITS.get(fields["prev_state"] & 0xff, SLEEPING)
-    return record.name, *(fields[name] for name in CHECKED[record.name].split())
+        fields["prev_state"] = STATES.get(fields["prev_state"], SLEEPING)
+    return record.name, *(fields.get(name, 0) for name in CHECKED[record.name].split())
 
 
 def checked_part(event):
     """The event with only the fields of CHECKED. The model does not look up a contended lock's symbol."""
     name = event[3]
+    if name == "task_rename" and event[4] == -1:  # this kernel leaves the pid out: the task renamed itself
+        return [*event[:4], event[2], *event[5:]]
     if name == "contention_begin":
         return event[:5] + event[6:7]
     return event[:4 + len(CHECKED[name].split())] if name in CHECKED else event
@@ -174,14 +178,12 @@ class Reader(Case):
             self.assertEqual(self.times(trace, version=version), [S])
 
     def test_task_states_of_old_and_new_kernels(self):
-        states = {"R": RUNNABLE, "R+": RUNNABLE, "D": BLOCKED, "T": STOPPED, "t": STOPPED, "Z": DEAD, "X": DEAD,
-                  "x": DEAD}
         for kernel, asleep in ("3.10", "SDTtZXxKWP"), ("6.1", "SDTtXZPI"):
             trace = Trace()
             for time, state in enumerate(["R", "R+", *asleep], S):
                 trace.switch(time, MOTOR, IDLE, state=state)
             self.assertEqual([switch[4] for switch in self.meanings(trace, kernel=kernel)],
-                             [states.get(state, SLEEPING) for state in ["R", "R+", *asleep]])
+                             [STATES.get(state, SLEEPING) for state in ["R", "R+", *asleep]])
 
     def test_trace_printk_gives_markers(self):
         trace = Trace()
