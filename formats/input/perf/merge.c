@@ -1,5 +1,6 @@
 /* Merges the pieces by time, taking up each one when the merge reaches its earliest record. */
 #include "formats/input/perf/deliver.h"
+#include "util/heap.h"
 #include "util/prefetch.h"
 
 /* What the pieces that overlap in time may hold: about two pieces for each CPU in a real file. */
@@ -110,29 +111,7 @@ static bool precedes(const struct decoded_piece *a, const struct decoded_piece *
 	return a->piece.offset < b->piece.offset;
 }
 
-static void heap_add(struct merge *merge, struct decoded_piece *decoded)
-{
-	size_t at = merge->heap.count;
-
-	*VECTOR_PUSH(&merge->heap) = decoded;
-	for (; at && precedes(decoded, merge->heap.at[(at - 1) / 2]); at = (at - 1) / 2)
-		merge->heap.at[at] = merge->heap.at[(at - 1) / 2];
-	merge->heap.at[at] = decoded;
-}
-
-static void heap_sink_top(struct merge *merge)
-{
-	struct decoded_piece **heap = merge->heap.at, *top = heap[0];
-	size_t at = 0;
-
-	for (size_t child = 1; child < merge->heap.count; at = child, child = 2 * at + 1) {
-		child += child + 1 < merge->heap.count && precedes(heap[child + 1], heap[child]);
-		if (!precedes(heap[child], top))
-			break;
-		heap[at] = heap[child];
-	}
-	heap[at] = top;
-}
+DEFINE_HEAP(pieces, struct decoded_piece *, precedes)
 
 static size_t memory_of(const struct decoded_piece *decoded)
 {
@@ -156,7 +135,8 @@ static struct error *take_piece(struct merge *merge)
 	}
 	type_set_unite(&merge->file->recording->found.present, &decoded->batch.present);
 	merge->held += memory_of(decoded);
-	heap_add(merge, decoded);
+	VECTOR_RESERVE(&merge->heap, 1);
+	pieces_push(merge->heap.at, merge->heap.count++, decoded);
 	if (merge->held >> 20 >= HELD_MAX_MIB)
 		return error_new("its records are so far out of order that sorting them would take "
 				 "more than %d MiB, which is the limit",
@@ -171,11 +151,11 @@ static struct error *deliver_earliest(struct merge *merge)
 	TRY(delivery_add(&merge->delivery, head_of(top), &top->batch));
 	if (++top->next == top->items.count) {
 		merge->held -= memory_of(top);
-		merge->heap.at[0] = merge->heap.at[--merge->heap.count];
+		pieces_pop(merge->heap.at, merge->heap.count--);
 		decoded_piece_destroy(top);
+	} else {
+		pieces_replace_top(merge->heap.at, merge->heap.count, top);
 	}
-	if (merge->heap.count)
-		heap_sink_top(merge);
 	return NULL;
 }
 

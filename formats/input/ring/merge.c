@@ -4,6 +4,7 @@
 #include <inttypes.h>
 
 #include "util/cache.h"
+#include "util/heap.h"
 
 struct head {
 	int64_t time;
@@ -15,24 +16,14 @@ static inline bool earlier(struct head a, struct head b)
 	return (a.time < b.time) | ((a.time == b.time) & (a.stream < b.stream));
 }
 
-/* HEAP has room for two more past COUNT, which hold the latest possible time. */
-static inline void sift_down(struct head *heap, size_t count, size_t at, struct head head)
-{
-	for (size_t child; (child = 2 * at + 1) < count; at = child) {
-		child += earlier(heap[child + 1], heap[child]);
-		if (!earlier(heap[child], head))
-			break;
-		heap[at] = heap[child];
-	}
-	heap[at] = head;
-}
+DEFINE_HEAP(heads, struct head, earlier)
 
+/* HEAP has room for two more past COUNT. They hold the latest time, so a rival always exists. */
 static struct error *merge(struct ring_pass *pass, struct head *heap, size_t count)
 {
 	const struct request *request = pass->request;
 
-	for (size_t i = count; i--;)
-		sift_down(heap, count, i, heap[i]);
+	heads_build(heap, count);
 	while (count && !pass->error) {
 		struct stream *stream = heap[0].stream;
 		struct head rival = heap[1 + earlier(heap[2], heap[1])];
@@ -47,13 +38,10 @@ static struct error *merge(struct ring_pass *pass, struct head *heap, size_t cou
 		fetch_to_read(next, 9 * sizeof(*next));
 		TRY(request->consume(request->context, first, next - first));
 		if (next < stream->end || stream_advance(stream, pass)) {
-			sift_down(heap, count, 0, (struct head){ stream->at->time, stream });
+			heads_replace_top(heap, count, (struct head){ stream->at->time, stream });
 		} else {
-			struct head last = heap[--count];
-
+			heads_pop(heap, count--);
 			heap[count].time = INT64_MAX;
-			if (count)
-				sift_down(heap, count, 0, last);
 		}
 	}
 	return TAKE(pass->error);
