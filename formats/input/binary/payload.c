@@ -7,6 +7,7 @@
 #include "formats/events/locking.h"
 #include "formats/events/sched.h"
 #include "formats/input/binary/printk.h"
+#include "util/uuid.h"
 
 /* The arguments of every accessor below. */
 struct record {
@@ -76,20 +77,6 @@ ALWAYS_INLINE const char *name(const struct record *record, int index)
 	return slot->name;
 }
 
-static const char *intern_uuid(struct payload_reader *reader, const uint8_t *uuid)
-{
-	static const char hex[] = "0123456789abcdef";
-	char text[36], *to = text;
-
-	for (int i = 0; i < 16; i++) {
-		if (i >= 4 && i <= 10 && i % 2 == 0)
-			*to++ = '-';
-		*to++ = hex[uuid[i] >> 4];
-		*to++ = hex[uuid[i] & 15];
-	}
-	return name_cache_intern(&reader->names, text, sizeof(text));
-}
-
 ALWAYS_INLINE const char *filesystem(const struct record *record, int index)
 {
 	struct cached_bytes *slot = &record->reader->last_filesystem;
@@ -99,7 +86,7 @@ ALWAYS_INLINE const char *filesystem(const struct record *record, int index)
 		return NULL;
 	cache_check(slot, uuid);
 	if (!slot->name)
-		slot->name = intern_uuid(record->reader, uuid);
+		slot->name = uuid_intern(&record->reader->names, uuid);
 	return slot->name;
 }
 

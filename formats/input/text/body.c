@@ -8,8 +8,8 @@
 #include "formats/events/function_graph.h"
 #include "formats/events/locking.h"
 #include "formats/events/sched.h"
+#include "util/uuid.h"
 
-#define UUID_LENGTH 36
 #define MINOR_BITS 20
 
 bool body_array(struct scan text, uint8_t ret[ARRAY_BYTES])
@@ -29,19 +29,11 @@ bool body_array(struct scan text, uint8_t ret[ARRAY_BYTES])
 /* Older trace-cmd prints a raw UUID's bytes as they are, which gives NULL. */
 static const char *raw_fs(struct name_cache *names, struct scan text)
 {
-	static const char digits[] = "0123456789abcdef";
-	char uuid[UUID_LENGTH], *to = uuid;
 	uint8_t bytes[ARRAY_BYTES];
 
 	if (!scan_skip(&text, "fsid=") || !body_array(text, bytes))
 		return NULL;
-	for (int i = 0; i < ARRAY_BYTES; i++) {
-		if (i >= 4 && i <= 10 && i % 2 == 0)
-			*to++ = '-';
-		*to++ = digits[bytes[i] >> 4];
-		*to++ = digits[bytes[i] & 15];
-	}
-	return name_cache_intern(names, uuid, sizeof(uuid));
+	return uuid_intern(names, bytes);
 }
 
 /* Takes all before " block=". */

@@ -31,7 +31,7 @@ static void prepare(void *context, unsigned int thread, void *slot)
 	struct search *search = context;
 	struct searched *block = slot;
 	struct lines *lines = &search->lines[thread];
-	/* The survey will meet the same error, and report it. */
+	/* gap_scan_run() will meet the same error, and report it. */
 	SCOPED(error) struct error *error = lines_load(lines, &search->pass->source, block->index);
 	uint64_t start = lines_position(lines), first_record = search->pass->sniffed->first_record;
 	struct scan later = lines->text;

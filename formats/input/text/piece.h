@@ -4,9 +4,11 @@
 
 #include "formats/events/batch.h"
 #include "formats/events/instance_overlap.h"
-#include "formats/input/text/sniff.h"
+#include "formats/events/recording.h"
+#include "formats/input/io/source.h"
+#include "formats/input/text/sniffed.h"
 
-/* A gap that the survey has found. */
+/* A gap that the scan for gaps has found. */
 struct text_gap {
 	uint64_t after; /* where the line of its buffer's last record ends; 0 if there is none */
 	int64_t end;
@@ -26,7 +28,7 @@ struct text_pass {
 	VECTOR(struct text_gap) gaps; /* by `after`; each is added to the events of its line */
 };
 
-/* What the survey needs to know of a line. */
+/* What the scan for gaps needs to know of a line. */
 struct sighting {
 	enum {
 		SIGHTED_RECORD,

@@ -1,7 +1,7 @@
 /*
  * The reader of text traces:
  *
- *     plain -> outline -> survey -> blocks (lines, parser) -> order -> calls -> the consumer
+ *     unwrap -> sniff -> gap_scan -> blocks (lines, parser) -> order -> calls -> the consumer
  */
 #include <inttypes.h>
 
