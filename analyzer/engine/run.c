@@ -1,6 +1,7 @@
 #include "analyzer/engine/run.h"
 
 #include "analyzer/engine/dispatch.h"
+#include "analyzer/engine/leap.h"
 #include "analyzer/engine/loss_warnings.h"
 #include "analyzer/engine/window.h"
 #include "analyzer/state/task_names.h"
@@ -133,6 +134,7 @@ static void start(struct pass *pass)
 		struct tally *tally =
 			tally_create(pass->queries[i], pass->settings, from, to, &pass->failure);
 
+		tally->allowance = pass->run->is_known_to_fit ? NULL : &pass->run->allowance;
 		pass->run->answers[i].tally = tally;
 		feed_add_tally(feed, tally);
 		/* With a longer interval there is time to see first whether --to is in the
@@ -147,12 +149,21 @@ static void start(struct pass *pass)
 	}
 }
 
+/* Only where the tables' own events pause for an hour is it worth looking for a leap. */
+static void note_time(struct run *run, int64_t time)
+{
+	run->may_leap |= time - MAX(run->reached, run->recording->found.first) >= LEAP_MIN;
+	run->reached = time;
+}
+
 static struct error *consume(void *context, const struct event *events, size_t count)
 {
 	struct pass *pass = context;
 
 	if (!pass->started)
 		start(pass);
+	if (count)
+		note_time(pass->run, events[count - 1].time);
 	for (const struct event *event = events; event < events + count && !pass->failure; event++)
 		dispatch(&pass->dispatcher, event);
 	return TAKE(pass->failure);
@@ -261,15 +272,65 @@ static struct error *make_pass(struct run *run, struct trace *trace,
 	return finish(&pass, trace->path);
 }
 
-struct error *run_pass(struct trace *trace, const struct settings *settings,
-		       struct query *const *queries, size_t count, struct run **ret)
+static struct run *run_create(struct trace *trace, size_t count, bool is_known_to_fit)
 {
-	SCOPED(run) struct run *run = NEW(struct run);
+	struct run *run = NEW(struct run);
 
 	run->recording = trace->recording;
 	run->answers = xcalloc(count, sizeof(*run->answers));
 	run->answer_count = count;
-	TRY(trace_error(trace, make_pass(run, trace, settings, queries)));
+	run->is_known_to_fit = is_known_to_fit;
+	run->allowance = FIRST_PASS_BYTES;
+	return run;
+}
+
+/* Whether a leap is reason enough to refuse the table. A wide one has a row for every bucket. */
+static bool is_huge(const struct tally *tally)
+{
+	const struct window *window = &tally->window;
+	bool is_dense = (tally->query->wide || tally->query->classic) && window->end != INT64_MAX;
+
+	return tally->interval &&
+	       (tally->is_too_large || tally->cell_count > LEAP_ROWS_MAX ||
+		(is_dense && (window->end - window->start) / tally->interval > LEAP_ROWS_MAX));
+}
+
+/* Refuses a table that is huge because of a leap. Sets *IS_WHOLE unless RUN has to be repeated. */
+static struct error *check_sizes(struct run *run, struct trace *trace,
+				 const struct settings *settings, bool *is_whole)
+{
+	const struct window *huge = NULL;
+
+	*is_whole = true;
+	for (size_t i = 0; i < run->answer_count; i++) {
+		const struct tally *tally = run->answers[i].tally;
+
+		if (tally && tally->only_counts)
+			*is_whole = false;
+		if (tally && is_huge(tally))
+			huge = &tally->window;
+	}
+	note_time(run, run->recording->found.last);
+	if (!huge || !run->may_leap)
+		return NULL;
+	/* The search replaces what the recording's last pass found. */
+	*is_whole = false;
+	return leaps_check(trace, settings, huge->start, huge->end);
+}
+
+struct error *run_pass(struct trace *trace, const struct settings *settings,
+		       struct query *const *queries, size_t count, struct run **ret)
+{
+	SCOPED(run) struct run *run = run_create(trace, count, false);
+	SCOPED(error) struct error *error = make_pass(run, trace, settings, queries);
+	bool is_whole;
+
+	TRY(trace_error(trace, check_sizes(run, trace, settings, &is_whole) ?: TAKE(error)));
+	if (!is_whole) {
+		run_destroy(run);
+		run = run_create(trace, count, true);
+		TRY(trace_error(trace, make_pass(run, trace, settings, queries)));
+	}
 	*ret = TAKE(run);
 	return NULL;
 }

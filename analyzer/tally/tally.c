@@ -59,39 +59,77 @@ struct error *buckets_check(int64_t start, int64_t end, int64_t interval)
 		duration_text(interval).at, BUCKETS_MAX / 1000000);
 }
 
-static bool has_room(struct tally *tally, const struct cell_series *series, int64_t first,
+static void check_buckets(struct tally *tally, int64_t start, int64_t end)
+{
+	if (*tally->failure)
+		return;
+	*tally->failure = buckets_check(start, end, tally->interval);
+	tally->is_too_large = *tally->failure;
+}
+
+static void refuse_rows(struct tally *tally)
+{
+	tally->is_too_large = true;
+	*tally->failure = error_new(
+		"the %s table passes the limit of %d million rows; use fewer keys, or " WHAT_TO_CHANGE,
+		tally->query->analysis->name, CELLS_MAX / 1000000);
+}
+
+/* Counts only cells past the group's last one, so that the count is never too high. */
+static void count_cells(struct tally *tally, struct group *group, int64_t first, int64_t last)
+{
+	tally->cell_count += MAX(last + 1 - MAX(first, group->counted_until), 0);
+	group->counted_until = MAX(group->counted_until, last + 1);
+	if (tally->cell_count > CELLS_MAX)
+		refuse_rows(tally);
+}
+
+static size_t cell_size(const struct tally *tally)
+{
+	return tally->layout.words * sizeof(int64_t);
+}
+
+static bool has_room(const struct tally *tally, const struct cell_series *series, int64_t first,
 		     int64_t last)
 {
-	if (tally->cell_count + (last - first) < CELLS_MAX)
+	size_t limit = CELLS_MAX;
+
+	if (tally->allowance)
+		limit = MIN(limit, tally->cell_count + *tally->allowance / cell_size(tally));
+	if (tally->cell_count + (last - first) < limit)
 		return true;
 
 	size_t there = series_search(series, &tally->layout, last + 1) -
 		       series_search(series, &tally->layout, first);
 
-	if (tally->cell_count + (last - first) - there < CELLS_MAX)
-		return true;
-	*tally->failure = error_new(
-		"the %s table passes the limit of %d million rows; use fewer keys, or " WHAT_TO_CHANGE,
-		tally->query->analysis->name, CELLS_MAX / 1000000);
-	return false;
+	return tally->cell_count + (last - first) - there < limit;
 }
 
-/* The cells of the buckets from FIRST to LAST, which becomes the open one. NULL past a limit. */
+/* The cells of the buckets from FIRST to LAST, which becomes the open one. NULL if none are kept.
+ */
 static int64_t *reach(struct tally *tally, struct group *group, int64_t first, int64_t last)
 {
 	size_t before = group->series.count;
 
+	if (last - first > BUCKETS_MAX)
+		check_buckets(tally, 0, (last - first) * tally->interval);
 	if (*tally->failure)
 		return NULL;
-	if (last - first > BUCKETS_MAX)
-		*tally->failure =
-			buckets_check(0, (last - first) * tally->interval, tally->interval);
-	if (*tally->failure || !has_room(tally, &group->series, first, last))
+	if (tally->only_counts || !has_room(tally, &group->series, first, last)) {
+		tally->only_counts = true;
+		if (tally->allowance)
+			count_cells(tally, group, first, last);
+		else
+			refuse_rows(tally);
 		return NULL;
+	}
 
 	int64_t *cells = series_reach(&group->series, &tally->layout, first, last);
 
 	tally->cell_count += group->series.count - before;
+	if (tally->allowance)
+		*tally->allowance -= (group->series.count - before) * cell_size(tally);
+	group->counted_until = MAX(group->counted_until, last + 1);
 	group->open = cells + (last - first) * tally->layout.words;
 	group->open_start = tally->window.start;
 	group->open_end = tally->window.end;
@@ -289,8 +327,7 @@ void tally_finish(struct tally *tally, int64_t last_record)
 	tally->lost_for_good = INT64_MAX;
 	if (lost_from < window->end)
 		tally_gap(tally, lost_from, window->end);
-	if (!*tally->failure)
-		*tally->failure = buckets_check(window->start, window->end, tally->interval);
+	check_buckets(tally, window->start, window->end);
 
 	/* What happens at the window's very end belongs to the last bucket, not to one of no
 	 * length. */

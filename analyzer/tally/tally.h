@@ -14,6 +14,8 @@
 
 #define BUCKETS_MAX 50000000
 #define CELLS_MAX 40000000
+/* A first pass keeps this many bytes of cells. It only counts the rest, to see whether they fit. */
+#define FIRST_PASS_BYTES (256 << 20)
 /* The word of a cell that holds lost time, or a histogram's count. */
 #define FIRST_SLOT 1
 
@@ -22,6 +24,7 @@ struct group {
 	/* The cell that was used last, and the part of the window that it covers. */
 	int64_t *open, open_start, open_end;
 	struct cell_series series;
+	int64_t counted_until; /* the bucket after the last one that is in the tally's cell_count */
 };
 
 struct tally {
@@ -38,6 +41,9 @@ struct tally {
 	struct map
 		groups; /* from the key columns; in a histogram, each bin takes a bucket's place */
 	size_t cell_count;
+	size_t *allowance; /* what is left of FIRST_PASS_BYTES for the pass; NULL in a second one */
+	bool only_counts; /* It has passed the allowance, so its values are incomplete. */
+	bool is_too_large; /* It has passed the limit on buckets or on rows. */
 	struct worst worst;
 	int64_t longest_overhang; /* of the stretches that begin before the window's end and pass it
 				   */
