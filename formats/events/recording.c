@@ -4,6 +4,8 @@
 #include "util/text.h"
 
 #define DAMAGE_NOTES_MAX 5
+/* No kernel gives out higher pids, which bounds the map of processes. */
+#define HIGHEST_PID (1 << 22)
 
 size_t recorded_cpus(const struct findings *found)
 {
@@ -21,6 +23,7 @@ struct recording *recording_create(void)
 	tracepoints_init(&recording->tracepoints);
 	recording->names = names_create();
 	map_init(&recording->saved_comms, 1, sizeof(const char *));
+	map_init(&recording->tgids, 1, sizeof(int32_t));
 	return recording;
 }
 
@@ -31,7 +34,9 @@ void recording_destroy(struct recording *recording)
 	free(recording->architecture);
 	free(recording->clock);
 	free(recording->found.cpus.at);
+	free(recording->energy_model);
 	map_deinit(&recording->saved_comms);
+	map_deinit(&recording->tgids);
 	names_destroy(recording->names);
 	notes_clear(&recording->warnings);
 	free(recording);
@@ -55,6 +60,38 @@ void recording_load_comms(struct recording *recording, const char *text, size_t 
 			*(const char **)map_insert(&recording->saved_comms, MAP_KEY(pid)) =
 				names_intern(recording->names, at, length);
 	}
+}
+
+void recording_add_tgid(struct recording *recording, int32_t pid, int32_t tgid)
+{
+	if (pid <= 0 || tgid <= 0 || MAX(pid, tgid) > HIGHEST_PID)
+		return;
+
+	int32_t *known = map_insert(&recording->tgids, MAP_KEY(pid));
+
+	*known = !*known || *known == tgid ? tgid : PID_UNKNOWN;
+}
+
+void recording_load_tgids(struct recording *recording, const char *text, size_t size)
+{
+	for (const char *at = text, *end = text + size, *line_end; at < end; at = line_end + 1) {
+		uint64_t pid, tgid;
+
+		line_end = memchr(at, '\n', end - at) ?: end;
+		if (number_scan(&at, line_end, 10, &pid) && at < line_end && *at++ == ' ' &&
+		    number_scan(&at, line_end, 10, &tgid) && MAX(pid, tgid) <= INT32_MAX)
+			recording_add_tgid(recording, (int32_t)pid, (int32_t)tgid);
+	}
+}
+
+int32_t recording_tgid(const struct recording *recording, int32_t pid)
+{
+	const int32_t *tgid = map_find(&recording->tgids, MAP_KEY(pid));
+
+	/* The kernel lists no process for the idle task. */
+	if (!pid && recording->tgids.count)
+		return 0;
+	return tgid ? *tgid : PID_UNKNOWN;
 }
 
 struct error *recording_set_clock(struct recording *recording, const char *text, size_t size)

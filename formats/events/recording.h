@@ -42,6 +42,10 @@ struct recording {
 	char *format; /* "trace.dat version 7, zstd" */
 	char *kernel, *architecture, *clock;
 	struct map saved_comms; /* pid to const char *: the file's own list of task names */
+	char *energy_model; /* the board's, as `grep -r . /sys/kernel/debug/energy_model` prints it
+			     */
+	/* From pid to int32_t; see recording_tgid(). Text fills it in a pass that `wants_tgids`. */
+	struct map tgids;
 
 	bool comms_are_current; /* event.comm is the name at that moment, and not just one of the
 				   task's */
@@ -69,6 +73,12 @@ static inline bool recording_holds(const struct recording *recording,
 
 /* Reads saved_cmdlines: lines of "PID NAME". */
 void recording_load_comms(struct recording *recording, const char *text, size_t size);
+/* Notes a task's process. Numbers that are no task's are passed over. */
+void recording_add_tgid(struct recording *recording, int32_t pid, int32_t tgid);
+/* Reads saved_tgids: lines of "PID TGID". */
+void recording_load_tgids(struct recording *recording, const char *text, size_t size);
+/* The process of task PID. PID_UNKNOWN if the file does not say, or if the pid was in several. */
+int32_t recording_tgid(const struct recording *recording, int32_t pid);
 /* Takes the clock from "local" or from "[local] global ...". Refuses one that does not count ns. */
 struct error *recording_set_clock(struct recording *recording, const char *text,
 				  size_t size) MUST_CHECK;

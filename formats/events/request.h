@@ -8,6 +8,7 @@
 struct request {
 	struct type_set wanted; /* of the recording's tracepoints; gaps always come */
 	const char *needles[2]; /* for EVENT_MARKER; either may be NULL */
+	bool wants_tgids; /* The recording's `tgids` must be complete before the first event. */
 	unsigned int threads; /* at least 1, the caller's included */
 
 	void *context;

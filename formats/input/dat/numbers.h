@@ -21,6 +21,10 @@ enum dat_option {
 	OPTION_STRINGS = 15,
 	OPTION_FIRST_PART = 16, /* one for each enum tracing_part */
 	OPTION_BUFFER_TEXT = 22,
+	/* ftally-record's own, far from trace-cmd's numbers. Other readers skip them. Both are
+	 * text. */
+	OPTION_TGIDS = 0x4601, /* as in saved_tgids */
+	OPTION_ENERGY_MODEL = 0x4602, /* as `grep -r .` prints it */
 };
 
 #define SECTION_HEADER_SIZE 16

@@ -96,6 +96,13 @@ struct error *dat_take_option(struct dat *dat, unsigned int id, struct cursor da
 	case OPTION_UNAME:
 		take_uname(dat->ring.recording, text);
 		return NULL;
+	case OPTION_TGIDS:
+		recording_load_tgids(dat->ring.recording, text, strlen(text));
+		return NULL;
+	case OPTION_ENERGY_MODEL:
+		if (!dat->ring.recording->energy_model)
+			dat->ring.recording->energy_model = xstrdup(text);
+		return NULL;
 	case OPTION_TIME_SHIFT:
 		if (!dat->guest)
 			dat_survive(dat, guest_create(data, &dat->guest),

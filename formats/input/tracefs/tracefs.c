@@ -143,18 +143,25 @@ static void take_uname(struct recording *recording, char *text)
 	recording->architecture = machine ? xstrdup(machine) : NULL;
 }
 
-/* All of these may be absent. Two of them are not part of tracefs, but may be saved beside it. */
+/* All of these may be absent. The last three are not part of tracefs, but may be saved in the copy.
+ */
 static struct error *read_names(struct copy *copy)
 {
 	SCOPED(free) char *comms = NULL;
+	SCOPED(free) char *tgids = NULL;
 	SCOPED(free) char *printk = NULL;
 	SCOPED(free) char *symbols = NULL;
 	SCOPED(free) char *uname = NULL;
 
 	TRY(copy_read_text(copy, copy->root, "saved_cmdlines", SECTION_MAX_SIZE, &comms));
+	TRY(copy_read_text(copy, copy->root, "saved_tgids", SECTION_MAX_SIZE, &tgids));
 	TRY(copy_read_text(copy, copy->root, "printk_formats", SECTION_MAX_SIZE, &printk));
 	TRY(copy_read_text(copy, copy->root, "kallsyms", SECTION_MAX_SIZE, &symbols));
 	TRY(copy_read_text(copy, copy->root, "uname", SETTING_MAX_SIZE, &uname));
+	TRY(copy_read_text(copy, copy->root, "energy_model", SECTION_MAX_SIZE,
+			   &copy->ring.recording->energy_model));
+	if (tgids)
+		recording_load_tgids(copy->ring.recording, tgids, strlen(tgids));
 	if (comms)
 		recording_load_comms(copy->ring.recording, comms, strlen(comms));
 	if (uname)
