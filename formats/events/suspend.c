@@ -1,0 +1,10 @@
+#include "formats/events/suspend.h"
+
+/* clang-format off */
+const struct tracepoint suspend_resume = {
+	"power", "suspend_resume",
+	FIELDS(FIELD(suspend_step, action, FIELD_TEXT),
+	       FIELD(suspend_step, val, FIELD_INT),
+	       FIELD(suspend_step, start, FIELD_UNSIGNED)),
+};
+/* clang-format on */
