@@ -47,6 +47,11 @@ struct key {
 	const char *const *choices; /* may be NULL: all the names that it takes, then NULL */
 	/* May be NULL. The name that some numbers go by, and NULL for the others. */
 	const char *(*label)(key_value number);
+	/*
+	 * A worst list prints it only when --by names it. Every key that is added to a released
+	 * table has this, so that the list keeps its columns.
+	 */
+	bool is_opt_in;
 };
 
 #endif

@@ -156,7 +156,7 @@ static struct error *settle_worst(struct query *query, bool has_keys)
 		query->values[0] = query->values[i];
 		query->value_count = 1;
 		for (unsigned int key = 0; !has_keys && analysis->keys[key].name; key++) {
-			if (!(measure->lacks_keys & KEY_BIT(key)))
+			if (!(measure->lacks_keys & KEY_BIT(key)) && !analysis->keys[key].is_opt_in)
 				query->keys[query->key_count++] = key;
 		}
 		return NULL;
