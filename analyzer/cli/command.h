@@ -4,6 +4,7 @@
 
 #include "analyzer/cli/flags.h"
 #include "analyzer/engine/run.h"
+#include "util/output.h"
 
 enum status {
 	STATUS_DONE,
@@ -24,8 +25,9 @@ extern const struct command info_command, metrics_command, compare_command, chec
 /* The target of each of these is a struct settings. */
 extern const struct flag window_flags[]; /* --interval, --from, --to */
 extern const struct flag thread_flags[]; /* --jobs */
-extern const struct flag frequency_flags[]; /* --initial-freq, --bridge-gaps */
-extern const struct flag pair_flags[]; /* --pair */
+
+/* Adds the options of a command that makes every table: those above, and the tables' own. */
+void flag_groups_add_all_tables(struct flag_groups *groups, struct settings *settings);
 
 #define DEFAULT_TRACE "trace.dat"
 

@@ -1,5 +1,6 @@
 /* The options that several commands take. Their target is a struct settings. */
 #include "analyzer/cli/command.h"
+#include "analyzer/tables/option_sets.h"
 
 #define THREADS_MAX 256
 
@@ -31,16 +32,6 @@ static struct error *set_jobs(void *target, const char *value)
 	return NULL;
 }
 
-static struct error *add_initial_frequency(void *target, const char *value)
-{
-	return settings_add_initial_frequency(target, value);
-}
-
-static struct error *add_pair(void *target, const char *value)
-{
-	return settings_add_pair(target, value);
-}
-
 const struct flag window_flags[] = {
 	{ "interval", 'I', "DURATION", "bucket width, in ns, us, ms, s or min (default 100ms)",
 	  set_interval },
@@ -56,17 +47,11 @@ const struct flag thread_flags[] = {
 	{ NULL },
 };
 
-const struct flag frequency_flags[] = {
-	{ "initial-freq", 0, "CPUS=KHZ",
-	  "the frequency at the window's start, as in 0-3=1416000; may be repeated",
-	  add_initial_frequency },
-	{ "bridge-gaps", 0, NULL, "keep the last frequency seen where events were lost",
-	  .offset = offsetof(struct settings, bridge_gaps) },
-	{ NULL },
-};
+void flag_groups_add_all_tables(struct flag_groups *groups, struct settings *settings)
+{
+	SCOPED(free) const struct option_set **sets = option_sets_for_all_tables();
 
-const struct flag pair_flags[] = {
-	{ "pair", 0, "BEGIN,END[,FIELD]",
-	  "make spans of two events, matched per task or by FIELD; may be repeated", add_pair },
-	{ NULL },
-};
+	flag_groups_add(groups, window_flags, settings);
+	flag_groups_add_sets(groups, sets, settings);
+	flag_groups_add(groups, thread_flags, settings);
+}

@@ -1,7 +1,20 @@
 #include "analyzer/cli/flags.h"
 
-#include "analyzer/cli/help.h"
 #include "util/text.h"
+
+void flag_groups_add(struct flag_groups *groups, const struct flag *flags, void *target)
+{
+	VECTOR_RESERVE(groups, 2);
+	groups->at[groups->count++] = (struct flag_group){ flags, target };
+	groups->at[groups->count] = (struct flag_group){ NULL };
+}
+
+void flag_groups_add_sets(struct flag_groups *groups, const struct option_set *const *sets,
+			  struct settings *settings)
+{
+	for (; sets && *sets; sets++)
+		flag_groups_add(groups, (*sets)->flags, settings_options_to_fill(settings, *sets));
+}
 
 struct found_flag {
 	const struct flag *flag;
@@ -50,7 +63,8 @@ static struct error *set_flag(struct found_flag found, const char *value)
 
 /* ARGV[*AT] is "--name", "--name=VALUE", "-x" or "-xVALUE". A value may also be the next argument.
  */
-static struct error *take_flag(const struct command_line *line, int argc, char **argv, int *at)
+static struct error *take_flag(const struct command_line *line, int argc, char **argv, int *at,
+			       struct given_flags *given)
 {
 	const char *typed = argv[*at];
 	bool is_long = typed[1] == '-';
@@ -68,11 +82,29 @@ static struct error *take_flag(const struct command_line *line, int argc, char *
 			return error_new("--%s needs %s", found.flag->name, found.flag->argument);
 		value = argv[*at];
 	}
+	*VECTOR_PUSH(given) = (struct given_flag){ found.flag, value };
 	return set_flag(found, value);
+}
+
+static struct error *inherit(const struct command_line *line, const struct given_flags *own)
+{
+	VECTOR_EACH(inherited, line->inherited) {
+		const char *name = inherited->flag->name;
+		struct found_flag found = find_flag(line->groups, 0, name, strlen(name));
+		bool applies = found.flag == inherited->flag;
+
+		VECTOR_EACH(given, own)
+			applies &= given->flag != inherited->flag;
+		if (applies)
+			TRY(set_flag(found, inherited->value));
+	}
+	return NULL;
 }
 
 struct error *flags_parse(struct command_line *line, int argc, char **argv)
 {
+	SCOPED(free) struct given_flags own = { 0 };
+	struct given_flags *given = line->given ?: &own;
 	bool only_positional = false;
 
 	for (int at = 0; at < argc && !line->wants_help; at++) {
@@ -85,24 +117,7 @@ struct error *flags_parse(struct command_line *line, int argc, char **argv)
 		else if (text_equal(argument, "-h") || text_equal(argument, "--help"))
 			line->wants_help = true;
 		else
-			TRY(take_flag(line, argc, argv, &at));
+			TRY(take_flag(line, argc, argv, &at, given));
 	}
-	return NULL;
-}
-
-void flags_describe(const struct flag_group *groups, struct output *output)
-{
-	output_text(output, "Options:\n");
-	for (const struct flag_group *group = groups; group->flags; group++) {
-		for (const struct flag *flag = group->flags; flag->name; flag++) {
-			char letter[] = { '-', flag->letter, ',', '\0' };
-			SCOPED(free)
-			char *term =
-				xasprintf("%-3s --%s%s%s", flag->letter ? letter : "", flag->name,
-					  flag->argument ? " " : "", flag->argument ?: "");
-
-			help_item(output, term, flag->help);
-		}
-	}
-	help_item(output, "-h, --help", "show this help");
+	return line->inherited ? inherit(line, given) : NULL;
 }

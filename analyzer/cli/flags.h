@@ -1,25 +1,32 @@
-/* Command-line options as data: one table drives both the parser and --help. */
+/* The parser of command lines, which tables of `struct flag` drive. */
 #ifndef ANALYZER_CLI_FLAGS_H
 #define ANALYZER_CLI_FLAGS_H
 
-#include <stdbool.h>
-
-#include "util/output.h"
-
-struct flag {
-	const char *name; /* without its dashes; NULL ends a table */
-	char letter; /* or 0 */
-	const char *argument; /* its name in the help; NULL if it takes none */
-	const char *help;
-	/* An error gets the flag's name put in front. VALUE lives as long as the program. */
-	struct error *(*set)(void *target, const char *value);
-	/* With no `set`: where in the target its value goes, or a bool that becomes true. */
-	size_t offset;
-};
+#include "analyzer/model/settings.h"
 
 struct flag_group {
 	const struct flag *flags; /* NULL ends a list of groups */
 	void *target;
+};
+
+/* Free `at`. */
+struct flag_groups {
+	struct flag_group *at; /* always ends with a NULL group */
+	size_t count, capacity;
+};
+
+void flag_groups_add(struct flag_groups *groups, const struct flag *flags, void *target);
+/* SETS ends with NULL, and may be NULL. Their values go into SETTINGS. */
+void flag_groups_add_sets(struct flag_groups *groups, const struct option_set *const *sets,
+			  struct settings *settings);
+
+/* The options of a command line, as they were typed. Free `at`. */
+struct given_flags {
+	struct given_flag {
+		const struct flag *flag;
+		const char *value;
+	} * at;
+	size_t count, capacity;
 };
 
 struct command_line {
@@ -28,12 +35,13 @@ struct command_line {
 	/* Takes each argument that is no option, in its place among them. */
 	struct error *(*positional)(void *target, const char *argument);
 	void *target;
+	/* May be NULL. Those that this command has too apply, unless it is given them itself. */
+	const struct given_flags *inherited;
+	struct given_flags *given; /* may be NULL: gets each option */
 	bool wants_help; /* set by -h or --help, which end the parse */
 };
 
 /* ARGV holds what follows the command's name. Names are never abbreviated: scripts outlive us. */
 struct error *flags_parse(struct command_line *line, int argc, char **argv) MUST_CHECK;
-/* The "Options:" part of the help. */
-void flags_describe(const struct flag_group *groups, struct output *output);
 
 #endif

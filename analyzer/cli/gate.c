@@ -3,6 +3,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "analyzer/cli/help.h"
 #include "analyzer/gate/show.h"
 #include "analyzer/report/comparison_page.h"
 #include "util/text.h"
@@ -34,17 +35,24 @@ void gate_job_init(struct gate_job *job)
 {
 	settings_init(&job->settings);
 	job->settings.progress = progress_show;
-	job->policy.max_lost = DEFAULT_MAX_LOST;
+	job->catalogue = catalogue_create();
+	job->user_metrics = (struct user_metrics){ job->catalogue, &job->given };
+	job->policy = (struct policy){ job->catalogue, DEFAULT_MAX_LOST };
 	job->comparison = comparison_create();
-	job->loader =
-		(struct loader){ &job->settings, &job->comparison->warnings, print_run_warnings };
+	job->loader = (struct loader){
+		job->catalogue,	    &job->settings,	      &job->comparison->warnings,
+		print_run_warnings, user_metrics_find_recipe, &job->user_metrics
+	};
 	job->format = formats[0].name;
 }
 
 void gate_job_scope_end(struct gate_job *job)
 {
 	comparison_destroy(job->comparison);
-	rules_scope_end(&job->policy.rules);
+	policy_scope_end(&job->policy);
+	user_metrics_scope_end(&job->user_metrics);
+	catalogue_destroy(job->catalogue);
+	free(job->given.at);
 	settings_scope_end(&job->settings);
 	free(job->runs[SIDE_BASE].at);
 	free(job->runs[SIDE_NEW].at);
@@ -61,7 +69,22 @@ static struct error *add_run(void *target, const char *path)
 
 static struct error *add_limit(void *target, const char *text)
 {
-	return rules_add(&((struct gate_job *)target)->policy.rules, text);
+	return policy_add_rule(&((struct gate_job *)target)->policy, text);
+}
+
+static struct error *add_gate(void *target, const char *text)
+{
+	return policy_add_gate(&((struct gate_job *)target)->policy, text);
+}
+
+static struct error *add_ignore(void *target, const char *text)
+{
+	return policy_add_ignore(&((struct gate_job *)target)->policy, text);
+}
+
+static struct error *add_definition(void *target, const char *text)
+{
+	return policy_add_definition(&((struct gate_job *)target)->policy, text);
 }
 
 static struct error *add_limits_file(void *target, const char *path)
@@ -94,11 +117,35 @@ const struct flag gate_input_flags[] = {
 	{ 0 },
 };
 
-const struct flag gate_rule_flags[] = {
+const struct flag gate_limit_flags[] = {
 	{ "limit", 0, "RULE", "a rule such as 'rt.runtime[motor] <= 150ms/s'; may be repeated",
 	  add_limit },
-	{ "limits", 0, "FILE", "one rule a line, and # comments; may be repeated",
+	{ 0 },
+};
+
+const struct flag gate_test_flags[] = {
+	{ "unchanged", 0, NULL, "also list the rows that did not change",
+	  .offset = offsetof(struct gate_job, unchanged) },
+	{ "gate", 0, "METRIC[SUBJECT]",
+	  "also test a metric that is only shown; any --gate, such as --gate default, keeps the test on beside rules; may be repeated",
+	  add_gate },
+	{ 0 },
+};
+
+const struct flag gate_metric_flags[] = {
+	{ "metric", 0, "NAME=COMMAND",
+	  "your own metric user.NAME: one value of a table's --total, as in 'writes=io --by dev --values requests'; may be repeated",
+	  add_definition },
+	{ "limits", 0, "FILE",
+	  "a file with a rule, or gate, ignore or metric and its argument, on each line, and # comments; may be repeated",
 	  add_limits_file },
+	{ 0 },
+};
+
+const struct flag gate_verdict_flags[] = {
+	{ "ignore", 0, "METRIC[SUBJECT]",
+	  "show it, but let it neither fail the gate nor make it undecided; both take * and ?; may be repeated",
+	  add_ignore },
 	{ "max-lost", 0, "PERCENT", "the share of a run that may be unknown; the default is 5%",
 	  set_max_lost },
 	{ "format", 0, "FORMAT", "table (the default), csv, json, markdown, junit or html",
@@ -112,11 +159,17 @@ const struct flag gate_output_flags[] = {
 	{ 0 },
 };
 
-static void describe_metrics(struct output *output)
+static void describe_metrics(const struct catalogue *catalogue, struct output *output)
 {
+	int width = 0;
+
+	VECTOR_EACH(metric, &catalogue->metrics)
+		width = MAX(width, (int)strlen((*metric)->name) + 1);
 	output_printf(output, "\nMetrics, with the floor of each that is gated by default:\n");
-	for (const struct metric *metric = metric_catalog; metric->name; metric++) {
-		output_printf(output, "  %-21s %-5s %s", metric->name,
+	VECTOR_EACH(entry, &catalogue->metrics) {
+		const struct gate_metric *metric = *entry;
+
+		output_printf(output, "  %-*s %-5s %s", width, metric->name,
 			      dimension_unit(metric->dimension), metric->help);
 		if (metric->traits & METRIC_GATED)
 			output_printf(output, " (%s)",
@@ -125,7 +178,8 @@ static void describe_metrics(struct output *output)
 	}
 }
 
-static struct error *print_help(const struct gate_usage *usage, const struct flag_group *groups)
+static struct error *print_help(const struct gate_job *job, const struct gate_usage *usage,
+				const struct flag_group *groups)
 {
 	SCOPED(output) struct output *output = NULL;
 
@@ -133,7 +187,7 @@ static struct error *print_help(const struct gate_usage *usage, const struct fla
 	output_printf(output, "Usage: ftally %s %s\n\n%s\n", usage->command, usage->synopsis,
 		      usage->description);
 	flags_describe(groups, output);
-	describe_metrics(output);
+	describe_metrics(job->catalogue, output);
 	output_printf(output, "\nExamples:\n%s", usage->examples);
 	return output_commit(output);
 }
@@ -141,24 +195,26 @@ static struct error *print_help(const struct gate_usage *usage, const struct fla
 struct error *gate_parse(struct gate_job *job, const struct gate_usage *usage, int argc,
 			 char **argv, bool *done)
 {
-	struct flag_group groups[COUNT_OF(usage->flags) + 5] = { 0 }, *next = groups;
-	struct command_line line = { usage->command, groups, add_run, job };
+	SCOPED(free) struct flag_groups groups = { 0 };
 
 	for (size_t i = 0; i < COUNT_OF(usage->flags) && usage->flags[i]; i++)
-		*next++ = (struct flag_group){ usage->flags[i], job };
-	*next++ = (struct flag_group){ window_flags, &job->settings };
-	*next++ = (struct flag_group){ frequency_flags, &job->settings };
-	*next++ = (struct flag_group){ pair_flags, &job->settings };
-	*next = (struct flag_group){ thread_flags, &job->settings };
+		flag_groups_add(&groups, usage->flags[i], job);
+	flag_groups_add_all_tables(&groups, &job->settings);
+
+	struct command_line line = { usage->command, groups.at, add_run, job,
+				     .given = &job->given };
+
 	TRY(flags_parse(&line, argc, argv));
 	*done = line.wants_help;
 	if (*done)
-		return print_help(usage, groups);
+		return print_help(job, usage, groups.at);
 	TRY(check_not_workbook(job->output));
 	VECTOR_EACH(path, &job->limits_files) {
 		TRY(check_not_overwritten(job->output, *path));
-		TRY(load_rules(&job->loader, *path, &job->policy.rules));
+		TRY(load_limits(&job->loader, *path, &job->policy));
 	}
+	VECTOR_EACH(definition, &job->policy.definitions)
+		TRY(user_metrics_define(&job->user_metrics, *definition));
 	return NULL;
 }
 
@@ -172,18 +228,18 @@ struct error *gate_load(struct gate_job *job)
 		VECTOR_EACH(sample, &comparison->runs[side])
 			TRY(check_not_overwritten(job->output, sample->name));
 	}
-	return load_check_alike(&job->loader, comparison);
+	TRY(policy_settle(&job->policy));
+	return load_check_alike(&job->loader, comparison->runs, SIDES);
 }
 
-struct error *gate_load_one(struct gate_job *job, const char *command)
+struct error *gate_load_one(struct gate_job *job, const char *command, const char *advice)
 {
 	if (!job->runs[SIDE_NEW].count)
 		TRY(add_run(job, DEFAULT_TRACE));
 	if (job->runs[SIDE_NEW].count == 1)
 		TRY(gate_load(job));
 	if (job->comparison->runs[SIDE_NEW].count != 1)
-		return error_new("'%s' takes one run: call it for each, or see 'ftally compare'",
-				 command);
+		return error_new("'%s' takes one run: %s", command, advice);
 	return NULL;
 }
 

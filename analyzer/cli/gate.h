@@ -1,8 +1,9 @@
-/* What `metrics`, `compare` and `check` share. */
+/* What `metrics`, `compare`, `check` and `history` share. */
 #ifndef ANALYZER_CLI_GATE_H
 #define ANALYZER_CLI_GATE_H
 
 #include "analyzer/cli/command.h"
+#include "analyzer/cli/user_metric.h"
 #include "analyzer/gate/judge.h"
 #include "analyzer/gate/load.h"
 
@@ -14,6 +15,9 @@ struct paths {
 /* Declare it SCOPED(gate_job), and start it with gate_job_init(). */
 struct gate_job {
 	struct settings settings;
+	struct given_flags given;
+	struct catalogue *catalogue;
+	struct user_metrics user_metrics;
 	struct policy policy;
 	struct loader loader;
 	struct comparison *comparison;
@@ -28,19 +32,23 @@ void gate_job_scope_end(struct gate_job *job);
 
 /* The target of each of these is a struct gate_job. */
 extern const struct flag gate_input_flags[]; /* --input */
-extern const struct flag gate_rule_flags[]; /* --limit, --limits, --max-lost, --format */
+extern const struct flag gate_limit_flags[]; /* --limit */
+extern const struct flag gate_test_flags[]; /* --unchanged, --gate */
+extern const struct flag gate_metric_flags[]; /* --metric, --limits */
+extern const struct flag gate_verdict_flags[]; /* --ignore, --max-lost, --format */
 extern const struct flag gate_output_flags[]; /* --output */
 
 struct gate_usage {
 	const char *command, *synopsis, *description, *examples;
-	const struct flag *flags[3]; /* beside those for reading a trace */
+	const struct flag *flags[7]; /* beside those for reading a trace */
 };
 
 /* Reads the command line and the limits files. After --help, which it answers, *DONE is set. */
 struct error *gate_parse(struct gate_job *job, const struct gate_usage *usage, int argc,
 			 char **argv, bool *done) MUST_CHECK;
-/* For the commands that take one run, which is ./trace.dat by default. */
-struct error *gate_load_one(struct gate_job *job, const char *command) MUST_CHECK;
+/* For the commands that take one run, which is ./trace.dat by default. ADVICE is for more runs. */
+struct error *gate_load_one(struct gate_job *job, const char *command,
+			    const char *advice) MUST_CHECK;
 /* Reads all the runs into the job's comparison. */
 struct error *gate_load(struct gate_job *job) MUST_CHECK;
 /* Judges the runs, and writes the result. */

@@ -10,8 +10,21 @@ static const struct gate_usage usage = {
 	"      one task's worst latency\n"
 	"  ftally check trace.dat --limits budgets.txt --format junit -o gate.xml\n"
 	"      a file of rules, as test results for CI\n",
-	{ gate_input_flags, gate_rule_flags, gate_output_flags },
+	{ gate_input_flags, gate_limit_flags, gate_metric_flags, gate_verdict_flags,
+	  gate_output_flags },
 };
+
+static struct error *check_rules(const struct rules *rules)
+{
+	VECTOR_EACH(rule, rules) {
+		if (rule_needs_base(rule))
+			return error_new(
+				"the rule '%s' bounds a change, and 'check' has no baseline: drop "
+				"the sign and give a unit, or use 'ftally compare'",
+				rule->text);
+	}
+	return NULL;
+}
 
 static struct error *check_main(int argc, char **argv, enum status *status)
 {
@@ -25,14 +38,10 @@ static struct error *check_main(int argc, char **argv, enum status *status)
 	if (!job.policy.rules.count)
 		return error_new(
 			"'check' needs rules: give --limits FILE, or one such as --limit 'rt.runtime[motor] <= 150ms/s'");
-	VECTOR_EACH(rule, &job.policy.rules) {
-		if (rule_needs_base(rule))
-			return error_new(
-				"the rule '%s' bounds a change, and 'check' has no baseline: drop "
-				"the sign and give a unit, or use 'ftally compare'",
-				rule->text);
-	}
-	TRY(gate_load_one(&job, usage.command));
+	TRY(check_rules(&job.policy.rules));
+	TRY(gate_load_one(&job, usage.command, "call it for each, or see 'ftally compare'"));
+	/* Only now are the rules on the user's own metrics complete. */
+	TRY(check_rules(&job.policy.rules));
 	return gate_decide(&job, status);
 }
 

@@ -12,8 +12,6 @@ static struct error *start_new_runs(void *target, UNUSED const char *value)
 
 static const struct flag compare_flags[] = {
 	{ "vs", 0, NULL, "stands between the base runs and the new ones", start_new_runs },
-	{ "unchanged", 0, NULL, "also list the rows that did not change",
-	  .offset = offsetof(struct gate_job, unchanged) },
 	{ 0 },
 };
 
@@ -22,14 +20,16 @@ static const struct gate_usage usage = {
 	"[OPTIONS] BASE... --vs NEW...",
 	"Compares runs with runs. Each is a trace, a metrics file, or a folder of them.\n"
 	"With no rules, it fails when a gated metric rises by more than 10%, its floor and the noise\n"
-	"between the runs; that takes at least 4 runs a side. Rules replace that test and compare\n"
-	"medians. A rule is METRIC[SUBJECT] <= BOUND, or >=; a BOUND with a sign is a change.\n"
+	"between the runs; that takes at least 4 runs a side. Rules compare medians, and replace that\n"
+	"test unless there is a --gate. A rule is METRIC[SUBJECT] <= BOUND, or >=; a BOUND with a sign\n"
+	"is a change.\n"
 	"Exit status: 0 passed, 1 failed, 2 error, 3 cannot decide.\n",
 	"  ftally compare before/ --vs after/\n"
 	"      did anything get worse?\n"
 	"  ftally compare baseline.csv --vs trace.dat --limit 'rt.runtime[audio*] <= +5%'\n"
 	"      one run against a committed baseline\n",
-	{ compare_flags, gate_rule_flags, gate_output_flags },
+	{ compare_flags, gate_limit_flags, gate_test_flags, gate_metric_flags, gate_verdict_flags,
+	  gate_output_flags },
 };
 
 static struct error *compare_main(int argc, char **argv, enum status *status)

@@ -30,6 +30,23 @@ void help_item(struct output *output, const char *term, const char *text)
 	output_text(output, "\n");
 }
 
+void flags_describe(const struct flag_group *groups, struct output *output)
+{
+	output_text(output, "Options:\n");
+	for (const struct flag_group *group = groups; group->flags; group++) {
+		for (const struct flag *flag = group->flags; flag->name; flag++) {
+			char letter[] = { '-', flag->letter, ',', '\0' };
+			SCOPED(free)
+			char *term =
+				xasprintf("%-3s --%s%s%s", flag->letter ? letter : "", flag->name,
+					  flag->argument ? " " : "", flag->argument ?: "");
+
+			help_item(output, term, flag->help);
+		}
+	}
+	help_item(output, "-h, --help", "show this help");
+}
+
 static void describe_keys(struct output *output, const struct analysis *analysis,
 			  const struct query *defaults)
 {

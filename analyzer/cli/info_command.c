@@ -2,6 +2,7 @@
 #include <inttypes.h>
 
 #include "analyzer/cli/command.h"
+#include "analyzer/cli/help.h"
 #include "formats/output/grid.h"
 #include "formats/output/writer.h"
 #include "util/text.h"

@@ -1,5 +1,6 @@
 /* ftally report: one pass to a folder of CSV files, a workbook and a page of charts. */
 #include "analyzer/cli/command.h"
+#include "analyzer/cli/help.h"
 #include "analyzer/report/report.h"
 #include "util/text.h"
 
@@ -76,18 +77,18 @@ static struct error *report_main(int argc, char **argv, enum status *status)
 {
 	SCOPED(settings) struct settings settings = { 0 };
 	struct choices choices = { 0 };
-	const struct flag_group groups[] = {
-		{ report_flags, &choices },	{ window_flags, &settings },
-		{ frequency_flags, &settings }, { pair_flags, &settings },
-		{ thread_flags, &settings },	{ NULL },
-	};
-	struct command_line line = { "report", groups, set_trace, &choices };
+	SCOPED(free) struct flag_groups groups = { 0 };
 
 	settings_init(&settings);
 	settings.progress = progress_show;
+	flag_groups_add(&groups, report_flags, &choices);
+	flag_groups_add_all_tables(&groups, &settings);
+
+	struct command_line line = { "report", groups.at, set_trace, &choices };
+
 	TRY(flags_parse(&line, argc, argv));
 	if (line.wants_help)
-		return print_help(groups);
+		return print_help(groups.at);
 	if (!choices.folder || !*choices.folder || text_equal(choices.folder, "-"))
 		return error_new("a report is a folder of files: name one, as in '-o report'");
 	return make_report(&choices, &settings, status);

@@ -6,6 +6,7 @@
 #include "formats/output/writer.h"
 
 struct table_options {
+	const struct given_flags *inherited; /* may be NULL; see struct command_line */
 	struct settings settings;
 	struct query *query;
 	const struct output_format *format;

@@ -103,24 +103,6 @@ static const struct flag stretch_flags[] = {
 	{ NULL },
 };
 
-static const struct flag classic_flags[] = {
-	{ "classic", 0, NULL, "the layout of btrfs-profiler's tree_lock_wait.py",
-	  TYPED(query.classic) },
-	{ NULL },
-};
-
-static const struct flag all_flags[] = {
-	{ "all", 0, NULL, "all tasks, not only the real-time ones",
-	  .offset = offsetof(struct settings, all_tasks) },
-	{ NULL },
-};
-
-static const struct flag fork_flags[] = {
-	{ "follow-forks", 0, NULL, "make --where pid=N take in its descendants",
-	  .offset = offsetof(struct settings, follow_forks) },
-	{ NULL },
-};
-
 static const struct flag form_flags[] = {
 	{ "relative", 0, NULL, "count start from the first bucket, not on the trace clock",
 	  TYPED(query.relative) },
@@ -138,33 +120,19 @@ static const struct flag result_flags[] = {
 	{ NULL },
 };
 
-#define GROUPS_MAX 16
-
-static void list_groups(struct flag_group *groups, const struct analysis *analysis,
-			struct typed *typed)
+static struct flag_groups list_groups(const struct analysis *analysis, struct typed *typed)
 {
 	struct settings *settings = &typed->options->settings;
-	const struct {
-		unsigned int option; /* 0 if every table takes them */
-		struct flag_group group;
-	} candidates[GROUPS_MAX] = {
-		{ 0, { window_flags, settings } },
-		{ 0, { shape_flags, typed } },
-		{ 0, { stretch_flags, typed } },
-		{ TAKES_CLASSIC, { classic_flags, typed } },
-		{ TAKES_ALL, { all_flags, settings } },
-		{ TAKES_FREQUENCY, { frequency_flags, settings } },
-		{ TAKES_PAIR, { pair_flags, settings } },
-		{ TAKES_FORKS, { fork_flags, settings } },
-		{ 0, { form_flags, typed } },
-		{ 0, { result_flags, typed->options } },
-		{ 0, { thread_flags, settings } },
-	};
+	struct flag_groups groups = { 0 };
 
-	for (size_t i = 0; i < GROUPS_MAX; i++) {
-		if (!(candidates[i].option & ~analysis->options))
-			*groups++ = candidates[i].group;
-	}
+	flag_groups_add(&groups, window_flags, settings);
+	flag_groups_add(&groups, shape_flags, typed);
+	flag_groups_add(&groups, stretch_flags, typed);
+	flag_groups_add_sets(&groups, analysis->options, settings);
+	flag_groups_add(&groups, form_flags, typed);
+	flag_groups_add(&groups, result_flags, typed->options);
+	flag_groups_add(&groups, thread_flags, settings);
+	return groups;
 }
 
 static struct error *check_combination(const struct typed *typed)
@@ -235,17 +203,20 @@ struct error *table_options_parse(struct table_options *options, const struct an
 {
 	SCOPED(typed) struct typed typed = { options };
 	struct query_text *query = &typed.query;
-	struct flag_group groups[GROUPS_MAX];
-	struct command_line line = { analysis->name, groups, add_trace, &typed };
 
 	settings_init(&options->settings);
 	options->format = output_formats;
-	list_groups(groups, analysis, &typed);
+
+	SCOPED(free) struct flag_groups groups = list_groups(analysis, &typed);
+	struct command_line line = { analysis->name, groups.at, add_trace, &typed,
+				     options->inherited };
+
 	TRY(flags_parse(&line, argc, argv));
 	if (line.wants_help)
-		return help_for_table(analysis, groups);
+		return help_for_table(analysis, groups.at);
 	if (!options->traces.count)
 		*VECTOR_PUSH(&options->traces) = DEFAULT_TRACE;
+	query->classic = options->settings.classic;
 	TRY(check_combination(&typed));
 	TRY(check_output(options));
 	if (options->format->for_spreadsheet) {

@@ -1,14 +1,13 @@
 /* Whether the runs were measured in one way, and in the way that the command line asks for. */
-#include "analyzer/gate/extract.h"
 #include "analyzer/gate/load.h"
+#include "analyzer/gate/run_options.h"
 #include "util/text.h"
 
-static char *choice_text(const struct metrics *metrics, enum choice choice)
+static char *option_text(const struct metrics *metrics, const char *name)
 {
-	const char *value = metrics->choices[choice];
+	const char *value = metrics_option(metrics, name);
 
-	return value ? xasprintf("--%s %s", choice_names[choice], value)
-		     : xasprintf("no --%s", choice_names[choice]);
+	return value ? xasprintf("--%s %s", name, value) : xasprintf("no --%s", name);
 }
 
 static struct short_text interval_text(const struct metrics *metrics)
@@ -22,23 +21,26 @@ static struct error *compare_settings(const struct loader *loader, const struct 
 				      const struct metrics *model, const char *who, bool only_given)
 {
 	const struct metrics *metrics = sample->metrics;
+	SCOPED(free) struct run_flags flags = run_flags_list();
 
 	if (metrics->interval != model->interval && (!only_given || loader->settings->has_interval))
 		return error_new(
 			"'%s' was measured with --interval %sms, but %s --interval %sms: use "
 			"one interval for all runs",
 			sample->name, interval_text(metrics).at, who, interval_text(model).at);
-	for (enum choice choice = 0; choice < CHOICES; choice++) {
-		SCOPED(free) char *own = choice_text(metrics, choice);
-		SCOPED(free) char *other = choice_text(model, choice);
+	VECTOR_EACH(one, &flags) {
+		const struct flag *flag = one->flag;
+		SCOPED(free) char *own = option_text(metrics, flag->name);
+		SCOPED(free) char *other = option_text(model, flag->name);
 
-		if (text_equal(own, other) || (only_given && !model->choices[choice]))
+		if (text_equal(own, other) || (only_given && !metrics_option(model, flag->name)))
 			continue;
-		/* Pairs decide what a span is. A window may well differ, as clock times do. */
-		if (choice == CHOICE_PAIR)
+		/* Pairs decide what a span is, for example. A window may well differ, as clock
+		 * times do. */
+		if (flag->must_agree)
 			return error_new(
-				"'%s' was measured with %s, but %s %s: use the same pairs for all runs",
-				sample->name, own, who, other);
+				"'%s' was measured with %s, but %s %s: use the same %s for all runs",
+				sample->name, own, who, other, flag->must_agree);
 		notes_add(loader->warnings,
 			  "'%s' was measured with %s, but %s %s: see that they compare",
 			  sample->name, own, who, other);
@@ -46,10 +48,11 @@ static struct error *compare_settings(const struct loader *loader, const struct 
 	return NULL;
 }
 
-static void warn_of_shared_runs(const struct loader *loader, const struct comparison *comparison)
+static void warn_of_shared_runs(const struct loader *loader, const struct samples *earlier,
+				const struct samples *later)
 {
-	VECTOR_EACH(new, &comparison->runs[SIDE_NEW]) {
-		VECTOR_EACH(base, &comparison->runs[SIDE_BASE]) {
+	VECTOR_EACH(new, later) {
+		VECTOR_EACH(base, earlier) {
 			if (metrics_same_run(base->metrics, new->metrics)) {
 				notes_add(
 					loader->warnings,
@@ -61,18 +64,20 @@ static void warn_of_shared_runs(const struct loader *loader, const struct compar
 	}
 }
 
-struct error *load_check_alike(const struct loader *loader, const struct comparison *comparison)
+struct error *load_check_alike(const struct loader *loader, const struct samples *groups,
+			       size_t count)
 {
-	const struct sample *model = &comparison->runs[SIDE_NEW].at[0];
-	SCOPED(metrics) struct metrics *asked = metrics_create();
+	const struct sample *model = &groups[count - 1].at[0];
+	SCOPED(metrics) struct metrics *asked = metrics_create(loader->catalogue);
 	SCOPED(free) char *who = xasprintf("'%s' with", model->name);
 
 	metrics_note_settings(asked, loader->settings);
 	TRY(compare_settings(loader, model, asked, "the command line has", true));
-	for (enum side side = 0; side < SIDES; side++) {
-		VECTOR_EACH(sample, &comparison->runs[side])
+	for (size_t i = 0; i < count; i++) {
+		VECTOR_EACH(sample, &groups[i])
 			TRY(compare_settings(loader, sample, model->metrics, who, false));
 	}
-	warn_of_shared_runs(loader, comparison);
+	for (size_t i = 1; i < count; i++)
+		warn_of_shared_runs(loader, &groups[i - 1], &groups[i]);
 	return NULL;
 }

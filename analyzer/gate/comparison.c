@@ -5,6 +5,9 @@
 #include "util/text.h"
 #include "util/uint128.h"
 
+/* A title stands in sentences, which one enormous name must not swamp. */
+#define TITLE_SUBJECT_MAX 500
+
 struct comparison *comparison_create(void)
 {
 	return NEW(struct comparison);
@@ -13,11 +16,7 @@ struct comparison *comparison_create(void)
 void comparison_destroy(struct comparison *comparison)
 {
 	for (enum side side = 0; side < SIDES; side++) {
-		VECTOR_EACH(sample, &comparison->runs[side]) {
-			free(sample->name);
-			metrics_destroy(sample->metrics);
-		}
-		free(comparison->runs[side].at);
+		samples_clear(&comparison->runs[side]);
 		VECTOR_EACH(row, &comparison->rows)
 			free(row->values[side]);
 	}
@@ -52,47 +51,103 @@ struct short_text row_value_text(const struct comparison_row *row, int64_t value
 				 : quantity_text(value, row->metric->dimension);
 }
 
-/* AMOUNT as a percentage of the base, or in the metric's unit where the base is 0. */
-static struct short_text relative_text(const struct comparison_row *row, int64_t amount,
+/*
+ * AMOUNT as a percentage of BASE, or in the metric's unit where BASE is 0. A percentage of a
+ * percentage is easily misread, so a share moves by points.
+ */
+static struct short_text relative_text(enum dimension dimension, int64_t base, int64_t amount,
 				       const char *plus)
 {
-	int64_t base = row->medians[SIDE_BASE];
 	struct short_text text = { "" }, size = { "" };
+	const char *unit = "";
 
 	if (amount == NO_VALUE)
 		return text;
-	if (base) {
-		int64_t tenths = uint128_ratio(uint128_multiply(llabs(amount), 1000), base);
-
-		*number_put_fixed(size.at, tenths, 1, '.') = '%';
+	if (dimension == DIMENSION_SHARE) {
+		number_put_fixed(size.at, metric_scale(llabs(amount), 10, ONE_PERCENT), 1, '.');
+		unit = " points";
+	} else if (base) {
+		number_put_fixed(size.at,
+				 uint128_ratio(uint128_multiply(llabs(amount), 1000), llabs(base)),
+				 1, '.');
+		unit = "%";
 	} else {
-		size = row_value_text(row, llabs(amount));
+		size = quantity_text(llabs(amount), dimension);
 	}
-	snprintf(text.at, sizeof(text.at), "%.1s%.32s",
+	snprintf(text.at, sizeof(text.at), "%.1s%.30s%.7s",
 		 amount < 0 ? "-"
 		 : amount   ? plus
 			    : "",
-		 size.at);
+		 size.at, unit);
 	return text;
+}
+
+struct short_text change_text(enum dimension dimension, int64_t base, int64_t change)
+{
+	return relative_text(dimension, base, change, "+");
+}
+
+int64_t change_share(int64_t base, int64_t change)
+{
+	if (change == NO_VALUE || !base)
+		return NO_VALUE;
+	return ORDER(change, 0) *
+	       uint128_ratio(uint128_multiply(llabs(change), WHOLE_SHARE), llabs(base));
 }
 
 struct short_text row_change_text(const struct comparison_row *row)
 {
-	return relative_text(row, row->change, "+");
+	return change_text(row->metric->dimension, row->medians[SIDE_BASE], row->change);
 }
 
 struct short_text row_uncertainty_text(const struct comparison_row *row)
 {
-	return relative_text(row, row->uncertainty, "");
+	return relative_text(row->metric->dimension, row->medians[SIDE_BASE], row->uncertainty, "");
+}
+
+char *subject_title(const struct gate_metric *metric, const char *subject)
+{
+	if (!*subject)
+		return xstrdup(metric->name);
+	return xasprintf("%s[%.*s%s]", metric->name, TITLE_SUBJECT_MAX, subject,
+			 strlen(subject) > TITLE_SUBJECT_MAX ? "..." : "");
 }
 
 char *row_title(const struct comparison_row *row)
 {
-	return *row->subject ? xasprintf("%s[%s]", row->metric->name, row->subject)
-			     : xstrdup(row->metric->name);
+	return subject_title(row->metric, row->subject);
 }
 
-char *comparison_summary(const struct comparison *comparison)
+/* The rows are in order, so a row that got worse comes first. Broken ones go by their excess. */
+static char *describe_worst(const struct comparison *comparison)
+{
+	const struct comparison_row *worst = comparison->rows.at;
+	struct text text = { 0 };
+
+	VECTOR_EACH(row, &comparison->rows) {
+		if (worst->verdict == VERDICT_BROKEN && row->verdict == VERDICT_BROKEN &&
+		    row->excess > worst->excess)
+			worst = row;
+	}
+
+	SCOPED(free) char *title = row_title(worst);
+
+	text_printf(&text, "the worst is %s at %s", title,
+		    row_value_text(worst, worst->medians[SIDE_NEW]).at);
+	if (worst->change != NO_VALUE)
+		text_printf(&text, " (%s)", row_change_text(worst).at);
+	return text.at;
+}
+
+static char *describe_shown(size_t higher)
+{
+	if (!higher)
+		return xstrdup("no metric that is only shown rose");
+	return xasprintf("%zu metric%s that %s only shown rose", higher, plural(higher),
+			 higher == 1 ? "is" : "are");
+}
+
+struct summary comparison_summarize(const struct comparison *comparison)
 {
 	size_t counts[VERDICT_UNCHANGED + 1] = { 0 };
 	size_t bases = comparison->runs[SIDE_BASE].count, news = comparison->runs[SIDE_NEW].count;
@@ -103,23 +158,48 @@ char *comparison_summary(const struct comparison *comparison)
 
 	size_t worse = counts[VERDICT_WORSE], broken = counts[VERDICT_BROKEN],
 	       holds = counts[VERDICT_HOLDS];
+	bool passed = comparison->outcome == OUTCOME_PASS;
 
 	text_printf(&text, "%s: ", outcome_name(comparison->outcome));
 	if (worse)
-		text_printf(&text, "%zu metric%s got worse", worse, plural(worse));
-	else if (broken)
+		text_printf(&text, "%zu metric%s got worse%s", worse, plural(worse),
+			    broken ? ", and " : "");
+	if (broken)
 		text_printf(&text, "%zu of %zu metric%s broke a limit", broken, broken + holds,
 			    plural(broken + holds));
-	else if (comparison->outcome == OUTCOME_UNDECIDED)
+	if (comparison->outcome == OUTCOME_UNDECIDED)
 		text_printf(&text, "the gate can neither pass nor fail");
-	else if (holds)
-		text_printf(&text, "the limits hold for %zu metric%s", holds, plural(holds));
-	else
+	if (passed && (holds || !comparison->has_test))
+		text_printf(&text, "the limits hold for %zu metric%s%s", holds, plural(holds),
+			    comparison->has_test ? ", and " : "");
+	if (passed && comparison->has_test)
 		text_printf(&text,
 			    "no gated metric rose by more than %d%%, its floor and the noise",
 			    THRESHOLD_PERCENT);
 	if (bases)
 		text_printf(&text, " (%zu base run%s, %zu new run%s)", bases, plural(bases), news,
 			    plural(news));
-	return text.at;
+	if (worse || broken)
+		return (struct summary){ text.at, describe_worst(comparison), true };
+	return (struct summary){ text.at,
+				 passed && bases ? describe_shown(counts[VERDICT_HIGHER]) : NULL };
+}
+
+void summary_scope_end(struct summary *summary)
+{
+	free(summary->result);
+	free(summary->detail);
+}
+
+char *summary_line(const struct summary *summary)
+{
+	return summary->detail ? xasprintf("%s; %s", summary->result, summary->detail)
+			       : xstrdup(summary->result);
+}
+
+char *comparison_summary(const struct comparison *comparison)
+{
+	SCOPED(summary) struct summary summary = comparison_summarize(comparison);
+
+	return summary_line(&summary);
 }

@@ -2,7 +2,7 @@
 #ifndef ANALYZER_GATE_COMPARISON_H
 #define ANALYZER_GATE_COMPARISON_H
 
-#include "analyzer/gate/metrics.h"
+#include "analyzer/gate/samples.h"
 #include "analyzer/gate/statistics.h"
 
 enum side {
@@ -17,7 +17,7 @@ enum verdict {
 	VERDICT_BROKEN, /* a rule does not hold: so does this */
 	VERDICT_GONE, /* it mattered in every base run and is in hardly any new one */
 	VERDICT_UNTESTED, /* a gated metric moved, in too few runs to tell it from noise */
-	VERDICT_NOISE, /* a gated metric rose by no more than the noise */
+	VERDICT_NOISE, /* it moved by enough to matter, but noise could explain that */
 	VERDICT_HIGHER, /* a metric that is only shown */
 	VERDICT_LOWER,
 	VERDICT_BETTER,
@@ -32,19 +32,9 @@ enum outcome {
 	OUTCOME_UNDECIDED,
 };
 
-struct sample {
-	char *name; /* its path, raw */
-	struct metrics *metrics;
-};
-
-struct samples {
-	struct sample *at;
-	size_t count, capacity;
-};
-
 /* Values are in the steps of metric->dimension: see quantity_text() and quantity_exact(). */
 struct comparison_row {
-	const struct metric *metric;
+	const struct gate_metric *metric;
 	const char *subject; /* raw; may be "" */
 	int64_t *values[SIDES]; /* one for each run of that side, or NO_VALUE */
 	size_t present[SIDES]; /* the runs in which the subject appears */
@@ -53,13 +43,16 @@ struct comparison_row {
 	int64_t uncertainty; /* half the width of the change's 95% interval, or NO_VALUE */
 	int64_t chance; /* that noise alone gives such a change in any row: a share, or NO_VALUE */
 	enum verdict verdict;
-	const char *rule; /* raw: the first that is broken, else the first that holds, else NULL */
+	/* Raw: what ignores it, else the first rule that is broken, else the first that holds. */
+	const char *rule;
+	double excess; /* how far it is past a broken rule's bound, as a share of that bound */
+	bool is_tested, is_ignored; /* never both */
 };
 
 struct comparison {
 	struct samples runs[SIDES]; /* `check` has no base */
 	VECTOR(struct comparison_row) rows; /* worst first */
-	bool has_rules; /* they replace the test of the gated metrics */
+	bool has_test; /* else rules replaced it */
 	enum outcome outcome;
 	struct notes reasons; /* raw: why the gate cannot decide, and what to do */
 	struct notes warnings; /* raw: these do not change the outcome */
@@ -80,13 +73,28 @@ static inline bool verdict_fails(enum verdict verdict)
 
 /* For people; "" for NO_VALUE. "12.50 ms/s" */
 struct short_text row_value_text(const struct comparison_row *row, int64_t value);
-/* "+31.2%", or "+12.50 ms/s" from a base of 0. */
+/* "+31.2%"; from a base of 0, "+12.50 ms/s"; and of a share, "+12.5 points". */
+struct short_text change_text(enum dimension dimension, int64_t base, int64_t change);
+/* CHANGE as a share of BASE, or NO_VALUE if there is none or BASE is 0. */
+int64_t change_share(int64_t base, int64_t change);
 struct short_text row_change_text(const struct comparison_row *row);
 /* "4.1%", in the same terms as the change. */
 struct short_text row_uncertainty_text(const struct comparison_row *row);
 /* "rt.runtime[audio mix]", raw, for the caller to free. */
+char *subject_title(const struct gate_metric *metric, const char *subject);
 char *row_title(const struct comparison_row *row);
-/* "fail: 1 metric got worse (7 base runs, 7 new runs)", for the caller to free. */
+
+/* The last line: "fail: 1 metric got worse (7 base runs, 7 new runs); the worst is ...". */
+struct summary {
+	char *result; /* up to the semicolon; it holds no name */
+	char *detail; /* raw, and may be NULL */
+	bool names_row; /* the detail holds text from a trace */
+};
+
+void summary_scope_end(struct summary *summary);
+struct summary comparison_summarize(const struct comparison *comparison);
+/* Both parts as one line, raw, for the caller to free. */
+char *summary_line(const struct summary *summary);
 char *comparison_summary(const struct comparison *comparison);
 
 #endif

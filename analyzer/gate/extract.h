@@ -5,25 +5,31 @@
 #include "analyzer/engine/run.h"
 #include "analyzer/gate/metrics.h"
 
-#define METRICS_QUERIES 9
-
-/* Starts zeroed; declare it SCOPED(metrics_queries). */
-struct metrics_queries {
-	struct query *at[METRICS_QUERIES];
+struct metric_source {
+	const struct gate_metric *metric;
+	size_t query, value; /* the indexes of its query, and of its value in that */
 };
 
-/* The queries to hand to run_trace(), alone or among others. */
-struct error *metrics_queries_init(struct metrics_queries *queries) MUST_CHECK;
-void metrics_queries_scope_end(struct metrics_queries *queries);
+/* The queries behind the tables' metrics. Starts zeroed; declare it SCOPED(metrics_plan). */
+struct metrics_plan {
+	const struct catalogue *catalogue;
+	VECTOR(struct query *) queries; /* to hand to run_trace(), alone or ahead of others */
+	VECTOR(struct metric_source) sources;
+};
+
+struct error *metrics_plan_init(struct metrics_plan *plan,
+				const struct catalogue *catalogue) MUST_CHECK;
+void metrics_plan_scope_end(struct metrics_plan *plan);
 
 /*
- * RUN's answers to those queries start at index FIRST. SETTINGS are those of the run, in which
- * `all_tasks` is not set. A table that the trace cannot give is left out, and is no error.
+ * RUN's first answers are those to the plan's queries, and SETTINGS are those of the run. A table
+ * that the trace cannot give is left out, and is no error.
  */
-struct error *metrics_extract(const struct run *run, size_t first, const struct settings *settings,
-			      struct metrics **ret) MUST_CHECK;
+struct error *metrics_extract(const struct metrics_plan *plan, const struct run *run,
+			      const struct settings *settings, struct metrics **ret) MUST_CHECK;
 
-/* Sets the interval and the choices of METRICS. */
-void metrics_note_settings(struct metrics *metrics, const struct settings *settings);
+/* Adds a user's METRIC. TALLY answers QUERY, a total of one value, or is NULL if none could. */
+struct error *metrics_extract_more(struct metrics *metrics, const struct gate_metric *metric,
+				   const struct query *query, struct tally *tally) MUST_CHECK;
 
 #endif

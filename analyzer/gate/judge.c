@@ -2,6 +2,8 @@
 
 #include <math.h>
 
+#include "analyzer/gate/undecided.h"
+
 /* Past this many, one more warning would go unread. */
 #define WARNINGS_MAX 100
 
@@ -14,10 +16,9 @@ static void fill_values(const struct comparison *comparison, struct comparison_r
 	for (size_t i = 0; i < runs->count; i++) {
 		const struct metrics *metrics = runs->at[i].metrics;
 		const struct reading *reading = metrics_find(metrics, row->metric, row->subject);
-		bool is_zero =
-			row->metric->traits & METRIC_SUM && metrics->gives[row->metric->part];
 
-		row->values[side][i] = reading ? reading->value : is_zero ? 0 : NO_VALUE;
+		row->values[side][i] =
+			reading ? reading->value : absent_value(metrics, row->metric);
 		row->present[side] += reading != NULL;
 	}
 }
@@ -46,34 +47,55 @@ static void add_row(struct comparison *comparison, const struct reading *reading
 	*VECTOR_PUSH(&comparison->rows) = row;
 }
 
-static bool is_ruled(const struct rules *rules, const struct reading *reading)
+/* With FIXED_ONLY, a rule that needs a baseline does not count. */
+static bool is_ruled(const struct rules *rules, const struct reading *reading, bool fixed_only)
 {
 	VECTOR_EACH(rule, rules) {
-		if (rule->metric == reading->metric && rule_names(rule, reading->subject))
+		if (rule->metric == reading->metric && rule_names(rule, reading->subject) &&
+		    !(fixed_only && rule_needs_base(rule)))
 			return true;
 	}
 	return false;
 }
 
-/* A row for each reading of any run; but meta rows, and those with no base, only for a rule. */
+/* Names the metrics that have readings on one side, and that the runs of SIDE never looked for. */
+static void note_left_out(struct comparison *comparison, const struct readings *all, enum side side)
+{
+	SCOPED(free) struct text names = { 0 };
+	size_t count = 0;
+
+	VECTOR_EACH(reading, all) {
+		if ((reading > all->at && reading[-1].metric == reading->metric) ||
+		    samples_know(&comparison->runs[side], reading->metric))
+			continue;
+		text_list(&names, "%s", reading->metric->name);
+		count++;
+	}
+	if (count && comparison->runs[side].count)
+		notes_add(
+			&comparison->warnings,
+			"%s %s left out of the comparison, since the %s runs were measured without "
+			"%s: make their metrics files again to include %s",
+			names.at, count == 1 ? "is" : "are", side == SIDE_BASE ? "base" : "new",
+			count == 1 ? "it" : "them", count == 1 ? "it" : "them");
+}
+
+/* A row for each reading that both sides looked for. Any other, or a meta row, needs a rule. */
 static void add_rows(struct comparison *comparison, const struct rules *rules)
 {
-	SCOPED(free) VECTOR(struct reading) all = { 0 };
-	bool has_base = comparison->runs[SIDE_BASE].count;
+	SCOPED(free) struct readings all = samples_list_rows(comparison->runs, SIDES);
 
-	for (enum side side = 0; side < SIDES; side++) {
-		VECTOR_EACH(sample, &comparison->runs[side]) {
-			VECTOR_EACH(reading, &sample->metrics->readings)
-				*VECTOR_PUSH(&all) = *reading;
-		}
-	}
-	VECTOR_SORT(&all, reading_compare);
 	VECTOR_EACH(reading, &all) {
-		if (reading > all.at && !reading_compare(reading - 1, reading))
+		bool compares = samples_know(&comparison->runs[SIDE_BASE], reading->metric);
+
+		if (!samples_know(&comparison->runs[SIDE_NEW], reading->metric))
 			continue;
-		if ((has_base && reading->metric->part != PART_META) || is_ruled(rules, reading))
+		if ((compares && !metric_is_meta(reading->metric)) ||
+		    is_ruled(rules, reading, !compares))
 			add_row(comparison, reading);
 	}
+	for (enum side side = 0; side < SIDES; side++)
+		note_left_out(comparison, &all, side);
 }
 
 size_t row_value_count(const struct comparison *comparison, const struct comparison_row *row,
@@ -87,7 +109,7 @@ size_t row_value_count(const struct comparison *comparison, const struct compari
 }
 
 /* What can be said of a row with no test and no rule. */
-static enum verdict describe(const struct comparison_row *row, bool is_tested)
+static enum verdict describe(const struct comparison_row *row)
 {
 	int64_t base = row->medians[SIDE_BASE], new = row->medians[SIDE_NEW];
 
@@ -95,22 +117,21 @@ static enum verdict describe(const struct comparison_row *row, bool is_tested)
 		return VERDICT_ONE_SIDED;
 	if (!rise_matters(MIN(base, new), MAX(base, new), row->metric->floor))
 		return VERDICT_UNCHANGED;
-	if (is_tested)
+	if (row->is_tested)
 		return VERDICT_UNTESTED;
 	if (llabs(row->change) <= row->uncertainty)
-		return VERDICT_UNCHANGED;
+		return VERDICT_NOISE;
 	return row->change > 0 ? VERDICT_HIGHER : VERDICT_LOWER;
 }
 
 /* Tests for a rise from side FROM to the other; the rows that clearly rose get the verdict. */
-static void test_rows(struct comparison *comparison, enum side from, enum verdict verdict,
-		      enum verdict otherwise)
+static void test_rows(struct comparison *comparison, enum side from, enum verdict verdict)
 {
 	size_t runs[] = { comparison->runs[from].count, comparison->runs[!from].count }, next = 0;
 	SCOPED(free) VECTOR(struct metric_samples) all = { 0 };
 
 	VECTOR_EACH(row, &comparison->rows) {
-		if (row->metric->traits & METRIC_GATED)
+		if (row->is_tested)
 			*VECTOR_PUSH(&all) =
 				(struct metric_samples){ { row->values[from], row->values[!from] },
 							 row->metric->floor };
@@ -118,11 +139,11 @@ static void test_rows(struct comparison *comparison, enum side from, enum verdic
 	permutation_test(all.at, all.count, runs);
 	VECTOR_EACH(row, &comparison->rows) {
 		const struct metric_samples *series =
-			row->metric->traits & METRIC_GATED && all.at ? &all.at[next++] : NULL;
+			row->is_tested && all.at ? &all.at[next++] : NULL;
 
 		if (series && series->chance != NO_VALUE) {
 			row->chance = series->chance;
-			row->verdict = series->is_clear ? verdict : otherwise;
+			row->verdict = series->is_clear ? verdict : VERDICT_NOISE;
 		}
 	}
 }
@@ -134,32 +155,38 @@ bool rule_applies(const struct rule *rule, const struct comparison_row *row)
 	       rule_names(rule, row->subject);
 }
 
+/* A rule that holds does not excuse a row that the test found worse. */
 static void apply_rules(struct comparison_row *row, const struct rules *rules, int64_t interval)
 {
+	int64_t base = row->medians[SIDE_BASE], new = row->medians[SIDE_NEW];
+
 	VECTOR_EACH(rule, rules) {
 		if (!rule_applies(rule, row))
 			continue;
-		if (!rule_holds(rule, row->medians[SIDE_BASE], row->medians[SIDE_NEW], interval)) {
+		if (!rule_holds(rule, base, new, interval)) {
 			row->verdict = VERDICT_BROKEN;
 			row->rule = rule->text;
+			row->excess = rule_excess(rule, base, new, interval);
 			return;
 		}
-		row->verdict = VERDICT_HOLDS;
-		row->rule = row->rule ? row->rule : rule->text;
+		if (row->verdict != VERDICT_WORSE) {
+			row->verdict = VERDICT_HOLDS;
+			row->rule = row->rule ? row->rule : rule->text;
+		}
 	}
 }
 
-/* With rules, a subject is missed if it is a task or if one of them is about it. */
-static bool is_watched(const struct comparison_row *row, const struct rules *rules)
+/* With rules alone, a subject is missed if it is a task or if one of them is about it. */
+static bool is_watched(const struct comparison_row *row, const struct policy *policy)
 {
-	size_t table_length = strcspn(row->metric->name, ".") + 1;
-
-	VECTOR_EACH(rule, rules) {
-		if (!strncmp(rule->metric->name, row->metric->name, table_length) &&
+	VECTOR_EACH(rule, &policy->rules) {
+		if (rule->metric->part->analysis == row->metric->part->analysis &&
 		    rule_names(rule, row->subject))
 			return true;
 	}
-	return !rules->count || row->metric->part == PART_RT;
+	/* Later metrics must not make a gate undecided that has only rules about others. */
+	return policy_has_test(policy) ||
+	       (row->metric->traits & METRIC_OF_TASKS && row->metric->in_version_1);
 }
 
 static bool matters_in_every_base(const struct comparison *comparison,
@@ -168,7 +195,7 @@ static bool matters_in_every_base(const struct comparison *comparison,
 	const struct samples *bases = &comparison->runs[SIDE_BASE];
 
 	for (size_t i = 0; i < bases->count; i++) {
-		if (bases->at[i].metrics->gives[row->metric->part] &&
+		if (metrics_measures(bases->at[i].metrics, row->metric) &&
 		    row->values[SIDE_BASE][i] <= row->metric->floor)
 			return false;
 	}
@@ -177,13 +204,14 @@ static bool matters_in_every_base(const struct comparison *comparison,
 
 /* A workload that died makes every metric look better. */
 static void check_presence(struct comparison *comparison, struct comparison_row *row,
-			   const struct rules *rules)
+			   const struct policy *policy)
 {
 	size_t able = 0, present = row->present[SIDE_NEW];
 
 	VECTOR_EACH(sample, &comparison->runs[SIDE_NEW])
-		able += sample->metrics->gives[row->metric->part];
-	if (present == able || !matters_in_every_base(comparison, row) || !is_watched(row, rules))
+		able += metrics_measures(sample->metrics, row->metric);
+	if (present == able || row->is_ignored || !matters_in_every_base(comparison, row) ||
+	    !is_watched(row, policy))
 		return;
 
 	SCOPED(free) char *title = row_title(row);
@@ -204,8 +232,16 @@ static double relative_size(const struct comparison_row *row)
 	if (row->change == NO_VALUE || !row->change)
 		return 0;
 	return row->medians[SIDE_BASE]
-		       ? (double)llabs(row->change) / (double)row->medians[SIDE_BASE]
+		       ? (double)llabs(row->change) / (double)llabs(row->medians[SIDE_BASE])
 		       : INFINITY;
+}
+
+/* Only noise that may hide a regression stands high. Any other comes just before the unchanged. */
+static int verdict_rank(const struct comparison_row *row)
+{
+	bool is_harmless = row->verdict == VERDICT_NOISE && !(row->is_tested && row->change > 0);
+
+	return is_harmless ? 2 * VERDICT_UNCHANGED - 1 : 2 * (int)row->verdict;
 }
 
 static int worst_first(const void *a, const void *b)
@@ -213,8 +249,8 @@ static int worst_first(const void *a, const void *b)
 	const struct comparison_row *first = a, *second = b;
 	double sizes[] = { relative_size(first), relative_size(second) };
 
-	if (first->verdict != second->verdict)
-		return ORDER(first->verdict, second->verdict);
+	if (verdict_rank(first) != verdict_rank(second))
+		return ORDER(verdict_rank(first), verdict_rank(second));
 	if ((first->change > 0) != (second->change > 0))
 		return first->change > 0 ? -1 : 1;
 	if (sizes[0] != sizes[1])
@@ -229,9 +265,9 @@ static int64_t longest_bucket(const struct samples *runs)
 	int64_t longest = 1;
 
 	VECTOR_EACH(sample, runs)
-		longest =
-			MAX(longest,
-			    metrics_find(sample->metrics, &metric_catalog[META_WINDOW], "")->value);
+		longest = MAX(longest,
+			      metrics_find(sample->metrics, sample->metrics->catalogue->window, "")
+				      ->value);
 	return MIN(longest, runs->at[0].metrics->interval);
 }
 
@@ -240,18 +276,24 @@ void comparison_judge(struct comparison *comparison, const struct policy *policy
 	const struct rules *rules = &policy->rules;
 	int64_t interval = longest_bucket(&comparison->runs[SIDE_NEW]);
 
-	comparison->has_rules = rules->count;
+	comparison->has_test = policy_has_test(policy) && comparison->runs[SIDE_BASE].count;
 	add_rows(comparison, rules);
 	VECTOR_EACH(row, &comparison->rows) {
-		row->verdict = describe(row, !rules->count && row->metric->traits & METRIC_GATED);
-		apply_rules(row, rules, interval);
+		const struct selector *ignore = policy_ignores(policy, row->metric, row->subject);
+
+		row->is_ignored = ignore;
+		row->rule = ignore ? ignore->text : NULL;
+		row->is_tested = !ignore && policy_gates(policy, row->metric, row->subject) &&
+				 samples_know(&comparison->runs[SIDE_BASE], row->metric);
+		row->verdict = describe(row);
 	}
-	if (!rules->count) {
-		test_rows(comparison, SIDE_BASE, VERDICT_WORSE, VERDICT_NOISE);
-		test_rows(comparison, SIDE_NEW, VERDICT_BETTER, VERDICT_UNCHANGED);
+	test_rows(comparison, SIDE_BASE, VERDICT_WORSE);
+	test_rows(comparison, SIDE_NEW, VERDICT_BETTER);
+	VECTOR_EACH(row, &comparison->rows) {
+		if (!row->is_ignored)
+			apply_rules(row, rules, interval);
+		check_presence(comparison, row, policy);
 	}
-	VECTOR_EACH(row, &comparison->rows)
-		check_presence(comparison, row, rules);
 	VECTOR_SORT(&comparison->rows, worst_first);
 	comparison_add_doubts(comparison, policy);
 	if (comparison->rows.count && verdict_fails(comparison->rows.at[0].verdict))

@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 #include "analyzer/gate/extract.h"
+#include "analyzer/gate/metrics_file.h"
 #include "formats/input/io/spool.h"
 #include "formats/input/reader.h"
 #include "util/text.h"
@@ -64,19 +65,20 @@ static struct error *input_read_all(const struct input *input, unsigned int max_
 	return source_read(&input->source, 0, *ret, input->source.size);
 }
 
-static struct error *read_rules(struct loader *loader, const char *path, struct rules *rules)
+static struct error *read_limits(struct loader *loader, const char *path, struct policy *policy)
 {
 	SCOPED(input) struct input input = { -1 };
 	SCOPED(free) char *bytes = NULL;
 
 	TRY(input_open(loader, path, LIMITS_FILE_MAX_MIB << 20, &input));
 	TRY(input_read_all(&input, LIMITS_FILE_MAX_MIB, &bytes));
-	return rules_parse(rules, bytes, input.source.size);
+	return policy_parse(policy, bytes, input.source.size);
 }
 
-struct error *load_rules(struct loader *loader, const char *path, struct rules *rules)
+struct error *load_limits(struct loader *loader, const char *path, struct policy *policy)
 {
-	return error_wrap(read_rules(loader, path, rules), "cannot read the limits in '%s'", path);
+	return error_wrap(read_limits(loader, path, policy), "cannot read the limits in '%s'",
+			  path);
 }
 
 static bool has_suffix(const char *path, const char *suffix)
@@ -102,24 +104,54 @@ static struct error *try_metrics_file(struct loader *loader, const char *path, s
 	    !has_suffix(path, ".csv"))
 		return NULL;
 	TRY(input_read_all(input, METRICS_FILE_MAX_MIB, &bytes));
-	TRY(metrics_parse(bytes, input->source.size, &warnings, ret));
+	TRY(metrics_parse(loader->catalogue, bytes, input->source.size, &warnings, ret));
 	VECTOR_EACH(warning, &warnings)
 		notes_add(loader->warnings, "in '%s', %s", path, *warning);
 	notes_clear(&warnings);
 	return NULL;
 }
 
+static struct error *measure_user_metric(const struct loader *loader, const char *path,
+					 const char *name, const struct gate_metric *metric,
+					 struct metrics *metrics)
+{
+	SCOPED(run) struct run *run = NULL;
+	struct metric_recipe recipe;
+
+	TRY(loader->find_recipe(loader->context, metric, &recipe));
+	/* Standard input is a file by now; see measure_copy(). */
+	if (text_equal(path, "-") && lseek(STDIN_FILENO, 0, SEEK_SET))
+		return error_errno("cannot read standard input again");
+	TRY(run_trace(path, recipe.settings, &recipe.query, 1, &run));
+	/* Those about the file itself were shown after the first pass. */
+	VECTOR_EACH(warning, &run->warnings)
+		notes_add(loader->warnings, "%s of '%s': %s", metric->name, name, *warning);
+	return metrics_extract_more(metrics, metric, recipe.query, run->answers[0].tally);
+}
+
+static struct error *measure_tables(const struct loader *loader, const char *path, const char *name,
+				    struct metrics **ret)
+{
+	SCOPED(metrics_plan) struct metrics_plan plan = { 0 };
+	SCOPED(run) struct run *run = NULL;
+
+	TRY(metrics_plan_init(&plan, loader->catalogue));
+	TRY(run_trace(path, loader->settings, plan.queries.at, plan.queries.count, &run));
+	loader->on_trace(name, run);
+	return error_wrap(metrics_extract(&plan, run, loader->settings, ret), "cannot measure '%s'",
+			  name);
+}
+
 static struct error *measure_trace(const struct loader *loader, const char *path, const char *name,
 				   struct metrics **ret)
 {
-	SCOPED(metrics_queries) struct metrics_queries queries = { 0 };
-	SCOPED(run) struct run *run = NULL;
-
-	TRY(metrics_queries_init(&queries));
-	TRY(run_trace(path, loader->settings, queries.at, METRICS_QUERIES, &run));
-	loader->on_trace(name, run);
-	return error_wrap(metrics_extract(run, 0, loader->settings, ret), "cannot measure '%s'",
-			  name);
+	TRY(measure_tables(loader, path, name, ret));
+	VECTOR_EACH(metric, &loader->catalogue->metrics) {
+		if ((*metric)->definition)
+			TRY(error_wrap(measure_user_metric(loader, path, name, *metric, *ret),
+				       "cannot measure %s", (*metric)->name));
+	}
+	return NULL;
 }
 
 /* The copy has no name, so it stands in for standard input. */
@@ -150,14 +182,14 @@ static struct error *load_file(struct loader *loader, const char *path, struct m
 			   : measure_trace(loader, path, path, ret);
 }
 
-static bool is_folder(const char *path)
+bool path_is_folder(const char *path)
 {
 	struct stat status;
 
 	return !text_equal(path, "-") && !stat(path, &status) && S_ISDIR(status.st_mode);
 }
 
-static char *path_join(const char *folder, const char *name)
+char *path_join(const char *folder, const char *name)
 {
 	return xasprintf("%s%s%s", folder, folder[strlen(folder) - 1] == '/' ? "" : "/", name);
 }
@@ -176,17 +208,30 @@ static bool is_report(const char *folder)
 	       (folder_holds(folder, "counts.csv") || folder_holds(folder, "report.html"));
 }
 
+/* Nobody may ever write to a pipe that lies in a folder, and opening it would wait for that. */
+static struct error *check_not_special(const char *path)
+{
+	struct stat status;
+
+	if (!stat(path, &status) && !S_ISREG(status.st_mode) && !S_ISDIR(status.st_mode))
+		return error_new(
+			"'%s' is a pipe, a socket or a device: move it out of the folder of runs",
+			path);
+	return NULL;
+}
+
 static struct error *load_run(struct loader *loader, const char *path, struct samples *runs)
 {
 	SCOPED(metrics) struct metrics *metrics = NULL;
 
 	if (runs->count == RUNS_MAX)
 		return error_new("there are more than %d runs on one side", RUNS_MAX);
-	if (!is_folder(path)) {
+	if (!path_is_folder(path)) {
 		TRY(load_file(loader, path, &metrics));
 	} else if (is_report(path)) {
 		SCOPED(free) char *inner = path_join(path, "metrics.csv");
 
+		TRY(check_not_special(inner));
 		TRY(load_file(loader, inner, &metrics));
 	} else {
 		TRY(measure_trace(loader, path, path, &metrics));
@@ -203,9 +248,14 @@ static struct error *load_run(struct loader *loader, const char *path, struct sa
 	return NULL;
 }
 
+bool name_could_be_run(const char *name)
+{
+	return name[0] != '.' && strncasecmp(name, "README", 6) != 0;
+}
+
 static int could_be_run(const struct dirent *entry)
 {
-	return entry->d_name[0] != '.' && strncasecmp(entry->d_name, "README", 6) != 0;
+	return name_could_be_run(entry->d_name);
 }
 
 static int by_name(const struct dirent **a, const struct dirent **b)
@@ -215,8 +265,8 @@ static int by_name(const struct dirent **a, const struct dirent **b)
 
 struct error *load_runs(struct loader *loader, const char *path, struct samples *runs)
 {
-	if (!is_folder(path) || folder_holds(path, "per_cpu") || folder_holds(path, "instances") ||
-	    is_report(path))
+	if (!path_is_folder(path) || folder_holds(path, "per_cpu") ||
+	    folder_holds(path, "instances") || is_report(path))
 		return load_run(loader, path, runs);
 
 	SCOPED(free) struct dirent **entries = NULL;
@@ -231,6 +281,7 @@ struct error *load_runs(struct loader *loader, const char *path, struct samples 
 	for (int i = 0; i < count; i++) {
 		SCOPED(free) char *inner = path_join(path, entries[i]->d_name);
 
+		error = error ? error : check_not_special(inner);
 		error = error ? error : load_run(loader, inner, runs);
 		free(entries[i]);
 	}

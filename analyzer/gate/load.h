@@ -3,24 +3,44 @@
 #define ANALYZER_GATE_LOAD_H
 
 #include "analyzer/engine/run.h"
-#include "analyzer/gate/comparison.h"
-#include "analyzer/gate/rules.h"
+#include "analyzer/gate/policy.h"
+#include "analyzer/gate/samples.h"
 
 #define RUNS_MAX 1000
 
+/* How a trace gives a user's metric. It has settings of its own, and so a pass of its own. */
+struct metric_recipe {
+	const struct settings *settings;
+	struct query *query;
+};
+
 struct loader {
+	struct catalogue *catalogue; /* metrics files add the user's metrics that they define */
 	const struct settings *settings;
 	struct notes *warnings; /* about the files; each names its own */
 	void (*on_trace)(const char *path, const struct run *run); /* after each pass */
+	struct error *(*find_recipe)(void *context, const struct gate_metric *metric,
+				     struct metric_recipe *ret);
+	void *context;
 	bool read_stdin;
 };
 
 /* PATH is a trace, a metrics file or a folder of them. A run that RUNS has already counts once. */
 struct error *load_runs(struct loader *loader, const char *path, struct samples *runs) MUST_CHECK;
-/* Refuses runs that were measured in ways that do not compare, and warns of lesser differences. */
-struct error *load_check_alike(const struct loader *loader,
-			       const struct comparison *comparison) MUST_CHECK;
-/* Adds the rules of a limits file. */
-struct error *load_rules(struct loader *loader, const char *path, struct rules *rules) MUST_CHECK;
+/*
+ * Refuses runs that were measured in ways that do not compare, and warns of lesser differences.
+ * The last of the COUNT groups has a run.
+ */
+struct error *load_check_alike(const struct loader *loader, const struct samples *groups,
+			       size_t count) MUST_CHECK;
+/* Adds the lines of a limits file. */
+struct error *load_limits(struct loader *loader, const char *path,
+			  struct policy *policy) MUST_CHECK;
+
+bool path_is_folder(const char *path);
+/* For the caller to free. */
+char *path_join(const char *folder, const char *name);
+/* Whether a folder's entry of this name counts as one of its runs. */
+bool name_could_be_run(const char *name);
 
 #endif

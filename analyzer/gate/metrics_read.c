@@ -1,6 +1,8 @@
 #include <strings.h>
 
-#include "analyzer/gate/metrics.h"
+#include "analyzer/gate/checksum.h"
+#include "analyzer/gate/metrics_file.h"
+#include "analyzer/gate/run_options.h"
 #include "formats/sheet/csv.h"
 #include "formats/sheet/local_number.h"
 #include "formats/sheet/saved_text.h"
@@ -33,6 +35,7 @@ struct row {
 
 struct parser {
 	struct metrics *metrics;
+	struct catalogue *catalogue;
 	char decimal_mark; /* 0 if the file does not show it */
 	int64_t checksums[2]; /* of the subjects and of the values */
 	bool has_checksum[2];
@@ -133,30 +136,80 @@ static struct error *read_flag(const struct parser *parser, const struct row *ro
 
 static struct error *read_known(struct parser *parser, const struct row *row, const char *subject)
 {
-	for (enum part part = PART_META + 1; part < PARTS; part++) {
-		int64_t *known = &parser->metrics->known[part];
+	VECTOR_EACH(part, &parser->catalogue->parts) {
+		int64_t known = 0;
 
-		if (!text_equal(subject, part_names[part]))
+		if (!(*part)->index || !text_equal(subject, (*part)->name))
 			continue;
-		parser->metrics->gives[part] = true;
 		TRY(read_quantity(parser, row->fields[FIELD_VALUE], row->fields[FIELD_UNIT],
-				  DIMENSION_SHARE, known));
-		return *known > WHOLE_SHARE ? error_new("meta.known is over 100%%") : NULL;
+				  DIMENSION_SHARE, &known));
+		metrics_give(parser->metrics, *part, known);
+		return known > WHOLE_SHARE ? error_new("meta.known is over 100%%") : NULL;
 	}
 	return error_new("'%s' is not a table", subject);
 }
 
 static struct error *read_option(struct metrics *metrics, const char *subject)
 {
-	for (enum choice choice = 0; choice < CHOICES; choice++) {
-		const char *rest = text_after(subject, choice_names[choice]);
+	SCOPED(free) struct run_flags flags = run_flags_list();
+
+	VECTOR_EACH(one, &flags) {
+		const char *rest = text_after(subject, one->flag->name);
 
 		if (rest && *rest == '=') {
-			metrics->choices[choice] = metrics_keep(metrics, rest + 1);
+			metrics_set_option(metrics, one->flag->name, rest + 1);
 			return NULL;
 		}
 	}
 	return error_new("'%s' is not an option", subject);
+}
+
+/* NAMES are metrics that the file's release looked for. */
+static struct error *read_known_metrics(struct parser *parser, char *names)
+{
+	for (const char *name; (name = strsep(&names, " "));) {
+		const struct gate_metric *metric = catalogue_lookup(parser->catalogue, name);
+
+		if (metric)
+			metrics_learn(parser->metrics, metric);
+		else if (*name)
+			return error_new(
+				"this ftally does not know the metric '%s': use a later ftally",
+				name);
+	}
+	return NULL;
+}
+
+static struct error *read_user_metric(struct parser *parser, char *definition, const char *unit)
+{
+	static const enum dimension dimensions[] = { DIMENSION_TIME,	    DIMENSION_LOAD,
+						     DIMENSION_SHARE,	    DIMENSION_THROUGHPUT,
+						     DIMENSION_NUMBER_RATE, DIMENSION_NUMBER };
+	const char *name = strsep(&definition, "=");
+	const struct gate_metric *metric;
+
+	for (size_t i = 0; definition && i < COUNT_OF(dimensions); i++) {
+		if (!text_equal(unit, dimension_unit(dimensions[i])))
+			continue;
+		TRY(catalogue_define(parser->catalogue, name, definition, dimensions[i], &metric));
+		metrics_learn(parser->metrics, metric);
+		return NULL;
+	}
+	return error_new("meta.user_metric needs NAME=TABLE OPTIONS and the metric's unit");
+}
+
+/* These rows give others their meaning, and a spreadsheet may have sorted them anywhere. */
+static struct error *read_declaration(struct parser *parser, const struct row *row)
+{
+	bool lists_metrics = text_equal(row->fields[FIELD_METRIC], "meta.metrics");
+
+	if (!lists_metrics && !text_equal(row->fields[FIELD_METRIC], "meta.user_metric"))
+		return NULL;
+
+	SCOPED(free) char *subject = unescaped_subject(row->fields[FIELD_SUBJECT]);
+
+	return lists_metrics ? read_known_metrics(parser, subject)
+			     : read_user_metric(parser, subject, row->fields[FIELD_UNIT]);
 }
 
 static struct error *read_checksum(struct parser *parser, const struct row *row,
@@ -177,10 +230,11 @@ static struct error *read_row(struct parser *parser, const struct row *row)
 	SCOPED(free) char *subject = unescaped_subject(row->fields[FIELD_SUBJECT]);
 	const char *name = row->fields[FIELD_METRIC], *value = row->fields[FIELD_VALUE];
 	struct metrics *metrics = parser->metrics;
-	const struct metric *metric;
+	const struct gate_metric *metric;
 	int64_t number = 0;
 
-	if (text_equal(name, "meta.version"))
+	if (text_equal(name, "meta.version") || text_equal(name, "meta.metrics") ||
+	    text_equal(name, "meta.user_metric"))
 		return NULL;
 	if (text_equal(name, "meta.interval"))
 		return read_quantity(parser, value, row->fields[FIELD_UNIT], DIMENSION_TIME,
@@ -197,7 +251,7 @@ static struct error *read_row(struct parser *parser, const struct row *row)
 		return read_flag(parser, row, &metrics->damaged);
 	if (text_equal(name, "meta.lost_untimed"))
 		return read_flag(parser, row, &metrics->lost_untimed);
-	TRY(metric_find(name, &metric));
+	TRY(catalogue_find(parser->catalogue, name, &metric));
 	TRY(read_quantity(parser, value, row->fields[FIELD_UNIT], metric->dimension, &number));
 	metrics_add(metrics, metric, subject, number);
 	return NULL;
@@ -263,10 +317,16 @@ static struct error *check_version(const struct parser *parser, const struct row
 		if (!text_equal(row->fields[FIELD_METRIC], "meta.version"))
 			continue;
 		TRY(error_wrap(read_whole(parser, row, &version), "line %zu", row->line));
-		if (version == METRICS_VERSION)
+		/* Every release knows the metrics of version 1, and later files list the rest too.
+		 */
+		VECTOR_EACH(metric, &parser->catalogue->metrics) {
+			if ((*metric)->in_version_1)
+				metrics_learn(parser->metrics, *metric);
+		}
+		if (version >= 1 && version <= METRICS_VERSION)
 			return NULL;
 		return error_new(
-			"its format version is %s, and this ftally reads version %d: use a "
+			"its format version is %s, and this ftally reads up to version %d: use a "
 			"later ftally",
 			row->fields[FIELD_VALUE], METRICS_VERSION);
 	}
@@ -282,19 +342,19 @@ static struct error *check_complete(const struct parser *parser)
 			"it lacks the two meta.checksum rows at its end, so it seems to be cut short");
 	if (!metrics->interval)
 		return error_new("it has no meta.interval above 0");
-	for (enum metric_id id = META_WINDOW; id <= META_LOST; id++) {
-		if (!metrics_find(metrics, &metric_catalog[id], ""))
-			return error_new("it has no %s row", metric_catalog[id].name);
+	VECTOR_EACH(metric, &parser->catalogue->metrics) {
+		if (metric_is_meta(*metric) && !metrics_find(metrics, *metric, ""))
+			return error_new("it has no %s row", (*metric)->name);
 	}
 	VECTOR_EACH(reading, &metrics->readings) {
-		const struct metric *metric = reading->metric;
+		const struct gate_metric *metric = reading->metric;
 
 		if (reading > metrics->readings.at && !reading_compare(reading - 1, reading))
 			return error_new("it has two rows for %s[%s]", metric->name,
 					 reading->subject);
-		if (!metrics->gives[metric->part])
+		if (!metrics_gives(metrics, metric->part))
 			return error_new("it has %s, but no meta.known row for %s", metric->name,
-					 part_names[metric->part]);
+					 metric->part->name);
 	}
 	return NULL;
 }
@@ -328,14 +388,14 @@ static struct error *check_sums(const struct parser *parser, bool from_spreadshe
 	return NULL;
 }
 
-struct error *metrics_parse(const char *bytes, size_t size, struct notes *warnings,
-			    struct metrics **ret)
+struct error *metrics_parse(struct catalogue *catalogue, const char *bytes, size_t size,
+			    struct notes *warnings, struct metrics **ret)
 {
-	SCOPED(metrics) struct metrics *metrics = metrics_create();
+	SCOPED(metrics) struct metrics *metrics = metrics_create(catalogue);
 	SCOPED(free) struct text text = { 0 };
 	SCOPED(free) struct rows rows = { 0 };
 	bool plain = saved_text_decode(bytes, size, &text);
-	struct parser parser = { metrics };
+	struct parser parser = { metrics, catalogue };
 	struct header header;
 
 	if (!find_header(text.at, &header))
@@ -344,6 +404,8 @@ struct error *metrics_parse(const char *bytes, size_t size, struct notes *warnin
 	TRY(split_rows(text.at, &header, &rows));
 	parser.decimal_mark = find_decimal_mark(&rows, header.separator);
 	TRY(check_version(&parser, &rows));
+	VECTOR_EACH(row, &rows)
+		TRY(error_wrap(read_declaration(&parser, row), "line %zu", row->line));
 	VECTOR_EACH(row, &rows)
 		TRY(error_wrap(read_row(&parser, row), "line %zu", row->line));
 	VECTOR_SORT(&metrics->readings, reading_compare);

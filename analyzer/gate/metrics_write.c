@@ -1,6 +1,8 @@
 #include <inttypes.h>
 #include <strings.h>
 
+#include "analyzer/gate/checksum.h"
+#include "analyzer/gate/metrics_file.h"
 #include "analyzer/gate/show.h"
 #include "util/text.h"
 
@@ -71,37 +73,77 @@ static void put_quantity(struct output *output, const char *name, const char *su
 static void put_readings(const struct metrics *metrics, bool meta, struct output *output)
 {
 	VECTOR_EACH(reading, &metrics->readings) {
-		if ((reading->metric->part == PART_META) == meta)
+		if (metric_is_meta(reading->metric) == meta)
 			put_quantity(output, reading->metric->name, reading->subject,
 				     reading->value, reading->metric->dimension);
+	}
+}
+
+static void put_setting(struct output *output, const char *row, const char *name, const char *value,
+			const char *unit)
+{
+	SCOPED(free) char *setting = xasprintf("%s=%s", name, value);
+
+	output_printf(output, "%s,", row);
+	put_csv_name(output, setting, true);
+	output_printf(output, ",1,%s\n", unit);
+}
+
+/* A run that came from a file of version 1 is written as one again, so that it stays as it was. */
+static bool fits_version_1(const struct metrics *metrics)
+{
+	VECTOR_EACH(metric, &metrics->catalogue->metrics) {
+		if (metrics_knows(metrics, *metric) != (*metric)->in_version_1)
+			return false;
+	}
+	return true;
+}
+
+/* A row for each table, with the names of its metrics, and one for each of the user's own. */
+static void put_known_metrics(const struct metrics *metrics, struct output *output)
+{
+	const struct analysis *table = NULL;
+
+	VECTOR_EACH(entry, &metrics->catalogue->metrics) {
+		const struct gate_metric *metric = *entry;
+
+		if (!metric->declared || !metrics_knows(metrics, metric))
+			continue;
+		if (metric->part->analysis == table)
+			output_text(output, " ");
+		else
+			output_printf(output, "%smeta.metrics,", table ? ",1,\n" : "");
+		output_text(output, metric->name);
+		table = metric->part->analysis;
+	}
+	output_text(output, table ? ",1,\n" : "");
+	VECTOR_EACH(metric, &metrics->catalogue->metrics) {
+		if ((*metric)->definition && metrics_knows(metrics, *metric))
+			put_setting(output, "meta.user_metric",
+				    (*metric)->name + strlen(USER_PREFIX), (*metric)->definition,
+				    dimension_unit((*metric)->dimension));
 	}
 }
 
 void metrics_write(const struct metrics *metrics, struct output *output)
 {
 	struct checksums sums = metrics_checksums(metrics);
+	int version = fits_version_1(metrics) ? 1 : METRICS_VERSION;
 
-	output_printf(output, "metric,subject,value,unit\nmeta.version,,%d,\n", METRICS_VERSION);
+	output_printf(output, "metric,subject,value,unit\nmeta.version,,%d,\n", version);
 	put_quantity(output, "meta.interval", "", metrics->interval, DIMENSION_TIME);
 	put_readings(metrics, true, output);
 	output_printf(output, "meta.lost_untimed,,%d,\n", metrics->lost_untimed);
 	output_printf(output, "meta.damaged,,%d,\n", metrics->damaged);
 	output_printf(output, "meta.run,,%" PRId64 ",\n", metrics->run_id);
-	for (enum choice choice = 0; choice < CHOICES; choice++) {
-		if (!metrics->choices[choice])
-			continue;
-
-		SCOPED(free)
-		char *option = xasprintf("%s=%s", choice_names[choice], metrics->choices[choice]);
-
-		output_text(output, "meta.option,");
-		put_csv_name(output, option, true);
-		output_text(output, ",1,\n");
-	}
-	for (enum part part = PART_META + 1; part < PARTS; part++) {
-		if (metrics->gives[part])
-			put_quantity(output, "meta.known", part_names[part], metrics->known[part],
-				     DIMENSION_SHARE);
+	VECTOR_EACH(option, &metrics->options)
+		put_setting(output, "meta.option", option->name, option->value, "");
+	if (version > 1)
+		put_known_metrics(metrics, output);
+	VECTOR_EACH(part, &metrics->catalogue->parts) {
+		if ((*part)->index && metrics_gives(metrics, *part))
+			put_quantity(output, "meta.known", (*part)->name,
+				     metrics->parts.at[(*part)->index].known, DIMENSION_SHARE);
 	}
 	put_readings(metrics, false, output);
 	/* Last, so that a file that was cut short lacks them. */

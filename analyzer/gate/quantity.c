@@ -35,7 +35,35 @@ static const struct unit units[][10] = {
 	[DIMENSION_FREQUENCY] = { { "kHz", 1, true },
 				  { "MHz", 1000, true },
 				  { "GHz", 1000000, true } },
+	[DIMENSION_POWER] = { { "mW", ONE_MILLIWATT, true }, { "W", 1000000, true }, { "uW", 1 } },
+	[DIMENSION_NUMBER] = { { "", ONE_UNIT, true } },
+	[DIMENSION_NUMBER_RATE] = { { "1/s", ONE_UNIT },
+				    { "/s", ONE_UNIT, true },
+				    { "Hz", ONE_UNIT } },
 };
+
+bool dimension_is_per_second(enum dimension dimension)
+{
+	return dimension != DIMENSION_TIME && dimension != DIMENSION_FREQUENCY &&
+	       dimension != DIMENSION_NUMBER;
+}
+
+int64_t dimension_scale(enum dimension dimension)
+{
+	static const int64_t scales[] = {
+		[DIMENSION_TIME] = 1,
+		[DIMENSION_LOAD] = NS_PER_S,
+		[DIMENSION_SHARE] = WHOLE_SHARE,
+		[DIMENSION_RATE] = ONE_PER_S * NS_PER_S,
+		[DIMENSION_THROUGHPUT] = NS_PER_S,
+		[DIMENSION_FREQUENCY] = 1,
+		[DIMENSION_POWER] = NS_PER_S,
+		[DIMENSION_NUMBER] = ONE_UNIT,
+		[DIMENSION_NUMBER_RATE] = ONE_UNIT * NS_PER_S,
+	};
+
+	return scales[dimension];
+}
 
 const char *dimension_unit(enum dimension dimension)
 {
@@ -112,6 +140,9 @@ static struct error *wrong_unit(enum dimension dimension, const char *name)
 {
 	SCOPED(free) struct text list = { 0 };
 
+	if (dimension == DIMENSION_NUMBER)
+		return error_new("this metric is a bare number, and takes no unit such as '%s'",
+				 name);
 	for (const struct unit *unit = units[dimension]; unit->name; unit++)
 		text_list(&list, "%s", unit->name);
 	if (!*name)
@@ -156,9 +187,11 @@ struct error *quantity_parse(const char *number, const char *unit_name, enum dim
 	const struct unit *unit = find_unit(dimension, unit_name);
 	uint64_t digits, remainder;
 	int64_t exponent;
+	bool is_signed = dimension_is_signed(dimension), negative = is_signed && *number == '-';
 
-	if (!scan_decimal(number, &digits, &exponent))
-		return error_new("'%s' is not a number of zero or more", number);
+	if (!scan_decimal(number + negative, &digits, &exponent))
+		return error_new("'%s' is not a number%s", number,
+				 is_signed ? "" : " of zero or more");
 	if (!unit)
 		return wrong_unit(dimension, unit_name);
 
@@ -169,5 +202,8 @@ struct error *quantity_parse(const char *number, const char *unit_name, enum dim
 	*ret = uint128_ratio(steps, exponent < 0 ? 10 : 1);
 	for (; exponent > 0 && *ret && *ret <= QUANTITY_MAX; exponent--)
 		*ret *= 10;
-	return *ret > QUANTITY_MAX ? error_new("'%s %s' is too large", number, unit_name) : NULL;
+	if (*ret > QUANTITY_MAX)
+		return error_new("'%s %s' is too large", number, unit_name);
+	*ret = negative ? -*ret : *ret;
+	return NULL;
 }

@@ -2,31 +2,31 @@
 #ifndef ANALYZER_GATE_QUANTITY_H
 #define ANALYZER_GATE_QUANTITY_H
 
-#include "util/number.h"
+#include "analyzer/model/metric.h"
 
-/* No value is larger, so a double holds each one, and the sum of two, exactly. */
-#define QUANTITY_MAX (INT64_C(1) << 52)
-#define ONE_PERCENT INT64_C(10000)
-#define WHOLE_SHARE (100 * ONE_PERCENT)
-
-enum dimension {
-	DIMENSION_TIME, /* in ns */
-	DIMENSION_LOAD, /* in ns per second */
-	DIMENSION_SHARE, /* in millionths */
-	DIMENSION_RATE, /* in millionths per second */
-	DIMENSION_THROUGHPUT, /* in bytes per second */
-	DIMENSION_FREQUENCY, /* in kHz */
-};
-
-/* The unit that files use: "ns", "ms/s", "%", "1/s", "B/s" or "kHz". */
+/* The unit that files use: "ns", "ms/s", "%", "1/s", "B/s", "kHz", "mW", or "" for a bare number.
+ */
 const char *dimension_unit(enum dimension dimension);
+/* Whether a table's value is divided by the known time. */
+bool dimension_is_per_second(enum dimension dimension);
+/* A table's value times this, and divided by the known time in ns if that applies, is in steps. */
+int64_t dimension_scale(enum dimension dimension);
+
+static inline bool dimension_is_signed(enum dimension dimension)
+{
+	return dimension == DIMENSION_NUMBER || dimension == DIMENSION_NUMBER_RATE;
+}
+
 /* The exact number in that unit, with no trailing zeros: "12.5". */
 struct short_text quantity_exact(int64_t value, enum dimension dimension);
 /* About four digits and the unit that suits, for people: "12.50 ms/s". */
 struct short_text quantity_text(int64_t value, enum dimension dimension);
 /* Whether UNIT is one of the dimension's. */
 bool dimension_has_unit(enum dimension dimension, const char *unit);
-/* NUMBER is digits with an optional point and exponent; UNIT is any unit of the dimension. */
+/*
+ * NUMBER is digits with an optional point and exponent, and a minus if the dimension is signed.
+ * UNIT is any unit of the dimension.
+ */
 struct error *quantity_parse(const char *number, const char *unit, enum dimension dimension,
 			     int64_t *ret) MUST_CHECK;
 

@@ -1,16 +1,19 @@
 #include "analyzer/gate/rules.h"
 
+#include <math.h>
+
 #include "formats/sheet/local_number.h"
 #include "formats/sheet/saved_text.h"
 #include "util/uint128.h"
 
-#define RULE_MAX 4096
 #define EXAMPLE "as in 'rt.runtime[motor] <= 150ms/s' or 'rt.runtime[*] <= +5%%'"
 
 static void rule_clear(struct rule *rule)
 {
 	free(rule->text);
+	free(rule->name);
 	free(rule->pattern);
+	free(rule->bound_text);
 }
 
 void rules_scope_end(struct rules *rules)
@@ -42,6 +45,8 @@ static struct error *parse_amount(struct rule *rule, const char *number, const c
 	if (percent && has_sign) {
 		rule->type = BOUND_RATIO;
 		dimension = DIMENSION_SHARE;
+	} else if (percent && dimension == DIMENSION_NUMBER) {
+		return error_new("a change from the baseline needs its sign, as in +%s%%", number);
 	} else if (percent && dimension != DIMENSION_SHARE) {
 		return error_new("a change from the baseline needs its sign, as in +%s%%; a fixed "
 				 "bound needs a unit such as %s",
@@ -50,20 +55,23 @@ static struct error *parse_amount(struct rule *rule, const char *number, const c
 		   dimension_has_unit(DIMENSION_LOAD, unit)) {
 		rule->type = BOUND_LOAD;
 		dimension = DIMENSION_LOAD;
-	} else if (!*unit && dimension == DIMENSION_RATE) {
+	} else if (!*unit && dimension_has_unit(dimension, "/s")) {
 		return error_new("the unit is missing: write %s/s", number);
 	}
 	return quantity_parse(number, unit, dimension, &rule->bound);
 }
 
-static struct error *parse_bound(struct rule *rule, char *text)
+static struct error *parse_bound(struct rule *rule, const struct catalogue *catalogue)
 {
+	SCOPED(free) char *copy = xstrdup(rule->bound_text);
+	char *text = copy;
 	bool negative = take(&text, "-", "\u2212"),
 	     has_sign = negative || take(&text, "+", "\uff0b");
 	size_t length = strspn(text, "0123456789.,");
 	SCOPED(free) char *typed = xstrndup(text, length);
 	SCOPED(free) struct text number = { 0 };
 
+	TRY(catalogue_find(catalogue, rule->name, &rule->metric));
 	if (!length)
 		return error_new("the bound is not a number with a unit, " EXAMPLE);
 	/* A point is a decimal point, as everywhere on the command line. */
@@ -75,7 +83,8 @@ static struct error *parse_bound(struct rule *rule, char *text)
 	return NULL;
 }
 
-static struct error *parse_rule(struct rule *rule, const char *typed)
+static struct error *parse_rule(struct rule *rule, const struct catalogue *catalogue,
+				const char *typed)
 {
 	SCOPED(free) char *copy = xstrdup(typed);
 	char *text = saved_text_trim(copy), *open = strchr(text, '['), *close = strrchr(text, ']');
@@ -89,23 +98,29 @@ static struct error *parse_rule(struct rule *rule, const char *typed)
 	if (!text[length])
 		return error_new(
 			"it has no '<=' or '>='; in a shell, put the whole rule in quotes, " EXAMPLE);
-	TRY(metric_find(saved_text_trim(name), &rule->metric));
+	rule->name = xstrdup(saved_text_trim(name));
+
+	bool is_users = text_after(rule->name, USER_PREFIX);
+
+	if (!is_users)
+		TRY(catalogue_find(catalogue, rule->name, &rule->metric));
 	rule->pattern = open ? xstrndup(open + 1, close - open - 1) : xstrdup("*");
 	text = saved_text_trim(open ? close + 1 : text + length);
 	rule->at_least = take(&text, ">=", "\u2265");
 	if (!rule->at_least && !take(&text, "<=", "\u2264"))
 		return error_new("'<=' or '>=' has to follow the metric and its subject, " EXAMPLE);
-	return parse_bound(rule, text);
+	rule->bound_text = xstrdup(text);
+	return is_users ? NULL : parse_bound(rule, catalogue);
 }
 
-struct error *rules_add(struct rules *rules, const char *text)
+struct error *rules_add(struct rules *rules, const struct catalogue *catalogue, const char *text)
 {
 	struct rule rule = { 0 };
 
 	if (strlen(text) > RULE_MAX)
 		return error_new("a rule is longer than %d bytes", RULE_MAX);
 
-	struct error *error = parse_rule(&rule, text);
+	struct error *error = parse_rule(&rule, catalogue, text);
 
 	if (error)
 		rule_clear(&rule);
@@ -114,66 +129,37 @@ struct error *rules_add(struct rules *rules, const char *text)
 	return error_wrap(error, "bad rule '%s'", text);
 }
 
-/*
- * A subject may hold '#', and a comment may hold ']'. So the comment starts at the first '#' that
- * follows a whole rule. Of several errors, the first with a closed subject says the most.
- */
-static struct error *add_line(struct rules *rules, const char *line)
+struct error *rules_settle(struct rules *rules, const struct catalogue *catalogue)
 {
-	SCOPED(error) struct error *reported = NULL;
-
-	if (strlen(line) > RULE_MAX)
-		return error_new("it is longer than %d bytes", RULE_MAX);
-	for (const char *end = strchrnul(line, '#');; end = strchrnul(end + 1, '#')) {
-		SCOPED(free) char *text = xstrndup(line, end - line);
-
-		if (*end && strchr(text, '[') && !strchr(text, ']'))
-			continue;
-
-		SCOPED(error) struct error *error = rules_add(rules, saved_text_trim(text));
-
-		if (!error)
-			return NULL;
-		if (!reported)
-			reported = TAKE(error);
-		if (!*end)
-			return TAKE(reported);
+	VECTOR_EACH(rule, rules) {
+		if (!rule->metric)
+			TRY(error_wrap(parse_bound(rule, catalogue), "bad rule '%s'", rule->text));
 	}
+	return NULL;
 }
 
-struct error *rules_parse(struct rules *rules, const char *bytes, size_t size)
+bool subject_matches(const char *pattern, const char *subject)
 {
-	SCOPED(free) struct text text = { 0 };
-	size_t before = rules->count, number = 1;
-
-	saved_text_decode(bytes, size, &text);
-	for (char *rest = text.at; rest; number++) {
-		const char *line = saved_text_trim(strsep(&rest, "\n"));
-
-		if (*line && *line != '#')
-			TRY(error_wrap(add_line(rules, line), "line %zu", number));
-	}
-	return rules->count == before ? error_new("it holds no rule") : NULL;
-}
-
-bool rule_names(const struct rule *rule, const char *subject)
-{
-	if (text_matches(rule->pattern, subject))
+	if (text_matches(pattern, subject))
 		return true;
-	if (!strchr(rule->pattern, '\\'))
+	if (!strchr(pattern, '\\'))
 		return false;
 
 	SCOPED(free) char *shown = text_escaped(subject);
 
-	return text_matches(rule->pattern, shown);
+	return text_matches(pattern, shown);
 }
 
 /* The sign of A * B - C * D. */
-static int compare_products(uint64_t a, uint64_t b, uint64_t c, uint64_t d)
+static int compare_products(int64_t a, int64_t b, int64_t c, int64_t d)
 {
-	struct uint128 left = uint128_multiply(a, b), right = uint128_multiply(c, d);
+	struct uint128 left = uint128_multiply(llabs(a), llabs(b)),
+		       right = uint128_multiply(llabs(c), llabs(d));
+	int left_sign = ORDER(a, 0) * ORDER(b, 0), right_sign = ORDER(c, 0) * ORDER(d, 0);
 
-	return left.high != right.high ? ORDER(left.high, right.high) : ORDER(left.low, right.low);
+	if (left_sign != right_sign)
+		return ORDER(left_sign, right_sign);
+	return left_sign * (ORDER(left.high, right.high) ?: ORDER(left.low, right.low));
 }
 
 bool rule_holds(const struct rule *rule, int64_t base, int64_t value, int64_t interval)
@@ -181,10 +167,23 @@ bool rule_holds(const struct rule *rule, int64_t base, int64_t value, int64_t in
 	int order;
 
 	if (rule->type == BOUND_RATIO)
-		order = compare_products(value, WHOLE_SHARE, base, WHOLE_SHARE + rule->bound);
+		order = compare_products(value - base, WHOLE_SHARE, llabs(base), rule->bound);
 	else if (rule->type == BOUND_LOAD)
 		order = compare_products(value, NS_PER_S, rule->bound, interval);
 	else
 		order = ORDER(value, rule->bound + (rule->type == BOUND_DIFFERENCE ? base : 0));
 	return rule->at_least ? order >= 0 : order <= 0;
+}
+
+double rule_excess(const struct rule *rule, int64_t base, int64_t value, int64_t interval)
+{
+	double bound = (double)rule->bound;
+
+	if (rule->type == BOUND_RATIO)
+		bound = (double)base + fabs((double)base) * bound / WHOLE_SHARE;
+	else if (rule->type == BOUND_LOAD)
+		bound *= (double)interval / NS_PER_S;
+	else if (rule->type == BOUND_DIFFERENCE)
+		bound += (double)base;
+	return fabs((double)value - bound) / MAX(fabs(bound), 1);
 }

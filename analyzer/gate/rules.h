@@ -1,15 +1,15 @@
-/* Explicit limits: `METRIC[SUBJECT] <= BOUND`, one at a time or in a file. */
+/* Explicit limits: `METRIC[SUBJECT] <= BOUND`. */
 #ifndef ANALYZER_GATE_RULES_H
 #define ANALYZER_GATE_RULES_H
 
 #include "analyzer/gate/metrics.h"
 
-#define LIMITS_FILE_MAX_MIB 1
+#define RULE_MAX 4096
 
 struct rule {
 	char *text; /* as it was typed */
-	const struct metric *metric;
-	char *pattern;
+	char *name, *pattern, *bound_text; /* its three parts */
+	const struct gate_metric *metric; /* for a user's metric, NULL until rules_settle() */
 	bool at_least; /* >= */
 	enum {
 		BOUND_ABSOLUTE,
@@ -27,18 +27,28 @@ struct rules {
 };
 
 void rules_scope_end(struct rules *rules);
-struct error *rules_add(struct rules *rules, const char *text) MUST_CHECK;
-/* Adds the rules of a limits file. One with none is an error. The caller names the file. */
-struct error *rules_parse(struct rules *rules, const char *bytes, size_t size) MUST_CHECK;
+/* A rule on a user's metric is only checked for its form, since the metric may come later. */
+struct error *rules_add(struct rules *rules, const struct catalogue *catalogue,
+			const char *text) MUST_CHECK;
+/* Completes such rules. By now their metrics have to exist. */
+struct error *rules_settle(struct rules *rules, const struct catalogue *catalogue) MUST_CHECK;
 
 static inline bool rule_needs_base(const struct rule *rule)
 {
 	return rule->type == BOUND_DIFFERENCE || rule->type == BOUND_RATIO;
 }
 
-/* The pattern may spell the subject raw, or escaped as the output shows it. */
-bool rule_names(const struct rule *rule, const char *subject);
+/* PATTERN may spell the subject raw, or escaped as the output shows it. */
+bool subject_matches(const char *pattern, const char *subject);
+
+static inline bool rule_names(const struct rule *rule, const char *subject)
+{
+	return subject_matches(rule->pattern, subject);
+}
+
 /* BASE is only looked at if the rule needs it. */
 bool rule_holds(const struct rule *rule, int64_t base, int64_t value, int64_t interval);
+/* How far VALUE is from the bound, as a share of the bound. It only serves to rank broken rules. */
+double rule_excess(const struct rule *rule, int64_t base, int64_t value, int64_t interval);
 
 #endif

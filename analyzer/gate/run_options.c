@@ -1,10 +1,8 @@
-/* The options that shaped a run's metrics, as text that is equal whenever their effect is. */
-#include <inttypes.h>
+#include "analyzer/gate/run_options.h"
 
-#include "analyzer/gate/extract.h"
-#include "util/text.h"
+#include "analyzer/tables/option_sets.h"
 
-static void describe_moment(struct text *text, const struct moment *moment)
+static void describe_moment(const struct moment *moment, struct text *text)
 {
 	if (moment->type == MOMENT_MARKER)
 		text_printf(text, "marker:%s", moment->marker);
@@ -15,59 +13,45 @@ static void describe_moment(struct text *text, const struct moment *moment)
 			    quantity_exact(llabs(moment->ns), DIMENSION_LOAD).at);
 }
 
-static void describe_frequencies(struct text *text, const struct settings *settings)
+static void describe_from(const void *settings, struct text *text)
 {
-	SCOPED(free) VECTOR(uint32_t) by_cpu = { 0 };
-
-	VECTOR_EACH(frequency, &settings->initial_frequencies)
-		*VECTOR_REACH(&by_cpu, frequency->cpu) = frequency->khz;
-	for (size_t low = 0, high; low < by_cpu.count; low = high + 1) {
-		for (high = low; high + 1 < by_cpu.count && by_cpu.at[high + 1] == by_cpu.at[low];)
-			high++;
-		if (!by_cpu.at[low])
-			continue;
-		text_printf(text, "%s%zu", text->count ? " " : "", low);
-		if (high > low)
-			text_printf(text, "-%zu", high);
-		text_printf(text, "=%" PRIu32, by_cpu.at[low]);
-	}
+	describe_moment(&((const struct settings *)settings)->from, text);
 }
 
-static int compare_strings(const void *a, const void *b)
+static void describe_to(const void *settings, struct text *text)
 {
-	return strcmp(*(char *const *)a, *(char *const *)b);
+	describe_moment(&((const struct settings *)settings)->to, text);
 }
 
-static void describe_pairs(struct text *text, const struct settings *settings)
+struct run_flags run_flags_list(void)
 {
-	struct notes pairs = { 0 };
+	static const struct flag window[] = { { "from", .describe = describe_from },
+					      { "to", .describe = describe_to } };
+	SCOPED(free) const struct option_set **sets = option_sets_for_all_tables();
+	struct run_flags flags = { 0 };
 
-	for (size_t i = 0; i + 1 < settings->pairs.count; i += 2) {
-		const struct probe *end = &settings->pairs.at[i], *begin = end + 1;
-
-		notes_add(&pairs, "%s,%s%s%s", begin->event, end->event, begin->field ? "," : "",
-			  begin->field ? begin->field : "");
+	for (size_t i = 0; i < COUNT_OF(window); i++)
+		*VECTOR_PUSH(&flags) = (struct run_flag){ &window[i] };
+	for (const struct option_set **set = sets; *set; set++) {
+		for (const struct flag *flag = (*set)->flags; flag->name; flag++) {
+			if (flag->describe)
+				*VECTOR_PUSH(&flags) = (struct run_flag){ flag, *set };
+		}
 	}
-	VECTOR_SORT(&pairs, compare_strings);
-	VECTOR_EACH(pair, &pairs)
-		text_printf(text, "%s%s", text->count ? " " : "", *pair);
-	notes_clear(&pairs);
+	return flags;
 }
 
 void metrics_note_settings(struct metrics *metrics, const struct settings *settings)
 {
-	struct text texts[CHOICES] = { 0 };
+	SCOPED(free) struct run_flags flags = run_flags_list();
 
 	metrics->interval = settings->interval;
-	describe_moment(&texts[CHOICE_FROM], &settings->from);
-	describe_moment(&texts[CHOICE_TO], &settings->to);
-	describe_frequencies(&texts[CHOICE_INITIAL_FREQ], settings);
-	if (settings->bridge_gaps)
-		text_printf(&texts[CHOICE_BRIDGE_GAPS], "on");
-	describe_pairs(&texts[CHOICE_PAIR], settings);
-	for (enum choice choice = 0; choice < CHOICES; choice++) {
-		metrics->choices[choice] =
-			texts[choice].at ? metrics_keep(metrics, texts[choice].at) : NULL;
-		free(texts[choice].at);
+	VECTOR_EACH(one, &flags) {
+		SCOPED(free) struct text text = { 0 };
+
+		one->flag->describe(one->set ? settings_options(settings, one->set) : settings,
+				    &text);
+		if (text.count)
+			metrics_set_option(metrics, one->flag->name, text.at);
 	}
 }

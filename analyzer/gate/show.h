@@ -3,6 +3,7 @@
 #define ANALYZER_GATE_SHOW_H
 
 #include "analyzer/gate/comparison.h"
+#include "util/output.h"
 
 struct showing {
 	const struct comparison *comparison;

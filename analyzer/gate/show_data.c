@@ -2,7 +2,6 @@
 #include "analyzer/gate/show.h"
 #include "formats/output/markup.h"
 #include "formats/output/writer.h"
-#include "util/uint128.h"
 
 enum number {
 	BASE,
@@ -27,13 +26,13 @@ static void put_row_number(struct output *output, const struct comparison_row *r
 			   enum number number, const char *none)
 {
 	int64_t base = row->medians[SIDE_BASE];
-	int64_t values[NUMBERS] = { base,     row->medians[SIDE_NEW], row->change,
-				    NO_VALUE, row->uncertainty,	      row->chance };
+	int64_t values[NUMBERS] = { base,
+				    row->medians[SIDE_NEW],
+				    row->change,
+				    change_share(base, row->change),
+				    row->uncertainty,
+				    row->chance };
 
-	if (row->change != NO_VALUE && base)
-		values[CHANGE_PCT] =
-			ORDER(row->change, 0) *
-			uint128_ratio(uint128_multiply(llabs(row->change), WHOLE_SHARE), base);
 	put_number(output, values[number],
 		   number == CHANGE_PCT || number == CHANCE_PCT ? DIMENSION_SHARE
 								: row->metric->dimension,
@@ -121,15 +120,15 @@ void show_json(const struct showing *showing)
 	output_text(output, "\n]}\n");
 }
 
-static bool is_test_case(const struct comparison_row *row, bool has_rules)
+static bool is_test_case(const struct comparison_row *row)
 {
-	return has_rules ? row->rule != NULL : row->metric->traits & METRIC_GATED;
+	return row->is_tested || row->rule;
 }
 
 static bool is_skipped(const struct comparison_row *row)
 {
 	return row->verdict == VERDICT_UNTESTED || row->verdict == VERDICT_ONE_SIDED ||
-	       row->verdict == VERDICT_GONE;
+	       row->verdict == VERDICT_GONE || row->is_ignored;
 }
 
 static void put_junit_finding(struct output *output, const struct comparison_row *row)
@@ -177,8 +176,8 @@ void show_junit(const struct showing *showing)
 	struct output *output = showing->output;
 
 	VECTOR_EACH(row, &comparison->rows) {
-		tests += is_test_case(row, comparison->has_rules);
-		skipped += is_test_case(row, comparison->has_rules) && is_skipped(row);
+		tests += is_test_case(row);
+		skipped += is_test_case(row) && is_skipped(row);
 		failures += verdict_fails(row->verdict);
 	}
 	output_printf(
@@ -197,7 +196,7 @@ void show_junit(const struct showing *showing)
 		output_text(output, "</error></testcase>\n");
 	}
 	VECTOR_EACH(row, &comparison->rows) {
-		if (is_test_case(row, comparison->has_rules))
+		if (is_test_case(row))
 			put_junit_case(output, row);
 	}
 	output_text(output, "<system-err>");

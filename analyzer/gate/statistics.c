@@ -21,7 +21,8 @@ int64_t sorted_median(const struct sorted *values)
 {
 	if (!values->count)
 		return NO_VALUE;
-	return (values->at[(values->count - 1) / 2] + values->at[values->count / 2] + 1) / 2;
+	return floor_divide(values->at[(values->count - 1) / 2] + values->at[values->count / 2] + 1,
+			    2);
 }
 
 struct trimmed {
@@ -93,7 +94,7 @@ int64_t yuen_uncertainty(const struct yuen *yuen)
 
 bool rise_matters(int64_t from, int64_t to, int64_t floor)
 {
-	return to - from > floor && (to - from) * 100 > from * THRESHOLD_PERCENT;
+	return to - from > floor && (to - from) * 100 > llabs(from) * THRESHOLD_PERCENT;
 }
 
 /* The ways to deal the runs out to the two sides, or some number above SPLITS_MAX. */

@@ -21,7 +21,7 @@
 /* Up to this many ways to split the runs are all tried; of more, this many are drawn. */
 #define SPLITS_MAX 20000
 
-/* Values in rising order, from 0 to QUANTITY_MAX. */
+/* Values in rising order, none further from 0 than QUANTITY_MAX. */
 struct sorted {
 	int64_t *at;
 	size_t count;

@@ -1,4 +1,5 @@
-/* The ways in which a gate could pass by accident. Each reason says what to do about it. */
+#include "analyzer/gate/undecided.h"
+
 #include "analyzer/gate/judge.h"
 #include "util/text.h"
 
@@ -30,100 +31,146 @@ static const char *listing_end(struct run_list *listing)
 	return listing->text.at;
 }
 
-static size_t count_giving(const struct comparison *comparison, enum part part)
+/* Whether METRIC takes part at all: each side that there is has looked for it. */
+static bool is_compared(const struct comparison *comparison, const struct gate_metric *metric)
 {
-	size_t count = 0;
+	const struct samples *bases = &comparison->runs[SIDE_BASE];
 
-	for (enum side side = 0; side < SIDES; side++) {
-		VECTOR_EACH(sample, &comparison->runs[side])
-			count += sample->metrics->gives[part];
-	}
-	return count;
+	return (!bases->count || samples_know(bases, metric)) &&
+	       samples_know(&comparison->runs[SIDE_NEW], metric);
 }
 
-static void doubt_part(struct comparison *comparison, enum part part)
+/*
+ * A metric of PART for whose sake all runs have to give it, or NULL. For the metrics of version 1
+ * that is so even if they are only shown. A later one counts only if it could fail.
+ */
+static const struct gate_metric *needing_part(const struct comparison *comparison,
+					      const struct policy *policy, const struct part *part)
 {
-	SCOPED(free) struct run_list lacking = { 0 };
+	VECTOR_EACH(entry, &policy->catalogue->metrics) {
+		const struct gate_metric *metric = *entry;
 
-	for (enum side side = 0; side < SIDES; side++) {
+		if (metric->part == part && is_compared(comparison, metric) &&
+		    (metric->in_version_1 ? !policy_ignores_all(policy, metric)
+					  : policy_judges(policy, metric)))
+			return metric;
+	}
+	return NULL;
+}
+
+static void doubt_part(struct comparison *comparison, const struct policy *policy,
+		       const struct part *part)
+{
+	const struct gate_metric *metric = needing_part(comparison, policy, part);
+	SCOPED(free) struct run_list lacking = { 0 };
+	bool is_given = false;
+
+	for (enum side side = 0; metric && side < SIDES; side++) {
 		VECTOR_EACH(sample, &comparison->runs[side]) {
-			if (!sample->metrics->gives[part])
+			if (metrics_gives(sample->metrics, part))
+				is_given = true;
+			else if (metrics_knows(sample->metrics, metric))
 				listing_add(&lacking, sample->name);
 		}
 	}
-	if (lacking.count && count_giving(comparison, part))
+	if (lacking.count && is_given)
 		notes_add(
 			&comparison->reasons,
 			"only some runs give the %s metrics, and %s cannot: record every run with the "
 			"same events ('ftally info' tells what a trace lacks)",
-			part_names[part], listing_end(&lacking));
+			part->name, listing_end(&lacking));
 }
 
-static bool part_is_judged(enum part part, const struct rules *rules)
+/* Where the doubts about one run go, and what they are about. */
+struct doubting {
+	const struct policy *policy;
+	const struct comparison *comparison; /* may be NULL */
+	struct notes *reasons, *warnings;
+};
+
+static bool has_fixed_rule(const struct policy *policy, const struct gate_metric *metric)
 {
-	VECTOR_EACH(rule, rules) {
-		if (rule->metric->part == part)
+	VECTOR_EACH(rule, &policy->rules) {
+		if (rule->metric == metric && !rule_needs_base(rule))
 			return true;
 	}
-	return !rules->count && part != PART_FREQ;
+	return false;
 }
 
-static void doubt_unknown_time(struct comparison *comparison, const struct sample *sample,
-			       const struct policy *policy)
+static bool part_is_judged(const struct doubting *doubting, const struct part *part)
 {
-	const struct metrics *metrics = sample->metrics;
-	struct short_text allowed = quantity_exact(policy->max_lost, DIMENSION_SHARE);
+	const struct policy *policy = doubting->policy;
 
-	for (enum part part = PART_META + 1; part < PARTS; part++) {
-		int64_t unknown = WHOLE_SHARE - metrics->known[part];
-		struct short_text share = quantity_text(unknown, DIMENSION_SHARE);
-
-		if (!metrics->gives[part] || unknown <= policy->max_lost ||
-		    !part_is_judged(part, &policy->rules))
-			continue;
-		/* No frequency is known before its first change, so that alone is no reason. */
-		if (part == PART_FREQ)
-			notes_add(
-				&comparison->warnings,
-				"in '%s', a CPU's frequency is unknown for %s of the time, which the "
-				"freq metrics leave out: see --initial-freq",
-				sample->name, share.at);
-		else
-			notes_add(
-				&comparison->reasons,
-				"in '%s', %s of the time is unknown to the %s table, and %s%% is allowed: "
-				"see where with 'ftally %.*s', then record again, leave that time out "
-				"with --from and --to, or raise --max-lost",
-				sample->name, share.at, part_names[part], allowed.at,
-				(int)strcspn(part_names[part], "."), part_names[part]);
+	VECTOR_EACH(metric, &policy->catalogue->metrics) {
+		if ((*metric)->part == part && policy_judges(policy, *metric) &&
+		    (!doubting->comparison || is_compared(doubting->comparison, *metric) ||
+		     has_fixed_rule(policy, *metric)))
+			return true;
 	}
+	return false;
 }
 
-static void doubt_run(struct comparison *comparison, const struct sample *sample,
-		      const struct policy *policy)
+static void doubt_unknown_time(const struct doubting *doubting, const struct sample *sample,
+			       const struct part *part)
 {
-	int64_t lost = metrics_find(sample->metrics, &metric_catalog[META_LOST], "")->value;
+	int64_t allowed = doubting->policy->max_lost;
+	int64_t unknown = WHOLE_SHARE - sample->metrics->parts.at[part->index].known;
+	struct short_text share = quantity_text(unknown, DIMENSION_SHARE);
+	const struct analysis *table = part->analysis;
+
+	if (unknown <= allowed || !part_is_judged(doubting, part))
+		return;
+	if (table && table->metrics->often_unknown)
+		notes_add(doubting->warnings,
+			  "in '%s', %s is unknown for %s of the time, which the %s metrics leave "
+			  "out: %s",
+			  sample->name, table->metrics->often_unknown, share.at, table->name,
+			  table->metrics->advice);
+	else
+		notes_add(
+			doubting->reasons,
+			"in '%s', %s of the time is unknown to the %s table, and %s%% is allowed: "
+			"see where with 'ftally %s', then record again, leave that time out "
+			"with --from and --to, or raise --max-lost",
+			sample->name, share.at, part->name,
+			quantity_exact(allowed, DIMENSION_SHARE).at, table ? table->name : "info");
+}
+
+static void doubt_run(const struct doubting *doubting, const struct sample *sample)
+{
+	const struct policy *policy = doubting->policy;
+	int64_t lost = metrics_find(sample->metrics, policy->catalogue->lost, "")->value;
 
 	if (sample->metrics->damaged)
 		notes_add(
-			&comparison->reasons,
+			doubting->reasons,
 			"the recording behind '%s' is damaged, so a part of the run is missing: copy "
 			"or record it again, or leave it out",
 			sample->name);
 	if (sample->metrics->lost_untimed && policy->max_lost < WHOLE_SHARE)
-		notes_add(&comparison->reasons,
+		notes_add(doubting->reasons,
 			  "'%s' lost events, and nothing says when: record it again with a larger "
 			  "buffer, or accept any loss with --max-lost 100%%",
 			  sample->name);
-	if (lost > policy->max_lost)
+	if (lost > policy->max_lost) {
 		notes_add(
-			&comparison->reasons,
+			doubting->reasons,
 			"'%s' lost events in %s of its time, and %s%% is allowed: record it again with "
 			"a larger buffer or fewer events, or raise --max-lost",
 			sample->name, quantity_text(lost, DIMENSION_SHARE).at,
 			quantity_exact(policy->max_lost, DIMENSION_SHARE).at);
-	else
-		doubt_unknown_time(comparison, sample, policy);
+		return;
+	}
+	VECTOR_EACH(part, &policy->catalogue->parts) {
+		if (metrics_gives(sample->metrics, *part))
+			doubt_unknown_time(doubting, sample, *part);
+	}
+}
+
+void sample_add_doubts(const struct sample *sample, const struct policy *policy,
+		       struct notes *reasons, struct notes *warnings)
+{
+	doubt_run(&(struct doubting){ policy, NULL, reasons, warnings }, sample);
 }
 
 static void doubt_subjects(struct comparison *comparison)
@@ -138,7 +185,7 @@ static void doubt_subjects(struct comparison *comparison)
 		notes_add(
 			&comparison->reasons,
 			"%s mattered in every base run and %s missing from most or all new ones: see that the workload ran "
-			"or, if the change is meant, record a new baseline",
+			"or, if the change is meant, record a new baseline or set it aside with --ignore",
 			listing_end(&gone), gone.count == 1 ? "is" : "are");
 }
 
@@ -159,13 +206,14 @@ static void warn_of_untested_rises(struct comparison *comparison)
 			listing_end(&risen));
 }
 
-static void doubt_test(struct comparison *comparison)
+static void doubt_test(struct comparison *comparison, const struct policy *policy)
 {
 	size_t bases = comparison->runs[SIDE_BASE].count, news = comparison->runs[SIDE_NEW].count;
-	bool any_gated = false;
+	bool any_gated = false, any_ignored = false;
 
 	VECTOR_EACH(row, &comparison->rows) {
-		if (!(row->metric->traits & METRIC_GATED))
+		any_ignored |= row->is_ignored && policy_gates(policy, row->metric, row->subject);
+		if (!row->is_tested)
 			continue;
 		if (enough_runs(row_value_count(comparison, row, SIDE_BASE),
 				row_value_count(comparison, row, SIDE_NEW))) {
@@ -174,11 +222,14 @@ static void doubt_test(struct comparison *comparison)
 		}
 		any_gated = true;
 	}
-	if (!any_gated)
+	if (!any_gated && any_ignored)
+		notes_add(&comparison->warnings,
+			  "every gated metric is ignored, so the test could not fail");
+	else if (!any_gated)
 		notes_add(
 			&comparison->reasons,
 			"the runs hold no gated metric, so nothing could fail: record real-time tasks, "
-			"locks, I/O or spans, or give rules with --limit");
+			"locks, I/O or spans, choose one with --gate, or give rules with --limit");
 	else if (enough_runs(bases, news))
 		notes_add(
 			&comparison->reasons,
@@ -192,7 +243,7 @@ static void doubt_test(struct comparison *comparison)
 			bases, news);
 }
 
-static void list_subjects(const struct comparison *comparison, const struct metric *metric,
+static void list_subjects(const struct comparison *comparison, const struct gate_metric *metric,
 			  struct run_list *listing)
 {
 	VECTOR_EACH(reading, &comparison->runs[SIDE_NEW].at[0].metrics->readings) {
@@ -201,17 +252,28 @@ static void list_subjects(const struct comparison *comparison, const struct metr
 	}
 }
 
-static void doubt_rule(struct comparison *comparison, const struct rule *rule)
+static void doubt_rule(struct comparison *comparison, const struct policy *policy,
+		       const struct rule *rule)
 {
 	SCOPED(free) struct run_list subjects = { 0 };
 	const char *name = rule->metric->name;
 	bool in_new_run = false;
 
+	/* The rule's own pattern stands for its subjects, which may be in no run. */
+	if (policy_ignores(policy, rule->metric, rule->pattern))
+		return;
+	if (rule_needs_base(rule) && !samples_know(&comparison->runs[SIDE_BASE], rule->metric)) {
+		notes_add(
+			&comparison->warnings,
+			"the rule '%s' is not checked, since the base runs were measured without %s",
+			rule->text, name);
+		return;
+	}
 	VECTOR_EACH(row, &comparison->rows) {
 		if (row->metric != rule->metric || !rule_names(rule, row->subject))
 			continue;
-		if (rule_applies(rule, row) &&
-		    (row->present[SIDE_NEW] || row->verdict == VERDICT_BROKEN))
+		if (row->is_ignored || (rule_applies(rule, row) &&
+					(row->present[SIDE_NEW] || row->verdict == VERDICT_BROKEN)))
 			return;
 		in_new_run |= row->present[SIDE_NEW] > 0;
 	}
@@ -237,17 +299,75 @@ static void doubt_rule(struct comparison *comparison, const struct rule *rule)
 			rule->text, comparison->runs[SIDE_NEW].at[0].name, name);
 }
 
+/* A --gate with a mistyped subject would leave its row untested, and nobody would know. */
+static void doubt_gate(struct comparison *comparison, const struct policy *policy,
+		       const struct selector *gate)
+{
+	SCOPED(free) struct run_list subjects = { 0 };
+	bool could_match = false;
+
+	VECTOR_EACH(row, &comparison->rows) {
+		if (selector_matches(gate, row->metric, row->subject))
+			return;
+		if (text_matches(gate->metric, row->metric->name))
+			listing_add_row(&subjects, row);
+	}
+	VECTOR_EACH(metric, &policy->catalogue->metrics)
+		could_match |= text_matches(gate->metric, (*metric)->name) &&
+			       samples_know(&comparison->runs[SIDE_BASE], *metric) &&
+			       !policy_ignores(policy, *metric, gate->subject);
+	if (could_match && subjects.count)
+		notes_add(
+			&comparison->reasons,
+			"'%s' matches nothing: see that the workload ran, or correct the subject; "
+			"the runs have %s",
+			gate->text, listing_end(&subjects));
+	else if (could_match)
+		notes_add(
+			&comparison->reasons,
+			"'%s' matches nothing, since the runs have no such metric: record its events "
+			"('ftally info' tells how), or drop it",
+			gate->text);
+}
+
+/* The same goes for a metric of the user's own that no run has a value for. */
+static void doubt_definition(struct comparison *comparison, const struct policy *policy,
+			     const struct gate_metric *metric)
+{
+	if (!policy_judges(policy, metric) || !is_compared(comparison, metric))
+		return;
+	for (enum side side = 0; side < SIDES; side++) {
+		VECTOR_EACH(sample, &comparison->runs[side]) {
+			if (metrics_gives(sample->metrics, metric->part))
+				return;
+		}
+	}
+	notes_add(&comparison->reasons,
+		  "no run can give %s: see what 'ftally %s TRACE' says, or drop the metric",
+		  metric->name, metric->definition);
+}
+
 void comparison_add_doubts(struct comparison *comparison, const struct policy *policy)
 {
-	for (enum part part = PART_META + 1; part < PARTS; part++)
-		doubt_part(comparison, part);
+	struct doubting doubting = { policy, comparison, &comparison->reasons,
+				     &comparison->warnings };
+
+	VECTOR_EACH(part, &policy->catalogue->parts)
+		doubt_part(comparison, policy, *part);
 	for (enum side side = 0; side < SIDES; side++) {
 		VECTOR_EACH(sample, &comparison->runs[side])
-			doubt_run(comparison, sample, policy);
+			doubt_run(&doubting, sample);
 	}
 	doubt_subjects(comparison);
 	VECTOR_EACH(rule, &policy->rules)
-		doubt_rule(comparison, rule);
-	if (!policy->rules.count)
-		doubt_test(comparison);
+		doubt_rule(comparison, policy, rule);
+	if (!comparison->has_test)
+		return;
+	VECTOR_EACH(gate, &policy->gates)
+		doubt_gate(comparison, policy, gate);
+	VECTOR_EACH(metric, &policy->catalogue->metrics) {
+		if ((*metric)->definition)
+			doubt_definition(comparison, policy, *metric);
+	}
+	doubt_test(comparison, policy);
 }

@@ -5,6 +5,8 @@
 #ifndef ANALYZER_MODEL_ANALYSIS_H
 #define ANALYZER_MODEL_ANALYSIS_H
 
+#include "analyzer/model/chart.h"
+#include "analyzer/model/metric.h"
 #include "analyzer/model/settings.h"
 #include "analyzer/model/subscription.h"
 #include "formats/events/recording.h"
@@ -37,15 +39,6 @@ struct measure {
 	bool has_sizes; /* a point whose amounts make a histogram */
 };
 
-/* Options of the command line that only some analyses take. */
-enum analysis_option {
-	TAKES_ALL = 1,
-	TAKES_FREQUENCY = 2, /* --initial-freq and --bridge-gaps */
-	TAKES_PAIR = 4,
-	TAKES_FORKS = 8,
-	TAKES_CLASSIC = 16, /* a column for each of the wide key's choices */
-};
-
 struct feed;
 struct task_names;
 
@@ -67,7 +60,9 @@ struct analysis {
 	const struct key *keys; /* both end with a NULL name */
 	const struct measure *measures;
 	const char *default_keys, *default_values, *wide_key; /* as for --by and --values */
-	unsigned int options;
+	const struct option_set *const *options; /* may be NULL: its own, from OPTION_SETS() */
+	const struct section_layout *section; /* may be NULL: its charts and lists in a report */
+	const struct metric_set *metrics; /* may be NULL: what the gate takes from it */
 	const char *advice; /* may be NULL: what else to do about a trace that cannot give it */
 
 	const struct subscription *events;

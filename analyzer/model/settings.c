@@ -1,5 +1,6 @@
 #include "analyzer/model/settings.h"
 
+#include <assert.h>
 #include <sched.h>
 
 #include "util/text.h"
@@ -28,6 +29,41 @@ void settings_scope_end(struct settings *settings)
 	}
 	free(settings->pairs.at);
 	free(settings->initial_frequencies.at);
+	VECTOR_EACH(option, &settings->options) {
+		if (option->set->release)
+			option->set->release(option->values);
+		free(option->values);
+	}
+	free(settings->options.at);
+}
+
+static void *find_options(const struct settings *settings, const struct option_set *set)
+{
+	VECTOR_EACH(option, &settings->options) {
+		if (option->set == set)
+			return option->values;
+	}
+	return NULL;
+}
+
+const void *settings_options(const struct settings *settings, const struct option_set *set)
+{
+	static const max_align_t zeroes[OPTION_VALUES_SIZE_MAX / sizeof(max_align_t)];
+
+	assert(set->size <= sizeof(zeroes));
+	if (!set->size)
+		return settings;
+	return find_options(settings, set) ?: zeroes;
+}
+
+void *settings_options_to_fill(struct settings *settings, const struct option_set *set)
+{
+	if (!set->size)
+		return settings;
+	if (!find_options(settings, set))
+		*VECTOR_PUSH(&settings->options) =
+			(struct option_values){ set, xcalloc(1, set->size) };
+	return find_options(settings, set);
 }
 
 struct error *moment_parse(const char *text, struct moment *ret)

@@ -2,6 +2,7 @@
 #ifndef ANALYZER_MODEL_SETTINGS_H
 #define ANALYZER_MODEL_SETTINGS_H
 
+#include "analyzer/model/option.h"
 #include "formats/events/tracepoint.h"
 #include "util/number.h"
 
@@ -48,15 +49,25 @@ struct settings {
 	struct moment from, to;
 	unsigned int threads;
 	bool has_interval; /* the user gave it */
-	bool all_tasks, bridge_gaps, follow_forks;
+	bool all_tasks, bridge_gaps, follow_forks, classic;
 	VECTOR(struct initial_frequency) initial_frequencies;
 	VECTOR(struct probe) pairs; /* the end, then the begin, of each --pair */
+	VECTOR(struct option_values {
+		const struct option_set *set;
+		void *values;
+	})
+	options; /* see settings_options() */
 	void (*progress)(uint64_t done, uint64_t total); /* may be NULL */
 };
 
 /* The defaults: 100 ms, the whole recording, and a thread for each CPU that we may use. */
 void settings_init(struct settings *settings);
 void settings_scope_end(struct settings *settings);
+
+/* The struct that the flags of SET filled in. It is all zero if the command does not take them. */
+const void *settings_options(const struct settings *settings, const struct option_set *set);
+/* The same, as the target of those flags. */
+void *settings_options_to_fill(struct settings *settings, const struct option_set *set);
 
 /* TEXT must outlive the moment. */
 struct error *moment_parse(const char *text, struct moment *ret) MUST_CHECK;

@@ -10,7 +10,7 @@ struct sums {
 	double *values, *weights;
 };
 
-/* One outline's charts in the making: a single one, or one for each CPU. */
+/* One layout's charts in the making: a single one, or one for each CPU. */
 struct drawing {
 	const struct chart_layout *layout;
 	struct section *section;
@@ -196,7 +196,7 @@ static struct error *draw(struct section *section, const struct chart_layout *la
 	return NULL;
 }
 
-struct error *charts_add(struct section *section, const struct table_layout *layout,
+struct error *charts_add(struct section *section, const struct section_layout *layout,
 			 struct tally *tally, int64_t interval,
 			 const struct document_limits *limits)
 {

@@ -6,7 +6,7 @@
 #include "analyzer/tally/view.h"
 
 /* Gives SECTION its timeline and charts. TALLY holds the default table, in buckets of INTERVAL. */
-struct error *charts_add(struct section *section, const struct table_layout *layout,
+struct error *charts_add(struct section *section, const struct section_layout *layout,
 			 struct tally *tally, int64_t interval,
 			 const struct document_limits *limits) MUST_CHECK;
 

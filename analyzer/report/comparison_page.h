@@ -3,6 +3,7 @@
 #define ANALYZER_REPORT_COMPARISON_PAGE_H
 
 #include "analyzer/gate/comparison.h"
+#include "util/output.h"
 
 /* It needs neither a script nor a library, so every build can write it. */
 struct error *comparison_page_write(const struct comparison *comparison,

@@ -5,7 +5,7 @@
 #include "analyzer/report/layout.h"
 #include "analyzer/tally/view.h"
 
-/* Adds to the last section of DOCUMENT. TALLY answers the outline's query. */
+/* Adds to the last section of DOCUMENT. TALLY answers the layout's query. */
 struct error *list_add(struct document *document, const struct list_layout *layout,
 		       struct tally *tally) MUST_CHECK;
 

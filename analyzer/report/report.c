@@ -1,9 +1,11 @@
 #include "analyzer/report/report.h"
 
+#include "analyzer/gate/metrics_file.h"
 #include "analyzer/report/charts.h"
 #include "analyzer/report/folder.h"
 #include "analyzer/report/health.h"
 #include "analyzer/report/lists.h"
+#include "analyzer/tables/registry.h"
 #include "formats/output/page/page.h"
 #include "formats/output/workbook/workbook.h"
 #include "formats/output/writer.h"
@@ -21,15 +23,15 @@ static struct error *ask(struct report *report, const struct analysis *analysis,
 
 static struct error *ask_everything(struct report *report)
 {
-	TRY(metrics_queries_init(&report->metrics));
-	for (size_t i = 0; i < METRICS_QUERIES; i++)
-		*VECTOR_PUSH(&report->queries) = report->metrics.at[i];
+	TRY(metrics_plan_init(&report->metrics, report->catalogue));
+	VECTOR_EACH(query, &report->metrics.queries)
+		*VECTOR_PUSH(&report->queries) = *query;
 	for (size_t i = 0; analyses[i]; i++)
 		TRY(ask(report, analyses[i], &(struct query_text){ 0 }));
 	report->first_list = report->queries.count;
-	for (const struct table_layout *layout = layouts; layout->table; layout++) {
-		for (const struct list_layout *list = layout->lists; list->title; list++)
-			TRY(ask(report, analysis_find(layout->table), &list->query));
+	for (const struct analysis **table = report->sections; *table; table++) {
+		for (const struct list_layout *list = (*table)->section->lists; list->title; list++)
+			TRY(ask(report, *table, &list->query));
 	}
 	return NULL;
 }
@@ -40,6 +42,8 @@ struct error *report_create(const char *trace, const struct settings *settings, 
 
 	report->trace = trace;
 	report->settings = settings;
+	report->catalogue = catalogue_create();
+	report->sections = sections_in_order();
 	TRY(ask_everything(report));
 	TRY(run_trace(trace, settings, report->queries.at, report->queries.count, &report->run));
 	*ret = TAKE(report);
@@ -50,9 +54,11 @@ void report_destroy(struct report *report)
 {
 	if (report->run)
 		run_destroy(report->run);
-	for (size_t i = METRICS_QUERIES; i < report->queries.count; i++)
+	for (size_t i = report->metrics.queries.count; i < report->queries.count; i++)
 		query_destroy(report->queries.at[i]);
-	metrics_queries_scope_end(&report->metrics);
+	metrics_plan_scope_end(&report->metrics);
+	catalogue_destroy(report->catalogue);
+	free(report->sections);
 	free(report->queries.at);
 	free(report);
 }
@@ -63,14 +69,15 @@ static const struct answer *default_table(const struct report *report, const cha
 
 	while (!text_equal(analyses[index]->name, name))
 		index++;
-	return &report->run->answers[METRICS_QUERIES + index];
+	return &report->run->answers[report->metrics.queries.count + index];
 }
 
-static struct error *add_section(const struct report *report, const struct table_layout *layout,
+static struct error *add_section(const struct report *report, const struct analysis *analysis,
 				 const struct answer *lists, const struct document_limits *limits,
 				 struct document *document)
 {
-	const struct answer *table = default_table(report, layout->table);
+	const struct section_layout *layout = analysis->section;
+	const struct answer *table = default_table(report, analysis->name);
 
 	if (!table->tally) {
 		*VECTOR_PUSH(&document->absent) =
@@ -80,7 +87,7 @@ static struct error *add_section(const struct report *report, const struct table
 
 	struct section *section = VECTOR_PUSH(&document->sections);
 
-	*section = (struct section){ xstrdup(layout->table), xstrdup(layout->title) };
+	*section = (struct section){ xstrdup(analysis->name), xstrdup(layout->title) };
 	TRY(charts_add(section, layout, table->tally, report->settings->interval, limits));
 	for (size_t i = 0; layout->lists[i].title; i++) {
 		if (lists[i].tally)
@@ -98,9 +105,9 @@ static struct error *compose(const struct report *report, const struct document_
 	document->title =
 		xstrdup(text_equal(report->trace, "-") ? "standard input" : report->trace);
 	health_describe(document, report->run);
-	for (const struct table_layout *layout = layouts; layout->table; layout++) {
-		TRY(add_section(report, layout, lists, limits, document));
-		for (const struct list_layout *list = layout->lists; list->title; list++)
+	for (const struct analysis **table = report->sections; *table; table++) {
+		TRY(add_section(report, *table, lists, limits, document));
+		for (const struct list_layout *list = (*table)->section->lists; list->title; list++)
 			lists++;
 	}
 	document_colour(document);
@@ -133,7 +140,7 @@ static struct error *write_metrics(const struct report *report, struct folder *f
 	SCOPED(metrics) struct metrics *metrics = NULL;
 	struct output *output;
 
-	TRY(metrics_extract(report->run, 0, report->settings, &metrics));
+	TRY(metrics_extract(&report->metrics, report->run, report->settings, &metrics));
 	TRY(folder_add(folder, "metrics.csv", &output));
 	metrics_write(metrics, output);
 	return NULL;

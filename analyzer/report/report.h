@@ -7,9 +7,11 @@
 struct report {
 	const char *trace;
 	const struct settings *settings;
-	/* The metrics', each analysis's default table, then the lists of each outline. */
+	struct catalogue *catalogue;
+	struct metrics_plan metrics;
+	const struct analysis **sections;
+	/* The metrics', each analysis's default table, then the lists of each section. */
 	VECTOR(struct query *) queries;
-	struct metrics_queries metrics;
 	size_t first_list;
 	struct run *run;
 };

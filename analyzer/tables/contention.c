@@ -170,6 +170,27 @@ static const struct subscription contention_events[] = {
 	{ NULL },
 };
 
+/* clang-format off */
+static const struct section_layout contention_section = {
+	.title = "Kernel lock contention",
+	.rank = 60,
+	.charts = {
+		{ "Contention by type of lock", CHART_STACK, QUANTITY_NS, "wait", { "type" }, "types" },
+	},
+	.lists = {
+		{ "Longest contended waits", { LIST_WORST("type,lock,cpu,pid,comm", "wait") },
+		  { "Longest contended wait", "{comm} ({pid}) on {type} {lock}", "duration" } },
+		{ "Contention by type of lock", { LIST_TOTAL("type", "wait,waits,wait_max") } },
+	},
+};
+/* clang-format on */
+
+static const struct metric contention_metrics[] = {
+	{ "contention.wait_mean", "wait_mean", DIMENSION_TIME, NS_PER_US,
+	  METRIC_GATED | METRIC_VITAL, "the mean wait for a type of kernel lock" },
+	{ NULL },
+};
+
 const struct analysis contention_analysis = {
 	.name = "contention",
 	.summary = "waits for any kernel lock",
@@ -180,6 +201,9 @@ const struct analysis contention_analysis = {
 	.default_keys = "type",
 	.default_values = "waits,wait,wait_max",
 	.wide_key = "type",
+	.section = &contention_section,
+	.metrics = &(
+		const struct metric_set){ .rank = 40, .by = "type", .metrics = contention_metrics },
 	.advice = "Kernels have these events from 5.19 on.",
 	.events = contention_events,
 	.needs = { ANY_OF(&contention_begin), ANY_OF(&contention_end) },

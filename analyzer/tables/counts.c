@@ -69,6 +69,27 @@ static const struct subscription counts_events[] = {
 	{ NULL },
 };
 
+static const struct flag counts_flags[] = {
+	{ "follow-forks", 0, NULL, "make --where pid=N take in its descendants",
+	  .offset = offsetof(struct settings, follow_forks) },
+	{ NULL },
+};
+
+static const struct option_set counts_options = { counts_flags };
+
+/* clang-format off */
+static const struct section_layout counts_section = {
+	.title = "Events",
+	.rank = 80,
+	.charts = {
+		{ "Events by name", CHART_STACK, QUANTITY_COUNT, "count", { "event" }, "events" },
+	},
+	.lists = {
+		{ "Events by name", { LIST_TOTAL("event", NULL) } },
+	},
+};
+/* clang-format on */
+
 const struct analysis counts_analysis = {
 	.name = "counts",
 	.summary = "events for each interval, CPU or task",
@@ -80,7 +101,8 @@ const struct analysis counts_analysis = {
 	.default_keys = "event",
 	.default_values = "count",
 	.wide_key = "event",
-	.options = TAKES_FORKS,
+	.options = OPTION_SETS(&counts_options),
+	.section = &counts_section,
 	.events = counts_events,
 	.naming_keys = KEY_BIT(COMM),
 	.state_size = sizeof(struct counts),

@@ -1,6 +1,8 @@
 /* cpufreq residency: how long each CPU stayed at each frequency. */
 #include "analyzer/state/power.h"
+#include "analyzer/tables/option_sets.h"
 #include "analyzer/tally/feed.h"
+#include "util/uint128.h"
 
 enum {
 	CPU,
@@ -145,6 +147,98 @@ static const struct subscription freq_events[] = {
 	{ NULL },
 };
 
+static const char *const known_frequency[] = { "freq_khz!=" };
+
+/* clang-format off */
+static const struct section_layout freq_section = {
+	.title = "CPU frequency",
+	.rank = 40,
+	.charts = {
+		{ "Mean frequency by CPU", CHART_MEANS, QUANTITY_KHZ, "freq_khz", { "cpu" }, "CPUs",
+		  .weight = "residency" },
+		{ "Frequency residency", CHART_SHARES, QUANTITY_NS, "residency", { "freq_khz" },
+		  "frequencies", .per_cpu = true },
+	},
+	.lists = {
+		{ "Frequency by CPU, in the time for which it is known",
+		  { LIST_TOTAL("cpu", "mean_khz,transitions,residency,residency_pct"), .sort = "cpu",
+		    .where = known_frequency, .where_count = COUNT_OF(known_frequency) },
+		  { "Lowest mean frequency", "CPU {cpu}, known for {residency_pct} of the time",
+		    "mean_khz", QUANTITY_KHZ, .lowest = true } },
+	},
+};
+/* clang-format on */
+
+/* The cells of the rows that the metrics below are made from. */
+enum {
+	CPU_CELL,
+	KHZ_CELL,
+	RESIDENCY_CELL
+};
+
+struct cpu_totals {
+	struct cpu_total {
+		int64_t known; /* the time in which its frequency is known */
+		struct uint128 cycles;
+	} * at;
+	size_t count, capacity;
+};
+
+static struct cpu_totals total_by_cpu(const struct metric_rows *rows)
+{
+	struct cpu_totals totals = { 0 };
+
+	for (size_t row = 0; row < rows->count; row++) {
+		const struct cell *cells = metric_row(rows, row);
+		struct cpu_total *total = VECTOR_REACH(&totals, cells[CPU_CELL].number);
+
+		if (!cells[KHZ_CELL].is_number)
+			continue;
+		total->known += cells[RESIDENCY_CELL].number;
+		total->cycles =
+			uint128_add(total->cycles, uint128_multiply(cells[KHZ_CELL].number,
+								    cells[RESIDENCY_CELL].number));
+	}
+	return totals;
+}
+
+static void read_mean_frequencies(struct metric_rows *rows)
+{
+	SCOPED(free) struct cpu_totals totals = total_by_cpu(rows);
+
+	VECTOR_EACH(total, &totals) {
+		if (!total->known)
+			continue;
+		metric_narrow(rows, total->known);
+		metric_put(rows, uint128_ratio(total->cycles, total->known), "cpu%td",
+			   total - totals.at);
+	}
+}
+
+static void read_residencies(struct metric_rows *rows)
+{
+	SCOPED(free) struct cpu_totals totals = total_by_cpu(rows);
+
+	for (size_t row = 0; row < rows->count; row++) {
+		const struct cell *cells = metric_row(rows, row);
+		int64_t known = VECTOR_REACH(&totals, cells[CPU_CELL].number)->known;
+		SCOPED(free) char *keys = metric_subject(cells, RESIDENCY_CELL);
+
+		if (cells[KHZ_CELL].is_number && known)
+			metric_put(rows,
+				   metric_scale(cells[RESIDENCY_CELL].number, WHOLE_SHARE, known),
+				   "cpu%s", keys);
+	}
+}
+
+static const struct metric freq_metrics[] = {
+	{ "freq.mean", "residency", DIMENSION_FREQUENCY, 10000, 0,
+	  "a CPU's mean frequency, while that is known", .read = read_mean_frequencies },
+	{ "freq.residency", "residency", DIMENSION_SHARE, 5 * ONE_PERCENT, METRIC_SUM,
+	  "the share of that time at one frequency", .read = read_residencies },
+	{ NULL },
+};
+
 const struct analysis freq_analysis = {
 	.name = "freq",
 	.summary = "time that each CPU spent at each frequency",
@@ -156,7 +250,13 @@ const struct analysis freq_analysis = {
 	.default_keys = "cpu,freq_khz",
 	.default_values = "residency,residency_pct",
 	.wide_key = "freq_khz",
-	.options = TAKES_FREQUENCY,
+	.options = OPTION_SETS(&frequency_options),
+	.section = &freq_section,
+	.metrics = &(const struct metric_set){ .rank = 50,
+					       .by = "cpu,freq_khz",
+					       .metrics = freq_metrics,
+					       .often_unknown = "a CPU's frequency",
+					       .advice = "see --initial-freq" },
 	.advice = "If the frequency never changed, state it: --initial-freq 0-3=1416000.",
 	.events = freq_events,
 	.needs = { ANY_OF(&cpu_frequency, FREQUENCY_MARKERS) },

@@ -275,6 +275,36 @@ static const struct subscription io_events[] = {
 	{ NULL },
 };
 
+/* clang-format off */
+static const struct section_layout io_section = {
+	.title = "Block I/O",
+	.rank = 50,
+	.charts = {
+		{ "Block I/O issued", CHART_STACK, QUANTITY_BYTES, "bytes", { "dev", "op" },
+		  "kinds of request" },
+		{ "Longest block request", CHART_PEAKS, QUANTITY_NS, "service_max", { "dev", "op" },
+		  "kinds of request" },
+	},
+	.lists = {
+		{ "Longest block requests", { LIST_WORST("dev,op,pid,comm", "service") },
+		  { "Longest block request", "{op} on {dev}, by {comm}", "duration" }, .chart = 1 },
+		{ "Block I/O by device", { LIST_TOTAL("dev,op", NULL) } },
+	},
+};
+/* clang-format on */
+
+static const struct metric io_metrics[] = {
+	{ "io.bytes", "bytes", DIMENSION_THROUGHPUT, 10000, METRIC_SUM | METRIC_VITAL,
+	  "the data in a device's requests of one kind" },
+	/* With a query of its own, it does not give io.bytes a row of 0 for every flush. */
+	{ "io.requests", "requests", DIMENSION_RATE, 5 * ONE_PER_S, METRIC_SUM,
+	  "how many of them are issued", .by = "dev,op" },
+	{ "io.service_mean", "service_mean", DIMENSION_TIME, 10 * NS_PER_US,
+	  METRIC_GATED | METRIC_VITAL, "their mean time from issue to completion",
+	  .part = "io.service" },
+	{ NULL },
+};
+
 const struct analysis io_analysis = {
 	.name = "io",
 	.summary = "block requests, bytes and service time",
@@ -287,6 +317,8 @@ const struct analysis io_analysis = {
 	.default_keys = "dev,op",
 	.default_values = "requests,bytes,service,service_max",
 	.wide_key = "op",
+	.section = &io_section,
+	.metrics = &(const struct metric_set){ .rank = 60, .by = "dev,op", .metrics = io_metrics },
 	.events = io_events,
 	.needs = { ANY_OF(&block_rq_issue) },
 	.naming_keys = KEY_BIT(COMM),

@@ -349,6 +349,55 @@ static const struct subscription locks_events[] = {
 	{ NULL },
 };
 
+static const struct flag locks_flags[] = {
+	{ "classic", 0, NULL, "the layout of btrfs-profiler's tree_lock_wait.py",
+	  .offset = offsetof(struct settings, classic) },
+	{ NULL },
+};
+
+static const struct option_set locks_options = { locks_flags };
+
+/* clang-format off */
+static const struct section_layout locks_section = {
+	.title = "btrfs tree locks",
+	.rank = 10,
+	.charts = {
+		{ "Lock wait by tree", CHART_STACK, QUANTITY_NS, "wait", { "tree" }, "trees" },
+		{ "Lock hold by tree", CHART_STACK, QUANTITY_NS, "hold", { "tree" }, "trees" },
+	},
+	.lists = {
+		{ "Longest lock waits",
+		  { LIST_WORST("tree,mode,pid,comm,blocker_pid,blocker_comm", "wait") },
+		  { "Longest lock wait", "{comm} ({pid}) on the {tree} tree", "duration" } },
+		{ "Longest lock holds", { LIST_WORST("tree,mode,cpu,pid,comm", "hold") },
+		  { "Longest lock hold", "{comm} ({pid}) on the {tree} tree", "duration" },
+		  .chart = 1 },
+		{ "Locks by tree", { LIST_TOTAL("tree", NULL) } },
+	},
+};
+/* clang-format on */
+
+static const struct metric locks_metrics[] = {
+	{ "locks.wait", "wait", DIMENSION_LOAD, ONE_MS_PER_S, METRIC_SUM,
+	  "the time spent waiting for a btrfs tree's locks" },
+	{ "locks.wait_peak", "wait", DIMENSION_TIME, NS_PER_MS, METRIC_SUM | METRIC_PEAK,
+	  "that time in its worst bucket" },
+	{ "locks.wait_mean", "wait_mean", DIMENSION_TIME, NS_PER_US, METRIC_GATED,
+	  "the mean wait" },
+	{ "locks.wait_p99", "wait_p99", DIMENSION_TIME, 10 * NS_PER_US, METRIC_GATED,
+	  "the 99th percentile of the waits" },
+	{ "locks.wait_max", "wait_max", DIMENSION_TIME, 10 * NS_PER_US, 0, "the longest wait" },
+	{ "locks.acquires", "acquires", DIMENSION_RATE, 10 * ONE_PER_S, METRIC_SUM | METRIC_VITAL,
+	  "how often its locks are taken" },
+	{ "locks.hold", "hold", DIMENSION_LOAD, ONE_MS_PER_S, METRIC_SUM,
+	  "the time for which they are held", .part = "locks.hold" },
+	{ "locks.hold_mean", "hold_mean", DIMENSION_TIME, NS_PER_US, METRIC_GATED, "the mean hold",
+	  .part = "locks.hold" },
+	{ "locks.hold_max", "hold_max", DIMENSION_TIME, 10 * NS_PER_US, 0, "the longest hold",
+	  .part = "locks.hold" },
+	{ NULL },
+};
+
 const struct analysis locks_analysis = {
 	.name = "locks",
 	.summary = "btrfs tree locks: time waited and held",
@@ -360,7 +409,9 @@ const struct analysis locks_analysis = {
 	.default_keys = "tree",
 	.default_values = "wait,hold,acquires,wait_max,hold_max",
 	.wide_key = "tree",
-	.options = TAKES_CLASSIC,
+	.options = OPTION_SETS(&locks_options),
+	.section = &locks_section,
+	.metrics = &(const struct metric_set){ .rank = 30, .by = "tree", .metrics = locks_metrics },
 	.events = locks_events,
 	.needs = { ANY_OF(&btrfs_tree_lock, &btrfs_tree_read_lock, &btrfs_try_tree_read_lock,
 			  &btrfs_try_tree_write_lock, &btrfs_tree_read_lock_atomic,

@@ -2,6 +2,7 @@
 #include "analyzer/state/pending_segments.h"
 #include "analyzer/state/power.h"
 #include "analyzer/state/priority.h"
+#include "analyzer/tables/option_sets.h"
 
 enum {
 	FREQ_KHZ = SCHED_KEYS,
@@ -263,6 +264,63 @@ static const struct subscription rt_events[] = {
 	{ NULL },
 };
 
+/* clang-format off */
+static const struct section_layout rt_section = {
+	.title = "Real-time runtime",
+	.rank = 20,
+	.charts = {
+		{ "Real-time runtime by task", CHART_STACK, QUANTITY_NS, "runtime", { "comm" }, "tasks",
+		  .unknown = "unknown" },
+	},
+	.lists = {
+		{ "Longest real-time runs", { LIST_WORST("cpu,class,prio,pid,comm", "runtime") },
+		  { "Longest real-time run", "{comm} ({pid}) on CPU {cpu}", "duration" } },
+		{ "Real-time runtime by task", { LIST_TOTAL("comm", "runtime,runtime_pct,runs,runtime_max") },
+		  { "Most real-time runtime", "{comm}, {runtime_pct} of one CPU", "runtime" } },
+	},
+};
+/* clang-format on */
+
+/*
+ * A gap hides the switches of one CPU only, so each CPU has a known time of its own. Nothing is
+ * made up for other unknown time: while a CPU is offline, its tasks run on the others.
+ */
+static void read_runtimes(struct metric_rows *rows)
+{
+	enum {
+		CPU_CELL,
+		COMM_CELL,
+		RUNTIME_CELL,
+		UNKNOWN_CELL
+	};
+	SCOPED(free) VECTOR(int64_t) unknown = { 0 };
+
+	for (size_t row = 0; row < rows->count; row++) {
+		const struct cell *cells = metric_row(rows, row);
+
+		*VECTOR_REACH(&unknown, cells[CPU_CELL].number) += cells[UNKNOWN_CELL].number;
+	}
+	for (size_t row = 0; row < rows->count; row++) {
+		const struct cell *cells = metric_row(rows, row);
+		int64_t unexplained = *VECTOR_REACH(&unknown, cells[CPU_CELL].number);
+		int64_t known = rows->length - MIN(unexplained, rows->lost);
+
+		metric_narrow(rows, rows->length - unexplained);
+		if (cells[RUNTIME_CELL].number && known > 0)
+			metric_put(rows, metric_scale(cells[RUNTIME_CELL].number, NS_PER_S, known),
+				   "%s", cells[COMM_CELL].text ?: "unknown");
+	}
+}
+
+static const struct metric rt_metrics[] = {
+	{ "rt.runtime", "runtime,unknown", DIMENSION_LOAD, ONE_MS_PER_S,
+	  METRIC_GATED | METRIC_SUM | METRIC_VITAL | METRIC_OF_TASKS,
+	  "a task's CPU time at a real-time priority", .by = "cpu,comm", .read = read_runtimes },
+	{ "rt.runtime_peak", "runtime", DIMENSION_TIME, NS_PER_MS, METRIC_SUM | METRIC_PEAK,
+	  "that time in its worst bucket" },
+	{ NULL },
+};
+
 const struct analysis rt_analysis = {
 	.name = "rt",
 	.summary = "runtime of real-time tasks on each CPU",
@@ -274,7 +332,9 @@ const struct analysis rt_analysis = {
 	.default_keys = "cpu,class,prio,pid,comm",
 	.default_values = "runtime,runs,runtime_max,unknown",
 	.wide_key = "comm",
-	.options = TAKES_ALL | TAKES_FREQUENCY,
+	.options = OPTION_SETS(&all_tasks_options, &frequency_options),
+	.section = &rt_section,
+	.metrics = &(const struct metric_set){ .rank = 10, .by = "comm", .metrics = rt_metrics },
 	.events = rt_events,
 	.needs = { ANY_OF(&sched_switch) },
 

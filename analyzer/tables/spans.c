@@ -407,6 +407,69 @@ static const struct subscription spans_events[] = {
 	{ NULL },
 };
 
+static struct error *add_pair_option(void *settings, const char *value)
+{
+	return settings_add_pair(settings, value);
+}
+
+static int compare_strings(const void *a, const void *b)
+{
+	return strcmp(*(char *const *)a, *(char *const *)b);
+}
+
+/* In alphabetical order, however they were given. */
+static void describe_pairs(const void *target, struct text *text)
+{
+	const struct settings *settings = target;
+	struct notes pairs = { 0 };
+
+	for (size_t i = 0; i + 1 < settings->pairs.count; i += 2) {
+		const struct probe *end = &settings->pairs.at[i], *begin = end + 1;
+
+		notes_add(&pairs, "%s,%s%s%s", begin->event, end->event, begin->field ? "," : "",
+			  begin->field ? begin->field : "");
+	}
+	VECTOR_SORT(&pairs, compare_strings);
+	VECTOR_EACH(pair, &pairs)
+		text_printf(text, "%s%s", text->count ? " " : "", *pair);
+	notes_clear(&pairs);
+}
+
+static const struct flag pair_flags[] = {
+	{ "pair", 0, "BEGIN,END[,FIELD]",
+	  "make spans of two events, matched per task or by FIELD; may be repeated",
+	  add_pair_option, .describe = describe_pairs, .must_agree = "pairs" },
+	{ NULL },
+};
+
+static const struct option_set pair_options = { pair_flags, .for_all_tables = true };
+
+/* clang-format off */
+static const struct section_layout spans_section = {
+	.title = "Spans",
+	.rank = 70,
+	.charts = {
+		{ "Time in spans, less those inside them", CHART_STACK, QUANTITY_NS, "self", { "name" },
+		  "spans" },
+	},
+	.lists = {
+		{ "Longest spans", { LIST_WORST("name,cpu,pid,comm", "span") },
+		  { "Longest span", "{name}, in {comm} ({pid})", "duration" } },
+		{ "Spans by name", { LIST_TOTAL("name", "span,self,calls,span_mean,span_max") } },
+	},
+};
+/* clang-format on */
+
+static const struct metric spans_metrics[] = {
+	{ "spans.calls", "calls", DIMENSION_RATE, ONE_PER_S, METRIC_SUM, "how often a span ends" },
+	{ "spans.span_mean", "span_mean", DIMENSION_TIME, NS_PER_US, METRIC_GATED | METRIC_VITAL,
+	  "its mean length" },
+	{ "spans.span_p99", "span_p99", DIMENSION_TIME, 10 * NS_PER_US, 0,
+	  "the 99th percentile of its lengths" },
+	{ "spans.span_max", "span_max", DIMENSION_TIME, 10 * NS_PER_US, 0, "the longest of them" },
+	{ NULL },
+};
+
 const struct analysis spans_analysis = {
 	.name = "spans",
 	.summary = "time between named begin and end points",
@@ -418,7 +481,9 @@ const struct analysis spans_analysis = {
 	.default_keys = "name",
 	.default_values = "calls,span,self,span_mean,span_max",
 	.wide_key = "name",
-	.options = TAKES_PAIR,
+	.options = OPTION_SETS(&pair_options),
+	.section = &spans_section,
+	.metrics = &(const struct metric_set){ .rank = 70, .by = "name", .metrics = spans_metrics },
 	.advice =
 		"A program marks a span by writing 'B|PID|NAME' and 'E' to trace_marker, and --pair "
 		"makes spans of any two events; kernel functions take function_graph.",

@@ -2,6 +2,7 @@
 #include "analyzer/state/dropped_counts.h"
 #include "analyzer/state/gaps.h"
 #include "analyzer/state/priority.h"
+#include "analyzer/tables/option_sets.h"
 #include "analyzer/tally/feed.h"
 
 enum {
@@ -173,6 +174,30 @@ static const struct subscription wakeups_events[] = {
 	{ NULL },
 };
 
+/* clang-format off */
+static const struct section_layout wakeups_section = {
+	.title = "Wakeup latency of real-time tasks",
+	.rank = 30,
+	.charts = {
+		{ "Longest wakeup latency by task", CHART_PEAKS, QUANTITY_NS, "latency_max", { "comm" },
+		  "tasks" },
+	},
+	.lists = {
+		{ "Longest wakeup latencies", { LIST_WORST("cpu,class,prio,pid,comm", "latency") },
+		  { "Longest wakeup latency", "{comm} ({pid}) on CPU {cpu}", "duration" } },
+		{ "Wakeup latency by task", { LIST_TOTAL("comm", "latency_max,latency_mean,wakeups") } },
+	},
+};
+/* clang-format on */
+
+static const struct metric wakeups_metrics[] = {
+	{ "wakeups.latency_p99", "latency_p99", DIMENSION_TIME, 10 * NS_PER_US, METRIC_GATED,
+	  "a real-time task's wait for a CPU: 99th percentile" },
+	{ "wakeups.latency_max", "latency_max", DIMENSION_TIME, 10 * NS_PER_US, 0,
+	  "its longest wait" },
+	{ NULL },
+};
+
 const struct analysis wakeups_analysis = {
 	.name = "wakeups",
 	.summary = "how late real-time tasks got their CPU",
@@ -184,7 +209,10 @@ const struct analysis wakeups_analysis = {
 	.default_keys = "class,prio,pid,comm",
 	.default_values = "wakeups,latency_mean,latency_max",
 	.wide_key = "comm",
-	.options = TAKES_ALL,
+	.options = OPTION_SETS(&all_tasks_options),
+	.section = &wakeups_section,
+	.metrics =
+		&(const struct metric_set){ .rank = 20, .by = "comm", .metrics = wakeups_metrics },
 	.events = wakeups_events,
 	.needs = { ANY_OF(&sched_waking, &sched_wakeup), ANY_OF(&sched_switch) },
 	.state_size = sizeof(struct wakeups),

@@ -5,22 +5,9 @@
 #ifndef FORMATS_OUTPUT_DOCUMENT_H
 #define FORMATS_OUTPUT_DOCUMENT_H
 
+#include "formats/output/chart_style.h"
 #include "formats/output/grid.h"
 #include "util/number.h"
-
-enum quantity {
-	QUANTITY_NS,
-	QUANTITY_COUNT,
-	QUANTITY_BYTES,
-	QUANTITY_KHZ,
-};
-
-enum chart_style {
-	CHART_STACK, /* amounts that add up */
-	CHART_SHARES, /* amounts at ordered levels, drawn as parts of their sum */
-	CHART_PEAKS, /* the largest of each step */
-	CHART_MEANS,
-};
 
 enum series_kind {
 	SERIES_NAMED,

@@ -61,7 +61,9 @@ class Measuring(MetricsCase):
         for key, expected in {("wakeups.latency_p99", "motor"): 300 * US, ("locks.wait_p99", "subvol"): 3 * MS,
                               ("spans.span_p99", "step"): 40 * MS}.items():
             self.assertAlmostEqual(found.pop(key)[0], expected, delta=expected / 100)
-        self.assertEqual({key: value for key, value in found.items() if not key[0].startswith("meta.")}, {
+        tables = "rt wakeups locks contention freq io spans".split()
+        self.assertEqual({key: value for key, value in found.items() if key[0].partition(".")[0] in tables}, {
+            ("io.requests", "dev8-0/write"): (1, "1/s"), ("spans.span_max", "step"): (40 * MS, "ns"),
             ("rt.runtime", "motor"): (50, "ms/s"), ("rt.runtime_peak", "motor"): (50 * MS, "ns"),
             ("wakeups.latency_max", "motor"): (300 * US, "ns"),
             ("locks.wait", "subvol"): (2, "ms/s"), ("locks.wait_peak", "subvol"): (3 * MS, "ns"),
@@ -74,7 +76,7 @@ class Measuring(MetricsCase):
             ("io.bytes", "dev8-0/write"): (4096, "B/s"), ("io.service_mean", "dev8-0/write"): (400 * US, "ns"),
             ("spans.calls", "step"): (1, "1/s"), ("spans.span_mean", "step"): (25 * MS, "ns")})
         self.assertEqual([found["meta." + name, ""] for name in ("version", "interval", "window", "lost")],
-                         [(1, ""), (100 * MS, "ns"), (2 * S, "ns"), (0, "%")])
+                         [(2, ""), (100 * MS, "ns"), (2 * S, "ns"), (0, "%")])
         narrow = self.measure(trace, "--from", "11", "--interval", "5ms")
         self.assertEqual((narrow["rt.runtime", "motor"][0], narrow["rt.runtime_peak", "motor"][0]), (20, 5 * MS))
 
@@ -138,7 +140,11 @@ class Measuring(MetricsCase):
         self.refused("metrics", self.save(two_seconds()), saying=["no metric", "sched_switch"])
 
     def test_the_stored_runs_are_what_their_traces_give(self):
-        self.assertEqual(self.ftally("metrics", GATE / "base-1.dat").out, (GATE / "base" / "1.csv").read_text())
+        stored = [row for row in from_csv((GATE / "base" / "1.csv").read_text())
+                  if row[0] not in ("meta.version", "meta.checksum")]
+        now = from_csv(self.ftally("metrics", GATE / "base-1.dat").out)
+        names = {row[0] for row in stored} - {"meta.known"}
+        self.assertEqual([row for row in now if row[0] in names or row in stored], stored)
 
     def test_threads_change_nothing(self):
         self.assertEqual(*(self.ftally("metrics", FIXTURES / "arm64" / "mixed.dat", "-j", jobs).out for jobs in (1, 3)))
@@ -203,7 +209,7 @@ class Files(MetricsCase):
 
     def test_bad_files(self):
         good = metrics_text({("rt.runtime", "motor"): 12.5})
-        for content, saying in [(good.replace("version,,1", "version,,2"), "version is 2"),
+        for content, saying in [(good.replace("version,,1", "version,,3"), "version is 3"),
                                 (good.replace("12.5", "12,5"), ["line 8", "more cells"]),
                                 (good.replace("12.5", "#NAME?"), ["line 8", "#NAME?"]),
                                 (good.replace("12.5", "-1"), "zero or more"),

@@ -1,5 +1,6 @@
 /* Metrics files and limits files, and all that the gate does with them. */
 #include "analyzer/gate/judge.h"
+#include "analyzer/gate/metrics_file.h"
 #include "analyzer/gate/show.h"
 #include "tools/fuzz/harness/harness.h"
 
@@ -11,18 +12,19 @@ static void must(struct error *error)
 		abort();
 }
 
-static bool add_run(struct comparison *comparison, enum side side, const char *bytes, size_t size)
+static bool add_run(struct catalogue *catalogue, struct comparison *comparison, enum side side,
+		    const char *bytes, size_t size)
 {
 	struct metrics *metrics = NULL;
 
-	error_destroy(metrics_parse(bytes, size, &comparison->warnings, &metrics));
+	error_destroy(metrics_parse(catalogue, bytes, size, &comparison->warnings, &metrics));
 	if (metrics)
 		*VECTOR_PUSH(&comparison->runs[side]) = (struct sample){ xstrdup("run"), metrics };
 	return metrics;
 }
 
 /* What we write of a file has to read back the same, and with no warning. */
-static void write_and_read_back(const struct metrics *metrics)
+static void write_and_read_back(struct catalogue *catalogue, const struct metrics *metrics)
 {
 	SCOPED(output) struct output *output = NULL;
 	SCOPED(metrics) struct metrics *again = NULL;
@@ -30,7 +32,8 @@ static void write_and_read_back(const struct metrics *metrics)
 
 	must(output_open("/dev/null", &output));
 	metrics_write(metrics, output);
-	must(metrics_parse(output->buffer, output->at - output->buffer, &warnings, &again));
+	must(metrics_parse(catalogue, output->buffer, output->at - output->buffer, &warnings,
+			   &again));
 	if (warnings.count || !metrics_same_run(metrics, again))
 		abort();
 }
@@ -39,7 +42,7 @@ static void write_and_read_back(const struct metrics *metrics)
 static void scatter(struct metrics *metrics, int64_t percent)
 {
 	VECTOR_EACH(reading, &metrics->readings)
-		reading->value = MIN(reading->value * percent / 100, QUANTITY_MAX);
+		reading->value = metric_scale(reading->value, percent, 100);
 }
 
 /* A form feed parts the input into a metrics file and a limits file. */
@@ -47,23 +50,29 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
 	const char *bytes = (const char *)data, *cut = size ? memchr(bytes, '\f', size) : NULL;
 	size_t length = cut ? (size_t)(cut - bytes) : size, skip = cut ? length + 1 : 0;
-	SCOPED(rules) struct rules rules = { 0 };
+	SCOPED(catalogue) struct catalogue *catalogue = catalogue_create();
+	SCOPED(policy) struct policy policy = { catalogue, DEFAULT_MAX_LOST };
 	SCOPED(comparison) struct comparison *comparison = comparison_create();
 	SCOPED(output) struct output *output = NULL;
 
 	metrics_recognize(bytes, size);
-	error_destroy(rules_parse(&rules, bytes + skip, size - skip));
+	error_destroy(policy_parse(&policy, bytes + skip, size - skip));
 	for (int run = 0; run < SIDES * RUNS_A_SIDE; run++) {
 		struct samples *side = &comparison->runs[run / RUNS_A_SIDE];
 
-		if (!add_run(comparison, run / RUNS_A_SIDE, bytes, length))
+		if (!add_run(catalogue, comparison, run / RUNS_A_SIDE, bytes, length))
 			return 0;
 		/* Escapes make it longer, and it has to stay in the output's buffer. */
 		if (!run && length < OUTPUT_ROOM / 16)
-			write_and_read_back(side->at[0].metrics);
+			write_and_read_back(catalogue, side->at[0].metrics);
 		scatter(side->at[side->count - 1].metrics, 100 + run * (int64_t)(size % 16));
 	}
-	comparison_judge(comparison, &(struct policy){ rules, DEFAULT_MAX_LOST });
+
+	SCOPED(error) struct error *unsettled = policy_settle(&policy);
+
+	if (unsettled)
+		return 0;
+	comparison_judge(comparison, &policy);
 	must(output_open("/dev/null", &output));
 
 	struct showing showing = { comparison, output, true };

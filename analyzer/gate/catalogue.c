@@ -1,0 +1,161 @@
+#include "analyzer/gate/catalogue.h"
+
+#include "analyzer/gate/quantity.h"
+#include "analyzer/tables/registry.h"
+
+#define USER_NAME_MAX 64
+
+/* Files of version 1 do not say which metrics their release knew. This list never changes. */
+static const char *const version_1_metrics[] = {
+	"meta.window",	       "meta.lost",	      "rt.runtime",	"rt.runtime_peak",
+	"wakeups.latency_p99", "wakeups.latency_max", "locks.wait",	"locks.wait_peak",
+	"locks.wait_mean",     "locks.wait_p99",      "locks.wait_max", "locks.acquires",
+	"locks.hold",	       "locks.hold_mean",     "locks.hold_max", "contention.wait_mean",
+	"freq.mean",	       "freq.residency",      "io.bytes",	"io.service_mean",
+	"spans.calls",	       "spans.span_mean",     "spans.span_p99",
+};
+
+static const struct part *reach_part(struct catalogue *catalogue, const char *name,
+				     const struct analysis *analysis)
+{
+	VECTOR_EACH(part, &catalogue->parts) {
+		if (text_equal((*part)->name, name))
+			return *part;
+	}
+
+	struct part *part = NEW(struct part);
+
+	*part = (struct part){ name, analysis, catalogue->parts.count };
+	*VECTOR_PUSH(&catalogue->parts) = part;
+	return part;
+}
+
+static const struct gate_metric *add(struct catalogue *catalogue, struct gate_metric model)
+{
+	struct gate_metric *metric = NEW(struct gate_metric);
+
+	*metric = model;
+	metric->index = catalogue->metrics.count;
+	for (size_t i = 0; i < COUNT_OF(version_1_metrics); i++)
+		metric->in_version_1 |= text_equal(version_1_metrics[i], metric->name);
+	*VECTOR_PUSH(&catalogue->metrics) = metric;
+	return metric;
+}
+
+static void add_table(struct catalogue *catalogue, const struct analysis *analysis)
+{
+	const struct metric_set *set = analysis->metrics;
+
+	for (const struct metric *metric = set->metrics; metric->name; metric++) {
+		bool of_tasks = text_equal(metric->by ?: set->by, "comm");
+
+		add(catalogue,
+		    (struct gate_metric){
+			    metric->name, metric->help, metric->dimension, metric->floor,
+			    metric->traits | (of_tasks ? METRIC_OF_TASKS : 0),
+			    reach_part(catalogue, metric->part ?: analysis->name, analysis),
+			    .declared = metric });
+	}
+}
+
+static int by_rank(const void *a, const void *b)
+{
+	const struct analysis *first = *(const struct analysis *const *)a,
+			      *second = *(const struct analysis *const *)b;
+
+	return ORDER(first->metrics->rank, second->metrics->rank)
+		       ?: strcmp(first->name, second->name);
+}
+
+struct catalogue *catalogue_create(void)
+{
+	struct catalogue *catalogue = NEW(struct catalogue);
+	const struct part *meta = reach_part(catalogue, "meta", NULL);
+	SCOPED(free) VECTOR(const struct analysis *) tables = { 0 };
+
+	catalogue->window =
+		add(catalogue, (struct gate_metric){ "meta.window", "the length of the run",
+						     DIMENSION_TIME, .part = meta });
+	catalogue->lost =
+		add(catalogue,
+		    (struct gate_metric){ "meta.lost", "the share of it in which events were lost",
+					  DIMENSION_SHARE, .part = meta });
+	for (const struct analysis *const *analysis = analyses; *analysis; analysis++) {
+		if ((*analysis)->metrics)
+			*VECTOR_PUSH(&tables) = *analysis;
+	}
+	VECTOR_SORT(&tables, by_rank);
+	VECTOR_EACH(table, &tables)
+		add_table(catalogue, *table);
+	return catalogue;
+}
+
+void catalogue_destroy(struct catalogue *catalogue)
+{
+	VECTOR_EACH(metric, &catalogue->metrics) {
+		if ((*metric)->definition) {
+			free((char *)(*metric)->name);
+			free((char *)(*metric)->definition);
+		}
+		free(*metric);
+	}
+	VECTOR_EACH(part, &catalogue->parts)
+		free(*part);
+	free(catalogue->metrics.at);
+	free(catalogue->parts.at);
+	free(catalogue);
+}
+
+const struct gate_metric *catalogue_lookup(const struct catalogue *catalogue, const char *name)
+{
+	VECTOR_EACH(metric, &catalogue->metrics) {
+		if (text_equal((*metric)->name, name))
+			return *metric;
+	}
+	return NULL;
+}
+
+struct error *catalogue_find(const struct catalogue *catalogue, const char *name,
+			     const struct gate_metric **ret)
+{
+	SCOPED(free) struct text list = { 0 };
+
+	*ret = catalogue_lookup(catalogue, name);
+	if (*ret)
+		return NULL;
+	VECTOR_EACH(metric, &catalogue->metrics)
+		text_list(&list, "%s", (*metric)->name);
+	return error_new("'%s' is not a metric; they are %s", name, list.at);
+}
+
+struct error *catalogue_define(struct catalogue *catalogue, const char *name,
+			       const char *definition, enum dimension dimension,
+			       const struct gate_metric **ret)
+{
+	/* Such a name needs no quoting or escaping in any format. */
+	static const char allowed[] =
+		"abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-.";
+	SCOPED(free) char *full_name = xasprintf(USER_PREFIX "%s", name);
+
+	if (!*name || name[strspn(name, allowed)] || strlen(name) > USER_NAME_MAX)
+		return error_new(
+			"'%s' cannot name a metric: use up to %d letters, digits, '_', '-' and '.'",
+			name, USER_NAME_MAX);
+	*ret = catalogue_lookup(catalogue, full_name);
+	if (*ret && text_equal((*ret)->definition, definition) && (*ret)->dimension == dimension)
+		return NULL;
+	if (*ret)
+		return error_new(
+			"%s is '%s' here, but '%s' elsewhere: give a changed metric a new name",
+			full_name, definition, (*ret)->definition);
+	if (catalogue->user_count++ == USER_METRICS_MAX)
+		return error_new("the limit is %d metrics of your own", USER_METRICS_MAX);
+
+	const char *kept_name = TAKE(full_name), *kept = xstrdup(definition);
+	unsigned int traits = METRIC_GATED | (dimension_is_per_second(dimension) ? METRIC_SUM : 0);
+
+	*ret = add(catalogue, (struct gate_metric){ kept_name, kept, dimension, 0, traits,
+						    reach_part(catalogue, kept_name, NULL),
+						    .definition = kept });
+	return NULL;
+}

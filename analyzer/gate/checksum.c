@@ -1,0 +1,37 @@
+#include "analyzer/gate/checksum.h"
+
+#define CHECKSUM_MODULUS 1000000000
+
+int64_t checksum_add(int64_t seed, int64_t number)
+{
+	uint64_t mixed =
+		((uint64_t)seed * 0x100000001b3 + (uint64_t)number + 1) * 0x9e3779b97f4a7c15;
+
+	return (int64_t)((mixed ^ mixed >> 32) % CHECKSUM_MODULUS);
+}
+
+static int64_t checksum_text(int64_t sum, const char *text)
+{
+	for (; *text; text++)
+		sum = checksum_add(sum, (unsigned char)*text);
+	return checksum_add(sum, 0);
+}
+
+/* The meta rows are left out: a spreadsheet rounds a window of 100 s or more, which does no harm.
+ */
+struct checksums metrics_checksums(const struct metrics *metrics)
+{
+	struct checksums sums = { 0 };
+
+	VECTOR_EACH(reading, &metrics->readings) {
+		if (metric_is_meta(reading->metric))
+			continue;
+
+		int64_t name =
+			checksum_text(checksum_text(0, reading->metric->name), reading->subject);
+
+		sums.subjects = (sums.subjects + name) % CHECKSUM_MODULUS;
+		sums.values = (sums.values + checksum_add(name, reading->value)) % CHECKSUM_MODULUS;
+	}
+	return sums;
+}

@@ -1,0 +1,24 @@
+/* The metrics file: one run as a CSV that people commit, diff, and open in spreadsheets. */
+#ifndef ANALYZER_GATE_METRICS_FILE_H
+#define ANALYZER_GATE_METRICS_FILE_H
+
+#include "analyzer/gate/metrics.h"
+#include "util/output.h"
+
+/* Version 2 added the rows that say which metrics the release knew, and the user's own. */
+#define METRICS_VERSION 2
+#define METRICS_FILE_MAX_MIB 64
+/* How much of a file metrics_recognize() is shown. */
+#define METRICS_HEAD_SIZE (64 << 10)
+
+void metrics_write(const struct metrics *metrics, struct output *output);
+/* Whether a file that starts with these bytes is one. */
+bool metrics_recognize(const char *head, size_t size);
+/*
+ * Reads a file of any version, also as a spreadsheet saves it, and adds the user's metrics that it
+ * defines to CATALOGUE. The caller names the file.
+ */
+struct error *metrics_parse(struct catalogue *catalogue, const char *bytes, size_t size,
+			    struct notes *warnings, struct metrics **ret) MUST_CHECK;
+
+#endif

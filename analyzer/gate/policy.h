@@ -1,0 +1,64 @@
+/* How the user steers the gate: by options, or by the lines of a limits file. */
+#ifndef ANALYZER_GATE_POLICY_H
+#define ANALYZER_GATE_POLICY_H
+
+#include "analyzer/gate/rules.h"
+
+#define DEFAULT_MAX_LOST (5 * ONE_PERCENT)
+#define LIMITS_FILE_MAX_MIB 1
+
+/* METRIC[SUBJECT], where both take * and ?. */
+struct selector {
+	char *text; /* as a line of a limits file: "ignore rt.runtime[audio*]" */
+	char *metric, *subject;
+};
+
+struct selectors {
+	struct selector *at;
+	size_t count, capacity;
+};
+
+/* Set `catalogue` and `max_lost`, zero the rest, and declare it SCOPED(policy). */
+struct policy {
+	const struct catalogue *catalogue;
+	int64_t max_lost; /* the share of a run that may be unknown */
+	struct rules rules;
+	struct selectors gates, ignores;
+	bool keeps_test; /* there was a --gate, if only --gate default */
+	struct notes definitions; /* of the user's metrics, as typed: "NAME=TABLE OPTIONS" */
+};
+
+void policy_scope_end(struct policy *policy);
+
+struct error *policy_add_rule(struct policy *policy, const char *text) MUST_CHECK;
+struct error *policy_add_gate(struct policy *policy, const char *text) MUST_CHECK;
+struct error *policy_add_ignore(struct policy *policy, const char *text) MUST_CHECK;
+struct error *policy_add_definition(struct policy *policy, const char *text) MUST_CHECK;
+/* Adds the lines of a limits file. One with none is an error. The caller names the file. */
+struct error *policy_parse(struct policy *policy, const char *bytes, size_t size) MUST_CHECK;
+/*
+ * Checks what was said about the user's own metrics. Metrics files may define those, so call this
+ * once the runs are read, and before any of the functions below.
+ */
+struct error *policy_settle(struct policy *policy) MUST_CHECK;
+
+/* Rules replace the statistical test, unless the user asks for both. */
+static inline bool policy_has_test(const struct policy *policy)
+{
+	return !policy->rules.count || policy->keeps_test;
+}
+
+bool selector_matches(const struct selector *selector, const struct gate_metric *metric,
+		      const char *subject);
+/* The first --ignore that sets this row aside, or NULL. */
+const struct selector *policy_ignores(const struct policy *policy, const struct gate_metric *metric,
+				      const char *subject);
+/* Whether the row would be under the test, if nothing ignored it. */
+bool policy_gates(const struct policy *policy, const struct gate_metric *metric,
+		  const char *subject);
+/* Whether every row that METRIC could have is set aside. */
+bool policy_ignores_all(const struct policy *policy, const struct gate_metric *metric);
+/* Whether the test or a rule could fail some row of METRIC. */
+bool policy_judges(const struct policy *policy, const struct gate_metric *metric);
+
+#endif

@@ -1,0 +1,56 @@
+#include "analyzer/gate/samples.h"
+
+#include "analyzer/gate/statistics.h"
+
+void samples_clear(struct samples *samples)
+{
+	VECTOR_EACH(sample, samples) {
+		free(sample->name);
+		metrics_destroy(sample->metrics);
+	}
+	free(samples->at);
+	*samples = (struct samples){ 0 };
+}
+
+bool samples_know(const struct samples *samples, const struct gate_metric *metric)
+{
+	VECTOR_EACH(sample, samples) {
+		if (metrics_knows(sample->metrics, metric))
+			return true;
+	}
+	return false;
+}
+
+/* Both are in order, so one merge gives their union. */
+static void merge_rows(struct readings *rows, const struct metrics *metrics)
+{
+	struct readings merged = { 0 };
+	size_t next = 0;
+
+	VECTOR_EACH(reading, &metrics->readings) {
+		while (next < rows->count && reading_compare(&rows->at[next], reading) < 0)
+			*VECTOR_PUSH(&merged) = rows->at[next++];
+		next += next < rows->count && !reading_compare(&rows->at[next], reading);
+		*VECTOR_PUSH(&merged) = *reading;
+	}
+	while (next < rows->count)
+		*VECTOR_PUSH(&merged) = rows->at[next++];
+	free(rows->at);
+	*rows = merged;
+}
+
+struct readings samples_list_rows(const struct samples *groups, size_t count)
+{
+	struct readings rows = { 0 };
+
+	for (size_t i = 0; i < count; i++) {
+		VECTOR_EACH(sample, &groups[i])
+			merge_rows(&rows, sample->metrics);
+	}
+	return rows;
+}
+
+int64_t absent_value(const struct metrics *metrics, const struct gate_metric *metric)
+{
+	return metric->traits & METRIC_SUM && metrics_measures(metrics, metric) ? 0 : NO_VALUE;
+}

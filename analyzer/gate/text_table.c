@@ -1,0 +1,229 @@
+#include "analyzer/gate/text_table.h"
+
+#include "formats/output/markup.h"
+#include "util/text.h"
+
+/* One long name must not push every row off the screen. */
+#define ALIGNED_MAX 48
+/* GitHub drops a step's summary that is over 1 MiB. This leaves room for the step's own text. */
+#define MARKDOWN_ROWS_BYTES (800 << 10)
+#define MARKDOWN_NOTES_BYTES (50 << 10)
+
+struct layout {
+	const struct text_column *columns;
+	size_t count;
+	bool used[TEXT_COLUMNS_MAX];
+	size_t widths[TEXT_COLUMNS_MAX];
+};
+
+static struct text_line line_at(const struct text_table *table, size_t index)
+{
+	struct text_line line = { 0 };
+
+	table->fill(table->rows, index, &line);
+	return line;
+}
+
+static const char *cell_of(const struct text_line *line, size_t column)
+{
+	return line->texts[column] ?: line->numbers[column].at;
+}
+
+static struct layout lay_out(const struct text_table *table)
+{
+	struct layout layout = { table->columns };
+
+	for (; table->columns[layout.count].heading; layout.count++)
+		layout.widths[layout.count] = strlen(table->columns[layout.count].heading);
+	for (size_t row = 0; row < table->count; row++) {
+		struct text_line line = line_at(table, row);
+
+		for (size_t i = 0; i < layout.count; i++) {
+			SCOPED(free) char *text = text_escaped(cell_of(&line, i));
+			size_t width = text_width(text);
+
+			layout.used[i] |= width > 0;
+			layout.widths[i] = MAX(layout.widths[i], MIN(width, ALIGNED_MAX));
+		}
+	}
+	return layout;
+}
+
+static void put_aligned(struct output *output, const struct layout *layout,
+			const struct text_line *line)
+{
+	size_t spaces = 0; /* owed, so that no line ends in them */
+
+	for (size_t i = 0; i < layout->count; i++) {
+		if (!layout->used[i])
+			continue;
+
+		SCOPED(free) char *text = text_escaped(cell_of(line, i));
+		size_t width = text_width(text),
+		       gap = layout->widths[i] - MIN(width, layout->widths[i]);
+		bool is_number = layout->columns[i].type == TEXT_NUMBER;
+
+		spaces += is_number ? gap : 0;
+		if (*text) {
+			output_printf(output, "%*s%s", (int)spaces, "", text);
+			spaces = 0;
+		}
+		spaces += (is_number ? 0 : gap) + 2;
+	}
+	output_text(output, "\n");
+}
+
+static void put_folded(const struct text_table *table, struct output *output)
+{
+	if (table->folded)
+		output_printf(output, "%zu unchanged row%s not shown (see --unchanged)\n",
+			      table->folded, plural(table->folded));
+}
+
+static void put_reasons(const struct text_table *table, struct output *output)
+{
+	VECTOR_EACH(reason, table->reasons) {
+		SCOPED(free) char *text = text_escaped(*reason);
+
+		output_printf(output, "  - %s\n", text);
+	}
+}
+
+void text_table_align(const struct text_table *table, struct output *output)
+{
+	struct layout layout = lay_out(table);
+	struct text_line line = { 0 };
+	SCOPED(free) char *raw = summary_line(table->summary);
+	SCOPED(free) char *summary = text_escaped(raw);
+
+	for (size_t i = 0; i < layout.count; i++)
+		line.texts[i] = table->columns[i].heading;
+	if (table->count)
+		put_aligned(output, &layout, &line);
+	for (size_t row = 0; row < table->count; row++) {
+		line = line_at(table, row);
+		put_aligned(output, &layout, &line);
+	}
+	put_folded(table, output);
+	output_text(output, table->count || table->folded ? "\n" : "");
+	/* People read a failed job's log from its end, so what failed comes last. */
+	if (table->outcome == OUTCOME_FAIL && table->reasons->count) {
+		output_text(output, "Apart from what failed, the gate could not decide:\n");
+		put_reasons(table, output);
+	}
+	output_printf(output, "%s\n", summary);
+	if (table->outcome != OUTCOME_FAIL)
+		put_reasons(table, output);
+}
+
+/* No less than TEXT takes as a code span, with what stands around it in a list or a table. */
+static size_t markdown_size(const char *text)
+{
+	SCOPED(free) char *escaped = text_escaped(text);
+	size_t size = strlen(" \n- Cannot decide: ``");
+
+	for (const char *at = escaped; *at; at++)
+		size += *at == '`' ? 3 : *at == '|' ? 2 : 1;
+	return size;
+}
+
+/* Takes SIZE from *ROOM if it is there. */
+static bool take_room(size_t *room, size_t size)
+{
+	bool fits = size <= *room;
+
+	*room -= fits ? size : 0;
+	return fits;
+}
+
+static bool put_markdown_row(struct output *output, const struct layout *layout,
+			     const struct text_line *line, size_t *room)
+{
+	size_t size = 0;
+
+	for (size_t i = 0; i < layout->count; i++)
+		size += layout->columns[i].type == TEXT_NAME ? markdown_size(cell_of(line, i))
+							     : strlen(cell_of(line, i)) + 4;
+	if (!take_room(room, size))
+		return false;
+	for (size_t i = 0; i < layout->count; i++) {
+		const char *bold = !i && line->fails ? "**" : "";
+
+		if (!layout->used[i])
+			continue;
+		output_text(output, "| ");
+		if (layout->columns[i].type == TEXT_NAME)
+			markdown_put_code(output, cell_of(line, i), true);
+		else
+			output_printf(output, "%s%s%s", bold, cell_of(line, i), bold);
+		output_text(output, " ");
+	}
+	output_text(output, "|\n");
+	return true;
+}
+
+static void put_markdown_heading(struct output *output, const struct layout *layout)
+{
+	output_text(output, "\n");
+	for (size_t i = 0; i < layout->count; i++) {
+		if (layout->used[i])
+			output_printf(output, "| %s ", layout->columns[i].heading);
+	}
+	output_text(output, "|\n");
+	for (size_t i = 0; i < layout->count; i++) {
+		if (layout->used[i])
+			output_text(output,
+				    layout->columns[i].type == TEXT_NUMBER ? "|--:" : "|---");
+	}
+	output_text(output, "|\n");
+}
+
+static void put_markdown_notes(struct output *output, const char *label, const struct notes *notes)
+{
+	size_t room = MARKDOWN_NOTES_BYTES, shown = 0;
+
+	output_text(output, notes->count ? "\n" : "");
+	for (; shown < notes->count && take_room(&room, markdown_size(notes->at[shown])); shown++) {
+		output_printf(output, "- %s: ", label);
+		markdown_put_code(output, notes->at[shown], false);
+		output_text(output, "\n");
+	}
+	if (shown < notes->count)
+		output_printf(output, "- %s: %zu more, which are in the job's log\n", label,
+			      notes->count - shown);
+}
+
+static void put_markdown_summary(struct output *output, const struct summary *summary)
+{
+	output_printf(output, "**%s**%s", summary->result, summary->detail ? "; " : "");
+	if (summary->names_row)
+		markdown_put_code(output, summary->detail, false);
+	else if (summary->detail)
+		output_text(output, summary->detail);
+	output_text(output, "\n");
+}
+
+void text_table_markdown(const struct text_table *table, struct output *output)
+{
+	struct layout layout = lay_out(table);
+	size_t room = MARKDOWN_ROWS_BYTES, shown = 0;
+
+	put_markdown_summary(output, table->summary);
+	put_markdown_notes(output, "Cannot decide", table->reasons);
+	put_markdown_notes(output, "Warning", table->warnings);
+	if (table->count)
+		put_markdown_heading(output, &layout);
+	for (; shown < table->count; shown++) {
+		struct text_line line = line_at(table, shown);
+
+		if (!put_markdown_row(output, &layout, &line, &room))
+			break;
+	}
+	if (shown < table->count)
+		output_printf(
+			output,
+			"\n%zu more row%s not shown, to fit a job summary (see --format csv)\n",
+			table->count - shown, plural(table->count - shown));
+	output_text(output, table->folded ? "\n" : "");
+	put_folded(table, output);
+}

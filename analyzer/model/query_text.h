@@ -1,0 +1,31 @@
+/* What is asked of a table, before any name in it is looked up. */
+#ifndef ANALYZER_MODEL_QUERY_TEXT_H
+#define ANALYZER_MODEL_QUERY_TEXT_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+enum shape {
+	SHAPE_BUCKETS, /* start, length, lost, keys, values */
+	SHAPE_TOTAL, /* the same with one bucket, largest first */
+	SHAPE_WORST, /* start, duration, keys */
+	SHAPE_HISTOGRAM, /* keys, from, below, count */
+};
+
+/* A query as the user would type it. Zeroed, it asks for the analysis's default table. */
+struct query_text {
+	enum shape shape;
+	bool wide; /* start, length, lost, then a column for each key value and value */
+	bool classic;
+	bool relative;
+	bool recorded_only; /* no wait moves the window's start back past the first record */
+	const char *by, *values, *sort, *histogram;
+	const char *const *where;
+	size_t where_count;
+	size_t worst;
+	bool has_longer_than;
+	int64_t longer_than;
+};
+
+#endif
