@@ -151,6 +151,10 @@ class Perf:
                 for event, name in zip(self.events, names)),
         }
 
+    def bitmap(self, numbers):
+        bits, size = sum(1 << number for number in numbers), self.how.long_size
+        return self.numbers(size, *(bits >> shift for shift in range(0, 256, 8 * size)))
+
     def compress(self, records, type):
         """Pieces of an odd size, so that records straddle them and the ends of rounds come between."""
         plain, out = b"".join(record for record in records if record != self.frame(68, b"")), b""
@@ -183,7 +187,7 @@ class Perf:
                          for index, event in enumerate(self.events))
         start = 104 + len(ids) + len(attrs)
         out = (magic + self.numbers(8, 104, 144, 104 + len(ids), len(attrs), start, 0 if killed else len(data), 0, 0) +
-               self.numbers(long_size, sum(1 << number for number in features)).ljust(32, b"\0") + ids + attrs + data)
+               self.bitmap(features) + ids + attrs + data)
         if killed:
             return out
         offset = len(out) + 16 * len(features)

@@ -34,8 +34,17 @@ enum record_type {
 	RECORD_COMPRESSED = 81,
 	RECORD_FINISHED_INIT = 82,
 	RECORD_COMPRESSED2 = 83,
-	/* Room for types to come; anything higher is damage. */
+	/* Room for types to come. Anything higher is damage, except for the types below. */
 	RECORD_TYPES = 128,
+	/* Android's simpleperf has a range of its own. */
+	SIMPLEPERF_FIRST_TYPE = 32769,
+	SIMPLEPERF_SPLIT = 32772,
+	SIMPLEPERF_SPLIT_END = 32773,
+	SIMPLEPERF_EVENT_ID = 32774,
+	SIMPLEPERF_TRACING_DATA = 32777,
+	SIMPLEPERF_TYPES_END = 32800,
+	/* OpenHarmony's hiperf has one. */
+	HIPERF_CALLSTACK = 0x7fffffff,
 };
 
 /* On RECORD_LOST_SAMPLES: a BPF filter dropped them on purpose. */
@@ -52,6 +61,7 @@ enum feature {
 	FEATURE_EVENT_DESC = 12,
 	FEATURE_SAMPLE_TIME = 21,
 	FEATURE_DIR_FORMAT = 24,
+	FEATURE_SIMPLEPERF_SETTINGS = 129,
 	FEATURE_BITS = 256,
 };
 
@@ -60,6 +70,11 @@ enum attr_type {
 	TYPE_SOFTWARE,
 	TYPE_TRACEPOINT,
 };
+
+/* The software event through which BPF programs, such as that of --off-cpu, write samples. */
+#define CONFIG_BPF_OUTPUT 10
+/* --off-cpu ends the file with each thread's total, and gives those samples times from here up. */
+#define OFF_CPU_TOTALS_TIME (~0ULL << 32)
 
 /* Places in the bit field of an attribute. */
 enum attr_flag {

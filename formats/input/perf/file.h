@@ -72,6 +72,7 @@ struct perf_file {
 	unsigned int cpus_online; /* 0 if unknown */
 	int64_t time_low, time_high; /* a sample outside these is damaged */
 	bool per_task, filtered;
+	uint64_t dropped_by_recorder; /* samples that simpleperf had no room for */
 
 	VECTOR(struct perf_piece) pieces; /* by their earliest time */
 	VECTOR(struct perf_gap) gaps; /* by their start */

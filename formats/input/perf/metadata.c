@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 
+#include "formats/input/perf/simpleperf.h"
 #include "formats/input/ring/tracing_data.h"
 #include "util/number.h"
 #include "util/text.h"
@@ -50,6 +51,15 @@ static struct perf_attr parse_attr(struct perf_file *file, struct cursor *cursor
 	return attr;
 }
 
+struct error *perf_add_id(struct perf_file *file, uint32_t attr, uint64_t number)
+{
+	if (++file->ids_read > IDS_MAX)
+		return error_new("it has more than %d event IDs, which is the limit", IDS_MAX);
+	*(struct perf_id *)map_insert(&file->ids, MAP_KEY(number)) =
+		(struct perf_id){ attr, ID_NOT_INDEXED };
+	return NULL;
+}
+
 struct error *perf_add_attr(struct perf_file *file, struct cursor *attr, struct cursor *ids)
 {
 	struct perf_attr parsed = parse_attr(file, attr);
@@ -58,15 +68,8 @@ struct error *perf_add_attr(struct perf_file *file, struct cursor *attr, struct 
 		return NULL;
 	if (file->attrs.count == ATTRS_MAX)
 		return error_new("it describes more than %d events, which is the limit", ATTRS_MAX);
-	file->ids_read += ids->left / 8;
-	if (file->ids_read > IDS_MAX)
-		return error_new("it has more than %d event IDs, which is the limit", IDS_MAX);
-	while (ids->left >= 8) {
-		uint64_t number = cursor_number(ids, 8);
-		struct perf_id *id = map_insert(&file->ids, MAP_KEY(number));
-
-		*id = (struct perf_id){ file->attrs.count, ID_NOT_INDEXED };
-	}
+	while (ids->left >= 8)
+		TRY(perf_add_id(file, file->attrs.count, cursor_number(ids, 8)));
 	*VECTOR_PUSH(&file->attrs) = parsed;
 	return NULL;
 }
@@ -111,19 +114,48 @@ static void read_event_names(struct perf_file *file, struct cursor *body)
 }
 
 /* Only here does a filter or a cgroup show; and a choice of tasks, before perf listed them. */
+static void read_option(struct perf_file *file, const char *word)
+{
+	file->filtered |= text_after(word, "--filter") || text_after(word, "--cgroup") ||
+			  text_equal(word, "--exclude-perf") || text_equal(word, "-G") ||
+			  text_equal(word, "--tp-filter") || text_equal(word, "--exclude-hiperf");
+	file->per_task |= text_equal(word, "-p") || text_after(word, "--pid") ||
+			  text_equal(word, "-t") || text_after(word, "--tid") ||
+			  text_equal(word, "--app");
+}
+
+/* perf writes a list of words. hiperf writes one string, so its first number is a length. */
+static bool is_one_string(struct cursor body)
+{
+	uint32_t size = cursor_number(&body, 4);
+
+	return size > 4 && size == body.left && !memchr(body.at, '\0', 4);
+}
+
+static void read_hiperf_command_line(struct perf_file *file, struct cursor *body)
+{
+	SCOPED(free) char *line = take_string(body);
+	bool is_system_wide = false;
+
+	for (char *rest = line, *word; (word = strsep(&rest, " "));) {
+		read_option(file, word);
+		is_system_wide |= text_equal(word, "-a");
+	}
+	file->per_task = !is_system_wide;
+}
+
 static void read_command_line(struct perf_file *file, struct cursor *body)
 {
-	uint32_t count = cursor_number(body, 4);
-
-	for (uint32_t i = 0; i < count && !body->overrun; i++) {
+	if (is_one_string(*body)) {
+		read_hiperf_command_line(file, body);
+		return;
+	}
+	for (uint32_t left = cursor_number(body, 4); left && !body->overrun; left--) {
 		SCOPED(free) char *word = take_string(body);
 
 		if (text_equal(word, "--"))
 			break;
-		file->filtered |= text_after(word, "--filter") || text_after(word, "--cgroup") ||
-				  text_equal(word, "--exclude-perf") || text_equal(word, "-G");
-		file->per_task |= text_equal(word, "-p") || text_after(word, "--pid") ||
-				  text_equal(word, "-t") || text_after(word, "--tid");
+		read_option(file, word);
 	}
 }
 
@@ -142,7 +174,8 @@ bool perf_feature_matters(unsigned int feature)
 {
 	return feature == FEATURE_OSRELEASE || feature == FEATURE_ARCH ||
 	       feature == FEATURE_NRCPUS || feature == FEATURE_CMDLINE ||
-	       feature == FEATURE_EVENT_DESC || feature == FEATURE_SAMPLE_TIME;
+	       feature == FEATURE_EVENT_DESC || feature == FEATURE_SAMPLE_TIME ||
+	       feature == FEATURE_SIMPLEPERF_SETTINGS;
 }
 
 void perf_read_feature(struct perf_file *file, uint64_t feature, struct cursor *body)
@@ -166,6 +199,9 @@ void perf_read_feature(struct perf_file *file, uint64_t feature, struct cursor *
 		break;
 	case FEATURE_SAMPLE_TIME:
 		read_sample_times(file, body);
+		break;
+	case FEATURE_SIMPLEPERF_SETTINGS:
+		simpleperf_read_settings(file, body);
 		break;
 	default:
 		break;

@@ -10,6 +10,7 @@
 /* Each of these sets `overrun` on a cursor whose bytes make no sense. */
 struct error *perf_add_attr(struct perf_file *file, struct cursor *attr,
 			    struct cursor *ids) MUST_CHECK;
+struct error *perf_add_id(struct perf_file *file, uint32_t attr, uint64_t number) MUST_CHECK;
 void perf_read_feature(struct perf_file *file, uint64_t feature, struct cursor *body);
 /* Takes a record of any type, and ignores those that describe nothing. */
 struct error *perf_read_metadata(struct perf_file *file, uint32_t type,

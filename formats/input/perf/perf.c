@@ -30,7 +30,10 @@ static struct error *perf_open(const struct source *source, struct recording *re
 
 static struct error *perf_read(void *state, const struct request *request)
 {
-	return perf_merge(state, request);
+	struct perf_file *file = state;
+
+	file->recording->found.has_unplaced_loss |= file->dropped_by_recorder != 0;
+	return perf_merge(file, request);
 }
 
 static void perf_close(void *state)

@@ -1,10 +1,17 @@
 #include "formats/input/perf/record.h"
 
 #include "util/number.h"
+#include "util/text.h"
 
 #define TRAILER_FIELDS \
 	(SAMPLE_TID | SAMPLE_TIME | SAMPLE_ID | SAMPLE_STREAM_ID | SAMPLE_CPU | SAMPLE_IDENTIFIER)
 #define READ_TIMES (READ_TIME_ENABLED | READ_TIME_RUNNING)
+
+static bool is_known_type(uint32_t type)
+{
+	return (type && type < RECORD_TYPES) || perf_is_simpleperf_type(type) ||
+	       type == HIPERF_CALLSTACK;
+}
 
 enum frame perf_frame(const uint8_t *at, size_t left, bool big_endian, struct perf_record *ret)
 {
@@ -13,7 +20,7 @@ enum frame perf_frame(const uint8_t *at, size_t left, bool big_endian, struct pe
 	ret->type = load_u32(at, big_endian);
 	ret->misc = load_u16(at + 4, big_endian);
 	ret->size = load_u16(at + 6, big_endian);
-	if (!ret->type || ret->type >= RECORD_TYPES || ret->size < RECORD_HEADER_SIZE)
+	if (!is_known_type(ret->type) || ret->size < RECORD_HEADER_SIZE)
 		return FRAME_BAD;
 	if (ret->size > left)
 		return FRAME_CUT;
@@ -26,6 +33,9 @@ uint64_t perf_payload_size(const struct perf_record *record)
 {
 	struct cursor body = record->body;
 
+	/* simpleperf keeps the upper half of a record's size where others have flags. */
+	if (perf_is_simpleperf_type(record->type) || perf_holds_tracing_data(record))
+		return (uint64_t)record->misc << 16;
 	if (record->type == RECORD_TRACING_DATA)
 		return cursor_number(&body, 4);
 	return record->type == RECORD_AUXTRACE ? cursor_number(&body, 8) : 0;
@@ -144,6 +154,25 @@ static bool raw_fits(const struct perf_file *file, const struct perf_attr *attr,
 	       (sample->raw_size >= 2 && load_u16(sample->raw, file->big_endian) == attr->config);
 }
 
+static bool is_off_cpu(const struct perf_attr *attr)
+{
+	return attr->type == TYPE_SOFTWARE && attr->config == CONFIG_BPF_OUTPUT;
+}
+
+/* A long time off the CPU is a sample of its own, whose data has the true thread and duration. */
+static void take_off_cpu_data(const struct perf_file *file, const struct perf_attr *attr,
+			      struct perf_sample *sample)
+{
+	if (!sample->raw || sample->raw_size < 16 || !attr->name ||
+	    !text_after(attr->name, "offcpu-time"))
+		return;
+
+	uint64_t duration = load_u64(sample->raw + 8, file->big_endian);
+
+	sample->tid = (int32_t)load_u32(sample->raw + 4, file->big_endian);
+	sample->period = duration <= TIME_MAX ? (int64_t)duration : -1;
+}
+
 bool perf_parse_sample(const struct perf_file *file, const struct perf_record *record,
 		       struct perf_sample *ret)
 {
@@ -158,6 +187,11 @@ bool perf_parse_sample(const struct perf_file *file, const struct perf_record *r
 	cursor_take(&body, size_of(fields & (SAMPLE_IDENTIFIER | SAMPLE_IP)));
 	take_task(&body, fields, ret);
 	ret->time = (int64_t)take_field(&body, fields & SAMPLE_TIME);
+	if (is_off_cpu(attr) && (uint64_t)ret->time >= OFF_CPU_TOTALS_TIME) {
+		ret->is_off_cpu_total = true;
+		ret->time = 0;
+		return true;
+	}
 	if (fields & SAMPLE_TIME && (ret->time < file->time_low || ret->time > file->time_high))
 		return false;
 	cursor_take(&body, size_of(fields & (SAMPLE_ADDR | SAMPLE_ID | SAMPLE_STREAM_ID)));
@@ -174,15 +208,26 @@ bool perf_parse_sample(const struct perf_file *file, const struct perf_record *r
 		ret->raw_size = cursor_number(&body, 4);
 		ret->raw = cursor_take(&body, ret->raw_size);
 	}
+	if (is_off_cpu(attr))
+		take_off_cpu_data(file, attr, ret);
 	/* Bytes to spare mean that a wrong size has swallowed the next record. */
 	return !body.overrun && (fields & ~(uint64_t)SAMPLE_UP_TO_RAW || body.left < 8) &&
 	       raw_fits(file, attr, ret);
 }
 
+/* hiperf ends the records of task names that it makes up right after the name. */
+static bool is_bare_comm(const struct perf_record *record)
+{
+	const struct cursor *body = &record->body;
+
+	return record->type == RECORD_COMM && body->left > 8 &&
+	       strnlen((const char *)body->at + 8, body->left - 8) + 1 == body->left - 8;
+}
+
 bool perf_parse_trailer(const struct perf_file *file, struct perf_record *record,
 			struct perf_sample *ret)
 {
-	if (!file->attrs.count || !file->attrs.at[0].has_trailer) {
+	if (!file->attrs.count || !file->attrs.at[0].has_trailer || is_bare_comm(record)) {
 		*ret = (struct perf_sample){ .tid = PID_UNKNOWN, .cpu = CPU_UNKNOWN };
 		return true;
 	}

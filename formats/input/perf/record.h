@@ -16,6 +16,18 @@ enum frame {
 	FRAME_BAD,
 };
 
+static inline bool perf_is_simpleperf_type(uint32_t type)
+{
+	return type >= SIMPLEPERF_FIRST_TYPE && type < SIMPLEPERF_TYPES_END;
+}
+
+/* Whether RECORD is tracing data as an old simpleperf writes it: inside the record, not after it.
+ */
+static inline bool perf_holds_tracing_data(const struct perf_record *record)
+{
+	return record->type == RECORD_TRACING_DATA && record->body.left > 8;
+}
+
 enum frame perf_frame(const uint8_t *at, size_t left, bool big_endian, struct perf_record *ret);
 /* How many bytes follow RECORD that belong to it, though its size leaves them out. */
 uint64_t perf_payload_size(const struct perf_record *record);
@@ -26,6 +38,7 @@ struct perf_sample {
 	int32_t tid;
 	uint16_t cpu; /* or CPU_UNKNOWN */
 	bool shares_buffer; /* with records from other CPUs */
+	bool is_off_cpu_total; /* then it has no time, and nothing after `tid` is set */
 	int64_t period; /* -1 if unknown */
 	struct cursor counters; /* for perf_next_counter() */
 	const uint8_t *raw;

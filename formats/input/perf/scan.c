@@ -3,7 +3,7 @@
 
 #include "formats/input/perf/losses.h"
 #include "formats/input/perf/metadata.h"
-#include "formats/input/perf/walk.h"
+#include "formats/input/perf/simpleperf.h"
 
 #define PIECE_SIZE (32 << 10)
 #define BREAKS_MAX 10000
@@ -15,13 +15,15 @@ struct scan {
 	struct perf_piece piece; /* being filled, if it has a size */
 	bool unpacked;
 	bool has_rounds, in_round; /* perf ends each turn through the buffers with a record */
-	uint64_t timeless, throttles;
+	struct split_record split;
+	uint64_t timeless, off_cpu_totals, throttles;
 };
 
 static void scan_scope_end(struct scan *scan)
 {
 	walk_scope_end(&scan->walk);
 	losses_scope_end(&scan->losses);
+	split_record_scope_end(&scan->split);
 }
 
 static void end_piece(struct scan *scan)
@@ -49,6 +51,10 @@ static bool scan_sample(struct scan *scan, const struct perf_record *record)
 
 	if (!perf_parse_sample(scan->file, record, &sample))
 		return false;
+	if (sample.is_off_cpu_total) {
+		scan->off_cpu_totals++;
+		return true;
+	}
 	scan->in_round = true;
 	if (!sample.time) {
 		scan->timeless++;
@@ -91,6 +97,11 @@ static bool scan_loss(struct scan *scan, struct perf_record *record)
 static struct error *scan_record(struct scan *scan, struct perf_record *record, bool *sound)
 {
 	*sound = true;
+	if (perf_is_simpleperf_type(record->type) || perf_holds_tracing_data(record)) {
+		TRY(simpleperf_read_record(scan->file, &scan->walk, record, &scan->split));
+		*sound = !record->body.overrun;
+		return NULL;
+	}
 	switch (record->type) {
 	case RECORD_SAMPLE:
 		*sound = scan_sample(scan, record);
@@ -216,6 +227,17 @@ static struct error *report(const struct scan *scan)
 	if (scan->timeless)
 		notes_add(warnings, "left out %" PRIu64 " sample%s with no time: record with -T",
 			  scan->timeless, plural(scan->timeless));
+	if (scan->off_cpu_totals)
+		notes_add(warnings,
+			  "left out %" PRIu64 " total%s that --off-cpu wrote with no time; "
+			  "'perf report' shows them",
+			  scan->off_cpu_totals, plural(scan->off_cpu_totals));
+	if (file->dropped_by_recorder)
+		notes_add(warnings,
+			  "simpleperf dropped %" PRIu64
+			  " sample%s, and nothing says when: sums and "
+			  "counts may be too low; record with a larger --user-buffer-size",
+			  file->dropped_by_recorder, plural(file->dropped_by_recorder));
 	if (scan->throttles)
 		notes_add(warnings,
 			  "the kernel throttled sampling %" PRIu64 " time%s, so counts and periods "
