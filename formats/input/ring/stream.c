@@ -2,23 +2,37 @@
 
 #include <inttypes.h>
 
-/* Takes a pass of its own, which is why it waits until an instance is seen to have a gap. */
-static struct error *find_events(struct ring_pass *pass, const struct ring_buffer *buffer,
-				 struct type_set *ret)
+/* trace-cmd reads up to this many markers of its own out of a buffer, to find the date. */
+#define READ_BY_RECORDER_MAX 5
+
+/* What a whole buffer holds. */
+struct contents {
+	struct type_set types;
+	uint64_t records;
+	bool is_damaged;
+};
+
+/* Adds BUFFER to CONTENTS. It takes a pass of its own, so it waits until a loss is likely. */
+static struct error *look_through(struct ring_pass *pass, const struct ring_buffer *buffer,
+				  struct contents *contents)
 {
 	struct request request = *pass->request;
 	SCOPED(decode_ahead) struct decode_ahead *pieces = NULL;
 
 	request.wanted = (struct type_set){ 0 };
 	TRY(decode_ahead_create(pass->ring, buffer, 1, &request, &pieces));
-	for (struct piece *piece; (piece = decode_ahead_next(pieces, 0));)
-		type_set_unite(ret, &piece->pages.batch.present);
+	for (struct piece *piece; (piece = decode_ahead_next(pieces, 0));) {
+		type_set_unite(&contents->types, &piece->pages.batch.present);
+		contents->records += piece->pages.records;
+		contents->is_damaged |= piece->chunk.damage || piece->pages.damage;
+	}
 	return NULL;
 }
 
 static struct type_set instance_events(struct ring_pass *pass, unsigned int instance)
 {
 	struct type_set *events = map_insert(&pass->instance_events, MAP_KEY(instance));
+	struct contents contents = { 0 };
 	bool alone = true;
 
 	if (!type_set_is_empty(events))
@@ -29,8 +43,9 @@ static struct type_set instance_events(struct ring_pass *pass, unsigned int inst
 	VECTOR_EACH(buffer, &pass->ring->buffers) {
 		if (!alone && buffer->instance == instance && (buffer->size || buffer->chunks) &&
 		    !pass->error)
-			pass->error = find_events(pass, buffer, events);
+			pass->error = look_through(pass, buffer, &contents);
 	}
+	*events = contents.types;
 	/* An instance of which no record is left could have held anything. */
 	if (type_set_is_empty(events))
 		*events = ALL_TYPES;
@@ -103,6 +118,61 @@ static void check_first_page(const struct ring *ring, struct piece *piece, int64
 		pages_discard(pages, "its first page's time lies long before all others");
 }
 
+static uint64_t counted_records(const struct ring_buffer *buffer)
+{
+	return buffer->stats.entries + buffer->stats.read;
+}
+
+/* How many of the records that the kernel handed out are gone, though the file shows no damage. */
+static uint64_t missing_records(const struct ring_pass *pass, const struct ring_buffer *buffer,
+				uint64_t records)
+{
+	if (pass->ring->recording->damaged || buffer->cut || records < buffer->promised ||
+	    records + READ_BY_RECORDER_MAX >= counted_records(buffer))
+		return 0;
+	return counted_records(buffer) - records;
+}
+
+/*
+ * `trace-cmd record -m` throws away a buffer's oldest pages, a third of them or more, and flags
+ * none. Only a count of the records shows it, and that has to come before the gap is delivered. So
+ * the first piece gives an estimate, and a buffer that seems to fall short is counted.
+ */
+static void check_discarded(struct stream *stream, struct ring_pass *pass,
+			    const struct piece *first)
+{
+	const struct ring_buffer *buffer = first->buffer;
+	uint64_t pieces = buffer->compression ? buffer->chunks
+					      : buffer->size / MAX(first->chunk.plain_size, 1);
+	struct contents contents = { 0 };
+
+	if (!missing_records(pass, buffer,
+			     MAX(first->pages.records * pieces / 3 * 4, buffer->promised)) ||
+	    pass->error)
+		return;
+	pass->error = look_through(pass, buffer, &contents);
+	stream->discarded =
+		contents.is_damaged ? 0 : missing_records(pass, buffer, contents.records);
+	loss_add(&stream->loss, (struct loss){ stream->discarded, stream->discarded });
+}
+
+static void warn_of_discarded(const struct stream *streams, size_t count, struct ring_pass *pass)
+{
+	uint64_t discarded = 0, counted = 0;
+
+	for (size_t i = 0; i < count; i++) {
+		discarded += streams[i].discarded;
+		counted += counted_records(&pass->ring->buffers.at[i]);
+	}
+	if (discarded)
+		notes_add(&pass->ring->recording->warnings,
+			  "%" PRIu64 " of the %" PRIu64
+			  " events that the statistics count are not in "
+			  "the recording: 'trace-cmd record -m' discards the oldest, and so does "
+			  "another reader of the buffer",
+			  discarded, counted);
+}
+
 void streams_begin(struct stream *streams, size_t count, struct ring_pass *pass)
 {
 	struct piece *earliest = NULL;
@@ -114,8 +184,9 @@ void streams_begin(struct stream *streams, size_t count, struct ring_pass *pass)
 		streams[i].index = i;
 		if (!piece || !piece->pages.records)
 			continue;
+		check_discarded(&streams[i], pass, piece);
 		/* A buffer that has wrapped need not have been silent before its first record. */
-		if (piece->pages.before.happened)
+		if (piece->pages.before.happened || streams[i].discarded)
 			others_first = 0;
 		if (earliest)
 			others_first =
@@ -125,6 +196,7 @@ void streams_begin(struct stream *streams, size_t count, struct ring_pass *pass)
 	}
 	if (earliest)
 		check_first_page(pass->ring, earliest, others_first);
+	warn_of_discarded(streams, count, pass);
 }
 
 /* Pieces are decoded apart, so only here can one be seen to start before the last one's end. */
@@ -174,6 +246,22 @@ static void account(struct stream *stream, struct ring_pass *pass, struct piece 
 	}
 }
 
+/* For a shortfall that was too small for check_discarded() to suspect. */
+static void check_count(const struct stream *stream, struct ring_pass *pass)
+{
+	const struct ring_buffer *buffer = &pass->ring->buffers.at[stream->index];
+	struct recording *recording = pass->ring->recording;
+
+	if (stream->discarded || !missing_records(pass, buffer, stream->records))
+		return;
+	recording->found.has_unplaced_loss = true;
+	notes_add(&recording->warnings,
+		  "CPU %u has only %" PRIu64 " of the %" PRIu64
+		  " events that its statistics count, "
+		  "and nothing says when the others were: sums and counts may be too low",
+		  buffer->cpu, stream->records, counted_records(buffer));
+}
+
 /* Losses that only the statistics tell of. True if the stream ends with a gap. */
 static bool end_stream(struct stream *stream, struct ring_pass *pass)
 {
@@ -182,6 +270,7 @@ static bool end_stream(struct stream *stream, struct ring_pass *pass)
 		buffer->stats.commit_overrun + (stream->flagged ? 0 : buffer->stats.overrun);
 
 	stream->ended = true;
+	check_count(stream, pass);
 	pass->ring->recording->found.has_unplaced_loss |= unplaced != 0;
 	if (unplaced)
 		notes_add(&pass->ring->recording->warnings,

@@ -23,6 +23,7 @@ struct stream {
 	struct batch *after_gap;
 	struct loss loss; /* since its last record */
 	uint64_t records;
+	uint64_t discarded; /* before its first record, as far as that was seen at the start */
 	bool has_records, flagged, damaged, ended;
 	int64_t last;
 };
