@@ -226,7 +226,7 @@ static void end_loose(struct spans *spans, const struct event *event, const uint
 static void on_marker(void *state, const struct event *event)
 {
 	struct spans *spans = state;
-	uint64_t id[] = { (uintptr_t)event->span.name, event->span.process, event->span.cookie };
+	uint64_t id[] = { (uintptr_t)event->span.key, event->span.process, event->span.cookie };
 
 	if (event->span.phase == 'B')
 		begin(spans, event, MARKER, event->span.name);

@@ -52,6 +52,8 @@ struct event {
 		} marker;
 		struct {
 			const char *name; /* may be NULL for 'E' */
+			/* With the process and the cookie, this pairs an 'S' with its 'F'. */
+			const char *key;
 			int64_t cookie; /* for 'S' and 'F' */
 			int32_t process; /* the pid that the marker states */
 			char phase; /* 'B', 'E', 'S' or 'F' */

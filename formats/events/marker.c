@@ -39,10 +39,10 @@ static bool parse_frequency(struct marker_text text, struct event *event)
 	return true;
 }
 
-/* Takes "|COOKIE" off the end of NAME. */
-static bool parse_cookie(struct marker_text *name, int64_t *ret)
+/* Takes the cookie, and the SEPARATOR before it, off the end of NAME. */
+static bool parse_cookie(struct marker_text *name, char separator, int64_t *ret)
 {
-	const char *bar = memrchr(name->at, '|', name->end - name->at);
+	const char *bar = memrchr(name->at, separator, name->end - name->at);
 	uint64_t size;
 
 	if (!bar)
@@ -58,14 +58,49 @@ static bool parse_cookie(struct marker_text *name, int64_t *ret)
 	return true;
 }
 
+/* OpenHarmony writes "H:NAME COOKIE", or "H:NAME|COOKIE" with more fields after it. */
+static bool parse_openharmony_cookie(struct marker_text *name, int64_t *ret)
+{
+	struct marker_text rest = *name;
+
+	if (!skip(&rest, "H:"))
+		return false;
+
+	const char *bar = memchr(rest.at, '|', rest.end - rest.at);
+
+	rest.end = bar ? memchr(bar + 1, '|', rest.end - bar - 1) ?: rest.end : rest.end;
+	if (!parse_cookie(&rest, bar ? '|' : ' ', ret))
+		return false;
+	name->end = rest.end;
+	return true;
+}
+
+/*
+ * Android's "G|PID|TRACK|NAME|COOKIE" is ended by "H|PID|TRACK|COOKIE", which older versions also
+ * give a name. KEY keeps the bar before the track, so that it equals the name of no other span.
+ */
+static bool parse_track(struct marker_text *text, struct marker_text *key, struct event *event)
+{
+	if (!parse_cookie(text, '|', &event->span.cookie))
+		return false;
+
+	const char *bar = memchr(text->at, '|', text->end - text->at);
+
+	*key = (struct marker_text){ text->at - 1, bar ?: text->end };
+	text->at = bar ? bar + 1 : text->at;
+	event->span.phase = event->span.phase == 'G' ? 'S' : 'F';
+	return true;
+}
+
 /* "B|PID|NAME", "E" or "E|...", and "S|PID|NAME|COOKIE" with its "F". TEXT is left at the name. */
-static bool parse_span(struct marker_text *text, struct event *event)
+static bool parse_span(struct marker_text *text, struct marker_text *key, struct event *event)
 {
 	char phase = *text->at++;
 	uint64_t process = 0;
 
-	if (!strchr("BESF", phase))
+	if (!strchr("BESFGH", phase))
 		return false;
+	*key = (struct marker_text){ text->at, text->at };
 	event->span.phase = phase;
 	event->span.cookie = 0;
 	event->span.process = 0;
@@ -78,7 +113,15 @@ static bool parse_span(struct marker_text *text, struct event *event)
 	if (!skip(text, "|") || !scan(text, INT32_MAX, &process) || !skip(text, "|"))
 		return false;
 	event->span.process = (int32_t)process;
-	return phase == 'B' || parse_cookie(text, &event->span.cookie);
+	if (phase == 'B')
+		return true;
+	if (phase == 'G' || phase == 'H')
+		return parse_track(text, key, event);
+	if (!parse_openharmony_cookie(text, &event->span.cookie) &&
+	    !parse_cookie(text, '|', &event->span.cookie))
+		return false;
+	*key = *text;
+	return true;
 }
 
 static void find_needles(struct batch *batch, const struct request *request,
@@ -100,6 +143,7 @@ void batch_add_marker(struct batch *batch, const struct request *request, struct
 		      const struct event *origin, const char *text, size_t length)
 {
 	struct marker_text rest = { text, text + strnlen(text, length) };
+	struct marker_text key;
 	struct event parsed;
 
 	if (batch_wants(batch, request, EVENT_MARKER))
@@ -115,8 +159,12 @@ void batch_add_marker(struct batch *batch, const struct request *request, struct
 		if (batch_wants(batch, request, EVENT_FREQUENCY_MARKER))
 			batch_add(batch, origin, EVENT_FREQUENCY_MARKER)->frequency =
 				parsed.frequency;
-	} else if (parse_span(&rest, &parsed) && batch_wants(batch, request, EVENT_SPAN_MARKER)) {
+	} else if (parse_span(&rest, &key, &parsed) &&
+		   batch_wants(batch, request, EVENT_SPAN_MARKER)) {
 		parsed.span.name = name_cache_intern(names, rest.at, rest.end - rest.at);
+		parsed.span.key = key.at < key.end
+					  ? name_cache_intern(names, key.at, key.end - key.at)
+					  : NULL;
 		batch_add(batch, origin, EVENT_SPAN_MARKER)->span = parsed.span;
 	}
 }

@@ -2,7 +2,7 @@
 
 #include <stdio.h>
 
-#include "formats/input/binary/payload.h"
+#include "formats/input/binary/driver_marker.h"
 
 #define COMMON_PID_OFFSET 4
 
@@ -11,6 +11,7 @@ struct route {
 	const char *name; /* NULL if there is no format */
 	const struct payload_layout *only; /* set if the record gives one event and nothing else */
 	VECTOR(struct payload_layout) layouts; /* one for each event that is wanted of it */
+	struct driver_marker *driver_marker; /* NULL unless it is one */
 	struct type_set types; /* what such a record shows the recording to hold */
 };
 
@@ -34,6 +35,7 @@ static struct error *plan_route(struct decoder *decoder, const struct tracepoint
 	/* Only its text tells what a marker is, so markers are always read. */
 	if (event_is_marker(system, route->name))
 		payload_layout_init_marker(VECTOR_PUSH(&route->layouts), schema, id);
+	route->driver_marker = driver_marker_create(schema, id);
 	TYPE_SET_EACH(type, &route->types) {
 		type_count++;
 		last_type = type;
@@ -45,7 +47,7 @@ static struct error *plan_route(struct decoder *decoder, const struct tracepoint
 		TRY(payload_layout_init(layout, schema, id, tracepoints->at[type]));
 		layout->type = type;
 	}
-	if (request_wants(decoder->request, EVENT_RECORD) || type_count > 1)
+	if (request_wants(decoder->request, EVENT_RECORD) || type_count > 1 || route->driver_marker)
 		return NULL;
 	if (!route->layouts.count)
 		decoder->unwanted[id] = last_type;
@@ -78,8 +80,10 @@ struct error *decoder_create(struct schema *schema, const struct request *reques
 
 void decoder_destroy(struct decoder *decoder)
 {
-	VECTOR_EACH(route, &decoder->routes)
+	VECTOR_EACH(route, &decoder->routes) {
 		free(route->layouts.at);
+		free(route->driver_marker);
+	}
 	free(decoder->routes.at);
 	free(decoder->unwanted);
 	free(decoder->reader.scratch.at);
@@ -156,6 +160,14 @@ static __attribute__((noinline)) bool add_all(struct decoder *decoder, unsigned 
 		return true;
 	}
 
+	if (route->driver_marker) {
+		const struct text *text = &decoder->reader.scratch;
+
+		if (!driver_marker_text(route->driver_marker, &decoder->reader, payload))
+			return false;
+		batch_add_marker(batch, decoder->request, &decoder->reader.names, origin, text->at,
+				 text->count);
+	}
 	VECTOR_EACH(layout, &route->layouts) {
 		if (!add_payload(decoder, layout, payload, origin, batch)) {
 			batch->count = before;

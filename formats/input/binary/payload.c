@@ -40,6 +40,12 @@ static const char *bytes(const struct record *record, int index, size_t *length)
 	return (const char *)record->payload.data + offset;
 }
 
+const char *payload_bytes(struct payload_reader *reader, const struct field *field,
+			  struct payload payload, size_t *length)
+{
+	return bytes(&(struct record){ reader, field, payload }, 0, length);
+}
+
 /* Empties SLOT unless it is for the 16 bytes at AT. */
 ALWAYS_INLINE void cache_check(struct cached_bytes *slot, const uint8_t *at)
 {

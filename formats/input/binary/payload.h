@@ -53,6 +53,9 @@ struct error *payload_layout_init(struct payload_layout *layout, struct schema *
 /* The same for an event that carries a marker's text. */
 void payload_layout_init_marker(struct payload_layout *layout, struct schema *schema,
 				unsigned int id);
+/* Where the bytes of FIELD, a string or an array, are. PAYLOAD must reach the field's end. */
+const char *payload_bytes(struct payload_reader *reader, const struct field *field,
+			  struct payload payload, size_t *length);
 /* The text of a marker; NULL if the record does not hold it. */
 const char *payload_marker(struct payload_reader *reader, const struct payload_layout *layout,
 			   struct payload payload, size_t *length);
