@@ -168,9 +168,8 @@ static bool parse_contention(struct bodies *bodies, struct scan body, struct eve
 
 	lock->symbol = NULL;
 	lock->flags = 0;
-	if (!scan_hex(&body, &lock->lock_addr))
+	if (!scan_address(&body, &lock->lock_addr))
 		return false;
-	scan_repetition(&body);
 	if (body_tracepoint(bodies, event) == &contention_end)
 		return scan_skip(&body, is_raw ? " ret=" : " (ret=") && scan_number(&body, &number);
 	if (!is_raw)

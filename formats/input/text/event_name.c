@@ -75,6 +75,18 @@ static bool are_modifiers(struct scan text)
 	return !scan_left(&text);
 }
 
+/* A tracepoint is printed as it was given to perf record: "NAME/call-graph=fp/" or "NAME:k". */
+static struct scan without_terms(struct scan name)
+{
+	struct scan rest = name;
+
+	name.end = memchr(name.at, '/', scan_left(&name)) ?: name.end;
+	rest.end = name.end;
+	if (scan_find(&rest, ":") && are_modifiers(rest))
+		name.end = rest.at - 1;
+	return name;
+}
+
 /* "SYSTEM:NAME" or "cpu-clock", with or without a period before it. */
 static bool describe_perf(struct event_names *labels, struct scan text, struct event_name *label)
 {
@@ -89,11 +101,22 @@ static bool describe_perf(struct event_names *labels, struct scan text, struct e
 		return false;
 	if (scan_find(&rest, ":") && !are_modifiers(rest))
 		describe(labels, scan_intern(labels->names, (struct scan){ name.at, rest.at - 1 }),
-			 rest, label);
+			 without_terms(rest), label);
 	else
 		describe(labels, NULL, name, label);
 	label->period = has_period ? (int64_t)period : -1;
 	return true;
+}
+
+/* Points LINE at the record's fields, written out with their names. */
+static const struct event_name *parse_tracer_line(struct event_names *labels, struct scan *line)
+{
+	const char *name = tracer_line_parse(*line, labels->fields);
+
+	if (!name)
+		return NULL;
+	*line = whole(labels->fields);
+	return event_name_named(labels, name);
 }
 
 /* The kernel prints some of its records in ways of their own. */
@@ -142,6 +165,16 @@ const struct event_name *event_name_parse(struct event_names *labels, struct sca
 	if (scan_starts(&text, "(+")) {
 		scan_word(&text);
 		scan_blanks(&text);
+	}
+
+	/* Few events have a name that starts like these records, so most lines skip the search. */
+	if (!is_perf && scan_left(&text) &&
+	    (*text.at <= '9' || scan_starts(&text, "timerlat:") ||
+	     scan_starts(&text, "osnoise:"))) {
+		const struct event_name *label = parse_tracer_line(labels, line);
+
+		if (label)
+			return label;
 	}
 
 	const char *colon = find_colon(&text);

@@ -4,6 +4,7 @@
 
 #include "formats/events/tracepoint.h"
 #include "formats/input/text/line_prefix.h"
+#include "formats/input/text/tracer_lines.h"
 
 struct event_name {
 	const char *name; /* as the binary formats name the event */
@@ -18,6 +19,7 @@ struct event_names {
 	struct name_cache *names;
 	const struct tracepoints *tracepoints;
 	struct event_name latest;
+	char fields[TRACER_FIELDS_SIZE]; /* of the last line that a tracer printed in its own way */
 	struct known_name {
 		struct prefix_cache_key key;
 		bool is_perf;

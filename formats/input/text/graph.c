@@ -58,36 +58,61 @@ bool graph_parse(struct scan text, struct graph_line *ret)
 	}
 	ret->text = take_function(&text);
 	ret->shape = ret->duration < 0 ? GRAPH_ENTRY : GRAPH_LEAF;
-	return scan_left(&ret->text) && scan_holds(text, ret->duration < 0 ? ") {" : ");");
+	if (ret->shape == GRAPH_LEAF)
+		return scan_left(&ret->text) && scan_holds(text, ");");
+	/* trace-cmd puts the caller, in a comment, between the arguments and the brace. */
+	return scan_left(&ret->text) && (scan_holds(text, ") {") || scan_holds(text, "*/ {"));
 }
 
-static bool find_duration(struct scan text, const char *start_key, const char *end_key,
-			  int64_t *ret)
+static bool find_hex(struct scan text, const char *key, uint64_t *ret)
 {
-	uint64_t start, end;
+	return scan_find(&text, key) && scan_hex(&text, ret);
+}
 
-	if (!scan_find(&text, start_key) || !scan_hex(&text, &start) ||
-	    !scan_find(&text, end_key) || !scan_hex(&text, &end) || end - start > TIME_MAX)
+static bool find_number(struct scan text, const char *key, uint64_t *ret)
+{
+	return scan_find(&text, key) && scan_number(&text, ret);
+}
+
+static int64_t duration_between(uint64_t start, uint64_t end)
+{
+	return end - start <= TIME_MAX ? (int64_t)(end - start) : -1;
+}
+
+/* By the event's own format: "--> NAME (DEPTH)", or "<-- NAME (DEPTH) (start: HEX  end: HEX)". */
+static bool parse_arrows(struct scan text, struct graph_line *line)
+{
+	uint64_t depth, start, end;
+
+	if (!scan_skip(&text, "--> ") && !scan_skip(&text, "<-- "))
 		return false;
-	*ret = (int64_t)(end - start);
+	line->text = scan_word(&text);
+	if (!find_number(text, " (", &depth))
+		return false;
+	line->depth = (int32_t)depth;
+	line->duration = find_hex(text, "start: ", &start) && find_hex(text, "end: ", &end)
+				 ? duration_between(start, end)
+				 : -1;
 	return true;
 }
 
-/* Undrawn: "<-- NAME (DEPTH) (start: HEX  end: HEX)", or "func=NAME depth=N calltime=HEX ...". */
-static bool parse_undrawn(struct scan text, struct graph_line *line)
+/* "func=NAME depth=N calltime=HEX rettime=HEX", in an order that differs between kernels. */
+static bool parse_raw(struct scan text, struct graph_line *line)
 {
-	bool is_raw = scan_skip(&text, "func=");
-	uint64_t depth;
+	struct scan rest = text;
+	uint64_t depth, start, end;
 
-	if (!is_raw && !scan_skip(&text, "--> ") && !scan_skip(&text, "<-- "))
+	if (!scan_holds(scan_word(&rest), "=") || !find_number(text, "depth=", &depth))
 		return false;
-	line->text = scan_word(&text);
-	if (!scan_find(&text, is_raw ? " depth=" : " (") || !scan_number(&text, &depth))
+	rest = text;
+	if (!scan_find(&rest, "func="))
 		return false;
+	line->text = scan_word(&rest);
+	line->text.end = memchr(line->text.at, '+', scan_left(&line->text)) ?: line->text.end;
 	line->depth = (int32_t)depth;
-	if (!find_duration(text, is_raw ? "calltime=" : "start: ", is_raw ? "rettime=" : "end: ",
-			   &line->duration))
-		line->duration = -1;
+	line->duration = find_hex(text, "calltime=", &start) && find_hex(text, "rettime=", &end)
+				 ? duration_between(start, end)
+				 : -1;
 	return true;
 }
 
@@ -95,7 +120,8 @@ bool parse_function_call(struct bodies *bodies, struct scan body, struct event *
 {
 	struct graph_line line;
 
-	if (!parse_undrawn(body, &line) && (!graph_parse(body, &line) || line.shape > GRAPH_EXIT))
+	if (!parse_arrows(body, &line) && !parse_raw(body, &line) &&
+	    (!graph_parse(body, &line) || line.shape > GRAPH_EXIT))
 		return false;
 	*EVENT_FIELDS_TO_SET(function_call, event) =
 		(struct function_call){ scan_intern(bodies->names, line.text),

@@ -22,6 +22,32 @@ static bool is_nameless(struct scan comm, int32_t pid)
 	       scan_number(&comm, &number) && !scan_left(&comm) && (int64_t)number == pid;
 }
 
+static bool is_word_character(char c)
+{
+	return is_digit(c) || ((c | 0x20) >= 'a' && (c | 0x20) <= 'z') || (uint8_t)c >= 0x80;
+}
+
+/*
+ * The tools align a name to the right of a column of fixed width, so whatever else starts a line is
+ * what lies left of that column. A name that is merely too long has no padding in the right place.
+ */
+static struct scan name_column(struct scan text, size_t comm_max)
+{
+	size_t width = comm_max == COMM_MAX ? COMM_MAX + 1 : comm_max;
+
+	if (scan_left(&text) <= width)
+		return text;
+
+	struct scan column = { text.end - width, text.end };
+	bool is_apart = !is_word_character(column.at[-1]);
+	bool is_padded = scan_blanks(&column);
+
+	if (comm_max == COMM_MAX ? is_padded && (is_apart || scan_left(&column) < COMM_MAX)
+				 : is_padded || is_apart)
+		return column;
+	return text;
+}
+
 /* TEXT is all before the pid. What is too long for a name has something else in front. */
 static void take_comm(struct name_cache *names, struct scan text, size_t comm_max,
 		      struct line_prefix *head)
@@ -30,7 +56,8 @@ static void take_comm(struct name_cache *names, struct scan text, size_t comm_ma
 
 	struct scan rest = text;
 
-	if (scan_left(&text) > comm_max && scan_starts(&text, "[") && scan_find(&rest, "] ")) {
+	head->is_crowded = scan_left(&text) > comm_max;
+	if (head->is_crowded && scan_starts(&text, "[") && scan_find(&rest, "] ")) {
 		/* The stamp of a terminal's log or of the kernel's console. */
 		scan_blanks(&rest);
 		text = rest;
@@ -40,6 +67,7 @@ static void take_comm(struct name_cache *names, struct scan text, size_t comm_ma
 		head->instance = scan_intern(names, (struct scan){ text.at, rest.at - 2 });
 		scan_blanks(&rest);
 	}
+	rest = name_column(rest, comm_max);
 	head->comm = is_nameless(rest, head->pid) ? NULL : scan_intern(names, rest);
 }
 
@@ -295,8 +323,28 @@ static bool take_graph(struct name_cache *names, struct scan *line, struct line_
 	    scan_skip(&rest, " |"))
 		text = rest;
 	head->layout = LAYOUT_GRAPH;
+	head->is_crowded = false;
 	*line = text;
 	return true;
+}
+
+/* The same after anything else. The time is the word before the first bar that follows a digit. */
+static bool take_crowded_graph(struct name_cache *names, struct scan *line,
+			       struct line_prefix *head)
+{
+	struct scan rest = { line->at, line->at + MIN(scan_left(line), HEAD_MAX) };
+
+	while (scan_find(&rest, " |  ")) {
+		struct scan before = { line->at, rest.at - strlen(" |  ") };
+		struct scan time = scan_back_word(&before), text = { time.at, line->end };
+
+		if (!scan_holds(time, ".") || !take_graph(names, &text, head))
+			continue;
+		head->is_crowded = true;
+		*line = text;
+		return true;
+	}
+	return false;
 }
 
 static __attribute__((noinline)) bool search(struct prefix_parser *prefixes, struct scan *line,
@@ -317,7 +365,7 @@ static __attribute__((noinline)) bool search(struct prefix_parser *prefixes, str
 		    take_time_before(prefixes, line, colon, ret))
 			return true;
 	}
-	return false;
+	return take_crowded_graph(prefixes->names, line, ret);
 }
 
 bool line_prefix_parse(struct prefix_parser *prefixes, struct scan *line, struct line_prefix *ret)

@@ -109,7 +109,7 @@ static bool take_address(struct scan *body, uint64_t *ret)
 		*ret = 0;
 		return true;
 	}
-	return scan_hex(body, ret) && (scan_repetition(body), ends_number(body));
+	return scan_address(body, ret) && ends_number(body);
 }
 
 /* "hrtimer_wakeup+0x0/0x40 [module]" gives its bare name. */

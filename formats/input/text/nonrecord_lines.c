@@ -75,8 +75,8 @@ static bool is_preamble(struct scan line)
 bool nonrecord_is_expected(struct scan line)
 {
 	static const char *const starts[] = {
-		"#",	  "=> ",	  "--------",	       "(Overruns: ",
-		"TRACE:", "PERF_RECORD_", "capturing trace..."
+		"#",	  "=> ",	  "--------",		"(Overruns: ",
+		"TRACE:", "PERF_RECORD_", "capturing trace...", "Dumping ftrace buffer:"
 	};
 
 	if (is_frame(line))

@@ -4,6 +4,9 @@
 
 #include "formats/input/text/scan.h"
 
+/* No tool prints this mark. It stands for a torn line in the repaired copy of a console's log. */
+#define LOSS_ON_ANY_CPU "CPU:? [LOST EVENTS]"
+
 struct loss_mark {
 	struct scan instance; /* empty for the top buffer */
 	uint64_t cpu;

@@ -10,8 +10,16 @@
 #include "formats/input/text/lines.h"
 #include "formats/input/text/nonrecord_lines.h"
 #include "formats/input/text/order.h"
+#include "formats/input/text/stamp.h"
+
+/* What a parser needs that belongs to no pass. */
+struct checker {
+	struct request request;
+	struct text_pass pass;
+};
 
 struct parser {
+	struct checker *checker; /* NULL in a pass */
 	const struct text_pass *pass;
 	const struct request *request;
 	struct type_set call_types;
@@ -48,8 +56,25 @@ struct parser *parser_create(const struct text_pass *pass)
 	return parser;
 }
 
+struct parser *parser_create_checker(struct recording *recording, const struct sniffed *sniffed)
+{
+	struct checker *checker = NEW(struct checker);
+
+	checker->request.wanted = ALL_TYPES;
+	checker->pass = (struct text_pass){ .request = &checker->request,
+					    .tracepoints = &recording->tracepoints,
+					    .names = recording->names,
+					    .sniffed = sniffed };
+
+	struct parser *parser = parser_create(&checker->pass);
+
+	parser->checker = checker;
+	return parser;
+}
+
 void parser_destroy(struct parser *parser)
 {
+	free(parser->checker);
 	free(parser->lines.buffer);
 	free(parser->scratch.at);
 	free(parser);
@@ -350,10 +375,31 @@ static bool take_nonrecord(struct parser *parser, struct scan line)
 		sight(parser, (struct sighting){ SIGHTED_DUMP });
 		return true;
 	}
+	if (scan_is(&line, LOSS_ON_ANY_CPU)) {
+		sight(parser, (struct sighting){ SIGHTED_HOLE });
+		return true;
+	}
 	if (!nonrecord_is_loss(line, &mark))
 		return nonrecord_is_expected(line);
 	take_loss(parser, scan_intern(&parser->names, mark.instance), mark.cpu, mark.count);
 	return true;
+}
+
+/* A line that ends before its event's name does is a lost event of any type, at a known time. */
+static void take_nameless(struct parser *parser, const struct line_prefix *head, struct scan rest)
+{
+	rest.end = stamp_find_printk(rest) ?: rest.end;
+	scan_blanks(&rest);
+	scan_word(&rest);
+	/* The function tracers may print a function's name and nothing else. */
+	if (scan_left(&rest) || parser->pass->sniffed->has_tracer || head->cpu >= CPUS_MAX)
+		return;
+
+	struct event origin = { place_in_time(parser, head->time), .pid = head->pid,
+				.cpu = head->cpu };
+
+	count_record(parser, origin.cpu, origin.time)->broken++;
+	add_gap(parser, &origin, origin.time, ALL_TYPES);
 }
 
 /* False if it is not understood. */
@@ -377,6 +423,8 @@ static bool take_line(struct parser *parser, struct scan line)
 
 	const struct event_name *label = event_name_parse(&parser->labels, &rest, head.layout);
 
+	if (!label)
+		take_nameless(parser, &head, rest);
 	return label && take_record(parser, &head, label, rest);
 }
 

@@ -9,6 +9,8 @@ struct parser;
 
 /* One for each thread. PASS must outlive it. */
 struct parser *parser_create(const struct text_pass *pass);
+/* One for parser_understands(), which wants every field. Its arguments must outlive it. */
+struct parser *parser_create_checker(struct recording *recording, const struct sniffed *sniffed);
 void parser_destroy(struct parser *parser);
 DEFINE_SCOPED(parser)
 

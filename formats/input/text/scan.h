@@ -118,6 +118,35 @@ static inline void scan_repetition(struct scan *scan)
 		*scan = rest;
 }
 
+/* With `fields`, a kernel from 6.16 on prints an address as "NAME+0x0/0x20 [MODULE] (-2097897280)".
+ */
+static inline bool scan_symbol_number(struct scan *scan, uint64_t *ret)
+{
+	struct scan rest = *scan;
+
+	if (!scan_holds(scan_word(&rest), "+0x"))
+		return false;
+	if (scan_skip(&rest, " ["))
+		scan_word(&rest);
+	if (!scan_skip(&rest, " ("))
+		return false;
+
+	bool negative = scan_skip(&rest, "-");
+
+	if (!scan_decimal(&rest, ret) || !scan_skip(&rest, ")"))
+		return false;
+	*ret = negative ? -*ret : *ret;
+	*scan = rest;
+	return true;
+}
+
+/* An address, with or without "0x", or as a symbol. */
+static inline bool scan_address(struct scan *scan, uint64_t *ret)
+{
+	return scan_symbol_number(scan, ret) ||
+	       (scan_hex(scan, ret) && (scan_repetition(scan), true));
+}
+
 /* "12", "-1" (as its two's complement) or "0x1f". */
 SCAN_INLINE bool scan_number(struct scan *scan, uint64_t *ret)
 {
@@ -126,8 +155,16 @@ SCAN_INLINE bool scan_number(struct scan *scan, uint64_t *ret)
 
 	bool negative = scan_skip(scan, "-");
 
-	if (!scan_decimal(scan, ret))
-		return false;
+	if (!scan_decimal(scan, ret)) {
+		/* The copy keeps the caller's cursor in registers. */
+		struct scan rest = *scan;
+		uint64_t number;
+
+		if (!scan_symbol_number(&rest, &number))
+			return false;
+		*scan = rest;
+		*ret = number;
+	}
 	*ret = negative ? -*ret : *ret;
 	return true;
 }

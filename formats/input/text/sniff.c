@@ -2,11 +2,13 @@
 
 #include <inttypes.h>
 
+#include "formats/input/text/console_line.h"
 #include "formats/input/text/event_name.h"
 #include "formats/input/text/graph.h"
 #include "formats/input/text/lines.h"
 #include "formats/input/text/nonrecord_lines.h"
 #include "formats/input/text/parser.h"
+#include "formats/input/text/stamp.h"
 
 /* How much chatter may come before the first record. */
 #define PREAMBLE_MAX_SIZE (16 << 20)
@@ -15,7 +17,7 @@
 struct search {
 	struct recording *recording;
 	struct sniffed *sniffed;
-	bool found, has_header, is_report, has_ticks, is_bare_graph;
+	bool found, has_header, has_ticks, is_bare_graph;
 	char *first_unread;
 	struct lines lines;
 	struct name_cache names;
@@ -41,15 +43,28 @@ static void read_counts(struct scan text, struct sniffed *sniffed)
 	sniffed->has_wrapped = written > entries;
 }
 
+static void read_tracer(struct search *search, struct scan name)
+{
+	search->has_header = true;
+	search->sniffed->has_tracer = !scan_is(&name, "nop");
+	if (scan_starts(&name, "wakeup") || scan_is(&name, "irqsoff") ||
+	    scan_is(&name, "preemptoff") || scan_is(&name, "preemptirqsoff"))
+		notes_add(
+			&search->recording->warnings,
+			"the %.*s tracer keeps only its one worst case, and not the events of the "
+			"whole run; to record those, write nop to current_tracer",
+			(int)MIN(scan_left(&name), 16), name.at);
+}
+
 static void read_header(struct search *search, struct scan line)
 {
 	scan_blanks(&line);
 	if (scan_starts(&line, "cpus=") || scan_holds(line, ": cpus="))
-		search->has_header = search->is_report = true;
+		search->has_header = search->sniffed->is_report = true;
 	else if (scan_find(&line, "# tracer: "))
-		search->has_header = true;
-	else if (scan_skip(&line, "# entries-in-buffer/entries-written: ") ||
-		 (scan_skip(&line, "# latency: ") && scan_find(&line, " us, #")))
+		read_tracer(search, line);
+	else if (scan_find(&line, "# entries-in-buffer/entries-written: ") ||
+		 (scan_find(&line, "# latency: ") && scan_find(&line, " us, #")))
 		read_counts(line, search->sniffed);
 	else if (scan_skip(&line, "# os release : ") ||
 		 (scan_find(&line, " latency trace v") && scan_find(&line, " on ")))
@@ -84,7 +99,7 @@ static bool is_record(struct search *search, struct scan line)
 		return false;
 	search->sniffed->is_perf = head.layout == LAYOUT_PERF || head.layout == LAYOUT_PERF_NO_CPU;
 	search->sniffed->printer =
-		search->is_report ? "trace-cmd report text" : printers[head.layout];
+		search->sniffed->is_report ? "trace-cmd report text" : printers[head.layout];
 	search->sniffed->lacks_cpus = head.layout == LAYOUT_PERF_NO_CPU;
 	/* After the kernel's or trace-cmd's header, such a line is something else. */
 	return !(search->sniffed->lacks_cpus && search->has_header);
@@ -93,7 +108,8 @@ static bool is_record(struct search *search, struct scan line)
 static void search_block(struct search *search)
 {
 	for (struct scan line; !search->found && lines_next(&search->lines, &line);) {
-		line = line_trimmed(line);
+		line = line_trimmed(
+			console_line_classify(&search->prefixes, search->sniffed, line).text);
 		search->found = is_record(search, line);
 		if (search->found) {
 			search->sniffed->first_record = lines_position(&search->lines);
@@ -166,12 +182,7 @@ static bool could_start_record(struct scan line)
 
 static bool is_whole(struct scan line, struct recording *recording, const struct sniffed *sniffed)
 {
-	struct request request = { .wanted = ALL_TYPES };
-	struct text_pass pass = { .request = &request,
-				  .tracepoints = &recording->tracepoints,
-				  .names = recording->names,
-				  .sniffed = sniffed };
-	SCOPED(parser) struct parser *parser = parser_create(&pass);
+	SCOPED(parser) struct parser *parser = parser_create_checker(recording, sniffed);
 
 	return scan_left(&line) && parser_understands(parser, line);
 }
@@ -188,6 +199,7 @@ static struct error *check_last_line(struct source *source, struct recording *re
 	const char *feed = memrchr(tail, '\n', size);
 	struct scan last = { feed ? feed + 1 : tail, tail + size }, line = line_trimmed(last);
 
+	stamp_skip(&line);
 	if (!scan_left(&last) || last.end[-1] == '\r' || nonrecord_has_hole(last))
 		return NULL;
 	if (!feed || is_whole(line, recording, sniffed)) {
@@ -204,12 +216,13 @@ static struct error *check_last_line(struct source *source, struct recording *re
 	return NULL;
 }
 
-struct error *text_sniff(struct source *source, struct recording *recording, struct sniffed *ret)
+struct error *text_sniff_again(const struct source *source, struct recording *recording,
+			       struct sniffed *sniffed)
 {
 	SCOPED(free) struct search *search = NEW(struct search);
 
 	search->recording = recording;
-	search->sniffed = ret;
+	search->sniffed = sniffed;
 	search->names.names = recording->names;
 	search->prefixes.names = search->labels.names = &search->names;
 	search->labels.tracepoints = &recording->tracepoints;
@@ -218,5 +231,11 @@ struct error *text_sniff(struct source *source, struct recording *recording, str
 
 	free(search->lines.buffer);
 	free(search->first_unread);
-	return error ?: check_last_line(source, recording, ret);
+	return error;
+}
+
+struct error *text_sniff(struct source *source, struct recording *recording, struct sniffed *ret)
+{
+	TRY(text_sniff_again(source, recording, ret));
+	return check_last_line(source, recording, ret);
 }

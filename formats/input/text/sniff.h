@@ -10,4 +10,8 @@
 struct error *text_sniff(struct source *source, struct recording *recording,
 			 struct sniffed *ret) MUST_CHECK;
 
+/* For the repaired copy of a text, whose header and first record have moved. */
+struct error *text_sniff_again(const struct source *source, struct recording *recording,
+			       struct sniffed *sniffed) MUST_CHECK;
+
 #endif

@@ -8,8 +8,10 @@
 #include "formats/input/io/format.h"
 #include "formats/input/text/blocks.h"
 #include "formats/input/text/calls.h"
+#include "formats/input/text/console.h"
 #include "formats/input/text/gap_scan.h"
 #include "formats/input/text/order.h"
+#include "formats/input/text/quick_search.h"
 #include "formats/input/text/sniff.h"
 #include "formats/input/text/unwrap.h"
 
@@ -238,11 +240,30 @@ static void warn_of_end(const struct sniffed *sniffed, struct recording *recordi
 			  "the last line has no line end, so the text may have been cut short");
 }
 
+/* Before the first pass: repairs a console's log, and sees whether the text has gaps to find. */
+static struct error *prepare_text(struct text_reader *reader, struct text_pass *pass)
+{
+	struct suspicions found = quick_search(pass);
+
+	if (found.of_console) {
+		SCOPED(spool) struct spool *copy = NULL;
+
+		TRY(spool_create(&copy));
+		TRY(console_repair(&pass->source, &reader->sniffed, reader->recording, copy));
+		unwrap_replace(&reader->plain, TAKE(copy));
+		pass->source = reader->plain.source;
+		TRY(text_sniff_again(&pass->source, reader->recording, &reader->sniffed));
+		found = quick_search(pass);
+	}
+	reader->needs_gap_scan = found.of_loss;
+	reader->is_searched = true;
+	return NULL;
+}
+
 static struct error *run_pass(struct text_reader *reader, struct delivery *delivery)
 {
 	if (!reader->is_searched)
-		reader->needs_gap_scan = gap_scan_is_needed(&delivery->pass);
-	reader->is_searched = true;
+		TRY(prepare_text(reader, &delivery->pass));
 	if (reader->needs_gap_scan)
 		TRY(gap_scan_run(&delivery->pass, reader->recording));
 	TRY(deliver_all(delivery));

@@ -35,8 +35,17 @@ static const struct layer {
 	{ "UTF-16", utf16_recognize, utf16_copy },
 	{ "atrace -z", atrace_recognize, atrace_copy },
 	{ "CR line ends", returns_recognize, returns_copy },
+	{ "JSON", json_recognize, json_copy },
 	{ "systrace HTML", html_recognize, html_copy },
 };
+
+void unwrap_replace(struct unwrapped *plain, struct spool *copy)
+{
+	if (plain->spool)
+		spool_destroy(plain->spool);
+	plain->spool = copy;
+	plain->source = spool_source(copy);
+}
 
 static struct error *take_off(struct unwrapped *plain, const struct layer *layer,
 			      struct recording *recording)
@@ -55,10 +64,7 @@ static struct error *take_off(struct unwrapped *plain, const struct layer *layer
 		return NULL;
 	TRY(spool_create(&spool));
 	TRY(layer->copy(&plain->source, head, spool, recording));
-	if (plain->spool)
-		spool_destroy(plain->spool);
-	plain->spool = TAKE(spool);
-	plain->source = spool_source(plain->spool);
+	unwrap_replace(plain, TAKE(spool));
 	text_list(&plain->layers, "%s", layer->name);
 	return NULL;
 }

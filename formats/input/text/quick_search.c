@@ -1,0 +1,95 @@
+#include "formats/input/text/quick_search.h"
+
+#include "formats/input/text/blocks.h"
+#include "formats/input/text/console.h"
+#include "formats/input/text/lines.h"
+#include "formats/input/text/nonrecord_lines.h"
+#include "util/prefetch.h"
+
+/* One thread's working memory. */
+struct searcher {
+	struct lines lines;
+	struct name_cache names;
+	struct prefix_parser prefixes;
+};
+
+struct search {
+	const struct text_pass *pass;
+	uint64_t claimed;
+	struct searcher *searchers[TEXT_THREADS_MAX];
+};
+
+struct searched {
+	uint64_t index;
+	struct suspicions found;
+};
+
+static bool claim(void *context, size_t lane UNUSED, void *slot)
+{
+	struct search *search = context;
+	struct searched *block = slot;
+
+	block->index = search->claimed++;
+	return block->index < lines_block_count(&search->pass->source);
+}
+
+static struct searcher *searcher_of(struct search *search, unsigned int thread)
+{
+	struct searcher *searcher = search->searchers[thread] ?: NEW(struct searcher);
+
+	searcher->names.names = search->pass->names;
+	searcher->prefixes.names = &searcher->names;
+	return search->searchers[thread] = searcher;
+}
+
+static void prepare(void *context, unsigned int thread, void *slot)
+{
+	struct search *search = context;
+	struct searched *block = slot;
+	struct searcher *searcher = searcher_of(search, thread);
+	struct lines *lines = &searcher->lines;
+	/* gap_scan_run() will meet the same error, and report it. */
+	SCOPED(error) struct error *error = lines_load(lines, &search->pass->source, block->index);
+	uint64_t start = lines_position(lines), first_record = search->pass->sniffed->first_record;
+	struct scan later = lines->text;
+
+	if (start < first_record)
+		later.at += MIN(first_record - start, scan_left(&later));
+	block->found.of_console =
+		console_may_need_repair(&searcher->prefixes, search->pass->sniffed, lines->text);
+	block->found.of_loss =
+		error || nonrecord_may_tell_of_loss(lines->text) || nonrecord_has_header(later);
+}
+
+static void release(void *slot UNUSED)
+{
+}
+
+struct suspicions quick_search(const struct text_pass *pass)
+{
+	struct search search = { pass };
+	unsigned int threads = pass->source.size > BLOCK_SIZE ? pass->request->threads : 1;
+	struct prefetch *prefetch = prefetch_create(&(struct prefetch_plan){
+		.context = &search,
+		.lanes = 1,
+		.depth = 256,
+		.slot_size = sizeof(struct searched),
+		.threads = MIN(threads, TEXT_THREADS_MAX),
+		.claim = claim,
+		.prepare = prepare,
+		.release = release,
+	});
+	struct suspicions found = { .of_loss = pass->sniffed->has_wrapped };
+
+	for (const struct searched *block; (block = prefetch_next(prefetch, 0));) {
+		found.of_loss |= block->found.of_loss;
+		found.of_console |= block->found.of_console;
+	}
+	prefetch_destroy(prefetch);
+	for (size_t i = 0; i < COUNT_OF(search.searchers); i++) {
+		if (search.searchers[i])
+			free(search.searchers[i]->lines.buffer);
+		free(search.searchers[i]);
+	}
+	return found;
+}
