@@ -20,7 +20,7 @@ from pathlib import Path
 TESTS = Path(__file__).resolve().parent
 sys.path.insert(1, str(TESTS / "lib"))
 
-from support import BUILD, ROOT, WITHOUT  # noqa: E402
+from support import BUILD, ROOT, SANITIZED, WITHOUT  # noqa: E402
 
 # These need a browser or cross compilers, and have goals of their own in the Makefile.
 ON_REQUEST = {"browser", "device"}
@@ -31,6 +31,8 @@ DURATIONS = ROOT / "build" / "test-durations.json"
 def is_expected_skip(reason):
     if library := re.fullmatch(r"built (with|without) (\S+)", reason):
         return (library[2].removeprefix("lib") in WITHOUT) == (library[1] == "without")
+    if "sanitizer" in reason:
+        return SANITIZED
     return reason == "not a git checkout" and not (ROOT / ".git").exists()
 
 

@@ -33,7 +33,7 @@ class Skips(Case):
             self.write(name, (ROOT / name).read_bytes())
         self.write("tests/skipping.py", SKIPPING_SUITE.format(reason=reason))
         done = subprocess.run([sys.executable, "-B", self.tmp / "tests/run.py", "skipping"], capture_output=True,
-                              text=True, env={**os.environ, "FTALLY_WITHOUT": without})
+                              text=True, env={**os.environ, "FTALLY_WITHOUT": without, "FTALLY_SANITIZE": ""})
         return done.returncode, done.stdout.splitlines()[-1]
 
     def test_a_skip_fails_the_run_unless_the_build_explains_it(self):
@@ -42,6 +42,7 @@ class Skips(Case):
                                           ("built without libxlsxwriter", "libarchive", failed),
                                           ("built with libtracecmd", "", fine),
                                           ("built with libtracecmd", "libtracecmd", failed),
+                                          ("a sanitizer needs more memory", "", failed),
                                           ("too slow", "", failed)]:
             with self.subTest(reason=reason, without=without):
                 self.assertEqual(self.run_skipping(reason, without), expected)

@@ -70,6 +70,16 @@ class Cross:
                                     or architecture == "s390x")
         self.assertTrue(self.same("compare", "arm64/mixed.dat", "--vs", "armhf/mixed.dat"))
 
+    def test_encodings_need_no_modules_of_the_c_library(self):
+        text = (" a-7 [000] 1.000001: tracing_mark_write: B|7|tr\u00e4ce \u20ac \U0001f600\n"
+                " a-7 [000] 1.000002: tracing_mark_write: E|7\n")
+        for encoding in "utf-16-le", "utf-16-be":
+            trace = self.write("trace.txt", ("\ufeff" + text).encode(encoding))
+            self.assertIn("tr\u00e4ce \u20ac \U0001f600", self.foreign("spans", trace)[1].decode())
+        limits = self.write("limits.txt", "rt.runtime[gr\u00f6\u00dfe] <= 1\u00a0ms/s\n".encode("cp1252"))
+        _, out, err = self.foreign("check", "gate/base/1.csv", "--limits", limits)
+        self.assertIn("rt.runtime[gr\u00f6\u00dfe]", (out + err).decode())
+
     def test_data_beyond_4_gb(self):
         near = FIXTURES / "armhf" / "mixed.dat"
         content = near.read_bytes()
