@@ -203,3 +203,20 @@ char *comparison_summary(const struct comparison *comparison)
 
 	return summary_line(&summary);
 }
+
+bool rule_applies(const struct rule *rule, const struct comparison_row *row)
+{
+	return rule->metric == row->metric && row->medians[SIDE_NEW] != NO_VALUE &&
+	       (!rule_needs_base(rule) || row->medians[SIDE_BASE] != NO_VALUE) &&
+	       rule_names(rule, row->subject);
+}
+
+size_t row_value_count(const struct comparison *comparison, const struct comparison_row *row,
+		       enum side side)
+{
+	size_t count = 0;
+
+	for (size_t i = 0; i < comparison->runs[side].count; i++)
+		count += row->values[side][i] != NO_VALUE;
+	return count;
+}

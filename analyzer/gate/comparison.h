@@ -2,6 +2,7 @@
 #ifndef ANALYZER_GATE_COMPARISON_H
 #define ANALYZER_GATE_COMPARISON_H
 
+#include "analyzer/gate/rules.h"
 #include "analyzer/gate/samples.h"
 #include "analyzer/gate/statistics.h"
 
@@ -96,5 +97,11 @@ struct summary comparison_summarize(const struct comparison *comparison);
 /* Both parts as one line, raw, for the caller to free. */
 char *summary_line(const struct summary *summary);
 char *comparison_summary(const struct comparison *comparison);
+
+/* Whether RULE is about ROW, and the runs give what it needs. */
+bool rule_applies(const struct rule *rule, const struct comparison_row *row);
+/* The runs of SIDE that have a value in ROW. */
+size_t row_value_count(const struct comparison *comparison, const struct comparison_row *row,
+		       enum side side);
 
 #endif

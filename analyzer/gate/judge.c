@@ -98,16 +98,6 @@ static void add_rows(struct comparison *comparison, const struct rules *rules)
 		note_left_out(comparison, &all, side);
 }
 
-size_t row_value_count(const struct comparison *comparison, const struct comparison_row *row,
-		       enum side side)
-{
-	size_t count = 0;
-
-	for (size_t i = 0; i < comparison->runs[side].count; i++)
-		count += row->values[side][i] != NO_VALUE;
-	return count;
-}
-
 /* What can be said of a row with no test and no rule. */
 static enum verdict describe(const struct comparison_row *row)
 {
@@ -146,13 +136,6 @@ static void test_rows(struct comparison *comparison, enum side from, enum verdic
 			row->verdict = series->is_clear ? verdict : VERDICT_NOISE;
 		}
 	}
-}
-
-bool rule_applies(const struct rule *rule, const struct comparison_row *row)
-{
-	return rule->metric == row->metric && row->medians[SIDE_NEW] != NO_VALUE &&
-	       (!rule_needs_base(rule) || row->medians[SIDE_BASE] != NO_VALUE) &&
-	       rule_names(rule, row->subject);
 }
 
 /* A rule that holds does not excuse a row that the test found worse. */

@@ -1,6 +1,5 @@
 #include "analyzer/gate/undecided.h"
 
-#include "analyzer/gate/judge.h"
 #include "util/text.h"
 
 #define LISTED_MAX 5

@@ -86,6 +86,9 @@ class TheTree(Case):
     def test_includes_follow_the_layers(self):
         self.assertEqual(layer_faults(self.includes), [])
 
+    def test_no_files_include_each_other_in_a_circle(self):
+        self.assertEqual(find_circle(self.includes), set())
+
 
 class TheCheckItself(Case):
     def includes(self, files):

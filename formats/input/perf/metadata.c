@@ -2,7 +2,7 @@
 
 #include <inttypes.h>
 
-#include "formats/input/perf/simpleperf.h"
+#include "formats/input/perf/simpleperf_settings.h"
 #include "formats/input/ring/tracing_data.h"
 #include "util/number.h"
 #include "util/text.h"

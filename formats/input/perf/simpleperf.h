@@ -1,5 +1,4 @@
-/* What Android's simpleperf adds to a perf.data: record types of its own, and a list of settings.
- */
+/* The record types that Android's simpleperf adds to a perf.data. */
 #ifndef FORMATS_INPUT_PERF_SIMPLEPERF_H
 #define FORMATS_INPUT_PERF_SIMPLEPERF_H
 
@@ -21,7 +20,5 @@ static inline void split_record_scope_end(struct split_record *split)
 struct error *simpleperf_read_record(struct perf_file *file, const struct walk *walk,
 				     struct perf_record *record,
 				     struct split_record *split) MUST_CHECK;
-/* Reads the feature that holds its settings and its statistics. */
-void simpleperf_read_settings(struct perf_file *file, struct cursor *body);
 
 #endif
