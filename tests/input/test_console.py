@@ -152,6 +152,12 @@ class KernelMessages(ConsoleCase):
                                  status=3)
                 self.assertEqual(rows[0]["hold_ns"], 60_000)
 
+    def test_a_message_inside_a_word_of_loss(self):
+        first, second, third = line(0, mark("a")), line(1000, mark("b"), cpu=1), line(5000, mark("c"), cpu=1)
+        header = f"# entries-in-buffer/entries-written: 3/{MESSAGE}903   #P:2\n"
+        self.assertEqual(self.lost("counts", header + first + second + third), MS)
+        self.assertEqual(self.lost("counts", f"{first}{second}CPU:1 [LO{MESSAGE}ST 5 EVENTS]\n{third}"), 4 * MS)
+
     def test_a_message_that_is_a_records_own_text_stays(self):
         text = line(0, mark(MESSAGE.strip())) + line(1000, mark("b")) + "chatter\n"
         self.assertEqual(self.total("counts", text, "event", "count", "--strict"), {"print": 2})
@@ -184,6 +190,11 @@ class Wrapping(ConsoleCase):
                 with self.subTest(width=width, drop=drop):
                     self.is_clean("".join(piece + "\n" for each in self.TEXT.splitlines() for piece in
                                           textwrap.wrap(each, width, drop_whitespace=drop)), 4)
+
+    def test_a_name_that_looks_like_columns(self):
+        odd = ("a-1 [002] b", 301, 19)
+        text = "".join(line(us, switch(IDLE, odd)) + line(us + 300, switch(odd, IDLE)) for us in range(0, 4000, 1000))
+        self.assertEqual(self.total("rt", folded(text, 80), "comm", "runtime_ns", "--strict"), {odd[0]: 1200_000})
 
     def test_a_lone_number_after_a_number_is_doubtful(self):
         lines = cycles(3)

@@ -228,10 +228,14 @@ static enum verdict judge_interrupted(struct console *console)
 	/* Where lines are wrapped, what follows the message may be the message's own rest. */
 	if (!group->awaits_rest && !console->wrapping.is_certain && joins_well(console))
 		return JOIN;
-	if (!group->starts_record)
-		return console->time >= 0 && console_line_is_remnant(scan_of(&group->joined))
-			       ? LOSE
-			       : KEEP_APART;
+	if (!group->starts_record) {
+		struct console_line joined = classify(console, scan_of(&group->joined));
+
+		if (console_line_is_remnant(joined.text))
+			return console->time >= 0 ? LOSE : KEEP_APART;
+		/* A header or a mark of loss may be split too. */
+		return !group->awaits_rest && joined.kind == LINE_EXPECTED ? JOIN : KEEP_APART;
+	}
 	/* With nothing after it, the message may be the record's own text, as in printk:console. */
 	return group->pieces == 1 && is_understood(console, &group->head) ? KEEP_APART : LOSE;
 }
@@ -365,7 +369,11 @@ static bool follows_wrap(struct console *console, const struct console_line *lin
 
 	if (!group->starts_record || group->has_odd_split ||
 	    (line->kind != LINE_STRAY && !scan_starts(&line->text, "=> next_")) ||
-	    console_line_find_cpu(line->text, &cpu) || console_line_tells_of_drop(line->whole))
+	    console_line_tells_of_drop(line->whole))
+		return false;
+	/* It has a task and a CPU, so it starts another record, unless this one is still
+	 * unfinished. */
+	if (console_line_find_cpu(line->text, &cpu) && is_understood(console, &group->joined))
 		return false;
 	bool has_message = stamp_find_printk(line->text);
 
