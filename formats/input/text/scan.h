@@ -143,8 +143,15 @@ static inline bool scan_symbol_number(struct scan *scan, uint64_t *ret)
 /* An address, with or without "0x", or as a symbol. */
 static inline bool scan_address(struct scan *scan, uint64_t *ret)
 {
-	return scan_symbol_number(scan, ret) ||
-	       (scan_hex(scan, ret) && (scan_repetition(scan), true));
+	struct scan rest = *scan;
+	bool is_hex = scan_hex(&rest, ret);
+
+	/* A symbol's name may start with the letters of a hex number. */
+	if (!(is_hex && scan_at_word_end(&rest)) && scan_symbol_number(scan, ret))
+		return true;
+	scan_repetition(&rest);
+	*scan = rest;
+	return is_hex;
 }
 
 /* "12", "-1" (as its two's complement) or "0x1f". */
