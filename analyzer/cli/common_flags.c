@@ -20,7 +20,26 @@ static struct error *set_from(void *target, const char *value)
 
 static struct error *set_to(void *target, const char *value)
 {
-	return moment_parse(value, &((struct settings *)target)->to);
+	struct settings *settings = target;
+
+	if (settings->to.type == MOMENT_AFTER_START)
+		return error_new("it does not go with --length");
+	return moment_parse(value, &settings->to);
+}
+
+static struct error *set_length(void *target, const char *value)
+{
+	struct settings *settings = target;
+
+	if (settings->to.type && settings->to.type != MOMENT_AFTER_START)
+		return error_new("it does not go with --to");
+	/* Otherwise a wait from before the first record would move the start, and add to the
+	 * length. */
+	if (!settings->from.type)
+		TRY(moment_parse("+0s", &settings->from));
+	settings->to = (struct moment){ MOMENT_AFTER_START, .typed = value };
+	TRY(duration_parse(value, &settings->to.ns));
+	return settings->to.ns ? NULL : error_new("a window cannot be of no length");
 }
 
 static struct error *set_jobs(void *target, const char *value)
@@ -39,6 +58,7 @@ const struct flag window_flags[] = {
 	  "start at 17.25 (trace-clock seconds), +500ms (from the first record), -10s (from the last) or marker:TEXT",
 	  set_from },
 	{ "to", 0, "TIME", "end there", set_to },
+	{ "length", 0, "DURATION", "or end this long after the start", set_length },
 	{ NULL },
 };
 

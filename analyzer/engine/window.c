@@ -118,6 +118,8 @@ int64_t bounds_start(const struct bounds *bounds, const struct findings *found)
 
 int64_t bounds_end(const struct bounds *bounds, const struct findings *found)
 {
+	if (bounds->to.type == MOMENT_AFTER_START)
+		return bounds_start(bounds, found) + bounds->to.ns;
 	return bounds->to.type ? MAX(clock_time(&bounds->to, found), found->first) : INT64_MAX;
 }
 
@@ -136,12 +138,26 @@ static struct error *check_inside(const struct moment *moment, const struct find
 			 seconds_text(found->first).at, seconds_text(found->last).at);
 }
 
+/* A window that is shorter than the user asked for would make its sums look low. */
+static struct error *check_length(const struct bounds *bounds, const struct findings *found)
+{
+	int64_t start = bounds_start(bounds, found);
+
+	if (bounds_end(bounds, found) <= found->last)
+		return NULL;
+	return error_new(
+		"--length %s passes the recording's end, which is %s after the window's start at %s",
+		bounds->to.typed, duration_text(MAX(found->last - start, 0)).at,
+		seconds_text(start).at);
+}
+
 struct error *bounds_check(const struct bounds *bounds, const struct findings *found)
 {
 	int64_t start = bounds_start(bounds, found), end = bounds_end(bounds, found);
 
 	TRY(check_inside(&bounds->from, found, "--from"));
-	TRY(check_inside(&bounds->to, found, "--to"));
+	TRY(bounds->to.type == MOMENT_AFTER_START ? check_length(bounds, found)
+						  : check_inside(&bounds->to, found, "--to"));
 	if (start > found->last || (bounds->from.type && start >= end))
 		return error_new("--from is at %s, which is not before the window's end at %s",
 				 seconds_text(start).at, seconds_text(MIN(end, found->last)).at);

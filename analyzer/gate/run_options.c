@@ -8,7 +8,7 @@ static void describe_moment(const struct moment *moment, struct text *text)
 		text_printf(text, "marker:%s", moment->marker);
 	else if (moment->type == MOMENT_CLOCK)
 		text_printf(text, "%s", seconds_text(moment->ns).at);
-	else if (moment->type != MOMENT_UNSET)
+	else if (moment->type == MOMENT_AFTER_FIRST || moment->type == MOMENT_BEFORE_LAST)
 		text_printf(text, "%c%sms", moment->type == MOMENT_AFTER_FIRST ? '+' : '-',
 			    quantity_exact(llabs(moment->ns), DIMENSION_LOAD).at);
 }
@@ -23,10 +23,19 @@ static void describe_to(const void *settings, struct text *text)
 	describe_moment(&((const struct settings *)settings)->to, text);
 }
 
+static void describe_length(const void *settings, struct text *text)
+{
+	const struct moment *to = &((const struct settings *)settings)->to;
+
+	if (to->type == MOMENT_AFTER_START)
+		text_printf(text, "%sms", quantity_exact(to->ns, DIMENSION_LOAD).at);
+}
+
 struct run_flags run_flags_list(void)
 {
 	static const struct flag window[] = { { "from", .describe = describe_from },
-					      { "to", .describe = describe_to } };
+					      { "to", .describe = describe_to },
+					      { "length", .describe = describe_length } };
 	SCOPED(free) const struct option_set **sets = option_sets_for_all_tables();
 	struct run_flags flags = { 0 };
 
