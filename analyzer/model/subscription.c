@@ -5,16 +5,19 @@ static void flatten(const struct subscription *list, key_mask used_keys, size_t 
 {
 	for (const struct subscription *entry = list; entry->tracepoint || entry->tracker;
 	     entry++) {
-		bool aids = is_aid || entry->is_aid || entry->for_keys;
+		bool aids = is_aid || entry->is_aid || entry->is_incidental || entry->for_keys;
 
 		if (entry->for_keys && !(entry->for_keys & used_keys))
 			continue;
 		if (entry->tracker)
 			flatten(entry->tracker, used_keys, offset + entry->offset, aids, events);
 		else
-			*VECTOR_PUSH(events) =
-				(struct subscribed_event){ entry->tracepoint, entry->on_event,
-							   offset + entry->offset, aids, list };
+			*VECTOR_PUSH(events) = (struct subscribed_event){ entry->tracepoint,
+									  entry->on_event,
+									  offset + entry->offset,
+									  aids,
+									  list,
+									  entry->is_incidental };
 	}
 }
 

@@ -25,6 +25,9 @@ struct subscription {
 	 * what to record leaves it out, and its loss is not the table's lost time.
 	 */
 	bool is_aid;
+	/* An aid that is used if it is there, but is too frequent to record for this table alone.
+	 */
+	bool is_incidental;
 	key_mask for_keys; /* if not 0, it is an aid, and taken only while one of these is used */
 };
 
@@ -38,6 +41,7 @@ struct subscribed_event {
 	size_t offset; /* of its handler's state, in the whole state */
 	bool is_aid;
 	const struct subscription *list; /* the one that has its entry */
+	bool is_incidental;
 };
 
 /* Starts zeroed; free `at`. */

@@ -8,9 +8,11 @@ enum {
 	STOP,
 	REAL_TIME,
 	NORMAL,
-	IDLE
+	IDLE,
+	XENOMAI
 };
-const char *const sched_classes[] = { "boosted", "deadline", "stop", "rt", "normal", "idle", NULL };
+const char *const sched_classes[] = { "boosted", "deadline", "stop",	"rt",
+				      "normal",	 "idle",     "xenomai", NULL };
 
 bool is_stop_task(const struct sched_task *task)
 {
@@ -22,6 +24,8 @@ bool is_stop_task(const struct sched_task *task)
 
 static int class_of(const struct sched_task *task)
 {
+	if (task->in_cokernel)
+		return XENOMAI;
 	if (task->prio >= FIRST_NORMAL_PRIO)
 		return task->pid ? NORMAL : IDLE;
 	if (task->boosted)
@@ -60,6 +64,11 @@ void boosts_on_setprio(void *boosts, const struct event *event)
 	if (change->oldprio >= FIRST_NORMAL_PRIO && pid_is_possible(change->pid))
 		map_insert(&((struct boosts *)boosts)->pids, MAP_KEY(change->pid));
 	boosts_check(boosts, change->pid, change->newprio);
+}
+
+void boosts_forget(struct boosts *boosts, int32_t pid)
+{
+	boosts_check(boosts, pid, FIRST_NORMAL_PRIO);
 }
 
 bool boosts_check(struct boosts *boosts, int32_t pid, int32_t prio)

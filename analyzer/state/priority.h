@@ -7,6 +7,7 @@
 
 /* The kernel's priorities run down from -1 (deadline); from here on they are not real-time. */
 #define FIRST_NORMAL_PRIO 100
+#define IDLE_TASK_PRIO 120
 
 /* The keys that tables of tasks start with. */
 enum {
@@ -29,6 +30,7 @@ struct sched_task {
 	const char *comm;
 	int32_t pid, prio;
 	bool boosted;
+	bool in_cokernel; /* Xenomai runs it, and not Linux */
 };
 
 void sched_keys(key_value *keys, unsigned int cpu, const struct sched_task *task);
@@ -46,11 +48,28 @@ void boosts_deinit(struct boosts *boosts);
 void boosts_on_setprio(void *boosts, const struct event *event);
 /* Whether the task, seen at PRIO, is boosted. A normal PRIO ends a boost whose end was lost. */
 bool boosts_check(struct boosts *boosts, int32_t pid, int32_t prio);
+/* For when another thread gets the id. */
+void boosts_forget(struct boosts *boosts, int32_t pid);
+
+/* pid 0 is the idle task, though some kernels log it with a real-time priority. */
+static inline int32_t true_prio(int32_t pid, int32_t logged_prio)
+{
+	return pid ? logged_prio : IDLE_TASK_PRIO;
+}
+
+/* Whether it was boosted is left out. */
+static inline struct sched_task switched_out(const struct event *event)
+{
+	const struct task_switch *change = EVENT_FIELDS(task_switch, event);
+
+	return (struct sched_task){ change->prev_comm, change->prev_pid,
+				    true_prio(change->prev_pid, change->prev_prio) };
+}
 
 static inline struct sched_task switched_in(struct boosts *boosts, const struct event *event)
 {
 	const struct task_switch *change = EVENT_FIELDS(task_switch, event);
-	int32_t pid = change->next_pid, prio = change->next_prio;
+	int32_t pid = change->next_pid, prio = true_prio(pid, change->next_prio);
 
 	return (struct sched_task){ change->next_comm, pid, prio,
 				    boosts->pids.count && boosts_check(boosts, pid, prio) };

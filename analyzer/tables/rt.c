@@ -1,7 +1,5 @@
 /* Real-time runtime: who ran on each CPU, from one sched_switch to the next. */
-#include "analyzer/state/pending_segments.h"
-#include "analyzer/state/power.h"
-#include "analyzer/state/priority.h"
+#include "analyzer/state/cpu_runs.h"
 #include "analyzer/tables/option_sets.h"
 
 enum {
@@ -30,205 +28,55 @@ static const struct measure rt_measures[] = {
 	{ NULL },
 };
 
-/* A run, or as much of it as had one priority. */
-struct piece {
-	int64_t start;
-	struct sched_task task;
-	struct segments frequencies; /* up to the CPU's last change of frequency */
-	key_value khz; /* at its end */
-};
-
-struct cpu {
-	/* Only the next switch confirms a run and gives its name, so its earlier pieces wait here.
-	 */
-	VECTOR(struct piece) earlier;
-	struct piece now;
-	bool knows_task; /* a switch began the run */
-	int64_t gap_start; /* before now.start if a gap led up to this run */
-	int64_t khz_since;
-};
-
 struct rt {
 	const struct context *context;
-	VECTOR(struct cpu) cpus;
-	size_t waiting_pieces;
-	struct boosts boosts;
-	bool by_frequency;
-	struct power power;
+	struct cpu_runs runs;
 };
 
-static inline struct cpu *find_cpu(struct rt *rt, unsigned int number)
+static void feed_unknown(struct feed *feed, const struct cpu_run *run)
 {
-	int64_t first = rt->context->recording->found.first;
+	key_value keys[KEYS] = { run->cpu, [1 ... KEYS - 1] = KEY_UNKNOWN };
 
-	while (rt->cpus.count <= number)
-		*VECTOR_PUSH(&rt->cpus) =
-			(struct cpu){ .now = { first, .khz = KEY_UNKNOWN }, .gap_start = first };
-	return &rt->cpus.at[number];
+	feed_stretch(feed, UNKNOWN, keys, run->start, run->end);
 }
 
-/* The CPU of EVENT, with its frequency up to date. */
-static inline struct cpu *find_cpu_at(struct rt *rt, const struct event *event)
+static void on_run(void *owner, const struct cpu_run *run)
 {
-	if (rt->by_frequency)
-		power_advance(&rt->power, event->time);
-	return find_cpu(rt, event->cpu);
-}
-
-static void close_frequency(struct rt *rt, struct cpu *cpu, int64_t time)
-{
-	segments_add(&cpu->now.frequencies, rt->context->feed, MAX(cpu->khz_since, cpu->now.start),
-		     time, cpu->now.khz);
-	cpu->khz_since = time;
-}
-
-static void on_frequency(void *owner, unsigned int number, int64_t time,
-			 const struct power_state *state)
-{
-	struct cpu *cpu = find_cpu(owner, number);
-
-	close_frequency(owner, cpu, time);
-	cpu->now.khz = state->khz;
-}
-
-static inline void feed_piece(struct rt *rt, struct cpu *cpu, const struct piece *piece,
-			      int64_t end, bool undated)
-{
+	const struct rt *rt = owner;
 	struct feed *feed = rt->context->feed;
+	bool is_real_time = run->task.prio < FIRST_NORMAL_PRIO;
+	int64_t length = run->end - run->start;
 	key_value keys[KEYS];
 
-	if (piece->task.prio >= FIRST_NORMAL_PRIO && !rt->context->settings->all_tasks)
+	if (!run->is_known) {
+		feed_unknown(feed, run);
 		return;
-	sched_keys(keys, cpu - rt->cpus.at, &piece->task);
-	keys[FREQ_KHZ] = piece->khz;
-	if (undated && piece->task.prio < FIRST_NORMAL_PRIO)
-		feed_stretch(feed, UNDATED, keys, piece->start, end);
-	if (rt->by_frequency) {
-		feed_whole(feed, RUNTIME, keys, piece->start, end, end - piece->start);
-		segments_feed(&piece->frequencies, feed, RUNTIME, keys, &keys[FREQ_KHZ],
-			      end - piece->start);
+	}
+	if (!is_real_time && !rt->context->settings->all_tasks)
+		return;
+	sched_keys(keys, run->cpu, &run->task);
+	keys[FREQ_KHZ] = run->khz;
+	if (run->is_undated && is_real_time)
+		feed_stretch(feed, UNDATED, keys, run->start, run->end);
+	if (rt->runs.by_frequency) {
+		feed_whole(feed, RUNTIME, keys, run->start, run->end, length);
+		segments_feed(run->frequencies, feed, RUNTIME, keys, &keys[FREQ_KHZ], length);
 	} else {
-		feed_stretch(feed, RUNTIME, keys, piece->start, end);
+		feed_stretch(feed, RUNTIME, keys, run->start, run->end);
 	}
-}
-
-static void feed_unknown(struct rt *rt, struct cpu *cpu, int64_t start, int64_t end)
-{
-	key_value keys[KEYS] = { cpu - rt->cpus.at, [1 ... KEYS - 1] = KEY_UNKNOWN };
-
-	if (start < end)
-		feed_stretch(rt->context->feed, UNKNOWN, keys, start, end);
-}
-
-/* Ends the run at TIME, as that of the task in `now` if IS_KNOWN. The next one starts there. */
-static void end_run(struct rt *rt, struct cpu *cpu, int64_t time, bool is_known, bool undated)
-{
-	int64_t start = cpu->earlier.count ? cpu->earlier.at[0].start : cpu->now.start;
-
-	if (!is_known || cpu->gap_start < start)
-		feed_unknown(rt, cpu, cpu->gap_start, is_known ? start : time);
-	VECTOR_EACH(piece, &cpu->earlier) {
-		bool is_last = piece + 1 == cpu->earlier.at + cpu->earlier.count;
-
-		piece->task.comm = cpu->now.task.comm;
-		if (is_known)
-			feed_piece(rt, cpu, piece, is_last ? cpu->now.start : piece[1].start,
-				   false);
-		free(piece->frequencies.at);
-	}
-	if (is_known && rt->by_frequency)
-		close_frequency(rt, cpu, time);
-	if (is_known)
-		feed_piece(rt, cpu, &cpu->now, time, undated);
-	rt->waiting_pieces -= cpu->earlier.count;
-	cpu->earlier.count = cpu->now.frequencies.count = 0;
-	cpu->gap_start = cpu->now.start = time;
-}
-
-static void on_switch(void *state, const struct event *event)
-{
-	struct rt *rt = state;
-	const struct task_switch *change = EVENT_FIELDS(task_switch, event);
-	struct cpu *cpu = find_cpu_at(rt, event);
-	struct sched_task *task = &cpu->now.task;
-	int32_t pid = change->prev_pid, prio = change->prev_prio;
-	bool is_known = !cpu->knows_task || task->pid == pid;
-	bool undated = cpu->knows_task && task->prio != prio;
-
-	/* It lies in a gap of another instance. */
-	if (event->time < cpu->now.start)
-		return;
-	/* Where nothing dates a change, the higher priority counts: real-time work is never hidden.
-	 */
-	if (!cpu->knows_task || prio < task->prio)
-		*task = (struct sched_task){ NULL, pid, prio,
-					     boosts_check(&rt->boosts, pid, prio) };
-	task->comm = change->prev_comm;
-	end_run(rt, cpu, event->time, is_known, undated);
-	*task = switched_in(&rt->boosts, event);
-	cpu->knows_task = true;
-}
-
-static void on_setprio(void *state, const struct event *event)
-{
-	struct rt *rt = state;
-	const struct priority_change *change = EVENT_FIELDS(priority_change, event);
-
-	if (rt->by_frequency)
-		power_advance(&rt->power, event->time);
-	boosts_on_setprio(&rt->boosts, event);
-	VECTOR_EACH(cpu, &rt->cpus) {
-		struct sched_task *task = &cpu->now.task;
-
-		if (!cpu->knows_task || task->pid != change->pid ||
-		    feed_is_full(rt->context->feed, rt->waiting_pieces, "pieces of runs"))
-			continue;
-		if (rt->by_frequency)
-			close_frequency(rt, cpu, event->time);
-		*VECTOR_PUSH(&cpu->earlier) = cpu->now;
-		rt->waiting_pieces++;
-		cpu->now.start = event->time;
-		cpu->now.frequencies = (struct segments){ 0 };
-		task->prio = change->newprio;
-		task->boosted = boosts_check(&rt->boosts, task->pid, task->prio);
-	}
-}
-
-/* No switch ends this run. A CPU that goes offline does so in migration/N, and runs nothing more.
- */
-static void cut_off(struct rt *rt, struct cpu *cpu, int64_t time)
-{
-	end_run(rt, cpu, time, cpu->knows_task && !is_stop_task(&cpu->now.task), false);
-	cpu->knows_task = false;
-}
-
-static void on_gap(void *state, const struct event *event)
-{
-	struct rt *rt = state;
-	struct cpu *cpu = find_cpu_at(rt, event);
-
-	if (cpu->knows_task)
-		cut_off(rt, cpu, event->time);
-	cpu->now.start = MAX(cpu->now.start, event->gap.end);
-	cpu->now.frequencies.count = 0;
 }
 
 static void rt_finish(void *state)
 {
 	struct rt *rt = state;
 	const struct context *context = rt->context;
-	const struct findings *found = &context->recording->found;
 
-	if (rt->by_frequency)
-		power_finish(&rt->power);
-	if (rt->by_frequency && !frequency_is_known(context->settings, context->recording))
+	cpu_runs_finish(&rt->runs);
+	cpu_runs_warn(&rt->runs);
+	if (rt->runs.by_frequency && !frequency_is_known(context->settings, context->recording))
 		notes_add(
 			context->warnings,
 			"freq_khz is empty: the recording has no cpu_frequency; --initial-freq can state it");
-	for (size_t number = 0; number < found->cpus.count; number++) {
-		if (cpu_was_recorded(found, number))
-			cut_off(rt, find_cpu(rt, number), found->last);
-	}
 }
 
 static void rt_start(void *state, const struct context *context)
@@ -236,31 +84,18 @@ static void rt_start(void *state, const struct context *context)
 	struct rt *rt = state;
 
 	rt->context = context;
-	rt->by_frequency = context->used_keys & KEY_BIT(FREQ_KHZ);
-	rt->power = (struct power){ context, on_frequency, rt };
-	boosts_init(&rt->boosts);
+	cpu_runs_init(&rt->runs, context, on_run, rt);
+	rt->runs.by_frequency = context->used_keys & KEY_BIT(FREQ_KHZ);
 }
 
 static void rt_release(void *state)
 {
-	struct rt *rt = state;
-
-	VECTOR_EACH(cpu, &rt->cpus) {
-		VECTOR_EACH(piece, &cpu->earlier)
-			free(piece->frequencies.at);
-		free(cpu->earlier.at);
-		free(cpu->now.frequencies.at);
-	}
-	free(rt->cpus.at);
-	boosts_deinit(&rt->boosts);
-	power_deinit(&rt->power);
+	cpu_runs_deinit(&((struct rt *)state)->runs);
 }
 
 static const struct subscription rt_events[] = {
-	{ TRACKER(frequency_events, rt, power), .for_keys = KEY_BIT(FREQ_KHZ) },
-	{ &sched_switch, on_switch },
-	{ &sched_pi_setprio, on_setprio },
-	{ GAPS, on_gap },
+	{ TRACKER(frequency_events, rt, runs.power), .for_keys = KEY_BIT(FREQ_KHZ) },
+	{ TRACKER(cpu_run_events, rt, runs) },
 	{ NULL },
 };
 

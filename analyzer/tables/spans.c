@@ -2,7 +2,9 @@
 #include "analyzer/state/dropped_counts.h"
 #include "analyzer/state/gaps.h"
 #include "analyzer/state/nesting.h"
+#include "analyzer/state/suspends.h"
 #include "analyzer/state/task_names.h"
+#include "analyzer/state/thread_exits.h"
 #include "formats/events/function_graph.h"
 
 enum {
@@ -46,6 +48,7 @@ static const struct measure spans_measures[] = {
 /* An S|F span, or a pair matched by a field. It may end on any task, so it nests nowhere. */
 struct loose_span {
 	int64_t start;
+	uint64_t exits_mark;
 	key_value keys[KEYS];
 };
 
@@ -61,9 +64,14 @@ struct spans {
 	struct map repeat_tags; /* from a struct repeat to its place in `repeats`, counted from 1 */
 	VECTOR(struct repeat) repeats;
 	struct gaps gaps;
+	struct suspends suspends;
+	struct thread_exits exits;
+	/* The latest thread to exit, or 0 once its open spans have been dropped. */
+	int32_t exited_pid;
+	int64_t exited_at;
 	const char *pair_names[PAIRS_MAX];
 	uint8_t probe_of_type[TYPES_MAX]; /* its place in the settings' pairs */
-	uint64_t across_gap, unended, unbegun, selfless, recursed;
+	uint64_t across_gap, across_suspend, unended, unbegun, selfless, recursed;
 };
 
 static void frame_keys(key_value *keys, const struct frame *frame)
@@ -79,16 +87,6 @@ static bool is_full(struct spans *spans)
 {
 	return feed_is_full(spans->context->feed, spans->nesting.open + spans->loose.count,
 			    "spans");
-}
-
-static struct frame *begin(struct spans *spans, const struct event *event, unsigned int lane,
-			   const char *name)
-{
-	struct frame *frame = nesting_push(&spans->nesting, event, lane, name);
-
-	is_full(spans);
-	frame->comm = task_name(spans->context, KEY_BIT(COMM), event);
-	return frame;
 }
 
 static key_value repeat_tag(struct spans *spans, const key_value *keys, int64_t length)
@@ -135,6 +133,50 @@ static void drop(struct spans *spans, struct frame *frame, uint64_t *counter)
 	nesting_pop(&spans->nesting, frame);
 }
 
+static void drop_spans_of_exited(struct spans *spans)
+{
+	if (!spans->exited_pid)
+		return;
+
+	const struct event thread = { .pid = spans->exited_pid };
+
+	for (unsigned int lane = 0; lane < LANES_MAX; lane++) {
+		for (struct frame *frame; (frame = nesting_top(&spans->nesting, &thread, lane));)
+			drop(spans, frame, &spans->unended);
+	}
+	spans->exited_pid = 0;
+}
+
+/* Its spans are not dropped yet, because the record of the exit may also be the end of a pair. */
+static void on_thread_exit(void *owner, int32_t pid, int64_t time, enum exit_sign sign)
+{
+	struct spans *spans = owner;
+
+	drop_spans_of_exited(spans);
+	spans->exited_pid = pid;
+	spans->exited_at = sign == EXIT_ID_REUSED ? INT64_MIN : time;
+}
+
+/* If the time from START to END makes no span, returns the count of those left out like it. */
+static uint64_t *interruption(struct spans *spans, int64_t start, int64_t end)
+{
+	if (gaps_overlap(&spans->gaps, start, end))
+		return &spans->across_gap;
+	return suspends_overlap(&spans->suspends, start, end) ? &spans->across_suspend : NULL;
+}
+
+static struct frame *begin(struct spans *spans, const struct event *event, unsigned int lane,
+			   const char *name)
+{
+	drop_spans_of_exited(spans);
+
+	struct frame *frame = nesting_push(&spans->nesting, event, lane, name);
+
+	is_full(spans);
+	frame->comm = task_name(spans->context, KEY_BIT(COMM), event);
+	return frame;
+}
+
 static void feed_self(struct feed *feed, key_value *keys, const struct frame *frame, int64_t end)
 {
 	int64_t head_end = frame->has_children ? MAX(frame->first_child, frame->start) : end;
@@ -152,10 +194,11 @@ static void end(struct spans *spans, struct frame *frame, int64_t time)
 {
 	struct feed *feed = spans->context->feed;
 	int64_t length = time - frame->start;
+	uint64_t *left_out = interruption(spans, frame->start, time);
 	key_value keys[KEYS];
 
-	if (gaps_overlap(&spans->gaps, frame->start, time)) {
-		drop(spans, frame, &spans->across_gap);
+	if (left_out) {
+		drop(spans, frame, left_out);
 		return;
 	}
 	frame_keys(keys, frame);
@@ -175,6 +218,9 @@ static void end(struct spans *spans, struct frame *frame, int64_t time)
 
 static void end_top(struct spans *spans, const struct event *event, unsigned int lane)
 {
+	if (lane < PAIR || event->time != spans->exited_at)
+		drop_spans_of_exited(spans);
+
 	struct frame *frame = nesting_top(&spans->nesting, event, lane);
 
 	if (frame)
@@ -195,6 +241,7 @@ static void begin_loose(struct spans *spans, const struct event *event, const ui
 	spans->unended += was_open;
 	*span = (struct loose_span){
 		event->time,
+		thread_exits_mark(&spans->exits),
 		{
 			[NAME] = key_text(name),
 			[SOURCE] = key_text(sources[source]),
@@ -205,8 +252,9 @@ static void begin_loose(struct spans *spans, const struct event *event, const ui
 	};
 }
 
+/* OWNER is the process or thread whose id is part of ID, or else PID_UNKNOWN. */
 static void end_loose(struct spans *spans, const struct event *event, const uint64_t *id,
-		      size_t words)
+		      size_t words, int32_t owner)
 {
 	struct loose_span *span = map_find(&spans->loose, id, words);
 
@@ -214,8 +262,14 @@ static void end_loose(struct spans *spans, const struct event *event, const uint
 		spans->unbegun++;
 		return;
 	}
-	if (gaps_overlap(&spans->gaps, span->start, event->time)) {
-		spans->across_gap++;
+
+	uint64_t *left_out = interruption(spans, span->start, event->time);
+
+	if (thread_has_exited(&spans->exits, owner, span->exits_mark)) {
+		spans->unended++;
+		spans->unbegun++;
+	} else if (left_out) {
+		++*left_out;
 	} else {
 		feed_stretch(spans->context->feed, SPAN, span->keys, span->start, event->time);
 		feed_stretch(spans->context->feed, SELF, span->keys, span->start, event->time);
@@ -235,7 +289,7 @@ static void on_marker(void *state, const struct event *event)
 	else if (event->span.phase == 'S')
 		begin_loose(spans, event, id, COUNT_OF(id), event->span.name, ASYNC);
 	else
-		end_loose(spans, event, id, COUNT_OF(id));
+		end_loose(spans, event, id, COUNT_OF(id), event->span.process);
 }
 
 static void on_probe(void *state, const struct event *event)
@@ -249,7 +303,7 @@ static void on_probe(void *state, const struct event *event)
 	if (by_field && begins)
 		begin_loose(spans, event, id, COUNT_OF(id), spans->pair_names[pair], PAIR);
 	else if (by_field)
-		end_loose(spans, event, id, COUNT_OF(id));
+		end_loose(spans, event, id, COUNT_OF(id), PID_UNKNOWN);
 	else if (begins)
 		begin(spans, event, PAIR + pair, spans->pair_names[pair]);
 	else
@@ -260,17 +314,16 @@ static void on_probe(void *state, const struct event *event)
 static struct frame *unwind(struct spans *spans, const struct event *event, bool is_exit)
 {
 	const struct function_call *call = EVENT_FIELDS(function_call, event);
-
 	struct frame *frame;
 
+	drop_spans_of_exited(spans);
 	while ((frame = nesting_top(&spans->nesting, event, FUNCTION)) &&
 	       frame->depth >= call->depth) {
 		if (is_exit && frame->depth == call->depth &&
 		    (!call->func || frame->name == call->func))
 			return frame;
 		drop(spans, frame,
-		     gaps_overlap(&spans->gaps, frame->start, event->time) ? &spans->across_gap
-									   : &spans->unended);
+		     interruption(spans, frame->start, event->time) ?: &spans->unended);
 	}
 	return NULL;
 }
@@ -359,6 +412,7 @@ static void spans_finish(void *state)
 	warn_of_dropped(context,
 			(const struct dropped_count[]){
 				{ spans->across_gap, "span", "across a gap" },
+				{ spans->across_suspend, "span", "across a suspend" },
 				{ spans->unended + spans->nesting.open + spans->loose.count, "span",
 				  "that never ended" },
 				{ spans->unbegun, "end", "with no begin" },
@@ -375,6 +429,9 @@ static void spans_start(void *state, const struct context *context)
 
 	spans->context = context;
 	nesting_init(&spans->nesting, context->feed);
+	thread_exits_init(&spans->exits);
+	spans->exits.on_exit = on_thread_exit;
+	spans->exits.owner = spans;
 	map_init(&spans->loose, 3, sizeof(struct loose_span));
 	map_init(&spans->repeat_tags, 3, sizeof(size_t));
 	for (size_t i = 0; i < context->settings->pairs.count; i++) {
@@ -393,6 +450,7 @@ static void spans_release(void *state)
 	struct spans *spans = state;
 
 	nesting_deinit(&spans->nesting);
+	thread_exits_deinit(&spans->exits);
 	map_deinit(&spans->loose);
 	map_deinit(&spans->repeat_tags);
 	free(spans->repeats.at);
@@ -404,6 +462,8 @@ static const struct subscription spans_events[] = {
 	{ &fgraph_retaddr_entry, on_function_entry },
 	{ &funcgraph_exit, on_function_exit },
 	{ NOTE_GAPS(spans, gaps) },
+	{ NOTE_SUSPENDS(spans, suspends) },
+	{ NOTE_THREAD_EXITS(spans, exits) },
 	{ NULL },
 };
 

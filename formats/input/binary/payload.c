@@ -125,6 +125,16 @@ static const char *address_name(struct payload_reader *reader, uint64_t address,
 	return slot->name;
 }
 
+/* A `const char *` field points into the kernel, and printk_formats lists the text there. */
+static const char *constant_text(struct payload_reader *reader, uint64_t address)
+{
+	const struct symbol *text = symbols_find(schema_printk_formats(reader->schema), address);
+
+	if (!text || text->address != address)
+		return NULL;
+	return name_cache_intern(&reader->names, text->text, strlen(text->text));
+}
+
 /* What the bits of prev_state mean has changed often, so the format's own letters decide. */
 static enum switch_state spelled_state(const struct payload_layout *layout, uint64_t bits)
 {
@@ -158,6 +168,9 @@ ALWAYS_INLINE uint64_t field_value(const struct record *record, const struct pay
 	case FIELD_INT:
 		return signed_number(record, index);
 	case FIELD_TEXT:
+		return (uintptr_t)(field->is_text
+					   ? name(record, index)
+					   : constant_text(record->reader, number(record, index)));
 	case FIELD_COMM:
 		return (uintptr_t)name(record, index);
 	case FIELD_FUNCTION:

@@ -5,9 +5,11 @@
 #include "formats/input/text/body.h"
 
 #include "formats/events/block.h"
+#include "formats/events/cokernel.h"
 #include "formats/events/function_graph.h"
 #include "formats/events/locking.h"
 #include "formats/events/sched.h"
+#include "formats/events/suspend.h"
 #include "util/uuid.h"
 
 #define MINOR_BITS 20
@@ -199,6 +201,8 @@ static body_parser *parser_for(const struct tracepoint *tracepoint)
 		{ &funcgraph_entry, parse_function_call },
 		{ &fgraph_retaddr_entry, parse_function_call },
 		{ &funcgraph_exit, parse_function_call },
+		{ &suspend_resume, parse_suspend_step },
+		{ &cobalt_switch_context, parse_cokernel_switch },
 	};
 
 	for (size_t i = 0; i < COUNT_OF(forms); i++) {

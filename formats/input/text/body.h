@@ -77,5 +77,6 @@ SCAN_INLINE bool body_take_comm(struct scan *body, const char *key, struct scan 
 }
 
 body_parser parse_named_fields, parse_user_fields, parse_switch, parse_wakeup, parse_function_call;
+body_parser parse_suspend_step, parse_cokernel_switch;
 
 #endif
