@@ -67,7 +67,7 @@ static void work_on(struct prefetch *prefetch, size_t number, unsigned int threa
 	pthread_mutex_unlock(&prefetch->lock);
 	bool claimed = plan->claim(plan->context, number, slot_at(prefetch, index));
 	pthread_mutex_lock(&prefetch->lock);
-	lane->claiming = false;
+	lane->claiming = claimed && plan->is_serial;
 	lane->ended = !claimed;
 	if (claimed) {
 		lane->claimed++;
@@ -76,6 +76,10 @@ static void work_on(struct prefetch *prefetch, size_t number, unsigned int threa
 		plan->prepare(plan->context, thread, slot_at(prefetch, index));
 		pthread_mutex_lock(&prefetch->lock);
 		prefetch->ready[index] = true;
+		if (plan->is_serial) {
+			lane->claiming = false;
+			offer(prefetch, number);
+		}
 	}
 	pthread_cond_signal(&prefetch->has_result);
 }

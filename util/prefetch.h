@@ -17,6 +17,7 @@ struct prefetch_plan {
 	size_t depth; /* slots a lane; the consumer holds one of them */
 	size_t slot_size; /* slots start zeroed, and are reused as they were left */
 	unsigned int threads; /* the consumer included */
+	bool is_serial; /* a lane's next piece is claimed only once the last has been prepared */
 	/* Picks LANE's next piece, or returns false at its end. One at a time for a lane, in order.
 	 */
 	bool (*claim)(void *context, size_t lane, void *slot);

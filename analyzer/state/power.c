@@ -102,7 +102,8 @@ static void apply_frequency(struct power *power, struct cpu_power *cpu, const st
 	struct power_state state = cpu->state;
 	bool is_marker = news->kind == SAMPLED_FREQUENCY;
 
-	state.khz = news->state;
+	/* A CPU that is offline has no frequency to sample, and polling gives 0 for it. */
+	state.khz = is_marker && !news->state ? KEY_UNKNOWN : news->state;
 	if (news->time < power->blind_until) {
 		power->ignored += news->time >= power->context->window_start &&
 				  news->time <= power->context->window_end;

@@ -1,9 +1,10 @@
 #include "formats/events/locking.h"
 
 /* clang-format off */
-#define TREE_LOCK_FIELDS                               \
-	FIELD(tree_lock, fsid, FIELD_UUID),            \
-	FIELD(tree_lock, block, FIELD_UNSIGNED),       \
+/* Perfetto leaves out arrays such as fsid. */
+#define TREE_LOCK_FIELDS                                 \
+	FIELD(tree_lock, fsid, FIELD_UUID, OPTIONAL(0)), \
+	FIELD(tree_lock, block, FIELD_UNSIGNED),         \
 	FIELD(tree_lock, owner, FIELD_UNSIGNED)
 
 static const struct field_declaration plain[] = { TREE_LOCK_FIELDS, { NULL } }, timed[] = {

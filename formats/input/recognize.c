@@ -3,7 +3,8 @@
 #include "formats/input/unsupported.h"
 
 /* They are tried in this order. Text accepts nearly anything, so it comes last. */
-static const struct input_format *const formats[] = { &dat_format, &perf_format, &text_format };
+static const struct input_format *const formats[] = { &dat_format, &perf_format, &perfetto_format,
+						      &text_format };
 
 struct error *file_head_read(struct file_head *head, const struct source *source)
 {

@@ -16,7 +16,7 @@ struct file_kind {
 	const struct input_format *format;
 };
 
-extern const struct input_format dat_format, perf_format, text_format;
+extern const struct input_format dat_format, perf_format, perfetto_format, text_format;
 
 struct error *file_head_read(struct file_head *head, const struct source *source) MUST_CHECK;
 

@@ -1,6 +1,5 @@
 #include "formats/input/unsupported.h"
 
-#include "util/bytes.h"
 #include "util/text.h"
 
 #define CTF                                                                                       \
@@ -14,9 +13,6 @@
 	{                                         \
 		magic, sizeof(magic) - 1, message \
 	}
-
-/* Field 1 of Perfetto's Trace message, with a length: one TracePacket. */
-#define PERFETTO_PACKET_TAG 0x0a
 
 static const struct sign {
 	const char *magic;
@@ -38,45 +34,11 @@ static const struct sign {
 	SIGN("\xff\xfe\x1f\0", REDIRECTED),
 };
 
-static uint64_t take_varint(struct cursor *cursor)
-{
-	uint64_t number = 0, byte = 0x80;
-
-	for (unsigned int shift = 0; byte & 0x80 && shift < 64; shift += 7) {
-		byte = cursor_number(cursor, 1);
-		number |= (byte & 0x7f) << shift;
-	}
-	return number;
-}
-
-/*
- * Perfetto's format has no magic number, but consists only of packets. A packet's tag is the byte
- * LF, so text can look like one.
- */
-static bool is_perfetto(const uint8_t *head, size_t size)
-{
-	struct cursor cursor = { head, size };
-	size_t packets = 0;
-	bool binary = false;
-
-	while (cursor.left && !cursor.overrun) {
-		if (cursor_number(&cursor, 1) != PERFETTO_PACKET_TAG)
-			return false;
-		packets += cursor_take(&cursor, take_varint(&cursor)) != NULL;
-	}
-	for (size_t i = 0; i < size - cursor.left; i++)
-		binary |= head[i] < '\t' || (head[i] > '\r' && head[i] < 0x1b);
-	return binary && (packets > 1 || !cursor.overrun);
-}
-
 struct error *refuse_unsupported_file(const uint8_t *head, size_t size)
 {
 	for (size_t i = 0; i < COUNT_OF(signs); i++)
 		if (size >= signs[i].size && memcmp(head, signs[i].magic, signs[i].size) == 0)
 			return error_new("%s", signs[i].message);
-	if (is_perfetto(head, size))
-		return error_new("it is a Perfetto protobuf trace, which ftally does not read; "
-				 "convert it with Perfetto's 'traceconv systrace FILE trace.txt'");
 	return NULL;
 }
 

@@ -241,11 +241,6 @@ class NoTrace(ContainerCase):
         self.one_line({"notes.txt": b"x"}, "not a copy of tracefs")
         self.one_line(b"\xff\xfe" + DAT[:2000].decode("latin-1").encode("utf-16-le"), "PowerShell")
 
-    def test_perfetto(self):
-        packet = b"\x0a\x86\x01" + b"\x40\x01\x0a\x81\x01\x08" + bytes(128)
-        self.one_line(packet * 1000, "traceconv systrace")
-        self.one_line(gzip.compress(packet * 3), "Perfetto")
-
     def test_text_after_blank_lines_is_not_perfetto(self):
         self.assertEqual(parse_csv(self.ftally("counts", "--total", self.trace(b"\n" * 24 + TEXT)).out)[0]["count"],
                          30000)

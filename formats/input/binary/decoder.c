@@ -17,6 +17,7 @@ struct route {
 
 struct decoder {
 	const struct request *request;
+	const struct recording *recording;
 	VECTOR(struct route) routes;
 	uint8_t *unwanted;
 	bool met_unknown, met_unresolved;
@@ -56,17 +57,12 @@ static struct error *plan_route(struct decoder *decoder, const struct tracepoint
 	return NULL;
 }
 
-struct error *decoder_create(struct schema *schema, const struct request *request,
-			     const struct recording *recording, struct decoder **ret)
+struct error *decoder_add_formats(struct decoder *decoder)
 {
-	SCOPED(decoder) struct decoder *decoder = NEW(struct decoder);
+	const struct recording *recording = decoder->recording;
+	struct schema *schema = decoder->reader.schema;
 
-	decoder->request = request;
-	decoder->unwanted = xcalloc(UINT16_MAX + 1, sizeof(*decoder->unwanted));
-	decoder->reader.schema = schema;
-	decoder->reader.big_endian = schema_is_big_endian(schema);
-	decoder->reader.names.names = recording->names;
-	for (unsigned int id = 0; id < schema_id_count(schema); id++) {
+	for (unsigned int id = decoder->routes.count; id < schema_id_count(schema); id++) {
 		struct route *route = VECTOR_REACH(&decoder->routes, id);
 		const char *name = schema_event_name(schema, id);
 
@@ -74,6 +70,21 @@ struct error *decoder_create(struct schema *schema, const struct request *reques
 		if (route->name)
 			TRY(plan_route(decoder, &recording->tracepoints, id));
 	}
+	return NULL;
+}
+
+struct error *decoder_create(struct schema *schema, const struct request *request,
+			     const struct recording *recording, struct decoder **ret)
+{
+	SCOPED(decoder) struct decoder *decoder = NEW(struct decoder);
+
+	decoder->request = request;
+	decoder->recording = recording;
+	decoder->unwanted = xcalloc(UINT16_MAX + 1, sizeof(*decoder->unwanted));
+	decoder->reader.schema = schema;
+	decoder->reader.big_endian = schema_is_big_endian(schema);
+	decoder->reader.names.names = recording->names;
+	TRY(decoder_add_formats(decoder));
 	*ret = TAKE(decoder);
 	return NULL;
 }

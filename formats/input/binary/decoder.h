@@ -15,6 +15,8 @@ struct error *decoder_create(struct schema *schema, const struct request *reques
 			     const struct recording *recording, struct decoder **ret) MUST_CHECK;
 void decoder_destroy(struct decoder *decoder);
 DEFINE_SCOPED(decoder)
+/* Takes on the formats that were added to its schema since, whose IDs have to be higher. */
+struct error *decoder_add_formats(struct decoder *decoder) MUST_CHECK;
 
 /*
  * Appends the wanted events of one record, its EVENT_RECORD last. DATA starts at common_type.

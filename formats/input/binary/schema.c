@@ -77,7 +77,7 @@ bool schema_add_format(struct schema *schema, const char *system, const char *te
 	struct format *format = VECTOR_REACH(&schema->formats, id);
 
 	if (!format->name) {
-		format->system = xstrdup(system);
+		format->system = system ? xstrdup(system) : NULL;
 		format->name = xstrndup(name, strcspn(name, "\r\n"));
 		format->text = TAKE(copy);
 	}

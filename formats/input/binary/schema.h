@@ -14,7 +14,7 @@ struct schema *schema_create(bool big_endian, unsigned int long_size);
 void schema_destroy(struct schema *schema);
 DEFINE_SCOPED(schema)
 
-/* Keeps a copy of the `format` file of an event of SYSTEM. False if it has no name or ID. */
+/* Keeps a copy of an event's `format` file. SYSTEM may be NULL. False if it has no name or ID. */
 bool schema_add_format(struct schema *schema, const char *system, const char *text, size_t size);
 /* These take over TEXT, which is allocated and ends in a NUL: kallsyms, and printk_formats. */
 void schema_set_symbols(struct schema *schema, char *text);

@@ -2,6 +2,8 @@
 
 #include <zlib.h>
 #include <zstd.h>
+
+#define STREAM_STEP (64 << 10)
 #include <zstd_errors.h>
 
 void inflater_deinit(struct inflater *inflater)
@@ -37,4 +39,58 @@ struct error *inflate_block(struct inflater *inflater, enum compression compress
 	if (size != plain_size)
 		return error_new("it inflates to %zu bytes instead of %zu", size, plain_size);
 	return NULL;
+}
+
+static struct error *inflate_zstd_stream(ZSTD_inBuffer in, size_t limit, struct inflated *plain)
+{
+	ZSTD_DCtx *zstd = ZSTD_createDCtx();
+	size_t result;
+	bool is_full;
+
+	if (!zstd)
+		out_of_memory();
+	do {
+		VECTOR_RESERVE(plain, STREAM_STEP);
+
+		ZSTD_outBuffer out = { plain->at + plain->count, STREAM_STEP };
+
+		result = ZSTD_decompressStream(zstd, &out, &in);
+		plain->count += out.pos;
+		is_full = result && out.pos == out.size;
+	} while (!ZSTD_isError(result) && plain->count <= limit && (is_full || in.pos < in.size));
+	ZSTD_freeDCtx(zstd);
+	if (!result)
+		return NULL;
+	return error_new("zstd: %s",
+			 ZSTD_isError(result) ? ZSTD_getErrorName(result) : "the data ends early");
+}
+
+static struct error *inflate_zlib_stream(z_stream *stream, size_t limit, struct inflated *plain)
+{
+	/* The 32 lets it take gzip's header as well as its own. */
+	int result = inflateInit2(stream, MAX_WBITS + 32);
+
+	while (result == Z_OK && plain->count <= limit) {
+		VECTOR_RESERVE(plain, STREAM_STEP);
+		stream->next_out = plain->at + plain->count;
+		stream->avail_out = STREAM_STEP;
+		result = inflate(stream, Z_NO_FLUSH);
+		plain->count += STREAM_STEP - stream->avail_out;
+	}
+	inflateEnd(stream);
+	if (result == Z_MEM_ERROR)
+		out_of_memory();
+	if (result == Z_STREAM_END)
+		return NULL;
+	return error_new("zlib: %s",
+			 result == Z_BUF_ERROR ? "the data ends early" : zError(result));
+}
+
+struct error *inflate_stream(enum compression compression, const void *packed, size_t packed_size,
+			     size_t limit, struct inflated *plain)
+{
+	if (compression == COMPRESSION_ZSTD)
+		return inflate_zstd_stream((ZSTD_inBuffer){ packed, packed_size }, limit, plain);
+	return inflate_zlib_stream(
+		&(z_stream){ .next_in = (Bytef *)packed, .avail_in = packed_size }, limit, plain);
 }

@@ -1,6 +1,8 @@
-/* Inflates one block whose plain size is known. */
+/* Inflates one block that is at hand as a whole. */
 #ifndef FORMATS_INPUT_IO_INFLATE_H
 #define FORMATS_INPUT_IO_INFLATE_H
+
+#include <stdint.h>
 
 #include "util/error.h"
 
@@ -20,5 +22,18 @@ void inflater_deinit(struct inflater *inflater);
 struct error *inflate_block(struct inflater *inflater, enum compression compression,
 			    const void *packed, size_t packed_size, void *plain,
 			    size_t plain_size) MUST_CHECK;
+
+/* Starts zeroed; free `at`. */
+struct inflated {
+	uint8_t *at;
+	size_t count, capacity;
+};
+
+/*
+ * For a block that does not state its plain size. It stops once PLAIN has more than LIMIT bytes.
+ * After an error, PLAIN holds what came before it.
+ */
+struct error *inflate_stream(enum compression compression, const void *packed, size_t packed_size,
+			     size_t limit, struct inflated *plain) MUST_CHECK;
 
 #endif

@@ -3,71 +3,19 @@
 
 #include <inttypes.h>
 
-#include "util/cache.h"
-#include "util/heap.h"
-
-struct head {
-	int64_t time;
-	struct stream *stream; /* streams lie in the order of their CPUs */
-};
-
-static inline bool earlier(struct head a, struct head b)
+static bool advance(void *pass, void *stream)
 {
-	return (a.time < b.time) | ((a.time == b.time) & (a.stream < b.stream));
-}
-
-DEFINE_HEAP(heads, struct head, earlier)
-
-/* HEAP has room for two more past COUNT. They hold the latest time, so a rival always exists. */
-static struct error *merge(struct ring_pass *pass, struct head *heap, size_t count)
-{
-	const struct request *request = pass->request;
-
-	heads_build(heap, count);
-	while (count && !pass->error) {
-		struct stream *stream = heap[0].stream;
-		struct head rival = heap[1 + earlier(heap[2], heap[1])];
-		int64_t until = rival.time - (stream > rival.stream);
-		struct event *first = stream->at, *next = first + 1;
-
-		/* All of this stream's events that come before any other's go in one call. */
-		while (next < stream->end && next->time <= until)
-			next++;
-		stream->at = next;
-		fetch_to_read(next, 8 * sizeof(*next));
-		fetch_to_read(next, 9 * sizeof(*next));
-		TRY(request->consume(request->context, first, next - first));
-		if (next < stream->end || stream_advance(stream, pass)) {
-			heads_replace_top(heap, count, (struct head){ stream->at->time, stream });
-		} else {
-			heads_pop(heap, count--);
-			heap[count].time = INT64_MAX;
-		}
-	}
-	return TAKE(pass->error);
+	return stream_advance(stream, pass);
 }
 
 static struct error *read_streams(struct ring_pass *pass)
 {
-	size_t total = pass->ring->buffers.count, count = 0;
-	const struct findings *found = &pass->ring->recording->found;
-	SCOPED(free) struct stream *streams = xcalloc(total, sizeof(*streams));
-	SCOPED(free) struct head *heap = xcalloc(total + 2, sizeof(*heap));
+	size_t count = pass->ring->buffers.count;
+	SCOPED(free) struct stream *streams = xcalloc(count, sizeof(*streams));
+	struct merge_plan plan = { pass, streams, count, sizeof(*streams), advance, &pass->error };
 
-	streams_begin(streams, total, pass);
-	for (size_t i = 0; i < total; i++) {
-		if (stream_advance(&streams[i], pass))
-			heap[count++].stream = &streams[i];
-	}
-	for (size_t i = 0; i < count; i++) {
-		struct event *event = heap[i].stream->at;
-
-		if (event->time == START_UNKNOWN)
-			event->time = found->first;
-		heap[i].time = event->time;
-	}
-	heap[count] = heap[count + 1] = (struct head){ INT64_MAX, streams };
-	return merge(pass, heap, found->records ? count : 0);
+	streams_begin(streams, count, pass);
+	return merge_streams(&plan, pass->request, &pass->ring->recording->found);
 }
 
 static int by_cpu(const void *left, const void *right)

@@ -62,8 +62,8 @@ static void add_gap(struct stream *stream, struct ring_pass *pass, int64_t end)
 		.type = EVENT_GAP,
 		.gap = { end, instance_events(pass, buffer->instance) },
 	};
-	stream->at = &stream->gap;
-	stream->end = stream->at + 1;
+	stream->run.at = &stream->gap;
+	stream->run.end = stream->run.at + 1;
 	recording_count_gap(pass->ring->recording, buffer->cpu, stream->loss.events);
 }
 
@@ -328,7 +328,7 @@ bool stream_advance(struct stream *stream, struct ring_pass *pass)
 		if (stream->after_gap)
 			return true;
 	}
-	stream->at = batch->at;
-	stream->end = batch->at + batch->count;
+	stream->run.at = batch->at;
+	stream->run.end = batch->at + batch->count;
 	return true;
 }

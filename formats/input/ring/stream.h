@@ -2,6 +2,7 @@
 #ifndef FORMATS_INPUT_RING_STREAM_H
 #define FORMATS_INPUT_RING_STREAM_H
 
+#include "formats/input/io/merge.h"
 #include "formats/input/ring/decode_ahead.h"
 
 /* What the streams of one pass share. */
@@ -16,7 +17,7 @@ struct ring_pass {
 
 /* Starts zeroed. */
 struct stream {
-	struct event *at, *end; /* the events at hand */
+	struct event_run run;
 	size_t index; /* of its buffer */
 	struct piece *first_piece; /* until it is taken */
 	struct event gap;
@@ -35,6 +36,5 @@ void streams_begin(struct stream *streams, size_t count, struct ring_pass *pass)
  * it is the recording's, which is known once every stream has been advanced once.
  */
 bool stream_advance(struct stream *stream, struct ring_pass *pass);
-#define START_UNKNOWN (-1)
 
 #endif

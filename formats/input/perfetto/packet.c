@@ -1,0 +1,272 @@
+/* Sorts bundles and polled frequencies into their lanes, and keeps each writer's symbols. */
+#include "formats/input/perfetto/packet.h"
+
+#include <inttypes.h>
+
+#include "util/number.h"
+
+/* Of the bits in previous_packet_dropped, the one for a ring buffer that wrapped. */
+#define DATA_LOSS_OVERWRITE 64
+#define INTERNED_KERNEL_SYMBOLS 26
+
+void scan_init(struct scan *scan, struct perfetto_file *file)
+{
+	*scan = (struct scan){ file };
+	map_init(&scan->writers, 1, sizeof(size_t));
+	map_init(&scan->lanes, 2, sizeof(size_t));
+	VECTOR_REACH(&file->symbol_tables, 0);
+}
+
+void scan_scope_end(struct scan *scan)
+{
+	map_deinit(&scan->writers);
+	map_deinit(&scan->lanes);
+	free(scan->raw_clock_lags.at);
+}
+
+static struct error *too_many_lanes(void)
+{
+	return error_new("its CPUs times its writers pass the limit of %d", LANES_MAX);
+}
+
+static int by_index(const void *left, const void *right)
+{
+	const struct interned_symbol *a = left, *b = right;
+
+	return ORDER(a->index, b->index) ?: strcmp(a->name, b->name);
+}
+
+static struct error *close_symbol_table(struct perfetto_file *file, struct writer *writer)
+{
+	struct symbol_table *table = &file->symbol_tables.at[writer->symbol_table];
+	size_t count = writer->symbols.count;
+
+	VECTOR_SORT(&writer->symbols, by_index);
+	writer->symbol_table = writer->symbols.count = 0;
+	if (!count)
+		return NULL;
+	table->count = count;
+	return store_add(&file->store, writer->symbols.at, count * sizeof(*writer->symbols.at),
+			 &table->offset);
+}
+
+static void add_symbols(struct perfetto_file *file, struct writer *writer, struct wire interned)
+{
+	WIRE_EACH(field, interned) {
+		if (field.tag != BYTES_TAG(INTERNED_KERNEL_SYMBOLS))
+			continue;
+
+		struct wire text = wire_bytes(field.bytes, 2);
+		const char *name = names_intern(file->recording->names, (const char *)text.at,
+						wire_size(text));
+
+		if (!name)
+			continue;
+		if (!writer->symbol_table) {
+			writer->symbol_table = file->symbol_tables.count;
+			VECTOR_REACH(&file->symbol_tables, writer->symbol_table);
+		}
+		*VECTOR_PUSH(&writer->symbols) =
+			(struct interned_symbol){ wire_number(field.bytes, 1), name };
+	}
+}
+
+/* Takes in what PACKET says of its writer, and gives that writer's place. */
+static struct error *follow_writer(struct scan *scan, struct view *view,
+				   const struct packet *packet, size_t *ret)
+{
+	struct perfetto_file *file = scan->file;
+	bool is_known;
+	size_t *place = map_claim(&scan->writers, MAP_KEY(packet->writer), &is_known);
+
+	if (!is_known)
+		*place = file->writers.count;
+	if (*place == LANES_MAX)
+		return too_many_lanes();
+	*ret = *place;
+
+	struct writer *writer = VECTOR_REACH(&file->writers, *place);
+
+	/* The service also sets the flag on a writer's first packet, where nothing is lost. */
+	if (!is_known)
+		writer->is_wrapped = packet->dropped & DATA_LOSS_OVERWRITE;
+	else if (packet->dropped)
+		writer->losses++;
+	if (packet->clears_state || packet->dropped)
+		TRY(close_symbol_table(file, writer));
+	add_symbols(file, writer, view_bytes(view, packet->interned_data));
+	return NULL;
+}
+
+static struct error *add_entry(struct scan *scan, struct view *view, const struct packet *packet,
+			       size_t writer, unsigned int cpu, struct entry entry)
+{
+	struct perfetto_file *file = scan->file;
+	bool is_known;
+	size_t *place = map_claim(&scan->lanes, MAP_KEY(writer, cpu), &is_known);
+
+	if (!is_known) {
+		if (file->lanes.count == LANES_MAX)
+			return too_many_lanes();
+		*place = file->lanes.count;
+		*VECTOR_PUSH(&file->lanes) = (struct lane_index){ writer, cpu };
+	}
+
+	struct lane_index *index = &file->lanes.at[*place];
+
+	entry.offset = packet->data.start;
+	entry.origin = packet->origin;
+	entry.size = packet->data.end - packet->data.start;
+	entry.is_cut = packet->is_cut;
+	entry.is_stored = !view->source;
+	if (entry.size > index->largest) {
+		scan->held += entry.size - index->largest;
+		index->largest = entry.size;
+	}
+	if (scan->held >> 20 >= PACKETS_HELD_MAX_MIB)
+		return error_new(
+			"the largest bundles of its CPUs together pass the limit of %d MiB",
+			PACKETS_HELD_MAX_MIB);
+	if (entry.is_stored)
+		TRY(store_add(&file->store, view_bytes(view, packet->data).at, entry.size,
+			      &entry.offset));
+	return index_add(file, index, entry);
+}
+
+/* Perfetto writes the CPU first, so the events need not be read. Protobuf's default is 0. */
+static bool find_cpu(struct view *view, struct extent bundle, unsigned int *ret)
+{
+	struct view_field field;
+
+	*ret = 0;
+	while (view_next(view, &bundle, &field)) {
+		if (field.tag == NUMBER_TAG(1)) {
+			*ret = field.value;
+			return field.value < CPUS_MAX;
+		}
+		if (view_field_is_cut(&field))
+			return false;
+	}
+	return bundle.start == bundle.end;
+}
+
+static struct error *add_bundle(struct scan *scan, struct view *view, struct packet packet)
+{
+	struct perfetto_file *file = scan->file;
+	unsigned int cpu;
+	size_t place;
+
+	/* A packet names its writer at its end. After a cut, only a sole writer is sure. */
+	if (packet.is_cut && !packet.has_writer) {
+		size_t candidates = 0;
+
+		MAP_EACH(size_t, known, &scan->writers) {
+			if (file->writers.at[*known].has_bundles && !candidates++)
+				packet.writer = *map_key(&scan->writers, known);
+		}
+		if (candidates > 1)
+			return NULL;
+	}
+	TRY(follow_writer(scan, view, &packet, &place));
+	if (packet.data.start == packet.data.end)
+		return NULL;
+	if (!find_cpu(view, packet.data, &cpu))
+		return packet.is_cut
+			       ? NULL
+			       : scan_loss(scan, packet.origin, "a bundle names no valid CPU");
+
+	struct writer *writer = &file->writers.at[place];
+
+	/* A writer keeps to one clock, so its first bundle tells whether the others matter. */
+	if (!writer->has_bundles || writer->has_own_clock) {
+		describe_clock_from_bundle(scan, view_bytes(view, packet.data));
+		writer->has_own_clock = scan->ftrace_clock;
+	}
+	writer->has_bundles = true;
+	return add_entry(scan, view, &packet, place, cpu,
+			 (struct entry){ .symbol_table = writer->symbol_table });
+}
+
+static struct error *add_frequencies(struct scan *scan, struct view *view,
+				     const struct packet *packet)
+{
+	struct wire stats = view_bytes(view, packet->data);
+	size_t place;
+
+	if (packet->timestamp > TIME_MAX || !(wire_find(stats, NUMBER_TAG(SYS_STATS_CPUFREQ)).tag ||
+					      wire_find(stats, BYTES_TAG(SYS_STATS_CPUFREQ)).tag))
+		return NULL;
+	TRY(follow_writer(scan, view, packet, &place));
+	return add_entry(scan, view, packet, place, CPU_UNKNOWN,
+			 (struct entry){ .boot_time = (int64_t)packet->timestamp });
+}
+
+struct error *scan_packet(struct scan *scan, struct view *view, const struct packet *packet)
+{
+	size_t place;
+
+	if (packet->machine) {
+		scan->from_other_machines++;
+		return NULL;
+	}
+	if (packet->kind == PACKET_FTRACE_EVENTS)
+		return add_bundle(scan, view, *packet);
+	if (packet->is_cut)
+		return NULL;
+	if (packet->kind == PACKET_SYS_STATS)
+		return add_frequencies(scan, view, packet);
+	if (packet->kind == PACKET_FTRACE_STATS ||
+	    map_find(&scan->writers, MAP_KEY(packet->writer)))
+		TRY(follow_writer(scan, view, packet, &place));
+	switch (packet->kind) {
+	case PACKET_PROCESS_TREE:
+	case PACKET_CLOCK_SNAPSHOT:
+	case PACKET_TRACE_CONFIG:
+	case PACKET_FTRACE_STATS:
+	case PACKET_TRACE_STATS:
+	case PACKET_SYSTEM_INFO:
+	case PACKET_SERVICE_EVENT:
+		describe_from_packet(scan, packet, view_bytes(view, packet->data));
+		return NULL;
+	default:
+		describe_skipped_packet(scan, packet);
+		return NULL;
+	}
+}
+
+static struct error *close_symbol_tables(struct perfetto_file *file)
+{
+	VECTOR_EACH(writer, &file->writers) {
+		if (writer->symbol_table)
+			TRY(close_symbol_table(file, writer));
+	}
+	return NULL;
+}
+
+struct error *scan_loss(struct scan *scan, uint64_t origin, const char *cause)
+{
+	recording_damage(scan->file->recording, "at offset %#" PRIx64 ": %s", origin, cause);
+	scan->file->losses++;
+	/* The lost packets may have started the indexes again. */
+	return close_symbol_tables(scan->file);
+}
+
+static int by_cpu(const void *left, const void *right)
+{
+	const struct lane_index *a = left, *b = right;
+
+	return ORDER(a->cpu, b->cpu) ?: ORDER(a->writer, b->writer);
+}
+
+struct error *scan_finish(struct scan *scan)
+{
+	struct perfetto_file *file = scan->file;
+	uint64_t buffers = scan->ftrace_buffers ?: UINT64_MAX;
+
+	TRY(close_symbol_tables(file));
+	VECTOR_SORT(&file->lanes, by_cpu);
+	file->is_wrapped = scan->wrapped_buffers & buffers;
+	/* A buffer that discards takes nothing more once it is full. */
+	file->losses += (scan->full_buffers & buffers) != 0;
+	return describe_recording(scan);
+}

@@ -1,0 +1,335 @@
+/* One pass: threads decode the lanes ahead, and the caller's thread merges them by time. */
+#include <inttypes.h>
+
+#include "formats/events/locking.h"
+#include "formats/input/io/merge.h"
+#include "formats/input/perfetto/frequencies.h"
+#include "formats/input/perfetto/lane.h"
+#include "util/prefetch.h"
+
+/* Pieces ahead, over all lanes and for each thread. */
+#define PIECES_PER_THREAD 16
+#define PIECE_EVENTS_MAX 1024
+/* With hundreds of lanes, pieces shrink so that one of each stays near this many events. */
+#define EVENTS_BUDGET 65536
+#define PIECE_EVENTS_MIN 16
+
+struct stream {
+	struct event_run run;
+	const struct lane_index *index;
+	struct frequency_polls *polls; /* NULL for a lane of bundles */
+};
+
+struct pass {
+	const struct perfetto_file *file;
+	const struct request *request;
+	struct all_descriptors descriptors;
+	VECTOR(struct lane) lanes; /* those of bundles, which come first in the file's list */
+	VECTOR(struct translator *) translators; /* by thread */
+	VECTOR(struct stream) streams;
+	struct prefetch *prefetch;
+	size_t piece_events;
+	struct map writer_types; /* a writer to its struct type_set, once it has had a gap */
+	VECTOR(bool) is_flagged; /* by CPU: a bundle has told of an overrun */
+	uint64_t bytes_done, held_still, stale, parse_errors;
+	struct error *error;
+};
+
+struct slot {
+	struct lane *lane;
+	struct lane_piece piece;
+};
+
+static void pass_scope_end(struct pass *pass)
+{
+	if (pass->prefetch)
+		prefetch_destroy(pass->prefetch);
+	VECTOR_EACH(stream, &pass->streams) {
+		if (stream->polls)
+			frequency_polls_deinit(stream->polls);
+		free(stream->polls);
+	}
+	VECTOR_EACH(lane, &pass->lanes)
+		lane_deinit(lane);
+	VECTOR_EACH(translator, &pass->translators)
+		translator_destroy(*translator);
+	free(pass->streams.at);
+	free(pass->lanes.at);
+	free(pass->translators.at);
+	free(pass->is_flagged.at);
+	map_deinit(&pass->writer_types);
+	all_descriptors_deinit(&pass->descriptors);
+	error_destroy(pass->error);
+}
+
+static bool claim(void *context, size_t number, void *slot)
+{
+	struct pass *pass = context;
+
+	((struct slot *)slot)->lane = &pass->lanes.at[number];
+	return !pass->lanes.at[number].has_ended;
+}
+
+static void prepare(void *context, unsigned int thread, void *prepared)
+{
+	struct pass *pass = context;
+	struct slot *slot = prepared;
+
+	lane_decode(slot->lane, pass->translators.at[thread], pass->piece_events, &slot->piece);
+}
+
+static void release(void *slot)
+{
+	lane_piece_deinit(&((struct slot *)slot)->piece);
+}
+
+/* Takes a pass of its own, which is why it waits until one of several writers has a gap. */
+static struct error *find_types(struct pass *pass, uint32_t writer, struct type_set *ret)
+{
+	struct request request = *pass->request;
+	struct lane_piece piece = { 0 };
+	struct translator *translator;
+
+	request.wanted = (struct type_set){ 0 };
+	piece.error = translator_create(pass->file, &request, &translator);
+	for (size_t i = 0; i < pass->lanes.count && !piece.error; i++) {
+		struct lane lane;
+
+		if (pass->file->lanes.at[i].writer != writer)
+			continue;
+		lane_init(&lane, pass->file, &pass->file->lanes.at[i], &pass->descriptors);
+		while (!lane.has_ended) {
+			lane_decode(&lane, translator, PIECE_EVENTS_MAX, &piece);
+			type_set_unite(ret, &piece.batch.present);
+			if (piece.records)
+				type_set_add(ret, EVENT_RECORD);
+			/* What the damage took could have been anything. */
+			if (piece.damage && !lane.has_records)
+				*ret = ALL_TYPES;
+		}
+		lane_deinit(&lane);
+	}
+	translator_destroy(translator);
+	free(piece.batch.at);
+	return piece.error;
+}
+
+/* Each ftrace data source is a writer, and loses only the events that it records. */
+static struct type_set types_of_writer(struct pass *pass, uint32_t writer)
+{
+	bool is_known, is_alone = true;
+	struct type_set *types = map_claim(&pass->writer_types, MAP_KEY(writer), &is_known);
+
+	if (is_known)
+		return *types;
+	for (size_t i = 0; i < pass->lanes.count; i++)
+		is_alone &= pass->file->lanes.at[i].writer == writer;
+	*types = is_alone ? ALL_TYPES : (struct type_set){ 0 };
+	if (!is_alone && !pass->error)
+		pass->error = find_types(pass, writer, types);
+	return *types;
+}
+
+static void complete_gaps(struct pass *pass, const struct lane_index *index, struct batch *batch)
+{
+	struct type_set types = types_of_writer(pass, index->writer);
+
+	/* A source whose events the kernel lacks still writes bundles, with nothing in them. */
+	if (type_set_is_empty(&types))
+		batch->count = 0;
+	VECTOR_EACH(event, batch) {
+		if (event->type != EVENT_GAP)
+			continue;
+		event->gap.concerns = types;
+		recording_count_gap(pass->file->recording, index->cpu, 0);
+	}
+}
+
+static void account(struct pass *pass, const struct lane_index *index, struct lane_piece *piece)
+{
+	struct recording *recording = pass->file->recording;
+
+	if (piece->damage)
+		recording_damage(recording, "CPU %u at offset %#" PRIx64 ": %s", index->cpu,
+				 piece->damage_origin, piece->damage);
+	recording_count(recording, index->cpu, piece->records, piece->first, piece->last);
+	type_set_unite(&recording->found.present, &piece->batch.present);
+	instance_overlap_add(&recording->found.overlap, index->writer, &piece->batch.present);
+	if (piece->has_gaps)
+		complete_gaps(pass, index, &piece->batch);
+	*VECTOR_REACH(&pass->is_flagged, index->cpu) |= piece->follows_overrun;
+	pass->held_still += piece->held_still;
+	pass->stale += piece->stale;
+	pass->parse_errors += piece->parse_errors;
+	pass->bytes_done += piece->bytes;
+	if (pass->request->progress)
+		pass->request->progress(pass->bytes_done, pass->file->indexed_bytes);
+}
+
+static struct batch *next_of_lane(struct pass *pass, const struct stream *stream)
+{
+	struct slot *slot;
+
+	while (!pass->error && (slot = prefetch_next(pass->prefetch, stream - pass->streams.at))) {
+		pass->error = TAKE(slot->piece.error);
+		account(pass, stream->index, &slot->piece);
+		if (slot->piece.batch.count)
+			return &slot->piece.batch;
+	}
+	return NULL;
+}
+
+static struct batch *next_of_polls(struct pass *pass, const struct stream *stream)
+{
+	const struct perfetto_file *file = pass->file;
+	struct frequency_polls *polls = stream->polls;
+
+	/* The lanes of bundles have each been advanced by now, so any record has been counted. */
+	if (!polls->cursor.next)
+		polls->are_records = stream == pass->streams.at + pass->lanes.count
+					     ? !file->recording->found.records
+					     : stream[-1].polls->are_records;
+	if (file->lacks_clock_lag && !polls->are_records) {
+		notes_add(
+			&file->recording->warnings,
+			"the polled frequencies are left out: nothing relates their clock to that "
+			"of the kernel's events");
+		return NULL;
+	}
+	if (!pass->error)
+		pass->error = frequency_polls_next(polls, file, pass->request);
+	return polls->batch.count ? &polls->batch : NULL;
+}
+
+static bool advance(void *context, void *advanced)
+{
+	struct stream *stream = advanced;
+	struct batch *batch =
+		stream->polls ? next_of_polls(context, stream) : next_of_lane(context, stream);
+
+	if (batch)
+		stream->run = (struct event_run){ batch->at, batch->at + batch->count };
+	return batch;
+}
+
+/*
+ * Polling goes on after the last record, which ends the window. While a lane has records left, the
+ * merge holds one of them, so `last` is never before an event that belongs to the window.
+ */
+static struct error *consume_within_window(void *context, const struct event *events, size_t count)
+{
+	const struct pass *pass = context;
+
+	if (events->time > pass->file->recording->found.last)
+		return NULL;
+	return pass->request->consume(pass->request->context, events, count);
+}
+
+static struct error *start(struct pass *pass)
+{
+	const struct perfetto_file *file = pass->file;
+	unsigned int threads = pass->request->threads;
+
+	VECTOR_EACH(index, &file->lanes) {
+		struct stream *stream = VECTOR_PUSH(&pass->streams);
+
+		*stream = (struct stream){ .index = index };
+		if (index->cpu == CPU_UNKNOWN) {
+			stream->polls = NEW(struct frequency_polls);
+			stream->polls->cursor.index = index;
+		} else {
+			lane_init(VECTOR_PUSH(&pass->lanes), file, index, &pass->descriptors);
+		}
+	}
+	if (!pass->lanes.count)
+		return NULL;
+	for (unsigned int thread = 0; thread < threads; thread++)
+		TRY(translator_create(file, pass->request, VECTOR_PUSH(&pass->translators)));
+	pass->piece_events =
+		MAX(MIN(EVENTS_BUDGET / pass->lanes.count, PIECE_EVENTS_MAX), PIECE_EVENTS_MIN);
+	pass->prefetch = prefetch_create(&(struct prefetch_plan){
+		.context = pass,
+		.lanes = pass->lanes.count,
+		.depth = threads > 1 ? MAX(PIECES_PER_THREAD * threads / pass->lanes.count, 2) : 1,
+		.slot_size = sizeof(struct slot),
+		.threads = threads,
+		.is_serial = true,
+		.claim = claim,
+		.prepare = prepare,
+		.release = release,
+	});
+	return NULL;
+}
+
+/* The kernel's counters give a number to the flagged losses, and tell of those with no flag. */
+static void report_counted_losses(struct pass *pass)
+{
+	struct recording *recording = pass->file->recording;
+
+	for (size_t cpu = 0; cpu < pass->file->cpus.count; cpu++) {
+		struct kernel_losses lost = pass->file->cpus.at[cpu].lost;
+		bool is_flagged = *VECTOR_REACH(&pass->is_flagged, cpu);
+		uint64_t unplaced = lost.unflagged + (is_flagged ? 0 : lost.overrun);
+
+		if (is_flagged && lost.overrun < 1ULL << 48)
+			VECTOR_REACH(&recording->found.cpus, cpu)->lost_events = lost.overrun;
+		recording->found.has_unplaced_loss |= unplaced != 0;
+		if (unplaced)
+			notes_add(&recording->warnings,
+				  "CPU %zu's statistics count %" PRIu64
+				  " lost event%s, and no bundle "
+				  "says when: sums and counts may be too low",
+				  cpu, unplaced, plural(unplaced));
+	}
+}
+
+static void report(struct pass *pass)
+{
+	struct recording *recording = pass->file->recording;
+	struct notes *warnings = &recording->warnings;
+
+	report_counted_losses(pass);
+	VECTOR_EACH(translator, &pass->translators)
+		translator_report(*translator, recording);
+	if (pass->held_still)
+		notes_add(warnings,
+			  "a CPU's time ran backwards at %" PRIu64 " event%s, and was held still",
+			  pass->held_still, plural(pass->held_still));
+	if (pass->stale)
+		notes_add(warnings,
+			  "skipped %" PRIu64
+			  " event%s from long before tracing started, as another "
+			  "session leaves them",
+			  pass->stale, plural(pass->stale));
+	if (pass->parse_errors)
+		notes_add(warnings,
+			  "Perfetto could not read some of the kernel's pages, in %" PRIu64
+			  " bundle%s; the rest of each is a gap",
+			  pass->parse_errors, plural(pass->parse_errors));
+	if (recording_holds(recording, &contention_begin) &&
+	    request_wants(pass->request,
+			  tracepoints_type(&recording->tracepoints, &contention_begin)))
+		notes_add(
+			warnings,
+			"Perfetto replaces a lock's address by a number that changes every time it "
+			"reads the kernel's buffers: locks cannot be told apart, and long waits may "
+			"not pair");
+}
+
+struct error *perfetto_read(const struct perfetto_file *file, const struct request *request)
+{
+	SCOPED(pass) struct pass pass = { file, request };
+	struct request within_window = *request;
+
+	all_descriptors_init(&pass.descriptors);
+	map_init(&pass.writer_types, 1, sizeof(struct type_set));
+	TRY(start(&pass));
+	within_window.context = &pass;
+	within_window.consume = consume_within_window;
+	TRY(merge_streams(&(struct merge_plan){ &pass, pass.streams.at, pass.streams.count,
+						sizeof(struct stream), advance, &pass.error },
+			  pass.streams.count > pass.lanes.count ? &within_window : request,
+			  &file->recording->found));
+	report(&pass);
+	return NULL;
+}
