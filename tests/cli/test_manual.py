@@ -4,11 +4,10 @@ import re
 import signal
 import subprocess
 
-from support import BUILD, ROOT, Case
+from support import BUILD, ROOT, Case, fixture_for, tables
 
 BROKEN_PIPE = 128 + signal.SIGPIPE
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
-TABLES = ("locks", "rt", "freq", "wakeups", "io", "spans", "counts", "contention")
 
 
 def examples(page):
@@ -59,13 +58,13 @@ class Manual(Case):
         self.assertGreater(ran, 10)
 
     def test_every_example_in_the_help_runs(self):
-        for table in TABLES:
-            trace = "odd/contention.dat" if table == "contention" else "arm64/mixed.dat"
+        for table in tables():
+            trace = fixture_for(table)
             commands = re.findall(r"^  ftally (.*)", self.ftally(table, "--help").out, re.M)
             self.assertEqual(len(commands), 2)
             for command in commands:
                 with self.subTest(command):
-                    self.assertTrue(self.ftally(*command.split(), ROOT / "tests/fixtures" / trace).out)
+                    self.assertTrue(self.ftally(*command.split(), trace).out)
 
     def test_links_lead_somewhere(self):
         for page in PAGES:
@@ -78,10 +77,10 @@ class Manual(Case):
             self.assertIn(f"(docs/{page.name})", PAGES[0].read_text())
 
     def test_every_key_value_and_option_is_in_the_manual(self):
-        tables = (ROOT / "docs/tables.md").read_text()
-        both = tables + (ROOT / "docs/options.md").read_text()
-        for table in TABLES:
-            section = re.search(rf"^## {table}\n(.*?)(?=^## |\Z)", tables, re.M | re.S)[1]
+        page = (ROOT / "docs/tables.md").read_text()
+        both = page + (ROOT / "docs/options.md").read_text()
+        for table in tables():
+            section = re.search(rf"^## {table}\n(.*?)(?=^## |\Z)", page, re.M | re.S)[1]
             for name in self.help_section(table, "Keys") + self.help_section(table, "Values"):
                 self.assertTrue(mentions(section, name), f"{table} {name}")
             for flag in set(self.help_section(table, "Options")) - {"--help", "--input"}:

@@ -1,8 +1,6 @@
 """The output never depends on --jobs. CI runs this suite under ThreadSanitizer too."""
 from model.scenario import random_trace
-from support import FIXTURES, Case
-
-TABLES = "locks", "rt", "freq", "wakeups", "io", "spans", "counts"
+from support import FIXTURES, Case, fixture_for, tables
 
 
 class Threads(Case):
@@ -15,8 +13,8 @@ class Threads(Case):
                 self.assertEqual(together.err, alone.err)
 
     def test_every_table_of_a_real_recording(self):
-        for table in TABLES:
-            self.assert_same(table, "-I", "10ms", FIXTURES / "arm64/mixed.dat")
+        for table in tables():
+            self.assert_same(table, "-I", "10ms", fixture_for(table))
 
     def test_names_ties_and_percentiles(self):
         trace = FIXTURES / "s390x/mixed.dat"

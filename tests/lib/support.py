@@ -1,7 +1,9 @@
 """What the end-to-end tests share: where things are, and running the program."""
 import csv
+import functools
 import io
 import os
+import re
 import subprocess
 import tempfile
 import unittest
@@ -28,6 +30,33 @@ def parse_csv(text):
     def typed(cell):
         return int(cell) if cell.removeprefix("-").isdecimal() else cell or None
     return [{name: typed(cell) for name, cell in row.items()} for row in csv.DictReader(io.StringIO(text, newline=""))]
+
+
+def listed_in_help(heading):
+    text = subprocess.run([FTALLY, "--help"], capture_output=True, text=True, check=True).stdout
+    names = re.findall(r"^  (\w+)", text.partition(f"\n{heading}:\n")[2].partition("\n\n")[0], re.M)
+    assert names, f"the help lists no {heading}"
+    return names
+
+
+@functools.cache
+def tables():
+    """The program's own list, so that a test of every table also covers the next one."""
+    return listed_in_help("Tables")
+
+
+@functools.cache
+def commands():
+    return tables() + listed_in_help("Other commands")
+
+
+@functools.cache
+def fixture_for(table):
+    """A recording among the fixtures that gives TABLE."""
+    for path in [FIXTURES / "arm64/mixed.dat", FIXTURES / "odd/contention.dat", *sorted(FIXTURES.rglob("*.dat"))]:
+        if subprocess.run([FTALLY, table, "--total", path], capture_output=True).returncode == 0:
+            return path
+    raise AssertionError(f"no fixture gives the {table} table")
 
 
 class Case(unittest.TestCase):

@@ -6,11 +6,10 @@ import subprocess
 import zlib
 
 import report_scenes
-from support import FIXTURES, FTALLY, Case
+from support import FIXTURES, FTALLY, Case, fixture_for, tables
 
 MIXED = FIXTURES / "arm64/mixed.dat"
 LEDGER = ".ftally-report"
-TABLES = "locks rt freq wakeups io spans counts contention".split()
 
 
 class ReportCase(Case):
@@ -40,13 +39,15 @@ class Files(ReportCase):
             self.report(trace, *options)
             written = {path.stem: path.read_bytes() for path in self.out.glob("*.csv")}
             self.assertLessEqual(expected, set(written), trace.name)
-            for command in [*TABLES, "metrics"]:
+            for command in [*tables(), "metrics"]:
                 with self.subTest(trace=trace.name, options=options, command=command):
                     # The report may leave a table out only if its own command refuses the trace too.
                     alone = self.ftally(command, trace, *options, status=0 if command in written else 2)
                     self.assertEqual(written.get(command, b""), alone.stdout)
             compared |= set(written)
-        self.assertLessEqual(set(TABLES), compared)
+        for table in set(tables()) - compared:
+            self.report(fixture_for(table))
+            self.assertEqual((self.out / f"{table}.csv").read_bytes(), self.ftally(table, fixture_for(table)).stdout)
 
     def test_the_options_of_single_tables_reach_them(self):
         for table, trace, *option in [("freq", self.switches, "--initial-freq", "0=500000"),

@@ -5,12 +5,10 @@ import subprocess
 import unittest
 
 from mock_tracefs import guarded
-from support import BUILD, FIXTURES, FTALLY, ROOT, Case
+from support import BUILD, FIXTURES, FTALLY, ROOT, Case, commands
 
 PACKAGE = ROOT / "tools" / "package"
 RECORDER = BUILD / "ftally-record"
-TABLES = ["locks", "rt", "freq", "wakeups", "io", "spans", "counts", "contention"]
-COMMANDS = [*TABLES, "info", "report", "metrics", "compare", "check"]
 
 
 class Completion(Case):
@@ -23,7 +21,7 @@ class Completion(Case):
         return done.stdout.split()
 
     def test_commands(self):
-        self.assertEqual(self.offered(""), [*COMMANDS, "--help", "--version"])
+        self.assertEqual(self.offered(""), [*commands(), "--help", "--version"])
         self.assertEqual(self.offered("co"), ["counts", "contention", "compare"])
 
     def test_options_are_those_of_the_command(self):
@@ -61,7 +59,7 @@ class Completion(Case):
 @unittest.skipUnless(shutil.which("scdoc"), "no scdoc")
 class ManPages(Case):
     def test_each_page_has_every_word_of_its_help(self):
-        helps = {"ftally": [FTALLY], **{f"ftally-{command}": [FTALLY, command] for command in COMMANDS},
+        helps = {"ftally": [FTALLY], **{f"ftally-{command}": [FTALLY, command] for command in commands()},
                  **({"ftally-record": [RECORDER]} if RECORDER.exists() else {})}
         subprocess.run([PACKAGE / "man.sh", self.tmp, "1.2.3", FTALLY, *helps.get("ftally-record", [])],
                        env=guarded(self.tmp), check=True)
