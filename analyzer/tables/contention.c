@@ -4,7 +4,9 @@
 
 #include "analyzer/state/dropped_counts.h"
 #include "analyzer/state/gaps.h"
+#include "analyzer/state/suspends.h"
 #include "analyzer/state/task_names.h"
+#include "analyzer/state/thread_exits.h"
 #include "analyzer/tally/feed.h"
 #include "formats/events/locking.h"
 
@@ -57,6 +59,8 @@ static const struct measure contention_measures[] = {
 
 struct wait {
 	int64_t start;
+	uint64_t exits_mark;
+	uint32_t flags; /* of its latest begin */
 	key_value keys[KEYS];
 };
 
@@ -64,7 +68,9 @@ struct contention {
 	const struct context *context;
 	struct map waits; /* by task and lock, since a wait can nest in another */
 	struct gaps gaps;
-	uint64_t across_gap, unbegun, unended;
+	struct suspends suspends;
+	struct thread_exits exits;
+	uint64_t across_gap, across_suspend, unbegun, unended;
 };
 
 static const char *type_name(uint32_t flags)
@@ -86,6 +92,19 @@ static const char *lock_name(const struct context *context, const struct contend
 			    snprintf(address, sizeof(address), "0x%" PRIx64, lock->lock_addr));
 }
 
+/* If WAIT cannot have lasted until EVENT, returns the count of those left out like it. */
+static uint64_t *interruption(struct contention *contention, const struct wait *wait,
+			      const struct event *event)
+{
+	if (gaps_overlap(&contention->gaps, wait->start, event->time))
+		return &contention->across_gap;
+	if (thread_has_exited(&contention->exits, event->pid, wait->exits_mark))
+		return &contention->unended;
+	if (suspends_overlap(&contention->suspends, wait->start, event->time))
+		return &contention->across_suspend;
+	return NULL;
+}
+
 static void on_begin(void *state, const struct event *event)
 {
 	struct contention *contention = state;
@@ -100,15 +119,26 @@ static void on_begin(void *state, const struct event *event)
 	uint32_t flags = lock->flags;
 
 	if (has_begun) {
-		bool has_gap = gaps_overlap(&contention->gaps, wait->start, event->time);
+		uint64_t *left_out = interruption(contention, wait, event);
+		/*
+		 * A mutex begins again whenever it turns from spinning to sleeping, or back. It
+		 * never begins the same way twice in a row, and a new wait starts with spinning.
+		 */
+		bool turns = flags & wait->flags & MUTEX && flags != wait->flags;
+		bool goes_on = left_out == &contention->across_gap
+				       ? flags == MUTEX
+				       : turns && left_out != &contention->unended;
 
-		/* A mutex begins again whenever it turns from spinning to sleeping, or back. */
-		if (flags == MUTEX || (flags & MUTEX && !has_gap))
+		if (goes_on) {
+			wait->flags = flags;
 			return;
-		*(has_gap ? &contention->across_gap : &contention->unended) += 1;
+		}
+		++*(left_out ?: &contention->unended);
 	}
 	*wait = (struct wait){
 		event->time,
+		thread_exits_mark(&contention->exits),
+		flags,
 		{
 			[TYPE] = key_text(type_name(flags)),
 			[LOCK] = key_text(lock_name(contention->context, lock)),
@@ -130,8 +160,11 @@ static void on_end(void *state, const struct event *event)
 		contention->unbegun++;
 		return;
 	}
-	if (gaps_overlap(&contention->gaps, wait->start, event->time))
-		contention->across_gap++;
+
+	uint64_t *left_out = interruption(contention, wait, event);
+
+	if (left_out)
+		++*left_out;
 	else
 		feed_stretch(contention->context->feed, WAIT, wait->keys, wait->start, event->time);
 	map_remove(&contention->waits, wait);
@@ -145,6 +178,7 @@ static void contention_finish(void *state)
 		contention->context,
 		(const struct dropped_count[]){
 			{ contention->across_gap, "wait", "across a gap" },
+			{ contention->across_suspend, "wait", "across a suspend" },
 			{ contention->unended + contention->waits.count, "wait", "with no end" },
 			{ contention->unbegun, "end", "with no begin" },
 			{ 0 } });
@@ -156,18 +190,21 @@ static void contention_start(void *state, const struct context *context)
 
 	contention->context = context;
 	map_init(&contention->waits, 2, sizeof(struct wait));
+	thread_exits_init(&contention->exits);
 }
 
 static void contention_release(void *state)
 {
-	map_deinit(&((struct contention *)state)->waits);
+	struct contention *contention = state;
+
+	map_deinit(&contention->waits);
+	thread_exits_deinit(&contention->exits);
 }
 
 static const struct subscription contention_events[] = {
-	{ &contention_begin, on_begin },
-	{ &contention_end, on_end },
-	{ NOTE_GAPS(contention, gaps) },
-	{ NULL },
+	{ &contention_begin, on_begin },	  { &contention_end, on_end },
+	{ NOTE_GAPS(contention, gaps) },	  { NOTE_SUSPENDS(contention, suspends) },
+	{ NOTE_THREAD_EXITS(contention, exits) }, { NULL },
 };
 
 /* clang-format off */

@@ -3,6 +3,7 @@
 
 #include "analyzer/state/dropped_counts.h"
 #include "analyzer/state/gaps.h"
+#include "analyzer/state/suspends.h"
 #include "analyzer/state/task_names.h"
 #include "analyzer/tally/feed.h"
 #include "formats/events/block.h"
@@ -24,6 +25,11 @@ enum {
 /* Of the requests in flight for one sector, how many are looked through for one of the right size.
  */
 #define SEARCH_MAX 64
+/* A zone's size is a power of two, and is taken to be at most 16 GiB. */
+#define ZONE_SECTOR_BITS_MAX 25
+/* How many requests with no named operation wait for a sign that their device is zoned. */
+#define UNNAMED_MAX 1024
+#define NOT_TIMED (-1)
 
 /* In the order of enum block_op. */
 static const char *const operations[] = { "read",   "write", "flush", "discard",
@@ -47,27 +53,47 @@ static const struct measure io_measures[] = {
 	{ NULL },
 };
 
+/* Starts zeroed. */
+struct requests {
+	struct in_flight *first, *last;
+	size_t count;
+};
+
 struct in_flight {
 	struct in_flight *next;
-	int64_t issued;
-	uint32_t sectors_left;
+	int64_t issued, completed; /* the latter is NOT_TIMED until it is known */
+	int64_t bytes;
+	uint32_t dev, sectors_left;
+	bool may_append; /* it has sectors, and the kernel gives its operation no name */
+	/*
+	 * Earlier requests of its place and size that were given a completion while this one was in
+	 * flight. Only if this one gets its own too is it sure that no completion was missing.
+	 */
+	struct requests unconfirmed;
 	key_value keys[KEYS];
 };
 
 /* Requests have no id, so those of one place and size complete in the order of their issue. */
 struct queue {
-	struct in_flight *first, *last;
-	size_t count, requeued;
+	struct requests requests;
+	size_t requeued;
 	int64_t requeued_at;
+};
+
+struct device {
+	const char *name;
+	bool is_zoned; /* a request has completed elsewhere than where it was issued */
+	struct requests unnamed; /* finished ones that are appends if the device turns out zoned */
 };
 
 struct io {
 	const struct context *context;
-	struct map queues, device_names;
+	struct map queues, devices;
 	struct gaps gaps;
-	size_t open;
+	struct suspends suspends;
+	size_t open, unconfirmed;
 	bool has_completions;
-	uint64_t across_gap, unissued, forgotten;
+	uint64_t across_gap, across_suspend, unissued, uncompleted, ambiguous;
 };
 
 /* A request with no sectors, such as a flush, names one sector at issue and another at the end. */
@@ -75,60 +101,128 @@ struct io {
 	MAP_KEY((uint64_t)(block)->dev << 8 | block_op_of(block), \
 		(block)->nr_sector ? (sector) : UINT64_MAX)
 
-static void enqueue(struct queue *queue, struct in_flight *request)
+static void append(struct requests *list, struct in_flight *request)
 {
 	request->next = NULL;
-	*(queue->count++ ? &queue->last->next : &queue->first) = request;
-	queue->last = request;
+	*(list->count++ ? &list->last->next : &list->first) = request;
+	list->last = request;
 }
 
-/* Takes the request after PREVIOUS, or else the first. Removes the queue with its last request. */
-static struct in_flight *dequeue(struct io *io, struct queue *queue, struct in_flight *previous)
+/* Takes the request after PREVIOUS, or else the first. */
+static struct in_flight *take(struct requests *list, struct in_flight *previous)
 {
-	struct in_flight **link = previous ? &previous->next : &queue->first, *request = *link;
+	struct in_flight **link = previous ? &previous->next : &list->first, *request = *link;
 
 	*link = request->next;
-	if (queue->last == request)
-		queue->last = previous;
-	queue->count--;
-	queue->requeued = MIN(queue->requeued, queue->count);
-	if (!queue->count)
-		map_remove(&io->queues, queue);
+	if (list->last == request)
+		list->last = previous;
+	list->count--;
 	return request;
 }
 
-static void forget_all(struct io *io)
+/* Moves all of FROM to the end of LIST. */
+static void append_all(struct requests *list, struct requests *from)
 {
-	MAP_EACH(struct queue, queue, &io->queues) {
-		while (queue->first) {
-			SCOPED(free) struct in_flight *request = queue->first;
-
-			queue->first = request->next;
-		}
-	}
-	map_clear(&io->queues);
-	io->forgotten += io->open;
-	io->open = 0;
+	if (!from->count)
+		return;
+	*(list->count ? &list->last->next : &list->first) = from->first;
+	list->last = from->last;
+	list->count += from->count;
+	*from = (struct requests){ 0 };
 }
 
-static const char *device_name(struct io *io, uint32_t dev)
+static void free_requests(struct requests *list)
 {
-	const char **name = map_insert(&io->device_names, MAP_KEY(dev));
+	while (list->count) {
+		SCOPED(free) struct in_flight *request = take(list, NULL);
+
+		append_all(list, &request->unconfirmed);
+	}
+}
+
+static struct device *find_device(struct io *io, uint32_t dev)
+{
+	struct device *device = map_insert(&io->devices, MAP_KEY(dev));
 	char text[32];
 
-	if (!*name)
-		*name = names_intern(
+	if (!device->name)
+		device->name = names_intern(
 			io->context->recording->names, text,
 			snprintf(text, sizeof(text), "dev%u-%u", dev >> 20, dev & 0xfffff));
-	return *name;
+	return device;
+}
+
+/* Feeds REQUEST, and frees it. */
+static void feed_request(struct io *io, struct in_flight *request, bool is_append)
+{
+	struct feed *feed = io->context->feed;
+
+	if (is_append)
+		request->keys[OP] = key_text(operations[BLOCK_WRITE]);
+	feed_point(feed, REQUESTS, request->keys, request->issued, 1);
+	feed_point(feed, BYTES, request->keys, request->issued, request->bytes);
+	if (request->completed != NOT_TIMED)
+		feed_stretch(feed, SERVICE, request->keys, request->issued, request->completed);
+	free(request);
+}
+
+static void feed_unnamed(struct io *io, struct device *device, size_t keep)
+{
+	while (device->unnamed.count > keep)
+		feed_request(io, take(&device->unnamed, NULL), device->is_zoned);
+}
+
+/* Takes over REQUEST, of which no later event will tell more. */
+static void settle(struct io *io, struct in_flight *request)
+{
+	if (!request->may_append) {
+		feed_request(io, request, false);
+		return;
+	}
+
+	struct device *device = find_device(io, request->dev);
+
+	append(&device->unnamed, request);
+	feed_unnamed(io, device, device->is_zoned ? 0 : UNNAMED_MAX);
+}
+
+static void settle_unconfirmed(struct io *io, struct requests *list, bool are_right)
+{
+	io->unconfirmed -= list->count;
+	io->ambiguous += are_right ? 0 : list->count;
+	while (list->count) {
+		struct in_flight *request = take(list, NULL);
+
+		if (!are_right)
+			request->completed = NOT_TIMED;
+		settle(io, request);
+	}
+}
+
+/* Ends REQUEST with no service time, and counts it in LEFT_OUT. */
+static void give_up(struct io *io, struct in_flight *request, uint64_t *left_out)
+{
+	++*left_out;
+	io->open--;
+	settle_unconfirmed(io, &request->unconfirmed, false);
+	settle(io, request);
+}
+
+static void give_up_all(struct io *io)
+{
+	MAP_EACH(struct queue, queue, &io->queues) {
+		while (queue->requests.count)
+			give_up(io, take(&queue->requests, NULL), &io->uncompleted);
+	}
+	map_clear(&io->queues);
 }
 
 static void on_issue(void *state, const struct event *event)
 {
 	struct io *io = state;
 	const struct block_request *block = EVENT_FIELDS(block_request, event);
-	struct feed *feed = io->context->feed;
 	struct queue *queue = map_find(&io->queues, PLACE(block, block->sector));
+	enum block_op op = block_op_of(block);
 	/* Old kernels give `bytes` only for commands that have no sectors. */
 	int64_t bytes = block->nr_sector ? (int64_t)block->nr_sector * SECTOR_SIZE : block->bytes;
 
@@ -142,82 +236,149 @@ static void on_issue(void *state, const struct event *event)
 	}
 	/* A recording of issues alone is no fault, however many it has. */
 	if (io->open == OPEN_MAX && !io->has_completions)
-		forget_all(io);
-	if (feed_is_full(feed, io->open, "requests"))
+		give_up_all(io);
+	if (feed_is_full(io->context->feed, io->open, "requests"))
 		return;
 
 	struct in_flight *request = NEW(struct in_flight);
 
-	*request = (struct in_flight){ .issued = event->time,
-				       .sectors_left = block->nr_sector,
-				       .keys = {
-					       [DEV] = key_text(device_name(io, block->dev)),
-					       [OP] = key_text(operations[block_op_of(block)]),
-					       [SIZE_BYTES] =
-						       bytes ? 1ULL << (63 - __builtin_clzll(bytes))
-							     : 0,
-					       [PID] = key_pid(event->pid),
-					       [COMM] = key_text(block->comm
-									 ?: task_name(io->context,
-										      KEY_BIT(COMM),
-										      event)),
-				       } };
-	feed_point(feed, REQUESTS, request->keys, event->time, 1);
-	feed_point(feed, BYTES, request->keys, event->time, bytes);
-	enqueue(map_insert(&io->queues, PLACE(block, block->sector)), request);
+	*request = (struct in_flight){
+		.issued = event->time,
+		.completed = NOT_TIMED,
+		.bytes = bytes,
+		.dev = block->dev,
+		.sectors_left = block->nr_sector,
+		.may_append = op == BLOCK_OTHER && block->nr_sector,
+		.keys = {
+			[DEV] = key_text(find_device(io, block->dev)->name),
+			[OP] = key_text(operations[op == BLOCK_APPEND ? BLOCK_WRITE : op]),
+			[SIZE_BYTES] = bytes ? 1ULL << (63 - __builtin_clzll(bytes)) : 0,
+			[PID] = key_pid(event->pid),
+			[COMM] = key_text(block->comm ?: task_name(io->context, KEY_BIT(COMM), event)),
+		},
+	};
+	queue = map_insert(&io->queues, PLACE(block, block->sector));
+	append(&queue->requests, request);
 	io->open++;
 }
 
-static struct in_flight *find_completed(struct io *io, struct queue *queue,
+/* If REQUEST cannot be timed until NOW, returns the count of those left out like it. */
+static uint64_t *interruption(struct io *io, const struct in_flight *request, int64_t now)
+{
+	if (gaps_overlap(&io->gaps, request->issued, now))
+		return &io->across_gap;
+	return suspends_overlap(&io->suspends, request->issued, now) ? &io->across_suspend : NULL;
+}
+
+/* The first request in QUEUE that has SECTORS left, or NULL. Sets *PREVIOUS to the one before. */
+static struct in_flight *find_size(const struct queue *queue, uint32_t sectors,
+				   struct in_flight **previous)
+{
+	struct in_flight *request = queue->requests.first;
+
+	*previous = NULL;
+	for (size_t i = 0; i < MIN(queue->requests.count, SEARCH_MAX); i++) {
+		if (request->sectors_left == sectors)
+			return request;
+		*previous = request;
+		request = request->next;
+	}
+	*previous = NULL;
+	return NULL;
+}
+
+/* An append is issued at its zone's start, and completes at the sector that it was given. */
+static struct queue *find_queue(struct io *io, const struct block_request *block)
+{
+	struct queue *in_place = map_find(&io->queues, PLACE(block, block->sector));
+	enum block_op op = block_op_of(block);
+
+	if (in_place || !block->nr_sector || (op != BLOCK_APPEND && op != BLOCK_OTHER))
+		return in_place;
+	for (unsigned int bits = 1; bits <= ZONE_SECTOR_BITS_MAX; bits++) {
+		struct queue *zone =
+			map_find(&io->queues, PLACE(block, block->sector >> bits << bits));
+		struct in_flight *previous;
+
+		if (zone && find_size(zone, block->nr_sector, &previous)) {
+			find_device(io, block->dev)->is_zoned = true;
+			return zone;
+		}
+	}
+	return NULL;
+}
+
+/* Takes the request that EVENT completes, wholly or in part, out of QUEUE. May return NULL. */
+static struct in_flight *take_completed(struct io *io, struct queue *queue,
 					const struct event *event)
 {
-	const struct block_request *block = EVENT_FIELDS(block_request, event);
-	struct in_flight *previous = NULL;
+	struct requests *requests = &queue->requests;
+	uint32_t done = EVENT_FIELDS(block_request, event)->nr_sector;
+	struct in_flight *previous;
 
 	/* One whose completion was lost must not take that of a later request for the same place.
 	 */
-	while (queue->count > 1 && gaps_overlap(&io->gaps, queue->first->issued, event->time)) {
-		free(dequeue(io, queue, NULL));
-		io->open--;
-		io->across_gap++;
-	}
-	for (size_t i = 0; i < MIN(queue->count, SEARCH_MAX); i++) {
-		struct in_flight *request = previous ? previous->next : queue->first;
+	while (requests->count > 1) {
+		uint64_t *left_out = interruption(io, requests->first, event->time);
 
-		if (request->sectors_left == block->nr_sector)
-			return dequeue(io, queue, previous);
-		previous = request;
+		if (!left_out)
+			break;
+		give_up(io, take(requests, NULL), left_out);
 	}
-	return dequeue(io, queue, NULL);
+	if (find_size(queue, done, &previous) || requests->first->sectors_left > done)
+		return take(requests, previous);
+	return NULL;
+}
+
+/* TWIN, which may be NULL, is the next request in flight that has REQUEST's place and size. */
+static void complete(struct io *io, struct in_flight *request, struct in_flight *twin, int64_t time)
+{
+	uint64_t *left_out = interruption(io, request, time);
+
+	if (left_out) {
+		give_up(io, request, left_out);
+		return;
+	}
+	io->open--;
+	request->completed = time;
+	if (!twin) {
+		settle_unconfirmed(io, &request->unconfirmed, true);
+		settle(io, request);
+		return;
+	}
+	append_all(&twin->unconfirmed, &request->unconfirmed);
+	append(&twin->unconfirmed, request);
+	if (++io->unconfirmed > OPEN_MAX)
+		settle_unconfirmed(io, &twin->unconfirmed, false);
 }
 
 static void on_complete(void *state, const struct event *event)
 {
 	struct io *io = state;
 	const struct block_request *block = EVENT_FIELDS(block_request, event);
-	struct queue *queue = map_find(&io->queues, PLACE(block, block->sector));
+	struct queue *queue = find_queue(io, block);
+	struct in_flight *request = queue ? take_completed(io, queue, event) : NULL;
 	uint32_t done = block->nr_sector;
 
 	io->has_completions = true;
-	if (!queue) {
+	if (!request) {
 		/* A write in a flush sequence completes once more, with no sectors. */
 		io->unissued += done || block_op_of(block) == BLOCK_FLUSH;
 		return;
 	}
 
-	SCOPED(free) struct in_flight *request = find_completed(io, queue, event);
+	struct in_flight *previous, *twin = find_size(queue, done, &previous);
 
-	if (done < request->sectors_left) {
-		request->sectors_left -= done;
-		enqueue(map_insert(&io->queues, PLACE(block, block->sector + done)), TAKE(request));
+	queue->requeued = MIN(queue->requeued, queue->requests.count);
+	if (!queue->requests.count)
+		map_remove(&io->queues, queue);
+	if (done == request->sectors_left) {
+		complete(io, request, twin, event->time);
 		return;
 	}
-	io->open--;
-	if (gaps_overlap(&io->gaps, request->issued, event->time))
-		io->across_gap++;
-	else
-		feed_stretch(io->context->feed, SERVICE, request->keys, request->issued,
-			     event->time);
+	request->sectors_left -= done;
+	queue = map_insert(&io->queues, PLACE(block, block->sector + done));
+	append(&queue->requests, request);
 }
 
 /* A requeue may also come before the first issue, and then changes nothing. */
@@ -229,7 +390,7 @@ static void on_requeue(void *state, const struct event *event)
 
 	if (!queue)
 		return;
-	queue->requeued = MIN(queue->requeued + 1, queue->count);
+	queue->requeued = MIN(queue->requeued + 1, queue->requests.count);
 	queue->requeued_at = event->time;
 }
 
@@ -237,16 +398,21 @@ static void io_finish(void *state)
 {
 	struct io *io = state;
 
+	give_up_all(io);
+	MAP_EACH(struct device, device, &io->devices)
+		feed_unnamed(io, device, 0);
 	if (!io->has_completions)
 		feed_unavailable(io->context->feed, SERVICE);
 	else if (feed_takes(io->context->feed, SERVICE))
-		warn_of_dropped(
-			io->context,
-			(const struct dropped_count[]){
-				{ io->across_gap, "service time", "across a gap" },
-				{ io->open + io->forgotten, "service time", "with no completion" },
-				{ io->unissued, "completion", "with no issue" },
-				{ 0 } });
+		warn_of_dropped(io->context,
+				(const struct dropped_count[]){
+					{ io->across_gap, "service time", "across a gap" },
+					{ io->across_suspend, "service time", "across a suspend" },
+					{ io->uncompleted, "service time", "with no completion" },
+					{ io->ambiguous, "service time",
+					  "that may end with another request's completion" },
+					{ io->unissued, "completion", "with no issue" },
+					{ 0 } });
 }
 
 static void io_start(void *state, const struct context *context)
@@ -255,24 +421,25 @@ static void io_start(void *state, const struct context *context)
 
 	io->context = context;
 	map_init(&io->queues, 2, sizeof(struct queue));
-	map_init(&io->device_names, 1, sizeof(const char *));
+	map_init(&io->devices, 1, sizeof(struct device));
 }
 
 static void io_release(void *state)
 {
 	struct io *io = state;
 
-	forget_all(io);
+	MAP_EACH(struct queue, queue, &io->queues)
+		free_requests(&queue->requests);
+	MAP_EACH(struct device, device, &io->devices)
+		free_requests(&device->unnamed);
 	map_deinit(&io->queues);
-	map_deinit(&io->device_names);
+	map_deinit(&io->devices);
 }
 
 static const struct subscription io_events[] = {
-	{ &block_rq_issue, on_issue },
-	{ &block_rq_requeue, on_requeue },
-	{ &block_rq_complete, on_complete },
-	{ NOTE_GAPS(io, gaps) },
-	{ NULL },
+	{ &block_rq_issue, on_issue },	     { &block_rq_requeue, on_requeue },
+	{ &block_rq_complete, on_complete }, { NOTE_GAPS(io, gaps) },
+	{ NOTE_SUSPENDS(io, suspends) },     { NULL },
 };
 
 /* clang-format off */

@@ -4,7 +4,10 @@
 #include "analyzer/state/blockers.h"
 #include "analyzer/state/dropped_counts.h"
 #include "analyzer/state/gaps.h"
+#include "analyzer/state/lock_conflicts.h"
+#include "analyzer/state/suspends.h"
 #include "analyzer/state/task_names.h"
+#include "analyzer/state/thread_exits.h"
 #include "analyzer/tally/feed.h"
 
 enum {
@@ -83,15 +86,21 @@ struct locks {
 	struct blockers blockers;
 	struct gaps gaps;
 	VECTOR(struct gaps) cpu_gaps;
+	struct suspends suspends;
+	struct thread_exits exits;
+	struct lock_conflicts conflicts;
 	bool has_acquisitions;
 	uint64_t releases[2], replaced[2]; /* by mode */
 	uint64_t startless, across_gap, unacquired, blocker_forgotten;
+	uint64_t waits_across_suspend, holds_across_suspend;
 };
 
 /* An acquisition that has had no release yet. */
 struct hold {
 	struct event acquisition; /* with the task's name at that time */
+	uint64_t exits_mark;
 	bool write;
+	bool is_refuted; /* by an acquisition that `conflicts` has forgotten since */
 };
 
 /* In place of a wait's length: a try or an atomic variant; and a wait from before tracing began. */
@@ -139,6 +148,22 @@ static void set_blocker(struct locks *locks, key_value *keys, const struct event
 	}
 }
 
+static bool is_refuted(const struct locks *locks, const struct hold *open)
+{
+	return open->is_refuted ||
+	       lock_conflicts_refute(&locks->conflicts, &open->acquisition, open->write);
+}
+
+static void remember_conflict(struct locks *locks, const struct event *event, bool write)
+{
+	if (locks->conflicts.latest.count >= MAX(locks->holds.mask, 1024)) {
+		MAP_EACH(struct hold, open, &locks->holds)
+			open->is_refuted = is_refuted(locks, open);
+		map_clear(&locks->conflicts.latest);
+	}
+	lock_conflicts_remember(&locks->conflicts, event, write);
+}
+
 ALWAYS_INLINE void open_hold(struct locks *locks, const struct event *event, bool write,
 			     const char *comm)
 {
@@ -147,18 +172,27 @@ ALWAYS_INLINE void open_hold(struct locks *locks, const struct event *event, boo
 		MAP_EACH(struct hold, open, &locks->holds)
 			locks->replaced[open->write]++;
 		map_clear(&locks->holds);
+		memset(locks->conflicts.open, 0, sizeof(locks->conflicts.open));
 	}
 	if (locks->holds.count >= OPEN_MAX &&
 	    feed_is_full(locks->context->feed, locks->holds.count, "holds"))
 		return;
 
+	uint32_t *rivals = lock_conflicts_open(&locks->conflicts, event);
+
+	if (rivals[true] | (write ? rivals[false] : 0))
+		remember_conflict(locks, event, write);
+
 	bool was_open;
 	struct hold *open = map_claim(&locks->holds, HOLD_KEY(event, write), &was_open);
 
 	locks->replaced[write] += was_open;
+	rivals[write] += !was_open;
 	open->acquisition = *event;
 	open->acquisition.comm = comm;
+	open->exits_mark = thread_exits_mark(&locks->exits);
 	open->write = write;
+	open->is_refuted = false;
 }
 
 static void acquire(struct locks *locks, const struct event *event, bool write, int64_t wait)
@@ -170,7 +204,9 @@ static void acquire(struct locks *locks, const struct event *event, bool write, 
 
 	set_keys(keys, context->used_keys, event, write, comm);
 	feed_point(context->feed, ACQUIRES, keys, event->time, 1);
-	if (wait >= 0) {
+	if (wait >= 0 && suspends_overlap(&locks->suspends, start, event->time)) {
+		locks->waits_across_suspend++;
+	} else if (wait >= 0) {
 		if (start < context->window_start)
 			feed_reach_back(context->feed, start);
 		if (context->used_keys & BLOCKER_KEYS)
@@ -210,10 +246,16 @@ static void release(struct locks *locks, const struct event *event, bool write)
 	    (gap_on(locks, open->acquisition.cpu, open->acquisition.time, event->time) ||
 	     gap_on(locks, event->cpu, open->acquisition.time, event->time))) {
 		locks->across_gap++;
+	} else if (thread_has_exited(&locks->exits, event->pid, open->exits_mark)) {
+		locks->replaced[write]++;
+		locks->unacquired++;
+	} else if (suspends_overlap(&locks->suspends, open->acquisition.time, event->time)) {
+		locks->holds_across_suspend++;
 	} else {
 		set_keys(keys, context->used_keys, event, write, comm);
 		feed_stretch(context->feed, HOLD, keys, open->acquisition.time, event->time);
 	}
+	lock_conflicts_open(&locks->conflicts, event)[write]--;
 	map_remove(&locks->holds, open);
 }
 
@@ -268,14 +310,18 @@ static void on_gap(void *state, const struct event *event)
 /* An open hold is a stuck lock only if nothing else seems to be missing. Returns the others. */
 static uint64_t count_stuck_holds(struct locks *locks)
 {
-	bool has_losses = locks->gaps.any || locks->context->recording->found.has_unplaced_loss;
+	const struct findings *found = &locks->context->recording->found;
+	bool has_losses = locks->gaps.any || found->has_unplaced_loss;
 	uint64_t unreleased = 0;
 	key_value keys[KEYS];
 
 	MAP_EACH(struct hold, open, &locks->holds) {
 		bool write = open->write;
 
-		if (has_losses || !locks->releases[write] || locks->replaced[write]) {
+		if (has_losses || !locks->releases[write] || locks->replaced[write] ||
+		    is_refuted(locks, open) ||
+		    thread_has_exited(&locks->exits, open->acquisition.pid, open->exits_mark) ||
+		    suspends_overlap(&locks->suspends, open->acquisition.time, found->last)) {
 			unreleased++;
 			continue;
 		}
@@ -306,6 +352,8 @@ static void locks_finish(void *state)
 			(const struct dropped_count[]){
 				{ locks->startless, "wait", "that began before tracing did" },
 				{ locks->across_gap, "hold", "across a gap" },
+				{ locks->waits_across_suspend, "wait", "across a suspend" },
+				{ locks->holds_across_suspend, "hold", "across a suspend" },
 				{ unreleased + locks->replaced[false] + locks->replaced[true],
 				  "hold", "with no release" },
 				{ locks->unacquired, "release", "with no acquisition" },
@@ -325,6 +373,8 @@ static void locks_start(void *state, const struct context *context)
 	locks->context = context;
 	map_init(&locks->holds, 3, sizeof(struct hold));
 	blockers_init(&locks->blockers);
+	thread_exits_init(&locks->exits);
+	lock_conflicts_init(&locks->conflicts);
 }
 
 static void locks_release(void *state)
@@ -333,6 +383,8 @@ static void locks_release(void *state)
 
 	map_deinit(&locks->holds);
 	blockers_deinit(&locks->blockers);
+	thread_exits_deinit(&locks->exits);
+	lock_conflicts_deinit(&locks->conflicts);
 	free(locks->cpu_gaps.at);
 }
 
@@ -346,6 +398,8 @@ static const struct subscription locks_events[] = {
 	{ &btrfs_tree_read_unlock, on_read_unlock },
 	{ &btrfs_tree_read_unlock_blocking, on_read_unlock },
 	{ GAPS, on_gap },
+	{ NOTE_SUSPENDS(locks, suspends) },
+	{ NOTE_THREAD_EXITS(locks, exits) },
 	{ NULL },
 };
 

@@ -2,6 +2,8 @@
 #include "analyzer/state/dropped_counts.h"
 #include "analyzer/state/gaps.h"
 #include "analyzer/state/priority.h"
+#include "analyzer/state/suspends.h"
+#include "analyzer/state/thread_exits.h"
 #include "analyzer/tables/option_sets.h"
 #include "analyzer/tally/feed.h"
 
@@ -22,6 +24,7 @@ struct task {
 	bool is_woken;
 	bool is_firm; /* it was woken while known to be off its CPU */
 	bool is_runnable; /* sched_wakeup has followed */
+	bool awaits_wakeup; /* its next sched_wakeup belongs to a sched_waking that has come */
 	bool has_switched, is_off_cpu;
 	bool is_shown; /* by its priority at its last switch */
 };
@@ -31,9 +34,10 @@ struct wakeups {
 	struct map tasks;
 	struct boosts boosts;
 	struct gaps gaps;
-	bool has_waking;
+	struct suspends suspends;
+	struct thread_exits exits;
 	int64_t longest;
-	uint64_t across_gap;
+	uint64_t across_gap, across_suspend, never_in;
 };
 
 static struct task *find_task(struct wakeups *wakeups, int32_t pid)
@@ -46,23 +50,29 @@ static bool is_shown(const struct wakeups *wakeups, int32_t prio)
 	return prio < FIRST_NORMAL_PRIO || wakeups->context->settings->all_tasks;
 }
 
+/* TASK's switch-in is missing, and must not be taken from a later wakeup. */
+static void forget_wakeup(struct wakeups *wakeups, struct task *task, int64_t now)
+{
+	if (task->is_woken && task->is_firm && task->is_shown && task->woken < now)
+		++*(gaps_overlap(&wakeups->gaps, task->woken, now) ? &wakeups->across_gap
+								   : &wakeups->never_in);
+	task->is_woken = false;
+}
+
 static void wake(struct wakeups *wakeups, const struct event *event, bool is_waking)
 {
 	struct task *task = find_task(wakeups, EVENT_FIELDS(wakeup, event)->pid);
 
-	wakeups->has_waking |= is_waking;
 	if (!task)
 		return;
-	if (is_waking || !wakeups->has_waking) {
-		bool waits = task->is_woken && task->is_firm;
-
-		if (waits && !gaps_overlap(&wakeups->gaps, task->woken, event->time))
-			return;
-		wakeups->across_gap += waits && task->is_shown;
+	/* A task that is still runnable cannot be woken, so it has run since any earlier wakeup. */
+	if (is_waking || !task->awaits_wakeup) {
+		forget_wakeup(wakeups, task, event->time);
 		task->woken = event->time;
 		task->is_woken = true;
 		task->is_firm = task->is_off_cpu;
 	}
+	task->awaits_wakeup = is_waking;
 	task->is_runnable = !is_waking;
 }
 
@@ -78,12 +88,9 @@ static void on_switch_out(struct wakeups *wakeups, const struct event *event)
 	if (!task)
 		return;
 	task->is_shown = is_shown(wakeups, change->prev_prio);
-	if (task->is_woken && gaps_overlap(&wakeups->gaps, task->woken, event->time)) {
-		wakeups->across_gap += task->is_firm && task->is_shown;
-		task->is_woken = false;
-	}
-	if (task->is_firm || task->is_runnable || change->prev_state == SWITCH_RUNNABLE)
-		task->is_woken = false;
+	if (task->is_firm || task->is_runnable || change->prev_state == SWITCH_RUNNABLE ||
+	    gaps_overlap(&wakeups->gaps, task->woken, event->time))
+		forget_wakeup(wakeups, task, event->time);
 	task->is_firm = false;
 	task->has_switched = task->is_off_cpu = true;
 }
@@ -100,13 +107,15 @@ static void on_switch_in(struct wakeups *wakeups, const struct event *event)
 		sched_keys(keys, event->cpu, &next);
 		if (gaps_overlap(&wakeups->gaps, task->woken, event->time)) {
 			wakeups->across_gap++;
+		} else if (suspends_overlap(&wakeups->suspends, task->woken, event->time)) {
+			wakeups->across_suspend++;
 		} else {
 			feed_stretch(wakeups->context->feed, LATENCY, keys, task->woken,
 				     event->time);
 			wakeups->longest = MAX(wakeups->longest, event->time - task->woken);
 		}
 	}
-	task->is_woken = task->is_off_cpu = false;
+	task->is_woken = task->awaits_wakeup = task->is_off_cpu = false;
 	task->has_switched = true;
 }
 
@@ -126,6 +135,20 @@ static void on_wakeup(void *wakeups, const struct event *event)
 	wake(wakeups, event, false);
 }
 
+static void on_thread_exit(void *owner, int32_t pid, int64_t time, enum exit_sign sign)
+{
+	struct wakeups *wakeups = owner;
+	struct task *task = map_find(&wakeups->tasks, MAP_KEY(pid));
+
+	if (task)
+		forget_wakeup(wakeups, task, time);
+	if (sign != EXIT_ID_REUSED)
+		return;
+	if (task)
+		map_remove(&wakeups->tasks, task);
+	boosts_forget(&wakeups->boosts, pid);
+}
+
 static void wakeups_finish(void *state)
 {
 	struct wakeups *wakeups = state;
@@ -142,6 +165,8 @@ static void wakeups_finish(void *state)
 		wakeups->context,
 		(const struct dropped_count[]){
 			{ wakeups->across_gap, "wakeup", "across a gap" },
+			{ wakeups->across_suspend, "wakeup", "across a suspend" },
+			{ wakeups->never_in, "wakeup", "whose switch-in is missing" },
 			{ waiting, "wakeup", "with no switch-in before the end" },
 			{ unseen, "wakeup",
 			  "of a task that never got a CPU, though it waited longer than any that did" },
@@ -155,6 +180,9 @@ static void wakeups_start(void *state, const struct context *context)
 	wakeups->context = context;
 	map_init(&wakeups->tasks, 1, sizeof(struct task));
 	boosts_init(&wakeups->boosts);
+	thread_exits_init(&wakeups->exits);
+	wakeups->exits.on_exit = on_thread_exit;
+	wakeups->exits.owner = wakeups;
 }
 
 static void wakeups_release(void *state)
@@ -163,6 +191,7 @@ static void wakeups_release(void *state)
 
 	map_deinit(&wakeups->tasks);
 	boosts_deinit(&wakeups->boosts);
+	thread_exits_deinit(&wakeups->exits);
 }
 
 static const struct subscription wakeups_events[] = {
@@ -171,6 +200,8 @@ static const struct subscription wakeups_events[] = {
 	{ &sched_waking, on_waking },
 	{ &sched_wakeup, on_wakeup },
 	{ NOTE_GAPS(wakeups, gaps) },
+	{ NOTE_SUSPENDS(wakeups, suspends) },
+	{ NOTE_THREAD_EXITS(wakeups, exits) },
 	{ NULL },
 };
 

@@ -36,7 +36,7 @@ enum block_op block_op_of(const struct block_request *request)
 	case 'D':
 		return BLOCK_DISCARD;
 	case 'Z':
-		return BLOCK_ZONE;
+		return rwbs[1] == 'A' ? BLOCK_APPEND : BLOCK_ZONE;
 	default:
 		return BLOCK_OTHER;
 	}

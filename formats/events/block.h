@@ -24,6 +24,8 @@ enum block_op {
 	BLOCK_ZEROES,
 	BLOCK_ZONE,
 	BLOCK_OTHER,
+	/* A write to wherever its zone is filled to. Before Linux 6.19 it shows as BLOCK_OTHER. */
+	BLOCK_APPEND,
 };
 
 enum block_op block_op_of(const struct block_request *request);
