@@ -88,7 +88,7 @@ static const struct flag shape_flags[] = {
 	  set_keys },
 	{ "values", 0, "VALUE,...", "the value columns", set_values },
 	{ "where", 0, "KEY=MATCH",
-	  "keep what matches, or with != drop it; text takes * and ?, numbers 0-3,6; may be repeated",
+	  "keep what matches, or with != drop it; text takes * and ?, numbers 0-3,6 or <, <=, >, >=; may be repeated",
 	  add_condition },
 	{ "wide", 0, NULL, "a row for every bucket and a column for each key value",
 	  TYPED(query.wide) },
@@ -228,6 +228,7 @@ struct error *table_options_parse(struct table_options *options, const struct an
 		       : query->worst	  ? SHAPE_WORST
 		       : query->histogram ? SHAPE_HISTOGRAM
 					  : SHAPE_BUCKETS;
+	query->settings = &options->settings;
 	query->where = typed.where.at;
 	query->where_count = typed.where.count;
 	TRY(query_create(analysis, query, &options->query));

@@ -6,12 +6,13 @@
 #define ANALYZER_MODEL_ANALYSIS_H
 
 #include "analyzer/model/chart.h"
+#include "analyzer/model/field_use.h"
 #include "analyzer/model/metric.h"
 #include "analyzer/model/settings.h"
 #include "analyzer/model/subscription.h"
 #include "formats/events/recording.h"
 
-#define MEASURES_MAX 6
+#define MEASURES_MAX 14
 /* Holds, spans, requests and the like that one analysis keeps open at a time. */
 #define OPEN_MAX 250000
 
@@ -22,6 +23,8 @@ enum measure_type {
 	MEASURE_POINT,
 	/* Gives NAME: the mean of a level, weighted by the time for which it held. */
 	MEASURE_LEVEL,
+	/* Gives NAME_sum, NAME_min, NAME_max, NAME_mean and NAME_pNN, of numbers of any sign. */
+	MEASURE_SAMPLE,
 };
 
 /* NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): the order suits their declarations */
@@ -37,6 +40,7 @@ struct measure {
 	key_mask unexplained_keys;
 	key_mask lacks_keys; /* it cannot be asked for together with these */
 	bool has_sizes; /* a point whose amounts make a histogram */
+	const char *min_name, *max_name; /* may be NULL: the values that give a level's extremes */
 };
 
 struct feed;
@@ -76,6 +80,18 @@ struct analysis {
 	/* Keys that change how events are paired. Queries that differ in these need separate state.
 	 */
 	key_mask shaping_keys;
+
+	/*
+	 * May be NULL. If the options name events whose fields a query may use, this sets
+	 * `use_field` in COPY, changes whatever else those options change, and returns true.
+	 */
+	bool (*adapt)(struct analysis *copy, const struct settings *settings);
+	/* Has the events that the options name deliver this field too. */
+	struct error *(*use_field)(struct settings *settings, const struct field_use *use);
+	bool takes_field_values; /* Fields are measures too, and not only keys. */
+	/* Only in such a copy: the fields behind the keys and measures that the query has added. */
+	const struct field_use *field_uses;
+	size_t field_use_count;
 
 	size_t state_size; /* the state starts zeroed */
 	void (*start)(void *state, const struct context *context);

@@ -3,14 +3,17 @@
 #define ANALYZER_MODEL_KEYS_H
 
 #include "formats/events/event.h"
+#include "formats/events/field_value.h"
 #include "util/map.h"
 
+/* The keys that a table shows at once, and all that an analysis may have. */
 #define KEYS_MAX MAP_KEY_WORDS_MAX
+#define ALL_KEYS_MAX 32
 
 /* A key's value: an unsigned number, or the address of a name that is the only one of its text. */
 typedef uint64_t key_value;
 typedef uint32_t key_mask;
-#define KEY_UNKNOWN ((key_value)1 << 63)
+#define KEY_UNKNOWN VALUE_UNKNOWN
 #define KEY_BIT(index) ((key_mask)1 << (index))
 
 static inline key_value key_text(const char *name)
@@ -38,6 +41,7 @@ static inline uint64_t task_identity(const struct event *event)
 enum key_type {
 	KEY_NUMBER,
 	KEY_TEXT,
+	KEY_FIELD, /* a field_value: a signed or unsigned number, or text */
 };
 
 struct key {

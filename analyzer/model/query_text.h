@@ -6,6 +6,8 @@
 #include <stddef.h>
 #include <stdint.h>
 
+struct settings;
+
 enum shape {
 	SHAPE_BUCKETS, /* start, length, lost, keys, values */
 	SHAPE_TOTAL, /* the same with one bucket, largest first */
@@ -26,6 +28,11 @@ struct query_text {
 	size_t worst;
 	bool has_longer_than;
 	int64_t longer_than;
+	/*
+	 * May be NULL. If its options name events, their fields are keys and values. Those that the
+	 * query uses are added to it, so create the query before a trace is opened with it.
+	 */
+	struct settings *settings;
 };
 
 #endif

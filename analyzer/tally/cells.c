@@ -11,15 +11,39 @@ static void need(struct cell_layout *layout, uint8_t *slot, size_t words)
 	}
 }
 
+static void need_for_signed(struct cell_layout *layout, const struct value *value,
+			    const struct measure *measure)
+{
+	struct slots *slots = &layout->slots[value->measure];
+
+	if (measure->type == MEASURE_LEVEL) {
+		need(layout, &slots->sum, 1);
+		need(layout, &slots->level, 2);
+	}
+	if (value->statistic != STAT_LEVEL)
+		need(layout, &slots->samples, sizeof(struct samples) / sizeof(int64_t));
+	if (value->statistic == STAT_PERCENTILE)
+		layout->sketched_samples |= 1U << value->measure;
+}
+
 void cell_layout_init(struct cell_layout *layout, const struct query *query)
 {
 	*layout = (struct cell_layout){ .words = 1 };
+	/* A histogram's cell has only its bin and a count. */
+	if (query->shape == SHAPE_HISTOGRAM) {
+		layout->words++;
+		return;
+	}
 	for (size_t i = 0; i < query->value_count; i++) {
 		enum statistic statistic = query->values[i].statistic;
 		struct slots *slots = &layout->slots[query->values[i].measure];
-		bool sums = statistic == STAT_SUM || statistic == STAT_PERCENT ||
-			    statistic == STAT_LEVEL;
+		bool sums = statistic == STAT_SUM || statistic == STAT_PERCENT;
 
+		if (query->values[i].is_signed) {
+			need_for_signed(layout, &query->values[i],
+					&query->analysis->measures[query->values[i].measure]);
+			continue;
+		}
 		need(layout, sums ? &slots->sum : &slots->count, 1);
 		if (statistic == STAT_MAX)
 			need(layout, &slots->max, 1);
@@ -29,8 +53,6 @@ void cell_layout_init(struct cell_layout *layout, const struct query *query)
 			need(layout, &slots->total, 1);
 		else if (statistic == STAT_PERCENTILE)
 			need(layout, &slots->sketch, 1);
-		else if (statistic == STAT_LEVEL)
-			need(layout, &slots->level, 2);
 	}
 }
 
@@ -100,6 +122,8 @@ static void merge_slots(int64_t *into, const int64_t *from, const struct slots *
 {
 	if (slots->sum)
 		cell_add(&into[slots->sum], from[slots->sum]);
+	if (slots->samples)
+		samples_merge(cell_samples(into, slots), cell_samples(from, slots));
 	if (!slots->count || !from[slots->count])
 		return;
 	if (slots->min && (!into[slots->count] || from[slots->min] < into[slots->min]))
@@ -134,21 +158,38 @@ void series_deinit(struct cell_series *series, const struct cell_layout *layout)
 	     slots++) {
 		for (size_t i = 0; slots->sketch && i < series->count; i++)
 			free(cell_sketch(series_cell(series, layout, i), slots));
+		for (size_t i = 0; slots->samples && i < series->count; i++)
+			samples_deinit(cell_samples(series_cell(series, layout, i), slots));
 	}
 	free(series->words);
 }
 
-static struct uint128 level_sum(const int64_t *cell, const struct slots *slots)
+static struct int128 level_sum(const int64_t *cell, const struct slots *slots)
 {
-	return (struct uint128){ cell[slots->level], cell[slots->level + 1] };
+	return (struct int128){ cell[slots->level], cell[slots->level + 1] };
 }
 
-void cell_add_level(int64_t *cell, const struct slots *slots, int64_t level, int64_t duration)
+void cell_add_level(int64_t *cell, const struct slots *slots, struct int128 level, int64_t duration)
 {
-	struct uint128 sum = uint128_add(level_sum(cell, slots), uint128_multiply(level, duration));
+	struct int128 sum = int128_add(level_sum(cell, slots), int128_multiply(level, duration));
 
 	cell[slots->level] = (int64_t)sum.low;
-	cell[slots->level + 1] = (int64_t)sum.high;
+	cell[slots->level + 1] = sum.high;
+	if (slots->samples)
+		samples_add(cell_samples(cell, slots), level, false);
+}
+
+bool cell_signed_value(const int64_t *cell, const struct cell_layout *layout,
+		       const struct value *value, struct int128 *ret)
+{
+	const struct slots *slots = &layout->slots[value->measure];
+	bool is_level = value->statistic == STAT_LEVEL;
+
+	if (!cell || !(is_level ? cell[slots->sum] : cell_samples(cell, slots)->count))
+		return false;
+	*ret = is_level ? int128_ratio(level_sum(cell, slots), cell[slots->sum])
+			: samples_value(cell_samples(cell, slots), value);
+	return true;
 }
 
 static int64_t ratio(struct uint128 dividend, int64_t divisor)
@@ -170,12 +211,11 @@ int64_t cell_value(const int64_t *cell, const struct cell_layout *layout, const 
 		return count;
 	case STAT_PERCENT:
 		return ratio(uint128_multiply(sum, 100000), length);
-	case STAT_LEVEL:
-		return sum ? ratio(level_sum(cell, slots), sum) : NO_NUMBER;
 	case STAT_MEAN:
 		return count ? ratio((struct uint128){ cell[slots->total] }, count) : NO_NUMBER;
 	case STAT_PERCENTILE:
-		return count ? sketch_percentile(cell_sketch(cell, slots), value->millionths)
+		return count ? (int64_t)sketch_percentile(cell_sketch(cell, slots),
+							  value->millionths)
 			     : NO_NUMBER;
 	default:
 		return count ? cell[value->statistic == STAT_MAX ? slots->max : slots->min]

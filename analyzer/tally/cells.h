@@ -6,8 +6,7 @@
 #ifndef ANALYZER_TALLY_CELLS_H
 #define ANALYZER_TALLY_CELLS_H
 
-#include "analyzer/tally/query.h"
-#include "analyzer/tally/sketch.h"
+#include "analyzer/tally/samples.h"
 
 /* The words of a cell that belong to one measure; 0 for what no value needs. */
 struct slots {
@@ -15,11 +14,13 @@ struct slots {
 	uint8_t count; /* of the stretches that end here; each of the next four needs it */
 	uint8_t total, max, min, sketch;
 	uint8_t level; /* two words: the sum of level times duration */
+	uint8_t samples; /* a struct samples */
 };
 
 struct cell_layout {
 	size_t words;
 	struct slots slots[MEASURES_MAX];
+	unsigned int sketched_samples; /* a bit for each measure whose samples give percentiles */
 };
 
 /* Starts zeroed. */
@@ -52,6 +53,11 @@ static inline struct sketch *cell_sketch(const int64_t *cell, const struct slots
 	return (struct sketch *)(uintptr_t)cell[slots->sketch];
 }
 
+static inline struct samples *cell_samples(const int64_t *cell, const struct slots *slots)
+{
+	return (struct samples *)(uintptr_t)(cell + slots->samples);
+}
+
 /* A sum that overflows sticks at this, which no real one reaches. */
 #define SUM_OVERFLOWED INT64_MAX
 
@@ -76,11 +82,22 @@ ALWAYS_INLINE void cell_count(int64_t *cell, const struct slots *slots, int64_t 
 			(int64_t)(uintptr_t)sketch_add(cell_sketch(cell, slots), length);
 }
 
-void cell_add_level(int64_t *cell, const struct slots *slots, int64_t level, int64_t duration);
+ALWAYS_INLINE void cell_sample(int64_t *cell, const struct cell_layout *layout,
+			       unsigned int measure, struct int128 sample)
+{
+	samples_add(cell_samples(cell, &layout->slots[measure]), sample,
+		    layout->sketched_samples >> measure & 1);
+}
+
+void cell_add_level(int64_t *cell, const struct slots *slots, struct int128 level,
+		    int64_t duration);
 
 #define NO_NUMBER (-1)
 /* What VALUE comes to in a bucket of LENGTH, or NO_NUMBER. CELL is NULL where nothing happened. */
 int64_t cell_value(const int64_t *cell, const struct cell_layout *layout, const struct value *value,
 		   int64_t length);
+/* The same for a value that `is_signed`. False if the cell has nothing to make it from. */
+bool cell_signed_value(const int64_t *cell, const struct cell_layout *layout,
+		       const struct value *value, struct int128 *ret);
 
 #endif

@@ -63,11 +63,25 @@ static inline void feed_whole(struct feed *feed, unsigned int measure, const key
 			&(struct stretch){ start, end, whole_length, ENDS_HERE });
 }
 
-static inline void feed_level(struct feed *feed, unsigned int measure, const key_value *keys,
-			      int64_t start, int64_t end, int64_t level)
+static inline void feed_wide_level(struct feed *feed, unsigned int measure, const key_value *keys,
+				   int64_t start, int64_t end, struct int128 level)
 {
 	feed_to_tallies(feed, measure, keys,
 			&(struct stretch){ start, end, end - start, ADDS_TIME, level });
+}
+
+static inline void feed_level(struct feed *feed, unsigned int measure, const key_value *keys,
+			      int64_t start, int64_t end, int64_t level)
+{
+	feed_wide_level(feed, measure, keys, start, end, int128_of(level));
+}
+
+/* A sample of a level counts for its extremes, however briefly the level then holds. */
+ALWAYS_INLINE void feed_sample(struct feed *feed, unsigned int measure, const key_value *keys,
+			       int64_t time, struct int128 sample)
+{
+	for (size_t i = 0; i < feed->takers[measure].count; i++)
+		tally_sample(feed->takers[measure].at[i], measure, keys, time, sample);
 }
 
 /* Moves the window's start back to TIME, unless the user set it. */

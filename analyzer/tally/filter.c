@@ -1,6 +1,5 @@
 #include "analyzer/tally/filter.h"
 
-#include "analyzer/tally/keys.h"
 #include "util/text.h"
 
 void filter_init(struct filter *filter, const struct query *query)
@@ -19,19 +18,10 @@ void filter_deinit(struct filter *filter)
 static bool matches(const struct filter *filter, size_t index, key_value value)
 {
 	const struct condition *condition = &filter->query->conditions.at[index];
-	char digits[NUMBER_ROOM + 1] = "";
 
-	if (condition->numbers.count)
-		return value != KEY_UNKNOWN &&
-		       (ranges_contain(&condition->numbers, value) ||
-			(filter->descendants.count &&
-			 map_find(&filter->descendants, MAP_KEY(index, value))));
-
-	struct cell cell = key_cell(&filter->query->analysis->keys[condition->key], value);
-
-	if (cell.is_number)
-		*number_put(digits, value) = '\0';
-	return text_matches(condition->match, cell.text ?: digits);
+	return condition_matches(condition, &filter->query->analysis->keys[condition->key],
+				 value) ||
+	       (filter->descendants.count && map_find(&filter->descendants, MAP_KEY(index, value)));
 }
 
 bool filter_keeps(struct filter *filter, const key_value *keys, key_mask applies)
@@ -51,6 +41,8 @@ bool filter_keeps(struct filter *filter, const key_value *keys, key_mask applies
 		filter->matched[i] |= match;
 		if (condition->negated) {
 			dropped |= match;
+		} else if (condition->is_bound) {
+			dropped |= !match;
 		} else {
 			asked |= key;
 			met |= match ? key : 0;
@@ -85,8 +77,8 @@ void filter_report(const struct filter *filter, struct notes *warnings)
 		const struct condition *condition = &query->conditions.at[i];
 
 		if (!filter->matched[i] && !condition->negated)
-			notes_add(warnings, "%s: nothing matches --where %s=%s",
-				  query->analysis->name, query->analysis->keys[condition->key].name,
+			notes_add(warnings, "%s: nothing matches --where %s%s%s",
+				  query->analysis->name, condition->name, condition->sign,
 				  condition->match);
 	}
 }

@@ -15,8 +15,9 @@ static char *next_item(char **rest)
 	return item;
 }
 
-static struct error *find_key(const struct analysis *analysis, const char *name, unsigned int *ret)
+static struct error *find_key(struct query *query, const char *name, unsigned int *ret)
 {
+	const struct analysis *analysis = query->analysis;
 	SCOPED(free) struct text valid = { 0 };
 
 	for (*ret = 0; analysis->keys[*ret].name; ++*ret) {
@@ -24,6 +25,8 @@ static struct error *find_key(const struct analysis *analysis, const char *name,
 			return NULL;
 		text_list(&valid, "%s", analysis->keys[*ret].name);
 	}
+	if (query->fields)
+		return field_columns_add_key(query->fields, name);
 	return error_new("%s has no key '%s'; its keys are %s", analysis->name, name, valid.at);
 }
 
@@ -39,54 +42,52 @@ static struct error *parse_keys(struct query *query, const char *list)
 			query->by_trace = true;
 			continue;
 		}
-		TRY(find_key(query->analysis, name, &key));
+		TRY(find_key(query, name, &key));
 		if (seen & KEY_BIT(key))
 			return error_new("the key '%s' is there twice", name);
+		if (query->key_count == KEYS_MAX)
+			return error_new("the limit is %d keys", KEYS_MAX);
 		seen |= KEY_BIT(key);
 		query->keys[query->key_count++] = key;
 	}
 	return NULL;
 }
 
-static struct error *check_choice(const struct key *key, const char *pattern)
-{
-	SCOPED(free) struct text valid = { 0 };
-
-	if (!key->choices || !*pattern)
-		return NULL;
-	for (const char *const *choice = key->choices; *choice; choice++) {
-		if (text_matches(pattern, *choice))
-			return NULL;
-		text_list(&valid, "%s", *choice);
-	}
-	return error_new("%s is never '%s'; it is one of %s%s", key->name, pattern, valid.at,
-			 strchr(pattern, ',') ? " (repeat --where for alternatives)" : "");
-}
-
 static struct error *parse_condition(struct query *query, const char *text)
 {
-	size_t length = strcspn(text, "=");
-	bool negated = length && text[length - 1] == '!';
-	SCOPED(free) char *name = xstrndup(text, length - negated);
 	struct condition *condition = VECTOR_REACH(&query->conditions, query->conditions.count);
 
-	if (!text[length])
-		return error_new("'%s' is not KEY=MATCH or KEY!=MATCH", text);
-	condition->negated = negated;
-	condition->match = xstrdup(text + length + 1);
-	if (text_equal(name, "trace"))
+	TRY(condition_split(condition, text));
+	if (text_equal(condition->name, "trace"))
 		return error_new("choose traces by naming them as arguments");
-	TRY(find_key(query->analysis, name, &condition->key));
+	TRY(find_key(query, condition->name, &condition->key));
+	if (condition->is_bound && query->fields)
+		TRY(field_columns_need_number(query->fields, condition->key));
+	return condition_read_match(condition, &query->analysis->keys[condition->key]);
+}
 
-	const struct key *key = &query->analysis->keys[condition->key];
+/* A name that the table does not know, and that ends like "_sum", is the value of a field. */
+static struct error *find_value(struct query *query, const char *name, struct value *ret)
+{
+	SCOPED(error) struct error *unknown = value_parse(query->analysis, name, ret);
+	size_t length = value_sampled_field(name);
 
-	if (key->type == KEY_TEXT || !*condition->match)
-		return check_choice(key, condition->match);
-	if (key->label && strpbrk(condition->match, "*?"))
-		return NULL;
-	if (key->label && !is_digit(*condition->match))
-		return NULL;
-	return ranges_parse(condition->match, &condition->numbers);
+	if (!unknown || !query->analysis->takes_field_values)
+		return TAKE(unknown);
+	/* A worst list and a histogram are of the samples themselves, so they take the bare name.
+	 */
+	bool is_bare = query->shape == SHAPE_HISTOGRAM || (query->shape == SHAPE_WORST && !length);
+
+	if (!length && !is_bare)
+		return TAKE(unknown);
+
+	SCOPED(free) char *field = is_bare ? xstrdup(name) : xstrndup(name, length);
+	SCOPED(free) char *whole = xasprintf("%s%s", name, is_bare ? "_max" : "");
+
+	TRY(field_columns_add_measure(query->fields, field));
+	TRY(value_parse(query->analysis, whole, ret));
+	ret->name[strlen(name)] = '\0';
+	return NULL;
 }
 
 static const char *first_key_name(const struct analysis *analysis, key_mask keys)
@@ -103,7 +104,7 @@ static struct error *parse_values(struct query *query, const char *typed)
 	for (char *rest = copy, *name; (name = next_item(&rest));) {
 		struct value value;
 
-		TRY(value_parse(analysis, name, &value));
+		TRY(find_value(query, name, &value));
 
 		key_mask clash =
 			analysis->measures[value.measure].lacks_keys & query_used_keys(query);
@@ -151,16 +152,19 @@ static struct error *settle_worst(struct query *query, bool has_keys)
 	for (size_t i = 0; i < query->value_count; i++) {
 		const struct measure *measure = &analysis->measures[query->values[i].measure];
 
-		if (measure->type != MEASURE_STRETCH)
+		if (measure->type != MEASURE_STRETCH && measure->type != MEASURE_SAMPLE)
 			continue;
 		query->values[0] = query->values[i];
 		query->value_count = 1;
-		for (unsigned int key = 0; !has_keys && analysis->keys[key].name; key++) {
+		for (unsigned int key = 0;
+		     !has_keys && analysis->keys[key].name && query->key_count < KEYS_MAX; key++) {
 			if (!(measure->lacks_keys & KEY_BIT(key)) && !analysis->keys[key].is_opt_in)
 				query->keys[query->key_count++] = key;
 		}
 		return NULL;
 	}
+	if (analysis->takes_field_values)
+		return error_new("name the field to rank by, as in --values FIELD_max");
 	return error_new("none of the values is a stretch of time");
 }
 
@@ -170,6 +174,8 @@ static struct error *settle_histogram(struct query *query, const char *name)
 	struct value value;
 	SCOPED(error) struct error *no_value = value_parse(query->analysis, name, &value);
 
+	if (no_value && query->analysis->takes_field_values)
+		return parse_values(query, name);
 	for (const struct measure *measure = query->analysis->measures; measure->name; measure++) {
 		if (measure->type != MEASURE_STRETCH && !measure->has_sizes)
 			continue;
@@ -206,7 +212,9 @@ static const char *default_keys(const struct analysis *analysis, const struct qu
 static bool has_only_points(const struct query *query)
 {
 	for (size_t i = 0; i < query->value_count; i++) {
-		if (query->analysis->measures[query->values[i].measure].type != MEASURE_POINT)
+		enum measure_type type = query->analysis->measures[query->values[i].measure].type;
+
+		if (type != MEASURE_POINT && type != MEASURE_SAMPLE)
 			return false;
 	}
 	return true;
@@ -216,9 +224,12 @@ struct error *query_create(const struct analysis *analysis, const struct query_t
 			   struct query **ret)
 {
 	SCOPED(query) struct query *query = NEW(struct query);
+	struct field_columns *fields = field_columns_create(analysis, text->settings);
 
+	analysis = fields ? &fields->analysis : analysis;
 	*query = (struct query){
 		.analysis = analysis,
+		.fields = fields,
 		.shape = text->shape,
 		.wide = text->wide,
 		.classic = text->classic,
@@ -239,10 +250,10 @@ struct error *query_create(const struct analysis *analysis, const struct query_t
 
 void query_destroy(struct query *query)
 {
-	VECTOR_EACH(condition, &query->conditions) {
-		free(condition->match);
-		free(condition->numbers.at);
-	}
+	VECTOR_EACH(condition, &query->conditions)
+		condition_deinit(condition);
+	if (query->fields)
+		field_columns_destroy(query->fields);
 	free(query->conditions.at);
 	free(query);
 }

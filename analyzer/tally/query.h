@@ -4,6 +4,8 @@
 
 #include "analyzer/model/analysis.h"
 #include "analyzer/model/query_text.h"
+#include "analyzer/tally/condition.h"
+#include "analyzer/tally/field_columns.h"
 #include "formats/output/table.h"
 
 #define VALUES_MAX 32
@@ -21,22 +23,18 @@ enum statistic {
 };
 
 struct value {
-	char name[48]; /* without a time unit: "wait_max" */
+	char name[96]; /* without a time unit: "wait_max" */
 	enum column_type type;
 	unsigned int measure;
 	enum statistic statistic;
 	int64_t millionths; /* of a percentile: 990000 for p99 */
-};
-
-struct condition {
-	unsigned int key;
-	bool negated;
-	char *match; /* as typed */
-	struct ranges numbers; /* none if `match` is a pattern */
+	bool is_signed; /* It is made of samples or levels, and may be negative. */
 };
 
 struct query {
 	const struct analysis *analysis;
+	struct field_columns
+		*fields; /* NULL unless the table has fields; `analysis` is then in it */
 	enum shape shape;
 	bool wide, classic, relative, recorded_only;
 	bool by_trace; /* `trace` was among the keys */
@@ -60,6 +58,12 @@ DEFINE_SCOPED(query)
 /* NAME may end in a time unit. A mistyped one gets the list of valid ones. */
 struct error *value_parse(const struct analysis *analysis, const char *name,
 			  struct value *ret) MUST_CHECK;
+
+/*
+ * The length of the field's name in a value such as "bytes_sum" or "ret_p99_9", or 0 if NAME does
+ * not end like a sample's value.
+ */
+size_t value_sampled_field(const char *name);
 
 /* The keys that it shows or filters on. */
 key_mask query_used_keys(const struct query *query);

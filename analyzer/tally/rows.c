@@ -31,7 +31,7 @@ void row_add_key_columns(struct row *row, const struct query *query)
 		const struct key *key = shown_key(query, i);
 
 		row_add_column(row, key->name,
-			       key->type == KEY_TEXT || key->label ? COLUMN_TEXT : COLUMN_ID,
+			       key->type != KEY_NUMBER || key->label ? COLUMN_TEXT : COLUMN_ID,
 			       false);
 	}
 }
@@ -74,6 +74,20 @@ int64_t row_set_bucket(struct row *row, const struct tally *tally, int64_t bucke
 	return row->cells[1].number;
 }
 
+/* A sample or a level of 0 is a finding, so this returns true for any number. */
+static bool set_signed(struct cell *to, const struct tally *tally, const int64_t *cell,
+		       const struct value *value)
+{
+	struct int128 number;
+
+	if (cell_signed_value(cell, &tally->layout, value, &number)) {
+		*to = cell_integer(number);
+		return true;
+	}
+	*to = (struct cell){ .is_number = value->statistic == STAT_SUM };
+	return false;
+}
+
 bool row_set_values(struct cell *cells, const struct tally *tally, const int64_t *cell,
 		    int64_t length)
 {
@@ -82,10 +96,15 @@ bool row_set_values(struct cell *cells, const struct tally *tally, const int64_t
 
 	for (size_t i = 0; i < query->value_count; i++) {
 		const struct value *value = &query->values[i];
+		bool is_available = !(tally->unavailable >> value->measure & 1);
 
-		int64_t number = tally->unavailable >> value->measure & 1
-					 ? NO_NUMBER
-					 : cell_value(cell, &tally->layout, value, length);
+		if (value->is_signed && is_available) {
+			any |= set_signed(&cells[i], tally, cell, value);
+			continue;
+		}
+
+		int64_t number =
+			!is_available ? NO_NUMBER : cell_value(cell, &tally->layout, value, length);
 
 		cells[i] =
 			(struct cell){ .number = MAX(number, 0), .is_number = number != NO_NUMBER };

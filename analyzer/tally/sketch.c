@@ -9,9 +9,10 @@
 #define BINS_PER_OCTAVE (1U << PRECISION_BITS)
 
 struct sketch {
-	int64_t count, least, most;
+	int64_t count;
+	uint64_t least, most;
 	uint32_t first_bin, room;
-	int64_t items[]; /* the lengths; past SKETCH_EXACT, the counts of `room` bins */
+	uint64_t items[]; /* the lengths; past SKETCH_EXACT, the counts of `room` bins */
 };
 
 static bool is_binned(const struct sketch *sketch)
@@ -19,18 +20,18 @@ static bool is_binned(const struct sketch *sketch)
 	return sketch->count > SKETCH_EXACT;
 }
 
-static uint32_t bin_of(int64_t length)
+static uint32_t bin_of(uint64_t length)
 {
 	unsigned int shift = 63 - __builtin_clzll(length | BINS_PER_OCTAVE) - PRECISION_BITS;
 
 	return shift * BINS_PER_OCTAVE + (uint32_t)(length >> shift);
 }
 
-static int64_t middle_of(uint32_t bin)
+static uint64_t middle_of(uint32_t bin)
 {
 	unsigned int shift = bin < BINS_PER_OCTAVE ? 0 : bin / BINS_PER_OCTAVE - 1;
 
-	return ((int64_t)(bin - shift * BINS_PER_OCTAVE) << shift) + (1LL << shift) / 2;
+	return ((uint64_t)(bin - shift * BINS_PER_OCTAVE) << shift) + (1ULL << shift) / 2;
 }
 
 /* Whole octaves of bins, from the sketch's least length to its most. Frees OLD. */
@@ -50,7 +51,7 @@ static struct sketch *rebin(struct sketch *old, bool was_binned)
 	return sketch;
 }
 
-static struct sketch *add_exact(struct sketch *sketch, int64_t length)
+static struct sketch *add_exact(struct sketch *sketch, uint64_t length)
 {
 	if (sketch->count == sketch->room) {
 		sketch->room *= 2;
@@ -60,7 +61,7 @@ static struct sketch *add_exact(struct sketch *sketch, int64_t length)
 	return is_binned(sketch) ? rebin(sketch, false) : sketch;
 }
 
-struct sketch *sketch_add(struct sketch *sketch, int64_t length)
+struct sketch *sketch_add(struct sketch *sketch, uint64_t length)
 {
 	if (!sketch) {
 		sketch = xcalloc(1, sizeof(*sketch) + 2 * sizeof(int64_t));
@@ -80,9 +81,9 @@ struct sketch *sketch_add(struct sketch *sketch, int64_t length)
 	return sketch;
 }
 
-static int64_t bin_value(const struct sketch *sketch, uint32_t index)
+static uint64_t bin_value(const struct sketch *sketch, uint32_t index)
 {
-	int64_t middle = middle_of(sketch->first_bin + index);
+	uint64_t middle = middle_of(sketch->first_bin + index);
 
 	return MIN(MAX(middle, sketch->least), sketch->most);
 }
@@ -95,7 +96,7 @@ struct sketch *sketch_merge(struct sketch *sketch, const struct sketch *other)
 	for (int64_t i = 0; !is_binned(other) && i < other->count; i++)
 		sketch = sketch_add(sketch, other->items[i]);
 	for (uint32_t i = 0; is_binned(other) && i < other->room; i++) {
-		for (int64_t left = other->items[i]; left; left--)
+		for (uint64_t left = other->items[i]; left; left--)
 			sketch = sketch_add(sketch, bin_value(other, i));
 	}
 	if (sketch) {
@@ -107,25 +108,34 @@ struct sketch *sketch_merge(struct sketch *sketch, const struct sketch *other)
 
 static int by_length(const void *a, const void *b)
 {
-	return ORDER(*(const int64_t *)a, *(const int64_t *)b);
+	return ORDER(*(const uint64_t *)a, *(const uint64_t *)b);
 }
 
-int64_t sketch_percentile(struct sketch *sketch, int64_t millionths)
+int64_t percentile_rank(int64_t count, int64_t millionths)
 {
 	uint64_t remainder;
-	int64_t rank = (int64_t)uint128_divide(uint128_multiply(sketch->count, millionths), 1000000,
-					       &remainder)
-			       .low;
+	struct uint128 rank =
+		uint128_divide(uint128_multiply(count, millionths), 1000000, &remainder);
+
+	return (int64_t)rank.low + (remainder > 0);
+}
+
+int64_t sketch_count(const struct sketch *sketch)
+{
+	return sketch ? sketch->count : 0;
+}
+
+uint64_t sketch_at_rank(struct sketch *sketch, int64_t rank)
+{
 	uint32_t index = 0;
 
-	rank += remainder > 0;
 	if (rank == sketch->count)
 		return sketch->most;
 	if (!is_binned(sketch)) {
 		qsort(sketch->items, sketch->count, sizeof(int64_t), by_length);
 		return sketch->items[rank - 1];
 	}
-	while ((rank -= sketch->items[index]) > 0)
+	while ((rank -= (int64_t)sketch->items[index]) > 0)
 		index++;
 	return bin_value(sketch, index);
 }

@@ -150,7 +150,7 @@ static inline int64_t *cell_at(struct tally *tally, struct group *group, int64_t
 	return reach(tally, group, bucket, bucket);
 }
 
-static inline void add_time(int64_t *cell, const struct slots *slots, int64_t level,
+static inline void add_time(int64_t *cell, const struct slots *slots, struct int128 level,
 			    int64_t duration)
 {
 	cell_add(&cell[slots->sum], duration);
@@ -159,7 +159,7 @@ static inline void add_time(int64_t *cell, const struct slots *slots, int64_t le
 }
 
 static void split_across(struct tally *tally, struct group *group, const struct slots *slots,
-			 int64_t start, int64_t end, int64_t level)
+			 int64_t start, int64_t end, struct int128 level)
 {
 	int64_t *cell =
 		reach(tally, group, tally_bucket(tally, start), tally_bucket(tally, end - 1));
@@ -174,12 +174,25 @@ static void split_across(struct tally *tally, struct group *group, const struct 
 
 /* START is before END, and both lie in the window. */
 static inline void split(struct tally *tally, struct group *group, const struct slots *slots,
-			 int64_t start, int64_t end, int64_t level)
+			 int64_t start, int64_t end, struct int128 level)
 {
 	if (start >= group->open_start && end <= group->open_end)
 		add_time(group->open, slots, level, end - start);
 	else
 		split_across(tally, group, slots, start, end, level);
+}
+
+static void refuse_groups(struct tally *tally)
+{
+	const struct query *query = tally->query;
+	SCOPED(free) struct text keys = { 0 };
+
+	for (size_t i = 0; i < query->key_count; i++)
+		text_printf(&keys, "%s%s", i ? "," : "", shown_key(query, i)->name);
+	*tally->failure = error_new(
+		"--by %s passes the limit of %d different values; group them with .log2 or "
+		".buckets=N, or keep fewer with --where",
+		keys.at, FIELD_GROUPS_MAX);
 }
 
 static inline struct group *find_group(struct tally *tally, const key_value *keys)
@@ -188,12 +201,15 @@ static inline struct group *find_group(struct tally *tally, const key_value *key
 	key_value shown[KEYS_MAX];
 
 	keys_pick(query, keys, shown);
+	if (tally->groups.count >= FIELD_GROUPS_MAX && query->fields && !*tally->failure &&
+	    !map_find(&tally->groups, shown, query->key_count))
+		refuse_groups(tally);
 	return map_insert(&tally->groups, shown, query->key_count);
 }
 
-static void count_in_histogram(struct tally *tally, const key_value *keys, int64_t size)
+static void count_in_histogram(struct tally *tally, const key_value *keys, struct int128 size)
 {
-	int64_t bin = size ? 64 - __builtin_clzll(size) : 0;
+	int64_t bin = bin_of_value(size);
 	int64_t *cell = reach(tally, find_group(tally, keys), bin, bin);
 
 	if (cell)
@@ -227,9 +243,9 @@ void tally_any_stretch(struct tally *tally, unsigned int measure, const key_valu
 	if (query->shape == SHAPE_WORST || query->shape == SHAPE_HISTOGRAM) {
 		if (ends && query->shape == SHAPE_WORST)
 			worst_offer(&tally->worst, query, keys, stretch->start,
-				    stretch->whole_length);
+				    int128_of(stretch->whole_length));
 		else if (ends)
-			count_in_histogram(tally, keys, stretch->whole_length);
+			count_in_histogram(tally, keys, int128_of(stretch->whole_length));
 		else if (stretch->roles & ENDS_HERE && stretch->start < tally->window.end &&
 			 stretch->end > tally->window.end)
 			tally->longest_overhang =
@@ -263,7 +279,7 @@ void tally_any_point(struct tally *tally, unsigned int measure, const key_value 
 	    !in_window(tally, time))
 		return;
 	if (tally->query->shape == SHAPE_HISTOGRAM) {
-		count_in_histogram(tally, keys, amount);
+		count_in_histogram(tally, keys, int128_of(amount));
 		return;
 	}
 
@@ -271,6 +287,27 @@ void tally_any_point(struct tally *tally, unsigned int measure, const key_value 
 
 	if (cell)
 		cell_add(&cell[tally->layout.slots[measure].sum], amount);
+}
+
+void tally_any_sample(struct tally *tally, unsigned int measure, const key_value *keys,
+		      int64_t time, struct int128 sample)
+{
+	const struct query *query = tally->query;
+
+	if ((query->shape != SHAPE_HISTOGRAM && !tally->layout.slots[measure].samples) ||
+	    (query->conditions.count && !filter_keeps(&tally->filter, keys, ~0U)) ||
+	    !in_window(tally, time))
+		return;
+	if (query->shape == SHAPE_WORST) {
+		worst_offer(&tally->worst, query, keys, time, sample);
+	} else if (query->shape == SHAPE_HISTOGRAM) {
+		count_in_histogram(tally, keys, sample);
+	} else {
+		int64_t *cell = cell_at(tally, find_group(tally, keys), time);
+
+		if (cell)
+			cell_sample(cell, &tally->layout, measure, sample);
+	}
 }
 
 void tally_gap(struct tally *tally, int64_t start, int64_t end)
@@ -291,9 +328,29 @@ void tally_gap(struct tally *tally, int64_t start, int64_t end)
 	end = MIN(end, MIN(tally->lost_for_good, window->end));
 	if (start >= end)
 		return;
-	split(tally, &tally->lost, &(struct slots){ .sum = FIRST_SLOT }, start, end, 0);
+	split(tally, &tally->lost, &(struct slots){ .sum = FIRST_SLOT }, start, end, int128_of(0));
 	window->lost += end - start;
 	tally->lost_until = end;
+}
+
+static bool samples_overflow(const struct tally *tally, const struct cell_series *series)
+{
+	const struct query *query = tally->query;
+	struct int128 sum;
+
+	for (const struct value *value = query->values; value < query->values + query->value_count;
+	     value++) {
+		bool is_sum = value->is_signed && value->statistic == STAT_SUM &&
+			      tally->layout.slots[value->measure].samples;
+
+		for (size_t i = 0; is_sum && i < series->count; i++) {
+			if (cell_signed_value(series_cell(series, &tally->layout, i),
+					      &tally->layout, value, &sum) &&
+			    !int128_fits_64_bits(sum))
+				return true;
+		}
+	}
+	return false;
 }
 
 static bool has_overflowed(const struct tally *tally, const struct cell_series *series)
@@ -309,13 +366,13 @@ static bool has_overflowed(const struct tally *tally, const struct cell_series *
 		if (slots->total)
 			sums[count++] = slots->total;
 	}
-	for (size_t cell = 0; cell < series->count; cell++) {
+	for (size_t cell = 0; count && cell < series->count; cell++) {
 		for (size_t i = 0; i < count; i++) {
 			if (series_cell(series, layout, cell)[sums[i]] == SUM_OVERFLOWED)
 				return true;
 		}
 	}
-	return false;
+	return samples_overflow(tally, series);
 }
 
 void tally_finish(struct tally *tally, int64_t last_record)
@@ -351,8 +408,8 @@ void tally_report(const struct tally *tally, struct notes *warnings)
 	bool is_full = worst->count && worst->count == tally->query->worst;
 
 	filter_report(&tally->filter, warnings);
-	if (tally->query->shape == SHAPE_WORST &&
-	    tally->longest_overhang > (is_full ? worst->at[worst->count - 1].length : 0))
+	if (tally->query->shape == SHAPE_WORST && tally->longest_overhang &&
+	    (!is_full || (uint64_t)tally->longest_overhang > worst->at[worst->count - 1].size.low))
 		notes_add(warnings, "a stretch of %s is not listed, because it ends after --to",
 			  duration_text(tally->longest_overhang).at);
 }

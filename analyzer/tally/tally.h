@@ -8,6 +8,7 @@
 
 #include "analyzer/tally/cells.h"
 #include "analyzer/tally/filter.h"
+#include "analyzer/tally/histogram.h"
 #include "analyzer/tally/keys.h"
 #include "analyzer/tally/window.h"
 #include "analyzer/tally/worst.h"
@@ -16,6 +17,8 @@
 #define CELLS_MAX 40000000
 /* A first pass keeps this many bytes of cells. It only counts the rest, to see whether they fit. */
 #define FIRST_PASS_BYTES (256 << 20)
+/* Fields such as addresses can have a new value in every event, and each group is costly. */
+#define FIELD_GROUPS_MAX 1000000
 /* The word of a cell that holds lost time, or a histogram's count. */
 #define FIRST_SLOT 1
 
@@ -64,7 +67,7 @@ enum stretch_role {
 struct stretch {
 	int64_t start, end, whole_length;
 	unsigned int roles;
-	int64_t level; /* for a MEASURE_LEVEL */
+	struct int128 level; /* for a MEASURE_LEVEL */
 };
 
 /* END is INT64_MAX unless the user set it. Past a limit, *FAILURE is set if it is still NULL. */
@@ -77,6 +80,8 @@ void tally_any_stretch(struct tally *tally, unsigned int measure, const key_valu
 		       const struct stretch *stretch);
 void tally_any_point(struct tally *tally, unsigned int measure, const key_value *keys, int64_t time,
 		     int64_t amount);
+void tally_any_sample(struct tally *tally, unsigned int measure, const key_value *keys,
+		      int64_t time, struct int128 sample);
 
 /*
  * Nearly everything falls into the cell that its group used last, and then needs no clipping and no
@@ -130,6 +135,17 @@ ALWAYS_INLINE void tally_point(struct tally *tally, unsigned int measure, const 
 		tally_any_point(tally, measure, keys, time, amount);
 }
 
+ALWAYS_INLINE void tally_sample(struct tally *tally, unsigned int measure, const key_value *keys,
+				int64_t time, struct int128 sample)
+{
+	int64_t *cell = tally_open_cell(tally, keys, time, time);
+
+	if (cell && tally->layout.slots[measure].samples)
+		cell_sample(cell, &tally->layout, measure, sample);
+	else
+		tally_any_sample(tally, measure, keys, time, sample);
+}
+
 /* Gaps come in the order of their starts. */
 void tally_gap(struct tally *tally, int64_t start, int64_t end);
 void tally_finish(struct tally *tally, int64_t last_record);
@@ -143,12 +159,6 @@ struct error *buckets_check(int64_t start, int64_t end, int64_t interval) MUST_C
 static inline int64_t tally_bucket(const struct tally *tally, int64_t time)
 {
 	return tally->interval ? floor_divide(time, tally->interval) : 0;
-}
-
-/* The histogram's bin 0 holds 0, and bin N holds from 2^(N-1) to below 2^N. */
-static inline int64_t bin_floor(int64_t bin)
-{
-	return bin > 63 ? INT64_MAX : bin > 0 ? INT64_C(1) << (bin - 1) : 0;
 }
 
 #endif

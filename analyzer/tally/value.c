@@ -5,10 +5,19 @@
 
 #include "util/text.h"
 
-static const struct {
+struct suffix {
 	const char *suffix;
 	enum statistic statistic;
-} stretch_suffixes[] = {
+};
+
+static const struct suffix sample_suffixes[] = {
+	{ "_sum", STAT_SUM },
+	{ "_min", STAT_MIN },
+	{ "_max", STAT_MAX },
+	{ "_mean", STAT_MEAN },
+};
+
+static const struct suffix stretch_suffixes[] = {
 	{ "", STAT_SUM },     { "_pct", STAT_PERCENT }, { "_max", STAT_MAX },
 	{ "_min", STAT_MIN }, { "_mean", STAT_MEAN },
 };
@@ -30,17 +39,51 @@ static bool parse_percentile(const char *suffix, int64_t *millionths)
 	       *millionths <= 1000000;
 }
 
+static bool parse_sample_suffix(const char *suffix, struct value *value)
+{
+	for (size_t i = 0; i < COUNT_OF(sample_suffixes); i++) {
+		value->statistic = sample_suffixes[i].statistic;
+		if (text_equal(suffix, sample_suffixes[i].suffix))
+			return true;
+	}
+	value->statistic = STAT_PERCENTILE;
+	return parse_percentile(suffix, &value->millionths);
+}
+
+size_t value_sampled_field(const char *name)
+{
+	struct value value;
+
+	for (size_t length = strlen(name); length; length--) {
+		if (parse_sample_suffix(name + length, &value))
+			return length;
+	}
+	return 0;
+}
+
+static bool is_called(const struct value *value, const char *name)
+{
+	return name && text_equal(value->name, name);
+}
+
 static bool names_measure(const struct measure *measure, struct value *value)
 {
 	const char *suffix = text_after(value->name, measure->name);
 
 	value->type = COLUMN_COUNT;
-	if (measure->count_name && text_equal(value->name, measure->count_name)) {
+	value->is_signed = measure->type == MEASURE_LEVEL || measure->type == MEASURE_SAMPLE;
+	if (is_called(value, measure->min_name) || is_called(value, measure->max_name)) {
+		value->statistic = is_called(value, measure->min_name) ? STAT_MIN : STAT_MAX;
+		return true;
+	}
+	if (is_called(value, measure->count_name)) {
 		value->statistic = STAT_COUNT;
 		return true;
 	}
 	if (!suffix)
 		return false;
+	if (measure->type == MEASURE_SAMPLE)
+		return parse_sample_suffix(suffix, value);
 	if (measure->type != MEASURE_STRETCH) {
 		value->statistic = measure->type == MEASURE_LEVEL ? STAT_LEVEL : STAT_SUM;
 		return !*suffix;
@@ -76,8 +119,12 @@ static struct error *unknown_value(const struct analysis *analysis, const char *
 	for (const struct measure *measure = analysis->measures; measure->name; measure++) {
 		if (measure->count_name)
 			text_list(&valid, "%s", measure->count_name);
+		if (measure->type == MEASURE_SAMPLE)
+			continue;
 		if (measure->type != MEASURE_STRETCH) {
 			text_list(&valid, "%s", measure->name);
+			if (measure->min_name)
+				text_list(&valid, "%s, %s", measure->min_name, measure->max_name);
 			continue;
 		}
 		for (size_t i = 0; i < COUNT_OF(stretch_suffixes); i++)
@@ -85,6 +132,8 @@ static struct error *unknown_value(const struct analysis *analysis, const char *
 				  stretch_suffixes[i].statistic == STAT_PERCENT ? "" : "_ns");
 		text_list(&valid, "%s_pNN_ns", measure->name);
 	}
+	if (analysis->takes_field_values)
+		text_list(&valid, "and for a field F, F_sum, F_min, F_max, F_mean, F_pNN");
 	return error_new("%s has no value '%s'; its values are %s", analysis->name, name, valid.at);
 }
 

@@ -89,8 +89,10 @@ static int by_sort_column(const void *left, const void *right, void *argument)
 {
 	const struct ranked *a = left, *b = right;
 	const struct query *query = argument;
-	int order = query->sort_column < query->key_count
-			    ? cell_compare(&a->by, &b->by, COLUMN_ID)
+	size_t column = query->sort_column;
+	int order = column < query->key_count
+			    ? key_compare(shown_key(query, column), a->group->keys[column],
+					  b->group->keys[column])
 			    : cell_compare(&b->by, &a->by, COLUMN_COUNT);
 
 	return order ?: ORDER(a->group, b->group);
@@ -131,7 +133,7 @@ static void send_worst(struct row *row, const struct tally *tally)
 {
 	VECTOR_EACH(entry, &tally->worst) {
 		row->cells[0] = cell_number(entry->start - tally->zero);
-		row->cells[1] = cell_number(entry->length);
+		row->cells[1] = cell_integer(entry->size);
 		row_set_keys(row->cells + 2, tally->query, entry->keys);
 		row_send(row);
 	}
@@ -146,8 +148,11 @@ static void send_histogram(struct row *row, const struct tally *tally)
 		row_set_keys(row->cells, tally->query, group->keys);
 		for (const int64_t *cell = group->cell; cell < group->end;
 		     cell += tally->layout.words) {
-			cells[0] = cell_number(bin_floor(*cell));
-			cells[1] = cell_number(bin_floor(*cell + 1));
+			struct int128 below = bin_floor(*cell + 1);
+
+			cells[0] = cell_integer(bin_floor(*cell));
+			cells[1] =
+				int128_fits_64_bits(below) ? cell_integer(below) : cell_text(NULL);
 			cells[2] = cell_number(cell[FIRST_SLOT]);
 			row_send(row);
 		}
@@ -158,7 +163,10 @@ static void add_columns(struct row *row, const struct query *query)
 {
 	if (query->shape == SHAPE_WORST) {
 		row_add_column(row, "start", COLUMN_INSTANT, false);
-		row_add_column(row, "duration", COLUMN_DURATION, false);
+		if (query->values->is_signed)
+			row_add_column(row, query->values->name, COLUMN_COUNT, false);
+		else
+			row_add_column(row, "duration", COLUMN_DURATION, false);
 		row_add_key_columns(row, query);
 	} else if (query->shape == SHAPE_HISTOGRAM) {
 		row_add_key_columns(row, query);

@@ -121,7 +121,8 @@ static void add_group_columns(struct row *row, const struct query *query, const 
 		struct cell cell = key_cell(shown_key(query, i), keys[i]);
 		char digits[NUMBER_ROOM + 1];
 
-		*number_put(digits, cell.number) = '\0';
+		if (cell.is_number)
+			key_put_digits(digits, shown_key(query, i), keys[i]);
 		text_printf(&text, "%s%s", i ? "/" : "", cell.is_number ? digits : cell.text ?: "unknown");
 	}
 

@@ -3,25 +3,33 @@
 #include "analyzer/tally/keys.h"
 #include "util/heap.h"
 
+/* A list of a sample's minimum has the lowest first. */
+static int larger_first(const struct query *query, struct int128 a, struct int128 b)
+{
+	bool lowest = query->values->is_signed && query->values->statistic == STAT_MIN;
+
+	return lowest ? int128_compare(a, b) : int128_compare(b, a);
+}
+
 static int worse_first(const void *left, const void *right)
 {
 	const struct worst_entry *a = left, *b = right;
 
-	return ORDER(b->length, a->length) ?: ORDER(a->start, b->start) ?: keys_compare(a->query, a->keys, b->keys);
+	return larger_first(a->query, a->size, b->size) ?: ORDER(a->start, b->start) ?: keys_compare(a->query, a->keys, b->keys);
 }
 
 #define MILDER(a, b) (worse_first(&(a), &(b)) > 0)
 DEFINE_HEAP(mildest_first, struct worst_entry, MILDER)
 
 void worst_offer(struct worst *worst, const struct query *query, const key_value *keys,
-		 int64_t start, int64_t length)
+		 int64_t start, struct int128 size)
 {
 	bool full = worst->count == query->worst;
 
-	if (full && length < worst->at[0].length)
+	if (full && larger_first(query, size, worst->at[0].size) > 0)
 		return;
 
-	struct worst_entry entry = { start, length, query };
+	struct worst_entry entry = { start, size, query };
 
 	keys_pick(query, keys, entry.keys);
 	if (!full) {

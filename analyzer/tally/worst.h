@@ -1,11 +1,13 @@
-/* The longest stretches seen so far. Of two of equal length, the earlier one ranks as worse. */
+/* The longest stretches, or highest samples, so far. Of two equal ones, the earlier one ranks as
+ * worse. */
 #ifndef ANALYZER_TALLY_WORST_H
 #define ANALYZER_TALLY_WORST_H
 
 #include "analyzer/tally/query.h"
 
 struct worst_entry {
-	int64_t start, length;
+	int64_t start;
+	struct int128 size; /* a length or a sample */
 	const struct query *query; /* It says how to compare the keys. */
 	key_value keys[KEYS_MAX]; /* the query's key columns */
 };
@@ -18,7 +20,7 @@ struct worst {
 
 /* KEYS has all of the analysis's keys. */
 void worst_offer(struct worst *worst, const struct query *query, const key_value *keys,
-		 int64_t start, int64_t length);
+		 int64_t start, struct int128 size);
 /* Puts the worst first. Nothing can be offered afterwards. */
 void worst_sort(struct worst *worst);
 

@@ -54,7 +54,8 @@ static void render(const struct aligned *writer, const struct layout *layout, si
 			    seconds.at);
 	} else {
 		text_add(text, digits,
-			 cell_put_number(digits, cell->number, column->type, writer->unit, '.') -
+			 cell_put_number(digits, cell->number, cell_type(cell, column->type),
+					 writer->unit, '.') -
 				 digits);
 	}
 }

@@ -86,13 +86,15 @@ static inline char *put_text(struct delimited *writer, char *to, const char *raw
 	return output_reserve(writer->output, 2);
 }
 
-static inline char *put_number(struct delimited *writer, char *to, size_t column, int64_t number)
+static inline char *put_number(struct delimited *writer, char *to, size_t column,
+			       const struct cell *cell)
 {
+	int64_t number = cell->number;
 	enum column_type type = writer->types.at[column];
 	char mark = writer->dialect.decimal_mark;
 
 	if (column >= LEADING_COLUMNS || !column_is_time(type))
-		return cell_put_number(to, number, type, writer->unit, mark);
+		return cell_put_number(to, number, cell_type(cell, type), writer->unit, mark);
 
 	struct last_time *last = &writer->last_times[column];
 
@@ -117,7 +119,7 @@ static void put_row(struct delimited *writer, const struct cell *cells)
 			to = output_reserve(output, CELL_ROOM);
 		}
 		if (cells[i].is_number)
-			to = put_number(writer, to, i, cells[i].number);
+			to = put_number(writer, to, i, &cells[i]);
 		else if (cells[i].text)
 			to = put_text(writer, to, cells[i].text);
 		*to++ = dialect.separator;

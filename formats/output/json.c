@@ -66,8 +66,9 @@ static bool json_row(struct table_sink *sink, const struct cell *cell)
 	VECTOR_EACH(column, &writer->columns) {
 		output_text(output, column->label);
 		if (cell->is_number)
-			output->at = cell_put_number(output_reserve(output, NUMBER_ROOM),
-						     cell->number, column->type, writer->unit, '.');
+			output->at =
+				cell_put_number(output_reserve(output, NUMBER_ROOM), cell->number,
+						cell_type(cell, column->type), writer->unit, '.');
 		else
 			json_put_text(output, cell->text);
 		cell++;

@@ -13,5 +13,5 @@ int cell_compare(const struct cell *a, const struct cell *b, enum column_type ty
 		return ORDER(rank(a), rank(b));
 	if (type == COLUMN_ID)
 		return ORDER((uint64_t)a->number, (uint64_t)b->number);
-	return ORDER(a->number, b->number);
+	return ORDER(a->is_unsigned, b->is_unsigned) ?: ORDER(a->number, b->number);
 }

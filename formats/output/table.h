@@ -5,7 +5,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-#include "util/memory.h"
+#include "util/int128.h"
 
 enum column_type {
 	COLUMN_TEXT, /* a key with names, and perhaps numbers among them */
@@ -33,11 +33,27 @@ struct cell {
 	const char *text; /* raw; if not NULL, the cell is text */
 	int64_t number;
 	bool is_number;
+	bool is_unsigned; /* The number is 2^63 or more, in a column that may also have negative
+			     ones. */
 };
 
 static inline struct cell cell_number(int64_t number)
 {
 	return (struct cell){ .number = number, .is_number = true };
+}
+
+/* NUMBER fits in 64 bits. */
+static inline struct cell cell_integer(struct int128 number)
+{
+	return (struct cell){ .number = (int64_t)number.low,
+			      .is_number = true,
+			      .is_unsigned = !number.high && number.low >> 63 };
+}
+
+/* The type to print the number of CELL as, in a column of TYPE. */
+static inline enum column_type cell_type(const struct cell *cell, enum column_type type)
+{
+	return cell->is_unsigned ? COLUMN_ID : type;
 }
 
 static inline struct cell cell_text(const char *text)
