@@ -1,6 +1,6 @@
 #include "analyzer/tally/condition.h"
 
-#include "analyzer/tally/keys.h"
+#include "analyzer/tally/key_cell.h"
 #include "util/text.h"
 
 struct error *condition_split(struct condition *condition, const char *text)
