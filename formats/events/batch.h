@@ -26,6 +26,7 @@ static inline struct event *batch_add(struct batch *batch, const struct event *o
 	event->pid = origin->pid;
 	event->cpu = origin->cpu;
 	event->type = type;
+	event->context = origin->context;
 	return event;
 }
 

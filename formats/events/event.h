@@ -26,7 +26,40 @@ enum {
 	EVENT_MARKER, /* marker: a marker that contains text which the request looks for */
 	EVENT_SPAN_MARKER, /* span */
 	EVENT_FREQUENCY_MARKER, /* frequency: a sample, not a change */
+	EVENT_STACK, /* stack: that of the events which follow, up to the next of these */
+	EVENT_RECORD_END, /* record_end: after all events of a record; EVENT_STACK is made from it
+			   */
 	READER_EVENTS
+};
+
+/* What the CPU was running when it logged an event. Each can be interrupted by the later ones. */
+enum event_context {
+	CONTEXT_UNKNOWN, /* The recording does not tell. */
+	CONTEXT_TASK,
+	CONTEXT_SOFTIRQ,
+	CONTEXT_HARDIRQ, /* or an NMI */
+};
+
+/* From a record's common_flags. */
+static inline enum event_context context_of_flags(uint8_t flags)
+{
+	const uint8_t hardirq = 0x08, softirq = 0x10, nmi = 0x40;
+
+	return flags & (hardirq | nmi) ? CONTEXT_HARDIRQ
+	       : flags & softirq       ? CONTEXT_SOFTIRQ
+				       : CONTEXT_TASK;
+}
+
+/* What a reader knows of a record's stack trace. See stack.h. */
+struct record_end {
+	const char *name; /* of its event */
+	const char *frames;
+	uintptr_t instance; /* any number that tells the buffers of one CPU apart */
+	enum stack_place {
+		STACK_OWN, /* `frames` is its stack, and NULL if it has none. */
+		STACK_MAY_FOLLOW, /* A later record of its buffer may hold its stack. */
+		STACK_OF_EARLIER, /* `frames` is the stack of an earlier record. */
+	} place;
 };
 
 struct event {
@@ -35,6 +68,7 @@ struct event {
 	int32_t pid; /* the thread that logged it */
 	uint16_t cpu; /* that logged it; below CPUS_MAX, like every CPU number here */
 	uint8_t type;
+	uint8_t context; /* an enum event_context */
 	union {
 		/* A tracepoint's fields, as its declaration lays them out. See EVENT_FIELDS(). */
 		unsigned char fields[EVENT_FIELDS_SIZE] __attribute__((aligned(8)));
@@ -61,6 +95,10 @@ struct event {
 		struct {
 			uint32_t cpu, khz;
 		} frequency;
+		struct {
+			const char *frames; /* NULL if they have none */
+		} stack;
+		struct record_end record_end;
 	};
 };
 

@@ -34,14 +34,26 @@ static inline bool cpu_was_recorded(const struct findings *found, size_t cpu)
 
 size_t recorded_cpus(const struct findings *found);
 
+/* Where one of the kernel's symbols lay. Address randomisation moves it with every boot. */
+struct kernel_anchor {
+	const char *symbol; /* NULL if the recording does not tell */
+	uint64_t address;
+};
+
+struct symbols;
+
 struct recording {
 	/* What to look for. List all that are known before it is opened; more may follow later. */
 	struct tracepoints tracepoints;
+	/* May be NULL, and is not owned: the user's, for addresses that the file has no symbol for.
+	 */
+	const struct symbols *given_symbols;
 
 	/* Set when it is opened; raw text, freed with the recording, and NULL where unknown. */
 	char *format; /* "trace.dat version 7, zstd" */
 	char *kernel, *architecture, *clock;
 	struct map saved_comms; /* pid to const char *: the file's own list of task names */
+	struct kernel_anchor kernel_anchor;
 	char *energy_model; /* the board's, as `grep -r . /sys/kernel/debug/energy_model` prints it
 			     */
 	/* From pid to int32_t; see recording_tgid(). Text fills it in a pass that `wants_tgids`. */

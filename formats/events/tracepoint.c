@@ -8,6 +8,8 @@ const struct tracepoint reader_events[READER_EVENTS] = {
 	[EVENT_MARKER] = { .name = "marker" },
 	[EVENT_SPAN_MARKER] = { .name = "span marker" },
 	[EVENT_FREQUENCY_MARKER] = { .name = "frequency marker" },
+	[EVENT_STACK] = { .name = "stack" },
+	[EVENT_RECORD_END] = { .name = "record end" },
 };
 
 bool tracepoint_can_be_enabled(const struct tracepoint *tracepoint)

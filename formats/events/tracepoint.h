@@ -82,6 +82,7 @@ extern const struct tracepoint reader_events[READER_EVENTS];
 #define GAPS (&reader_events[EVENT_GAP])
 #define ALL_RECORDS (&reader_events[EVENT_RECORD])
 #define SPAN_MARKERS (&reader_events[EVENT_SPAN_MARKER])
+#define STACKS (&reader_events[EVENT_STACK])
 #define FREQUENCY_MARKERS (&reader_events[EVENT_FREQUENCY_MARKER])
 
 /* Whether a recorder can switch it on. Tracers write the events of the system "ftrace". */

@@ -9,6 +9,7 @@
 #include "formats/input/archive_trace.h"
 #include "formats/input/pipe.h"
 #include "formats/input/recognize.h"
+#include "formats/input/stack_join.h"
 #include "formats/input/tracefs/tracefs.h"
 #include "formats/input/unsupported.h"
 #include "util/text.h"
@@ -193,13 +194,24 @@ void reader_destroy(struct reader *reader)
 	free(reader);
 }
 
+static struct error *read_events(struct reader *reader, const struct request *request)
+{
+	if (!request_wants(request, EVENT_STACK))
+		return reader->format->read(reader->state, request);
+
+	SCOPED(stack_join) struct stack_join *join = stack_join_create(reader->recording, request);
+
+	TRY(reader->format->read(reader->state, stack_join_request(join)));
+	return stack_join_finish(join);
+}
+
 struct error *reader_read(struct reader *reader, const struct request *request)
 {
 	struct recording *recording = reader->recording;
 
 	free(recording->found.cpus.at);
 	recording->found = (struct findings){ 0 };
-	TRY(reader->format->read(reader->state, request));
+	TRY(read_events(reader, request));
 	TRY(names_check(recording->names));
 	if (recording->found.records)
 		return NULL;

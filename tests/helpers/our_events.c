@@ -33,6 +33,10 @@ static void put_members(const struct tracepoint *tracepoint, const struct event 
 	case EVENT_RECORD:
 		printf("\"record\",\"%s\"", event->record.name);
 		break;
+	case EVENT_STACK:
+		printf("\"stack\"");
+		put_text(event->stack.frames);
+		break;
 	case EVENT_FREQUENCY_MARKER:
 		printf("\"sample\",%u,%u", event->frequency.cpu, event->frequency.khz);
 		break;

@@ -3,6 +3,7 @@
 #include <stdio.h>
 
 #include "formats/input/binary/driver_marker.h"
+#include "formats/input/binary/stack_addresses.h"
 
 #define COMMON_PID_OFFSET 4
 
@@ -13,6 +14,7 @@ struct route {
 	VECTOR(struct payload_layout) layouts; /* one for each event that is wanted of it */
 	struct driver_marker *driver_marker; /* NULL unless it is one */
 	struct type_set types; /* what such a record shows the recording to hold */
+	struct stack_layout *stack; /* NULL unless it holds a stack, and stacks are wanted */
 };
 
 struct decoder {
@@ -22,6 +24,8 @@ struct decoder {
 	uint8_t *unwanted;
 	bool met_unknown, met_unresolved;
 	struct payload_reader reader;
+	unsigned int instance;
+	struct stack_builder stack;
 };
 
 static struct error *plan_route(struct decoder *decoder, const struct tracepoints *tracepoints,
@@ -47,6 +51,11 @@ static struct error *plan_route(struct decoder *decoder, const struct tracepoint
 
 		TRY(payload_layout_init(layout, schema, id, tracepoints->at[type]));
 		layout->type = type;
+	}
+	if (request_wants(decoder->request, EVENT_RECORD_END)) {
+		if (event_is_kernel_stack(route->name))
+			route->stack = stack_layout_create(schema, id);
+		return NULL;
 	}
 	if (request_wants(decoder->request, EVENT_RECORD) || type_count > 1 || route->driver_marker)
 		return NULL;
@@ -93,12 +102,19 @@ void decoder_destroy(struct decoder *decoder)
 {
 	VECTOR_EACH(route, &decoder->routes) {
 		free(route->layouts.at);
+		free(route->stack);
 		free(route->driver_marker);
 	}
 	free(decoder->routes.at);
 	free(decoder->unwanted);
+	stack_builder_scope_end(&decoder->stack);
 	free(decoder->reader.scratch.at);
 	free(decoder);
+}
+
+void decoder_set_instance(struct decoder *decoder, unsigned int instance)
+{
+	decoder->instance = instance;
 }
 
 const uint8_t *decoder_unwanted(const struct decoder *decoder)
@@ -147,6 +163,24 @@ static void add_record(const char *name, const struct event *origin, struct batc
 	event->record.period = -1;
 }
 
+/* ROUTE is NULL for a record that has no format. */
+static void end_record(struct decoder *decoder, const struct route *route, struct payload payload,
+		       const struct event *origin, struct batch *batch)
+{
+	struct payload_reader *reader = &decoder->reader;
+	const char *frames = NULL;
+
+	if (!request_wants(decoder->request, EVENT_RECORD_END))
+		return;
+	if (route && route->stack) {
+		stack_add_record(&decoder->stack, reader->schema, route->stack,
+				 (struct cursor){ payload.data, payload.size, reader->big_endian });
+		frames = stack_finish(&decoder->stack, &reader->names);
+	}
+	batch_end_ring_record(batch, origin, route ? route->name : "unknown", decoder->instance,
+			      frames);
+}
+
 static void add_unknown(struct decoder *decoder, unsigned int id, const struct event *origin,
 			struct batch *batch)
 {
@@ -168,6 +202,7 @@ static __attribute__((noinline)) bool add_all(struct decoder *decoder, unsigned 
 
 	if (!route || !route->name) {
 		add_unknown(decoder, id, origin, batch);
+		end_record(decoder, NULL, payload, origin, batch);
 		return true;
 	}
 
@@ -188,6 +223,7 @@ static __attribute__((noinline)) bool add_all(struct decoder *decoder, unsigned 
 	type_set_unite(&batch->present, &route->types);
 	if (request_wants(decoder->request, EVENT_RECORD))
 		add_record(route->name, origin, batch);
+	end_record(decoder, route, payload, origin, batch);
 	return true;
 }
 

@@ -8,6 +8,12 @@
 /* common_type, common_flags, common_preempt_count and common_pid: the same in every kernel. */
 #define COMMON_SIZE 8
 
+/* The context in the common_flags of the record at DATA. */
+static inline enum event_context record_context(const uint8_t *data, size_t size)
+{
+	return size < COMMON_SIZE ? CONTEXT_UNKNOWN : context_of_flags(data[2]);
+}
+
 struct decoder;
 
 /* One for each thread and pass; create them on one thread. Its arguments must outlive it. */
@@ -18,10 +24,14 @@ DEFINE_SCOPED(decoder)
 /* Takes on the formats that were added to its schema since, whose IDs have to be higher. */
 struct error *decoder_add_formats(struct decoder *decoder) MUST_CHECK;
 
+/* Says which instance the next records are from. A stack belongs to an event of its own buffer. */
+void decoder_set_instance(struct decoder *decoder, unsigned int instance);
+
 /*
  * Appends the wanted events of one record, its EVENT_RECORD last. DATA starts at common_type.
- * ORIGIN gives the time, CPU and comm, and gets the pid. Returns false, and adds nothing, for a
- * record that does not fit its format: that is damage. One with no format is named "unknown_ID".
+ * ORIGIN gives the time, CPU, context and comm, and gets the pid. Returns false, and adds nothing,
+ * for a record that does not fit its format: that is damage. One with no format is named
+ * "unknown_ID".
  */
 bool decoder_decode(struct decoder *decoder, const uint8_t *data, size_t size, struct event *origin,
 		    struct batch *batch);

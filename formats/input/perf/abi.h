@@ -16,11 +16,13 @@
 #define TID_MAX (4 << 20)
 
 enum record_type {
+	RECORD_MMAP = 1,
 	RECORD_LOST = 2,
 	RECORD_COMM = 3,
 	RECORD_THROTTLE = 5,
 	RECORD_FORK = 7,
 	RECORD_SAMPLE = 9,
+	RECORD_MMAP2 = 10,
 	RECORD_LOST_SAMPLES = 13,
 	/* The types below this come from the kernel, and the rest from perf itself. */
 	RECORD_ATTR = 64,

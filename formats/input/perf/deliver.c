@@ -79,6 +79,7 @@ static struct event origin_of(const struct delivery *delivery, const struct item
 		.comm = comm_of(delivery, item->tid < 0 ? item->pid : item->tid),
 		.pid = item->pid,
 		.cpu = item->cpu,
+		.context = item->context,
 	};
 }
 
@@ -91,6 +92,12 @@ static void add_record(struct delivery *delivery, const struct event *origin, co
 		event->record.name = name;
 		event->record.period = period;
 	}
+}
+
+static void end_sample(struct delivery *delivery, const struct event *origin, const char *frames)
+{
+	if (request_wants(delivery->request, EVENT_RECORD_END))
+		batch_end_sample(&delivery->out, origin, frames);
 }
 
 static void add_sample(struct delivery *delivery, const struct item *item,
@@ -107,6 +114,7 @@ static void add_sample(struct delivery *delivery, const struct item *item,
 	}
 	if (!item->sample.counted_apart)
 		add_record(delivery, &origin, item->name, item->sample.period);
+	end_sample(delivery, &origin, item->frames);
 }
 
 static void add_counter(struct delivery *delivery, const struct item *item)
@@ -120,6 +128,7 @@ static void add_counter(struct delivery *delivery, const struct item *item)
 	if (growth)
 		add_record(delivery, &origin, item->name,
 			   growth <= TIME_MAX ? (int64_t)growth : -1);
+	end_sample(delivery, &origin, item->frames);
 }
 
 /* Adds what TID did at ITEM's time; NULL if that is not to be delivered. */

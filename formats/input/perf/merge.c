@@ -9,7 +9,8 @@
 struct merge {
 	struct perf_file *file;
 	const struct request *request;
-	struct request fields_request; /* for the decoders; EVENT_RECORD is made later */
+	struct request
+		fields_request; /* for the decoders; EVENT_RECORD and its end are made later */
 	VECTOR(struct piece_reader) readers;
 	struct prefetch *prefetch;
 	size_t claimed, taken; /* pieces */
@@ -26,6 +27,8 @@ static void merge_scope_end(struct merge *merge)
 		if (reader->decoder)
 			decoder_destroy(reader->decoder);
 		free(reader->bytes.at);
+		free(reader->stack_names);
+		stack_builder_scope_end(&reader->stack);
 	}
 	VECTOR_EACH(decoded, &merge->heap)
 		decoded_piece_destroy(*decoded);
@@ -69,12 +72,17 @@ static struct error *start_readers(struct merge *merge)
 
 	merge->fields_request = *merge->request;
 	type_set_remove(&merge->fields_request.wanted, EVENT_RECORD);
+	type_set_remove(&merge->fields_request.wanted, EVENT_RECORD_END);
 	for (unsigned int i = 0; i < threads; i++) {
 		struct piece_reader *reader = VECTOR_REACH(&merge->readers, i);
 
 		reader->file = file;
 		reader->system_wide = tracepoints_with_trait(&file->recording->tracepoints,
 							     TRACEPOINT_SYSTEM_WIDE);
+		if (request_wants(merge->request, EVENT_RECORD_END)) {
+			reader->stack_names = NEW(struct name_cache);
+			reader->stack_names->names = file->recording->names;
+		}
 		if (file->schema)
 			TRY(decoder_create(file->schema, &merge->fields_request, file->recording,
 					   &reader->decoder));

@@ -40,7 +40,9 @@ static void drop_system_wide(const struct piece_reader *reader, struct batch *ba
 static void decode_fields(struct piece_reader *reader, const struct perf_sample *sample,
 			  struct batch *batch, struct item *item)
 {
-	struct event origin = { .time = sample->time, .cpu = sample->cpu };
+	struct event origin = { .time = sample->time,
+				.cpu = sample->cpu,
+				.context = record_context(sample->raw, sample->raw_size) };
 	struct type_set before = batch->present;
 	size_t first = batch->count;
 
@@ -51,13 +53,14 @@ static void decode_fields(struct piece_reader *reader, const struct perf_sample 
 	if (reader->file->attrs.at[sample->attr].trust == TRUST_OWN_TASKS)
 		drop_system_wide(reader, batch, first, &before);
 	item->pid = origin.pid;
+	item->context = origin.context;
 	item->sample.first_event = first;
 	item->sample.events = batch->count - first;
 }
 
 /* A group that its leader samples: each member's share is what its total has grown by. */
 static void add_counters(const struct perf_file *file, struct perf_sample *sample, int32_t pid,
-			 struct decoded_piece *decoded)
+			 const char *frames, struct decoded_piece *decoded)
 {
 	const struct perf_attr *leader = &file->attrs.at[sample->attr];
 	uint64_t number, total;
@@ -71,6 +74,7 @@ static void add_counters(const struct perf_file *file, struct perf_sample *sampl
 		struct item *item = add_item(decoded, sample, ITEM_COUNTER);
 
 		item->pid = pid;
+		item->frames = frames;
 		item->name = file->attrs.at[id->attr].name;
 		item->counter.id = number;
 		item->counter.total = total;
@@ -92,10 +96,14 @@ static void add_sample(struct piece_reader *reader, const struct perf_record *re
 	item->name = attr->name;
 	item->sample.period = sample.period;
 	item->sample.counted_apart = sample.counters.at && attr->read_fields & READ_ID;
+	if (reader->stack_names) {
+		stack_add_call_chain(&reader->stack, reader->file->schema, sample.call_chain);
+		item->frames = stack_finish(&reader->stack, reader->stack_names);
+	}
 	if (attr->trust != TRUST_NOTHING)
 		decode_fields(reader, &sample, &decoded->batch, item);
 	if (item->sample.counted_apart)
-		add_counters(reader->file, &sample, item->pid, decoded);
+		add_counters(reader->file, &sample, item->pid, item->frames, decoded);
 }
 
 static void add_task(const struct perf_file *file, struct perf_record *record,

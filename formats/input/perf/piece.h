@@ -4,6 +4,7 @@
 #define FORMATS_INPUT_PERF_PIECE_H
 
 #include "formats/input/binary/decoder.h"
+#include "formats/input/binary/stack_addresses.h"
 #include "formats/input/perf/file.h"
 
 enum item_type {
@@ -18,10 +19,11 @@ struct item {
 	int64_t time;
 	uint32_t position; /* among the piece's items, in the order of the file */
 	uint16_t cpu;
-	uint8_t type;
+	uint8_t type, context;
 	int32_t tid; /* as perf's records number it: in the recorder's pid namespace */
 	int32_t pid; /* as tracepoints do */
 	const char *name; /* of the event, or of the task for ITEM_COMM */
+	const char *frames; /* of a sample or its counters, if stacks are wanted */
 	union {
 		struct {
 			int64_t period;
@@ -52,6 +54,8 @@ struct piece_reader {
 	struct decoder *decoder; /* NULL if the file has no formats */
 	struct type_set system_wide; /* the types that a recording of some tasks cannot give */
 	VECTOR(uint8_t) bytes;
+	struct stack_builder stack;
+	struct name_cache *stack_names; /* NULL unless stacks are wanted */
 };
 
 void piece_decode(struct piece_reader *reader, struct decoded_piece *decoded);

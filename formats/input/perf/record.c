@@ -202,8 +202,10 @@ bool perf_parse_sample(const struct perf_file *file, const struct perf_record *r
 		take_counters(&body, attr->read_fields, &ret->counters);
 
 	uint64_t callers = take_field(&body, fields & SAMPLE_CALLCHAIN);
+	size_t chain_size = 8 * MIN(callers, RECORD_MAX_SIZE);
 
-	cursor_take(&body, 8 * MIN(callers, RECORD_MAX_SIZE));
+	ret->call_chain =
+		(struct cursor){ cursor_take(&body, chain_size), chain_size, file->big_endian };
 	if (fields & SAMPLE_RAW) {
 		ret->raw_size = cursor_number(&body, 4);
 		ret->raw = cursor_take(&body, ret->raw_size);

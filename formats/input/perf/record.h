@@ -41,6 +41,7 @@ struct perf_sample {
 	bool is_off_cpu_total; /* then it has no time, and nothing after `tid` is set */
 	int64_t period; /* -1 if unknown */
 	struct cursor counters; /* for perf_next_counter() */
+	struct cursor call_chain; /* eight bytes for each entry */
 	const uint8_t *raw;
 	uint32_t raw_size;
 };

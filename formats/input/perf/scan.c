@@ -4,6 +4,7 @@
 #include "formats/input/perf/losses.h"
 #include "formats/input/perf/metadata.h"
 #include "formats/input/perf/simpleperf.h"
+#include "util/text.h"
 
 #define PIECE_SIZE (32 << 10)
 #define BREAKS_MAX 10000
@@ -94,6 +95,27 @@ static bool scan_loss(struct scan *scan, struct perf_record *record)
 	return true;
 }
 
+/* perf names the kernel's mapping "[kernel.kallsyms]_text", with that symbol's address as its
+ * offset. */
+static void scan_mapping(struct recording *recording, const struct perf_record *record)
+{
+	struct cursor body = record->body;
+
+	cursor_take(&body, 24); /* the process, the thread, the start and the length */
+
+	uint64_t address = cursor_number(&body, 8);
+
+	if (record->type == RECORD_MMAP2)
+		cursor_take(&body, 32); /* the file's identity, and the protection */
+
+	const char *symbol = text_after(cursor_string(&body), "[kernel.kallsyms]");
+
+	if (symbol && address && !recording->kernel_anchor.symbol)
+		recording->kernel_anchor = (struct kernel_anchor){
+			names_intern(recording->names, symbol, strlen(symbol)), address
+		};
+}
+
 static struct error *scan_record(struct scan *scan, struct perf_record *record, bool *sound)
 {
 	*sound = true;
@@ -113,6 +135,10 @@ static struct error *scan_record(struct scan *scan, struct perf_record *record, 
 	case RECORD_LOST:
 	case RECORD_LOST_SAMPLES:
 		*sound = scan_loss(scan, record);
+		break;
+	case RECORD_MMAP:
+	case RECORD_MMAP2:
+		scan_mapping(scan->file->recording, record);
 		break;
 	case RECORD_THROTTLE:
 		scan->throttles++;

@@ -141,6 +141,7 @@ ALWAYS_INLINE struct skimmed skim(struct walk *walk, const uint8_t *start, size_
 		struct header header = load_header(start + before->bytes, big_endian);
 
 		walk->origin.time = before->time + header.delta;
+		walk->origin.context = record_context(start + before->bytes + 4, 4 * header.type);
 		if (!decoder_decode(walk->decoder, start + before->bytes + 4, 4 * header.type,
 				    &walk->origin, batch))
 			return *before;
@@ -223,6 +224,7 @@ ALWAYS_INLINE const char *walk_records(struct walk *walk, const uint8_t *at, siz
 				return wrong;
 		}
 		walk->origin.time = time;
+		walk->origin.context = record_context(at + header, size - header);
 		if (!decoder_decode(walk->decoder, at + header, size - header, &walk->origin,
 				    &pages->batch))
 			return "a record does not fit its format";
@@ -301,6 +303,7 @@ void pages_decode(struct pages *pages, const struct ring *ring, const struct rin
 	struct walk walk = { pages, ring, decoder, { .cpu = buffer->cpu } };
 	size_t page_size = buffer->page_size;
 
+	decoder_set_instance(decoder, buffer->instance);
 	for (size_t at = 0; at < size; at += page_size) {
 		struct pages before = *pages;
 		const char *wrong =

@@ -134,10 +134,24 @@ static bool take_cpu(struct scan *word, struct line_prefix *head)
 	return true;
 }
 
+/* From flags such as "d.h2.". Their columns differ between kernels, but their letters do not. */
+static enum event_context context_of_letters(struct scan flags)
+{
+	if (scan_left(&flags) < FLAGS_MIN)
+		return CONTEXT_UNKNOWN;
+	for (; flags.at < flags.end; flags.at++) {
+		if (*flags.at == 's')
+			return CONTEXT_SOFTIRQ;
+		if (*flags.at && strchr("hHzZ", *flags.at))
+			return CONTEXT_HARDIRQ;
+	}
+	return CONTEXT_TASK;
+}
+
 /* "TASK [001]", with flags after it or stuck to it. */
 static bool back_wide(struct name_cache *names, struct scan text, struct line_prefix *head)
 {
-	struct scan word = scan_back_word(&text);
+	struct scan word = scan_back_word(&text), flags = word;
 
 	if (!scan_starts(&word, "[") && scan_left(&word) <= FLAGS_MAX) {
 		scan_back_blanks(&text);
@@ -145,8 +159,11 @@ static bool back_wide(struct name_cache *names, struct scan text, struct line_pr
 	}
 	if (!scan_skip(&word, "[") || !take_cpu(&word, head) || !scan_skip(&word, "]"))
 		return false;
+	head->context = context_of_letters(scan_starts(&flags, "[") ? word : flags);
 	scan_back_blanks(&text);
 	if (back_perf_task(names, text, head)) {
+		/* What perf prints in that place are flags of its own. */
+		head->context = CONTEXT_UNKNOWN;
 		head->layout = LAYOUT_PERF;
 		return true;
 	}
@@ -160,8 +177,10 @@ static bool back_narrow(struct name_cache *names, struct scan text, struct line_
 	struct scan word = scan_back_word(&text);
 
 	scan_back_blanks(&text);
-	return take_cpu(&word, head) && scan_left(&word) >= FLAGS_MIN &&
-	       scan_left(&word) <= FLAGS_MAX && back_ftrace_task(names, text, SHORT_COMM_MAX, head);
+	if (!take_cpu(&word, head) || scan_left(&word) < FLAGS_MIN || scan_left(&word) > FLAGS_MAX)
+		return false;
+	head->context = context_of_letters(word);
+	return back_ftrace_task(names, text, SHORT_COMM_MAX, head);
 }
 
 /* TEXT is all before the decimal point. */
@@ -178,6 +197,7 @@ static bool back_seconds(struct name_cache *names, struct scan text, struct line
 		return true;
 	head->layout = LAYOUT_PERF_NO_CPU;
 	head->cpu = CPU_UNKNOWN;
+	head->context = CONTEXT_UNKNOWN;
 	return back_perf_task(names, text, head);
 }
 
@@ -199,7 +219,7 @@ static bool back_latency(struct name_cache *names, struct scan text, struct line
 static bool back_verbose(struct name_cache *names, struct scan text, struct line_prefix *head)
 {
 	struct scan words[7];
-	uint64_t microseconds;
+	uint64_t microseconds, flags;
 
 	for (size_t i = 0; i < COUNT_OF(words); i++) {
 		words[i] = scan_back_word(&text);
@@ -210,6 +230,7 @@ static bool back_verbose(struct name_cache *names, struct scan text, struct line
 		return false;
 	head->time = (int64_t)microseconds * NS_PER_US;
 	head->layout = LAYOUT_FTRACE;
+	head->context = scan_decimal(&words[5], &flags) ? context_of_flags(flags) : CONTEXT_UNKNOWN;
 	return take_cpu(&words[6], head) && back_perf_task(names, text, head);
 }
 
@@ -319,9 +340,12 @@ static bool take_graph(struct name_cache *names, struct scan *line, struct line_
 
 	struct scan flags = scan_word(&rest);
 
+	head->context = CONTEXT_UNKNOWN;
 	if (scan_left(&flags) >= FLAGS_MIN && scan_left(&flags) <= FLAGS_MAX &&
-	    scan_skip(&rest, " |"))
+	    scan_skip(&rest, " |")) {
+		head->context = context_of_letters(flags);
 		text = rest;
+	}
 	head->layout = LAYOUT_GRAPH;
 	head->is_crowded = false;
 	*line = text;

@@ -20,6 +20,7 @@ struct line_prefix {
 	int32_t pid;
 	uint32_t cpu; /* as written, which may be past CPUS_MAX */
 	enum layout layout;
+	enum event_context context;
 	bool is_crowded; /* more stands at the start of the line than the first column holds */
 };
 

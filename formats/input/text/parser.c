@@ -10,6 +10,7 @@
 #include "formats/input/text/lines.h"
 #include "formats/input/text/nonrecord_lines.h"
 #include "formats/input/text/order.h"
+#include "formats/input/text/stack_lines.h"
 #include "formats/input/text/stamp.h"
 
 /* What a parser needs that belongs to no pass. */
@@ -39,6 +40,7 @@ struct parser {
 	struct prefix_parser prefixes;
 	struct event_names labels;
 	struct bodies bodies;
+	struct stack_lines stacks;
 };
 
 struct parser *parser_create(const struct text_pass *pass)
@@ -61,6 +63,8 @@ struct parser *parser_create_checker(struct recording *recording, const struct s
 	struct checker *checker = NEW(struct checker);
 
 	checker->request.wanted = ALL_TYPES;
+	/* It sees single lines, with no stack below them. */
+	type_set_remove(&checker->request.wanted, EVENT_RECORD_END);
 	checker->pass = (struct text_pass){ .request = &checker->request,
 					    .tracepoints = &recording->tracepoints,
 					    .names = recording->names,
@@ -77,6 +81,7 @@ void parser_destroy(struct parser *parser)
 	free(parser->checker);
 	free(parser->lines.buffer);
 	free(parser->scratch.at);
+	stack_lines_deinit(&parser->stacks);
 	free(parser);
 }
 
@@ -123,6 +128,23 @@ static void add_record(struct parser *parser, const struct event *origin, const 
 
 	event->record.name = name;
 	event->record.period = period;
+}
+
+static void end_record(struct parser *parser, const struct line_prefix *head, const char *name,
+		       const struct event *origin)
+{
+	struct batch *batch = &parser->piece->batch;
+	bool is_perf = head->layout >= LAYOUT_PERF;
+	const char *frames = NULL;
+
+	if (is_perf || event_is_kernel_stack(name))
+		frames = stack_lines_read(&parser->stacks, &parser->lines, &parser->pass->source,
+					  is_perf ? FRAMES_OF_PERF : FRAMES_OF_FTRACE,
+					  &parser->names);
+	if (is_perf)
+		batch_end_sample(batch, origin, frames);
+	else
+		batch_end_ring_record(batch, origin, name, (uintptr_t)head->instance, frames);
 }
 
 static void add_marker(struct parser *parser, const struct event *origin, struct scan text)
@@ -309,12 +331,15 @@ static bool take_record(struct parser *parser, const struct line_prefix *head,
 	origin.comm = head->comm;
 	origin.pid = head->pid;
 	origin.cpu = head->cpu;
+	origin.context = head->context;
 	batch->present = (struct type_set){ 0 };
 
 	bool is_whole = add_events(parser, label, &origin, body);
 	struct piece_cpu *summary = count_record(parser, origin.cpu, origin.time);
 
 	add_record(parser, &origin, label->name, label->period);
+	if (request_wants(parser->request, EVENT_RECORD_END))
+		end_record(parser, head, label->name, &origin);
 	/* An event that cannot be read is a lost one, at a time that is known exactly. */
 	if (!is_whole && origin.cpu != CPU_UNKNOWN) {
 		add_gap(parser, &origin, origin.time, label->types);

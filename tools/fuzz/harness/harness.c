@@ -54,7 +54,7 @@ static struct error *check_events(void *context, const struct event *events, siz
 		REQUIRE(event->type < watch->recording->tracepoints.count);
 
 		const struct tracepoint *tracepoint = watch->recording->tracepoints.at[event->type];
-		bool may_lack_cpu = tracepoint == ALL_RECORDS ||
+		bool may_lack_cpu = tracepoint == ALL_RECORDS || tracepoint == STACKS ||
 				    tracepoint == &sched_process_fork || tracepoint == &task_rename;
 
 		REQUIRE(event->time >= watch->latest && event->time <= TIME_MAX);

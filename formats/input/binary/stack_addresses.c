@@ -1,0 +1,69 @@
+#include "formats/input/binary/stack_addresses.h"
+
+/* In a call chain, values from PERF_CONTEXT_MAX up say whose addresses follow. */
+#define PERF_CONTEXT_KERNEL ((uint64_t)-128)
+#define PERF_CONTEXT_MAX ((uint64_t)-4095)
+
+static void add_frame(struct stack_builder *builder, struct schema *schema, uint64_t address)
+{
+	const struct symbol *symbol = schema ? symbols_find(schema_symbols(schema), address) : NULL;
+
+	if (symbol && *symbol->text)
+		stack_add_name(builder, symbol->text, strlen(symbol->text));
+	else
+		stack_add_address(builder, address);
+}
+
+struct stack_layout *stack_layout_create(struct schema *schema, unsigned int id)
+{
+	struct stack_layout *layout = NEW(struct stack_layout);
+
+	layout->size = schema_field(schema, id, "size");
+	layout->caller = schema_field(schema, id, "caller");
+	return layout;
+}
+
+void stack_add_record(struct stack_builder *builder, struct schema *schema,
+		      const struct stack_layout *layout, struct cursor record)
+{
+	unsigned int long_size = schema_long_size(schema);
+	uint64_t end_mark = long_size == 4 ? UINT32_MAX : UINT64_MAX;
+	uint64_t count = FRAMES_MAX;
+
+	if (!layout->caller.exists)
+		return;
+	/* The format always declares eight frames. The field `size` has the true number. */
+	if (layout->size.exists) {
+		struct cursor size = record;
+
+		cursor_take(&size, layout->size.offset);
+		count = cursor_number(&size, layout->size.size);
+	}
+	cursor_take(&record, layout->caller.offset);
+	for (count = MIN(count, FRAMES_MAX); count; count--) {
+		uint64_t address = cursor_number(&record, long_size);
+
+		/* Kernels before 5.2 end the list with all ones, or fill it up with zeros. */
+		if (!address || address == end_mark)
+			break;
+		add_frame(builder, schema, address);
+	}
+}
+
+void stack_add_call_chain(struct stack_builder *builder, struct schema *schema, struct cursor chain)
+{
+	uint64_t context = 0, innermost = 0;
+
+	for (size_t depth = 0; chain.left >= 8;) {
+		uint64_t address = cursor_number(&chain, 8);
+
+		if (address >= PERF_CONTEXT_MAX) {
+			context = address;
+		} else if (context == PERF_CONTEXT_KERNEL && address) {
+			/* Some architectures store the sample's address and then unwind from it. */
+			if (depth++ != 1 || address != innermost)
+				add_frame(builder, schema, address);
+			innermost = address;
+		}
+	}
+}

@@ -1,0 +1,23 @@
+/* Names the frames of a stack that a binary record holds as addresses. */
+#ifndef FORMATS_INPUT_BINARY_STACK_ADDRESSES_H
+#define FORMATS_INPUT_BINARY_STACK_ADDRESSES_H
+
+#include "formats/events/stack.h"
+#include "formats/input/binary/schema.h"
+#include "util/bytes.h"
+
+/* Where the records of ftrace's kernel_stack keep their frames. */
+struct stack_layout {
+	struct field size, caller;
+};
+
+/* For the caller to free. */
+struct stack_layout *stack_layout_create(struct schema *schema, unsigned int id);
+/* Adds the frames of a kernel_stack record, which is all of RECORD. */
+void stack_add_record(struct stack_builder *builder, struct schema *schema,
+		      const struct stack_layout *layout, struct cursor record);
+/* Adds the kernel's part of a perf call chain. SCHEMA may be NULL. */
+void stack_add_call_chain(struct stack_builder *builder, struct schema *schema,
+			  struct cursor chain);
+
+#endif
