@@ -61,7 +61,7 @@ static void add_code_unit(struct json *json, uint16_t unit)
 static void add_to_escape(struct json *json, char c)
 {
 	static const char letters[] = "nrtbf", meanings[] = "\n\r\t\b\f";
-	const char *letter = memchr(letters, c, strlen(letters));
+	const char *letter = c ? strchr(letters, c) : NULL;
 	struct scan digits = { json->escape + strlen("\\u"), json->escape + sizeof(json->escape) };
 	uint64_t unit;
 
