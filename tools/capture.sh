@@ -10,6 +10,8 @@ true 2>/dev/null 9<&0 || exec </dev/null
 
 # Begin of what 'make generate' writes, from the tables' own declarations.
 TABLES='locks rt freq wakeups io spans counts contention'
+# Those that use the markers which programs write.
+MARKER_TABLES='spans'
 
 # What a table is made from. An event that ends in ! is missing from many kernels.
 events_of() {
@@ -47,7 +49,19 @@ helpers_of() {
 		sched:sched_process_fork sched:sched_wakeup_new task:task_rename ;;
 	esac
 }
+
+# The function whose calls are recorded along with it, as for --probe.
+probes_of() {
+	case $1 in
+	locks) echo commit=btrfs_commit_transaction ;;
+	esac
+}
 # End of what it writes.
+
+# A probed function's result, as an int and as the whole register. These fields also tell a
+# recorder's probes from the user's own.
+# shellcheck disable=SC2016
+END_FIELDS='ret=$retval:s32 retval=$retval'
 
 usage() {
 	cat <<END
@@ -60,6 +74,8 @@ Options:
   -o, --output FILE           the file to write, or - for standard output (default: trace.txt.gz)
       --for TABLE,...         record what these tables need (default: all)
   -e, --event SYSTEM[:EVENT]  record this too; without --for, only this
+      --stack SYSTEM[:EVENT]  like --event, and with the kernel's stack at each record
+      --probe [NAME=]FUNCTION record each call of a kernel function as a span
   -d, --duration DURATION     stop after this long, such as 10s
   -b, --buffer KIB            the kernel's buffer for each CPU (default: 4096)
       --list                  print the events that would be recorded, and record nothing
@@ -93,12 +109,26 @@ add_tables() {
 	done
 }
 
+# Leaves the event in $event too.
 add_extra() {
 	case $1 in
 	'' | *[!A-Za-z0-9_:/-]* | [:/]* | *[:/] | *[:/]*[:/]*)
 		fail "'$1' is neither SYSTEM:EVENT nor SYSTEM" ;;
 	esac
-	extras="$extras $(echo "$1" | tr / :)"
+	event=$(echo "$1" | tr / :)
+	extras="$extras $event"
+}
+
+# $probes holds NAME=FUNCTION for each. An event's name cannot have a suffix such as .isra.0.
+add_probe() {
+	function=${1#*=} name=${1%%=*}
+	if [ "$name" = "$1" ]; then name=${function#*:} && name=${name%%.*}; fi
+	case $name/$function in
+	/* | [0-9]* | *[.:]*/* | */*/* | */ | */[0-9:]* | *: | *:*:* | *[!A-Za-z0-9_.:/]*)
+		fail "'$1' is neither FUNCTION nor NAME=FUNCTION" ;;
+	esac
+	[ ${#name} -le 57 ] || fail "'$name' is too long for an event's name; write NAME=FUNCTION"
+	probes="$probes $name=$function"
 }
 
 set_duration() {
@@ -125,6 +155,8 @@ set_option() {
 	-o | --output) output=$2 ;;
 	--for) add_tables "$2" ;;
 	-e | --event) add_extra "$2" ;;
+	--stack) add_extra "$2" && stacks="$stacks $event" ;;
+	--probe) add_probe "$2" ;;
 	-d | --duration) set_duration "$2" ;;
 	-b | --buffer)
 		case $2 in '' | 0* | *[!0-9]* | ????????*) fail "'$2' is no number of KiB" ;; esac
@@ -143,6 +175,9 @@ list_events() {
 		for event in $extras; do
 			case $event in *:*) echo "$event" ;; *) echo "$event:*" ;; esac
 		done
+		for probe in $probes $(for table in $tables; do probes_of "$table"; done); do
+			echo "ftally:${probe%%=*}_begin ftally:${probe%%=*}_end"
+		done
 	} | tr -d ! | tr ' ' '\n' | sort -u
 }
 
@@ -159,6 +194,48 @@ find_tracefs() {
 	[ -w "$top/instances" ] || fail "cannot use '$top' as tracefs; recording takes root"
 }
 
+# Adds a line to kprobe_events. Truncating that file would remove everybody's probes.
+tell_kprobes() {
+	echo "$1" 2>/dev/null >>"$top/kprobe_events"
+}
+
+# usage: define_probe NAME FUNCTION. On failure it sets $cause. Kprobe events belong to no instance,
+# so recorders that run at the same time share them.
+define_probe() {
+	cause="this kernel lacks CONFIG_KPROBE_EVENTS"
+	[ -f "$top/kprobe_events" ] || return 1
+	cause="the events ftally:$1_* are on another function already; choose another name with NAME=FUNCTION"
+	if grep -E ":ftally/$1_(begin|end) " "$top/kprobe_events" | cut -d ' ' -f 2 | grep -qvxF "$2"; then
+		return 1
+	fi
+	cause="the kernel allows no probe there, or /proc/kallsyms has no such function; it may be"
+	cause="$cause inlined, have a suffix such as .isra.0, or be in a module that is not loaded"
+	defined="$defined $1"
+	# A function that sleeps needs room for more calls at once than the kernel's default, which
+	# could not be set before Linux 4.12.
+	grep -q ":ftally/$1_end " "$top/kprobe_events" ||
+		tell_kprobes "r1024:ftally/$1_end $2 $END_FIELDS" ||
+		tell_kprobes "r:ftally/$1_end $2 $END_FIELDS" || return 1
+	grep -q ":ftally/$1_begin " "$top/kprobe_events" || tell_kprobes "p:ftally/$1_begin $2"
+}
+
+# usage: remove_probes [NAME]. The user's own stay, and the kernel keeps those that are enabled.
+remove_probes() {
+	ours=$(grep -sF " $END_FIELDS" "$top/kprobe_events" | sed -n 's|^r[0-9]*:ftally/\([^ ]*\)_end .*|\1|p')
+	for name in $ours; do
+		[ "$name" != "${1:-$name}" ] ||
+			{ tell_kprobes "-:ftally/${name}_end" && tell_kprobes "-:ftally/${name}_begin"; }
+	done
+}
+
+# How many calls or returns of our probes the kernel could not record, since they were defined.
+count_missed() {
+	[ -z "$defined" ] || awk -v names="$defined " '
+		{ name = $1 }
+		sub(/_(begin|end)$/, "", name) && index(names, " " name " ") { missed += $3 }
+		END { print missed + 0 }' "$top/kprobe_profile" 2>/dev/null
+}
+
 count_entries() {
 	entries=0
 	for stats in "$1"/per_cpu/cpu*/stats; do
@@ -173,6 +250,7 @@ inspect_top_level() {
 		pid=${other##*/ftally-}
 		if [ ! -d "/proc/${pid%-spans}" ] && rmdir "$other" 2>/dev/null; then
 			say "note: removed the instance '${other##*/}' of a recorder that was killed"
+			remove_probes
 		elif [ "$pid" != "${pid%-spans}" ]; then
 			obstacle="another recorder is using it"
 		fi
@@ -183,21 +261,30 @@ inspect_top_level() {
 }
 
 # Programs write their markers to the top-level buffer, and a shell cannot merge two texts by time.
-# So for spans everything is recorded there, if nobody else is using it.
+# So for markers everything is recorded there, if nobody else is using it.
 choose_buffer() {
 	inspect_top_level
+	loser='' insists=''
+	for table in $MARKER_TABLES; do
+		! among "$table" "$tables" || loser="the programs' markers"
+	done
 	if among spans "$tables"; then
+		loser="'spans'"
+		[ -n "$by_default" ] || insists=1
+	fi
+	if [ -n "$loser" ]; then
 		count_entries "$top"
-		if [ -n "$by_default" ] && [ -z "$obstacle" ] && [ "$entries" != 0 ]; then
+		if [ -z "$insists" ] && [ -z "$obstacle" ] && [ "$entries" != 0 ]; then
 			obstacle="it holds older records, which --for all or --for spans would discard"
 		fi
 		if [ -z "$obstacle" ]; then
 			[ "$entries" = 0 ] || say "note: discarding the older records in the top-level buffer"
-			ring=$top useful=1
+			ring=$top
+			! among spans "$tables" || useful=1
 			return
 		fi
-		[ -n "$by_default" ] || fail "'spans' needs the top-level buffer, but $obstacle"
-		say "note: skipping 'spans', which needs the top-level buffer: $obstacle"
+		[ -z "$insists" ] || fail "'spans' needs the top-level buffer, but $obstacle"
+		say "note: skipping $loser, for lack of the top-level buffer: $obstacle"
 	fi
 	mkdir "$top/instances/ftally-$$" || fail "cannot create an instance"
 	ring=$top/instances/ftally-$$
@@ -216,7 +303,6 @@ put() {
 	case $1=$old in
 	buffer_size_kb=X) # The CPUs' sizes differ.
 		old=$(cd "$ring" && grep '' per_cpu/cpu*/buffer_size_kb /dev/null | tr : =) ;;
-	*=X) old=$1=0 ;; # This is a system of which we have enabled a part.
 	*) old=$1=${old%\*} ;;
 	esac
 	[ "$ring" != "$top" ] || undo="$old $undo"
@@ -229,7 +315,7 @@ set_up_buffer() {
 	if grep -qw mono "$ring/trace_clock"; then put trace_clock mono; else put trace_clock local; fi
 	put buffer_size_kb "$buffer"
 	# The text must have its usual form, and losses must be marked where they happen.
-	for option in overwrite markers context-info irq-info record-cmd; do
+	for option in overwrite markers context-info irq-info record-cmd record-tgid; do
 		put "options/$option" 1
 	done
 	for option in raw hex bin fields latency-format printk-msg-only sym-offset sym-addr \
@@ -247,26 +333,59 @@ switch_on() {
 	put "events/${1%:*}/${1#*:}/enable" 1
 }
 
+# usage: switch_on_probe NAME=FUNCTION
+switch_on_probe() {
+	define_probe "${1%%=*}" "${1#*=}" && switch_on "ftally:${1%%=*}_begin" && switch_on "ftally:${1%%=*}_end"
+}
+
+# Prints the folders of the events that SYSTEM:EVENT, SYSTEM or else EVENT stands for.
+folders_of() {
+	(
+		cd "$ring" || exit
+		case $1 in
+		*:*) set -- "events/${1%:*}/${1#*:}/enable" ;;
+		*) if [ -d "events/$1" ]; then set -- "events/$1"/*/enable; else set -- events/*/"$1"/enable; fi ;;
+		esac
+		for file; do [ ! -f "$file" ] || echo "${file%/enable}"; done
+	)
+}
+
+enable_extras() {
+	for event in $extras; do
+		folders=$(folders_of "$event")
+		[ -n "$folders" ] ||
+			fail "this kernel has no event $event; '$top/available_events' lists those it has"
+		for folder in $folders; do put "$folder/enable" 1; done
+		useful=1
+	done
+	for folder in $(for event in $stacks; do folders_of "$event"; done | sort -u); do
+		echo stacktrace >>"$ring/$folder/trigger" || fail "cannot ask for the stack of ${folder##*/}"
+		[ "$ring" != "$top" ] || triggers="$triggers $folder/trigger"
+	done
+}
+
 enable_events() {
+	for probe in $probes; do
+		switch_on_probe "$probe" || fail "cannot probe '${probe#*=}': $cause"
+		useful=1
+	done
 	for table in $tables; do
-		lacking=
+		lacking='' has_events=''
 		for event in $(events_of "$table"); do
 			if switch_on "${event%!}"; then
-				useful=1
+				useful=1 has_events=1
 			elif [ "$event" = "${event%!}" ]; then
 				lacking="$lacking $event"
 			fi
 		done
 		for event in $(helpers_of "$table"); do switch_on "$event"; done
 		[ -z "$lacking" ] || say "note: for '$table', this kernel lacks$lacking"
+		for probe in ${has_events:+$(probes_of "$table")}; do
+			switch_on_probe "$probe" || say "note: cannot probe '${probe#*=}': $cause"
+		done
 	done
-	for event in $extras; do
-		case $event in
-		*:*) switch_on "$event" ;;
-		*) put "events/$event/enable" 1 ;;
-		esac || fail "this kernel has no event $event; '$top/available_events' lists those it has"
-		useful=1
-	done
+	enable_extras
+	missed_before=$(count_missed)
 	[ -n "$useful" ] ||
 		fail "nothing to record for these tables; the events of a module appear when it is" \
 			"loaded, and -e adds others"
@@ -283,6 +402,25 @@ mark_frequencies() {
 		case $khz in '' | 0 | *[!0-9]*) continue ;; esac
 		echo "cpu_frequency_devlib: state=$khz cpu_id=${cpu##*cpu}" >>"$ring/trace_marker"
 	done 2>/dev/null
+}
+
+# Prints the energy model as `grep -r . /sys/kernel/debug/energy_model` does, if the board has one.
+energy_model() {
+	debugfs=${FTALLY_DEBUGFS:-/sys/kernel/debug} mounted_debugfs=
+	if [ -z "${FTALLY_DEBUGFS:-}${FTALLY_TRACEFS:-}" ] && ! grep -q " $debugfs " /proc/mounts; then
+		mount -t debugfs nodev "$debugfs" && mounted_debugfs=1
+	fi
+	(cd "$debugfs" && grep -r . energy_model) | sed 's|^|/sys/kernel/debug/|'
+	[ -z "$mounted_debugfs" ] || umount "$debugfs"
+}
+
+# The kernel's header, and then as comments what it does not say about the recording.
+describe() {
+	cat "$ring/trace"
+	echo "# os release : $(uname -r)"
+	echo "# arch : $(uname -m)"
+	echo "# trace_clock : $(sed 's/.*\[\(.*\)\].*/\1/' "$ring/trace_clock")"
+	energy_model 2>/dev/null | sed 's/^/# /'
 }
 
 # Copies trace_pipe, which is open as 3, until the buffer is switched off. A reader that waits for
@@ -336,16 +474,21 @@ report() {
 			if (lost)
 				printf "capture.sh: warning: lost %.0f events; --buffer %.0f should hold them\n", lost, size
 		}' >&2
+	missed=$(count_missed)
+	[ "$missed" = "$missed_before" ] ||
+		say "warning: the probes missed $((missed - missed_before)) calls or returns"
 }
 
 clean_up() {
 	[ -z "$ring" ] || echo 0 >"$ring/tracing_on"
 	exec 3<&-
+	for trigger in $triggers; do echo '!stacktrace' >>"$top/$trigger"; done
 	for setting in $undo; do echo "${setting#*=}" >"$top/${setting%%=*}"; done
 	[ -z "$ring" ] || [ "$ring" = "$top" ] || rmdir "$ring"
+	for probe in $defined; do remove_probes "$probe"; done
 	[ -z "$mounted" ] || umount "$mounted"
 	[ -z "$draft" ] || rm -f "$draft"
-	ring='' undo='' mounted='' draft=''
+	ring='' undo='' triggers='' defined='' mounted='' draft=''
 }
 
 # As 4. A regular file is replaced whole or not at all.
@@ -367,7 +510,7 @@ open_output() {
 
 # Leaves the command, if there is one, in $child, or its exit status in $status.
 record() {
-	header=$(cat "$ring/trace")
+	header=$(describe)
 	{ command exec 3<"$ring/trace_pipe"; } || fail "cannot open '$ring/trace_pipe'"
 	[ $# != 0 ] || [ -n "$seconds" ] || say "recording until interrupted (Ctrl-C)"
 	echo 1 >"$ring/tracing_on"
@@ -395,8 +538,8 @@ record() {
 	[ "$waited" = 0 ] || broken=1
 }
 
-output=trace.txt.gz buffer=4096 tables='' extras='' seconds='' by_default='' list=''
-ring='' undo='' mounted='' draft='' useful='' marks_frequencies=''
+output=trace.txt.gz buffer=4096 tables='' extras='' stacks='' probes='' seconds='' by_default='' list=''
+ring='' undo='' triggers='' defined='' mounted='' draft='' useful='' marks_frequencies=''
 child='' stopping='' broken=''
 
 while [ $# != 0 ]; do
@@ -411,7 +554,7 @@ while [ $# != 0 ]; do
 	--list) list=1 ;;
 	--*=*) set_option "${1%%=*}" "${1#*=}" ;;
 	-[oedb]?*) set_option "${1%"${1#??}"}" "${1#??}" ;;
-	-[oedb] | --output | --for | --event | --duration | --buffer)
+	-[oedb] | --output | --for | --event | --stack | --probe | --duration | --buffer)
 		[ $# -gt 1 ] || fail "$1 needs a value"
 		set_option "$1" "$2"
 		shift
@@ -421,7 +564,7 @@ while [ $# != 0 ]; do
 	esac
 	shift
 done
-[ -n "$tables$extras" ] || tables=$TABLES by_default=1
+[ -n "$tables$extras$probes" ] || tables=$TABLES by_default=1
 [ -z "$list" ] || { list_events && exit; }
 if [ $# != 0 ] && ! command -v "$1" >/dev/null; then
 	say "cannot run '$1': not found"

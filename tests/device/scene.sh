@@ -13,9 +13,11 @@ governor() {
 
 tracefs_state() {
 	grep tracefs /proc/mounts || return 0
+	grep debugfs /proc/mounts
 	ls $T/instances
 	(cd $T && grep '' tracing_on trace_clock buffer_size_kb current_tracer set_event \
-		tracing_cpumask saved_cmdlines_size trace_options)
+		tracing_cpumask saved_cmdlines_size trace_options kprobe_events per_cpu/cpu*/buffer_size_kb \
+		events/btrfs/btrfs_tree_lock/trigger)
 }
 
 # usage: run CASE COMMAND...
@@ -87,8 +89,8 @@ END
 chmod +x /bin/flood
 
 analyze() {
-	for table in locks rt freq wakeups io spans counts contention; do
-		ftally $table workload.trace >"$table.csv" 2>/dev/null
+	for table in $(ftally --help | sed -n '/^Tables:/,/^$/s/^  \([a-z]*\)  .*/\1/p'); do
+		ftally "$table" workload.trace >"$table.csv" 2>/dev/null
 	done
 	ftally metrics workload.trace >metrics.csv 2>/dev/null
 }
@@ -103,7 +105,7 @@ ending_cases() {
 	record missing --for rt -- no-such-program
 	run sigint signalled INT -o sigint.trace --for rt
 	run sigterm signalled TERM -o sigterm.trace --for rt -- sleep 600
-	run killed signalled KILL -o /tmp/killed.trace --for rt
+	run killed signalled KILL -o /tmp/killed.trace --for rt --probe do_unlinkat
 	sleep 2
 	record after-kill --for rt -d 200ms
 }
@@ -123,11 +125,16 @@ top_level_cases() {
 	echo 0 >$T/tracing_on
 	echo 1 >$T/options/hex
 	echo 0 >$T/options/overwrite
+	for option in stacktrace printk-msg-only norecord-cmd; do echo $option >$T/trace_options; done
+	echo 100 >$T/per_cpu/cpu1/buffer_size_kb
+	record inherited --for rt -- sleep 0.1
 	record settings --for spans -e task -- sh -c "echo 'B|1|odd' >$T/trace_marker; echo E >$T/trace_marker"
 	echo local >$T/trace_clock
 	echo 1 >$T/tracing_on
 	echo 0 >$T/options/hex
 	echo 1 >$T/options/overwrite
+	for option in nostacktrace noprintk-msg-only record-cmd; do echo $option >$T/trace_options; done
+	echo 1408 >$T/buffer_size_kb
 
 	echo 1 >$T/events/task/task_newtask/enable
 	echo "somebody else's" >$T/trace_marker
@@ -136,6 +143,25 @@ top_level_cases() {
 	echo 0 >$T/events/task/task_newtask/enable
 	grep -c "somebody else's" $T/trace >busy.kept
 	: >$T/trace
+}
+
+# `unlinks` prints its process and thread id, and removes 3 files and fails on a 4th in that thread.
+probe_cases() {
+	record stacks --for locks --stack btrfs:btrfs_tree_lock --probe do_unlinkat -- \
+		sh -c 'unlinks /mnt && sync' >stacks.ids
+	# With spans, capture.sh sets its triggers at the top level, where they have to be taken back.
+	record stacks-at-top --for spans --stack btrfs_tree_lock --probe remove=do_unlinkat -- \
+		unlinks /mnt >stacks-at-top.ids
+	: >$T/trace
+	record unknown-function --probe do_unlinkat --probe no_such_function -d 200ms
+	record shared-probe --probe do_unlinkat -- \
+		sh -c "$recorder -o inner.trace --probe do_unlinkat -- unlinks /mnt && unlinks /mnt" >/dev/null
+
+	echo 'p:ftally/own_begin do_unlinkat' >>$T/kprobe_events
+	echo 'r:ftally/own_end do_unlinkat' >>$T/kprobe_events
+	record own-probe --probe own=do_unlinkat -- unlinks /mnt >/dev/null
+	record taken-name --probe own=do_rmdir -d 200ms
+	: >$T/kprobe_events
 }
 
 # The recorder is held up for as long as the burst lasts. Then again, with the size that it advises.
@@ -154,10 +180,12 @@ all_cases() {
 	record performance --for freq -d 3s
 	record sample --for rt,spans -e power:cpu_idle -- sh -c \
 		"echo 'B|1|nap' >$T/trace_marker; sleep 0.1; echo E >$T/trace_marker"
+	run closed sh -c "exec $recorder -o closed.trace --for rt -- true <&- >&- 2>&-"
 	echo 0 >/sys/devices/system/cpu/cpu1/online
 	record offline --for freq -d 200ms
 	echo 1 >/sys/devices/system/cpu/cpu1/online
 	record unknown-event -e sched:no_such_event -d 200ms
+	probe_cases
 	ending_cases
 	output_cases
 	top_level_cases
@@ -167,6 +195,9 @@ all_cases() {
 uname -srm
 nproc >cpus
 echo 7 >/tmp/seven
+mount -t debugfs nodev /sys/kernel/debug
+grep -r . /sys/kernel/debug/energy_model >energy_model
+umount /sys/kernel/debug
 for recorder in ftally-record capture.sh; do
 	(mkdir $recorder && cd $recorder && unmounted_cases)
 done

@@ -1,13 +1,17 @@
 """Judges what scene.sh left in the guest. `make test-device` runs both."""
+import errno
 import re
 import subprocess
 
+from stored_facts import energy_model, tgids
 from support import BUILD, Case
 
 MS = 10**6
 TABLES = ["locks", "rt", "freq", "wakeups", "io", "spans", "counts", "contention"]
 # As in workload.c and boot.sh.
 ROUNDS, BUSY, PRIORITY = 40, 5 * MS, 70
+# As in unlinks.c: three files are removed, and one more call fails.
+UNLINKS = 4
 LITTLE_KHZ, BIG_KHZ = 1400000, 2200000
 
 
@@ -71,6 +75,65 @@ class Recorder:
         rows = self.total("freq", self.case("offline"))
         self.assertEqual({row["cpu"] for row in rows if row["freq_khz"]}, set(range(self.cpus)) - {1})
 
+    def events(self, trace):
+        return {row["event"]: row["count"] for row in self.total("counts", trace)}
+
+    def test_a_probe_has_each_call_and_its_result(self):
+        for name, probe in ("stacks", "do_unlinkat"), ("stacks-at-top", "remove"):
+            with self.subTest(name):
+                trace = self.case(name)
+                events = self.events(trace)
+                self.assertEqual((events[f"{probe}_begin"], events[f"{probe}_end"]), (UNLINKS, UNLINKS))
+                self.assertEqual(re.findall(rf" {probe}_end: .* ret=(-?\d+)", self.as_text(trace)),
+                                 ["0"] * (UNLINKS - 1) + [str(-errno.ENOENT)])
+
+    def test_each_chosen_record_has_its_stack_with_names(self):
+        for name in "stacks", "stacks-at-top":
+            with self.subTest(name):
+                trace = self.case(name)
+                text = self.as_text(trace)
+                self.assertEqual(text.count("<stack trace"), self.events(trace)["btrfs_tree_lock"])
+                self.assertIn("=> btrfs_unlink", text)
+                self.assertIn("=> vfs_unlink", text)
+
+    def test_locks_come_with_commits(self):
+        events = self.events(self.case("stacks"))
+        self.assertGreater(events["commit_begin"], 0)
+        self.assertEqual(events["commit_end"], events["commit_begin"])
+
+    def test_a_thread_that_has_gone_has_its_process(self):
+        for name in "stacks", "stacks-at-top":
+            process, thread = map(int, self.text(f"{name}.ids").split())
+            self.assertNotEqual(process, thread)
+            self.assertEqual(tgids(self.case(name))[thread], process)
+
+    def test_two_recorders_share_a_probe(self):
+        self.assertEqual(self.events(self.case("shared-probe"))["do_unlinkat_end"], 2 * UNLINKS)
+        self.assertEqual(self.events(self.folder / "inner.trace")["do_unlinkat_end"], UNLINKS)
+
+    def test_the_users_own_probe_stays(self):
+        self.assertEqual(self.events(self.case("own-probe"))["own_end"], UNLINKS)
+        self.assertIn("ftally/own_end", self.text("own-probe.after"))
+        self.case("taken-name", 2, "on another function already")
+
+    def test_an_unknown_function_leaves_no_probe(self):
+        self.assertFalse(self.case("unknown-function", 2, "cannot probe 'no_such_function'").exists())
+
+    def test_the_energy_model_is_stored_though_debugfs_is_not_mounted(self):
+        model = (self.folder.parent / "energy_model").read_text().splitlines()
+        self.assertIn(f"/sys/kernel/debug/energy_model/cpu0/ps:{LITTLE_KHZ}/frequency:{LITTLE_KHZ}", model)
+        self.assertCountEqual(energy_model(self.case("performance")).splitlines(), model)
+        self.assertNotIn("debugfs", self.text("performance.after"))
+
+    def test_the_top_levels_options_are_not_inherited(self):
+        trace = self.case("inherited")
+        self.whole(trace)
+        self.assertNotIn("<stack trace", self.as_text(trace))
+        self.assertIn("sleep-", self.as_text(trace))
+
+    def test_closed_standard_descriptors(self):
+        self.whole(self.case("closed"))
+
     def test_tracefs_is_mounted_for_the_time_being(self):
         self.whole(self.case("unmounted"))
         self.assertEqual(self.text("unmounted.after"), "")
@@ -93,6 +156,7 @@ class Recorder:
 
     def test_a_killed_recorders_instance_is_removed(self):
         self.assertIn("ftally-", self.text("after-kill.before"))
+        self.assertIn("ftally/do_unlinkat_end", self.text("after-kill.before"))
         self.assertIn("removed the instance", self.text("after-kill.err"))
         self.assertEqual(self.text("after-kill.after"), self.text("sigterm.after"))
 
@@ -107,6 +171,7 @@ class Recorder:
     def test_odd_settings_are_overridden_and_put_back(self):
         self.assertEqual([row["name"] for row in self.total("spans", self.case("settings"))], ["odd"])
         self.assertIn("[boot]", self.text("settings.after"))
+        self.assertIn("buffer_size_kb:X", self.text("settings.after"))
 
     def test_somebody_elses_trace_is_left_alone(self):
         self.case("busy", 2, "'spans' needs the top-level buffer")

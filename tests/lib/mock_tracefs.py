@@ -6,7 +6,8 @@ import sys
 from tracegen import Encoding, container
 
 SETTINGS = {"tracing_on": "1\n", "trace_clock": "[local] global mono\n", "buffer_size_kb": "7 (expanded: 1408)\n",
-            "current_tracer": "nop\n", "set_event": "", "trace": "", "trace_marker": "", "options/overwrite": "1\n"}
+            "current_tracer": "nop\n", "set_event": "", "trace": "", "trace_marker": "", "options/overwrite": "1\n",
+            "options/record-tgid": "0\n"}
 
 # A folder's mkdir does not fill it, so the instance is put in place under the pid that the recorder will have.
 LAUNCH = 'cp -R "$FTALLY_TRACEFS/template" "$FTALLY_TRACEFS/instances/ftally-$$$0" && exec "$@"'
@@ -14,7 +15,7 @@ LAUNCH = 'cp -R "$FTALLY_TRACEFS/template" "$FTALLY_TRACEFS/instances/ftally-$$$
 
 def guarded(folder):
     """An environment in which a recorder neither looks for the host's tracefs nor mounts it."""
-    return {**os.environ, "FTALLY_TRACEFS": str(folder)}
+    return {**os.environ, "FTALLY_TRACEFS": str(folder), "FTALLY_DEBUGFS": f"{folder}/debugfs"}
 
 
 class MockTracefs:
@@ -40,6 +41,8 @@ class MockTracefs:
             if layout.system not in self.without:
                 yield f"events/{layout.system}/{layout.name}/format", layout.text
                 yield f"events/{layout.system}/{layout.name}/enable", b"0\n"
+                yield f"events/{layout.system}/{layout.name}/trigger", b""
+                yield f"events/{layout.system}/enable", b"0\n"
         for cpu, pages in enumerate(buffer.pages(self.how, self.trace.cpus)):
             records = sum(record.cpu == cpu and record.name is not None for record in buffer.records)
             overrun = buffer.counters.get(cpu, [0])[0]
@@ -51,6 +54,16 @@ class MockTracefs:
         for name, content in self.files(buffer):
             (folder / name).parent.mkdir(parents=True, exist_ok=True)
             (folder / name).write_bytes(content)
+
+    def allow_probe(self, name):
+        """The kernel would make a probe's two events when it is defined. Here they are there before."""
+        (self.folder / "kprobe_events").touch()
+        for number, event in enumerate([f"{name}_begin", f"{name}_end"], 2000 + len(name)):
+            folder = self.folder / "template" / "events" / "ftally" / event
+            folder.mkdir(parents=True)
+            (folder / "enable").write_text("0\n")
+            (folder / "format").write_text(f"name: {event}\nID: {number}\nformat:\n\tfield:unsigned short common_type;"
+                                           '\toffset:0;\tsize:2;\tsigned:0;\n\nprint fmt: ""\n')
 
     def start(self, *command, **options):
         return subprocess.Popen(["sh", "-c", LAUNCH, self.suffix, *map(str, command)], env=guarded(self.folder),

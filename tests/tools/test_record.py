@@ -7,6 +7,7 @@ import time
 import unittest
 
 from mock_tracefs import MockTracefs, guarded
+from stored_facts import energy_model, tgids
 from support import BUILD, ROOT, Case
 from tracegen import IDLE, MS, S, Task, Trace
 
@@ -65,6 +66,19 @@ class Options:
                          {"irq:*", "timer:tick_stop"})
         self.assertEqual(self.listed("-e", "irq:softirq_raise"), {"irq:softirq_raise"})
         self.assertEqual(self.listed(), self.listed("--for", "all"))
+
+    def test_probes_and_stacks(self):
+        self.assertEqual(self.listed("--probe", "btrfs:walk.isra.0", "--probe=read=vfs_read", "--stack", "kmem/kfree"),
+                         {"ftally:walk_begin", "ftally:walk_end", "ftally:read_begin", "ftally:read_end", "kmem:kfree"})
+        self.assertLessEqual({"ftally:commit_begin", "ftally:commit_end"}, self.listed("--for", "locks"))
+
+    def test_a_probe_is_a_plain_name(self):
+        for text in ["", "a b", "f+4", "0xffff", "=f", "a=", "a.b=f", "a=b=c", ":f", "m:", "a:b:c", "../f", "f\n-:x",
+                     "f" * 58]:
+            with self.subTest(text):
+                done = self.run_it("--list", "--probe", text)
+                self.assertEqual((done.returncode, done.stdout), (2, ""))
+                self.assertIn("NAME=FUNCTION", done.stderr)
 
     def test_bad_usage_is_refused_by_name(self):
         for args, saying in [(["--for", "lock"], "unknown table 'lock'"), (["--for", ""], "table"),
@@ -225,6 +239,48 @@ class Recording(Case):
         self.record("--for", "rt,locks", "--", "true", preexec_fn=lambda: [os.close(fd) for fd in range(3)])
         self.assertEqual(self.runtimes(self.file), {0: (1, MS)})
         self.assertNotIn(b"skipping", self.file.read_bytes())
+
+    def test_processes_and_the_energy_model_are_stored(self):
+        self.mock(short_trace())
+        top = self.tracefs.folder
+        (top / "saved_tgids").write_text(f"{MOTOR.pid} 4190300\n")
+        files = {"cpu0/cpus": "0-1", "cpu0/ps:408000/frequency": "408000", "cpu0/ps:408000/power": "27769"}
+        for name, text in files.items():
+            self.write(top / "debugfs" / "energy_model" / name, text + "\n")
+        self.record("--for", "rt", "--", "true")
+        self.assertEqual([path.read_text() for path in top.glob("instances/*/options/record-tgid")], ["1"])
+        self.assertEqual(tgids(self.file)[MOTOR.pid], 4190300)
+        self.assertCountEqual(energy_model(self.file).splitlines(),
+                              [f"/sys/kernel/debug/energy_model/{name}:{text}" for name, text in files.items()])
+        opened = subprocess.run(["trace-cmd", "report", "-i", self.file], capture_output=True, text=True, check=True)
+        self.assertEqual((opened.stdout.count("sched_switch"), opened.stderr), (2, ""))
+
+    def test_an_event_may_go_without_its_system_and_have_a_stack(self):
+        self.mock(short_trace())
+        self.record("-e", "softirq_raise", "--stack", "sched_switch", "--", "true")
+        self.assertEqual(self.tracefs.enabled(), {"irq:softirq_raise", "sched:sched_switch"})
+        self.assertEqual({path.parent.name: path.read_text() for path in self.tracefs.folder.rglob("trigger")
+                          if path.read_text()}, {"sched_switch": "stacktrace"})
+
+    def test_a_probe_is_defined_and_removed(self):
+        self.mock(short_trace())
+        self.tracefs.allow_probe("read")
+        others = "p:ftally/own_begin vfs_write\nr8:ftally/own_end vfs_write\n"
+        kprobes = self.write(self.tracefs.folder / "kprobe_events", others)
+        profile = self.write(self.tracefs.folder / "kprobe_profile", "  read_end      90     5\n")
+        self.record("--probe", "read=vfs_read", "--", "sh", "-c", f"echo '  read_end      99     12' >{profile}")
+        self.assertEqual(self.tracefs.enabled(), {"ftally:read_begin", "ftally:read_end"})
+        self.assertEqual(kprobes.read_text(),
+                         others + "r1024:ftally/read_end vfs_read ret=$retval:s32 retval=$retval\n"
+                         "p:ftally/read_begin vfs_read\n-:ftally/read_end\n-:ftally/read_begin\n")
+        self.assertIn("the probe 'read' missed 7 calls", self.err)
+
+    def test_without_kprobes_only_a_probe_that_was_asked_for_is_an_error(self):
+        self.mock(short_trace())
+        self.record("--for", "locks", "--", "true")
+        self.assertIn("note: cannot probe 'btrfs_commit_transaction'", self.err)
+        self.record("--for", "locks", "--probe", "vfs_read", "--", "true", status=2)
+        self.assertIn("cannot probe 'vfs_read': this kernel lacks CONFIG_KPROBE_EVENTS", self.err)
 
     def test_a_top_level_in_use_is_left_alone(self):
         self.mock(short_trace())

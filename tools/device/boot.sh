@@ -2,6 +2,7 @@
 # usage: boot.sh arm64|armhf KERNEL_DIR OUT_DIR SCENE [PROGRAM...]
 # Boots the Debian kernel that is unpacked in KERNEL_DIR under QEMU, without a network, and runs the
 # shell script SCENE there with BusyBox and the PROGRAMs. What it leaves in /out replaces OUT_DIR.
+# With COUNT_INSTRUCTIONS=1, the guest's clock advances by 1 ns for each instruction of any CPU.
 set -euo pipefail
 arch=$1 kernel=$(realpath "$2") out=$3 scene=$4
 shift 4
@@ -14,6 +15,10 @@ arm64) cpus=12 threads=single qemu=(qemu-system-aarch64 -cpu cortex-a57) machine
 armhf) cpus=4 threads=multi qemu=(qemu-system-arm -cpu cortex-a15) machine=virt,highmem=off ;;
 *) echo "boot: unknown architecture '$arch'" >&2 && exit 2 ;;
 esac
+if [ -n "${COUNT_INSTRUCTIONS:-}" ]; then
+	cpus=2 threads=single
+	qemu+=(-icount "shift=0,sleep=off")
+fi
 qemu+=(-smp "$cpus" -m 1024 -accel "tcg,thread=$threads" -nographic -nic none -no-reboot)
 
 for tool in "${qemu[0]}" dtc depmod cpio mkfs.btrfs; do
@@ -43,23 +48,26 @@ frequency_domain() {
 	echo "clock-frequency = <${1}000000>; };"
 	echo "$name: $name-table { compatible = \"operating-points-v2\"; opp-shared;"
 	for mhz; do
-		echo "opp-$mhz { opp-hz = /bits/ 64 <${mhz}000000>; clock-latency-ns = <2000000>; };"
+		echo "opp-$mhz { opp-hz = /bits/ 64 <${mhz}000000>; clock-latency-ns = <2000000>;"
+		echo "opp-microvolt = <1000000>; };"
 	done
 	echo "};"
 }
 
 # QEMU has no clock to scale, but tables on fixed clocks are enough for cpufreq and its governors.
-# The last two CPUs are the big ones.
+# The last two CPUs are the big ones. The kernel's energy model multiplies the coefficient by the
+# square of the voltage and by the frequency, so that here each MHz takes 100 or 400 microwatts.
 board_additions() {
-	local cpu domain
+	local cpu domain coefficient
 	echo "/ {"
 	frequency_domain little 400 800 1400
 	frequency_domain big 600 1200 2200
 	echo "cpus {"
 	for ((cpu = 0; cpu < cpus; cpu++)); do
-		domain=little
-		((cpu < cpus - 2)) || domain=big
-		echo "cpu@$cpu { clocks = <&${domain}_clock>; operating-points-v2 = <&$domain>; };"
+		domain=little coefficient=100
+		((cpu < cpus - 2)) || domain=big coefficient=400
+		echo "cpu@$cpu { clocks = <&${domain}_clock>; operating-points-v2 = <&$domain>;"
+		echo "dynamic-power-coefficient = <$coefficient>; };"
 	done
 	echo "}; };"
 }

@@ -61,20 +61,35 @@ $(BUILD)/kernel/arm64:
 $(BUILD)/kernel/armhf:
 	$(Q)tools/sysroot.sh armhf $@ busybox-static dash linux-image-armmp
 
+define BUILD_FOR_GUEST
+$(SAY) CC $<
+@mkdir -p $(@D)
+$(Q)$(call toolchain_of,$*)-gcc -D_GNU_SOURCE -O2 $(WARNINGS) -static -pthread -o $@ $<
+endef
 $(BUILD)/guest/%/workload: tests/device/workload.c
-	$(SAY) CC $<
-	@mkdir -p $(@D)
-	$(Q)$(call toolchain_of,$*)-gcc -D_GNU_SOURCE -O2 $(WARNINGS) -static -pthread -o $@ $<
+	$(BUILD_FOR_GUEST)
+$(BUILD)/guest/%/unlinks: tests/device/unlinks.c
+	$(BUILD_FOR_GUEST)
 
-run-guest-%: static-for-% $(BUILD)/kernel/% $(BUILD)/guest/%/workload
+run-guest-%: static-for-% $(BUILD)/kernel/% $(BUILD)/guest/%/workload $(BUILD)/guest/%/unlinks
 	$(Q)tools/device/boot.sh $* $(BUILD)/kernel/$* $(BUILD)/guest/$*/out tests/device/scene.sh \
 		$(BUILD)/static/$*/ftally $(BUILD)/static/$*/ftally-record tools/capture.sh \
-		$(BUILD)/guest/$*/workload
+		$(BUILD)/guest/$*/workload $(BUILD)/guest/$*/unlinks
+
+# Prints what each --for costs, which docs/recording.md gives.
+$(BUILD)/guest/%/cost_load: tools/device/cost_load.c
+	$(BUILD_FOR_GUEST)
+.PHONY: recording-cost
+recording-cost: static-for-arm64 $(BUILD)/kernel/arm64 $(BUILD)/guest/arm64/cost_load
+	$(Q)COUNT_INSTRUCTIONS=1 tools/device/boot.sh arm64 $(BUILD)/kernel/arm64 \
+		$(BUILD)/guest/arm64/cost tools/device/cost.sh $(BUILD)/static/arm64/ftally-record \
+		tools/capture.sh $(BUILD)/guest/arm64/cost_load
+	@cat $(BUILD)/guest/arm64/cost/table
 
 .PHONY: deps-device
 deps-device:
 	@tools/deps.sh build ci-device emulator
 
-test-device: all $(BOARDS:%=run-guest-%)
+test-device: all $(BUILD)/tests/helpers/stored_facts $(BOARDS:%=run-guest-%)
 	$(Q)$(RUN_TESTS) $(foreach board,$(BOARDS),device.test_guest.Record_$(board) \
 		device.test_guest.Capture_$(board))

@@ -49,15 +49,44 @@ static void print_function(const char *comment, const char *name, bool aids)
 	puts("\tesac\n}");
 }
 
+static void print_probes(void)
+{
+	puts("\n# The function whose calls are recorded along with it, as for --probe.");
+	puts("probes_of() {\n\tcase $1 in");
+	for (const struct analysis *const *table = analyses; *table; table++) {
+		if (table_probe(*table))
+			printf("\t%s) echo %s ;;\n", (*table)->name, table_probe(*table));
+	}
+	puts("\tesac\n}");
+}
+
+static void print_marker_tables(void)
+{
+	const char *separator = "";
+
+	printf("# Those that use the markers which programs write.\nMARKER_TABLES='");
+	for (const struct analysis *const *table = analyses; *table; table++) {
+		SCOPED(free) struct subscribed_events events = table_events(*table);
+
+		if (!subscribes_to(&events, SPAN_MARKERS))
+			continue;
+		printf("%s%s", separator, (*table)->name);
+		separator = " ";
+	}
+	puts("'");
+}
+
 int main(void)
 {
 	printf("TABLES='");
 	for (const struct analysis *const *table = analyses; *table; table++)
 		printf("%s%s", table == analyses ? "" : " ", (*table)->name);
 	puts("'");
+	print_marker_tables();
 	print_function(
 		"What a table is made from. An event that ends in ! is missing from many kernels.",
 		"events_of", false);
 	print_function("What refines it, such as task names and frequencies.", "helpers_of", true);
+	print_probes();
 	return ferror(stdout);
 }

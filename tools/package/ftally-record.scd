@@ -2,7 +2,10 @@
 
 The events are recorded in a tracefs instance of the recorder's own, and written as a trace.dat of
 version 7. For *spans* the top-level buffer is emptied and recorded too, unless it is in use. All
-settings are put back at the end.
+settings are put back at the end, and probes are removed.
+
+Each thread's process and the board's energy model are stored in the file. So are the kernel's
+symbols, where stacks, probes or the events' fields need them.
 
 SIGINT, SIGTERM and SIGHUP end the recording, which is then written as usual, and are passed on to
 COMMAND. With *-o -*, what COMMAND prints goes to standard error.
@@ -25,6 +28,9 @@ could not be started. Otherwise:
 
 *FTALLY_TRACEFS*
 	Where tracefs is mounted. With it, no other place is tried and nothing is mounted.
+
+*FTALLY_DEBUGFS*
+	Where debugfs is mounted, which has the energy model.
 
 *TMPDIR*
 	Where the data waits with *-o -*.

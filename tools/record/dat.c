@@ -31,7 +31,7 @@ struct buffer {
 
 struct layout {
 	struct drain *drain;
-	const char *clock;
+	const struct metadata *metadata;
 	struct buffer buffers[2];
 	size_t buffer_count;
 	uint64_t metadata_at[SECTIONS];
@@ -73,6 +73,24 @@ static void add_text_option(struct text *to, enum dat_option id, char *text)
 	free(text);
 }
 
+static void attach(struct text *option, const char *name, const char *text)
+{
+	if (!text)
+		return;
+	add_string(option, name);
+	add_string(option, text);
+}
+
+static void add_version_option(struct text *to, const struct metadata *metadata)
+{
+	SCOPED(free) struct text option = {};
+
+	add_string(&option, OUR_VERSION_PREFIX FTALLY_VERSION);
+	attach(&option, ATTACHED_TGIDS, metadata->tasks.tgids.at);
+	attach(&option, ATTACHED_ENERGY_MODEL, metadata->energy_model);
+	add_option(to, OPTION_VERSION, option.at, option.count);
+}
+
 static uint64_t stored_size(const struct stream *stream)
 {
 	return stream->chunks ? CHUNK_COUNT_SIZE + stream->spooled : 0;
@@ -107,7 +125,7 @@ static void add_buffer_option(struct text *to, const struct layout *layout,
 		with_data += stream->chunks > 0;
 	ADD_NUMBER(&option, uint64_t, at);
 	add_string(&option, buffer->name);
-	add_string(&option, layout->clock);
+	add_string(&option, layout->metadata->clock);
 	ADD_NUMBER(&option, uint32_t, layout->drain->layout.page_size);
 	ADD_NUMBER(&option, uint32_t, with_data);
 	at += SECTION_HEADER_SIZE;
@@ -125,17 +143,18 @@ static void add_buffer_option(struct text *to, const struct layout *layout,
 /* DATA_AT is where the first buffer's section will start. */
 static void add_options(struct text *to, const struct layout *layout, uint64_t data_at)
 {
+	const struct metadata *metadata = layout->metadata;
 	uint32_t cpu_count = layout->buffers[0].end[-1].cpu + 1;
 	struct utsname system;
 
 	for (size_t i = 0; i < SECTIONS; i++)
 		add_option(to, OPTION_FIRST_PART + i, &layout->metadata_at[i], sizeof(uint64_t));
-	add_text_option(to, OPTION_TRACECLOCK, xasprintf("[%s]\n", layout->clock));
+	add_text_option(to, OPTION_TRACECLOCK, xasprintf("[%s]\n", metadata->clock));
 	if (!uname(&system))
 		add_text_option(to, OPTION_UNAME,
 				xasprintf("%s %s %s %s", system.sysname, system.nodename,
 					  system.release, system.machine));
-	add_text_option(to, OPTION_VERSION, xstrdup("ftally-record " FTALLY_VERSION));
+	add_version_option(to, metadata);
 	add_option(to, OPTION_CPUCOUNT, &cpu_count, sizeof(cpu_count));
 	for (size_t i = 0; i < layout->buffer_count; i++)
 		add_statistics(to, &layout->buffers[i]);
@@ -160,8 +179,7 @@ static void add_options_section(struct text *head, const struct layout *layout)
 }
 
 /* All that comes before the pages. */
-static struct error *make_head(struct text *head, struct layout *layout,
-			       const struct metadata *metadata)
+static struct error *make_head(struct text *head, struct layout *layout)
 {
 	SCOPED(free) struct text strings = {};
 	size_t pointer_at;
@@ -182,7 +200,7 @@ static struct error *make_head(struct text *head, struct layout *layout,
 	for (size_t i = 0; i < SECTIONS; i++) {
 		layout->metadata_at[i] = head->count;
 		TRY(add_section(head, layout->drain, OPTION_FIRST_PART + i, i,
-				&metadata->sections[i]));
+				&layout->metadata->sections[i]));
 	}
 	for (size_t i = 0; i < DESCRIPTIONS; i++)
 		add_string(&strings, descriptions[i]);
@@ -225,7 +243,7 @@ struct error *dat_write(struct output *output, const struct metadata *metadata, 
 			uint64_t *size)
 {
 	struct stream *first = drain->streams.at, *end = first + drain->streams.count, *top = first;
-	struct layout layout = { .drain = drain, .clock = metadata->clock };
+	struct layout layout = { .drain = drain, .metadata = metadata };
 	SCOPED(free) struct text head = {};
 
 	while (top < end && !top->is_top_level)
@@ -234,7 +252,7 @@ struct error *dat_write(struct output *output, const struct metadata *metadata, 
 	layout.buffers[1] = (struct buffer){ "markers", top, end };
 	layout.buffer_count = buffer_size(&layout.buffers[1]) ? 2 : 1;
 
-	TRY(make_head(&head, &layout, metadata));
+	TRY(make_head(&head, &layout));
 	output_write(output, head.at, head.count);
 	*size = head.count;
 	for (size_t i = 0; i < layout.buffer_count; i++) {

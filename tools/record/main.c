@@ -22,7 +22,17 @@ static struct error *set_tables(void *target, const char *value)
 
 static struct error *set_event(void *target, const char *value)
 {
-	return plan_add_extra(&((struct arguments *)target)->wishes.plan, value);
+	return plan_add_extra(&((struct arguments *)target)->wishes.plan, value, false);
+}
+
+static struct error *set_stack(void *target, const char *value)
+{
+	return plan_add_extra(&((struct arguments *)target)->wishes.plan, value, true);
+}
+
+static struct error *set_probe(void *target, const char *value)
+{
+	return plan_add_probe(&((struct arguments *)target)->wishes.plan, value);
 }
 
 static struct error *set_duration(void *target, const char *value)
@@ -53,6 +63,10 @@ static const struct flag flags[] = {
 	  .offset = offsetof(struct arguments, wishes.output) },
 	{ "for", 0, "TABLE,...", "record what these tables need (default: all)", set_tables },
 	{ "event", 'e', "SYSTEM[:EVENT]", "record this too; without --for, only this", set_event },
+	{ "stack", 0, "SYSTEM[:EVENT]", "like --event, and with the kernel's stack at each record",
+	  set_stack },
+	{ "probe", 0, "[NAME=]FUNCTION", "record each call of a kernel function as a span",
+	  set_probe },
 	{ "duration", 'd', "DURATION", "stop after this long, such as 10s", set_duration },
 	{ "buffer", 'b', "KIB", "the kernel's buffer for each CPU (default: 2048)", set_buffer },
 	{ "temp-dir", 0, "DIR", "where the data waits (default: beside FILE, else $TMPDIR)",
@@ -72,11 +86,15 @@ static void describe(const struct flag_group *groups, struct output *output)
 	output_text(output, "\nTables:\n");
 	for (const struct analysis *const *table = analyses; *table; table++)
 		help_item(output, (*table)->name, (*table)->summary);
-	output_text(output, "\nExamples:\n"
-			    "  ftally-record -o run.dat --for rt,freq -d 10s\n"
-			    "      ten seconds of scheduling and frequencies\n"
-			    "  ftally-record -o run.dat --for locks -- ./benchmark\n"
-			    "      btrfs locks for as long as a program runs\n");
+	output_text(
+		output,
+		"\nExamples:\n"
+		"  ftally-record -o run.dat --for rt,freq -d 10s\n"
+		"      ten seconds of scheduling and frequencies\n"
+		"  ftally-record -o run.dat --for locks -- ./benchmark\n"
+		"      btrfs locks for as long as a program runs\n"
+		"  ftally-record --for locks --stack btrfs:btrfs_tree_lock --probe btrfs_sync_file -d 5s\n"
+		"      the same, with the code that takes write locks, and each fsync as a span\n");
 }
 
 /* For the options that only print. */
@@ -105,7 +123,7 @@ static struct error *run(struct arguments *arguments, int argc, char **argv, int
 	while (options < argc && !text_equal(argv[options], "--"))
 		options++;
 	TRY(flags_parse(&line, options, argv));
-	plan_complete(&wishes->plan);
+	TRY(plan_complete(&wishes->plan));
 	if (line.wants_help || arguments->version || arguments->list)
 		return answer(&line, arguments);
 	if (options < argc)

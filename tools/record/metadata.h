@@ -3,7 +3,7 @@
 #define TOOLS_RECORD_METADATA_H
 
 #include "tools/record/plan.h"
-#include "util/text.h"
+#include "tools/record/tasks.h"
 
 /* In the order of their ids in the file. */
 enum section {
@@ -20,14 +20,14 @@ enum section {
 struct metadata {
 	struct text sections[SECTIONS];
 	const char *clock;
-	struct text task_names; /* lines of "PID NAME" */
-	struct map named; /* the pids among them */
+	struct tasks tasks;
+	char *energy_model; /* NULL if the board has none */
 };
 
-/* Before the recording: the names of the tasks that exist, and the formats. */
+/* Before the recording: the formats, the tasks that exist, and the energy model. */
 void metadata_begin(struct metadata *metadata, const struct tracing *tracing,
 		    const struct plan *plan);
-/* After it: the names of the tasks that came since, and the symbols. */
+/* After it: the tasks that came since, and the symbols. */
 void metadata_finish(struct metadata *metadata, const struct tracing *tracing,
 		     const struct plan *plan);
 void metadata_deinit(struct metadata *metadata);

@@ -1,7 +1,5 @@
 #include "tools/record/plan.h"
 
-#include "analyzer/model/needs.h"
-#include "tools/record/say.h"
 #include "tools/record/table_events.h"
 #include "util/text.h"
 
@@ -17,6 +15,9 @@ void plan_deinit(struct plan *plan)
 		named_event_deinit(event);
 	VECTOR_EACH(event, &plan->enabled)
 		named_event_deinit(event);
+	VECTOR_EACH(probe, &plan->probes)
+		probe_deinit(probe);
+	free(plan->probes.at);
 	free(plan->extras.at);
 	free(plan->enabled.at);
 	free(plan->tables.at);
@@ -72,7 +73,7 @@ static size_t name_length(const char *text)
 	return strspn(text, "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-");
 }
 
-struct error *plan_add_extra(struct plan *plan, const char *text)
+struct error *plan_add_extra(struct plan *plan, const char *text, bool wants_stack)
 {
 	size_t system = name_length(text);
 	const char *name = text[system] ? text + system + 1 : NULL;
@@ -80,19 +81,35 @@ struct error *plan_add_extra(struct plan *plan, const char *text)
 	if (!system || (name && (!strchr(":/", text[system]) || !*name || name[name_length(name)])))
 		return error_new("'%s' is neither SYSTEM:EVENT nor SYSTEM", text);
 	*VECTOR_PUSH(&plan->extras) =
-		(struct named_event){ xstrndup(text, system), name ? xstrdup(name) : NULL };
+		(struct named_event){ xstrndup(text, system), name ? xstrdup(name) : NULL,
+				      wants_stack };
 	return NULL;
 }
 
-void plan_complete(struct plan *plan)
+struct error *plan_add_probe(struct plan *plan, const char *text)
 {
-	plan->by_default = !plan->tables.count && !plan->extras.count;
-	if (plan->by_default)
-		add_all_tables(plan);
+	struct function_probe probe;
+
+	TRY(probe_parse(text, &probe));
+	*VECTOR_PUSH(&plan->probes) = probe;
+	return NULL;
 }
 
-/* Each event of the chosen tables, once. Free `at`. */
-static struct subscribed_events wanted_events(const struct plan *plan)
+struct error *plan_complete(struct plan *plan)
+{
+	plan->by_default = !plan->tables.count && !plan->extras.count && !plan->probes.count;
+	if (plan->by_default)
+		add_all_tables(plan);
+	VECTOR_EACH(table, &plan->tables) {
+		if (!table_probe(*table))
+			continue;
+		TRY(plan_add_probe(plan, table_probe(*table)));
+		plan->probes.at[plan->probes.count - 1].table = *table;
+	}
+	return NULL;
+}
+
+struct subscribed_events plan_table_events(const struct plan *plan)
 {
 	struct subscribed_events wanted = { 0 };
 
@@ -109,14 +126,14 @@ static struct subscribed_events wanted_events(const struct plan *plan)
 
 bool plan_wants(const struct plan *plan, const struct tracepoint *tracepoint)
 {
-	SCOPED(free) struct subscribed_events wanted = wanted_events(plan);
+	SCOPED(free) struct subscribed_events wanted = plan_table_events(plan);
 
 	return subscribes_to(&wanted, tracepoint);
 }
 
 void plan_list(const struct plan *plan, struct output *output)
 {
-	SCOPED(free) struct subscribed_events wanted = wanted_events(plan);
+	SCOPED(free) struct subscribed_events wanted = plan_table_events(plan);
 
 	VECTOR_EACH(event, &wanted)
 		if (tracepoint_can_be_enabled(event->tracepoint))
@@ -124,100 +141,7 @@ void plan_list(const struct plan *plan, struct output *output)
 				      event->tracepoint->name);
 	VECTOR_EACH(extra, &plan->extras)
 		output_printf(output, "%s:%s\n", extra->system, extra->name ? extra->name : "*");
-}
-
-static bool is_enabled(const struct plan *plan, const char *system, const char *name)
-{
-	VECTOR_EACH(event, &plan->enabled)
-		if (text_equal(event->name, name) && text_equal(event->system, system))
-			return true;
-	return false;
-}
-
-static bool exists(const struct tracing *tracing, const char *system, const char *name)
-{
-	return tracefs_event_file_exists(tracing->own, system, name, "enable");
-}
-
-static struct error *enable(struct plan *plan, struct tracing *tracing, const char *system,
-			    const char *name)
-{
-	if (is_enabled(plan, system, name))
-		return NULL;
-	if (tracefs_event_file_write(tracing->own, system, name, "enable", "1") < 0)
-		return error_errno("cannot enable %s:%s", system, name);
-	*VECTOR_PUSH(&plan->enabled) = (struct named_event){ xstrdup(system), xstrdup(name) };
-	return NULL;
-}
-
-static struct error *enable_extra(struct plan *plan, struct tracing *tracing,
-				  const struct named_event *extra)
-{
-	char **names = tracefs_system_events(tracing->folder, extra->system);
-	struct error *err = NULL;
-	bool found = false;
-
-	for (char **name = names; name && *name && !err; name++) {
-		if ((extra->name && !text_equal(extra->name, *name)) ||
-		    !exists(tracing, extra->system, *name))
-			continue;
-		found = true;
-		err = enable(plan, tracing, extra->system, *name);
-	}
-	tracefs_list_free(names);
-	if (found)
-		return err;
-	return error_new("this kernel has no event %s:%s; '%s/available_events' lists those it has",
-			 extra->system, extra->name ? extra->name : "*", tracing->folder);
-}
-
-/* True if the table can be made all the same, from a recording like EXPECTED. */
-static bool say_what_lacks(const struct plan *plan, const struct analysis *table,
-			   const struct recording *expected)
-{
-	SCOPED(free) struct subscribed_events own = analysis_own_events(table);
-	SCOPED(free) struct text lacking = {};
-	bool possible = analysis_possible(table, &(struct settings){}, expected), has_any = false;
-
-	VECTOR_EACH(event, &own) {
-		const struct tracepoint *tracepoint = event->tracepoint;
-
-		has_any |= recording_holds(expected, tracepoint);
-		if (tracepoint_can_be_enabled(tracepoint) &&
-		    !(tracepoint->traits & TRACEPOINT_RARE) &&
-		    !is_enabled(plan, tracepoint->system, tracepoint->name))
-			text_list(&lacking, "%s:%s", tracepoint->system, tracepoint->name);
-	}
-	if (lacking.count)
-		say("note: %s '%s', as this kernel lacks %s",
-		    possible ? "recording less for" : "skipping", table->name, lacking.at);
-	return possible && has_any;
-}
-
-struct error *plan_enable(struct plan *plan, struct tracing *tracing, struct type_set markers)
-{
-	SCOPED(free) struct subscribed_events wanted = wanted_events(plan);
-	SCOPED(recording) struct recording *expected = recording_create();
-	bool useful = plan->extras.count;
-
-	expected->found.present = markers;
-	VECTOR_EACH(event, &wanted) {
-		const struct tracepoint *tracepoint = event->tracepoint;
-
-		if (!tracepoint_can_be_enabled(tracepoint) ||
-		    !exists(tracing, tracepoint->system, tracepoint->name))
-			continue;
-		TRY(enable(plan, tracing, tracepoint->system, tracepoint->name));
-		TRY(tracepoints_add(&expected->tracepoints, tracepoint));
-		type_set_add(&expected->found.present,
-			     tracepoints_type(&expected->tracepoints, tracepoint));
-	}
-	VECTOR_EACH(extra, &plan->extras)
-		TRY(enable_extra(plan, tracing, extra));
-	VECTOR_EACH(table, &plan->tables)
-		useful |= say_what_lacks(plan, *table, expected);
-	if (!useful)
-		return error_new("nothing to record for these tables; the events of a module "
-				 "appear when it is loaded, and -e adds others");
-	return NULL;
+	VECTOR_EACH(probe, &plan->probes)
+		output_printf(output, PROBE_SYSTEM ":%s_begin\n" PROBE_SYSTEM ":%s_end\n",
+			      probe->name, probe->name);
 }

@@ -3,39 +3,40 @@
 #define TOOLS_RECORD_PLAN_H
 
 #include "analyzer/tables/registry.h"
-#include "tools/record/tracing.h"
+#include "tools/record/probes.h"
 #include "util/output.h"
 
 struct named_event {
-	char *system, *name; /* no name: all of the system */
+	char *system, *name; /* no name: all of the system, or else the events of that name */
+	bool wants_stack;
 };
 
 /* Starts zeroed. */
 struct plan {
 	VECTOR(const struct analysis *) tables;
 	VECTOR(struct named_event) extras;
-	bool by_default; /* the user named no table and no event */
+	VECTOR(struct function_probe) probes;
+	bool by_default; /* the user named no table, no event and no probe */
 	VECTOR(struct named_event) enabled; /* by plan_enable(); each once, and with a name */
+	unsigned int symbols; /* by plan_enable(): each enum symbol_kind that those events need */
 };
 
 void plan_deinit(struct plan *plan);
 
 /* "locks,rt" or "all" */
 struct error *plan_add_tables(struct plan *plan, const char *list) MUST_CHECK;
-/* "SYSTEM:EVENT" or "SYSTEM" */
-struct error *plan_add_extra(struct plan *plan, const char *text) MUST_CHECK;
-/* Takes every table, if nothing was chosen. */
-void plan_complete(struct plan *plan);
+/* "SYSTEM:EVENT", "SYSTEM" or "EVENT" */
+struct error *plan_add_extra(struct plan *plan, const char *text, bool wants_stack) MUST_CHECK;
+/* "[NAME=]FUNCTION" */
+struct error *plan_add_probe(struct plan *plan, const char *text) MUST_CHECK;
+/* Takes every table if nothing was chosen, and adds the tables' own probes. */
+struct error *plan_complete(struct plan *plan) MUST_CHECK;
 
+/* Each event of the chosen tables, once. Free `at`. */
+struct subscribed_events plan_table_events(const struct plan *plan);
 /* Whether a chosen table uses TRACEPOINT. */
 bool plan_wants(const struct plan *plan, const struct tracepoint *tracepoint);
 /* A line of SYSTEM:EVENT for each that would be enabled on a kernel that had them all. */
 void plan_list(const struct plan *plan, struct output *output);
-/*
- * Enables those that the kernel has, and says what it lacks. MARKERS are the types of the readers'
- * own events that will be there, with nothing to enable.
- */
-struct error *plan_enable(struct plan *plan, struct tracing *tracing,
-			  struct type_set markers) MUST_CHECK;
 
 #endif

@@ -6,8 +6,8 @@
 #include <unistd.h>
 
 #include "analyzer/cli/command.h"
-#include "formats/events/locking.h"
 #include "tools/record/dat.h"
+#include "tools/record/enable.h"
 #include "tools/record/markers.h"
 #include "tools/record/say.h"
 #include "tools/record/watch.h"
@@ -64,7 +64,7 @@ static char *temp_folder(const struct session *session)
 
 static bool disk_is_nearly_full(const struct session *session)
 {
-	bool symbols = plan_wants(&session->wishes->plan, &contention_begin);
+	bool symbols = session->wishes->plan.symbols;
 
 	return drain_needs_room(&session->drain, symbols ? ROOM_WITH_SYMBOLS : ROOM_FOR_FORMATS);
 }
@@ -73,7 +73,11 @@ static enum marker_wish marker_wish(const struct plan *plan)
 {
 	if (!plan_wants(plan, SPAN_MARKERS))
 		return MARKERS_UNWANTED;
-	return plan->by_default ? MARKERS_IF_FREE : MARKERS_ASKED_FOR;
+	VECTOR_EACH(table, &plan->tables) {
+		if (text_equal((*table)->name, "spans"))
+			return plan->by_default ? MARKERS_IF_FREE : MARKERS_ASKED_FOR;
+	}
+	return MARKERS_OPTIONAL;
 }
 
 static struct error *prepare(struct session *session)
@@ -170,6 +174,14 @@ static struct error *stop(struct session *session)
 	state_frequencies(session);
 	TRY(tracing_switch(session->tracing.own, false));
 	TRY(drain_finish(&session->drain));
+	VECTOR_EACH(probe, &session->wishes->plan.probes) {
+		unsigned long long missed =
+			probe->is_in_use ? probe_missed(probe, &session->tracing) : 0;
+
+		if (missed)
+			say("warning: the probe '%s' missed %llu calls or returns", probe->name,
+			    missed);
+	}
 	metadata_finish(&session->metadata, &session->tracing, &session->wishes->plan);
 	return NULL;
 }
@@ -219,6 +231,21 @@ static struct error *save(struct session *session)
 	return NULL;
 }
 
+/* The kernel removes a probe only once no instance has it enabled. */
+static void restore_tracefs(struct session *session)
+{
+	struct tracing *tracing = &session->tracing;
+
+	tracing_restore(tracing);
+	VECTOR_EACH(probe, &session->wishes->plan.probes) {
+		if (probe->is_in_use)
+			probes_remove(tracing, probe->name);
+	}
+	if (tracing->has_swept)
+		probes_remove(tracing, NULL);
+	tracing_close(tracing);
+}
+
 int session_run(struct wishes *wishes)
 {
 	struct session session = { .wishes = wishes, .marker_fd = -1 };
@@ -230,7 +257,7 @@ int session_run(struct wishes *wishes)
 	if (session.marker_fd >= 0)
 		close(session.marker_fd);
 	drain_let_go(&session.drain);
-	tracing_close(&session.tracing);
+	restore_tracefs(&session);
 	failed = say_error(err ? err : save(&session));
 
 	drain_deinit(&session.drain);

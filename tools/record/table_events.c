@@ -1,6 +1,7 @@
 #include "tools/record/table_events.h"
 
 #include "formats/events/sched.h"
+#include "util/text.h"
 
 struct subscribed_events table_events(const struct analysis *table)
 {
@@ -16,4 +17,10 @@ struct subscribed_events table_events(const struct analysis *table)
 	if (table->naming_keys)
 		subscriptions_flatten(naming, ALL_KEYS, &events);
 	return events;
+}
+
+const char *table_probe(const struct analysis *table)
+{
+	/* Long waits for tree locks gather around commits, whose start no tracepoint marks. */
+	return text_equal(table->name, "locks") ? "commit=btrfs_commit_transaction" : NULL;
 }

@@ -6,5 +6,7 @@
 
 /* Enough for each of the table's keys, not only for those that it shows by default. Free `at`. */
 struct subscribed_events table_events(const struct analysis *table);
+/* The probe that is recorded along with the table, as --probe takes it; NULL if it has none. */
+const char *table_probe(const struct analysis *table);
 
 #endif

@@ -76,7 +76,7 @@ static struct error *find_tracefs(struct tracing *tracing)
 }
 
 /* Removes the instances of recorders that were killed. True if a live one keeps markers. */
-static bool sweep_instances(const struct tracing *tracing)
+static bool sweep_instances(struct tracing *tracing)
 {
 	SCOPED(free) char *path = xasprintf("%s/instances", tracing->folder);
 	DIR *folder = opendir(path);
@@ -93,11 +93,13 @@ static bool sweep_instances(const struct tracing *tracing)
 			continue;
 		/* The kernel refuses if it is in use from another pid namespace. */
 		if (kill((pid_t)pid, 0) && errno == ESRCH &&
-		    !unlinkat(dirfd(folder), entry->d_name, AT_REMOVEDIR))
+		    !unlinkat(dirfd(folder), entry->d_name, AT_REMOVEDIR)) {
 			say("note: removed the instance '%s' of a recorder that was killed",
 			    entry->d_name);
-		else if (*at)
+			tracing->has_swept = true;
+		} else if (*at) {
 			markers_taken = true;
+		}
 	}
 	closedir(folder);
 	return markers_taken;
@@ -125,6 +127,7 @@ static bool top_level_is_tracing(const struct tracing *tracing)
 /* Reading a buffer empties it, so the top-level one is ours only if nobody else is using it. */
 static struct error *decide_on_markers(struct tracing *tracing, enum marker_wish wish, bool taken)
 {
+	const char *loser = wish == MARKERS_OPTIONAL ? "the programs' markers" : "'spans'";
 	uint64_t entries = 0;
 
 	if (wish == MARKERS_UNWANTED)
@@ -136,7 +139,7 @@ static struct error *decide_on_markers(struct tracing *tracing, enum marker_wish
 
 		if (wish == MARKERS_ASKED_FOR)
 			return error_new("'spans' needs the top-level buffer, but %s", user);
-		say("note: skipping 'spans', which needs the top-level buffer: %s", user);
+		say("note: skipping %s, for lack of the top-level buffer: %s", loser, user);
 		return NULL;
 	}
 	VECTOR_EACH(cpu, &tracing->cpus)
@@ -145,8 +148,9 @@ static struct error *decide_on_markers(struct tracing *tracing, enum marker_wish
 	if (entries && tracing->keeps_markers)
 		say("note: discarding the older records in the top-level buffer");
 	else if (entries)
-		say("note: skipping 'spans', as the top-level buffer holds older records; "
-		    "with --for all or --for spans they are discarded");
+		say("note: skipping %s, as the top-level buffer holds older records; "
+		    "with --for all or --for spans they are discarded",
+		    loser);
 	return NULL;
 }
 
@@ -180,7 +184,7 @@ static char *setting_value(const char *text)
 	return xstrndup(value, strcspn(value, "])\n"));
 }
 
-/* Has tracing_close() write back to FILE what it holds now. */
+/* Has tracing_restore() write back to FILE what it holds now. */
 static void remember(struct tracing *tracing, const char *file)
 {
 	SCOPED(free) char *text = tracing_read(tracing->top, "%s", file);
@@ -235,7 +239,10 @@ static struct error *set_up_instance(struct tracing *tracing, const char *size)
 	for (size_t i = 0; i < COUNT_OF(needed_options); i++)
 		if (tracefs_file_exists(tracing->own, needed_options[i].file))
 			TRY(set(tracing->own, needed_options[i].file, needed_options[i].value));
-	/* The kernel is to save the tasks' names. An instance has no file for this option. */
+	/* The kernel is to save each task's process and name. The second option has no file here.
+	 */
+	if (tracefs_file_exists(tracing->own, "options/record-tgid"))
+		TRY(set(tracing->own, "options/record-tgid", "1"));
 	if (tracefs_file_exists(tracing->own, "trace_options"))
 		TRY(set(tracing->own, "trace_options", "record-cmd"));
 	tracing->layout.big_endian = HOST_IS_BIG_ENDIAN;
@@ -282,7 +289,7 @@ struct error *tracing_switch(struct tracefs_instance *instance, bool on)
 	return set(instance, "tracing_on", on ? "1" : "0");
 }
 
-void tracing_close(struct tracing *tracing)
+void tracing_restore(struct tracing *tracing)
 {
 	while (tracing->borrowed.count) {
 		struct borrowed_setting *setting = &tracing->borrowed.at[--tracing->borrowed.count];
@@ -294,7 +301,11 @@ void tracing_close(struct tracing *tracing)
 	if (tracing->own && tracefs_instance_destroy(tracing->own))
 		say_error(error_errno("warning: cannot remove the instance '%s'",
 				      tracefs_instance_get_name(tracing->own)));
-	tracefs_instance_free(tracing->own);
+	tracefs_instance_free(TAKE(tracing->own));
+}
+
+void tracing_close(struct tracing *tracing)
+{
 	tracefs_instance_free(tracing->top);
 	/* This fails if somebody has begun to use it, and then it should stay. */
 	if (tracing->folder && tracing->mounted_by_us)

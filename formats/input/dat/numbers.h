@@ -21,11 +21,16 @@ enum dat_option {
 	OPTION_STRINGS = 15,
 	OPTION_FIRST_PART = 16, /* one for each enum tracing_part */
 	OPTION_BUFFER_TEXT = 22,
-	/* ftally-record's own, far from trace-cmd's numbers. Other readers skip them. Both are
-	 * text. */
-	OPTION_TGIDS = 0x4601, /* as in saved_tgids */
-	OPTION_ENERGY_MODEL = 0x4602, /* as `grep -r .` prints it */
 };
+
+/*
+ * ftally-record attaches texts to OPTION_VERSION. After the version's own NUL come a name and a
+ * text for each, both ended by a NUL. Other readers stop at the first NUL, whereas an option with a
+ * number of our own would draw a warning from trace-cmd and count as damage in ftally 0.1.0.
+ */
+#define OUR_VERSION_PREFIX "ftally-record "
+#define ATTACHED_TGIDS "saved_tgids"
+#define ATTACHED_ENERGY_MODEL "energy_model"
 
 #define SECTION_HEADER_SIZE 16
 

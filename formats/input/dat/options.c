@@ -70,6 +70,20 @@ static void take_uname(struct recording *recording, const char *text)
 	recording->architecture = xstrdup(machine + 1);
 }
 
+/* VERSION starts the option, and a NUL follows its END. */
+static void take_attachments(struct recording *recording, const char *version, const char *end)
+{
+	for (const char *name = strchr(version, 0) + 1; name < end && strchr(name, 0) + 1 < end;) {
+		const char *text = strchr(name, 0) + 1;
+
+		if (text_equal(name, ATTACHED_TGIDS))
+			recording_load_tgids(recording, text, strlen(text));
+		else if (text_equal(name, ATTACHED_ENERGY_MODEL) && !recording->energy_model)
+			recording->energy_model = xstrdup(text);
+		name = strchr(text, 0) + 1;
+	}
+}
+
 struct error *dat_take_option(struct dat *dat, unsigned int id, struct cursor data)
 {
 	const char *text = (const char *)data.at;
@@ -96,12 +110,9 @@ struct error *dat_take_option(struct dat *dat, unsigned int id, struct cursor da
 	case OPTION_UNAME:
 		take_uname(dat->ring.recording, text);
 		return NULL;
-	case OPTION_TGIDS:
-		recording_load_tgids(dat->ring.recording, text, strlen(text));
-		return NULL;
-	case OPTION_ENERGY_MODEL:
-		if (!dat->ring.recording->energy_model)
-			dat->ring.recording->energy_model = xstrdup(text);
+	case OPTION_VERSION:
+		if (text_after(text, OUR_VERSION_PREFIX))
+			take_attachments(dat->ring.recording, text, text + data.left);
 		return NULL;
 	case OPTION_TIME_SHIFT:
 		if (!dat->guest)

@@ -1,0 +1,30 @@
+#!/bin/sh
+# Runs in the guest, and only there: records cost_load with each --for, and leaves in `table` the
+# records and the share of the instructions that each recorder took.
+[ $PPID = 1 ] && [ -f /scene.sh ] || exit 1
+mount -t tracefs nodev /sys/kernel/tracing
+
+# usage: share RECORDER OPTION...
+share() {
+	recorder=$1
+	shift
+	count=$("$recorder" -o /tmp/trace "$@" -- cost_load /mnt 2>/tmp/messages)
+	cat /tmp/messages >>messages
+	awk "BEGIN { printf \"%.1f%%\", 100 * (1 - $count / $unrecorded) }"
+}
+
+row() {
+	binary=$(share ftally-record "$@")
+	records=$(sed -n 's/.*wrote \([0-9]*\) record.*/\1/p' /tmp/messages)
+	echo "| $* | $records | $binary | $(share capture.sh "$@") |" | tee -a table
+}
+
+cost_load /mnt >/dev/null
+unrecorded=$(cost_load /mnt)
+echo "Without a recorder, the counts of two runs are $unrecorded and $(cost_load /mnt)." >table
+echo "| Options | Records | ftally-record | capture.sh |" >>table
+for table in $(capture.sh --help | sed -n 's/^Tables: //p') all; do
+	row --for "$table"
+done
+row --for locks --stack btrfs_tree_lock --stack btrfs_tree_read_lock
+row --for states --stack sched_switch
