@@ -19,6 +19,7 @@ struct search {
 	struct sniffed *sniffed;
 	bool found, has_header, has_ticks, is_bare_graph;
 	char *first_unread;
+	struct text energy_model;
 	struct lines lines;
 	struct name_cache names;
 	struct prefix_parser prefixes;
@@ -71,6 +72,11 @@ static void read_header(struct search *search, struct scan line)
 		keep_text(&search->recording->kernel, line);
 	else if (scan_skip(&line, "# arch : "))
 		keep_text(&search->recording->architecture, line);
+	/* The rest is what capture.sh adds to the kernel's header. */
+	else if (scan_skip(&line, "# trace_clock : "))
+		keep_text(&search->recording->clock, line);
+	else if (scan_skip(&line, "# ") && scan_starts(&line, "/sys/kernel/debug/energy_model/"))
+		text_printf(&search->energy_model, "%.*s\n", (int)scan_left(&line), line.at);
 }
 
 /* Whichever columns come before it, the drawing shows. */
@@ -231,6 +237,8 @@ struct error *text_sniff_again(const struct source *source, struct recording *re
 
 	free(search->lines.buffer);
 	free(search->first_unread);
+	free(recording->energy_model);
+	recording->energy_model = search->energy_model.at;
 	return error;
 }
 
