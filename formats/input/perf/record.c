@@ -89,7 +89,7 @@ static bool identify(const struct perf_file *file, const struct cursor *body, bo
 static void take_task(struct cursor *cursor, uint64_t fields, struct perf_sample *sample)
 {
 	if (fields & SAMPLE_TID) {
-		cursor_take(cursor, 4);
+		sample->tgid = (int32_t)cursor_number(cursor, 4);
 		sample->tid = (int32_t)cursor_number(cursor, 4);
 	}
 }
@@ -169,6 +169,7 @@ static void take_off_cpu_data(const struct perf_file *file, const struct perf_at
 
 	uint64_t duration = load_u64(sample->raw + 8, file->big_endian);
 
+	sample->tgid = (int32_t)load_u32(sample->raw, file->big_endian);
 	sample->tid = (int32_t)load_u32(sample->raw + 4, file->big_endian);
 	sample->period = duration <= TIME_MAX ? (int64_t)duration : -1;
 }

@@ -35,7 +35,7 @@ uint64_t perf_payload_size(const struct perf_record *record);
 struct perf_sample {
 	uint32_t attr;
 	int64_t time; /* 0 if it has none, as in the records that perf makes up at the start */
-	int32_t tid;
+	int32_t tid, tgid; /* The second is 0 where the record does not say. */
 	uint16_t cpu; /* or CPU_UNKNOWN */
 	bool shares_buffer; /* with records from other CPUs */
 	bool is_off_cpu_total; /* then it has no time, and nothing after `tid` is set */

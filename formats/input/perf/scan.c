@@ -15,6 +15,7 @@ struct scan {
 	struct losses losses;
 	struct perf_piece piece; /* being filled, if it has a size */
 	bool unpacked;
+	int32_t last_tid, last_tgid; /* Samples come in runs of one task. */
 	bool has_rounds, in_round; /* perf ends each turn through the buffers with a record */
 	struct split_record split;
 	uint64_t timeless, off_cpu_totals, throttles;
@@ -62,6 +63,10 @@ static bool scan_sample(struct scan *scan, const struct perf_record *record)
 		return true;
 	}
 	scan->file->attrs.at[sample.attr].sampled = true;
+	if (sample.tid != scan->last_tid || sample.tgid != scan->last_tgid)
+		recording_add_tgid(scan->file->recording, sample.tid, sample.tgid);
+	scan->last_tid = sample.tid;
+	scan->last_tgid = sample.tgid;
 	losses_add_sample(&scan->losses, &sample);
 	add_to_piece(scan, record, sample.time);
 	return true;
@@ -74,6 +79,13 @@ static bool scan_task(struct scan *scan, struct perf_record *record)
 	if (!perf_parse_trailer(scan->file, record, &trailer))
 		return false;
 	add_to_piece(scan, record, trailer.time);
+
+	/* Both kinds start with the process. A fork has the parent's before the thread. */
+	struct cursor body = record->body;
+	int32_t tgid = (int32_t)cursor_number(&body, 4);
+
+	cursor_take(&body, record->type == RECORD_FORK ? 4 : 0);
+	recording_add_tgid(scan->file->recording, (int32_t)cursor_number(&body, 4), tgid);
 	return true;
 }
 

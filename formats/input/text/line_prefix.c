@@ -87,6 +87,7 @@ static bool back_ftrace_task(struct name_cache *names, struct scan text, size_t 
 {
 	if (!back_pid(&text, &head->pid) || !scan_back(&text, "-"))
 		return false;
+	head->tgid = 0;
 	take_comm(names, text, comm_max, head);
 	return true;
 }
@@ -95,7 +96,7 @@ static bool back_ftrace_task(struct name_cache *names, struct scan text, size_t 
 static bool back_perf_task(struct name_cache *names, struct scan text, struct line_prefix *head)
 {
 	struct scan ids = scan_back_word(&text);
-	uint64_t number;
+	uint64_t number = 0;
 
 	scan_back_blanks(&text);
 	if (scan_is(&ids, "-1") || scan_back(&ids, "/-1")) {
@@ -106,22 +107,28 @@ static bool back_perf_task(struct name_cache *names, struct scan text, struct li
 		   (scan_left(&ids) && !(scan_number(&ids, &number) && scan_is(&ids, "/")))) {
 		return false;
 	}
+	head->tgid = number <= INT32_MAX ? (int32_t)number : PID_UNKNOWN;
 	take_comm(names, text, COMM_MAX, head);
 	return true;
 }
 
-/* "(  959)" or "(-----)", if it is there. */
-static void back_tgid(struct scan *text)
+/* "(  959)" or "(-----)", if it is there. Returns it as `struct line_prefix` has it. */
+static int32_t back_tgid(struct scan *text)
 {
 	struct scan rest = *text;
+	int32_t tgid;
 
 	if (!scan_back(&rest, ")"))
-		return;
+		return 0;
+	if (!back_pid(&rest, &tgid))
+		tgid = PID_UNKNOWN;
 	while (rest.at < rest.end && (is_digit(rest.end[-1]) || rest.end[-1] == '-'))
 		rest.end--;
 	scan_back_blanks(&rest);
-	if (scan_back(&rest, "(") && scan_back_blanks(&rest))
-		*text = rest;
+	if (!scan_back(&rest, "(") || !scan_back_blanks(&rest))
+		return 0;
+	*text = rest;
+	return tgid;
 }
 
 static bool take_cpu(struct scan *word, struct line_prefix *head)
@@ -167,8 +174,13 @@ static bool back_wide(struct name_cache *names, struct scan text, struct line_pr
 		head->layout = LAYOUT_PERF;
 		return true;
 	}
-	back_tgid(&text);
-	return back_ftrace_task(names, text, COMM_MAX, head);
+
+	int32_t tgid = back_tgid(&text);
+
+	if (!back_ftrace_task(names, text, COMM_MAX, head))
+		return false;
+	head->tgid = tgid;
+	return true;
 }
 
 /* "TASK   1d..2." */

@@ -18,6 +18,7 @@ struct line_prefix {
 	const char *comm;
 	const char *instance; /* what trace-cmd puts before the task; NULL for the top buffer */
 	int32_t pid;
+	int32_t tgid; /* 0 if there is no such column, and PID_UNKNOWN if it is not filled in */
 	uint32_t cpu; /* as written, which may be past CPUS_MAX */
 	enum layout layout;
 	enum event_context context;

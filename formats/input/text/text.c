@@ -13,13 +13,14 @@
 #include "formats/input/text/order.h"
 #include "formats/input/text/quick_search.h"
 #include "formats/input/text/sniff.h"
+#include "formats/input/text/tgids.h"
 #include "formats/input/text/unwrap.h"
 
 struct text_reader {
 	struct recording *recording;
 	struct unwrapped plain;
 	struct sniffed sniffed;
-	bool is_searched, needs_gap_scan;
+	bool has_sought_tgids, is_searched, needs_gap_scan;
 };
 
 /* The state of one pass, on the caller's thread. */
@@ -262,6 +263,10 @@ static struct error *prepare_text(struct text_reader *reader, struct text_pass *
 
 static struct error *run_pass(struct text_reader *reader, struct delivery *delivery)
 {
+	if (delivery->pass.request->wants_tgids && !reader->has_sought_tgids) {
+		reader->has_sought_tgids = true;
+		TRY(text_find_tgids(&reader->plain.source, reader->recording));
+	}
 	if (!reader->is_searched)
 		TRY(prepare_text(reader, &delivery->pass));
 	if (reader->needs_gap_scan)
