@@ -33,8 +33,9 @@ events_of() {
 # What refines it, such as task names and frequencies.
 helpers_of() {
 	case $1 in
-	locks) echo power:suspend_resume sched:sched_process_exit sched:sched_switch \
-		sched:sched_process_fork sched:sched_wakeup_new task:task_rename ;;
+	locks) echo btrfs:btrfs_cow_block power:suspend_resume sched:sched_process_exit \
+		sched:sched_switch sched:sched_process_fork sched:sched_wakeup_new \
+		task:task_rename ;;
 	rt) echo power:cpu_frequency cpuhp:cpuhp_enter cpuhp:cpuhp_multi_enter \
 		cpuhp:cpuhp_exit cobalt_core:cobalt_switch_context evl:evl_switch_context \
 		cobalt_core:cobalt_schedule evl:evl_schedule power:suspend_resume \

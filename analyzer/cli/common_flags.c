@@ -1,5 +1,6 @@
 /* The options that several commands take. Their target is a struct settings. */
 #include "analyzer/cli/command.h"
+#include "analyzer/engine/kallsyms_file.h"
 #include "analyzer/tables/option_sets.h"
 
 #define THREADS_MAX 256
@@ -73,5 +74,6 @@ void flag_groups_add_all_tables(struct flag_groups *groups, struct settings *set
 
 	flag_groups_add(groups, window_flags, settings);
 	flag_groups_add_sets(groups, sets, settings);
+	flag_groups_add(groups, symbol_flags, settings);
 	flag_groups_add(groups, thread_flags, settings);
 }

@@ -1,5 +1,7 @@
 #include "analyzer/cli/help.h"
 #include "analyzer/cli/table_command.h"
+#include "analyzer/engine/kallsyms_file.h"
+#include "analyzer/state/stacks.h"
 #include "util/text.h"
 
 struct typed {
@@ -129,6 +131,9 @@ static struct flag_groups list_groups(const struct analysis *analysis, struct ty
 	flag_groups_add(&groups, shape_flags, typed);
 	flag_groups_add(&groups, stretch_flags, typed);
 	flag_groups_add_sets(&groups, analysis->options, settings);
+	if (keys_need_stack(analysis, ALL_KEYS))
+		flag_groups_add_sets(&groups, OPTION_SETS(&stack_options), settings);
+	flag_groups_add(&groups, symbol_flags, settings);
 	flag_groups_add(&groups, form_flags, typed);
 	flag_groups_add(&groups, result_flags, typed->options);
 	flag_groups_add(&groups, thread_flags, settings);
@@ -180,6 +185,8 @@ static struct error *check_combination(const struct typed *typed)
 static struct error *check_output(const struct table_options *options)
 {
 	TRY(check_not_workbook(options->output));
+	if (options->settings.kallsyms)
+		TRY(check_not_overwritten(options->output, options->settings.kallsyms));
 	VECTOR_EACH(trace, &options->traces)
 		TRY(check_not_overwritten(options->output, *trace));
 	return NULL;

@@ -68,6 +68,8 @@ void dispatcher_subscribe(struct dispatcher *dispatcher, const struct subscribed
 	VECTOR_EACH(event, events) {
 		struct listener listener = { event->on_event, (char *)state + event->offset };
 
+		if (event->is_early)
+			continue;
 		if (event->tracepoint == GAPS)
 			dispatcher_listen_for_gaps(
 				dispatcher, gap_scope(dispatcher, events, event->list), listener);

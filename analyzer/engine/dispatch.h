@@ -29,7 +29,7 @@ void dispatcher_listen(struct dispatcher *dispatcher, const struct tracepoint *t
 		       struct listener listener);
 void dispatcher_listen_for_gaps(struct dispatcher *dispatcher, struct type_set scope,
 				struct listener listener);
-/* Adds the handlers of EVENTS, which get their part of STATE. */
+/* Adds the handlers of EVENTS, which get their part of STATE. It leaves out the early ones. */
 void dispatcher_subscribe(struct dispatcher *dispatcher, const struct subscribed_events *events,
 			  void *state);
 

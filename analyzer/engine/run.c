@@ -4,6 +4,7 @@
 #include "analyzer/engine/leap.h"
 #include "analyzer/engine/loss_warnings.h"
 #include "analyzer/engine/window.h"
+#include "analyzer/state/stacks.h"
 #include "analyzer/state/task_names.h"
 #include "analyzer/tally/feed.h"
 
@@ -22,10 +23,11 @@ struct pass {
 	struct query *const *queries;
 	struct bounds bounds;
 	struct task_names tasks;
+	struct current_stack stack;
 	struct job *jobs;
 	size_t job_count, *job_of_query;
-	struct dispatcher dispatcher;
-	bool started;
+	struct dispatcher dispatcher, early_dispatcher;
+	bool started, needs_stack;
 	struct error *failure;
 };
 
@@ -40,7 +42,9 @@ static void pass_scope_end(struct pass *pass)
 		notes_clear(&job->warnings);
 	}
 	dispatcher_scope_end(&pass->dispatcher);
+	dispatcher_scope_end(&pass->early_dispatcher);
 	task_names_deinit(&pass->tasks);
+	current_stack_deinit(&pass->stack);
 	error_destroy(pass->failure);
 	free(pass->job_of_query);
 	free(pass->jobs);
@@ -59,8 +63,9 @@ static size_t job_for(struct pass *pass, const struct query *query)
 	if (job == pass->jobs + pass->job_count) {
 		pass->job_count++;
 		job->feed = (struct feed){ analysis, .failure = &pass->failure };
-		job->context = (struct context){ &job->feed, pass->settings, pass->run->recording,
-						 &pass->tasks, .warnings = &job->warnings };
+		job->context = (struct context){ &job->feed,	       pass->settings,
+						 pass->run->recording, &pass->tasks,
+						 &pass->stack,	       .warnings = &job->warnings };
 		job->state = xcalloc(1, analysis->state_size);
 	}
 	job->context.used_keys |= used;
@@ -95,29 +100,47 @@ static void subscribe_job(struct pass *pass, struct job *job)
 	dispatcher_listen_for_gaps(dispatcher,
 				   subscribed_types(dispatcher->tracepoints, &job->events, false),
 				   (struct listener){ on_gap, job });
+	VECTOR_EACH(event, &job->events) {
+		if (event->is_early)
+			dispatcher_listen(&pass->early_dispatcher, event->tracepoint,
+					  (struct listener){ event->on_event,
+							     (char *)job->state + event->offset });
+	}
 	dispatcher_subscribe(dispatcher, &job->events, job->state);
 	if (pass->settings->follow_forks)
 		dispatcher_listen(dispatcher, &sched_process_fork,
 				  (struct listener){ on_fork, job });
 }
 
+/* Keeps STATE, which all jobs share, up to date. It gets each event before they do. */
+static void subscribe_shared(struct pass *pass, const struct subscription *list, void *state)
+{
+	SCOPED(free) struct subscribed_events events = { 0 };
+
+	subscriptions_flatten(list, ALL_KEYS, &events);
+	dispatcher_subscribe(&pass->dispatcher, &events, state);
+}
+
 static void plan(struct pass *pass)
 {
 	size_t count = pass->run->answer_count;
 	bool needs_names = false;
-	SCOPED(free) struct subscribed_events naming = { 0 };
 
 	pass->jobs = xcalloc(count, sizeof(*pass->jobs));
 	pass->job_of_query = xcalloc(count, sizeof(size_t));
 	for (size_t i = 0; i < count; i++) {
-		pass->job_of_query[i] = job_for(pass, pass->queries[i]);
-		needs_names |= (query_used_keys(pass->queries[i]) &
-				pass->queries[i]->analysis->naming_keys) != 0;
+		const struct query *query = pass->queries[i];
+
+		pass->job_of_query[i] = job_for(pass, query);
+		needs_names |= (query_used_keys(query) & query->analysis->naming_keys) != 0;
+		pass->needs_stack |= keys_need_stack(query->analysis, query_used_keys(query));
 	}
 	task_names_init(&pass->tasks, pass->run->recording);
 	if (needs_names)
-		subscriptions_flatten(task_names_events, ALL_KEYS, &naming);
-	dispatcher_subscribe(&pass->dispatcher, &naming, &pass->tasks);
+		subscribe_shared(pass, task_names_events, &pass->tasks);
+	current_stack_init(&pass->stack, pass->settings, pass->run->recording);
+	if (pass->needs_stack)
+		subscribe_shared(pass, current_stack_events, &pass->stack);
 	for (struct job *job = pass->jobs; job < pass->jobs + pass->job_count; job++)
 		subscribe_job(pass, job);
 }
@@ -169,6 +192,17 @@ static struct error *consume(void *context, const struct event *events, size_t c
 	return TAKE(pass->failure);
 }
 
+static struct error *consume_early(void *context, const struct event *events, size_t count)
+{
+	struct pass *pass = context;
+
+	if (!pass->started)
+		start(pass);
+	for (const struct event *event = events; event < events + count && !pass->failure; event++)
+		dispatch(&pass->early_dispatcher, event);
+	return TAKE(pass->failure);
+}
+
 static struct error *unusable(const struct analysis *analysis, const char *path,
 			      const struct recording *recording)
 {
@@ -216,6 +250,8 @@ static void gather_warnings(struct pass *pass)
 				  *warning);
 		tally_report(run->answers[i].tally, &run->warnings);
 	}
+	if (pass->needs_stack)
+		current_stack_report(&pass->stack, &run->warnings);
 	if (pass->settings->follow_forks && !recording_holds(run->recording, &sched_process_fork))
 		notes_add(
 			&run->warnings,
@@ -254,21 +290,24 @@ static struct error *make_pass(struct run *run, struct trace *trace,
 			       const struct settings *settings, struct query *const *queries)
 {
 	SCOPED(pass)
-	struct pass pass = { run, settings, queries,
-			     .dispatcher = { &run->recording->tracepoints } };
+	struct pass pass = { run, settings, queries, .dispatcher = { &run->recording->tracepoints },
+			     .early_dispatcher = { &run->recording->tracepoints } };
+	struct request request = { .threads = settings->threads,
+				   .context = &pass,
+				   .progress = settings->progress };
 	int64_t interval = 0;
 
 	for (size_t i = 0; i < run->answer_count; i++)
 		interval = queries[i]->shape == SHAPE_BUCKETS ? settings->interval : interval;
 	plan(&pass);
 	TRY(bounds_find(&pass.bounds, trace->reader, run->recording, settings, interval));
-	TRY(reader_read(trace->reader, &(struct request){
-					       .wanted = pass.dispatcher.wanted,
-					       .threads = settings->threads,
-					       .context = &pass,
-					       .consume = consume,
-					       .progress = settings->progress,
-				       }));
+	request.wanted = pass.early_dispatcher.wanted;
+	request.consume = consume_early;
+	if (!type_set_is_empty(&request.wanted))
+		TRY(reader_read(trace->reader, &request));
+	request.wanted = pass.dispatcher.wanted;
+	request.consume = consume;
+	TRY(reader_read(trace->reader, &request));
 	return finish(&pass, trace->path);
 }
 

@@ -1,6 +1,14 @@
 #include "analyzer/engine/trace.h"
 
+#include "analyzer/engine/kallsyms_file.h"
 #include "analyzer/tables/registry.h"
+
+static struct error *add_symbols(struct trace *trace, const char *path)
+{
+	TRY(kallsyms_file_read(path, &trace->kallsyms));
+	trace->recording->given_symbols = &trace->kallsyms->symbols;
+	return kallsyms_file_check(trace->kallsyms, trace->recording);
+}
 
 struct error *trace_open(const char *path, const struct settings *settings, struct trace **ret)
 {
@@ -10,6 +18,9 @@ struct error *trace_open(const char *path, const struct settings *settings, stru
 	trace->recording = recording_create();
 	TRY(analyses_list_events(&trace->recording->tracepoints, settings));
 	TRY(trace_error(trace, reader_open(path, trace->recording, &trace->reader)));
+	if (settings->kallsyms)
+		TRY(trace_error(trace, error_wrap(add_symbols(trace, settings->kallsyms),
+						  "--kallsyms '%s'", settings->kallsyms)));
 	*ret = TAKE(trace);
 	return NULL;
 }
@@ -20,6 +31,8 @@ void trace_destroy(struct trace *trace)
 		reader_destroy(trace->reader);
 	if (trace->recording)
 		recording_destroy(trace->recording);
+	if (trace->kallsyms)
+		kallsyms_file_destroy(trace->kallsyms);
 	free(trace);
 }
 

@@ -5,10 +5,13 @@
 #include "analyzer/model/settings.h"
 #include "formats/input/reader.h"
 
+struct kallsyms_file;
+
 struct trace {
 	const char *path;
 	struct recording *recording;
 	struct reader *reader;
+	struct kallsyms_file *kallsyms; /* NULL unless the user gave one */
 };
 
 /*

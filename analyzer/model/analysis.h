@@ -43,6 +43,7 @@ struct measure {
 	const char *min_name, *max_name; /* may be NULL: the values that give a level's extremes */
 };
 
+struct current_stack;
 struct feed;
 struct task_names;
 
@@ -52,6 +53,7 @@ struct context {
 	const struct settings *settings;
 	const struct recording *recording;
 	const struct task_names *tasks; /* kept up only while one of `naming_keys` is used */
+	const struct current_stack *stack; /* of the event at hand; see state/stacks.h */
 	key_mask used_keys; /* the others may be left unknown */
 	int64_t window_start; /* the first record, or --from */
 	int64_t window_end; /* --to, or INT64_MAX; for finish(), never past the last record */

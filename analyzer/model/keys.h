@@ -56,6 +56,8 @@ struct key {
 	 * table has this, so that the list keeps its columns.
 	 */
 	bool is_opt_in;
+	bool needs_stack; /* It comes from the event's stack trace. See state/stacks.h. */
+	bool has_frames; /* Its text is a stack's frames, with semicolons between them. */
 };
 
 #endif

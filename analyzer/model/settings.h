@@ -49,6 +49,7 @@ struct settings {
 	int64_t interval;
 	struct moment from, to;
 	unsigned int threads;
+	const char *kallsyms; /* may be NULL: the path of a file with the kernel's symbols */
 	bool has_interval; /* the user gave it */
 	bool all_tasks, bridge_gaps, follow_forks, classic;
 	VECTOR(struct initial_frequency) initial_frequencies;

@@ -17,7 +17,8 @@ static void flatten(const struct subscription *list, key_mask used_keys, size_t 
 									  offset + entry->offset,
 									  aids,
 									  list,
-									  entry->is_incidental };
+									  entry->is_incidental,
+									  entry->is_early };
 	}
 }
 

@@ -25,9 +25,10 @@ struct subscription {
 	 * what to record leaves it out, and its loss is not the table's lost time.
 	 */
 	bool is_aid;
-	/* An aid that is used if it is there, but is too frequent to record for this table alone.
-	 */
+	/* An aid that is used if it is there, but is too frequent to record for this table. */
 	bool is_incidental;
+	/* Its events come in a pass of their own, after start() and before all other events. */
+	bool is_early;
 	key_mask for_keys; /* if not 0, it is an aid, and taken only while one of these is used */
 };
 
@@ -41,7 +42,7 @@ struct subscribed_event {
 	size_t offset; /* of its handler's state, in the whole state */
 	bool is_aid;
 	const struct subscription *list; /* the one that has its entry */
-	bool is_incidental;
+	bool is_incidental, is_early;
 };
 
 /* Starts zeroed; free `at`. */

@@ -4,6 +4,7 @@
 
 #include "analyzer/state/dropped_counts.h"
 #include "analyzer/state/gaps.h"
+#include "analyzer/state/stacks.h"
 #include "analyzer/state/suspends.h"
 #include "analyzer/state/task_names.h"
 #include "analyzer/state/thread_exits.h"
@@ -16,6 +17,8 @@ enum {
 	CPU,
 	PID,
 	COMM,
+	STACK,
+	CALLER,
 	KEYS
 };
 enum {
@@ -49,6 +52,7 @@ static const struct key contention_keys[] = {
 	[CPU] = { "cpu", KEY_NUMBER, "the CPU on which the wait began" },
 	[PID] = { "pid", KEY_NUMBER, "the thread that waited" },
 	[COMM] = { "comm", KEY_TEXT, "its name" },
+	STACK_KEYS(STACK, CALLER, "where the wait began"),
 	{ NULL },
 };
 
@@ -145,6 +149,8 @@ static void on_begin(void *state, const struct event *event)
 			[CPU] = event->cpu,
 			[PID] = key_pid(event->pid),
 			[COMM] = key_text(task_name(contention->context, KEY_BIT(COMM), event)),
+			[STACK] = key_text(contention->context->stack->frames),
+			[CALLER] = key_text(contention->context->stack->caller),
 		}
 	};
 }

@@ -1,4 +1,5 @@
 /* How many records of each event there are. */
+#include "analyzer/state/stacks.h"
 #include "analyzer/state/task_names.h"
 #include "analyzer/tally/feed.h"
 
@@ -7,6 +8,8 @@ enum {
 	CPU,
 	PID,
 	COMM,
+	STACK,
+	CALLER,
 	KEYS
 };
 enum {
@@ -19,6 +22,7 @@ static const struct key counts_keys[] = {
 	[CPU] = { "cpu", KEY_NUMBER, "the CPU that logged it" },
 	[PID] = { "pid", KEY_NUMBER, "the thread that logged it" },
 	[COMM] = { "comm", KEY_TEXT, "its name" },
+	STACK_KEYS(STACK, CALLER, "at the event"),
 	{ NULL },
 };
 
@@ -47,6 +51,8 @@ static void on_record(void *state, const struct event *event)
 		[CPU] = event->cpu == CPU_UNKNOWN ? KEY_UNKNOWN : event->cpu,
 		[PID] = key_pid(event->pid),
 		[COMM] = key_text(task_name(counts->context, KEY_BIT(COMM), event)),
+		[STACK] = key_text(counts->context->stack->frames),
+		[CALLER] = key_text(counts->context->stack->caller),
 	};
 
 	feed_point(counts->context->feed, COUNT, keys, event->time, 1);

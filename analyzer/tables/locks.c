@@ -1,10 +1,12 @@
 /* btrfs tree locks: how long tasks waited for them, and held them. */
 #include <inttypes.h>
 
+#include "analyzer/state/block_levels.h"
 #include "analyzer/state/blockers.h"
 #include "analyzer/state/dropped_counts.h"
 #include "analyzer/state/gaps.h"
 #include "analyzer/state/lock_conflicts.h"
+#include "analyzer/state/stacks.h"
 #include "analyzer/state/suspends.h"
 #include "analyzer/state/task_names.h"
 #include "analyzer/state/thread_exits.h"
@@ -21,6 +23,9 @@ enum {
 	COMM,
 	BLOCKER_PID,
 	BLOCKER_COMM,
+	LEVEL,
+	STACK,
+	CALLER,
 	KEYS
 };
 enum {
@@ -28,6 +33,7 @@ enum {
 	HOLD,
 	ACQUIRES
 };
+#define CODE_KEYS (KEY_BIT(LEVEL) | KEY_BIT(STACK) | KEY_BIT(CALLER))
 #define BLOCKER_KEYS (KEY_BIT(BLOCKER_PID) | KEY_BIT(BLOCKER_COMM))
 
 enum {
@@ -68,6 +74,9 @@ static const struct key locks_keys[] = {
 	[BLOCKER_PID] = { "blocker_pid", KEY_NUMBER,
 			  "the last other thread to release the block during a wait" },
 	[BLOCKER_COMM] = { "blocker_comm", KEY_TEXT, "its name" },
+	[LEVEL] = { "level", KEY_NUMBER, "the block's level in its tree; a leaf is 0",
+		    .is_opt_in = true },
+	STACK_KEYS(STACK, CALLER, "where the lock was acquired"),
 	{ NULL },
 };
 
@@ -84,6 +93,7 @@ struct locks {
 	const struct context *context;
 	struct map holds; /* the open ones, to their acquisitions */
 	struct blockers blockers;
+	struct block_levels levels;
 	struct gaps gaps;
 	VECTOR(struct gaps) cpu_gaps;
 	struct suspends suspends;
@@ -99,6 +109,7 @@ struct locks {
 struct hold {
 	struct event acquisition; /* with the task's name at that time */
 	uint64_t exits_mark;
+	const char *frames, *caller; /* of the acquisition */
 	bool write;
 	bool is_refuted; /* by an acquisition that `conflicts` has forgotten since */
 };
@@ -133,6 +144,19 @@ ALWAYS_INLINE void set_keys(key_value *keys, key_mask used, const struct event *
 	keys[PID] = key_pid(event->pid);
 	keys[COMM] = key_text(comm);
 	keys[BLOCKER_PID] = keys[BLOCKER_COMM] = KEY_UNKNOWN;
+}
+
+/* HOLD is NULL for a wait. START is when the wait or the hold began. */
+ALWAYS_INLINE void set_code_keys(const struct locks *locks, key_value *keys,
+				 const struct event *event, const struct hold *hold, int64_t start)
+{
+	const struct context *context = locks->context;
+
+	if (!(context->used_keys & CODE_KEYS))
+		return;
+	keys[LEVEL] = block_level(&locks->levels, event, start);
+	keys[STACK] = key_text(hold ? hold->frames : context->stack->frames);
+	keys[CALLER] = key_text(hold ? hold->caller : context->stack->caller);
 }
 
 static void set_blocker(struct locks *locks, key_value *keys, const struct event *event, bool write,
@@ -191,6 +215,8 @@ ALWAYS_INLINE void open_hold(struct locks *locks, const struct event *event, boo
 	open->acquisition = *event;
 	open->acquisition.comm = comm;
 	open->exits_mark = thread_exits_mark(&locks->exits);
+	open->frames = locks->context->stack->frames;
+	open->caller = locks->context->stack->caller;
 	open->write = write;
 	open->is_refuted = false;
 }
@@ -203,6 +229,7 @@ static void acquire(struct locks *locks, const struct event *event, bool write, 
 	key_value keys[KEYS];
 
 	set_keys(keys, context->used_keys, event, write, comm);
+	set_code_keys(locks, keys, event, NULL, MIN(start, event->time));
 	feed_point(context->feed, ACQUIRES, keys, event->time, 1);
 	if (wait >= 0 && suspends_overlap(&locks->suspends, start, event->time)) {
 		locks->waits_across_suspend++;
@@ -253,6 +280,7 @@ static void release(struct locks *locks, const struct event *event, bool write)
 		locks->holds_across_suspend++;
 	} else {
 		set_keys(keys, context->used_keys, event, write, comm);
+		set_code_keys(locks, keys, event, open, open->acquisition.time);
 		feed_stretch(context->feed, HOLD, keys, open->acquisition.time, event->time);
 	}
 	lock_conflicts_open(&locks->conflicts, event)[write]--;
@@ -327,6 +355,7 @@ static uint64_t count_stuck_holds(struct locks *locks)
 		}
 		set_keys(keys, locks->context->used_keys, &open->acquisition, write,
 			 open->acquisition.comm);
+		set_code_keys(locks, keys, &open->acquisition, open, open->acquisition.time);
 		if (open->acquisition.time <= locks->context->window_end)
 			feed_stretch(locks->context->feed, HOLD, keys, open->acquisition.time,
 				     locks->context->window_end);
@@ -360,6 +389,8 @@ static void locks_finish(void *state)
 				{ locks->blocker_forgotten, "blocker",
 				  "past the limit of blocks remembered" },
 				{ 0 } });
+	if (context->used_keys & KEY_BIT(LEVEL))
+		block_levels_report(&locks->levels);
 	if (stuck)
 		notes_add(context->warnings,
 			  "counted %" PRIu64 " hold%s still open at the end as lasting until then",
@@ -373,6 +404,7 @@ static void locks_start(void *state, const struct context *context)
 	locks->context = context;
 	map_init(&locks->holds, 3, sizeof(struct hold));
 	blockers_init(&locks->blockers);
+	block_levels_init(&locks->levels, context);
 	thread_exits_init(&locks->exits);
 	lock_conflicts_init(&locks->conflicts);
 }
@@ -383,6 +415,7 @@ static void locks_release(void *state)
 
 	map_deinit(&locks->holds);
 	blockers_deinit(&locks->blockers);
+	block_levels_deinit(&locks->levels);
 	thread_exits_deinit(&locks->exits);
 	lock_conflicts_deinit(&locks->conflicts);
 	free(locks->cpu_gaps.at);
@@ -398,6 +431,7 @@ static const struct subscription locks_events[] = {
 	{ &btrfs_tree_read_unlock, on_read_unlock },
 	{ &btrfs_tree_read_unlock_blocking, on_read_unlock },
 	{ GAPS, on_gap },
+	{ TRACKER(block_level_events, locks, levels), .for_keys = KEY_BIT(LEVEL) },
 	{ NOTE_SUSPENDS(locks, suspends) },
 	{ NOTE_THREAD_EXITS(locks, exits) },
 	{ NULL },

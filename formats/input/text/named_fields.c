@@ -2,6 +2,7 @@
 #include <stdio.h>
 
 #include "formats/input/text/body.h"
+#include "util/uuid.h"
 
 static bool starts_name(const char *at, const char *start)
 {
@@ -161,15 +162,43 @@ static struct scan optional_range(struct scan rest, const struct field_declarati
 	return (struct scan){ rest.at, next ?: rest.end };
 }
 
+/* btrfs starts each event with its file system's UUID, and gives that no name. */
+static bool take_leading_uuid(struct name_cache *names, struct scan *body, uint64_t *ret)
+{
+	struct scan rest = *body;
+	uint8_t bytes[ARRAY_BYTES];
+
+	scan_blanks(&rest);
+
+	struct scan raw = rest, word = scan_word(&rest);
+
+	if (scan_skip(&raw, "fsid=") && body_array(raw, bytes) && scan_find(&raw, "]")) {
+		*ret = (uintptr_t)uuid_intern(names, bytes);
+		*body = raw;
+		return true;
+	}
+	if (!scan_back(&word, ":") || scan_left(&word) != UUID_LENGTH)
+		return false;
+	*ret = (uintptr_t)scan_intern(names, word);
+	*body = rest;
+	return true;
+}
+
 bool parse_named_fields(struct bodies *bodies, struct scan body, struct event *event)
 {
 	struct scan rest = body;
 
 	for (const struct field_declaration *field = body_tracepoint(bodies, event)->fields;
 	     field->name; field++) {
+		uint64_t number = field->if_absent;
+
+		if (field->type == FIELD_UUID && take_leading_uuid(bodies->names, &rest, &number)) {
+			field_store(event, field, number);
+			continue;
+		}
+
 		struct scan value = field->is_optional ? optional_range(rest, field) : rest;
 		const char *name = find_field(&value, field);
-		uint64_t number = field->if_absent;
 
 		if (name && !is_other_fields((struct scan){ rest.at, name }))
 			return false;
