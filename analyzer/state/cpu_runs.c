@@ -165,9 +165,11 @@ static inline void switch_out(struct cpu_runs *runs, struct running_cpu *cpu, in
 {
 	struct sched_task *running = &cpu->now.task;
 	struct thread *thread = find_thread(runs, task.pid);
-	bool is_known = (!cpu->knows_task ||
-			 (running->pid == task.pid && running->in_cokernel == task.in_cokernel)) &&
-			claim_run(runs, cpu, thread, time, !cpu->knows_task);
+	/* Some formats do not say which task a CPU's first switch takes off. */
+	bool is_named = cpu->knows_task ? running->pid == task.pid &&
+						  running->in_cokernel == task.in_cokernel
+					: task.pid != PID_UNKNOWN || task.in_cokernel;
+	bool is_known = is_named && claim_run(runs, cpu, thread, time, !cpu->knows_task);
 	bool is_undated = cpu->knows_task && running->prio != task.prio;
 
 	note_switch(thread, time);

@@ -17,6 +17,7 @@ struct cpu_state {
 struct hotplug_step {
 	uint32_t cpu;
 	int32_t target; /* on entry: the state to reach */
+	int32_t state, idx; /* on exit: the CPU's state, and the step that has ended */
 };
 
 /* clang-format off */
@@ -25,7 +26,8 @@ static const struct field_declaration cpu_state_fields[] = {
 }, step_fields[] = {
 	FIELD(hotplug_step, cpu, FIELD_CPU), FIELD(hotplug_step, target, FIELD_INT), { NULL },
 }, step_end_fields[] = {
-	FIELD(hotplug_step, cpu, FIELD_CPU), { NULL },
+	FIELD(hotplug_step, cpu, FIELD_CPU), FIELD(hotplug_step, state, FIELD_INT),
+	FIELD(hotplug_step, idx, FIELD_INT, .text_name = "step"), { NULL },
 };
 
 const struct tracepoint
@@ -252,11 +254,19 @@ static void on_step(void *power, const struct event *event)
 
 static void on_step_end(void *power, const struct event *event)
 {
+	const struct hotplug_step *step = EVENT_FIELDS(hotplug_step, event);
+
 	power_advance(power, event->time);
 
-	struct cpu_power *cpu = cpu_power(power, EVENT_FIELDS(hotplug_step, event)->cpu);
+	struct cpu_power *cpu = cpu_power(power, step->cpu);
 
 	settle_step(power, cpu, false);
+	/*
+	 * A driver that registers a callback has it run on each CPU, and the boot CPU may then show
+	 * the target 0. Such a step leaves the CPU in a state above itself, as no step down does.
+	 */
+	if (step->state > step->idx)
+		cpu->is_going_down = false;
 	if (cpu->is_going_down)
 		cpu->step_ended = event->time;
 }

@@ -11,6 +11,7 @@ enum activity {
 	ACTIVITY_ACTIVE,
 	ACTIVITY_IDLE,
 	ACTIVITY_OFFLINE,
+	ACTIVITY_SUSPENDED,
 };
 
 struct power_state {

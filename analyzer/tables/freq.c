@@ -1,5 +1,6 @@
 /* cpufreq residency: how long each CPU stayed at each frequency. */
 #include "analyzer/state/power.h"
+#include "analyzer/state/suspends.h"
 #include "analyzer/tables/option_sets.h"
 #include "analyzer/tally/feed.h"
 #include "util/uint128.h"
@@ -19,12 +20,12 @@ enum {
 #define STATE_KEYS (KEY_BIT(STATE) | KEY_BIT(IDLE_STATE))
 
 /* In the order of enum activity, after the unknown one. */
-static const char *const states[] = { "active", "idle", "offline", NULL };
+static const char *const states[] = { "active", "idle", "offline", "suspended", NULL };
 
 static const struct key freq_keys[] = {
 	[CPU] = { "cpu", KEY_NUMBER, "the CPU" },
 	[FREQ_KHZ] = { "freq_khz", KEY_NUMBER, "its frequency; empty while that is unknown" },
-	[STATE] = { "state", KEY_TEXT, "from cpu_idle and cpuhp events", states },
+	[STATE] = { "state", KEY_TEXT, "from cpu_idle, cpuhp and suspend_resume events", states },
 	[IDLE_STATE] = { "idle_state", KEY_NUMBER, "the idle state's index" },
 	{ NULL },
 };
@@ -43,20 +44,32 @@ struct stay {
 	key_value keys[KEYS];
 };
 
+struct cpu {
+	struct stay stay;
+	struct power_state awake; /* its state, were the machine not suspended */
+	size_t suspend_edges; /* how many of those its stays have passed */
+};
+
 struct freq {
 	const struct context *context;
 	struct power power;
 	int64_t first_known; /* when any CPU's frequency first was */
-	VECTOR(struct stay) stays; /* the current one of each CPU */
+	VECTOR(struct cpu) cpus;
+	struct suspends suspends;
+	/* When suspends began and ended. A CPU's changes may come late, so it catches up with
+	 * these. */
+	VECTOR(int64_t) suspend_edges;
 };
 
-static struct stay *find_stay(struct freq *freq, unsigned int cpu)
+static struct cpu *find_cpu(struct freq *freq, unsigned int number)
 {
-	for (size_t next = freq->stays.count; next <= cpu; next++)
-		*VECTOR_PUSH(&freq->stays) =
-			(struct stay){ freq->context->recording->found.first,
-				       { next, KEY_UNKNOWN, KEY_UNKNOWN, KEY_UNKNOWN } };
-	return &freq->stays.at[cpu];
+	for (size_t next = freq->cpus.count; next <= number; next++)
+		*VECTOR_PUSH(&freq->cpus) = (struct cpu){
+			{ freq->context->recording->found.first,
+			  { next, KEY_UNKNOWN, KEY_UNKNOWN, KEY_UNKNOWN } },
+			POWER_UNKNOWN,
+		};
+	return &freq->cpus.at[number];
 }
 
 static void end_stay(struct freq *freq, const struct stay *stay, int64_t end)
@@ -69,11 +82,11 @@ static void end_stay(struct freq *freq, const struct stay *stay, int64_t end)
 			   (int64_t)stay->keys[FREQ_KHZ]);
 }
 
-static void on_change(void *owner, unsigned int cpu, int64_t time, const struct power_state *state)
+static void enter(struct freq *freq, unsigned int cpu, int64_t time,
+		  const struct power_state *state)
 {
-	struct freq *freq = owner;
 	key_mask used = freq->context->used_keys;
-	struct stay *stay = find_stay(freq, cpu);
+	struct stay *stay = &find_cpu(freq, cpu)->stay;
 	/* A key that nobody looks at stays unknown, so that it does not cut a stay short. */
 	struct stay next = { time,
 			     {
@@ -98,6 +111,37 @@ static void on_change(void *owner, unsigned int cpu, int64_t time, const struct 
 	*stay = next;
 }
 
+/* Takes the CPU through the suspends up to TIME. */
+static struct cpu *catch_up(struct freq *freq, unsigned int number, int64_t time)
+{
+	static const struct power_state suspended = { KEY_UNKNOWN, KEY_UNKNOWN,
+						      ACTIVITY_SUSPENDED };
+	struct cpu *cpu = find_cpu(freq, number);
+
+	for (size_t *edge = &cpu->suspend_edges;
+	     *edge < freq->suspend_edges.count && freq->suspend_edges.at[*edge] <= time; ++*edge)
+		enter(freq, number, freq->suspend_edges.at[*edge],
+		      *edge % 2 ? &cpu->awake : &suspended);
+	return cpu;
+}
+
+static void on_change(void *freq, unsigned int number, int64_t time,
+		      const struct power_state *state)
+{
+	struct cpu *cpu = catch_up(freq, number, time);
+
+	cpu->awake = *state;
+	if (cpu->suspend_edges % 2 == 0)
+		enter(freq, number, time, state);
+}
+
+static void on_suspend_change(void *owner, int64_t time)
+{
+	struct freq *freq = owner;
+
+	*VECTOR_PUSH(&freq->suspend_edges) = time;
+}
+
 static void freq_start(void *state, const struct context *context)
 {
 	struct freq *freq = state;
@@ -105,6 +149,7 @@ static void freq_start(void *state, const struct context *context)
 	freq->context = context;
 	freq->first_known = INT64_MAX;
 	freq->power = (struct power){ context, on_change, freq };
+	freq->suspends = (struct suspends){ on_suspend_change, freq };
 }
 
 static void warn_of_late_start(const struct freq *freq)
@@ -128,9 +173,13 @@ static void freq_finish(void *state)
 
 	power_finish(&freq->power);
 	warn_of_late_start(freq);
+	if (freq->suspend_edges.count)
+		notes_add(
+			freq->context->warnings,
+			"the machine was suspended; that time has the state suspended and no frequency");
 	for (size_t cpu = 0; cpu < MAX(found->cpus.count, freq->power.cpus.count); cpu++) {
 		if (cpu_was_recorded(found, cpu) || power_names_cpu(&freq->power, cpu))
-			end_stay(freq, find_stay(freq, cpu), found->last);
+			end_stay(freq, &catch_up(freq, cpu, found->last)->stay, found->last);
 	}
 }
 
@@ -139,11 +188,13 @@ static void freq_release(void *state)
 	struct freq *freq = state;
 
 	power_deinit(&freq->power);
-	free(freq->stays.at);
+	free(freq->cpus.at);
+	free(freq->suspend_edges.at);
 }
 
 static const struct subscription freq_events[] = {
 	{ TRACKER(frequency_and_idle_events, freq, power) },
+	{ NOTE_SUSPENDS(freq, suspends) },
 	{ NULL },
 };
 

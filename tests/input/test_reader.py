@@ -26,7 +26,7 @@ CHECKED = {
     "cpu_idle": "state cpu_id",
     "cpuhp_enter": "cpu target",
     "cpuhp_multi_enter": "cpu target",
-    "cpuhp_exit": "cpu",
+    "cpuhp_exit": "cpu state idx",
     "block_rq_issue": "dev sector nr_sector rwbs bytes comm",
     "block_rq_requeue": "dev sector nr_sector rwbs",
     "block_rq_complete": "dev sector nr_sector rwbs",

@@ -87,6 +87,9 @@ class Buffer:
         self.event(time, "sched_process_fork", parent, cpu, parent_comm=parent.comm, parent_pid=parent.pid,
                    child_comm=child.comm, child_pid=child.pid)
 
+    def exit(self, time, task, cpu=0):
+        self.event(time, "sched_process_exit", task, cpu, comm=task.comm, pid=task.pid, prio=task.prio)
+
     def rename(self, time, task, comm, cpu=0):
         self.event(time, "task_rename", task._replace(comm=comm), cpu, pid=task.pid, oldcomm=task.comm, newcomm=comm,
                    oom_score_adj=0)
@@ -101,6 +104,10 @@ class Buffer:
         """One step of CPU's way to the state TARGET, which is 0 for offline."""
         self.event(enter, "cpuhp_enter", IDLE, on, cpu=cpu, target=target, idx=step)
         self.event(leave, "cpuhp_exit", IDLE, on, cpu=cpu, state=step if target else step - 1, idx=step)
+
+    def suspend_step(self, time, action, begins, task=IDLE, cpu=0):
+        """ACTION is "machine_suspend" for the sleep itself."""
+        self.event(time, "suspend_resume", task, cpu, action=self.trace.constant(action), val=3, start=int(begins))
 
     def lock(self, time, task, block=4096, wait=0, owner=5, mode="write", cpu=0, fs=FS, name=None, **fields):
         """A btrfs tree lock is acquired; NAME picks a try or atomic variant."""
@@ -131,7 +138,7 @@ class Buffer:
 
     def printk(self, time, task, text, *arguments, cpu=0):
         """trace_printk(): bputs without arguments, else bprint."""
-        address = self.trace.printk_formats.setdefault(text, 0xD0000000 + 256 * len(self.trace.printk_formats))
+        address = self.trace.constant(text)
         fields = dict(fmt=address, arguments=(text, arguments)) if arguments else dict(str=address)
         self.event(time, "bprint" if arguments else "bputs", task, cpu, ip=self.trace.symbol("driver_work"), **fields)
 
@@ -213,6 +220,10 @@ class Trace(Buffer):
     def symbol(self, name, kind="T"):
         """The address of NAME in kallsyms, where it is 4096 bytes long."""
         return self.symbols.setdefault(name, (0xC0000000 + 4096 * len(self.symbols), kind))[0]
+
+    def constant(self, text):
+        """The address of TEXT in printk_formats."""
+        return self.printk_formats.setdefault(text, 0xD0000000 + 256 * len(self.printk_formats))
 
     def layouts(self, how):
         return layouts(how.kernel, how.long_size, self.own_events)

@@ -54,6 +54,7 @@ def scheduler_formats(kernel):
         "sched/sched_wakeup_new": wakeup,
         "sched/sched_pi_setprio": plainly(f"{name.format('comm')}; pid_t pid; int oldprio; int newprio"),
         "sched/sched_process_fork": (fork, fork_shown.replace("parent_comm=", "comm=").replace("parent_pid=", "pid=")),
+        "sched/sched_process_exit": plainly("char comm[16]; pid_t pid; int prio"),
         "task/task_rename": plainly("pid_t pid; " * (kernel != "6.19") +
                                     "char oldcomm[16]; char newcomm[16]; short oom_score_adj"),
     }
@@ -67,6 +68,8 @@ def power_formats():
         "power/cpu_idle": plainly("u32 state; u32 cpu_id"),
         "power/cpu_frequency_limits": ("u32 min_freq; u32 max_freq; u32 cpu_id",
                                        printed("min=%lu max=%lu cpu_id=%lu", "min_freq", "max_freq", "cpu_id")),
+        "power/suspend_resume": ("const char * action; int val; u8 start",
+                                 printed("%s[%u] %s", "action", "val", '(REC->start) ? "begin" : "end"')),
         "cpuhp/cpuhp_enter": step,
         "cpuhp/cpuhp_multi_enter": step,
         "cpuhp/cpuhp_exit": ("unsigned int cpu; int state; int idx; int ret",

@@ -24,7 +24,7 @@ bool parse_suspend_step(struct bodies *bodies, struct scan body, struct event *e
 static bool take_evl_thread(struct name_cache *names, struct scan *body,
 			    struct cokernel_thread *thread)
 {
-	uint64_t pid;
+	uint64_t pid, prio;
 
 	if (!scan_skip(body, "{ "))
 		return false;
@@ -40,7 +40,10 @@ static bool take_evl_thread(struct name_cache *names, struct scan *body,
 	if (!scan_back(&name, "["))
 		return false;
 	thread->name = scan_intern(names, name);
-	return scan_int(body, "", &thread->prio);
+	if (!scan_number(body, &prio))
+		return false;
+	thread->prio = (int32_t)prio;
+	return true;
 }
 
 /* Xenomai 3.0's "prev=ADDRESS(NAME) next=ADDRESS(NAME)" */

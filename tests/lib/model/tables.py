@@ -48,8 +48,15 @@ def locks(recording, window_end=None):
         if earlier and not recording.crosses_gap(earlier.time, record.time, (earlier.cpu, record.cpu)):
             yield Fact("hold", keys, earlier.time, record.time)
     end = window_end or recording.last
+
+    def overtaken(hold):
+        mine = lock_keys(hold)
+        later = (lock_keys(each) for each in recording.named(*TREE_LOCKS)
+                 if each.time > hold.time and TREE_LOCKS[each.name][0])
+        return any((keys["fs"], keys["block"]) == (mine["fs"], mine["block"])
+                   and "write" in (keys["mode"], mine["mode"]) for keys in later)
     for (_, _, mode), record in held.items():
-        if not recording.gaps and mode in released - replaced and record.time <= end:
+        if not recording.gaps and mode in released - replaced and record.time <= end and not overtaken(record):
             yield Fact("hold", lock_keys(record), record.time, end)
 
 
@@ -102,7 +109,13 @@ def rt(recording):
                 yield Fact("unknown", {"cpu": cpu}, start, end)
                 continue
             for (begin, opening), (until, closing) in itertools.pairwise([(start, None), *switches, (end, None)]):
-                yield from run(priorities, cpu, begin, until, opening, closing)
+                pid = closing["prev_pid"] if closing else opening["next_pid"]
+                if pid and not (opening and closing) and any(
+                        begin < each.time < until and pid in (each.fields["prev_pid"], each.fields["next_pid"])
+                        for each in all_switches):
+                    yield Fact("unknown", {"cpu": cpu}, begin, until)
+                else:
+                    yield from run(priorities, cpu, begin, until, opening, closing)
 
 
 def offline_times(recording):
@@ -112,7 +125,9 @@ def offline_times(recording):
     for record in recording.named("cpuhp_enter", "cpuhp_multi_enter", "cpuhp_exit"):
         cpu = record.fields["cpu"]
         if record.name == "cpuhp_exit":
-            if cpu in going_down:
+            if record.fields["state"] > record.fields["idx"]:
+                going_down.discard(cpu)
+            elif cpu in going_down:
                 down_since[cpu] = record.time
         elif record.fields["target"] < record.fields["idx"]:
             going_down.add(cpu)
@@ -173,13 +188,17 @@ def rt_by_frequency(recording):
 
 def wakeups(recording):
     """Of every class."""
-    priorities, woken, switched_out = Priorities(recording), {}, set()
-    for record in recording.named("sched_switch", "sched_waking"
-                                  if "sched_waking" in recording.names else "sched_wakeup"):
+    priorities, woken, switched_out, waking = Priorities(recording), {}, set(), set()
+    for record in recording.named("sched_switch", "sched_waking", "sched_wakeup"):
         fields = record.fields
+        if record.name == "sched_wakeup" and fields["pid"] in waking:
+            waking.remove(fields["pid"])
+            continue
         if record.name != "sched_switch":
             woken[fields["pid"]] = record.time
+            waking |= {fields["pid"]} if record.name == "sched_waking" else set()
             continue
+        waking.discard(fields["next_pid"])
         # A waking may come just before the switch that puts its task to sleep, and counts unless the
         # switch-in is missing.
         if runnable(fields["prev_state"]) or fields["prev_pid"] in switched_out:
@@ -192,7 +211,7 @@ def wakeups(recording):
 
 
 def io(recording):
-    """For recordings with no requeue and no partial completion."""
+    """For recordings with no requeue, no partial completion, and none missing among requests for one place."""
     in_flight = defaultdict(list)
     for record in recording.named("block_rq_issue", "block_rq_complete"):
         fields, op = record.fields, operation(record.fields["rwbs"])
