@@ -20,7 +20,7 @@ struct command {
 };
 
 extern const struct command info_command, metrics_command, compare_command, check_command,
-	report_command;
+	history_command, report_command;
 
 /* The target of each of these is a struct settings. */
 extern const struct flag window_flags[]; /* --interval, --from, --to */

@@ -6,17 +6,22 @@
 #include "analyzer/cli/help.h"
 #include "analyzer/gate/show.h"
 #include "analyzer/report/comparison_page.h"
+#include "analyzer/report/history_page.h"
 #include "util/text.h"
 
 static const struct gate_format {
 	const char *name;
 	void (*show)(const struct showing *showing);
+	void (*show_history)(const struct showing *showing);
 	/* In place of `show`, for one that can fail. */
 	struct error *(*write)(const struct comparison *comparison, struct output *output);
 } formats[] = {
-	{ "table", show_table }, { "csv", show_csv },
-	{ "json", show_json },	 { "markdown", show_markdown },
-	{ "junit", show_junit }, { "html", NULL, comparison_page_write },
+	{ "table", show_table, show_history_table },
+	{ "csv", show_csv, show_history_csv },
+	{ "json", show_json, show_history_json },
+	{ "markdown", show_markdown, show_history_markdown },
+	{ "junit", show_junit, show_history_junit },
+	{ "html", NULL, show_history_page, comparison_page_write },
 };
 
 static struct error *find_format(const char *name, const struct gate_format **ret)
@@ -252,40 +257,81 @@ static bool output_joins_messages(const struct output *output)
 	       data.st_dev == messages.st_dev && data.st_ino == messages.st_ino;
 }
 
-static void print_findings(const struct comparison *comparison)
-{
-	SCOPED(free) char *summary = comparison_summary(comparison);
+/* What a comparison and a history have in common. */
+struct result {
+	struct showing showing;
+	enum outcome outcome;
+	const struct notes *reasons, *warnings;
+	const struct summary *summary;
+};
 
-	VECTOR_EACH(reason, &comparison->reasons)
+static void print_findings(const struct result *result)
+{
+	SCOPED(free) char *summary = summary_line(result->summary);
+
+	VECTOR_EACH(reason, result->reasons)
 		print_failure(&(struct error){ *reason });
-	if (comparison->outcome != OUTCOME_PASS)
+	if (result->outcome != OUTCOME_PASS)
 		print_failure(&(struct error){ summary });
 }
 
-struct error *gate_decide(struct gate_job *job, enum status *status)
+static struct error *write_result(const struct gate_job *job, struct result *result,
+				  enum status *status)
 {
 	static const enum status statuses[] = { [OUTCOME_PASS] = STATUS_DONE,
 						[OUTCOME_FAIL] = STATUS_LIMIT_BROKEN,
 						[OUTCOME_UNDECIDED] = STATUS_INCOMPLETE };
 	SCOPED(output) struct output *output = NULL;
-	struct comparison *comparison = job->comparison;
+	struct showing *showing = &result->showing;
 	const struct gate_format *format;
 
-	comparison_judge(comparison, &job->policy);
-	VECTOR_EACH(warning, &comparison->warnings)
+	VECTOR_EACH(warning, result->warnings)
 		print_warning(NULL, *warning);
 	TRY(find_format(job->format, &format));
 	TRY(output_open(job->output, &output));
 
 	bool is_said = format->show == show_table && output_joins_messages(output);
 
-	if (format->show)
-		format->show(&(struct showing){ comparison, output, job->unchanged });
+	showing->output = output;
+	showing->unchanged = job->unchanged;
+	if (showing->history)
+		format->show_history(showing);
+	else if (format->show)
+		format->show(showing);
 	else
-		TRY(format->write(comparison, output));
+		TRY(format->write(showing->comparison, output));
 	TRY(output_commit(output));
 	if (!is_said)
-		print_findings(comparison);
-	*status = statuses[comparison->outcome];
+		print_findings(result);
+	*status = statuses[result->outcome];
 	return NULL;
+}
+
+struct error *gate_decide(struct gate_job *job, enum status *status)
+{
+	struct comparison *comparison = job->comparison;
+
+	comparison_judge(comparison, &job->policy);
+
+	SCOPED(summary) struct summary summary = comparison_summarize(comparison);
+	struct result result = { { comparison },
+				 comparison->outcome,
+				 &comparison->reasons,
+				 &comparison->warnings,
+				 &summary };
+
+	return write_result(job, &result, status);
+}
+
+struct error *gate_show_history(const struct gate_job *job, const struct history *history,
+				enum status *status)
+{
+	SCOPED(summary) struct summary summary = history_summarize(history);
+	struct result result = { { .history = history },
+				 history->outcome,
+				 &history->reasons,
+				 &history->warnings,
+				 &summary };
+
+	return write_result(job, &result, status);
 }

@@ -4,6 +4,7 @@
 
 #include "analyzer/cli/command.h"
 #include "analyzer/cli/user_metric.h"
+#include "analyzer/gate/history.h"
 #include "analyzer/gate/judge.h"
 #include "analyzer/gate/load.h"
 
@@ -24,7 +25,7 @@ struct gate_job {
 	struct paths runs[SIDES], limits_files;
 	bool in_base; /* the next path is a base run */
 	bool unchanged;
-	const char *format, *output;
+	const char *format, *output, *since;
 };
 
 void gate_job_init(struct gate_job *job);
@@ -53,5 +54,8 @@ struct error *gate_load_one(struct gate_job *job, const char *command,
 struct error *gate_load(struct gate_job *job) MUST_CHECK;
 /* Judges the runs, and writes the result. */
 struct error *gate_decide(struct gate_job *job, enum status *status) MUST_CHECK;
+/* Writes a history that is judged already. */
+struct error *gate_show_history(const struct gate_job *job, const struct history *history,
+				enum status *status) MUST_CHECK;
 
 #endif

@@ -6,7 +6,13 @@
 #include "util/text.h"
 
 static const struct command *const commands[] = {
-	&info_command, &report_command, &metrics_command, &compare_command, &check_command, NULL,
+	&info_command,
+	&report_command,
+	&metrics_command,
+	&compare_command,
+	&check_command,
+	&history_command,
+	NULL,
 };
 
 #ifdef HAVE_LIBARCHIVE
@@ -61,7 +67,7 @@ static void print_overview(struct output *output)
 		help_item(output, (*command)->name, (*command)->summary);
 	output_text(output, "\nExit status:\n");
 	help_item(output, "0", "done");
-	help_item(output, "1", "compare or check found a limit broken");
+	help_item(output, "1", "compare, check or history found a regression or a broken limit");
 	help_item(output, "2", "bad usage, unusable input, or output that could not be written");
 	help_item(
 		output, "3",

@@ -139,7 +139,7 @@ static char *describe_worst(const struct comparison *comparison)
 	return text.at;
 }
 
-static char *describe_shown(size_t higher)
+char *describe_shown(size_t higher)
 {
 	if (!higher)
 		return xstrdup("no metric that is only shown rose");

@@ -92,6 +92,8 @@ struct summary {
 	bool names_row; /* the detail holds text from a trace */
 };
 
+/* "2 metrics that are only shown rose", for the caller to free. */
+char *describe_shown(size_t higher);
 void summary_scope_end(struct summary *summary);
 struct summary comparison_summarize(const struct comparison *comparison);
 /* Both parts as one line, raw, for the caller to free. */

@@ -171,13 +171,15 @@ static struct error *measure_copy(const struct loader *loader, const char *path,
 	return text_equal(path, "-") ? error : error_wrap(error, "cannot read the pipe '%s'", path);
 }
 
-static struct error *load_file(struct loader *loader, const char *path, struct metrics **ret)
+static struct error *load_file(struct loader *loader, const char *path, struct metrics **ret,
+			       bool *is_trace_file)
 {
 	SCOPED(input) struct input input = { -1 };
 
 	TRY(error_wrap(try_metrics_file(loader, path, &input, ret), "cannot read '%s'", path));
 	if (*ret)
 		return NULL;
+	*is_trace_file = !input.spool && !text_equal(path, "-");
 	return input.spool ? measure_copy(loader, path, &input, ret)
 			   : measure_trace(loader, path, path, ret);
 }
@@ -223,18 +225,20 @@ static struct error *check_not_special(const char *path)
 static struct error *load_run(struct loader *loader, const char *path, struct samples *runs)
 {
 	SCOPED(metrics) struct metrics *metrics = NULL;
+	bool is_trace_file = false;
 
 	if (runs->count == RUNS_MAX)
 		return error_new("there are more than %d runs on one side", RUNS_MAX);
 	if (!path_is_folder(path)) {
-		TRY(load_file(loader, path, &metrics));
+		TRY(load_file(loader, path, &metrics, &is_trace_file));
 	} else if (is_report(path)) {
 		SCOPED(free) char *inner = path_join(path, "metrics.csv");
 
 		TRY(check_not_special(inner));
-		TRY(load_file(loader, inner, &metrics));
+		TRY(load_file(loader, inner, &metrics, &is_trace_file));
 	} else {
 		TRY(measure_trace(loader, path, path, &metrics));
+		is_trace_file = true;
 	}
 	/* Copies agree with each other, which would pass for a lack of noise. */
 	VECTOR_EACH(earlier, runs) {
@@ -244,7 +248,7 @@ static struct error *load_run(struct loader *loader, const char *path, struct sa
 			return NULL;
 		}
 	}
-	*VECTOR_PUSH(runs) = (struct sample){ xstrdup(path), TAKE(metrics) };
+	*VECTOR_PUSH(runs) = (struct sample){ xstrdup(path), TAKE(metrics), is_trace_file };
 	return NULL;
 }
 

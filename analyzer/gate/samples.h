@@ -7,6 +7,7 @@
 struct sample {
 	char *name; /* its path, raw */
 	struct metrics *metrics;
+	bool is_trace_file; /* `name` is a trace that can be read again: no metrics file or pipe */
 };
 
 struct samples {

@@ -1,14 +1,17 @@
-/* A comparison in each of its formats. */
+/* A comparison or a history in each of its formats. */
 #ifndef ANALYZER_GATE_SHOW_H
 #define ANALYZER_GATE_SHOW_H
 
 #include "analyzer/gate/comparison.h"
 #include "util/output.h"
 
+struct history;
+
 struct showing {
 	const struct comparison *comparison;
 	struct output *output;
-	bool unchanged; /* the formats for people list the unchanged rows too */
+	bool unchanged; /* list the unchanged rows too */
+	const struct history *history; /* in place of the comparison */
 };
 
 /* For people. */
@@ -20,6 +23,18 @@ void show_json(const struct showing *showing);
 /* A test case for each row that can fail the gate, and for each reason why it cannot decide. */
 void show_junit(const struct showing *showing);
 
+/* The same for a history. Even those for programs have the unchanged rows only on request. */
+void show_history_table(const struct showing *showing);
+void show_history_markdown(const struct showing *showing);
+void show_history_csv(const struct showing *showing);
+void show_history_json(const struct showing *showing);
+void show_history_junit(const struct showing *showing);
+
+/* VALUE in the unit of the metrics file, or NONE for NO_VALUE. */
+void put_exact(struct output *output, int64_t value, enum dimension dimension, const char *none);
+/* Opens a JSON object with these three members. */
+void put_json_outcome(struct output *output, enum outcome outcome, const struct notes *reasons,
+		      const struct notes *warnings);
 /* Raw text as a CSV cell. With GUARD, a spreadsheet also leaves "007" or "1-2" as they are. */
 void put_csv_name(struct output *output, const char *name, bool guard);
 

@@ -1,6 +1,6 @@
 /* The formats for programs. Numbers are exact, in the unit of the metrics file. */
+#include "analyzer/gate/junit.h"
 #include "analyzer/gate/show.h"
-#include "formats/output/markup.h"
 #include "formats/output/writer.h"
 
 enum number {
@@ -16,8 +16,7 @@ enum number {
 static const char *const number_names[NUMBERS] = { "base",	 "new",		"change",
 						   "change_pct", "uncertainty", "chance_pct" };
 
-static void put_number(struct output *output, int64_t value, enum dimension dimension,
-		       const char *none)
+void put_exact(struct output *output, int64_t value, enum dimension dimension, const char *none)
 {
 	output_text(output, value == NO_VALUE ? none : quantity_exact(value, dimension).at);
 }
@@ -33,10 +32,10 @@ static void put_row_number(struct output *output, const struct comparison_row *r
 				    row->uncertainty,
 				    row->chance };
 
-	put_number(output, values[number],
-		   number == CHANGE_PCT || number == CHANCE_PCT ? DIMENSION_SHARE
-								: row->metric->dimension,
-		   none);
+	put_exact(output, values[number],
+		  number == CHANGE_PCT || number == CHANCE_PCT ? DIMENSION_SHARE
+							       : row->metric->dimension,
+		  none);
 }
 
 void show_csv(const struct showing *showing)
@@ -73,6 +72,14 @@ static void put_json_notes(struct output *output, const char *name, const struct
 	output_text(output, "],\n");
 }
 
+void put_json_outcome(struct output *output, enum outcome outcome, const struct notes *reasons,
+		      const struct notes *warnings)
+{
+	output_printf(output, "{\"outcome\":\"%s\",\n", outcome_name(outcome));
+	put_json_notes(output, "reasons", reasons);
+	put_json_notes(output, "warnings", warnings);
+}
+
 static void put_json_row(struct output *output, const struct comparison *comparison,
 			 const struct comparison_row *row)
 {
@@ -89,7 +96,7 @@ static void put_json_row(struct output *output, const struct comparison *compari
 		output_printf(output, ",\"%s_values\":[", side_names[side]);
 		for (size_t i = 0; i < comparison->runs[side].count; i++) {
 			output_text(output, i ? "," : "");
-			put_number(output, row->values[side][i], row->metric->dimension, "null");
+			put_exact(output, row->values[side][i], row->metric->dimension, "null");
 		}
 		output_text(output, "]");
 	}
@@ -101,9 +108,7 @@ void show_json(const struct showing *showing)
 	const struct comparison *comparison = showing->comparison;
 	struct output *output = showing->output;
 
-	output_printf(output, "{\"outcome\":\"%s\",\n", outcome_name(comparison->outcome));
-	put_json_notes(output, "reasons", &comparison->reasons);
-	put_json_notes(output, "warnings", &comparison->warnings);
+	put_json_outcome(output, comparison->outcome, &comparison->reasons, &comparison->warnings);
 	for (enum side side = 0; side < SIDES; side++) {
 		output_printf(output, "\"%s_runs\":[", side_names[side]);
 		VECTOR_EACH(sample, &comparison->runs[side]) {
@@ -120,89 +125,42 @@ void show_json(const struct showing *showing)
 	output_text(output, "\n]}\n");
 }
 
-static bool is_test_case(const struct comparison_row *row)
-{
-	return row->is_tested || row->rule;
-}
-
 static bool is_skipped(const struct comparison_row *row)
 {
 	return row->verdict == VERDICT_UNTESTED || row->verdict == VERDICT_ONE_SIDED ||
 	       row->verdict == VERDICT_GONE || row->is_ignored;
 }
 
-static void put_junit_finding(struct output *output, const struct comparison_row *row)
+static char *describe_finding(const struct comparison_row *row)
 {
 	SCOPED(free) char *title = row_title(row);
+	struct text text = { 0 };
 
-	output_printf(output, "%s: ", verdict_name(row->verdict));
-	xml_put_text(output, title);
+	text_printf(&text, "%s: %s", verdict_name(row->verdict), title);
 	if (row->medians[SIDE_NEW] != NO_VALUE)
-		output_printf(output, " is %s", row_value_text(row, row->medians[SIDE_NEW]).at);
+		text_printf(&text, " is %s", row_value_text(row, row->medians[SIDE_NEW]).at);
 	if (row->medians[SIDE_BASE] != NO_VALUE)
-		output_printf(output, " (base %s)",
-			      row_value_text(row, row->medians[SIDE_BASE]).at);
+		text_printf(&text, " (base %s)", row_value_text(row, row->medians[SIDE_BASE]).at);
 	if (row->change != NO_VALUE)
-		output_printf(output, ", %s", row_change_text(row).at);
+		text_printf(&text, ", %s", row_change_text(row).at);
 	if (row->uncertainty != NO_VALUE)
-		output_printf(output, " +/- %s", row_uncertainty_text(row).at);
-	output_text(output, row->rule ? "; rule: " : "");
-	xml_put_text(output, row->rule);
-}
-
-static void put_junit_case(struct output *output, const struct comparison_row *row)
-{
-	const char *element = verdict_fails(row->verdict) ? "failure"
-			      : is_skipped(row)		  ? "skipped"
-							  : "system-out";
-
-	output_printf(output, "<testcase classname=\"%s\" name=\"", row->metric->name);
-	xml_put_text(output, *row->subject ? row->subject : row->metric->name);
-	output_printf(output, "\"><%s", element);
-	if (verdict_fails(row->verdict) || is_skipped(row)) {
-		output_text(output, " message=\"");
-		put_junit_finding(output, row);
-		output_text(output, "\"");
-	}
-	output_text(output, ">");
-	put_junit_finding(output, row);
-	output_printf(output, "</%s></testcase>\n", element);
+		text_printf(&text, " +/- %s", row_uncertainty_text(row).at);
+	if (row->rule)
+		text_printf(&text, "; rule: %s", row->rule);
+	return text.at;
 }
 
 void show_junit(const struct showing *showing)
 {
 	const struct comparison *comparison = showing->comparison;
-	size_t tests = comparison->reasons.count, failures = 0, skipped = 0;
-	struct output *output = showing->output;
+	SCOPED(junit_cases) struct junit_cases cases = { 0 };
 
 	VECTOR_EACH(row, &comparison->rows) {
-		tests += is_test_case(row);
-		skipped += is_test_case(row) && is_skipped(row);
-		failures += verdict_fails(row->verdict);
+		if (row->is_tested || row->rule)
+			*VECTOR_PUSH(&cases) =
+				(struct junit_case){ row->metric->name, row->subject,
+						     describe_finding(row),
+						     verdict_fails(row->verdict), is_skipped(row) };
 	}
-	output_printf(
-		output,
-		"<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites>\n"
-		"<testsuite name=\"ftally\" tests=\"%zu\" failures=\"%zu\" errors=\"%zu\" skipped=\"%zu\">\n",
-		tests, failures, comparison->reasons.count, skipped);
-	for (size_t i = 0; i < comparison->reasons.count; i++) {
-		output_printf(
-			output,
-			"<testcase classname=\"gate\" name=\"cannot decide %zu\"><error message=\"",
-			i + 1);
-		xml_put_text(output, comparison->reasons.at[i]);
-		output_text(output, "\">");
-		xml_put_text(output, comparison->reasons.at[i]);
-		output_text(output, "</error></testcase>\n");
-	}
-	VECTOR_EACH(row, &comparison->rows) {
-		if (is_test_case(row))
-			put_junit_case(output, row);
-	}
-	output_text(output, "<system-err>");
-	VECTOR_EACH(warning, &comparison->warnings) {
-		xml_put_text(output, *warning);
-		output_text(output, "\n");
-	}
-	output_text(output, "</system-err>\n</testsuite>\n</testsuites>\n");
+	junit_write(showing->output, &cases, &comparison->reasons, &comparison->warnings);
 }

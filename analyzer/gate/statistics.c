@@ -234,13 +234,16 @@ static void next_split(bool *is_second, size_t runs)
 		is_second[runs - i] = true;
 }
 
-/* A linear congruential generator of our own, so that the draws are the same everywhere. */
+size_t random_below(uint64_t *state, size_t limit)
+{
+	*state = *state * 6364136223846793005ULL + 1442695040888963407ULL;
+	return (*state >> 32) * limit >> 32;
+}
+
 static void shuffle_split(bool *is_second, size_t runs, uint64_t *state)
 {
 	for (size_t left = runs; left > 1; left--) {
-		*state = *state * 6364136223846793005ULL + 1442695040888963407ULL;
-
-		size_t drawn = (*state >> 32) * left >> 32;
+		size_t drawn = random_below(state, left);
 		bool side = is_second[drawn];
 
 		is_second[drawn] = is_second[left - 1];

@@ -11,7 +11,7 @@ from support import FIXTURES, Case
 GATE = FIXTURES / "gate"
 UNITS = {"rt.runtime": "ms/s", "locks.wait": "ms/s", "locks.hold": "ms/s", "locks.acquires": "1/s",
          "spans.calls": "1/s",
-         "io.bytes": "B/s", "freq.mean": "kHz", "freq.residency": "%"}
+         "io.bytes": "B/s", "io.requests": "1/s", "freq.mean": "kHz", "freq.residency": "%"}
 
 
 def table_of(metric):

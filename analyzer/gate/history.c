@@ -1,0 +1,113 @@
+#include "analyzer/gate/history.h"
+
+void history_scope_end(struct history *history)
+{
+	VECTOR_EACH(build, &history->builds)
+		samples_clear(build);
+	VECTOR_EACH(series, &history->series)
+		free(series->values);
+	free(history->builds.at);
+	free(history->series.at);
+	free(history->rows.at);
+	notes_clear(&history->reasons);
+	notes_clear(&history->warnings);
+}
+
+const char *history_row_build(const struct history *history, const struct history_row *row)
+{
+	return row->verdict == VERDICT_UNCHANGED ? NULL : history->names[row->change.first];
+}
+
+const char *history_row_kind(const struct history_row *row)
+{
+	if (row->verdict == VERDICT_UNCHANGED)
+		return NULL;
+	return change_is_drift(&row->change) ? "drift" : "shift";
+}
+
+struct short_text history_row_change(const struct history_row *row)
+{
+	return change_text(row->series->metric->dimension, row->change.before,
+			   row->change.after - row->change.before);
+}
+
+char *history_row_sentence(const struct history *history, const struct history_row *row)
+{
+	const struct level_change *change = &row->change;
+	enum dimension dimension = row->series->metric->dimension;
+	SCOPED(free) char *title = subject_title(row->series->metric, row->series->subject);
+	struct text text = { 0 };
+
+	if (row->verdict == VERDICT_UNCHANGED)
+		return xasprintf("%s stayed at %s", title,
+				 quantity_text(change->after, dimension).at);
+	text_printf(&text, "%s %s from %s to %s (%s) ", title,
+		    change_is_drift(change) ? "drifted" : "went",
+		    quantity_text(change->before, dimension).at,
+		    quantity_text(change->after, dimension).at, history_row_change(row).at);
+	if (change_is_drift(change))
+		text_printf(&text, "between %s and %s", history->names[change->first],
+			    history->names[change->last]);
+	else
+		text_printf(&text, "at %s", history->names[change->first]);
+	return text.at;
+}
+
+/* The series that have a row of which IS_COUNTED holds. */
+static size_t count_series(const struct history *history,
+			   bool (*is_counted)(const struct history_row *row))
+{
+	SCOPED(free) bool *seen = xcalloc(history->series.count + 1, sizeof(bool));
+	size_t count = 0;
+
+	VECTOR_EACH(row, &history->rows) {
+		bool *was_seen = &seen[row->series - history->series.at];
+
+		count += is_counted(row) && !*was_seen;
+		*was_seen |= is_counted(row);
+	}
+	return count;
+}
+
+static bool is_failure(const struct history_row *row)
+{
+	return row->fails;
+}
+
+static bool is_worse(const struct history_row *row)
+{
+	return verdict_fails(row->verdict);
+}
+
+static bool is_higher(const struct history_row *row)
+{
+	return row->verdict == VERDICT_HIGHER;
+}
+
+struct summary history_summarize(const struct history *history)
+{
+	size_t failed = count_series(history, is_failure), worse = count_series(history, is_worse);
+	struct text text = { 0 };
+
+	if (history->outcome == OUTCOME_UNDECIDED)
+		text_printf(&text, "undecided: the history can neither pass nor fail");
+	else if (failed)
+		text_printf(&text, "fail: %zu metric%s got worse after the --since build", failed,
+			    plural(failed));
+	else if (history->since != NO_BUILD)
+		text_printf(&text, "pass: no gated metric got worse after the --since build");
+	else if (worse)
+		text_printf(&text, "%zu metric%s got worse", worse, plural(worse));
+	else
+		text_printf(&text, "no gated metric got worse");
+	text_printf(&text, " (%zu builds, %zu runs)", history->builds.count, history->run_count);
+	if (history->outcome == OUTCOME_UNDECIDED)
+		return (struct summary){ text.at };
+	if (!failed && (history->since != NO_BUILD || !worse))
+		return (struct summary){ text.at,
+					 describe_shown(count_series(history, is_higher)) };
+
+	SCOPED(free) char *worst = history_row_sentence(history, history->rows.at);
+
+	return (struct summary){ text.at, xasprintf("the worst: %s", worst), true };
+}

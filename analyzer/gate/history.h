@@ -1,0 +1,56 @@
+/* What `history` found: the builds at which metrics shifted and stayed, and slow drifts. */
+#ifndef ANALYZER_GATE_HISTORY_H
+#define ANALYZER_GATE_HISTORY_H
+
+#include "analyzer/gate/comparison.h"
+#include "analyzer/gate/level_changes.h"
+
+#define BUILDS_MAX 1000
+#define HISTORY_RUNS_MAX 10000
+#define NO_BUILD SIZE_MAX
+
+/* One metric and subject through all the builds. */
+struct history_series {
+	const struct gate_metric *metric;
+	const char *subject; /* raw */
+	int64_t *values; /* one for each run of each build in turn, or NO_VALUE */
+	bool is_judged; /* it is gated, or a rule names it */
+	const char *ignored_by; /* raw, or NULL */
+};
+
+struct history_row {
+	const struct history_series *series;
+	struct level_change change; /* if `unchanged`: no `first`, and both levels are the median */
+	enum verdict verdict;
+	const char *rule; /* raw, or NULL */
+	bool fails;
+};
+
+/* Starts zeroed but for `since`; declare it SCOPED(history). */
+struct history {
+	VECTOR(struct samples) builds; /* oldest first */
+	const char *const *names; /* of the builds, as typed */
+	size_t since; /* only a change after this build fails; with NO_BUILD, none does */
+
+	size_t run_count;
+	VECTOR(struct history_series) series;
+	VECTOR(struct history_row) rows; /* worst first, and the unchanged last */
+	size_t changed; /* the rows that are not `unchanged` */
+	enum outcome outcome;
+	struct notes reasons, warnings; /* as in a comparison */
+};
+
+void history_scope_end(struct history *history);
+struct summary history_summarize(const struct history *history);
+
+/* The first changed build as it was typed, or NULL if the row is unchanged. */
+const char *history_row_build(const struct history *history, const struct history_row *row);
+/* "+30.0%" */
+struct short_text history_row_change(const struct history_row *row);
+/* "shift", "drift", or NULL if the row is unchanged. */
+const char *history_row_kind(const struct history_row *row);
+/* "rt.runtime[motor] went from 10.00 ms/s to 13.00 ms/s (+30.0%) at b7", raw; the caller frees it.
+ */
+char *history_row_sentence(const struct history *history, const struct history_row *row);
+
+#endif

@@ -1,0 +1,230 @@
+#include "analyzer/gate/history_judge.h"
+
+#include <math.h>
+
+#include "analyzer/gate/history_undecided.h"
+
+/*
+ * The runs of a build share its boot and its hour, so they differ less than runs of two builds do.
+ * From this many builds on, each build's median is therefore one point. With fewer, only the runs
+ * give enough points for a test.
+ */
+#define BUILDS_AS_POINTS 12
+
+/* The points that the test sees. */
+struct points {
+	VECTOR(size_t) builds;
+	bool are_builds;
+};
+
+static const struct rule *first_rule(const struct policy *policy, const struct gate_metric *metric,
+				     const char *subject)
+{
+	VECTOR_EACH(rule, &policy->rules) {
+		if (rule->metric == metric && rule_names(rule, subject))
+			return rule;
+	}
+	return NULL;
+}
+
+static void add_series(struct history *history, const struct policy *policy,
+		       const struct gate_metric *metric, const char *subject)
+{
+	const struct selector *ignore = policy_ignores(policy, metric, subject);
+	bool is_ruled = first_rule(policy, metric, subject);
+
+	if (metric_is_meta(metric) && !is_ruled)
+		return;
+
+	int64_t *value = xcalloc(history->run_count, sizeof(int64_t));
+
+	*VECTOR_PUSH(&history->series) = (struct history_series){
+		metric, subject, value,
+		!ignore && (is_ruled || policy_gates(policy, metric, subject)),
+		ignore ? ignore->text : NULL
+	};
+	VECTOR_EACH(build, &history->builds) {
+		VECTOR_EACH(run, build) {
+			const struct reading *reading = metrics_find(run->metrics, metric, subject);
+
+			*value++ = reading ? reading->value : absent_value(run->metrics, metric);
+		}
+	}
+}
+
+static int64_t median_of(const int64_t *values, size_t count)
+{
+	SCOPED(free) int64_t *room = xcalloc(count, sizeof(int64_t));
+	struct sorted sorted = { room };
+
+	sorted_fill(values, count, &sorted);
+	return sorted_median(&sorted);
+}
+
+/* For the caller to free. */
+static int64_t *values_at_points(const struct history *history, const struct history_series *series,
+				 const struct points *points)
+{
+	int64_t *values = xcalloc(points->builds.count, sizeof(int64_t));
+	const int64_t *next = series->values;
+
+	for (size_t i = 0; i < points->builds.count; i++) {
+		size_t runs = points->are_builds ? history->builds.at[i].count : 1;
+
+		values[i] = median_of(next, runs);
+		next += runs;
+	}
+	return values;
+}
+
+/* What can be said of a change with no rule. */
+static enum verdict describe(const struct history_row *row, const struct policy *policy)
+{
+	const struct history_series *series = row->series;
+	const struct level_change *change = &row->change;
+	bool is_gated = series->is_judged && policy_gates(policy, series->metric, series->subject);
+
+	if (!levels_differ(change->before, change->after, series->metric->floor))
+		return VERDICT_UNCHANGED;
+	if (change->after > change->before)
+		return is_gated ? VERDICT_WORSE : VERDICT_HIGHER;
+	if (!change->after && series->metric->traits & METRIC_VITAL)
+		return VERDICT_GONE;
+	return is_gated ? VERDICT_BETTER : VERDICT_LOWER;
+}
+
+static int64_t interval_of(const struct history *history)
+{
+	return history->builds.at[0].at[0].metrics->interval;
+}
+
+static void apply_rules(const struct history *history, const struct policy *policy,
+			struct history_row *row)
+{
+	const struct level_change *change = &row->change;
+
+	VECTOR_EACH(rule, &policy->rules) {
+		if (rule->metric != row->series->metric || !rule_names(rule, row->series->subject))
+			continue;
+		if (!rule_holds(rule, change->before, change->after, interval_of(history))) {
+			row->verdict = VERDICT_BROKEN;
+			row->rule = rule->text;
+			row->fails |= history->since < change->last &&
+				      !rule_holds(rule, change_level_at(change, history->since),
+						  change->after, interval_of(history));
+		} else if (!verdict_fails(row->verdict) && row->verdict != VERDICT_UNCHANGED) {
+			row->verdict = VERDICT_HOLDS;
+			row->rule = rule->text;
+		}
+	}
+}
+
+static void add_rows(struct history *history, const struct policy *policy,
+		     const struct history_series *series, const struct level_changes *changes)
+{
+	size_t count = history->rows.count;
+
+	VECTOR_EACH(change, changes) {
+		struct history_row row = { series, *change, .rule = series->ignored_by };
+
+		row.verdict = describe(&row, policy);
+		/* Of a drift, only the part after that build counts. */
+		row.fails = row.verdict == VERDICT_WORSE &&
+			    rise_matters(change_level_at(change, history->since), change->after,
+					 series->metric->floor);
+		if (series->is_judged)
+			apply_rules(history, policy, &row);
+		if (row.verdict != VERDICT_UNCHANGED)
+			*VECTOR_PUSH(&history->rows) = row;
+	}
+	history->changed += history->rows.count - count;
+	if (history->rows.count > count)
+		return;
+
+	int64_t median = median_of(series->values, history->run_count);
+
+	*VECTOR_PUSH(&history->rows) = (struct history_row){
+		series,
+		{ NO_BUILD, NO_BUILD, .before = median, .after = median, .chance = NO_VALUE },
+		VERDICT_UNCHANGED,
+		series->ignored_by,
+	};
+}
+
+/* The judged series and the others are tested apart, so that the many shown ones cost no power. */
+static void test_series(struct history *history, const struct policy *policy,
+			const struct points *points, bool judged)
+{
+	SCOPED(free) struct cuts *cuts = xcalloc(history->series.count + 1, sizeof(struct cuts));
+	SCOPED(free) VECTOR(struct point_series) all = { 0 };
+
+	VECTOR_EACH(series, &history->series) {
+		bool is_ruled = judged && first_rule(policy, series->metric, series->subject);
+
+		if (series->is_judged == judged)
+			*VECTOR_PUSH(&all) = (struct point_series){
+				values_at_points(history, series, points),
+				is_ruled ? NO_VALUE : series->metric->floor,
+				&cuts[series - history->series.at],
+			};
+	}
+	change_points_find(all.at, all.count, points->builds.at, points->builds.count);
+	VECTOR_EACH(one, &all) {
+		SCOPED(free)
+		struct level_changes changes =
+			level_changes_fit(one, points->builds.at, points->builds.count);
+
+		add_rows(history, policy, &history->series.at[one->cuts - cuts], &changes);
+		free((int64_t *)one->values);
+		free(one->cuts->at);
+	}
+}
+
+static double relative_size(const struct level_change *change)
+{
+	if (change->after == change->before)
+		return 0;
+	return change->before
+		       ? fabs((double)(change->after - change->before) / (double)change->before)
+		       : INFINITY;
+}
+
+static int worst_first(const void *a, const void *b)
+{
+	const struct history_row *first = a, *second = b;
+
+	return ORDER(second->fails, first->fails) ?:
+	       ORDER(first->verdict, second->verdict) ?:
+	       ORDER(relative_size(&second->change), relative_size(&first->change)) ?:
+	       ORDER(first->series, second->series) ?:
+	       ORDER(first->change.first, second->change.first);
+}
+
+void history_judge(struct history *history, const struct policy *policy)
+{
+	SCOPED(free)
+	struct readings rows = samples_list_rows(history->builds.at, history->builds.count);
+	SCOPED(free)
+	struct points points = { .are_builds = history->builds.count >= BUILDS_AS_POINTS };
+
+	VECTOR_EACH(build, &history->builds) {
+		for (size_t i = 0; i < (points.are_builds ? 1 : build->count); i++)
+			*VECTOR_PUSH(&points.builds) = build - history->builds.at;
+		history->run_count += build->count;
+	}
+	VECTOR_EACH(row, &rows)
+		add_series(history, policy, row->metric, row->subject);
+	test_series(history, policy, &points, true);
+	test_series(history, policy, &points, false);
+	VECTOR_SORT(&history->rows, worst_first);
+
+	size_t later = 0;
+
+	VECTOR_EACH(build, &points.builds)
+		later += *build > history->since;
+	history_add_doubts(history, policy, points.builds.count, later);
+	if (history->rows.count && history->rows.at[0].fails)
+		history->outcome = OUTCOME_FAIL;
+	else if (history->reasons.count)
+		history->outcome = OUTCOME_UNDECIDED;
+}

@@ -1,0 +1,11 @@
+/* From the runs of many builds to what changed. */
+#ifndef ANALYZER_GATE_HISTORY_JUDGE_H
+#define ANALYZER_GATE_HISTORY_JUDGE_H
+
+#include "analyzer/gate/history.h"
+#include "analyzer/gate/policy.h"
+
+/* Fills in all that follows `since`. POLICY must outlive the history. */
+void history_judge(struct history *history, const struct policy *policy);
+
+#endif

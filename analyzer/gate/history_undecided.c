@@ -1,0 +1,124 @@
+#include "analyzer/gate/history_undecided.h"
+
+#include "analyzer/gate/undecided.h"
+
+/* Past this many, one more would go unread. */
+#define SUBJECTS_NAMED_MAX 20
+
+static void doubt_runs(struct history *history, const struct policy *policy)
+{
+	VECTOR_EACH(build, &history->builds) {
+		bool could_fail = (size_t)(build - history->builds.at) > history->since;
+
+		/* An old run that lost events must not hold up every later build. */
+		VECTOR_EACH(run, build)
+			sample_add_doubts(run, policy,
+					  could_fail || run->metrics->damaged ? &history->reasons
+									      : &history->warnings,
+					  &history->warnings);
+	}
+}
+
+/* Whether SERIES mattered in every run up to the build `since`, and the last build lacks it. */
+static bool is_gone(const struct history *history, const struct history_series *series)
+{
+	const struct gate_metric *metric = series->metric;
+	const struct samples *last = &history->builds.at[history->builds.count - 1];
+	const int64_t *value = series->values;
+	bool mattered = false;
+
+	for (size_t build = 0; build <= history->since; build++) {
+		VECTOR_EACH(run, &history->builds.at[build]) {
+			bool is_measured = metrics_measures(run->metrics, metric);
+
+			mattered |= is_measured;
+			if (*value++ <= metric->floor && is_measured)
+				return false;
+		}
+	}
+	VECTOR_EACH(run, last) {
+		if (metrics_find(run->metrics, metric, series->subject))
+			return false;
+	}
+	return mattered && samples_know(last, metric);
+}
+
+static void doubt_subjects(struct history *history)
+{
+	size_t named = 0;
+
+	VECTOR_EACH(series, &history->series) {
+		if (!(series->metric->traits & METRIC_VITAL) || !series->is_judged ||
+		    !is_gone(history, series) || named++ >= SUBJECTS_NAMED_MAX)
+			continue;
+
+		SCOPED(free) char *title = subject_title(series->metric, series->subject);
+
+		notes_add(
+			&history->reasons,
+			"'%s' mattered in every run up to '%s' and is missing from the last build: see "
+			"that the workload ran or, if the change is meant, move --since past it",
+			title, history->names[history->since]);
+	}
+}
+
+static void doubt_policy(const struct history *history, const struct policy *policy,
+			 struct notes *doubts)
+{
+	bool any_judged = false;
+
+	VECTOR_EACH(gate, &policy->gates) {
+		bool matches = false;
+
+		VECTOR_EACH(series, &history->series)
+			matches |= selector_matches(gate, series->metric, series->subject);
+		if (!matches)
+			notes_add(doubts,
+				  "'%s' matches nothing: see that the workload ran, or correct it",
+				  gate->text);
+	}
+	VECTOR_EACH(rule, &policy->rules) {
+		bool matches = policy_ignores(policy, rule->metric, rule->pattern);
+
+		VECTOR_EACH(series, &history->series)
+			matches |=
+				series->metric == rule->metric && rule_names(rule, series->subject);
+		if (!matches)
+			notes_add(
+				doubts,
+				"the rule '%s' matches nothing: see that the workload ran, or correct it",
+				rule->text);
+	}
+	VECTOR_EACH(series, &history->series)
+		any_judged |= series->is_judged || series->ignored_by;
+	if (!any_judged && history->since != NO_BUILD)
+		notes_add(
+			doubts,
+			"the runs hold no gated metric, so nothing could fail: choose one with --gate");
+}
+
+void history_add_doubts(struct history *history, const struct policy *policy, size_t points,
+			size_t later_points)
+{
+	/* Without --since there is no verdict to withhold. */
+	struct notes *doubts = history->since == NO_BUILD ? &history->warnings : &history->reasons;
+
+	doubt_runs(history, policy);
+	doubt_policy(history, policy, doubts);
+	if (points < POINTS_MIN)
+		notes_add(
+			doubts,
+			"%zu runs are too few to tell a change from noise: give at least %d, and better "
+			"14 or more",
+			points, POINTS_MIN);
+	if (history->since == NO_BUILD)
+		return;
+	doubt_subjects(history);
+	if (later_points < STAY_POINTS)
+		notes_add(
+			&history->warnings,
+			"a change after '%s' cannot show yet, since it has to stay for %d %s: to judge "
+			"the newest build at once, use 'ftally compare'",
+			history->names[history->since], STAY_POINTS,
+			points == history->builds.count ? "builds" : "runs");
+}
