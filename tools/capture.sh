@@ -9,9 +9,9 @@ true 9>&2 || exec 2>/dev/null
 true 2>/dev/null 9<&0 || exec </dev/null
 
 # Begin of what 'make generate' writes, from the tables' own declarations.
-TABLES='locks rt freq wakeups io spans counts contention'
+TABLES='locks rt freq wakeups io spans counts contention states irq periodic'
 # Those that use the markers which programs write.
-MARKER_TABLES='spans'
+MARKER_TABLES='spans states'
 
 # What a table is made from. An event that ends in ! is missing from many kernels.
 events_of() {
@@ -27,6 +27,24 @@ events_of() {
 		sched:sched_wakeup ;;
 	io) echo block:block_rq_issue block:block_rq_requeue block:block_rq_complete ;;
 	contention) echo lock:contention_begin lock:contention_end ;;
+	states) echo sched:sched_switch sched:sched_pi_setprio sched:sched_waking \
+		sched:sched_wakeup ;;
+	irq) echo irq:irq_handler_entry irq:irq_handler_exit irq:softirq_entry \
+		irq:softirq_exit ipi:ipi_entry! ipi:ipi_exit! irq_vectors:local_timer_entry! \
+		irq_vectors:local_timer_exit! irq_vectors:reschedule_entry! \
+		irq_vectors:reschedule_exit! irq_vectors:call_function_entry! \
+		irq_vectors:call_function_exit! irq_vectors:call_function_single_entry! \
+		irq_vectors:call_function_single_exit! irq_vectors:irq_work_entry! \
+		irq_vectors:irq_work_exit! irq_vectors:x86_platform_ipi_entry! \
+		irq_vectors:x86_platform_ipi_exit! irq_vectors:spurious_apic_entry! \
+		irq_vectors:spurious_apic_exit! irq_vectors:error_apic_entry! \
+		irq_vectors:error_apic_exit! irq_vectors:thermal_apic_entry! \
+		irq_vectors:thermal_apic_exit! irq_vectors:threshold_apic_entry! \
+		irq_vectors:threshold_apic_exit! irq_vectors:deferred_error_apic_entry! \
+		irq_vectors:deferred_error_apic_exit! ;;
+	periodic) echo sched:sched_switch sched:sched_pi_setprio sched:sched_waking \
+		sched:sched_wakeup timer:hrtimer_start timer:hrtimer_cancel \
+		timer:hrtimer_expire_entry timer:hrtimer_expire_exit ;;
 	esac
 }
 
@@ -40,6 +58,7 @@ helpers_of() {
 		cpuhp:cpuhp_exit cobalt_core:cobalt_switch_context evl:evl_switch_context \
 		cobalt_core:cobalt_schedule evl:evl_schedule power:suspend_resume \
 		sched:sched_process_exit sched:sched_process_fork sched:sched_wakeup_new ;;
+	freq) echo power:suspend_resume ;;
 	wakeups) echo power:suspend_resume sched:sched_process_exit \
 		sched:sched_process_fork sched:sched_wakeup_new ;;
 	io) echo power:suspend_resume sched:sched_process_fork task:task_rename ;;
@@ -48,6 +67,26 @@ helpers_of() {
 	counts) echo sched:sched_process_fork task:task_rename ;;
 	contention) echo power:suspend_resume sched:sched_process_exit sched:sched_switch \
 		sched:sched_process_fork sched:sched_wakeup_new task:task_rename ;;
+	states) echo cobalt_core:cobalt_switch_context evl:evl_switch_context \
+		cobalt_core:cobalt_schedule evl:evl_schedule power:suspend_resume \
+		sched:sched_process_exit sched:sched_process_fork sched:sched_wakeup_new \
+		irq:irq_handler_entry irq:irq_handler_exit irq:softirq_entry \
+		irq:softirq_exit ipi:ipi_entry ipi:ipi_exit irq_vectors:local_timer_entry \
+		irq_vectors:local_timer_exit irq_vectors:reschedule_entry \
+		irq_vectors:reschedule_exit irq_vectors:call_function_entry \
+		irq_vectors:call_function_exit irq_vectors:call_function_single_entry \
+		irq_vectors:call_function_single_exit irq_vectors:irq_work_entry \
+		irq_vectors:irq_work_exit irq_vectors:x86_platform_ipi_entry \
+		irq_vectors:x86_platform_ipi_exit irq_vectors:spurious_apic_entry \
+		irq_vectors:spurious_apic_exit irq_vectors:error_apic_entry \
+		irq_vectors:error_apic_exit irq_vectors:thermal_apic_entry \
+		irq_vectors:thermal_apic_exit irq_vectors:threshold_apic_entry \
+		irq_vectors:threshold_apic_exit irq_vectors:deferred_error_apic_entry \
+		irq_vectors:deferred_error_apic_exit ;;
+	irq) echo sched:sched_switch power:suspend_resume ;;
+	periodic) echo cobalt_core:cobalt_switch_context evl:evl_switch_context \
+		cobalt_core:cobalt_schedule evl:evl_schedule power:suspend_resume \
+		sched:sched_process_exit sched:sched_process_fork sched:sched_wakeup_new ;;
 	esac
 }
 

@@ -6,13 +6,8 @@
 #include "util/text.h"
 
 static const struct command *const commands[] = {
-	&info_command,
-	&report_command,
-	&metrics_command,
-	&compare_command,
-	&check_command,
-	&history_command,
-	NULL,
+	&info_command,	  &explain_command, &report_command,  &metrics_command,
+	&compare_command, &check_command,   &history_command, NULL,
 };
 
 #ifdef HAVE_LIBARCHIVE

@@ -21,6 +21,7 @@ struct pass {
 	struct run *run;
 	const struct settings *settings;
 	struct query *const *queries;
+	struct hindsight *hindsight;
 	struct bounds bounds;
 	struct task_names tasks;
 	struct current_stack stack;
@@ -63,9 +64,13 @@ static size_t job_for(struct pass *pass, const struct query *query)
 	if (job == pass->jobs + pass->job_count) {
 		pass->job_count++;
 		job->feed = (struct feed){ analysis, .failure = &pass->failure };
-		job->context = (struct context){ &job->feed,	       pass->settings,
-						 pass->run->recording, &pass->tasks,
-						 &pass->stack,	       .warnings = &job->warnings };
+		job->context = (struct context){ &job->feed,
+						 pass->settings,
+						 pass->run->recording,
+						 &pass->tasks,
+						 &pass->stack,
+						 .warnings = &job->warnings,
+						 .hindsight = pass->hindsight };
 		job->state = xcalloc(1, analysis->state_size);
 	}
 	job->context.used_keys |= used;
@@ -287,10 +292,15 @@ static struct error *finish(struct pass *pass, const char *path)
 }
 
 static struct error *make_pass(struct run *run, struct trace *trace,
-			       const struct settings *settings, struct query *const *queries)
+			       const struct settings *settings, struct query *const *queries,
+			       struct hindsight *hindsight)
 {
 	SCOPED(pass)
-	struct pass pass = { run, settings, queries, .dispatcher = { &run->recording->tracepoints },
+	struct pass pass = { run,
+			     settings,
+			     queries,
+			     hindsight,
+			     .dispatcher = { &run->recording->tracepoints },
 			     .early_dispatcher = { &run->recording->tracepoints } };
 	struct request request = { .threads = settings->threads,
 				   .context = &pass,
@@ -357,18 +367,27 @@ static struct error *check_sizes(struct run *run, struct trace *trace,
 	return leaps_check(trace, settings, huge->start, huge->end);
 }
 
+static void hindsight_scope_end(struct hindsight *hindsight)
+{
+	map_deinit(&hindsight->facts);
+}
+
 struct error *run_pass(struct trace *trace, const struct settings *settings,
 		       struct query *const *queries, size_t count, struct run **ret)
 {
 	SCOPED(run) struct run *run = run_create(trace, count, false);
-	SCOPED(error) struct error *error = make_pass(run, trace, settings, queries);
+	SCOPED(hindsight) struct hindsight hindsight = { 0 };
+
+	map_init(&hindsight.facts, 2, sizeof(int64_t));
+
+	SCOPED(error) struct error *error = make_pass(run, trace, settings, queries, &hindsight);
 	bool is_whole;
 
 	TRY(trace_error(trace, check_sizes(run, trace, settings, &is_whole) ?: TAKE(error)));
-	if (!is_whole) {
+	if (!is_whole || hindsight.wants_another_pass) {
 		run_destroy(run);
 		run = run_create(trace, count, true);
-		TRY(trace_error(trace, make_pass(run, trace, settings, queries)));
+		TRY(trace_error(trace, make_pass(run, trace, settings, queries, &hindsight)));
 	}
 	*ret = TAKE(run);
 	return NULL;

@@ -9,6 +9,7 @@ struct search {
 	const struct bounds *bounds;
 	struct moment *sought;
 	int64_t interval;
+	bool is_done;
 };
 
 static struct error *search_read(struct search *search, struct type_set wanted,
@@ -21,6 +22,7 @@ static struct error *search_read(struct search *search, struct type_set wanted,
 				   .threads = search->settings->threads,
 				   .context = search,
 				   .consume = consume,
+				   .is_done = &search->is_done,
 				   .progress = search->settings->progress,
 			   });
 }
@@ -46,7 +48,8 @@ static struct error *watch_for_marker(void *context, const struct event *events,
 			continue;
 		search->sought->type = MOMENT_CLOCK;
 		search->sought->ns = event->time;
-		return error_new("the search is over");
+		search->is_done = true;
+		break;
 	}
 	return NULL;
 }
@@ -56,18 +59,14 @@ static struct error *find_marker(struct search *search, struct moment *moment, c
 	if (moment->type != MOMENT_MARKER)
 		return NULL;
 	search->sought = moment;
-
-	SCOPED(error)
-	struct error *error = search_read(search, type_set_of(EVENT_MARKER), watch_for_marker);
-
-	if (moment->type != MOMENT_MARKER)
+	search->is_done = false;
+	TRY(search_read(search, type_set_of(EVENT_MARKER), watch_for_marker));
+	if (search->is_done)
 		return NULL;
-	return error ? TAKE(error)
-		     : error_new("%s: no marker%s contains '%s'", flag,
-				 moment == &search->bounds->to && search->bounds->from.type
-					 ? " after --from"
-					 : "",
-				 moment->marker);
+	return error_new(
+		"%s: no marker%s contains '%s'", flag,
+		moment == &search->bounds->to && search->bounds->from.type ? " after --from" : "",
+		moment->marker);
 }
 
 static void count_from_last(struct moment *moment, const struct findings *found)

@@ -9,6 +9,7 @@
 #include "analyzer/model/field_use.h"
 #include "analyzer/model/metric.h"
 #include "analyzer/model/settings.h"
+#include "analyzer/model/stall_kind.h"
 #include "analyzer/model/subscription.h"
 #include "formats/events/recording.h"
 
@@ -39,6 +40,7 @@ struct measure {
 	 */
 	key_mask unexplained_keys;
 	key_mask lacks_keys; /* it cannot be asked for together with these */
+	bool is_empty_unless_fed; /* a point whose cell is empty, and not 0, if it got none */
 	bool has_sizes; /* a point whose amounts make a histogram */
 	const char *min_name, *max_name; /* may be NULL: the values that give a level's extremes */
 };
@@ -46,6 +48,12 @@ struct measure {
 struct current_stack;
 struct feed;
 struct task_names;
+
+/* What a pass learned too late to use. An analysis can have the pass made once more with it. */
+struct hindsight {
+	struct map facts; /* from two words of the analysis's choosing to an int64_t */
+	bool wants_another_pass;
+};
 
 /* What an analysis works with during one pass. */
 struct context {
@@ -58,6 +66,7 @@ struct context {
 	int64_t window_start; /* the first record, or --from */
 	int64_t window_end; /* --to, or INT64_MAX; for finish(), never past the last record */
 	struct notes *warnings;
+	struct hindsight *hindsight;
 };
 
 struct analysis {
@@ -69,13 +78,14 @@ struct analysis {
 	const struct option_set *const *options; /* may be NULL: its own, from OPTION_SETS() */
 	const struct section_layout *section; /* may be NULL: its charts and lists in a report */
 	const struct metric_set *metrics; /* may be NULL: what the gate takes from it */
+	const struct stall_kind *stall; /* may be NULL: what `explain` takes from it */
 	const char *advice; /* may be NULL: what else to do about a trace that cannot give it */
 
 	const struct subscription *events;
 	/* May be NULL. Appends the events that the user's options name. */
 	void (*add_events)(const struct settings *settings, struct subscribed_events *events);
 	/* A trace must hold one event of each of these lists, which ANY_OF() makes. */
-	const struct tracepoint *const *needs[2];
+	const struct tracepoint *const *needs[3];
 	/* May be NULL. Whether the user's options make up for the events that it needs. */
 	bool (*possible_anyway)(const struct settings *settings, const struct recording *recording);
 	key_mask naming_keys; /* those that come from `tasks` */

@@ -1,5 +1,4 @@
 /* Block I/O: requests, their sizes, and the time from issue to completion. */
-#include <stdio.h>
 
 #include "analyzer/state/dropped_counts.h"
 #include "analyzer/state/gaps.h"
@@ -143,12 +142,9 @@ static void free_requests(struct requests *list)
 static struct device *find_device(struct io *io, uint32_t dev)
 {
 	struct device *device = map_insert(&io->devices, MAP_KEY(dev));
-	char text[32];
 
 	if (!device->name)
-		device->name = names_intern(
-			io->context->recording->names, text,
-			snprintf(text, sizeof(text), "dev%u-%u", dev >> 20, dev & 0xfffff));
+		device->name = block_device_name(io->context->recording->names, dev);
 	return device;
 }
 

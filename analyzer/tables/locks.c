@@ -72,7 +72,7 @@ static const struct key locks_keys[] = {
 	[PID] = { "pid", KEY_NUMBER, "the thread that waited or held" },
 	[COMM] = { "comm", KEY_TEXT, "its name" },
 	[BLOCKER_PID] = { "blocker_pid", KEY_NUMBER,
-			  "the last other thread to release the block during a wait" },
+			  "the last other thread to release the block during a wait; for the cause, see 'ftally explain'" },
 	[BLOCKER_COMM] = { "blocker_comm", KEY_TEXT, "its name" },
 	[LEVEL] = { "level", KEY_NUMBER, "the block's level in its tree; a leaf is 0",
 		    .is_opt_in = true },
@@ -114,9 +114,8 @@ struct hold {
 	bool is_refuted; /* by an acquisition that `conflicts` has forgotten since */
 };
 
-/* In place of a wait's length: a try or an atomic variant; and a wait from before tracing began. */
+/* In place of a wait's length, for a try or an atomic variant. */
 #define WAIT_NONE (-1)
-#define WAIT_UNKNOWN (-2)
 
 #define HOLD_KEY(event, write)                                   \
 	MAP_KEY((uintptr_t)EVENT_FIELDS(tree_lock, event)->fsid, \
@@ -287,24 +286,14 @@ static void release(struct locks *locks, const struct event *event, bool write)
 	map_remove(&locks->holds, open);
 }
 
-/* Both times are CLOCK_MONOTONIC, whatever the trace's clock, so only their difference counts. */
-static int64_t wait_of(const struct event *event)
-{
-	const struct tree_lock *lock = EVENT_FIELDS(tree_lock, event);
-	uint64_t wait = lock->end_ns - lock->start_ns;
-
-	return lock->start_ns && lock->end_ns >= lock->start_ns && wait <= TIME_MAX ? (int64_t)wait
-										    : WAIT_UNKNOWN;
-}
-
 static void on_write_lock(void *locks, const struct event *event)
 {
-	acquire(locks, event, true, wait_of(event));
+	acquire(locks, event, true, tree_lock_wait(EVENT_FIELDS(tree_lock, event)));
 }
 
 static void on_read_lock(void *locks, const struct event *event)
 {
-	acquire(locks, event, false, wait_of(event));
+	acquire(locks, event, false, tree_lock_wait(EVENT_FIELDS(tree_lock, event)));
 }
 
 static void on_try_write_lock(void *locks, const struct event *event)
@@ -491,7 +480,7 @@ const struct analysis locks_analysis = {
 	.summary = "btrfs tree locks: time waited and held",
 	.examples = { { "--wide -I 50ms", "wait time for each tree, ready to chart" },
 		      { "--worst 10 --format table",
-			"the ten longest waits, and who held the block" } },
+			"the ten longest waits; 'ftally explain --of locks' says why" } },
 	.keys = locks_keys,
 	.measures = locks_measures,
 	.default_keys = "tree",
@@ -500,6 +489,8 @@ const struct analysis locks_analysis = {
 	.options = OPTION_SETS(&locks_options),
 	.section = &locks_section,
 	.metrics = &(const struct metric_set){ .rank = 30, .by = "tree", .metrics = locks_metrics },
+	.stall =
+		&(const struct stall_kind){ "wait", "waited", "for a lock of the {} tree", "tree" },
 	.events = locks_events,
 	.needs = { ANY_OF(&btrfs_tree_lock, &btrfs_tree_read_lock, &btrfs_try_tree_read_lock,
 			  &btrfs_try_tree_write_lock, &btrfs_tree_read_lock_atomic,

@@ -4,15 +4,18 @@
 #include "util/text.h"
 
 /* A line for each table: TABLE(NAME) stands for the NAME_analysis that NAME.c defines. */
-#define TABLES         \
-	TABLE(locks)   \
-	TABLE(rt)      \
-	TABLE(freq)    \
-	TABLE(wakeups) \
-	TABLE(io)      \
-	TABLE(spans)   \
-	TABLE(counts)  \
-	TABLE(contention)
+#define TABLES            \
+	TABLE(locks)      \
+	TABLE(rt)         \
+	TABLE(freq)       \
+	TABLE(wakeups)    \
+	TABLE(io)         \
+	TABLE(spans)      \
+	TABLE(counts)     \
+	TABLE(contention) \
+	TABLE(states)     \
+	TABLE(irq)        \
+	TABLE(periodic)
 
 #define TABLE(name) extern const struct analysis name##_analysis;
 TABLES

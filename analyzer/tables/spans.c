@@ -547,6 +547,7 @@ const struct analysis spans_analysis = {
 	.advice =
 		"A program marks a span by writing 'B|PID|NAME' and 'E' to trace_marker, and --pair "
 		"makes spans of any two events; kernel functions take function_graph.",
+	.stall = &(const struct stall_kind){ "span", "spent", "in the span {}", "name" },
 	.events = spans_events,
 	.needs = { ANY_OF(&funcgraph_exit, SPAN_MARKERS, &pair_events) },
 	.add_events = add_pair_events,

@@ -45,6 +45,8 @@ void cell_layout_init(struct cell_layout *layout, const struct query *query)
 			continue;
 		}
 		need(layout, sums ? &slots->sum : &slots->count, 1);
+		if (query->analysis->measures[query->values[i].measure].is_empty_unless_fed)
+			need(layout, &slots->fed, 1);
 		if (statistic == STAT_MAX)
 			need(layout, &slots->max, 1);
 		else if (statistic == STAT_MIN)
@@ -122,6 +124,8 @@ static void merge_slots(int64_t *into, const int64_t *from, const struct slots *
 {
 	if (slots->sum)
 		cell_add(&into[slots->sum], from[slots->sum]);
+	if (slots->fed)
+		into[slots->fed] |= from[slots->fed];
 	if (slots->samples)
 		samples_merge(cell_samples(into, slots), cell_samples(from, slots));
 	if (!slots->count || !from[slots->count])
@@ -206,7 +210,7 @@ int64_t cell_value(const int64_t *cell, const struct cell_layout *layout, const 
 
 	switch (value->statistic) {
 	case STAT_SUM:
-		return sum;
+		return slots->fed && !(cell && cell[slots->fed]) ? NO_NUMBER : sum;
 	case STAT_COUNT:
 		return count;
 	case STAT_PERCENT:

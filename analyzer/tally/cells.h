@@ -11,6 +11,7 @@
 /* The words of a cell that belong to one measure; 0 for what no value needs. */
 struct slots {
 	uint8_t sum;
+	uint8_t fed; /* not 0 once it has had a point, if the measure is empty until then */
 	uint8_t count; /* of the stretches that end here; each of the next four needs it */
 	uint8_t total, max, min, sketch;
 	uint8_t level; /* two words: the sum of level times duration */
@@ -65,6 +66,13 @@ static inline void cell_add(int64_t *word, int64_t amount)
 {
 	if (__builtin_add_overflow(*word, amount, word))
 		*word = SUM_OVERFLOWED;
+}
+
+static inline void cell_add_point(int64_t *cell, const struct slots *slots, int64_t amount)
+{
+	cell_add(&cell[slots->sum], amount);
+	if (slots->fed)
+		cell[slots->fed] = true;
 }
 
 /* Counts a stretch of LENGTH that ends in this cell. */

@@ -1,5 +1,7 @@
 #include "formats/events/block.h"
 
+#include <stdio.h>
+
 /* clang-format off */
 #define REQUEST_FIELDS                                         \
 	FIELD(block_request, dev, FIELD_UNSIGNED),             \
@@ -40,4 +42,12 @@ enum block_op block_op_of(const struct block_request *request)
 	default:
 		return BLOCK_OTHER;
 	}
+}
+
+const char *block_device_name(struct names *names, uint32_t dev)
+{
+	char text[32];
+
+	return names_intern(names, text,
+			    snprintf(text, sizeof(text), "dev%u-%u", dev >> 20, dev & 0xfffff));
 }

@@ -3,6 +3,7 @@
 #define FORMATS_EVENTS_BLOCK_H
 
 #include "formats/events/tracepoint.h"
+#include "util/names.h"
 
 struct block_request {
 	const char *rwbs; /* the operation and its flags, as letters */
@@ -29,5 +30,7 @@ enum block_op {
 };
 
 enum block_op block_op_of(const struct block_request *request);
+/* "dev254-0", interned in NAMES. */
+const char *block_device_name(struct names *names, uint32_t dev);
 
 #endif

@@ -3,12 +3,25 @@
 #define FORMATS_EVENTS_LOCKING_H
 
 #include "formats/events/tracepoint.h"
+#include "util/number.h"
 
 struct tree_lock {
 	const char *fsid;
 	uint64_t block, owner;
 	uint64_t start_ns, end_ns; /* of the wait; only the two timed acquisitions set them */
 };
+
+/* A wait that began before tracing did has no length. */
+#define WAIT_UNKNOWN (-2)
+
+/* Both times are CLOCK_MONOTONIC, whatever the trace's clock, so only their difference counts. */
+static inline int64_t tree_lock_wait(const struct tree_lock *lock)
+{
+	uint64_t wait = lock->end_ns - lock->start_ns;
+
+	return lock->start_ns && lock->end_ns >= lock->start_ns && wait <= TIME_MAX ? (int64_t)wait
+										    : WAIT_UNKNOWN;
+}
 
 /* All have a struct tree_lock. The first two are the timed ones. */
 extern const struct tracepoint btrfs_tree_lock, btrfs_tree_read_lock, btrfs_try_tree_read_lock,

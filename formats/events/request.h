@@ -14,6 +14,8 @@ struct request {
 	void *context;
 	/* Takes the next events, in time order, on the caller's thread. An error ends the pass. */
 	struct error *(*consume)(void *context, const struct event *events, size_t count);
+	/* May be NULL. Once consume() has set this, the pass ends, with its findings incomplete. */
+	const bool *is_done;
 	/* May be NULL. Called now and then on the caller's thread, with the bytes read so far. */
 	void (*progress)(uint64_t done, uint64_t total);
 };

@@ -205,15 +205,36 @@ static struct error *read_events(struct reader *reader, const struct request *re
 	return stack_join_finish(join);
 }
 
+/* The readers stop only at an error, so that is how the end of the wanted events reaches them. */
+static struct error *consume_until_done(void *context, const struct event *events, size_t count)
+{
+	const struct request *request = context;
+
+	TRY(request->consume(request->context, events, count));
+	return *request->is_done ? error_new("the pass is done") : NULL;
+}
+
+static struct error *read_until_done(struct reader *reader, const struct request *request)
+{
+	struct request wrapped = *request;
+
+	wrapped.context = (void *)request;
+	wrapped.consume = consume_until_done;
+
+	SCOPED(error) struct error *error = read_events(reader, &wrapped);
+
+	return *request->is_done ? NULL : TAKE(error);
+}
+
 struct error *reader_read(struct reader *reader, const struct request *request)
 {
 	struct recording *recording = reader->recording;
 
 	free(recording->found.cpus.at);
 	recording->found = (struct findings){ 0 };
-	TRY(read_events(reader, request));
+	TRY(request->is_done ? read_until_done(reader, request) : read_events(reader, request));
 	TRY(names_check(recording->names));
-	if (recording->found.records)
+	if (recording->found.records || (request->is_done && *request->is_done))
 		return NULL;
 	VECTOR_EACH(warning, &recording->warnings) {
 		if (text_after(*warning, "damaged: "))

@@ -7,6 +7,7 @@
 #include "formats/events/block.h"
 #include "formats/events/cokernel.h"
 #include "formats/events/function_graph.h"
+#include "formats/events/irq.h"
 #include "formats/events/locking.h"
 #include "formats/events/sched.h"
 #include "formats/events/suspend.h"
@@ -182,6 +183,17 @@ static bool parse_contention(struct bodies *bodies, struct scan body, struct eve
 	return true;
 }
 
+/* "(Function call interrupts)". A raw line has only the address of that text. */
+static bool parse_ipi(struct bodies *bodies, struct scan body, struct event *event)
+{
+	bool is_raw = scan_starts(&body, "reason=");
+
+	if (!is_raw && !(scan_skip(&body, "(") && scan_back(&body, ")")))
+		return false;
+	EVENT_FIELDS_TO_SET(ipi, event)->reason = is_raw ? NULL : scan_intern(bodies->names, body);
+	return true;
+}
+
 static body_parser *parser_for(const struct tracepoint *tracepoint)
 {
 	/* Tracepoints that share their fields share their form too. */
@@ -201,6 +213,7 @@ static body_parser *parser_for(const struct tracepoint *tracepoint)
 		{ &funcgraph_entry, parse_function_call },
 		{ &fgraph_retaddr_entry, parse_function_call },
 		{ &funcgraph_exit, parse_function_call },
+		{ &ipi_entry, parse_ipi },
 		{ &suspend_resume, parse_suspend_step },
 		{ &cobalt_switch_context, parse_cokernel_switch },
 	};

@@ -1,0 +1,393 @@
+/* ftally explain: finds stalls, and says why they took so long. */
+#include "analyzer/cli/command.h"
+#include "analyzer/cli/help.h"
+#include "analyzer/explain/explain.h"
+#include "analyzer/explain/piece_table.h"
+#include "analyzer/explain/selection.h"
+#include "analyzer/explain/story.h"
+#include "analyzer/explain/wording.h"
+#include "analyzer/tables/option_sets.h"
+#include "formats/output/writer.h"
+
+#define SUMMARY "why the worst stalls took so long"
+#define DEFAULT_WORST 3
+
+struct explaining {
+	struct settings settings;
+	const struct analysis *table; /* NULL for all that have stalls */
+	struct query_text choice;
+	VECTOR(const char *) where;
+	int64_t pid; /* 0 unless the user named a thread */
+	bool total, relative, strict;
+	const char *by, *trace, *output;
+	const struct output_format *format; /* NULL for sentences */
+	const struct time_unit *unit;
+
+	VECTOR(struct query *) queries;
+	struct stalls stalls;
+	struct piece_totals *totals;
+	int64_t unknown[BLIND_SPOTS];
+};
+
+static void explaining_scope_end(struct explaining *explaining)
+{
+	VECTOR_EACH(query, &explaining->queries)
+		query_destroy(*query);
+	free(explaining->queries.at);
+	free(explaining->where.at);
+	stalls_scope_end(&explaining->stalls);
+	piece_totals_scope_end(&explaining->totals);
+	settings_scope_end(&explaining->settings);
+}
+
+static struct text tables_with_stalls(void)
+{
+	struct text names = { 0 };
+
+	for (const struct analysis *const *table = analyses; *table; table++) {
+		if ((*table)->stall)
+			text_list(&names, "%s", (*table)->name);
+	}
+	return names;
+}
+
+static struct error *set_table(void *target, const char *value)
+{
+	struct explaining *explaining = target;
+	SCOPED(free) struct text names = tables_with_stalls();
+
+	explaining->table = analysis_find(value);
+	if (explaining->table && explaining->table->stall)
+		return NULL;
+	return error_new("'%s' is no table of stalls; those are %s", value, names.at);
+}
+
+static struct error *set_worst(void *target, const char *value)
+{
+	int64_t count;
+
+	TRY(number_parse(value, 1, WORST_MAX, &count));
+	((struct explaining *)target)->choice.worst = count;
+	return NULL;
+}
+
+static struct error *set_longer_than(void *target, const char *value)
+{
+	struct query_text *choice = &((struct explaining *)target)->choice;
+
+	choice->has_longer_than = true;
+	return duration_parse(value, &choice->longer_than);
+}
+
+static struct error *add_condition(void *target, const char *value)
+{
+	*VECTOR_PUSH(&((struct explaining *)target)->where) = value;
+	return NULL;
+}
+
+static struct error *set_pid(void *target, const char *value)
+{
+	return number_parse(value, 1, INT32_MAX, &((struct explaining *)target)->pid);
+}
+
+static struct error *set_unit(void *target, const char *value)
+{
+	return time_unit_find(value, &((struct explaining *)target)->unit);
+}
+
+static struct error *set_format(void *target, const char *value)
+{
+	struct explaining *explaining = target;
+	SCOPED(error) struct error *unknown = output_format_find(value, &explaining->format);
+
+	if (!unknown && !text_equal(value, "folded"))
+		return NULL;
+	explaining->format = NULL;
+	if (text_equal(value, "text"))
+		return NULL;
+	return error_new("explain has no format '%s'; its formats are text, csv, tsv, excel, "
+			 "excel-eu, json, table",
+			 value);
+}
+
+static struct error *set_trace(void *target, const char *value)
+{
+	struct explaining *explaining = target;
+
+	if (explaining->trace)
+		return error_new("explain takes one trace");
+	explaining->trace = value;
+	return NULL;
+}
+
+#define TYPED(member) .offset = offsetof(struct explaining, member)
+
+static const struct flag choice_flags[] = {
+	{ "of", 0, "TABLE", "explain the stalls of this table", set_table },
+	{ "worst", 0, "N", "the N longest: 3 with --of, and else 1 of each table", set_worst },
+	{ "longer-than", 0, "DURATION", "only stalls that are longer; alone, all of those",
+	  set_longer_than },
+	{ "where", 0, "KEY=MATCH", "choose by a key of the --of table; may be repeated",
+	  add_condition },
+	{ "pid", 0, "N", "explain this thread from --from to --to instead", set_pid },
+	{ NULL },
+};
+
+static const struct flag form_flags[] = {
+	{ "total", 0, NULL, "sum the pieces of all the stalls, largest first", TYPED(total) },
+	{ "by", 0, "KEY,...",
+	  "the keys of --total, from " TOTAL_KEYS " (default: " TOTAL_DEFAULT_KEYS ")", TYPED(by) },
+	{ "format", 0, "FORMAT",
+	  "text (default), or the pieces as csv, tsv, excel, excel-eu, json or table", set_format },
+	{ "relative", 0, NULL, "count start from the window's start, not on the trace clock",
+	  TYPED(relative) },
+	{ "unit", 0, "UNIT", "of all time columns: ns (default), us, ms or s", set_unit },
+	{ "input", 'i', "TRACE", "the trace to read", set_trace },
+	{ "output", 'o', "FILE", "write there; the file is replaced whole or not at all",
+	  TYPED(output) },
+	{ "strict", 0, NULL, "exit with 3 if events were lost", TYPED(strict) },
+	{ NULL },
+};
+
+/* The options of the tables that have stalls, each once; those that shape a table are of no use. */
+static void add_table_options(struct flag_groups *groups, struct settings *settings)
+{
+	SCOPED(free) VECTOR(const struct option_set *) sets = { 0 };
+
+	for (const struct analysis *const *table = analyses; *table; table++) {
+		for (const struct option_set *const *set = (*table)->options;
+		     (*table)->stall && set && *set; set++) {
+			bool is_new = (*set)->for_all_tables || *set == &all_tasks_options;
+
+			VECTOR_EACH(listed, &sets)
+				is_new &= *listed != *set;
+			if (is_new)
+				*VECTOR_PUSH(&sets) = *set;
+		}
+	}
+	*VECTOR_PUSH(&sets) = NULL;
+	flag_groups_add_sets(groups, sets.at, settings);
+}
+
+static struct error *check_choice(const struct explaining *explaining)
+{
+	const struct query_text *choice = &explaining->choice;
+
+	if (explaining->pid && (explaining->table || choice->worst || choice->has_longer_than ||
+				explaining->where.count))
+		return error_new(
+			"--pid takes one thread from --from to --to, so it does not go with --of, "
+			"--worst, --longer-than or --where; try --where pid=N");
+	if (explaining->where.count && !explaining->table)
+		return error_new("--where needs --of, whose table has the keys");
+	if (explaining->by && !explaining->total)
+		return error_new("--by needs --total");
+	TRY(check_not_workbook(explaining->output));
+	return check_not_overwritten(explaining->output, explaining->trace);
+}
+
+static struct error *make_queries(struct explaining *explaining)
+{
+	struct query_text *choice = &explaining->choice;
+	struct query *query;
+
+	/* Any table will do to find the window, and every recording gives this one. */
+	if (explaining->pid) {
+		TRY(query_create(analysis_find("counts"),
+				 &(struct query_text){ SHAPE_TOTAL, .by = "none" }, &query));
+		*VECTOR_PUSH(&explaining->queries) = query;
+		return NULL;
+	}
+	choice->where = explaining->where.at;
+	choice->where_count = explaining->where.count;
+	choice->settings = &explaining->settings;
+	if (!choice->worst)
+		choice->worst = choice->has_longer_than ? WORST_MAX
+				: explaining->table	? DEFAULT_WORST
+							: 1;
+	for (const struct analysis *const *table = analyses; *table; table++) {
+		if (!(*table)->stall || (explaining->table && *table != explaining->table))
+			continue;
+		TRY(stall_query_create(*table, choice, &query));
+		*VECTOR_PUSH(&explaining->queries) = query;
+	}
+	return NULL;
+}
+
+/* Sets *START to that of the window. */
+static struct error *find_stalls(struct explaining *explaining, struct run *run, int64_t *start)
+{
+	bool has_table = false;
+
+	for (struct answer *answer = run->answers; answer < run->answers + run->answer_count;
+	     answer++) {
+		size_t before = explaining->stalls.count;
+
+		if (!answer->tally)
+			continue;
+
+		const struct window *window = tally_window(answer->tally);
+
+		has_table = true;
+		*start = window->origin;
+		if (explaining->pid)
+			*VECTOR_PUSH(&explaining->stalls) =
+				(struct stall){ .start = window->start,
+						.end = window->end,
+						.pid = (int32_t)explaining->pid };
+		else
+			stalls_add(&explaining->stalls, answer->tally);
+		if (explaining->stalls.count - before == WORST_MAX)
+			return error_new("the stalls pass the limit of %d; raise --longer-than",
+					 WORST_MAX - 1);
+	}
+	if (has_table)
+		return NULL;
+	if (explaining->table)
+		return TAKE(run->answers->unusable);
+
+	SCOPED(free) struct text names = tables_with_stalls();
+	SCOPED(free) char *recipe = analysis_recipe(analysis_find("periodic"), WITH_TRACE_CMD);
+
+	return error_new("'%s' gives none of the tables of stalls, which are %s. Record with '%s'",
+			 explaining->trace, names.at, recipe);
+}
+
+static void count_unknown(struct explaining *explaining, const struct stall *stall)
+{
+	VECTOR_EACH(piece, &stall->pieces) {
+		int64_t *sum = &explaining->unknown[piece->blind_spot];
+
+		*sum = MIN(*sum + (piece->end - piece->start), TIME_MAX);
+	}
+}
+
+static void add_to_totals(void *explaining, const struct stall *stall)
+{
+	count_unknown(explaining, stall);
+	piece_totals_add(((struct explaining *)explaining)->totals, stall);
+}
+
+static void write_stories(const struct explaining *explaining, const struct findings *found,
+			  struct output *output)
+{
+	VECTOR_EACH(stall, &explaining->stalls) {
+		output_text(output, stall == explaining->stalls.at ? "" : "\n");
+		story_write(stall, found, output);
+	}
+	if (!explaining->stalls.count)
+		output_text(output, "The recording has no such stall.\n");
+}
+
+/* Rows have no room for why a piece is unknown, so that goes to standard error. */
+static struct error *write_rows(struct explaining *explaining, int64_t start, struct output *output)
+{
+	const struct output_format *format = explaining->format ?: output_formats;
+
+	if (format->for_spreadsheet && !explaining->unit)
+		TRY(time_unit_find("ms", &explaining->unit));
+
+	SCOPED(table_sink) struct table_sink *sink = format->create(output, explaining->unit);
+
+	VECTOR_EACH(stall, &explaining->stalls)
+		count_unknown(explaining, stall);
+	for (enum blind_spot spot = BLIND_NOWHERE + 1; spot < BLIND_SPOTS; spot++) {
+		SCOPED(free)
+		char *warning = xasprintf("explain: the cause of %s is unknown. %s",
+					  duration_text(explaining->unknown[spot]).at,
+					  blind_spot_advice(spot));
+
+		if (explaining->unknown[spot])
+			print_warning(explaining->trace, warning);
+	}
+	if (explaining->total)
+		TRY(piece_totals_write(explaining->totals, sink));
+	else
+		pieces_write(&explaining->stalls,
+			     explaining->relative || format->for_spreadsheet ? start : 0, sink);
+	sink->end(sink);
+	return NULL;
+}
+
+static struct error *explain(struct explaining *explaining, struct output *output,
+			     enum status *status)
+{
+	const struct settings *settings = &explaining->settings;
+	SCOPED(trace) struct trace *trace = NULL;
+	SCOPED(run) struct run *run = NULL;
+	struct explain_request request = { .take = explaining->total ? add_to_totals : NULL,
+					   .owner = explaining };
+	int64_t start = 0;
+
+	TRY(trace_open(explaining->trace, settings, &trace));
+	TRY(run_pass(trace, settings, explaining->queries.at, explaining->queries.count, &run));
+	print_run_warnings(explaining->trace, run);
+	TRY(find_stalls(explaining, run, &start));
+	TRY(explain_stalls(trace, settings, &request, &explaining->stalls));
+	progress_clear();
+	if (explaining->pid && !explaining->stalls.at->comm &&
+	    recording_holds(run->recording, &sched_switch))
+		return error_new("'%s' shows no thread %d in that time", explaining->trace,
+				 (int)explaining->pid);
+	if (run_is_incomplete(run, explaining->strict))
+		*status = STATUS_INCOMPLETE;
+	if (explaining->format || explaining->total)
+		return write_rows(explaining, start, output);
+	write_stories(explaining, &run->recording->found, output);
+	return NULL;
+}
+
+static void print_help(const struct flag_group *groups, struct output *output)
+{
+	SCOPED(free) struct text names = tables_with_stalls();
+
+	output_printf(output,
+		      "Usage: ftally explain [OPTIONS] [TRACE]\n\nSays " SUMMARY
+		      ", by following the threads that they waited for.\n"
+		      "A stall is a stretch of one of the tables %s.\n"
+		      "TRACE is ./trace.dat by default, and - is standard input.\n\n",
+		      names.at);
+	flags_describe(groups, output);
+	output_text(
+		output,
+		"\nExamples:\n  ftally explain run.dat\n      the worst stall of each kind, and its cause\n"
+		"  ftally explain --of locks --longer-than 1ms --total --format table run.dat\n"
+		"      the culprits of all long waits for a btrfs lock\n");
+}
+
+static struct error *explain_main(int argc, char **argv, enum status *status)
+{
+	SCOPED(explaining) struct explaining explaining = { 0 };
+	SCOPED(free) struct flag_groups groups = { 0 };
+	SCOPED(output) struct output *output = NULL;
+
+	settings_init(&explaining.settings);
+	explaining.settings.progress = progress_show;
+	flag_groups_add(&groups, choice_flags, &explaining);
+	/* The first is --interval. */
+	flag_groups_add(&groups, window_flags + 1, &explaining.settings);
+	add_table_options(&groups, &explaining.settings);
+	flag_groups_add(&groups, form_flags, &explaining);
+	flag_groups_add(&groups, thread_flags, &explaining.settings);
+
+	struct command_line line = { "explain", groups.at, set_trace, &explaining };
+
+	TRY(flags_parse(&line, argc, argv));
+	explaining.trace = explaining.trace ?: DEFAULT_TRACE;
+	if (line.wants_help) {
+		TRY(output_open(NULL, &output));
+		print_help(groups.at, output);
+		return output_commit(output);
+	}
+	TRY(check_choice(&explaining));
+	if (explaining.total)
+		TRY(error_wrap(piece_totals_create(explaining.by ?: TOTAL_DEFAULT_KEYS,
+						   &explaining.stalls, &explaining.totals),
+			       "--by"));
+	TRY(make_queries(&explaining));
+	TRY(output_open(explaining.output, &output));
+	TRY(explain(&explaining, output, status));
+	return output_commit(output);
+}
+
+const struct command explain_command = { "explain", SUMMARY, explain_main };

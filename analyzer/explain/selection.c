@@ -1,0 +1,59 @@
+#include "analyzer/explain/selection.h"
+
+#include "analyzer/tables/registry.h"
+#include "analyzer/tally/tally.h"
+
+enum {
+	PID,
+	COMM,
+	DETAIL
+};
+
+struct error *stall_query_create(const struct analysis *table, const struct query_text *choice,
+				 struct query **ret)
+{
+	const struct stall_kind *kind = table->stall;
+	SCOPED(free)
+	char *keys = xasprintf("pid,comm%s%s", kind->detail ? "," : "", kind->detail ?: "");
+	struct query_text text = {
+		.shape = SHAPE_WORST,
+		.by = keys,
+		.values = kind->value,
+		.where = choice->where,
+		.where_count = choice->where_count,
+		.worst = choice->worst,
+		.has_longer_than = true,
+		.longer_than = choice->has_longer_than ? choice->longer_than : 0,
+		.settings = choice->settings,
+	};
+
+	if (!text.where_count && kind->where) {
+		text.where = kind->where;
+		while (kind->where[text.where_count])
+			text.where_count++;
+	}
+	return query_create(table, &text, ret);
+}
+
+static const char *text_of(key_value key)
+{
+	return key == KEY_UNKNOWN ? NULL : (const char *)(uintptr_t)key;
+}
+
+void stalls_add(struct stalls *stalls, const struct tally *tally)
+{
+	/* The query's analysis may be a copy, which does not outlive it. */
+	const struct analysis *table = analysis_find(tally->query->analysis->name);
+
+	VECTOR_EACH(entry, &tally->worst) {
+		*VECTOR_PUSH(stalls) = (struct stall){
+			.table = table,
+			.detail = table->stall->detail ? text_of(entry->keys[DETAIL]) : NULL,
+			.start = entry->start,
+			.end = entry->start + (int64_t)entry->size.low,
+			.pid = entry->keys[PID] > INT32_MAX ? PID_UNKNOWN
+							    : (int32_t)entry->keys[PID],
+			.comm = text_of(entry->keys[COMM]),
+		};
+	}
+}

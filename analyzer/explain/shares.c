@@ -1,0 +1,43 @@
+#include "analyzer/explain/shares.h"
+
+static int largest_first(const void *left, const void *right)
+{
+	const struct share *a = left, *b = right;
+
+	return ORDER(b->time, a->time) ?: ORDER(a->piece.start, b->piece.start);
+}
+
+static struct shares sum_pieces(const struct stall *stall, bool by_link)
+{
+	struct shares shares = { 0 };
+	struct map places;
+
+	map_init(&places, 4, sizeof(size_t));
+	VECTOR_EACH(piece, &stall->pieces) {
+		/* A thread's own work is one share, wherever it ran. */
+		uint64_t cpu = piece->cause == CAUSE_RUNNING ? 0 : piece->cpu;
+		uint64_t where =
+			by_link ? (uint64_t)piece->link << 32 | cpu << 16 | piece->blind_spot : 0;
+		size_t *place = map_insert(&places, MAP_KEY(piece->cause, piece->culprit.pid,
+							    (uintptr_t)piece->culprit.comm, where));
+
+		if (!*place) {
+			*VECTOR_PUSH(&shares) = (struct share){ *piece };
+			*place = shares.count;
+		}
+		shares.at[*place - 1].time += piece->end - piece->start;
+	}
+	map_deinit(&places);
+	VECTOR_SORT(&shares, largest_first);
+	return shares;
+}
+
+struct shares shares_by_culprit(const struct stall *stall)
+{
+	return sum_pieces(stall, false);
+}
+
+struct shares shares_by_link(const struct stall *stall)
+{
+	return sum_pieces(stall, true);
+}

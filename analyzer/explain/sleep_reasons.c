@@ -1,0 +1,148 @@
+#include "analyzer/explain/sleep_reasons.h"
+
+#include "formats/events/block.h"
+
+/* With no events of the interrupts, this much silence after a completion ends its interrupt. */
+#define COMPLETION_SILENCE NS_PER_MS
+
+struct activation {
+	int64_t time;
+	const char *interrupt; /* may be NULL */
+};
+
+static void on_completion(void *state, const struct event *event)
+{
+	struct sleep_reasons *reasons = state;
+
+	*VECTOR_REACH(&reasons->completions, event->cpu) =
+		(struct completion){ event->time, event->time,
+				     EVENT_FIELDS(block_request, event)->dev, event->pid,
+				     event->context };
+}
+
+/* An interrupt thread goes on with a completion after it was preempted, and an interrupt cannot. */
+static void on_switch(void *state, const struct event *event)
+{
+	struct sleep_reasons *reasons = state;
+
+	if (event->cpu < reasons->completions.count &&
+	    !map_find(&reasons->activations, MAP_KEY(reasons->completions.at[event->cpu].pid)))
+		reasons->completions.at[event->cpu].time = 0;
+}
+
+const struct subscription sleep_reason_events[] = {
+	{ TRACKER(timer_events, sleep_reasons, timers) },
+	{ &block_rq_complete, on_completion },
+	{ &sched_switch, on_switch },
+	{ NULL },
+};
+
+/* The completion that the interrupt behind EVENT, which came at CAME, has logged; or NULL. */
+static const struct completion *completion_behind(struct sleep_reasons *reasons,
+						  const struct event *event, int64_t came)
+{
+	struct completion *completion = VECTOR_REACH(&reasons->completions, event->cpu);
+
+	if (!completion->time || completion->pid != event->pid ||
+	    (completion->context && event->context && completion->context != event->context))
+		return NULL;
+	if (came == event->time ? event->time - completion->last_waking > COMPLETION_SILENCE
+				: completion->time < came)
+		return NULL;
+	completion->last_waking = event->time;
+	return completion;
+}
+
+static void note_activation(struct sleep_reasons *reasons, const struct task *task, int64_t time)
+{
+	const struct waker *waker = &task->waker;
+
+	/* Waiting for a lock, or being woken again while at work, is no new activation. */
+	if (interrupt_thread_of(task->who.comm) && waker->kind != WAKER_TASK &&
+	    (task->state == TASK_SLEEPING || task->state == TASK_UNKNOWN))
+		*(struct activation *)map_insert(&reasons->activations, MAP_KEY(task->who.pid)) =
+			waker->has_handler ? (struct activation){ waker->start, waker->name }
+					   : (struct activation){ time };
+}
+
+static struct sleep_reason timer_reason(struct sleep_reason reason, const struct expiry *expiry,
+					int32_t pid)
+{
+	reason.kind = SLEPT_FOR_TIMER;
+	if (expiry && expiry->release.pid == pid)
+		/* Within its slack, a timer is not late. */
+		reason.due = MIN(MAX(reason.due, expiry->release.due), expiry->release.latest);
+	else if (reason.pid)
+		/* The thread may have been set to work for an earlier timer. */
+		reason.blind_spot = BLIND_TIMER_UNDATED;
+	return reason;
+}
+
+static enum blind_spot blind_spot_of(const struct waker *waker)
+{
+	if (waker->kind == WAKER_UNKNOWN)
+		return waker->lacks_context ? BLIND_NO_CONTEXT : BLIND_WAKER_UNSURE;
+	if (!waker->has_handler)
+		return BLIND_UNNAMED_INTERRUPT;
+	return waker->purpose == SERVES_CLOCK ? BLIND_NO_TIMER_EVENTS : BLIND_KERNEL_INTERRUPT;
+}
+
+struct sleep_reason sleep_reason_of(struct sleep_reasons *reasons, const struct task *task,
+				    const struct event *event)
+{
+	const struct waker *waker = &task->waker;
+	const struct expiry *expiry = timers_on_waking(&reasons->timers, task->who.pid, event);
+	const struct task *logger = task_states_find(reasons->states, event->pid);
+	bool is_hard = waker->kind == WAKER_INTERRUPT && !waker->is_soft;
+	enum interrupt_thread thread =
+		logger && !is_hard ? interrupt_thread_of(logger->who.comm) : NO_INTERRUPT_THREAD;
+	struct sleep_reason reason = { .cpu = event->cpu,
+				       .due = waker->has_handler ? waker->start : event->time };
+	const char *interrupt = waker->has_handler ? waker->name : NULL;
+
+	note_activation(reasons, task, event->time);
+	if (thread) {
+		const struct activation *activation =
+			map_find(&reasons->activations, MAP_KEY(event->pid));
+
+		reason.pid = event->pid;
+		reason.due = activation ? activation->time : 0;
+		interrupt = interrupt
+				    ?: activation && activation->interrupt ? activation->interrupt
+									   : logger->who.comm;
+	}
+	if (expiry || (waker->has_handler && waker->purpose == SERVES_TIMEOUTS))
+		return timer_reason(reason, expiry, task->who.pid);
+	if (waker->kind == WAKER_TASK && thread != HANDLER_THREAD)
+		return (struct sleep_reason){ SLEPT_FOR_TASK, .pid = waker->pid };
+
+	const struct completion *completion =
+		waker->kind == WAKER_UNKNOWN ? NULL : completion_behind(reasons, event, reason.due);
+	bool is_device =
+		waker->has_handler ? waker->purpose == SERVES_DEVICE : waker->kind == WAKER_TASK;
+
+	if (completion || is_device) {
+		reason.kind = SLEPT_FOR_DEVICE;
+		reason.device =
+			completion ? block_device_name(reasons->states->context->recording->names,
+						       completion->dev)
+				   : interrupt;
+	} else {
+		reason.blind_spot = blind_spot_of(waker);
+	}
+	return reason;
+}
+
+void sleep_reasons_init(struct sleep_reasons *reasons, const struct task_states *states)
+{
+	*reasons = (struct sleep_reasons){ states };
+	timers_init(&reasons->timers, states->context->recording, &states->interrupts);
+	map_init(&reasons->activations, 1, sizeof(struct activation));
+}
+
+void sleep_reasons_deinit(struct sleep_reasons *reasons)
+{
+	timers_deinit(&reasons->timers);
+	map_deinit(&reasons->activations);
+	free(reasons->completions.at);
+}

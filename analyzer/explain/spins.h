@@ -1,0 +1,33 @@
+/*
+ * Whose lock a thread was waiting for while it ran. A waiter that spins never sleeps, so no waking
+ * leads to the holder. btrfs's events name it, and so does the boost of priority inheritance.
+ */
+#ifndef ANALYZER_EXPLAIN_SPINS_H
+#define ANALYZER_EXPLAIN_SPINS_H
+
+#include "analyzer/state/occupants.h"
+#include "analyzer/state/task_states.h"
+
+struct spins {
+	const struct time_ranges *windows;
+	const struct task_states *states;
+	struct map by_waiter; /* by pid, a struct occupants: the holders that it waited for */
+	struct map open_holds; /* by block, pid and mode, their starts */
+	struct map
+		past_holds; /* by block, those that overlap a window, in the order of their ends */
+	struct map boosts; /* by the waiter's pid, the boost that it has given */
+	size_t kept;
+};
+
+void spins_init(struct spins *spins, const struct time_ranges *windows,
+		const struct task_states *states);
+void spins_deinit(struct spins *spins);
+
+extern const struct subscription spin_events[];
+
+/* The holders that PID waited for, or NULL. */
+const struct occupants *spins_of(const struct spins *spins, int32_t pid);
+/* Forgets what ended by TIME. */
+void spins_forget(struct spins *spins, int64_t time);
+
+#endif

@@ -1,0 +1,32 @@
+/* Who had a CPU in the recent past: its tasks' runs, or its interrupt handlers. */
+#ifndef ANALYZER_STATE_OCCUPANTS_H
+#define ANALYZER_STATE_OCCUPANTS_H
+
+#include "analyzer/state/cpu_runs.h"
+#include "analyzer/state/timeline.h"
+
+struct occupant {
+	int64_t start, end;
+	const char *name;
+	int32_t pid, prio; /* of a task */
+};
+
+/* In order, and apart. Time that none covers is unknown. Starts zeroed; free `at`. */
+struct occupants {
+	struct occupant *at;
+	size_t count, capacity;
+};
+
+/* It is best added in time order. */
+void occupants_add(struct occupants *occupants, struct occupant occupant);
+/* Adds RUN, if its task is known. */
+void occupants_add_run(struct occupants *occupants, const struct cpu_run *run);
+
+/*
+ * Takes the first piece off the time from *START to END, and moves *START to its end. Returns who
+ * had that piece, or NULL if none is known to.
+ */
+const struct occupant *occupants_next(const struct occupants *occupants, int64_t *start,
+				      int64_t end);
+
+#endif

@@ -1,0 +1,66 @@
+/* For vectors whose items have an `end`, and are in its order. */
+#ifndef ANALYZER_STATE_TIMELINE_H
+#define ANALYZER_STATE_TIMELINE_H
+
+#include <stdint.h>
+
+#include "util/memory.h"
+
+struct time_range {
+	int64_t start, end;
+};
+
+/* Starts zeroed; free `at`. */
+struct time_ranges {
+	struct time_range *at;
+	size_t count, capacity;
+};
+
+/* The index of the first item that ends after TIME, or the count. */
+#define VECTOR_FIRST_ENDING_AFTER(vector, time)                 \
+	({                                                      \
+		size_t low = 0, high = (vector)->count;         \
+		while (low < high) {                            \
+			size_t middle = low + (high - low) / 2; \
+			if ((vector)->at[middle].end <= (time)) \
+				low = middle + 1;               \
+			else                                    \
+				high = middle;                  \
+		}                                               \
+		low;                                            \
+	})
+
+/* Removes the items that ended by TIME. */
+#define VECTOR_FORGET(vector, time)                                         \
+	do {                                                                \
+		size_t forgotten = VECTOR_FIRST_ENDING_AFTER(vector, time); \
+		(vector)->count -= forgotten;                               \
+		if (forgotten)                                              \
+			memmove((vector)->at, (vector)->at + forgotten,     \
+				(vector)->count * sizeof(*(vector)->at));   \
+	} while (0)
+
+/* Adds a range that starts no earlier than the others, and joins it to one that it touches. */
+static inline void time_ranges_add(struct time_ranges *ranges, int64_t start, int64_t end)
+{
+	struct time_range *last = ranges->count ? &ranges->at[ranges->count - 1] : NULL;
+
+	if (last && start <= last->end)
+		last->end = MAX(last->end, end);
+	else
+		*VECTOR_PUSH(ranges) = (struct time_range){ start, end };
+}
+
+/* The first of RANGES that overlaps the time from START to END, or NULL. */
+static inline const struct time_range *time_ranges_overlap(const struct time_ranges *ranges,
+							   int64_t start, int64_t end)
+{
+	if (!ranges->count || ranges->at[ranges->count - 1].end <= start)
+		return NULL;
+
+	const struct time_range *first = &ranges->at[VECTOR_FIRST_ENDING_AFTER(ranges, start)];
+
+	return first->start < end ? first : NULL;
+}
+
+#endif

@@ -1,0 +1,147 @@
+/* Interrupts: the time that each handler had to itself. */
+#include "analyzer/state/dropped_counts.h"
+#include "analyzer/state/interrupts.h"
+#include "analyzer/tally/feed.h"
+
+enum {
+	CPU,
+	KIND,
+	NAME,
+	IRQ,
+	KEYS
+};
+enum {
+	HANDLER
+};
+
+static const char *const kinds[] = { "hard", "soft", NULL };
+
+static const struct key irq_keys[] = {
+	[CPU] = { "cpu", KEY_NUMBER, "the CPU that ran the handler" },
+	[KIND] = { "kind", KEY_TEXT, "a hard interrupt or a softirq", kinds },
+	[NAME] = { "name", KEY_TEXT, "the handler's name, the softirq, or the reason for an IPI" },
+	[IRQ] = { "irq", KEY_NUMBER, "the interrupt's number, if it has one" },
+	{ NULL },
+};
+
+static const struct measure irq_measures[] = {
+	[HANDLER] = { "handler", MEASURE_STRETCH,
+		      "time in a handler, less the handlers nested in it and its time off the CPU",
+		      "calls" },
+	{ NULL },
+};
+
+struct irq {
+	const struct context *context;
+	struct interrupts interrupts;
+};
+
+static void on_call(void *owner, unsigned int cpu, const struct handler *handler, int64_t end)
+{
+	struct feed *feed = ((struct irq *)owner)->context->feed;
+	int64_t length = 0;
+	key_value keys[KEYS] = {
+		[CPU] = cpu,
+		[KIND] = key_text(kinds[handler->is_soft]),
+		[NAME] = key_text(handler->name),
+		[IRQ] = handler->irq < 0 ? KEY_UNKNOWN : (key_value)handler->irq,
+	};
+
+	if (handler->own_times.count == 1) {
+		feed_stretch(feed, HANDLER, keys, handler->start, end);
+		return;
+	}
+	VECTOR_EACH(part, &handler->own_times)
+		length += part->end - part->start;
+	VECTOR_EACH(part, &handler->own_times)
+		feed_part(feed, HANDLER, keys, part->start, part->end, length);
+	feed_whole(feed, HANDLER, keys, handler->start, end, length);
+}
+
+static void irq_start(void *state, const struct context *context)
+{
+	struct irq *irq = state;
+
+	irq->context = context;
+	interrupts_init(&irq->interrupts, context->recording);
+	irq->interrupts.on_call = on_call;
+	irq->interrupts.owner = irq;
+}
+
+static void irq_finish(void *state)
+{
+	struct irq *irq = state;
+	struct interrupts *interrupts = &irq->interrupts;
+
+	interrupts_finish(interrupts);
+	warn_of_dropped(irq->context,
+			(const struct dropped_count[]){
+				{ interrupts->across_gap, "call", "across a gap" },
+				{ interrupts->across_suspend, "call", "across a suspend" },
+				{ interrupts->unended, "call", "with no exit" },
+				{ interrupts->unbegun, "exit", "with no entry" },
+				{ interrupts->preempted_unseen, "softirq",
+				  "that lost the CPU with no sched_switch to say for how long" },
+				{ 0 } });
+	if (interrupts->has_soft && !interrupts->has_hard)
+		notes_add(
+			irq->context->warnings,
+			"the recording has no hard interrupts, so a softirq's time includes them");
+}
+
+static void irq_release(void *state)
+{
+	interrupts_deinit(&((struct irq *)state)->interrupts);
+}
+
+static const struct subscription irq_events[] = {
+	{ TRACKER(interrupt_events, irq, interrupts) },
+	{ NULL },
+};
+
+/* clang-format off */
+static const struct section_layout irq_section = {
+	.title = "Interrupts",
+	.rank = 15,
+	.charts = {
+		{ "Time in interrupt handlers", CHART_STACK, QUANTITY_NS, "handler", { "name" },
+		  "handlers" },
+	},
+	.lists = {
+		{ "Longest interrupt handlers", { LIST_WORST("cpu,kind,name", "handler") },
+		  { "Longest interrupt handler", "{name} on CPU {cpu}", "duration" } },
+		{ "Interrupts by handler", { LIST_TOTAL("kind,name", NULL) } },
+	},
+};
+
+static const struct metric irq_metrics[] = {
+	{ "irq.handler", "handler", DIMENSION_LOAD, ONE_MS_PER_S, METRIC_GATED | METRIC_SUM,
+	  "the CPU time of an interrupt's handler" },
+	{ NULL },
+};
+
+#define ENTRY(name) &x86_vector_entries[X86_##name],
+#define EXIT(name) &x86_vector_exits[X86_##name],
+/* clang-format on */
+
+const struct analysis irq_analysis = {
+	.name = "irq",
+	.summary = "time in hard interrupts and softirqs",
+	.examples = { { "--total --by kind,name --format table", "which handlers take the time" },
+		      { "--worst 10 --where cpu=2", "the ten longest handlers on one CPU" } },
+	.keys = irq_keys,
+	.measures = irq_measures,
+	.default_keys = "cpu,kind,name",
+	.default_values = "handler,calls,handler_max",
+	.wide_key = "name",
+	.section = &irq_section,
+	.metrics =
+		&(const struct metric_set){ .rank = 90, .by = "kind,name", .metrics = irq_metrics },
+	.events = irq_events,
+	.needs = { ANY_OF(&irq_handler_entry, &softirq_entry, X86_VECTORS(ENTRY) & ipi_entry),
+		   ANY_OF(&irq_handler_exit, &softirq_exit, X86_VECTORS(EXIT) & ipi_exit) },
+	.state_size = sizeof(struct irq),
+	.start = irq_start,
+	.finish = irq_finish,
+	.release = irq_release,
+};

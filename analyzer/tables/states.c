@@ -1,0 +1,309 @@
+/* What each task was doing: running, waiting for a CPU, or asleep; and because of whom. */
+#include <inttypes.h>
+
+#include "analyzer/state/occupants.h"
+#include "analyzer/state/span_history.h"
+#include "analyzer/state/stacks.h"
+#include "analyzer/state/task_states.h"
+
+enum {
+	STATE = SCHED_KEYS,
+	BY_PID,
+	BY_COMM,
+	SPAN,
+	STACK,
+	CALLER,
+	KEYS
+};
+enum {
+	TIME,
+	MIGRATIONS
+};
+#define STACK_BITS (KEY_BIT(STACK) | KEY_BIT(CALLER))
+#define BY_KEYS (KEY_BIT(BY_PID) | KEY_BIT(BY_COMM))
+
+/* Of each CPU, the runs that are kept to say who had it during a wait. */
+#define RUNS_KEPT_MAX 65536
+
+static const struct key states_keys[] = {
+	SCHED_KEY_DECLARATIONS,
+	[STATE] = { "state", KEY_TEXT, "what it was doing, or empty if that is unknown",
+		    task_state_names },
+	[BY_PID] = { "by_pid", KEY_NUMBER,
+		     "who had the CPU that it waited for, or who woke it; empty for an interrupt" },
+	[BY_COMM] = { "by_comm", KEY_TEXT, "that task's name, or the interrupt's" },
+	[SPAN] = { "span", KEY_TEXT, "its innermost open span" },
+	STACK_KEYS(STACK, CALLER, "where it last left its CPU"),
+	{ NULL },
+};
+
+static const struct measure states_measures[] = {
+	[TIME] = { "time", MEASURE_STRETCH, "time in a state", "stays" },
+	[MIGRATIONS] = { "migrations", MEASURE_POINT,
+			 "runs that began on another CPU than the last" },
+	{ NULL },
+};
+
+struct states {
+	const struct context *context;
+	struct task_states tasks;
+	struct span_history spans;
+	struct map stacks; /* by pid, that of its latest switch-out */
+	VECTOR(struct cpu_past {
+		struct occupants runs;
+		int64_t forgotten_until; /* although a task was still waiting */
+	})
+	cpus;
+	const char *unnamed_interrupts[2]; /* hard and soft */
+	uint64_t forgotten_waits, unsure_wakers;
+};
+
+static void on_run(void *owner, const struct cpu_run *run)
+{
+	struct states *states = owner;
+
+	if (!(states->context->used_keys & BY_KEYS))
+		return;
+
+	struct cpu_past *cpu = VECTOR_REACH(&states->cpus, run->cpu);
+	struct occupants *runs = &cpu->runs;
+
+	/* Looking for the oldest wait takes a step for each task, so it has to be rare. */
+	if (runs->count == runs->capacity &&
+	    runs->count >= MIN(states->tasks.tasks.count, RUNS_KEPT_MAX)) {
+		int64_t oldest = task_states_oldest_wait(&states->tasks, run->start);
+
+		VECTOR_FORGET(runs, oldest);
+		if (runs->count > RUNS_KEPT_MAX) {
+			cpu->forgotten_until = runs->at[runs->count - RUNS_KEPT_MAX - 1].end;
+			VECTOR_FORGET(runs, cpu->forgotten_until);
+		}
+		VECTOR_RESERVE(runs, MAX(runs->count, 256));
+	}
+	occupants_add_run(runs, run);
+}
+
+struct switch_stack {
+	const char *frames, *caller;
+};
+
+static void on_switch(void *state, const struct event *event)
+{
+	struct states *states = state;
+	const struct current_stack *stack = states->context->stack;
+	int32_t pid = EVENT_FIELDS(task_switch, event)->prev_pid;
+
+	if (pid_is_possible(pid))
+		*(struct switch_stack *)map_insert(&states->stacks, MAP_KEY(pid)) =
+			(struct switch_stack){ stack->frames, stack->caller };
+}
+
+/* A task keeps its stack until it runs again, unless it did so unseen. */
+static void set_stack(const struct states *states, key_value *keys, const struct stay *stay)
+{
+	const struct switch_stack *stack = map_find(&states->stacks, MAP_KEY(stay->task->who.pid));
+
+	if (stack && stay->task->is_surely_off_cpu && !stay->task->is_newborn) {
+		keys[STACK] = key_text(stack->frames);
+		keys[CALLER] = key_text(stack->caller);
+	}
+}
+
+static void set_waker(struct states *states, key_value *keys, const struct waker *waker)
+{
+	if (waker->kind == WAKER_TASK) {
+		keys[BY_PID] = key_pid(waker->pid);
+		keys[BY_COMM] = key_text(waker->name);
+	} else if (waker->kind == WAKER_INTERRUPT) {
+		keys[BY_COMM] = key_text(waker->name ?: states->unnamed_interrupts[waker->is_soft]);
+	}
+	states->unsure_wakers += waker->lacks_context;
+}
+
+/* Sets the keys of the first piece of STAY from START on, and returns where that piece ends. */
+static int64_t next_piece(struct states *states, const struct stay *stay, int64_t start,
+			  key_value *keys)
+{
+	key_mask used = states->context->used_keys;
+	int64_t end = stay->end;
+
+	if (used & BY_KEYS && state_is_runnable(stay->state) && stay->cpu < states->cpus.count) {
+		int64_t at = start;
+		const struct occupant *other =
+			occupants_next(&states->cpus.at[stay->cpu].runs, &at, end);
+
+		keys[BY_PID] = other ? key_pid(other->pid) : KEY_UNKNOWN;
+		keys[BY_COMM] = key_text(other ? other->name : NULL);
+		end = at;
+	}
+	if (used & KEY_BIT(SPAN)) {
+		int64_t at = start;
+
+		keys[SPAN] =
+			key_text(span_history_next(&states->spans, stay->task->who.pid, &at, end));
+		end = at;
+	}
+	return end;
+}
+
+/* The stay as a whole counts under the keys of its longest piece. */
+static void feed_in_pieces(struct states *states, const struct stay *stay, key_value *keys)
+{
+	struct feed *feed = states->context->feed;
+	int64_t length = stay->end - stay->start, longest = -1, start = stay->start;
+	key_value piece[KEYS];
+
+	memcpy(piece, keys, sizeof(piece));
+	do {
+		int64_t end = next_piece(states, stay, start, piece);
+
+		feed_part(feed, TIME, piece, start, end, length);
+		if (end - start > longest) {
+			longest = end - start;
+			memcpy(keys, piece, sizeof(piece));
+		}
+		start = end;
+	} while (start < stay->end);
+	feed_whole(feed, TIME, keys, stay->start, stay->end, length);
+}
+
+static void on_stay(void *owner, const struct stay *stay)
+{
+	struct states *states = owner;
+	const struct context *context = states->context;
+	bool is_runnable = state_is_runnable(stay->state);
+	key_value keys[KEYS];
+
+	sched_keys(keys, stay->cpu, &stay->task->who);
+	if (stay->cpu == CPU_UNKNOWN)
+		keys[SCHED_CPU] = KEY_UNKNOWN;
+	/* Nothing has told the priority of a task that was only forked. */
+	if (!stay->task->has_priority)
+		keys[SCHED_CLASS] = KEY_UNKNOWN;
+	keys[STATE] = key_text(stay->state ? task_state_names[stay->state - 1] : NULL);
+	keys[BY_PID] = keys[BY_COMM] = keys[SPAN] = keys[STACK] = keys[CALLER] = KEY_UNKNOWN;
+	if (context->used_keys & STACK_BITS && stay->state > TASK_RUNNING)
+		set_stack(states, keys, stay);
+	if (context->used_keys & BY_KEYS) {
+		if (stay->was_woken && stay->state != TASK_UNKNOWN)
+			set_waker(states, keys, &stay->task->waker);
+		states->forgotten_waits += is_runnable && stay->cpu < states->cpus.count &&
+					   stay->start < states->cpus.at[stay->cpu].forgotten_until;
+	}
+	if (context->used_keys & (KEY_BIT(SPAN) | (is_runnable ? BY_KEYS : 0)))
+		feed_in_pieces(states, stay, keys);
+	else
+		feed_stretch(context->feed, TIME, keys, stay->start, stay->end);
+	if (stay->has_migrated)
+		feed_point(context->feed, MIGRATIONS, keys, stay->start, 1);
+}
+
+static void on_birth(void *owner, int32_t pid, int32_t parent UNUSED, int64_t time)
+{
+	span_history_close(&((struct states *)owner)->spans, pid, time);
+}
+
+static void states_start(void *state, const struct context *context)
+{
+	static const struct task_watcher watcher = { on_stay, on_run, .on_birth = on_birth };
+	struct states *states = state;
+
+	states->context = context;
+	task_states_init(&states->tasks, context, &watcher, states);
+	map_init(&states->stacks, 1, sizeof(struct switch_stack));
+	span_history_init(&states->spans, context->feed);
+	states->unnamed_interrupts[false] = names_intern(context->recording->names, "<hardirq>", 9);
+	states->unnamed_interrupts[true] = names_intern(context->recording->names, "<softirq>", 9);
+}
+
+static void states_finish(void *state)
+{
+	struct states *states = state;
+	struct notes *warnings = states->context->warnings;
+
+	task_states_finish(&states->tasks);
+	cpu_runs_warn(&states->tasks.runs);
+	if (!states->tasks.has_wakeups)
+		notes_add(
+			warnings,
+			"the recording has no sched_waking or sched_wakeup, so the wait for a CPU "
+			"after a sleep counts as sleeping or blocked");
+	if (states->unsure_wakers)
+		notes_add(warnings,
+			  "by_pid and by_comm are empty for %" PRIu64
+			  " sleep%s: " NO_CONTEXT_ADVICE,
+			  states->unsure_wakers, plural(states->unsure_wakers));
+	if (states->forgotten_waits)
+		notes_add(warnings,
+			  "by_pid and by_comm are empty for the start of %" PRIu64
+			  " wait%s that lasted past the limit of %d runs of other tasks",
+			  states->forgotten_waits, plural(states->forgotten_waits), RUNS_KEPT_MAX);
+}
+
+static void states_release(void *state)
+{
+	struct states *states = state;
+
+	task_states_deinit(&states->tasks);
+	map_deinit(&states->stacks);
+	span_history_deinit(&states->spans);
+	VECTOR_EACH(cpu, &states->cpus)
+		free(cpu->runs.at);
+	free(states->cpus.at);
+}
+
+static const struct subscription states_events[] = {
+	{ TRACKER(task_state_events, states, tasks) },
+	{ &sched_switch, on_switch, .for_keys = STACK_BITS },
+	{ TRACKER(interrupt_events, states, tasks.interrupts), .for_keys = BY_KEYS },
+	{ TRACKER(span_history_events, states, spans), .for_keys = KEY_BIT(SPAN) },
+	{ NULL },
+};
+
+/* clang-format off */
+/* Sleeping is what most threads do all day, and seldom a stall. */
+static const char *const waits[] = { "state=preempted", "state=woken", "state=blocked", NULL };
+static const char *const preempted[] = { "state=preempted" };
+
+static const struct section_layout states_section = {
+	.title = "Task states",
+	.rank = 25,
+	.lists = {
+		{ "Who took whose CPU",
+		  { LIST_TOTAL("comm,by_comm", "time,time_max"), .where = preempted, .where_count = 1 } },
+	},
+};
+
+static const struct metric states_metrics[] = {
+	{ "states.preempted", "time", DIMENSION_LOAD, ONE_MS_PER_S, METRIC_SUM,
+	  "the time for which a task was preempted", .where = "state=preempted" },
+	{ "states.blocked", "time", DIMENSION_LOAD, ONE_MS_PER_S, METRIC_SUM,
+	  "its time in uninterruptible sleep", .where = "state=blocked" },
+	{ NULL },
+};
+/* clang-format on */
+
+const struct analysis states_analysis = {
+	.name = "states",
+	.summary = "time that each task ran, waited for a CPU or slept",
+	.examples = { { "--total --where state=preempted --by comm,by_comm",
+			"who takes whose CPU" },
+		      { "--total --by span,state", "what each marked span spent its time on" } },
+	.keys = states_keys,
+	.measures = states_measures,
+	.default_keys = "pid,comm,state",
+	.default_values = "time,stays,time_max",
+	.wide_key = "state",
+	.section = &states_section,
+	.metrics =
+		&(const struct metric_set){ .rank = 100, .by = "comm", .metrics = states_metrics },
+	.stall = &(const struct stall_kind){ "time", "spent", "{}", "state", waits },
+	.events = states_events,
+	.needs = { ANY_OF(&sched_switch) },
+	/* These cut a stay into pieces, which changes the keys that the whole counts under. */
+	.shaping_keys = BY_KEYS | KEY_BIT(SPAN),
+	.state_size = sizeof(struct states),
+	.start = states_start,
+	.finish = states_finish,
+	.release = states_release,
+};
