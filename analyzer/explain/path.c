@@ -3,6 +3,7 @@
 #include <stdio.h>
 
 #define LANES_MAX 12
+#define NOT_ON_CHAIN UINT32_MAX
 
 struct walk {
 	const struct history *history;
@@ -25,6 +26,7 @@ static void add_piece(struct walk *walk, struct piece piece)
 		return;
 	if (last && last->link == piece.link && last->cause == piece.cause &&
 	    last->blind_spot == piece.blind_spot && last->cpu == piece.cpu &&
+	    last->is_before_waking == piece.is_before_waking &&
 	    last->culprit.pid == piece.culprit.pid && last->culprit.comm == piece.culprit.comm)
 		last->end = piece.end;
 	else
@@ -44,17 +46,18 @@ static void add_unknown(struct walk *walk, uint32_t link, int64_t start, int64_t
 		spot = BLIND_SUSPEND;
 	else if (!spot)
 		spot = states->runs.threads.count ? BLIND_SWITCH_MISSING : BLIND_NO_SWITCHES;
-	add_piece(walk,
-		  (struct piece){ start, end, link, CAUSE_UNKNOWN, spot, CPU_UNKNOWN, nobody });
+	add_piece(walk, (struct piece){ start, end, link, CAUSE_UNKNOWN, spot, CPU_UNKNOWN,
+					.culprit = nobody });
 }
 
-static bool is_on_chain(const struct stall *stall, uint32_t link, int32_t pid)
+/* The link of PID, from LINK upwards. */
+static uint32_t find_on_chain(const struct stall *stall, uint32_t link, int32_t pid)
 {
 	for (; stall->links.at[link].who.pid != pid; link = stall->links.at[link].above) {
 		if (!link)
-			return false;
+			return NOT_ON_CHAIN;
 	}
-	return true;
+	return link;
 }
 
 static void follow_to(struct walk *walk, uint32_t above, enum link_kind kind, int32_t pid,
@@ -65,7 +68,7 @@ static void follow_to(struct walk *walk, uint32_t above, enum link_kind kind, in
 
 	if (start >= end)
 		return;
-	if (depth == CHAIN_MAX || is_on_chain(stall, above, pid)) {
+	if (depth == CHAIN_MAX || find_on_chain(stall, above, pid) != NOT_ON_CHAIN) {
 		add_unknown(walk, above, start, end,
 			    depth == CHAIN_MAX ? BLIND_TOO_DEEP : BLIND_NOWHERE);
 		return;
@@ -124,7 +127,7 @@ static bool take_handler(struct walk *walk, uint32_t link, unsigned int cpu, int
 
 /* The thread of LINK is runnable, or its timer or interrupt is due, and CPU does something else. */
 static void blame_cpu(struct walk *walk, uint32_t link, unsigned int cpu, int64_t start,
-		      int64_t end)
+		      int64_t end, bool is_before_waking)
 {
 	while (start < end) {
 		int64_t limit = end, until = start;
@@ -139,7 +142,13 @@ static void blame_cpu(struct walk *walk, uint32_t link, unsigned int cpu, int64_
 		};
 
 		if (run && run->pid) {
-			piece.cause = CAUSE_PREEMPTED;
+			uint32_t own = find_on_chain(walk->stall, link, run->pid);
+
+			/* A thread that spins on the very CPU that the holder needs is only
+			 * running. */
+			piece.link = own == NOT_ON_CHAIN ? link : own;
+			piece.cause = own == NOT_ON_CHAIN ? CAUSE_PREEMPTED : CAUSE_RUNNING;
+			piece.is_before_waking = own == NOT_ON_CHAIN && is_before_waking;
 			piece.culprit = (struct sched_task){ run->name, run->pid, run->prio };
 		} else {
 			piece.culprit.comm = cpu_name(walk, cpu);
@@ -162,7 +171,7 @@ static void follow_run(struct walk *walk, uint32_t link, const struct past_stay 
 		const struct occupant *holder =
 			holders ? occupants_next(holders, &until, end) : NULL;
 
-		if (holder && !is_on_chain(walk->stall, link, holder->pid)) {
+		if (holder && find_on_chain(walk->stall, link, holder->pid) == NOT_ON_CHAIN) {
 			follow_to(walk, link, LINK_HOLDER, holder->pid, start, until);
 		} else if (take_handler(walk, link, stay->cpu, &start, &until)) {
 			continue;
@@ -188,7 +197,7 @@ static void follow_sleep(struct walk *walk, uint32_t link, const struct past_sta
 	}
 	/* The wakeup that it has to deliver is due, and its own interrupt has not even woken it. */
 	if (walk->stall->links.at[link].kind >= LINK_TIMER && stay->was_woken) {
-		blame_cpu(walk, link, reason->cpu, start, end);
+		blame_cpu(walk, link, reason->cpu, start, end, true);
 		return;
 	}
 	if (reason->kind == SLEPT_FOR_UNKNOWN) {
@@ -207,7 +216,7 @@ static void follow_sleep(struct walk *walk, uint32_t link, const struct past_sta
 		follow_to(walk, link, is_timer ? LINK_TIMER : LINK_INTERRUPT, reason->pid, due,
 			  end);
 	else
-		blame_cpu(walk, link, reason->cpu, due, end);
+		blame_cpu(walk, link, reason->cpu, due, end, true);
 }
 
 static void follow_stay(struct walk *walk, uint32_t link, const struct past_stay *stay,
@@ -220,7 +229,7 @@ static void follow_stay(struct walk *walk, uint32_t link, const struct past_stay
 	if (stay->state == TASK_RUNNING)
 		follow_run(walk, link, stay, start, end);
 	else if (state_is_runnable(stay->state) && stay->cpu != CPU_UNKNOWN)
-		blame_cpu(walk, link, stay->cpu, start, end);
+		blame_cpu(walk, link, stay->cpu, start, end, false);
 	else
 		follow_sleep(walk, link, stay, start, end);
 }

@@ -44,9 +44,13 @@ void stalls_add(struct stalls *stalls, const struct tally *tally)
 {
 	/* The query's analysis may be a copy, which does not outlive it. */
 	const struct analysis *table = analysis_find(tally->query->analysis->name);
+	struct map earlier;
 
+	map_init(&earlier, 3, 0);
+	VECTOR_EACH(stall, stalls)
+		map_insert(&earlier, MAP_KEY(stall->pid, stall->start, stall->end));
 	VECTOR_EACH(entry, &tally->worst) {
-		*VECTOR_PUSH(stalls) = (struct stall){
+		struct stall stall = {
 			.table = table,
 			.detail = table->stall->detail ? text_of(entry->keys[DETAIL]) : NULL,
 			.start = entry->start,
@@ -55,5 +59,9 @@ void stalls_add(struct stalls *stalls, const struct tally *tally)
 							    : (int32_t)entry->keys[PID],
 			.comm = text_of(entry->keys[COMM]),
 		};
+
+		if (!map_find(&earlier, MAP_KEY(stall.pid, stall.start, stall.end)))
+			*VECTOR_PUSH(stalls) = stall;
 	}
+	map_deinit(&earlier);
 }

@@ -11,7 +11,10 @@
  */
 struct error *stall_query_create(const struct analysis *table, const struct query_text *choice,
 				 struct query **ret) MUST_CHECK;
-/* Appends the stalls in the finished TALLY of such a query, the longest first. */
+/*
+ * Appends the stalls in the finished TALLY of such a query, the longest first. One that another
+ * table has given already, for the same thread and time, is left out.
+ */
 void stalls_add(struct stalls *stalls, const struct tally *tally);
 
 #endif

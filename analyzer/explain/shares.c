@@ -16,8 +16,9 @@ static struct shares sum_pieces(const struct stall *stall, bool by_link)
 	VECTOR_EACH(piece, &stall->pieces) {
 		/* A thread's own work is one share, wherever it ran. */
 		uint64_t cpu = piece->cause == CAUSE_RUNNING ? 0 : piece->cpu;
-		uint64_t where =
-			by_link ? (uint64_t)piece->link << 32 | cpu << 16 | piece->blind_spot : 0;
+		uint64_t where = by_link ? (uint64_t)piece->link << 32 | cpu << 16 |
+						   piece->is_before_waking << 8 | piece->blind_spot
+					 : 0;
 		size_t *place = map_insert(&places, MAP_KEY(piece->cause, piece->culprit.pid,
 							    (uintptr_t)piece->culprit.comm, where));
 

@@ -60,6 +60,8 @@ struct piece {
 	enum cause cause;
 	enum blind_spot blind_spot;
 	uint16_t cpu; /* or CPU_UNKNOWN */
+	bool is_before_waking; /* its timer or interrupt was due, but had not yet made it runnable
+				*/
 	/* The pid is PID_UNKNOWN for a handler, a CPU or a device, and the name NULL if unknown. */
 	struct sched_task culprit;
 };

@@ -107,8 +107,10 @@ static void put_tree(const struct stall *stall, const struct shares *shares, str
 		uint32_t above = stall->links.at[link].above;
 
 		times[above] += times[link];
-		*VECTOR_PUSH(&tree.lines) =
-			(struct line){ above, times[link], shares->count + link, .link = link };
+		if (times[link])
+			*VECTOR_PUSH(&tree.lines) =
+				(struct line){ above, times[link], shares->count + link,
+					       .link = link };
 	}
 	VECTOR_SORT(&tree.lines, by_place);
 	VECTOR_EACH(line, &tree.lines)

@@ -70,12 +70,14 @@ void word_piece(const struct piece *piece, struct text *text)
 		text_printf(text, "running");
 		break;
 	case CAUSE_PREEMPTED:
-		text_printf(text, "preempted by ");
+		text_printf(text, piece->is_before_waking
+					  ? "due, but its interrupt was held back behind "
+					  : "preempted by ");
 		put_thread(text, &piece->culprit, true);
 		text_printf(text, " on CPU %u", piece->cpu);
 		break;
 	case CAUSE_IRQ:
-		text_printf(text, "held up by the interrupt %s on CPU %u",
+		text_printf(text, "held up by the interrupt '%s' on CPU %u",
 			    piece->culprit.comm ?: "with no name", piece->cpu);
 		break;
 	case CAUSE_IDLE:
@@ -127,6 +129,7 @@ static bool find_main_cause(const struct stall *stall, struct share *main)
 			     other < places.at + places.count; other++) {
 				if (other->piece.cause == piece->cause &&
 				    other->piece.cpu == piece->cpu &&
+				    other->piece.is_before_waking == piece->is_before_waking &&
 				    other->piece.blind_spot == piece->blind_spot &&
 				    other->piece.culprit.pid == piece->culprit.pid &&
 				    other->piece.culprit.comm == piece->culprit.comm &&
@@ -145,8 +148,8 @@ static bool is_inversion(const struct stall *stall, const struct piece *piece)
 {
 	const struct sched_task *stalled = &stall->links.at->who;
 
-	return piece->cause == CAUSE_PREEMPTED && piece->link && is_real_time(stalled) &&
-	       piece->culprit.prio > stalled->prio;
+	return piece->cause == CAUSE_PREEMPTED && !piece->is_before_waking && piece->link &&
+	       is_real_time(stalled) && piece->culprit.prio > stalled->prio;
 }
 
 static const char *verdict(const struct stall *stall, const struct share *main)
@@ -162,6 +165,8 @@ static const char *verdict(const struct stall *stall, const struct share *main)
 		       : kind == LINK_HOLDER ? "a lock that was held for long"
 					     : "another thread's work";
 	case CAUSE_PREEMPTED:
+		if (piece->is_before_waking)
+			return "an interrupt that came late";
 		if (kind >= LINK_TIMER)
 			return kind == LINK_TIMER ? "a timer that was delivered late"
 						  : "an interrupt that was handled late";
@@ -241,6 +246,16 @@ static void put_chain(const struct stall *stall, uint32_t index, struct text *te
 static void put_preemption(const struct stall *stall, const struct piece *piece, const char *time,
 			   struct text *text)
 {
+	if (piece->is_before_waking) {
+		text_printf(text, "%swas due for %s before its interrupt came, while ",
+			    piece->link ? "" : "It ", time);
+		put_thread(text, &piece->culprit, false);
+		text_printf(
+			text,
+			" had CPU %u. Interrupts were off, or firmware or a hypervisor held the CPU.",
+			piece->cpu);
+		return;
+	}
 	put_thread(text, &piece->culprit, false);
 	text_printf(text, " kept %soff CPU %u for %s.", piece->link ? "" : "it ", piece->cpu, time);
 	if (is_real_time(&stall->links.at[piece->link].who) && !is_real_time(&piece->culprit))
@@ -276,7 +291,7 @@ void word_main_cause(const struct stall *stall, struct text *text)
 		put_preemption(stall, piece, time.at, text);
 		break;
 	case CAUSE_IRQ:
-		text_printf(text, "was held up for %s by the interrupt %s on CPU %u.", time.at,
+		text_printf(text, "was held up for %s by the interrupt '%s' on CPU %u.", time.at,
 			    name, piece->cpu);
 		break;
 	case CAUSE_IDLE:

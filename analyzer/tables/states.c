@@ -297,7 +297,7 @@ const struct analysis states_analysis = {
 	.section = &states_section,
 	.metrics =
 		&(const struct metric_set){ .rank = 100, .by = "comm", .metrics = states_metrics },
-	.stall = &(const struct stall_kind){ "time", "spent", "{}", "state", waits },
+	.stall = &(const struct stall_kind){ "time", "spent", "in the state {}", "state", waits },
 	.events = states_events,
 	.needs = { ANY_OF(&sched_switch) },
 	/* These cut a stay into pieces, which changes the keys that the whole counts under. */
