@@ -174,6 +174,9 @@ ALWAYS_INLINE uint64_t field_value(const struct record *record, const struct pay
 	case FIELD_COMM:
 		return (uintptr_t)name(record, index);
 	case FIELD_FUNCTION:
+		/* Perfetto gives the name, and keeps the address secret. */
+		if (field->is_text)
+			return (uintptr_t)any_name(*record, index);
 		/* Some formats store the name in place of the address. */
 		if (field->is_text)
 			return (uintptr_t)any_name(*record, index);

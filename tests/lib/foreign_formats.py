@@ -1,0 +1,51 @@
+"""What the tests of Perfetto and CTF share: both have to give what a trace.dat of the same records gives."""
+from model.scenario import random_trace
+from support import Case
+from tracegen import IDLE, MS, S, Task, Trace
+
+MOTOR, AUDIO, WRITER = Task(301, "motor", 19), Task(302, "audio", 49), Task(401, "writer")
+START = 100 * S
+
+
+def turns(count=10, cpus=2):
+    """Each CPU has a real-time task that runs for the first 10 ms of every 100 ms, CPU 1 a millisecond later."""
+    trace = Trace(cpus=cpus)
+    for cpu, task in enumerate([MOTOR, AUDIO][:cpus]):
+        for turn in range(count):
+            trace.switch(START + (100 * turn + cpu) * MS, IDLE, task, cpu, "R")
+            trace.switch(START + (100 * turn + cpu + 10) * MS, task, IDLE, cpu)
+    return trace
+
+
+def busy_machine(seed):
+    """Neither format keeps the UUID of a btrfs event, so the locks are all of one file system."""
+    trace = random_trace(seed, steps=500)
+    trace.records = [record._replace(fields={**record.fields, "fsid": bytes(16)}) if "fsid" in record.fields else record
+                     for record in trace.records]
+    return trace
+
+
+class FormatCase(Case):
+    def total(self, table, keys, values, *args, **options):
+        """{keys: values} over the whole window; a single key or value stands bare."""
+        def bare(cells):
+            return cells[0] if len(cells) == 1 else cells
+
+        count = len(values.split(","))
+        rows = [tuple(row.values()) for row in self.rows(table, "--total", "--by", keys, "--values", values, *args,
+                                                         **options)]
+        return {bare(row[3:-count]): bare(row[-count:]) for row in rows}
+
+    def runtimes(self, path, **options):
+        """In ms, each real-time task's runtime by its name, and each CPU's unknown time by its number."""
+        rows = self.total("rt", "cpu,comm", "runtime,unknown", path, **options)
+        return {comm or cpu: (runtime if comm else unknown) / MS for (cpu, comm), (runtime, unknown) in rows.items()
+                if runtime or unknown}
+
+    def assert_same_tables(self, path, trace, commands):
+        reference = trace.save(self.tmp / "reference.dat")
+        for command in commands:
+            with self.subTest(command=command):
+                expected = self.ftally(*command.split(), reference).out
+                self.assertGreater(expected.count("\n"), 1)
+                self.assertEqual(self.ftally(*command.split(), path).out, expected)
