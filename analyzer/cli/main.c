@@ -15,6 +15,11 @@ static const struct command *const commands[] = {
 #else
 #define WITH_LIBARCHIVE false
 #endif
+#ifdef HAVE_BABELTRACE2
+#define WITH_BABELTRACE2 true
+#else
+#define WITH_BABELTRACE2 false
+#endif
 #ifdef HAVE_LIBTRACECMD
 #define WITH_LIBTRACECMD true
 #else
@@ -38,6 +43,7 @@ static void print_version(struct output *output)
 		bool built_in;
 	} features[] = {
 		{ "libarchive", "tar, zip and xz input", WITH_LIBARCHIVE },
+		{ "libbabeltrace2", "CTF input, as from LTTng", WITH_BABELTRACE2 },
 		{ "libtracecmd", "guest traces", WITH_LIBTRACECMD },
 		{ "libxlsxwriter", "report.xlsx", WITH_XLSXWRITER },
 		{ "dygraphs", "report.html", WITH_DYGRAPHS },

@@ -1,7 +1,6 @@
 #include "formats/input/archive_trace.h"
 
 #include "formats/input/recognize.h"
-#include "formats/input/unsupported.h"
 #include "util/text.h"
 
 #define NAMES_LISTED 4
@@ -43,7 +42,6 @@ struct error *archive_find_trace(const struct fileset *archive, const struct mem
 			"the archive holds %zu traces (%s); unpack it and name those to read",
 			traces, names.at);
 	if (!traces)
-		return refuse_unsupported_folder(archive)
-			       ?: error_new("the archive holds no trace");
+		return error_new("the archive holds no trace");
 	return NULL;
 }

@@ -7,11 +7,11 @@
 #include <unistd.h>
 
 #include "formats/input/archive_trace.h"
+#include "formats/input/ctf/ctf.h"
 #include "formats/input/pipe.h"
 #include "formats/input/recognize.h"
 #include "formats/input/stack_join.h"
 #include "formats/input/tracefs/tracefs.h"
-#include "formats/input/unsupported.h"
 #include "util/text.h"
 
 struct reader {
@@ -46,9 +46,12 @@ static struct error *open_folder(struct reader *reader, struct fileset *folder)
 		reader->format = &tracefs_format;
 		return tracefs_open(folder, reader->recording, &reader->state);
 	}
+	if (ctf_recognize(folder)) {
+		reader->format = &ctf_format;
+		return ctf_open(folder, reader->recording, &reader->state);
+	}
 	if (!folder->directory)
 		return open_archived_trace(reader, folder);
-	TRY(refuse_unsupported_folder(folder));
 
 	/* `perf record --threads` writes a directory, whose main file is called "data". */
 	struct member *data = fileset_find(folder, "", "data");
@@ -60,7 +63,7 @@ static struct error *open_folder(struct reader *reader, struct fileset *folder)
 			return open_source(reader, data->source);
 	}
 	return error_new("it is a directory, but not a copy of tracefs: it has no per_cpu/ or "
-			 "events/header_page");
+			 "events/header_page, nor the file 'metadata' of a CTF trace");
 }
 
 static struct error *open_wrapper(struct reader *reader, const struct wrapper *wrapper)
@@ -109,9 +112,9 @@ static struct error *open_source(struct reader *reader, struct source source)
 
 static struct error *open_directory(struct reader *reader, const char *path)
 {
-	/* The last is where LTTng keeps its trace, which deserves a message of its own. */
-	static const char *const subfolders[] = { "events", "per_cpu", "instances", "kernel",
-						  NULL };
+	/* The last three are where an LTTng session keeps the kernel's traces. */
+	static const char *const subfolders[] = { "events",    "per_cpu",  "instances", "kernel",
+						  "snapshot*", "archives", NULL };
 
 	TRY(fileset_scan(path, subfolders, &reader->layers->folder));
 	reader->depth = 1;

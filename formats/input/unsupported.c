@@ -1,10 +1,6 @@
 #include "formats/input/unsupported.h"
 
-#include "util/text.h"
-
-#define CTF                                                                                       \
-	"it is a CTF trace, as from LTTng, which ftally does not read; record with trace-cmd or " \
-	"tracefs instead, or give the perf.data that it was converted from"
+#define CTF "it is one file of a CTF trace; name the folder that holds it, or an archive of that"
 #define PACKED(tool) "it is packed with " tool ", which ftally does not read; unpack it first"
 #define REDIRECTED                                                                                  \
 	"it is a binary file that was saved as UTF-16 text, as PowerShell's '>' does, which loses " \
@@ -39,21 +35,5 @@ struct error *refuse_unsupported_file(const uint8_t *head, size_t size)
 	for (size_t i = 0; i < COUNT_OF(signs); i++)
 		if (size >= signs[i].size && memcmp(head, signs[i].magic, signs[i].size) == 0)
 			return error_new("%s", signs[i].message);
-	return NULL;
-}
-
-struct error *refuse_unsupported_folder(const struct fileset *folder)
-{
-	VECTOR_EACH(member, &folder->members) {
-		uint8_t head[8];
-
-		if (!text_equal(basename(member->path), "metadata"))
-			continue;
-		TRY(fileset_open(folder, member));
-		if (member->source.size < sizeof(head))
-			continue;
-		TRY(source_read(&member->source, 0, head, sizeof(head)));
-		TRY(refuse_unsupported_file(head, sizeof(head)));
-	}
 	return NULL;
 }

@@ -2,11 +2,11 @@
 #ifndef FORMATS_INPUT_UNSUPPORTED_H
 #define FORMATS_INPUT_UNSUPPORTED_H
 
-#include "formats/input/io/fileset.h"
+#include <stdint.h>
+
+#include "util/error.h"
 
 /* NULL unless HEAD starts such a file. */
 struct error *refuse_unsupported_file(const uint8_t *head, size_t size) MUST_CHECK;
-/* NULL unless FOLDER holds a CTF trace. */
-struct error *refuse_unsupported_folder(const struct fileset *folder) MUST_CHECK;
 
 #endif

@@ -245,9 +245,7 @@ class NoTrace(ContainerCase):
         self.assertEqual(parse_csv(self.ftally("counts", "--total", self.trace(b"\n" * 24 + TEXT)).out)[0]["count"],
                          30000)
 
-    def test_ctf(self):
-        self.one_line({"metadata": b"/* CTF 1.8 */\n", "channel0_0": b"\xc1\x1f\xfc\xc1"}, "CTF trace")
-        self.one_line({"kernel/metadata": b"\x57\x1d\xd1\x75" + bytes(60)}, "CTF trace")
+    def test_one_file_of_a_ctf_trace(self):
         self.one_line(b"\xc1\x1f\xfc\xc1" + bytes(60), "CTF trace")
 
     def test_a_trace_with_no_record(self):

@@ -91,7 +91,7 @@ struct error *refuse_live_tracefs(const char *path)
 
 static bool is_listed(const char *name, const char *const *list)
 {
-	while (*list && !text_equal(*list, name))
+	while (*list && !text_matches(*list, name))
 		list++;
 	return *list;
 }

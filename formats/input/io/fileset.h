@@ -36,7 +36,7 @@ void fileset_sort(struct fileset *folder);
 /* The member whose path is PREFIX and then NAME, or NULL. */
 struct member *fileset_find(const struct fileset *folder, const char *prefix, const char *name);
 
-/* Lists DIRECTORY's own files, and all below those of its SUBFOLDERS, which end with NULL. */
+/* Lists DIRECTORY's own files, and all below the folders that match SUBFOLDERS, up to a NULL. */
 struct error *fileset_scan(const char *directory, const char *const *subfolders,
 			   struct fileset **ret) MUST_CHECK;
 /* Makes MEMBER's source readable until fileset_close() or the folder's end. */

@@ -9,14 +9,14 @@ struct spool {
 	uint64_t size;
 };
 
-static const char *spool_folder(void)
+const char *spool_folder(void)
 {
 	const char *folder = getenv("TMPDIR");
 
 	return folder && *folder ? folder : "/tmp";
 }
 
-static struct error *spool_failure(const char *action)
+struct error *spool_failure(const char *action)
 {
 	return error_new("cannot %s a temporary file in '%s': %s; set TMPDIR to a writable folder "
 			 "with room for the unpacked trace",
@@ -42,12 +42,12 @@ void spool_destroy(struct spool *spool)
 	free(spool);
 }
 
-struct error *spool_write(struct spool *spool, const void *bytes, size_t size)
+struct error *spool_write_file(int fd, const void *bytes, size_t size)
 {
 	const char *at = bytes;
 
 	while (size) {
-		ssize_t written = write(spool->fd, at, size);
+		ssize_t written = write(fd, at, size);
 
 		if (written < 0 && errno == EINTR)
 			continue;
@@ -55,8 +55,14 @@ struct error *spool_write(struct spool *spool, const void *bytes, size_t size)
 			return spool_failure("write");
 		at += written;
 		size -= written;
-		spool->size += written;
 	}
+	return NULL;
+}
+
+struct error *spool_write(struct spool *spool, const void *bytes, size_t size)
+{
+	TRY(spool_write_file(spool->fd, bytes, size));
+	spool->size += size;
 	return NULL;
 }
 

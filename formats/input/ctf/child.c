@@ -1,0 +1,269 @@
+#ifdef HAVE_BABELTRACE2
+#include "formats/input/ctf/child.h"
+
+#include <fcntl.h>
+#include <inttypes.h>
+#include <signal.h>
+#include <stdio.h>
+#include <sys/resource.h>
+#include <sys/socket.h>
+#include <sys/time.h>
+#include <unistd.h>
+
+#include "formats/input/ctf/chunks.h"
+
+/* The library allocates whatever length a file states, so one step is watched for these. */
+#define STEP_MEMORY_MAX_KIB (1 << 20)
+#define STEP_SECONDS_MAX 20
+#define TICKS_PER_SECOND 10
+
+struct child {
+	const struct ctf_job *job;
+	int socket;
+	struct event_classes classes;
+	uint64_t stream_count;
+	struct stream_reader *readers;
+};
+
+static volatile sig_atomic_t ticks_in_step;
+
+static void on_tick(int signal UNUSED)
+{
+	static long start_kib;
+	struct rusage usage;
+
+	getrusage(RUSAGE_SELF, &usage);
+	if (!ticks_in_step)
+		start_kib = usage.ru_maxrss;
+	if (++ticks_in_step > STEP_SECONDS_MAX * TICKS_PER_SECOND ||
+	    usage.ru_maxrss - start_kib > STEP_MEMORY_MAX_KIB)
+		_exit(EXIT_FAILURE);
+}
+
+/* The parent reports whatever goes wrong here, so nothing is printed and no core is left. */
+static void confine(void)
+{
+	struct timeval tick = { 0, 1000000 / TICKS_PER_SECOND };
+	int nowhere = open("/dev/null", O_WRONLY);
+
+	dup2(nowhere, STDOUT_FILENO);
+	dup2(nowhere, STDERR_FILENO);
+	setrlimit(RLIMIT_CORE, &(struct rlimit){ 0 });
+	/* The parent acts on these, and the child ends when it finds the socket closed. */
+	for (const int *each = (const int[]){ SIGHUP, SIGINT, SIGTERM, 0 }; *each; each++)
+		signal(*each, SIG_IGN);
+	sigaction(SIGPROF, &(struct sigaction){ .sa_handler = on_tick, .sa_flags = SA_RESTART },
+		  NULL);
+	setitimer(ITIMER_PROF, &(struct itimerval){ tick, tick }, NULL);
+}
+
+static void send_all(const struct child *child, const void *bytes, size_t size)
+{
+	for (const char *at = bytes, *end = at + size; at < end;) {
+		ssize_t sent = send(child->socket, at, end - at, MSG_NOSIGNAL);
+
+		if (sent < 0)
+			_exit(EXIT_FAILURE);
+		at += sent;
+	}
+}
+
+static void reply(const struct child *child, enum reply_kind kind, uint64_t stream,
+		  const void *bytes, size_t size)
+{
+	send_all(child, &(struct reply_header){ kind, stream, size }, sizeof(struct reply_header));
+	if (size)
+		send_all(child, bytes, size);
+	ticks_in_step = 0;
+}
+
+static __attribute__((noreturn)) void fail(const struct child *child, const char *cause)
+{
+	reply(child, REPLY_FAILURE, 0, cause, strlen(cause));
+	_exit(EXIT_FAILURE);
+}
+
+static void describe_environment(const bt_trace *trace, struct message *message)
+{
+	uint64_t count = trace ? bt_trace_get_environment_entry_count(trace) : 0;
+
+	message_add_number(message, count);
+	for (uint64_t i = 0; i < count; i++) {
+		const bt_value *value;
+		const char *name;
+		char number[24];
+
+		bt_trace_borrow_environment_entry_by_index_const(trace, i, &name, &value);
+		message_add_text(message, name);
+		if (!bt_value_is_string(value))
+			snprintf(number, sizeof(number), "%" PRId64,
+				 bt_value_integer_signed_get(value));
+		message_add_text(message,
+				 bt_value_is_string(value) ? bt_value_string_get(value) : number);
+	}
+}
+
+static void describe(struct child *child)
+{
+	struct message message = { 0 };
+	const bt_trace *trace = NULL;
+
+	for (uint64_t i = 0; i < child->stream_count; i++) {
+		reply(child, REPLY_WORKING, i, NULL, 0);
+		if (!map_find(&child->job->crashes, MAP_KEY(i)))
+			stream_reader_peek(&child->readers[i]);
+		if (child->readers[i].stream)
+			trace = bt_stream_borrow_trace_const(child->readers[i].stream);
+	}
+	describe_environment(trace, &message);
+	event_classes_describe(&child->classes, &message);
+	message_add_number(&message, child->stream_count);
+	for (uint64_t i = 0; i < child->stream_count; i++) {
+		const struct stream_reader *reader = &child->readers[i];
+		const bt_stream *stream = reader->stream;
+
+		message_add_number(
+			&message,
+			stream ? bt_stream_class_get_id(bt_stream_borrow_class_const(stream)) : 0);
+		message_add_number(&message, stream ? reader->cpu : CPU_UNKNOWN);
+	}
+	reply(child, REPLY_DESCRIPTION, 0, message.at, message.count);
+}
+
+static void make_chunk(struct child *child, uint64_t stream)
+{
+	struct stream_reader *reader = &child->readers[stream];
+	const uint64_t *crash = map_find(&child->job->crashes, MAP_KEY(stream));
+
+	reply(child, REPLY_WORKING, stream, &reader->chunks_made, sizeof(reader->chunks_made));
+	if (crash && *crash == reader->chunks_made)
+		stream_reader_give_up(reader);
+	else
+		stream_reader_next(reader);
+}
+
+static void serve(struct child *child)
+{
+	struct chunk_request request;
+
+	while (recv(child->socket, &request, sizeof(request), MSG_WAITALL) == sizeof(request) &&
+	       request.stream < child->stream_count) {
+		struct stream_reader *reader = &child->readers[request.stream];
+
+		/* A child that replaces a dead one has to catch up. */
+		while (reader->chunks_made <= request.number)
+			make_chunk(child, request.stream);
+		reply(child, REPLY_CHUNK, request.stream, reader->chunk.at, reader->chunk.count);
+		/* The next is made while the parent works on this one. */
+		make_chunk(child, request.stream);
+	}
+}
+
+/* The library's own muxer would end all streams where one fails, so the sink has a port for each.
+ */
+static bt_component_class_initialize_method_status
+initialize_sink(bt_self_component_sink *sink, bt_self_component_sink_configuration *settings UNUSED,
+		const bt_value *parameters UNUSED, void *data)
+{
+	struct child *child = data;
+
+	bt_self_component_set_data(bt_self_component_sink_as_self_component(sink), child);
+	for (uint64_t i = 0; i < child->stream_count; i++) {
+		SCOPED(free) char *name = xasprintf("%" PRIu64, i);
+
+		if (bt_self_component_sink_add_input_port(sink, name, NULL, NULL))
+			return BT_COMPONENT_CLASS_INITIALIZE_METHOD_STATUS_ERROR;
+	}
+	return BT_COMPONENT_CLASS_INITIALIZE_METHOD_STATUS_OK;
+}
+
+static struct child *child_of(bt_self_component_sink *sink)
+{
+	return bt_self_component_get_data(bt_self_component_sink_as_self_component(sink));
+}
+
+static bt_component_class_sink_graph_is_configured_method_status
+create_iterators(bt_self_component_sink *sink)
+{
+	struct child *child = child_of(sink);
+
+	child->readers = xcalloc(child->stream_count, sizeof(*child->readers));
+	for (uint64_t i = 0; i < child->stream_count; i++) {
+		child->readers[i] = (struct stream_reader){ child->job, &child->classes };
+		if (bt_message_iterator_create_from_sink_component(
+			    sink, bt_self_component_sink_borrow_input_port_by_index(sink, i),
+			    &child->readers[i].iterator))
+			return BT_COMPONENT_CLASS_SINK_GRAPH_IS_CONFIGURED_METHOD_STATUS_ERROR;
+	}
+	return BT_COMPONENT_CLASS_SINK_GRAPH_IS_CONFIGURED_METHOD_STATUS_OK;
+}
+
+static bt_component_class_sink_consume_method_status consume(bt_self_component_sink *sink)
+{
+	struct child *child = child_of(sink);
+
+	if (child->job->describes)
+		describe(child);
+	else
+		serve(child);
+	_exit(EXIT_SUCCESS);
+}
+
+static bt_graph *open_source(const struct child *child, const bt_component_source **ret)
+{
+	const bt_plugin *plugin = NULL;
+	bt_value *parameters = bt_value_map_create(), *inputs;
+
+	bt_plugin_find("ctf", BT_TRUE, BT_FALSE, BT_TRUE, BT_TRUE, BT_FALSE, &plugin);
+
+	const bt_component_class_source *class =
+		plugin ? bt_plugin_borrow_source_component_class_by_name_const(plugin, "fs") : NULL;
+
+	if (!class)
+		fail(child, "its plugin 'ctf' is not installed");
+	if (!parameters || bt_value_map_insert_empty_array_entry(parameters, "inputs", &inputs) ||
+	    bt_value_array_append_string_element(inputs, child->job->directory))
+		fail(child, library_failure());
+	/* Version 2 of CTF needs a later protocol between the components than version 1 does. */
+	for (uint64_t protocol = 0;; protocol++) {
+		bt_graph *graph = bt_graph_create(protocol);
+
+		if (graph && !bt_graph_add_source_component(graph, class, "source", parameters,
+							    BT_LOGGING_LEVEL_NONE, ret))
+			return graph;
+
+		SCOPED(free) char *cause = library_failure();
+
+		if (protocol == bt_get_maximal_mip_version())
+			fail(child, cause);
+	}
+}
+
+void child_main(const struct ctf_job *job, int socket)
+{
+	struct child child = { job, socket };
+	const bt_component_source *source;
+	const bt_component_sink *sink;
+
+	confine();
+
+	bt_graph *graph = open_source(&child, &source);
+	bt_component_class_sink *class = bt_component_class_sink_create("ftally", consume);
+
+	child.stream_count = bt_component_source_get_output_port_count(source);
+	if (!class || bt_component_class_sink_set_initialize_method(class, initialize_sink) ||
+	    bt_component_class_sink_set_graph_is_configured_method(class, create_iterators) ||
+	    bt_graph_add_sink_component_with_initialize_method_data(
+		    graph, class, "sink", NULL, &child, BT_LOGGING_LEVEL_NONE, &sink))
+		fail(&child, library_failure());
+	for (uint64_t i = 0; i < child.stream_count; i++) {
+		if (bt_graph_connect_ports(
+			    graph, bt_component_source_borrow_output_port_by_index_const(source, i),
+			    bt_component_sink_borrow_input_port_by_index_const(sink, i), NULL))
+			fail(&child, library_failure());
+	}
+	/* This returns only if it fails. */
+	bt_graph_run(graph);
+	fail(&child, library_failure());
+}
+#endif

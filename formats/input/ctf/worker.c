@@ -1,0 +1,137 @@
+#include "formats/input/ctf/worker.h"
+
+#include <errno.h>
+#include <signal.h>
+#include <sys/socket.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "formats/input/ctf/child.h"
+
+/* Each costs a new start from the beginning. */
+#define CRASHES_MAX 16
+#define REPLY_SIZE_MAX (64 << 20)
+
+void worker_init(struct worker *worker, const char *directory)
+{
+	*worker = (struct worker){ { directory } };
+	map_init(&worker->job.crashes, 1, sizeof(uint64_t));
+}
+
+static void stop(struct worker *worker)
+{
+	if (!worker->pid)
+		return;
+	kill(worker->pid, SIGKILL);
+	while (waitpid(worker->pid, NULL, 0) < 0 && errno == EINTR)
+		;
+	close(worker->socket);
+	worker->pid = 0;
+}
+
+void worker_scope_end(struct worker *worker)
+{
+	stop(worker);
+	map_deinit(&worker->job.crashes);
+}
+
+#ifdef HAVE_BABELTRACE2
+static struct error *start(struct worker *worker)
+{
+	int ends[2];
+
+	if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends))
+		return error_errno("cannot start a process for it");
+
+	pid_t pid = fork();
+
+	if (!pid) {
+		close(ends[0]);
+		child_main(&worker->job, ends[1]);
+	}
+
+	struct error *error = pid < 0 ? error_errno("cannot start a process for it") : NULL;
+
+	close(ends[1]);
+	if (error)
+		close(ends[0]);
+	worker->pid = MAX(pid, 0);
+	worker->socket = ends[0];
+	worker->is_working = false;
+	return error;
+}
+#else
+static struct error *start(struct worker *worker UNUSED)
+{
+	return error_new("this build of ftally is without it");
+}
+#endif
+
+static bool receive(const struct worker *worker, void *to, size_t size)
+{
+	for (size_t done = 0; done < size;) {
+		ssize_t got = recv(worker->socket, (char *)to + done, size - done, 0);
+
+		if (got > 0)
+			done += got;
+		else if (!got || errno != EINTR)
+			return false;
+	}
+	return true;
+}
+
+/* False if the child has died. */
+static bool receive_reply(struct worker *worker, struct reply_header *header, struct message *ret)
+{
+	while (receive(worker, header, sizeof(*header)) && header->size <= REPLY_SIZE_MAX) {
+		ret->count = 0;
+		VECTOR_RESERVE(ret, header->size);
+		if (!receive(worker, ret->at, header->size))
+			return false;
+		ret->count = header->size;
+		if (header->kind != REPLY_WORKING)
+			return true;
+
+		struct cursor cursor = message_cursor(ret);
+
+		worker->is_working = true;
+		worker->working_on =
+			(struct chunk_request){ header->stream, cursor_number(&cursor, 8) };
+	}
+	return false;
+}
+
+static struct error *exchange(struct worker *worker, const struct chunk_request *request,
+			      struct message *ret)
+{
+	struct reply_header header;
+
+	for (size_t crashes = worker->job.crashes.count; crashes <= CRASHES_MAX; crashes++) {
+		if (!worker->pid)
+			TRY(start(worker));
+		/* If the child is dead, its last replies still tell what it was working on. */
+		if (request)
+			send(worker->socket, request, sizeof(*request), MSG_NOSIGNAL);
+		if (receive_reply(worker, &header, ret))
+			return header.kind == REPLY_FAILURE
+				       ? error_new("%.*s", (int)ret->count, ret->at)
+				       : NULL;
+		stop(worker);
+		if (!worker->is_working)
+			return error_new("it crashes on opening the trace");
+		*(uint64_t *)map_insert(&worker->job.crashes, MAP_KEY(worker->working_on.stream)) =
+			worker->working_on.number;
+	}
+	return error_new("it crashes on more streams than the limit of %d", CRASHES_MAX);
+}
+
+struct error *worker_describe(struct worker *worker, struct message *ret)
+{
+	worker->job.describes = true;
+	return error_wrap(exchange(worker, NULL, ret), "libbabeltrace2");
+}
+
+struct error *worker_fetch(struct worker *worker, struct chunk_request request, struct message *ret)
+{
+	return error_wrap(exchange(worker, &request, ret), "libbabeltrace2");
+}

@@ -1,0 +1,25 @@
+/* The parent's side of the child process. If that dies on a stream, another carries on without it.
+ */
+#ifndef FORMATS_INPUT_CTF_WORKER_H
+#define FORMATS_INPUT_CTF_WORKER_H
+
+#include <sys/types.h>
+
+#include "formats/input/ctf/protocol.h"
+
+struct worker {
+	struct ctf_job job;
+	pid_t pid; /* 0 while there is no child */
+	int socket;
+	bool is_working;
+	struct chunk_request working_on;
+};
+
+/* The first request starts the child, so the job may be filled in until then. */
+void worker_init(struct worker *worker, const char *directory);
+void worker_scope_end(struct worker *worker);
+struct error *worker_describe(struct worker *worker, struct message *ret) MUST_CHECK;
+struct error *worker_fetch(struct worker *worker, struct chunk_request request,
+			   struct message *ret) MUST_CHECK;
+
+#endif
