@@ -102,6 +102,8 @@ static const struct flag stretch_flags[] = {
 	{ "worst", 0, "N", "list the N longest stretches", set_worst },
 	{ "histogram", 0, "VALUE", "count stretches, or bytes, in powers of two",
 	  TYPED(query.histogram) },
+	{ "bin", 0, "WIDTH", "give --histogram bins of this width instead, such as 10us",
+	  TYPED(query.bin) },
 	{ NULL },
 };
 
@@ -109,7 +111,9 @@ static const struct flag form_flags[] = {
 	{ "relative", 0, NULL, "count start from the first bucket, not on the trace clock",
 	  TYPED(query.relative) },
 	{ "unit", 0, "UNIT", "of all time columns: ns (default), us, ms or s", set_unit },
-	{ "format", 0, "FORMAT", "csv (default), tsv, excel, excel-eu, json or table", set_format },
+	{ "format", 0, "FORMAT",
+	  "csv (default), tsv, excel, excel-eu, json, table, or folded for flame graphs",
+	  set_format },
 	{ "input", 'i', "TRACE", "a trace to read", add_trace },
 	{ NULL },
 };
@@ -177,9 +181,32 @@ static struct error *check_combination(const struct typed *typed)
 						 flags[other].name);
 		}
 	}
+	if (query->bin && !query->histogram)
+		return error_new("--bin needs --histogram VALUE");
 	return query->sort && !typed->total
 		       ? error_new("--sort needs --total: other tables are in time order")
 		       : NULL;
+}
+
+/* A format that shows one value's totals needs no --total. */
+static struct error *settle_one_total(struct typed *typed)
+{
+	struct query_text *query = &typed->query;
+	const char *format = typed->options->format->name;
+	const char *other = query->wide	       ? "wide"
+			    : query->worst     ? "worst"
+			    : query->histogram ? "histogram"
+			    : query->classic   ? "classic"
+					       : NULL;
+
+	if (other)
+		return error_new("--format %s prints totals, and does not go with --%s", format,
+				 other);
+	if (query->values && strchr(query->values, ','))
+		return error_new("--format %s prints one value, and --values names several",
+				 format);
+	typed->total = query->one_value = true;
+	return NULL;
 }
 
 static struct error *check_output(const struct table_options *options)
@@ -199,7 +226,7 @@ static struct error *check_forks(const struct table_options *options)
 	if (!options->settings.follow_forks)
 		return NULL;
 	VECTOR_EACH(condition, &query->conditions) {
-		if (text_equal(query->analysis->keys[condition->key].name, "pid"))
+		if (text_equal(condition->name, "pid"))
 			return NULL;
 	}
 	return error_new("--follow-forks needs --where pid=N");
@@ -224,6 +251,8 @@ struct error *table_options_parse(struct table_options *options, const struct an
 	if (!options->traces.count)
 		*VECTOR_PUSH(&options->traces) = DEFAULT_TRACE;
 	query->classic = options->settings.classic;
+	if (options->format->is_one_total)
+		TRY(settle_one_total(&typed));
 	TRY(check_combination(&typed));
 	TRY(check_output(options));
 	if (options->format->for_spreadsheet) {

@@ -4,6 +4,7 @@
 #include "analyzer/engine/leap.h"
 #include "analyzer/engine/loss_warnings.h"
 #include "analyzer/engine/window.h"
+#include "analyzer/state/processes.h"
 #include "analyzer/state/stacks.h"
 #include "analyzer/state/task_names.h"
 #include "analyzer/tally/feed.h"
@@ -25,10 +26,11 @@ struct pass {
 	struct bounds bounds;
 	struct task_names tasks;
 	struct current_stack stack;
+	struct processes processes;
 	struct job *jobs;
 	size_t job_count, *job_of_query;
 	struct dispatcher dispatcher, early_dispatcher;
-	bool started, needs_stack;
+	bool started, needs_stack, needs_tgids;
 	struct error *failure;
 };
 
@@ -46,6 +48,7 @@ static void pass_scope_end(struct pass *pass)
 	dispatcher_scope_end(&pass->early_dispatcher);
 	task_names_deinit(&pass->tasks);
 	current_stack_deinit(&pass->stack);
+	processes_deinit(&pass->processes);
 	error_destroy(pass->failure);
 	free(pass->job_of_query);
 	free(pass->jobs);
@@ -138,11 +141,15 @@ static void plan(struct pass *pass)
 
 		pass->job_of_query[i] = job_for(pass, query);
 		needs_names |= (query_used_keys(query) & query->analysis->naming_keys) != 0;
+		pass->needs_tgids |= (query_used_keys(query) & KEY_BIT(TGID_KEY)) != 0;
 		pass->needs_stack |= keys_need_stack(query->analysis, query_used_keys(query));
 	}
 	task_names_init(&pass->tasks, pass->run->recording);
 	if (needs_names)
 		subscribe_shared(pass, task_names_events, &pass->tasks);
+	processes_init(&pass->processes, pass->run->recording);
+	if (pass->needs_tgids)
+		subscribe_shared(pass, process_events, &pass->processes);
 	current_stack_init(&pass->stack, pass->settings, pass->run->recording);
 	if (pass->needs_stack)
 		subscribe_shared(pass, current_stack_events, &pass->stack);
@@ -163,6 +170,7 @@ static void start(struct pass *pass)
 			tally_create(pass->queries[i], pass->settings, from, to, &pass->failure);
 
 		tally->allowance = pass->run->is_known_to_fit ? NULL : &pass->run->allowance;
+		tally->processes = (struct tgid_source){ processes_tgid, &pass->processes };
 		pass->run->answers[i].tally = tally;
 		feed_add_tally(feed, tally);
 		/* With a longer interval there is time to see first whether --to is in the
@@ -255,6 +263,7 @@ static void gather_warnings(struct pass *pass)
 				  *warning);
 		tally_report(run->answers[i].tally, &run->warnings);
 	}
+	processes_report(&pass->processes, &run->warnings);
 	if (pass->needs_stack)
 		current_stack_report(&pass->stack, &run->warnings);
 	if (pass->settings->follow_forks && !recording_holds(run->recording, &sched_process_fork))
@@ -316,6 +325,7 @@ static struct error *make_pass(struct run *run, struct trace *trace,
 	if (!type_set_is_empty(&request.wanted))
 		TRY(reader_read(trace->reader, &request));
 	request.wanted = pass.dispatcher.wanted;
+	request.wants_tgids = pass.needs_tgids;
 	request.consume = consume;
 	TRY(reader_read(trace->reader, &request));
 	return finish(&pass, trace->path);

@@ -8,7 +8,9 @@
 
 /* The keys that a table shows at once, and all that an analysis may have. */
 #define KEYS_MAX MAP_KEY_WORDS_MAX
-#define ALL_KEYS_MAX 32
+#define ALL_KEYS_MAX 31
+/* The place of `tgid`, which no analysis lists: the tally works it out from the key `pid`. */
+#define TGID_KEY ALL_KEYS_MAX
 
 /* A key's value: an unsigned number, or the address of a name that is the only one of its text. */
 typedef uint64_t key_value;

@@ -23,6 +23,8 @@ struct query_text {
 	bool relative;
 	bool recorded_only; /* no wait moves the window's start back past the first record */
 	const char *by, *values, *sort, *histogram;
+	const char *bin; /* may be NULL: the width that makes a histogram linear */
+	bool one_value; /* Of the default values, only the first is wanted. */
 	const char *const *where;
 	size_t where_count;
 	size_t worst;

@@ -1,5 +1,6 @@
 #include "analyzer/tables/registry.h"
 
+#include "analyzer/state/processes.h"
 #include "analyzer/state/task_names.h"
 #include "util/text.h"
 
@@ -39,6 +40,7 @@ struct error *analyses_list_events(struct tracepoints *list, const struct settin
 	SCOPED(free) struct subscribed_events events = { 0 };
 
 	subscriptions_flatten(task_names_events, ALL_KEYS, &events);
+	subscriptions_flatten(process_events, ALL_KEYS, &events);
 	for (const struct analysis *const *analysis = analyses; *analysis; analysis++)
 		subscriptions_flatten((*analysis)->events, ALL_KEYS, &events);
 	/* Those that options name come last, so that a record gives their events last. */

@@ -19,8 +19,7 @@ static bool matches(const struct filter *filter, size_t index, key_value value)
 {
 	const struct condition *condition = &filter->query->conditions.at[index];
 
-	return condition_matches(condition, &filter->query->analysis->keys[condition->key],
-				 value) ||
+	return condition_matches(condition, query_key(filter->query, condition->key), value) ||
 	       (filter->descendants.count && map_find(&filter->descendants, MAP_KEY(index, value)));
 }
 
@@ -56,7 +55,7 @@ void filter_follow_fork(struct filter *filter, int32_t parent, int32_t child)
 	const struct query *query = filter->query;
 
 	for (size_t i = 0; i < query->conditions.count && pid_is_possible(child); i++) {
-		if (!text_equal(query->analysis->keys[query->conditions.at[i].key].name, "pid"))
+		if (!text_equal(query->conditions.at[i].name, "pid"))
 			continue;
 
 		void *earlier = map_find(&filter->descendants, MAP_KEY(i, child));

@@ -4,6 +4,26 @@
 
 #include "util/int128.h"
 
+/* Of a linear histogram, for each key value. Empty bins do not count. */
+#define BINS_MAX 50000
+/* In place of the number of a linear bin that lies too far out to have one. */
+#define BIN_TOO_FAR INT64_MAX
+
+/* Bin N holds from N times WIDTH to below N + 1 times it. VALUE fits in 64 bits. */
+static inline int64_t linear_bin_of_value(struct int128 value, int64_t width)
+{
+	uint64_t steps = (value.high < 0 ? ~value.low : value.low) / (uint64_t)width;
+
+	if (steps >= INT64_MAX / 2)
+		return BIN_TOO_FAR;
+	return value.high < 0 ? -1 - (int64_t)steps : (int64_t)steps;
+}
+
+static inline struct int128 linear_bin_floor(int64_t bin, int64_t width)
+{
+	return int128_multiply(int128_of(bin), width);
+}
+
 /* Bin N holds from 2^(N-1) to below 2^N, and the negative bins mirror that from -1 down. */
 static inline int64_t bin_of_value(struct int128 value)
 {

@@ -8,7 +8,7 @@
 /* The key in the query's column INDEX. */
 static inline const struct key *shown_key(const struct query *query, size_t index)
 {
-	return &query->analysis->keys[query->keys[index]];
+	return query_key(query, query->keys[index]);
 }
 
 /* Picks the query's key columns out of all of an analysis's keys. */

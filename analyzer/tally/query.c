@@ -2,6 +2,9 @@
 
 #include "util/text.h"
 
+const struct key tgid_key = { "tgid", KEY_NUMBER, "the process that the thread is in",
+			      .is_opt_in = true };
+
 /* The next item of a list with commas, without the spaces around it; NULL after the last. */
 static char *next_item(char **rest)
 {
@@ -25,6 +28,12 @@ static struct error *find_key(struct query *query, const char *name, unsigned in
 			return NULL;
 		text_list(&valid, "%s", analysis->keys[*ret].name);
 	}
+	if (query_has_tgid(query) && text_equal(name, tgid_key.name)) {
+		*ret = TGID_KEY;
+		return NULL;
+	}
+	if (query_has_tgid(query))
+		text_list(&valid, "%s", tgid_key.name);
 	if (query->fields)
 		return field_columns_add_key(query->fields, name);
 	return error_new("%s has no key '%s'; its keys are %s", analysis->name, name, valid.at);
@@ -63,7 +72,7 @@ static struct error *parse_condition(struct query *query, const char *text)
 	TRY(find_key(query, condition->name, &condition->key));
 	if (condition->is_bound && query->fields)
 		TRY(field_columns_need_number(query->fields, condition->key));
-	return condition_read_match(condition, &query->analysis->keys[condition->key]);
+	return condition_read_match(condition, query_key(query, condition->key));
 }
 
 /* A name that the table does not know, and that ends like "_sum", is the value of a field. */
@@ -132,7 +141,7 @@ static struct error *parse_sort(struct query *query, const char *name)
 
 	for (size_t i = 0; i < query->key_count + query->value_count; i++) {
 		bool is_key = i < query->key_count;
-		const char *column = is_key ? query->analysis->keys[query->keys[i]].name
+		const char *column = is_key ? query_key(query, query->keys[i])->name
 					    : query->values[i - query->key_count].name;
 
 		if (text_equal(column, is_key || no_value ? name : value.name)) {
@@ -187,16 +196,27 @@ static struct error *settle_histogram(struct query *query, const char *name)
 			 valid.at ?: "none");
 }
 
+/* WIDTH is a duration, or a plain number for a histogram of anything else. */
+static struct error *parse_bin(struct query *query, const char *width)
+{
+	if (!column_is_time(query->values->type))
+		return number_parse(width, 1, TIME_MAX, &query->bin_width);
+	TRY(duration_parse(width, &query->bin_width));
+	return query->bin_width ? NULL : error_new("a bin cannot be of no width");
+}
+
 static struct error *settle_values(struct query *query, const struct query_text *text)
 {
-	if (text->shape == SHAPE_HISTOGRAM)
-		return error_wrap(settle_histogram(query, text->histogram), "--histogram");
+	if (text->shape == SHAPE_HISTOGRAM) {
+		TRY(error_wrap(settle_histogram(query, text->histogram), "--histogram"));
+		return text->bin ? error_wrap(parse_bin(query, text->bin), "--bin") : NULL;
+	}
 	TRY(error_wrap(parse_values(query, text->values), "--values"));
 	if (text->shape == SHAPE_WORST)
 		return error_wrap(
 			settle_worst(query, query->key_count || (text->by && !query->by_trace)),
 			"--worst");
-	if ((text->wide || text->classic) && !text->values)
+	if ((text->wide || text->classic || text->one_value) && !text->values)
 		query->value_count = 1;
 	query->sort_column = query->key_count;
 	return text->sort ? error_wrap(parse_sort(query, text->sort), "--sort") : NULL;
@@ -220,6 +240,15 @@ static bool has_only_points(const struct query *query)
 	return true;
 }
 
+static unsigned int find_pid_key(const struct analysis *analysis)
+{
+	for (unsigned int key = 0; analysis->keys[key].name; key++) {
+		if (text_equal(analysis->keys[key].name, "pid"))
+			return key;
+	}
+	return TGID_KEY;
+}
+
 struct error *query_create(const struct analysis *analysis, const struct query_text *text,
 			   struct query **ret)
 {
@@ -237,6 +266,7 @@ struct error *query_create(const struct analysis *analysis, const struct query_t
 		.recorded_only = text->recorded_only,
 		.longer_than = text->has_longer_than ? text->longer_than : -1,
 		.worst = text->worst,
+		.pid_key = find_pid_key(analysis),
 	};
 	TRY(error_wrap(parse_keys(query, text->by ?: default_keys(analysis, text)), "--by"));
 	for (size_t i = 0; i < text->where_count; i++)
@@ -266,5 +296,5 @@ key_mask query_used_keys(const struct query *query)
 		used |= KEY_BIT(query->keys[i]);
 	VECTOR_EACH(condition, &query->conditions)
 		used |= KEY_BIT(condition->key);
-	return used;
+	return used & KEY_BIT(TGID_KEY) ? used | KEY_BIT(query->pid_key) : used;
 }

@@ -38,7 +38,7 @@ struct query {
 	enum shape shape;
 	bool wide, classic, relative, recorded_only;
 	bool by_trace; /* `trace` was among the keys */
-	unsigned int keys[KEYS_MAX]; /* indexes into the analysis's keys */
+	unsigned int keys[KEYS_MAX]; /* for query_key() */
 	size_t key_count;
 	struct value
 		values[VALUES_MAX]; /* a worst list or histogram is of the first one's measure */
@@ -47,6 +47,8 @@ struct query {
 	VECTOR(struct condition) conditions;
 	int64_t longer_than; /* -1 takes all */
 	size_t worst;
+	int64_t bin_width; /* of a linear histogram; 0 for powers of two */
+	unsigned int pid_key; /* TGID_KEY if the analysis has no such key */
 };
 
 /* A mistyped key or value gets the list of valid ones. */
@@ -65,7 +67,21 @@ struct error *value_parse(const struct analysis *analysis, const char *name,
  */
 size_t value_sampled_field(const char *name);
 
-/* The keys that it shows or filters on. */
+extern const struct key tgid_key;
+
+/* Whether its table has the key `pid`, and so `tgid` too. */
+static inline bool query_has_tgid(const struct query *query)
+{
+	return query->pid_key != TGID_KEY;
+}
+
+/* INDEX is one of the query's `keys`, or a condition's. */
+static inline const struct key *query_key(const struct query *query, unsigned int index)
+{
+	return index == TGID_KEY ? &tgid_key : &query->analysis->keys[index];
+}
+
+/* The keys that it shows or filters on, and `pid` if one of them is `tgid`. */
 key_mask query_used_keys(const struct query *query);
 
 #endif

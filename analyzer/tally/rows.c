@@ -4,7 +4,8 @@ void row_init(struct row *row, struct table_sink *sink, bool has_trace)
 {
 	*row = (struct row){ .sink = sink, .has_trace = has_trace };
 	if (has_trace)
-		row_add_column(row, "trace", COLUMN_TEXT, false);
+		*VECTOR_PUSH(&row->columns) =
+			(struct column){ "trace", COLUMN_TEXT, .is_key = true };
 }
 
 void row_scope_end(struct row *row)
@@ -30,9 +31,12 @@ void row_add_key_columns(struct row *row, const struct query *query)
 	for (size_t i = 0; i < query->key_count; i++) {
 		const struct key *key = shown_key(query, i);
 
-		row_add_column(row, key->name,
-			       key->type != KEY_NUMBER || key->label ? COLUMN_TEXT : COLUMN_ID,
-			       false);
+		*VECTOR_PUSH(&row->columns) = (struct column){
+			key->name,
+			key->type != KEY_NUMBER || key->label ? COLUMN_TEXT : COLUMN_ID,
+			.is_key = true,
+			.has_frames = key->has_frames,
+		};
 	}
 }
 

@@ -14,7 +14,9 @@ struct tally *tally_create(const struct query *query, const struct settings *set
 		.window = { start, end, start },
 		.start_is_fixed = settings->from.type != MOMENT_UNSET || query->recorded_only,
 		.is_plain = (query->shape == SHAPE_BUCKETS || query->shape == SHAPE_TOTAL) &&
-			    !query->conditions.count && query->longer_than < 0,
+			    !query->conditions.count && query->longer_than < 0 &&
+			    !(query_used_keys(query) & KEY_BIT(TGID_KEY)),
+		.used_keys = query_used_keys(query),
 		.first_key = query->keys[0],
 		.lost_until = INT64_MIN,
 		.lost_for_good = INT64_MAX,
@@ -209,9 +211,14 @@ static inline struct group *find_group(struct tally *tally, const key_value *key
 
 static void count_in_histogram(struct tally *tally, const key_value *keys, struct int128 size)
 {
-	int64_t bin = bin_of_value(size);
-	int64_t *cell = reach(tally, find_group(tally, keys), bin, bin);
+	int64_t width = tally->query->bin_width;
+	int64_t bin = width ? linear_bin_of_value(size, width) : bin_of_value(size);
+	struct group *group = find_group(tally, keys);
+	int64_t *cell = bin == BIN_TOO_FAR ? NULL : reach(tally, group, bin, bin);
 
+	if ((bin == BIN_TOO_FAR || group->series.count > BINS_MAX) && !*tally->failure)
+		*tally->failure = error_new(
+			"the histogram passes the limit of %d bins; use a wider --bin", BINS_MAX);
 	if (cell)
 		cell[FIRST_SLOT]++;
 }
@@ -230,13 +237,27 @@ static bool keeps_stretch(struct tally *tally, unsigned int measure, const key_v
 	       (only || length > tally->query->longer_than);
 }
 
+/* KEYS, or a copy in ROOM that also has the tgid, if the query uses that. */
+static inline const key_value *with_tgid(const struct tally *tally, const key_value *keys,
+					 key_value room[TGID_KEY + 1])
+{
+	if (!(tally->used_keys & KEY_BIT(TGID_KEY)))
+		return keys;
+	for (key_mask rest = tally->used_keys & ~KEY_BIT(TGID_KEY); rest; rest &= rest - 1)
+		room[__builtin_ctz(rest)] = keys[__builtin_ctz(rest)];
+	room[TGID_KEY] = tally->processes.tgid(tally->processes.state, keys[tally->query->pid_key]);
+	return room;
+}
+
 void tally_any_stretch(struct tally *tally, unsigned int measure, const key_value *keys,
 		       const struct stretch *stretch)
 {
 	const struct query *query = tally->query;
 	const struct slots *slots = &tally->layout.slots[measure];
 	bool ends = stretch->roles & ENDS_HERE && in_window(tally, stretch->end);
+	key_value room[TGID_KEY + 1];
 
+	keys = with_tgid(tally, keys, room);
 	if ((query->conditions.count || stretch->whole_length <= query->longer_than) &&
 	    !keeps_stretch(tally, measure, keys, stretch->whole_length))
 		return;
@@ -275,6 +296,9 @@ void tally_any_stretch(struct tally *tally, unsigned int measure, const key_valu
 void tally_any_point(struct tally *tally, unsigned int measure, const key_value *keys, int64_t time,
 		     int64_t amount)
 {
+	key_value room[TGID_KEY + 1];
+
+	keys = with_tgid(tally, keys, room);
 	if ((tally->query->conditions.count && !filter_keeps(&tally->filter, keys, ~0U)) ||
 	    !in_window(tally, time))
 		return;
@@ -286,14 +310,16 @@ void tally_any_point(struct tally *tally, unsigned int measure, const key_value 
 	int64_t *cell = cell_at(tally, find_group(tally, keys), time);
 
 	if (cell)
-		cell_add(&cell[tally->layout.slots[measure].sum], amount);
+		cell_add_point(cell, &tally->layout.slots[measure], amount);
 }
 
 void tally_any_sample(struct tally *tally, unsigned int measure, const key_value *keys,
 		      int64_t time, struct int128 sample)
 {
 	const struct query *query = tally->query;
+	key_value room[TGID_KEY + 1];
 
+	keys = with_tgid(tally, keys, room);
 	if ((query->shape != SHAPE_HISTOGRAM && !tally->layout.slots[measure].samples) ||
 	    (query->conditions.count && !filter_keeps(&tally->filter, keys, ~0U)) ||
 	    !in_window(tally, time))

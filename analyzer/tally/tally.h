@@ -36,7 +36,7 @@ struct tally {
 	struct window window; /* its end is INT64_MAX until it is known */
 	int64_t zero; /* the time that is shown as 0 */
 	bool start_is_fixed;
-	bool is_plain; /* it sums into buckets, and has no filter */
+	bool is_plain; /* it sums into buckets, and has no filter and no tgid */
 	unsigned int unavailable; /* a bit for each measure */
 
 	struct cell_layout layout;
@@ -51,6 +51,12 @@ struct tally {
 	int64_t longest_overhang; /* of the stretches that begin before the window's end and pass it
 				   */
 	struct filter filter;
+	/* Whoever creates a tally whose query uses the key tgid has to set this. */
+	struct tgid_source {
+		key_value (*tgid)(void *state, key_value pid);
+		void *state;
+	} processes;
+	key_mask used_keys;
 
 	struct group lost;
 	int64_t lost_until, lost_for_good;
@@ -130,7 +136,7 @@ ALWAYS_INLINE void tally_point(struct tally *tally, unsigned int measure, const 
 	int64_t *cell = tally_open_cell(tally, keys, time, time);
 
 	if (cell)
-		cell_add(&cell[tally->layout.slots[measure].sum], amount);
+		cell_add_point(cell, &tally->layout.slots[measure], amount);
 	else
 		tally_any_point(tally, measure, keys, time, amount);
 }

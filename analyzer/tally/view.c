@@ -139,6 +139,15 @@ static void send_worst(struct row *row, const struct tally *tally)
 	}
 }
 
+/* Where BIN starts. It is empty if that does not fit in 64 bits. */
+static struct cell bin_edge(const struct query *query, int64_t bin)
+{
+	struct int128 edge =
+		query->bin_width ? linear_bin_floor(bin, query->bin_width) : bin_floor(bin);
+
+	return int128_fits_64_bits(edge) ? cell_integer(edge) : cell_text(NULL);
+}
+
 static void send_histogram(struct row *row, const struct tally *tally)
 {
 	SCOPED(free) struct group_list groups = groups_in_order(tally);
@@ -148,11 +157,8 @@ static void send_histogram(struct row *row, const struct tally *tally)
 		row_set_keys(row->cells, tally->query, group->keys);
 		for (const int64_t *cell = group->cell; cell < group->end;
 		     cell += tally->layout.words) {
-			struct int128 below = bin_floor(*cell + 1);
-
-			cells[0] = cell_integer(bin_floor(*cell));
-			cells[1] =
-				int128_fits_64_bits(below) ? cell_integer(below) : cell_text(NULL);
+			cells[0] = bin_edge(tally->query, *cell);
+			cells[1] = bin_edge(tally->query, *cell + 1);
 			cells[2] = cell_number(cell[FIRST_SLOT]);
 			row_send(row);
 		}

@@ -334,8 +334,8 @@ static struct error *consume(void *context, const struct event *events, size_t c
 	struct stack_join *join = context;
 
 	for (const struct event *event = events; event < events + count; event++) {
-		take_event(join, event);
 		release_events(join, event->time);
+		take_event(join, event);
 	}
 	return flush(join);
 }

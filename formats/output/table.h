@@ -26,6 +26,8 @@ struct column {
 	const char *name; /* raw, like the text of a cell: writers escape it */
 	enum column_type type;
 	bool bare; /* a time whose name gets no unit */
+	bool is_key; /* It tells rows apart, where the other columns measure them. */
+	bool has_frames; /* Its text is a stack, with semicolons between the frames. */
 };
 
 /* Zeroed, a cell is empty. */

@@ -10,6 +10,7 @@ const struct output_format output_formats[] = {
 	{ "excel-eu", true, excel_eu_writer },
 	{ "json", false, json_writer },
 	{ "table", false, aligned_writer },
+	{ "folded", false, folded_writer, .is_one_total = true },
 	{ NULL },
 };
 

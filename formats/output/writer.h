@@ -17,6 +17,7 @@ struct output_format {
 			       */
 	/* UNIT is NULL unless the user chose one. The sink does not own OUTPUT. */
 	struct table_sink *(*create)(struct output *output, const struct time_unit *unit);
+	bool is_one_total; /* It can show only totals, and only one value. */
 };
 
 /* Both end with a NULL name. The first of each is the default. */
@@ -32,6 +33,7 @@ struct table_sink *tsv_writer(struct output *output, const struct time_unit *uni
 struct table_sink *excel_writer(struct output *output, const struct time_unit *unit);
 struct table_sink *excel_eu_writer(struct output *output, const struct time_unit *unit);
 struct table_sink *json_writer(struct output *output, const struct time_unit *unit);
+struct table_sink *folded_writer(struct output *output, const struct time_unit *unit);
 struct table_sink *aligned_writer(struct output *output, const struct time_unit *unit);
 
 /* For writers: the heading with its unit, still raw, for the caller to free. */

@@ -5,6 +5,7 @@
 
 /* kallsyms has no sizes. Further than this from the next symbol lies the heap, not a variable. */
 #define SYMBOL_MAX_SIZE (1 << 20)
+#define BLANKS " \t\r"
 
 static int by_address(const void *left, const void *right)
 {
@@ -25,19 +26,32 @@ static char *after_address(char *line, uint64_t *address)
 	return line + (at - line);
 }
 
+/* Cuts the next word out of *REST. It is empty if none is left. */
+static const char *next_word(char **rest)
+{
+	char *word = *rest + strspn(*rest, BLANKS), *end = word + strcspn(word, BLANKS);
+
+	*rest = *end ? end + 1 : end;
+	*end = '\0';
+	return word;
+}
+
 /* "ffffffc008010000 T _stext", perhaps with "\t[module]". */
 void symbols_parse_kallsyms(struct symbols *symbols, char *text)
 {
 	for (char *line; (line = strsep(&text, "\n"));) {
 		uint64_t address;
-		char *rest = after_address(line, &address);
+		char *rest = after_address(line + strspn(line, BLANKS), &address);
+
+		if (!rest || !strspn(rest, BLANKS))
+			continue;
+
+		const char *type = next_word(&rest), *name = next_word(&rest);
 
 		/* Names with a $ mark code and data for the ARM disassembler. */
-		if (!rest || strnlen(rest, 4) < 4 || strchr("Aa", rest[1]) || rest[3] == '$')
+		if (strlen(type) != 1 || strchr("Aa", *type) || !*name || *name == '$')
 			continue;
-		rest[3 + strcspn(rest + 3, "\t\r ")] = '\0';
-		*VECTOR_PUSH(symbols) =
-			(struct symbol){ address, rest + 3, strchr("BbDd", rest[1]) };
+		*VECTOR_PUSH(symbols) = (struct symbol){ address, name, strchr("BbDd", *type) };
 	}
 	VECTOR_SORT(symbols, by_address);
 }
