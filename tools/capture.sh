@@ -10,6 +10,7 @@ true 2>/dev/null 9<&0 || exec </dev/null
 
 # Begin of what 'make generate' writes, from the tables' own declarations.
 TABLES='locks rt freq wakeups io spans counts contention states irq periodic'
+EXPLAIN_TABLES=states,irq,periodic,io
 # Those that use the markers which programs write.
 MARKER_TABLES='spans states'
 
@@ -52,29 +53,27 @@ events_of() {
 helpers_of() {
 	case $1 in
 	locks) echo btrfs:btrfs_cow_block power:suspend_resume sched:sched_process_exit \
-		sched:sched_switch sched:sched_process_fork sched:sched_wakeup_new \
-		task:task_rename ;;
+		sched:sched_process_fork task:task_rename ;;
 	rt) echo power:cpu_frequency cpuhp:cpuhp_enter cpuhp:cpuhp_multi_enter \
 		cpuhp:cpuhp_exit cobalt_core:cobalt_switch_context evl:evl_switch_context \
-		cobalt_core:cobalt_schedule evl:evl_schedule power:suspend_resume \
-		sched:sched_process_exit sched:sched_process_fork sched:sched_wakeup_new ;;
+		power:suspend_resume sched:sched_process_exit sched:sched_process_fork ;;
 	freq) echo power:suspend_resume ;;
 	wakeups) echo power:suspend_resume sched:sched_process_exit \
-		sched:sched_process_fork sched:sched_wakeup_new ;;
+		sched:sched_process_fork ;;
 	io) echo power:suspend_resume sched:sched_process_fork task:task_rename ;;
-	spans) echo power:suspend_resume sched:sched_process_exit sched:sched_switch \
-		sched:sched_process_fork sched:sched_wakeup_new task:task_rename ;;
+	spans) echo power:suspend_resume sched:sched_process_exit sched:sched_process_fork \
+		task:task_rename ;;
 	counts) echo sched:sched_process_fork task:task_rename ;;
-	contention) echo power:suspend_resume sched:sched_process_exit sched:sched_switch \
-		sched:sched_process_fork sched:sched_wakeup_new task:task_rename ;;
+	contention) echo power:suspend_resume sched:sched_process_exit \
+		sched:sched_process_fork task:task_rename ;;
 	states) echo cobalt_core:cobalt_switch_context evl:evl_switch_context \
-		cobalt_core:cobalt_schedule evl:evl_schedule power:suspend_resume \
-		sched:sched_process_exit sched:sched_process_fork sched:sched_wakeup_new \
-		irq:irq_handler_entry irq:irq_handler_exit irq:softirq_entry \
-		irq:softirq_exit ipi:ipi_entry ipi:ipi_exit irq_vectors:local_timer_entry \
-		irq_vectors:local_timer_exit irq_vectors:reschedule_entry \
-		irq_vectors:reschedule_exit irq_vectors:call_function_entry \
-		irq_vectors:call_function_exit irq_vectors:call_function_single_entry \
+		power:suspend_resume sched:sched_process_exit sched:sched_process_fork \
+		sched:sched_wakeup_new irq:irq_handler_entry irq:irq_handler_exit \
+		irq:softirq_entry irq:softirq_exit ipi:ipi_entry ipi:ipi_exit \
+		irq_vectors:local_timer_entry irq_vectors:local_timer_exit \
+		irq_vectors:reschedule_entry irq_vectors:reschedule_exit \
+		irq_vectors:call_function_entry irq_vectors:call_function_exit \
+		irq_vectors:call_function_single_entry \
 		irq_vectors:call_function_single_exit irq_vectors:irq_work_entry \
 		irq_vectors:irq_work_exit irq_vectors:x86_platform_ipi_entry \
 		irq_vectors:x86_platform_ipi_exit irq_vectors:spurious_apic_entry \
@@ -85,8 +84,8 @@ helpers_of() {
 		irq_vectors:deferred_error_apic_exit ;;
 	irq) echo sched:sched_switch power:suspend_resume ;;
 	periodic) echo cobalt_core:cobalt_switch_context evl:evl_switch_context \
-		cobalt_core:cobalt_schedule evl:evl_schedule power:suspend_resume \
-		sched:sched_process_exit sched:sched_process_fork sched:sched_wakeup_new ;;
+		power:suspend_resume sched:sched_process_exit sched:sched_process_fork \
+		sched:sched_wakeup_new ;;
 	esac
 }
 
@@ -112,7 +111,7 @@ is up, COMMAND ends or Ctrl-C is pressed.
 
 Options:
   -o, --output FILE           the file to write, or - for standard output (default: trace.txt.gz)
-      --for TABLE,...         record what these tables need (default: all)
+      --for TABLE,...         record what these tables need, or explain (default: all)
   -e, --event SYSTEM[:EVENT]  record this too; without --for, only this
       --stack SYSTEM[:EVENT]  like --event, and with the kernel's stack at each record
       --probe [NAME=]FUNCTION record each call of a kernel function as a span
@@ -141,11 +140,14 @@ among() {
 
 add_tables() {
 	[ -n "$1" ] || fail "--for needs a table"
-	case $1 in *[!a-z,\ ]*) fail "unknown table '$1'; choose from $TABLES all" ;; esac
-	for table in $(echo "$1" | tr , ' '); do
-		among "$table" "$TABLES all" || fail "unknown table '$table'; choose from $TABLES all"
-		[ "$table" != all ] || table=$TABLES
-		tables="$tables $table"
+	case $1 in *[!a-z,\ ]*) fail "unknown table '$1'; choose from $TABLES explain all" ;; esac
+	for word in $(echo "$1" | tr , ' '); do
+		case $word in
+		all) word=$TABLES ;;
+		explain) word=$(echo "$EXPLAIN_TABLES" | tr , ' ') ;;
+		*) among "$word" "$TABLES" || fail "unknown table '$word'; choose from $TABLES explain all" ;;
+		esac
+		for table in $word; do among "$table" "$tables" || tables="$tables $table"; done
 	done
 }
 

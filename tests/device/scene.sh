@@ -177,7 +177,7 @@ all_cases() {
 	run workload /bin/time -f 'peak: %M KiB' "$recorder" -o workload.trace --for all -- workload /mnt
 	analyze
 	governor performance
-	record performance --for freq -d 3s
+	run performance /bin/time -f 'peak: %M KiB' "$recorder" -o performance.trace --for freq -d 3s
 	record sample --for rt,spans -e power:cpu_idle -- sh -c \
 		"echo 'B|1|nap' >$T/trace_marker; sleep 0.1; echo E >$T/trace_marker"
 	run closed sh -c "exec $recorder -o closed.trace --for rt -- true <&- >&- 2>&-"

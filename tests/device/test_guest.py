@@ -75,8 +75,8 @@ class Recorder:
         rows = self.total("freq", self.case("offline"))
         self.assertEqual({row["cpu"] for row in rows if row["freq_khz"]}, set(range(self.cpus)) - {1})
 
-    def events(self, trace):
-        return {row["event"]: row["count"] for row in self.total("counts", trace)}
+    def events(self, trace, *args):
+        return {row["event"]: row["count"] for row in self.total("counts", trace, *args)}
 
     def test_a_probe_has_each_call_and_its_result(self):
         for name, probe in ("stacks", "do_unlinkat"), ("stacks-at-top", "remove"):
@@ -108,8 +108,9 @@ class Recorder:
             self.assertEqual(tgids(self.case(name))[thread], process)
 
     def test_two_recorders_share_a_probe(self):
-        self.assertEqual(self.events(self.case("shared-probe"))["do_unlinkat_end"], 2 * UNLINKS)
-        self.assertEqual(self.events(self.folder / "inner.trace")["do_unlinkat_end"], UNLINKS)
+        # The inner ftally-record unlinks its temporary files too.
+        for trace, runs in (self.case("shared-probe"), 2), (self.folder / "inner.trace", 1):
+            self.assertEqual(self.events(trace, "--where", "comm=remover")["do_unlinkat_end"], runs * UNLINKS)
 
     def test_the_users_own_probe_stays(self):
         self.assertEqual(self.events(self.case("own-probe"))["own_end"], UNLINKS)
@@ -201,7 +202,11 @@ class Record(Recorder):
 
     def test_it_takes_little_memory(self):
         # Debian 12's BusyBox takes the kernel's KiB for pages, and so prints four times as much.
-        self.assertLess(int(re.search(r"peak: (\d+) KiB", self.text("workload.err"))[1]) // 4, 8 << 10)
+        peaks = {name: int(re.search(r"peak: (\d+) KiB", self.text(f"{name}.err"))[1]) // 4
+                 for name in ("performance", "workload")}
+        self.assertLess(peaks["performance"], 8 << 10)
+        # This one also holds the kernel's symbols at its end.
+        self.assertLess(peaks["workload"], 20 << 10)
 
     def test_it_stops_while_the_disk_can_still_take_the_file(self):
         self.whole(self.case("full", 3, "stopped early"))

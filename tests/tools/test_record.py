@@ -67,6 +67,11 @@ class Options:
         self.assertEqual(self.listed("-e", "irq:softirq_raise"), {"irq:softirq_raise"})
         self.assertEqual(self.listed(), self.listed("--for", "all"))
 
+    def test_explain_stands_for_what_tells_why_a_thread_waited(self):
+        self.assertLessEqual({"sched:sched_switch", "sched:sched_waking", "sched:sched_pi_setprio",
+                              "irq:irq_handler_entry", "timer:hrtimer_start", "block:block_rq_complete"},
+                             self.listed("--for", "explain"))
+
     def test_probes_and_stacks(self):
         self.assertEqual(self.listed("--probe", "btrfs:walk.isra.0", "--probe=read=vfs_read", "--stack", "kmem/kfree"),
                          {"ftally:walk_begin", "ftally:walk_end", "ftally:read_begin", "ftally:read_end", "kmem:kfree"})
@@ -140,6 +145,8 @@ class CaptureOptions(Options, Case):
 
 @needs_recorder
 class Recording(Case):
+    SMALL_AIDS = {"sched:sched_process_fork", "sched:sched_process_exit", "task:task_rename", "power:suspend_resume"}
+
     def mock(self, trace, **options):
         self.tracefs = MockTracefs(self.tmp / "tracefs", trace, **options)
         self.file = self.tmp / "out" / "run.dat"
@@ -188,7 +195,7 @@ class Recording(Case):
     def test_it_enables_what_it_lists_and_notes_what_the_kernel_lacks(self):
         self.mock(short_trace(), without=["btrfs"])
         self.record("--for", "io,locks", "-e", "irq", "--", "true")
-        self.assertEqual(self.tracefs.enabled() - {"sched:sched_process_fork", "task:task_rename"},
+        self.assertEqual(self.tracefs.enabled() - self.SMALL_AIDS,
                          {"block:block_rq_issue", "block:block_rq_requeue", "block:block_rq_complete",
                           "irq:softirq_raise"})
         self.assertRegex(self.err, "skipping 'locks'.*btrfs:btrfs_tree_unlock")

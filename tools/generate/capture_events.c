@@ -82,6 +82,7 @@ int main(void)
 	for (const struct analysis *const *table = analyses; *table; table++)
 		printf("%s%s", table == analyses ? "" : " ", (*table)->name);
 	puts("'");
+	puts("EXPLAIN_TABLES=" EXPLAIN_TABLES);
 	print_marker_tables();
 	print_function(
 		"What a table is made from. An event that ends in ! is missing from many kernels.",

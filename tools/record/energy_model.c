@@ -47,23 +47,17 @@ static char *read_from(const char *debugfs)
 	return model.at;
 }
 
-static bool is_set(const char *variable)
-{
-	const char *value = getenv(variable);
-
-	return value && *value;
-}
-
 char *energy_model_read(void)
 {
+	const char *debugfs = getenv("FTALLY_DEBUGFS"), *tracefs = getenv("FTALLY_TRACEFS");
 	struct statfs mounted;
 	char *model;
 
-	if (is_set("FTALLY_DEBUGFS"))
-		return read_from(getenv("FTALLY_DEBUGFS"));
+	if (debugfs && *debugfs)
+		return read_from(debugfs);
 	/* FTALLY_TRACEFS promises that nothing is mounted. */
-	if (is_set("FTALLY_TRACEFS") || statfs(DEBUGFS, &mounted) ||
-	    mounted.f_type != SYSFS_MAGIC || mount("nodev", DEBUGFS, "debugfs", 0, NULL))
+	if ((tracefs && *tracefs) || statfs(DEBUGFS, &mounted) || mounted.f_type != SYSFS_MAGIC ||
+	    mount("nodev", DEBUGFS, "debugfs", 0, NULL))
 		return read_from(DEBUGFS);
 	model = read_from(DEBUGFS);
 	umount(DEBUGFS);

@@ -43,7 +43,7 @@ static struct error *unknown_table(const char *name)
 
 	for (const struct analysis *const *analysis = analyses; *analysis; analysis++)
 		text_list(&known, "%s", (*analysis)->name);
-	return error_new("unknown table '%s'; choose from %s, all", name, known.at);
+	return error_new("unknown table '%s'; choose from %s, explain, all", name, known.at);
 }
 
 struct error *plan_add_tables(struct plan *plan, const char *list)
@@ -61,6 +61,8 @@ struct error *plan_add_tables(struct plan *plan, const char *list)
 			add_table(plan, analysis);
 		else if (text_equal(name, "all"))
 			add_all_tables(plan);
+		else if (text_equal(name, "explain"))
+			TRY(plan_add_tables(plan, EXPLAIN_TABLES));
 		else
 			return unknown_table(name);
 	}

@@ -68,13 +68,13 @@ static struct error *explain_failure(const struct function_probe *probe)
 {
 	const char *cause = strerror(errno);
 
-	if (errno == ENOENT)
-		cause = "/proc/kallsyms has no such function; it may be inlined, have a suffix such "
-			"as .isra.0, or be in a module that is not loaded";
+	/* Some kernels give the second for a function that they do not know. */
+	if (errno == ENOENT || errno == EINVAL)
+		cause = "the kernel allows no probe there, or /proc/kallsyms has no such function; "
+			"it may be inlined, have a suffix such as .isra.0, or be in a module that "
+			"is not loaded";
 	else if (errno == EADDRNOTAVAIL)
 		cause = "several functions have that name";
-	else if (errno == EINVAL)
-		cause = "the kernel allows no probe there";
 	return error_new("cannot probe '%s': %s", probe->function, cause);
 }
 

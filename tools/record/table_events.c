@@ -11,9 +11,14 @@ struct subscribed_events table_events(const struct analysis *table)
 		{ &task_rename, .is_aid = true },
 		{ NULL },
 	};
+	SCOPED(free) struct subscribed_events all = { 0 };
 	struct subscribed_events events = { 0 };
 
-	subscriptions_flatten(table->events, ALL_KEYS, &events);
+	subscriptions_flatten(table->events, ALL_KEYS, &all);
+	VECTOR_EACH(event, &all) {
+		if (!event->is_incidental)
+			*VECTOR_PUSH(&events) = *event;
+	}
 	if (table->naming_keys)
 		subscriptions_flatten(naming, ALL_KEYS, &events);
 	return events;
