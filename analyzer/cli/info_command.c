@@ -12,7 +12,7 @@
 struct info {
 	struct settings settings;
 	const char *trace, *output;
-	bool as_json;
+	bool as_json, with_recipes;
 	struct run *run;
 	struct cell undated; /* empty without the rt table */
 	int64_t lost;
@@ -40,6 +40,8 @@ static struct error *set_format(void *target, const char *value)
 
 static const struct flag info_flags[] = {
 	{ "format", 0, "FORMAT", "table (default) or json", set_format },
+	{ "recipes", 0, NULL, "also say how to record each table that the trace cannot give",
+	  .offset = offsetof(struct info, with_recipes) },
 	{ "input", 'i', "TRACE", "the trace to read", set_trace },
 	{ "output", 'o', "FILE", "write there; the file is replaced whole or not at all",
 	  .offset = offsetof(struct info, output) },
@@ -79,6 +81,16 @@ static void print_fact(struct output *output, const char *label, const char *raw
 	output_printf(output, "%-14s%s\n", label, escaped);
 }
 
+static void add_recipes(struct text *text, const struct analysis *analysis)
+{
+	SCOPED(free) char *trace_cmd = analysis_recipe(analysis, WITH_TRACE_CMD);
+	SCOPED(free) char *tracefs = analysis_recipe(analysis, WITH_TRACEFS);
+
+	if (analysis->advice)
+		text_printf(text, "  %s\n", analysis->advice);
+	text_printf(text, "  To record it: %s\n  On tracefs:   %s\n", trace_cmd, tracefs);
+}
+
 static void print_tables(const struct info *info, struct output *output)
 {
 	const struct recording *recording = info->run->recording;
@@ -94,16 +106,15 @@ static void print_tables(const struct info *info, struct output *output)
 		}
 
 		SCOPED(free) char *lacks = analysis_lacks(analysis, recording);
-		SCOPED(free) char *trace_cmd = analysis_recipe(analysis, WITH_TRACE_CMD);
-		SCOPED(free) char *tracefs = analysis_recipe(analysis, WITH_TRACEFS);
 
-		text_printf(
-			&others,
-			"\nNot %s: the trace has %s.%s%s\n  To record it: %s\n  On tracefs:   %s\n",
-			analysis->name, lacks, analysis->advice ? "\n  " : "",
-			analysis->advice ?: "", trace_cmd, tracefs);
+		text_printf(&others, "%sNot %s: the trace has %s.\n",
+			    info->with_recipes ? "\n" : "", analysis->name, lacks);
+		if (info->with_recipes)
+			add_recipes(&others, analysis);
 	}
 	output_printf(output, "\nTables: %s\n%s", possible.at, others.at ?: "");
+	if (others.count && !info->with_recipes)
+		output_text(output, "Add --recipes to see how to record these.\n");
 }
 
 static void print_text(const struct info *info, struct output *output)
@@ -132,6 +143,8 @@ static void print_text(const struct info *info, struct output *output)
 			output,
 			"Undated:      %s of real-time runtime, in runs whose priority changed with no event\n",
 			duration_text(info->undated.number).at);
+	if (recording->energy_model)
+		print_fact(output, "Power model:", "stored in the recording");
 	output_text(output, "\n");
 	write_cpus(found, aligned_writer(output, NULL));
 	print_tables(info, output);
@@ -228,10 +241,10 @@ static void print_help(const struct flag_group *groups, struct output *output)
 	output_text(output, "Usage: ftally info [OPTIONS] [TRACE]\n\nShows " SUMMARY ".\n"
 			    "TRACE is ./trace.dat by default, and - is standard input.\n\n");
 	flags_describe(groups, output);
-	output_text(
-		output,
-		"\nExamples:\n  ftally info run.dat\n      whether the recording is whole, and what to record next time\n"
-		"  ftally info --format json run.dat\n      the same for a script\n");
+	output_text(output,
+		    "\nExamples:\n  ftally info run.dat\n      whether the recording is whole\n"
+		    "  ftally info --recipes run.dat\n      also what to record next time\n"
+		    "  ftally info --format json run.dat\n      the same for a script\n");
 }
 
 static struct error *info_main(int argc, char **argv, enum status *status)

@@ -71,7 +71,10 @@ class Info(TableCase):
 
     def test_it_says_how_to_record_the_rest(self):
         self.trace.lock(100, WRITER)
-        self.assertRegex(self.ftally().out,
+        brief = self.ftally().out
+        self.assertRegex(brief, r"\nNot rt: the trace has no sched_switch.\nNot (.*\n)+.*--recipes")
+        self.assertNotIn("trace-cmd record", brief)
+        self.assertRegex(self.ftally("--recipes").out,
                          r"rt.*sched_switch.*\n.*trace-cmd record.*-e sched:sched_switch.*\n.*/sys/kernel/tracing")
 
     def test_text_from_the_file_stays_text(self):
