@@ -1,11 +1,11 @@
 #include "analyzer/engine/kallsyms_file.h"
 
-#include <errno.h>
 #include <inttypes.h>
 #include <stdio.h>
 
 #include "formats/input/wrapper/wrapper.h"
 #include "formats/sheet/saved_text.h"
+#include "util/whole_file.h"
 
 #define KALLSYMS_MAX_SIZE ((size_t)KALLSYMS_MAX_MIB << 20)
 
@@ -19,25 +19,6 @@ const struct flag symbol_flags[] = {
 static struct error *too_large(void)
 {
 	return error_new("it is larger than the limit of %d MiB", KALLSYMS_MAX_MIB);
-}
-
-/* It may be a pipe or /proc/kallsyms itself, neither of which has a size. */
-static struct error *read_bytes(const char *path, struct text *bytes)
-{
-	FILE *file = fopen(path, "re");
-	char block[16 << 10];
-
-	if (!file)
-		return error_new("%s", strerror(errno));
-	text_add(bytes, "", 0);
-	for (size_t size;
-	     bytes->count <= KALLSYMS_MAX_SIZE && (size = fread(block, 1, sizeof(block), file));)
-		text_add(bytes, block, size);
-
-	struct error *error = ferror(file) ? error_new("%s", strerror(errno)) : NULL;
-
-	fclose(file);
-	return error ?: bytes->count > KALLSYMS_MAX_SIZE ? too_large() : NULL;
 }
 
 static struct error *decompress(const struct wrapper *wrapper, struct text *bytes)
@@ -73,7 +54,7 @@ struct error *kallsyms_file_read(const char *path, struct kallsyms_file **ret)
 	SCOPED(free) struct text bytes = { 0 };
 	struct text text = { 0 };
 
-	TRY(read_bytes(path, &bytes));
+	TRY(whole_file_read(path, KALLSYMS_MAX_MIB, &bytes));
 
 	const struct wrapper *wrapper = wrapper_recognize((uint8_t *)bytes.at, bytes.count);
 

@@ -7,9 +7,6 @@
 #include "formats/sheet/local_number.h"
 #include "formats/sheet/saved_text.h"
 
-/* A title, notes or a "sep=" line may stand above the header. */
-#define HEADER_LINES 20
-#define HEADER_BYTES 8192
 #define UNCHECKED (-1)
 
 enum field {
@@ -21,12 +18,6 @@ enum field {
 };
 
 static const char *const field_names[FIELDS] = { "metric", "subject", "value", "unit" };
-
-struct header {
-	char separator;
-	size_t columns[FIELDS], width;
-	size_t line, end; /* its number, and the offset that follows it */
-};
 
 struct row {
 	const char *fields[FIELDS];
@@ -41,52 +32,19 @@ struct parser {
 	bool has_checksum[2];
 };
 
-static bool match_header(const struct csv_reader *csv, struct header *header)
+static bool find_header(const char *text, struct csv_header *header)
 {
-	for (enum field field = 0; field < FIELDS; field++) {
-		size_t column = 0;
-
-		while (column < csv->cell_count &&
-		       strcasecmp(csv->cells[column], field_names[field]) != 0)
-			column++;
-		if (column == csv->cell_count)
-			return false;
-		header->columns[field] = column;
-	}
-	header->separator = csv->separator;
-	header->width = csv->cell_count;
-	return true;
-}
-
-static bool find_header(const char *text, struct header *header)
-{
-	const char *line = text;
-
-	for (header->line = 1; header->line <= HEADER_LINES && *line; header->line++) {
-		size_t length = strcspn(line, "\n");
-
-		length += line[length] == '\n';
-		header->end = line + length - text;
-		for (const char *separator = ",;\t|"; *separator; separator++) {
-			SCOPED(free) char *copy = xstrndup(line, MIN(length, HEADER_BYTES));
-			struct csv_reader csv = { .at = copy, .separator = *separator };
-
-			if (csv_next_row(&csv) && match_header(&csv, header))
-				return true;
-		}
-		line += length;
-	}
-	return false;
+	return csv_find_header(text, field_names, FIELDS, FIELDS, header);
 }
 
 bool metrics_recognize(const char *head, size_t size)
 {
 	SCOPED(free) struct text text = { 0 };
-	struct header header;
+	struct csv_header header;
 
 	/* An archive or a trace may hold such a header, but never as text from its first byte on.
 	 */
-	saved_text_decode(head, MIN(size, HEADER_BYTES), &text);
+	saved_text_decode(head, MIN(size, CSV_HEADER_BYTES), &text);
 	return find_header(text.at, &header) && !memmem(text.at, header.end, "\ufffd", 3);
 }
 
@@ -182,9 +140,10 @@ static struct error *read_known_metrics(struct parser *parser, char *names)
 
 static struct error *read_user_metric(struct parser *parser, char *definition, const char *unit)
 {
-	static const enum dimension dimensions[] = { DIMENSION_TIME,	    DIMENSION_LOAD,
-						     DIMENSION_SHARE,	    DIMENSION_THROUGHPUT,
-						     DIMENSION_NUMBER_RATE, DIMENSION_NUMBER };
+	static const enum dimension dimensions[] = { DIMENSION_TIME,  DIMENSION_LOAD,
+						     DIMENSION_SHARE, DIMENSION_THROUGHPUT,
+						     DIMENSION_POWER, DIMENSION_NUMBER_RATE,
+						     DIMENSION_NUMBER };
 	const char *name = strsep(&definition, "=");
 	const struct gate_metric *metric;
 
@@ -262,7 +221,7 @@ struct rows {
 	size_t count, capacity;
 };
 
-static struct error *split_rows(char *text, const struct header *header, struct rows *rows)
+static struct error *split_rows(char *text, const struct csv_header *header, struct rows *rows)
 {
 	struct csv_reader csv = { text + header->end, header->separator,
 				  .next_line = header->line + 1 };
@@ -396,7 +355,7 @@ struct error *metrics_parse(struct catalogue *catalogue, const char *bytes, size
 	SCOPED(free) struct rows rows = { 0 };
 	bool plain = saved_text_decode(bytes, size, &text);
 	struct parser parser = { metrics, catalogue };
-	struct header header;
+	struct csv_header header;
 
 	if (!find_header(text.at, &header))
 		return error_new(

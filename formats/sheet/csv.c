@@ -1,5 +1,7 @@
 #include "formats/sheet/csv.h"
 
+#include <strings.h>
+
 #include "formats/sheet/saved_text.h"
 
 /* Copies a quoted part from *FROM, which is at its opening quote, to TO, and returns TO's end. */
@@ -38,4 +40,43 @@ bool csv_next_row(struct csv_reader *csv)
 			csv->cells[csv->cell_count++] = saved_text_trim(cell);
 	}
 	return true;
+}
+
+static bool match_header(const struct csv_reader *csv, const char *const *names, size_t count,
+			 size_t needed, struct csv_header *header)
+{
+	for (size_t name = 0; name < count; name++) {
+		size_t column = 0;
+
+		while (column < csv->cell_count && strcasecmp(csv->cells[column], names[name]) != 0)
+			column++;
+		if (column == csv->cell_count && name < needed)
+			return false;
+		header->columns[name] = column < csv->cell_count ? column : CSV_COLUMNS_MAX;
+	}
+	header->separator = csv->separator;
+	header->width = csv->cell_count;
+	return true;
+}
+
+bool csv_find_header(const char *text, const char *const *names, size_t count, size_t needed,
+		     struct csv_header *header)
+{
+	const char *line = text;
+
+	for (header->line = 1; header->line <= CSV_HEADER_LINES && *line; header->line++) {
+		size_t length = strcspn(line, "\n");
+
+		length += line[length] == '\n';
+		header->end = line + length - text;
+		for (const char *separator = ",;\t|"; *separator; separator++) {
+			SCOPED(free) char *copy = xstrndup(line, MIN(length, CSV_HEADER_BYTES));
+			struct csv_reader csv = { .at = copy, .separator = *separator };
+
+			if (csv_next_row(&csv) && match_header(&csv, names, count, needed, header))
+				return true;
+		}
+		line += length;
+	}
+	return false;
 }

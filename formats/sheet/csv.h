@@ -26,4 +26,19 @@ static inline const char *csv_cell(const struct csv_reader *csv, size_t column)
 	return column < csv->cell_count ? csv->cells[column] : "";
 }
 
+/* A title, notes or a "sep=" line may stand above the header. */
+#define CSV_HEADER_LINES 20
+#define CSV_HEADER_BYTES 8192
+
+struct csv_header {
+	char separator;
+	size_t columns[CSV_COLUMNS_MAX]; /* of each name; one that is missing gives empty cells */
+	size_t width;
+	size_t line, end; /* its number, and the offset that follows it */
+};
+
+/* Finds the line of TEXT that has the first NEEDED of COUNT NAMES, in any order and letter case. */
+bool csv_find_header(const char *text, const char *const *names, size_t count, size_t needed,
+		     struct csv_header *header);
+
 #endif
