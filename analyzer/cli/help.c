@@ -86,6 +86,9 @@ static void describe_values(struct output *output, const struct analysis *analys
 		if (measure->count_name)
 			help_item(output, measure->count_name,
 				  "how many such stretches end in the bucket");
+		if (measure->rate_name)
+			help_item(output, measure->rate_name,
+				  "the same, as a mean over the bucket");
 		has_stretches |= measure->type == MEASURE_STRETCH;
 	}
 	if (has_stretches)

@@ -26,6 +26,11 @@ enum measure_type {
 	MEASURE_LEVEL,
 	/* Gives NAME_sum, NAME_min, NAME_max, NAME_mean and NAME_pNN, of numbers of any sign. */
 	MEASURE_SAMPLE,
+	/*
+	 * Something that flows at a rate, as energy does at a power. Gives NAME, the amount, and
+	 * RATE_NAME, its mean rate over the bucket in a unit 1000 times larger: µJ, and mW.
+	 */
+	MEASURE_FLOW,
 };
 
 /* NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): the order suits their declarations */
@@ -41,8 +46,10 @@ struct measure {
 	key_mask unexplained_keys;
 	key_mask lacks_keys; /* it cannot be asked for together with these */
 	bool is_empty_unless_fed; /* a point whose cell is empty, and not 0, if it got none */
+	key_mask implied_keys; /* asking for it counts as using these */
 	bool has_sizes; /* a point whose amounts make a histogram */
 	const char *min_name, *max_name; /* may be NULL: the values that give a level's extremes */
+	const char *rate_name; /* of a flow */
 };
 
 struct current_stack;
@@ -88,6 +95,13 @@ struct analysis {
 	const struct tracepoint *const *needs[3];
 	/* May be NULL. Whether the user's options make up for the events that it needs. */
 	bool (*possible_anyway)(const struct settings *settings, const struct recording *recording);
+	/* A query that uses none of `demanding_keys` can also do with one event of `lesser_need`.
+	 */
+	key_mask demanding_keys;
+	const struct tracepoint *const *lesser_need; /* may be NULL */
+	/* May be NULL. Says why a query that uses these keys cannot be answered, if that is so. */
+	struct error *(*refuse_keys)(key_mask used_keys, const struct settings *settings,
+				     const struct recording *recording);
 	key_mask naming_keys; /* those that come from `tasks` */
 	/* Keys that change how events are paired. Queries that differ in these need separate state.
 	 */

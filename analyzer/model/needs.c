@@ -41,6 +41,14 @@ bool analysis_possible(const struct analysis *analysis, const struct settings *s
 	       (analysis->possible_anyway && analysis->possible_anyway(settings, recording));
 }
 
+bool analysis_possible_for(const struct analysis *analysis, key_mask used_keys,
+			   const struct settings *settings, const struct recording *recording)
+{
+	return analysis_possible(analysis, settings, recording) ||
+	       (analysis->lesser_need && !(used_keys & analysis->demanding_keys) &&
+		holds_any(recording, analysis->lesser_need));
+}
+
 char *analysis_lacks(const struct analysis *analysis, const struct recording *recording)
 {
 	SCOPED(free) struct text names = { 0 };

@@ -10,6 +10,9 @@ struct subscribed_events analysis_own_events(const struct analysis *analysis);
 /* Whether the events that the last pass met in RECORDING can give the table. */
 bool analysis_possible(const struct analysis *analysis, const struct settings *settings,
 		       const struct recording *recording);
+/* The same for one query, which uses these keys. */
+bool analysis_possible_for(const struct analysis *analysis, key_mask used_keys,
+			   const struct settings *settings, const struct recording *recording);
 /* Names the events that it needs and RECORDING lacks: "no sched_switch". For the caller to free. */
 char *analysis_lacks(const struct analysis *analysis, const struct recording *recording);
 

@@ -44,6 +44,11 @@ void cell_layout_init(struct cell_layout *layout, const struct query *query)
 					&query->analysis->measures[query->values[i].measure]);
 			continue;
 		}
+		if (statistic == STAT_FLOW || statistic == STAT_FLOW_RATE) {
+			need(layout, &slots->sum, 1);
+			need(layout, &slots->level, 2);
+			continue;
+		}
 		need(layout, sums ? &slots->sum : &slots->count, 1);
 		if (query->analysis->measures[query->values[i].measure].is_empty_unless_fed)
 			need(layout, &slots->fed, 1);
@@ -213,6 +218,10 @@ int64_t cell_value(const int64_t *cell, const struct cell_layout *layout, const 
 		return slots->fed && !(cell && cell[slots->fed]) ? NO_NUMBER : sum;
 	case STAT_COUNT:
 		return count;
+	case STAT_FLOW:
+		return sum ? ratio(int128_magnitude(level_sum(cell, slots)), NS_PER_S) : 0;
+	case STAT_FLOW_RATE:
+		return sum ? ratio(int128_magnitude(level_sum(cell, slots)), length) : 0;
 	case STAT_PERCENT:
 		return ratio(uint128_multiply(sum, 100000), length);
 	case STAT_MEAN:

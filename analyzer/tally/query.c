@@ -298,3 +298,12 @@ key_mask query_used_keys(const struct query *query)
 		used |= KEY_BIT(condition->key);
 	return used & KEY_BIT(TGID_KEY) ? used | KEY_BIT(query->pid_key) : used;
 }
+
+key_mask query_needed_keys(const struct query *query)
+{
+	key_mask needed = query_used_keys(query);
+
+	for (size_t i = 0; i < query->value_count; i++)
+		needed |= query->analysis->measures[query->values[i].measure].implied_keys;
+	return needed;
+}

@@ -20,6 +20,8 @@ enum statistic {
 	STAT_MEAN,
 	STAT_PERCENTILE,
 	STAT_LEVEL,
+	STAT_FLOW,
+	STAT_FLOW_RATE,
 };
 
 struct value {
@@ -83,5 +85,7 @@ static inline const struct key *query_key(const struct query *query, unsigned in
 
 /* The keys that it shows or filters on, and `pid` if one of them is `tgid`. */
 key_mask query_used_keys(const struct query *query);
+/* Those, and the keys that its values imply. */
+key_mask query_needed_keys(const struct query *query);
 
 #endif

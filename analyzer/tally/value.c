@@ -80,8 +80,17 @@ static bool names_measure(const struct measure *measure, struct value *value)
 		value->statistic = STAT_COUNT;
 		return true;
 	}
+	if (is_called(value, measure->rate_name)) {
+		value->statistic = STAT_FLOW_RATE;
+		value->type = COLUMN_DECIMAL;
+		return true;
+	}
 	if (!suffix)
 		return false;
+	if (measure->type == MEASURE_FLOW) {
+		value->statistic = STAT_FLOW;
+		return !*suffix;
+	}
 	if (measure->type == MEASURE_SAMPLE)
 		return parse_sample_suffix(suffix, value);
 	if (measure->type != MEASURE_STRETCH) {
@@ -123,6 +132,8 @@ static struct error *unknown_value(const struct analysis *analysis, const char *
 			continue;
 		if (measure->type != MEASURE_STRETCH) {
 			text_list(&valid, "%s", measure->name);
+			if (measure->rate_name)
+				text_list(&valid, "%s", measure->rate_name);
 			if (measure->min_name)
 				text_list(&valid, "%s, %s", measure->min_name, measure->max_name);
 			continue;

@@ -12,6 +12,7 @@ enum column_type {
 	COLUMN_ID, /* a key with unsigned numbers */
 	COLUMN_COUNT,
 	COLUMN_BAR, /* a count that the aligned format also draws */
+	COLUMN_DECIMAL, /* in thousandths */
 	COLUMN_PERCENT, /* in thousandths of a percent */
 	COLUMN_DURATION, /* in ns; the writer adds its unit to the name */
 	COLUMN_INSTANT, /* the same, for a time on the clock */

@@ -43,9 +43,9 @@ char *column_heading(const struct column *column, const struct time_unit *unit);
 static inline char *cell_put_number(char *to, int64_t number, enum column_type type,
 				    const struct time_unit *unit, char decimal_mark)
 {
-	unsigned int decimals = type == COLUMN_PERCENT	       ? 3
-				: unit && column_is_time(type) ? unit->decimals
-							       : 0;
+	unsigned int decimals = type == COLUMN_PERCENT || type == COLUMN_DECIMAL ? 3
+				: unit && column_is_time(type)			 ? unit->decimals
+										 : 0;
 
 	if (decimals || (number < 0 && type != COLUMN_ID))
 		return number_put_fixed(to, number, decimals, decimal_mark);
