@@ -1,6 +1,6 @@
 """--bin, which gives a histogram bins of one width."""
 from tablecase import WRITER, TableCase
-from tracegen import MS, S, US
+from tracegen import FS, MS, S, US
 
 
 class Bins(TableCase):
@@ -33,5 +33,7 @@ class Bins(TableCase):
         self.refused("--histogram", "wait", "--bin", "0us", saying="no width")
 
     def test_too_many_bins(self):
-        self.waits(*range(50_001))
-        self.refused("--histogram", "wait", "--bin", "1ns", saying=["50000 bins", "wider --bin"])
+        text = "".join(f"writer-401 [000] ..... 1.{wait:06}: btrfs_tree_lock: {FS}: block=1 generation=1 start_ns=1 "
+                       f"end_ns={1 + wait} diff_ns={wait} owner=5 is_log_tree=0\n" for wait in range(50_001))
+        self.refused("--histogram", "wait", "--bin", "1ns", self.write("text", text),
+                     saying=["50000 bins", "wider --bin"])

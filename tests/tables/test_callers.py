@@ -4,7 +4,7 @@ import uuid
 
 from support import FIXTURES
 from tablecase import READER, WRITER, TableCase
-from tracegen import FS, MS
+from tracegen import FS, IDLE, MS
 
 MUTEX, SPIN = 32, 1
 
@@ -58,6 +58,20 @@ class Callers(TableCase):
         self.trace.contend(None, 5 * MS, WRITER, 0x1000, 0)
         self.stack(5 * MS, WRITER, "ends")
         self.assertEqual(self.total("stack,caller", "wait"), {("spins;mutex_lock", "spins"): 4 * MS})
+
+    def test_states_has_the_stack_of_the_switch_out(self):
+        self.command = "states"
+        self.trace.switch(1 * MS, READER, WRITER)
+        self.stack(1 * MS, READER, "__schedule", "pipe_read")
+        self.trace.switch(2 * MS, WRITER, IDLE, state="D")
+        self.stack(2 * MS, WRITER, "__schedule", "io_schedule", "folio_wait_bit")
+        self.trace.wake(7 * MS, WRITER)
+        self.trace.switch(8 * MS, IDLE, WRITER)
+        self.stack(8 * MS, IDLE, "__schedule", "do_idle")
+        self.trace.switch(10 * MS, WRITER, IDLE)
+        self.assertEqual(self.total("state,caller", "time", "--where", f"pid={WRITER.pid}"),
+                         {("running", None): 3 * MS, ("blocked", "folio_wait_bit"): 5 * MS,
+                          ("woken", "folio_wait_bit"): 1 * MS})
 
     def test_counts(self):
         self.command = "counts"
