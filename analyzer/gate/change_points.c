@@ -44,7 +44,7 @@ struct search {
 	/* Room to work in. */
 	struct item *items;
 	size_t *rank_at;
-	double *values, *distances;
+	double *values, *distances, *mean_ranks;
 	struct node *tree;
 };
 
@@ -113,6 +113,35 @@ static bool may_matter(const struct point_series *series, const struct item *ite
 }
 
 /*
+ * Spearman's rank correlation of the values with their order, squared and on the scale of the cuts'
+ * scores. A steady drift has no one clear cut, but scores high in this.
+ */
+static double trend_score(struct search *search, const struct item *items, size_t count,
+			  size_t start, size_t end)
+{
+	double total = (double)count, middle = (total - 1) / 2, order = -middle;
+	double products = 0, squares = 0;
+
+	/* Equal values share their mean rank. */
+	for (size_t low = 0, high = 0; low < count; low = high) {
+		while (high < count && items[high].value == items[low].value)
+			high++;
+		for (size_t rank = low; rank < high; rank++)
+			search->mean_ranks[rank] = (double)(low + high - 1) / 2 - middle;
+	}
+	for (size_t place = start; place < end; place++) {
+		if (search->rank_at[place] == NO_RANK)
+			continue;
+
+		double rank = search->mean_ranks[search->rank_at[place]];
+
+		products += rank * order++;
+		squares += rank * rank;
+	}
+	return products * products / squares * 12 / (total * (total + 1));
+}
+
+/*
  * The energy statistic is twice the mean distance between the two sides, less the mean distance
  * within each. Dividing by the window's mean distance puts all series on one scale.
  */
@@ -147,6 +176,10 @@ static void score_window(struct search *search, const struct item *items, size_t
 		from_left += search->distances[rank];
 		last = place;
 	}
+
+	double trend = best.cut ? trend_score(search, items, count, start, end) : 0;
+
+	best.score = MAX(best.score, trend);
 	search->highest = MAX(search->highest, best.score);
 	if (search->keeps_candidates && best.cut)
 		*VECTOR_PUSH(&search->candidates) = best;
@@ -269,6 +302,7 @@ static void search_scope_end(struct search *search)
 	free(search->rank_at);
 	free(search->values);
 	free(search->distances);
+	free(search->mean_ranks);
 	free(search->tree);
 }
 
@@ -308,6 +342,7 @@ static void find_together(const struct point_series *series, size_t count, const
 		.rank_at = xcalloc(points, sizeof(size_t)),
 		.values = xcalloc(points, sizeof(double)),
 		.distances = xcalloc(points, sizeof(double)),
+		.mean_ranks = xcalloc(points, sizeof(double)),
 		.tree = xcalloc(points + 1, sizeof(struct node)),
 	};
 

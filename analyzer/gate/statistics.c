@@ -2,6 +2,8 @@
 
 #include <math.h>
 
+#include "analyzer/gate/score_bound.h"
+
 static int compare_values(const void *a, const void *b)
 {
 	return ORDER(*(const int64_t *)a, *(const int64_t *)b);
@@ -115,10 +117,7 @@ bool enough_runs(size_t first, size_t second)
 /* A series with the values of both sides in one order, so that no split has to sort. */
 struct pooled {
 	struct metric_samples *series;
-	struct point {
-		int64_t value; /* first, for compare_values() */
-		size_t run;
-	} * points;
+	struct run_value *points;
 	size_t count;
 	int64_t fence; /* a value above it is taken for a disturbed run's */
 	double observed;
@@ -127,7 +126,8 @@ struct pooled {
 struct test {
 	VECTOR(struct pooled) pools;
 	size_t runs;
-	bool *is_second; /* the split: for each run, its side */
+	uint8_t *splits; /* one after another; the first is the real one */
+	size_t split_count;
 	struct sorted sides[2];
 };
 
@@ -142,16 +142,16 @@ static int64_t quartile(const struct pooled *pool, size_t quarters)
 
 static void add_pool(struct test *test, struct metric_samples *series, const size_t runs[2])
 {
-	struct pooled pool = { series, xcalloc(test->runs, sizeof(struct point)) };
+	struct pooled pool = { series, xcalloc(test->runs, sizeof(struct run_value)) };
 
 	for (size_t run = 0; run < test->runs; run++) {
 		int64_t value =
 			run < runs[0] ? series->values[0][run] : series->values[1][run - runs[0]];
 
 		if (value != NO_VALUE)
-			pool.points[pool.count++] = (struct point){ value, run };
+			pool.points[pool.count++] = (struct run_value){ value, run };
 	}
-	qsort(pool.points, pool.count, sizeof(struct point), compare_values);
+	qsort(pool.points, pool.count, sizeof(struct run_value), compare_values);
 	/* Most series vary too little to matter in any split. */
 	if (!pool.count ||
 	    !rise_matters(pool.points[0].value, pool.points[pool.count - 1].value, series->floor)) {
@@ -180,18 +180,18 @@ static double t_of(struct yuen means)
 }
 
 /*
- * How clearly the series rises under the current split; minus infinity unless the rise matters.
+ * How clearly the series rises in SPLIT; minus infinity unless the rise matters.
  * Yuen's t alone trims nothing from four runs, and with five it cannot tell the real split from
  * the 25 that swap one run, which is then trimmed. Welch's t within the fence has neither fault,
  * but lets a mild or a low outlier in. Yuen's counts half, since its tails are the heavier.
  */
-static double statistic(struct test *test, const struct pooled *pool)
+static double statistic(struct test *test, const struct pooled *pool, const uint8_t *split)
 {
 	struct sorted *sides = test->sides;
 
 	sides[0].count = sides[1].count = 0;
 	for (size_t i = 0; i < pool->count; i++) {
-		struct sorted *side = &sides[test->is_second[pool->points[i].run]];
+		struct sorted *side = &sides[split_has(split, pool->points[i].run)];
 
 		side->at[side->count++] = pool->points[i].value;
 	}
@@ -204,18 +204,6 @@ static double statistic(struct test *test, const struct pooled *pool)
 	return t_of(yuen_compare(&sides[0], &sides[1])) / 2 +
 	       t_of(compare_means(mean_within(&sides[0], pool->fence),
 				  mean_within(&sides[1], pool->fence)));
-}
-
-static double largest_statistic(struct test *test)
-{
-	double largest = -INFINITY;
-
-	VECTOR_EACH(pool, &test->pools) {
-		double t = statistic(test, pool);
-
-		largest = MAX(largest, t);
-	}
-	return largest;
 }
 
 /* The next split in lexical order. The real one, with the second side last, is the first. */
@@ -251,20 +239,56 @@ static void shuffle_split(bool *is_second, size_t runs, uint64_t *state)
 	}
 }
 
-static void find_chances(struct test *test, size_t all_splits)
+static void list_splits(struct test *test, const size_t runs[2])
 {
-	size_t splits = MIN(all_splits, SPLITS_MAX);
-	SCOPED(free) double *maxima = xcalloc(splits, sizeof(double));
-	int odds = splits > AMPLE_SPLITS ? 2 * ALARM_ODDS : ALARM_ODDS;
+	size_t all_splits = count_splits(runs[0], runs[1]), size = split_size(test->runs);
+	SCOPED(free) bool *is_second = xcalloc(test->runs, sizeof(bool));
 	uint64_t state = 1;
 
-	for (size_t i = 0; i < splits; i++) {
-		maxima[i] = largest_statistic(test);
+	test->split_count = MIN(all_splits, SPLITS_MAX);
+	test->splits = xcalloc(test->split_count, size);
+	for (size_t run = runs[0]; run < test->runs; run++)
+		is_second[run] = true;
+	for (size_t i = 0; i < test->split_count; i++) {
+		for (size_t run = 0; run < test->runs; run++)
+			test->splits[i * size + run / 8] |= is_second[run] << run % 8;
 		if (all_splits > SPLITS_MAX)
-			shuffle_split(test->is_second, test->runs, &state);
+			shuffle_split(is_second, test->runs, &state);
 		else
-			next_split(test->is_second, test->runs);
+			next_split(is_second, test->runs);
 	}
+}
+
+/* The highest score of any series in each split, for the caller to free. */
+static double *find_maxima(struct test *test)
+{
+	SCOPED(score_bound) struct score_bound *bound = score_bound_create(test->runs);
+	double *maxima = xcalloc(test->split_count, sizeof(double));
+
+	for (size_t i = 0; i < test->split_count; i++)
+		maxima[i] = -INFINITY;
+	VECTOR_EACH(pool, &test->pools) {
+		const uint8_t *split = test->splits;
+
+		score_bound_load(bound, pool->points, pool->count, pool->fence);
+		for (size_t i = 0; i < test->split_count; i++, split += split_size(test->runs)) {
+			if (!score_may_reach(bound, split, maxima[i]))
+				continue;
+
+			double score = statistic(test, pool, split);
+
+			maxima[i] = MAX(maxima[i], score);
+		}
+	}
+	return maxima;
+}
+
+static void find_chances(struct test *test)
+{
+	size_t splits = test->split_count;
+	SCOPED(free) double *maxima = find_maxima(test);
+	int odds = splits > AMPLE_SPLITS ? 2 * ALARM_ODDS : ALARM_ODDS;
+
 	VECTOR_EACH(pool, &test->pools) {
 		int64_t as_clear = 0;
 
@@ -280,27 +304,26 @@ static void find_chances(struct test *test, size_t all_splits)
 void permutation_test(struct metric_samples *series, size_t count, const size_t runs[2])
 {
 	struct test test = { .runs = runs[0] + runs[1] };
-	SCOPED(free) bool *is_second = xcalloc(test.runs, sizeof(bool));
 	SCOPED(free) int64_t *room = xcalloc(2 * test.runs, sizeof(int64_t));
 	bool any_rise = false;
 
-	test.is_second = is_second;
 	test.sides[0].at = room;
 	test.sides[1].at = room + test.runs;
-	for (size_t run = runs[0]; run < test.runs; run++)
-		is_second[run] = true;
 	for (size_t i = 0; i < count; i++) {
 		series[i].chance = NO_VALUE;
 		series[i].is_clear = false;
 		add_pool(&test, &series[i], runs);
 	}
+	if (test.pools.count)
+		list_splits(&test, runs);
 	VECTOR_EACH(pool, &test.pools) {
-		pool->observed = statistic(&test, pool);
+		pool->observed = statistic(&test, pool, test.splits);
 		any_rise |= pool->observed > -INFINITY;
 	}
 	if (any_rise)
-		find_chances(&test, count_splits(runs[0], runs[1]));
+		find_chances(&test);
 	VECTOR_EACH(pool, &test.pools)
 		free(pool->points);
 	free(test.pools.at);
+	free(test.splits);
 }
