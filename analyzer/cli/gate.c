@@ -44,15 +44,34 @@ void gate_job_init(struct gate_job *job)
 	job->user_metrics = (struct user_metrics){ job->catalogue, &job->given };
 	job->policy = (struct policy){ job->catalogue, DEFAULT_MAX_LOST };
 	job->comparison = comparison_create();
-	job->loader = (struct loader){
-		job->catalogue,	    &job->settings,	      &job->comparison->warnings,
-		print_run_warnings, user_metrics_find_recipe, &job->user_metrics
-	};
+	job->loader = (struct loader){ job->catalogue, &job->settings, &job->comparison->warnings,
+				       user_metrics_find_recipe, &job->user_metrics };
 	job->format = formats[0].name;
+}
+
+void gate_print_trace_warnings(struct gate_job *job)
+{
+	progress_clear();
+	VECTOR_EACH(warning, &job->loader.trace_warnings) {
+		SCOPED(free)
+		char *several = xasprintf("'%s' and %zu more: %s", warning->trace, warning->others,
+					  warning->text);
+
+		if (warning->others)
+			print_warning(NULL, several);
+		else
+			print_warning(warning->trace, warning->text);
+		free(warning->text);
+		free(warning->trace);
+	}
+	job->loader.trace_warnings.count = 0;
 }
 
 void gate_job_scope_end(struct gate_job *job)
 {
+	/* Any that are left came before an error, and may explain it. */
+	gate_print_trace_warnings(job);
+	free(job->loader.trace_warnings.at);
 	comparison_destroy(job->comparison);
 	policy_scope_end(&job->policy);
 	user_metrics_scope_end(&job->user_metrics);
@@ -233,6 +252,7 @@ struct error *gate_load(struct gate_job *job)
 		VECTOR_EACH(sample, &comparison->runs[side])
 			TRY(check_not_overwritten(job->output, sample->name));
 	}
+	gate_print_trace_warnings(job);
 	TRY(policy_settle(&job->policy));
 	return load_check_alike(&job->loader, comparison->runs, SIDES);
 }

@@ -52,6 +52,8 @@ struct error *gate_load_one(struct gate_job *job, const char *command,
 			    const char *advice) MUST_CHECK;
 /* Reads all the runs into the job's comparison. */
 struct error *gate_load(struct gate_job *job) MUST_CHECK;
+/* Once the runs are read: each warning about their traces, once. */
+void gate_print_trace_warnings(struct gate_job *job);
 /* Judges the runs, and writes the result. */
 struct error *gate_decide(struct gate_job *job, enum status *status) MUST_CHECK;
 /* Writes a history that is judged already. */

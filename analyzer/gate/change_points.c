@@ -4,6 +4,7 @@
 #define SHUFFLES 999
 /* The score of N points is at most N - 1, and noise reaches that of a shorter window. */
 #define WINDOW_MIN 12
+#define TREND_WINDOW_MIN 24
 /* From here on the test has power to spare, and halves its chance of a false alarm. */
 #define AMPLE_POINTS 14
 #define NO_RANK SIZE_MAX
@@ -177,7 +178,10 @@ static void score_window(struct search *search, const struct item *items, size_t
 		last = place;
 	}
 
-	double trend = best.cut ? trend_score(search, items, count, start, end) : 0;
+	/* Each further score raises what chance gives, and so costs power. Short windows do
+	 * without. */
+	bool is_long = end - start == search->points || end - start >= TREND_WINDOW_MIN;
+	double trend = best.cut && is_long ? trend_score(search, items, count, start, end) : 0;
 
 	best.score = MAX(best.score, trend);
 	search->highest = MAX(search->highest, best.score);

@@ -111,9 +111,20 @@ static struct error *try_metrics_file(struct loader *loader, const char *path, s
 	return NULL;
 }
 
-static struct error *measure_user_metric(const struct loader *loader, const char *path,
-					 const char *name, const struct gate_metric *metric,
-					 struct metrics *metrics)
+static void note_trace_warning(struct loader *loader, const char *trace, const char *text)
+{
+	VECTOR_EACH(known, &loader->trace_warnings) {
+		if (text_equal(known->text, text)) {
+			known->others++;
+			return;
+		}
+	}
+	*VECTOR_PUSH(&loader->trace_warnings) =
+		(struct trace_warning){ xstrdup(text), xstrdup(trace) };
+}
+
+static struct error *measure_user_metric(struct loader *loader, const char *path, const char *name,
+					 const struct gate_metric *metric, struct metrics *metrics)
 {
 	SCOPED(run) struct run *run = NULL;
 	struct metric_recipe recipe;
@@ -123,13 +134,16 @@ static struct error *measure_user_metric(const struct loader *loader, const char
 	if (text_equal(path, "-") && lseek(STDIN_FILENO, 0, SEEK_SET))
 		return error_errno("cannot read standard input again");
 	TRY(run_trace(path, recipe.settings, &recipe.query, 1, &run));
-	/* Those about the file itself were shown after the first pass. */
-	VECTOR_EACH(warning, &run->warnings)
-		notes_add(loader->warnings, "%s of '%s': %s", metric->name, name, *warning);
+	/* Those about the file itself were noted after the first pass. */
+	VECTOR_EACH(warning, &run->warnings) {
+		SCOPED(free) char *text = xasprintf("%s: %s", metric->name, *warning);
+
+		note_trace_warning(loader, name, text);
+	}
 	return metrics_extract_more(metrics, metric, recipe.query, run->answers[0].tally);
 }
 
-static struct error *measure_tables(const struct loader *loader, const char *path, const char *name,
+static struct error *measure_tables(struct loader *loader, const char *path, const char *name,
 				    struct metrics **ret)
 {
 	SCOPED(metrics_plan) struct metrics_plan plan = { 0 };
@@ -137,12 +151,15 @@ static struct error *measure_tables(const struct loader *loader, const char *pat
 
 	TRY(metrics_plan_init(&plan, loader->catalogue));
 	TRY(run_trace(path, loader->settings, plan.queries.at, plan.queries.count, &run));
-	loader->on_trace(name, run);
+	VECTOR_EACH(warning, &run->recording->warnings)
+		note_trace_warning(loader, name, *warning);
+	VECTOR_EACH(warning, &run->warnings)
+		note_trace_warning(loader, name, *warning);
 	return error_wrap(metrics_extract(&plan, run, loader->settings, ret), "cannot measure '%s'",
 			  name);
 }
 
-static struct error *measure_trace(const struct loader *loader, const char *path, const char *name,
+static struct error *measure_trace(struct loader *loader, const char *path, const char *name,
 				   struct metrics **ret)
 {
 	TRY(measure_tables(loader, path, name, ret));
@@ -155,7 +172,7 @@ static struct error *measure_trace(const struct loader *loader, const char *path
 }
 
 /* The copy has no name, so it stands in for standard input. */
-static struct error *measure_copy(const struct loader *loader, const char *path,
+static struct error *measure_copy(struct loader *loader, const char *path,
 				  const struct input *input, struct metrics **ret)
 {
 	int saved = dup(STDIN_FILENO);

@@ -14,15 +14,21 @@ struct metric_recipe {
 	struct query *query;
 };
 
+/* Repeats of one workload mostly get the same warning, which a job's log needs only once. */
+struct trace_warning {
+	char *text, *trace; /* the first trace that had it */
+	size_t others;
+};
+
 struct loader {
 	struct catalogue *catalogue; /* metrics files add the user's metrics that they define */
 	const struct settings *settings;
 	struct notes *warnings; /* about the files; each names its own */
-	void (*on_trace)(const char *path, const struct run *run); /* after each pass */
 	struct error *(*find_recipe)(void *context, const struct gate_metric *metric,
 				     struct metric_recipe *ret);
 	void *context;
 	bool read_stdin;
+	VECTOR(struct trace_warning) trace_warnings; /* the caller shows and frees them */
 };
 
 /* PATH is a trace, a metrics file or a folder of them. A run that RUNS has already counts once. */

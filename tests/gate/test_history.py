@@ -38,8 +38,8 @@ class Finding(HistoryCase):
                          [("audio mix", "shift", "worse", 2)])
 
     def test_a_regression_that_was_mended(self):
-        self.assertEqual(self.history(stored("base", "slow", "same"))["found"],
-                         [("audio mix", "shift", "worse", 7), ("audio mix", "shift", "better", 14)])
+        self.assertEqual(self.history({MOTOR: noisy([100] * 12 + [130] * 8 + [100] * 12)})["found"],
+                         [("motor", "shift", "worse", 12), ("motor", "shift", "better", 20)])
 
     def test_the_levels_are_medians(self):
         (row,) = self.history({MOTOR: [99, 100, 101] * 3 + [149, 150, 151] * 3})["rows"]

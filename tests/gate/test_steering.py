@@ -207,6 +207,14 @@ class Folders(GateCase):
         self.ftally("metrics", GATE / "base/1.csv", GATE / "same/1.csv", "-o", f"{self.tmp}/")
         self.assertEqual(sorted(os.listdir(self.tmp)), ["base-1.csv", "same-1.csv"])
 
+    def test_a_warning_that_runs_share_is_printed_once(self):
+        for name in "abc":
+            self.write(f"runs/{name}.dat", (FIXTURES / "odd/lossy.dat").read_bytes())
+        once = self.ftally("metrics", self.tmp / "runs/a.dat").err.splitlines()
+        shared = [line for line in self.ftally("metrics", self.tmp / "runs").err.splitlines() if "same run" not in line]
+        self.assertTrue(once)
+        self.assertEqual(shared, [line.replace("a.dat':", "a.dat' and 2 more:") for line in once])
+
     def test_a_pipe_in_a_folder_is_refused(self):
         self.write("runs/1.csv", metrics_text({MOTOR: 1}))
         os.mkfifo(self.tmp / "runs/pipe")
