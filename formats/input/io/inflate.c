@@ -59,6 +59,8 @@ static struct error *inflate_zstd_stream(ZSTD_inBuffer in, size_t limit, struct 
 		is_full = result && out.pos == out.size;
 	} while (!ZSTD_isError(result) && plain->count <= limit && (is_full || in.pos < in.size));
 	ZSTD_freeDCtx(zstd);
+	if (ZSTD_getErrorCode(result) == ZSTD_error_memory_allocation)
+		out_of_memory();
 	if (!result)
 		return NULL;
 	return error_new("zstd: %s",

@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 #include <zstd.h>
+#include <zstd_errors.h>
 
 #define BUFFER_SIZE (512 << 10)
 #define STEP_SIZE (128 << 10)
@@ -92,6 +93,8 @@ static struct error *unpack_record(struct unpacker *unpacker, struct perf_record
 		ZSTD_outBuffer out = { unpacker->partial.at + unpacker->partial.count, STEP_SIZE };
 		size_t result = ZSTD_decompressStream(unpacker->zstd, &out, &in);
 
+		if (ZSTD_getErrorCode(result) == ZSTD_error_memory_allocation)
+			out_of_memory();
 		if (ZSTD_isError(result))
 			unpacker->damage = ZSTD_getErrorName(result);
 		unpacker->partial.count += out.pos;
@@ -134,7 +137,7 @@ struct error *walk_unpack(struct walk *walk, struct perf_file *file)
 	SCOPED(unpacker) struct unpacker unpacker = { file, ZSTD_createDCtx() };
 
 	if (!unpacker.zstd)
-		return error_new("out of memory");
+		out_of_memory();
 	TRY(spool_create(&file->spool));
 	while (walk->offset < walk->end && !unpacker.damage)
 		TRY(unpack_next(&unpacker, walk));
