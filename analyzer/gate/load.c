@@ -284,10 +284,16 @@ static int by_name(const struct dirent **a, const struct dirent **b)
 	return strcmp((*a)->d_name, (*b)->d_name);
 }
 
+/* A copy of tracefs, a CTF trace and an LTTng session are folders too. */
+static bool is_one_trace(const char *folder)
+{
+	return folder_holds(folder, "per_cpu") || folder_holds(folder, "instances") ||
+	       folder_holds(folder, "metadata") || folder_holds(folder, "kernel/metadata");
+}
+
 struct error *load_runs(struct loader *loader, const char *path, struct samples *runs)
 {
-	if (!path_is_folder(path) || folder_holds(path, "per_cpu") ||
-	    folder_holds(path, "instances") || is_report(path))
+	if (!path_is_folder(path) || is_one_trace(path) || is_report(path))
 		return load_run(loader, path, runs);
 
 	SCOPED(free) struct dirent **entries = NULL;

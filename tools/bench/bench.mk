@@ -8,4 +8,5 @@ $(BENCH_PROGRAMS): %: %.o
 
 .PHONY: bench
 bench: all $(BENCH_PROGRAMS)
-	$(Q)$(PYTHON) tools/bench/bench.py --build $(BUILD) $(EVENTS:%=--events %) $(RUNS:%=--runs %) $(ROWS)
+	$(Q)PYTHONPATH=tests $(PYTHON) tools/bench/bench.py --build $(BUILD) \
+		$(EVENTS:%=--events %) $(RUNS:%=--runs %) $(ROWS)

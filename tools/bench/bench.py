@@ -14,6 +14,7 @@ from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
 
+import converting
 import tiling
 
 SEED = Path(__file__).resolve().parents[2] / "tests/fixtures/arm64/mixed.dat"
@@ -31,7 +32,8 @@ class Traces:
     """Each is made when it is first asked for, and kept until the seed or the way of making it changes."""
 
     def __init__(self, folder: Path, events: int) -> None:
-        self.folder = folder / hashlib.sha256(SEED.read_bytes() + Path(tiling.__file__).read_bytes()).hexdigest()[:8]
+        sources = SEED, *(Path(str(module.__file__)) for module in (tiling, converting))
+        self.folder = folder / hashlib.sha256(b"".join(path.read_bytes() for path in sources)).hexdigest()[:8]
         for stale in set(folder.glob("*")) - {self.folder}:
             shutil.rmtree(stale)
         self.folder.mkdir(parents=True, exist_ok=True)
@@ -63,6 +65,12 @@ class Traces:
     def many_cpus(self) -> Path:
         return self.cached(f"{self.many_cpus_copies}-{MANY_CPUS}-cpus.dat",
                            lambda path: self.seed.write_zstd(path, MANY_CPUS, self.many_cpus_copies))
+
+    def perfetto(self, copies: int) -> Path:
+        return self.cached(f"{copies}.perfetto-trace", lambda path: converting.write_perfetto(self.seed, path, copies))
+
+    def lttng(self, copies: int) -> Path:
+        return self.cached(f"{copies}-lttng", lambda path: converting.write_lttng(self.seed, path, copies))
 
     def printing(self) -> list[str | Path]:
         return ["trace-cmd", "report", "-t", "-i", self.version_6()]
@@ -164,7 +172,8 @@ class Bench:
     def run(self, runs: int) -> None:
         """In rounds, so that a change in the machine's speed falls on all jobs alike."""
         for path in {part for job in self.jobs.values() for part in job.command if isinstance(part, Path)}:
-            subprocess.run(["cat", path], stdout=subprocess.DEVNULL, check=True)  # into the page cache
+            files = sorted(path.iterdir()) if path.is_dir() else [path]
+            subprocess.run(["cat", *files], stdout=subprocess.DEVNULL, check=True)  # into the page cache
         for number in range(runs):
             say(f"round {number + 1} of {runs}")
             for job in self.jobs.values():
@@ -246,9 +255,36 @@ def writing_rows(bench: Bench) -> Iterator[Figure]:
                      partial(rate, millions, job))
 
 
+def perfetto_rows(bench: Bench) -> Iterator[Figure]:
+    """the same events as a Perfetto trace, against version 6"""
+    traces = bench.traces
+    whole, tenth = traces.perfetto(traces.copies), traces.perfetto(-(-traces.copies // 10))
+    job = bench.ftally("rt", "Perfetto", whole)
+    yield ratio("rt, Perfetto: events a second / those of version 6",
+                bench.ftally("rt", "version 6", traces.version_6()), job, at_least=0.5)
+    yield Figure("rt, Perfetto: peak MiB at the default interval", partial(peak_mib, job), at_most=64)
+    yield Figure("rt --total, Perfetto: peak at 10 times the events / peak",
+                 partial(peak_growth, bench.ftally("rt --total", "Perfetto, a tenth of the events", tenth),
+                         bench.ftally("rt --total", "Perfetto", whole)), at_most=1.1)
+
+
+def ctf_rows(bench: Bench) -> Iterator[Figure]:
+    """a tenth of the events as an LTTng trace, against babeltrace2 doing nothing with them"""
+    version = subprocess.check_output([bench.build / "ftally", "--version"], text=True)
+    if "without libbabeltrace2" in version or not shutil.which("babeltrace2"):
+        say("left out: the CTF rows, which need babeltrace2 and a build with its library")
+        return
+    trace = bench.traces.lttng(-(-bench.traces.copies // 10))
+    peer = bench.job("babeltrace2 -o dummy, LTTng", "babeltrace2", "-o", "dummy", trace)
+    for table in "rt", "metrics":
+        yield ratio(f"{table}, LTTng: time / babeltrace2 -o dummy", bench.ftally(table, "LTTng", trace), peer,
+                    at_most=1.5)
+
+
 ROWS: dict[str, Callable[[Bench], Iterator[Figure]]] = {
     "zstd": zstd_rows, "metrics": metrics_rows, "v6": version_6_rows, "libtracecmd": libtracecmd_rows,
-    "text": text_rows, "memory": memory_rows, "cpus": cpus_rows, "writing": writing_rows}
+    "text": text_rows, "memory": memory_rows, "cpus": cpus_rows, "writing": writing_rows, "perfetto": perfetto_rows,
+    "ctf": ctf_rows}
 
 
 def hardware() -> str:
@@ -276,7 +312,7 @@ def main() -> None:
     parser.add_argument("--build", type=Path, default=Path("build"),
                         help="the build folder; traces are kept in its bench/")
     parser.add_argument("--events", type=int, default=20_000_000,
-                        help="all rows together take about 350 bytes of disk for each")
+                        help="all rows together take about 400 bytes of disk for each")
     parser.add_argument("--runs", type=int, default=5)
     parser.add_argument("rows", nargs="*", help="default: all")
     options = parser.parse_args()

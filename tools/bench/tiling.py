@@ -36,6 +36,7 @@ class Page:
     last: int = 0  # its last time
     stamps: list[int] = field(default_factory=list)  # where its absolute times are
     payloads: list[int] = field(default_factory=list)
+    times: list[int] = field(default_factory=list)  # of its payloads
 
     def later(self, shift: int) -> bytearray:
         data = bytearray(self.data)
@@ -56,6 +57,7 @@ def parse_page(data: bytes) -> Page:
             page.stamps.append(at)
         elif kind < PADDING:
             page.payloads.append(at + (4 if kind else 8))
+            page.times.append(page.last)
         at += 8 if kind >= TIME_EXTEND else 4 + (load(data, at + 4, 4) if kind in (0, PADDING) else 4 * kind)
     return page
 
@@ -75,8 +77,8 @@ class Seed:
         self.cpus = [[parse_page(data[at:at + PAGE]) for at in range(start, start + size, PAGE)]
                      for start, size in extents]
         self.records = sum(len(page.payloads) for pages in self.cpus for page in pages)
-        first = min(load(pages[0].data, 0, 8) for pages in self.cpus)
-        self.span = max(pages[-1].last for pages in self.cpus) - first + 1000
+        self.first = min(load(pages[0].data, 0, 8) for pages in self.cpus)
+        self.span = max(pages[-1].last for pages in self.cpus) - self.first + 1000
         self.steps = self.group_steps()
 
     def group_steps(self) -> dict[int, list[tuple[int, int, int, bool]]]:

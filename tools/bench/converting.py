@@ -1,0 +1,73 @@
+"""Makes long Perfetto and LTTng traces with the records of the short trace.dat, written by the tests' generators."""
+import re
+import struct
+from collections.abc import Iterator
+from pathlib import Path
+
+import tiling
+from tracegen import Record, Trace, ctf, perfetto
+
+FIELD = re.compile(rb"field:(.*?) ?(\w+)(\[\d*\])?;\toffset:(\d+);\tsize:(\d+);\tsigned:(\d)")
+STATE_LETTERS = {0: "R", 1: "S", 2: "D", 4: "T", 8: "t", 16: "X", 32: "Z", 64: "P", 128: "I", 256: "R+"}
+# Perfetto's times are moved on in steps of 2^28 ns, which changes only the last four of their eight bytes.
+STEP_BITS = 28
+# Times from here on end in three bytes that nothing else in the file has.
+FINDABLE_TIME = 0x16D4D3 << 35
+LTTNG_PACKET_SIZE = 256 << 10
+
+
+def read_fields(payload: bytes, declarations: bytes) -> Iterator[tuple[str, int | str]]:
+    for kind, name, array, offset, size, signed in FIELD.findall(declarations):
+        data = payload[int(offset):int(offset) + int(size) if int(size) else None]
+        number = int.from_bytes(data[:8], "little", signed=signed == b"1")
+        if kind.startswith(b"__data_loc"):
+            data = payload[number & 0xffff:]
+        if b"char" in kind and (array or kind.startswith(b"__data_loc")):
+            yield name.decode(), data.split(b"\0")[0].decode(errors="surrogateescape")
+        elif not array:
+            yield name.decode(), STATE_LETTERS[number] if name == b"prev_state" else number
+
+
+def read_seed(seed: tiling.Seed, start: int) -> Trace:
+    """The seed's records, moved so that the first page begins at START."""
+    formats = {int(identifier): (name.decode(), fields) for name, identifier, fields
+               in re.findall(rb"(?s)name: (\w+)\nID: (\d+)\n(.*?)\nprint fmt", seed.head)}
+    trace = Trace(cpus=len(seed.cpus))
+    for cpu, pages in enumerate(seed.cpus):
+        for page in pages:
+            for time, at in zip(page.times, page.payloads):
+                name, declarations = formats[tiling.load(page.data, at, 2)]
+                fields = dict(read_fields(page.data[at:], declarations))
+                own = {key: value for key, value in fields.items() if not key.startswith("common_")}
+                trace.records.append(Record(time - seed.first + start, cpu, fields["common_pid"], name, own))
+    return trace
+
+
+def write_perfetto(seed: tiling.Seed, target: Path, copies: int) -> None:
+    """As Perfetto records by default: compact scheduler events, and the kernel's buffers drained every 100 ms."""
+    header, *packets = perfetto.packets(read_seed(seed, FINDABLE_TIME), compact=True, dense=True)
+    packets[0].remove((perfetto.DROPPED, 1))
+    ending = re.escape(perfetto.varint(FINDABLE_TIME)[-3:])
+    parts = re.split(rb"(?<=[\x80-\xff]{4})([\x80-\xff]%s)" % ending, perfetto.encode(packets))
+    steps, steps_per_copy = [part[0] & 127 for part in parts[1::2]], (seed.span >> STEP_BITS) + 1
+    with target.open("wb") as out:
+        out.write(perfetto.encode([header]))
+        for copy in range(copies):
+            first = (FINDABLE_TIME >> STEP_BITS) + copy * steps_per_copy
+            endings = [perfetto.varint(first + step) for step in range(steps_per_copy)]
+            parts[1::2] = map(endings.__getitem__, steps)
+            out.write(b"".join(parts))
+
+
+def write_lttng(seed: tiling.Seed, target: Path, copies: int) -> None:
+    """An event has only the low 32 bits of its time, so a later copy differs only in its packets' headers."""
+    shift = (seed.span >> 32) + 1 << 32
+    target.mkdir()
+    for name, content in ctf.lttng(read_seed(seed, 1 << 32), packet_size=LTTNG_PACKET_SIZE).items():
+        packets = [bytearray(content[at:at + LTTNG_PACKET_SIZE]) for at in range(0, len(content), LTTNG_PACKET_SIZE)]
+        with (target / Path(name).name).open("wb") as out:
+            out.write(content)
+            for packet in packets * (copies - 1) * (not name.endswith("metadata")):
+                begin, end, used, size, number = struct.unpack_from("<5Q", packet, 32)
+                struct.pack_into("<5Q", packet, 32, begin + shift, end + shift, used, size, number + len(packets))
+                out.write(packet)
