@@ -3,6 +3,7 @@
 #include "analyzer/engine/dispatch.h"
 #include "analyzer/engine/leap.h"
 #include "analyzer/engine/loss_warnings.h"
+#include "analyzer/engine/user_events.h"
 #include "analyzer/engine/window.h"
 #include "analyzer/state/processes.h"
 #include "analyzer/state/stacks.h"
@@ -300,6 +301,47 @@ static struct error *finish(struct pass *pass, const char *path)
 	return TAKE(pass->failure);
 }
 
+/* Puts the nearest names to each of the user's events that the recording lacks. */
+static void suggest_events(struct pass *pass, struct trace *trace)
+{
+	struct run *run = pass->run;
+
+	for (size_t i = 0; i < run->answer_count; i++) {
+		const char *last = NULL;
+
+		VECTOR_EACH(event, &pass->jobs[pass->job_of_query[i]].events) {
+			const struct tracepoint *tracepoint = event->tracepoint;
+
+			/* The parts of one event share their name. */
+			if (!(tracepoint->traits & TRACEPOINT_FROM_USER) ||
+			    tracepoint->name == last || recording_holds(run->recording, tracepoint))
+				continue;
+			last = tracepoint->name;
+
+			SCOPED(free) char *suggestion = user_event_suggest(trace, tracepoint);
+
+			if (suggestion)
+				notes_add(&run->warnings, "there is no event %s; %s", last,
+					  suggestion);
+		}
+	}
+}
+
+/* A line of text that lacks a field passes for a cut one, so a wrong name shows only as gaps. */
+static struct error *conclude(struct pass *pass, struct trace *trace, struct error *failure)
+{
+	SCOPED(error) struct error *error = failure ?: finish(pass, trace->path);
+	bool has_gaps = pass->run->recording->found.has_unplaced_loss;
+
+	VECTOR_EACH(cpu, &pass->run->recording->found.cpus)
+		has_gaps |= cpu->gaps > 0;
+	if (error || (has_gaps && pass->run->recording->is_text))
+		TRY(user_events_check_fields(trace, &pass->dispatcher.wanted));
+	if (!error)
+		suggest_events(pass, trace);
+	return TAKE(error);
+}
+
 static struct error *make_pass(struct run *run, struct trace *trace,
 			       const struct settings *settings, struct query *const *queries,
 			       struct hindsight *hindsight)
@@ -327,8 +369,7 @@ static struct error *make_pass(struct run *run, struct trace *trace,
 	request.wanted = pass.dispatcher.wanted;
 	request.wants_tgids = pass.needs_tgids;
 	request.consume = consume;
-	TRY(reader_read(trace->reader, &request));
-	return finish(&pass, trace->path);
+	return conclude(&pass, trace, reader_read(trace->reader, &request));
 }
 
 static struct run *run_create(struct trace *trace, size_t count, bool is_known_to_fit)

@@ -22,12 +22,6 @@ void settings_init(struct settings *settings)
 
 void settings_scope_end(struct settings *settings)
 {
-	VECTOR_EACH(probe, &settings->pairs) {
-		free((char *)probe->event);
-		free((char *)probe->field);
-		free(probe->declaration);
-	}
-	free(settings->pairs.at);
 	free(settings->initial_frequencies.at);
 	VECTOR_EACH(option, &settings->options) {
 		if (option->set->release)
@@ -124,48 +118,5 @@ struct error *settings_add_initial_frequency(struct settings *settings, const ch
 		for (uint64_t cpu = range->low; cpu <= range->high; cpu++)
 			set_initial_frequency(settings, cpu, khz);
 	}
-	return NULL;
-}
-
-/* "sched:sched_switch" and "sched/sched_switch" name it too. */
-static const char *without_system(const char *event)
-{
-	size_t system = strcspn(event, ":/");
-
-	return event[system] ? event + system + 1 : event;
-}
-
-static void add_probe(struct settings *settings, const char *event, const char *field)
-{
-	struct probe probe = { xstrdup(event), field ? xstrdup(field) : NULL,
-			       NEW(struct probe_declaration) };
-	struct field_declaration *fields = probe.declaration->fields;
-
-	fields[0] = (struct field_declaration)FIELD_IN(probed, value, probe.field, FIELD_ANY);
-	probe.declaration->tracepoint =
-		(struct tracepoint){ NULL, probe.event, fields, TRACEPOINT_FROM_USER };
-	*VECTOR_PUSH(&settings->pairs) = probe;
-}
-
-struct error *settings_add_pair(struct settings *settings, const char *text)
-{
-	SCOPED(free) char *copy = xstrdup(text);
-	char *rest = copy;
-	const char *begin = without_system(strsep(&rest, ","));
-	const char *end = without_system(strsep(&rest, ",") ?: "");
-	const char *field = strsep(&rest, ",");
-
-	if (!*begin || !*end || (field && !*field) || rest || strchr(text, ' '))
-		return error_new("'%s' is not BEGIN_EVENT,END_EVENT[,FIELD]", text);
-	VECTOR_EACH(probe, &settings->pairs) {
-		if ((probe - settings->pairs.at) % 2 && text_equal(probe->event, begin))
-			return error_new("two pairs begin with %s, and would have the same name",
-					 begin);
-	}
-	if (settings->pairs.count == 2 * PAIRS_MAX)
-		return error_new("the limit is %d pairs", PAIRS_MAX);
-	/* With the end first, an event that is both ends one span and then begins the next. */
-	add_probe(settings, end, field);
-	add_probe(settings, begin, field);
 	return NULL;
 }

@@ -28,23 +28,6 @@ struct initial_frequency {
 	uint32_t khz;
 };
 
-#define PAIRS_MAX 16
-
-/* One event of a --pair. It owns all that it points to. */
-struct probe {
-	const char *event; /* without its system */
-	const char *field; /* or NULL */
-	struct probe_declaration {
-		struct tracepoint tracepoint;
-		struct field_declaration fields[2];
-	} * declaration;
-};
-
-/* The fields of a probe's events. */
-struct probed {
-	uint64_t value;
-};
-
 struct settings {
 	int64_t interval;
 	struct moment from, to;
@@ -53,7 +36,6 @@ struct settings {
 	bool has_interval; /* the user gave it */
 	bool all_tasks, bridge_gaps, follow_forks, classic;
 	VECTOR(struct initial_frequency) initial_frequencies;
-	VECTOR(struct probe) pairs; /* the end, then the begin, of each --pair */
 	VECTOR(struct option_values {
 		const struct option_set *set;
 		void *values;
@@ -76,7 +58,5 @@ struct error *moment_parse(const char *text, struct moment *ret) MUST_CHECK;
 /* "0-3=1416000" */
 struct error *settings_add_initial_frequency(struct settings *settings,
 					     const char *text) MUST_CHECK;
-/* "BEGIN_EVENT,END_EVENT[,FIELD]" */
-struct error *settings_add_pair(struct settings *settings, const char *text) MUST_CHECK;
 
 #endif

@@ -4,7 +4,8 @@ struct task_stack {
 	struct frame *top, *lanes[LANES_MAX];
 };
 
-#define NAME_KEY(frame) MAP_KEY((frame)->task << 8 | (frame)->lane, (uintptr_t)(frame)->name)
+#define NAME_KEY(frame) \
+	MAP_KEY((frame)->task << 8 | (frame)->lane, (uintptr_t)(frame)->name ^ (frame)->variant)
 
 void nesting_init(struct nesting *nesting, struct feed *feed)
 {
@@ -24,7 +25,7 @@ void nesting_deinit(struct nesting *nesting)
 }
 
 struct frame *nesting_push(struct nesting *nesting, const struct event *event, unsigned int lane,
-			   const char *name)
+			   const char *name, uint64_t variant)
 {
 	struct task_stack *stack = map_insert(&nesting->tasks, MAP_KEY(task_identity(event)));
 	struct frame *frame = xrealloc(NULL, 1, sizeof(*frame));
@@ -36,6 +37,7 @@ struct frame *nesting_push(struct nesting *nesting, const struct event *event, u
 		.cpu = event->cpu,
 		.lane = lane,
 		.task = task_identity(event),
+		.variant = variant,
 		.parent = stack->top,
 		.below_in_lane = stack->lanes[lane],
 	};
@@ -57,6 +59,15 @@ struct frame *nesting_top(const struct nesting *nesting, const struct event *eve
 	const struct task_stack *stack = map_find(&nesting->tasks, MAP_KEY(task_identity(event)));
 
 	return stack ? stack->lanes[lane] : NULL;
+}
+
+struct frame *nesting_find(const struct nesting *nesting, const struct event *event,
+			   unsigned int lane, const char *name)
+{
+	const struct frame like = { name, .lane = lane, .task = task_identity(event) };
+	struct frame **innermost = map_find(&nesting->names, NAME_KEY(&like));
+
+	return innermost ? *innermost : NULL;
 }
 
 static void remember_end(struct nesting *nesting, const struct frame *frame, int64_t end)
@@ -112,6 +123,7 @@ void nesting_pop(struct nesting *nesting, struct frame *frame)
 	nesting->open--;
 	free(frame->between_children.at);
 	free(frame->repeats.at);
+	free(frame->field_keys);
 	free(frame);
 }
 

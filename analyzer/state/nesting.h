@@ -6,13 +6,16 @@
 #ifndef ANALYZER_STATE_NESTING_H
 #define ANALYZER_STATE_NESTING_H
 
+#include "analyzer/state/pairs.h"
 #include "analyzer/state/pending_segments.h"
 
-#define LANES_MAX (2 + PAIRS_MAX)
+/* Markers, functions, probes, and each pair. */
+#define LANES_MAX (3 + PAIRS_MAX)
 
 struct frame {
 	/* The caller's. */
 	const char *name, *comm;
+	key_value *field_keys; /* may be NULL; it is freed with the frame */
 	int64_t start;
 	int32_t pid, depth;
 	uint16_t cpu;
@@ -20,7 +23,7 @@ struct frame {
 	bool has_unseen_caller; /* a call around it began with no record */
 
 	uint8_t lane;
-	uint64_t task;
+	uint64_t task, variant;
 	struct frame *parent, *child, *below_in_lane;
 	struct frame *same_outside; /* the nearest open span of the same name, around it */
 	int64_t first_child, resumed; /* when its first nested span began, and the latest ended */
@@ -41,9 +44,15 @@ struct nesting {
 void nesting_init(struct nesting *nesting, struct feed *feed);
 void nesting_deinit(struct nesting *nesting);
 
-/* Opens a frame with the task, time and CPU of EVENT. */
+/*
+ * Opens a frame with the task, time and CPU of EVENT. Frames of one name are a recursion only if
+ * their VARIANT is equal too.
+ */
 struct frame *nesting_push(struct nesting *nesting, const struct event *event, unsigned int lane,
-			   const char *name);
+			   const char *name, uint64_t variant);
+/* The latest open frame of EVENT's task in LANE that has NAME and the variant 0, or NULL. */
+struct frame *nesting_find(const struct nesting *nesting, const struct event *event,
+			   unsigned int lane, const char *name);
 /* The latest open frame of EVENT's task in LANE, or NULL. */
 struct frame *nesting_top(const struct nesting *nesting, const struct event *event,
 			  unsigned int lane);

@@ -1,4 +1,5 @@
-/* How many records of each event there are. */
+/* How many records of each event there are, and what the fields of one event hold. */
+#include "analyzer/state/field_keys.h"
 #include "analyzer/state/stacks.h"
 #include "analyzer/state/task_names.h"
 #include "analyzer/tally/feed.h"
@@ -33,28 +34,104 @@ static const struct measure counts_measures[] = {
 	{ NULL },
 };
 
+/* --event */
+struct chosen_event {
+	struct user_event *event;
+	const struct tracepoint *needed[2];
+};
+
+static struct error *set_event(void *target, const char *value)
+{
+	struct chosen_event *chosen = target;
+
+	if (chosen->event)
+		return error_new(
+			"give it once; to count several events, repeat --where event=NAME");
+	TRY(user_event_create(value, &chosen->event));
+	chosen->needed[0] = user_event_tracepoint(chosen->event);
+	return NULL;
+}
+
+static void release_event(void *target)
+{
+	user_event_destroy(((struct chosen_event *)target)->event);
+}
+
+static const struct flag event_flags[] = {
+	{ "event", 0, "[SYSTEM:]NAME",
+	  "only this event; a field F is a key, also as F.hex, .sym, .syscall, .name, .log2 or "
+	  ".buckets=N, and gives the values F_sum, F_min, F_max, F_mean and F_pNN",
+	  set_event },
+	{ NULL },
+};
+
+static const struct option_set event_options = { event_flags, sizeof(struct chosen_event),
+						 release_event };
+
+static const struct chosen_event *chosen_event(const struct settings *settings)
+{
+	return settings_options(settings, &event_options);
+}
+
 struct counts {
 	const struct context *context;
 	bool has_periods;
+
+	/* With --event. */
+	const char *name;
+	struct field_keys fields;
+	struct field_source source;
 };
 
 static void counts_start(void *state, const struct context *context)
 {
-	((struct counts *)state)->context = context;
+	struct counts *counts = state;
+	const struct user_event *event = chosen_event(context->settings)->event;
+
+	counts->context = context;
+	field_keys_init(&counts->fields, context);
+	if (event) {
+		counts->name =
+			name_cache_intern(&counts->fields.names, event->name, strlen(event->name));
+		field_source_init(&counts->source, context, event, false);
+	}
+}
+
+static void counts_release(void *state)
+{
+	field_keys_deinit(&((struct counts *)state)->fields);
+}
+
+ALWAYS_INLINE void set_keys(key_value *keys, const struct context *context,
+			    const struct event *event, const char *name)
+{
+	keys[EVENT] = key_text(name);
+	keys[CPU] = event->cpu == CPU_UNKNOWN ? KEY_UNKNOWN : event->cpu;
+	keys[PID] = key_pid(event->pid);
+	keys[COMM] = key_text(task_name(context, KEY_BIT(COMM), event));
+	keys[STACK] = key_text(context->stack->frames);
+	keys[CALLER] = key_text(context->stack->caller);
+}
+
+static void on_chosen_event(void *state, const struct event *event)
+{
+	struct counts *counts = state;
+	key_value keys[ALL_KEYS_MAX];
+
+	if (!user_record_take(&counts->source.record, event))
+		return;
+	set_keys(keys, counts->context, event, counts->name);
+	field_keys_fill(&counts->fields, &counts->source, keys);
+	feed_point(counts->context->feed, COUNT, keys, event->time, 1);
+	field_samples_feed(&counts->fields, &counts->source, keys, event->time);
 }
 
 static void on_record(void *state, const struct event *event)
 {
 	struct counts *counts = state;
-	key_value keys[KEYS] = {
-		[EVENT] = key_text(event->record.name),
-		[CPU] = event->cpu == CPU_UNKNOWN ? KEY_UNKNOWN : event->cpu,
-		[PID] = key_pid(event->pid),
-		[COMM] = key_text(task_name(counts->context, KEY_BIT(COMM), event)),
-		[STACK] = key_text(counts->context->stack->frames),
-		[CALLER] = key_text(counts->context->stack->caller),
-	};
+	key_value keys[KEYS];
 
+	set_keys(keys, counts->context, event, event->record.name);
 	feed_point(counts->context->feed, COUNT, keys, event->time, 1);
 	if (event->record.period >= 0) {
 		counts->has_periods = true;
@@ -74,6 +151,33 @@ static const struct subscription counts_events[] = {
 	{ ALL_RECORDS, on_record },
 	{ NULL },
 };
+
+static void add_chosen_event(const struct settings *settings, struct subscribed_events *events)
+{
+	if (chosen_event(settings)->event)
+		user_event_subscribe(chosen_event(settings)->event, on_chosen_event, 0, events);
+}
+
+static struct error *use_field(struct settings *settings, const struct field_use *use)
+{
+	if (use->is_of_end)
+		return error_new(
+			"%s: only a span has an end; for a field called end, write field.end",
+			use->typed);
+	return user_event_add_field(chosen_event(settings)->event, use->field, field_use_form(use),
+				    false);
+}
+
+static bool counts_adapt(struct analysis *copy, const struct settings *settings)
+{
+	static const struct subscription no_others[] = { { NULL } };
+
+	copy->events = no_others;
+	copy->needs[0] = chosen_event(settings)->needed;
+	copy->use_field = use_field;
+	copy->takes_field_values = true;
+	return chosen_event(settings)->event;
+}
 
 static const struct flag counts_flags[] = {
 	{ "follow-forks", 0, NULL, "make --where pid=N take in its descendants",
@@ -107,11 +211,14 @@ const struct analysis counts_analysis = {
 	.default_keys = "event",
 	.default_values = "count",
 	.wide_key = "event",
-	.options = OPTION_SETS(&counts_options),
+	.options = OPTION_SETS(&event_options, &counts_options),
 	.section = &counts_section,
 	.events = counts_events,
+	.add_events = add_chosen_event,
+	.adapt = counts_adapt,
 	.naming_keys = KEY_BIT(COMM),
 	.state_size = sizeof(struct counts),
 	.start = counts_start,
 	.finish = counts_finish,
+	.release = counts_release,
 };

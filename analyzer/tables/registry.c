@@ -11,6 +11,7 @@
 	TABLE(freq)       \
 	TABLE(wakeups)    \
 	TABLE(io)         \
+	TABLE(levels)     \
 	TABLE(spans)      \
 	TABLE(counts)     \
 	TABLE(contention) \

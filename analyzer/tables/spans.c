@@ -2,6 +2,7 @@
 #include "analyzer/state/dropped_counts.h"
 #include "analyzer/state/gaps.h"
 #include "analyzer/state/nesting.h"
+#include "analyzer/state/pairs.h"
 #include "analyzer/state/suspends.h"
 #include "analyzer/state/task_names.h"
 #include "analyzer/state/thread_exits.h"
@@ -27,6 +28,7 @@ enum {
 	PAIR,
 	ASYNC
 };
+#define PROBE_LANE (PAIR + PAIRS_MAX)
 static const char *const sources[] = { "marker", "function", "pair", "async", NULL };
 
 static const struct key spans_keys[] = {
@@ -45,7 +47,8 @@ static const struct measure spans_measures[] = {
 	{ NULL },
 };
 
-/* An S|F span, or a pair matched by a field. It may end on any task, so it nests nowhere. */
+/* An S|F span. Like a pair that is matched by a field, it may end on any task, so it nests nowhere.
+ */
 struct loose_span {
 	int64_t start;
 	uint64_t exits_mark;
@@ -69,13 +72,24 @@ struct spans {
 	/* The latest thread to exit, or 0 once its open spans have been dropped. */
 	int32_t exited_pid;
 	int64_t exited_at;
-	const char *pair_names[PAIRS_MAX];
-	uint8_t probe_of_type[TYPES_MAX]; /* its place in the settings' pairs */
+	struct pair_events pairs;
+	struct open_begins begins;
+	struct field_keys fields;
+	size_t key_count; /* with those of fields */
+	uint64_t pairs_begun;
 	uint64_t across_gap, across_suspend, unended, unbegun, selfless, recursed;
 };
 
-static void frame_keys(key_value *keys, const struct frame *frame)
+/* Only pairs have fields, so FROM is NULL for other spans. */
+static void set_field_keys(const struct spans *spans, key_value *keys, const key_value *from)
 {
+	for (size_t key = KEYS; key < spans->key_count; key++)
+		keys[key] = from ? from[key] : KEY_UNKNOWN;
+}
+
+static void frame_keys(const struct spans *spans, key_value *keys, const struct frame *frame)
+{
+	set_field_keys(spans, keys, frame->field_keys);
 	keys[NAME] = key_text(frame->name);
 	keys[SOURCE] = key_text(sources[MIN(frame->lane, PAIR)]);
 	keys[CPU] = frame->cpu;
@@ -83,10 +97,14 @@ static void frame_keys(key_value *keys, const struct frame *frame)
 	keys[COMM] = key_text(frame->comm);
 }
 
+static size_t open_count(const struct spans *spans)
+{
+	return spans->nesting.open + spans->loose.count + spans->begins.count;
+}
+
 static bool is_full(struct spans *spans)
 {
-	return feed_is_full(spans->context->feed, spans->nesting.open + spans->loose.count,
-			    "spans");
+	return feed_is_full(spans->context->feed, open_count(spans), "spans");
 }
 
 static key_value repeat_tag(struct spans *spans, const key_value *keys, int64_t length)
@@ -109,13 +127,13 @@ static void pass_on_repeats(void *owner, struct frame *frame)
 {
 	struct spans *spans = owner;
 	struct feed *feed = spans->context->feed;
-	key_value keys[KEYS];
+	key_value keys[ALL_KEYS_MAX];
 
 	if (frame->same_outside) {
 		segments_take(&frame->same_outside->repeats, feed, &frame->repeats);
 		return;
 	}
-	frame_keys(keys, frame);
+	frame_keys(spans, keys, frame);
 	VECTOR_EACH(part, &frame->repeats) {
 		const struct repeat *repeat = &spans->repeats.at[part->tag];
 
@@ -166,11 +184,11 @@ static uint64_t *interruption(struct spans *spans, int64_t start, int64_t end)
 }
 
 static struct frame *begin(struct spans *spans, const struct event *event, unsigned int lane,
-			   const char *name)
+			   const char *name, uint64_t variant)
 {
 	drop_spans_of_exited(spans);
 
-	struct frame *frame = nesting_push(&spans->nesting, event, lane, name);
+	struct frame *frame = nesting_push(&spans->nesting, event, lane, name, variant);
 
 	is_full(spans);
 	frame->comm = task_name(spans->context, KEY_BIT(COMM), event);
@@ -195,13 +213,13 @@ static void end(struct spans *spans, struct frame *frame, int64_t time)
 	struct feed *feed = spans->context->feed;
 	int64_t length = time - frame->start;
 	uint64_t *left_out = interruption(spans, frame->start, time);
-	key_value keys[KEYS];
+	key_value keys[ALL_KEYS_MAX];
 
 	if (left_out) {
 		drop(spans, frame, left_out);
 		return;
 	}
-	frame_keys(keys, frame);
+	frame_keys(spans, keys, frame);
 	if (frame->same_outside) {
 		feed_whole(feed, SPAN, keys, frame->start, time, length);
 		segments_add(&frame->same_outside->repeats, feed, frame->start, time,
@@ -216,98 +234,215 @@ static void end(struct spans *spans, struct frame *frame, int64_t time)
 	nesting_pop(&spans->nesting, frame);
 }
 
-static void end_top(struct spans *spans, const struct event *event, unsigned int lane)
+/* The span that EVENT ends in LANE. If there is none, the end is counted as having no begin. */
+static struct frame *top_to_end(struct spans *spans, const struct event *event, unsigned int lane)
 {
 	if (lane < PAIR || event->time != spans->exited_at)
 		drop_spans_of_exited(spans);
 
 	struct frame *frame = nesting_top(&spans->nesting, event, lane);
 
-	if (frame)
-		end(spans, frame, event->time);
-	else
-		spans->unbegun++;
+	spans->unbegun += !frame;
+	return frame;
 }
 
-static void begin_loose(struct spans *spans, const struct event *event, const uint64_t *id,
-			size_t words, const char *name, unsigned int source)
+static void set_loose_keys(const struct spans *spans, key_value *keys, const struct event *event,
+			   const char *name, unsigned int source)
 {
-	if (is_full(spans))
-		return;
-
-	bool was_open;
-	struct loose_span *span = map_claim(&spans->loose, id, words, &was_open);
-
-	spans->unended += was_open;
-	*span = (struct loose_span){
-		event->time,
-		thread_exits_mark(&spans->exits),
-		{
-			[NAME] = key_text(name),
-			[SOURCE] = key_text(sources[source]),
-			[CPU] = event->cpu,
-			[PID] = key_pid(event->pid),
-			[COMM] = key_text(task_name(spans->context, KEY_BIT(COMM), event)),
-		}
-	};
+	keys[NAME] = key_text(name);
+	keys[SOURCE] = key_text(sources[source]);
+	keys[CPU] = event->cpu;
+	keys[PID] = key_pid(event->pid);
+	keys[COMM] = key_text(task_name(spans->context, KEY_BIT(COMM), event));
 }
 
-/* OWNER is the process or thread whose id is part of ID, or else PID_UNKNOWN. */
-static void end_loose(struct spans *spans, const struct event *event, const uint64_t *id,
-		      size_t words, int32_t owner)
+/* IS_STALE says that the process or thread whose id pairs the two has exited in between. */
+static void end_loose(struct spans *spans, const key_value *keys, int64_t start, int64_t time,
+		      bool is_stale)
 {
-	struct loose_span *span = map_find(&spans->loose, id, words);
+	uint64_t *left_out = interruption(spans, start, time);
 
-	if (!span) {
-		spans->unbegun++;
-		return;
-	}
-
-	uint64_t *left_out = interruption(spans, span->start, event->time);
-
-	if (thread_has_exited(&spans->exits, owner, span->exits_mark)) {
+	if (is_stale) {
 		spans->unended++;
 		spans->unbegun++;
 	} else if (left_out) {
 		++*left_out;
 	} else {
-		feed_stretch(spans->context->feed, SPAN, span->keys, span->start, event->time);
-		feed_stretch(spans->context->feed, SELF, span->keys, span->start, event->time);
+		feed_stretch(spans->context->feed, SPAN, keys, start, time);
+		feed_stretch(spans->context->feed, SELF, keys, start, time);
 	}
+}
+
+#define ASYNC_ID(event) \
+	MAP_KEY((uintptr_t)(event)->span.key, (event)->span.process, (event)->span.cookie)
+
+static void begin_async(struct spans *spans, const struct event *event)
+{
+	bool was_open;
+
+	if (is_full(spans))
+		return;
+
+	struct loose_span *span = map_claim(&spans->loose, ASYNC_ID(event), &was_open);
+
+	spans->unended += was_open;
+	*span = (struct loose_span){ event->time, thread_exits_mark(&spans->exits) };
+	set_loose_keys(spans, span->keys, event, event->span.name, ASYNC);
+}
+
+static void end_async(struct spans *spans, const struct event *event)
+{
+	struct loose_span *span = map_find(&spans->loose, ASYNC_ID(event));
+	key_value keys[ALL_KEYS_MAX];
+
+	if (!span) {
+		spans->unbegun++;
+		return;
+	}
+	memcpy(keys, span->keys, sizeof(span->keys));
+	set_field_keys(spans, keys, NULL);
+	end_loose(spans, keys, span->start, event->time,
+		  thread_has_exited(&spans->exits, event->span.process, span->exits_mark));
 	map_remove(&spans->loose, span);
 }
 
 static void on_marker(void *state, const struct event *event)
 {
 	struct spans *spans = state;
-	uint64_t id[] = { (uintptr_t)event->span.key, event->span.process, event->span.cookie };
+	struct frame *frame;
 
 	if (event->span.phase == 'B')
-		begin(spans, event, MARKER, event->span.name);
-	else if (event->span.phase == 'E')
-		end_top(spans, event, MARKER);
+		begin(spans, event, MARKER, event->span.name, 0);
 	else if (event->span.phase == 'S')
-		begin_loose(spans, event, id, COUNT_OF(id), event->span.name, ASYNC);
-	else
-		end_loose(spans, event, id, COUNT_OF(id), event->span.process);
+		begin_async(spans, event);
+	else if (event->span.phase == 'F')
+		end_async(spans, event);
+	else if ((frame = top_to_end(spans, event, MARKER)))
+		end(spans, frame, event->time);
 }
 
-static void on_probe(void *state, const struct event *event)
+static void begin_matched(struct spans *spans, const struct pair_event *side,
+			  const struct event *event)
+{
+	struct span_id id = pair_event_id(side);
+	bool replaced;
+
+	if (is_full(spans))
+		return;
+
+	struct open_begin *span = open_begins_add(&spans->begins, &id, event, &replaced);
+
+	spans->unended += replaced;
+	span->start = event->time;
+	span->exits_mark = thread_exits_mark(&spans->exits);
+	set_loose_keys(spans, span->keys, event, side->name, PAIR);
+	field_keys_fill(&spans->fields, &side->source, span->keys);
+}
+
+static void end_matched(struct spans *spans, const struct pair_event *side,
+			const struct event *event)
+{
+	struct span_id id = pair_event_id(side);
+	SCOPED(free) struct open_begin *span = open_begins_take(&spans->begins, &id, event);
+
+	if (!span) {
+		spans->unbegun++;
+		return;
+	}
+	field_keys_fill(&spans->fields, &side->source, span->keys);
+	end_loose(
+		spans, span->keys, span->start, event->time,
+		thread_has_exited(&spans->exits, pair_event_thread(side, event), span->exits_mark));
+}
+
+/* A span inside one of its name is a recursion only if both are sure to fall into the same row. */
+static void begin_nested(struct spans *spans, const struct pair_event *side,
+			 const struct event *event)
+{
+	key_value *keys = NULL;
+	uint64_t variant = 0;
+
+	if (spans->key_count > KEYS) {
+		keys = xcalloc(spans->key_count, sizeof(*keys));
+		set_field_keys(spans, keys, NULL);
+		field_keys_fill(&spans->fields, &side->source, keys);
+		variant = side[PAIR_END - PAIR_BEGIN].source.count ? ++spans->pairs_begun : 0;
+		for (size_t key = KEYS; key < spans->key_count; key++)
+			variant = map_hash(0, MAP_KEY(variant, variant >> 32, keys[key]));
+	}
+	begin(spans, event, PAIR + side->index, side->name, variant)->field_keys = keys;
+}
+
+static void end_nested(struct spans *spans, const struct pair_event *side,
+		       const struct event *event)
+{
+	struct frame *frame = top_to_end(spans, event, PAIR + side->index);
+
+	if (!frame)
+		return;
+	if (frame->field_keys)
+		field_keys_fill(&spans->fields, &side->source, frame->field_keys);
+	end(spans, frame, event->time);
+}
+
+static void on_pair_event(void *state, const struct event *event)
+{
+	struct pair_event *side = state;
+
+	if (!pair_event_take(side, event))
+		return;
+	if (side->pair->field_count)
+		(side->side == PAIR_BEGIN ? begin_matched : end_matched)(side->owner, side, event);
+	else
+		(side->side == PAIR_BEGIN ? begin_nested : end_nested)(side->owner, side, event);
+}
+
+#define PROBES(pattern)                                                                  \
+	{                                                                                \
+		PROBE_SYSTEM, pattern, FIELDS({ "", FIELD_ANY, .form = AS_EVENT_NAME }), \
+			TRACEPOINT_PROBES | TRACEPOINT_RARE                              \
+	}
+
+static const struct tracepoint probe_begins = PROBES("?*_begin"), probe_ends = PROBES("?*_end");
+
+/* X, for the events X_begin and X_end. NULL if a --pair has the event, and makes the span itself.
+ */
+static const char *probe_name(struct spans *spans, const struct event *event)
+{
+	const char *name = value_text(EVENT_FIELDS(any_fields, event)->values[0]);
+
+	if (!name || pairs_name_event(spans->context->settings, name))
+		return NULL;
+	return name_cache_intern(&spans->fields.names, name, strrchr(name, '_') - name);
+}
+
+static void on_probe_begin(void *spans, const struct event *event)
+{
+	const char *name = probe_name(spans, event);
+
+	if (name)
+		begin(spans, event, PROBE_LANE, name, 0);
+}
+
+/* The kernel may miss a return probe, so an end goes by its name and drops what is open inside. */
+static void on_probe_end(void *state, const struct event *event)
 {
 	struct spans *spans = state;
-	unsigned int index = spans->probe_of_type[event->type], pair = index / 2;
-	bool begins = index % 2;
-	bool by_field = spans->context->settings->pairs.at[index].field;
-	uint64_t id[] = { pair, UINT64_MAX, by_field ? EVENT_FIELDS(probed, event)->value : 0 };
+	const char *name = probe_name(spans, event);
 
-	if (by_field && begins)
-		begin_loose(spans, event, id, COUNT_OF(id), spans->pair_names[pair], PAIR);
-	else if (by_field)
-		end_loose(spans, event, id, COUNT_OF(id), PID_UNKNOWN);
-	else if (begins)
-		begin(spans, event, PAIR + pair, spans->pair_names[pair]);
-	else
-		end_top(spans, event, PAIR + pair);
+	if (!name)
+		return;
+	drop_spans_of_exited(spans);
+
+	struct frame *frame = nesting_find(&spans->nesting, event, PROBE_LANE, name), *top;
+
+	if (!frame) {
+		spans->unbegun++;
+		return;
+	}
+	while ((top = nesting_top(&spans->nesting, event, PROBE_LANE)) != frame)
+		drop(spans, top, &spans->unended);
+	end(spans, frame, event->time);
 }
 
 /* Drops the calls whose exits went missing, and returns the open call that EVENT is the exit of. */
@@ -331,7 +466,7 @@ static struct frame *unwind(struct spans *spans, const struct event *event, bool
 static struct frame *begin_call(struct spans *spans, const struct event *event)
 {
 	const struct function_call *call = EVENT_FIELDS(function_call, event);
-	struct frame *frame = begin(spans, event, FUNCTION, call->func);
+	struct frame *frame = begin(spans, event, FUNCTION, call->func, 0);
 	const struct frame *caller = frame->below_in_lane;
 
 	frame->depth = call->depth;
@@ -382,18 +517,13 @@ static void on_function_entry(void *spans, const struct event *event)
 
 static void add_pair_events(const struct settings *settings, struct subscribed_events *events)
 {
-	VECTOR_EACH(probe, &settings->pairs)
-		*VECTOR_PUSH(events) =
-			(struct subscribed_event){ &probe->declaration->tracepoint, on_probe };
+	pairs_subscribe(settings, on_pair_event, offsetof(struct spans, pairs), events);
 }
 
-static bool holds_pair_event(const struct settings *settings, const struct recording *recording)
+static bool spans_adapt(struct analysis *copy, const struct settings *settings)
 {
-	VECTOR_EACH(probe, &settings->pairs) {
-		if (recording_holds(recording, &probe->declaration->tracepoint))
-			return true;
-	}
-	return false;
+	copy->use_field = pairs_use_field;
+	return settings_pairs(settings)->count;
 }
 
 /* Stands for them in the message that says what a trace lacks. */
@@ -404,17 +534,12 @@ static void spans_finish(void *state)
 	struct spans *spans = state;
 	const struct context *context = spans->context;
 
-	VECTOR_EACH(probe, &context->settings->pairs) {
-		if (!recording_holds(context->recording, &probe->declaration->tracepoint))
-			notes_add(context->warnings, "--pair: the recording has no %s",
-				  probe->event);
-	}
+	pair_events_finish(&spans->pairs, context);
 	warn_of_dropped(context,
 			(const struct dropped_count[]){
 				{ spans->across_gap, "span", "across a gap" },
 				{ spans->across_suspend, "span", "across a suspend" },
-				{ spans->unended + spans->nesting.open + spans->loose.count, "span",
-				  "that never ended" },
+				{ spans->unended + open_count(spans), "span", "that never ended" },
 				{ spans->unbegun, "end", "with no begin" },
 				{ feed_takes(context->feed, SELF) ? spans->selfless : 0,
 				  "self time", "for lack of a function's entry" },
@@ -434,15 +559,11 @@ static void spans_start(void *state, const struct context *context)
 	spans->exits.owner = spans;
 	map_init(&spans->loose, 3, sizeof(struct loose_span));
 	map_init(&spans->repeat_tags, 3, sizeof(size_t));
-	for (size_t i = 0; i < context->settings->pairs.count; i++) {
-		const struct probe *probe = &context->settings->pairs.at[i];
-
-		spans->probe_of_type[tracepoints_type(&context->recording->tracepoints,
-						      &probe->declaration->tracepoint)] = i;
-		/* The begin comes second, and names the pair. */
-		spans->pair_names[i / 2] =
-			names_intern(context->recording->names, probe->event, strlen(probe->event));
-	}
+	while (context->feed->analysis->keys[spans->key_count].name)
+		spans->key_count++;
+	open_begins_init(&spans->begins, spans->key_count);
+	field_keys_init(&spans->fields, context);
+	pair_events_init(&spans->pairs, context, spans);
 }
 
 static void spans_release(void *state)
@@ -452,6 +573,8 @@ static void spans_release(void *state)
 	nesting_deinit(&spans->nesting);
 	thread_exits_deinit(&spans->exits);
 	map_deinit(&spans->loose);
+	open_begins_deinit(&spans->begins);
+	field_keys_deinit(&spans->fields);
 	map_deinit(&spans->repeat_tags);
 	free(spans->repeats.at);
 }
@@ -461,48 +584,13 @@ static const struct subscription spans_events[] = {
 	{ &funcgraph_entry, on_function_entry },
 	{ &fgraph_retaddr_entry, on_function_entry },
 	{ &funcgraph_exit, on_function_exit },
+	{ &probe_begins, on_probe_begin },
+	{ &probe_ends, on_probe_end },
 	{ NOTE_GAPS(spans, gaps) },
 	{ NOTE_SUSPENDS(spans, suspends) },
 	{ NOTE_THREAD_EXITS(spans, exits) },
 	{ NULL },
 };
-
-static struct error *add_pair_option(void *settings, const char *value)
-{
-	return settings_add_pair(settings, value);
-}
-
-static int compare_strings(const void *a, const void *b)
-{
-	return strcmp(*(char *const *)a, *(char *const *)b);
-}
-
-/* In alphabetical order, however they were given. */
-static void describe_pairs(const void *target, struct text *text)
-{
-	const struct settings *settings = target;
-	struct notes pairs = { 0 };
-
-	for (size_t i = 0; i + 1 < settings->pairs.count; i += 2) {
-		const struct probe *end = &settings->pairs.at[i], *begin = end + 1;
-
-		notes_add(&pairs, "%s,%s%s%s", begin->event, end->event, begin->field ? "," : "",
-			  begin->field ? begin->field : "");
-	}
-	VECTOR_SORT(&pairs, compare_strings);
-	VECTOR_EACH(pair, &pairs)
-		text_printf(text, "%s%s", text->count ? " " : "", *pair);
-	notes_clear(&pairs);
-}
-
-static const struct flag pair_flags[] = {
-	{ "pair", 0, "BEGIN,END[,FIELD]",
-	  "make spans of two events, matched per task or by FIELD; may be repeated",
-	  add_pair_option, .describe = describe_pairs, .must_agree = "pairs" },
-	{ NULL },
-};
-
-static const struct option_set pair_options = { pair_flags, .for_all_tables = true };
 
 /* clang-format off */
 static const struct section_layout spans_section = {
@@ -549,9 +637,10 @@ const struct analysis spans_analysis = {
 		"makes spans of any two events; kernel functions take function_graph.",
 	.stall = &(const struct stall_kind){ "span", "spent", "in the span {}", "name" },
 	.events = spans_events,
-	.needs = { ANY_OF(&funcgraph_exit, SPAN_MARKERS, &pair_events) },
+	.needs = { ANY_OF(&funcgraph_exit, SPAN_MARKERS, &probe_ends, &pair_events) },
 	.add_events = add_pair_events,
-	.possible_anyway = holds_pair_event,
+	.possible_anyway = pairs_are_recorded,
+	.adapt = spans_adapt,
 	.naming_keys = KEY_BIT(COMM),
 	.state_size = sizeof(struct spans),
 	.start = spans_start,

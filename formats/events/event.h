@@ -25,6 +25,7 @@ enum {
 	EVENT_RECORD, /* record: every record of any kind, after its other events */
 	EVENT_MARKER, /* marker: a marker that contains text which the request looks for */
 	EVENT_SPAN_MARKER, /* span */
+	EVENT_COUNTER_MARKER, /* counter */
 	EVENT_FREQUENCY_MARKER, /* frequency: a sample, not a change */
 	EVENT_STACK, /* stack: that of the events which follow, up to the next of these */
 	EVENT_RECORD_END, /* record_end: after all events of a record; EVENT_STACK is made from it
@@ -92,6 +93,11 @@ struct event {
 			int32_t process; /* the pid that the marker states */
 			char phase; /* 'B', 'E', 'S' or 'F' */
 		} span;
+		struct {
+			const char *name;
+			int64_t value;
+			int32_t process; /* the pid that the marker states */
+		} counter;
 		struct {
 			uint32_t cpu, khz;
 		} frequency;

@@ -15,12 +15,12 @@
 typedef uint64_t field_value;
 
 #define VALUE_CONTENT ((UINT64_C(1) << 58) - 1)
-#define VALUE_TEXT (UINT64_C(0x20) << 58) /* the address of interned text */
-#define VALUE_NEGATIVE (UINT64_C(0x21) << 58) /* a negative number's magnitude */
-#define VALUE_DIGITS (UINT64_C(0x22) << 58) /* any other number, as interned text */
+#define VALUE_TAG_TEXT (UINT64_C(0x20) << 58) /* the address of interned text */
+#define VALUE_TAG_NEGATIVE (UINT64_C(0x21) << 58) /* a negative number's magnitude */
+#define VALUE_TAG_DIGITS (UINT64_C(0x22) << 58) /* any other number, as interned text */
 #define VALUE_ABSENT (UINT64_C(0x23) << 58) /* the event has no such field */
 /* Empty text is unknown too. */
-#define VALUE_UNKNOWN VALUE_TEXT
+#define VALUE_UNKNOWN VALUE_TAG_TEXT
 
 static inline bool value_stands_for_itself(field_value value)
 {
@@ -30,7 +30,7 @@ static inline bool value_stands_for_itself(field_value value)
 /* TEXT is interned, or NULL. */
 static inline field_value value_of_text(const char *text)
 {
-	return VALUE_TEXT | (uintptr_t)text;
+	return VALUE_TAG_TEXT | (uintptr_t)text;
 }
 
 field_value value_of_tagged_number(struct name_cache *names, struct int128 number);
@@ -56,7 +56,7 @@ static inline field_value value_of_signed(struct name_cache *names, int64_t numb
 /* NULL unless it is text. */
 static inline const char *value_text(field_value value)
 {
-	return (value & ~VALUE_CONTENT) == VALUE_TEXT
+	return (value & ~VALUE_CONTENT) == VALUE_TAG_TEXT
 		       ? (const char *)(uintptr_t)(value & VALUE_CONTENT)
 		       : NULL;
 }

@@ -2,6 +2,7 @@
 #include "formats/events/batch.h"
 
 #include "util/number.h"
+#include "util/text.h"
 
 struct marker_text {
 	const char *at, *end;
@@ -124,6 +125,38 @@ static bool parse_span(struct marker_text *text, struct marker_text *key, struct
 	return true;
 }
 
+/* "C|PID|NAME|VALUE", which more fields may follow. Decimals are rounded. TEXT is left at the name.
+ */
+static bool parse_counter(struct marker_text *text, struct event *event)
+{
+	struct marker_text rest = *text;
+	uint64_t process, size;
+
+	if (!skip(&rest, "C|") || !scan(&rest, INT32_MAX, &process) || !skip(&rest, "|"))
+		return false;
+	/* The name may hold bars, so the value is the first part after it that is a number. */
+	for (const char *name = rest.at, *bar; (bar = memchr(rest.at, '|', rest.end - rest.at));) {
+		rest.at = bar + 1;
+
+		bool negative = skip(&rest, "-");
+
+		if (!scan(&rest, (uint64_t)INT64_MAX + negative, &size))
+			continue;
+		if (skip(&rest, ".") && rest.at < rest.end && is_digit(*rest.at)) {
+			size += *rest.at >= '5' && size < INT64_MAX;
+			while (rest.at < rest.end && is_digit(*rest.at))
+				rest.at++;
+		}
+		if (rest.at < rest.end && *rest.at != '|')
+			continue;
+		*text = (struct marker_text){ name, bar };
+		event->counter.value = (int64_t)(negative ? -size : size);
+		event->counter.process = (int32_t)process;
+		return true;
+	}
+	return false;
+}
+
 static void find_needles(struct batch *batch, const struct request *request,
 			 const struct event *origin, const char *text, size_t length)
 {
@@ -159,6 +192,11 @@ void batch_add_marker(struct batch *batch, const struct request *request, struct
 		if (batch_wants(batch, request, EVENT_FREQUENCY_MARKER))
 			batch_add(batch, origin, EVENT_FREQUENCY_MARKER)->frequency =
 				parsed.frequency;
+	} else if (parse_counter(&rest, &parsed)) {
+		if (batch_wants(batch, request, EVENT_COUNTER_MARKER)) {
+			parsed.counter.name = name_cache_intern(names, rest.at, rest.end - rest.at);
+			batch_add(batch, origin, EVENT_COUNTER_MARKER)->counter = parsed.counter;
+		}
 	} else if (parse_span(&rest, &key, &parsed) &&
 		   batch_wants(batch, request, EVENT_SPAN_MARKER)) {
 		parsed.span.name = name_cache_intern(names, rest.at, rest.end - rest.at);

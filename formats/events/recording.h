@@ -59,6 +59,7 @@ struct recording {
 	/* From pid to int32_t; see recording_tgid(). Text fills it in a pass that `wants_tgids`. */
 	struct map tgids;
 
+	bool is_text; /* It has only the fields that were printed. */
 	bool comms_are_current; /* event.comm is the name at that moment, and not just one of the
 				   task's */
 

@@ -28,7 +28,8 @@ static inline bool request_wants(const struct request *request, unsigned int typ
 /* Whether a marker whose text cannot be read would have mattered. */
 static inline bool request_wants_markers(const struct request *request)
 {
-	return request_wants(request, EVENT_SPAN_MARKER) || request_wants(request, EVENT_MARKER);
+	return request_wants(request, EVENT_SPAN_MARKER) ||
+	       request_wants(request, EVENT_COUNTER_MARKER) || request_wants(request, EVENT_MARKER);
 }
 
 #endif

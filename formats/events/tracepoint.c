@@ -7,14 +7,22 @@ const struct tracepoint reader_events[READER_EVENTS] = {
 	[EVENT_RECORD] = { .name = "record" },
 	[EVENT_MARKER] = { .name = "marker" },
 	[EVENT_SPAN_MARKER] = { .name = "span marker" },
+	[EVENT_COUNTER_MARKER] = { .name = "counter marker" },
 	[EVENT_FREQUENCY_MARKER] = { .name = "frequency marker" },
 	[EVENT_STACK] = { .name = "stack" },
 	[EVENT_RECORD_END] = { .name = "record end" },
 };
 
+char *tracepoint_full_name(const struct tracepoint *tracepoint)
+{
+	return xasprintf("%s%s%s", tracepoint->system ?: "", tracepoint->system ? ":" : "",
+			 tracepoint->name);
+}
+
 bool tracepoint_can_be_enabled(const struct tracepoint *tracepoint)
 {
-	return tracepoint->system && !text_equal(tracepoint->system, "ftrace");
+	return tracepoint->system && !text_equal(tracepoint->system, "ftrace") &&
+	       !(tracepoint->traits & TRACEPOINT_PROBES);
 }
 
 const struct field_declaration *tracepoint_field(const struct tracepoint *tracepoint,
@@ -66,6 +74,16 @@ unsigned int tracepoints_type(const struct tracepoints *list, const struct trace
 	return TYPE_UNLISTED;
 }
 
+static bool is_named(const struct tracepoint *tracepoint, const char *system, const char *name)
+{
+	/* Many of the kernel's own events end like those of probes, so only the system tells. */
+	if (tracepoint->traits & TRACEPOINT_PROBES)
+		return system && text_equal(tracepoint->system, system) &&
+		       text_matches(tracepoint->name, name);
+	return *tracepoint->name == *name && text_equal(tracepoint->name, name) &&
+	       systems_match(tracepoint->system, system);
+}
+
 struct type_set tracepoints_named(const struct tracepoints *list, const char *system,
 				  const char *name)
 {
@@ -74,8 +92,7 @@ struct type_set tracepoints_named(const struct tracepoints *list, const char *sy
 	for (unsigned int type = 0; type < list->count; type++) {
 		const struct tracepoint *tracepoint = list->at[type];
 
-		if (tracepoint->fields && *tracepoint->name == *name &&
-		    text_equal(tracepoint->name, name) && systems_match(tracepoint->system, system))
+		if (tracepoint->fields && is_named(tracepoint, system, name))
 			type_set_add(&types, type);
 	}
 	return types;

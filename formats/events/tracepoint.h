@@ -29,7 +29,25 @@ enum field_type {
 	FIELD_VARIABLE, /* an address, given as "symbol+0x8" if it is in kernel data, else NULL */
 	FIELD_UUID, /* 16 bytes, given as the kernel prints them; NULL if garbled */
 	FIELD_TASK_STATE, /* a prev_state, given as an enum switch_state */
-	FIELD_ANY, /* a 64-bit number, or the address of a name, whichever the record holds */
+	FIELD_ANY, /* a field_value. If one field is of this type, all are; see struct any_fields.
+		    */
+};
+
+/* What a FIELD_ANY gives. */
+enum field_form {
+	AS_STORED,
+	AS_SYMBOL, /* the function that an address lies in */
+	AS_NAME, /* the constant or the flags that a number stands for, and else the number */
+	/* These two are about the record, and go by no field's name. */
+	AS_EVENT_NAME,
+	AS_LISTING, /* a line "NAME\tTYPE" for each field that it has */
+};
+
+#define ANY_FIELDS_MAX (EVENT_FIELDS_SIZE / sizeof(uint64_t))
+
+/* They lie in the order of their declarations. */
+struct any_fields {
+	uint64_t values[ANY_FIELDS_MAX];
 };
 
 struct field_declaration {
@@ -38,6 +56,8 @@ struct field_declaration {
 	uint8_t offset, size; /* of its member */
 	const char *text_name; /* may be NULL: what text calls it, if that differs */
 	bool is_optional; /* only some kernels have it */
+	bool is_unnamed; /* text prints only its value, as the next word */
+	enum field_form form;
 	int64_t if_absent; /* the value of an optional field that is missing */
 };
 
@@ -68,6 +88,8 @@ enum tracepoint_trait {
 	TRACEPOINT_SYSTEM_WIDE = 2,
 	/* The user named it, so a field that it lacks is a mistake to report, and no damage. */
 	TRACEPOINT_FROM_USER = 4,
+	/* It stands for probes that a recorder has set up, and its name is a pattern for theirs. */
+	TRACEPOINT_PROBES = 8,
 };
 
 struct tracepoint {
@@ -83,8 +105,20 @@ extern const struct tracepoint reader_events[READER_EVENTS];
 #define ALL_RECORDS (&reader_events[EVENT_RECORD])
 #define SPAN_MARKERS (&reader_events[EVENT_SPAN_MARKER])
 #define STACKS (&reader_events[EVENT_STACK])
+#define COUNTER_MARKERS (&reader_events[EVENT_COUNTER_MARKER])
 #define FREQUENCY_MARKERS (&reader_events[EVENT_FREQUENCY_MARKER])
 
+/* The system of the probes that our recorders set up. */
+#define PROBE_SYSTEM "ftally"
+
+/* Whether its fields are of the type FIELD_ANY. */
+static inline bool tracepoint_is_untyped(const struct tracepoint *tracepoint)
+{
+	return tracepoint->traits & (TRACEPOINT_FROM_USER | TRACEPOINT_PROBES);
+}
+
+/* "SYSTEM:NAME", or only its name if it has no system. The caller frees it. */
+char *tracepoint_full_name(const struct tracepoint *tracepoint);
 /* Whether a recorder can switch it on. Tracers write the events of the system "ftrace". */
 bool tracepoint_can_be_enabled(const struct tracepoint *tracepoint);
 /* NULL if it declares none of that name. */

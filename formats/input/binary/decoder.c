@@ -4,6 +4,7 @@
 
 #include "formats/input/binary/driver_marker.h"
 #include "formats/input/binary/stack_addresses.h"
+#include "formats/input/binary/user_fields.h"
 
 #define COMMON_PID_OFFSET 4
 
@@ -49,7 +50,10 @@ static struct error *plan_route(struct decoder *decoder, const struct tracepoint
 
 		struct payload_layout *layout = VECTOR_PUSH(&route->layouts);
 
-		TRY(payload_layout_init(layout, schema, id, tracepoints->at[type]));
+		if (tracepoint_is_untyped(tracepoints->at[type]))
+			TRY(user_layout_init(layout, &decoder->reader, id, tracepoints->at[type]));
+		else
+			payload_layout_init(layout, schema, id, tracepoints->at[type]);
 		layout->type = type;
 	}
 	if (request_wants(decoder->request, EVENT_RECORD_END)) {
@@ -93,6 +97,7 @@ struct error *decoder_create(struct schema *schema, const struct request *reques
 	decoder->reader.schema = schema;
 	decoder->reader.big_endian = schema_is_big_endian(schema);
 	decoder->reader.names.names = recording->names;
+	decoder->reader.given_symbols = recording->given_symbols;
 	TRY(decoder_add_formats(decoder));
 	*ret = TAKE(decoder);
 	return NULL;
@@ -101,6 +106,8 @@ struct error *decoder_create(struct schema *schema, const struct request *reques
 void decoder_destroy(struct decoder *decoder)
 {
 	VECTOR_EACH(route, &decoder->routes) {
+		VECTOR_EACH(layout, &route->layouts)
+			free(layout->user);
 		free(route->layouts.at);
 		free(route->stack);
 		free(route->driver_marker);

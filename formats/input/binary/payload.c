@@ -100,6 +100,8 @@ static const char *intern_address(struct payload_reader *reader, uint64_t addres
 {
 	const struct symbol *symbol = symbols_find(schema_symbols(reader->schema), address);
 
+	if (!symbol && reader->given_symbols)
+		symbol = symbols_find(reader->given_symbols, address);
 	if (is_lock && !(symbol && symbol->is_data))
 		return NULL;
 	reader->scratch.count = 0;
@@ -125,8 +127,12 @@ static const char *address_name(struct payload_reader *reader, uint64_t address,
 	return slot->name;
 }
 
-/* A `const char *` field points into the kernel, and printk_formats lists the text there. */
-static const char *constant_text(struct payload_reader *reader, uint64_t address)
+const char *payload_function_name(struct payload_reader *reader, uint64_t address)
+{
+	return address_name(reader, address, false);
+}
+
+const char *payload_constant_text(struct payload_reader *reader, uint64_t address)
 {
 	const struct symbol *text = symbols_find(schema_printk_formats(reader->schema), address);
 
@@ -168,9 +174,9 @@ ALWAYS_INLINE uint64_t field_value(const struct record *record, const struct pay
 	case FIELD_INT:
 		return signed_number(record, index);
 	case FIELD_TEXT:
-		return (uintptr_t)(field->is_text
-					   ? name(record, index)
-					   : constant_text(record->reader, number(record, index)));
+		return (uintptr_t)(field->is_text ? name(record, index)
+						  : payload_constant_text(record->reader,
+									  number(record, index)));
 	case FIELD_COMM:
 		return (uintptr_t)name(record, index);
 	case FIELD_FUNCTION:
@@ -187,11 +193,6 @@ ALWAYS_INLINE uint64_t field_value(const struct record *record, const struct pay
 		return (uintptr_t)filesystem(record, index);
 	case FIELD_TASK_STATE:
 		return task_state(layout, number(record, index));
-	case FIELD_ANY:
-		if (field->is_text)
-			return (uintptr_t)any_name(*record, index);
-		/* Two events may keep the same signed number in fields of different sizes. */
-		return field->is_signed ? signed_number(record, index) : number(record, index);
 	default:
 		return number(record, index);
 	}
@@ -260,9 +261,7 @@ static payload_decode *decoder_for(const struct field_declaration *declared)
 	return decode_declared;
 }
 
-/* Returns a field that is neither there nor optional, or NULL. */
-static const char *bind_fields(struct payload_layout *layout, struct schema *schema,
-			       unsigned int id)
+static void bind_fields(struct payload_layout *layout, struct schema *schema, unsigned int id)
 {
 	for (size_t i = 0; layout->declared[i].name; i++) {
 		const struct field_declaration *declared = &layout->declared[i];
@@ -272,15 +271,14 @@ static const char *bind_fields(struct payload_layout *layout, struct schema *sch
 		layout->fields[i] = field;
 		if (!field.exists && !declared->is_optional) {
 			layout->least_size = SIZE_MAX;
-			return declared->name;
+			return;
 		}
 		layout->least_size = MAX(layout->least_size, (size_t)field.offset + field.size);
 	}
-	return NULL;
 }
 
-struct error *payload_layout_init(struct payload_layout *layout, struct schema *schema,
-				  unsigned int id, const struct tracepoint *tracepoint)
+void payload_layout_init(struct payload_layout *layout, struct schema *schema, unsigned int id,
+			 const struct tracepoint *tracepoint)
 {
 	*layout = (struct payload_layout){ decoder_for(tracepoint->fields),
 					   .declared = tracepoint->fields,
@@ -289,12 +287,7 @@ struct error *payload_layout_init(struct payload_layout *layout, struct schema *
 	schema_flag_letters(schema, id, layout->state_letters);
 	for (unsigned int bit = 0; bit < 64; bit++)
 		layout->asleep_bits |= (uint64_t)(layout->state_letters[bit] != 0) << bit;
-
-	const char *missing = bind_fields(layout, schema, id);
-
-	if (missing && tracepoint->traits & TRACEPOINT_FROM_USER)
-		return error_new("the event %s has no field '%s'", tracepoint->name, missing);
-	return NULL;
+	bind_fields(layout, schema, id);
 }
 
 void payload_layout_init_marker(struct payload_layout *layout, struct schema *schema,

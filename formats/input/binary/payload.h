@@ -27,15 +27,17 @@ struct payload_layout {
 	unsigned int type;
 	const struct field_declaration *declared;
 	struct field fields[DECLARED_FIELDS_MAX]; /* in the order of their declarations */
+	struct user_layout *user; /* NULL unless user_fields.h has bound it */
 	uint64_t asleep_bits; /* those of a task's state that say that it is not runnable */
 	char state_letters[64]; /* by bit */
 };
 
-/* One thread's means to turn bytes into interned names. Set the first three, and zero the rest. */
+/* One thread's means to turn bytes into interned names. Set the first four, and zero the rest. */
 struct payload_reader {
 	struct schema *schema;
 	bool big_endian;
 	struct name_cache names;
+	const struct symbols *given_symbols; /* may be NULL: for addresses that the schema lacks */
 	struct cached_bytes {
 		uint64_t bytes[2];
 		const char *name;
@@ -47,15 +49,20 @@ struct payload_reader {
 	struct text scratch;
 };
 
-/* Binds TRACEPOINT to the format ID. Fails if the user named a field that the format lacks. */
-struct error *payload_layout_init(struct payload_layout *layout, struct schema *schema,
-				  unsigned int id, const struct tracepoint *tracepoint) MUST_CHECK;
+/* Binds TRACEPOINT to the format ID. */
+void payload_layout_init(struct payload_layout *layout, struct schema *schema, unsigned int id,
+			 const struct tracepoint *tracepoint);
 /* The same for an event that carries a marker's text. */
 void payload_layout_init_marker(struct payload_layout *layout, struct schema *schema,
 				unsigned int id);
 /* Where the bytes of FIELD, a string or an array, are. PAYLOAD must reach the field's end. */
 const char *payload_bytes(struct payload_reader *reader, const struct field *field,
 			  struct payload payload, size_t *length);
+/* The function that ADDRESS lies in, or else the address in hex. */
+const char *payload_function_name(struct payload_reader *reader, uint64_t address);
+/* A `const char *` field points into the kernel. This is the text there, or NULL if it is unknown.
+ */
+const char *payload_constant_text(struct payload_reader *reader, uint64_t address);
 /* The text of a marker; NULL if the record does not hold it. */
 const char *payload_marker(struct payload_reader *reader, const struct payload_layout *layout,
 			   struct payload payload, size_t *length);

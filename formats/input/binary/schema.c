@@ -106,6 +106,11 @@ const char *schema_event_name(const struct schema *schema, unsigned int id)
 	return id < schema->formats.count ? schema->formats.at[id].name : NULL;
 }
 
+const char *schema_format_text(const struct schema *schema, unsigned int id)
+{
+	return schema->formats.at[id].text;
+}
+
 bool schema_is_big_endian(const struct schema *schema)
 {
 	return schema->big_endian;

@@ -35,6 +35,8 @@ struct field {
 
 bool schema_is_big_endian(const struct schema *schema);
 unsigned int schema_long_size(const struct schema *schema);
+/* The `format` file of an ID that has a name. */
+const char *schema_format_text(const struct schema *schema, unsigned int id);
 /* One more than the highest ID. */
 size_t schema_id_count(const struct schema *schema);
 /* Parses the format when it is first asked for. One thread at a time. */

@@ -222,15 +222,31 @@ static body_parser *parser_for(const struct tracepoint *tracepoint)
 		if (forms[i].like->fields == tracepoint->fields)
 			return forms[i].parse;
 	}
-	return tracepoint->traits & TRACEPOINT_FROM_USER ? parse_user_fields : parse_named_fields;
+	return tracepoint_is_untyped(tracepoint) ? parse_user_fields : parse_named_fields;
+}
+
+static unsigned int declared_like(const struct tracepoints *tracepoints,
+				  const struct tracepoint *untyped)
+{
+	struct type_set named = tracepoints_named(tracepoints, untyped->system, untyped->name);
+
+	TYPE_SET_EACH(type, &named) {
+		if (!tracepoint_is_untyped(tracepoints->at[type]))
+			return type;
+	}
+	return 0;
 }
 
 void bodies_init(struct bodies *bodies, struct name_cache *names,
 		 const struct tracepoints *tracepoints)
 {
 	*bodies = (struct bodies){ names, tracepoints };
-	for (unsigned int type = 0; type < tracepoints->count; type++)
+	for (unsigned int type = 0; type < tracepoints->count; type++) {
 		bodies->parsers[type] = parser_for(tracepoints->at[type]);
+		if (tracepoint_is_untyped(tracepoints->at[type]))
+			bodies->declared_like[type] =
+				declared_like(tracepoints, tracepoints->at[type]);
+	}
 }
 
 bool body_marker(const char *name, struct scan *body)

@@ -19,6 +19,9 @@ struct bodies {
 	struct name_cache *names;
 	const struct tracepoints *tracepoints;
 	body_parser *parsers[TYPES_MAX]; /* by type */
+	/* For an untyped tracepoint: the type of one of our own for the same event, or 0. */
+	uint8_t declared_like[TYPES_MAX];
+	const char *event_name; /* of the line at hand */
 	const char *fs; /* the last UUID met */
 };
 

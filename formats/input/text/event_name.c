@@ -13,6 +13,15 @@ static void describe(struct event_names *labels, const char *system, struct scan
 		label->types = tracepoints_named(labels->tracepoints, system, label->name);
 		label->is_marker = event_is_marker(system, label->name);
 	}
+	if (label->name && !system) {
+		struct type_set named =
+			tracepoints_named(labels->tracepoints, PROBE_SYSTEM, label->name);
+		struct type_set probes =
+			tracepoints_with_trait(labels->tracepoints, TRACEPOINT_PROBES);
+
+		label->types_if_probe = type_set_common(&named, &probes);
+		label->may_be_probe = !type_set_is_empty(&label->types_if_probe);
+	}
 }
 
 static struct scan whole(const char *text)

@@ -9,6 +9,8 @@
 struct event_name {
 	const char *name; /* as the binary formats name the event */
 	struct type_set types; /* the listed tracepoints of that name */
+	struct type_set types_if_probe; /* further ones, if the line shows it to be our probe */
+	bool may_be_probe; /* There are any of those. */
 	int64_t period; /* of a perf sample; else -1 */
 	bool is_marker;
 	bool is_bare_marker; /* its text follows at once, without who wrote it */

@@ -207,7 +207,14 @@ bool parse_named_fields(struct bodies *bodies, struct scan body, struct event *e
 		if (!name && !field->is_optional) {
 			value = body;
 			name = find_field(&value, field);
-			if (!name)
+			if (!name && !field->is_unnamed)
+				return false;
+		}
+		if (!name && field->is_unnamed) {
+			scan_blanks(&rest);
+			value = scan_word(&rest);
+			if (!scan_left(&value) ||
+			    !take_value(bodies->names, &value, ' ', field, &number))
 				return false;
 		}
 		if (name) {
@@ -216,71 +223,6 @@ bool parse_named_fields(struct bodies *bodies, struct scan body, struct event *e
 					field, &number))
 				return false;
 			rest = value;
-		}
-		field_store(event, field, number);
-	}
-	return true;
-}
-
-/* The value of a field whose type nothing declares. */
-static uint64_t untyped_value(struct name_cache *names, struct scan body)
-{
-	uint64_t number;
-
-	scan_blanks(&body);
-
-	struct scan rest = body, word = scan_word(&rest);
-	bool is_listed = scan_back(&word, ",") || scan_back(&word, ")");
-
-	rest = word;
-	if (scan_number(&rest, &number) && !scan_left(&rest))
-		return number;
-	/* As wide as a pointer, which the kernel prints without "0x". */
-	rest = word;
-	if (scan_left(&rest) >= 8 && scan_hex(&rest, &number) && !scan_left(&rest))
-		return number;
-	return (uintptr_t)scan_intern(names, is_listed ? word : take_text(&body));
-}
-
-/*
- * One of our own declarations of the event may have the field NAME. Its parser then knows more:
- * where text prints the field with no name, and what may only look like it.
- */
-static bool declared_value(struct bodies *bodies, struct scan body, const struct event *origin,
-			   const char *name, uint64_t *ret)
-{
-	const char *event_name = body_tracepoint(bodies, origin)->name;
-	struct event event = *origin;
-
-	for (event.type = READER_EVENTS; event.type < bodies->tracepoints->count; event.type++) {
-		const struct tracepoint *tracepoint = body_tracepoint(bodies, &event);
-
-		if (tracepoint->traits & TRACEPOINT_FROM_USER ||
-		    !text_equal(tracepoint->name, event_name))
-			continue;
-
-		const struct field_declaration *field = tracepoint_field(tracepoint, name);
-
-		if (field && field->type != FIELD_TASK_STATE && body_parse(bodies, body, &event)) {
-			*ret = field_load(&event, field);
-			return true;
-		}
-	}
-	return false;
-}
-
-bool parse_user_fields(struct bodies *bodies, struct scan body, struct event *event)
-{
-	for (const struct field_declaration *field = body_tracepoint(bodies, event)->fields;
-	     field->name; field++) {
-		struct scan value = body;
-		uint64_t number = event->pid;
-
-		if (!text_equal(field->name, "common_pid") &&
-		    !declared_value(bodies, body, event, field->name, &number)) {
-			if (!find_field(&value, field))
-				return false;
-			number = untyped_value(bodies->names, value);
 		}
 		field_store(event, field, number);
 	}

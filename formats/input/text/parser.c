@@ -201,7 +201,6 @@ static bool add_event(struct parser *parser, unsigned int type, const struct eve
 		      struct scan body)
 {
 	struct text_piece *piece = parser->piece;
-	const struct tracepoint *tracepoint = parser->pass->tracepoints->at[type];
 
 	if (type_set_has(&parser->call_types, type))
 		return add_call(parser, type, origin, body);
@@ -209,10 +208,20 @@ static bool add_event(struct parser *parser, unsigned int type, const struct eve
 	    body_parse(&parser->bodies, body, batch_add(&piece->batch, origin, type)))
 		return true;
 	piece->batch.count--;
-	if (tracepoint->traits & TRACEPOINT_FROM_USER && !piece->error)
-		piece->error = error_new("the event %s has no field '%s' in this text",
-					 tracepoint->name, tracepoint->fields->name);
 	return false;
+}
+
+/* The kernel's text names no systems, but a probe's line starts with the place that it probes. */
+static void add_probes(struct parser *parser, const struct event_name *label,
+		       const struct event *origin, struct scan body)
+{
+	struct scan start = body;
+
+	scan_blanks(&start);
+	if (!scan_starts(&start, "(") && !scan_starts(&start, "__probe_"))
+		return;
+	TYPE_SET_EACH(type, &label->types_if_probe)
+		add_event(parser, type, origin, body);
 }
 
 static bool add_events(struct parser *parser, const struct event_name *label,
@@ -228,6 +237,9 @@ static bool add_events(struct parser *parser, const struct event_name *label,
 	} else if (looks_like_span(body) && !has_declared_type(parser, label)) {
 		add_marker(parser, origin, body);
 	}
+	parser->bodies.event_name = label->name;
+	if (label->may_be_probe)
+		add_probes(parser, label, origin, body);
 	TYPE_SET_EACH(type, &label->types) {
 		if (!add_event(parser, type, origin, body))
 			return false;

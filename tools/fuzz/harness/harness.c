@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "analyzer/engine/run.h"
+#include "analyzer/state/pairs.h"
 #include "formats/events/sched.h"
 #include "formats/input/reader.h"
 #include "formats/output/writer.h"
