@@ -9,7 +9,7 @@ true 9>&2 || exec 2>/dev/null
 true 2>/dev/null 9<&0 || exec </dev/null
 
 # Begin of what 'make generate' writes, from the tables' own declarations.
-TABLES='locks rt freq wakeups io spans counts contention states irq periodic'
+TABLES='locks rt freq wakeups io levels spans counts contention states irq periodic'
 EXPLAIN_TABLES=states,irq,periodic,io
 # Those that use the markers which programs write.
 MARKER_TABLES='spans states'
@@ -27,6 +27,9 @@ events_of() {
 	wakeups) echo sched:sched_switch sched:sched_pi_setprio sched:sched_waking \
 		sched:sched_wakeup ;;
 	io) echo block:block_rq_issue block:block_rq_requeue block:block_rq_complete ;;
+	levels) echo thermal:thermal_temperature thermal:cdev_update \
+		devfreq:devfreq_frequency devfreq:devfreq_monitor! clk:clk_set_rate \
+		power:clock_set_rate! power:gpu_frequency! i915:intel_gpu_freq_change! ;;
 	contention) echo lock:contention_begin lock:contention_end ;;
 	states) echo sched:sched_switch sched:sched_pi_setprio sched:sched_waking \
 		sched:sched_wakeup ;;
