@@ -201,6 +201,15 @@ class Kallsyms(StackCase):
                 self.assertEqual(self.waits(content, "--kallsyms", self.write("kallsyms", symbols)),
                                  {"outer;named;inner": 1})
 
+    def test_it_names_locks_too(self):
+        path = FIXTURES / "odd" / "contention.dat"
+        before = self.rows("contention", "--total", "--by", "lock", path)
+        address = next(row["lock"] for row in before if row["lock"].startswith("0x"))
+        symbols = self.write("kallsyms", f"{address[2:]} b driver_lock\n")
+        after = self.rows("contention", "--total", "--by", "lock", "--kallsyms", symbols, path)
+        self.assertCountEqual([row["lock"] for row in after],
+                              ["driver_lock" if row["lock"] == address else row["lock"] for row in before])
+
     def test_without_it_the_caller_is_unknown(self):
         self.assertEqual(self.waits(self.scene.dat(), key="caller"), {None: 1})
         self.assertRegex(self.ftally("locks", "--by", "caller", self.path).err, "1 of 1 .* no symbol; give --kallsyms")
