@@ -6,6 +6,7 @@
 #include "analyzer/cli/help.h"
 #include "analyzer/gate/show.h"
 #include "analyzer/report/comparison_page.h"
+#include "analyzer/report/gate_workbook.h"
 #include "analyzer/report/history_page.h"
 #include "util/text.h"
 
@@ -13,8 +14,8 @@ static const struct gate_format {
 	const char *name;
 	void (*show)(const struct showing *showing);
 	void (*show_history)(const struct showing *showing);
-	/* In place of `show`, for one that can fail. */
-	struct error *(*write)(const struct comparison *comparison, struct output *output);
+	/* In place of either, where that is NULL, for a format that can fail. */
+	struct error *(*write)(const struct showing *showing);
 } formats[] = {
 	{ "table", show_table, show_history_table },
 	{ "csv", show_csv, show_history_csv },
@@ -22,6 +23,7 @@ static const struct gate_format {
 	{ "markdown", show_markdown, show_history_markdown },
 	{ "junit", show_junit, show_history_junit },
 	{ "html", NULL, show_history_page, comparison_page_write },
+	{ "xlsx", NULL, NULL, gate_workbook_write },
 };
 
 static struct error *find_format(const char *name, const struct gate_format **ret)
@@ -172,7 +174,7 @@ const struct flag gate_verdict_flags[] = {
 	  add_ignore },
 	{ "max-lost", 0, "PERCENT", "the share of a run that may be unknown; the default is 5%",
 	  set_max_lost },
-	{ "format", 0, "FORMAT", "table (the default), csv, json, markdown, junit or html",
+	{ "format", 0, "FORMAT", "table (the default), csv, json, markdown, junit, html or xlsx",
 	  set_format },
 	{ 0 },
 };
@@ -232,7 +234,8 @@ struct error *gate_parse(struct gate_job *job, const struct gate_usage *usage, i
 	*done = line.wants_help;
 	if (*done)
 		return print_help(job, usage, groups.at);
-	TRY(check_not_workbook(job->output));
+	TRY(text_equal(job->format, "xlsx") ? gate_workbook_check(job->output)
+					    : check_not_workbook(job->output));
 	VECTOR_EACH(path, &job->limits_files) {
 		TRY(check_not_overwritten(job->output, *path));
 		TRY(load_limits(&job->loader, *path, &job->policy));
@@ -314,12 +317,15 @@ static struct error *write_result(const struct gate_job *job, struct result *res
 
 	showing->output = output;
 	showing->unchanged = job->unchanged;
-	if (showing->history)
-		format->show_history(showing);
-	else if (format->show)
-		format->show(showing);
+	showing->settings = &job->settings;
+
+	void (*show)(const struct showing *) =
+		showing->history ? format->show_history : format->show;
+
+	if (show)
+		show(showing);
 	else
-		TRY(format->write(showing->comparison, output));
+		TRY(format->write(showing));
 	TRY(output_commit(output));
 	if (!is_said)
 		print_findings(result);

@@ -24,8 +24,7 @@ void warn_of_losses(const struct recording *recording, const struct window *wind
 
 	notes_add(warnings,
 		  "the recording lost %sevent%s in %" PRIu64
-		  " gap%s, covering %s of this %s window; "
-		  "where lost_ns is not 0, sums and counts are lower bounds",
+		  " gap%s, covering %s of this %s window; " LOST_COLUMN_ADVICE,
 		  count ?: "", plural(events), gaps, plural(gaps), duration_text(window->lost).at,
 		  duration_text(window->end - window->start).at);
 }

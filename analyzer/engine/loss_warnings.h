@@ -4,6 +4,8 @@
 
 #include "analyzer/tally/view.h"
 
+#define LOST_COLUMN_ADVICE "where lost_ns is not 0, sums and counts are lower bounds"
+
 /* WINDOW is that of the table which lost the most time, or NULL if none has a gap. */
 void warn_of_losses(const struct recording *recording, const struct window *window,
 		    struct notes *warnings);

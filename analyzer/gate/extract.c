@@ -104,7 +104,7 @@ static const char *stable_task_name(const char *comm)
 	return comm;
 }
 
-static const char *stable_subject(const struct gate_metric *metric, const char *subject)
+const char *stable_subject(const struct gate_metric *metric, const char *subject)
 {
 	return metric->traits & METRIC_OF_TASKS ? stable_task_name(subject) : subject;
 }

@@ -28,6 +28,9 @@ void metrics_plan_scope_end(struct metrics_plan *plan);
 struct error *metrics_extract(const struct metrics_plan *plan, const struct run *run,
 			      const struct settings *settings, struct metrics **ret) MUST_CHECK;
 
+/* SUBJECT as METRIC's readings have it: threads that are numbered anew at each boot share one. */
+const char *stable_subject(const struct gate_metric *metric, const char *subject);
+
 /* Adds a user's METRIC. TALLY answers QUERY, a total of one value, or is NULL if none could. */
 struct error *metrics_extract_more(struct metrics *metrics, const struct gate_metric *metric,
 				   const struct query *query, struct tally *tally) MUST_CHECK;

@@ -12,6 +12,7 @@ struct showing {
 	struct output *output;
 	bool unchanged; /* list the unchanged rows too */
 	const struct history *history; /* in place of the comparison */
+	const struct settings *settings; /* that its traces were read with */
 };
 
 /* For people. */

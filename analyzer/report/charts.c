@@ -4,8 +4,7 @@
 
 #include "analyzer/report/series_selection.h"
 
-/* One series on one chart, while the rows are added up. The slot past the last step is the whole.
- */
+/* One series on one chart, while the rows are added up. */
 struct sums {
 	double *values, *weights;
 };
@@ -17,13 +16,13 @@ struct drawing {
 	struct series_selection *selection;
 	bool has_rows, has_values;
 	int64_t last_bucket;
+	int64_t *lost; /* for each step */
 	VECTOR(size_t) part_of_cpu; /* counted from 1; 0 for a CPU with no rows */
 	VECTOR(char *) parts;
 	struct sums *sums; /* for each part, for each series */
 };
 
-/* Whole buckets, in the first round multiple that is few enough: 1, 2, 5, 10, 20... */
-static struct timeline timeline_for(const struct window *window, int64_t interval, size_t limit)
+struct timeline timeline_for(const struct window *window, int64_t interval, size_t limit)
 {
 	int64_t last = MAX(window->end - 1, window->start), step = interval;
 
@@ -41,13 +40,15 @@ static struct timeline timeline_for(const struct window *window, int64_t interva
 
 static size_t step_of(const struct timeline *timeline, int64_t bucket)
 {
-	return MIN((size_t)((bucket - timeline->first) / timeline->step), timeline->count - 1);
+	return MIN((size_t)(MAX(bucket - timeline->first, 0) / timeline->step),
+		   timeline->count - 1);
 }
 
 /* A row is there for all of its values, so this one may be a sum with nothing in it. */
 static bool is_drawn(const struct chart_layout *layout, const struct chart_row *row)
 {
-	return row->has_value && (row->value || layout->style == CHART_PEAKS);
+	return row->has_value &&
+	       (row->value || layout->style == CHART_PEAKS || layout->style == CHART_MEANS);
 }
 
 static void survey_row(void *context, const struct chart_row *row)
@@ -77,8 +78,8 @@ static void settle_parts(struct drawing *drawing, size_t limit)
 		*VECTOR_PUSH(&drawing->parts) = xstrdup("other CPUs");
 		notes_add(&drawing->section->notes,
 			  "%s: the first %zu of %zu CPUs are shown, and the rest are folded into "
-			  "\"other CPUs\". %s.csv has them all.",
-			  drawing->layout->title, limit, cpus, drawing->section->name);
+			  "\"other CPUs\".",
+			  drawing->layout->title, limit, cpus);
 	}
 	if (!drawing->parts.count)
 		*VECTOR_PUSH(&drawing->parts) = NULL;
@@ -90,20 +91,18 @@ static void add_amount(struct drawing *drawing, const struct chart_row *row, siz
 	const struct timeline *timeline = &drawing->section->timeline;
 	size_t part = drawing->layout->per_cpu ? drawing->part_of_cpu.at[row->cpu] - 1 : 0;
 	struct sums *sums = &drawing->sums[part * drawing->selection->series.count + series];
-	size_t slots[] = { step_of(timeline, row->start), timeline->count };
+	size_t step = step_of(timeline, row->start);
 	double weight = drawing->layout->weight ? row->weight : 1;
 
 	if (!sums->values) {
-		sums->values = xcalloc(timeline->count + 1, sizeof(double));
-		sums->weights = xcalloc(timeline->count + 1, sizeof(double));
+		sums->values = xcalloc(timeline->count, sizeof(double));
+		sums->weights = xcalloc(timeline->count, sizeof(double));
 	}
-	for (size_t i = 0; i < COUNT_OF(slots); i++) {
-		double *value = &sums->values[slots[i]];
-
-		*value = drawing->layout->style == CHART_PEAKS ? MAX(*value, amount)
-							       : *value + amount * weight;
-		sums->weights[slots[i]] += weight;
-	}
+	if (drawing->layout->style == CHART_PEAKS)
+		sums->values[step] = MAX(sums->values[step], amount);
+	else
+		sums->values[step] += amount * weight;
+	sums->weights[step] += weight;
 }
 
 static void add_row(void *context, const struct chart_row *row)
@@ -113,7 +112,7 @@ static void add_row(void *context, const struct chart_row *row)
 
 	/* Every row of a bucket repeats its lost time. */
 	if (row->start != drawing->last_bucket)
-		timeline->lost[step_of(timeline, row->start)] += row->lost;
+		drawing->lost[step_of(timeline, row->start)] += row->lost;
 	drawing->last_bucket = row->start;
 	if (is_drawn(drawing->layout, row))
 		add_amount(drawing, row, series_selection_find(drawing->selection, row),
@@ -133,29 +132,45 @@ static double *finish_sums(struct sums *sums, enum chart_style style, size_t slo
 	return TAKE(sums->values);
 }
 
-static void finish_chart(struct drawing *drawing, size_t part)
+static struct chart *add_chart(const struct drawing *drawing, const char *part)
+{
+	const struct chart_layout *layout = drawing->layout;
+	struct chart *chart = VECTOR_PUSH(&drawing->section->charts);
+
+	*chart = (struct chart){
+		xstrdup(layout->title), part ? xstrdup(part) : NULL, layout->style,
+		layout->quantity,	.plural = layout->plural,    .is_detail = layout->is_detail
+	};
+	return chart;
+}
+
+static void finish_part(struct drawing *drawing, size_t part)
 {
 	const struct chart_layout *layout = drawing->layout;
 	size_t steps = drawing->section->timeline.count, count = drawing->selection->series.count;
-	struct chart chart = { xstrdup(layout->title), TAKE(drawing->parts.at[part]), layout->style,
-			       layout->quantity };
+	struct chart *chart = NULL;
 
 	for (size_t i = 0; i < count; i++) {
 		struct sums *sums = &drawing->sums[part * count + i];
 		struct series series = drawing->selection->series.at[i];
 
-		if (!sums->values)
+		/* Series with no scale in common have no mean in common either. */
+		if (!sums->values || (layout->per_series && series.kind != SERIES_NAMED))
 			continue;
+		if (!chart || layout->per_series)
+			chart = add_chart(drawing, layout->per_series ? series.name
+								      : drawing->parts.at[part]);
 		series.name = xstrdup(series.name);
-		series.values = finish_sums(sums, layout->style, steps + 1);
-		series.whole = series.values[steps];
-		*VECTOR_PUSH(&chart.series) = series;
+		series.values = finish_sums(sums, layout->style, steps);
+		if (layout->style == CHART_MEANS)
+			series.weights = TAKE(sums->weights);
+		*VECTOR_PUSH(&chart->series) = series;
 	}
-	if (!chart.series.count)
-		chart.why_empty = drawing->has_rows && !drawing->has_values
-					  ? "Unknown: the recording does not tell."
-					  : "None on record in this window.";
-	*VECTOR_PUSH(&drawing->section->charts) = chart;
+	if (!chart)
+		add_chart(drawing, drawing->parts.at[part])->why_empty =
+			drawing->has_rows && !drawing->has_values
+				? "Unknown: the recording does not tell."
+				: "None on record in this window.";
 }
 
 static void drawing_scope_end(struct drawing *drawing)
@@ -168,39 +183,43 @@ static void drawing_scope_end(struct drawing *drawing)
 	VECTOR_EACH(part, &drawing->parts)
 		free(*part);
 	free(drawing->sums);
+	free(drawing->lost);
 	free(drawing->parts.at);
 	free(drawing->part_of_cpu.at);
 	series_selection_destroy(drawing->selection);
 }
 
-static struct error *draw(struct section *section, const struct chart_layout *layout,
-			  struct tally *tally, const struct document_limits *limits)
+struct error *chart_add(struct section *section, const struct chart_layout *layout,
+			struct tally *tally, const struct document_limits *limits)
 {
+	struct timeline *timeline = &section->timeline;
 	SCOPED(drawing)
 	struct drawing drawing = { layout, section, series_selection_create(layout),
-				   .last_bucket = INT64_MIN };
+				   .last_bucket = INT64_MIN,
+				   .lost = xcalloc(timeline->count, sizeof(int64_t)) };
 
 	TRY(chart_rows_each(tally, layout, survey_row, &drawing));
 	series_selection_settle(drawing.selection, limits);
+	if (layout->is_optional && drawing.selection->series.at[0].kind == SERIES_UNKNOWN)
+		return NULL;
 	if (drawing.selection->note)
-		notes_add(&section->notes, "%s: %s. %s.csv has them all.", layout->title,
-			  drawing.selection->note, section->name);
+		notes_add(&section->notes, "%s: %s.", layout->title, drawing.selection->note);
 	settle_parts(&drawing, limits->parts);
 
 	drawing.sums =
 		xcalloc(drawing.parts.count * drawing.selection->series.count, sizeof(struct sums));
-	memset(section->timeline.lost, 0, section->timeline.count * sizeof(int64_t));
 	TRY(chart_rows_each(tally, layout, add_row, &drawing));
+	for (size_t i = 0; i < timeline->count; i++)
+		timeline->lost[i] = MAX(timeline->lost[i], drawing.lost[i]);
 	for (size_t part = 0; part < drawing.parts.count; part++)
-		finish_chart(&drawing, part);
+		finish_part(&drawing, part);
 	return NULL;
 }
 
-struct error *charts_add(struct section *section, const struct section_layout *layout,
-			 struct tally *tally, int64_t interval,
-			 const struct document_limits *limits)
+void timeline_add(struct section *section, const struct window *window, int64_t interval,
+		  const struct document_limits *limits)
 {
-	section->timeline = timeline_for(tally_window(tally), interval, limits->steps);
+	section->timeline = timeline_for(window, interval, limits->steps);
 	if (section->timeline.step != interval)
 		notes_add(
 			&section->notes,
@@ -208,7 +227,4 @@ struct error *charts_add(struct section *section, const struct section_layout *l
 			"files keep it; for more detail here, narrow the window with --from and --to.",
 			duration_text(interval).at, duration_text(section->timeline.step).at,
 			count_text(limits->steps).at);
-	for (const struct chart_layout *chart = layout->charts; chart->title; chart++)
-		TRY(draw(section, chart, tally, limits));
-	return NULL;
 }

@@ -5,9 +5,14 @@
 #include "analyzer/report/layout.h"
 #include "analyzer/tally/view.h"
 
-/* Gives SECTION its timeline and charts. TALLY holds the default table, in buckets of INTERVAL. */
-struct error *charts_add(struct section *section, const struct section_layout *layout,
-			 struct tally *tally, int64_t interval,
-			 const struct document_limits *limits) MUST_CHECK;
+/* Steps of 1, 2, 5, 10, 20... times INTERVAL: the first of which WINDOW has at most LIMIT. */
+struct timeline timeline_for(const struct window *window, int64_t interval, size_t limit);
+/* Gives SECTION steps of INTERVAL, or of a multiple if they would be too many. */
+void timeline_add(struct section *section, const struct window *window, int64_t interval,
+		  const struct document_limits *limits);
+/* Adds the layout's chart, in one or more parts. TALLY has its rows, in buckets of that interval.
+ */
+struct error *chart_add(struct section *section, const struct chart_layout *layout,
+			struct tally *tally, const struct document_limits *limits) MUST_CHECK;
 
 #endif

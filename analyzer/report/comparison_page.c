@@ -1,12 +1,15 @@
 #include "analyzer/report/comparison_page.h"
 
+#include "analyzer/report/gate_glossary.h"
+#include "analyzer/report/overlay.h"
 #include "formats/output/page/dots.h"
 #include "formats/output/page/html.h"
+#include "formats/output/page/lines.h"
 
 /* An axis spans at least its middle value divided by this, so that a small change looks small. */
 #define LEAST_SPAN_DIVISOR 5
-
-static const char *const side_names[SIDES] = { "base", "new" };
+/* The rows that stand above the pictures of the runs over time. */
+#define LEADING_ROWS_MAX 6
 
 static bool has_base(const struct comparison *comparison)
 {
@@ -40,7 +43,7 @@ static void put_dots(const struct comparison *comparison, const struct compariso
 {
 	struct dot_axis axis = axis_for(comparison, row);
 
-	dots_begin(output, row_value_text(row, axis.low).at, row_value_text(row, axis.high).at);
+	dots_begin(output, row_value_text(row, axis.low).at);
 	for (size_t side = 0; side < SIDES; side++) {
 		const struct samples *runs = &comparison->runs[side];
 
@@ -53,13 +56,13 @@ static void put_dots(const struct comparison *comparison, const struct compariso
 				continue;
 
 			SCOPED(free)
-			char *label = xasprintf("%s, %s: %s", side_names[side], runs->at[run].name,
+			char *label = xasprintf("%s, %s: %s", side_name(side), runs->at[run].name,
 						row_value_text(row, value).at);
 
 			dots_add(output, &axis, side, run, value, label);
 		}
 	}
-	dots_end(output);
+	dots_end(output, row_value_text(row, axis.high).at);
 }
 
 static const char *verdict_tag(enum verdict verdict)
@@ -100,13 +103,15 @@ static void put_row(const struct comparison *comparison, const struct comparison
 static void put_table(const struct comparison *comparison, size_t from, size_t to,
 		      struct output *output)
 {
-	output_text(output, "<div class=\"listing\"><table class=\"comparison\">\n"
-			    "<tr><th>verdict</th><th>metric</th><th>subject</th>");
+	output_printf(output,
+		      "<div class=\"listing\"><table class=\"comparison%s\">\n"
+		      "<tr><th>verdict</th><th>metric</th><th>subject</th>",
+		      has_base(comparison) ? "" : " one-sided");
 	output_text(output,
 		    has_base(comparison)
 			    ? "<th class=\"number\">base</th><th class=\"number\">new</th>"
-			      "<th class=\"number\">change</th><th class=\"number\">± (95%)</th>"
-			      "<th>each run: <span class=\"first\">● base</span> "
+			      "<th class=\"number\">change</th><th class=\"number\">+/-</th>"
+			      "<th class=\"runs\">each run: <span class=\"first\">● base</span> "
 			      "<span class=\"second\">◆ new</span> | median</th></tr>\n"
 			    : "<th class=\"number\">value</th></tr>\n");
 	for (size_t i = from; i < to; i++)
@@ -121,7 +126,7 @@ static void put_runs(const struct comparison *comparison, struct output *output)
 		if (!comparison->runs[side].count)
 			continue;
 		output_text(output, "<div>");
-		html_element(output, "dt", side_names[side]);
+		html_element(output, "dt", side_name(side));
 		VECTOR_EACH(sample, &comparison->runs[side])
 			html_element(output, "dd", sample->name);
 		output_text(output, "</div>\n");
@@ -129,20 +134,49 @@ static void put_runs(const struct comparison *comparison, struct output *output)
 	output_text(output, "</dl>\n");
 }
 
-struct error *comparison_page_write(const struct comparison *comparison, struct output *output)
+static void put_overlay(const struct section *section, struct output *output)
 {
+	output_text(output,
+		    "<h2><span class=\"first\">Base</span> and <span class=\"second\">new"
+		    "</span> over time, aligned at their starts</h2>\n<div class=\"overlays\">");
+	VECTOR_EACH(chart, &section->charts) {
+		if (!chart->why_empty)
+			lines_write(output, chart, &section->timeline);
+	}
+	output_text(output, "</div>\n");
+	VECTOR_EACH(note, &section->notes)
+		html_element(output, "p class=\"note\"", *note);
+}
+
+struct error *comparison_page_write(const struct showing *showing)
+{
+	const struct comparison *comparison = showing->comparison;
+	struct output *output = showing->output;
+	SCOPED(document) struct document *document = NEW(struct document);
 	SCOPED(free) char *summary = comparison_summary(comparison);
 	size_t count = comparison->rows.count, changed = 0;
 
+	TRY(overlay_add(document, comparison, showing->settings));
+	glossary_add(document, showing);
 	while (changed < count && comparison->rows.at[changed].verdict != VERDICT_UNCHANGED)
 		changed++;
+
+	size_t leading = document->sections.count ? MIN(changed, LEADING_ROWS_MAX) : changed;
+
 	html_begin(output, has_base(comparison) ? "Comparison of runs" : "Check of a run", summary,
 		   comparison->outcome == OUTCOME_PASS);
 	html_warnings(output, "What the gate cannot decide", &comparison->reasons);
 	html_warnings(output, "Warnings", &comparison->warnings);
 	if (changed) {
 		output_text(output, "<h2>What stands out, worst first</h2>\n");
-		put_table(comparison, 0, changed, output);
+		put_table(comparison, 0, leading, output);
+	}
+	VECTOR_EACH(section, &document->sections)
+		put_overlay(section, output);
+	html_glossary(output, document);
+	if (leading < changed) {
+		output_text(output, "<h2>What else moved</h2>\n");
+		put_table(comparison, leading, changed, output);
 	}
 	if (changed < count) {
 		output_printf(output,

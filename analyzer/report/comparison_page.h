@@ -2,11 +2,9 @@
 #ifndef ANALYZER_REPORT_COMPARISON_PAGE_H
 #define ANALYZER_REPORT_COMPARISON_PAGE_H
 
-#include "analyzer/gate/comparison.h"
-#include "util/output.h"
+#include "analyzer/gate/show.h"
 
 /* It needs neither a script nor a library, so every build can write it. */
-struct error *comparison_page_write(const struct comparison *comparison,
-				    struct output *output) MUST_CHECK;
+struct error *comparison_page_write(const struct showing *showing) MUST_CHECK;
 
 #endif

@@ -1,5 +1,6 @@
 #include "analyzer/report/health.h"
 
+#include "analyzer/engine/loss_warnings.h"
 #include "util/text.h"
 
 #define LOSSY_CPUS_LISTED 8
@@ -96,6 +97,19 @@ static char *verdict_of(const struct recording *recording, const struct window *
 	return text.at;
 }
 
+/* A table points to its column of lost time. A report has no such column, but marks its figures. */
+static void add_warning(struct document *document, const char *warning)
+{
+	const char *advice = strstr(warning, LOST_COLUMN_ADVICE);
+
+	if (advice)
+		notes_add(&document->warnings,
+			  "%.*sthe figures that are marked \"at least\" or ≥ may be too low",
+			  (int)(advice - warning), warning);
+	else
+		notes_add(&document->warnings, "%s", warning);
+}
+
 void health_describe(struct document *document, const struct run *run)
 {
 	struct window window = overall_window(run);
@@ -107,5 +121,5 @@ void health_describe(struct document *document, const struct run *run)
 	VECTOR_EACH(warning, &run->recording->warnings)
 		notes_add(&document->warnings, "%s", *warning);
 	VECTOR_EACH(warning, &run->warnings)
-		notes_add(&document->warnings, "%s", *warning);
+		add_warning(document, *warning);
 }

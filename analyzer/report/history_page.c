@@ -1,6 +1,7 @@
 #include "analyzer/report/history_page.h"
 
 #include "analyzer/gate/history.h"
+#include "analyzer/report/gate_glossary.h"
 #include "formats/output/page/html.h"
 #include "formats/output/page/trend.h"
 
@@ -156,6 +157,7 @@ void show_history_page(const struct showing *showing)
 	struct rows *by_series = xcalloc(history->series.count + 1, sizeof(struct rows));
 	size_t count = showing->unchanged ? history->rows.count : history->changed;
 	struct page page = { history, showing->output };
+	SCOPED(document) struct document *document = NEW(struct document);
 
 	html_begin(page.output, "History of builds", line,
 		   history->outcome == OUTCOME_PASS && !summary.names_row);
@@ -164,7 +166,7 @@ void show_history_page(const struct showing *showing)
 	if (count)
 		html_element(
 			page.output, "p class=\"note\"",
-			"Builds run from left to right, and each dot is a run. The black line is the "
+			"Builds run from left to right, and each dot is a run. The solid line is the "
 			"level that was found, and the shaded builds are those at which it changed.");
 	for (size_t i = 0; i < count; i++)
 		*VECTOR_PUSH(&by_series[history->rows.at[i].series - history->series.at]) =
@@ -186,5 +188,7 @@ void show_history_page(const struct showing *showing)
 			page.output,
 			"<p class=\"note\">%zu more did not change; --unchanged draws them too.</p>\n",
 			history->rows.count - count);
+	glossary_add(document, showing);
+	html_glossary(page.output, document);
 	html_end(page.output);
 }

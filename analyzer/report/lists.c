@@ -5,6 +5,7 @@
 #include "util/text.h"
 
 #define LIST_ROWS_MAX 20
+#define MARKS_LISTED 5
 
 struct list_sink {
 	struct table_sink sink;
@@ -13,6 +14,9 @@ struct list_sink {
 	size_t skipped; /* the columns of a total's one bucket */
 	size_t rows; /* kept or not */
 	struct highlight highlight; /* the best so far, if it has a detail */
+	struct section *section;
+	struct listing listing;
+	bool has_needed;
 };
 
 static void pick_columns(struct table_sink *sink, const struct column *columns, size_t count)
@@ -30,23 +34,45 @@ static void add_cell(struct text *text, const struct cell *cell, enum column_typ
 		text_printf(text, "%s", cell->text ? cell->text : "unknown");
 	else if (type == COLUMN_PERCENT)
 		text_printf(text, "%.1f%%", cell->number / 1000.0);
+	else if (type == COLUMN_DURATION)
+		text_printf(text, "%s", duration_text(cell->number).at);
 	else
 		text_printf(text, "%" PRId64, cell->number);
+}
+
+/* Appends the LENGTH bytes of PATTERN, filled in. False if one of its cells is empty. */
+static bool add_filled(struct text *text, const char *pattern, size_t length,
+		       const struct grid *grid, const struct cell *cells)
+{
+	const char *end = pattern + length;
+	bool is_known = true;
+
+	for (const char *open; (open = memchr(pattern, '{', end - pattern));
+	     pattern = strchr(open, '}') + 1) {
+		SCOPED(free) char *name = xstrndup(open + 1, strcspn(open + 1, "}"));
+		size_t index = column_index(grid->columns, grid->column_count, name);
+
+		text_add(text, pattern, open - pattern);
+		add_cell(text, &cells[index], grid->columns[index].type);
+		is_known &= cells[index].text || cells[index].is_number;
+	}
+	text_add(text, pattern, end - pattern);
+	return is_known;
 }
 
 static char *fill_in(const char *pattern, const struct grid *grid, const struct cell *cells)
 {
 	struct text text = { 0 };
 
-	for (const char *open; (open = strchr(pattern, '{')); pattern = strchr(open, '}') + 1) {
-		SCOPED(free) char *name = xstrndup(open + 1, strcspn(open + 1, "}"));
-		size_t index = column_index(grid->columns, grid->column_count, name);
+	for (bool is_optional = false;; is_optional = !is_optional) {
+		size_t length = strcspn(pattern, "[]"), before = text.count;
 
-		text_add(&text, pattern, open - pattern);
-		add_cell(&text, &cells[index], grid->columns[index].type);
+		if (!add_filled(&text, pattern, length, grid, cells) && is_optional)
+			text.at[text.count = before] = '\0';
+		if (!pattern[length])
+			return text.at;
+		pattern += length + 1;
 	}
-	text_add(&text, pattern, strlen(pattern));
-	return text.at;
 }
 
 static void consider(struct list_sink *list, const struct cell *cells)
@@ -67,6 +93,22 @@ static void consider(struct list_sink *list, const struct cell *cells)
 		best->start = cells[0].number;
 }
 
+static size_t rows_listed(const struct list_layout *layout)
+{
+	return layout->marks ? MARKS_LISTED : LIST_ROWS_MAX;
+}
+
+static void keep_row(struct list_sink *list, const struct cell *cells)
+{
+	const struct list_layout *layout = list->layout;
+	const struct grid *grid = list->grid;
+
+	list->grid->sink.row(&list->grid->sink, cells);
+	if (list->listing.of_stretches)
+		*VECTOR_PUSH(&list->listing.captions) =
+			fill_in(layout->highlight.detail ?: "", grid, cells);
+}
+
 static bool take_row(struct table_sink *sink, const struct cell *cells)
 {
 	struct list_sink *list = (struct list_sink *)sink;
@@ -80,38 +122,91 @@ static bool take_row(struct table_sink *sink, const struct cell *cells)
 		return true;
 	if (list->layout->highlight.label)
 		consider(list, picked);
-	if (list->rows++ < LIST_ROWS_MAX)
-		list->grid->sink.row(&list->grid->sink, picked);
+	if (list->layout->marks)
+		*VECTOR_PUSH(&list->section->marks) =
+			(struct period){ picked[0].number, picked[0].number + picked[1].number };
+	if (list->layout->needs) {
+		const struct cell *cell = &picked[column_index(
+			list->grid->columns, list->grid->column_count, list->layout->needs)];
+
+		list->has_needed |= cell->text || cell->is_number;
+	}
+	if (list->rows++ < rows_listed(list->layout))
+		keep_row(list, picked);
 	return true;
 }
 
-struct error *list_add(struct document *document, const struct list_layout *layout,
-		       struct tally *tally)
+/* Lost events can only have lowered a sum, a count or a maximum. Of the others we cannot say. */
+static uint64_t find_lower_bounds(const struct query *query)
 {
-	size_t section = document->sections.count - 1;
+	uint64_t columns = 0;
+
+	for (size_t i = 0; i < query->value_count; i++) {
+		enum statistic statistic = query->values[i].statistic;
+
+		if (statistic == STAT_SUM || statistic == STAT_PERCENT || statistic == STAT_COUNT ||
+		    statistic == STAT_MAX)
+			columns |= UINT64_C(1) << (query->key_count + i);
+	}
+	return columns;
+}
+
+static void add_highlight(struct document *document, struct list_sink *list, bool has_gaps)
+{
+	const struct highlight_layout *layout = &list->layout->highlight;
+	size_t column = column_index(list->grid->columns, list->grid->column_count, layout->value);
+
+	/* Each listed stretch is whole, but a longer one may have been lost. */
+	list->highlight.is_lower_bound =
+		!layout->lowest &&
+		(list->highlight.is_stretch ? has_gaps : list->listing.lower_bounds >> column & 1);
+	list->highlight.label = xstrdup(layout->label);
+	*VECTOR_PUSH(&document->highlights) = list->highlight;
+	list->highlight.detail = NULL;
+}
+
+static void list_sink_scope_end(struct list_sink *list)
+{
+	free(list->highlight.detail);
+	listing_release(&list->listing);
+}
+
+struct error *list_add(struct document *document, const struct list_layout *layout, size_t chart,
+		       const struct query *query, struct tally *tally, bool has_gaps)
+{
+	size_t section = document->sections.count - 1, most = rows_listed(layout);
 	bool of_stretches = layout->query.shape == SHAPE_WORST;
-	SCOPED(grid) struct grid *grid = grid_create();
+	struct grid *grid = grid_create();
+	SCOPED(list_sink)
 	struct list_sink list = { { pick_columns, take_row },
 				  layout,
 				  grid,
 				  .highlight = { .quantity = layout->highlight.quantity,
 						 .is_stretch = of_stretches,
 						 .section = section,
-						 .chart = layout->chart } };
-	struct error *error = view_write(&tally, NULL, 1, &list.sink);
+						 .chart = chart },
+				  .section = &document->sections.at[section],
+				  .listing = { NULL, grid, of_stretches, chart,
+					       .may_lack_rows = has_gaps } };
 
-	if (list.highlight.detail) {
-		list.highlight.label = xstrdup(layout->highlight.label);
-		*VECTOR_PUSH(&document->highlights) = list.highlight;
+	TRY(view_write(&tally, NULL, 1, &list.sink));
+	if (!list.rows || (layout->needs && !list.has_needed))
+		return NULL;
+	if (has_gaps && !of_stretches)
+		list.listing.lower_bounds = find_lower_bounds(query);
+	if (list.highlight.detail)
+		add_highlight(document, &list, has_gaps);
+	if (layout->marks) {
+		list.section->marks_name = layout->marks;
+		if (list.rows == layout->query.worst)
+			notes_add(&list.section->notes, "%s: only the longest %s are shaded.",
+				  layout->title, count_text(list.rows).at);
 	}
-	if (error || !list.rows)
-		return error;
-
-	char *title = list.rows > LIST_ROWS_MAX ? xasprintf("%s: the first %d of %zu",
-							    layout->title, LIST_ROWS_MAX, list.rows)
-						: xstrdup(layout->title);
-
-	*VECTOR_PUSH(&document->sections.at[section].listings) =
-		(struct listing){ title, TAKE(grid), of_stretches, layout->chart };
+	list.listing.title =
+		list.rows > most && !of_stretches
+			? xasprintf("%s: the first %zu of %zu", layout->title, most, list.rows)
+			: xstrdup(layout->title);
+	*VECTOR_PUSH(&list.section->listings) = list.listing;
+	list.listing = (struct listing){ 0 };
 	return NULL;
 }

@@ -1,11 +1,15 @@
 #include "analyzer/report/report.h"
 
+#include "analyzer/explain/selection.h"
 #include "analyzer/gate/metrics_file.h"
 #include "analyzer/report/charts.h"
+#include "analyzer/report/findings.h"
 #include "analyzer/report/folder.h"
 #include "analyzer/report/health.h"
 #include "analyzer/report/lists.h"
+#include "analyzer/state/stacks.h"
 #include "analyzer/tables/registry.h"
+#include "analyzer/tally/tally.h"
 #include "formats/output/page/page.h"
 #include "formats/output/workbook/workbook.h"
 #include "formats/output/writer.h"
@@ -21,6 +25,51 @@ static struct error *ask(struct report *report, const struct analysis *analysis,
 	return NULL;
 }
 
+static size_t table_index(const char *name)
+{
+	size_t index = 0;
+
+	while (!text_equal(analyses[index]->name, name))
+		index++;
+	return index;
+}
+
+static bool is_same_text(const char *a, const char *b)
+{
+	return a && b ? text_equal(a, b) : a == b;
+}
+
+static struct error *ask_for_layout(struct report *report, const struct analysis *analysis,
+				    const struct query_text *text)
+{
+	*VECTOR_PUSH(&report->layout_queries) =
+		(struct layout_query){ text, report->queries.count };
+	return ask(report, analysis, text);
+}
+
+/* Buckets take the most memory, so neighbouring charts that ask for the same rows share them. */
+static bool repeats_rows(const struct section_layout *layout, const struct chart_layout *chart)
+{
+	return chart > layout->charts && is_same_text(chart[-1].query.by, chart->query.by) &&
+	       is_same_text(chart[-1].query.values, chart->query.values) &&
+	       chart[-1].query.where == chart->query.where;
+}
+
+static struct error *ask_for_section(struct report *report, const struct analysis *analysis)
+{
+	const struct section_layout *layout = analysis->section;
+
+	for (const struct chart_layout *chart = layout->charts; chart->title; chart++) {
+		if (chart->query.by && !repeats_rows(layout, chart))
+			TRY(ask_for_layout(report, analysis, &chart->query));
+	}
+	for (const struct list_layout *list = layout->lists; list->title; list++)
+		TRY(ask_for_layout(report,
+				   list->table ? analyses[table_index(list->table)] : analysis,
+				   &list->query));
+	return NULL;
+}
+
 static struct error *ask_everything(struct report *report)
 {
 	TRY(metrics_plan_init(&report->metrics, report->catalogue));
@@ -28,12 +77,56 @@ static struct error *ask_everything(struct report *report)
 		*VECTOR_PUSH(&report->queries) = *query;
 	for (size_t i = 0; analyses[i]; i++)
 		TRY(ask(report, analyses[i], &(struct query_text){ 0 }));
-	report->first_list = report->queries.count;
-	for (const struct analysis **table = report->sections; *table; table++) {
-		for (const struct list_layout *list = (*table)->section->lists; list->title; list++)
-			TRY(ask(report, *table, &list->query));
+	for (const struct analysis **table = report->sections; *table; table++)
+		TRY(ask_for_section(report, *table));
+	report->first_stall_query = report->queries.count;
+
+	SCOPED(free) const struct analysis **tables = tables_with_stall_lists();
+
+	for (const struct analysis **table = tables; *table; table++) {
+		struct query *query;
+
+		TRY(stall_query_create(*table, &stall_list_of(*table)->query, &query));
+		*VECTOR_PUSH(&report->queries) = query;
 	}
 	return NULL;
+}
+
+/*
+ * The report asks for some things that few recordings have, such as commits and callers. The user
+ * did not, and needs no warning that they are missing.
+ */
+static void drop_unasked_warnings(struct run *run)
+{
+	struct notes unasked = { 0 };
+	size_t kept = 0;
+
+	notes_add(&unasked, NO_STACKS_WARNING);
+	for (size_t i = 0; i < run->answer_count; i++) {
+		if (run->answers[i].tally)
+			filter_report(&run->answers[i].tally->filter, &unasked);
+	}
+	VECTOR_EACH(warning, &run->warnings) {
+		bool is_unasked = false;
+
+		VECTOR_EACH(other, &unasked)
+			is_unasked |= text_equal(*warning, *other);
+		if (is_unasked)
+			free(*warning);
+		else
+			run->warnings.at[kept++] = *warning;
+	}
+	run->warnings.count = kept;
+	notes_clear(&unasked);
+}
+
+static void explain(struct report *report)
+{
+	for (size_t i = report->first_stall_query; i < report->queries.count; i++) {
+		if (report->run->answers[i].tally)
+			stalls_add(&report->stalls, report->run->answers[i].tally);
+	}
+	findings_explain(report->opened, report->settings, &report->stalls, &report->run->warnings);
 }
 
 struct error *report_create(const char *trace, const struct settings *settings, struct report **ret)
@@ -45,7 +138,11 @@ struct error *report_create(const char *trace, const struct settings *settings, 
 	report->catalogue = catalogue_create();
 	report->sections = sections_in_order();
 	TRY(ask_everything(report));
-	TRY(run_trace(trace, settings, report->queries.at, report->queries.count, &report->run));
+	TRY(trace_open(trace, settings, &report->opened));
+	TRY(run_pass(report->opened, settings, report->queries.at, report->queries.count,
+		     &report->run));
+	drop_unasked_warnings(report->run);
+	explain(report);
 	*ret = TAKE(report);
 	return NULL;
 }
@@ -54,30 +151,48 @@ void report_destroy(struct report *report)
 {
 	if (report->run)
 		run_destroy(report->run);
+	stalls_scope_end(&report->stalls);
+	trace_scope_end(&report->opened);
 	for (size_t i = report->metrics.queries.count; i < report->queries.count; i++)
 		query_destroy(report->queries.at[i]);
 	metrics_plan_scope_end(&report->metrics);
 	catalogue_destroy(report->catalogue);
 	free(report->sections);
 	free(report->queries.at);
+	free(report->layout_queries.at);
 	free(report);
 }
 
 static const struct answer *default_table(const struct report *report, const char *name)
 {
-	size_t index = 0;
+	return &report->run->answers[report->metrics.queries.count + table_index(name)];
+}
 
-	while (!text_equal(analyses[index]->name, name))
-		index++;
-	return &report->run->answers[report->metrics.queries.count + index];
+static size_t query_index(const struct report *report, const struct query_text *text)
+{
+	const struct layout_query *asked = report->layout_queries.at;
+
+	while (asked->text != text)
+		asked++;
+	return asked->index;
+}
+
+static struct tally *chart_tally(const struct report *report, const struct analysis *analysis,
+				 const struct chart_layout *chart)
+{
+	if (!chart->query.by)
+		return default_table(report, analysis->name)->tally;
+	while (repeats_rows(analysis->section, chart))
+		chart--;
+	return report->run->answers[query_index(report, &chart->query)].tally;
 }
 
 static struct error *add_section(const struct report *report, const struct analysis *analysis,
-				 const struct answer *lists, const struct document_limits *limits,
-				 struct document *document)
+				 const struct document_limits *limits, struct document *document)
 {
 	const struct section_layout *layout = analysis->section;
 	const struct answer *table = default_table(report, analysis->name);
+	size_t first_parts[CHARTS_MAX] = { 0 };
 
 	if (!table->tally) {
 		*VECTOR_PUSH(&document->absent) =
@@ -88,10 +203,23 @@ static struct error *add_section(const struct report *report, const struct analy
 	struct section *section = VECTOR_PUSH(&document->sections);
 
 	*section = (struct section){ xstrdup(analysis->name), xstrdup(layout->title) };
-	TRY(charts_add(section, layout, table->tally, report->settings->interval, limits));
-	for (size_t i = 0; layout->lists[i].title; i++) {
-		if (lists[i].tally)
-			TRY(list_add(document, &layout->lists[i], lists[i].tally));
+	timeline_add(section, tally_window(table->tally), report->settings->interval, limits);
+	for (size_t i = 0; layout->charts[i].title; i++) {
+		struct tally *tally = chart_tally(report, analysis, &layout->charts[i]);
+
+		first_parts[i] = section->charts.count;
+		if (tally)
+			TRY(chart_add(section, &layout->charts[i], tally, limits));
+	}
+	for (const struct list_layout *list = layout->lists; list->title; list++) {
+		size_t index = query_index(report, &list->query);
+		struct tally *tally = report->run->answers[index].tally;
+
+		if (tally)
+			TRY(list_add(document, list, first_parts[list->chart],
+				     report->queries.at[index], tally,
+				     tally_window(tally)->has_gaps ||
+					     report->run->recording->found.has_unplaced_loss));
 	}
 	return NULL;
 }
@@ -100,16 +228,13 @@ static struct error *compose(const struct report *report, const struct document_
 			     struct document **ret)
 {
 	SCOPED(document) struct document *document = NEW(struct document);
-	const struct answer *lists = &report->run->answers[report->first_list];
 
 	document->title =
 		xstrdup(text_equal(report->trace, "-") ? "standard input" : report->trace);
 	health_describe(document, report->run);
-	for (const struct analysis **table = report->sections; *table; table++) {
-		TRY(add_section(report, *table, lists, limits, document));
-		for (const struct list_layout *list = (*table)->section->lists; list->title; list++)
-			lists++;
-	}
+	for (const struct analysis **table = report->sections; *table; table++)
+		TRY(add_section(report, *table, limits, document));
+	findings_add(document, &report->stalls);
 	document_colour(document);
 	*ret = TAKE(document);
 	return NULL;

@@ -2,6 +2,7 @@
 #ifndef ANALYZER_REPORT_REPORT_H
 #define ANALYZER_REPORT_REPORT_H
 
+#include "analyzer/explain/stall.h"
 #include "analyzer/gate/extract.h"
 
 struct report {
@@ -10,10 +11,18 @@ struct report {
 	struct catalogue *catalogue;
 	struct metrics_plan metrics;
 	const struct analysis **sections;
-	/* The metrics', each analysis's default table, then the lists of each section. */
+	/* The metrics', each analysis's default table, those of the charts and lists, then those of
+	 * the stalls. */
 	VECTOR(struct query *) queries;
-	size_t first_list;
+	VECTOR(struct layout_query {
+		const struct query_text *text; /* in a layout */
+		size_t index; /* of its query and its answer */
+	})
+	layout_queries;
+	size_t first_stall_query;
+	struct trace *opened; /* It owns the names in the answers and in the stalls. */
 	struct run *run;
+	struct stalls stalls;
 };
 
 /* Reads the trace. TRACE and SETTINGS must outlive the report. */

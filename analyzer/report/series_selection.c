@@ -96,6 +96,7 @@ static void add_series(struct series_selection *selection, enum series_kind kind
 	*VECTOR_PUSH(&selection->series) = (struct series){ .name = name, .kind = kind };
 }
 
+/* The keys that are known, as in "idle 1" or "CPU 2". */
 static char *name_of(const struct chart_layout *layout, const struct candidate *candidate)
 {
 	struct text name = { 0 };
@@ -103,14 +104,18 @@ static char *name_of(const struct chart_layout *layout, const struct candidate *
 	for (size_t i = 0; i < CHART_KEYS_MAX && layout->keys[i]; i++) {
 		const struct cell *key = &candidate->keys[i];
 
-		text_printf(&name, "%s%s", i ? " " : "",
-			    text_equal(layout->keys[i], "cpu") ? "CPU " : "");
+		if (is_empty(key))
+			continue;
+		text_printf(&name, "%s%s", name.count ? " " : "",
+			    text_equal(layout->keys[i], "cpu")			     ? "CPU "
+			    : text_equal(layout->keys[i], "owner") && key->is_number ? "subvolume "
+										     : "");
 		if (key->is_number)
 			text_printf(&name, "%" PRId64, key->number);
 		else
-			text_printf(&name, "%s", key->text ? key->text : "(unnamed)");
+			text_printf(&name, "%s", key->text);
 	}
-	return name.at;
+	return name.at ?: xstrdup("(unknown)");
 }
 
 static void keep_largest(struct series_selection *selection, const struct ranking *ranking,
@@ -122,14 +127,18 @@ static void keep_largest(struct series_selection *selection, const struct rankin
 		ranking->at[i]->series = MIN(i, limit);
 		if (i < limit)
 			add_series(selection, SERIES_NAMED, name_of(layout, ranking->at[i]));
+		if (i < limit && i)
+			selection->series.at[i].level =
+				(double)i / (MIN(ranking->count, limit) - 1);
 	}
 	if (ranking->count <= limit)
 		return;
 	add_series(selection, SERIES_OTHER, xasprintf("other (%zu)", ranking->count - limit));
-	selection->note =
-		xasprintf("the %s %zu of %zu %s are shown, and the rest are folded into \"other\"",
-			  layout->style == CHART_MEANS ? "first" : "largest", limit, ranking->count,
-			  layout->plural);
+	selection->note = xasprintf(
+		"the %s %zu of %zu %s are shown%s",
+		layout->style == CHART_STACK || layout->style == CHART_PEAKS ? "largest" : "first",
+		limit, ranking->count, layout->plural,
+		layout->per_series ? "" : ", and the rest are folded into \"other\"");
 }
 
 /* "1416", "307.2" */
@@ -209,10 +218,10 @@ void series_selection_settle(struct series_selection *selection,
 			*VECTOR_PUSH(&ranking) = candidate;
 	}
 	VECTOR_SORT(&ranking, compare_candidates);
-	if (shares)
+	if (shares && text_equal(selection->layout->keys[0], "freq_khz"))
 		band_levels(selection, &ranking, limits->levels);
 	else
-		keep_largest(selection, &ranking, limits->series);
+		keep_largest(selection, &ranking, shares ? limits->levels : limits->series);
 	if (unknown_level)
 		unknown_level->series = selection->series.count;
 	add_series(selection, SERIES_UNKNOWN, xstrdup(shares ? "unknown" : "unknown CPU time"));

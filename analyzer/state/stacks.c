@@ -96,10 +96,7 @@ void current_stack_deinit(struct current_stack *stack)
 void current_stack_report(const struct current_stack *stack, struct notes *warnings)
 {
 	if (!stack->callers.count)
-		notes_add(
-			warnings,
-			"stack and caller are empty: none of the table's events has a kernel stack "
-			"trace; record with 'trace-cmd record -e EVENT -R stacktrace' or 'perf record -g'");
+		notes_add(warnings, NO_STACKS_WARNING);
 	if (stack->without_symbols)
 		notes_add(
 			warnings, "%zu of %zu distinct stacks have frames with no symbol; %s",

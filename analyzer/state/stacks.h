@@ -19,6 +19,10 @@
 		     "the innermost of them that is not tracing, locking or other plumbing", \
 		     .is_opt_in = true, .needs_stack = true }
 
+#define NO_STACKS_WARNING                                                                   \
+	"stack and caller are empty: none of the table's events has a kernel stack trace; " \
+	"record with 'trace-cmd record -e EVENT -R stacktrace' or 'perf record -g'"
+
 struct current_stack {
 	const char *frames, *caller; /* NULL where unknown */
 

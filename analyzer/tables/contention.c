@@ -222,8 +222,11 @@ static const struct section_layout contention_section = {
 	},
 	.lists = {
 		{ "Longest contended waits", { LIST_WORST("type,lock,cpu,pid,comm", "wait") },
-		  { "Longest contended wait", "{comm} ({pid}) on {type} {lock}", "duration" } },
+		  { "Longest contended wait", "{comm} ({pid}) on CPU {cpu}, for {type} {lock}", "duration" },
+		  .stall_rank = 40 },
 		{ "Contention by type of lock", { LIST_TOTAL("type", "wait,waits,wait_max") } },
+		{ "Contention by caller", { LIST_TOTAL("caller,type", "wait,waits,wait_max") },
+		  .needs = "caller" },
 	},
 };
 /* clang-format on */

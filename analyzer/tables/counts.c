@@ -192,7 +192,8 @@ static const struct section_layout counts_section = {
 	.title = "Events",
 	.rank = 80,
 	.charts = {
-		{ "Events by name", CHART_STACK, QUANTITY_COUNT, "count", { "event" }, "events" },
+		{ "Events by name", CHART_STACK, QUANTITY_COUNT, "count", { "event" }, "events",
+		  .is_detail = true },
 	},
 	.lists = {
 		{ "Events by name", { LIST_TOTAL("event", NULL) } },

@@ -444,7 +444,7 @@ static const struct section_layout io_section = {
 	.rank = 50,
 	.charts = {
 		{ "Block I/O issued", CHART_STACK, QUANTITY_BYTES, "bytes", { "dev", "op" },
-		  "kinds of request" },
+		  "kinds of request", .is_detail = true },
 		{ "Longest block request", CHART_PEAKS, QUANTITY_NS, "service_max", { "dev", "op" },
 		  "kinds of request" },
 	},

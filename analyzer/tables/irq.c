@@ -105,7 +105,7 @@ static const struct section_layout irq_section = {
 	.rank = 15,
 	.charts = {
 		{ "Time in interrupt handlers", CHART_STACK, QUANTITY_NS, "handler", { "name" },
-		  "handlers" },
+		  "handlers", .is_detail = true },
 	},
 	.lists = {
 		{ "Longest interrupt handlers", { LIST_WORST("cpu,kind,name", "handler") },

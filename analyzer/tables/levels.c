@@ -428,8 +428,9 @@ static const struct section_layout levels_section = {
 	.title = "Levels",
 	.rank = 45,
 	.charts = {
-		{ "Mean level", CHART_MEANS, QUANTITY_COUNT, "mean", { "name", "instance" }, "levels",
-		  .weight = "residency" },
+		{ "Mean level", CHART_MEANS, QUANTITY_NUMBER, "mean", { "name", "instance" }, "levels",
+		  .weight = "residency", .query = { CHART_ROWS("name,instance", "mean,residency") },
+		  .per_series = true, .is_detail = true },
 	},
 	.lists = {
 		{ "Levels, in the time for which they are known",

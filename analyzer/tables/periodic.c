@@ -422,16 +422,21 @@ static const struct section_layout periodic_section = {
 	.title = "Periodic real-time threads",
 	.rank = 35,
 	.charts = {
-		{ "Longest response by thread", CHART_PEAKS, QUANTITY_NS, "response_max", { "comm" },
-		  "threads" },
-		{ "Longest timer lateness by thread", CHART_PEAKS, QUANTITY_NS, "lateness_max",
-		  { "comm" }, "threads" },
+		{ "Longest response by task", CHART_PEAKS, QUANTITY_NS, "response_max", { "comm" },
+		  "tasks" },
+		{ "Missed deadlines by task", CHART_STACK, QUANTITY_COUNT, "misses", { "comm" }, "tasks",
+		  .is_optional = true },
+		{ "Longest timer lateness by task", CHART_PEAKS, QUANTITY_NS, "lateness_max",
+		  { "comm" }, "tasks", .is_detail = true },
 	},
 	.lists = {
 		{ "Longest responses", { LIST_WORST("pid,comm,cpu,prio", "response") },
-		  { "Longest response", "{comm} ({pid}) on CPU {cpu}", "duration" } },
-		{ "Cycles by thread",
-		  { LIST_TOTAL("comm", "response_max,lateness_max,lateness_mean,cycles,misses") } },
+		  { "Longest response", "{comm} ({pid}) on CPU {cpu}", "duration" }, .stall_rank = 10 },
+		{ "Longest timer latenesses", { LIST_WORST("pid,comm,cpu,prio", "lateness") },
+		  { "Longest timer lateness", "{comm} ({pid}) on CPU {cpu}", "duration" }, .chart = 2 },
+		{ "Cycles by task",
+		  { LIST_TOTAL("comm", "response_max,lateness_max,lateness_mean,cycles,misses") },
+		  { "Most missed deadlines", "{comm}, in {cycles} cycles", "misses", QUANTITY_COUNT } },
 	},
 };
 

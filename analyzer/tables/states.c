@@ -262,15 +262,28 @@ static const struct subscription states_events[] = {
 
 /* clang-format off */
 /* Sleeping is what most threads do all day, and seldom a stall. */
+static const char *const awake[] = { "state!=sleeping", "state!=stopped", "state!=" };
 static const char *const waits[] = { "state=preempted", "state=woken", "state=blocked", NULL };
-static const char *const preempted[] = { "state=preempted" };
 
 static const struct section_layout states_section = {
 	.title = "Task states",
 	.rank = 25,
+	.charts = {
+		{ "Time of all tasks by state, less sleep", CHART_STACK, QUANTITY_NS, "time", { "state" },
+		  "states", .query = { CHART_ROWS("state", "time"), .where = awake, .where_count = 3 } },
+	},
 	.lists = {
+		{ "Longest waits of any task",
+		  { LIST_WORST("state,cpu,pid,comm", "time"), .where = waits, .where_count = 3 },
+		  { "Longest wait of any task", "{comm} ({pid}), {state}[ on CPU {cpu}]", "duration" },
+		  .stall_rank = 60 },
 		{ "Who took whose CPU",
-		  { LIST_TOTAL("comm,by_comm", "time,time_max"), .where = preempted, .where_count = 1 } },
+		  { LIST_TOTAL("comm,by_comm", "time,time_max"), ONLY_WHERE("state=preempted") } },
+		{ "Blocked time by task",
+		  { LIST_TOTAL("comm", "time,stays,time_max"), ONLY_WHERE("state=blocked") } },
+		{ "Blocked time by caller",
+		  { LIST_TOTAL("caller", "time,stays,time_max"), ONLY_WHERE("state=blocked") },
+		  .needs = "caller" },
 	},
 };
 

@@ -215,7 +215,8 @@ static const struct section_layout wakeups_section = {
 	},
 	.lists = {
 		{ "Longest wakeup latencies", { LIST_WORST("cpu,class,prio,pid,comm", "latency") },
-		  { "Longest wakeup latency", "{comm} ({pid}) on CPU {cpu}", "duration" } },
+		  { "Longest wakeup latency", "{comm} ({pid}) on CPU {cpu}", "duration" },
+		  .stall_rank = 30 },
 		{ "Wakeup latency by task", { LIST_TOTAL("comm", "latency_max,latency_mean,wakeups") } },
 	},
 };

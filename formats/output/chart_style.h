@@ -7,6 +7,8 @@ enum quantity {
 	QUANTITY_COUNT,
 	QUANTITY_BYTES,
 	QUANTITY_KHZ,
+	QUANTITY_MICROJOULES,
+	QUANTITY_NUMBER, /* in a unit that we do not know; only this may be negative */
 };
 
 enum chart_style {

@@ -21,7 +21,7 @@ struct series {
 	double level; /* among shares: its place from the lowest, 0, to the highest, 1 */
 	uint32_t colour; /* 0xRRGGBB; see document_colour() */
 	double *values; /* one for each step; NAN where there is none */
-	double whole; /* the same over the whole window */
+	double *weights; /* of means, how much each step counts; else NULL */
 };
 
 struct chart {
@@ -31,6 +31,8 @@ struct chart {
 	enum quantity quantity;
 	VECTOR(struct series) series;
 	const char *why_empty; /* not owned; set if it has no series */
+	const char *plural; /* not owned; what its series are, as in "tasks" */
+	bool is_detail; /* of less interest than the others */
 };
 
 /* Steps of equal width that cover a window. The first and the last may reach out of it. */
@@ -39,6 +41,11 @@ struct timeline {
 	int64_t first, step; /* step N starts at first + N * step */
 	size_t count;
 	int64_t *lost; /* for each step */
+	bool is_relative; /* its times count from the start of a recording, not on its clock */
+};
+
+struct period {
+	int64_t start, end;
 };
 
 /* With the columns `start` and `duration` first, each row is a stretch that a reader can go to. */
@@ -47,6 +54,10 @@ struct listing {
 	struct grid *grid;
 	bool of_stretches;
 	size_t chart; /* of its section: the one that shows these stretches */
+	VECTOR(char *) captions; /* of stretches: for each row, who and where in a few words */
+	bool may_lack_rows; /* events were lost */
+	uint64_t
+		lower_bounds; /* a bit for each column whose figures lost events may have lowered */
 };
 
 struct section {
@@ -56,6 +67,8 @@ struct section {
 	VECTOR(struct chart) charts;
 	VECTOR(struct listing) listings;
 	struct notes notes; /* what was folded or widened to fit */
+	VECTOR(struct period) marks; /* stretches to shade in its charts */
+	const char *marks_name; /* not owned */
 };
 
 /* Something that stands out. */
@@ -66,10 +79,66 @@ struct highlight {
 	bool is_stretch; /* then it lasts `amount` from `start`, and is seen in this chart */
 	int64_t start;
 	size_t section, chart;
+	bool is_lower_bound; /* events were lost, so the true amount may be higher */
+};
+
+/* What a thread was doing. */
+enum thread_state {
+	THREAD_RUNNING,
+	THREAD_WOKEN,
+	THREAD_PREEMPTED,
+	THREAD_SLEEPING,
+	THREAD_BLOCKED,
+	THREAD_STOPPED,
+	THREAD_CHANGING, /* many stays that are too short to tell apart */
+	THREAD_UNKNOWN,
+	THREAD_STATES
+};
+
+struct thread_stay {
+	struct period period;
+	enum thread_state state;
+};
+
+struct chain_thread {
+	char *name;
+	VECTOR(struct thread_stay) stays;
+	VECTOR(struct period) on_path; /* when the stall was waiting for this thread */
+};
+
+/* The part of a stall that one culprit accounts for. */
+struct blame {
+	char *text; /* "preempted by hog (212)" */
+	char *task; /* NULL, or the culprit's name as the charts have it */
+	enum series_kind kind;
+	int64_t amount;
+	uint32_t colour;
+};
+
+/* A listed stretch, and why it took so long. */
+struct explained_stall {
+	struct highlight stretch;
+	char *sentence;
+	bool is_finding; /* one of the few that the report opens with */
+	VECTOR(struct blame) blames; /* largest first; they add up to the stall */
+	VECTOR(struct chain_thread) threads; /* the stalled one first */
 };
 
 struct fact {
 	char *label, *text;
+};
+
+/* A cell is text, or else a number; NAN leaves it empty. */
+struct data_cell {
+	char *text;
+	double number;
+};
+
+/* Rows to sort and filter. The first has the headings. */
+struct data_table {
+	const char *name; /* not owned; one word, fit to name a sheet */
+	size_t column_count;
+	VECTOR(struct data_cell) cells;
 };
 
 struct document {
@@ -78,9 +147,13 @@ struct document {
 	bool healthy;
 	VECTOR(struct fact) facts;
 	struct notes warnings;
+	VECTOR(struct explained_stall) stalls;
 	VECTOR(struct highlight) highlights;
 	VECTOR(struct section) sections;
 	VECTOR(struct fact) absent; /* a section that is not there, and how to get it */
+	/* Of a comparison or a history: a verdict and a sentence; a word and its meaning. */
+	VECTOR(struct fact) conclusions, glossary;
+	VECTOR(struct data_table) tables;
 };
 
 /* How much of a chart a writer can show. */
@@ -88,11 +161,25 @@ struct document_limits {
 	size_t steps, series, levels, parts;
 };
 
+void listing_release(struct listing *listing);
 void document_destroy(struct document *document);
 DEFINE_SCOPED(document)
 
-/* Colours every series. As far as it can, a name keeps its colour from one chart to the next. */
+/* Colours every series and blame. A name has one colour, which no other of its kind has. */
 void document_colour(struct document *document);
+
+struct state_look {
+	const char *name;
+	uint32_t colour;
+};
+
+extern const struct state_look state_looks[THREAD_STATES];
+
+/* Whether a finding or a later highlight tells of the same stretch. */
+bool highlight_is_repeat(const struct document *document, const struct highlight *highlight);
+
+/* For people, with its unit: "12.50 ms". */
+struct short_text amount_text(int64_t amount, enum quantity quantity);
 
 /* With commas between the thousands: "12,345". */
 struct short_text count_text(uint64_t count);

@@ -7,14 +7,37 @@
 #define GREY 0x9a9fa6
 #define LIGHT_GREY 0xcfd3d8
 
-/* Okabe and Ito's set, with a dark indigo for its black. */
-static const uint32_t hues[] = { 0x0072b2, 0xe69f00, 0x009e73, 0xcc79a7,
-				 0x56b4e9, 0xd55e00, 0xf0e442, 0x332288 };
+#define TASKS "tasks"
+#define GOLDEN_ANGLE 2.399963
+
+/*
+ * Okabe and Ito's set, with a violet for its black, and then some of Paul Tol's. None is so dark or
+ * so light that it would be lost on a dark or a light page.
+ */
+static const uint32_t hues[] = { 0x0072b2, 0xe69f00, 0x009e73, 0xcc79a7, 0x56b4e9, 0xd55e00,
+				 0xe6d72a, 0x6f4fc8, 0x999933, 0xaa3377, 0x77d9c0, 0x8c5a2b,
+				 0xffaabb, 0x2f7d32, 0xb3a6f0, 0xee3344 };
 /* Points on viridis, from light to dark: its order shows in lightness alone. */
 static const uint32_t ramp[] = { 0xfde725, 0x5ec962, 0x21918c, 0x3b528b, 0x440154 };
 
-/* Each hue also comes lighter and darker, for the writers that show more series. */
-#define SLOTS (3 * COUNT_OF(hues))
+const struct state_look state_looks[THREAD_STATES] = {
+	[THREAD_RUNNING] = { "running", 0x009e73 },
+	[THREAD_WOKEN] = { "woken", 0x56b4e9 },
+	[THREAD_PREEMPTED] = { "preempted", 0x0072b2 },
+	[THREAD_SLEEPING] = { "sleeping", 0xc9bfa5 },
+	[THREAD_BLOCKED] = { "blocked", 0xe69f00 },
+	[THREAD_STOPPED] = { "stopped", 0xcc79a7 },
+	[THREAD_CHANGING] = { "switching quickly", 0x77d9c0 },
+	[THREAD_UNKNOWN] = { "unknown", GREY },
+};
+
+/* The names that have a colour so far. Each kind of series, such as tasks, starts the hues anew. */
+struct palette {
+	struct swatch {
+		const char *plural, *name;
+	} * at;
+	size_t count, capacity;
+};
 
 static uint32_t blend(uint32_t from, uint32_t to, double share)
 {
@@ -28,12 +51,18 @@ static uint32_t blend(uint32_t from, uint32_t to, double share)
 	return colour;
 }
 
+/* Past the chosen hues, each turns on from the last by an angle that never comes round again. */
 static uint32_t slot_colour(size_t slot)
 {
-	uint32_t hue = hues[slot % COUNT_OF(hues)];
-	size_t round = slot / COUNT_OF(hues);
+	uint32_t colour = 0;
 
-	return round ? blend(hue, round == 1 ? 0xffffff : 0, 0.5) : hue;
+	if (slot < COUNT_OF(hues))
+		return hues[slot];
+	for (unsigned int channel = 0; channel < 3; channel++)
+		colour = colour << 8 |
+			 (uint32_t)lround(115 + 30.0 * (slot % 3) +
+					  75 * cos(slot * GOLDEN_ANGLE + channel * 2 * M_PI / 3));
+	return colour;
 }
 
 static uint32_t level_colour(double level)
@@ -43,28 +72,23 @@ static uint32_t level_colour(double level)
 	return blend(ramp[below], ramp[below + 1], level * last - below);
 }
 
-/* The colour that NAME has in the charts so far, or 0. */
-static uint32_t earlier_colour(const struct document *document, const char *name)
+static uint32_t name_colour(struct palette *palette, const char *plural, const char *name)
 {
-	VECTOR_EACH(section, &document->sections) {
-		VECTOR_EACH(chart, &section->charts) {
-			VECTOR_EACH(series, &chart->series) {
-				if (series->colour && series->kind == SERIES_NAMED &&
-				    text_equal(series->name, name))
-					return series->colour;
-			}
-		}
-	}
-	return 0;
-}
+	size_t slot = 0;
 
-static bool in_use(const struct chart *chart, uint32_t colour)
-{
-	VECTOR_EACH(series, &chart->series) {
-		if (series->colour == colour)
-			return true;
+	for (size_t state = 0; state < THREAD_STATES && text_equal(plural, "states"); state++) {
+		if (text_equal(state_looks[state].name, name))
+			return state_looks[state].colour;
 	}
-	return false;
+	VECTOR_EACH(swatch, palette) {
+		if (!text_equal(swatch->plural, plural))
+			continue;
+		if (text_equal(swatch->name, name))
+			return slot_colour(slot);
+		slot++;
+	}
+	*VECTOR_PUSH(palette) = (struct swatch){ plural, name };
+	return slot_colour(slot);
 }
 
 /*
@@ -77,7 +101,7 @@ static bool move_as_one(const struct series *a, const struct series *b, size_t s
 
 	for (size_t i = 0; i < steps; i++) {
 		known += !isnan(a->values[i]) || !isnan(b->values[i]);
-		close += fabs(a->values[i] - b->values[i]) <= a->values[i] / 50;
+		close += fabs(a->values[i] - b->values[i]) <= fabs(a->values[i]) / 50;
 	}
 	return 20 * close >= 19 * known;
 }
@@ -95,36 +119,51 @@ static uint32_t twin_colour(const struct chart *chart, const struct series *seri
 	return 0;
 }
 
-static void colour_chart(const struct document *document, struct chart *chart, size_t steps)
+static uint32_t series_colour(struct palette *palette, const struct chart *chart,
+			      const struct series *series, size_t steps)
 {
-	size_t slot = 0;
+	if (series->kind != SERIES_NAMED)
+		return series->kind == SERIES_OTHER ? GREY : LIGHT_GREY;
+	if (chart->style == CHART_SHARES)
+		return level_colour(series->level);
 
-	VECTOR_EACH(series, &chart->series) {
-		uint32_t wanted = series->kind == SERIES_OTHER	   ? GREY
-				  : series->kind == SERIES_UNKNOWN ? LIGHT_GREY
-				  : chart->style == CHART_SHARES
-					  ? level_colour(series->level)
-					  : earlier_colour(document, series->name);
+	uint32_t twin = chart->style == CHART_MEANS ? twin_colour(chart, series, steps) : 0;
 
-		if (series->kind != SERIES_NAMED || chart->style == CHART_SHARES ||
-		    !in_use(chart, wanted))
-			series->colour = wanted;
-	}
-	VECTOR_EACH(series, &chart->series) {
-		if (!series->colour && chart->style == CHART_MEANS)
-			series->colour = twin_colour(chart, series, steps);
-		if (series->colour)
-			continue;
-		while (slot < SLOTS - 1 && in_use(chart, slot_colour(slot)))
-			slot++;
-		series->colour = slot_colour(slot);
+	return twin ?: name_colour(palette, chart->plural, series->name);
+}
+
+static void colour_charts(struct palette *palette, struct document *document, bool of_detail)
+{
+	VECTOR_EACH(section, &document->sections) {
+		VECTOR_EACH(chart, &section->charts) {
+			if (chart->is_detail != of_detail)
+				continue;
+			VECTOR_EACH(series, &chart->series)
+				series->colour = series_colour(palette, chart, series,
+							       section->timeline.count);
+		}
 	}
 }
 
+static void colour_findings(struct palette *palette, struct document *document)
+{
+	VECTOR_EACH(stall, &document->stalls) {
+		if (!stall->is_finding)
+			continue;
+		VECTOR_EACH(blame, &stall->blames)
+			blame->colour =
+				blame->kind == SERIES_NAMED
+					? name_colour(palette, TASKS, blame->task ?: blame->text)
+					: GREY;
+	}
+}
+
+/* What is seen first gets the hues that are easiest to tell apart. */
 void document_colour(struct document *document)
 {
-	VECTOR_EACH(section, &document->sections) {
-		VECTOR_EACH(chart, &section->charts)
-			colour_chart(document, chart, section->timeline.count);
-	}
+	SCOPED(free) struct palette palette = { 0 };
+
+	colour_findings(&palette, document);
+	colour_charts(&palette, document, false);
+	colour_charts(&palette, document, true);
 }

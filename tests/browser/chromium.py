@@ -1,4 +1,5 @@
 """Drives headless Chromium through its DevTools protocol, over a pair of pipes."""
+import base64
 import json
 import os
 import select
@@ -6,12 +7,15 @@ import shutil
 import subprocess
 import tempfile
 
-PATIENCE = 120
+from browser.browser import PATIENCE, Browser
+
+SHIFT = 8
+KEY_CODES = {"Tab": 9, "Enter": 13, "Escape": 27, "Home": 36, "ArrowLeft": 37, "ArrowRight": 39}
 FLAGS = ("--headless --remote-debugging-pipe --disable-gpu --disable-quic --no-first-run --disable-sync "
          "--disable-background-networking --disable-component-update --disable-dev-shm-usage").split()
 
 
-class Chromium:
+class Chromium(Browser):
     """One tab. `events` holds what it has reported since the last open()."""
 
     def __init__(self):
@@ -64,9 +68,18 @@ class Chromium:
     def resize(self, width, height):
         self.call("Emulation.setDeviceMetricsOverride", width=width, height=height, deviceScaleFactor=1, mobile=False)
 
-    def open(self, path):
+    def set_dark(self, dark):
+        self.call("Emulation.setEmulatedMedia",
+                  features=[{"name": "prefers-color-scheme", "value": "dark" if dark else "light"}])
+
+    def open(self, url):
+        """An address that differs only after its # would not load the page anew."""
+        self.load("about:blank")
+        self.load(url)
+
+    def load(self, url):
         self.events = []
-        self.call("Page.navigate", url=path.as_uri())
+        self.call("Page.navigate", url=url)
         while not self.reported("Page.loadEventFired"):
             self.receive()
 
@@ -75,7 +88,7 @@ class Chromium:
 
     def complaints(self):
         """Exceptions, all that was written to the console, and dialogs."""
-        self.evaluate("new Promise(requestAnimationFrame)")
+        self.settle()
         return [each for method in ("Runtime.exceptionThrown", "Runtime.consoleAPICalled", "Log.entryAdded",
                                     "Page.javascriptDialogOpening") for each in self.reported(method)]
 
@@ -89,23 +102,29 @@ class Chromium:
             raise RuntimeError(f"{expression}: {reply['exceptionDetails']}")
         return reply["result"].get("value")
 
-    def texts(self, selector):
-        return self.evaluate(f"[...document.querySelectorAll({json.dumps(selector)})].map(each => each.textContent)")
+    def pdf(self):
+        return base64.b64decode(self.call("Page.printToPDF", preferCSSPageSize=True)["data"])
 
-    def point(self, selector, across=0.5):
-        """Scrolls to the first match, and gives a place on it."""
-        box = self.evaluate(
-            f"""(each => (each.scrollIntoView({{block: "center"}}), each.getBoundingClientRect().toJSON()))
-                                (document.querySelector({json.dumps(selector)}))""")
-        return {"x": round(box["x"] + box["width"] * across), "y": round(box["y"] + box["height"] / 2)}
+    def picture(self):
+        size = self.call("Page.getLayoutMetrics")["cssContentSize"]
+        return base64.b64decode(self.call("Page.captureScreenshot", captureBeyondViewport=True,
+                                          clip={**size, "scale": 1})["data"])
 
     def hover(self, point):
         self.call("Input.dispatchMouseEvent", type="mouseMoved", **point)
 
-    def drag(self, start, end, **options):
+    def drag(self, start, end, shift=False, count=1):
         for kind, point in ("mousePressed", start), ("mouseMoved", end), ("mouseReleased", end):
-            self.call("Input.dispatchMouseEvent", type=kind, button="left", **point, **{"clickCount": 1, **options})
+            self.call("Input.dispatchMouseEvent", type=kind, button="left", **point, clickCount=count,
+                      modifiers=SHIFT * shift)
 
-    def click(self, point, times=1):
+    def click(self, point, times=1, shift=False):
         for count in range(1, times + 1):
-            self.drag(point, point, clickCount=count)
+            self.drag(point, point, shift, count)
+
+    def press(self, *keys):
+        for key in keys:
+            text = "\r" if key == "Enter" else "" if key in KEY_CODES else key
+            for kind in "keyDown", "keyUp":
+                self.call("Input.dispatchKeyEvent", type=kind, key=key, text=text,
+                          windowsVirtualKeyCode=KEY_CODES.get(key, 0))

@@ -43,6 +43,7 @@ class Page(HTMLParser):
     def __init__(self, html):
         super().__init__()
         self.tags, self.text, self.rows, self.data, self.inside = [], "", [], None, None
+        self.in_cell = False
         self.feed(html)
 
     def handle_starttag(self, tag, attrs):
@@ -52,16 +53,18 @@ class Page(HTMLParser):
             self.rows.append([])
         elif tag in ("td", "th"):
             self.rows[-1].append("")
+            self.in_cell = True
 
     def handle_endtag(self, tag):
         self.inside = None
+        self.in_cell &= tag not in ("td", "th")
 
     def handle_data(self, data):
         if self.inside == "script" and self.tags[-1][1].get("id") == "data":
             self.data = json.loads(data)
         elif self.inside not in ("script", "style"):
             self.text += data + "\n"
-        if self.inside in ("td", "th", "span") and self.rows and self.rows[-1]:
+        if self.in_cell and self.inside in ("td", "th", "span"):
             self.rows[-1][-1] += data
 
     def section(self, name):

@@ -58,3 +58,24 @@ def hour():
         trace.wake(second * S + (5 if second == 2000 else 84) * MS, motor)
         run(trace, motor, second * S + 85 * MS, 30 * MS)
     return trace
+
+
+def inversion():
+    """From 1.1 s, servo waits 50 ms for a lock of config, which encoder keeps off CPU 1 for 40 ms of them."""
+    servo, config, encoder = Task(11, "servo", 19), Task(12, "config", 84), Task(13, "encoder", 59)
+    trace = Trace()
+    trace.switch(1000 * MS, IDLE, servo)
+    trace.switch(1000 * MS, IDLE, config, 1)
+    trace.lock(1090 * MS, config, owner=2, cpu=1)
+    trace.switch(1100 * MS, servo, IDLE, state="D")
+    trace.wake(1105 * MS, encoder, 1, by=config)
+    trace.switch(1105 * MS, config, encoder, 1, state="R")
+    trace.switch(1145 * MS, encoder, config, 1)
+    trace.unlock(1149 * MS, config, owner=2, cpu=1)
+    trace.wake(1150 * MS, servo, 1, by=config)
+    trace.switch(1150 * MS, IDLE, servo)
+    trace.lock(1150 * MS, servo, wait=50 * MS, owner=2)
+    trace.unlock(1151 * MS, servo, owner=2)
+    trace.switch(1400 * MS, servo, IDLE)
+    trace.switch(1400 * MS, config, IDLE, 1)
+    return trace

@@ -95,7 +95,7 @@ class Folder(ReportCase):
         self.assertIn("locks.csv", self.files())
         self.report(self.switches)
         self.assertEqual({name for name in self.files() if not name.startswith("report.")},
-                         {LEDGER, "notes.txt", "rt.csv", "counts.csv", "metrics.csv"})
+                         {LEDGER, "notes.txt", "rt.csv", "states.csv", "counts.csv", "metrics.csv"})
         self.assertEqual(self.files()["notes.txt"], b"mine")
 
     def test_a_file_of_the_users_is_not_removed_even_if_it_looks_like_ours(self):

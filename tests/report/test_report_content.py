@@ -35,18 +35,18 @@ class ContentCase(Case):
 class InTheWorkbook(ContentCase):
     def test_figures_are_numbers_in_readable_units(self):
         book = self.workbook(report_scenes.stall())
-        self.assertEqual(list(book.sheets), ["summary", "locks", "rt", "wakeups", "freq", "counts"])
+        self.assertEqual(list(book.sheets), ["summary", "locks", "rt", "states", "wakeups", "freq", "counts"])
         self.assertEqual(book.columns("locks"), {
             None: {"start (s)": [(100 + i) / 10 for i in range(10)], "length (ms)": [100] * 10, "lost (ms)": [0] * 10},
-            "Lock wait by tree (ms)": {"extent": steps(_2=20, _3=50)},
-            "Lock hold by tree (ms)": {"extent": steps(_2=50, _3=54)}})
+            "Lock wait by tree (ms)": {"EXTENT_TREE": steps(_2=20, _3=50)},
+            "Lock hold by tree (ms)": {"EXTENT_TREE": steps(_2=50, _3=54)}})
         self.assertEqual(book.columns("rt")["Real-time runtime by task (ms)"], {"motor": steps(_1=10, _3=40, _4=10)})
         self.assertEqual(book.columns("wakeups")["Longest wakeup latency by task (ms)"],
                          {"motor": steps(rest=None, _1=1, _3=30)})
         self.assertEqual(book.columns("freq")["Mean frequency by CPU (MHz)"], {"CPU 0": steps(rest=1200, _3=750)})
         self.assertEqual(book.columns("freq")["CPU 0: Frequency residency (ms)"],
                          {"600 MHz": steps(_3=75), "1200 MHz": steps(rest=100, _3=25)})
-        self.assertIn(["Longest lock wait", 10.28, 70, "ms", "writer (7) on the extent tree"],
+        self.assertIn(["Longest lock wait", 10.28, 70, "ms", "writer (7) on CPU 0, tree EXTENT_TREE"],
                       [list(row.values()) for row in book.sheets["summary"]])
 
     def test_headers_are_frozen_and_charts_are_native(self):
@@ -89,15 +89,15 @@ class OnThePage(ContentCase):
         locks = page.section("locks")
         self.assertEqual([locks[key] for key in ("first", "start", "end", "step")],
                          [10250 * MS, 10290 * MS, 10400 * MS, 50 * MS])
-        self.assertEqual(page.series("locks"), {"extent": [10 * MS, 50 * MS, 0]})
+        self.assertEqual(page.series("locks"), {"EXTENT_TREE": [10 * MS, 50 * MS, 0]})
         self.assertEqual(page.series("freq"), {"CPU 0": [1200000, 900000, 600000]})
 
     def test_health_and_the_worst_stretches_need_no_script(self):
         page = self.page(report_scenes.stall(), charts=False)
         self.assertIn("No lost events", page.text)
-        self.assertIn(["10.280000000", "70.00 ms", "extent", "write", "7", "writer", "8", "holder"], page.rows)
-        self.assertIn(("tr", {"data-chart": "wakeups-0", "data-start": str(10330 * MS), "data-duration": str(30 * MS)}),
-                      page.tags)
+        self.assertIn(["10.280000000", "70.00 ms", "EXTENT_TREE", "write", "0", "7", "writer"], page.rows)
+        self.assertIn(("tr", {"data-chart": "wakeups-0", "data-start": str(10330 * MS), "data-duration": str(30 * MS),
+                              "data-caption": "motor (301) on CPU 0"}), page.tags)
         self.assertRegex(page.text, r"(?s)Not in this recording.*Block I/O.*block_rq_issue")
 
     def test_it_refers_to_nothing_outside_and_carries_the_licence(self):
@@ -110,7 +110,7 @@ class OnThePage(ContentCase):
     def test_names_stay_text(self):
         plain = self.page(report_scenes.tasks("abcdefgh"))
         page = self.page(report_scenes.tasks(HOSTILE_NAMES))
-        self.assertEqual(page.tags, plain.tags)
+        self.assertEqual(*([(name, list(tag)) for name, tag in each.tags] for each in (page, plain)))
         self.assertCountEqual(page.series("rt"), SHOWN_NAMES)
         self.assertLessEqual(set(SHOWN_NAMES), {row[0] for row in page.rows})
 
@@ -121,7 +121,7 @@ class OnThePage(ContentCase):
         trace.tick(10720 * MS)
         page = self.page(trace)
         lost = steps(_5=50 * MS, _6=100 * MS, _7=20 * MS)
-        self.assertEqual([section["lost"] for section in page.data["sections"]], [lost] * 5)
+        self.assertEqual([section["lost"] for section in page.data["sections"]], [lost] * len(page.data["sections"]))
         self.assertIn("Events were lost in 170.0 ms of the window (17%)", page.text)
         self.assertIn("CPU 0, known for 55.0% of the time", page.text)
         self.assertIn("1,234 on CPU 0", page.text)
@@ -189,10 +189,9 @@ class OnTheComparisonPage(Case):
         page = self.compare([100, 104, 108, 112, 116], [244, 248, 252, 256, 260], status=1)
         self.assertEqual(page.rows[1][:6],
                          ["worse", "rt.runtime", "<script>x()//", "108.0 ms/s", "252.0 ms/s", "+133.3%"])
-        dots = [int(tag.get("cx") or tag["d"][1:].split()[0]) for _, tag in page.tags
-                if "dot" in tag.get("class", "").split()]
-        # The axis has 320 pixels for these 160 ms/s.
-        self.assertEqual([x - dots[0] for x in dots[:10]], [0, 8, 16, 24, 32, 288, 296, 304, 312, 320])
+        dots = [float(tag["x"].rstrip("%")) for name, tag in page.tags if name == "svg" and "x" in tag]
+        # The axis spans these 160 ms/s.
+        self.assertEqual(dots[:10], [0, 2.5, 5, 7.5, 10, 90, 92.5, 95, 97.5, 100])
         self.assertIn(f"new, {self.new}/<4>.dat: 260.0 ms/s", page.text)
         self.assertNotIn("script", [name for name, _ in page.tags])
 

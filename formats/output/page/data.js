@@ -7,13 +7,15 @@
  * @property {"named" | "other" | "unknown"} kind
  * @property {string} colour
  * @property {number} level its place among the levels of a chart of shares
- * @property {number | null} whole over the whole window
  * @property {(number | null)[]} values one for each step
+ * @property {number[]} [weights] in a chart of means, how much each step counts
  *
  * @typedef {object} Chart
  * @property {string} title
  * @property {string | null} part
+ * @property {string} plural what its series are, such as "tasks"
  * @property {string | null} whyEmpty
+ * @property {boolean} isOpen whether it is unfolded at first
  * @property {"stack" | "shares" | "peaks" | "means"} style
  * @property {Quantity} quantity
  * @property {Series[]} series
@@ -25,11 +27,27 @@
  * @property {number} first where step 0 starts
  * @property {number} step
  * @property {number[]} lost one for each step
+ * @property {{name: string | null, spans: Span[]}} marks stretches to shade in its charts
  * @property {Chart[]} charts
+ *
+ * @typedef {object} Thread
+ * @property {string} name
+ * @property {[from: number, to: number, state: number][]} stays
+ * @property {Span[]} onPath when the stall was waiting for this thread
+ *
+ * @typedef {object} Stall
+ * @property {string} section the name of the section that lists it
+ * @property {number} start
+ * @property {number} duration
+ * @property {string} sentence
+ * @property {string} cause its largest part, in a few words
+ * @property {Thread[]} threads the stalled one first
  *
  * @typedef {object} PageData
  * @property {number} epochSeconds
  * @property {Section[]} sections
+ * @property {{name: string, colour: string}[]} states
+ * @property {Stall[]} stalls
  *
  * @typedef {[from: number, to: number]} Span
  */
@@ -56,12 +74,21 @@ function stepAt(section, time) {
 
 /**
  * @param {Section} section
- * @param {Span} view
- * @returns {number[]} the steps that show in it
+ * @param {Span} span
+ * @returns {number[]} the steps that overlap it
  */
 function stepsIn(section, [from, to]) {
+  if (to <= section.start || from > section.end) return [];
   const first = stepAt(section, from);
-  return Array.from({ length: stepAt(section, to) - first + 1 }, (_, i) => first + i);
+  return Array.from({ length: stepAt(section, Math.max(to - 1, from)) - first + 1 }, (_, i) => first + i);
+}
+
+/**
+ * @param {number[]} numbers
+ * @returns {number}
+ */
+function sum(numbers) {
+  return numbers.reduce((a, b) => a + b, 0);
 }
 
 /**
@@ -70,23 +97,51 @@ function stepsIn(section, [from, to]) {
  * @returns {number}
  */
 function sumAt(series, index) {
-  return series.reduce((sum, { values }) => sum + (values[index] ?? 0), 0);
+  return series.reduce((total, { values }) => total + (values[index] ?? 0), 0);
 }
 
 /**
- * The highest that a chart reaches. Unknown time may run off the top, or it would dwarf the rest.
+ * The figure of a series over some steps: their sum, their peak or their mean, as its chart has it.
+ * @param {Chart} chart
+ * @param {Series} series
+ * @param {number[]} steps
+ * @returns {number | null}
+ */
+function figureOver({ style }, { values, weights }, steps) {
+  const known = steps.filter((index) => values[index] !== null);
+  const amounts = known.map((index) => values[index] ?? 0);
+  if (!known.length) return null;
+  if (style === "peaks") return Math.max(...amounts);
+  if (!weights) return sum(amounts);
+  return sum(known.map((index, i) => amounts[i] * weights[index])) / sum(known.map((index) => weights[index]));
+}
+
+/**
+ * Whether the true figure may be higher, because events were lost in one of the steps.
+ * @param {Section} section
+ * @param {Chart} chart
+ * @param {Series} series
+ * @param {number[]} steps
+ * @returns {boolean}
+ */
+function isLowerBound(section, { style }, { kind }, steps) {
+  return style !== "means" && kind !== "unknown" && steps.some((index) => section.lost[index]);
+}
+
+/**
+ * The lowest and the highest that a chart reaches, with 0 between them.
+ * Unknown time may run off the top, or it would dwarf the rest.
  * @param {Chart} chart
  * @param {Series[]} series those that are shown
  * @param {number[]} steps
- * @returns {number}
+ * @returns {Span}
  */
-function chartTop(chart, series, steps) {
-  /** @type {(some: Series[]) => number} */
-  const highest = (some) =>
-    steps.reduce((top, index) => {
-      if (chart.style === "stack") return Math.max(top, sumAt(some, index));
-      return some.reduce((most, { values }) => Math.max(most, values[index] ?? 0), top);
-    }, 0);
-  if (chart.style !== "stack") return highest(series);
-  return highest(series.filter(({ kind }) => kind !== "unknown")) || highest(series);
+function chartExtent(chart, series, steps) {
+  /** @type {(some: Series[]) => Span} */
+  const extent = (some) =>
+    steps
+      .flatMap((index) => (chart.style === "stack" ? [sumAt(some, index)] : some.map(({ values }) => values[index] ?? 0)))
+      .reduce(([low, high], amount) => [Math.min(low, amount), Math.max(high, amount)], [0, 0]);
+  const known = extent(series.filter(({ kind }) => kind !== "unknown"));
+  return known[0] || known[1] ? known : extent(series);
 }

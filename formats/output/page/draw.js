@@ -11,7 +11,10 @@
  * @property {number[]} steps those that are in view
  */
 
+// A canvas keeps its pixels when the theme changes, so these suit a light page and a dark one.
 const LOST_COLOUR = "#d55e00";
+const MARK_COLOUR = "#9467bd";
+const NEUTRAL_COLOUR = "#858c96";
 
 /**
  * @param {CanvasRenderingContext2D} canvas
@@ -19,7 +22,7 @@ const LOST_COLOUR = "#d55e00";
  * @param {string} ground
  * @returns {CanvasPattern | string} diagonal stripes
  */
-function hatching(canvas, colour = "#6b7280", ground = "#eceef1") {
+function hatching(canvas, colour = NEUTRAL_COLOUR, ground = NEUTRAL_COLOUR + "28") {
   const tile = Object.assign(document.createElement("canvas"), { width: 8, height: 8 });
   const pen = /** @type {CanvasRenderingContext2D} */ (tile.getContext("2d"));
   pen.fillStyle = ground;
@@ -74,13 +77,15 @@ function drawStack(scene, asShares) {
 function drawPeaks(scene) {
   const { canvas, series, section, x, y } = scene;
   const least = Math.max(1.5, Math.min(3.5, (x(section.step) - x(0)) / 3));
-  canvas.strokeStyle = "#0006";
+  canvas.strokeStyle = NEUTRAL_COLOUR;
   canvas.lineWidth = 0.7;
   for (const { values, colour } of [...series].reverse()) {
     canvas.fillStyle = colour;
     for (const { left, width, weight } of bars(scene, (i) => values[i] ?? 0)) {
       // Where steps are narrow, the dots near the floor stay small and the outliers do not.
       const radius = Math.max(least, Math.min(3.5, 1 + (y(0) - y(weight)) / 25));
+      // In a wide step, a dot alone would seem to tell the moment of the peak.
+      if (width > 60) canvas.fillRect(left + 2, y(weight) - 0.5, width - 4, 1);
       canvas.beginPath();
       canvas.arc(left + width / 2, y(weight), radius, 0, 2 * Math.PI);
       canvas.fill();
@@ -134,12 +139,27 @@ function drawUnknown(scene, ofMeans) {
 }
 
 /**
+ * A shade behind each of the section's marked stretches, with a solid cap.
+ * @param {Scene} scene
+ */
+function drawMarks({ canvas, area, section, x }) {
+  for (const span of section.marks.spans) {
+    const [left, right] = span.map((time) => Math.max(-1, Math.min(x(time), area.x + area.w + 1)));
+    canvas.fillStyle = MARK_COLOUR + "28";
+    canvas.fillRect(left, area.y, Math.max(right - left, 1), area.h);
+    canvas.fillStyle = MARK_COLOUR;
+    canvas.fillRect(left, area.y + 3, Math.max(right - left - 1, 1), 3);
+  }
+}
+
+/**
  * @param {Scene} scene
  * @param {Chart["style"]} style
  */
 function drawChart(scene, style) {
   scene.canvas.save();
   drawUnknown(scene, style === "means");
+  drawMarks(scene);
   if (style === "stack" || style === "peaks") drawLost(scene, true);
   if (style === "peaks") drawPeaks(scene);
   else if (style === "means") drawMeans(scene);

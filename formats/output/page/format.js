@@ -1,6 +1,6 @@
 // Numbers as people read them. Nothing here depends on the browser's locale.
 
-/** @typedef {"ns" | "count" | "bytes" | "khz"} Quantity */
+/** @typedef {"ns" | "count" | "bytes" | "khz" | "uj" | "number"} Quantity */
 /** @typedef {[name: string, size: number]} Unit */
 
 /** @type {Record<Quantity, Unit[]>} */
@@ -9,6 +9,8 @@ const UNITS = {
   count: [["", 1]],
   bytes: [[" B", 1], [" KiB", 2 ** 10], [" MiB", 2 ** 20], [" GiB", 2 ** 30]],
   khz: [[" MHz", 1e3]],
+  uj: [[" uJ", 1], [" mJ", 1e3], [" J", 1e6]],
+  number: [["", 1], [" M", 1e6], [" G", 1e9], [" T", 1e12]],
 };
 
 /**
@@ -18,7 +20,7 @@ const UNITS = {
  * @returns {Unit}
  */
 function unitFor(amount, quantity) {
-  return UNITS[quantity].filter(([, size], index) => !index || size <= amount).slice(-1)[0];
+  return UNITS[quantity].filter(([, size], index) => !index || size <= Math.abs(amount)).slice(-1)[0];
 }
 
 /**
@@ -27,16 +29,18 @@ function unitFor(amount, quantity) {
  * @returns {string} with about four digits, or all of its whole ones
  */
 function formatNumber(number, quantity) {
-  const rounded = number < 1000 ? Number(number.toPrecision(4)) : Math.round(number);
+  const rounded = Math.abs(number) < 1000 ? Number(number.toPrecision(4)) : Math.round(number);
   return rounded.toLocaleString("en-US", { maximumFractionDigits: 6, useGrouping: quantity !== "khz" });
 }
 
 /**
  * @param {number | null} amount
  * @param {Quantity} quantity
+ * @param {boolean} atLeast
  * @returns {string}
  */
-function formatAmount(amount, quantity) {
+function formatAmount(amount, quantity, atLeast = false) {
+  if (atLeast && amount !== null) return `≥ ${formatAmount(amount, quantity)}`;
   if (!amount) return amount === null ? "–" : "0";
   const [name, size] = unitFor(amount, quantity);
   return formatNumber(amount / size, quantity) + name;
@@ -54,6 +58,20 @@ function formatClock(time, epochSeconds, resolution) {
   for (let rest = resolution; decimals && rest % 10 === 0; rest /= 10) decimals--;
   const [whole, fraction] = (Math.abs(time) / 1e9).toFixed(decimals).split(".");
   return (time < 0 ? "-" : "") + (epochSeconds + Number(whole)) + (fraction ? "." + fraction : "");
+}
+
+/**
+ * The reverse of formatClock(). A date has more digits than a number holds, so the whole seconds
+ * lose the epoch before the fraction is added.
+ * @param {string} text with a decimal point or comma, and perhaps the unit "s"
+ * @param {number} epochSeconds
+ * @returns {number | null}
+ */
+function parseClock(text, epochSeconds) {
+  const [, sign, whole, fraction] = /^\s*(-?)(\d+)(?:[.,](\d*))?\s*s?\s*$/.exec(text) ?? [];
+  if (whole === undefined) return null;
+  const direction = sign ? -1 : 1;
+  return Math.round((direction * Number(whole) - epochSeconds + direction * Number(`0.${fraction ?? ""}`)) * 1e9);
 }
 
 /**

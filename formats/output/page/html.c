@@ -37,6 +37,18 @@ void html_warnings(struct output *output, const char *heading, const struct note
 	output_text(output, "</ul></div>\n");
 }
 
+void html_glossary(struct output *output, const struct document *document)
+{
+	if (!document->glossary.count)
+		return;
+	output_text(output, "<h2>How to read this</h2>\n<dl class=\"glossary\">\n");
+	VECTOR_EACH(entry, &document->glossary) {
+		html_element(output, "dt", entry->label);
+		html_element(output, "dd", entry->text);
+	}
+	output_text(output, "</dl>\n");
+}
+
 void html_begin(struct output *output, const char *title, const char *verdict, bool good)
 {
 	/*

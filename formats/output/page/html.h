@@ -2,6 +2,7 @@
 #ifndef FORMATS_OUTPUT_PAGE_HTML_H
 #define FORMATS_OUTPUT_PAGE_HTML_H
 
+#include "formats/output/document.h"
 #include "formats/output/markup.h"
 
 /* Up to the page's heading, which is the raw TITLE, and a line below it in green or in orange. */
@@ -14,5 +15,7 @@ void html_lines(struct output *output, const char *text);
 void html_element(struct output *output, const char *tag, const char *text);
 /* A list of raw texts, under a heading. Nothing if there are none. */
 void html_warnings(struct output *output, const char *heading, const struct notes *notes);
+/* The words that DOCUMENT explains, under a heading. Nothing if there are none. */
+void html_glossary(struct output *output, const struct document *document);
 
 #endif

@@ -6,6 +6,10 @@
 #include "formats/output/page/html.h"
 #include "formats/output/page/page_data.h"
 #include "util/number.h"
+#include "util/text.h"
+
+/* A name of more columns than this may wrap. */
+#define SHORT_NAME_MAX 24
 
 /* An hour fits in steps of a second, and there are eight colours that all readers can tell apart.
  */
@@ -16,25 +20,16 @@ const struct document_limits page_limits = {
 	.parts = 16,
 };
 
-static void put_amount(struct output *output, int64_t amount, enum quantity quantity)
-{
-	if (quantity == QUANTITY_NS)
-		output_text(output, duration_text(amount).at);
-	else if (quantity == QUANTITY_KHZ)
-		output_printf(output, "%.0f MHz", amount / 1000.0);
-	else
-		output_printf(output, "%s%s", count_text(amount).at,
-			      quantity == QUANTITY_BYTES ? " bytes" : "");
-}
-
 /* The attributes by which the script knows where a click leads. */
 static void put_target(struct output *output, const struct section *section, size_t chart,
-		       int64_t start, int64_t duration)
+		       int64_t start, int64_t duration, const char *caption)
 {
 	output_printf(output,
 		      " data-chart=\"%s-%zu\" data-start=\"%" PRId64 "\" data-duration=\"%" PRId64
-		      "\"",
+		      "\" data-caption=\"",
 		      section->name, chart, start, duration);
+	xml_put_text(output, caption);
+	output_text(output, "\"");
 }
 
 static void put_facts(struct output *output, const struct document *document)
@@ -49,40 +44,113 @@ static void put_facts(struct output *output, const struct document *document)
 	output_text(output, "</dl>\n");
 }
 
-static void put_highlights(struct output *output, const struct document *document)
+/* Opens a card, and gives it a label, an amount and a detail. */
+static void begin_card(struct output *output, const struct document *document,
+		       const struct highlight *highlight, const char *classes)
 {
-	int64_t epoch = page_epoch(document);
+	struct short_text start = seconds_text(highlight->start);
 
-	if (!document->highlights.count)
-		return;
-	output_text(output, "<h2>What stands out</h2>\n<div class=\"cards\">\n");
-	VECTOR_EACH(highlight, &document->highlights) {
-		output_text(output, "<div class=\"card\"");
-		if (highlight->is_stretch)
-			put_target(output, &document->sections.at[highlight->section],
-				   highlight->chart, highlight->start - epoch, highlight->amount);
-		output_text(output, ">");
-		html_element(output, "h3", highlight->label);
-		output_text(output, "<b>");
-		put_amount(output, highlight->amount, highlight->quantity);
-		output_text(output, "</b>");
-		if (highlight->is_stretch)
-			output_printf(output, " <span class=\"when\">at %.*s s</span>",
-				      (int)strlen(seconds_text(highlight->start).at) - 6,
-				      seconds_text(highlight->start).at);
-		html_element(output, "p", highlight->detail);
-		output_text(output, "</div>\n");
-	}
-	output_text(output, "</div>\n");
+	output_printf(output, "<div class=\"%s\"", classes);
+	if (highlight->is_stretch)
+		put_target(output, &document->sections.at[highlight->section], highlight->chart,
+			   highlight->start - page_epoch(document), highlight->amount,
+			   highlight->detail);
+	output_text(output, "><div>");
+	html_element(output, "h3", highlight->label);
+	if (highlight->is_lower_bound)
+		output_text(output, "<span class=\"bound\">at least</span> ");
+	html_element(output, "b", amount_text(highlight->amount, highlight->quantity).at);
+	if (highlight->is_stretch)
+		output_printf(output, " <span class=\"when\">at %.*s s</span>",
+			      (int)strlen(start.at) - 6, start.at);
+	html_element(output, "p", highlight->detail);
+	output_text(output, "</div>");
 }
 
-static void put_cell(struct output *output, const struct cell *cell, enum column_type type)
+static void put_swatch(struct output *output, const struct blame *blame, double width)
 {
-	output_text(output, type == COLUMN_TEXT ? "<td>" : "<td class=\"number\">");
-	if (!cell->is_number)
+	if (blame->kind == SERIES_UNKNOWN)
+		output_text(output, "<i class=\"swatch unknown\" style=\"");
+	else
+		output_printf(output, "<i class=\"swatch\" style=\"background:#%06" PRIx32 ";",
+			      blame->colour);
+	if (width)
+		output_printf(output, "width:%.2f%%", width);
+	output_text(output, "\"></i>");
+}
+
+/* A bar that is split by culprit, and its key. */
+static void put_blames(struct output *output, const struct explained_stall *stall)
+{
+	double percent = 100.0 / stall->stretch.amount;
+
+	output_text(output, "<div class=\"split\">");
+	VECTOR_EACH(blame, &stall->blames)
+		put_swatch(output, blame, blame->amount * percent);
+	output_text(output, "</div><div class=\"key\">");
+	VECTOR_EACH(blame, &stall->blames) {
+		output_text(output, "<span>");
+		put_swatch(output, blame, 0);
+		xml_put_text(output, blame->text);
+		output_printf(output, " <span class=\"step\">%s</span></span>",
+			      duration_text(blame->amount).at);
+	}
+	output_text(output, "</div>");
+}
+
+static void put_findings(struct output *output, const struct document *document)
+{
+	size_t count = 0;
+
+	VECTOR_EACH(stall, &document->stalls) {
+		if (!stall->is_finding)
+			continue;
+		if (!count++)
+			output_text(output, "<h2>The worst stalls, and why</h2>\n"
+					    "<div class=\"findings\">\n");
+		begin_card(output, document, &stall->stretch, "card finding");
+		output_text(output, "<div>");
+		html_element(output, "p class=\"sentence\"", stall->sentence);
+		put_blames(output, stall);
+		output_text(output, "</div></div>\n");
+	}
+	if (count)
+		output_text(output, "</div>\n");
+}
+
+static void put_highlights(struct output *output, const struct document *document)
+{
+	size_t count = 0;
+
+	VECTOR_EACH(highlight, &document->highlights) {
+		if (highlight_is_repeat(document, highlight))
+			continue;
+		if (!count++)
+			output_text(output, "<h2>What stands out</h2>\n<div class=\"cards\">\n");
+		begin_card(output, document, highlight, "card");
+		output_text(output, "</div>\n");
+	}
+	if (count)
+		output_text(output, "</div>\n");
+}
+
+static void put_cell(struct output *output, const struct cell *cell, enum column_type type,
+		     bool is_lower_bound)
+{
+	bool is_long = cell->text && text_width(cell->text) > SHORT_NAME_MAX;
+
+	output_text(output, is_long		  ? "<td class=\"long\">"
+			    : type == COLUMN_TEXT ? "<td>"
+						  : "<td class=\"number\">");
+	if (is_lower_bound && cell->is_number)
+		output_text(output, "≥ ");
+	type = cell_type(cell, type);
+	if (!cell->is_number && !cell->text && (type == COLUMN_TEXT || type == COLUMN_ID))
+		output_text(output, "–");
+	else if (!cell->is_number)
 		xml_put_text(output, cell->text);
 	else if (type == COLUMN_DURATION)
-		put_amount(output, cell->number, QUANTITY_NS);
+		output_text(output, duration_text(cell->number).at);
 	else if (type == COLUMN_INSTANT)
 		output_text(output, seconds_text(cell->number).at);
 	else if (type == COLUMN_PERCENT)
@@ -90,7 +158,7 @@ static void put_cell(struct output *output, const struct cell *cell, enum column
 	else if (type == COLUMN_TEXT || type == COLUMN_ID)
 		output_printf(output, "%" PRIu64, (uint64_t)cell->number);
 	else
-		put_amount(output, cell->number, QUANTITY_COUNT);
+		output_text(output, amount_text(cell->number, QUANTITY_COUNT).at);
 	output_text(output, "</td>");
 }
 
@@ -100,8 +168,9 @@ static void put_listing(struct output *output, const struct section *section,
 	const struct grid *grid = listing->grid;
 
 	output_text(output, "<div class=\"listing\"><table>");
-	html_element(output, "caption", listing->title);
-	output_text(output, "\n<tr>");
+	output_text(output, "<caption>");
+	xml_put_text(output, listing->title);
+	output_text(output, "<span class=\"scope\"> (whole window)</span></caption>\n<tr>");
 	for (size_t i = 0; i < grid->column_count; i++)
 		html_element(output,
 			     grid->columns[i].type == COLUMN_TEXT ? "th" : "th class=\"number\"",
@@ -113,33 +182,47 @@ static void put_listing(struct output *output, const struct section *section,
 		output_text(output, "<tr");
 		if (listing->of_stretches)
 			put_target(output, section, listing->chart, cells[0].number - epoch,
-				   cells[1].number);
+				   cells[1].number, listing->captions.at[row]);
 		output_text(output, ">");
 		for (size_t i = 0; i < grid->column_count; i++)
-			put_cell(output, &cells[i], grid->columns[i].type);
+			put_cell(output, &cells[i], grid->columns[i].type,
+				 listing->lower_bounds >> i & 1);
 		output_text(output, "</tr>\n");
 	}
 	output_text(output, "</table></div>\n");
 }
 
-static void put_listings(struct output *output, const struct document *document,
-			 const char *heading, bool of_stretches)
+/* The index of the section that the first finding is from, or 0. */
+static size_t leading_section(const struct document *document)
 {
-	bool started = false;
+	VECTOR_EACH(stall, &document->stalls) {
+		if (stall->is_finding)
+			return stall->stretch.section;
+	}
+	return 0;
+}
+
+static void put_listings(struct output *output, const struct document *document)
+{
+	bool is_first = true;
 
 	VECTOR_EACH(section, &document->sections) {
-		VECTOR_EACH(listing, &section->listings) {
-			if (listing->of_stretches != of_stretches)
-				continue;
-			if (!started)
-				output_printf(output, "<h2>%s</h2>\n<div class=\"listings\">\n",
-					      heading);
-			started = true;
+		if (!section->listings.count)
+			continue;
+		if (is_first)
+			output_text(output, "<h2>Worst stretches and totals</h2>\n");
+		output_printf(output, "<details class=\"tables\"%s>",
+			      section == &document->sections.at[leading_section(document)] ? " open"
+											   : "");
+		is_first = false;
+		html_element(output, "summary", section->title);
+		/* The script fills the first part with the totals of the range in view. */
+		output_printf(output, "<div class=\"listings\"><div id=\"%s-in-view\"></div>\n",
+			      section->name);
+		VECTOR_EACH(listing, &section->listings)
 			put_listing(output, section, listing, page_epoch(document));
-		}
+		output_text(output, "</div></details>\n");
 	}
-	if (started)
-		output_text(output, "</div>\n");
 }
 
 static void put_absent(struct output *output, const struct document *document)
@@ -202,11 +285,11 @@ void page_write(const struct document *document, struct output *output)
 {
 	html_begin(output, document->title, document->health, document->healthy);
 	put_facts(output, document);
-	html_warnings(output, "Warnings", &document->warnings);
+	put_findings(output, document);
 	put_highlights(output, document);
+	html_warnings(output, "Warnings", &document->warnings);
 	put_timeline(output, document);
-	put_listings(output, document, "Worst stretches", true);
-	put_listings(output, document, "Totals", false);
+	put_listings(output, document);
 	put_absent(output, document);
 	put_scripts(output, document);
 	html_end(output);

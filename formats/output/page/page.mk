@@ -1,6 +1,7 @@
 # The page's style sheet and scripts, and dygraphs with its licence, are built into the program.
 PAGE := formats/output/page
-PAGE_SCRIPTS := $(addprefix $(PAGE)/,format.js data.js draw.js legend.js timeline.js)
+PAGE_SCRIPTS := $(addprefix $(PAGE)/,format.js data.js draw.js legend.js range_tables.js lane.js \
+	chain.js toolbar.js timeline.js)
 DYGRAPHS_LICENCE ?= $(firstword $(wildcard $(DYGRAPHS)/LICENSE.txt $(DYGRAPHS)/../LICENSE.txt) \
 	/usr/share/doc/libjs-dygraphs/copyright)
 DYGRAPHS_FILES := $(if $(DYGRAPHS),$(DYGRAPHS)/dygraph.min.js $(DYGRAPHS_LICENCE))
@@ -22,4 +23,4 @@ $(LIBRARY): $(BUILD)/$(PAGE)/assets.o
 
 .PHONY: test-page
 test-page: all
-	$(Q)FTALLY_BUILD=$(abspath $(BUILD)) $(PYTHON) tests/run.py browser.test_page
+	$(Q)FTALLY_BUILD=$(abspath $(BUILD)) $(PYTHON) tests/run.py browser

@@ -1,128 +1,4 @@
-// The charts on their one time axis: zoom, hover, and going to a stretch.
-
-const AXIS_WIDTH = 64;
-const LABEL_WIDTH = 130;
-const LABEL_HEIGHT = 18;
-
-/** One chart, with its legend. */
-class Lane {
-  /**
-   * @param {Timeline} timeline
-   * @param {Section} section
-   * @param {Chart} chart
-   * @param {boolean} hasAxis
-   */
-  constructor(timeline, section, chart, hasAxis) {
-    this.timeline = timeline;
-    this.section = section;
-    this.chart = chart;
-    this.hasAxis = hasAxis;
-    /** @type {any} a Dygraph, once the lane is in the page */
-    this.graph = null;
-    this.legend = new Legend(chart, () => this.redraw());
-    this.cursor = element("div", "cursor");
-    this.mark = Object.assign(element("div", "mark"), { hidden: true });
-    this.holder = element("div", "graph");
-    this.holder.style.height = `${(chart.part ? 46 : 112) + (hasAxis ? LABEL_HEIGHT : 0)}px`;
-    const overlay = element("div", "overlay", this.cursor, this.mark);
-    overlay.style.inset = `0 0 ${hasAxis ? LABEL_HEIGHT : 0}px ${AXIS_WIDTH}px`;
-    this.plot = element("div", "plot", this.holder, overlay, element("span", "part", chart.part ?? ""));
-    this.plot.setAttribute("role", "img");
-    this.plot.setAttribute("aria-label", `${chart.title} ${chart.part ?? ""}`);
-    this.element = element("div", "lane", this.plot, this.legend.element);
-    this.holder.addEventListener("mousemove", (event) => {
-      const x = event.clientX - this.holder.getBoundingClientRect().left;
-      timeline.hover(x < AXIS_WIDTH ? null : this.graph.toDataXCoord(x));
-    });
-    this.holder.addEventListener("mouseleave", () => timeline.hover(null));
-  }
-
-  /** Dygraphs gets no name and no figure, only the two ends of the time axis. */
-  createGraph() {
-    const { mousedown, willDestroyContextMyself } = Dygraph.defaultInteractionModel;
-    const axis = { axisLineColor: "#9aa0a8", gridLineColor: "#c4c9d0", axisLabelFontSize: 11 };
-    this.graph = new Dygraph(this.holder, this.timeline.whole.map((time) => [time, 0]), {
-      labels: ["time", "amount"],
-      legend: "never",
-      highlightCircleSize: 0,
-      rightGap: 0,
-      axisTickSize: 3,
-      xAxisHeight: LABEL_HEIGHT,
-      interactionModel: { mousedown, willDestroyContextMyself, dblclick: () => this.timeline.reset() },
-      axes: {
-        x: { ...axis, drawAxis: this.hasAxis, axisLabelWidth: LABEL_WIDTH, ticker: this.timeline.ticks.bind(this.timeline) },
-        y: { ...axis, axisLabelWidth: AXIS_WIDTH - 6, ticker: this.ticks.bind(this) },
-      },
-      plotter: this.paint.bind(this),
-      drawCallback: (/** @type {any} */ graph) => this.timeline.follow(graph.xAxisRange()),
-      zoomCallback: () => this.redraw(),
-      ...this.ranges(),
-    });
-  }
-
-  /** @returns {{dateWindow: Span, valueRange: Span}} */
-  ranges() {
-    const { view } = this.timeline;
-    if (this.chart.style === "shares") return { dateWindow: [...view], valueRange: [0, 1.08] };
-    const top = chartTop(this.chart, this.legend.shown, stepsIn(this.section, view));
-    return { dateWindow: [...view], valueRange: [0, (top || 1) * 1.1] };
-  }
-
-  /**
-   * @param {number} _bottom
-   * @param {number} top
-   * @returns {{v: number, label: string}[]}
-   */
-  ticks(_bottom, top) {
-    if (this.chart.style === "shares") return [];
-    const [name, size] = unitFor(top / 2, this.chart.quantity);
-    const spacing = Math.max(roundUp(top / size / 4.5), 1 / size);
-    return Array.from({ length: Math.floor(top / size / spacing) + 1 }, (_, i) => ({
-      v: i * spacing * size,
-      label: i ? formatNumber(i * spacing, this.chart.quantity) + name : "0",
-    }));
-  }
-
-  /** @param {{dygraph: any, drawingContext: CanvasRenderingContext2D, plotArea: Scene["area"]}} event */
-  paint({ dygraph, drawingContext, plotArea }) {
-    const [from, to] = dygraph.xAxisRange();
-    const [, top] = dygraph.yAxisRange();
-    drawChart({
-      canvas: drawingContext,
-      area: plotArea,
-      x: (time) => plotArea.x + (plotArea.w * (time - from)) / (to - from),
-      y: (amount) => plotArea.y + plotArea.h * (1 - amount / top),
-      section: this.section,
-      series: this.legend.shown,
-      steps: stepsIn(this.section, [from, to]),
-    }, this.chart.style);
-  }
-
-  redraw() {
-    this.graph.updateOptions(this.ranges());
-    this.place(this.mark, this.timeline.marked);
-  }
-
-  /**
-   * @param {HTMLElement} band
-   * @param {Span | null} span
-   */
-  place(band, span) {
-    const [from, to] = this.timeline.view;
-    band.hidden = !span;
-    if (!span) return;
-    band.style.left = `${(100 * (span[0] - from)) / (to - from)}%`;
-    band.style.width = `${(100 * (span[1] - span[0])) / (to - from)}%`;
-  }
-
-  /** @param {number | null} time */
-  hover(time) {
-    const index = stepAt(this.section, time ?? 0);
-    const inside = time !== null && time >= this.section.start && time <= this.section.end;
-    this.place(this.cursor, inside ? stepSpan(this.section, index) : null);
-    this.legend.update((series) => (time === null ? series.whole : inside ? series.values[index] : null));
-  }
-}
+// The charts on their one time axis: the range in view, the cursor, and going to a stretch.
 
 class Timeline {
   /**
@@ -136,58 +12,84 @@ class Timeline {
     this.whole = [start, Math.max(start + 1, ...report.sections.map((section) => section.end))];
     /** @type {Span} */
     this.view = this.whole;
-    /** @type {Span | null} the stretch that was clicked last */
-    this.marked = null;
-    /** @type {Lane[]} */
-    this.lanes = [];
-    this.range = element("code", "range");
-    this.readout = element("span", "readout");
-    root.replaceChildren(this.toolbar(), this.hints());
-    for (const section of report.sections)
-      section.charts.forEach((chart, index) => root.append(...this.addChart(section, chart, index)));
-    for (const lane of this.lanes) lane.createGraph();
-    this.label();
+    this.step = Math.max(...report.sections.map((section) => section.step));
+    this.origin = report.sections.find(({ step }) => step === this.step)?.first ?? 0;
+    /** @type {number | null} */
+    this.cursor = null;
+    /** @type {ChosenStretch | null} */
+    this.chosen = null;
+    /** @type {ChartLane[]} */
+    this.charts = [];
+    /** @type {{section: Section, parts: Chart[], holder: HTMLElement}[]} */
+    this.residencies = [];
+    this.links = /** @type {HTMLElement[]} */ ([...document.querySelectorAll("[data-start]")]);
+    for (const link of this.links) this.activate(link);
+    this.toolbar = new Toolbar(this);
+    root.replaceChildren(this.toolbar.element, this.hints());
+    for (const section of report.sections) {
+      for (const title of new Set(section.charts.map((chart) => chart.title))) root.append(this.group(section, title));
+    }
+    // The charts that are folded at first stand together, below the others.
+    const folded = [...root.querySelectorAll(".chart:not([open])")];
+    if (folded.length) root.append(element("div", "more", element("h2", "", "More charts"), ...folded));
   }
 
-  /** @returns {HTMLElement} */
-  toolbar() {
-    /** @type {[string, string, () => void][]} */
-    const actions = [
-      ["←", "Earlier", () => this.move(-0.5, 1)],
-      ["→", "Later", () => this.move(0.5, 1)],
-      ["+", "Zoom in", () => this.move(0, 0.5)],
-      ["−", "Zoom out", () => this.move(0, 2)],
-      ["All", "Show the whole window", () => this.reset()],
-    ];
-    const buttons = actions.map(([text, title, onclick]) => Object.assign(element("button", "", text), { title, onclick }));
-    return element("div", "toolbar", element("h2", "", "Timeline"), ...buttons, this.range, this.readout);
+  /** @returns {(ChartLane | ChainLane)[]} those that can be seen */
+  get lanes() {
+    return [...(this.chosen?.chain ? [this.chosen.chain] : []), ...this.charts].filter((lane) => !lane.isFolded());
+  }
+
+  /** @param {HTMLElement} link a finding, a card or a row that names a stretch */
+  activate(link) {
+    Object.assign(link, { tabIndex: 0, title: "Zoom to this stretch" });
+    link.classList.add("link");
+    link.addEventListener("click", () => this.goTo(link));
+    link.addEventListener("keydown", (event) => {
+      if (event.key !== "Enter" && event.key !== " ") return;
+      event.preventDefault();
+      this.goTo(link);
+    });
   }
 
   /** @returns {HTMLElement} */
   hints() {
-    const hints = ["Drag to zoom, shift-drag to pan, double-click for all. Click a name to see it alone."];
+    const usage = "Drag to zoom, shift-drag to pan, or use the keys ← → + −. Click a name to hide it.";
     const keys = [element("span", "", element("i", "swatch unknown"), "unknown")];
     if (this.report.sections.some(({ lost }) => lost.some(Boolean)))
-      keys.push(element("span", "", element("i", "swatch lost"), "events lost: figures are lower bounds"));
-    return element("div", "key hints", element("span", "", ...hints), ...keys);
+      keys.push(element("span", "", element("i", "swatch lost"), "events lost; ≥ means at least"));
+    return element("div", "key hints", element("span", "usage", usage), ...keys, this.toolbar.options);
   }
 
   /**
    * @param {Section} section
-   * @param {Chart} chart
-   * @param {number} index
-   * @returns {HTMLElement[]}
+   * @param {string} title
+   * @returns {HTMLElement} the charts of that title, under a heading that folds them
    */
-  addChart(section, chart, index) {
-    const parts = section.charts.filter(({ title }) => title === chart.title);
-    const step = element("span", "step", ` per ${formatAmount(section.step, "ns")}`);
-    const heading = element("h3", "", chart.title, chart.whyEmpty ? "" : step);
-    heading.id = `${section.name}-${index}`;
-    if (chart.whyEmpty) return [heading, element("p", "note empty", chart.whyEmpty)];
-    const lane = new Lane(this, section, chart, chart === parts[parts.length - 1]);
-    this.lanes.push(lane);
-    if (chart !== parts[0]) return [lane.element];
-    return chart.style === "shares" ? [heading, levelKey(parts), lane.element] : [heading, lane.element];
+  group(section, title) {
+    const parts = section.charts.filter((chart) => chart.title === title);
+    const [{ whyEmpty, isOpen, style }] = parts;
+    const aside = element("span", "step", whyEmpty ? ` ${whyEmpty}` : ` per ${formatAmount(section.step, "ns")}`);
+    const id = `${section.name}-${section.charts.indexOf(parts[0])}`;
+    if (whyEmpty) return Object.assign(element("div", "chart", element("h3", "", title, aside)), { id });
+
+    const group = Object.assign(element("details", "chart", element("summary", "", element("h3", "", title, aside))), { id, open: isOpen });
+    const keys = style === "shares" ? levelsOf(parts).filter(({ kind }) => kind !== "unknown") : [];
+    const marks = section.marks.spans.length ? [{ name: section.marks.name ?? "", colour: MARK_COLOUR, kind: "marked" }] : [];
+    group.append(element("div", "key", ...[...keys, ...marks].map((one) => element("span", "", swatch(one), one.name))));
+    for (const chart of parts) {
+      const lane = new ChartLane(this, section, chart, chart === parts[parts.length - 1]);
+      this.charts.push(lane);
+      group.append(lane.element);
+    }
+    if (style === "shares") {
+      this.residencies.push({ section, parts, holder: group.appendChild(element("div", "residency")) });
+    }
+    let wasOpen = isOpen;
+    group.addEventListener("toggle", () => {
+      if (group.open && !wasOpen) this.show(this.view);
+      wasOpen = group.open;
+    });
+    return group;
   }
 
   /**
@@ -217,76 +119,164 @@ class Timeline {
     return formatClock(time, this.report.epochSeconds, resolution);
   }
 
+  /**
+   * @param {number} time
+   * @param {(steps: number) => number} round
+   * @returns {number} a time at which one step ends and the next begins
+   */
+  snap(time, round) {
+    return this.origin + round((time - this.origin) / this.step) * this.step;
+  }
+
+  /** @returns {number} A chart has nothing to show inside one step, but the threads of a stall do. */
+  shortestView() {
+    if (!this.chosen?.chain) return this.step;
+    return Math.min(this.step, Math.max((this.chosen.span[1] - this.chosen.span[0]) / 100, 1000));
+  }
+
   /** @param {Span} span is moved and cut to lie in the window */
   show([from, to]) {
     const [start, end] = this.whole;
-    const length = Math.min(Math.max(to - from, 1000), end - start);
+    // The first and the last step may be short, and are still whole steps.
+    const isAStep = to > from && [from, to].every((time) => time === start || time === end || time === this.snap(time, Math.round));
+    const length = Math.min(isAStep ? to - from : Math.max(to - from, this.shortestView()), end - start);
     const left = Math.max(start, Math.min(from, end - length));
     this.view = [left, left + length];
     for (const lane of this.lanes) lane.redraw();
-    this.label();
+    this.chosen?.place(this.view);
+    this.toolbar.update();
+    this.fillTables();
+    this.point(this.cursor !== null && this.cursor >= left && this.cursor < left + length ? this.cursor : null);
   }
 
-  /** Gives the view as options for the command line, and the legends their resting figures. */
-  label() {
-    // A time outside the recording is refused, though a lock wait may reach back to one.
-    const firstRecord = Math.max(...this.report.sections.map(({ start }) => start));
-    const [left, right] = this.view.map((time) => Math.max(time, firstRecord));
-    const digit = 10 ** Math.max(Math.floor(Math.log10(right - left || 1)) - 3, 0);
-    const ends = [Math.ceil(left / digit), Math.floor(right / digit)].map((n) => this.clock(n * digit, digit));
-    this.range.textContent = `--from ${ends[0]} --to ${ends[1]}`;
-    this.hover(null);
+  /** @param {Span} span is rounded to whole steps, so that the figures are those of the range itself */
+  zoomTo([from, to]) {
+    const [start, end] = this.whole;
+    if (from <= start && to >= end) return this.show(this.whole);
+    if (to - from < 4 * this.step && this.chosen?.chain) return this.show([from, to]);
+    const length = Math.max(Math.round((to - from) / this.step), 1) * this.step;
+    const latest = this.snap(end, Math.ceil) - length;
+    const left = Math.max(this.snap(start, Math.floor), Math.min(this.snap((from + to - length) / 2, Math.round), latest));
+    this.show([Math.max(left, start), Math.min(left + length, end)]);
   }
 
   /** @param {Span} span what a chart has just drawn; the others follow once it has finished */
   follow([from, to]) {
-    if (from !== this.view[0] || to !== this.view[1]) queueMicrotask(() => this.show([from, to]));
+    const { view } = this;
+    if (from !== view[0] || to !== view[1]) queueMicrotask(() => this.view === view && this.show([from, to]));
   }
 
   /**
    * @param {number} shift in widths of the view
    * @param {number} scale
+   * @param {number | null} about the time to keep in the middle
    */
-  move(shift, scale) {
+  move(shift, scale, about = null) {
     const [from, to] = this.view;
-    const middle = from + (to - from) * (0.5 + shift);
-    this.show([middle - ((to - from) * scale) / 2, middle + ((to - from) * scale) / 2]);
+    const isByHalfAStep = shift && to - from <= this.step && !this.chosen?.chain;
+    const middle = about ?? (from + to) / 2 + (isByHalfAStep ? Math.sign(shift) * this.step : shift * (to - from));
+    const length = Math.max(to - from, this.shortestView()) * scale;
+    const half = Math.max(length, this.shortestView()) / 2;
+    this.zoomTo([middle - half, middle + half]);
   }
 
   reset() {
-    this.marked = null;
+    this.chosen?.remove();
+    this.chosen = null;
     this.show(this.whole);
   }
 
-  /** @param {number | null} time */
-  hover(time) {
-    for (const lane of this.lanes) lane.hover(time);
-    this.readout.textContent = time === null ? "Figures: whole window" : this.describe(time);
+  showAll() {
+    for (const { legend, chart } of this.charts) legend.show(chart.series);
+    this.reset();
+  }
+
+  /** @param {KeyboardEvent} event on a plot */
+  press(event) {
+    /** @type {Record<string, () => void>} */
+    const actions = {
+      ArrowLeft: () => (event.shiftKey ? this.move(-0.5, 1) : this.advance(-1)),
+      ArrowRight: () => (event.shiftKey ? this.move(0.5, 1) : this.advance(1)),
+      "+": () => this.move(0, 0.5, this.cursor),
+      "=": () => this.move(0, 0.5, this.cursor),
+      "-": () => this.move(0, 2, this.cursor),
+      Home: () => this.show(this.whole),
+      Escape: () => (this.cursor === null ? this.chosen?.link.focus() : this.point(null)),
+    };
+    if (event.ctrlKey || event.metaKey || event.altKey || !actions[event.key]) return;
+    event.preventDefault();
+    actions[event.key]();
+  }
+
+  /** @param {number} direction moves the cursor by a step, and the view with it at an edge */
+  advance(direction) {
+    const [from, to] = this.view;
+    const stride = to - from < 4 * this.step && this.chosen?.chain ? (to - from) / 50 : this.step;
+    const last = this.cursor ?? (direction > 0 ? from - stride : to - 1 + stride);
+    const next = this.origin + (Math.floor((last - this.origin) / stride) + direction + 0.5) * stride;
+    this.cursor = Math.max(this.whole[0], Math.min(next, this.whole[1] - 1));
+    if (this.cursor < from || this.cursor >= to) this.zoomTo([from + direction * stride, to + direction * stride]);
+    else this.point(this.cursor);
+  }
+
+  /** @param {number | null} time puts the cursor there, or takes it away */
+  point(time) {
+    this.cursor = time;
+    for (const lane of this.lanes) lane.point(time);
+    const span = /** @type {Span} */ (time === null ? this.view : [time, time + 1]);
+    const lost = Math.max(...this.report.sections.map((one) => sum(stepsIn(one, span).map((index) => one.lost[index]))));
+    this.toolbar.readout.textContent = `Figures: ${this.describe(span)}${lost ? `, ${formatAmount(lost, "ns")} lost` : ""}`;
   }
 
   /**
-   * @param {number} time
-   * @returns {string} the step that the legends show, and how much of it was lost
+   * @param {Span} span
+   * @returns {string} the whole steps that it touches, which are what the figures cover
    */
-  describe(time) {
-    const { sections } = this.report;
-    const { step } = sections[sections.length - 1];
-    const section = sections.find((one) => one.step === step && one.start <= time) ?? sections[0];
-    const start = section.first + stepAt(section, time) * section.step;
-    const lost = Math.max(...sections.map((one) => (one.start <= time ? one.lost[stepAt(one, time)] : 0)));
-    const ends = [start, start + section.step].map((end) => this.clock(end, section.step));
-    return `Figures: ${ends.join(" to ")} s` + (lost ? `, ${formatAmount(lost, "ns")} lost` : "");
+  describe([from, to]) {
+    const ends = [this.snap(from, Math.floor), this.snap(to, Math.ceil)];
+    if (ends[0] <= this.whole[0] && ends[1] >= this.whole[1]) return "whole window";
+    return `${ends.map((end) => this.clock(end, this.step)).join(" to ")} s`;
   }
 
-  /** @param {HTMLElement} target a card or a row that names a stretch */
-  goTo({ dataset }) {
-    const start = Number(dataset.start);
-    const duration = Number(dataset.duration);
-    const step = Math.max(...this.report.sections.map((section) => section.step));
-    const margin = Math.max(duration / 2, Math.min(3 * step, (this.whole[1] - this.whole[0]) / 8));
-    this.marked = [start, start + duration];
-    this.show([start - margin, start + duration + margin]);
-    document.getElementById(dataset.chart ?? "")?.scrollIntoView();
+  fillTables() {
+    const range = this.describe(this.view);
+    const isWhole = range === this.describe(this.whole);
+    for (const { section, parts, holder } of this.residencies) {
+      if (!holder.closest("details:not([open])"))
+        holder.replaceChildren(residencyTable(section, parts, stepsIn(section, this.view), range));
+    }
+    for (const section of this.report.sections) {
+      const tables = isWhole ? [] : totalsTables(section, stepsIn(section, this.view), range);
+      document.getElementById(`${section.name}-in-view`)?.replaceChildren(...tables);
+    }
+    document.body.classList.toggle("zoomed", !isWhole);
+  }
+
+  /** @param {HTMLElement} link */
+  goTo(link) {
+    this.chosen?.remove();
+    this.chosen = new ChosenStretch(this, link);
+    const { span: [start, end], chain, group, element: panel } = this.chosen;
+    const margin = chain ? (end - start) / 8 : Math.max((end - start) / 2, Math.min(3 * this.step, (this.whole[1] - this.whole[0]) / 8));
+    this.cursor = null;
+    this.show([start - margin, end + margin]);
+    panel.scrollIntoView();
+    /** @type {HTMLElement | null | undefined} */ (chain?.plot ?? group?.querySelector(".plot"))?.focus({ preventScroll: true });
+  }
+
+  /**
+   * A canvas does not reflow. So before the browser lays out its pages, the charts are drawn again
+   * at the width of the paper, and the tables are unfolded.
+   * @param {boolean} isPrinting
+   */
+  fitPaper(isPrinting) {
+    document.documentElement.classList.toggle("printing", isPrinting);
+    for (const folded of document.querySelectorAll(isPrinting ? ".tables:not([open])" : ".tables.unfolded")) {
+      folded.classList.toggle("unfolded", isPrinting);
+      folded.toggleAttribute("open", isPrinting);
+    }
+    this.cursor = null;
+    this.show(this.view);
   }
 }
 
@@ -294,9 +284,6 @@ const timeline = new Timeline(
   JSON.parse(document.getElementById("data")?.textContent ?? ""),
   /** @type {HTMLElement} */ (document.getElementById("timeline")),
 );
-for (const target of /** @type {NodeListOf<HTMLElement>} */ (document.querySelectorAll("[data-start]"))) {
-  Object.assign(target, { tabIndex: 0, title: "Zoom to this stretch" });
-  target.classList.add("link");
-  target.addEventListener("click", () => timeline.goTo(target));
-  target.addEventListener("keydown", ({ key }) => key === "Enter" && timeline.goTo(target));
-}
+timeline.toolbar.takeAddress();
+addEventListener("beforeprint", () => timeline.fitPaper(true));
+addEventListener("afterprint", () => timeline.fitPaper(false));

@@ -8,12 +8,15 @@
 
 /* A cell holds 32,767 characters, and the library counts them after our escapes. */
 #define CELL_TEXT_MAX 32000
+#define MARGIN_INCHES 0.5
 
 const struct cell_unit cell_units[] = {
 	[QUANTITY_NS] = { "ms", NS_PER_MS, STYLE_DECIMAL },
 	[QUANTITY_COUNT] = { "", 1, STYLE_WHOLE },
 	[QUANTITY_BYTES] = { "KiB", 1024, STYLE_DECIMAL },
 	[QUANTITY_KHZ] = { "MHz", 1000, STYLE_DECIMAL },
+	[QUANTITY_MICROJOULES] = { "mJ", 1000, STYLE_DECIMAL },
+	[QUANTITY_NUMBER] = { "", 1, STYLE_DECIMAL },
 };
 
 /* The number format "@" keeps a name text even after someone has edited its cell. */
@@ -38,6 +41,10 @@ static const struct look {
 	[STYLE_WHOLE] = { "#,##0" },
 	[STYLE_DECIMAL] = { "#,##0.000" },
 	[STYLE_LOST] = { "#,##0.000", .background = 0xfbe0c8 },
+	[STYLE_WHOLE_AT_LEAST] = { "\"≥ \"#,##0" },
+	[STYLE_DECIMAL_AT_LEAST] = { "\"≥ \"#,##0.000" },
+	[STYLE_BAR] = { "@", .size = 9, .colour = 0x0072b2, .indent = 1 },
+	[STYLE_LABEL] = { .bold = true, .wraps = true },
 	[STYLE_INSTANT] = { "0.000000" },
 };
 
@@ -80,6 +87,23 @@ void book_check(struct book *book, lxw_error result)
 		book->failure = result;
 }
 
+enum style style_at_least(enum style style, bool is_lower_bound)
+{
+	if (!is_lower_bound)
+		return style;
+	return style == STYLE_WHOLE ? STYLE_WHOLE_AT_LEAST : STYLE_DECIMAL_AT_LEAST;
+}
+
+void sheet_print_on_one_page(const struct book_sheet *sheet, size_t rows, size_t columns,
+			     bool is_tall)
+{
+	book_check(sheet->book,
+		   worksheet_print_area(sheet->worksheet, 0, 0, rows - 1, columns - 1));
+	worksheet_fit_to_pages(sheet->worksheet, 1, 1);
+	if (is_tall)
+		worksheet_set_portrait(sheet->worksheet);
+}
+
 bool book_add_sheet(struct book *book, const char *name, struct book_sheet *ret)
 {
 	*ret = (struct book_sheet){ book, workbook_add_worksheet(book->workbook, name) };
@@ -88,6 +112,8 @@ bool book_add_sheet(struct book *book, const char *name, struct book_sheet *ret)
 		return false;
 	}
 	worksheet_set_landscape(ret->worksheet);
+	worksheet_set_margins(ret->worksheet, MARGIN_INCHES, MARGIN_INCHES, MARGIN_INCHES,
+			      MARGIN_INCHES);
 	return true;
 }
 

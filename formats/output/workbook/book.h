@@ -20,6 +20,10 @@ enum style {
 	STYLE_WHOLE,
 	STYLE_DECIMAL,
 	STYLE_LOST,
+	STYLE_WHOLE_AT_LEAST,
+	STYLE_DECIMAL_AT_LEAST,
+	STYLE_LABEL,
+	STYLE_BAR,
 	STYLE_INSTANT,
 	STYLES
 };
@@ -49,6 +53,12 @@ void book_check(struct book *book, lxw_error result);
 /* False, and the book has failed, if the sheet cannot be added. */
 bool book_add_sheet(struct book *book, const char *name, struct book_sheet *ret);
 
+/* Makes the first ROWS and COLUMNS all that is printed, and shrinks them to fit. */
+void sheet_print_on_one_page(const struct book_sheet *sheet, size_t rows, size_t columns,
+			     bool is_tall);
+/* A lower bound stays a number, and only its format shows the sign. */
+enum style style_at_least(enum style style, bool is_lower_bound);
+
 /* A text cell, whatever the raw TEXT looks like. */
 void sheet_put_text(const struct book_sheet *sheet, size_t row, size_t column, const char *text,
 		    enum style style);
@@ -60,5 +70,6 @@ void sheet_put_amount(const struct book_sheet *sheet, size_t row, size_t column,
 
 void summary_sheet_write(struct book *book, const struct document *document);
 void section_sheet_write(struct book *book, const struct section *section);
+void data_sheet_write(struct book *book, const struct data_table *table);
 
 #endif

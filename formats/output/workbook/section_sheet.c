@@ -27,7 +27,8 @@ enum {
 /* More columns than this would be too thin to see, and become an area. */
 #define BARS_MAX 400
 #define AXIS_LABELS 8
-#define PRINT_PERCENT 70
+#define PART_ROWS_MIN 9
+#define LEGEND_NAMES_PER_ROW 9
 
 struct section_sheet {
 	struct book_sheet sheet;
@@ -36,6 +37,7 @@ struct section_sheet {
 };
 
 static lxw_chart_line faint_line = { .color = 0xdfe3e8, .width = 0.75F };
+static lxw_chart_font small_font = { .size = 9, .bold = LXW_EXPLICIT_FALSE };
 static lxw_chart_line no_line = { .none = LXW_TRUE };
 
 static char *title_of(const struct chart *chart, const char *unit)
@@ -129,11 +131,12 @@ static void paint(lxw_chart_series *drawn, const struct series *series, enum cha
 	}
 }
 
-static void set_axes(lxw_chart *drawn, const struct timeline *timeline)
+static void set_axes(lxw_chart *drawn, const struct timeline *timeline, bool has_name)
 {
-	static lxw_chart_font plain = { .size = 9, .bold = LXW_EXPLICIT_FALSE };
 	SCOPED(free)
-	char *name = xasprintf("Trace clock (s), in steps of %s", duration_text(timeline->step).at);
+	char *name = xasprintf("%s (s), in steps of %s",
+			       timeline->is_relative ? "Time from the start" : "Trace clock",
+			       duration_text(timeline->step).at);
 	int decimals = 9;
 
 	for (int64_t step = timeline->step; decimals && step % 10 == 0; step /= 10)
@@ -144,8 +147,9 @@ static void set_axes(lxw_chart *drawn, const struct timeline *timeline)
 	SCOPED(free)
 	char *format = xasprintf("\"   \"%.*s\"   \"", decimals ? 2 + decimals : 1, "0.000000000");
 
-	chart_axis_set_name(drawn->x_axis, name);
-	chart_axis_set_name_font(drawn->x_axis, &plain);
+	if (has_name)
+		chart_axis_set_name(drawn->x_axis, name);
+	chart_axis_set_name_font(drawn->x_axis, &small_font);
 	chart_axis_set_num_format(drawn->x_axis, format);
 	chart_axis_set_interval_unit(drawn->x_axis, timeline->count / AXIS_LABELS + 1);
 	chart_axis_set_major_tick_mark(drawn->x_axis, LXW_CHART_AXIS_TICK_MARK_NONE);
@@ -158,7 +162,8 @@ static void add_chart(struct section_sheet *at, const struct chart *chart, size_
 	static lxw_chart_font title_font = { .size = 12, .bold = LXW_TRUE };
 	const char *name = at->section->name;
 	size_t steps = at->section->timeline.count, last = FIRST_ROW + steps - 1;
-	size_t rows = MAX(CHART_ROWS_MIN, chart->series.count + 3);
+	size_t rows = chart->part ? PART_ROWS_MIN + chart->series.count / LEGEND_NAMES_PER_ROW
+				  : MAX(CHART_ROWS_MIN, chart->series.count * 3 / 4 + 3);
 	bool shares = chart->style == CHART_SHARES;
 	SCOPED(free) char *title = title_of(chart, shares ? "" : cell_units[chart->quantity].name);
 	lxw_chart *drawn =
@@ -181,10 +186,15 @@ static void add_chart(struct section_sheet *at, const struct chart *chart, size_
 	}
 	chart_title_set_name(drawn, title);
 	chart_title_set_name_font(drawn, &title_font);
+	chart_legend_set_font(drawn, &small_font);
+	if (chart->part)
+		chart_legend_set_position(drawn, chart->style == CHART_SHARES
+							 ? LXW_CHART_LEGEND_BOTTOM
+							 : LXW_CHART_LEGEND_NONE);
 	chart_set_series_gap(drawn, 15);
-	set_axes(drawn, &at->section->timeline);
+	set_axes(drawn, &at->section->timeline, !chart->part);
 	chart_axis_set_num_format(drawn->y_axis, shares ? "0%" : "General");
-	if (chart->style == CHART_MEANS)
+	if (chart->style == CHART_MEANS && chart->quantity != QUANTITY_NUMBER)
 		chart_axis_set_min(drawn->y_axis, 0);
 
 	/*
@@ -243,8 +253,6 @@ void section_sheet_write(struct book *book, const struct section *section)
 
 	if (!book_add_sheet(book, section->name, &at.sheet))
 		return;
-	worksheet_set_print_scale(at.sheet.worksheet, PRINT_PERCENT);
-	worksheet_set_v_pagebreaks(at.sheet.worksheet, (lxw_col_t[]){ START_COLUMN, 0 });
 	worksheet_freeze_panes(at.sheet.worksheet, FIRST_ROW, 0);
 	worksheet_set_column_pixels(at.sheet.worksheet, CHART_COLUMN, CHART_COLUMN, CHART_PIXELS,
 				    NULL);
@@ -260,5 +268,7 @@ void section_sheet_write(struct book *book, const struct section *section)
 	}
 	if (has_lost_time(&section->timeline))
 		add_lost_chart(&at);
+	/* The figures would fill dozens of pages, so only the charts are printed. */
+	sheet_print_on_one_page(&at.sheet, at.free_row, 1, at.free_row * ROW_PIXELS > CHART_PIXELS);
 }
 #endif

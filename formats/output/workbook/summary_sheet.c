@@ -1,14 +1,17 @@
-/* The first sheet: the document's findings, then its lists, one below the other. */
+/* The first sheet: a page of findings, which is what gets printed, and below it the lists. */
 #ifdef HAVE_XLSXWRITER
 #include "formats/output/workbook/book.h"
 #include "util/number.h"
 #include "util/text.h"
 
-#define LAST_COLUMN 8
-#define FIRST_WIDTH 30
+#define LAST_COLUMN 6
+#define FIRST_WIDTH 34
 #define OTHER_WIDTH 19
 #define LINE_POINTS 15
 #define ROW_LINES_MAX 27
+#define BAR_BLOCKS 40
+/* More rows than this fit better on a page that stands upright. */
+#define LANDSCAPE_ROWS 48
 
 struct summary {
 	struct book_sheet sheet;
@@ -50,6 +53,48 @@ static void add_facts(struct summary *summary, const struct fact *facts, size_t 
 	}
 }
 
+/* The culprits of a stall, each with its time, its share, and a bar of that length. */
+static void add_blames(struct summary *summary, const struct explained_stall *stall)
+{
+	const struct book_sheet *sheet = &summary->sheet;
+
+	VECTOR_EACH(blame, &stall->blames) {
+		double share = (double)blame->amount / stall->stretch.amount;
+		SCOPED(free) struct text bar = { 0 };
+
+		for (int block = 0; block < share * BAR_BLOCKS - 0.5; block++)
+			text_printf(&bar, "█");
+		text_printf(&bar, " %.0f%%", 100 * share);
+		sheet_put_text(sheet, summary->row, 1, blame->text, STYLE_NAME);
+		sheet_put_amount(sheet, summary->row, 3, blame->amount, QUANTITY_NS);
+		sheet_put_text(sheet, summary->row++, 4, bar.at, STYLE_BAR);
+	}
+}
+
+static void add_findings(struct summary *summary, const struct document *document)
+{
+	size_t count = 0;
+
+	VECTOR_EACH(stall, &document->stalls) {
+		if (!stall->is_finding)
+			continue;
+		if (!count++)
+			add_heading(summary, "The worst stalls, and why (times in ms)");
+
+		SCOPED(free)
+		char *when = xasprintf("%s at %s s", duration_text(stall->stretch.amount).at,
+				       seconds_text(stall->stretch.start).at);
+
+		sheet_put_text(&summary->sheet, summary->row, 0, stall->stretch.label, STYLE_LABEL);
+		add_paragraph(summary, 1, stall->sentence);
+		sheet_put_text(&summary->sheet, summary->row, 0, when, STYLE_PARAGRAPH);
+		add_blames(summary, stall);
+	}
+	if (document->conclusions.count)
+		add_heading(summary, "What stands out, worst first");
+	add_facts(summary, document->conclusions.at, document->conclusions.count);
+}
+
 static void add_highlights(struct summary *summary, const struct document *document)
 {
 	const struct book_sheet *sheet = &summary->sheet;
@@ -60,14 +105,19 @@ static void add_highlights(struct summary *summary, const struct document *docum
 	sheet_put_text(sheet, summary->row, 2, "amount", STYLE_NUMBER_HEADER);
 	sheet_put_text(sheet, summary->row, 3, "unit", STYLE_NAME_HEADER);
 	sheet_put_text(sheet, summary->row++, 4, "where", STYLE_NAME_HEADER);
+	for (size_t column = 5; column <= LAST_COLUMN; column++)
+		worksheet_write_blank(sheet->worksheet, summary->row - 1, column,
+				      sheet->book->styles[STYLE_NAME_HEADER]);
 	VECTOR_EACH(highlight, &document->highlights) {
+		const struct cell_unit *unit = &cell_units[highlight->quantity];
+
 		sheet_put_text(sheet, summary->row, 0, highlight->label, STYLE_NAME);
 		if (highlight->is_stretch)
 			sheet_put_number(sheet, summary->row, 1,
 					 (double)highlight->start / NS_PER_S, STYLE_INSTANT);
-		sheet_put_amount(sheet, summary->row, 2, highlight->amount, highlight->quantity);
-		sheet_put_text(sheet, summary->row, 3, cell_units[highlight->quantity].name,
-			       STYLE_NAME);
+		sheet_put_number(sheet, summary->row, 2, highlight->amount / unit->divisor,
+				 style_at_least(unit->style, highlight->is_lower_bound));
+		sheet_put_text(sheet, summary->row, 3, unit->name, STYLE_NAME);
 		sheet_put_text(sheet, summary->row++, 4, highlight->detail, STYLE_NAME);
 	}
 }
@@ -86,8 +136,9 @@ static const struct column_look {
 	[COLUMN_INSTANT] = { " (s)", NS_PER_S, STYLE_INSTANT },
 };
 
-static void add_column(const struct summary *summary, const struct grid *grid, size_t index)
+static void add_column(const struct summary *summary, const struct listing *listing, size_t index)
 {
+	const struct grid *grid = listing->grid;
 	const struct column *column = &grid->columns[index];
 	const struct column_look *look = &column_looks[column->type];
 	SCOPED(free) char *heading = xasprintf("%s%s", column->name, look->suffix);
@@ -102,8 +153,9 @@ static void add_column(const struct summary *summary, const struct grid *grid, s
 		if (cell->text)
 			sheet_put_text(&summary->sheet, row, index, cell->text, STYLE_NAME);
 		else if (cell->is_number)
-			sheet_put_number(&summary->sheet, row, index, cell->number / look->divisor,
-					 look->style);
+			sheet_put_number(
+				&summary->sheet, row, index, cell->number / look->divisor,
+				style_at_least(look->style, listing->lower_bounds >> index & 1));
 	}
 }
 
@@ -111,7 +163,7 @@ static void add_listing(struct summary *summary, const struct listing *listing)
 {
 	add_heading(summary, listing->title);
 	for (size_t i = 0; i < listing->grid->column_count; i++)
-		add_column(summary, listing->grid, i);
+		add_column(summary, listing, i);
 	summary->row += 1 + listing->grid->row_count;
 }
 
@@ -125,19 +177,26 @@ void summary_sheet_write(struct book *book, const struct document *document)
 	worksheet_fit_to_pages(summary.sheet.worksheet, 1, 0);
 	worksheet_freeze_panes(summary.sheet.worksheet, 2, 0);
 	worksheet_set_column(summary.sheet.worksheet, 0, 0, FIRST_WIDTH, NULL);
-	worksheet_set_column(summary.sheet.worksheet, 1, LAST_COLUMN, OTHER_WIDTH, NULL);
+	worksheet_set_column(summary.sheet.worksheet, 1, 2 * LAST_COLUMN, OTHER_WIDTH, NULL);
 
 	worksheet_set_row(summary.sheet.worksheet, 0, 2 * LINE_POINTS, NULL);
 	add_line(&summary, document->title, STYLE_TITLE);
 	add_line(&summary, document->health, document->healthy ? STYLE_GOOD : STYLE_BAD);
-	add_heading(&summary, "The recording");
-	add_facts(&summary, document->facts.at, document->facts.count);
+	add_findings(&summary, document);
+	if (document->highlights.count)
+		add_highlights(&summary, document);
 	if (document->warnings.count)
 		add_heading(&summary, "Warnings");
 	VECTOR_EACH(warning, &document->warnings)
 		add_paragraph(&summary, 0, *warning);
-	if (document->highlights.count)
-		add_highlights(&summary, document);
+	if (document->facts.count)
+		add_heading(&summary, "The recording");
+	add_facts(&summary, document->facts.at, document->facts.count);
+	if (document->glossary.count)
+		add_heading(&summary, "How to read this");
+	add_facts(&summary, document->glossary.at, document->glossary.count);
+	sheet_print_on_one_page(&summary.sheet, summary.row, LAST_COLUMN + 1,
+				summary.row > LANDSCAPE_ROWS);
 	VECTOR_EACH(section, &document->sections) {
 		VECTOR_EACH(listing, &section->listings)
 			add_listing(&summary, listing);

@@ -26,6 +26,8 @@ struct error *workbook_write(const struct document *document, struct output *out
 						  &(lxw_doc_properties){ .created = CREATED }));
 	book_add_styles(&book);
 	summary_sheet_write(&book, document);
+	VECTOR_EACH(table, &document->tables)
+		data_sheet_write(&book, table);
 	VECTOR_EACH(section, &document->sections)
 		section_sheet_write(&book, section);
 

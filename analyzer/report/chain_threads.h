@@ -1,0 +1,11 @@
+/* The threads in the chain of a stall, as the lanes that a page draws. */
+#ifndef ANALYZER_REPORT_CHAIN_THREADS_H
+#define ANALYZER_REPORT_CHAIN_THREADS_H
+
+#include "analyzer/explain/stall.h"
+#include "formats/output/document.h"
+
+/* STALL was explained with its lanes. */
+void chain_threads_add(struct explained_stall *explained, const struct stall *stall);
+
+#endif

@@ -1,0 +1,24 @@
+/* The stalls that a report lists, with their causes. The report opens with the worst few. */
+#ifndef ANALYZER_REPORT_FINDINGS_H
+#define ANALYZER_REPORT_FINDINGS_H
+
+#include "analyzer/engine/run.h"
+#include "analyzer/explain/stall.h"
+#include "formats/output/document.h"
+
+/* The list of TABLE's section that holds its stalls, or NULL. */
+const struct list_layout *stall_list_of(const struct analysis *table);
+/* The tables that have such a list, by its rank, then NULL. The caller frees it. */
+const struct analysis **tables_with_stall_lists(void);
+
+/*
+ * Explains STALLS, which come in that order, in a second pass over TRACE, and drops those that it
+ * cannot. A report is of use without them, so what goes wrong here is only added to WARNINGS.
+ */
+void findings_explain(struct trace *trace, const struct settings *settings, struct stalls *stalls,
+		      struct notes *warnings);
+
+/* Adds the explained STALLS to DOCUMENT, which has its sections and their lists. */
+void findings_add(struct document *document, const struct stalls *stalls);
+
+#endif

@@ -1,0 +1,59 @@
+#include "analyzer/report/gate_glossary.h"
+
+#include "analyzer/gate/history.h"
+
+static const char *const meanings[] = {
+	[VERDICT_WORSE] = "It rose by more than 10%, and by more than the noise between runs can "
+			  "explain.",
+	[VERDICT_BROKEN] = "It breaks a limit that was set for it.",
+	[VERDICT_GONE] = "It mattered in all the earlier runs, and is in few or none of the later "
+			 "ones, so the runs may not have done the same work.",
+	[VERDICT_UNTESTED] = "It moved, but there are too few runs to tell that from noise.",
+	[VERDICT_NOISE] = "It moved by more than 10%, but the runs differ so much among themselves "
+			  "that chance could explain it. More runs would tell.",
+	[VERDICT_HIGHER] = "It rose, but this metric is only shown and cannot fail the gate.",
+	[VERDICT_LOWER] = "It fell, and this metric is only shown.",
+	[VERDICT_BETTER] = "It fell by more than 10%, and by more than noise can explain.",
+	[VERDICT_HOLDS] = "It keeps every limit that was set for it.",
+	[VERDICT_ONE_SIDED] = "Only the base runs or only the new ones have a value.",
+	[VERDICT_UNCHANGED] = "It moved by no more than 10%, or by too little to matter.",
+};
+
+static void add_entry(struct document *document, const char *word, const char *meaning)
+{
+	*VECTOR_PUSH(&document->glossary) = (struct fact){ xstrdup(word), xstrdup(meaning) };
+}
+
+void glossary_add(struct document *document, const struct showing *showing)
+{
+	const struct comparison *comparison = showing->comparison;
+	bool occurs[COUNT_OF(meanings)] = { 0 };
+
+	if (showing->history) {
+		VECTOR_EACH(row, &showing->history->rows)
+			occurs[row->verdict] = true;
+	} else {
+		VECTOR_EACH(row, &comparison->rows)
+			occurs[row->verdict] = true;
+	}
+	for (enum verdict verdict = 0; verdict < COUNT_OF(meanings); verdict++) {
+		if (occurs[verdict] && (verdict != VERDICT_UNCHANGED || comparison))
+			add_entry(document, verdict_name(verdict), meanings[verdict]);
+	}
+	if (comparison && !comparison->runs[SIDE_BASE].count)
+		return;
+	if (comparison) {
+		add_entry(document, "base, new",
+			  "The median of each side's runs. The change is from one to the other.");
+		add_entry(document, "+/-",
+			  "How far off the change may be, given how much the runs differ: the true "
+			  "change lies within this much of it, with 95% confidence. A change that "
+			  "is smaller than its +/- may be no change at all.");
+	}
+	add_entry(document, "10%",
+		  "Runs of one build differ a little, so the test counts a change only if it is "
+		  "more than 10% of the earlier value. Each metric also has a floor, such as 1 ms "
+		  "per second, below which a change is too small to matter.");
+	add_entry(document, "ms/s",
+		  "Milliseconds in each second of the recording. 10 ms/s is 1% of one CPU's time.");
+}

@@ -1,0 +1,236 @@
+#include "analyzer/report/overlay.h"
+
+#include <math.h>
+
+#include "analyzer/gate/extract.h"
+#include "analyzer/report/charts.h"
+#include "analyzer/report/gate_glossary.h"
+#include "util/text.h"
+
+#define ROWS_DRAWN_MAX 4
+#define RUNS_DRAWN_MAX 10
+#define STEPS_MAX 300
+
+/* The columns of a table in buckets, up to its first key. */
+enum {
+	START_CELL,
+	LENGTH_CELL,
+	LOST_CELL,
+	KEY_CELLS
+};
+
+struct overlay {
+	const struct comparison_row *rows[ROWS_DRAWN_MAX];
+	struct query *queries[ROWS_DRAWN_MAX];
+	size_t count;
+	struct section *section;
+};
+
+static void overlay_scope_end(struct overlay *overlay)
+{
+	for (size_t i = 0; i < overlay->count; i++)
+		query_destroy(overlay->queries[i]);
+}
+
+/* Whether the metric is a value of its table, which buckets can then show over time. */
+static bool can_draw(const struct comparison_row *row)
+{
+	const struct metric *declared = row->metric->declared;
+
+	return declared && (!declared->read || declared->dimension == DIMENSION_LOAD);
+}
+
+static enum quantity quantity_of(const struct gate_metric *metric, const struct value *value)
+{
+	if (value->type == COLUMN_DURATION)
+		return QUANTITY_NS;
+	if (metric->dimension == DIMENSION_THROUGHPUT)
+		return QUANTITY_BYTES;
+	return metric->dimension == DIMENSION_POWER ? QUANTITY_MICROJOULES : QUANTITY_NUMBER;
+}
+
+static struct error *add_row(struct overlay *overlay, const struct comparison_row *row)
+{
+	const struct metric *declared = row->metric->declared;
+	const struct analysis *table = row->metric->part->analysis;
+	SCOPED(free) char *value = xstrndup(declared->value, strcspn(declared->value, ","));
+	/* A metric with code of its own asks for more keys than its subject has. */
+	struct query_text text = { .by = declared->by && !declared->read ? declared->by
+									 : table->metrics->by,
+				   .values = value,
+				   .where = &declared->where,
+				   .where_count = declared->where != NULL,
+				   .recorded_only = true };
+
+	TRY(query_create(table, &text, &overlay->queries[overlay->count]));
+	overlay->rows[overlay->count++] = row;
+	return NULL;
+}
+
+/* The rows that changed, worst first. If none did, those that the gate tested. */
+static struct error *choose_rows(struct overlay *overlay, const struct comparison *comparison)
+{
+	bool has_changed = false;
+
+	VECTOR_EACH(row, &comparison->rows) {
+		if (overlay->count == ROWS_DRAWN_MAX || !can_draw(row) ||
+		    (row->verdict == VERDICT_UNCHANGED && (has_changed || !row->is_tested)))
+			continue;
+		has_changed |= row->verdict != VERDICT_UNCHANGED;
+		TRY(add_row(overlay, row));
+	}
+	return NULL;
+}
+
+/* Makes the series of one run out of the rows that are about the subject. */
+struct series_sink {
+	struct table_sink sink;
+	const struct comparison_row *row;
+	const struct query *query;
+	const struct timeline *timeline;
+	int64_t first; /* the start of the run's first whole bucket */
+	size_t steps; /* its whole buckets */
+	double *values;
+};
+
+static void ignore_columns(struct table_sink *sink UNUSED, const struct column *columns UNUSED,
+			   size_t count UNUSED)
+{
+}
+
+static bool take_row(struct table_sink *sink, const struct cell *cells)
+{
+	struct series_sink *series = (struct series_sink *)sink;
+	const struct cell *cell = &cells[KEY_CELLS + series->query->key_count];
+	int64_t offset = cells[START_CELL].number - series->first;
+
+	if (offset < 0 || offset / series->timeline->step >= (int64_t)series->steps)
+		return true;
+
+	double *value = &series->values[offset / series->timeline->step];
+	SCOPED(free) char *subject = metric_subject(cells + KEY_CELLS, series->query->key_count);
+
+	if (cells[LOST_CELL].number)
+		*value = NAN;
+	else if (cell->is_number &&
+		 text_equal(stable_subject(series->row->metric, subject), series->row->subject))
+		*value = series->row->metric->traits & METRIC_SUM ? *value + cell->number
+								  : fmax(*value, cell->number);
+	return true;
+}
+
+/* The buckets at a run's edges are cut short, and would show a dip that is not there. */
+static struct error *add_series(struct overlay *overlay, size_t index, struct tally *tally,
+				struct series series)
+{
+	const struct timeline *timeline = &overlay->section->timeline;
+	const struct window *window = tally_window(tally);
+	int64_t first = -floor_divide(-window->start, timeline->step) * timeline->step;
+	size_t steps = MIN((size_t)(MAX(window->end - first, 0) / timeline->step), timeline->count);
+	bool is_sum = overlay->rows[index]->metric->traits & METRIC_SUM;
+
+	series.name = xstrdup(series.name);
+	series.values = xcalloc(timeline->count, sizeof(double));
+	*VECTOR_PUSH(&overlay->section->charts.at[index].series) = series;
+	for (size_t i = 0; i < timeline->count; i++)
+		series.values[i] = is_sum && i < steps ? 0 : NAN;
+
+	struct series_sink sink = { { ignore_columns, take_row },
+				    overlay->rows[index],
+				    overlay->queries[index],
+				    timeline,
+				    first,
+				    steps,
+				    series.values };
+
+	return view_write(&tally, NULL, 1, &sink.sink);
+}
+
+static struct error *add_run(struct overlay *overlay, const struct sample *sample, enum side side,
+			     const struct settings *settings)
+{
+	static const uint32_t colours[SIDES] = { 0x0072b2, 0xd55e00 };
+	SCOPED(free) char *name = xasprintf("%s: %s", side_name(side), sample->name);
+	SCOPED(run) struct run *run = NULL;
+
+	TRY(run_trace(sample->name, settings, overlay->queries, overlay->count, &run));
+	for (size_t i = 0; i < overlay->count; i++) {
+		if (run->answers[i].tally)
+			TRY(add_series(overlay, i, run->answers[i].tally,
+				       (struct series){ name, SERIES_NAMED, side, colours[side] }));
+	}
+	return NULL;
+}
+
+/* The window of the longest trace, or 0 if a side has no trace. */
+static int64_t longest_trace(const struct comparison *comparison)
+{
+	int64_t longest[SIDES] = { 0 };
+
+	for (enum side side = 0; side < SIDES; side++) {
+		VECTOR_EACH(sample, &comparison->runs[side]) {
+			const struct metrics *metrics = sample->metrics;
+			const struct reading *window =
+				metrics_find(metrics, metrics->catalogue->window, "");
+
+			if (sample->is_trace_file && window)
+				longest[side] = MAX(longest[side], window->value);
+		}
+	}
+	return longest[SIDE_BASE] && longest[SIDE_NEW] ? MAX(longest[SIDE_BASE], longest[SIDE_NEW])
+						       : 0;
+}
+
+static void add_charts(struct overlay *overlay)
+{
+	for (size_t i = 0; i < overlay->count; i++) {
+		const struct value *value = overlay->queries[i]->values;
+		SCOPED(free) char *title = row_title(overlay->rows[i]);
+
+		*VECTOR_PUSH(&overlay->section->charts) = (struct chart){
+			xasprintf("%s: %s per %s", title, value->name,
+				  duration_text(overlay->section->timeline.step).at),
+			NULL, CHART_MEANS, quantity_of(overlay->rows[i]->metric, value),
+			.plural = "runs"
+		};
+	}
+}
+
+struct error *overlay_add(struct document *document, const struct comparison *comparison,
+			  const struct settings *settings)
+{
+	SCOPED(overlay) struct overlay overlay = { 0 };
+	int64_t length = longest_trace(comparison);
+	/* It borrows all that SETTINGS owns, and differs only in its interval. */
+	struct settings widened = *settings;
+
+	if (length)
+		TRY(choose_rows(&overlay, comparison));
+	if (!overlay.count)
+		return NULL;
+	overlay.section = VECTOR_PUSH(&document->sections);
+	*overlay.section = (struct section){
+		xstrdup("overlay"), xstrdup("Base and new over time, aligned at their starts"),
+		timeline_for(&(struct window){ 0, length }, settings->interval, STEPS_MAX)
+	};
+	overlay.section->timeline.is_relative = true;
+	widened.interval = overlay.section->timeline.step;
+	notes_add(&overlay.section->notes,
+		  "Each line is a run, from its first whole step to its last. It breaks where the "
+		  "step has no value, or events were lost.");
+	add_charts(&overlay);
+	for (enum side side = 0; side < SIDES; side++) {
+		size_t drawn = 0;
+
+		VECTOR_EACH(sample, &comparison->runs[side]) {
+			if (sample->is_trace_file && drawn++ < RUNS_DRAWN_MAX)
+				TRY(add_run(&overlay, sample, side, &widened));
+		}
+		if (drawn > RUNS_DRAWN_MAX)
+			notes_add(&overlay.section->notes,
+				  "Only the first %d traces of a side are drawn.", RUNS_DRAWN_MAX);
+	}
+	VECTOR_EACH(chart, &overlay.section->charts)
+		chart->why_empty = chart->series.count ? NULL : "None of the traces gives it.";
+	return NULL;
+}

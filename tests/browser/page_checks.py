@@ -1,0 +1,305 @@
+"""What the pages have to do in any browser: `make test-page`."""
+import re
+import subprocess
+import time
+
+import report_scenes
+from browser.browser import PATIENCE
+from report_scenes import HOSTILE_NAMES, SHOWN_NAMES
+from support import FIXTURES
+from tracegen import MS, S, Task, Trace
+
+PLOT = ".chart .overlay"
+NARROW = 500  # Firefox makes no narrower window.
+
+
+class PageChecks:
+    """Each suite mixes this into a Case, and names its `driver`."""
+
+    @classmethod
+    def setUpClass(cls):
+        cls.browser = cls.driver()
+        cls.addClassCleanup(cls.browser.close)
+
+    def open(self, path, fragment="", width=1300):
+        self.browser.resize(width, 900)
+        self.browser.open(path.as_uri() + fragment)
+        self.addCleanup(self.check_quiet, path)
+
+    def check_quiet(self, path):
+        self.assertEqual(self.browser.complaints(), [])
+
+    def report(self, trace, *options, fragment=""):
+        path = trace.save(self.tmp / "trace.dat") if isinstance(trace, Trace) else trace
+        self.ftally("report", path, "-o", self.tmp / "out", *options)
+        self.open(self.tmp / "out/report.html", fragment)
+
+    def view(self):
+        """What every chart shows, in ms: they must agree."""
+        views = self.browser.evaluate("timeline.lanes.map(lane => lane.graph.xAxisRange())")
+        self.assertEqual(views, [views[0]] * len(views))
+        return [time / MS for time in views[0]]
+
+    def assert_view(self, start, end):
+        for found, expected in zip(self.view(), (start, end)):
+            self.assertAlmostEqual(found, expected, delta=3)
+
+    def drag(self, start, end, **options):
+        self.browser.drag(self.browser.point(PLOT, start), self.browser.point(PLOT, end), **options)
+
+    def click(self, selector, **options):
+        self.browser.click(self.browser.point(selector), **options)
+
+    def unfold(self, chart):
+        if not self.browser.each(chart, "each.open")[0]:
+            self.click(f"{chart} summary")
+            self.browser.settle()
+
+    def legend(self, chart):
+        return dict(zip(self.browser.texts(f"{chart} .entry:not([hidden]) .name"),
+                        self.browser.texts(f"{chart} .entry:not([hidden]) .figure")))
+
+    def rows(self, table):
+        return self.browser.each(f"{table} tr", "[...each.cells].map(cell => cell.textContent)")
+
+    def focus(self):
+        """The class or the tag of what has the focus, if the focus can be seen."""
+        return self.browser.evaluate("""(each => {
+            const {top, bottom} = each.getBoundingClientRect(), bar = document.querySelector(".toolbar");
+            const covered = !bar.contains(each) && bar.getBoundingClientRect().top <= 0 && top < bar.offsetHeight;
+            const seen = getComputedStyle(each).outlineStyle !== "none" && bottom > 0 && top < innerHeight && !covered;
+            return seen ? each.classList[0] ?? each.localName : null;
+        })(document.activeElement)""")
+
+    def pixels(self, across):
+        """The colours in one column of pixels of the first chart."""
+        return self.browser.evaluate(f"""(canvas => {{
+            const x = Math.round(64 + (canvas.width - 64) * {across});
+            const copy = new OffscreenCanvas(canvas.width, canvas.height).getContext("2d");
+            copy.drawImage(canvas, 0, 0);
+            const data = copy.getImageData(x, 0, 1, canvas.height).data;
+            return [...new Set(new Uint32Array(data.buffer))].map(pixel => (pixel & 0xffffff).toString(16));
+        }})(document.querySelector(".chart canvas"))""")
+
+    def printed_words(self):
+        """(page, text, left, right as a share of the page's width) for each word on paper."""
+        (self.tmp / "page.pdf").write_bytes(self.browser.pdf())
+        boxes = subprocess.run(["pdftotext", "-bbox", self.tmp / "page.pdf", "-"], capture_output=True, text=True,
+                               check=True).stdout
+        return [(number, text, float(left) / width, float(right) / width)
+                for number, page in enumerate(boxes.split("<page ")[1:]) for width in [float(page.split('"')[1])]
+                for left, right, text in re.findall(r'xMin="([-\d.]+)".*?xMax="([-\d.]+)".*?>(.*?)</word>', page)]
+
+    def test_all_charts_zoom_pan_and_return_together(self):
+        self.report(report_scenes.stall())
+        self.assertGreater(len(self.browser.texts(".graph canvas")), 4)
+        self.assert_view(10000, 11000)
+        self.drag(0.2, 0.6)
+        self.assert_view(10200, 10600)
+        self.drag(0.75, 0.5, shift=True)
+        self.assert_view(10300, 10700)
+        self.click("[title='Zoom in']")
+        self.assert_view(10400, 10600)
+        self.click(PLOT, times=2)
+        self.assert_view(10000, 11000)
+
+    def test_zooming_stops_at_one_step_and_an_empty_view_says_so(self):
+        self.report(report_scenes.stall(), fragment="#from=10.6&to=11")
+        for _ in range(4):
+            self.click("[title='Zoom in']")
+        start, end = self.view()
+        self.assertEqual((end - start, start % 100), (100, 0))
+        self.assertEqual(self.browser.texts("#locks-0 .nothing:not([hidden])"), ["Nothing on record in this range"])
+        self.assertEqual(self.browser.texts("#locks-0 .dygraph-axis-label-y"), [])
+        self.click("[title='Earlier']")
+        self.assertEqual(self.view(), [start - 100, start])
+
+    def test_a_zoom_gives_the_figures_of_its_range_and_an_address(self):
+        self.report(report_scenes.stall())
+        self.assertEqual(self.legend("#rt-0"), {"motor": "60 ms"})
+        self.drag(0.31, 0.49)
+        self.assertEqual([self.legend(chart) for chart in ("#rt-0", "#wakeups-0", "#freq-0")],
+                         [{"motor": "50 ms"}, {"motor": "30 ms"}, {"CPU 0": "975 MHz"}])
+        self.assertEqual(self.rows("#locks-in-view")[1], ["EXTENT_TREE", "50 ms", "54 ms"])
+        deadline = time.monotonic() + PATIENCE
+        while not (fragment := self.browser.evaluate("location.hash")) and time.monotonic() < deadline:
+            self.browser.settle()
+        self.assertEqual(fragment, "#from=10.3000&to=10.5000")
+        self.open(self.tmp / "out/report.html", fragment)
+        self.assertEqual(self.view(), [10300, 10500])
+
+    def test_a_range_can_be_typed_even_on_a_clock_that_tells_the_date(self):
+        self.report(report_scenes.stall(date_us=1_700_000_123 * 10**6))
+        for name, text, is_valid in ("from", "1700000133.3", True), ("to", "soon", False), ("to", "1700000133,5", True):
+            self.click(f"[name={name}]")
+            self.browser.evaluate("document.activeElement.select()")
+            self.browser.press(*text, "Enter")
+            self.assertEqual(self.browser.each(f"[name={name}]", "each.validity.valid"), [is_valid])
+        self.assertEqual(self.browser.texts(".readout"), ["Figures: 1700000133.3 to 1700000133.5 s"])
+
+    def test_the_options_that_it_offers_are_taken(self):
+        reaching_back = report_scenes.stall()
+        reaching_back.lock(10 * S + 1, Task(9, "early"), block=8192, wait=S)
+        self.report(reaching_back)
+        self.ftally("rt", self.tmp / "trace.dat", *self.browser.texts(".range")[0].split())
+
+    def test_hover_reads_out_every_chart(self):
+        self.report(report_scenes.stall())
+        self.browser.hover(self.browser.point(PLOT, 0.35))
+        self.assertEqual([self.legend(chart) for chart in ("#locks-0", "#rt-0", "#freq-0")],
+                         [{"EXTENT_TREE": "50 ms"}, {"motor": "40 ms"}, {"CPU 0": "750 MHz"}])
+        self.assertEqual(self.browser.texts(".readout"), ["Figures: 10.3 to 10.4 s"])
+
+    def test_every_frequency_of_every_cpu_is_in_a_table(self):
+        trace = Trace()
+        for cpu in range(8):
+            for start, mhz in (0, 300), (400, 600), (700, 900), (990 - cpu, 2800):
+                trace.frequency(S + start * MS, cpu, mhz * 1000)
+        trace.tick(2 * S)
+        self.report(trace)
+        self.unfold("#freq-1")
+        rows = self.rows("#freq-1 .residency")
+        self.assertEqual(rows[0], ["", *(f"CPU {cpu}" for cpu in range(8))])
+        self.assertEqual(rows[4], ["2800 MHz", *(f"{10 + cpu} ms 1.{cpu}%" for cpu in range(8))])
+
+    def test_a_series_can_be_hidden_and_all_brings_it_back(self):
+        self.report(report_scenes.tasks(["one", "two", "three"]))
+        hidden = "#rt-0 [aria-pressed=false] .name"
+        top = self.browser.evaluate("timeline.lanes[0].graph.yAxisRange()[1]")
+        self.click("#rt-0 .entry")
+        self.assertEqual(self.browser.texts(hidden), ["three"])
+        self.assertAlmostEqual(self.browser.evaluate("timeline.lanes[0].graph.yAxisRange()[1]") / top, 2 / 3)
+        self.click("#rt-0 .entry", shift=True)
+        self.assertEqual(self.browser.texts(hidden), ["two", "one"])
+        self.click("[title^='Show the whole']")
+        self.assertEqual(self.browser.texts(hidden), [])
+        self.assertEqual(self.browser.evaluate("timeline.lanes[0].graph.yAxisRange()[1]"), top)
+
+    def test_lost_time_is_painted_and_its_figures_are_lower_bounds(self):
+        trace = report_scenes.stall()
+        trace.tick(10600 * MS)
+        trace.lose(10610 * MS)
+        trace.tick(10700 * MS)
+        self.report(trace)
+        colour = self.browser.evaluate("timeline.lanes[0].chart.series[0].colour")
+        # A pixel has its channels as blue, green, red.
+        bar, vermilion = (colour[5:] + colour[3:5] + colour[1:3]).lstrip("0"), "5ed5"
+        found = [(bar in colours, vermilion in colours) for colours in map(self.pixels, (0.15, 0.35, 0.65))]
+        self.assertEqual(found, [(False, False), (True, False), (False, True)])
+        self.assertEqual(self.legend("#locks-0"), {"EXTENT_TREE": "≥ 70 ms"})
+        self.assertIn("at least 60.00 ms", "".join(self.browser.texts(".card")))
+        self.browser.hover(self.browser.point(PLOT, 0.35))
+        self.assertEqual(self.legend("#locks-0"), {"EXTENT_TREE": "50 ms"})
+        self.browser.hover(self.browser.point(PLOT, 0.65))
+        self.assertIn("100 ms lost", self.browser.texts(".readout")[0])
+
+    def test_a_finding_shows_its_waiter_cause_cpu_and_chain(self):
+        self.report(report_scenes.inversion())
+        self.click(".finding")
+        self.assertEqual(self.view(), [1100 - 50 / 8, 1150 + 50 / 8])
+        self.assertEqual(self.browser.texts(".callout"),
+                         ["50 ms servo (11) on CPU 0, tree EXTENT_TREE80% of it: preempted by encoder (13)"])
+        self.assertAlmostEqual(self.browser.boxes(".callout")[0]["left"], self.browser.boxes(".chosen .mark")[0]["left"],
+                               delta=2)
+        self.browser.hover(self.browser.point(".chosen .overlay"))
+        self.assertEqual(self.browser.texts(".thread"), ["servo (11) blocked for 50 ms", "config (12) preempted for 40 ms"])
+
+    def test_a_click_goes_to_a_stretch_even_in_an_hour(self):
+        self.report(report_scenes.hour())
+        self.click("tr[data-chart='wakeups-0']")
+        start, end = self.view()
+        self.assertTrue(1990_000 < start < 2000_005 and 2000_085 < end < 2010_000, (start, end))
+
+    def test_the_keyboard_steps_zooms_and_keeps_its_focus(self):
+        self.report(report_scenes.stall())
+        self.browser.press("Tab", "Enter")
+        self.assertEqual(self.focus(), "plot")
+        self.browser.press("Escape")
+        self.assertEqual(self.focus(), "card")
+        self.open(self.tmp / "out/report.html")
+        seen = []
+        while "plot" not in seen and len(seen) < 40:
+            self.browser.press("Tab")
+            seen.append(self.focus())
+        self.assertEqual(set(seen), {"card", "button", "input", "summary", "plot"})
+        self.browser.press(*["ArrowRight"] * 5, "ArrowLeft")
+        self.assertEqual(self.browser.texts(".readout"), ["Figures: 10.3 to 10.4 s"])
+        self.browser.press("+", "+", "+", "+")
+        self.assertEqual(self.view(), [10300, 10400])
+        self.browser.press("ArrowRight")
+        self.assertEqual((self.view(), self.legend("#rt-0")), ([10400, 10500], {"motor": "10 ms"}))
+        self.browser.press("Home")
+        self.assertEqual((self.view(), self.focus()), ([10000, 11000], "plot"))
+
+    def test_a_dark_theme_gives_a_dark_page(self):
+        self.addCleanup(self.browser.set_dark, False)
+        self.report(report_scenes.stall())
+        for dark in True, False:
+            self.browser.set_dark(dark)
+            self.open(self.tmp / "out/report.html")
+            ground, ink = (sum(map(int, re.findall(r"\d+", colour))) / 3 for colour in self.browser.evaluate(
+                "(style => [style.backgroundColor, style.color])(getComputedStyle(document.body))"))
+            self.assertEqual((ground < 60, ink > 200), (dark, dark))
+
+    def test_printed_charts_are_whole_and_clear_of_their_legends(self):
+        self.report(report_scenes.stall())
+        width = self.browser.boxes(".graph canvas")[0]["width"]
+        words = self.printed_words()
+        # Each axis reaches 10.8 s, and that is to the left of the legends.
+        ends = [right for _, text, _, right in words if text == "10.8"]
+        self.assertEqual(len(ends), len(self.browser.texts(".chart[open]")))
+        self.assertLess(max(ends), max(left for _, text, left, _ in words if text == "motor"))
+        self.assertLess(max(ends), 0.7)
+        self.assertIn("latency_mean", [text for _, text, _, _ in words])
+        self.browser.settle()
+        self.assertEqual(self.browser.boxes(".graph canvas")[0]["width"], width)
+
+    def test_a_window_of_no_length(self):
+        trace = Trace()
+        trace.frequency(S, 0, 600000)
+        self.report(trace)
+        self.assertEqual(self.browser.texts(".name"), ["cpu_frequency"])
+
+    def test_a_name_like_a_script_tag_stays_text(self):
+        self.report(report_scenes.tasks(HOSTILE_NAMES))
+        self.drag(0.2, 0.9)
+        self.click(".card")
+        self.assertEqual(self.browser.texts(".name")[:8], SHOWN_NAMES[::-1])
+        self.assertLessEqual(set(SHOWN_NAMES), set(self.browser.texts("#rt-in-view td")))
+        self.assertEqual(len(self.browser.texts("script, img")), 3)
+
+    def test_a_long_name_is_shown_whole(self):
+        trace, name = Trace(), "Choreographer#doFrame " + "resynced_to_vsync_" * 6
+        trace.marker(S, Task(7, "app"), f"B|7|{name}")
+        trace.marker(2 * S, Task(7, "app"), "E|7")
+        self.report(trace)
+        cut = self.browser.each(".name, td.long", "[each.textContent, each.scrollWidth > each.clientWidth]")
+        self.assertEqual([is_cut for text, is_cut in cut if text == name], [False] * 3)
+
+    def test_a_lossy_recording_fits_a_narrow_window(self):
+        self.report(FIXTURES / "odd/lossy.dat", "-I", "10ms")
+        self.assertNotRegex(self.browser.texts(".warnings")[0], "lost_ns| 0 ns")
+        self.drag(0.5, 0.75)
+        zoomed = self.view()
+        self.browser.resize(NARROW, 800)
+        self.browser.settle()
+        self.assertEqual(self.view(), zoomed)
+        self.assertLessEqual(self.browser.evaluate("document.documentElement.scrollWidth"), NARROW)
+
+    def test_a_comparison_shows_every_dot_when_narrow_and_on_paper(self):
+        base = report_scenes.runs(self.tmp / "base", HOSTILE_NAMES[0], [100, 104, 108, 112, 116])
+        new = report_scenes.runs(self.tmp / "new", HOSTILE_NAMES[0], [144, 148, 152, 156, 160])
+        self.ftally("compare", base, "--vs", new, "--format", "html", "-o", self.tmp / "comparison.html", status=1)
+        for width in 1300, NARROW, 800:
+            self.open(self.tmp / "comparison.html", width=width)
+            places = [box["right"] for box in self.browser.boxes(".dot")[:10]]
+            self.assertEqual((len(places), places), (10, sorted(set(places))))
+            self.assertLess(places[-1], self.browser.boxes(".listing")[0]["right"])
+            self.assertLessEqual(self.browser.evaluate("document.documentElement.scrollWidth"), width)
+        self.assertEqual(self.browser.texts(".subject")[0], HOSTILE_NAMES[0])
+        # The axis's last label stands to the right of every dot.
+        self.assertLess(next(right for _, text, _, right in self.printed_words() if text == "160.0"), 1)
+
+    def test_an_error_would_be_noticed(self):
+        self.browser.open(self.write("noisy.html", "<script>missing()</script>").as_uri())
+        self.assertIn("missing is not defined", str(self.browser.complaints()))
