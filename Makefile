@@ -37,7 +37,7 @@ SAY := $(if $(Q),@printf '  %-4s %s\n',@:)
 
 found = $(if $(filter $1,$(WITHOUT)),,$(shell $(PKG_CONFIG) --exists $1 2>/dev/null && echo $1))
 REQUIRED := libtraceevent libzstd zlib
-OPTIONAL := babeltrace2 libarchive libtracecmd xlsxwriter
+OPTIONAL := babeltrace2 libarchive libseccomp libtracecmd xlsxwriter
 MISSING := $(foreach library,$(REQUIRED),$(if $(call found,$(library)),,$(library)))
 LIBRARIES := $(filter-out $(MISSING),$(REQUIRED)) \
 	$(foreach library,$(OPTIONAL),$(call found,$(library)))
@@ -106,7 +106,8 @@ test: all $(TEST_PROGRAMS)
 export FTALLY_WITHOUT = $(WITHOUT)
 
 # These are the suites that an optional library makes a difference to.
-BARE_TESTS := cli.test_build input.test_ctf input.test_guest input.test_reader input.test_tracefs \
+BARE_TESTS := tables.test_field_recipes \
+	cli.test_build input.test_ctf input.test_guest input.test_reader input.test_tracefs \
 	input.test_wrappers report tools.test_install
 test-bare:
 	$(Q)$(MAKE) test BUILD=$(BUILD)/bare TESTS='$(BARE_TESTS)' WITHOUT='$(OPTIONAL) dygraphs libtracefs'

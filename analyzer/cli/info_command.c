@@ -3,6 +3,7 @@
 
 #include "analyzer/cli/command.h"
 #include "analyzer/cli/help.h"
+#include "analyzer/cli/info_event.h"
 #include "formats/output/grid.h"
 #include "formats/output/writer.h"
 #include "util/text.h"
@@ -11,7 +12,7 @@
 
 struct info {
 	struct settings settings;
-	const char *trace, *output;
+	const char *trace, *output, *event;
 	bool as_json, with_recipes;
 	struct run *run;
 	struct cell undated; /* empty without the rt table */
@@ -39,6 +40,8 @@ static struct error *set_format(void *target, const char *value)
 }
 
 static const struct flag info_flags[] = {
+	{ "event", 0, "[SYSTEM:]NAME", "list this event's fields, with their types and some values",
+	  .offset = offsetof(struct info, event) },
 	{ "format", 0, "FORMAT", "table (default) or json", set_format },
 	{ "recipes", 0, NULL, "also say how to record each table that the trace cannot give",
 	  .offset = offsetof(struct info, with_recipes) },
@@ -236,6 +239,22 @@ static struct error *print_info(struct info *info, struct output *output, enum s
 	return NULL;
 }
 
+static struct error *print_event(const struct info *info, struct output *output,
+				 enum status *status)
+{
+	SCOPED(trace) struct trace *trace = NULL;
+	SCOPED(table_sink)
+	struct table_sink *sink = (info->as_json ? json_writer : aligned_writer)(output, NULL);
+
+	TRY(trace_open(info->trace, &info->settings, &trace));
+	TRY(info_event(trace, info->event, sink));
+	VECTOR_EACH(warning, &trace->recording->warnings)
+		print_warning(info->trace, *warning);
+	if (trace->recording->damaged)
+		*status = STATUS_INCOMPLETE;
+	return NULL;
+}
+
 static void print_help(const struct flag_group *groups, struct output *output)
 {
 	output_text(output, "Usage: ftally info [OPTIONS] [TRACE]\n\nShows " SUMMARY ".\n"
@@ -265,7 +284,8 @@ static struct error *info_main(int argc, char **argv, enum status *status)
 	if (line.wants_help)
 		print_help(groups, output);
 	else
-		TRY(print_info(&info, output, status));
+		TRY((info.event ? print_event(&info, output, status)
+				: print_info(&info, output, status)));
 	return output_commit(output);
 }
 

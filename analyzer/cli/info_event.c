@@ -1,5 +1,8 @@
 #include "analyzer/cli/info_event.h"
 
+#include <inttypes.h>
+#include <stdio.h>
+
 #include "analyzer/engine/user_events.h"
 #include "analyzer/tally/key_cell.h"
 
@@ -42,7 +45,11 @@ static void send_field(struct table_sink *sink, const char *name, const char *ty
 		const char *text = value_text(examples->values[i]);
 		char digits[NUMBER_ROOM + 1];
 
-		if (!text)
+		/* Kernel addresses are known by sight only in hex. */
+		if (!text && value_stands_for_itself(examples->values[i]) &&
+		    (strchr(type, '*') || examples->values[i] >> 56 == 0xff))
+			snprintf(digits, sizeof(digits), "0x%" PRIx64, examples->values[i]);
+		else if (!text)
 			key_put_digits(digits, &any, examples->values[i]);
 		text_list(&values, "%s", text ?: digits);
 	}

@@ -25,6 +25,11 @@ static const struct command *const commands[] = {
 #else
 #define WITH_LIBTRACECMD false
 #endif
+#ifdef HAVE_LIBSECCOMP
+#define WITH_LIBSECCOMP true
+#else
+#define WITH_LIBSECCOMP false
+#endif
 #ifdef HAVE_XLSXWRITER
 #define WITH_XLSXWRITER true
 #else
@@ -45,6 +50,7 @@ static void print_version(struct output *output)
 		{ "libarchive", "tar, zip and xz input", WITH_LIBARCHIVE },
 		{ "libbabeltrace2", "CTF input, as from LTTng", WITH_BABELTRACE2 },
 		{ "libtracecmd", "guest traces", WITH_LIBTRACECMD },
+		{ "libseccomp", "names of system calls", WITH_LIBSECCOMP },
 		{ "libxlsxwriter", "report.xlsx", WITH_XLSXWRITER },
 		{ "dygraphs", "report.html", WITH_DYGRAPHS },
 	};

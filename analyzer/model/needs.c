@@ -77,6 +77,13 @@ char *analysis_recipe(const struct analysis *analysis, enum recorder recorder)
 			text_printf(&events, "%s %s:%s", recorder == WITH_TRACE_CMD ? " -e" : "",
 				    event->tracepoint->system, event->tracepoint->name);
 	}
+	for (const struct tracepoint *const *need = analysis->needs[0]; need && *need; need++) {
+		SCOPED(free) char *name = tracepoint_full_name(*need);
+
+		if ((*need)->traits & TRACEPOINT_FROM_USER)
+			text_printf(&events, "%s %s", recorder == WITH_TRACE_CMD ? " -e" : "",
+				    name);
+	}
 	if (!events.count)
 		return xstrdup(
 			recorder == WITH_TRACE_CMD

@@ -345,6 +345,18 @@ static void end_matched(struct spans *spans, const struct pair_event *side,
 	struct span_id id = pair_event_id(side);
 	SCOPED(free) struct open_begin *span = open_begins_take(&spans->begins, &id, event);
 
+	/* Another task's begin from before a gap has likely lost its end, and gives way to any
+	 * other. */
+	while (span && span->keys[PID] != key_pid(event->pid) &&
+	       gaps_overlap(&spans->gaps, span->start, event->time)) {
+		struct open_begin *other = open_begins_take(&spans->begins, &id, event);
+
+		if (!other)
+			break;
+		spans->unended++;
+		free(span);
+		span = other;
+	}
 	if (!span) {
 		spans->unbegun++;
 		return;

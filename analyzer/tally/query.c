@@ -205,13 +205,35 @@ static struct error *parse_bin(struct query *query, const char *width)
 	return query->bin_width ? NULL : error_new("a bin cannot be of no width");
 }
 
+/* Where no default value is a stretch, a worst list is of the first measure that is one. */
+static const char *default_for_worst(const struct analysis *analysis)
+{
+	SCOPED(free) char *defaults = xstrdup(analysis->default_values);
+	const struct measure *measure = analysis->measures;
+	struct value value;
+
+	for (char *rest = defaults, *name; (name = next_item(&rest));) {
+		SCOPED(error) struct error *error = value_parse(analysis, name, &value);
+
+		if (!error && analysis->measures[value.measure].type == MEASURE_STRETCH)
+			return NULL;
+	}
+	while (measure->name && measure->type != MEASURE_STRETCH)
+		measure++;
+	return measure->name;
+}
+
 static struct error *settle_values(struct query *query, const struct query_text *text)
 {
 	if (text->shape == SHAPE_HISTOGRAM) {
 		TRY(error_wrap(settle_histogram(query, text->histogram), "--histogram"));
 		return text->bin ? error_wrap(parse_bin(query, text->bin), "--bin") : NULL;
 	}
-	TRY(error_wrap(parse_values(query, text->values), "--values"));
+
+	const char *fallback =
+		text->shape == SHAPE_WORST ? default_for_worst(query->analysis) : NULL;
+
+	TRY(error_wrap(parse_values(query, text->values ?: fallback), "--values"));
 	if (text->shape == SHAPE_WORST)
 		return error_wrap(
 			settle_worst(query, query->key_count || (text->by && !query->by_trace)),
