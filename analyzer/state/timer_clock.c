@@ -5,35 +5,78 @@
 #include "util/number.h"
 #include "util/text.h"
 
-/* Offsets this close are of one clock: no record comes that long after its reading. */
+/* Offsets this close are of one clock. */
 #define SAME_CLOCK (50 * NS_PER_MS)
-/* Clocks drift apart by up to 500 millionths, so samples count for at most twice this long. */
-#define SAMPLE_PERIOD (50 * NS_PER_MS)
+/* A virtual CPU can stand still for this long between a reading and its record. */
+#define LONGEST_DELAY NS_PER_S
+/* Clocks drift apart by at most one part in this many. */
+#define DRIFT 2000
+/* This many late records in a row mean that a clock was stepped. */
+#define STEP_SAMPLES 8
 /* Text rounds a record's time to a microsecond, so it can seem to come before its reading. */
 #define ROUNDING NS_PER_US
 /* Two separate clocks are not this close by chance, */
 #define COINCIDENCE (20 * NS_PER_US)
-/* and one clock is not this far from itself in a whole period of samples. */
+/* and a record that is this far behind its reading is late. */
 #define DISAGREEMENT NS_PER_MS
 
-static int64_t least_offset(const struct timer_clock *clock)
-{
-	return MIN(clock->least, clock->least_before);
-}
-
-static struct timer_clock *find_clock(struct timer_clocks *clocks, int64_t time, int64_t offset)
+static struct timer_clock *find_clock(struct timer_clocks *clocks, int64_t offset)
 {
 	struct timer_clock *oldest = clocks->clocks;
 
 	for (struct timer_clock *clock = clocks->clocks; clock < clocks->clocks + TIMER_CLOCKS;
 	     clock++) {
-		if (clock->last_used && llabs(offset - least_offset(clock)) < SAME_CLOCK)
+		if (clock->last_used && llabs(offset - clock->offset) < SAME_CLOCK)
 			return clock;
 		if (clock->last_used < oldest->last_used)
 			oldest = clock;
 	}
-	*oldest = (struct timer_clock){ .since = time, .least = offset, .least_before = offset };
+	*oldest = (struct timer_clock){ .offset = offset };
 	return oldest;
+}
+
+static void learn(struct timer_clock *clock, int64_t time, int64_t now)
+{
+	int64_t offset = time - now, delay = offset - clock->offset;
+
+	if (clock->last_used) {
+		clock->is_confirmed |= now != clock->reading && llabs(delay) < 5 * COINCIDENCE;
+		clock->offset =
+			MIN(offset, clock->offset + MAX(time - clock->last_used, 0) / DRIFT);
+	}
+	if (delay < DISAGREEMENT) {
+		clock->late_count = 0;
+	} else if (now != clock->reading) {
+		clock->least_late = clock->late_count++ ? MIN(clock->least_late, offset) : offset;
+		if (clock->late_count == STEP_SAMPLES) {
+			clock->offset = clock->least_late;
+			clock->late_count = 0;
+		}
+	}
+	clock->reading = now;
+	clock->last_used = MAX(time, 1);
+
+	/* Text does not name its clock, but may well be on the timers' own. */
+	clock->is_other_clock |= clock->offset < -ROUNDING;
+	clock->is_trace_clock =
+		!clock->is_other_clock &&
+		clock->offset <= (clock->is_trace_clock ? DISAGREEMENT : COINCIDENCE);
+}
+
+/* An offset that only one reading has shown is rather a late record of a clock just below it. */
+static const struct timer_clock *likeliest(const struct timer_clocks *clocks,
+					   const struct timer_clock *found)
+{
+	const struct timer_clock *best = found;
+
+	for (const struct timer_clock *clock = clocks->clocks;
+	     clock < clocks->clocks + TIMER_CLOCKS; clock++) {
+		if (!found->is_confirmed && clock->is_confirmed && clock->offset < found->offset &&
+		    clock->offset > found->offset - LONGEST_DELAY &&
+		    (best == found || clock->offset > best->offset))
+			best = clock;
+	}
+	return best;
 }
 
 static bool is_named(const struct timer_clocks *clocks, const char *name)
@@ -43,28 +86,15 @@ static bool is_named(const struct timer_clocks *clocks, const char *name)
 
 int64_t timer_clocks_offset(struct timer_clocks *clocks, int64_t time, int64_t now)
 {
-	int64_t offset = time - now;
-
-	if (offset >= -ROUNDING && offset < SAME_CLOCK && is_named(clocks, "mono"))
+	/* None of the kernel's other clocks is behind CLOCK_MONOTONIC. */
+	if (time - now >= -ROUNDING && is_named(clocks, "mono"))
 		return 0;
 
-	struct timer_clock *clock = find_clock(clocks, time, offset);
+	struct timer_clock *found = find_clock(clocks, time - now);
 
-	if (time - clock->since >= SAMPLE_PERIOD) {
-		clock->least_before =
-			time - clock->last_used < SAMPLE_PERIOD ? clock->least : offset;
-		clock->least = offset;
-		clock->since = time;
-	}
-	clock->least = MIN(clock->least, offset);
-	clock->last_used = MAX(time, 1);
+	learn(found, time, now);
 
-	/* Text does not name its clock, but may well be on the timers' own. Then times are exact.
-	 */
-	int64_t least = least_offset(clock);
+	const struct timer_clock *clock = likeliest(clocks, found);
 
-	clock->is_other_clock |= least < -ROUNDING;
-	clock->is_trace_clock = !clock->is_other_clock &&
-				least <= (clock->is_trace_clock ? DISAGREEMENT : COINCIDENCE);
-	return clock->is_trace_clock && !is_named(clocks, "local") ? 0 : least;
+	return clock->is_trace_clock && !is_named(clocks, "local") ? 0 : clock->offset;
 }

@@ -49,7 +49,10 @@ enum timer_kind {
 	KERNEL_TIMER, /* no thread waits for it */
 	SLEEP_TIMER,
 	INTERVAL_TIMER,
-	/* The recording has no symbols. It counts once it wakes the very thread that armed it. */
+	/*
+	 * The recording has no symbols. Once its callback has woken the very thread that armed it,
+	 * it is taken as an interval timer, since the rules for those fit a sleep too.
+	 */
 	NAMELESS_TIMER,
 };
 
@@ -132,7 +135,7 @@ static struct timer_release release_of(const struct timer *timer, int32_t pid)
 		.latest = setting->softexpires + timer->offset + slack,
 		.asked = setting->softexpires,
 		.armed = timer->armed,
-		.is_sleep = timer->kind == SLEEP_TIMER || timer->kind == NAMELESS_TIMER,
+		.is_sleep = timer->kind == SLEEP_TIMER,
 	};
 }
 
@@ -145,6 +148,8 @@ static void announce(const struct timers *timers, const struct timer_release *re
 static void release_thread(struct timers *timers, struct expiry *expiry, struct timer *timer,
 			   int32_t pid, int64_t now)
 {
+	if (timer->kind == NAMELESS_TIMER && timers->waking_functions.count < OPEN_MAX)
+		map_insert(&timers->waking_functions, MAP_KEY((uintptr_t)expiry->function));
 	timer->offset = expiry->offset;
 	timer->state = TIMER_FREE;
 	expiry->release = release_of(timer, pid);
@@ -272,11 +277,13 @@ static void on_expiry(void *state, const struct event *event)
 
 	struct timer *timer = timer_at(timers, fields->hrtimer, &pid);
 
-	/* A sleep's timer is for the thread that armed it, also if that has not gone to sleep yet.
-	 */
-	if (fits(timers, timer, expiry) && timer->kind == SLEEP_TIMER) {
+	if (!fits(timers, timer, expiry))
+		return;
+	/* A sleep's timer is for the thread that armed it, even if that is not yet asleep. */
+	if (timer->kind == SLEEP_TIMER) {
 		release_thread(timers, expiry, timer, pid, event->time);
-	} else if (fits(timers, timer, expiry) && timer->kind == INTERVAL_TIMER) {
+	} else if (timer->kind == INTERVAL_TIMER ||
+		   map_find(&timers->waking_functions, MAP_KEY((uintptr_t)expiry->function))) {
 		timer->state = TIMER_UNNOTICED;
 		timer->offset = expiry->offset;
 	}
@@ -387,11 +394,13 @@ void timers_init(struct timers *timers, const struct recording *recording,
 	*timers = (struct timers){ .interrupts = interrupts, .clocks = { recording->clock } };
 	map_init(&timers->threads, 1, sizeof(struct thread_timers));
 	map_init(&timers->owners, 1, sizeof(int32_t));
+	map_init(&timers->waking_functions, 1, 0);
 }
 
 void timers_deinit(struct timers *timers)
 {
 	map_deinit(&timers->threads);
 	map_deinit(&timers->owners);
+	map_deinit(&timers->waking_functions);
 	free(timers->expiries.at);
 }

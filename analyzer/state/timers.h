@@ -42,6 +42,7 @@ struct timers {
 
 	struct map threads; /* by pid, the timers that it has armed */
 	struct map owners; /* by a timer's address, the pid that armed it */
+	struct map waking_functions; /* the nameless callbacks that are known to wake a thread */
 	VECTOR(struct expiry)
 	expiries; /* two for each CPU: in a softirq, and in a hard interrupt */
 	struct timer_clocks clocks;

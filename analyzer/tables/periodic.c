@@ -38,7 +38,8 @@ static const struct measure periodic_measures[] = {
 	[RESPONSE] = { "response", MEASURE_STRETCH,
 		       "time from the release until it waits for the next one", "responses" },
 	[MISSES] = { "misses", MEASURE_POINT,
-		     "responses longer than the period, or than --deadline" },
+		     "responses longer than the period, or than --deadline",
+		     .is_empty_unless_fed = true },
 	{ NULL },
 };
 

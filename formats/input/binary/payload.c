@@ -183,9 +183,7 @@ ALWAYS_INLINE uint64_t field_value(const struct record *record, const struct pay
 		/* Perfetto gives the name, and keeps the address secret. */
 		if (field->is_text)
 			return (uintptr_t)any_name(*record, index);
-		/* Some formats store the name in place of the address. */
-		if (field->is_text)
-			return (uintptr_t)any_name(*record, index);
+
 		return (uintptr_t)address_name(record->reader, number(record, index), false);
 	case FIELD_VARIABLE:
 		return (uintptr_t)address_name(record->reader, number(record, index), true);
