@@ -12,7 +12,7 @@ true 2>/dev/null 9<&0 || exec </dev/null
 TABLES='locks rt freq wakeups io levels spans counts contention states irq periodic'
 EXPLAIN_TABLES=states,irq,periodic,io
 # Those that use the markers which programs write.
-MARKER_TABLES='spans states'
+MARKER_TABLES='levels spans states'
 
 # What a table is made from. An event that ends in ! is missing from many kernels.
 events_of() {
@@ -325,7 +325,7 @@ choose_buffer() {
 		if [ -z "$obstacle" ]; then
 			[ "$entries" = 0 ] || say "note: discarding the older records in the top-level buffer"
 			ring=$top
-			! among spans "$tables" || useful=1
+			if among spans "$tables" || among levels "$tables"; then useful=1; fi
 			return
 		fi
 		[ -z "$insists" ] || fail "'spans' needs the top-level buffer, but $obstacle"

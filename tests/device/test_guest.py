@@ -3,11 +3,10 @@ import errno
 import re
 import subprocess
 
-from stored_facts import energy_model, tgids
-from support import BUILD, Case
+from stored_facts import energy_model
+from support import BUILD, Case, tables
 
 MS = 10**6
-TABLES = ["locks", "rt", "freq", "wakeups", "io", "spans", "counts", "contention"]
 # As in workload.c and boot.sh.
 ROUNDS, BUSY, PRIORITY = 40, 5 * MS, 70
 # As in unlinks.c: three files are removed, and one more call fails.
@@ -41,7 +40,7 @@ class Recorder:
 
     def test_the_guests_output_is_the_hosts(self):
         trace = self.case("workload")
-        for command in [*TABLES, "metrics"]:
+        for command in [*tables(), "metrics"]:
             with self.subTest(command):
                 ours = self.ftally(command, trace.name, cwd=self.folder).stdout
                 self.assertGreater(ours.count(b"\n"), 1)
@@ -55,7 +54,14 @@ class Recorder:
         [frame] = self.total("spans", trace, "--by", "name,comm", "--values", "calls,span_min")
         self.assertEqual((frame["name"], frame["comm"], frame["calls"]), ("frame", "motor", ROUNDS))
         self.assertGreater(frame["span_min_ns"], 0.9 * BUSY)
-        counts = {row["event"]: row["count"] for row in self.total("counts", trace)}
+        [loop] = self.total("periodic", trace, "--where", "comm=motor")
+        self.assertEqual(loop["cycles"], ROUNDS)
+        [running] = self.total("states", trace, "--where", "comm=motor", "--where", "state=running", "--by", "comm")
+        self.assertGreater(running["time_ns"], 0.9 * ROUNDS * BUSY)
+        [counter] = self.total("levels", trace, "--where", "name=frames", "--values", "min,max")
+        self.assertEqual((counter["min"], counter["max"]), (1, ROUNDS))
+        self.assertIn("arch_timer", {row["name"] for row in self.total("irq", trace)})
+        counts = self.events(trace)
         self.assertGreater(counts["btrfs_tree_unlock"], 100)
         self.assertEqual(counts["btrfs_tree_lock"] + counts.get("btrfs_try_tree_write_lock", 0),
                          counts["btrfs_tree_unlock"])
@@ -84,6 +90,8 @@ class Recorder:
                 trace = self.case(name)
                 events = self.events(trace)
                 self.assertEqual((events[f"{probe}_begin"], events[f"{probe}_end"]), (UNLINKS, UNLINKS))
+                [span] = self.total("spans", trace, "--where", f"name={probe}", "--by", "comm", "--values", "calls")
+                self.assertEqual((span["comm"], span["calls"]), ("remover", UNLINKS))
                 self.assertEqual(re.findall(rf" {probe}_end: .* ret=(-?\d+)", self.as_text(trace)),
                                  ["0"] * (UNLINKS - 1) + [str(-errno.ENOENT)])
 
@@ -95,17 +103,22 @@ class Recorder:
                 self.assertEqual(text.count("<stack trace"), self.events(trace)["btrfs_tree_lock"])
                 self.assertIn("=> btrfs_unlink", text)
                 self.assertIn("=> vfs_unlink", text)
+                stacks = self.total("locks", trace, "--by", "stack", "--where", "comm=remover", "--values", "acquires")
+                self.assertRegex(" ".join(row["stack"] or "" for row in stacks), r"vfs_unlink;btrfs_unlink;")
 
     def test_locks_come_with_commits(self):
         events = self.events(self.case("stacks"))
         self.assertGreater(events["commit_begin"], 0)
-        self.assertEqual(events["commit_end"], events["commit_begin"])
+        [span] = self.total("spans", self.case("stacks"), "--where", "name=commit", "--values", "calls")
+        self.assertEqual(span["calls"], events["commit_begin"])
+        self.assertIn(0, {row["level"] for row in self.total("locks", self.case("stacks"), "--by", "level")})
 
     def test_a_thread_that_has_gone_has_its_process(self):
         for name in "stacks", "stacks-at-top":
             process, thread = map(int, self.text(f"{name}.ids").split())
             self.assertNotEqual(process, thread)
-            self.assertEqual(tgids(self.case(name))[thread], process)
+            rows = self.total("counts", self.case(name), "--by", "tgid", "--where", f"pid={thread}")
+            self.assertEqual([row["tgid"] for row in rows], [process])
 
     def test_two_recorders_share_a_probe(self):
         # The inner ftally-record unlinks its temporary files too.
@@ -125,6 +138,15 @@ class Recorder:
         self.assertIn(f"/sys/kernel/debug/energy_model/cpu0/ps:{LITTLE_KHZ}/frequency:{LITTLE_KHZ}", model)
         self.assertCountEqual(energy_model(self.case("performance")).splitlines(), model)
         self.assertNotIn("debugfs", self.text("performance.after"))
+
+    def test_energy_needs_no_option(self):
+        rows = self.total("rt", self.case("workload"), "--where", "comm=motor", "--by", "cpu,freq_khz",
+                          "--values", "runtime,energy_uj")
+        self.assertTrue(rows)
+        for row in rows:
+            # As boot.sh says, each MHz takes 100 microwatts on a little CPU and 400 on a big one.
+            microwatts = row["freq_khz"] / 1000 * (100 if row["cpu"] < self.cpus - 2 else 400)
+            self.assertAlmostEqual(row["energy_uj"], microwatts * row["runtime_ns"] / 10**9, delta=1)
 
     def test_the_top_levels_options_are_not_inherited(self):
         trace = self.case("inherited")

@@ -3,7 +3,7 @@
  *
  * usage: workload DIR
  * A real-time task named "motor" runs ROUNDS times, each time in a span named "frame" that it marks
- * in the top-level buffer, while two threads create and sync files in DIR.
+ * in the top-level buffer, and counts them there, while two threads create and sync files in DIR.
  */
 #include <fcntl.h>
 #include <pthread.h>
@@ -72,6 +72,7 @@ static void *motor(void *unused)
 		for (end = cpu_time() + BUSY_NS; cpu_time() < end;)
 			;
 		dprintf(markers, "E|%d", getpid());
+		dprintf(markers, "C|%d|frames|%d", getpid(), round + 1);
 	}
 	done = 1;
 	return unused;

@@ -1,10 +1,16 @@
 """What our recorders have written opens whole in every later release."""
+from stored_facts import energy_model
 from support import FIXTURES, Case
 
 # The recorder's name and count of records, and the span's two times as trace-cmd and zcat show them.
 RECORDINGS = {
     "ftally-record.dat": ("ftally-record", 246, 58_808_296_304 - 58_651_568_896),
     "capture.txt.gz": ("capture.sh", 556, 166_494_970_000 - 166_229_952_000),
+}
+# The recorder's count of records, the process id that the workload printed, and the commit's two times.
+WITH_STACKS = {
+    "ftally-record-stacks.dat": (624, 281, 52_371_640_208 - 52_252_191_216),
+    "capture-stacks.txt.gz": (605, 628, 198_951_462_000 - 198_893_586_000),
 }
 
 
@@ -22,3 +28,21 @@ class StoredRecordings(Case):
                 self.assertEqual({(row["cpu"], row["freq_khz"])
                                   for row in total("freq", "--from", f"marker:{recorder}: start")},
                                  {(cpu, 1400000 if cpu < 10 else 2200000) for cpu in range(12)})
+
+    def test_stacks_probes_processes_and_the_energy_model(self):
+        def total(table, *args):
+            return self.rows(table, path, "--total", "--strict", *args)
+
+        for name, (records, process, commit) in WITH_STACKS.items():
+            path = FIXTURES / "recorders" / name
+            with self.subTest(name):
+                self.assertEqual(self.ftally("info", path).err, "")
+                self.assertRegex(self.ftally("info", path).out, rf"Events: +{records}\n")
+                spans = {row["name"]: row for row in total("spans", "--by", "name,tgid", "--values", "calls,span")}
+                self.assertEqual((spans["do_unlinkat"]["calls"], spans["do_unlinkat"]["tgid"]), (4, process))
+                self.assertEqual(spans["commit"]["span_ns"], commit)
+                # trace-cmd and zcat show this function in six of the stacks.
+                self.assertEqual(sum(row["acquires"] for row in total("locks", "--by", "stack", "--values", "acquires")
+                                     if ";btrfs_unlink;" in (row["stack"] or "")), 6)
+                # 2200 MHz at 400 microwatts each.
+                self.assertIn("/sys/kernel/debug/energy_model/cpu10/ps:2200000/power:880000\n", energy_model(path))

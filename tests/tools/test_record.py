@@ -218,6 +218,21 @@ class Recording(Case):
         self.assertEqual((row["name"], row["comm"], row["span_ns"]), ("step", "motor", 700))
         self.assertRegex(report(self.file), r"markers: +motor-4190301 .*B\|301\|step")
 
+    def test_levels_take_the_markers_if_the_top_level_is_free(self):
+        trace = short_trace()
+        markers = trace.instance("top")
+        markers.marker(S + 100, MOTOR, "C|301|depth|7", cpu=1)
+        self.mock(trace, markers=markers)
+        self.record("--for", "levels,rt", "--", "true")
+        self.assertEqual([(row["name"], row["max"]) for row in self.rows("levels", self.file, "--total")
+                          if row["max"]], [("depth", 7)])
+
+    def test_a_table_that_can_do_without_markers_goes_on(self):
+        self.mock(short_trace())
+        (self.tracefs.folder / "set_event").write_text("irq:softirq_raise\n")
+        self.record("--for", "states", "--", "true")
+        self.assertIn("skipping the programs' markers", self.err)
+
     def test_unequal_buffer_sizes_are_put_back(self):
         trace = short_trace()
         self.mock(trace, markers=trace.instance("top"))

@@ -68,7 +68,8 @@ static void print_marker_tables(void)
 	for (const struct analysis *const *table = analyses; *table; table++) {
 		SCOPED(free) struct subscribed_events events = table_events(*table);
 
-		if (!subscribes_to(&events, SPAN_MARKERS))
+		if (!subscribes_to(&events, SPAN_MARKERS) &&
+		    !subscribes_to(&events, COUNTER_MARKERS))
 			continue;
 		printf("%s%s", separator, (*table)->name);
 		separator = " ";

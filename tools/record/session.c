@@ -71,7 +71,7 @@ static bool disk_is_nearly_full(const struct session *session)
 
 static enum marker_wish marker_wish(const struct plan *plan)
 {
-	if (!plan_wants(plan, SPAN_MARKERS))
+	if (!plan_wants(plan, SPAN_MARKERS) && !plan_wants(plan, COUNTER_MARKERS))
 		return MARKERS_UNWANTED;
 	VECTOR_EACH(table, &plan->tables) {
 		if (text_equal((*table)->name, "spans"))
@@ -98,8 +98,10 @@ static struct error *prepare(struct session *session)
 		if (!session->marks_frequencies)
 			say("note: no cpufreq driver states the CPUs' frequencies");
 	}
-	if (tracing->keeps_markers)
+	if (tracing->keeps_markers) {
 		type_set_add(&markers, EVENT_SPAN_MARKER);
+		type_set_add(&markers, EVENT_COUNTER_MARKER);
+	}
 	if (session->marks_frequencies)
 		type_set_add(&markers, EVENT_FREQUENCY_MARKER);
 	TRY(plan_enable(plan, tracing, markers));
