@@ -13,6 +13,8 @@ char *metric_subject(const struct cell *keys, size_t count)
 		text_add(&subject, "/", i > 0);
 		if (keys[i].text)
 			text_add(&subject, keys[i].text, strlen(keys[i].text));
+		else if (keys[i].is_negative)
+			text_printf(&subject, "%" PRId64, keys[i].number);
 		else if (keys[i].is_number)
 			text_printf(&subject, "%" PRIu64, (uint64_t)keys[i].number);
 		else

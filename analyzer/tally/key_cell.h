@@ -36,7 +36,7 @@ static inline void key_to_cell(struct cell *cell, const struct key *key, key_val
 						     : cell_text(value_text(value));
 		return;
 	}
-	cell->is_unsigned = false;
+	cell->is_negative = cell->is_unsigned = false;
 	if (key->type == KEY_TEXT)
 		cell->text = is_known ? (const char *)(uintptr_t)value : NULL;
 	else

@@ -36,6 +36,8 @@ struct cell {
 	const char *text; /* raw; if not NULL, the cell is text */
 	int64_t number;
 	bool is_number;
+	bool is_negative; /* The number is below 0, in a key whose numbers are otherwise unsigned.
+			   */
 	bool is_unsigned; /* The number is 2^63 or more, in a column that may also have negative
 			     ones. */
 };
@@ -50,6 +52,7 @@ static inline struct cell cell_integer(struct int128 number)
 {
 	return (struct cell){ .number = (int64_t)number.low,
 			      .is_number = true,
+			      .is_negative = number.high < 0,
 			      .is_unsigned = !number.high && number.low >> 63 };
 }
 

@@ -107,6 +107,13 @@ class Fields(TableCase):
         self.assertEqual(self.total("b", "count", "--event", "e", text), {2: 1})
         self.ftally("--event", "e", "--by", "b", "--strict", text, status=3)
 
+    def test_a_metric_of_the_users(self):
+        self.trace.event(0, "reading", small=-1, n=-30)
+        self.trace.event(2000 * MS, "reading", small=-1, n=10)
+        self.command = None
+        shown = self.ftally("metrics", "--metric", "n=counts --event reading --by small --values n_sum", "trace.dat")
+        self.assertRegex(shown.out, r"\nuser\.n,'-1,-10(\.0*)?,")
+
     def test_mistakes(self):
         self.add("label", ["abc"])
         self.refused("--event", "raeding", saying=["did you mean reading?", "-e raeding"])
