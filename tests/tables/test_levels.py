@@ -85,3 +85,10 @@ class Levels(TableCase):
         metrics = self.ftally("metrics", "trace.dat").out
         self.assertRegex(metrics, r"levels\.mean,queue/7,.*-20\b")
         self.assertRegex(metrics, r"levels\.max,queue/7,.*\b10\b")
+
+    def test_the_report_has_them(self):
+        self.count(0, -30)
+        self.trace.tick(200 * MS)
+        self.command = None
+        self.ftally("report", "-o", "out")
+        self.assertIn("queue,7,-30,-30,-30", (self.tmp / "out/levels.csv").read_text())
