@@ -41,24 +41,27 @@ struct plain_event {
 	struct wire fields;
 };
 
-/* Starts zeroed, and can be opened again and again. Free `comms.at`. */
+/* Starts zeroed, and can be opened again and again. */
 struct bundle {
 	/* What bundle_open() finds. */
 	int64_t first, last; /* the first is NEVER if it has no record */
+	bool steps_back; /* a record is earlier than the one before it in its list */
+	size_t wakings; /* the compact ones */
 	bool follows_overrun; /* the kernel lost events before it */
 	int64_t previous_last; /* the time of the lane's record before it: 0 for none, -1 if not
 				  given */
 	int64_t parse_error; /* from when Perfetto could not read a page of the kernel's, or NEVER
 			      */
-	bool has_compact, has_descriptors, has_waking_flags;
+	bool has_compact, has_waking_flags;
 	const char *damage; /* why it has no records left, or NULL */
 	bool lacks_switches; /* a cut may have taken some from between the other records */
 
 	/* The next record of each list. */
-	struct plain_event plain;
+	const struct plain_event *plain;
 	int64_t switch_time, waking_time;
 
-	struct wire rest;
+	struct wire bytes;
+	VECTOR(struct plain_event) plain_events; /* the time of one more is NEVER */
 	struct wire arrays[COMPACT_ARRAYS];
 	VECTOR(struct comm) comms;
 };
@@ -67,9 +70,9 @@ struct bundle {
 void bundle_open(struct bundle *bundle, struct wire bytes, bool is_cut);
 /* Leaves it with no records, because of DAMAGE. */
 void bundle_discard(struct bundle *bundle, const char *damage);
-void bundle_next_plain(struct bundle *bundle);
-/* Looks ahead for the next plain sched_switch. Its time is NEVER if there is none. */
-struct plain_event bundle_find_plain_switch(const struct bundle *bundle);
+void bundle_deinit(struct bundle *bundle);
+/* Looks ahead for the next plain sched_switch. NULL if there is none. */
+const struct plain_event *bundle_find_plain_switch(const struct bundle *bundle);
 
 /* The next number of ARRAY. bundle_open() has seen to it that there is one for each time. */
 ALWAYS_INLINE uint64_t bundle_take(struct bundle *bundle, enum compact_array array)

@@ -25,7 +25,7 @@ void lane_init(struct lane *lane, const struct perfetto_file *file, const struct
 void lane_deinit(struct lane *lane)
 {
 	free(lane->bytes.at);
-	free(lane->bundle.comms.at);
+	bundle_deinit(&lane->bundle);
 	map_deinit(&lane->descriptions);
 }
 
@@ -83,7 +83,7 @@ static struct error *find_next_time(const struct lane *lane, int64_t *ret)
 		TRY(index_next(lane->file, &cursor, &entry));
 		TRY(entry_load(lane->file, &entry, &bytes, &wire));
 		bundle_open(&bundle, wire, entry.is_cut);
-		free(bundle.comms.at);
+		bundle_deinit(&bundle);
 		*ret = bundle.first;
 	}
 	return NULL;
@@ -128,14 +128,14 @@ static void check_start(struct lane *lane)
 
 static void name_first_task(struct lane *lane)
 {
-	struct plain_event first = bundle_find_plain_switch(&lane->bundle);
+	const struct plain_event *first = bundle_find_plain_switch(&lane->bundle);
 
-	if (first.time == NEVER)
+	if (!first)
 		return;
 
-	struct wire comm = wire_bytes(first.fields, 1);
+	struct wire comm = wire_bytes(first->fields, 1);
 
-	lane->first_pid = (int32_t)wire_number(first.fields, 2);
+	lane->first_pid = (int32_t)wire_number(first->fields, 2);
 	lane->first_comm =
 		names_intern(lane->file->recording->names, (const char *)comm.at, wire_size(comm));
 }
@@ -150,8 +150,6 @@ static struct error *open_next_bundle(struct lane *lane, struct lane_piece *piec
 	piece->bytes += lane->entry.size;
 	bundle_open(bundle, bytes, lane->entry.is_cut);
 	TRY(check_times(lane));
-	if (bundle->has_descriptors)
-		descriptors_read(&lane->descriptions, bytes, lane->file->recording->names);
 	if (!lane->has_records)
 		name_first_task(lane);
 	if (lane->cursor.next == 1)
@@ -170,14 +168,74 @@ static struct error *open_next_bundle(struct lane *lane, struct lane_piece *piec
 	return NULL;
 }
 
+/* Known numbers come first, and then the described ones. All others share place 0. */
+ALWAYS_INLINE size_t unwanted_place(uint32_t number)
+{
+	uint32_t described = number - FTRACE_FIRST_DESCRIBED;
+	size_t place =
+		described < UNWANTED_PLACES - FTRACE_NUMBERS ? FTRACE_NUMBERS + described : 0;
+
+	return number < FTRACE_NUMBERS ? number : place;
+}
+
+static void count_records(struct lane_piece *piece, uint64_t count, int64_t first, int64_t last)
+{
+	if (!piece->records)
+		piece->first = first;
+	piece->records += count;
+	piece->last = MAX(piece->last, last);
+}
+
+/* Where no gap or wrong time needs their places, unwanted records are only counted, not merged. */
+static void pass_over_unwanted(struct lane *lane, struct lane_piece *piece)
+{
+	struct bundle *bundle = &lane->bundle;
+
+	if (bundle->first == NEVER || bundle->steps_back || !lane->has_records || lane->has_lost ||
+	    lane->doubt_start != NEVER || bundle->first < lane->last)
+		return;
+
+	struct plain_event *kept = bundle->plain_events.at;
+	const struct plain_event *plain = kept;
+	bool is_met[TYPES_MAX] = { false };
+
+	for (; plain->time != NEVER; plain++) {
+		uint8_t type = lane->unwanted_types[unwanted_place(plain->number)];
+
+		is_met[type] = true;
+		*kept = *plain;
+		kept += !type;
+	}
+	kept->time = NEVER;
+
+	uint64_t count = plain - kept;
+
+	if (lane->unwanted_waking_type && bundle->wakings) {
+		is_met[lane->unwanted_waking_type] = true;
+		bundle->waking_time = NEVER;
+		count += bundle->wakings;
+	}
+	for (unsigned int type = 1; type < lane->file->recording->tracepoints.count; type++) {
+		if (is_met[type])
+			type_set_add(&piece->batch.present, type);
+	}
+	if (count)
+		count_records(piece, count, bundle->first, bundle->last);
+	lane->passed_over_until = bundle->last;
+}
+
 /* False at the lane's end, and after an error. */
 static bool advance_bundle(struct lane *lane, struct lane_piece *piece)
 {
+	if (!lane->has_lost)
+		lane->last = MAX(lane->last, lane->passed_over_until);
 	/* The missing records may also lie after the bundle's last. */
 	if (lane->doubt_start != NEVER || lane->doubt_end)
 		note_loss(lane);
 	if (index_has_next(&lane->cursor)) {
 		piece->error = open_next_bundle(lane, piece);
+		if (!piece->error)
+			pass_over_unwanted(lane, piece);
 		return !piece->error;
 	}
 	if (index_ends_in_loss(lane->file, lane->cursor.index))
@@ -215,22 +273,42 @@ static void follow_task(struct lane *lane, const struct plain_event *plain)
 	}
 }
 
-static const char *description_of(struct lane *lane, struct lane_piece *piece, uint32_t number)
+/* Perfetto describes an event in every bundle that holds it, but the format does not demand that.
+ */
+static const char *find_description(struct lane *lane, struct lane_piece *piece, uint32_t number)
 {
-	const char **known = map_find(&lane->descriptions, MAP_KEY(number)), *description = NULL;
+	const char *description = NULL;
 
-	if (known)
-		return *known;
-	if (!piece->error)
+	if (lane->described_bundle != lane->cursor.next &&
+	    !map_find(&lane->descriptions, MAP_KEY(number))) {
+		descriptors_read(&lane->descriptions, lane->bundle.bytes,
+				 lane->file->recording->names);
+		lane->described_bundle = lane->cursor.next;
+	}
+
+	const char **known = map_find(&lane->descriptions, MAP_KEY(number));
+
+	if (!known && !piece->error)
 		piece->error = all_descriptors_find(lane->all_descriptors, lane->file, number,
 						    &description);
-	return description;
+	return known ? *known : description;
+}
+
+ALWAYS_INLINE const char *description_of(struct lane *lane, struct lane_piece *piece,
+					 uint32_t number)
+{
+	struct cached_description *slot = &lane->recent[number % COUNT_OF(lane->recent)];
+
+	if (slot->number != number)
+		*slot = (struct cached_description){ number,
+						     find_description(lane, piece, number) };
+	return slot->line;
 }
 
 ALWAYS_INLINE bool take_plain(struct lane *lane, struct translator *translator,
 			      struct lane_piece *piece, struct event *origin)
 {
-	const struct plain_event *plain = &lane->bundle.plain;
+	const struct plain_event *plain = lane->bundle.plain++;
 	uint32_t number = plain->number;
 	const char *description =
 		number >= FTRACE_FIRST_DESCRIBED ? description_of(lane, piece, number) : NULL;
@@ -243,7 +321,9 @@ ALWAYS_INLINE bool take_plain(struct lane *lane, struct translator *translator,
 	if (number == FTRACE_SCHED_SWITCH || number == FTRACE_TASK_RENAME ||
 	    number == FTRACE_SCHED_PI_SETPRIO)
 		follow_task(lane, plain);
-	bundle_next_plain(&lane->bundle);
+	else if (unwanted_place(number))
+		lane->unwanted_types[unwanted_place(number)] =
+			translator_unwanted_type(translator, number, description);
 	return is_sound;
 }
 
@@ -255,9 +335,14 @@ ALWAYS_INLINE bool take_record(struct lane *lane, struct translator *translator,
 
 	if (time == bundle->waking_time) {
 		bundle->waking_time = bundle_next_time(bundle, WAKING_TIME, time);
-		return translate_waking(translator, bundle, &lane->task, origin, &piece->batch);
+
+		bool is_sound =
+			translate_waking(translator, bundle, &lane->task, origin, &piece->batch);
+
+		lane->unwanted_waking_type = translator_unwanted_waking_type(translator, bundle);
+		return is_sound;
 	}
-	if (time == bundle->plain.time)
+	if (time == bundle->plain->time)
 		return take_plain(lane, translator, piece, origin);
 	bundle->switch_time = bundle_next_time(bundle, SWITCH_TIME, time);
 	return translate_switch(translator, bundle, &lane->task, origin, &piece->batch);
@@ -292,7 +377,7 @@ void lane_decode(struct lane *lane, struct translator *translator, size_t events
 				      .error = piece->error };
 	while (batch->count < events && piece->records < events * RECORDS_PER_EVENT) {
 		int64_t time =
-			MIN(bundle->plain.time, MIN(bundle->switch_time, bundle->waking_time));
+			MIN(bundle->plain->time, MIN(bundle->switch_time, bundle->waking_time));
 
 		if (time == NEVER) {
 			if (piece->error || !advance_bundle(lane, piece))
@@ -315,9 +400,8 @@ void lane_decode(struct lane *lane, struct translator *translator, size_t events
 			origin.time = prepare_for_record(lane, piece, time);
 		if (!take_record(lane, translator, piece, time, &origin))
 			note_damage(lane, piece, "an event is malformed");
-		if (!piece->records++)
-			piece->first = origin.time;
-		piece->last = lane->last = origin.time;
+		count_records(piece, 1, origin.time, origin.time);
+		lane->last = origin.time;
 		lane->has_records = true;
 	}
 	if (!piece->error)

@@ -5,6 +5,8 @@
 #include "formats/input/perfetto/descriptors.h"
 #include "formats/input/perfetto/translate.h"
 
+#define UNWANTED_PLACES 2048
+
 /* Starts zeroed, and can be filled again and again. */
 struct lane_piece {
 	struct batch batch; /* its gaps concern nothing yet */
@@ -25,6 +27,15 @@ struct lane {
 	struct entry_bytes bytes;
 	struct bundle bundle;
 	struct map descriptions; /* as descriptors_read() keeps them */
+	uint64_t described_bundle; /* the latest whose descriptions were read */
+	struct cached_description {
+		uint32_t number;
+		const char *line;
+	} recent[32];
+	/* What the translator has said of the events that this lane has had, by unwanted_place().
+	 */
+	uint8_t unwanted_types[UNWANTED_PLACES], unwanted_waking_type;
+	int64_t passed_over_until; /* the latest record that was taken out of a bundle ahead */
 	struct running_task task;
 	/* No event names the task that runs first until its switch, so that is looked up ahead. */
 	int32_t first_pid;

@@ -133,12 +133,15 @@ static struct error *add_entry(struct scan *scan, struct view *view, const struc
 	return index_add(file, index, entry);
 }
 
-/* Perfetto writes the CPU first, so the events need not be read. Protobuf's default is 0. */
-static bool find_cpu(struct view *view, struct extent bundle, unsigned int *ret)
+/* False if it is not valid. Where it is left out, protobuf takes it to be 0. */
+static bool find_cpu(struct view *view, const struct packet *packet, unsigned int *ret)
 {
+	struct extent bundle = packet->data;
 	struct view_field field;
 
-	*ret = 0;
+	*ret = packet->cpu;
+	if (packet->has_cpu)
+		return packet->cpu < CPUS_MAX;
 	while (view_next(view, &bundle, &field)) {
 		if (field.tag == NUMBER_TAG(1)) {
 			*ret = field.value;
@@ -170,7 +173,7 @@ static struct error *add_bundle(struct scan *scan, struct view *view, struct pac
 	TRY(follow_writer(scan, view, &packet, &place));
 	if (packet.data.start == packet.data.end)
 		return NULL;
-	if (!find_cpu(view, packet.data, &cpu))
+	if (!find_cpu(view, &packet, &cpu))
 		return packet.is_cut
 			       ? NULL
 			       : scan_loss(scan, packet.origin, "a bundle names no valid CPU");

@@ -27,7 +27,8 @@ struct packet {
 	uint32_t kind; /* a packet_kind, or the number of another field that holds a message */
 	struct extent data, interned_data;
 	uint64_t timestamp, writer, dropped, machine;
-	bool has_writer, clears_state, is_cut;
+	uint64_t cpu; /* if a bundle starts with it, as Perfetto writes them */
+	bool has_cpu, has_writer, clears_state, is_cut;
 };
 
 #define SKIPPED_KINDS 8

@@ -23,6 +23,17 @@ static bool is_known_kind(uint32_t kind)
 	return kind <= UINT8_MAX && memchr(kinds, (int)kind, sizeof(kinds));
 }
 
+/* The start of a bundle is at hand now, and would take a read of its own after the packet's end. */
+static void note_cpu(struct view *view, struct packet *packet)
+{
+	struct extent rest = packet->data;
+	struct view_field first;
+
+	packet->has_cpu = packet->kind == PACKET_FTRACE_EVENTS && view_next(view, &rest, &first) &&
+			  first.tag == NUMBER_TAG(1);
+	packet->cpu = packet->has_cpu ? first.value : 0;
+}
+
 /* Reads the fields of the packet in FRAME. False if they are malformed, except at a cut. */
 static bool parse_packet(struct view *view, const struct view_field *frame, struct packet *packet)
 {
@@ -63,6 +74,7 @@ static bool parse_packet(struct view *view, const struct view_field *frame, stru
 			} else if (!is_known_kind(packet->kind)) {
 				packet->kind = field.tag >> 3;
 				packet->data = field.bytes;
+				note_cpu(view, packet);
 			}
 		}
 	}

@@ -27,6 +27,10 @@ struct translator {
 	struct state_bits state_bits;
 	const struct transcoded_format *compact_switch, *compact_wakings[2]; /* and with flags */
 	struct event_kind *numbered[FTRACE_NUMBERS];
+	struct cached_kind {
+		const char *description;
+		struct event_kind *kind;
+	} described[64]; /* by number */
 	struct map kinds; /* to struct event_kind * */
 	VECTOR(struct event_kind *) owned;
 	struct name_cache names;
@@ -188,11 +192,11 @@ ALWAYS_INLINE bool deliver(struct translator *translator, struct event_kind *kin
 	field_set fields = record->fields | kind->always;
 	field_set with_bytes = (record->with_bytes | kind->with_bytes) & fields;
 
-	if ((record->with_bytes ^ kind->with_bytes) & record->fields & kind->known)
-		return false;
 	if ((!shape->format || shape->fields != fields || shape->with_bytes != with_bytes) &&
 	    !succeeds(translator,
 		      event_kind_use_shape(kind, translator->transcoder, fields, with_bytes)))
+		return false;
+	if ((record->with_bytes ^ kind->with_bytes) & record->fields & kind->known)
 		return false;
 	/* In protobuf, a field that is left out is zero or empty. */
 	for (field_set rest = fields & ~record->fields; rest; rest &= rest - 1)
@@ -290,7 +294,7 @@ static bool translate_generic(struct translator *translator, struct wire generic
 				MAP_KEY(hash, (uintptr_t)names[count], value.tag));
 		set_field(record, count++, &value);
 	}
-	if (wire_size(generic) || !name)
+	if (!name)
 		return false;
 
 	struct event_kind *kind = find_kind(translator, BY_NAME_AND_FIELDS, (uintptr_t)name, hash);
@@ -310,7 +314,8 @@ static bool translate_generic(struct translator *translator, struct wire generic
 		index_kind(translator, kind, BY_NAME_AND_FIELDS, (uintptr_t)name, hash);
 		index_kind(translator, kind, BY_NAME, (uintptr_t)name, 0);
 	}
-	return deliver(translator, kind, record, origin, batch);
+	return (deliver(translator, kind, record, origin, batch) && !wire_size(generic)) ||
+	       passes_over(kind, batch);
 }
 
 /* Perfetto's own probes have no fields. They go by the names that it gave them in the kernel. */
@@ -338,6 +343,16 @@ bool translate_plain(struct translator *translator, const struct plain_event *pl
 		plain->number < FTRACE_NUMBERS ? translator->numbered[plain->number] : NULL;
 	struct record record;
 
+	if (description) {
+		struct cached_kind *slot =
+			&translator->described[plain->number % COUNT_OF(translator->described)];
+
+		if (slot->description != description)
+			*slot = (struct cached_kind){
+				description, kind_of_description(translator, description)
+			};
+		kind = slot->kind;
+	}
 	origin->pid = plain->pid;
 	start_record(&record, symbol_table);
 	if (!kind) {
@@ -348,11 +363,38 @@ bool translate_plain(struct translator *translator, const struct plain_event *pl
 		if (plain->number == FTRACE_KPROBE)
 			return deliver(translator, kind_of_probe(translator, plain->fields),
 				       &record, origin, batch);
-		kind = description ? kind_of_description(translator, description)
-				   : kind_of_number(translator, plain->number);
+		kind = kind_of_number(translator, plain->number);
 	}
-	return passes_over(kind, batch) || (read_fields(kind, plain->fields, &record) &&
-					    deliver(translator, kind, &record, origin, batch));
+	if (passes_over(kind, batch))
+		return true;
+
+	bool is_whole = read_fields(kind, plain->fields, &record);
+
+	/* Only its first record shows that a kind is unwanted. Damage counts no more in that one.
+	 */
+	return (deliver(translator, kind, &record, origin, batch) && is_whole) ||
+	       passes_over(kind, batch);
+}
+
+uint8_t translator_unwanted_type(const struct translator *translator, uint32_t number,
+				 const char *description)
+{
+	const struct event_kind *kind = NULL;
+
+	if (description)
+		kind = translator->described[number % COUNT_OF(translator->described)].kind;
+	else if (number < FTRACE_NUMBERS)
+		kind = translator->numbered[number];
+	return kind && kind->latest.format ? kind->latest.format->unwanted_type : 0;
+}
+
+uint8_t translator_unwanted_waking_type(const struct translator *translator,
+					const struct bundle *bundle)
+{
+	const struct transcoded_format *format =
+		translator->compact_wakings[bundle->has_waking_flags];
+
+	return format ? format->unwanted_type : 0;
 }
 
 bool translate_switch(struct translator *translator, struct bundle *bundle,

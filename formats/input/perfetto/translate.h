@@ -34,6 +34,15 @@ void translator_report(const struct translator *translator, struct recording *re
 bool translate_plain(struct translator *translator, const struct plain_event *plain,
 		     const char *description, size_t symbol_table, struct event *origin,
 		     struct batch *batch);
+/*
+ * For an event that has just been translated: if nothing is wanted of its kind, the type that such
+ * records show the recording to hold. Otherwise 0.
+ */
+uint8_t translator_unwanted_type(const struct translator *translator, uint32_t number,
+				 const char *description);
+/* The same for a compact waking. */
+uint8_t translator_unwanted_waking_type(const struct translator *translator,
+					const struct bundle *bundle);
 /* These take the next of the bundle's compact records, all but its time. */
 bool translate_switch(struct translator *translator, struct bundle *bundle,
 		      struct running_task *task, struct event *origin, struct batch *batch);

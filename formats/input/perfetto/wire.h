@@ -34,6 +34,31 @@ static inline size_t wire_size(struct wire wire)
 	return wire.end - wire.at;
 }
 
+/*
+ * These two have no branch on a number's length, and may read all of their 8 and 4 bytes at AT.
+ * They give the count of bytes that the number has, which is one too many if it does not end there.
+ */
+ALWAYS_INLINE size_t varint_in_8(const uint8_t *at, uint64_t *ret)
+{
+	uint64_t word = load_u64(at, false), last = ~word & 0x8080808080808080;
+
+	word &= last ^ (last - 1);
+	word = (word & 0x007f007f007f007f) | (word & 0x7f007f007f007f00) >> 1;
+	word = (word & 0x00003fff00003fff) | (word & 0x3fff00003fff0000) >> 2;
+	*ret = (word & 0x000000000fffffff) | (word & 0x0fffffff00000000) >> 4;
+	return last ? (size_t)__builtin_ctzll(last) / 8 + 1 : 9;
+}
+
+ALWAYS_INLINE size_t varint_in_4(const uint8_t *at, uint32_t *ret)
+{
+	uint32_t word = load_u32(at, false), last = ~word & 0x80808080;
+
+	word &= last ^ (last - 1);
+	word = (word & 0x007f007f) | (word & 0x7f007f00) >> 1;
+	*ret = (word & 0x3fff) | (word & 0x3fff0000) >> 2;
+	return last ? (size_t)__builtin_ctz(last) / 8 + 1 : 5;
+}
+
 ALWAYS_INLINE bool wire_varint(struct wire *wire, uint64_t *ret)
 {
 	const uint8_t *at = wire->at;
@@ -43,18 +68,12 @@ ALWAYS_INLINE bool wire_varint(struct wire *wire, uint64_t *ret)
 		*ret = *wire->at++;
 		return true;
 	}
-	/* Times take seven or eight bytes, and Perfetto pads lengths to four. */
-	if (left >= 8) {
-		uint64_t word = load_u64(at, false), last = ~word & 0x8080808080808080;
 
-		if (last) {
-			word &= last ^ (last - 1);
-			word = (word & 0x007f007f007f007f) | (word & 0x7f007f007f007f00) >> 1;
-			word = (word & 0x00003fff00003fff) | (word & 0x3fff00003fff0000) >> 2;
-			*ret = (word & 0x000000000fffffff) | (word & 0x0fffffff00000000) >> 4;
-			wire->at += __builtin_ctzll(last) / 8 + 1;
-			return true;
-		}
+	size_t size = left >= 8 ? varint_in_8(at, ret) : 9;
+
+	if (size <= 8) {
+		wire->at += size;
+		return true;
 	}
 	*ret = 0;
 	for (size_t i = 0; i < MIN(left, VARINT_MAX_SIZE); i++) {
