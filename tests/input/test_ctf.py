@@ -5,9 +5,9 @@ import random
 import struct
 import tarfile
 
-from foreign_formats import START, FormatCase, busy_machine, turns
+from foreign_formats import AUDIO, FIELD_COUNTS, START, FormatCase, busy_machine, handlers, turns
 from support import WITHOUT
-from tracegen import MS, S, Encoding, ctf
+from tracegen import MS, S, Encoding, Trace, ctf
 
 TABLES = ["rt --all -I 50ms", "wakeups --all -I 50ms", "freq -I 50ms", "io --total", "spans --total",
           "locks --total --by pid,mode", "contention --total", "counts --total --by event,cpu"]
@@ -51,6 +51,9 @@ class Dialects(CtfCase):
             trace = busy_machine(seed)
             self.assert_same_tables(self.save(ctf.lttng(trace, **options)), trace, TABLES)
 
+    def test_fields_have_ftraces_names(self):
+        self.assert_counts_by_fields(self.save(ctf.lttng(handlers())), FIELD_COUNTS)
+
     def test_contexts_tell_whose_event_it_is(self):
         trace = busy_machine(3)
         self.assert_same_tables(self.save(ctf.lttng(trace, tgids={})), trace, ["counts --total --by event,pid,comm"])
@@ -59,6 +62,14 @@ class Dialects(CtfCase):
         trace = busy_machine(4)
         systems = {name: layout.system for name, layout in trace.layouts(Encoding()).items()}
         self.assert_same_tables(self.save(ctf.perf(trace, systems)), trace, TABLES)
+
+    def test_perfs_samples_have_periods_and_processes(self):
+        trace = Trace()
+        for period in 300, 400:
+            trace.event(START + period, "cycles:u", AUDIO, period=period)
+        path = self.save(ctf.perf(trace, {}, tgids={302: 301}))
+        self.assertEqual(self.total("counts", "event,tgid", "period", path), {("cycles:u", 301): 700})
+        self.assertIn("does not tell whether events were lost", self.ftally("counts", path).err)
 
     def test_the_clocks_offset_is_added(self):
         path = self.save(ctf.lttng(turns(), offset=1_700_000_000 * S))
@@ -72,6 +83,14 @@ class Dialects(CtfCase):
         self.assertEqual(self.total("counts", "comm", "count", "--where", "event=softirq_raise",
                                     self.save(ctf.lttng(trace))), {"motor": 2, "<idle>": 2})
 
+    def test_processes_are_known_from_the_start_though_they_are_told_later(self):
+        trace = turns(2)
+        trace.event(START + 50 * MS, "lttng_statedump_process_state", tid=302, pid=300, name="audio")
+        self.assertEqual(self.total("rt", "pid,tgid", "runs", self.save(ctf.lttng(trace))),
+                         {(301, None): 2, (302, 300): 2})
+        self.assertEqual(self.total("rt", "tgid", "runs", self.save(ctf.lttng(turns(2), tgids={301: 9, 302: 9}))),
+                         {9: 4})
+
 
 class Folders(CtfCase):
     def setUp(self):
@@ -83,6 +102,14 @@ class Folders(CtfCase):
         snapshot = self.save({f"snapshot-1-20260101-120000-0/{name}": data for name, data in self.files.items()})
         for path in session, session / "kernel", snapshot:
             self.assertEqual(self.runtimes(path), WHOLE)
+
+    def test_the_gate_takes_a_session_for_one_run(self):
+        trace = turns()
+        runs = [self.save(ctf.lttng(trace)), trace.save(self.tmp / "reference.dat")]
+        session, reference = ([line for line in self.ftally("metrics", run).out.splitlines() if line.startswith("rt.")]
+                              for run in runs)
+        self.assertTrue(reference)
+        self.assertEqual(session, reference)
 
     def test_an_archive_leaves_no_files_behind(self):
         if "archive" in WITHOUT:

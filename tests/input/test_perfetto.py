@@ -4,7 +4,7 @@ import json
 import random
 import zlib
 
-from foreign_formats import AUDIO, MOTOR, START, WRITER, FormatCase, busy_machine, turns
+from foreign_formats import AUDIO, FIELD_COUNTS, MOTOR, START, WRITER, FormatCase, busy_machine, handlers, turns
 from tracegen import IDLE, MS, S, US, Trace, perfetto
 from tracegen.perfetto import DROPPED, FTRACE_EVENTS
 
@@ -138,7 +138,42 @@ class Encodings(PerfettoCase):
         self.assertEqual([row["span_ns"] for row in rows], [7 * US])
 
 
+class Fields(PerfettoCase):
+    def test_they_have_ftraces_names_in_every_encoding(self):
+        trace = handlers()
+        trace.event(START, "sys_enter", MOTOR, id=63, args=[7, 0, 512, 0, 0, 0])
+        trace.event(START, "sys_exit", MOTOR, id=63, ret=-11)
+        trace.event(START, "workqueue_execute_start", MOTOR, work=0x1000, function=trace.symbol("vmstat_update"))
+        trace.event(START, "thermal_temperature", MOTOR, id=0, temp=45000, temp_prev=44000, thermal_zone="soc")
+        expected = {**FIELD_COUNTS, ("sys_exit", "id.syscall,ret"): {("read", -11): 1},
+                    ("sys_enter", "id"): {63: 1}, ("workqueue_execute_start", "function.sym"): {"vmstat_update": 1},
+                    ("thermal_temperature", "thermal_zone,temp"): {("soc", 45000): 1}}
+        for options in {}, {"dense": True, "compact": True}:
+            self.assert_counts_by_fields(self.recorded(trace, **options), expected)
+
+    def test_timers_without_symbols_get_a_warning_where_they_are_used(self):
+        for has_symbols in False, True:
+            trace = turns()
+            function = trace.symbol("hrtimer_wakeup") if has_symbols else 0xC0000000
+            trace.event(START + MS, "hrtimer_start", MOTOR, hrtimer=8, function=function, expires=S, softexpires=S)
+            trace.event(START + 99 * MS, "hrtimer_expire_entry", hrtimer=8, function=function, now=S)
+            path = self.recorded(trace)
+            self.assertEqual(["symbolize_ksyms" in self.ftally(table, path).err for table in ("periodic", "rt")],
+                             [not has_symbols, False])
+
+
 class OtherPackets(PerfettoCase):
+    def test_names_and_processes(self):
+        trace = Trace()
+        for pid in 10, 11, 12, 13:
+            trace.event(START, "softirq_raise", MOTOR._replace(pid=pid), vec=1)
+        tree = perfetto.process_tree([(10, "/system/bin/surfaceflinger"), (12, "com.example.application")],
+                                     [(11, "RenderEngine", 10)])
+        self.assertEqual(list(self.total("counts", "pid,tgid,comm", "count",
+                                         self.save([*perfetto.packets(trace), tree]))),
+                         [(10, 10, "surfaceflinger"), (11, 10, "RenderEngine"), (12, 12, "ple.application"),
+                          (13, None, None)])
+
     def test_what_is_skipped_is_named(self):
         others = [[(11, [(9, 1)]), (10, 7)]] * 2 + [[(66, []), (10, 8)]]
         guest = [[*packet, (98, 5)] for packet in perfetto.packets(turns(2))]

@@ -25,7 +25,33 @@ def busy_machine(seed):
     return trace
 
 
+def handlers():
+    """Events that no table of the scheduler's needs, with the counts that FIELD_COUNTS gives."""
+    trace = turns(1)
+    for step, vector in enumerate([1, 3, 3]):
+        time = START + step * MS
+        trace.event(time + 100, "irq_handler_entry", MOTOR, irq=40 + vector, name=f"eth{vector}")
+        trace.event(time + 300, "irq_handler_exit", MOTOR, irq=40 + vector, ret=1)
+        trace.event(time + 400, "softirq_entry", MOTOR, vec=vector)
+        trace.event(time + 900, "softirq_exit", MOTOR, vec=vector)
+        trace.event(time + 950, "own_event", MOTOR, ret=-vector, queue="rx")
+    return trace
+
+
+FIELD_COUNTS = {
+    ("irq_handler_entry", "irq,name"): {(41, "eth1"): 1, (43, "eth3"): 2},
+    ("irq:softirq_entry", "vec.name"): {"TIMER": 1, "NET_RX": 2},
+    ("sched_switch", "prev_state.name"): {"R": 2, "S": 2},
+    ("own_event", "queue,ret"): {("rx", -1): 1, ("rx", -3): 2},
+}
+
+
 class FormatCase(Case):
+    def assert_counts_by_fields(self, path, expected):
+        for (event, keys), counts in expected.items():
+            with self.subTest(event=event):
+                self.assertEqual(self.total("counts", keys, "count", "--event", event, path), counts)
+
     def total(self, table, keys, values, *args, **options):
         """{keys: values} over the whole window; a single key or value stands bare."""
         def bare(cells):

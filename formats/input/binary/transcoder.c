@@ -74,13 +74,15 @@ void transcoder_destroy(struct transcoder *transcoder)
 	free(transcoder);
 }
 
-static void add_name(struct text *text, const char *name)
+/* OTHERS are the characters that it may have besides letters and digits. */
+static void add_name(struct text *text, const char *name, const char *others)
 {
 	size_t start = text->count;
 
 	text_printf(text, "%.*s", NAME_LENGTH_MAX, name && *name ? name : "_");
 	for (char *at = text->at + start; *at; at++) {
-		if (!is_digit(*at) && !((*at | 0x20) >= 'a' && (*at | 0x20) <= 'z'))
+		if (!is_digit(*at) && !((*at | 0x20) >= 'a' && (*at | 0x20) <= 'z') &&
+		    !strchr(others, *at))
 			*at = '_';
 	}
 }
@@ -102,7 +104,7 @@ static void add_field(struct text *text, struct transcoded_format *format,
 	format->kinds[index] = field->kind;
 	format->offsets[index] = format->size;
 	text_printf(text, "\tfield:%s ", type->type);
-	add_name(text, field->name);
+	add_name(text, field->name, "");
 	text_printf(text, "%s;\toffset:%u;\tsize:%u;\tsigned:%d;\n", type->suffix, format->size,
 		    type->size, type->is_signed);
 	format->size += type->size;
@@ -133,7 +135,8 @@ struct error *transcoder_define(struct transcoder *transcoder, const char *syste
 	*VECTOR_PUSH(&transcoder->formats) = format;
 	*format = (struct transcoded_format){ transcoder->formats.count, COMMON_SIZE };
 	text_printf(&text, "name: ");
-	add_name(&text, name);
+	/* Those of perf's counters, as in "cpu-clock:u" or "cpu/event=0x3c/". */
+	add_name(&text, name, ":-./=,");
 	text_printf(&text,
 		    "\nID: %u\nformat:\n"
 		    "\tfield:unsigned short common_type;\toffset:0;\tsize:2;\tsigned:0;\n"

@@ -38,7 +38,7 @@ struct translator {
 		uint64_t table, index;
 		const char *name;
 	} symbols[256];
-	bool met_unknown_number;
+	bool met_unknown_number, met_nameless_timer;
 };
 
 /* Keeps the first error, and says whether there was none. */
@@ -87,6 +87,12 @@ void translator_report(const struct translator *translator, struct recording *re
 			&recording->warnings,
 			"some events have numbers that this release does not know; 'ftally counts' "
 			"lists them as unknown_NUMBER");
+	if (translator->met_nameless_timer)
+		notes_add(
+			&recording->warnings,
+			"timers have no function, and Perfetto hides their addresses, so they may be "
+			"mixed up and a thread may seem later than it was; record with "
+			"'symbolize_ksyms: true'");
 }
 
 static struct event_kind *find_kind(const struct translator *translator, uint64_t by,
@@ -179,6 +185,8 @@ static void convert(struct translator *translator, const struct event_kind *kind
 	} else if (kind->types[index] == PROTO_FUNCTION) {
 		value->bytes = symbol_name(translator, record->symbol_table, value->number);
 		value->number = value->bytes ? strlen(value->bytes) : 0;
+		if (!value->bytes && !kind->latest.format->unwanted_type)
+			translator->met_nameless_timer |= text_equal(kind->name, "hrtimer_start");
 	} else {
 		*value = (struct field_value){ record->argument_count * sizeof(uint64_t),
 					       record->arguments };
