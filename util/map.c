@@ -5,18 +5,25 @@
 #define FIRST_BITS 8
 #define FIRST_SLOTS (1U << FIRST_BITS)
 
-void map_init(struct map *map, unsigned int key_words, size_t value_size)
+uint64_t map_seed(void)
 {
 	const char *random = (const char *)getauxval(AT_RANDOM);
+	uint64_t seed = 0;
 
+	if (random)
+		memcpy(&seed, random, sizeof(seed));
+	return seed;
+}
+
+void map_init(struct map *map, unsigned int key_words, size_t value_size)
+{
 	*map = (struct map){
 		.mask = FIRST_SLOTS - 1,
 		.shift = 64 - FIRST_BITS,
 		.key_words = key_words,
 		.entry_words = 1 + key_words + (MAX(value_size, 1) + 7) / 8,
+		.seed = map_seed(),
 	};
-	if (random)
-		memcpy(&map->seed, random, sizeof(map->seed));
 	map->entries = xcalloc(FIRST_SLOTS, map->entry_words * sizeof(uint64_t));
 }
 

@@ -24,6 +24,8 @@ struct map {
 /* Stands for the two arguments KEY and WORDS: map_find(map, MAP_KEY(block, pid)). */
 #define MAP_KEY(...) (const uint64_t[]){ __VA_ARGS__ }, COUNT_OF(((uint64_t[]){ __VA_ARGS__ }))
 
+/* A seed for map_hash() that changes from run to run. */
+uint64_t map_seed(void);
 void map_init(struct map *map, unsigned int key_words, size_t value_size);
 void map_deinit(struct map *map);
 void map_clear(struct map *map);

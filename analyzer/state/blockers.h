@@ -5,18 +5,26 @@
 #include "analyzer/model/analysis.h"
 #include "formats/events/locking.h"
 
+/* Each block has four of these, so it is packed. */
 struct release {
 	int64_t time;
 	const char *comm;
 	int32_t pid;
-	bool happened;
+} __attribute__((packed, aligned(4)));
+
+/*
+ * At most OPEN_MAX blocks. They lie in an array and are chained by hash, because a struct map would
+ * spend two to four times their size on free slots.
+ */
+struct block_generation {
+	VECTOR(struct block_releases) blocks;
+	uint32_t *chains; /* the first block of each, counted from 1 */
 };
 
 struct blockers {
-	/* Two generations of at most OPEN_MAX blocks: when the newer is full, the older is dropped.
-	 */
-	struct map newer, older;
+	struct block_generation newer, older; /* When the newer is full, the older is dropped. */
 	int64_t older_until, forgotten_until;
+	uint64_t seed;
 };
 
 void blockers_init(struct blockers *blockers);
