@@ -170,7 +170,6 @@ static void start(struct pass *pass)
 		struct tally *tally =
 			tally_create(pass->queries[i], pass->settings, from, to, &pass->failure);
 
-		tally->allowance = pass->run->is_known_to_fit ? NULL : &pass->run->allowance;
 		tally->processes = (struct tgid_source){ processes_tgid, &pass->processes };
 		pass->run->answers[i].tally = tally;
 		feed_add_tally(feed, tally);
@@ -372,15 +371,13 @@ static struct error *make_pass(struct run *run, struct trace *trace,
 	return conclude(&pass, trace, reader_read(trace->reader, &request));
 }
 
-static struct run *run_create(struct trace *trace, size_t count, bool is_known_to_fit)
+static struct run *run_create(struct trace *trace, size_t count)
 {
 	struct run *run = NEW(struct run);
 
 	run->recording = trace->recording;
 	run->answers = xcalloc(count, sizeof(*run->answers));
 	run->answer_count = count;
-	run->is_known_to_fit = is_known_to_fit;
-	run->allowance = FIRST_PASS_BYTES;
 	return run;
 }
 
@@ -405,8 +402,6 @@ static struct error *check_sizes(struct run *run, struct trace *trace,
 	for (size_t i = 0; i < run->answer_count; i++) {
 		const struct tally *tally = run->answers[i].tally;
 
-		if (tally && tally->only_counts)
-			*is_whole = false;
 		if (tally && is_huge(tally))
 			huge = &tally->window;
 	}
@@ -426,7 +421,7 @@ static void hindsight_scope_end(struct hindsight *hindsight)
 struct error *run_pass(struct trace *trace, const struct settings *settings,
 		       struct query *const *queries, size_t count, struct run **ret)
 {
-	SCOPED(run) struct run *run = run_create(trace, count, false);
+	SCOPED(run) struct run *run = run_create(trace, count);
 	SCOPED(hindsight) struct hindsight hindsight = { 0 };
 
 	map_init(&hindsight.facts, 2, sizeof(int64_t));
@@ -437,7 +432,7 @@ struct error *run_pass(struct trace *trace, const struct settings *settings,
 	TRY(trace_error(trace, check_sizes(run, trace, settings, &is_whole) ?: TAKE(error)));
 	if (!is_whole || hindsight.wants_another_pass) {
 		run_destroy(run);
-		run = run_create(trace, count, true);
+		run = run_create(trace, count);
 		TRY(trace_error(trace, make_pass(run, trace, settings, queries, &hindsight)));
 	}
 	*ret = TAKE(run);

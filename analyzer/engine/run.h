@@ -17,8 +17,6 @@ struct run {
 	bool owns_recording;
 	struct answer *answers; /* one for each query */
 	size_t answer_count;
-	bool is_known_to_fit; /* An earlier pass has counted the tables' rows. */
-	size_t allowance; /* the bytes of cells that a first pass may still keep */
 	int64_t reached; /* the time of the last event so far */
 	bool may_leap;
 	struct notes warnings; /* about lost events, and from the analyses that gave a table */

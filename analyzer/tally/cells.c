@@ -1,6 +1,5 @@
 #include "analyzer/tally/cells.h"
 
-#include "util/cache.h"
 #include "util/uint128.h"
 
 static void need(struct cell_layout *layout, uint8_t *slot, size_t words)
@@ -24,16 +23,34 @@ static void need_for_signed(struct cell_layout *layout, const struct value *valu
 		need(layout, &slots->samples, sizeof(struct samples) / sizeof(int64_t));
 	if (value->statistic == STAT_PERCENTILE)
 		layout->sketched_samples |= 1U << value->measure;
+	if (value->statistic == STAT_SUM)
+		layout->summed_samples |= 1U << value->measure;
+}
+
+static void list_special_words(struct cell_layout *layout, unsigned int measure)
+{
+	const struct slots *slots = &layout->slots[measure];
+
+	if (slots->sum)
+		layout->sums[layout->sum_count++] = slots->sum;
+	if (slots->total)
+		layout->sums[layout->sum_count++] = slots->total;
+	if (slots->sketch)
+		layout->sketches[layout->sketch_count++] = slots->sketch;
+	if (layout->sketched_samples >> measure & 1) {
+		size_t first =
+			slots->samples + offsetof(struct samples, sketches) / sizeof(int64_t);
+
+		layout->sketches[layout->sketch_count++] = first;
+		layout->sketches[layout->sketch_count++] = first + 1;
+	}
 }
 
 void cell_layout_init(struct cell_layout *layout, const struct query *query)
 {
 	*layout = (struct cell_layout){ .words = 1 };
-	/* A histogram's cell has only its bin and a count. */
-	if (query->shape == SHAPE_HISTOGRAM) {
-		layout->words++;
+	if (query->shape == SHAPE_HISTOGRAM)
 		return;
-	}
 	for (size_t i = 0; i < query->value_count; i++) {
 		enum statistic statistic = query->values[i].statistic;
 		struct slots *slots = &layout->slots[query->values[i].measure];
@@ -61,76 +78,70 @@ void cell_layout_init(struct cell_layout *layout, const struct query *query)
 		else if (statistic == STAT_PERCENTILE)
 			need(layout, &slots->sketch, 1);
 	}
+	for (unsigned int measure = 0; measure < MEASURES_MAX; measure++)
+		list_special_words(layout, measure);
 }
 
-size_t series_search(const struct cell_series *series, const struct cell_layout *layout,
-		     int64_t bucket)
+static struct sketch *take_sketch(int64_t *cell, const struct cell_layout *layout, size_t index)
 {
-	size_t high = series->count;
+	struct sketch *sketch = (struct sketch *)(uintptr_t)cell[layout->sketches[index]];
 
-	if (!high || *series_cell(series, layout, high - 1) < bucket)
-		return high;
-
-	/*
-	 * A bucket has at most one cell, so the distance from the last bucket bounds the search.
-	 * Mostly that distance is small.
-	 */
-	uint64_t buckets_past = *series_cell(series, layout, high - 1) - bucket;
-	size_t low = buckets_past < high ? high - 1 - buckets_past : 0;
-
-	while (low < high) {
-		size_t middle = low + (high - low) / 2;
-
-		if (*series_cell(series, layout, middle) < bucket)
-			low = middle + 1;
-		else
-			high = middle;
-	}
-	return low;
+	cell[layout->sketches[index]] = 0;
+	return sketch;
 }
 
-int64_t *series_reach(struct cell_series *series, const struct cell_layout *layout, int64_t first,
-		      int64_t last)
+void cell_clear(int64_t *cell, const struct cell_layout *layout)
 {
-	size_t size = layout->words * sizeof(int64_t);
-
-	/* The series are many, so the processor does not see that each is written in order. */
-	fetch_to_write(series->words, (series->count + 2) * size);
-
-	size_t begin = series_search(series, layout, first),
-	       end = series_search(series, layout, last + 1);
-	size_t missing = (size_t)(last - first + 1) - (end - begin);
-
-	if (series->count + missing > series->capacity)
-		series->words = vector_grow(series->words, &series->capacity,
-					    series->count + missing, size);
-	if (missing && end < series->count)
-		memmove(series_cell(series, layout, end + missing),
-			series_cell(series, layout, end), (series->count - end) * size);
-	series->count += missing;
-
-	/* From the back, so that each old cell moves once and is never overwritten. */
-	for (int64_t bucket = last; missing; bucket--) {
-		int64_t *cell = series_cell(series, layout, end + missing - 1);
-
-		if (end > begin && *series_cell(series, layout, end - 1) == bucket) {
-			memcpy(cell, series_cell(series, layout, --end), size);
-		} else {
-			memset(cell, 0, size);
-			*cell = bucket;
-			missing--;
-		}
-	}
-	return series_cell(series, layout, begin);
+	for (size_t i = 0; i < layout->sketch_count; i++)
+		free(take_sketch(cell, layout, i));
+	memset(cell, 0, layout->words * sizeof(*cell));
 }
 
-/* Only stretches' ends and points can lie in a bucket of no length, so there is no level. */
+void cell_save(int64_t *cell, const struct cell_layout *layout, struct spill *spill)
+{
+	for (size_t i = 0; i < layout->sketch_count; i++) {
+		SCOPED(free) struct sketch *sketch = take_sketch(cell, layout, i);
+
+		sketch_save(sketch, spill);
+	}
+
+	uint8_t *to = spill_reserve(spill, layout->words);
+
+	for (size_t i = 1, words = layout->words; i < words; i++)
+		to = spill_encode(to, zigzag(cell[i]));
+	spill->at = to;
+}
+
+void cell_load(int64_t *cell, const struct cell_layout *layout, struct spill_reader *reader)
+{
+	for (size_t i = 0; i < layout->sketch_count; i++)
+		cell[layout->sketches[i]] = (int64_t)(uintptr_t)sketch_load(reader);
+	/* The word of a sketch was saved as 0, so adding leaves its pointer alone. */
+	for (size_t i = 1, words = layout->words; i < words; i++)
+		cell[i] += unzigzag(spill_get(reader));
+}
+
+static struct int128 level_sum(const int64_t *cell, const struct slots *slots)
+{
+	return (struct int128){ cell[slots->level], cell[slots->level + 1] };
+}
+
+static void add_to_level_sum(int64_t *cell, const struct slots *slots, struct int128 amount)
+{
+	struct int128 sum = int128_add(level_sum(cell, slots), amount);
+
+	cell[slots->level] = (int64_t)sum.low;
+	cell[slots->level + 1] = sum.high;
+}
+
 static void merge_slots(int64_t *into, const int64_t *from, const struct slots *slots)
 {
 	if (slots->sum)
 		cell_add(&into[slots->sum], from[slots->sum]);
 	if (slots->fed)
 		into[slots->fed] |= from[slots->fed];
+	if (slots->level)
+		add_to_level_sum(into, slots, level_sum(from, slots));
 	if (slots->samples)
 		samples_merge(cell_samples(into, slots), cell_samples(from, slots));
 	if (!slots->count || !from[slots->count])
@@ -142,50 +153,54 @@ static void merge_slots(int64_t *into, const int64_t *from, const struct slots *
 		into[slots->max] = MAX(into[slots->max], from[slots->max]);
 	if (slots->total)
 		cell_add(&into[slots->total], from[slots->total]);
-	if (slots->sketch) {
+	if (slots->sketch)
 		into[slots->sketch] = (int64_t)(uintptr_t)sketch_merge(cell_sketch(into, slots),
 								       cell_sketch(from, slots));
-		free(cell_sketch(from, slots));
-	}
 }
 
-void series_fold_last(struct cell_series *series, const struct cell_layout *layout, int64_t bucket)
+void cell_add_cell(int64_t *into, const int64_t *from, const struct cell_layout *layout)
 {
-	if (!series->count || *series_cell(series, layout, series->count - 1) != bucket)
-		return;
-
-	int64_t *into = series_reach(series, layout, bucket - 1, bucket);
-
 	for (size_t i = 0; i < MEASURES_MAX; i++)
-		merge_slots(into, into + layout->words, &layout->slots[i]);
-	series->count--;
-}
-
-void series_deinit(struct cell_series *series, const struct cell_layout *layout)
-{
-	for (const struct slots *slots = layout->slots; slots < layout->slots + MEASURES_MAX;
-	     slots++) {
-		for (size_t i = 0; slots->sketch && i < series->count; i++)
-			free(cell_sketch(series_cell(series, layout, i), slots));
-		for (size_t i = 0; slots->samples && i < series->count; i++)
-			samples_deinit(cell_samples(series_cell(series, layout, i), slots));
-	}
-	free(series->words);
-}
-
-static struct int128 level_sum(const int64_t *cell, const struct slots *slots)
-{
-	return (struct int128){ cell[slots->level], cell[slots->level + 1] };
+		merge_slots(into, from, &layout->slots[i]);
 }
 
 void cell_add_level(int64_t *cell, const struct slots *slots, struct int128 level, int64_t duration)
 {
-	struct int128 sum = int128_add(level_sum(cell, slots), int128_multiply(level, duration));
-
-	cell[slots->level] = (int64_t)sum.low;
-	cell[slots->level + 1] = sum.high;
+	add_to_level_sum(cell, slots, int128_multiply(level, duration));
 	if (slots->samples)
 		samples_add(cell_samples(cell, slots), level, false);
+}
+
+/* The sum of the samples of the lowest measure in MEASURES. */
+static struct int128 sample_sum(const int64_t *cell, const struct cell_layout *layout,
+				unsigned int measures)
+{
+	return cell_samples(cell, &layout->slots[__builtin_ctz(measures)])->total;
+}
+
+void cell_add_sums(int64_t *total, const int64_t *cell, const struct cell_layout *layout)
+{
+	for (size_t i = 0; i < layout->sum_count; i++)
+		cell_add(total, cell[layout->sums[i]]);
+	for (unsigned int rest = layout->summed_samples; rest; rest &= rest - 1) {
+		struct uint128 size = int128_magnitude(sample_sum(cell, layout, rest));
+
+		cell_add(total,
+			 size.high || size.low > INT64_MAX ? SUM_OVERFLOWED : (int64_t)size.low);
+	}
+}
+
+bool cell_has_overflowed(const int64_t *cell, const struct cell_layout *layout)
+{
+	for (size_t i = 0; i < layout->sum_count; i++) {
+		if (cell[layout->sums[i]] == SUM_OVERFLOWED)
+			return true;
+	}
+	for (unsigned int rest = layout->summed_samples; rest; rest &= rest - 1) {
+		if (!int128_fits_64_bits(sample_sum(cell, layout, rest)))
+			return true;
+	}
+	return false;
 }
 
 bool cell_signed_value(const int64_t *cell, const struct cell_layout *layout,

@@ -1,7 +1,6 @@
 /*
- * Where a tally keeps its numbers. A cell is one bucket of one group: the bucket's number, then as
- * many words as the query's values need. A group's cells lie in the order of their buckets, and
- * only buckets with something in them have one.
+ * A cell is one bucket of one group: the bucket's number, then as many words as the query's values
+ * need. A cell of zeros is empty.
  */
 #ifndef ANALYZER_TALLY_CELLS_H
 #define ANALYZER_TALLY_CELLS_H
@@ -21,33 +20,22 @@ struct slots {
 struct cell_layout {
 	size_t words;
 	struct slots slots[MEASURES_MAX];
+	unsigned int summed_samples; /* a bit for each measure whose samples give a sum */
 	unsigned int sketched_samples; /* a bit for each measure whose samples give percentiles */
-};
-
-/* Starts zeroed. */
-struct cell_series {
-	int64_t *words;
-	size_t count, capacity; /* in cells */
+	/* The words that point to a sketch, and those with a sum that can overflow. */
+	uint8_t sketches[2 * MEASURES_MAX], sums[2 * MEASURES_MAX];
+	size_t sketch_count, sum_count;
 };
 
 void cell_layout_init(struct cell_layout *layout, const struct query *query);
 
-static inline int64_t *series_cell(const struct cell_series *series,
-				   const struct cell_layout *layout, size_t index)
-{
-	return series->words + index * layout->words;
-}
-
-/* The index of the first cell at or past BUCKET. */
-size_t series_search(const struct cell_series *series, const struct cell_layout *layout,
-		     int64_t bucket);
-/* Gives each bucket from FIRST to LAST a cell, and returns the first. The cells may move. */
-int64_t *series_reach(struct cell_series *series, const struct cell_layout *layout, int64_t first,
-		      int64_t last);
-/* Moves what the cell of BUCKET holds, if there is one and it is the last, into the bucket before.
- */
-void series_fold_last(struct cell_series *series, const struct cell_layout *layout, int64_t bucket);
-void series_deinit(struct cell_series *series, const struct cell_layout *layout);
+/* Frees its sketches, and leaves it empty. */
+void cell_clear(int64_t *cell, const struct cell_layout *layout);
+void cell_add_cell(int64_t *into, const int64_t *from, const struct cell_layout *layout);
+/* Writes all but the bucket's number, and frees the sketches. */
+void cell_save(int64_t *cell, const struct cell_layout *layout, struct spill *spill);
+/* CELL is empty. */
+void cell_load(int64_t *cell, const struct cell_layout *layout, struct spill_reader *reader);
 
 static inline struct sketch *cell_sketch(const int64_t *cell, const struct slots *slots)
 {
@@ -99,6 +87,20 @@ ALWAYS_INLINE void cell_sample(int64_t *cell, const struct cell_layout *layout,
 
 void cell_add_level(int64_t *cell, const struct slots *slots, struct int128 level,
 		    int64_t duration);
+
+/* LEVEL counts only for a MEASURE_LEVEL. */
+static inline void cell_add_time(int64_t *cell, const struct slots *slots, struct int128 level,
+				 int64_t duration)
+{
+	cell_add(&cell[slots->sum], duration);
+	if (slots->level)
+		cell_add_level(cell, slots, level, duration);
+}
+
+/* Adds the size of each of the cell's sums to *TOTAL. */
+void cell_add_sums(int64_t *total, const int64_t *cell, const struct cell_layout *layout);
+/* Whether one of its sums does not fit in 64 bits. */
+bool cell_has_overflowed(const int64_t *cell, const struct cell_layout *layout);
 
 #define NO_NUMBER (-1)
 /* What VALUE comes to in a bucket of LENGTH, or NO_NUMBER. CELL is NULL where nothing happened. */

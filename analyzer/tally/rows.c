@@ -63,18 +63,15 @@ int64_t last_bucket(const struct tally *tally)
 	return tally_bucket(tally, MAX(tally->window.end - 1, tally->window.start));
 }
 
-int64_t row_set_bucket(struct row *row, const struct tally *tally, int64_t bucket)
+int64_t row_set_bucket(struct row *row, const struct tally *tally, int64_t bucket, int64_t lost)
 {
 	const struct window *window = &tally->window;
-	const struct cell_series *lost = &tally->lost.series;
 	int64_t start = tally->interval ? bucket * tally->interval : window->start;
 	int64_t end = tally->interval ? MIN(start + tally->interval, window->end) : window->end;
-	size_t index = series_search(lost, &tally->layout, bucket);
-	const int64_t *cell = index < lost->count ? series_cell(lost, &tally->layout, index) : NULL;
 
 	row->cells[0] = cell_number(start - tally->zero);
 	row->cells[1] = cell_number(end - MAX(start, window->start));
-	row->cells[2] = cell_number(cell && *cell == bucket ? cell[FIRST_SLOT] : 0);
+	row->cells[2] = cell_number(lost);
 	return row->cells[1].number;
 }
 
@@ -119,25 +116,29 @@ bool row_set_values(struct cell *cells, const struct tally *tally, const int64_t
 
 static int by_keys(const void *a, const void *b, void *query)
 {
-	return keys_compare(query, ((const struct group_cursor *)a)->keys,
-			    ((const struct group_cursor *)b)->keys);
+	return keys_compare(query, *(const key_value *const *)a, *(const key_value *const *)b);
 }
 
-struct group_list groups_in_order(const struct tally *tally)
+struct group_order group_order_of(const struct tally *tally)
 {
-	struct group_list list = { 0 };
+	const struct map *groups = &tally->groups;
+	struct group_order order = { .keys = xcalloc(groups->count, sizeof(*order.keys)),
+				     .ranks = xcalloc(groups->count + 1, sizeof(*order.ranks)) };
 
-	VECTOR_RESERVE(&list, tally->groups.count);
-	MAP_EACH(struct group, group, &tally->groups) {
-		const struct cell_series *series = &group->series;
+	MAP_EACH(struct group, group, groups)
+		order.keys[order.count++] = map_key(groups, group);
+	qsort_r(order.keys, order.count, sizeof(*order.keys), by_keys, (void *)tally->query);
+	for (size_t rank = 0; rank < order.count; rank++) {
+		/* In the map, a group follows its keys. */
+		const struct group *group = (const void *)(order.keys[rank] + groups->key_words);
 
-		if (series->count)
-			list.at[list.count++] = (struct group_cursor){
-				map_key(&tally->groups, group),
-				series->words,
-				series_cell(series, &tally->layout, series->count),
-			};
+		order.ranks[group->number] = rank;
 	}
-	qsort_r(list.at, list.count, sizeof(*list.at), by_keys, (void *)tally->query);
-	return list;
+	return order;
+}
+
+void group_order_scope_end(struct group_order *order)
+{
+	free(order->keys);
+	free(order->ranks);
 }

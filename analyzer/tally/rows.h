@@ -26,7 +26,7 @@ void row_add_key_columns(struct row *row, const struct query *query);
 void row_begin(struct row *row);
 void row_set_trace(struct row *row, const char *trace);
 /* Sets the bucket's columns, and returns its length. */
-int64_t row_set_bucket(struct row *row, const struct tally *tally, int64_t bucket);
+int64_t row_set_bucket(struct row *row, const struct tally *tally, int64_t bucket, int64_t lost);
 
 static inline void row_set_keys(struct cell *cells, const struct query *query,
 				const key_value *keys)
@@ -47,24 +47,20 @@ static inline void row_send(struct row *row)
 int64_t first_bucket(const struct tally *tally);
 int64_t last_bucket(const struct tally *tally);
 
-/* A group, and how far its cells have been shown. */
-struct group_cursor {
-	const key_value *keys;
-	const int64_t *cell, *end;
+/* A tally's groups in the order of their keys. Release it with SCOPED(group_order). */
+struct group_order {
+	const key_value **keys; /* by rank */
+	size_t count;
+	uint32_t *ranks; /* by a group's number */
 };
 
-struct group_list {
-	struct group_cursor *at;
-	size_t count, capacity;
-};
-
-/* The groups that have cells, in the order of their keys. Free `at`. */
-struct group_list groups_in_order(const struct tally *tally);
+struct group_order group_order_of(const struct tally *tally);
+void group_order_scope_end(struct group_order *order);
 
 /* The wide and the classic table; the arguments are those of view_write(). */
 struct error *view_wide(struct tally *const *tallies, const char *const *traces, size_t count,
 			struct row *row) MUST_CHECK;
-void view_classic(struct tally *const *tallies, const char *const *traces, size_t count,
-		  struct row *row);
+struct error *view_classic(struct tally *const *tallies, const char *const *traces, size_t count,
+			   struct row *row) MUST_CHECK;
 
 #endif

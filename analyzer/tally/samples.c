@@ -13,7 +13,7 @@ void samples_sketch(struct samples *samples, struct int128 sample)
 							       int128_magnitude(sample).low);
 }
 
-void samples_merge(struct samples *into, struct samples *from)
+void samples_merge(struct samples *into, const struct samples *from)
 {
 	if (!from->count)
 		return;
@@ -25,13 +25,6 @@ void samples_merge(struct samples *into, struct samples *from)
 	into->total = int128_add(into->total, from->total);
 	for (size_t i = 0; i < COUNT_OF(into->sketches); i++)
 		into->sketches[i] = (uintptr_t)sketch_merge(sketch_of(into, i), sketch_of(from, i));
-	samples_deinit(from);
-}
-
-void samples_deinit(struct samples *samples)
-{
-	free(sketch_of(samples, false));
-	free(sketch_of(samples, true));
 }
 
 static struct int128 percentile(const struct samples *samples, int64_t millionths)

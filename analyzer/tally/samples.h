@@ -29,9 +29,7 @@ ALWAYS_INLINE void samples_add(struct samples *samples, struct int128 sample, bo
 		samples_sketch(samples, sample);
 }
 
-/* Releases FROM. */
-void samples_merge(struct samples *into, struct samples *from);
-void samples_deinit(struct samples *samples);
+void samples_merge(struct samples *into, const struct samples *from);
 
 /* The sum, an extreme, the mean or a percentile of at least one sample. */
 struct int128 samples_value(const struct samples *samples, const struct value *value);

@@ -88,21 +88,60 @@ static uint64_t bin_value(const struct sketch *sketch, uint32_t index)
 	return MIN(MAX(middle, sketch->least), sketch->most);
 }
 
-/* This happens at most once for a group, so it can afford to add the lengths one by one. */
 struct sketch *sketch_merge(struct sketch *sketch, const struct sketch *other)
 {
 	if (!other)
 		return sketch;
-	for (int64_t i = 0; !is_binned(other) && i < other->count; i++)
-		sketch = sketch_add(sketch, other->items[i]);
-	for (uint32_t i = 0; is_binned(other) && i < other->room; i++) {
-		for (uint64_t left = other->items[i]; left; left--)
-			sketch = sketch_add(sketch, bin_value(other, i));
+	if (!is_binned(other)) {
+		for (int64_t i = 0; i < other->count; i++)
+			sketch = sketch_add(sketch, other->items[i]);
+		return sketch;
 	}
-	if (sketch) {
-		sketch->least = MIN(sketch->least, other->least);
-		sketch->most = MAX(sketch->most, other->most);
+	if (!sketch) {
+		sketch = NEW(struct sketch);
+		sketch->least = other->least;
 	}
+	sketch->least = MIN(sketch->least, other->least);
+	sketch->most = MAX(sketch->most, other->most);
+	sketch = rebin(sketch, is_binned(sketch));
+	for (uint32_t i = 0; i < other->room; i++)
+		sketch->items[other->first_bin - sketch->first_bin + i] += other->items[i];
+	sketch->count += other->count;
+	return sketch;
+}
+
+void sketch_save(const struct sketch *sketch, struct spill *spill)
+{
+	spill_put(spill, sketch_count(sketch));
+	if (!sketch)
+		return;
+	if (is_binned(sketch)) {
+		spill_put(spill, sketch->least);
+		spill_put(spill, sketch->most);
+	}
+	for (int64_t i = 0; i < (is_binned(sketch) ? sketch->room : sketch->count); i++)
+		spill_put(spill, sketch->items[i]);
+}
+
+struct sketch *sketch_load(struct spill_reader *reader)
+{
+	int64_t count = (int64_t)spill_get(reader);
+	struct sketch *sketch = NULL;
+
+	if (count <= SKETCH_EXACT) {
+		while (count--)
+			sketch = sketch_add(sketch, spill_get(reader));
+		return sketch;
+	}
+	sketch = NEW(struct sketch);
+	sketch->least = spill_get(reader);
+	sketch->most = spill_get(reader);
+	/* A failed read gives zeros. */
+	sketch->most = MAX(sketch->most, sketch->least);
+	sketch = rebin(sketch, false);
+	sketch->count = count;
+	for (uint32_t i = 0; i < sketch->room; i++)
+		sketch->items[i] = spill_get(reader);
 	return sketch;
 }
 

@@ -5,7 +5,7 @@
 #ifndef ANALYZER_TALLY_SKETCH_H
 #define ANALYZER_TALLY_SKETCH_H
 
-#include <stdint.h>
+#include "util/spill.h"
 
 #define SKETCH_EXACT 512
 
@@ -15,6 +15,9 @@ struct sketch;
 /* These return the sketch, which may have moved. */
 struct sketch *sketch_add(struct sketch *sketch, uint64_t length);
 struct sketch *sketch_merge(struct sketch *sketch, const struct sketch *other);
+
+void sketch_save(const struct sketch *sketch, struct spill *spill);
+struct sketch *sketch_load(struct spill_reader *reader);
 
 int64_t sketch_count(const struct sketch *sketch);
 /* The least length has the rank 1, and the greatest has the count. */

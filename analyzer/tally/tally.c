@@ -1,5 +1,10 @@
 #include "analyzer/tally/tally.h"
 
+#include "util/temporary.h"
+
+/* A stretch that covers more whole buckets than this gets no cells in them. */
+#define SPLIT_BUCKETS_MAX 4
+
 #define WHAT_TO_CHANGE \
 	"use a longer --interval, narrow the window with --from and --to, or ask for --total"
 
@@ -32,16 +37,18 @@ struct tally *tally_create(const struct query *query, const struct settings *set
 			query->shape == SHAPE_TOTAL ? start : start - start % settings->interval;
 	cell_layout_init(&tally->layout, query);
 	map_init(&tally->groups, query->key_count, sizeof(struct group));
+	cell_log_init(&tally->log, &tally->layout, tally->interval);
+	if (query->shape == SHAPE_HISTOGRAM)
+		map_init(&tally->bins, 2, sizeof(int64_t));
 	filter_init(&tally->filter, query);
 	return tally;
 }
 
 void tally_destroy(struct tally *tally)
 {
-	MAP_EACH(struct group, group, &tally->groups)
-		series_deinit(&group->series, &tally->layout);
+	cell_log_deinit(&tally->log);
 	map_deinit(&tally->groups);
-	free(tally->lost.series.words);
+	map_deinit(&tally->bins);
 	free(tally->worst.at);
 	filter_deinit(&tally->filter);
 	free(tally);
@@ -77,71 +84,59 @@ static void refuse_rows(struct tally *tally)
 		tally->query->analysis->name, CELLS_MAX / 1000000);
 }
 
-/* Counts only cells past the group's last one, so that the count is never too high. */
-static void count_cells(struct tally *tally, struct group *group, int64_t first, int64_t last)
+/* Notes that GROUP has a cell in each bucket from FIRST to LAST. False if that passes a limit. */
+static inline bool count_cells(struct tally *tally, struct group *group, int64_t first,
+			       int64_t last)
 {
-	tally->cell_count += MAX(last + 1 - MAX(first, group->counted_until), 0);
-	group->counted_until = MAX(group->counted_until, last + 1);
-	if (tally->cell_count > CELLS_MAX)
-		refuse_rows(tally);
-}
+	int64_t span = last + 1 - first;
 
-static size_t cell_size(const struct tally *tally)
-{
-	return tally->layout.words * sizeof(int64_t);
-}
-
-static bool has_room(const struct tally *tally, const struct cell_series *series, int64_t first,
-		     int64_t last)
-{
-	size_t limit = CELLS_MAX;
-
-	if (tally->allowance)
-		limit = MIN(limit, tally->cell_count + *tally->allowance / cell_size(tally));
-	if (tally->cell_count + (last - first) < limit)
-		return true;
-
-	size_t there = series_search(series, &tally->layout, last + 1) -
-		       series_search(series, &tally->layout, first);
-
-	return tally->cell_count + (last - first) - there < limit;
-}
-
-/* The cells of the buckets from FIRST to LAST, which becomes the open one. NULL if none are kept.
- */
-static int64_t *reach(struct tally *tally, struct group *group, int64_t first, int64_t last)
-{
-	size_t before = group->series.count;
-
-	if (last - first > BUCKETS_MAX)
+	if (span - 1 > BUCKETS_MAX)
 		check_buckets(tally, 0, (last - first) * tally->interval);
 	if (*tally->failure)
-		return NULL;
-	if (tally->only_counts || !has_room(tally, &group->series, first, last)) {
-		tally->only_counts = true;
-		if (tally->allowance)
-			count_cells(tally, group, first, last);
-		else
-			refuse_rows(tally);
-		return NULL;
+		return false;
+	if (!group->cell_count) {
+		group->first = first;
+		group->last = first - 1;
 	}
 
-	int64_t *cells = series_reach(&group->series, &tally->layout, first, last);
+	/* Any bucket between the group's first and its last may have been counted already. */
+	int64_t overlap = MAX(MIN(last, group->last) + 1 - MAX(first, group->first), 0);
+	int64_t added = span - MIN(overlap, (int64_t)group->cell_count);
 
-	tally->cell_count += group->series.count - before;
-	if (tally->allowance)
-		*tally->allowance -= (group->series.count - before) * cell_size(tally);
-	group->counted_until = MAX(group->counted_until, last + 1);
-	group->open = cells + (last - first) * tally->layout.words;
+	group->first = MIN(group->first, first);
+	group->last = MAX(group->last, last);
+	group->cell_count += added;
+	tally->cell_count += added;
+	if (tally->cell_count > CELLS_MAX)
+		refuse_rows(tally);
+	return !*tally->failure;
+}
+
+/* The log's cells go when it spills, so no group may keep one open. */
+static void spill(struct tally *tally)
+{
+	MAP_EACH(struct group, group, &tally->groups)
+		group->open_start = group->open_end = 0;
+	tally->lost.open_start = tally->lost.open_end = 0;
+	/* Room for more cells than there are groups keeps the loop above cheap for each cell. */
+	cell_log_spill(&tally->log, 2 * tally->groups.count);
+}
+
+static inline int64_t *open_cell(struct tally *tally, struct group *group, int64_t bucket)
+{
+	if (cell_log_is_full(&tally->log))
+		spill(tally);
+	group->open = cell_log_cell(&tally->log, group->number, bucket);
 	group->open_start = tally->window.start;
 	group->open_end = tally->window.end;
 	if (tally->interval) {
-		group->open_start = MAX(group->open_start, last * tally->interval);
-		group->open_end = MIN(group->open_end, (last + 1) * tally->interval);
+		group->open_start = MAX(group->open_start, bucket * tally->interval);
+		group->open_end = MIN(group->open_end, (bucket + 1) * tally->interval);
 	}
-	return cells;
+	return group->open;
 }
 
+/* NULL once the pass has failed. */
 static inline int64_t *cell_at(struct tally *tally, struct group *group, int64_t time)
 {
 	if (time >= group->open_start && time < group->open_end)
@@ -149,39 +144,50 @@ static inline int64_t *cell_at(struct tally *tally, struct group *group, int64_t
 
 	int64_t bucket = tally_bucket(tally, time);
 
-	return reach(tally, group, bucket, bucket);
+	return count_cells(tally, group, bucket, bucket) ? open_cell(tally, group, bucket) : NULL;
 }
 
-static inline void add_time(int64_t *cell, const struct slots *slots, struct int128 level,
-			    int64_t duration)
+static inline const struct slots *slots_of(const struct tally *tally, const struct group *group,
+					   unsigned int measure)
 {
-	cell_add(&cell[slots->sum], duration);
-	if (slots->level)
-		cell_add_level(cell, slots, level, duration);
+	static const struct slots lost = { .sum = LOST_SLOT };
+
+	return group == &tally->lost ? &lost : &tally->layout.slots[measure];
 }
 
-static void split_across(struct tally *tally, struct group *group, const struct slots *slots,
+static void split_across(struct tally *tally, struct group *group, unsigned int measure,
 			 int64_t start, int64_t end, struct int128 level)
 {
-	int64_t *cell =
-		reach(tally, group, tally_bucket(tally, start), tally_bucket(tally, end - 1));
+	const struct slots *slots = slots_of(tally, group, measure);
+	int64_t bucket = tally_bucket(tally, start), interval = tally->interval;
+	int64_t last = end - bucket * interval <= interval ? bucket : tally_bucket(tally, end - 1);
 
-	for (; cell && start < end; cell += tally->layout.words) {
-		int64_t edge = cell == group->open ? end : (*cell + 1) * tally->interval;
+	if (!count_cells(tally, group, bucket, last))
+		return;
+	while (bucket < last) {
+		int64_t *cell = open_cell(tally, group, bucket++);
 
-		add_time(cell, slots, level, edge - start);
-		start = edge;
+		cell_add_time(cell, slots, level, bucket * interval - start);
+		if (last - bucket > SPLIT_BUCKETS_MAX) {
+			if (cell_log_is_full(&tally->log))
+				spill(tally);
+			cell_log_cover(&tally->log, (struct cover){ group->number, measure, level },
+				       bucket, last - 1, interval);
+			bucket = last;
+		}
+		start = bucket * interval;
 	}
+	cell_add_time(open_cell(tally, group, last), slots, level, end - start);
 }
 
 /* START is before END, and both lie in the window. */
-static inline void split(struct tally *tally, struct group *group, const struct slots *slots,
+static inline void split(struct tally *tally, struct group *group, unsigned int measure,
 			 int64_t start, int64_t end, struct int128 level)
 {
 	if (start >= group->open_start && end <= group->open_end)
-		add_time(group->open, slots, level, end - start);
+		cell_add_time(group->open, slots_of(tally, group, measure), level, end - start);
 	else
-		split_across(tally, group, slots, start, end, level);
+		split_across(tally, group, measure, start, end, level);
 }
 
 static void refuse_groups(struct tally *tally)
@@ -206,7 +212,12 @@ static inline struct group *find_group(struct tally *tally, const key_value *key
 	if (tally->groups.count >= FIELD_GROUPS_MAX && query->fields && !*tally->failure &&
 	    !map_find(&tally->groups, shown, query->key_count))
 		refuse_groups(tally);
-	return map_insert(&tally->groups, shown, query->key_count);
+
+	struct group *group = map_insert(&tally->groups, shown, query->key_count);
+
+	if (!group->number)
+		group->number = tally->groups.count;
+	return group;
 }
 
 static void count_in_histogram(struct tally *tally, const key_value *keys, struct int128 size)
@@ -214,13 +225,15 @@ static void count_in_histogram(struct tally *tally, const key_value *keys, struc
 	int64_t width = tally->query->bin_width;
 	int64_t bin = width ? linear_bin_of_value(size, width) : bin_of_value(size);
 	struct group *group = find_group(tally, keys);
-	int64_t *cell = bin == BIN_TOO_FAR ? NULL : reach(tally, group, bin, bin);
+	int64_t *count = map_insert(&tally->bins, MAP_KEY(group->number, (uint64_t)bin));
 
-	if ((bin == BIN_TOO_FAR || group->series.count > BINS_MAX) && !*tally->failure)
+	if (!(*count)++)
+		group->cell_count++;
+	if (tally->bins.count > CELLS_MAX && !*tally->failure)
+		refuse_rows(tally);
+	if ((bin == BIN_TOO_FAR || group->cell_count > BINS_MAX) && !*tally->failure)
 		*tally->failure = error_new(
 			"the histogram passes the limit of %d bins; use a wider --bin", BINS_MAX);
-	if (cell)
-		cell[FIRST_SLOT]++;
 }
 
 static inline bool in_window(const struct tally *tally, int64_t time)
@@ -285,12 +298,13 @@ void tally_any_stretch(struct tally *tally, unsigned int measure, const key_valu
 	struct group *group = find_group(tally, keys);
 
 	if (adds)
-		split(tally, group, slots, start, end, stretch->level);
+		split(tally, group, measure, start, end, stretch->level);
 
 	int64_t *cell = ends ? cell_at(tally, group, end) : NULL;
 
 	if (cell)
 		cell_count(cell, slots, stretch->whole_length);
+	tally->log.additions++;
 }
 
 void tally_any_point(struct tally *tally, unsigned int measure, const key_value *keys, int64_t time,
@@ -354,51 +368,45 @@ void tally_gap(struct tally *tally, int64_t start, int64_t end)
 	end = MIN(end, MIN(tally->lost_for_good, window->end));
 	if (start >= end)
 		return;
-	split(tally, &tally->lost, &(struct slots){ .sum = FIRST_SLOT }, start, end, int128_of(0));
+	split(tally, &tally->lost, 0, start, end, int128_of(0));
 	window->lost += end - start;
 	tally->lost_until = end;
 }
 
-static bool samples_overflow(const struct tally *tally, const struct cell_series *series)
+struct cell_merge *tally_read(const struct tally *tally, const uint32_t *ranks)
 {
-	const struct query *query = tally->query;
-	struct int128 sum;
+	const struct window *window = &tally->window;
+	/* What happens at the window's very end belongs to the last bucket. */
+	bool folds = tally->interval && window->end > window->start &&
+		     window->end % tally->interval == 0;
 
-	for (const struct value *value = query->values; value < query->values + query->value_count;
-	     value++) {
-		bool is_sum = value->is_signed && value->statistic == STAT_SUM &&
-			      tally->layout.slots[value->measure].samples;
-
-		for (size_t i = 0; is_sum && i < series->count; i++) {
-			if (cell_signed_value(series_cell(series, &tally->layout, i),
-					      &tally->layout, value, &sum) &&
-			    !int128_fits_64_bits(sum))
-				return true;
-		}
-	}
-	return false;
+	return cell_merge_create(&(struct merge_plan){
+		.log = &tally->log,
+		.interval = tally->interval,
+		.folded_bucket = folds ? tally_bucket(tally, window->end) : INT64_MIN,
+		.ranks = ranks,
+		.group_count = tally->groups.count,
+	});
 }
 
-static bool has_overflowed(const struct tally *tally, const struct cell_series *series)
+static struct error *check_sums(const struct tally *tally)
 {
-	const struct cell_layout *layout = &tally->layout;
-	uint8_t sums[2 * MEASURES_MAX];
-	size_t count = 0;
+	SCOPED(free) uint32_t *ranks = xcalloc(tally->groups.count + 1, sizeof(*ranks));
 
-	for (const struct slots *slots = layout->slots; slots < layout->slots + MEASURES_MAX;
-	     slots++) {
-		if (slots->sum)
-			sums[count++] = slots->sum;
-		if (slots->total)
-			sums[count++] = slots->total;
-	}
-	for (size_t cell = 0; count && cell < series->count; cell++) {
-		for (size_t i = 0; i < count; i++) {
-			if (series_cell(series, layout, cell)[sums[i]] == SUM_OVERFLOWED)
-				return true;
+	for (size_t i = 0; i < tally->groups.count; i++)
+		ranks[i + 1] = i;
+
+	SCOPED(cell_merge) struct cell_merge *merge = tally_read(tally, ranks);
+
+	for (const struct merged_bucket *bucket; (bucket = cell_merge_next(merge));) {
+		for (size_t i = 0; i < bucket->count; i++) {
+			if (cell_has_overflowed(merged_cell(bucket, bucket->ranks[i]),
+						&tally->layout))
+				return error_new("a sum in the %s table does not fit in 64 bits",
+						 tally->query->analysis->name);
 		}
 	}
-	return samples_overflow(tally, series);
+	return cell_merge_error(merge);
 }
 
 void tally_finish(struct tally *tally, int64_t last_record)
@@ -411,20 +419,9 @@ void tally_finish(struct tally *tally, int64_t last_record)
 	if (lost_from < window->end)
 		tally_gap(tally, lost_from, window->end);
 	check_buckets(tally, window->start, window->end);
-
-	/* What happens at the window's very end belongs to the last bucket, not to one of no
-	 * length. */
-	bool folds = tally->interval && window->end > window->start &&
-		     window->end % tally->interval == 0;
-
-	MAP_EACH(struct group, group, &tally->groups) {
-		if (folds)
-			series_fold_last(&group->series, &tally->layout,
-					 tally_bucket(tally, window->end));
-		if (!*tally->failure && has_overflowed(tally, &group->series))
-			*tally->failure = error_new("a sum in the %s table does not fit in 64 bits",
-						    tally->query->analysis->name);
-	}
+	cell_log_finish(&tally->log);
+	if (!*tally->failure && tally->log.grand_total == SUM_OVERFLOWED)
+		*tally->failure = check_sums(tally);
 	worst_sort(&tally->worst);
 }
 
@@ -434,6 +431,11 @@ void tally_report(const struct tally *tally, struct notes *warnings)
 	bool is_full = worst->count && worst->count == tally->query->worst;
 
 	filter_report(&tally->filter, warnings);
+	if (tally->log.spill.failure)
+		notes_add(warnings,
+			  "rows are kept in memory, because a temporary file in '%s' cannot be "
+			  "written: %s; set TMPDIR to a folder with room",
+			  temporary_folder(), strerror(tally->log.spill.failure));
 	if (tally->query->shape == SHAPE_WORST && tally->longest_overhang &&
 	    (!is_full || (uint64_t)tally->longest_overhang > worst->at[worst->count - 1].size.low))
 		notes_add(warnings, "a stretch of %s is not listed, because it ends after --to",

@@ -1,12 +1,12 @@
 /*
  * The tally splits stretches across buckets, groups them by the query's keys and filters them. Its
- * memory follows the cells of the result, never the number of events. A wait is logged at its end
- * and may reach any distance back, so every cell stays open until the recording ends.
+ * memory follows the number of groups. The cells go to a log (cell_log.h), which is read only once
+ * the pass has ended well, so a failure never leaves part of a table.
  */
 #ifndef ANALYZER_TALLY_TALLY_H
 #define ANALYZER_TALLY_TALLY_H
 
-#include "analyzer/tally/cells.h"
+#include "analyzer/tally/cell_merge.h"
 #include "analyzer/tally/filter.h"
 #include "analyzer/tally/histogram.h"
 #include "analyzer/tally/keys.h"
@@ -15,19 +15,16 @@
 
 #define BUCKETS_MAX 50000000
 #define CELLS_MAX 40000000
-/* A first pass keeps this many bytes of cells. It only counts the rest, to see whether they fit. */
-#define FIRST_PASS_BYTES (256 << 20)
 /* Fields such as addresses can have a new value in every event, and each group is costly. */
 #define FIELD_GROUPS_MAX 1000000
-/* The word of a cell that holds lost time, or a histogram's count. */
-#define FIRST_SLOT 1
 
 /* All cells with the same keys. */
 struct group {
 	/* The cell that was used last, and the part of the window that it covers. */
 	int64_t *open, open_start, open_end;
-	struct cell_series series;
-	int64_t counted_until; /* the bucket after the last one that is in the tally's cell_count */
+	int64_t first, last; /* the first and the last bucket that it has a cell in */
+	uint32_t number; /* in the log */
+	uint32_t cell_count; /* at least; a late stretch may have filled holes that this misses */
 };
 
 struct tally {
@@ -41,11 +38,10 @@ struct tally {
 
 	struct cell_layout layout;
 	unsigned int first_key;
-	struct map
-		groups; /* from the key columns; in a histogram, each bin takes a bucket's place */
-	size_t cell_count;
-	size_t *allowance; /* what is left of FIRST_PASS_BYTES for the pass; NULL in a second one */
-	bool only_counts; /* It has passed the allowance, so its values are incomplete. */
+	struct map groups; /* from the key columns */
+	struct cell_log log;
+	struct map bins; /* of a histogram: from a group's number and a bin, to its count */
+	size_t cell_count; /* the sum of the groups' */
 	bool is_too_large; /* It has passed the limit on buckets or on rows. */
 	struct worst worst;
 	int64_t longest_overhang; /* of the stretches that begin before the window's end and pass it
@@ -128,6 +124,7 @@ ALWAYS_INLINE void tally_stretch(struct tally *tally, unsigned int measure, cons
 		cell_add(&cell[slots.sum], end - start);
 	if (slots.count)
 		cell_count(cell, &slots, end - start);
+	tally->log.additions++;
 }
 
 ALWAYS_INLINE void tally_point(struct tally *tally, unsigned int measure, const key_value *keys,
@@ -146,6 +143,7 @@ ALWAYS_INLINE void tally_sample(struct tally *tally, unsigned int measure, const
 {
 	int64_t *cell = tally_open_cell(tally, keys, time, time);
 
+	tally->log.additions++;
 	if (cell && tally->layout.slots[measure].samples)
 		cell_sample(cell, &tally->layout, measure, sample);
 	else
@@ -155,6 +153,12 @@ ALWAYS_INLINE void tally_sample(struct tally *tally, unsigned int measure, const
 /* Gaps come in the order of their starts. */
 void tally_gap(struct tally *tally, int64_t start, int64_t end);
 void tally_finish(struct tally *tally, int64_t last_record);
+
+/*
+ * Starts to read the cells of a finished tally. RANKS gives each group's number its place among
+ * the cells of a bucket.
+ */
+struct cell_merge *tally_read(const struct tally *tally, const uint32_t *ranks);
 
 /* Warns where a finished table may not hold what the user looks for. */
 void tally_report(const struct tally *tally, struct notes *warnings);

@@ -2,86 +2,45 @@
 #include "analyzer/tally/view.h"
 
 #include "analyzer/tally/rows.h"
-#include "util/cache.h"
-#include "util/heap.h"
 
 /* A bucket with lost time must not look like a quiet one, so it gets a row with nothing else. */
-static void send_lost_only(struct row *row, const struct tally *tally, int64_t bucket)
+static void send_lost_only(struct row *row, const struct tally *tally)
 {
-	row_set_bucket(row, tally, bucket);
 	memset(row->cells + BUCKET_COLUMNS, 0,
 	       (tally->query->key_count + tally->query->value_count) * sizeof(struct cell));
 	row_send(row);
 }
 
-/* Sends the lost-only rows before BUCKET, and moves *NEXT past the bucket's own lost cell. */
-static void pass_lost(struct row *row, const struct tally *tally, size_t *next, int64_t bucket)
-{
-	for (; *next < tally->lost.series.count; ++*next) {
-		int64_t lost_bucket = *series_cell(&tally->lost.series, &tally->layout, *next);
-
-		if (lost_bucket > bucket)
-			break;
-		if (lost_bucket < bucket)
-			send_lost_only(row, tally, lost_bucket);
-	}
-}
-
-#define SMALLER(a, b) ((a) < (b))
-DEFINE_HEAP(group_heap, uint64_t, SMALLER)
-
-/*
- * Rows go by bucket and then by key, so one number sorts the groups. Its high half is the group's
- * next bucket, counted from FIRST, and its low half is the group's RANK in key order.
- */
-static uint64_t heap_entry(const struct group_list *groups, size_t rank, int64_t first)
-{
-	return (uint64_t)(*groups->at[rank].cell - first) << 32 | rank;
-}
-
-static void send_buckets(struct row *row, const struct tally *tally)
+static struct error *send_buckets(struct row *row, const struct tally *tally)
 {
 	const struct query *query = tally->query;
-	SCOPED(free) struct group_list groups = groups_in_order(tally);
-	SCOPED(free) uint64_t *heap = xcalloc(groups.count, sizeof(*heap));
+	SCOPED(group_order) struct group_order order = group_order_of(tally);
+	SCOPED(cell_merge) struct cell_merge *merge = tally_read(tally, order.ranks);
 	struct cell *keys = row->cells + BUCKET_COLUMNS, *values = keys + query->key_count;
-	int64_t first = first_bucket(tally), bucket = INT64_MIN, shown = INT64_MIN, length = 0;
-	size_t count = groups.count, next_lost = 0;
 
-	for (size_t i = 0; i < count; i++)
-		heap[i] = heap_entry(&groups, i, first);
-	group_heap_build(heap, count);
-	while (count && !row->stopped) {
-		size_t rank = (uint32_t)heap[0];
-		struct group_cursor *group = &groups.at[rank];
+	for (const struct merged_bucket *bucket;
+	     !row->stopped && (bucket = cell_merge_next(merge));) {
+		int64_t length = row_set_bucket(row, tally, bucket->number, bucket->lost);
+		bool has_rows = false;
 
-		if (*group->cell != bucket) {
-			bucket = *group->cell;
-			length = row_set_bucket(row, tally, bucket);
-		}
-		if (row_set_values(values, tally, group->cell, length)) {
-			if (shown != bucket && next_lost < tally->lost.series.count) {
-				pass_lost(row, tally, &next_lost, bucket);
-				row_set_bucket(row, tally, bucket);
-				row_set_values(values, tally, group->cell, length);
-				shown = bucket;
-			}
-			row_set_keys(keys, query, group->keys);
+		for (const uint32_t *rank = bucket->ranks; rank < bucket->ranks + bucket->count;
+		     rank++) {
+			if (!row_set_values(values, tally, merged_cell(bucket, *rank), length))
+				continue;
+			row_set_keys(keys, query, order.keys[*rank]);
 			row_send(row);
+			has_rows = true;
 		}
-		group->cell += tally->layout.words;
-		fetch_to_read(group->cell, 64);
-		if (group->cell == group->end)
-			group_heap_pop(heap, count--);
-		else
-			group_heap_replace_top(heap, count, heap_entry(&groups, rank, first));
+		if (!has_rows && bucket->lost)
+			send_lost_only(row, tally);
 	}
-	pass_lost(row, tally, &next_lost, INT64_MAX);
+	return cell_merge_error(merge);
 }
 
 struct ranked {
 	struct cell by;
-	const struct group_cursor *group;
+	const key_value *keys;
+	uint32_t rank;
 };
 
 /* Keys sort up and values down; equals stay in key order. */
@@ -90,46 +49,55 @@ static int by_sort_column(const void *left, const void *right, void *argument)
 	const struct ranked *a = left, *b = right;
 	const struct query *query = argument;
 	size_t column = query->sort_column;
-	int order = column < query->key_count
-			    ? key_compare(shown_key(query, column), a->group->keys[column],
-					  b->group->keys[column])
-			    : cell_compare(&b->by, &a->by, COLUMN_COUNT);
+	int order = column < query->key_count ? key_compare(shown_key(query, column),
+							    a->keys[column], b->keys[column])
+					      : cell_compare(&b->by, &a->by, COLUMN_COUNT);
 
-	return order ?: ORDER(a->group, b->group);
+	return order ?: ORDER(a->rank, b->rank);
 }
 
-static bool set_total(struct row *row, const struct tally *tally, const struct group_cursor *group)
+static bool set_total(struct row *row, const struct tally *tally, const struct merged_bucket *whole,
+		      const struct ranked *group)
 {
 	struct cell *keys = row->cells + BUCKET_COLUMNS;
 
 	row_set_keys(keys, tally->query, group->keys);
-	return row_set_values(keys + tally->query->key_count, tally, group->cell,
+	return row_set_values(keys + tally->query->key_count, tally,
+			      merged_cell(whole, group->rank),
 			      tally->window.end - tally->window.start);
 }
 
-static void send_total(struct row *row, const struct tally *tally)
+static struct error *send_total(struct row *row, const struct tally *tally)
 {
-	SCOPED(free) struct group_list groups = groups_in_order(tally);
-	SCOPED(free) struct ranked *ranking = xcalloc(groups.count, sizeof(*ranking));
+	SCOPED(group_order) struct group_order order = group_order_of(tally);
+	SCOPED(cell_merge) struct cell_merge *merge = tally_read(tally, order.ranks);
+	SCOPED(free) struct ranked *ranking = xcalloc(order.count, sizeof(*ranking));
+	const struct merged_bucket *whole = cell_merge_next(merge);
 	size_t count = 0;
 
-	row_set_bucket(row, tally, 0);
-	VECTOR_EACH(group, &groups) {
-		if (set_total(row, tally, group))
-			ranking[count++] = (struct ranked){
-				row->cells[BUCKET_COLUMNS + tally->query->sort_column], group
-			};
+	if (!whole)
+		return cell_merge_error(merge);
+	row_set_bucket(row, tally, 0, whole->lost);
+	for (size_t i = 0; i < whole->count; i++) {
+		struct ranked group = { .keys = order.keys[whole->ranks[i]],
+					.rank = whole->ranks[i] };
+
+		if (!set_total(row, tally, whole, &group))
+			continue;
+		group.by = row->cells[BUCKET_COLUMNS + tally->query->sort_column];
+		ranking[count++] = group;
 	}
 	qsort_r(ranking, count, sizeof(*ranking), by_sort_column, (void *)tally->query);
 	for (size_t i = 0; i < count; i++) {
-		set_total(row, tally, ranking[i].group);
+		set_total(row, tally, whole, &ranking[i]);
 		row_send(row);
 	}
-	if (!count && tally->window.lost)
-		send_lost_only(row, tally, 0);
+	if (!count && whole->lost)
+		send_lost_only(row, tally);
+	return NULL;
 }
 
-static void send_worst(struct row *row, const struct tally *tally)
+static struct error *send_worst(struct row *row, const struct tally *tally)
 {
 	VECTOR_EACH(entry, &tally->worst) {
 		row->cells[0] = cell_number(entry->start - tally->zero);
@@ -137,6 +105,7 @@ static void send_worst(struct row *row, const struct tally *tally)
 		row_set_keys(row->cells + 2, tally->query, entry->keys);
 		row_send(row);
 	}
+	return NULL;
 }
 
 /* Where BIN starts. It is empty if that does not fit in 64 bits. */
@@ -148,21 +117,39 @@ static struct cell bin_edge(const struct query *query, int64_t bin)
 	return int128_fits_64_bits(edge) ? cell_integer(edge) : cell_text(NULL);
 }
 
-static void send_histogram(struct row *row, const struct tally *tally)
+struct counted_bin {
+	uint32_t rank;
+	int64_t bin, count;
+};
+
+static int by_rank_and_bin(const void *left, const void *right)
 {
-	SCOPED(free) struct group_list groups = groups_in_order(tally);
+	const struct counted_bin *a = left, *b = right;
+
+	return ORDER(a->rank, b->rank) ?: ORDER(a->bin, b->bin);
+}
+
+static struct error *send_histogram(struct row *row, const struct tally *tally)
+{
+	SCOPED(group_order) struct group_order order = group_order_of(tally);
+	SCOPED(free) VECTOR(struct counted_bin) bins = { 0 };
 	struct cell *cells = row->cells + tally->query->key_count;
 
-	VECTOR_EACH(group, &groups) {
-		row_set_keys(row->cells, tally->query, group->keys);
-		for (const int64_t *cell = group->cell; cell < group->end;
-		     cell += tally->layout.words) {
-			cells[0] = bin_edge(tally->query, *cell);
-			cells[1] = bin_edge(tally->query, *cell + 1);
-			cells[2] = cell_number(cell[FIRST_SLOT]);
-			row_send(row);
-		}
+	MAP_EACH(int64_t, count, &tally->bins) {
+		const uint64_t *key = map_key(&tally->bins, count);
+
+		*VECTOR_PUSH(&bins) =
+			(struct counted_bin){ order.ranks[key[0]], (int64_t)key[1], *count };
 	}
+	VECTOR_SORT(&bins, by_rank_and_bin);
+	VECTOR_EACH(each, &bins) {
+		row_set_keys(row->cells, tally->query, order.keys[each->rank]);
+		cells[0] = bin_edge(tally->query, each->bin);
+		cells[1] = bin_edge(tally->query, each->bin + 1);
+		cells[2] = cell_number(each->count);
+		row_send(row);
+	}
+	return NULL;
 }
 
 static void add_columns(struct row *row, const struct query *query)
@@ -190,7 +177,7 @@ static void add_columns(struct row *row, const struct query *query)
 struct error *view_write(struct tally *const *tallies, const char *const *traces, size_t count,
 			 struct table_sink *sink)
 {
-	static void (*const send[])(struct row * row, const struct tally *tally) = {
+	static struct error *(*const send[])(struct row * row, const struct tally *tally) = {
 		[SHAPE_BUCKETS] = send_buckets,
 		[SHAPE_TOTAL] = send_total,
 		[SHAPE_WORST] = send_worst,
@@ -202,15 +189,13 @@ struct error *view_write(struct tally *const *tallies, const char *const *traces
 	row_init(&row, sink, traces);
 	if (query->wide)
 		return view_wide(tallies, traces, count, &row);
-	if (query->classic) {
-		view_classic(tallies, traces, count, &row);
-		return NULL;
-	}
+	if (query->classic)
+		return view_classic(tallies, traces, count, &row);
 	add_columns(&row, query);
 	row_begin(&row);
 	for (size_t i = 0; i < count; i++) {
 		row_set_trace(&row, traces ? traces[i] : NULL);
-		send[query->shape](&row, tallies[i]);
+		TRY(send[query->shape](&row, tallies[i]));
 	}
 	return NULL;
 }

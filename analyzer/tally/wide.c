@@ -6,71 +6,91 @@
 #define WIDE_COLUMNS_MAX 100000
 #define WIDE_CELLS_MAX 1000000000
 
-static bool shows_anything(const struct tally *tally, const struct group_cursor *group)
-{
-	struct cell values[VALUES_MAX];
+/* The keys of each group that gets columns, in their order. Free `at`. */
+struct column_groups {
+	const key_value **at;
+	size_t count, capacity;
+};
 
-	for (const int64_t *cell = group->cell; cell < group->end; cell += tally->layout.words) {
-		if (row_set_values(values, tally, cell, 1))
-			return true;
+/* In place of the rank of a group that this tally does not have. */
+#define NO_RANK UINT32_MAX
+
+/* Sets SHOWN, by rank, for each group that has a value other than zero in some bucket. */
+static struct error *find_shown(const struct tally *tally, const struct group_order *order,
+				bool *shown)
+{
+	SCOPED(cell_merge) struct cell_merge *merge = tally_read(tally, order->ranks);
+	struct cell values[VALUES_MAX];
+	size_t left = order->count;
+
+	for (const struct merged_bucket *bucket; left && (bucket = cell_merge_next(merge));) {
+		for (const uint32_t *rank = bucket->ranks; rank < bucket->ranks + bucket->count;
+		     rank++) {
+			if (!shown[*rank] &&
+			    row_set_values(values, tally, merged_cell(bucket, *rank), 1)) {
+				shown[*rank] = true;
+				left--;
+			}
+		}
 	}
-	return false;
+	return cell_merge_error(merge);
 }
 
-/* Both lists are in key order. Traces have pools of names of their own, so text is compared. */
-static struct group_list merge_columns(const struct tally *tally, const struct group_list *columns)
+/* Adds the tally's groups to COLUMNS. Traces have pools of names of their own, so text is compared.
+ */
+static struct error *merge_columns(const struct tally *tally, struct column_groups *columns)
 {
-	SCOPED(free) struct group_list groups = groups_in_order(tally);
-	struct group_list merged = { 0 };
+	SCOPED(group_order) struct group_order groups = group_order_of(tally);
+	SCOPED(free) bool *shown = xcalloc(groups.count, sizeof(*shown));
 	size_t next = 0;
 
-	VECTOR_EACH(group, &groups) {
+	TRY(find_shown(tally, &groups, shown));
+
+	SCOPED(free) struct column_groups before = *columns;
+
+	*columns = (struct column_groups){ 0 };
+	for (size_t rank = 0; rank < groups.count; rank++) {
 		int order = 1;
 
-		if (!shows_anything(tally, group))
+		if (!shown[rank])
 			continue;
-		while (next < columns->count &&
-		       (order = keys_compare(tally->query, columns->at[next].keys, group->keys)) <
-			       0)
-			*VECTOR_PUSH(&merged) = columns->at[next++];
+		while (next < before.count &&
+		       (order = keys_compare(tally->query, before.at[next], groups.keys[rank])) < 0)
+			*VECTOR_PUSH(columns) = before.at[next++];
 		if (order)
-			*VECTOR_PUSH(&merged) = *group;
+			*VECTOR_PUSH(columns) = groups.keys[rank];
 	}
-	while (next < columns->count)
-		*VECTOR_PUSH(&merged) = columns->at[next++];
-	return merged;
+	while (next < before.count)
+		*VECTOR_PUSH(columns) = before.at[next++];
+	return NULL;
 }
 
-/* For each of COLUMNS, the tally's group with those keys, or one with no cells. */
-static struct group_cursor *groups_for(const struct tally *tally, const struct group_list *columns)
+/* For each of COLUMNS, the rank of the tally's group with those keys. */
+static uint32_t *ranks_for(const struct query *query, const struct group_order *groups,
+			   const struct column_groups *columns)
 {
-	SCOPED(free) struct group_list groups = groups_in_order(tally);
-	struct group_cursor *found = xcalloc(columns->count, sizeof(*found));
+	uint32_t *ranks = xcalloc(columns->count, sizeof(*ranks));
 
 	for (size_t i = 0, next = 0; i < columns->count; i++) {
 		int order = 1;
 
-		while (next < groups.count &&
-		       (order = keys_compare(tally->query, groups.at[next].keys,
-					     columns->at[i].keys)) < 0)
+		while (next < groups->count &&
+		       (order = keys_compare(query, groups->keys[next], columns->at[i])) < 0)
 			next++;
-		if (!order)
-			found[i] = groups.at[next];
+		ranks[i] = order ? NO_RANK : next;
 	}
-	return found;
+	return ranks;
 }
 
-/* BUCKET is past that of the call before. */
-static void set_groups(struct cell *cells, const struct tally *tally, struct group_cursor *groups,
-		       size_t count, int64_t bucket, int64_t length)
+/* BUCKET is NULL where nothing happened. */
+static void set_groups(struct cell *cells, const struct tally *tally, const uint32_t *ranks,
+		       size_t count, const struct merged_bucket *bucket, int64_t length)
 {
-	for (struct group_cursor *group = groups; group < groups + count; group++) {
-		bool has_cell = group->cell != group->end && *group->cell == bucket;
+	for (size_t i = 0; i < count; i++, cells += tally->query->value_count) {
+		bool has_cell = bucket && ranks[i] != NO_RANK;
 
-		row_set_values(cells, tally, has_cell ? group->cell : NULL, length);
-		cells += tally->query->value_count;
-		if (has_cell)
-			group->cell += tally->layout.words;
+		row_set_values(cells, tally, has_cell ? merged_cell(bucket, ranks[i]) : NULL,
+			       length);
 	}
 }
 
@@ -143,7 +163,7 @@ static void add_group_columns(struct row *row, const struct query *query, const 
 }
 
 static struct error *find_columns(struct tally *const *tallies, size_t count,
-				  struct group_list *columns)
+				  struct column_groups *columns)
 {
 	const struct query *query = tallies[0]->query;
 	int64_t rows = 0;
@@ -152,9 +172,7 @@ static struct error *find_columns(struct tally *const *tallies, size_t count,
 	if (!query->key_count)
 		VECTOR_REACH(columns, 0);
 	for (size_t i = 0; i < count; i++) {
-		SCOPED(free) struct group_list before = *columns;
-
-		*columns = merge_columns(tallies[i], &before);
+		TRY(merge_columns(tallies[i], columns));
 		rows += last_bucket(tallies[i]) - first_bucket(tallies[i]) + 1;
 
 		int64_t width = (int64_t)(columns->count * query->value_count);
@@ -168,10 +186,32 @@ static struct error *find_columns(struct tally *const *tallies, size_t count,
 	return NULL;
 }
 
+static struct error *send_wide(struct row *row, const struct tally *tally,
+			       const struct column_groups *columns)
+{
+	SCOPED(group_order) struct group_order groups = group_order_of(tally);
+	SCOPED(free) uint32_t *ranks = ranks_for(tally->query, &groups, columns);
+	SCOPED(cell_merge) struct cell_merge *merge = tally_read(tally, groups.ranks);
+	const struct merged_bucket *next = cell_merge_next(merge);
+
+	for (int64_t number = first_bucket(tally); number <= last_bucket(tally) && !row->stopped;
+	     number++) {
+		const struct merged_bucket *bucket = next && next->number == number ? next : NULL;
+
+		TRY(cell_merge_error(merge));
+		set_groups(row->cells + BUCKET_COLUMNS, tally, ranks, columns->count, bucket,
+			   row_set_bucket(row, tally, number, bucket ? bucket->lost : 0));
+		row_send(row);
+		if (bucket)
+			next = cell_merge_next(merge);
+	}
+	return cell_merge_error(merge);
+}
+
 struct error *view_wide(struct tally *const *tallies, const char *const *traces, size_t count,
 			struct row *row)
 {
-	SCOPED(free) struct group_list columns = { 0 };
+	SCOPED(free) struct column_groups columns = { 0 };
 	SCOPED(headings) struct headings headings = { names_create() };
 
 	map_init(&headings.uses, 1, sizeof(size_t));
@@ -179,52 +219,51 @@ struct error *view_wide(struct tally *const *tallies, const char *const *traces,
 	row_add_bucket_columns(row);
 	reserve_headings(&headings, row);
 	VECTOR_EACH(column, &columns)
-		add_group_columns(row, tallies[0]->query, column->keys, &headings);
+		add_group_columns(row, tallies[0]->query, *column, &headings);
 	row_begin(row);
 	for (size_t i = 0; i < count; i++) {
-		const struct tally *tally = tallies[i];
-		SCOPED(free) struct group_cursor *groups = groups_for(tally, &columns);
-
 		row_set_trace(row, traces ? traces[i] : NULL);
-		for (int64_t bucket = first_bucket(tally);
-		     bucket <= last_bucket(tally) && !row->stopped; bucket++) {
-			set_groups(row->cells + BUCKET_COLUMNS, tally, groups, columns.count,
-				   bucket, row_set_bucket(row, tally, bucket));
-			row_send(row);
-		}
+		TRY(send_wide(row, tallies[i], &columns));
 	}
 	return NULL;
 }
 
-static void send_classic(struct row *row, const struct tally *tally, const char *const *choices)
+/* Its rows run from the first bucket that has a cell to the last. */
+static struct error *send_classic(struct row *row, const struct tally *tally,
+				  const char *const *choices)
 {
-	SCOPED(free) struct group_list groups = { 0 };
-	int64_t first = INT64_MAX, last = INT64_MIN;
+	SCOPED(group_order) struct group_order groups = group_order_of(tally);
+	SCOPED(cell_merge) struct cell_merge *merge = tally_read(tally, groups.ranks);
+	SCOPED(free) VECTOR(uint32_t) ranks = { 0 };
+	int64_t first = INT64_MIN, number = 0;
 
 	for (; *choices; choices++) {
 		const struct group *group = map_find(&tally->groups, MAP_KEY(key_text(*choices)));
-		struct group_cursor *cursor = VECTOR_REACH(&groups, groups.count);
 
-		if (!group)
+		*VECTOR_PUSH(&ranks) = group ? groups.ranks[group->number] : NO_RANK;
+	}
+	for (const struct merged_bucket *bucket;
+	     !row->stopped && (bucket = cell_merge_next(merge));) {
+		if (!bucket->count)
 			continue;
-		cursor->cell = group->series.words;
-		cursor->end = series_cell(&group->series, &tally->layout, group->series.count);
-		first = MIN(first, *cursor->cell);
-		last = MAX(last, *(cursor->end - tally->layout.words));
+		if (first == INT64_MIN)
+			first = number = bucket->number;
+		for (; number <= bucket->number && !row->stopped; number++) {
+			row->cells[0] = cell_number((number - first) * tally->interval);
+			set_groups(row->cells + 1, tally, ranks.at, ranks.count,
+				   number == bucket->number ? bucket : NULL, tally->interval);
+			row_send(row);
+		}
 	}
-	for (int64_t bucket = first; bucket <= last && !row->stopped; bucket++) {
-		row->cells[0] = cell_number((bucket - first) * tally->interval);
-		set_groups(row->cells + 1, tally, groups.at, groups.count, bucket, tally->interval);
-		row_send(row);
-	}
+	return cell_merge_error(merge);
 }
 
 /*
  * The classic table is always in nanoseconds. Its columns are declared as counts, so that --unit
  * does not change them.
  */
-void view_classic(struct tally *const *tallies, const char *const *traces, size_t count,
-		  struct row *row)
+struct error *view_classic(struct tally *const *tallies, const char *const *traces, size_t count,
+			   struct row *row)
 {
 	const char *const *choices = shown_key(tallies[0]->query, 0)->choices;
 
@@ -234,6 +273,7 @@ void view_classic(struct tally *const *tallies, const char *const *traces, size_
 	row_begin(row);
 	for (size_t i = 0; i < count; i++) {
 		row_set_trace(row, traces ? traces[i] : NULL);
-		send_classic(row, tallies[i], choices);
+		TRY(send_classic(row, tallies[i], choices));
 	}
+	return NULL;
 }

@@ -58,7 +58,7 @@ class Limits(Case):
         self.assertNotIn("leap", done.err)
 
     def test_a_large_table_below_the_limit_is_whole(self):
-        # 2 CPUs for 3000 s in buckets of 1 ms are 6 million rows, which take more than a first pass keeps.
+        # 2 CPUs for 3000 s in buckets of 1 ms are 6 million rows.
         trace = self.write("long.txt", frequencies(range(100, 3101, 100), 2))
         done = subprocess.run(["sh", "-c", '"$@" | wc -l', "-", FTALLY, "freq", trace, "-I", "1ms", "--by", "cpu",
                                "--values", "residency,residency_max,mean_khz"],

@@ -1,0 +1,95 @@
+/*
+ * A sequence of numbers that may be too long for memory. It is written once, and can then be read
+ * any number of times. Each number takes a byte for every seven bits that it needs. The newest
+ * bytes are in memory, and the rest in a temporary file. Where that file cannot be written, as on a
+ * read-only system, they stay in memory.
+ */
+#ifndef UTIL_SPILL_H
+#define UTIL_SPILL_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+#include "util/error.h"
+
+#define SPILL_NUMBER_ROOM 10
+
+struct spill {
+	uint8_t *buffer, *at, *end;
+	size_t memory; /* how large the buffer may get */
+	int fd;
+	uint64_t filed; /* the bytes before the buffer's */
+	int failure; /* the errno that keeps the bytes in memory */
+};
+
+void spill_init(struct spill *spill, size_t memory);
+void spill_deinit(struct spill *spill);
+void spill_make_room(struct spill *spill, size_t size);
+
+static inline uint64_t spill_size(const struct spill *spill)
+{
+	return spill->filed + (spill->at - spill->buffer);
+}
+
+/* Room for COUNT numbers. Write them there with spill_encode(), then set `at` past them. */
+static inline uint8_t *spill_reserve(struct spill *spill, size_t count)
+{
+	if ((size_t)(spill->end - spill->at) < count * SPILL_NUMBER_ROOM)
+		spill_make_room(spill, count * SPILL_NUMBER_ROOM);
+	return spill->at;
+}
+
+static inline uint8_t *spill_encode(uint8_t *to, uint64_t number)
+{
+	for (; number >= 0x80; number >>= 7)
+		*to++ = number | 0x80;
+	*to = number;
+	return to + 1;
+}
+
+static inline void spill_put(struct spill *spill, uint64_t number)
+{
+	spill->at = spill_encode(spill_reserve(spill, 1), number);
+}
+
+/* Moves the sign to the lowest bit, so that small negative numbers are short too. */
+static inline uint64_t zigzag(int64_t number)
+{
+	return (uint64_t)number << 1 ^ (uint64_t)(number >> 63);
+}
+
+static inline int64_t unzigzag(uint64_t number)
+{
+	return (int64_t)(number >> 1 ^ -(number & 1));
+}
+
+/* After a failed read, every number is 0. */
+struct spill_reader {
+	const struct spill *spill;
+	uint64_t offset; /* of the byte after the buffer's */
+	const uint8_t *at, *end;
+	int failure; /* an errno */
+	uint8_t buffer[4096];
+};
+
+/* OFFSET is what spill_size() was before the first number that is wanted. Release with free(). */
+struct spill_reader *spill_reader_create(const struct spill *spill, uint64_t offset);
+void spill_refill(struct spill_reader *reader);
+/* NULL unless a read has failed. */
+struct error *spill_reader_error(const struct spill_reader *reader) MUST_CHECK;
+
+static inline uint64_t spill_get(struct spill_reader *reader)
+{
+	if (reader->end - reader->at < SPILL_NUMBER_ROOM)
+		spill_refill(reader);
+
+	const uint8_t *at = reader->at;
+	uint64_t number = *at & 0x7f;
+
+	for (unsigned int shift = 7; *at++ & 0x80; shift += 7)
+		number |= (uint64_t)(*at & 0x7f) << shift;
+	reader->at = at;
+	return number;
+}
+
+#endif
