@@ -107,6 +107,17 @@ static void on_call(void *owner, unsigned int number, const struct handler *hand
 	history->kept += handler->own_times.count;
 }
 
+static void on_doubt(void *owner, unsigned int number, int64_t start, int64_t end)
+{
+	struct history *history = owner;
+
+	if (!is_wanted(history, start, end))
+		return;
+	occupants_add(&VECTOR_REACH(&history->cpus, number)->handlers,
+		      (struct occupant){ start, end, NULL, DOUBTFUL_HANDLER });
+	history->kept++;
+}
+
 static void on_switch_or_gap(void *state, const struct event *event)
 {
 	struct cpu_history *cpu = VECTOR_REACH(&((struct history *)state)->cpus, event->cpu);
@@ -152,6 +163,7 @@ void history_init(struct history *history, const struct context *context,
 	*history = (struct history){ windows };
 	task_states_init(&history->states, context, &watcher, history);
 	history->states.interrupts.on_call = on_call;
+	history->states.interrupts.on_doubt = on_doubt;
 	history->states.interrupts.owner = history;
 	sleep_reasons_init(&history->reasons, &history->states);
 	spins_init(&history->spins, windows, &history->states);

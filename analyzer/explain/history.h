@@ -22,6 +22,9 @@ struct thread_history {
 	struct sleep_reason latest; /* by its latest waking */
 };
 
+/* The `pid` of the time in which a handler ran whose entry or exit is missing. */
+#define DOUBTFUL_HANDLER 0
+
 struct cpu_history {
 	struct occupants runs, handlers;
 	int64_t covered; /* its runs are known up to here */

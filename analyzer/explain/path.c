@@ -114,15 +114,18 @@ static bool take_handler(struct walk *walk, uint32_t link, unsigned int cpu, int
 	const struct occupant *handler =
 		occupants_next(&find_cpu(walk, cpu, *end)->handlers, &until, *end);
 
-	if (handler) {
+	if (!handler) {
+		*end = until;
+		return false;
+	}
+	if (handler->pid == DOUBTFUL_HANDLER)
+		add_unknown(walk, link, *start, until, BLIND_HALF_A_HANDLER);
+	else
 		add_piece(walk,
 			  (struct piece){ *start, until, link, CAUSE_IRQ, .cpu = cpu,
 					  .culprit = { handler->name, PID_UNKNOWN, INT32_MIN } });
-		*start = until;
-	} else {
-		*end = until;
-	}
-	return handler;
+	*start = until;
+	return true;
 }
 
 /* The thread of LINK is runnable, or its timer or interrupt is due, and CPU does something else. */

@@ -35,6 +35,8 @@ static const struct {
 				  "Nothing says when a timer was due: it counts in ticks, or its timer:hrtimer_start was not recorded." },
 	[BLIND_KERNEL_INTERRUPT] = { "asleep, until woken by an IPI or by the kernel's housekeeping",
 				     "An IPI or a softirq of RCU or the scheduler woke a thread, and no event says who asked for it." },
+	[BLIND_HALF_A_HANDLER] = { "perhaps held up by an interrupt",
+				   "An interrupt handler's entry or exit is missing, so nothing says how long it ran." },
 	[BLIND_TOO_DEEP] = { "the chain goes on past the limit",
 			     "The chain is longer than the limit of 64 threads." },
 };

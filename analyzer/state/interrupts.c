@@ -25,6 +25,7 @@ struct interrupt_cpu {
 	struct handler *running_soft; /* that of the task which has the CPU, or NULL */
 	bool ipi_is_inside; /* the innermost irq_handler has an ipi_entry, and stands for it */
 	int64_t blind_until; /* the end of its latest gap */
+	int64_t last_change; /* its latest switch, or exit of a handler */
 	struct ended_interrupt last;
 };
 
@@ -85,11 +86,31 @@ static void drop_all(struct interrupt_cpu *cpu, uint64_t *counter)
 	cpu->last.end = 0;
 }
 
+/* A handler that has lost its entry or its exit may have had the CPU from EARLIEST until EVENT. */
+static void doubt(struct interrupts *interrupts, struct interrupt_cpu *cpu, int64_t earliest,
+		  const struct event *event)
+{
+	if (interrupts->on_doubt)
+		interrupts->on_doubt(interrupts->owner, event->cpu, MAX(earliest, cpu->last_change),
+				     event->time);
+	cpu->last_change = event->time;
+}
+
+static void end_unbegun(struct interrupts *interrupts, struct interrupt_cpu *cpu,
+			const struct event *event)
+{
+	interrupts->unbegun++;
+	if (!innermost(cpu))
+		doubt(interrupts, cpu, cpu->blind_until, event);
+}
+
 /* A hard handler's exit went missing, so the time of the softirq around it is unknown too. */
-static void drop_stale_hard(struct interrupts *interrupts, struct interrupt_cpu *cpu)
+static void drop_stale_hard(struct interrupts *interrupts, struct interrupt_cpu *cpu,
+			    const struct event *event)
 {
 	if (!cpu->hard_count)
 		return;
+	doubt(interrupts, cpu, (cpu->running_soft ?: cpu->hard)->start, event);
 	drop_hard(cpu, 0, &interrupts->unended);
 	if (cpu->running_soft) {
 		remove_soft(cpu, cpu->running_soft);
@@ -114,6 +135,7 @@ static void end(struct interrupts *interrupts, struct interrupt_cpu *cpu, struct
 		const struct event *event)
 {
 	pause_handler(handler, event->time);
+	cpu->last_change = event->time;
 	if (handler->start < cpu->blind_until)
 		interrupts->across_gap++;
 	else if (suspends_overlap(&interrupts->suspends, handler->start, event->time))
@@ -133,7 +155,7 @@ static struct interrupt_cpu *cpu_of(struct interrupts *interrupts, const struct 
 	if (event->pid == PID_UNKNOWN)
 		return cpu;
 	if (cpu->hard_count && cpu->hard->pid != event->pid && cpu->hard->pid != PID_UNKNOWN) {
-		drop_stale_hard(interrupts, cpu);
+		drop_stale_hard(interrupts, cpu, event);
 	} else if (soft && soft->pid != event->pid && soft->pid != PID_UNKNOWN) {
 		remove_soft(cpu, soft);
 		interrupts->preempted_unseen++;
@@ -159,7 +181,7 @@ static void enter_hard(struct interrupts *interrupts, const struct event *event,
 	interrupts->has_hard = true;
 	/* No interrupt nests in itself. */
 	if (hard_depth(cpu, id) < cpu->hard_count || cpu->hard_count == HARD_MAX)
-		drop_stale_hard(interrupts, cpu);
+		drop_stale_hard(interrupts, cpu, event);
 	pause_handler(innermost(cpu), event->time);
 	cpu->ipi_is_inside = false;
 	begin(&cpu->hard[cpu->hard_count++], event, id, name, purpose);
@@ -171,7 +193,7 @@ static void leave_hard(struct interrupts *interrupts, const struct event *event,
 	size_t depth = hard_depth(cpu, id);
 
 	if (depth == cpu->hard_count) {
-		interrupts->unbegun++;
+		end_unbegun(interrupts, cpu, event);
 		return;
 	}
 
@@ -289,7 +311,7 @@ static void on_softirq_entry(void *state, const struct event *event)
 
 	interrupts->has_soft = true;
 	/* A softirq runs neither inside a hard interrupt nor inside another of the same thread. */
-	drop_stale_hard(interrupts, cpu);
+	drop_stale_hard(interrupts, cpu, event);
 	if (cpu->running_soft || cpu->soft_count == SOFT_MAX) {
 		remove_soft(cpu, cpu->running_soft ?: cpu->soft);
 		interrupts->unended++;
@@ -305,14 +327,14 @@ static void on_softirq_exit(void *state, const struct event *event)
 	struct interrupts *interrupts = state;
 	struct interrupt_cpu *cpu = cpu_of(interrupts, event);
 
-	drop_stale_hard(interrupts, cpu);
+	drop_stale_hard(interrupts, cpu, event);
 
 	struct handler *handler = cpu->running_soft;
 
 	if (handler && handler->id == ID(ID_SOFTIRQ, EVENT_FIELDS(softirq, event)->vec)) {
 		end(interrupts, cpu, handler, event);
 	} else {
-		interrupts->unbegun++;
+		end_unbegun(interrupts, cpu, event);
 		interrupts->unended += handler != NULL;
 	}
 	if (handler)
@@ -323,14 +345,11 @@ static void on_switch(void *state, const struct event *event)
 {
 	struct interrupts *interrupts = state;
 	const struct task_switch *change = EVENT_FIELDS(task_switch, event);
-
-	if (event->cpu >= interrupts->cpus.count || !interrupts->cpus.at[event->cpu])
-		return;
-
 	struct interrupt_cpu *cpu = cpu_of(interrupts, event);
 
-	drop_stale_hard(interrupts, cpu);
+	drop_stale_hard(interrupts, cpu, event);
 	cpu->last.end = 0;
+	cpu->last_change = event->time;
 	/* The idle task cannot leave a softirq half done, and a dead thread does not return to one.
 	 */
 	if (cpu->running_soft && (change->prev_pid <= 0 || change->prev_state == SWITCH_DEAD)) {
@@ -351,6 +370,8 @@ static void on_gap(void *state, const struct event *event)
 	struct interrupts *interrupts = state;
 	struct interrupt_cpu *cpu = find_cpu(interrupts, event->cpu);
 
+	if (innermost(cpu))
+		doubt(interrupts, cpu, (cpu->running_soft ?: cpu->hard)->start, event);
 	drop_all(cpu, &interrupts->across_gap);
 	cpu->blind_until = MAX(cpu->blind_until, event->gap.end);
 }

@@ -49,6 +49,8 @@ struct interrupts {
 	const struct recording *recording;
 	/* May be NULL. Gets each call that has both its entry and its exit. */
 	void (*on_call)(void *owner, unsigned int cpu, const struct handler *handler, int64_t end);
+	/* May be NULL. Gets the time in which a handler ran whose entry or exit is missing. */
+	void (*on_doubt)(void *owner, unsigned int cpu, int64_t start, int64_t end);
 	void *owner;
 
 	VECTOR(struct interrupt_cpu *) cpus;
@@ -62,7 +64,7 @@ struct interrupts {
 	uint64_t across_gap, across_suspend, unended, unbegun, preempted_unseen;
 };
 
-/* Set `on_call` and `owner` afterwards. */
+/* Set the callbacks and `owner` afterwards. */
 void interrupts_init(struct interrupts *interrupts, const struct recording *recording);
 void interrupts_deinit(struct interrupts *interrupts);
 /* Counts the calls that are still under way as unended. */

@@ -1,12 +1,19 @@
 #include "analyzer/state/span_history.h"
 
+#include "analyzer/state/probe_spans.h"
 #include "formats/events/function_graph.h"
 
-#define MARKER_DEPTH INT32_MIN
+/* Each source nests by itself. */
+enum span_source {
+	MARKER,
+	FUNCTION,
+	PROBE
+};
 
 struct open_span {
 	const char *name;
-	int32_t depth; /* of a function's call, or MARKER_DEPTH */
+	enum span_source source;
+	int32_t depth; /* of a function's call */
 };
 
 struct span_change {
@@ -31,8 +38,7 @@ static void note_change(struct span_history *history, struct task_spans *task, i
 	feed_is_full(history->feed, ++history->kept, "spans, in runs");
 }
 
-static void begin(struct span_history *history, const struct event *event, const char *name,
-		  int32_t depth)
+static void begin(struct span_history *history, const struct event *event, struct open_span span)
 {
 	if (event->pid <= 0 || !pid_is_possible(event->pid))
 		return;
@@ -40,49 +46,88 @@ static void begin(struct span_history *history, const struct event *event, const
 	struct task_spans *task = map_insert(&history->tasks, MAP_KEY(event->pid));
 
 	note_change(history, task, event->time);
-	*VECTOR_PUSH(&task->open) = (struct open_span){ name, depth };
+	*VECTOR_PUSH(&task->open) = span;
 	history->kept++;
 }
 
-/* Ends the innermost marked span, or with another DEPTH all calls at least that deep. */
-static void end(struct span_history *history, const struct event *event, int32_t depth)
+/* Where the spans that ENDED closes start among those of TASK. */
+static size_t first_ended(const struct task_spans *task, struct open_span ended)
+{
+	size_t first = task->open.count;
+
+	for (size_t i = task->open.count; i--;) {
+		const struct open_span *span = &task->open.at[i];
+
+		if (span->source != ended.source)
+			continue;
+		if (ended.source == MARKER || (ended.source == PROBE && span->name == ended.name))
+			return i;
+		if (ended.source == FUNCTION && span->depth < ended.depth)
+			break;
+		if (ended.source == FUNCTION)
+			first = i;
+	}
+	return first;
+}
+
+/* Spans of the same source inside the one that ends have lost their own ends. */
+static void end(struct span_history *history, const struct event *event, struct open_span ended)
 {
 	struct task_spans *task = map_find(&history->tasks, MAP_KEY(event->pid));
+	size_t left = task ? first_ended(task, ended) : 0;
 
-	for (size_t i = task ? task->open.count : 0; i--;) {
-		struct open_span *span = &task->open.at[i];
-
-		if ((span->depth == MARKER_DEPTH) != (depth == MARKER_DEPTH))
-			continue;
-		if (span->depth < depth)
-			return;
-		note_change(history, task, event->time);
-		memmove(span, span + 1, (--task->open.count - i) * sizeof(*span));
-		history->kept--;
-		if (depth == MARKER_DEPTH)
-			return;
+	if (!task || left == task->open.count)
+		return;
+	note_change(history, task, event->time);
+	for (size_t i = left; i < task->open.count; i++) {
+		if (task->open.at[i].source != ended.source)
+			task->open.at[left++] = task->open.at[i];
 	}
+	history->kept -= task->open.count - left;
+	task->open.count = left;
 }
 
 static void on_marker(void *history, const struct event *event)
 {
 	if (event->span.phase == 'B')
-		begin(history, event, event->span.name, MARKER_DEPTH);
+		begin(history, event, (struct open_span){ event->span.name, MARKER });
 	else if (event->span.phase == 'E')
-		end(history, event, MARKER_DEPTH);
+		end(history, event, (struct open_span){ NULL, MARKER });
+}
+
+static struct open_span call_of(const struct event *event)
+{
+	const struct function_call *call = EVENT_FIELDS(function_call, event);
+
+	return (struct open_span){ call->func, FUNCTION, call->depth };
 }
 
 static void on_function_exit(void *history, const struct event *event)
 {
-	end(history, event, MAX(EVENT_FIELDS(function_call, event)->depth, MARKER_DEPTH + 1));
+	end(history, event, call_of(event));
 }
 
 static void on_function_entry(void *history, const struct event *event)
 {
-	const struct function_call *call = EVENT_FIELDS(function_call, event);
+	end(history, event, call_of(event));
+	begin(history, event, call_of(event));
+}
 
-	on_function_exit(history, event);
-	begin(history, event, call->func, MAX(call->depth, MARKER_DEPTH + 1));
+static struct open_span probe_of(struct span_history *history, const struct event *event)
+{
+	const char *name = probe_event_name(event);
+
+	return (struct open_span){ name ? probe_span_name(&history->names, name) : NULL, PROBE };
+}
+
+static void on_probe_begin(void *history, const struct event *event)
+{
+	begin(history, event, probe_of(history, event));
+}
+
+static void on_probe_end(void *history, const struct event *event)
+{
+	end(history, event, probe_of(history, event));
 }
 
 static void close_all(struct span_history *history, struct task_spans *task, int64_t time)
@@ -108,6 +153,8 @@ const struct subscription span_history_events[] = {
 	{ &funcgraph_entry, on_function_entry },
 	{ &fgraph_retaddr_entry, on_function_entry },
 	{ &funcgraph_exit, on_function_exit },
+	{ &probe_begins, on_probe_begin },
+	{ &probe_ends, on_probe_end },
 	{ GAPS, on_gap },
 	{ NULL },
 };
@@ -148,9 +195,9 @@ const char *span_history_next(struct span_history *history, int32_t pid, int64_t
 	return NULL;
 }
 
-void span_history_init(struct span_history *history, struct feed *feed)
+void span_history_init(struct span_history *history, const struct context *context)
 {
-	*history = (struct span_history){ feed };
+	*history = (struct span_history){ context->feed, .names.names = context->recording->names };
 	map_init(&history->tasks, 1, sizeof(struct task_spans));
 }
 

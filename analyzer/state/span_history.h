@@ -5,15 +5,17 @@
 #ifndef ANALYZER_STATE_SPAN_HISTORY_H
 #define ANALYZER_STATE_SPAN_HISTORY_H
 
+#include "analyzer/model/analysis.h"
 #include "analyzer/tally/feed.h"
 
 struct span_history {
 	struct feed *feed;
 	struct map tasks; /* by pid; only those with an open span, or with changes to hand over */
+	struct name_cache names;
 	size_t kept; /* open spans and changes, of all tasks */
 };
 
-void span_history_init(struct span_history *history, struct feed *feed);
+void span_history_init(struct span_history *history, const struct context *context);
 void span_history_deinit(struct span_history *history);
 
 extern const struct subscription span_history_events[];

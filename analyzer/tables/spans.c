@@ -3,6 +3,7 @@
 #include "analyzer/state/gaps.h"
 #include "analyzer/state/nesting.h"
 #include "analyzer/state/pairs.h"
+#include "analyzer/state/probe_spans.h"
 #include "analyzer/state/suspends.h"
 #include "analyzer/state/task_names.h"
 #include "analyzer/state/thread_exits.h"
@@ -409,23 +410,14 @@ static void on_pair_event(void *state, const struct event *event)
 		(side->side == PAIR_BEGIN ? begin_nested : end_nested)(side->owner, side, event);
 }
 
-#define PROBES(pattern)                                                                  \
-	{                                                                                \
-		PROBE_SYSTEM, pattern, FIELDS({ "", FIELD_ANY, .form = AS_EVENT_NAME }), \
-			TRACEPOINT_PROBES | TRACEPOINT_RARE                              \
-	}
-
-static const struct tracepoint probe_begins = PROBES("?*_begin"), probe_ends = PROBES("?*_end");
-
-/* X, for the events X_begin and X_end. NULL if a --pair has the event, and makes the span itself.
- */
+/* NULL if a --pair has the event, and makes the span itself. */
 static const char *probe_name(struct spans *spans, const struct event *event)
 {
-	const char *name = value_text(EVENT_FIELDS(any_fields, event)->values[0]);
+	const char *name = probe_event_name(event);
 
 	if (!name || pairs_name_event(spans->context->settings, name))
 		return NULL;
-	return name_cache_intern(&spans->fields.names, name, strrchr(name, '_') - name);
+	return probe_span_name(&spans->fields.names, name);
 }
 
 static void on_probe_begin(void *spans, const struct event *event)
@@ -620,6 +612,9 @@ static const struct section_layout spans_section = {
 };
 /* clang-format on */
 
+/* An async span says nothing of the thread that began it, which may have moved on. */
+static const char *const on_one_thread[] = { "source!=async", NULL };
+
 static const struct metric spans_metrics[] = {
 	{ "spans.calls", "calls", DIMENSION_RATE, ONE_PER_S, METRIC_SUM, "how often a span ends" },
 	{ "spans.span_mean", "span_mean", DIMENSION_TIME, NS_PER_US, METRIC_GATED | METRIC_VITAL,
@@ -647,7 +642,8 @@ const struct analysis spans_analysis = {
 	.advice =
 		"A program marks a span by writing 'B|PID|NAME' and 'E' to trace_marker, and --pair "
 		"makes spans of any two events; kernel functions take function_graph.",
-	.stall = &(const struct stall_kind){ "span", "spent", "in the span {}", "name" },
+	.stall = &(const struct stall_kind){ "span", "spent", "in the span {}", "name",
+					     on_one_thread },
 	.events = spans_events,
 	.needs = { ANY_OF(&funcgraph_exit, SPAN_MARKERS, &probe_ends, &pair_events) },
 	.add_events = add_pair_events,

@@ -211,7 +211,7 @@ static void states_start(void *state, const struct context *context)
 	states->context = context;
 	task_states_init(&states->tasks, context, &watcher, states);
 	map_init(&states->stacks, 1, sizeof(struct switch_stack));
-	span_history_init(&states->spans, context->feed);
+	span_history_init(&states->spans, context);
 	states->unnamed_interrupts[false] = names_intern(context->recording->names, "<hardirq>", 9);
 	states->unnamed_interrupts[true] = names_intern(context->recording->names, "<softirq>", 9);
 }

@@ -1,8 +1,14 @@
 """states: what each task was doing, and because of whom."""
+import os
+from collections import Counter
+
+from model.scheduler import STEP, Scheduler
 from realtime import HARD, RealTimeTrace
 from support import FIXTURES
 from tablecase import AUDIO, MOTOR, WRITER, TableCase
 from tracegen import ENCODINGS, IDLE, Task
+
+STEPS = 1500
 
 
 class States(TableCase):
@@ -115,6 +121,38 @@ class States(TableCase):
             (None, "running"): 100, (None, "stopped"): 100,
             ("frame", "running"): 215, ("frame", "preempted"): 100, ("frame", "sleeping"): 800, ("frame", "woken"): 5,
             ("flush", "running"): 220, ("flush", "blocked"): 400, ("flush", "woken"): 60})
+
+    def test_a_probes_span_ends_by_its_name(self):
+        self.day()
+        for time, name in (1050, "commit_begin"), (1300, "flush_begin"), (1980, "commit_end"):
+            self.trace.define(f"ftally/{name}", "unsigned long ip")
+            self.trace.event(time, name, WRITER)
+        self.assertEqual(self.of(WRITER, "span", "time", "--where", "span!="), {"commit": 250, "flush": 680})
+
+    def simulated(self, command, keys, value, *args):
+        self.command = command
+        return self.total(keys, value, "--from", "1", "--length", f"{STEPS * STEP}ns", *args)
+
+    def test_a_simulated_scheduler(self):
+        for seed in range(int(os.environ.get("FTALLY_SEEDS", 4))):
+            scheduler, tasks = Scheduler(seed, steps=STEPS), ("--where", "comm=task*")
+            self.trace, states, handlers = scheduler.trace, Counter(), Counter()
+            for step in range(STEPS):
+                states.update({(task.comm, scheduler.state(task, step)): STEP for task in scheduler.tasks})
+                for name, _ in filter(None, scheduler.history[step][2]):
+                    handlers[name] += STEP
+            with self.subTest(seed=seed):
+                self.assertEqual(self.simulated("states", "comm,state", "time", *tasks), dict(states))
+                self.assertEqual(self.simulated("irq", "name", "handler"), dict(handlers))
+            scheduler.lose_stretches(6)
+            with self.subTest("with gaps", seed=seed):
+                self.assertLessEqual(Counter(self.simulated("irq", "name", "handler")), handlers)
+                runtimes = self.simulated("rt", "comm", "runtime", "--all", *tasks)
+                found = self.simulated("states", "comm,state", "time", *tasks)
+                for task in scheduler.tasks:
+                    own = {state: time for (comm, state), time in found.items() if comm == task.comm}
+                    self.assertEqual((sum(own.values()), own["running"]), (STEPS * STEP, runtimes[task.comm]))
+                    self.assertEqual([state for state in own if state and own[state] > states[task.comm, state]], [])
 
     def test_running_equals_rt_on_real_recordings(self):
         for name in "realtime/planted.dat", "odd/lossy.dat", "odd/wrapped.dat", "odd/hotplug.dat", "armhf/mixed.dat":
