@@ -68,6 +68,8 @@ static enum dimension dimension_of(const struct value *value)
 {
 	if (value->statistic == STAT_PERCENT)
 		return DIMENSION_SHARE;
+	if (value->statistic == STAT_FLOW || value->statistic == STAT_FLOW_RATE)
+		return DIMENSION_POWER;
 	if (value->statistic != STAT_SUM && value->statistic != STAT_COUNT)
 		return value->type == COLUMN_DURATION ? DIMENSION_TIME : DIMENSION_NUMBER;
 	if (value->type == COLUMN_DURATION)
@@ -92,6 +94,10 @@ static struct error *define(struct user_metrics *metrics, const char *text)
 	if (query->values[0].statistic == STAT_PERCENT) {
 		query->values[0].statistic = STAT_SUM;
 		query->values[0].type = COLUMN_DURATION;
+	}
+	if (query->values[0].statistic == STAT_FLOW_RATE) {
+		query->values[0].statistic = STAT_FLOW;
+		query->values[0].type = COLUMN_COUNT;
 	}
 	*VECTOR_PUSH(&metrics->all) = TAKE(user);
 	return NULL;

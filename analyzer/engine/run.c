@@ -58,7 +58,7 @@ static void pass_scope_end(struct pass *pass)
 static size_t job_for(struct pass *pass, const struct query *query)
 {
 	const struct analysis *analysis = query->analysis;
-	key_mask used = query_used_keys(query);
+	key_mask used = query_needed_keys(query);
 	struct job *job = pass->jobs;
 
 	while (job < pass->jobs + pass->job_count &&
@@ -272,6 +272,21 @@ static void gather_warnings(struct pass *pass)
 			"--follow-forks has nothing to follow: the recording has no sched_process_fork");
 }
 
+static struct error *check_answerable(const struct pass *pass, const struct query *query,
+				      const char *path)
+{
+	const struct analysis *analysis = query->analysis;
+	const struct recording *recording = pass->run->recording;
+	key_mask keys = query_needed_keys(query);
+
+	if (!analysis_possible_for(analysis, keys, pass->settings, recording))
+		return unusable(analysis, path, recording);
+	if (!analysis->refuse_keys)
+		return NULL;
+	return error_wrap(analysis->refuse_keys(keys, pass->settings, recording),
+			  "'%s' cannot give this %s table", path, analysis->name);
+}
+
 static struct error *finish(struct pass *pass, const char *path)
 {
 	const struct findings *found = &pass->run->recording->found;
@@ -281,20 +296,18 @@ static struct error *finish(struct pass *pass, const char *path)
 		start(pass);
 	for (struct job *job = pass->jobs; job < pass->jobs + pass->job_count; job++) {
 		job->context.window_end = MIN(job->context.window_end, found->last);
-		if (analysis_possible(job->feed.analysis, pass->settings, pass->run->recording))
+		if (analysis_possible_for(job->feed.analysis, 0, pass->settings,
+					  pass->run->recording))
 			job->feed.analysis->finish(job->state);
 	}
 	for (size_t i = 0; i < pass->run->answer_count; i++) {
 		struct answer *answer = &pass->run->answers[i];
 
-		if (analysis_possible(pass->queries[i]->analysis, pass->settings,
-				      pass->run->recording)) {
-			tally_finish(answer->tally, found->last);
-		} else {
+		answer->unusable = check_answerable(pass, pass->queries[i], path);
+		if (answer->unusable)
 			tally_destroy(TAKE(answer->tally));
-			answer->unusable =
-				unusable(pass->queries[i]->analysis, path, pass->run->recording);
-		}
+		else
+			tally_finish(answer->tally, found->last);
 	}
 	gather_warnings(pass);
 	return TAKE(pass->failure);

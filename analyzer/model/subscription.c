@@ -1,23 +1,25 @@
 #include "analyzer/model/subscription.h"
 
 static void flatten(const struct subscription *list, key_mask used_keys, size_t offset, bool is_aid,
-		    struct subscribed_events *events)
+		    bool is_incidental, struct subscribed_events *events)
 {
 	for (const struct subscription *entry = list; entry->tracepoint || entry->tracker;
 	     entry++) {
-		bool aids = is_aid || entry->is_aid || entry->is_incidental || entry->for_keys;
+		bool incidental = is_incidental || entry->is_incidental;
+		bool aids = is_aid || entry->is_aid || incidental || entry->for_keys;
 
 		if (entry->for_keys && !(entry->for_keys & used_keys))
 			continue;
 		if (entry->tracker)
-			flatten(entry->tracker, used_keys, offset + entry->offset, aids, events);
+			flatten(entry->tracker, used_keys, offset + entry->offset, aids, incidental,
+				events);
 		else
 			*VECTOR_PUSH(events) = (struct subscribed_event){ entry->tracepoint,
 									  entry->on_event,
 									  offset + entry->offset,
 									  aids,
 									  list,
-									  entry->is_incidental,
+									  incidental,
 									  entry->is_early };
 	}
 }
@@ -25,7 +27,7 @@ static void flatten(const struct subscription *list, key_mask used_keys, size_t 
 void subscriptions_flatten(const struct subscription *list, key_mask used_keys,
 			   struct subscribed_events *events)
 {
-	flatten(list, used_keys, 0, false, events);
+	flatten(list, used_keys, 0, false, false, events);
 }
 
 bool subscribes_to(const struct subscribed_events *events, const struct tracepoint *tracepoint)

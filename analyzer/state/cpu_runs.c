@@ -1,5 +1,6 @@
 #include "analyzer/state/cpu_runs.h"
 
+#include "analyzer/state/window_time.h"
 #include "formats/events/cokernel.h"
 
 /* A run, or as much of it as had one priority. */
@@ -16,6 +17,7 @@ struct running_cpu {
 	struct piece now;
 	bool knows_task; /* a switch began the run */
 	int64_t unknown_since; /* before now.start if a gap or a suspend led up to this run */
+	struct segments unknown_frequencies; /* of the time from there to the run */
 	int64_t khz_since;
 	struct sched_task linux_task; /* the one that a co-kernel took the CPU from */
 	bool knows_linux_task;
@@ -24,7 +26,7 @@ struct running_cpu {
 /* What shows that a thread cannot have had a CPU all through some run. */
 struct thread {
 	int64_t last_switch, switch_before; /* the latest two times at which a switch named it */
-	int64_t free_since; /* the end of its latest known run, or its birth */
+	int64_t free_since; /* the end of its latest known run, or its birth or death */
 };
 
 static inline struct running_cpu *find_cpu(struct cpu_runs *runs, unsigned int number)
@@ -67,28 +69,40 @@ static inline void note_switch(struct thread *thread, int64_t time)
 	}
 }
 
-static void add_window_time(const struct cpu_runs *runs, int64_t *sum, int64_t start, int64_t end)
+static inline int64_t run_start(const struct running_cpu *cpu)
 {
-	int64_t length =
-		MIN(end, runs->context->window_end) - MAX(start, runs->context->window_start);
-
-	*sum = MIN(*sum + MAX(length, 0), TIME_MAX);
+	return cpu->earlier.count ? cpu->earlier.at[0].start : cpu->now.start;
 }
 
 static void close_frequency(struct cpu_runs *runs, struct running_cpu *cpu, int64_t time)
 {
-	segments_add(&cpu->now.frequencies, runs->context->feed,
-		     MAX(cpu->khz_since, cpu->now.start), time, cpu->now.khz);
-	cpu->khz_since = time;
+	struct feed *feed = runs->context->feed;
+
+	segments_add(&cpu->unknown_frequencies, feed, MAX(cpu->khz_since, cpu->unknown_since),
+		     MIN(time, run_start(cpu)), cpu->now.khz);
+	segments_add(&cpu->now.frequencies, feed, MAX(cpu->khz_since, cpu->now.start), time,
+		     cpu->now.khz);
+	cpu->khz_since = MAX(cpu->khz_since, time);
 }
 
-static void on_frequency(void *runs, unsigned int number, int64_t time,
-			 const struct power_state *state)
+/* PIECE has turned out to be unknown time. */
+static void disown_frequencies(struct cpu_runs *runs, struct running_cpu *cpu, struct piece *piece)
+{
+	segments_take(&cpu->unknown_frequencies, runs->context->feed, &piece->frequencies);
+}
+
+void cpu_runs_set_frequency(struct cpu_runs *runs, unsigned int number, int64_t time, key_value khz)
 {
 	struct running_cpu *cpu = find_cpu(runs, number);
 
 	close_frequency(runs, cpu, time);
-	cpu->now.khz = state->khz;
+	cpu->now.khz = khz;
+}
+
+static void on_frequency(void *runs, unsigned int cpu, int64_t time,
+			 const struct power_state *state)
+{
+	cpu_runs_set_frequency(runs, cpu, time, state->khz);
 }
 
 static inline void hand_on(struct cpu_runs *runs, const struct running_cpu *cpu,
@@ -103,12 +117,8 @@ static void hand_on_unknown(struct cpu_runs *runs, const struct running_cpu *cpu
 {
 	if (cpu->unknown_since < end)
 		runs->on_run(runs->owner,
-			     &(struct cpu_run){ cpu - runs->cpus.at, cpu->unknown_since, end });
-}
-
-static inline int64_t run_start(const struct running_cpu *cpu)
-{
-	return cpu->earlier.count ? cpu->earlier.at[0].start : cpu->now.start;
+			     &(struct cpu_run){ cpu - runs->cpus.at, cpu->unknown_since, end,
+						.frequencies = &cpu->unknown_frequencies });
 }
 
 /* Ends the run at TIME, as that of the task in `now` if IS_KNOWN. The next one starts there. */
@@ -117,6 +127,13 @@ static void end_run(struct cpu_runs *runs, struct running_cpu *cpu, int64_t time
 {
 	int64_t start = run_start(cpu);
 
+	if (runs->by_frequency)
+		close_frequency(runs, cpu, time);
+	if (!is_known) {
+		VECTOR_EACH(piece, &cpu->earlier)
+			disown_frequencies(runs, cpu, piece);
+		disown_frequencies(runs, cpu, &cpu->now);
+	}
 	hand_on_unknown(runs, cpu, is_known ? start : time);
 	VECTOR_EACH(piece, &cpu->earlier) {
 		bool is_last = piece + 1 == cpu->earlier.at + cpu->earlier.count;
@@ -126,14 +143,12 @@ static void end_run(struct cpu_runs *runs, struct running_cpu *cpu, int64_t time
 			hand_on(runs, cpu, piece, is_last ? cpu->now.start : piece[1].start, false);
 		free(piece->frequencies.at);
 	}
-	if (is_known && runs->by_frequency)
-		close_frequency(runs, cpu, time);
 	if (is_known)
 		hand_on(runs, cpu, &cpu->now, time, is_undated);
 	if (is_known && cpu->now.task.in_cokernel)
-		add_window_time(runs, &runs->cokernel_time, start, time);
+		add_window_time(runs->context, &runs->cokernel_time, start, time);
 	runs->waiting_pieces -= cpu->earlier.count;
-	cpu->earlier.count = cpu->now.frequencies.count = 0;
+	cpu->earlier.count = cpu->now.frequencies.count = cpu->unknown_frequencies.count = 0;
 	cpu->unknown_since = cpu->now.start = time;
 }
 
@@ -151,7 +166,7 @@ static inline bool claim_run(struct cpu_runs *runs, const struct running_cpu *cp
 	int64_t named = thread->last_switch < end ? thread->last_switch : thread->switch_before;
 
 	if (start < end && (thread->free_since > start || (is_guess && named > start))) {
-		add_window_time(runs, &runs->contradicted_time, start, end);
+		add_window_time(runs->context, &runs->contradicted_time, start, end);
 		return false;
 	}
 	if (start < end)
@@ -309,8 +324,11 @@ static void lose_track(struct cpu_runs *runs, struct running_cpu *cpu, int64_t s
 	if (cpu->knows_task)
 		cut_off(runs, cpu, start);
 	cpu->knows_linux_task = false;
+	if (runs->by_frequency) {
+		close_frequency(runs, cpu, start);
+		disown_frequencies(runs, cpu, &cpu->now);
+	}
 	cpu->now.start = MAX(cpu->now.start, end);
-	cpu->now.frequencies.count = 0;
 }
 
 static void on_gap(void *runs, const struct event *event)
@@ -327,13 +345,13 @@ static void on_suspend_change(void *owner, int64_t time)
 	VECTOR_EACH(cpu, &runs->cpus)
 		lose_track(runs, cpu, time, time);
 	if (!runs->suspends.is_suspended)
-		add_window_time(runs, &runs->suspended_time, runs->suspends.since, time);
+		add_window_time(runs->context, &runs->suspended_time, runs->suspends.since, time);
 }
 
 static void on_thread_exit(void *owner, int32_t pid, int64_t time, enum exit_sign sign)
 {
 	struct cpu_runs *runs = owner;
-	struct thread *thread = sign == EXIT_ID_REUSED ? find_thread(runs, pid) : NULL;
+	struct thread *thread = sign == EXIT_BEGUN ? NULL : find_thread(runs, pid);
 
 	if (!thread)
 		return;
@@ -385,7 +403,8 @@ void cpu_runs_finish(struct cpu_runs *runs)
 	if (runs->by_frequency)
 		power_finish(&runs->power);
 	if (runs->suspends.is_suspended)
-		add_window_time(runs, &runs->suspended_time, runs->suspends.since, found->last);
+		add_window_time(runs->context, &runs->suspended_time, runs->suspends.since,
+				found->last);
 	for (size_t number = 0; number < found->cpus.count; number++) {
 		if (cpu_was_recorded(found, number))
 			cut_off(runs, find_cpu(runs, number), found->last);
@@ -433,6 +452,7 @@ void cpu_runs_deinit(struct cpu_runs *runs)
 			free(piece->frequencies.at);
 		free(cpu->earlier.at);
 		free(cpu->now.frequencies.at);
+		free(cpu->unknown_frequencies.at);
 	}
 	free(runs->cpus.at);
 	map_deinit(&runs->threads);

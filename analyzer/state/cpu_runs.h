@@ -15,7 +15,7 @@
 struct cpu_run {
 	unsigned int cpu;
 	int64_t start, end;
-	bool is_known; /* if not, the rest says nothing */
+	bool is_known; /* if not, only `frequencies` says more */
 	struct sched_task task; /* with the name that it has at the end */
 	bool is_undated; /* its priority changed with no event, and `task` has the higher one */
 
@@ -50,6 +50,9 @@ extern const struct subscription cpu_run_events[];
 
 void cpu_runs_init(struct cpu_runs *runs, const struct context *context, cpu_run_handler *on_run,
 		   void *owner);
+/* For an owner that takes the changes of `power` itself, and passes on those that it wants. */
+void cpu_runs_set_frequency(struct cpu_runs *runs, unsigned int number, int64_t time,
+			    key_value khz);
 /* Hands on each CPU's last runs. */
 void cpu_runs_finish(struct cpu_runs *runs);
 /* Says what suspends, a co-kernel and missing switches took. Call it after cpu_runs_finish(). */

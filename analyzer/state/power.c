@@ -2,6 +2,8 @@
 
 #include <inttypes.h>
 
+#include "analyzer/state/window_time.h"
+
 /* More events for a CPU than come between two steps of its way down. */
 #define HELD_BACK_MAX 64
 #define CPUHP_OFFLINE 0
@@ -91,11 +93,8 @@ static void change(struct power *power, struct cpu_power *cpu, int64_t time,
 
 static void end_blindness(struct power *power, struct cpu_power *cpu, int64_t time)
 {
-	int64_t start = MAX(cpu->blind_since, power->context->window_start);
-	int64_t end = MIN(time, power->context->window_end);
-
-	if (start < end)
-		power->blind_time = MIN(power->blind_time + (end - start), TIME_MAX);
+	if (cpu->blind_since != NEVER)
+		add_window_time(power->context, &power->blind_time, cpu->blind_since, time);
 	cpu->blind_since = NEVER;
 }
 

@@ -1,5 +1,6 @@
 /* cpufreq residency: how long each CPU stayed at each frequency. */
-#include "analyzer/state/power.h"
+#include "analyzer/state/cpu_runs.h"
+#include "analyzer/state/energy.h"
 #include "analyzer/state/suspends.h"
 #include "analyzer/tables/option_sets.h"
 #include "analyzer/tally/feed.h"
@@ -15,9 +16,13 @@ enum {
 enum {
 	RESIDENCY,
 	TRANSITIONS,
-	MEAN_KHZ
+	MEAN_KHZ,
+	ENERGY,
+	UNCHARGED
 };
 #define STATE_KEYS (KEY_BIT(STATE) | KEY_BIT(IDLE_STATE))
+/* In place of a frequency in the parts of a run: this part is charged without the run. */
+#define ALREADY_CHARGED (KEY_UNKNOWN - 1)
 
 /* In the order of enum activity, after the unknown one. */
 static const char *const states[] = { "active", "idle", "offline", "suspended", NULL };
@@ -33,9 +38,12 @@ static const struct key freq_keys[] = {
 static const struct measure freq_measures[] = {
 	[RESIDENCY] = { "residency", MEASURE_STRETCH, "time at a frequency" },
 	[TRANSITIONS] = { "transitions", MEASURE_POINT,
-			  "changes between known frequencies, under the new one" },
+			  "changes between known frequencies, under the new one",
+			  .implied_keys = KEY_BIT(FREQ_KHZ) },
 	[MEAN_KHZ] = { "mean_khz", MEASURE_LEVEL,
-		       "the frequency, weighted by the time for which it is known" },
+		       "the frequency, weighted by the time for which it is known",
+		       .implied_keys = KEY_BIT(FREQ_KHZ) },
+	ENERGY_MEASURES(ENERGY, UNCHARGED, KEY_BIT(FREQ_KHZ)),
 	{ NULL },
 };
 
@@ -46,13 +54,16 @@ struct stay {
 
 struct cpu {
 	struct stay stay;
+	struct power_state state;
+	int64_t since; /* when that last changed, which need not end the stay */
 	struct power_state awake; /* its state, were the machine not suspended */
 	size_t suspend_edges; /* how many of those its stays have passed */
 };
 
 struct freq {
 	const struct context *context;
-	struct power power;
+	struct cpu_runs runs; /* Its `power` is always kept up, and the rest only for energy. */
+	struct energy energy;
 	int64_t first_known; /* when any CPU's frequency first was */
 	VECTOR(struct cpu) cpus;
 	struct suspends suspends;
@@ -68,6 +79,7 @@ static struct cpu *find_cpu(struct freq *freq, unsigned int number)
 			{ freq->context->recording->found.first,
 			  { next, KEY_UNKNOWN, KEY_UNKNOWN, KEY_UNKNOWN } },
 			POWER_UNKNOWN,
+			.awake = POWER_UNKNOWN,
 		};
 	return &freq->cpus.at[number];
 }
@@ -82,11 +94,26 @@ static void end_stay(struct freq *freq, const struct stay *stay, int64_t end)
 			   (int64_t)stay->keys[FREQ_KHZ]);
 }
 
+/* Charges the CPU's state until END. Time of unknown activity is left to on_run(). */
+static void charge_state(struct freq *freq, const struct cpu *cpu, int64_t end)
+{
+	const struct charge charge = { cpu->stay.keys,	 cpu - freq->cpus.at, cpu->since, end,
+				       end - cpu->since, cpu->state.khz };
+
+	if (!freq->energy.model || cpu->since == end)
+		return;
+	if (cpu->state.activity == ACTIVITY_ACTIVE)
+		energy_charge_active(&freq->energy, &charge);
+	else if (cpu->state.activity == ACTIVITY_IDLE)
+		energy_charge_idle(&freq->energy, &charge, cpu->state.idle_state);
+}
+
 static void enter(struct freq *freq, unsigned int cpu, int64_t time,
 		  const struct power_state *state)
 {
 	key_mask used = freq->context->used_keys;
-	struct stay *stay = &find_cpu(freq, cpu)->stay;
+	struct cpu *changed = find_cpu(freq, cpu);
+	struct stay *stay = &changed->stay;
 	/* A key that nobody looks at stays unknown, so that it does not cut a stay short. */
 	struct stay next = { time,
 			     {
@@ -100,6 +127,9 @@ static void enter(struct freq *freq, unsigned int cpu, int64_t time,
 			     } };
 	key_value old_khz = stay->keys[FREQ_KHZ];
 
+	charge_state(freq, changed, time);
+	changed->state = *state;
+	changed->since = time;
 	if (old_khz == state->khz && stay->keys[STATE] == next.keys[STATE] &&
 	    stay->keys[IDLE_STATE] == next.keys[IDLE_STATE])
 		return;
@@ -125,14 +155,40 @@ static struct cpu *catch_up(struct freq *freq, unsigned int number, int64_t time
 	return cpu;
 }
 
-static void on_change(void *freq, unsigned int number, int64_t time,
+static void on_change(void *owner, unsigned int number, int64_t time,
 		      const struct power_state *state)
 {
+	struct freq *freq = owner;
 	struct cpu *cpu = catch_up(freq, number, time);
 
+	if (freq->energy.model)
+		cpu_runs_set_frequency(&freq->runs, number, time,
+				       state->activity ? ALREADY_CHARGED : state->khz);
 	cpu->awake = *state;
 	if (cpu->suspend_edges % 2 == 0)
 		enter(freq, number, time, state);
+}
+
+/* Where cpu_idle does not tell, a CPU is active while it runs any task but the idle one. */
+static void on_run(void *owner, const struct cpu_run *run)
+{
+	struct freq *freq = owner;
+
+	if (!freq->energy.model || (run->is_known && !run->task.pid))
+		return;
+	VECTOR_EACH(part, run->frequencies) {
+		const key_value keys[KEYS] = { run->cpu, part->tag, KEY_UNKNOWN, KEY_UNKNOWN };
+		const struct charge charge = { keys,
+					       run->cpu,
+					       part->start,
+					       part->start + part->length,
+					       run->end - run->start,
+					       part->tag };
+
+		if (part->tag != ALREADY_CHARGED)
+			(run->is_known ? energy_charge_active
+				       : energy_charge_unknown)(&freq->energy, &charge);
+	}
 }
 
 static void on_suspend_change(void *owner, int64_t time)
@@ -148,7 +204,10 @@ static void freq_start(void *state, const struct context *context)
 
 	freq->context = context;
 	freq->first_known = INT64_MAX;
-	freq->power = (struct power){ context, on_change, freq };
+	energy_init(&freq->energy, context, ENERGY, UNCHARGED);
+	cpu_runs_init(&freq->runs, context, on_run, freq);
+	freq->runs.power = (struct power){ context, on_change, freq };
+	freq->runs.by_frequency = freq->energy.model;
 	freq->suspends = (struct suspends){ on_suspend_change, freq };
 }
 
@@ -171,29 +230,42 @@ static void freq_finish(void *state)
 	struct freq *freq = state;
 	const struct findings *found = &freq->context->recording->found;
 
-	power_finish(&freq->power);
-	warn_of_late_start(freq);
+	if (freq->energy.model)
+		cpu_runs_finish(&freq->runs);
+	else
+		power_finish(&freq->runs.power);
+	if (frequency_is_known(freq->context->settings, freq->context->recording))
+		warn_of_late_start(freq);
 	if (freq->suspend_edges.count)
 		notes_add(
 			freq->context->warnings,
 			"the machine was suspended; that time has the state suspended and no frequency");
-	for (size_t cpu = 0; cpu < MAX(found->cpus.count, freq->power.cpus.count); cpu++) {
-		if (cpu_was_recorded(found, cpu) || power_names_cpu(&freq->power, cpu))
-			end_stay(freq, &catch_up(freq, cpu, found->last)->stay, found->last);
+	for (size_t number = 0; number < MAX(found->cpus.count, freq->runs.power.cpus.count);
+	     number++) {
+		if (!cpu_was_recorded(found, number) && !power_names_cpu(&freq->runs.power, number))
+			continue;
+
+		const struct cpu *cpu = catch_up(freq, number, found->last);
+
+		end_stay(freq, &cpu->stay, found->last);
+		charge_state(freq, cpu, found->last);
 	}
+	energy_finish(&freq->energy);
 }
 
 static void freq_release(void *state)
 {
 	struct freq *freq = state;
 
-	power_deinit(&freq->power);
+	cpu_runs_deinit(&freq->runs);
+	energy_deinit(&freq->energy);
 	free(freq->cpus.at);
 	free(freq->suspend_edges.at);
 }
 
 static const struct subscription freq_events[] = {
-	{ TRACKER(frequency_and_idle_events, freq, power) },
+	{ TRACKER(frequency_and_idle_events, freq, runs.power) },
+	{ TRACKER(cpu_run_events, freq, runs), .for_keys = ENERGY_IN_USE, .is_incidental = true },
 	{ NOTE_SUSPENDS(freq, suspends) },
 	{ NULL },
 };
@@ -282,11 +354,71 @@ static void read_residencies(struct metric_rows *rows)
 	}
 }
 
+/* The mean power of all CPUs together, in as much of their time as the model could charge. */
+static void read_power(struct metric_rows *rows)
+{
+	enum {
+		ENERGY_CELL,
+		UNCHARGED_CELL,
+		CPU_TIME_CELL
+	};
+	const struct cell *cells = rows->count ? metric_row(rows, 0) : NULL;
+
+	if (!cells || !cells[ENERGY_CELL].is_number || !cells[CPU_TIME_CELL].number)
+		return;
+
+	int64_t cpu_time = cells[CPU_TIME_CELL].number;
+	int64_t known =
+		metric_scale(rows->length, cpu_time - cells[UNCHARGED_CELL].number, cpu_time);
+
+	if (known <= 0)
+		return;
+	metric_narrow(rows, known);
+	metric_put(rows, metric_scale(cells[ENERGY_CELL].number, NS_PER_S, known), "all");
+}
+
+struct idle_total {
+	int64_t idle, active;
+};
+
+static void read_idle_shares(struct metric_rows *rows)
+{
+	enum {
+		STATE_CELL = KHZ_CELL
+	};
+	SCOPED(free) VECTOR(struct idle_total) cpus = { 0 };
+
+	for (size_t row = 0; row < rows->count; row++) {
+		const struct cell *cells = metric_row(rows, row);
+		const char *state = cells[STATE_CELL].text ?: "";
+
+		if (text_equal(state, states[ACTIVITY_IDLE - 1]))
+			VECTOR_REACH(&cpus, cells[CPU_CELL].number)->idle +=
+				cells[RESIDENCY_CELL].number;
+		else if (text_equal(state, states[ACTIVITY_ACTIVE - 1]))
+			VECTOR_REACH(&cpus, cells[CPU_CELL].number)->active +=
+				cells[RESIDENCY_CELL].number;
+	}
+	VECTOR_EACH(cpu, &cpus) {
+		if (!cpu->idle && !cpu->active)
+			continue;
+		metric_narrow(rows, cpu->idle + cpu->active);
+		metric_put(rows, metric_scale(cpu->idle, WHOLE_SHARE, cpu->idle + cpu->active),
+			   "cpu%td", cpu - cpus.at);
+	}
+}
+
 static const struct metric freq_metrics[] = {
 	{ "freq.mean", "residency", DIMENSION_FREQUENCY, 10000, 0,
 	  "a CPU's mean frequency, while that is known", .read = read_mean_frequencies },
 	{ "freq.residency", "residency", DIMENSION_SHARE, 5 * ONE_PERCENT, METRIC_SUM,
 	  "the share of that time at one frequency", .read = read_residencies },
+	{ "freq.idle", "residency", DIMENSION_SHARE, 5 * ONE_PERCENT, 0,
+	  "the share of a CPU's time that cpu_idle shows as idle", .by = "cpu,state",
+	  .part = "freq.idle", .read = read_idle_shares },
+	{ "freq.power", "energy_uj,uncharged,residency", DIMENSION_POWER, ONE_MILLIWATT,
+	  METRIC_GATED, "the mean power of all CPUs, as a power model estimates it", .by = "none",
+	  .part = "freq.power", .read = read_power },
 	{ NULL },
 };
 
@@ -301,7 +433,7 @@ const struct analysis freq_analysis = {
 	.default_keys = "cpu,freq_khz",
 	.default_values = "residency,residency_pct",
 	.wide_key = "freq_khz",
-	.options = OPTION_SETS(&frequency_options),
+	.options = OPTION_SETS(&frequency_options, &power_model_options),
 	.section = &freq_section,
 	.metrics = &(const struct metric_set){ .rank = 50,
 					       .by = "cpu,freq_khz",
@@ -312,6 +444,9 @@ const struct analysis freq_analysis = {
 	.events = freq_events,
 	.needs = { ANY_OF(&cpu_frequency, FREQUENCY_MARKERS) },
 	.possible_anyway = frequency_is_known,
+	.demanding_keys = KEY_BIT(FREQ_KHZ),
+	.lesser_need = ANY_OF(&cpu_idle),
+	.refuse_keys = energy_refuse_keys,
 	.shaping_keys = STATE_KEYS,
 	.state_size = sizeof(struct freq),
 	.start = freq_start,

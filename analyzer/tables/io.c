@@ -124,7 +124,7 @@ static void append_all(struct requests *list, struct requests *from)
 {
 	if (!from->count)
 		return;
-	*(list->count ? &list->last->next : &list->first) = from->first;
+	*(list->last ? &list->last->next : &list->first) = from->first;
 	list->last = from->last;
 	list->count += from->count;
 	*from = (struct requests){ 0 };

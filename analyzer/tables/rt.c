@@ -1,5 +1,6 @@
 /* Real-time runtime: who ran on each CPU, from one sched_switch to the next. */
 #include "analyzer/state/cpu_runs.h"
+#include "analyzer/state/energy.h"
 #include "analyzer/tables/option_sets.h"
 
 enum {
@@ -9,7 +10,9 @@ enum {
 enum {
 	RUNTIME,
 	UNKNOWN,
-	UNDATED
+	UNDATED,
+	ENERGY,
+	UNCHARGED
 };
 
 static const struct key rt_keys[] = {
@@ -25,12 +28,14 @@ static const struct measure rt_measures[] = {
 	[UNDATED] = { "undated", MEASURE_STRETCH,
 		      "runtime in which the priority changed at an unknown time",
 		      .lacks_keys = KEY_BIT(FREQ_KHZ) },
+	ENERGY_MEASURES(ENERGY, UNCHARGED, KEY_BIT(FREQ_KHZ)),
 	{ NULL },
 };
 
 struct rt {
 	const struct context *context;
 	struct cpu_runs runs;
+	struct energy energy;
 };
 
 static void feed_unknown(struct feed *feed, const struct cpu_run *run)
@@ -40,9 +45,19 @@ static void feed_unknown(struct feed *feed, const struct cpu_run *run)
 	feed_stretch(feed, UNKNOWN, keys, run->start, run->end);
 }
 
+static void charge_run(struct energy *energy, const struct cpu_run *run, key_value *keys)
+{
+	VECTOR_EACH(part, run->frequencies) {
+		keys[FREQ_KHZ] = part->tag;
+		energy_charge_active(energy, &(struct charge){ keys, run->cpu, part->start,
+							       part->start + part->length,
+							       run->end - run->start, part->tag });
+	}
+}
+
 static void on_run(void *owner, const struct cpu_run *run)
 {
-	const struct rt *rt = owner;
+	struct rt *rt = owner;
 	struct feed *feed = rt->context->feed;
 	bool is_real_time = run->task.prio < FIRST_NORMAL_PRIO;
 	int64_t length = run->end - run->start;
@@ -64,6 +79,8 @@ static void on_run(void *owner, const struct cpu_run *run)
 	} else {
 		feed_stretch(feed, RUNTIME, keys, run->start, run->end);
 	}
+	if (rt->energy.model && run->task.pid)
+		charge_run(&rt->energy, run, keys);
 }
 
 static void rt_finish(void *state)
@@ -73,7 +90,9 @@ static void rt_finish(void *state)
 
 	cpu_runs_finish(&rt->runs);
 	cpu_runs_warn(&rt->runs);
-	if (rt->runs.by_frequency && !frequency_is_known(context->settings, context->recording))
+	energy_finish(&rt->energy);
+	if (rt->runs.by_frequency && !rt->energy.model &&
+	    !frequency_is_known(context->settings, context->recording))
 		notes_add(
 			context->warnings,
 			"freq_khz is empty: the recording has no cpu_frequency; --initial-freq can state it");
@@ -86,11 +105,15 @@ static void rt_start(void *state, const struct context *context)
 	rt->context = context;
 	cpu_runs_init(&rt->runs, context, on_run, rt);
 	rt->runs.by_frequency = context->used_keys & KEY_BIT(FREQ_KHZ);
+	energy_init(&rt->energy, context, ENERGY, UNCHARGED);
 }
 
 static void rt_release(void *state)
 {
-	cpu_runs_deinit(&((struct rt *)state)->runs);
+	struct rt *rt = state;
+
+	cpu_runs_deinit(&rt->runs);
+	energy_deinit(&rt->energy);
 }
 
 static const struct subscription rt_events[] = {
@@ -167,12 +190,12 @@ const struct analysis rt_analysis = {
 	.default_keys = "cpu,class,prio,pid,comm",
 	.default_values = "runtime,runs,runtime_max,unknown",
 	.wide_key = "comm",
-	.options = OPTION_SETS(&all_tasks_options, &frequency_options),
+	.options = OPTION_SETS(&all_tasks_options, &frequency_options, &power_model_options),
 	.section = &rt_section,
 	.metrics = &(const struct metric_set){ .rank = 10, .by = "comm", .metrics = rt_metrics },
 	.events = rt_events,
 	.needs = { ANY_OF(&sched_switch) },
-
+	.refuse_keys = energy_refuse_keys,
 	.shaping_keys = KEY_BIT(FREQ_KHZ),
 	.state_size = sizeof(struct rt),
 	.start = rt_start,

@@ -76,6 +76,14 @@ static inline void feed_level(struct feed *feed, unsigned int measure, const key
 	feed_wide_level(feed, measure, keys, start, end, int128_of(level));
 }
 
+/* A part of a stretch in which something flows at RATE for each second. */
+static inline void feed_flow(struct feed *feed, unsigned int measure, const key_value *keys,
+			     int64_t start, int64_t end, int64_t whole_length, int64_t rate)
+{
+	feed_to_tallies(feed, measure, keys,
+			&(struct stretch){ start, end, whole_length, ADDS_TIME, int128_of(rate) });
+}
+
 /* A sample of a level counts for its extremes, however briefly the level then holds. */
 ALWAYS_INLINE void feed_sample(struct feed *feed, unsigned int measure, const key_value *keys,
 			       int64_t time, struct int128 sample)

@@ -27,12 +27,13 @@ BASE = stack("util", "formats/events")
 INPUT = stack("formats/input/io", "formats/input/binary", inside("formats/input", "ring wrapper"),
               inside("formats/input", "dat perf text tracefs perfetto ctf"), "formats/input", on=BASE)
 SHEET = stack("formats/sheet", on=["util"])
+POWER = stack("formats/power", on=[*BASE, *SHEET])
 OUTPUT = stack("formats/output", inside("formats/output", "page workbook"), on=["util"])
 # The analyses know events, but no file format that events come from.
-ANALYSES = stack(*inside("analyzer", "model tally state tables").split(), on=[*BASE, "formats/output"])
+ANALYSES = stack(*inside("analyzer", "model tally state tables").split(), on=[*BASE, *POWER, "formats/output"])
 PROGRAM = stack(*inside("analyzer", "engine explain gate report cli").split(), "tools",
-                on=[*BASE, *INPUT, *SHEET, *OUTPUT, *ANALYSES])
-MAY_INCLUDE = BASE | INPUT | SHEET | OUTPUT | ANALYSES | PROGRAM
+                on=[*BASE, *INPUT, *SHEET, *POWER, *OUTPUT, *ANALYSES])
+MAY_INCLUDE = BASE | INPUT | SHEET | POWER | OUTPUT | ANALYSES | PROGRAM
 
 
 def read_includes(root):
