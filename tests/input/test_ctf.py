@@ -193,6 +193,11 @@ class Damage(StreamCase):
         self.assertEqual(self.damaged(self.with_stream(cut), "chan0_1 at offset 0x1000: the file ends inside"),
                          {"motor": 1000, "audio": 340, 1: 6599})
 
+    def test_so_does_one_of_an_lttng_whose_last_packets_the_library_decodes_first(self):
+        files = ctf.lttng(turns(100), version=(2, 10, 8))
+        files["kernel/chan0_1"] = files["kernel/chan0_1"][:PACKET + ctf.PACKET_HEADER_SIZE + 4 * self.SWITCH + 30]
+        self.assertEqual(self.damaged(self.save(files), "the file ends inside"), {"motor": 1000, "audio": 340, 1: 6599})
+
     def test_a_cut_file_of_a_split_stream_spares_the_next(self):
         files = ctf.lttng(turns(100), split=1)
         files["kernel/chan0_1_1"] = files["kernel/chan0_1_1"][:1000]

@@ -164,7 +164,9 @@ static struct error *copy_trace(struct ctf_trace *trace, struct fileset *folder,
 			continue;
 		TRY(fileset_open(folder, member));
 		TRY(scratch_start_file(trace->scratch, file_name(member)));
-		if (layout && member != metadata)
+		if (layout && member == metadata)
+			TRY(salvage_metadata(&member->source, trace->scratch));
+		else if (layout)
 			TRY(salvage_member(trace, folder, layout, member));
 		else
 			TRY(scratch_copy(trace->scratch, &member->source, 0, member->source.size));

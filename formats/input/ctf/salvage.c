@@ -117,3 +117,27 @@ struct error *salvage_stream(const struct packet_layout *layout, const struct so
 	}
 	return NULL;
 }
+
+/*
+ * To mend a fault of LTTng before 2.11, the library decodes each stream's last packet as it opens
+ * the trace, and refuses all of it if that packet is damaged. It goes by the tracer's name, which
+ * stands near the start, so the copy has that with a capital letter.
+ */
+struct error *salvage_metadata(const struct source *metadata, struct scratch *scratch)
+{
+	static const char tracer[] = "lttng-modules\"";
+	size_t size = MIN(metadata->size, SEARCH_STEP);
+	SCOPED(free) char *head = xrealloc(NULL, size + 1, 1);
+
+	TRY(source_read(metadata, 0, head, size));
+
+	const char *found = memmem(head, size, tracer, strlen(tracer));
+	uint64_t done = 0;
+
+	if (found) {
+		TRY(scratch_copy(scratch, metadata, 0, found - head));
+		TRY(scratch_fill(scratch, 'L', 1));
+		done = found - head + 1;
+	}
+	return scratch_copy(scratch, metadata, done, metadata->size - done);
+}

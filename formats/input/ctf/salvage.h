@@ -35,4 +35,7 @@ struct error *salvage_stream(const struct packet_layout *layout, const struct so
 			     bool keeps_cut, struct scratch *scratch,
 			     struct salvage *ret) MUST_CHECK;
 
+/* Appends METADATA to SCRATCH's file, so changed that the library opens the salvaged streams. */
+struct error *salvage_metadata(const struct source *metadata, struct scratch *scratch) MUST_CHECK;
+
 #endif
