@@ -191,14 +191,18 @@ static void describe_metrics(const struct catalogue *catalogue, struct output *o
 
 	VECTOR_EACH(metric, &catalogue->metrics)
 		width = MAX(width, (int)strlen((*metric)->name) + 1);
-	output_printf(output, "\nMetrics, with the floor of each that is gated by default:\n");
+	output_printf(
+		output,
+		"\nMetrics, with their unit, and the floor up to which a change is too small to matter:\n");
 	VECTOR_EACH(entry, &catalogue->metrics) {
 		const struct gate_metric *metric = *entry;
+		const char *unit = dimension_unit(metric->dimension);
 
-		output_printf(output, "  %-*s %-5s %s", width, metric->name,
-			      dimension_unit(metric->dimension), metric->help);
-		if (metric->traits & METRIC_GATED)
-			output_printf(output, " (%s)",
+		output_printf(output, "  %-*s %-5s %s", width, metric->name, *unit ? unit : "-",
+			      metric->help);
+		if (!metric_is_meta(metric))
+			output_printf(output, " (%sfloor %s)",
+				      metric->traits & METRIC_GATED ? "gated, " : "",
 				      quantity_text(metric->floor, metric->dimension).at);
 		output_text(output, "\n");
 	}

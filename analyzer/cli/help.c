@@ -83,9 +83,13 @@ static void describe_values(struct output *output, const struct analysis *analys
 				       measure->type == MEASURE_STRETCH ? "_ns" : "");
 
 		help_item(output, name, measure->help);
-		if (measure->count_name)
-			help_item(output, measure->count_name,
-				  "how many such stretches end in the bucket");
+		if (measure->count_name) {
+			SCOPED(free)
+			char *help =
+				xasprintf("how many of the times in %s end in the bucket", name);
+
+			help_item(output, measure->count_name, help);
+		}
 		if (measure->rate_name)
 			help_item(output, measure->rate_name,
 				  "the same, as a mean over the bucket");

@@ -92,6 +92,7 @@ static void add_recipes(struct text *text, const struct analysis *analysis)
 	if (analysis->advice)
 		text_printf(text, "  %s\n", analysis->advice);
 	text_printf(text, "  To record it: %s\n  On tracefs:   %s\n", trace_cmd, tracefs);
+	text_printf(text, "  Or simply:    ftally-record --for %s\n", analysis->name);
 }
 
 static void print_tables(const struct info *info, struct output *output)

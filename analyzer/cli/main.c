@@ -66,7 +66,8 @@ static void print_overview(struct output *output)
 	output_text(
 		output,
 		"Usage: ftally COMMAND [OPTIONS] [TRACE...]\n\n"
-		"Turns a recorded Linux kernel trace into numbers for each interval of time.\n\nTables:\n");
+		"Turns a recorded Linux kernel trace into numbers for each interval of time, and says why the\n"
+		"worst stalls took so long.\n\nTables:\n");
 	for (const struct analysis *const *analysis = analyses; *analysis; analysis++)
 		help_item(output, (*analysis)->name, (*analysis)->summary);
 	output_text(output, "\nOther commands:\n");

@@ -99,7 +99,8 @@ static const struct flag shape_flags[] = {
 
 static const struct flag stretch_flags[] = {
 	{ "longer-than", 0, "DURATION", "count only stretches that are longer", set_longer_than },
-	{ "worst", 0, "N", "list the N longest stretches", set_worst },
+	{ "worst", 0, "N", "list the N longest stretches of the first value that is a time",
+	  set_worst },
 	{ "histogram", 0, "VALUE", "count stretches, or bytes, in powers of two",
 	  TYPED(query.histogram) },
 	{ "bin", 0, "WIDTH", "give --histogram bins of this width instead, such as 10us",

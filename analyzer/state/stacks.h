@@ -21,7 +21,7 @@
 
 #define NO_STACKS_WARNING                                                                   \
 	"stack and caller are empty: none of the table's events has a kernel stack trace; " \
-	"record with 'trace-cmd record -e EVENT -R stacktrace' or 'perf record -g'"
+	"record with 'ftally-record --stack EVENT', 'trace-cmd record -e EVENT -R stacktrace' or 'perf record -g'"
 
 struct current_stack {
 	const char *frames, *caller; /* NULL where unknown */

@@ -2,7 +2,7 @@
 import json
 
 from model import recording
-from support import FIXTURES
+from support import FIXTURES, tables
 from tablecase import MOTOR, WRITER, TableCase
 from tracegen import IDLE, MS, Trace
 
@@ -58,15 +58,15 @@ class Info(TableCase):
         self.assertEqual(self.facts()["undated_ns"], 35)
 
     def test_the_tables_that_it_offers_are_those_that_work(self):
-        for name, expected in [("s390x/mixed.dat", "locks rt wakeups io spans counts"),
+        for name, expected in [("s390x/mixed.dat", "locks rt wakeups io spans counts states"),
                                ("odd/no-switches.dat", "freq counts"),
-                               ("odd/contention.dat", "rt counts contention"),
-                               ("odd/flat-frequency.dat", "rt wakeups counts")]:
+                               ("odd/contention.dat", "rt counts contention states"),
+                               ("odd/flat-frequency.dat", "rt wakeups counts states")]:
             self.command = "info"
             self.assertEqual(self.available(FIXTURES / name), set(expected.split()))
-            tables, self.command = self.facts(FIXTURES / name)["tables"], None
-            self.assertEqual(len(tables), 8)
-            for table in tables:
+            listed, self.command = self.facts(FIXTURES / name)["tables"], None
+            self.assertCountEqual(listed, tables())
+            for table in listed:
                 self.ftally(table, "--total", FIXTURES / name, status=0 if table in expected.split() else 2)
 
     def test_it_says_how_to_record_the_rest(self):
@@ -76,6 +76,11 @@ class Info(TableCase):
         self.assertNotIn("trace-cmd record", brief)
         self.assertRegex(self.ftally("--recipes").out,
                          r"rt.*sched_switch.*\n.*trace-cmd record.*-e sched:sched_switch.*\n.*/sys/kernel/tracing")
+
+    def test_the_recipes_name_our_own_recorder(self):
+        self.trace.lock(100, WRITER)
+        self.assertRegex(self.ftally("--recipes").out,
+                         r"\nNot periodic: .*\n(  .*\n)*  .* ftally-record --for periodic\n")
 
     def test_text_from_the_file_stays_text(self):
         self.trace.tick(100)

@@ -37,10 +37,11 @@ Depends: ${depends#shlibs:Depends=}
 Suggests: trace-cmd, bash-completion
 Section: devel
 Priority: optional
-Description: tables per interval from Linux kernel traces
- ftally reads ftrace and perf recordings offline and writes CSV per interval:
- btrfs lock waits, real-time runtime, CPU frequencies and more. It also compares
- runs for CI. ftally-record makes the recordings.
+Description: numbers and causes from Linux kernel traces
+ ftally reads ftrace, perf, Perfetto and LTTng recordings offline. It writes
+ tables per interval of lock waits, task states, deadlines, interrupts, I/O, CPU
+ frequencies or any tracepoint, and explains why the worst stalls took so long.
+ It also compares runs for CI. ftally-record makes the recordings.
 END
 (cd "$tree" && find usr -type f -print0 | LC_ALL=C sort -z | xargs -0 md5sum >DEBIAN/md5sums)
 dpkg-deb --root-owner-group --build "$tree" "$package" >/dev/null

@@ -1,7 +1,27 @@
+# EXAMPLES
+
+*sudo ftally-record -o run.dat -d 10s*
+	Records ten seconds of all that the tables need.
+
+*ftally info run.dat*
+	Says what the recording holds and lost, and which tables it gives.
+
+*ftally periodic --total --format table run.dat*
+	Shows whether each real-time loop kept its deadlines.
+
+*ftally explain run.dat*
+	Follows the worst stall of each kind to its cause.
+
+*ftally report run.dat -o report*
+	Writes every table, a workbook and a page of charts.
+
+*ftally compare before/ --vs after/*
+	Exits with 1 if the runs in after/ are worse than those in before/.
+
 # ENVIRONMENT
 
 *TMPDIR*
-	Where a trace is unpacked if it is compressed as a whole or comes from a pipe.
+	The folder for temporary files, such as a trace that is unpacked or comes from a pipe.
 
 # FILES
 

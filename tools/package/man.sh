@@ -26,7 +26,7 @@ done <<END
 $commands
 END
 
-page ftally "tables per interval from Linux kernel traces" \
+page ftally "numbers and causes from Linux kernel traces" \
 	"$(sed "s/@PAGES@/$pages/" "$here/ftally.scd")" "$overview"
 if [ -n "$recorder" ]; then
 	help=$("$recorder" --help)
