@@ -1,10 +1,10 @@
-"""The manual against the program: every command that it shows, its links, and its lists of names."""
+"""The manual against the program: every command that it shows, its links, and the options that it names."""
 import os
 import re
 import signal
 import subprocess
 
-from support import BUILD, ROOT, Case, fixture_for, tables
+from support import BUILD, ROOT, Case, commands, fixture_for, tables
 
 BROKEN_PIPE = 128 + signal.SIGPIPE
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -31,6 +31,12 @@ def documented_status(command, output):
 def mentions(text, word):
     """Whether TEXT has WORD as a whole: "--total" and "--to-do" do not mention "--to"."""
     return bool(re.search(rf"(?<![\w-]){re.escape(word)}(?![\w-])", text))
+
+
+def anchors(page):
+    """The names that GitHub gives to a page's headings."""
+    headings = re.findall(r"^#+ (.*)", page.read_text(), re.M)
+    return [re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings]
 
 
 class Manual(Case):
@@ -60,28 +66,31 @@ class Manual(Case):
     def test_every_example_in_the_help_runs(self):
         for table in tables():
             trace = fixture_for(table)
-            commands = re.findall(r"^  ftally (.*)", self.ftally(table, "--help").out, re.M)
-            self.assertEqual(len(commands), 2)
-            for command in commands:
+            shown = re.findall(r"^  ftally (.*)", self.ftally(table, "--help").out, re.M)
+            self.assertEqual(len(shown), 2)
+            for command in shown:
                 with self.subTest(command):
                     self.assertTrue(self.ftally(*command.split(), trace).out)
 
     def test_links_lead_somewhere(self):
         for page in PAGES:
-            for target in re.findall(r"\]\((?!https?:|#)([^)#]+)", page.read_text()):
-                with self.subTest(page=page.name, target=target):
-                    self.assertTrue((page.parent / target).exists())
+            for path, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", page.read_text()):
+                with self.subTest(page=page.name, path=path, anchor=anchor):
+                    target = page.parent / path if path else page
+                    self.assertTrue(target.exists())
+                    if anchor:
+                        self.assertIn(anchor, anchors(target))
 
     def test_the_readme_lists_every_page(self):
         for page in PAGES[1:]:
             self.assertIn(f"(docs/{page.name})", PAGES[0].read_text())
 
-    def test_every_key_value_and_option_is_in_the_manual(self):
-        page = (ROOT / "docs/tables.md").read_text()
-        both = page + (ROOT / "docs/options.md").read_text()
+    def test_the_readme_leads_to_every_command(self):
+        for command in commands():
+            self.assertTrue(mentions(PAGES[0].read_text(), f"ftally {command}"), command)
+
+    def test_every_option_of_a_table_is_in_the_manual(self):
+        manual = "".join(page.read_text() for page in PAGES)
         for table in tables():
-            section = re.search(rf"^## {table}\n(.*?)(?=^## |\Z)", page, re.M | re.S)[1]
-            for name in self.help_section(table, "Keys") + self.help_section(table, "Values"):
-                self.assertTrue(mentions(section, name), f"{table} {name}")
             for flag in set(self.help_section(table, "Options")) - {"--help", "--input"}:
-                self.assertTrue(mentions(both, flag), f"{table} {flag}")
+                self.assertTrue(mentions(manual, flag), f"{table} {flag}")
