@@ -44,6 +44,8 @@ class Installed(Case):
             self.assertIn(word, user("man", page))
         completion = prefix / "share/bash-completion/completions/ftally"
         self.assertIn("_ftally", user("bash", "-c", '. "$0" && complete -p ftally', completion))
+        [completion] = prefix.glob("share/zsh/*/_ftally")
+        self.assertTrue(completion.read_text().startswith("#compdef ftally ftally-record\n"))
 
     def build_and_use(self, sources):
         prefix = self.tmp / "my prefix"

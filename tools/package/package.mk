@@ -4,6 +4,8 @@ DATADIR ?= $(PREFIX)/share
 MANDIR ?= $(DATADIR)/man
 DOCDIR ?= $(DATADIR)/doc/ftally
 COMPLETIONDIR ?= $(DATADIR)/bash-completion/completions
+# Debian's zsh looks in site-functions under /usr/local, but in vendor-completions under /usr.
+ZSHDIR ?= $(DATADIR)/zsh/$(if $(filter /usr,$(PREFIX)),vendor-completions,site-functions)
 
 PROGRAMS = $(BUILD)/ftally $(if $(call found,libtracefs),$(BUILD)/ftally-record)
 # The pages are made from the programs' own help, so the programs must be able to run here.
@@ -22,11 +24,13 @@ install: all man
 	$(Q)install -D -m 644 -t "$(DESTDIR)$(DOCDIR)/docs" $(wildcard docs/*.*)
 	$(Q)install -D -m 644 tools/package/completion.bash "$(DESTDIR)$(COMPLETIONDIR)/ftally"
 	$(Q)ln -sf ftally "$(DESTDIR)$(COMPLETIONDIR)/ftally-record"
+	$(Q)install -D -m 644 tools/package/completion.zsh "$(DESTDIR)$(ZSHDIR)/_ftally"
 	$(if $(NO_MAN),,$(Q)install -D -m 644 -t "$(DESTDIR)$(MANDIR)/man1" $(BUILD)/man/*.1)
 
 uninstall:
 	$(Q)rm -f "$(DESTDIR)$(BINDIR)"/ftally "$(DESTDIR)$(BINDIR)"/ftally-record \
 		"$(DESTDIR)$(COMPLETIONDIR)"/ftally "$(DESTDIR)$(COMPLETIONDIR)"/ftally-record \
+		"$(DESTDIR)$(ZSHDIR)"/_ftally \
 		"$(DESTDIR)$(MANDIR)"/man1/ftally.1 "$(DESTDIR)$(MANDIR)"/man1/ftally-*.1 \
 		"$(DESTDIR)$(DATADIR)"/ftally/capture.sh "$(DESTDIR)$(DOCDIR)"/README.md \
 		$(foreach page,$(wildcard docs/*.*),"$(DESTDIR)$(DOCDIR)/$(page)")
