@@ -75,7 +75,7 @@ class Spilling(Case):
 
     def test_every_table_of_real_recordings(self):
         for table in tables():
-            self.same_either_way(table, fixture_for(table), "-I", "5ms")
+            self.same_either_way(table, fixture_for(table), "-I", "20ms")
 
     def test_percentiles_of_more_lengths_than_are_kept_exactly(self):
         # These waits return to old buckets so often that each bucket's lengths are spilled in many parts.

@@ -1,4 +1,5 @@
-# make bench [EVENTS=20000000] [RUNS=5] [ROWS="zstd v6 ..."]; `tools/bench/bench.py --help` lists the rows.
+# make bench [EVENTS=10000000] [RUNS=5] [ROWS="targets growth ..."] [AGAINST=another/ftally]
+# ROWS=--help lists the rows.
 BENCH_PROGRAMS := $(addprefix $(BUILD)/tools/bench/,measure inflate_only \
 	$(if $(filter libtracecmd,$(LIBRARIES)),tracecmd_loop))
 
@@ -9,4 +10,4 @@ $(BENCH_PROGRAMS): %: %.o
 .PHONY: bench
 bench: all $(BENCH_PROGRAMS)
 	$(Q)PYTHONPATH=tests $(PYTHON) tools/bench/bench.py --build $(BUILD) \
-		$(EVENTS:%=--events %) $(RUNS:%=--runs %) $(ROWS)
+		$(EVENTS:%=--events %) $(RUNS:%=--runs %) $(AGAINST:%=--against %) $(ROWS)

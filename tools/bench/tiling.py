@@ -3,6 +3,8 @@ import ctypes
 import itertools
 import re
 import subprocess
+import sys
+import tempfile
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -36,6 +38,7 @@ class Page:
     last: int = 0  # its last time
     stamps: list[int] = field(default_factory=list)  # where its absolute times are
     payloads: list[int] = field(default_factory=list)
+    timers: list[int] = field(default_factory=list)  # where its timers' fields have a time
     times: list[int] = field(default_factory=list)  # of its payloads
 
     def later(self, shift: int) -> bytearray:
@@ -43,6 +46,8 @@ class Page:
         store(data, 0, 8, load(data, 0, 8) + shift)
         for at in self.stamps:
             store(data, at, 8, load(data, at, 8) + (shift << 5))
+        for at in self.timers:
+            store(data, at, 8, load(data, at, 8) + shift)
         return data
 
 
@@ -80,6 +85,17 @@ class Seed:
         self.first = min(load(pages[0].data, 0, 8) for pages in self.cpus)
         self.span = max(pages[-1].last for pages in self.cpus) - self.first + 1000
         self.steps = self.group_steps()
+        self.find_timers()
+
+    def find_timers(self) -> None:
+        """Timers have to move on with the records, or every later copy's cycles would seem late."""
+        offsets = {int(identifier): [int(offset) for offset
+                                     in re.findall(rb" (?:expires|softexpires|now);\toffset:(\d+);\tsize:8", fields)]
+                   for identifier, fields in re.findall(rb"(?s)name: hrtimer_\w+\nID: (\d+)\n(.*?)\nprint fmt",
+                                                        self.head)}
+        for page in itertools.chain(*self.cpus):
+            page.timers = [payload + offset for payload in page.payloads
+                           for offset in offsets.get(load(page.data, payload, 2), [])]
 
     def group_steps(self) -> dict[int, list[tuple[int, int, int, bool]]]:
         """For each event ID, the fields that differ between groups: offset, size, step, and whether 0 stays 0."""
@@ -96,7 +112,7 @@ class Seed:
                 number = load(data, payload + offset, size)
                 if (number or not keeps_zero) and number != (1 << 8 * size) - 1:
                     store(data, payload + offset, size, number + group * step)
-        return Page(bytes(data), stamps=page.stamps)
+        return Page(bytes(data), stamps=page.stamps, timers=page.timers)
 
     def pages(self, cpu: int, copies: int) -> Iterator[bytearray]:
         """CPUs past the seed's own form further groups, which do the same work a little later."""
@@ -186,3 +202,14 @@ def locate_data(file: BinaryIO) -> DataLayout:
             at += 6 + len(data)
         layout.pointers.append(at + 6)
     return layout
+
+
+def main(source: str, events: str, target: str) -> None:
+    """usage: tiling.py SOURCE EVENTS TARGET. Writes a zstd file of at least that many events."""
+    with tempfile.TemporaryDirectory() as folder:
+        seed = Seed(Path(source), Path(folder) / "scratch")
+        seed.write_zstd(Path(target), len(seed.cpus), -(-int(events) // seed.records))
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])

@@ -1,0 +1,50 @@
+"""Small inputs with very many names, spans, subjects or blocks, where a cost could grow faster than the job."""
+import random
+import subprocess
+from pathlib import Path
+
+FILE_SYSTEM = "00112233-4455-6677-8899-aabbccddeeff"
+FIRST_US = 100_000_000
+
+
+def line(us: int, event: str, pid: int = 1) -> str:
+    return f"  task-{pid} [000] .... {us // 10**6}.{us % 10**6:06}: {event}\n"
+
+
+def write_tasks(count: int, seed: int, target: Path) -> None:
+    """COUNT real-time tasks, each with a name of its own, are woken and run once, for about a millisecond."""
+    chance, us = random.Random(seed), FIRST_US
+    with target.open("w") as out:
+        for task in range(1000, 1000 + count):
+            out.write(line(us, f"sched_waking: comm=t{task + 1} pid={task + 1} prio=9 target_cpu=000", task))
+            us += chance.randint(20, 22)
+            out.write(line(us, f"sched_switch: prev_comm=t{task} prev_pid={task} prev_prio=9 prev_state=S ==> "
+                               f"next_comm=t{task + 1} next_pid={task + 1} next_prio=9", task))
+            us += chance.randint(950, 1000)
+
+
+def write_runs(ftally: Path, subjects: int, seeds: range, folder: Path) -> None:
+    """A metrics file for each seed."""
+    folder.mkdir()
+    trace = folder / "trace.txt"
+    for seed in seeds:
+        write_tasks(subjects, seed, trace)
+        subprocess.run([ftally, "metrics", trace, "-o", folder / f"{seed}.csv"], check=True, capture_output=True)
+    trace.unlink()
+
+
+def write_spans(count: int, target: Path) -> None:
+    """All begin before the first one ends, and each lasts for five times COUNT milliseconds."""
+    with target.open("w") as out:
+        for mark, us in ("S", FIRST_US), ("F", FIRST_US + 5000 * count):
+            out.writelines(line(us + span, f"tracing_mark_write: {mark}|1|upload|{span}") for span in range(count))
+
+
+def write_blocks(count: int, target: Path) -> None:
+    """Each of COUNT blocks is locked and released once."""
+    with target.open("w") as out:
+        for block in range(count):
+            us, where = FIRST_US + 10 * block, f"{FILE_SYSTEM}: block={block * 16384} generation=1"
+            out.write(line(us, f"btrfs_tree_lock: {where} start_ns={us * 1000 - 500} end_ns={us * 1000} diff_ns=500 "
+                               "owner=5 is_log_tree=0"))
+            out.write(line(us + 5, f"btrfs_tree_unlock: {where} owner=5 is_log_tree=0"))
