@@ -76,6 +76,15 @@ run-guest-%: static-for-% $(BUILD)/kernel/% $(BUILD)/guest/%/workload $(BUILD)/g
 		$(BUILD)/static/$*/ftally $(BUILD)/static/$*/ftally-record tools/capture.sh \
 		$(BUILD)/guest/$*/workload $(BUILD)/guest/$*/unlinks
 
+# A 32-bit board writes a table of many rows in little memory.
+$(BUILD)/guest/million.dat: tools/bench/tiling.py tests/fixtures/arm64/mixed.dat
+	@mkdir -p $(@D)
+	$(Q)$(PYTHON) $^ 1000000 $@
+.PHONY: run-memory-cap
+run-memory-cap: static-for-armhf $(BUILD)/kernel/armhf $(BUILD)/guest/million.dat
+	$(Q)tools/device/boot.sh armhf $(BUILD)/kernel/armhf $(BUILD)/guest/armhf/memory-cap \
+		tests/device/memory_cap.sh $(BUILD)/static/armhf/ftally $(BUILD)/guest/million.dat
+
 # Prints what each --for costs, which docs/recording.md gives.
 $(BUILD)/guest/%/cost_load: tools/device/cost_load.c
 	$(BUILD_FOR_GUEST)
@@ -90,6 +99,6 @@ recording-cost: static-for-arm64 $(BUILD)/kernel/arm64 $(BUILD)/guest/arm64/cost
 deps-device:
 	@tools/deps.sh build ci-device emulator
 
-test-device: all $(BUILD)/tests/helpers/stored_facts $(BOARDS:%=run-guest-%)
+test-device: all $(BUILD)/tests/helpers/stored_facts $(BOARDS:%=run-guest-%) run-memory-cap
 	$(Q)$(RUN_TESTS) $(foreach board,$(BOARDS),device.test_guest.Record_$(board) \
-		device.test_guest.Capture_$(board))
+		device.test_guest.Capture_$(board)) device.test_memory_cap.MemoryCap
