@@ -5,9 +5,16 @@
 
 #include "util/temporary.h"
 
-void spill_init(struct spill *spill, size_t memory)
+#define BUFFER_BYTES (128 << 10)
+
+bool spill_is_early(void)
 {
-	*spill = (struct spill){ .memory = memory, .fd = -1 };
+	return getenv("FTALLY_SPILL_EARLY");
+}
+
+void spill_init(struct spill *spill)
+{
+	*spill = (struct spill){ .memory = spill_is_early() ? 1 : BUFFER_BYTES, .fd = -1 };
 }
 
 void spill_deinit(struct spill *spill)

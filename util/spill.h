@@ -22,7 +22,10 @@ struct spill {
 	int failure; /* the errno that keeps the bytes in memory */
 };
 
-void spill_init(struct spill *spill, size_t memory);
+/* Tests set FTALLY_SPILL_EARLY, to make even the smallest table spill. */
+bool spill_is_early(void);
+
+void spill_init(struct spill *spill);
 void spill_deinit(struct spill *spill);
 void spill_make_room(struct spill *spill, size_t size);
 

@@ -4,18 +4,14 @@
 #define BUFFER_BYTES (256 << 10)
 /* Without buckets a group has one cell, and the buffer grows with the groups. */
 #define TOTAL_BUFFER_BYTES (16 << 10)
-#define SPILL_BYTES (128 << 10)
 #define DIGIT_BITS 11
 
 void cell_log_init(struct cell_log *log, const struct cell_layout *layout, bool has_buckets)
 {
-	/* Tests set this to make even the smallest table spill. */
-	bool is_tiny = getenv("FTALLY_SPILL_EARLY");
-
 	*log = (struct cell_log){ .layout = layout };
-	if (!is_tiny)
+	if (!spill_is_early())
 		log->memory = has_buckets ? BUFFER_BYTES : TOTAL_BUFFER_BYTES;
-	spill_init(&log->spill, is_tiny ? 1 : SPILL_BYTES);
+	spill_init(&log->spill);
 }
 
 static size_t entry_words(const struct cell_log *log)

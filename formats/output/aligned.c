@@ -2,23 +2,60 @@
 #include "formats/output/grid.h"
 #include "formats/output/writer.h"
 #include "util/number.h"
+#include "util/spill.h"
 #include "util/text.h"
 #include "util/uint128.h"
 
 #define BAR_WIDTH 40
-
-struct aligned {
-	struct table_sink sink;
-	struct output *output;
-	const struct time_unit *unit;
-	struct grid *grid; /* no width is known before the last row */
-};
 
 struct layout {
 	size_t width;
 	int64_t largest;
 	int spare_decimals; /* zeros that end every instant in the column */
 };
+
+struct aligned {
+	struct table_sink sink;
+	struct output *output;
+	const struct time_unit *unit;
+	struct grid *grid; /* has the columns and the cells' text, but no rows */
+	struct layout *layouts;
+	/* No width is known before the last row, so the rows wait here. */
+	struct spill rows;
+	uint64_t row_count;
+};
+
+/* The first number of a spilled cell. Its second is its number, or the address of its text. */
+enum {
+	HAS_TEXT = 1,
+	IS_NUMBER = 2,
+	IS_NEGATIVE = 4,
+	IS_UNSIGNED = 8,
+};
+
+static void save_cell(struct aligned *writer, const struct cell *cell)
+{
+	if (cell->text) {
+		spill_put(&writer->rows, HAS_TEXT);
+		spill_put(&writer->rows, (uintptr_t)grid_keep_text(writer->grid, cell->text));
+		return;
+	}
+	spill_put(&writer->rows, cell->is_number * IS_NUMBER | cell->is_negative * IS_NEGATIVE |
+					 cell->is_unsigned * IS_UNSIGNED);
+	spill_put(&writer->rows, zigzag(cell->number));
+}
+
+static struct cell load_cell(struct spill_reader *reader)
+{
+	uint64_t flags = spill_get(reader), number = spill_get(reader);
+
+	if (flags & HAS_TEXT)
+		return cell_text((const char *)(uintptr_t)number);
+	return (struct cell){ .number = unzigzag(number),
+			      .is_number = flags & IS_NUMBER,
+			      .is_negative = flags & IS_NEGATIVE,
+			      .is_unsigned = flags & IS_UNSIGNED };
+}
 
 static void add_duration(struct text *text, int64_t ns)
 {
@@ -30,12 +67,13 @@ static void add_duration(struct text *text, int64_t ns)
 	text_printf(text, "%s%s", ns ? readable.at : "0   ", strstr(readable.at, " s") ? " " : "");
 }
 
-/* Row 0 is the heading. */
-static void render(const struct aligned *writer, const struct layout *layout, size_t row,
-		   size_t index, struct text *text)
+/* ROW is NULL for the heading. */
+static void render(const struct aligned *writer, const struct cell *row, size_t index,
+		   struct text *text)
 {
 	const struct column *column = &writer->grid->columns[index];
-	const struct cell *cell = row ? &grid_row(writer->grid, row - 1)[index] : NULL;
+	const struct layout *layout = &writer->layouts[index];
+	const struct cell *cell = row ? &row[index] : NULL;
 	char digits[NUMBER_ROOM];
 
 	text->count = 0;
@@ -60,25 +98,16 @@ static void render(const struct aligned *writer, const struct layout *layout, si
 	}
 }
 
-static struct layout measure(const struct aligned *writer, size_t index)
+static void measure_row(struct aligned *writer, const struct cell *row)
 {
-	const struct grid *grid = writer->grid;
-	struct layout layout = { .spare_decimals = 6, .largest = 1 };
 	SCOPED(free) struct text text = { 0 };
 
-	for (size_t row = 0; row < grid->row_count; row++) {
-		int64_t number = grid_row(grid, row)[index].number;
+	for (size_t i = 0; i < writer->grid->column_count; i++) {
+		size_t *width = &writer->layouts[i].width;
 
-		layout.largest = MAX(layout.largest, number);
-		if (number % NS_PER_MS)
-			layout.spare_decimals =
-				MIN(layout.spare_decimals, number % NS_PER_US ? 0 : 3);
+		render(writer, row, i, &text);
+		*width = MAX(*width, text_width(text.at));
 	}
-	for (size_t row = 0; row <= grid->row_count; row++) {
-		render(writer, &layout, row, index, &text);
-		layout.width = MAX(layout.width, text_width(text.at));
-	}
-	return layout;
 }
 
 static void add_repeated(struct text *line, char c, size_t count)
@@ -87,8 +116,9 @@ static void add_repeated(struct text *line, char c, size_t count)
 		text_add(line, &c, 1);
 }
 
-static void print_row(const struct aligned *writer, const struct layout *layouts, size_t row)
+static void print_row(struct aligned *writer, const struct cell *row)
 {
+	const struct layout *layouts = writer->layouts;
 	const struct grid *grid = writer->grid;
 	SCOPED(free) struct text line = { 0 };
 	SCOPED(free) struct text text = { 0 };
@@ -96,7 +126,7 @@ static void print_row(const struct aligned *writer, const struct layout *layouts
 	for (size_t i = 0; i < grid->column_count; i++) {
 		bool left = grid->columns[i].type == COLUMN_TEXT;
 
-		render(writer, &layouts[i], row, i, &text);
+		render(writer, row, i, &text);
 
 		size_t padding = layouts[i].width - text_width(text.at);
 
@@ -104,7 +134,7 @@ static void print_row(const struct aligned *writer, const struct layout *layouts
 		text_add(&line, text.at, text.count);
 		add_repeated(&line, ' ', 2 + (left ? padding : 0));
 		if (row && grid->columns[i].type == COLUMN_BAR) {
-			int64_t count = grid_row(grid, row - 1)[i].number;
+			int64_t count = row[i].number;
 			int64_t length = uint128_ratio(uint128_multiply(count, BAR_WIDTH),
 						       layouts[i].largest);
 
@@ -119,32 +149,63 @@ static void print_row(const struct aligned *writer, const struct layout *layouts
 
 static void aligned_begin(struct table_sink *sink, const struct column *columns, size_t count)
 {
-	struct table_sink *kept = &((struct aligned *)sink)->grid->sink;
+	struct aligned *writer = (struct aligned *)sink;
 
-	kept->begin(kept, columns, count);
+	if (writer->layouts)
+		return;
+	writer->grid->sink.begin(&writer->grid->sink, columns, count);
+	writer->layouts = xcalloc(count, sizeof(*writer->layouts));
+	for (size_t i = 0; i < count; i++)
+		writer->layouts[i] = (struct layout){ .spare_decimals = 6, .largest = 1 };
 }
 
 static bool aligned_row(struct table_sink *sink, const struct cell *cells)
 {
-	struct table_sink *kept = &((struct aligned *)sink)->grid->sink;
+	struct aligned *writer = (struct aligned *)sink;
 
-	return kept->row(kept, cells);
+	for (size_t i = 0; i < writer->grid->column_count; i++) {
+		struct layout *layout = &writer->layouts[i];
+		int64_t number = cells[i].text ? 0 : cells[i].number;
+
+		layout->largest = MAX(layout->largest, number);
+		if (number % NS_PER_MS)
+			layout->spare_decimals =
+				MIN(layout->spare_decimals, number % NS_PER_US ? 0 : 3);
+		save_cell(writer, &cells[i]);
+	}
+	writer->row_count++;
+	return true;
+}
+
+/* Hands the heading, and then each row, to VISIT. */
+static void visit_rows(struct aligned *writer, void (*visit)(struct aligned *, const struct cell *))
+{
+	SCOPED(free) struct spill_reader *reader = spill_reader_create(&writer->rows, 0);
+	SCOPED(free) struct cell *cells = xcalloc(writer->grid->column_count, sizeof(*cells));
+	struct output *output = writer->output;
+
+	visit(writer, NULL);
+	for (uint64_t row = 0; row < writer->row_count && !output->failure; row++) {
+		for (size_t i = 0; i < writer->grid->column_count; i++)
+			cells[i] = load_cell(reader);
+		output->failure = reader->failure;
+		visit(writer, cells);
+	}
 }
 
 static void aligned_end(struct table_sink *sink)
 {
-	struct aligned *writer = (struct aligned *)sink;
-	SCOPED(free) struct layout *layouts = xcalloc(writer->grid->column_count, sizeof(*layouts));
-
-	for (size_t i = 0; i < writer->grid->column_count; i++)
-		layouts[i] = measure(writer, i);
-	for (size_t row = 0; row <= writer->grid->row_count && !writer->output->failure; row++)
-		print_row(writer, layouts, row);
+	visit_rows((struct aligned *)sink, measure_row);
+	visit_rows((struct aligned *)sink, print_row);
 }
 
 static void aligned_destroy(struct table_sink *sink)
 {
-	grid_destroy(((struct aligned *)sink)->grid);
+	struct aligned *writer = (struct aligned *)sink;
+
+	grid_destroy(writer->grid);
+	spill_deinit(&writer->rows);
+	free(writer->layouts);
 	free(sink);
 }
 
@@ -158,5 +219,6 @@ struct table_sink *aligned_writer(struct output *output, const struct time_unit 
 		unit,
 		grid_create(),
 	};
+	spill_init(&writer->rows);
 	return &writer->sink;
 }

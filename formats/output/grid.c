@@ -1,7 +1,7 @@
 #include "formats/output/grid.h"
 
 /* A pool of names has a size limit that suits one trace, but a grid may hold the rows of many. */
-static const char *keep_text(struct grid *grid, const char *text)
+const char *grid_keep_text(struct grid *grid, const char *text)
 {
 	const char *kept = names_intern(grid->names, text, strlen(text));
 
@@ -18,7 +18,7 @@ static void grid_begin(struct table_sink *sink, const struct column *columns, si
 	grid->column_count = count;
 	for (size_t i = 0; i < count; i++) {
 		grid->columns[i] = columns[i];
-		grid->columns[i].name = keep_text(grid, columns[i].name);
+		grid->columns[i].name = grid_keep_text(grid, columns[i].name);
 	}
 }
 
@@ -28,7 +28,7 @@ static bool grid_add_row(struct table_sink *sink, const struct cell *cells)
 
 	for (size_t i = 0; i < grid->column_count; i++)
 		*VECTOR_PUSH(&grid->cells) =
-			cells[i].text ? cell_text(keep_text(grid, cells[i].text)) : cells[i];
+			cells[i].text ? cell_text(grid_keep_text(grid, cells[i].text)) : cells[i];
 	grid->row_count++;
 	return true;
 }

@@ -18,6 +18,9 @@ struct grid *grid_create(void);
 void grid_destroy(struct grid *grid);
 DEFINE_SCOPED(grid)
 
+/* A copy of TEXT that lasts as long as the grid. */
+const char *grid_keep_text(struct grid *grid, const char *text);
+
 static inline const struct cell *grid_row(const struct grid *grid, size_t row)
 {
 	return grid->cells.at + row * grid->column_count;
