@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 #include "formats/input/io/spool.h"
+#include "util/temporary.h"
 
 #define BLOCK_SIZE (128 << 10)
 
@@ -38,7 +39,7 @@ static __attribute__((noreturn)) void janitor_main(const char *path, int lifelin
 
 struct error *scratch_create(struct scratch **ret)
 {
-	SCOPED(free) char *path = xasprintf("%s/ftally-XXXXXX", spool_folder());
+	SCOPED(free) char *path = xasprintf("%s/ftally-XXXXXX", temporary_folder());
 	int ends[2] = { -1, -1 };
 
 	if (!mkdtemp(path))

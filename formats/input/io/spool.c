@@ -1,36 +1,28 @@
 #include "formats/input/io/spool.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <unistd.h>
+
+#include "util/temporary.h"
 
 struct spool {
 	int fd;
 	uint64_t size;
 };
 
-const char *spool_folder(void)
-{
-	const char *folder = getenv("TMPDIR");
-
-	return folder && *folder ? folder : "/tmp";
-}
-
 struct error *spool_failure(const char *action)
 {
 	return error_new("cannot %s a temporary file in '%s': %s; set TMPDIR to a writable folder "
 			 "with room for the unpacked trace",
-			 action, spool_folder(), strerror(errno));
+			 action, temporary_folder(), strerror(errno));
 }
 
 struct error *spool_create(struct spool **ret)
 {
-	SCOPED(free) char *name = xasprintf("%s/ftally-XXXXXX", spool_folder());
-	int fd = mkostemp(name, O_CLOEXEC);
+	int fd = temporary_open();
 
 	if (fd < 0)
 		return spool_failure("create");
-	unlink(name);
 	*ret = NEW(struct spool);
 	(*ret)->fd = fd;
 	return NULL;
@@ -44,19 +36,7 @@ void spool_destroy(struct spool *spool)
 
 struct error *spool_write_file(int fd, const void *bytes, size_t size)
 {
-	const char *at = bytes;
-
-	while (size) {
-		ssize_t written = write(fd, at, size);
-
-		if (written < 0 && errno == EINTR)
-			continue;
-		if (written < 0)
-			return spool_failure("write");
-		at += written;
-		size -= written;
-	}
-	return NULL;
+	return temporary_append(fd, bytes, size) ? NULL : spool_failure("write");
 }
 
 struct error *spool_write(struct spool *spool, const void *bytes, size_t size)

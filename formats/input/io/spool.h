@@ -19,7 +19,6 @@ struct error *spool_write(struct spool *spool, const void *bytes, size_t size) M
 struct source spool_source(const struct spool *spool);
 
 /* These serve temporary files that need a name. A failure tells errno, and what to do about it. */
-const char *spool_folder(void);
 struct error *spool_failure(const char *action) MAKES_ERROR;
 struct error *spool_write_file(int fd, const void *bytes, size_t size) MUST_CHECK;
 
