@@ -113,32 +113,3 @@ bool row_set_values(struct cell *cells, const struct tally *tally, const int64_t
 	}
 	return any;
 }
-
-static int by_keys(const void *a, const void *b, void *query)
-{
-	return keys_compare(query, *(const key_value *const *)a, *(const key_value *const *)b);
-}
-
-struct group_order group_order_of(const struct tally *tally)
-{
-	const struct map *groups = &tally->groups;
-	struct group_order order = { .keys = xcalloc(groups->count, sizeof(*order.keys)),
-				     .ranks = xcalloc(groups->count + 1, sizeof(*order.ranks)) };
-
-	MAP_EACH(struct group, group, groups)
-		order.keys[order.count++] = map_key(groups, group);
-	qsort_r(order.keys, order.count, sizeof(*order.keys), by_keys, (void *)tally->query);
-	for (size_t rank = 0; rank < order.count; rank++) {
-		/* In the map, a group follows its keys. */
-		const struct group *group = (const void *)(order.keys[rank] + groups->key_words);
-
-		order.ranks[group->number] = rank;
-	}
-	return order;
-}
-
-void group_order_scope_end(struct group_order *order)
-{
-	free(order->keys);
-	free(order->ranks);
-}

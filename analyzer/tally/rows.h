@@ -47,16 +47,6 @@ static inline void row_send(struct row *row)
 int64_t first_bucket(const struct tally *tally);
 int64_t last_bucket(const struct tally *tally);
 
-/* A tally's groups in the order of their keys. Release it with SCOPED(group_order). */
-struct group_order {
-	const key_value **keys; /* by rank */
-	size_t count;
-	uint32_t *ranks; /* by a group's number */
-};
-
-struct group_order group_order_of(const struct tally *tally);
-void group_order_scope_end(struct group_order *order);
-
 /* The wide and the classic table; the arguments are those of view_write(). */
 struct error *view_wide(struct tally *const *tallies, const char *const *traces, size_t count,
 			struct row *row) MUST_CHECK;

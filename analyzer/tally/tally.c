@@ -49,6 +49,8 @@ void tally_destroy(struct tally *tally)
 	cell_log_deinit(&tally->log);
 	map_deinit(&tally->groups);
 	map_deinit(&tally->bins);
+	free(tally->order.keys);
+	free(tally->order.ranks);
 	free(tally->worst.at);
 	filter_deinit(&tally->filter);
 	free(tally);
@@ -190,6 +192,15 @@ static inline void split(struct tally *tally, struct group *group, unsigned int 
 		split_across(tally, group, measure, start, end, level);
 }
 
+static bool shows_a_field(const struct query *query)
+{
+	for (size_t i = 0; i < query->key_count; i++) {
+		if (shown_key(query, i)->type == KEY_FIELD)
+			return true;
+	}
+	return false;
+}
+
 static void refuse_groups(struct tally *tally)
 {
 	const struct query *query = tally->query;
@@ -209,7 +220,7 @@ static inline struct group *find_group(struct tally *tally, const key_value *key
 	key_value shown[KEYS_MAX];
 
 	keys_pick(query, keys, shown);
-	if (tally->groups.count >= FIELD_GROUPS_MAX && query->fields && !*tally->failure &&
+	if (tally->groups.count >= FIELD_GROUPS_MAX && shows_a_field(query) && !*tally->failure &&
 	    !map_find(&tally->groups, shown, query->key_count))
 		refuse_groups(tally);
 
@@ -373,7 +384,7 @@ void tally_gap(struct tally *tally, int64_t start, int64_t end)
 	tally->lost_until = end;
 }
 
-struct cell_merge *tally_read(const struct tally *tally, const uint32_t *ranks)
+struct cell_merge *tally_read(const struct tally *tally)
 {
 	const struct window *window = &tally->window;
 	/* What happens at the window's very end belongs to the last bucket. */
@@ -384,19 +395,14 @@ struct cell_merge *tally_read(const struct tally *tally, const uint32_t *ranks)
 		.log = &tally->log,
 		.interval = tally->interval,
 		.folded_bucket = folds ? tally_bucket(tally, window->end) : INT64_MIN,
-		.ranks = ranks,
-		.group_count = tally->groups.count,
+		.ranks = tally->order.ranks,
+		.group_count = tally->order.count,
 	});
 }
 
 static struct error *check_sums(const struct tally *tally)
 {
-	SCOPED(free) uint32_t *ranks = xcalloc(tally->groups.count + 1, sizeof(*ranks));
-
-	for (size_t i = 0; i < tally->groups.count; i++)
-		ranks[i + 1] = i;
-
-	SCOPED(cell_merge) struct cell_merge *merge = tally_read(tally, ranks);
+	SCOPED(cell_merge) struct cell_merge *merge = tally_read(tally);
 
 	for (const struct merged_bucket *bucket; (bucket = cell_merge_next(merge));) {
 		for (size_t i = 0; i < bucket->count; i++) {
@@ -407,6 +413,33 @@ static struct error *check_sums(const struct tally *tally)
 		}
 	}
 	return cell_merge_error(merge);
+}
+
+static int by_keys(const void *a, const void *b, void *query)
+{
+	return keys_compare(query, *(const key_value *const *)a, *(const key_value *const *)b);
+}
+
+static void order_groups(struct tally *tally)
+{
+	struct map *groups = &tally->groups;
+	struct group_order *order = &tally->order;
+	SCOPED(free) const key_value **sorted = xcalloc(groups->count, sizeof(*sorted));
+	size_t key_count = tally->query->key_count;
+
+	MAP_EACH(struct group, group, groups)
+		sorted[order->count++] = map_key(groups, group);
+	qsort_r(sorted, order->count, sizeof(*sorted), by_keys, (void *)tally->query);
+	order->keys = xcalloc(order->count, key_count * sizeof(key_value));
+	order->ranks = xcalloc(order->count + 1, sizeof(*order->ranks));
+	for (size_t rank = 0; rank < order->count; rank++) {
+		/* In the map, a group follows its keys. */
+		const struct group *group = (const void *)(sorted[rank] + key_count);
+
+		order->ranks[group->number] = rank;
+		memcpy(order->keys + rank * key_count, sorted[rank], key_count * sizeof(key_value));
+	}
+	map_deinit(groups);
 }
 
 void tally_finish(struct tally *tally, int64_t last_record)
@@ -420,6 +453,8 @@ void tally_finish(struct tally *tally, int64_t last_record)
 		tally_gap(tally, lost_from, window->end);
 	check_buckets(tally, window->start, window->end);
 	cell_log_finish(&tally->log);
+	if (!*tally->failure)
+		order_groups(tally);
 	if (!*tally->failure && tally->log.grand_total == SUM_OVERFLOWED)
 		*tally->failure = check_sums(tally);
 	worst_sort(&tally->worst);

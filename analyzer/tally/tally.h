@@ -27,6 +27,13 @@ struct group {
 	uint32_t cell_count; /* at least; a late stretch may have filled holes that this misses */
 };
 
+/* A finished tally's groups, in the order of their keys. A group's place there is its rank. */
+struct group_order {
+	key_value *keys; /* those of each group, one after the other */
+	size_t count;
+	uint32_t *ranks; /* by a group's number */
+};
+
 struct tally {
 	const struct query *query;
 	int64_t interval; /* 0 if there is one bucket */
@@ -38,7 +45,8 @@ struct tally {
 
 	struct cell_layout layout;
 	unsigned int first_key;
-	struct map groups; /* from the key columns */
+	struct map groups; /* from the key columns; tally_finish() turns it into `order` */
+	struct group_order order;
 	struct cell_log log;
 	struct map bins; /* of a histogram: from a group's number and a bin, to its count */
 	size_t cell_count; /* the sum of the groups' */
@@ -154,11 +162,13 @@ ALWAYS_INLINE void tally_sample(struct tally *tally, unsigned int measure, const
 void tally_gap(struct tally *tally, int64_t start, int64_t end);
 void tally_finish(struct tally *tally, int64_t last_record);
 
-/*
- * Starts to read the cells of a finished tally. RANKS gives each group's number its place among
- * the cells of a bucket.
- */
-struct cell_merge *tally_read(const struct tally *tally, const uint32_t *ranks);
+/* Starts to read the cells of a finished tally. */
+struct cell_merge *tally_read(const struct tally *tally);
+
+static inline const key_value *tally_keys(const struct tally *tally, size_t rank)
+{
+	return tally->order.keys + rank * tally->query->key_count;
+}
 
 /* Warns where a finished table may not hold what the user looks for. */
 void tally_report(const struct tally *tally, struct notes *warnings);

@@ -14,8 +14,7 @@ static void send_lost_only(struct row *row, const struct tally *tally)
 static struct error *send_buckets(struct row *row, const struct tally *tally)
 {
 	const struct query *query = tally->query;
-	SCOPED(group_order) struct group_order order = group_order_of(tally);
-	SCOPED(cell_merge) struct cell_merge *merge = tally_read(tally, order.ranks);
+	SCOPED(cell_merge) struct cell_merge *merge = tally_read(tally);
 	struct cell *keys = row->cells + BUCKET_COLUMNS, *values = keys + query->key_count;
 
 	for (const struct merged_bucket *bucket;
@@ -27,7 +26,7 @@ static struct error *send_buckets(struct row *row, const struct tally *tally)
 		     rank++) {
 			if (!row_set_values(values, tally, merged_cell(bucket, *rank), length))
 				continue;
-			row_set_keys(keys, query, order.keys[*rank]);
+			row_set_keys(keys, query, tally_keys(tally, *rank));
 			row_send(row);
 			has_rows = true;
 		}
@@ -69,9 +68,8 @@ static bool set_total(struct row *row, const struct tally *tally, const struct m
 
 static struct error *send_total(struct row *row, const struct tally *tally)
 {
-	SCOPED(group_order) struct group_order order = group_order_of(tally);
-	SCOPED(cell_merge) struct cell_merge *merge = tally_read(tally, order.ranks);
-	SCOPED(free) struct ranked *ranking = xcalloc(order.count, sizeof(*ranking));
+	SCOPED(cell_merge) struct cell_merge *merge = tally_read(tally);
+	SCOPED(free) struct ranked *ranking = xcalloc(tally->order.count, sizeof(*ranking));
 	const struct merged_bucket *whole = cell_merge_next(merge);
 	size_t count = 0;
 
@@ -79,7 +77,7 @@ static struct error *send_total(struct row *row, const struct tally *tally)
 		return cell_merge_error(merge);
 	row_set_bucket(row, tally, 0, whole->lost);
 	for (size_t i = 0; i < whole->count; i++) {
-		struct ranked group = { .keys = order.keys[whole->ranks[i]],
+		struct ranked group = { .keys = tally_keys(tally, whole->ranks[i]),
 					.rank = whole->ranks[i] };
 
 		if (!set_total(row, tally, whole, &group))
@@ -131,7 +129,6 @@ static int by_rank_and_bin(const void *left, const void *right)
 
 static struct error *send_histogram(struct row *row, const struct tally *tally)
 {
-	SCOPED(group_order) struct group_order order = group_order_of(tally);
 	SCOPED(free) VECTOR(struct counted_bin) bins = { 0 };
 	struct cell *cells = row->cells + tally->query->key_count;
 
@@ -139,11 +136,11 @@ static struct error *send_histogram(struct row *row, const struct tally *tally)
 		const uint64_t *key = map_key(&tally->bins, count);
 
 		*VECTOR_PUSH(&bins) =
-			(struct counted_bin){ order.ranks[key[0]], (int64_t)key[1], *count };
+			(struct counted_bin){ tally->order.ranks[key[0]], (int64_t)key[1], *count };
 	}
 	VECTOR_SORT(&bins, by_rank_and_bin);
 	VECTOR_EACH(each, &bins) {
-		row_set_keys(row->cells, tally->query, order.keys[each->rank]);
+		row_set_keys(row->cells, tally->query, tally_keys(tally, each->rank));
 		cells[0] = bin_edge(tally->query, each->bin);
 		cells[1] = bin_edge(tally->query, each->bin + 1);
 		cells[2] = cell_number(each->count);

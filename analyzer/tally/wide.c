@@ -16,12 +16,11 @@ struct column_groups {
 #define NO_RANK UINT32_MAX
 
 /* Sets SHOWN, by rank, for each group that has a value other than zero in some bucket. */
-static struct error *find_shown(const struct tally *tally, const struct group_order *order,
-				bool *shown)
+static struct error *find_shown(const struct tally *tally, bool *shown)
 {
-	SCOPED(cell_merge) struct cell_merge *merge = tally_read(tally, order->ranks);
+	SCOPED(cell_merge) struct cell_merge *merge = tally_read(tally);
 	struct cell values[VALUES_MAX];
-	size_t left = order->count;
+	size_t left = tally->order.count;
 
 	for (const struct merged_bucket *bucket; left && (bucket = cell_merge_next(merge));) {
 		for (const uint32_t *rank = bucket->ranks; rank < bucket->ranks + bucket->count;
@@ -40,25 +39,24 @@ static struct error *find_shown(const struct tally *tally, const struct group_or
  */
 static struct error *merge_columns(const struct tally *tally, struct column_groups *columns)
 {
-	SCOPED(group_order) struct group_order groups = group_order_of(tally);
-	SCOPED(free) bool *shown = xcalloc(groups.count, sizeof(*shown));
+	SCOPED(free) bool *shown = xcalloc(tally->order.count, sizeof(*shown));
 	size_t next = 0;
 
-	TRY(find_shown(tally, &groups, shown));
+	TRY(find_shown(tally, shown));
 
 	SCOPED(free) struct column_groups before = *columns;
 
 	*columns = (struct column_groups){ 0 };
-	for (size_t rank = 0; rank < groups.count; rank++) {
+	for (size_t rank = 0; rank < tally->order.count; rank++) {
 		int order = 1;
 
 		if (!shown[rank])
 			continue;
-		while (next < before.count &&
-		       (order = keys_compare(tally->query, before.at[next], groups.keys[rank])) < 0)
+		while (next < before.count && (order = keys_compare(tally->query, before.at[next],
+								    tally_keys(tally, rank))) < 0)
 			*VECTOR_PUSH(columns) = before.at[next++];
 		if (order)
-			*VECTOR_PUSH(columns) = groups.keys[rank];
+			*VECTOR_PUSH(columns) = tally_keys(tally, rank);
 	}
 	while (next < before.count)
 		*VECTOR_PUSH(columns) = before.at[next++];
@@ -66,16 +64,16 @@ static struct error *merge_columns(const struct tally *tally, struct column_grou
 }
 
 /* For each of COLUMNS, the rank of the tally's group with those keys. */
-static uint32_t *ranks_for(const struct query *query, const struct group_order *groups,
-			   const struct column_groups *columns)
+static uint32_t *ranks_for(const struct tally *tally, const struct column_groups *columns)
 {
 	uint32_t *ranks = xcalloc(columns->count, sizeof(*ranks));
 
 	for (size_t i = 0, next = 0; i < columns->count; i++) {
 		int order = 1;
 
-		while (next < groups->count &&
-		       (order = keys_compare(query, groups->keys[next], columns->at[i])) < 0)
+		while (next < tally->order.count &&
+		       (order = keys_compare(tally->query, tally_keys(tally, next),
+					     columns->at[i])) < 0)
 			next++;
 		ranks[i] = order ? NO_RANK : next;
 	}
@@ -189,9 +187,8 @@ static struct error *find_columns(struct tally *const *tallies, size_t count,
 static struct error *send_wide(struct row *row, const struct tally *tally,
 			       const struct column_groups *columns)
 {
-	SCOPED(group_order) struct group_order groups = group_order_of(tally);
-	SCOPED(free) uint32_t *ranks = ranks_for(tally->query, &groups, columns);
-	SCOPED(cell_merge) struct cell_merge *merge = tally_read(tally, groups.ranks);
+	SCOPED(free) uint32_t *ranks = ranks_for(tally, columns);
+	SCOPED(cell_merge) struct cell_merge *merge = tally_read(tally);
 	const struct merged_bucket *next = cell_merge_next(merge);
 
 	for (int64_t number = first_bucket(tally); number <= last_bucket(tally) && !row->stopped;
@@ -232,15 +229,16 @@ struct error *view_wide(struct tally *const *tallies, const char *const *traces,
 static struct error *send_classic(struct row *row, const struct tally *tally,
 				  const char *const *choices)
 {
-	SCOPED(group_order) struct group_order groups = group_order_of(tally);
-	SCOPED(cell_merge) struct cell_merge *merge = tally_read(tally, groups.ranks);
+	SCOPED(cell_merge) struct cell_merge *merge = tally_read(tally);
 	SCOPED(free) VECTOR(uint32_t) ranks = { 0 };
 	int64_t first = INT64_MIN, number = 0;
 
 	for (; *choices; choices++) {
-		const struct group *group = map_find(&tally->groups, MAP_KEY(key_text(*choices)));
+		size_t rank = 0;
 
-		*VECTOR_PUSH(&ranks) = group ? groups.ranks[group->number] : NO_RANK;
+		while (rank < tally->order.count && *tally_keys(tally, rank) != key_text(*choices))
+			rank++;
+		*VECTOR_PUSH(&ranks) = rank < tally->order.count ? rank : NO_RANK;
 	}
 	for (const struct merged_bucket *bucket;
 	     !row->stopped && (bucket = cell_merge_next(merge));) {
