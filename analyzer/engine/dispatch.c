@@ -1,5 +1,7 @@
 #include "analyzer/engine/dispatch.h"
 
+#include "formats/events/sched.h"
+
 void dispatcher_scope_end(struct dispatcher *dispatcher)
 {
 	for (size_t type = 0; type < TYPES_MAX; type++)
@@ -68,6 +70,7 @@ void dispatcher_subscribe(struct dispatcher *dispatcher, const struct subscribed
 	VECTOR_EACH(event, events) {
 		struct listener listener = { event->on_event, (char *)state + event->offset };
 
+		dispatcher->last_switch_listeners += event->needs_only_last_switches;
 		if (event->is_early)
 			continue;
 		if (event->tracepoint == GAPS)
@@ -76,4 +79,15 @@ void dispatcher_subscribe(struct dispatcher *dispatcher, const struct subscribed
 		else
 			dispatcher_listen(dispatcher, event->tracepoint, listener);
 	}
+}
+
+bool dispatcher_needs_only_last_switches(const struct dispatcher *dispatcher)
+{
+	size_t count = dispatcher->last_switch_listeners;
+
+	return count &&
+	       count ==
+		       dispatcher
+			       ->listeners[tracepoints_type(dispatcher->tracepoints, &sched_switch)]
+			       .count;
 }

@@ -20,6 +20,7 @@ struct dispatcher {
 	struct type_set wanted; /* the types that anyone listens to */
 	VECTOR(struct listener) listeners[TYPES_MAX];
 	VECTOR(struct gap_listener) gap_listeners;
+	size_t last_switch_listeners; /* those of sched_switch that need only last switches */
 };
 
 void dispatcher_scope_end(struct dispatcher *dispatcher);
@@ -32,6 +33,8 @@ void dispatcher_listen_for_gaps(struct dispatcher *dispatcher, struct type_set s
 /* Adds the handlers of EVENTS, which get their part of STATE. It leaves out the early ones. */
 void dispatcher_subscribe(struct dispatcher *dispatcher, const struct subscribed_events *events,
 			  void *state);
+
+bool dispatcher_needs_only_last_switches(const struct dispatcher *dispatcher);
 
 /* The types of EVENTS, with the aids only if WITH_AIDS. */
 struct type_set subscribed_types(const struct tracepoints *tracepoints,

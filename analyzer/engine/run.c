@@ -379,6 +379,7 @@ static struct error *make_pass(struct run *run, struct trace *trace,
 	if (!type_set_is_empty(&request.wanted))
 		TRY(reader_read(trace->reader, &request));
 	request.wanted = pass.dispatcher.wanted;
+	request.needs_only_last_switches = dispatcher_needs_only_last_switches(&pass.dispatcher);
 	request.wants_tgids = pass.needs_tgids;
 	request.consume = consume;
 	return conclude(&pass, trace, reader_read(trace->reader, &request));

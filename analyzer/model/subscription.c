@@ -14,13 +14,15 @@ static void flatten(const struct subscription *list, key_mask used_keys, size_t 
 			flatten(entry->tracker, used_keys, offset + entry->offset, aids, incidental,
 				events);
 		else
-			*VECTOR_PUSH(events) = (struct subscribed_event){ entry->tracepoint,
-									  entry->on_event,
-									  offset + entry->offset,
-									  aids,
-									  list,
-									  incidental,
-									  entry->is_early };
+			*VECTOR_PUSH(events) =
+				(struct subscribed_event){ entry->tracepoint,
+							   entry->on_event,
+							   offset + entry->offset,
+							   aids,
+							   list,
+							   incidental,
+							   entry->is_early,
+							   entry->needs_only_last_switches };
 	}
 }
 

@@ -29,6 +29,8 @@ struct subscription {
 	bool is_incidental;
 	/* Its events come in a pass of their own, after start() and before all other events. */
 	bool is_early;
+	/* For sched_switch: the handler needs only those that take a dead task off its CPU. */
+	bool needs_only_last_switches;
 	key_mask for_keys; /* if not 0, it is an aid, and taken only while one of these is used */
 };
 
@@ -42,7 +44,7 @@ struct subscribed_event {
 	size_t offset; /* of its handler's state, in the whole state */
 	bool is_aid;
 	const struct subscription *list; /* the one that has its entry */
-	bool is_incidental, is_early;
+	bool is_incidental, is_early, needs_only_last_switches;
 };
 
 /* Starts zeroed; free `at`. */

@@ -216,7 +216,8 @@ static inline struct running_cpu *switching_cpu(struct cpu_runs *runs, const str
 	return runs->suspends.is_suspended || event->time < cpu->now.start ? NULL : cpu;
 }
 
-static void on_switch(void *state, const struct event *event)
+/* Inlined into this, the steps that it shares with rarer events lose their general cases. */
+static __attribute__((flatten)) void on_switch(void *state, const struct event *event)
 {
 	struct cpu_runs *runs = state;
 	struct running_cpu *cpu = switching_cpu(runs, event);

@@ -59,7 +59,7 @@ static void on_first_wakeup(void *exits, const struct event *event)
 
 const struct subscription thread_exit_events[] = {
 	{ &sched_process_exit, on_process_exit },
-	{ &sched_switch, on_switch, .is_incidental = true },
+	{ &sched_switch, on_switch, .is_incidental = true, .needs_only_last_switches = true },
 	{ &sched_process_fork, on_fork },
 	{ &sched_wakeup_new, on_first_wakeup, .is_incidental = true },
 	{ NULL },

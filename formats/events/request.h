@@ -9,6 +9,8 @@ struct request {
 	struct type_set wanted; /* of the recording's tracepoints; gaps always come */
 	const char *needles[2]; /* for EVENT_MARKER; either may be NULL */
 	bool wants_tgids; /* The recording's `tgids` must be complete before the first event. */
+	/* A reader may then pass over each sched_switch whose task is not SWITCH_DEAD. */
+	bool needs_only_last_switches;
 	unsigned int threads; /* at least 1, the caller's included */
 
 	void *context;

@@ -2,6 +2,7 @@
 
 #include <stdio.h>
 
+#include "formats/events/sched.h"
 #include "formats/input/binary/driver_marker.h"
 #include "formats/input/binary/stack_addresses.h"
 #include "formats/input/binary/user_fields.h"
@@ -12,6 +13,7 @@
 struct route {
 	const char *name; /* NULL if there is no format */
 	const struct payload_layout *only; /* set if the record gives one event and nothing else */
+	bool takes_only_last_switches; /* in place of `only`: most of its records give nothing */
 	VECTOR(struct payload_layout) layouts; /* one for each event that is wanted of it */
 	struct driver_marker *driver_marker; /* NULL unless it is one */
 	struct type_set types; /* what such a record shows the recording to hold */
@@ -65,6 +67,9 @@ static struct error *plan_route(struct decoder *decoder, const struct tracepoint
 		return NULL;
 	if (!route->layouts.count)
 		decoder->unwanted[id] = last_type;
+	else if (decoder->request->needs_only_last_switches &&
+		 tracepoints->at[last_type] == &sched_switch)
+		route->takes_only_last_switches = true;
 	else if (route->layouts.at->decode)
 		route->only = route->layouts.at;
 	return NULL;
@@ -234,6 +239,16 @@ static __attribute__((noinline)) bool add_all(struct decoder *decoder, unsigned 
 	return true;
 }
 
+static __attribute__((noinline)) bool
+add_if_last_switch(struct decoder *decoder, const struct payload_layout *layout,
+		   struct payload payload, const struct event *origin, struct batch *batch)
+{
+	type_set_add(&batch->present, layout->type);
+	return (payload.size >= layout->least_size &&
+		!payload_is_last_switch(&decoder->reader, layout, payload)) ||
+	       add_fields(decoder, layout, payload, origin, batch);
+}
+
 bool decoder_decode(struct decoder *decoder, const uint8_t *data, size_t size, struct event *origin,
 		    struct batch *batch)
 {
@@ -246,7 +261,10 @@ bool decoder_decode(struct decoder *decoder, const uint8_t *data, size_t size, s
 
 	origin->pid = (int32_t)load_u32(data + COMMON_PID_OFFSET, decoder->reader.big_endian);
 	if (!route || !route->only)
-		return add_all(decoder, id, route, payload, origin, batch);
+		return route && route->takes_only_last_switches
+			       ? add_if_last_switch(decoder, route->layouts.at, payload, origin,
+						    batch)
+			       : add_all(decoder, id, route, payload, origin, batch);
 	type_set_add(&batch->present, route->only->type);
 	return add_fields(decoder, route->only, payload, origin, batch);
 }

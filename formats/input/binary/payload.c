@@ -234,6 +234,14 @@ static bool decode_switch(struct payload_reader *reader, const struct payload_la
 	return true;
 }
 
+bool payload_is_last_switch(struct payload_reader *reader, const struct payload_layout *layout,
+			    struct payload payload)
+{
+	const struct record *record = &(struct record){ reader, layout->fields, payload };
+
+	return task_state(layout, number(record, 3)) == SWITCH_DEAD;
+}
+
 static bool decode_tree_lock(struct payload_reader *reader, const struct payload_layout *layout,
 			     struct payload payload, struct event *event)
 {

@@ -67,4 +67,8 @@ const char *payload_constant_text(struct payload_reader *reader, uint64_t addres
 const char *payload_marker(struct payload_reader *reader, const struct payload_layout *layout,
 			   struct payload payload, size_t *length);
 
+/* Whether a sched_switch, of at least the layout's least size, takes a dead task off its CPU. */
+bool payload_is_last_switch(struct payload_reader *reader, const struct payload_layout *layout,
+			    struct payload payload);
+
 #endif

@@ -82,4 +82,7 @@ SCAN_INLINE bool body_take_comm(struct scan *body, const char *key, struct scan 
 body_parser parse_named_fields, parse_user_fields, parse_switch, parse_wakeup, parse_function_call;
 body_parser parse_suspend_step, parse_cokernel_switch;
 
+/* Whether a glance at the BODY of a sched_switch shows that its task lives on. */
+bool switch_is_plainly_not_last(struct scan body);
+
 #endif

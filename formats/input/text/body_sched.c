@@ -114,6 +114,21 @@ bool parse_switch(struct bodies *bodies, struct scan body, struct event *event)
 	       parse_short_switch(bodies->names, body, event);
 }
 
+bool switch_is_plainly_not_last(struct scan body)
+{
+	const char *head = memchr(body.at, '>', scan_left(&body));
+
+	/* With a second '>', a task's name may be what looks like the arrow. */
+	if (!head || memchr(head + 1, '>', body.end - (head + 1)))
+		return false;
+	body.end = head;
+	if (!scan_back(&body, " =="))
+		return false;
+	return (scan_back(&body, "S") || scan_back(&body, "R") || scan_back(&body, "R+") ||
+		scan_back(&body, "D") || scan_back(&body, "I")) &&
+	       (scan_back(&body, "prev_state=") || scan_back(&body, "] "));
+}
+
 /* "comm=NAME pid=PID prio=PRIO target_cpu=CPU", or "NAME:PID [PRIO] CPU:CPU" */
 bool parse_wakeup(struct bodies *bodies, struct scan body, struct event *event)
 {

@@ -25,6 +25,7 @@ struct parser {
 	const struct request *request;
 	struct type_set call_types;
 	unsigned int exit_type;
+	unsigned int glanced_type; /* sched_switch's, if only last switches are needed */
 	struct lines lines;
 	struct batch scratch;
 
@@ -51,6 +52,9 @@ struct parser *parser_create(const struct text_pass *pass)
 	parser->request = pass->request;
 	parser->call_types = call_types(pass->tracepoints);
 	parser->exit_type = tracepoints_type(pass->tracepoints, &funcgraph_exit);
+	parser->glanced_type = pass->request->needs_only_last_switches
+				       ? tracepoints_type(pass->tracepoints, &sched_switch)
+				       : TYPES_MAX;
 	parser->labels.tracepoints = pass->tracepoints;
 	parser->names.names = pass->names;
 	parser->prefixes.names = parser->labels.names = &parser->names;
@@ -205,6 +209,7 @@ static bool add_event(struct parser *parser, unsigned int type, const struct eve
 	if (type_set_has(&parser->call_types, type))
 		return add_call(parser, type, origin, body);
 	if (!batch_wants(&piece->batch, parser->request, type) ||
+	    (type == parser->glanced_type && switch_is_plainly_not_last(body)) ||
 	    body_parse(&parser->bodies, body, batch_add(&piece->batch, origin, type)))
 		return true;
 	piece->batch.count--;
