@@ -46,6 +46,7 @@ enum key_type {
 	KEY_FIELD, /* a field_value: a signed or unsigned number, or text */
 };
 
+/* NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): the order suits their declarations */
 struct key {
 	const char *name;
 	enum key_type type;
