@@ -157,9 +157,9 @@ static char *sentence_for(const struct stall *stall)
 	return text.at;
 }
 
-/* Finds the row that lists STALL, and fills in STRETCH from it. */
+/* Finds the row that lists STALL, fills in STRETCH from it, and sets *PLACE to its index. */
 static bool find_listed(const struct document *document, const struct stall *stall,
-			struct highlight *stretch)
+			struct highlight *stretch, size_t *place)
 {
 	const struct list_layout *layout = stall_list_of(stall->table);
 
@@ -173,6 +173,7 @@ static bool find_listed(const struct document *document, const struct stall *sta
 				if (cells[0].number != stall->start ||
 				    cells[1].number != length_of(stall))
 					continue;
+				*place = row;
 				*stretch = (struct highlight){
 					row ? xasprintf("%s, no. %zu", layout->title, row + 1)
 					    : xstrdup(layout->highlight.label),
@@ -195,18 +196,23 @@ static bool find_listed(const struct document *document, const struct stall *sta
 struct candidate {
 	const struct stall *stall;
 	size_t index; /* among the document's stalls */
-	size_t place; /* among the stalls of its table */
+	size_t place; /* in its table's list */
 	int64_t longest; /* of those */
 };
 
-/* Threads that are held up at the same time by the same culprit make one finding. */
+/*
+ * Threads that one culprit holds up at the same time make one finding. So do the stalls of one
+ * table whose main culprit is the same task, or is no task at all.
+ */
 static bool tell_the_same(const struct explained_stall *a, const struct explained_stall *b)
 {
-	int64_t start = MAX(a->stretch.start, b->stretch.start);
-	int64_t end =
-		MIN(a->stretch.start + a->stretch.amount, b->stretch.start + b->stretch.amount);
+	const struct highlight *first = &a->stretch, *second = &b->stretch;
+	bool has_same_culprit = text_equal(a->blames.at->text, b->blames.at->text);
 
-	return start < end && text_equal(a->blames.at->text, b->blames.at->text);
+	if (first->section == second->section)
+		return has_same_culprit || (!a->blames.at->task && !b->blames.at->task);
+	return has_same_culprit && first->start < second->start + second->amount &&
+	       second->start < first->start + first->amount;
 }
 
 static bool repeats_a_finding(const struct document *document, const struct explained_stall *stall)
@@ -250,17 +256,18 @@ void findings_add(struct document *document, const struct stalls *stalls)
 
 	VECTOR_EACH(stall, stalls) {
 		struct explained_stall explained = { 0 };
+		size_t place;
 
 		if (!longest || longest->table != stall->table)
 			longest = stall;
-		if (!stall->pieces.count || !find_listed(document, stall, &explained.stretch))
+		if (!stall->pieces.count ||
+		    !find_listed(document, stall, &explained.stretch, &place))
 			continue;
 		explained.sentence = sentence_for(stall);
 		add_blames(&explained, stall);
 		chain_threads_add(&explained, stall);
-		*VECTOR_PUSH(&candidates) =
-			(struct candidate){ stall, document->stalls.count, stall - longest,
-					    length_of(longest) };
+		*VECTOR_PUSH(&candidates) = (struct candidate){ stall, document->stalls.count,
+								place, length_of(longest) };
 		*VECTOR_PUSH(&document->stalls) = explained;
 	}
 	choose_findings(document, candidates.at, candidates.count);

@@ -34,6 +34,8 @@ static void add_cell(struct text *text, const struct cell *cell, enum column_typ
 		text_printf(text, "%s", cell->text ? cell->text : "unknown");
 	else if (type == COLUMN_PERCENT)
 		text_printf(text, "%.1f%%", cell->number / 1000.0);
+	else if (type == COLUMN_DECIMAL)
+		text_printf(text, "%.1f", cell->number / 1000.0);
 	else if (type == COLUMN_DURATION)
 		text_printf(text, "%s", duration_text(cell->number).at);
 	else
@@ -145,7 +147,7 @@ static uint64_t find_lower_bounds(const struct query *query)
 		enum statistic statistic = query->values[i].statistic;
 
 		if (statistic == STAT_SUM || statistic == STAT_PERCENT || statistic == STAT_COUNT ||
-		    statistic == STAT_MAX)
+		    statistic == STAT_MAX || statistic == STAT_FLOW || statistic == STAT_FLOW_RATE)
 			columns |= UINT64_C(1) << (query->key_count + i);
 	}
 	return columns;

@@ -4,12 +4,14 @@
 
 #include "util/text.h"
 
+#define OWN_CHARTS_MAX 8
 #define KHZ_PER_MHZ 1000
 #define FIRST_BAND (50 * KHZ_PER_MHZ)
 
 struct candidate {
 	struct cell keys[CHART_KEYS_MAX];
-	double size;
+	double size, last_value;
+	uint64_t cpus; /* a bit for each that has it; those past the 64th share the bits */
 	size_t series;
 };
 
@@ -63,11 +65,15 @@ void series_selection_count(struct series_selection *selection, const struct cha
 {
 	struct candidate *candidate = candidate_for(selection, row);
 
-	/* Means do not rank: they stay in the order of their keys. */
-	if (selection->layout->style == CHART_PEAKS)
+	candidate->cpus |= UINT64_C(1) << row->cpu % 64;
+	/* Means stay in the order of their keys. With no scale in common, the liveliest lead. */
+	if (selection->layout->per_series)
+		candidate->size += row->value != candidate->last_value;
+	else if (selection->layout->style == CHART_PEAKS)
 		candidate->size = MAX(candidate->size, row->value);
 	else if (selection->layout->style == CHART_STACK)
 		candidate->size += row->value;
+	candidate->last_value = row->value;
 }
 
 size_t series_selection_find(struct series_selection *selection, const struct chart_row *row)
@@ -84,6 +90,24 @@ static int compare_candidates(const void *left, const void *right)
 	for (size_t i = 0; i < CHART_KEYS_MAX && !order; i++)
 		order = cell_compare(&a->keys[i], &b->keys[i], COLUMN_TEXT);
 	return order;
+}
+
+/*
+ * Puts the first LIMIT in order, ahead of the others. With many names that is much quicker than a
+ * sort, since most of them are compared only once.
+ */
+static void rank_first(struct ranking *ranking, size_t limit)
+{
+	for (size_t i = 1; i < ranking->count; i++) {
+		size_t place = MIN(i, limit);
+		struct candidate *candidate = ranking->at[i];
+
+		ranking->at[i] = ranking->at[place];
+		for (; place && compare_candidates(&candidate, &ranking->at[place - 1]) < 0;
+		     place--)
+			ranking->at[place] = ranking->at[place - 1];
+		ranking->at[place] = candidate;
+	}
 }
 
 static bool is_empty(const struct cell *cell)
@@ -134,11 +158,13 @@ static void keep_largest(struct series_selection *selection, const struct rankin
 	if (ranking->count <= limit)
 		return;
 	add_series(selection, SERIES_OTHER, xasprintf("other (%zu)", ranking->count - limit));
-	selection->note = xasprintf(
-		"the %s %zu of %zu %s are shown%s",
-		layout->style == CHART_STACK || layout->style == CHART_PEAKS ? "largest" : "first",
-		limit, ranking->count, layout->plural,
-		layout->per_series ? "" : ", and the rest are folded into \"other\"");
+	selection->note =
+		xasprintf("the %s %zu of %zu %s are shown%s",
+			  layout->per_series ? "liveliest"
+			  : layout->style == CHART_STACK || layout->style == CHART_PEAKS ? "largest"
+											 : "first",
+			  limit, ranking->count, layout->plural,
+			  layout->per_series ? "" : ", and the rest are folded into \"other\"");
 }
 
 /* "1416", "307.2" */
@@ -173,13 +199,32 @@ static size_t count_bands(const struct ranking *ranking, int64_t width)
 	return count;
 }
 
+/* Each CPU has a chart of its own, so what counts is the most bands that one of them has. */
+static size_t most_bands_of_a_cpu(const struct ranking *ranking, int64_t width)
+{
+	size_t counts[64] = { 0 }, most = 0;
+	uint64_t counted = 0;
+
+	for (size_t i = 0; i < ranking->count; i++) {
+		if (starts_band(ranking, i, width))
+			counted = 0;
+		for (uint64_t cpus = ranking->at[i]->cpus & ~counted; cpus; cpus &= cpus - 1) {
+			size_t count = ++counts[__builtin_ctzll(cpus)];
+
+			most = MAX(most, count);
+		}
+		counted |= ranking->at[i]->cpus;
+	}
+	return most;
+}
+
 /* Some drivers report a measured frequency, new each time. Neighbours then share a series. */
 static void band_levels(struct series_selection *selection, const struct ranking *ranking,
 			size_t limit)
 {
 	int64_t width = 1;
 
-	while (count_bands(ranking, width) > limit)
+	while (most_bands_of_a_cpu(ranking, width) > limit)
 		width = MAX(2 * width, FIRST_BAND);
 
 	size_t bands = count_bands(ranking, width);
@@ -217,11 +262,17 @@ void series_selection_settle(struct series_selection *selection,
 		else
 			*VECTOR_PUSH(&ranking) = candidate;
 	}
-	VECTOR_SORT(&ranking, compare_candidates);
-	if (shares && text_equal(selection->layout->keys[0], "freq_khz"))
+	if (shares && text_equal(selection->layout->keys[0], "freq_khz")) {
+		VECTOR_SORT(&ranking, compare_candidates);
 		band_levels(selection, &ranking, limits->levels);
-	else
-		keep_largest(selection, &ranking, shares ? limits->levels : limits->series);
+	} else {
+		size_t limit = shares			       ? limits->levels
+			       : selection->layout->per_series ? MIN(limits->series, OWN_CHARTS_MAX)
+							       : limits->series;
+
+		rank_first(&ranking, limit);
+		keep_largest(selection, &ranking, limit);
+	}
 	if (unknown_level)
 		unknown_level->series = selection->series.count;
 	add_series(selection, SERIES_UNKNOWN, xstrdup(shares ? "unknown" : "unknown CPU time"));

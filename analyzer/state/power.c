@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "analyzer/state/window_time.h"
+#include "util/text.h"
 
 /* More events for a CPU than come between two steps of its way down. */
 #define HELD_BACK_MAX 64
@@ -314,6 +315,24 @@ bool frequency_is_known(const struct settings *settings, const struct recording 
 	       recording_holds(recording, FREQUENCY_MARKERS);
 }
 
+/* A gap costs nothing if no frequency was known yet, and no event came during it. */
+static void warn_of_blindness(const struct power *power)
+{
+	SCOPED(free) struct text cost = { 0 };
+
+	if (power->blind_time)
+		text_printf(&cost, "%s of CPU time at a known frequency",
+			    duration_text(power->blind_time).at);
+	if (power->ignored)
+		text_printf(&cost, "%s%" PRIu64 " frequency event%s", cost.count ? " and " : "",
+			    power->ignored, plural(power->ignored));
+	if (cost.count)
+		notes_add(power->context->warnings,
+			  "a gap could hide a change of any CPU's frequency, which cost %s; "
+			  "--bridge-gaps keeps the last frequency seen instead",
+			  cost.at);
+}
+
 void power_finish(struct power *power)
 {
 	if (!power->has_initial_frequencies)
@@ -322,14 +341,7 @@ void power_finish(struct power *power)
 		settle_step(power, cpu, true);
 		end_blindness(power, cpu, power->context->recording->found.last);
 	}
-	if (power->blind_time || power->blind_until > power->context->window_start)
-		notes_add(
-			power->context->warnings,
-			"a gap could hide a change of any CPU's frequency, which cost %s of CPU time at a "
-			"known frequency and %" PRIu64 " frequency event%s; --bridge-gaps "
-			"keeps the last frequency seen instead",
-			duration_text(power->blind_time).at, power->ignored,
-			plural(power->ignored));
+	warn_of_blindness(power);
 	if (power->markers_disagree)
 		notes_add(
 			power->context->warnings,

@@ -280,7 +280,13 @@ static const struct section_layout freq_section = {
 		{ "Mean frequency by CPU", CHART_MEANS, QUANTITY_KHZ, "freq_khz", { "cpu" }, "CPUs",
 		  .weight = "residency" },
 		{ "Frequency residency", CHART_SHARES, QUANTITY_NS, "residency", { "freq_khz" },
-		  "frequencies", .per_cpu = true },
+		  "frequencies", .per_cpu = true, .is_detail = true },
+		{ "Idle residency", CHART_SHARES, QUANTITY_NS, "residency", { "state", "idle_state" },
+		  "idle states", .query = { CHART_ROWS("cpu,state,idle_state", "residency") },
+		  .per_cpu = true, .is_detail = true, .is_optional = true },
+		{ "Energy by CPU, as the power model estimates it", CHART_STACK, QUANTITY_MICROJOULES,
+		  "energy_uj", { "cpu" }, "CPUs", .query = { CHART_ROWS("cpu", "energy_uj") },
+		  .is_optional = true },
 	},
 	.lists = {
 		{ "Frequency by CPU, in the time for which it is known",
@@ -288,6 +294,12 @@ static const struct section_layout freq_section = {
 		    .where = known_frequency, .where_count = COUNT_OF(known_frequency) },
 		  { "Lowest mean frequency", "CPU {cpu}, known for {residency_pct} of the time",
 		    "mean_khz", QUANTITY_KHZ, .lowest = true } },
+		{ "Energy by CPU, as the power model estimates it",
+		  { LIST_TOTAL("cpu", "energy_uj,power_mw,uncharged"), .sort = "cpu" } },
+		{ "Energy of all CPUs, as the power model estimates it",
+		  { LIST_TOTAL("none", "energy_uj,power_mw") },
+		  { "Energy, by the power model", "{power_mw} mW on average, in all CPUs", "energy_uj",
+		    QUANTITY_MICROJOULES } },
 	},
 };
 /* clang-format on */

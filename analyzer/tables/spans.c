@@ -602,11 +602,12 @@ static const struct section_layout spans_section = {
 	.rank = 70,
 	.charts = {
 		{ "Time in spans, less those inside them", CHART_STACK, QUANTITY_NS, "self", { "name" },
-		  "spans" },
+		  "spans", .is_detail = true },
 	},
 	.lists = {
 		{ "Longest spans", { LIST_WORST("name,cpu,pid,comm", "span") },
-		  { "Longest span", "{name}, in {comm} ({pid})", "duration" } },
+		  { "Longest span", "{name}, in {comm} ({pid}) on CPU {cpu}", "duration" },
+		  .stall_rank = 50 },
 		{ "Spans by name", { LIST_TOTAL("name", "span,self,calls,span_mean,span_max") } },
 	},
 };

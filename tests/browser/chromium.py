@@ -74,7 +74,8 @@ class Chromium(Browser):
 
     def open(self, url):
         """An address that differs only after its # would not load the page anew."""
-        self.load("about:blank")
+        if self.evaluate("location.href").split("#")[0] == url.split("#")[0]:
+            self.load("about:blank")
         self.load(url)
 
     def load(self, url):

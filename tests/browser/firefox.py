@@ -15,7 +15,8 @@ from browser.browser import PATIENCE, Browser
 PREFERENCES = {"marionette.port": 0, "network.dns.disabled": True, "network.connectivity-service.enabled": False,
                "network.captive-portal-service.enabled": False, "network.trr.mode": 5, "network.proxy.type": 0,
                "app.normandy.enabled": False, "datareporting.policy.dataSubmissionEnabled": False,
-               "browser.newtabpage.enabled": False, "fission.autostart": False, "dom.ipc.processPrelaunch.enabled": False}
+               "browser.newtabpage.enabled": False, "fission.autostart": False,
+               "dom.ipc.processPrelaunch.enabled": False}
 KEYS = {"Tab": "\ue004", "Enter": "\ue006", "Shift": "\ue008", "Escape": "\ue00c", "Home": "\ue011",
         "ArrowLeft": "\ue012", "ArrowRight": "\ue014"}
 # WebDriver's own scripts do not see the page's constants, so the expression runs as a script of the page.
@@ -103,10 +104,13 @@ class Firefox(Browser):
             self.settle()
 
     def set_dark(self, dark):
-        self.in_chrome(f"Services.prefs.setIntPref('layout.css.prefers-color-scheme.content-override', {int(not dark)})")
+        theme = 0 if dark else 1
+        self.in_chrome(f"Services.prefs.setIntPref('layout.css.prefers-color-scheme.content-override', {theme})")
 
     def open(self, url):
-        self.call("WebDriver:Navigate", url="about:blank")
+        """An address that differs only after its # would not load the page anew."""
+        if self.call("WebDriver:GetCurrentURL").split("#")[0] == url.split("#")[0]:
+            self.call("WebDriver:Navigate", url="about:blank")
         self.in_chrome("Services.console.reset()")
         self.call("WebDriver:Navigate", url=url)
 

@@ -118,6 +118,7 @@ class PageChecks:
         self.report(report_scenes.stall())
         self.assertEqual(self.legend("#rt-0"), {"motor": "60 ms"})
         self.drag(0.31, 0.49)
+        self.browser.hover(self.browser.point(".toolbar h2"))
         self.assertEqual([self.legend(chart) for chart in ("#rt-0", "#wakeups-0", "#freq-0")],
                          [{"motor": "50 ms"}, {"motor": "30 ms"}, {"CPU 0": "975 MHz"}])
         self.assertEqual(self.rows("#locks-in-view")[1], ["EXTENT_TREE", "50 ms", "54 ms"])
@@ -199,10 +200,11 @@ class PageChecks:
         self.assertEqual(self.view(), [1100 - 50 / 8, 1150 + 50 / 8])
         self.assertEqual(self.browser.texts(".callout"),
                          ["50 ms servo (11) on CPU 0, tree EXTENT_TREE80% of it: preempted by encoder (13)"])
-        self.assertAlmostEqual(self.browser.boxes(".callout")[0]["left"], self.browser.boxes(".chosen .mark")[0]["left"],
-                               delta=2)
+        self.assertAlmostEqual(self.browser.boxes(".callout")[0]["left"],
+                               self.browser.boxes(".chosen .mark")[0]["left"], delta=2)
         self.browser.hover(self.browser.point(".chosen .overlay"))
-        self.assertEqual(self.browser.texts(".thread"), ["servo (11) blocked for 50 ms", "config (12) preempted for 40 ms"])
+        self.assertEqual(self.browser.texts(".thread"),
+                         ["servo (11) blocked for 49 ms", "config (12) preempted for 40 ms"])
 
     def test_a_click_goes_to_a_stretch_even_in_an_hour(self):
         self.report(report_scenes.hour())
@@ -250,6 +252,10 @@ class PageChecks:
         self.assertEqual(len(ends), len(self.browser.texts(".chart[open]")))
         self.assertLess(max(ends), max(left for _, text, left, _ in words if text == "motor"))
         self.assertLess(max(ends), 0.7)
+        paper = subprocess.run(["pdftoppm", "-r", "48", self.tmp / "page.pdf"], capture_output=True, check=True).stdout
+        colour = bytes.fromhex(self.browser.evaluate("timeline.report.states[0].colour")[1:])
+        # A swatch is 5 pixels wide at this size, and a bar of the state "running" over 20.
+        self.assertIn(colour * 15, paper)
         self.assertIn("latency_mean", [text for _, text, _, _ in words])
         self.browser.settle()
         self.assertEqual(self.browser.boxes(".graph canvas")[0]["width"], width)
@@ -266,7 +272,7 @@ class PageChecks:
         self.click(".card")
         self.assertEqual(self.browser.texts(".name")[:8], SHOWN_NAMES[::-1])
         self.assertLessEqual(set(SHOWN_NAMES), set(self.browser.texts("#rt-in-view td")))
-        self.assertEqual(len(self.browser.texts("script, img")), 3)
+        self.assertEqual(len(self.browser.texts("body script, img")), 3)
 
     def test_a_long_name_is_shown_whole(self):
         trace, name = Trace(), "Choreographer#doFrame " + "resynced_to_vsync_" * 6

@@ -72,7 +72,7 @@ def inversion():
     trace.switch(1105 * MS, config, encoder, 1, state="R")
     trace.switch(1145 * MS, encoder, config, 1)
     trace.unlock(1149 * MS, config, owner=2, cpu=1)
-    trace.wake(1150 * MS, servo, 1, by=config)
+    trace.wake(1149 * MS, servo, 1, by=config)
     trace.switch(1150 * MS, IDLE, servo)
     trace.lock(1150 * MS, servo, wait=50 * MS, owner=2)
     trace.unlock(1151 * MS, servo, owner=2)

@@ -1,6 +1,7 @@
 """What a report's workbook and page hold. tests/browser/ runs the page's scripts."""
 import report_scenes
-from report_files import Page, Workbook
+from report.content_case import ContentCase
+from report_files import Page
 from report_scenes import HOSTILE_NAMES, SHOWN_NAMES, run
 from support import FIXTURES, Case
 from tracegen import MS, S, Task, Trace
@@ -9,27 +10,6 @@ from tracegen import MS, S, Task, Trace
 def steps(count=10, rest=0, **values):
     """steps(_3=70) has 70 in the fourth of ten places."""
     return [values.get(f"_{index}", rest) for index in range(count)]
-
-
-class ContentCase(Case):
-    def report(self, trace, *options):
-        path = trace.save(self.tmp / "trace.dat") if isinstance(trace, Trace) else trace
-        self.said = self.ftally("report", path, "-o", self.tmp / "out", *options).err
-
-    def workbook(self, *args):
-        self.report(*args)
-        if "has no libxlsxwriter" in self.said:
-            self.assertFalse((self.tmp / "out/report.xlsx").exists())
-            self.skipTest("built without libxlsxwriter")
-        return Workbook(self.tmp / "out/report.xlsx")
-
-    def page(self, *args, charts=True):
-        self.report(*args)
-        page = Page((self.tmp / "out/report.html").read_text())
-        if charts and "has no dygraphs" in self.said:
-            self.assertIn("This page has no charts", page.text)
-            self.skipTest("built without dygraphs")
-        return page
 
 
 class InTheWorkbook(ContentCase):

@@ -155,6 +155,8 @@ static void put_cell(struct output *output, const struct cell *cell, enum column
 		output_text(output, seconds_text(cell->number).at);
 	else if (type == COLUMN_PERCENT)
 		output_printf(output, "%.3f%%", cell->number / 1000.0);
+	else if (type == COLUMN_DECIMAL)
+		output_printf(output, "%.3f", cell->number / 1000.0);
 	else if (type == COLUMN_TEXT || type == COLUMN_ID)
 		output_printf(output, "%" PRIu64, (uint64_t)cell->number);
 	else

@@ -13,6 +13,26 @@ function figureTable(caption, headings, rows) {
 }
 
 /**
+ * Big and little CPUs have frequencies of their own, and one table of all would be mostly blank.
+ * @param {Chart[]} parts
+ * @returns {Chart[][]} those that have most of their levels in common
+ */
+function clusters(parts) {
+  /** @type {Chart[][]} */
+  const found = [];
+  for (const part of parts) {
+    const names = part.series.map(({ name }) => name);
+    const cluster = found.find((others) => {
+      const theirs = levelsOf(others).map(({ name }) => name);
+      return 2 * theirs.filter((name) => names.includes(name)).length > Math.min(names.length, theirs.length);
+    });
+    if (cluster) cluster.push(part);
+    else found.push([part]);
+  }
+  return found;
+}
+
+/**
  * The time at each level, with a column for each CPU.
  * @param {Section} section
  * @param {Chart[]} parts the charts of shares that have one title

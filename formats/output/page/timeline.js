@@ -1,5 +1,8 @@
 // The charts on their one time axis: the range in view, the cursor, and going to a stretch.
 
+/** A key to more levels than this gives only the lowest, the middle and the highest. */
+const KEY_LEVELS_MAX = 12;
+
 class Timeline {
   /**
    * @param {PageData} report
@@ -32,6 +35,8 @@ class Timeline {
     // The charts that are folded at first stand together, below the others.
     const folded = [...root.querySelectorAll(".chart:not([open])")];
     if (folded.length) root.append(element("div", "more", element("h2", "", "More charts"), ...folded));
+    // The width also changes without the window's: when a scroll bar appears, and after printing.
+    new ResizeObserver(() => requestAnimationFrame(() => this.lanes.forEach(({ graph }) => graph?.resize()))).observe(root);
   }
 
   /** @returns {(ChartLane | ChainLane)[]} those that can be seen */
@@ -73,7 +78,8 @@ class Timeline {
     if (whyEmpty) return Object.assign(element("div", "chart", element("h3", "", title, aside)), { id });
 
     const group = Object.assign(element("details", "chart", element("summary", "", element("h3", "", title, aside))), { id, open: isOpen });
-    const keys = style === "shares" ? levelsOf(parts).filter(({ kind }) => kind !== "unknown") : [];
+    const levels = style === "shares" ? levelsOf(parts).filter(({ kind }) => kind !== "unknown") : [];
+    const keys = levels.length > KEY_LEVELS_MAX ? [levels[0], levels[levels.length >> 1], levels[levels.length - 1]] : levels;
     const marks = section.marks.spans.length ? [{ name: section.marks.name ?? "", colour: MARK_COLOUR, kind: "marked" }] : [];
     group.append(element("div", "key", ...[...keys, ...marks].map((one) => element("span", "", swatch(one), one.name))));
     for (const chart of parts) {
@@ -243,7 +249,7 @@ class Timeline {
     const isWhole = range === this.describe(this.whole);
     for (const { section, parts, holder } of this.residencies) {
       if (!holder.closest("details:not([open])"))
-        holder.replaceChildren(residencyTable(section, parts, stepsIn(section, this.view), range));
+        holder.replaceChildren(...clusters(parts).map((some) => residencyTable(section, some, stepsIn(section, this.view), range)));
     }
     for (const section of this.report.sections) {
       const tables = isWhole ? [] : totalsTables(section, stepsIn(section, this.view), range);

@@ -94,16 +94,6 @@ enum style style_at_least(enum style style, bool is_lower_bound)
 	return style == STYLE_WHOLE ? STYLE_WHOLE_AT_LEAST : STYLE_DECIMAL_AT_LEAST;
 }
 
-void sheet_print_on_one_page(const struct book_sheet *sheet, size_t rows, size_t columns,
-			     bool is_tall)
-{
-	book_check(sheet->book,
-		   worksheet_print_area(sheet->worksheet, 0, 0, rows - 1, columns - 1));
-	worksheet_fit_to_pages(sheet->worksheet, 1, 1);
-	if (is_tall)
-		worksheet_set_portrait(sheet->worksheet);
-}
-
 bool book_add_sheet(struct book *book, const char *name, struct book_sheet *ret)
 {
 	*ret = (struct book_sheet){ book, workbook_add_worksheet(book->workbook, name) };

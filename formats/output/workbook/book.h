@@ -53,9 +53,6 @@ void book_check(struct book *book, lxw_error result);
 /* False, and the book has failed, if the sheet cannot be added. */
 bool book_add_sheet(struct book *book, const char *name, struct book_sheet *ret);
 
-/* Makes the first ROWS and COLUMNS all that is printed, and shrinks them to fit. */
-void sheet_print_on_one_page(const struct book_sheet *sheet, size_t rows, size_t columns,
-			     bool is_tall);
 /* A lower bound stays a number, and only its format shows the sign. */
 enum style style_at_least(enum style style, bool is_lower_bound);
 

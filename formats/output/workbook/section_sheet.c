@@ -27,8 +27,15 @@ enum {
 /* More columns than this would be too thin to see, and become an area. */
 #define BARS_MAX 400
 #define AXIS_LABELS 8
-#define PART_ROWS_MIN 9
+#define PART_ROWS_MIN 11
 #define LEGEND_NAMES_PER_ROW 9
+/* A longer name would push the plot aside, so its legend goes below. */
+#define LEGEND_NAME_MAX 30
+/* The printable part of both A4 and Letter, in pixels. */
+#define PAPER_LONG 940
+#define PAPER_SHORT 680
+/* How wide the column of charts comes out where the default font is missing, as in LibreOffice. */
+#define WIDEST_CHART_PIXELS 1120
 
 struct section_sheet {
 	struct book_sheet sheet;
@@ -156,14 +163,34 @@ static void set_axes(lxw_chart *drawn, const struct timeline *timeline, bool has
 	chart_axis_major_gridlines_set_line(drawn->y_axis, &faint_line);
 }
 
+static size_t longest_name(const struct chart *chart)
+{
+	size_t longest = 0;
+
+	VECTOR_EACH(series, &chart->series)
+		longest = MAX(longest, strlen(series->name ?: ""));
+	return longest;
+}
+
+/* The rows of the sheet that a chart and its legend take. */
+static size_t chart_rows(const struct chart *chart)
+{
+	size_t count = chart->series.count, longest = longest_name(chart);
+
+	if (chart->part)
+		return PART_ROWS_MIN + count / LEGEND_NAMES_PER_ROW;
+	if (longest > LEGEND_NAME_MAX)
+		return CHART_ROWS_MIN + count * MIN(longest / LEGEND_NAME_MAX, 3) / 2;
+	return MAX(CHART_ROWS_MIN, count + 3);
+}
+
 /* Draws CHART from the columns that start at COLUMN. */
 static void add_chart(struct section_sheet *at, const struct chart *chart, size_t column)
 {
 	static lxw_chart_font title_font = { .size = 12, .bold = LXW_TRUE };
 	const char *name = at->section->name;
 	size_t steps = at->section->timeline.count, last = FIRST_ROW + steps - 1;
-	size_t rows = chart->part ? PART_ROWS_MIN + chart->series.count / LEGEND_NAMES_PER_ROW
-				  : MAX(CHART_ROWS_MIN, chart->series.count * 3 / 4 + 3);
+	size_t rows = chart_rows(chart);
 	bool shares = chart->style == CHART_SHARES;
 	SCOPED(free) char *title = title_of(chart, shares ? "" : cell_units[chart->quantity].name);
 	lxw_chart *drawn =
@@ -191,6 +218,8 @@ static void add_chart(struct section_sheet *at, const struct chart *chart, size_
 		chart_legend_set_position(drawn, chart->style == CHART_SHARES
 							 ? LXW_CHART_LEGEND_BOTTOM
 							 : LXW_CHART_LEGEND_NONE);
+	else if (longest_name(chart) > LEGEND_NAME_MAX)
+		chart_legend_set_position(drawn, LXW_CHART_LEGEND_BOTTOM);
 	chart_set_series_gap(drawn, 15);
 	set_axes(drawn, &at->section->timeline, !chart->part);
 	chart_axis_set_num_format(drawn->y_axis, shares ? "0%" : "General");
@@ -246,6 +275,23 @@ static void add_notes(struct section_sheet *at)
 	}
 }
 
+/*
+ * The figures would fill dozens of pages. The scale is worked out here because LibreOffice, asked
+ * to fit one wide column onto a page, cuts it off instead.
+ */
+static void print_charts_only(const struct section_sheet *at)
+{
+	size_t height = (at->free_row + 1) * ROW_PIXELS;
+	size_t lying = MIN(100 * PAPER_LONG / WIDEST_CHART_PIXELS, 100 * PAPER_SHORT / height);
+	size_t upright = MIN(100 * PAPER_SHORT / WIDEST_CHART_PIXELS, 100 * PAPER_LONG / height);
+
+	book_check(at->sheet.book, worksheet_print_area(at->sheet.worksheet, 0, CHART_COLUMN,
+							at->free_row - 1, CHART_COLUMN));
+	if (upright > lying)
+		worksheet_set_portrait(at->sheet.worksheet);
+	worksheet_set_print_scale(at->sheet.worksheet, MAX(MAX(lying, upright), 10));
+}
+
 void section_sheet_write(struct book *book, const struct section *section)
 {
 	struct section_sheet at = { .section = section, .free_row = FIRST_ROW };
@@ -268,7 +314,6 @@ void section_sheet_write(struct book *book, const struct section *section)
 	}
 	if (has_lost_time(&section->timeline))
 		add_lost_chart(&at);
-	/* The figures would fill dozens of pages, so only the charts are printed. */
-	sheet_print_on_one_page(&at.sheet, at.free_row, 1, at.free_row * ROW_PIXELS > CHART_PIXELS);
+	print_charts_only(&at);
 }
 #endif

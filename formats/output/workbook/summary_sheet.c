@@ -132,6 +132,7 @@ static const struct column_look {
 	[COLUMN_COUNT] = { "", 1, STYLE_WHOLE },
 	[COLUMN_BAR] = { "", 1, STYLE_WHOLE },
 	[COLUMN_PERCENT] = { "", 1000, STYLE_DECIMAL },
+	[COLUMN_DECIMAL] = { "", 1000, STYLE_DECIMAL },
 	[COLUMN_DURATION] = { " (ms)", NS_PER_MS, STYLE_DECIMAL },
 	[COLUMN_INSTANT] = { " (s)", NS_PER_S, STYLE_INSTANT },
 };
@@ -174,7 +175,7 @@ void summary_sheet_write(struct book *book, const struct document *document)
 	if (!book_add_sheet(book, "summary", &summary.sheet))
 		return;
 	worksheet_gridlines(summary.sheet.worksheet, LXW_HIDE_ALL_GRIDLINES);
-	worksheet_fit_to_pages(summary.sheet.worksheet, 1, 0);
+	worksheet_fit_to_pages(summary.sheet.worksheet, 1, 1);
 	worksheet_freeze_panes(summary.sheet.worksheet, 2, 0);
 	worksheet_set_column(summary.sheet.worksheet, 0, 0, FIRST_WIDTH, NULL);
 	worksheet_set_column(summary.sheet.worksheet, 1, 2 * LAST_COLUMN, OTHER_WIDTH, NULL);
@@ -195,8 +196,10 @@ void summary_sheet_write(struct book *book, const struct document *document)
 	if (document->glossary.count)
 		add_heading(&summary, "How to read this");
 	add_facts(&summary, document->glossary.at, document->glossary.count);
-	sheet_print_on_one_page(&summary.sheet, summary.row, LAST_COLUMN + 1,
-				summary.row > LANDSCAPE_ROWS);
+	book_check(book, worksheet_print_area(summary.sheet.worksheet, 0, 0, summary.row - 1,
+					      LAST_COLUMN));
+	if (summary.row > LANDSCAPE_ROWS)
+		worksheet_set_portrait(summary.sheet.worksheet);
 	VECTOR_EACH(section, &document->sections) {
 		VECTOR_EACH(listing, &section->listings)
 			add_listing(&summary, listing);
