@@ -81,12 +81,14 @@ static double yuen_share(const struct sums *all, size_t count, size_t low)
 void score_bound_load(struct score_bound *bound, const struct run_value *values, size_t count,
 		      int64_t fence)
 {
+	int64_t middle = values[count / 2].value;
+
 	bound->all = (struct sums){ 0 };
 	for (size_t run = 0; run < 8 * split_size(bound->runs); run++)
 		bound->tables[run / 8][1U << run % 8] = bound->all;
 	for (size_t i = 0; i < count; i++) {
 		bool is_fenced = values[i].value <= fence;
-		double value = is_fenced ? (double)(values[i].value - values[count / 2].value) : 0;
+		double value = is_fenced ? (double)(values[i].value - middle) : 0;
 		struct sums one = { value, value * value, is_fenced, 1, i < count / 2 };
 
 		bound->tables[values[i].run / 8][1U << values[i].run % 8] = one;

@@ -153,12 +153,12 @@ class OwnMetrics(GateCase):
         return [row for row in from_csv(self.ftally("metrics", *args, **options).out) if row[0].startswith("user.")]
 
     def test_sums_and_counts_are_per_second(self):
-        trace = self.trace("a.dat", 30 * MS)
+        trace, shell = self.trace("a.dat", 30 * MS), "x=rt --all --where pid=9"
         for value, expected in {"runtime": ["30", "ms/s"], "runs": ["1", "1/s"], "runtime_pct": ["3", "%"],
                                 "runtime_max_ms": [str(30 * MS), "ns"]}.items():
-            self.assertEqual(self.own_rows(trace, "--metric", f"x=rt --all --by cpu,comm --where pid=9 --values {value}"),
+            self.assertEqual(self.own_rows(trace, "--metric", f"{shell} --by cpu,comm --values {value}"),
                              [["user.x", "0/my sh", *expected]])
-        self.assertEqual(self.own_rows("-", "--metric", "x=rt --all --by none --where pid=9 --values runs", input=trace.read_bytes()),
+        self.assertEqual(self.own_rows("-", "--metric", f"{shell} --by none --values runs", input=trace.read_bytes()),
                          [["user.x", "all", "1", "1/s"]])
 
     def test_its_options_and_the_gates_stay_apart_but_for_the_window(self):

@@ -1,7 +1,9 @@
 /* Metrics files and limits files, and all that the gate does with them. */
+#include "analyzer/gate/history_judge.h"
 #include "analyzer/gate/judge.h"
 #include "analyzer/gate/metrics_file.h"
 #include "analyzer/gate/show.h"
+#include "analyzer/report/history_page.h"
 #include "tools/fuzz/harness/harness.h"
 
 #define RUNS_A_SIDE 4
@@ -45,6 +47,26 @@ static void scatter(struct metrics *metrics, int64_t percent)
 		reading->value = metric_scale(reading->value, percent, 100);
 }
 
+/* Takes the runs of both sides as two builds. */
+static void judge_as_history(struct comparison *comparison, const struct policy *policy,
+			     struct output *output)
+{
+	SCOPED(history) struct history history = { .names = (const char *const[]){ "old", "new" } };
+	struct showing showing = { .output = output, .unchanged = true, .history = &history };
+
+	for (enum side side = 0; side < SIDES; side++) {
+		*VECTOR_PUSH(&history.builds) = comparison->runs[side];
+		comparison->runs[side] = (struct samples){ 0 };
+	}
+	history_judge(&history, policy);
+	show_history_table(&showing);
+	show_history_markdown(&showing);
+	show_history_csv(&showing);
+	show_history_json(&showing);
+	show_history_junit(&showing);
+	show_history_page(&showing);
+}
+
 /* A form feed parts the input into a metrics file and a limits file. */
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
@@ -82,5 +104,6 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	show_csv(&showing);
 	show_json(&showing);
 	show_junit(&showing);
+	judge_as_history(comparison, &policy, output);
 	return 0;
 }
