@@ -17,10 +17,9 @@ static bool shares_query(const struct metric *metric)
 	return !metric->by && !metric->where && !metric->read && !(metric->traits & METRIC_PEAK);
 }
 
-static struct error *add_query(struct metrics_plan *plan, const struct gate_metric *metric,
-			       const char *values)
+static struct error *add_query(struct metrics_plan *plan, const struct analysis *analysis,
+			       const struct gate_metric *metric, const char *values)
 {
-	const struct analysis *analysis = metric->part->analysis;
 	const struct metric *declared = metric->declared;
 	bool is_peak = declared->traits & METRIC_PEAK;
 	struct query_text text = {
@@ -46,14 +45,15 @@ static struct error *plan_shared_query(struct metrics_plan *plan, const struct a
 	size_t count = 0;
 
 	VECTOR_EACH(metric, &plan->catalogue->metrics) {
-		if ((*metric)->part->analysis != analysis || !shares_query((*metric)->declared))
+		if (!(*metric)->declared || (*metric)->part->analysis != analysis ||
+		    !shares_query((*metric)->declared))
 			continue;
 		last = *metric;
 		text_list(&values, "%s", last->declared->value);
 		*VECTOR_PUSH(&plan->sources) =
 			(struct metric_source){ last, plan->queries.count, count++ };
 	}
-	return last ? add_query(plan, last, values.at) : NULL;
+	return last ? add_query(plan, analysis, last, values.at) : NULL;
 }
 
 struct error *metrics_plan_init(struct metrics_plan *plan, const struct catalogue *catalogue)
@@ -64,7 +64,7 @@ struct error *metrics_plan_init(struct metrics_plan *plan, const struct catalogu
 	VECTOR_EACH(entry, &catalogue->metrics) {
 		const struct gate_metric *metric = *entry;
 
-		if (!metric->declared)
+		if (!metric->declared || !metric->part->analysis)
 			continue;
 		if (metric->part->analysis != analysis) {
 			analysis = metric->part->analysis;
@@ -74,7 +74,7 @@ struct error *metrics_plan_init(struct metrics_plan *plan, const struct catalogu
 			continue;
 		*VECTOR_PUSH(&plan->sources) =
 			(struct metric_source){ metric, plan->queries.count };
-		TRY(add_query(plan, metric, metric->declared->value));
+		TRY(add_query(plan, analysis, metric, metric->declared->value));
 	}
 	return NULL;
 }
@@ -109,24 +109,50 @@ const char *stable_subject(const struct gate_metric *metric, const char *subject
 	return metric->traits & METRIC_OF_TASKS ? stable_task_name(subject) : subject;
 }
 
-/* Makes a reading of the value in column COLUMN of each row. */
-static void read_column(struct metric_rows *rows, enum dimension dimension, size_t key_count,
-			size_t column)
+/* Makes a reading of each row's value with the index VALUE. */
+static void read_column(struct metric_rows *rows, enum dimension dimension,
+			const struct query *query, size_t value)
 {
 	int64_t divisor = dimension_is_per_second(dimension) ? rows->length - rows->lost : 1;
 
+	/* Such a column holds thousandths, and is never a sum. */
+	if (query->values[value].type == COLUMN_DECIMAL)
+		divisor = 1000;
 	for (size_t row = 0; row < rows->count && divisor > 0; row++) {
 		const struct cell *cells = metric_row(rows, row);
+		const struct cell *cell = &cells[query->key_count + value];
 
-		if (!cells[column].is_number)
+		if (!cell->is_number)
 			continue;
 
-		SCOPED(free) char *subject = metric_subject(cells, key_count);
+		SCOPED(free) char *subject = metric_subject(cells, query->key_count);
+		int64_t number = cell->is_unsigned ? INT64_MAX : cell->number;
 
-		metric_put(rows,
-			   metric_scale(cells[column].number, dimension_scale(dimension), divisor),
-			   "%s", subject);
+		metric_put(rows, metric_scale(number, dimension_scale(dimension), divisor), "%s",
+			   subject);
 	}
+}
+
+/*
+ * A field or a level may hold any number, such as an address. One that a reading cannot hold is
+ * left out, and is an error if the user asked for it.
+ */
+static struct error *keep_results(struct metrics *metrics, const struct gate_metric *metric,
+				  struct metric_rows *rows)
+{
+	struct error *error = NULL;
+
+	VECTOR_EACH(result, &rows->results) {
+		if (!dimension_is_signed(metric->dimension) || llabs(result->value) < QUANTITY_MAX)
+			metrics_add(metrics, metric, stable_subject(metric, result->subject),
+				    result->value);
+		else if (metric->definition && !error)
+			error = error_new("its value for '%s' is past the limit of 4.5e12",
+					  result->subject);
+		free(result->subject);
+	}
+	free(rows->results.at);
+	return error;
 }
 
 /* VALUE is the index of the metric's value among those of QUERY. */
@@ -150,17 +176,11 @@ static struct error *read_total(struct metrics *metrics, const struct gate_metri
 	if (declared && declared->read)
 		declared->read(&rows);
 	else
-		read_column(&rows, metric->dimension, query->key_count, query->key_count + value);
+		read_column(&rows, metric->dimension, query, value);
 	if (rows.results.count || !declared || !declared->part)
 		metrics_give(metrics, metric->part,
 			     length > 0 ? metric_scale(rows.known, WHOLE_SHARE, length) : 0);
-	VECTOR_EACH(result, &rows.results) {
-		metrics_add(metrics, metric, stable_subject(metric, result->subject),
-			    result->value);
-		free(result->subject);
-	}
-	free(rows.results.at);
-	return NULL;
+	return keep_results(metrics, metric, &rows);
 }
 
 struct peak {

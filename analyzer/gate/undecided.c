@@ -242,10 +242,10 @@ static void doubt_test(struct comparison *comparison, const struct policy *polic
 			bases, news);
 }
 
-static void list_subjects(const struct comparison *comparison, const struct gate_metric *metric,
+static void list_subjects(const struct sample *run, const struct gate_metric *metric,
 			  struct run_list *listing)
 {
-	VECTOR_EACH(reading, &comparison->runs[SIDE_NEW].at[0].metrics->readings) {
+	VECTOR_EACH(reading, &run->metrics->readings) {
 		if (reading->metric == metric)
 			listing_add(listing, reading->subject);
 	}
@@ -256,10 +256,11 @@ static void doubt_rule(struct comparison *comparison, const struct policy *polic
 {
 	SCOPED(free) struct run_list subjects = { 0 };
 	const char *name = rule->metric->name;
+	const struct sample *run = comparison->runs[SIDE_NEW].at;
 	bool in_new_run = false;
 
 	/* The rule's own pattern stands for its subjects, which may be in no run. */
-	if (policy_ignores(policy, rule->metric, rule->pattern))
+	if (!run || policy_ignores(policy, rule->metric, rule->pattern))
 		return;
 	if (rule_needs_base(rule) && !samples_know(&comparison->runs[SIDE_BASE], rule->metric)) {
 		notes_add(
@@ -276,7 +277,7 @@ static void doubt_rule(struct comparison *comparison, const struct policy *polic
 			return;
 		in_new_run |= row->present[SIDE_NEW] > 0;
 	}
-	list_subjects(comparison, rule->metric, &subjects);
+	list_subjects(run, rule->metric, &subjects);
 	if (in_new_run)
 		notes_add(
 			&comparison->reasons,
@@ -288,14 +289,13 @@ static void doubt_rule(struct comparison *comparison, const struct policy *polic
 			&comparison->reasons,
 			"the rule '%s' matches nothing: see that the workload ran, or correct the "
 			"subject; '%s' has %s for %s",
-			rule->text, comparison->runs[SIDE_NEW].at[0].name, name,
-			listing_end(&subjects));
+			rule->text, run->name, name, listing_end(&subjects));
 	else
 		notes_add(
 			&comparison->reasons,
 			"the rule '%s' matches nothing, since '%s' has no %s: record its events ('ftally "
 			"info' tells how), or drop the rule",
-			rule->text, comparison->runs[SIDE_NEW].at[0].name, name);
+			rule->text, run->name, name);
 }
 
 /* A --gate with a mistyped subject would leave its row untested, and nobody would know. */
