@@ -115,9 +115,6 @@ static void read_column(struct metric_rows *rows, enum dimension dimension,
 {
 	int64_t divisor = dimension_is_per_second(dimension) ? rows->length - rows->lost : 1;
 
-	/* Such a column holds thousandths, and is never a sum. */
-	if (query->values[value].type == COLUMN_DECIMAL)
-		divisor = 1000;
 	for (size_t row = 0; row < rows->count && divisor > 0; row++) {
 		const struct cell *cells = metric_row(rows, row);
 		const struct cell *cell = &cells[query->key_count + value];
@@ -155,9 +152,10 @@ static struct error *keep_results(struct metrics *metrics, const struct gate_met
 	return error;
 }
 
-/* VALUE is the index of the metric's value among those of QUERY. */
+/* VALUE is the index of the metric's value among those of QUERY. Only a `read` needs SETTINGS. */
 static struct error *read_total(struct metrics *metrics, const struct gate_metric *metric,
-				const struct query *query, size_t value, struct tally *tally)
+				const struct query *query, size_t value, struct tally *tally,
+				const struct settings *settings)
 {
 	SCOPED(grid) struct grid *grid = grid_create();
 	const struct metric *declared = metric->declared;
@@ -171,6 +169,7 @@ static struct error *read_total(struct metrics *metrics, const struct gate_metri
 				    grid->column_count,
 				    length,
 				    window->lost,
+				    settings,
 				    .known = length - window->lost };
 
 	if (declared && declared->read)
@@ -320,7 +319,8 @@ struct error *metrics_extract(const struct metrics_plan *plan, const struct run 
 		if (tally && source->metric->traits & METRIC_PEAK)
 			TRY(read_peaks(metrics, source->metric, query, tally));
 		else if (tally)
-			TRY(read_total(metrics, source->metric, query, source->value, tally));
+			TRY(read_total(metrics, source->metric, query, source->value, tally,
+				       settings));
 	}
 	TRY(merge_readings(metrics));
 	*ret = TAKE(metrics);
@@ -332,6 +332,6 @@ struct error *metrics_extract_more(struct metrics *metrics, const struct gate_me
 {
 	metrics_learn(metrics, metric);
 	if (tally)
-		TRY(read_total(metrics, metric, query, 0, tally));
+		TRY(read_total(metrics, metric, query, 0, tally, NULL));
 	return merge_readings(metrics);
 }

@@ -5,6 +5,7 @@
 #ifndef ANALYZER_MODEL_METRIC_H
 #define ANALYZER_MODEL_METRIC_H
 
+#include "analyzer/model/settings.h"
 #include "formats/output/table.h"
 #include "util/number.h"
 
@@ -85,6 +86,7 @@ struct metric_rows {
 	const struct cell *cells; /* see metric_row() */
 	size_t count, stride;
 	int64_t length, lost; /* of the window */
+	const struct settings *settings;
 
 	int64_t known; /* the time that the metric could see; see metric_narrow() */
 	VECTOR(struct metric_result {

@@ -7,6 +7,7 @@
 
 #define LEVEL_OPTIONS_MAX 16
 #define LEVELS_MAX 250000
+#define GPU_LEVEL "gpu_khz"
 
 enum {
 	NAME,
@@ -336,13 +337,13 @@ static void on_gpu_frequency(void *state, const struct event *event)
 	struct levels *levels = state;
 	const struct reading *reading = EVENT_FIELDS(reading, event);
 
-	set_level(levels, event->time, interned(levels, "gpu_khz"),
+	set_level(levels, event->time, interned(levels, GPU_LEVEL),
 		  value_of_signed(&levels->names, reading->id), (struct int128){ reading->value });
 }
 
 static void on_intel_gpu_frequency(void *levels, const struct event *event)
 {
-	set_level(levels, event->time, interned(levels, "gpu_khz"), VALUE_UNKNOWN,
+	set_level(levels, event->time, interned(levels, GPU_LEVEL), VALUE_UNKNOWN,
 		  int128_of((uint32_t)EVENT_FIELDS(reading, event)->value * INT64_C(1000)));
 }
 
@@ -439,10 +440,41 @@ static const struct section_layout levels_section = {
 };
 /* clang-format on */
 
+/* Whether the level NAME, whose instance is a number, comes from a marker. */
+static bool is_counter(const struct settings *settings, const char *name)
+{
+	VECTOR_EACH(option, options_of(settings)) {
+		if (text_equal(option->name, name))
+			return false;
+	}
+	return !text_equal(name, GPU_LEVEL);
+}
+
+/* A counter's instance is its process, which has another id in every run, so it is no part of the
+ * subject. */
+static void read_levels(struct metric_rows *rows)
+{
+	for (size_t row = 0; row < rows->count; row++) {
+		const struct cell *cells = metric_row(rows, row), *instance = &cells[INSTANCE];
+		const struct cell *value = &cells[INSTANCE + 1];
+
+		if (!value->is_number || value->is_unsigned || !cells[NAME].text)
+			continue;
+
+		bool has_instance =
+			instance->text ||
+			(instance->is_number && !is_counter(rows->settings, cells[NAME].text));
+		SCOPED(free) char *subject = metric_subject(cells, has_instance ? 2 : 1);
+
+		metric_put(rows, metric_scale(value->number, ONE_UNIT, 1), "%s", subject);
+	}
+}
+
 static const struct metric levels_metrics[] = {
-	{ "levels.mean", "mean", DIMENSION_NUMBER, ONE_UNIT, 0,
-	  "a level's mean, while it is known" },
-	{ "levels.max", "max", DIMENSION_NUMBER, ONE_UNIT, 0, "its highest value" },
+	{ "levels.mean", "mean", DIMENSION_NUMBER, ONE_UNIT, 0, "a level's mean, while it is known",
+	  .read = read_levels },
+	{ "levels.max", "max", DIMENSION_NUMBER, ONE_UNIT, 0, "the highest value of a level",
+	  .read = read_levels },
 	{ NULL },
 };
 
