@@ -86,13 +86,14 @@ static void print_fact(struct output *output, const char *label, const char *raw
 
 static void add_recipes(struct text *text, const struct analysis *analysis)
 {
+	SCOPED(free) char *ours = analysis_recipe(analysis, WITH_FTALLY_RECORD);
 	SCOPED(free) char *trace_cmd = analysis_recipe(analysis, WITH_TRACE_CMD);
 	SCOPED(free) char *tracefs = analysis_recipe(analysis, WITH_TRACEFS);
 
 	if (analysis->advice)
 		text_printf(text, "  %s\n", analysis->advice);
 	text_printf(text, "  To record it: %s\n  On tracefs:   %s\n", trace_cmd, tracefs);
-	text_printf(text, "  Or simply:    ftally-record --for %s\n", analysis->name);
+	text_printf(text, "  Or simply:    %s\n", ours);
 }
 
 static void print_tables(const struct info *info, struct output *output)

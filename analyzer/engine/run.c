@@ -220,13 +220,14 @@ static struct error *unusable(const struct analysis *analysis, const char *path,
 			      const struct recording *recording)
 {
 	SCOPED(free) char *lacks = analysis_lacks(analysis, recording);
+	SCOPED(free) char *ours = analysis_recipe(analysis, WITH_FTALLY_RECORD);
 	SCOPED(free) char *trace_cmd = analysis_recipe(analysis, WITH_TRACE_CMD);
 	SCOPED(free) char *tracefs = analysis_recipe(analysis, WITH_TRACEFS);
 
 	return error_new(
-		"'%s' cannot give the %s table: it has %s. %s%sRecord with '%s', or on plain tracefs '%s'",
+		"'%s' cannot give the %s table: it has %s. %s%sRecord with '%s', with '%s', or on plain tracefs '%s'",
 		path, analysis->name, lacks, analysis->advice ?: "", analysis->advice ? " " : "",
-		trace_cmd, tracefs);
+		ours, trace_cmd, tracefs);
 }
 
 static const struct window *window_with_most_loss(const struct run *run)

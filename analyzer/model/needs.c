@@ -69,21 +69,25 @@ char *analysis_lacks(const struct analysis *analysis, const struct recording *re
 
 char *analysis_recipe(const struct analysis *analysis, enum recorder recorder)
 {
+	const char *flag = recorder == WITH_TRACEFS ? "" : " -e";
 	SCOPED(free) struct text events = { 0 };
 	SCOPED(free) struct subscribed_events own = analysis_own_events(analysis);
 
 	VECTOR_EACH(event, &own) {
-		if (tracepoint_can_be_enabled(event->tracepoint))
-			text_printf(&events, "%s %s:%s", recorder == WITH_TRACE_CMD ? " -e" : "",
-				    event->tracepoint->system, event->tracepoint->name);
+		/* ftally-record knows the events of each table by itself. */
+		if (recorder != WITH_FTALLY_RECORD && tracepoint_can_be_enabled(event->tracepoint))
+			text_printf(&events, "%s %s:%s", flag, event->tracepoint->system,
+				    event->tracepoint->name);
 	}
 	for (const struct tracepoint *const *need = analysis->needs[0]; need && *need; need++) {
 		SCOPED(free) char *name = tracepoint_full_name(*need);
 
 		if ((*need)->traits & TRACEPOINT_FROM_USER)
-			text_printf(&events, "%s %s", recorder == WITH_TRACE_CMD ? " -e" : "",
-				    name);
+			text_printf(&events, "%s %s", flag, name);
 	}
+	if (recorder == WITH_FTALLY_RECORD)
+		return xasprintf("ftally-record --for %s%s", analysis->name,
+				 events.count ? events.at : "");
 	if (!events.count)
 		return xstrdup(
 			recorder == WITH_TRACE_CMD

@@ -17,6 +17,7 @@ bool analysis_possible_for(const struct analysis *analysis, key_mask used_keys,
 char *analysis_lacks(const struct analysis *analysis, const struct recording *recording);
 
 enum recorder {
+	WITH_FTALLY_RECORD,
 	WITH_TRACE_CMD,
 	WITH_TRACEFS,
 };

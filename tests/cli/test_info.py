@@ -81,6 +81,8 @@ class Info(TableCase):
         self.trace.lock(100, WRITER)
         self.assertRegex(self.ftally("--recipes").out,
                          r"\nNot periodic: .*\n(  .*\n)*  .* ftally-record --for periodic\n")
+        self.command = "periodic"
+        self.refused(saying=["Record with 'ftally-record --for periodic', with 'trace-cmd record"])
 
     def test_text_from_the_file_stays_text(self):
         self.trace.tick(100)
