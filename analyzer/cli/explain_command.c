@@ -234,7 +234,9 @@ static struct error *find_stalls(struct explaining *explaining, struct run *run,
 			*VECTOR_PUSH(&explaining->stalls) =
 				(struct stall){ .start = window->start,
 						.end = window->end,
-						.pid = (int32_t)explaining->pid };
+						.pid = (int32_t)explaining->pid,
+						.ends_at_exit = explaining->settings.to.type ==
+								MOMENT_UNSET };
 		else
 			stalls_add(&explaining->stalls, answer->tally);
 		if (explaining->stalls.count - before == WORST_MAX)

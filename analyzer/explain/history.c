@@ -125,12 +125,29 @@ static void on_switch_or_gap(void *state, const struct event *event)
 	cpu->has_logger = cpu->has_other_logger = false;
 }
 
+static void note_exit(void *state, const struct event *event)
+{
+	struct history *history = state;
+	const struct task_switch *change = EVENT_FIELDS(task_switch, event);
+
+	if (!is_wanted(history, event->time, event->time + 1))
+		return;
+
+	struct thread_history *next = map_find(&history->threads, MAP_KEY(change->next_pid));
+
+	if (next)
+		next->exited = 0;
+	if (change->prev_state == SWITCH_DEAD)
+		find_thread(history, change->prev_pid)->exited = event->time;
+}
+
 const struct subscription history_events[] = {
 	{ TRACKER(task_state_events, history, states) },
 	{ TRACKER(interrupt_events, history, states.interrupts) },
 	{ TRACKER(sleep_reason_events, history, reasons) },
 	{ TRACKER(spin_events, history, spins) },
 	{ &sched_switch, on_switch_or_gap },
+	{ &sched_switch, note_exit },
 	{ GAPS, on_switch_or_gap },
 	{ NULL },
 };

@@ -20,6 +20,8 @@ struct past_stay {
 struct thread_history {
 	VECTOR(struct past_stay) stays;
 	struct sleep_reason latest; /* by its latest waking */
+	/* When it exited during a stall. It is 0 if it did not, or if its pid has run again. */
+	int64_t exited;
 };
 
 /* The `pid` of the time in which a handler ran whose entry or exit is missing. */

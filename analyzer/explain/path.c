@@ -262,8 +262,11 @@ static void follow(struct walk *walk, uint32_t link, int64_t start, int64_t end)
 
 bool path_follow(const struct history *history, struct stall *stall)
 {
+	const struct thread_history *thread = map_find(&history->threads, MAP_KEY(stall->pid));
 	struct walk walk = { history, stall };
 
+	if (stall->ends_at_exit && thread && thread->exited > stall->start)
+		stall->end = MIN(stall->end, thread->exited);
 	map_init(&walk.links, 3, sizeof(size_t));
 	*VECTOR_PUSH(&stall->links) =
 		(struct link){ .who = { stall->comm, stall->pid, INT32_MIN } };

@@ -8,8 +8,13 @@ void stall_clear(struct stall *stall)
 	free(stall->links.at);
 	free(stall->pieces.at);
 	free(stall->lanes.at);
-	*stall = (struct stall){ stall->table, stall->detail, stall->start,
-				 stall->end,   stall->pid,    stall->comm };
+	*stall = (struct stall){ .table = stall->table,
+				 .detail = stall->detail,
+				 .start = stall->start,
+				 .end = stall->end,
+				 .pid = stall->pid,
+				 .ends_at_exit = stall->ends_at_exit,
+				 .comm = stall->comm };
 }
 
 void stalls_scope_end(struct stalls *stalls)

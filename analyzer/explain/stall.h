@@ -79,6 +79,7 @@ struct stall {
 	const char *detail; /* may be NULL: the key that its table's stall_kind names */
 	int64_t start, end;
 	int32_t pid;
+	bool ends_at_exit; /* the user gave no end, so the thread's exit may come before `end` */
 	const char *comm;
 
 	VECTOR(struct link) links;

@@ -214,12 +214,14 @@ void word_headline(const struct stall *stall, struct text *text)
 
 	put_stall(stall, text);
 	text_printf(text, ", from %.*s s", (int)strlen(start.at) - 3, start.at);
-	if (find_main_cause(stall, &main))
-		text_printf(text, ": %s%s",
-			    2 * main.time < stall->end - stall->start ? "several causes, above all "
-								      : "",
-			    verdict(stall, &main));
-	text_printf(text, ".");
+	if (!find_main_cause(stall, &main))
+		text_printf(text, ".");
+	else if (2 * main.time >= stall->end - stall->start)
+		text_printf(text, ": %s.", verdict(stall, &main));
+	else if (main.piece.cause == CAUSE_UNKNOWN)
+		text_printf(text, ": several causes, of which the largest is unknown.");
+	else
+		text_printf(text, ": %s (the largest of several causes).", verdict(stall, &main));
 }
 
 /* "It waited for A, which waited for B" */

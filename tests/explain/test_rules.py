@@ -36,6 +36,30 @@ class Explain(TableCase):
         self.assertIn("a priority inversion.\nIt waited for writer (401), which audio (302) kept off CPU 1 for 650 ns.",
                       self.ftally("--pid", MOTOR.pid).out)
 
+    def test_a_thread_is_followed_only_to_its_exit_unless_an_end_is_given(self):
+        self.trace.switch(1000, IDLE, MOTOR)
+        self.trace.switch(1400, MOTOR, IDLE, state="Z")
+        self.trace.switch(3000, IDLE, WRITER)
+        self.trace.switch(3100, WRITER, IDLE)
+        self.assertEqual(self.path(), [(400, "running", "motor", "301")])
+        self.assertRegex(self.ftally("--pid", MOTOR.pid).out, r"^motor \(301\) over 400 ns, .*: its own work.\n")
+        self.assertEqual(self.path(MOTOR, "--length", "1000ns"),
+                         [(400, "running", "motor", "301"), (600, "unknown", None, "301")])
+
+    def test_an_exit_does_not_hide_a_later_thread_with_the_same_pid(self):
+        for start, state in (1000, "Z"), (3000, "S"):
+            self.trace.switch(start, IDLE, MOTOR)
+            self.trace.switch(start + 400, MOTOR, IDLE, state=state)
+        self.assertEqual([length for length, cause, *_ in self.path() if cause == "running"], [400, 400])
+
+    def test_a_main_cause_of_under_half_is_called_one_of_several(self):
+        self.trace.switch(1000, IDLE, MOTOR)
+        self.trace.switch(1300, MOTOR, AUDIO, state="R")
+        self.trace.switch(1700, AUDIO, WRITER)
+        self.trace.switch(2000, WRITER, MOTOR)
+        self.assertIn(": it was kept off its CPU (the largest of several causes).\naudio (302) kept it off",
+                      self.ftally("--pid", MOTOR.pid).out)
+
     def test_a_wakeup_from_an_interrupt_is_not_the_interrupted_tasks_work(self):
         self.sleep()
         self.trace.switch(1000, IDLE, WRITER, cpu=1)
