@@ -21,7 +21,8 @@
 # ENVIRONMENT
 
 *TMPDIR*
-	The folder for temporary files, such as a trace that is unpacked or comes from a pipe.
+	The folder for temporary files, such as the rows of a large table, or a trace that is
+	unpacked or comes from a pipe.
 
 # FILES
 
