@@ -21,7 +21,7 @@ class Generated(Case):
     def test_the_manual_has_the_keys_values_and_metrics_that_the_tables_declare(self):
         pages = {page.name: page.read_text() for page in (ROOT / "docs").glob("*.md")}
         parts = re.findall(r"^<!-- generated: (.*) -->$", "".join(pages.values()), re.M)
-        self.assertCountEqual(parts, [*tables()])
+        self.assertCountEqual(parts, [*tables(), "metrics"])
         for name, text in self.refreshed(pages).items():
             self.assertEqual(pages[name], text, f"run 'make generate' for docs/{name}")
 
