@@ -57,6 +57,31 @@ static const struct gate_metric *needing_part(const struct comparison *compariso
 	return NULL;
 }
 
+static bool is_of_version_1(const struct metrics *metrics)
+{
+	VECTOR_EACH(metric, &metrics->catalogue->metrics) {
+		if (!(*metric)->in_version_1 && metrics_knows(metrics, *metric))
+			return false;
+	}
+	return true;
+}
+
+/*
+ * Later releases also make spans of probes, and of more kinds of marker. So a file of version 1 may
+ * lack spans although its trace would give them today.
+ */
+static bool is_new_since_version_1(const struct comparison *comparison, const struct part *part)
+{
+	bool is_new = text_equal(part->name, "spans");
+
+	for (enum side side = 0; side < SIDES; side++) {
+		VECTOR_EACH(sample, &comparison->runs[side])
+			is_new &= metrics_gives(sample->metrics, part) !=
+				  is_of_version_1(sample->metrics);
+	}
+	return is_new;
+}
+
 static void doubt_part(struct comparison *comparison, const struct policy *policy,
 		       const struct part *part)
 {
@@ -72,7 +97,12 @@ static void doubt_part(struct comparison *comparison, const struct policy *polic
 				listing_add(&lacking, sample->name);
 		}
 	}
-	if (lacking.count && is_given)
+	if (lacking.count && is_given && is_new_since_version_1(comparison, part))
+		notes_add(&comparison->warnings,
+			  "the %s metrics are not compared, since %s came from a release that read "
+			  "fewer kinds of them: make the metrics files again to include them",
+			  part->name, listing_end(&lacking));
+	else if (lacking.count && is_given)
 		notes_add(
 			&comparison->reasons,
 			"only some runs give the %s metrics, and %s cannot: record every run with the "

@@ -120,6 +120,13 @@ class Baselines(GateCase):
         requests = {MOTOR: STEADY, BYTES: STEADY, ("io.requests", "disk/write"): DOUBLE}
         self.compare({MOTOR: STEADY, BYTES: STEADY}, requests, "--gate", "io.requests")
 
+    def test_spans_that_an_old_release_may_not_have_read(self):
+        old = self.run_file({BYTES: 1}, tables="rt wakeups locks locks.hold freq io io.service".split())
+        result = self.compare([old], [MIXED], "--limit", "io.bytes <= 1GB/s")
+        self.assertIn("spans metrics are not compared", "\n".join(result["warnings"]))
+        with_spans = self.run_file({BYTES: 1}, tables="rt wakeups locks locks.hold freq io io.service spans".split())
+        self.compare([old], [with_spans], "--limit", "io.bytes <= 1GB/s", status=3)
+
     def test_a_trace_and_its_old_file_are_one_run(self):
         self.assertIn("counts once", self.ftally("metrics", GATE / "base/1.csv", GATE / "base-1.dat",
                                                  "-o", self.tmp).err)
