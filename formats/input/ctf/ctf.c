@@ -61,6 +61,7 @@ static bool is_of_programs(const struct member *member)
 	return text_after(member->path, "ust/") || strstr(member->path, "/ust/");
 }
 
+/* Leaves RET as it is if there is none of the kernel. */
 static struct error *find_metadata(struct fileset *folder, struct recording *recording,
 				   const struct member **ret)
 {
@@ -85,9 +86,6 @@ static struct error *find_metadata(struct fileset *folder, struct recording *rec
 		return error_new(
 			"it holds %zu CTF traces (%s%s); name the folders of those to read", count,
 			names.at, count > NAMES_LISTED ? ", ..." : "");
-	if (!count)
-		return error_new("the session has no trace of the kernel; record with 'lttng "
-				 "enable-event --kernel'");
 	return NULL;
 }
 
@@ -189,6 +187,9 @@ struct error *ctf_open(struct fileset *folder, struct recording *recording, void
 	trace->recording = recording;
 	trace->lacks_streams = folder->incomplete;
 	TRY(find_metadata(folder, recording, &metadata));
+	if (!metadata)
+		return error_new("the session has no trace of the kernel; record with 'lttng "
+				 "enable-event --kernel'");
 	/* The library would open a FIFO among the streams too, and wait on it. */
 	TRY(learn_layout(folder, metadata, &layout));
 	if (folder->directory)
