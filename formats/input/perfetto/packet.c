@@ -157,7 +157,7 @@ static struct error *add_bundle(struct scan *scan, struct view *view, struct pac
 {
 	struct perfetto_file *file = scan->file;
 	unsigned int cpu;
-	size_t place;
+	size_t place = 0;
 
 	/* A packet names its writer at its end. After a cut, only a sole writer is sure. */
 	if (packet.is_cut && !packet.has_writer) {
@@ -194,7 +194,7 @@ static struct error *add_frequencies(struct scan *scan, struct view *view,
 				     const struct packet *packet)
 {
 	struct wire stats = view_bytes(view, packet->data);
-	size_t place;
+	size_t place = 0;
 
 	if (packet->timestamp > TIME_MAX || !(wire_find(stats, NUMBER_TAG(SYS_STATS_CPUFREQ)).tag ||
 					      wire_find(stats, BYTES_TAG(SYS_STATS_CPUFREQ)).tag))
@@ -206,7 +206,7 @@ static struct error *add_frequencies(struct scan *scan, struct view *view,
 
 struct error *scan_packet(struct scan *scan, struct view *view, const struct packet *packet)
 {
-	size_t place;
+	size_t place = 0;
 
 	if (packet->machine) {
 		scan->from_other_machines++;
