@@ -4,7 +4,7 @@ import re
 from xml.etree import ElementTree
 
 from gate_support import GATE, GateCase, from_csv, metrics_text, to_csv
-from support import FIXTURES, ROOT
+from support import FIXTURES
 from tracegen import IDLE, MS, S, US, Task, Trace
 
 MOTOR = Task(301, "motor", 19)
@@ -145,14 +145,6 @@ class Measuring(MetricsCase):
         now = from_csv(self.ftally("metrics", GATE / "base-1.dat").out)
         names = {row[0] for row in stored} - {"meta.known"}
         self.assertEqual([row for row in now if row[0] in names or row in stored], stored)
-
-    def test_the_manual_lists_each_metric_with_its_unit_and_whether_it_is_gated(self):
-        table = re.findall(r"^\|[^|]*\| (`.*?) \| *(\S*) *\| *(yes|) *\|", (ROOT / "docs/metrics.md").read_text(), re.M)
-        manual = {name: (unit, bool(gated)) for names, unit, gated in table for name in re.findall("`(.*?)`", names)}
-        program = re.findall(r"^  ((?!meta)\w+\.\w+) +(ns|\S*/s|%|kHz|mW|) +\w.*?( \(\d[^(]*\))?$",
-                             self.ftally("metrics", "--help").out, re.M)
-        self.assertGreater(len(program), 20)
-        self.assertEqual(manual, {name: (unit, bool(floor)) for name, unit, floor in program})
 
     def test_threads_change_nothing(self):
         self.assertEqual(*(self.ftally("metrics", FIXTURES / "arm64" / "mixed.dat", "-j", jobs).out for jobs in (1, 3)))

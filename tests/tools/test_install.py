@@ -9,6 +9,7 @@ from support import BUILD, FIXTURES, FTALLY, ROOT, Case, commands
 
 PACKAGE = ROOT / "tools" / "package"
 RECORDER = BUILD / "ftally-record"
+ROW_FORMATS = ["csv", "tsv", "excel", "excel-eu", "json", "table"]
 
 
 class Completion(Case):
@@ -35,7 +36,8 @@ class Completion(Case):
         self.assertEqual(self.offered("rt", "--by", "=", "pr"), ["prio"])
         self.assertEqual(self.offered("io", "--where", "d"), ["dev="])
         self.assertEqual(self.offered("rt", "--unit", ""), ["ns", "us", "ms", "s"])
-        self.assertEqual(self.offered("rt", "--format", ""), ["csv", "tsv", "excel", "excel-eu", "json", "table"])
+        self.assertEqual(self.offered("rt", "--format", ""), [*ROW_FORMATS, "folded"])
+        self.assertEqual(self.offered("explain", "--format", ""), ["text", *ROW_FORMATS])
         self.assertEqual(self.offered("info", "--format", ""), ["table", "json"])
 
     def test_file_names_are_left_to_bash(self):
@@ -43,11 +45,12 @@ class Completion(Case):
             self.assertEqual(self.offered(*words), [])
 
     def test_every_value_offered_is_taken(self):
-        for table in ("locks", "rt", "freq", "io"):
+        model = ["--power-model", FIXTURES / "energy" / "model.csv"]
+        for table, options in ("locks", []), ("rt", model), ("freq", model), ("io", []):
             values = self.offered(table, "--values", "")
             self.assertGreater(len(values), 5)
             for value in values:
-                self.ftally(table, FIXTURES / "armhf" / "mixed.dat", "--total", "--values", value)
+                self.ftally(table, FIXTURES / "armhf" / "mixed.dat", "--total", "--values", value, *options)
 
     @unittest.skipUnless(RECORDER.exists(), "built without libtracefs")
     def test_the_recorder(self):
