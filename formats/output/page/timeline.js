@@ -35,7 +35,7 @@ class Timeline {
     // The charts that are folded at first stand together, below the others.
     const folded = [...root.querySelectorAll(".chart:not([open])")];
     if (folded.length) root.append(element("div", "more", element("h2", "", "More charts"), ...folded));
-    // The width also changes without the window's: when a scroll bar appears, and after printing.
+    // The width also changes without the window's, when a scroll bar appears.
     new ResizeObserver(() => requestAnimationFrame(() => this.lanes.forEach(({ graph }) => graph?.resize()))).observe(root);
   }
 
@@ -292,4 +292,5 @@ const timeline = new Timeline(
 );
 timeline.toolbar.takeAddress();
 addEventListener("beforeprint", () => timeline.fitPaper(true));
-addEventListener("afterprint", () => timeline.fitPaper(false));
+// Firefox still has the styles for paper in force during this event.
+addEventListener("afterprint", () => setTimeout(() => timeline.fitPaper(false)));
