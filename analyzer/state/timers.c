@@ -217,13 +217,20 @@ static void on_start(void *state, const struct event *event)
 	*(int32_t *)map_insert(&timers->owners, MAP_KEY(setting->hrtimer)) = event->pid;
 }
 
+/* `trace-cmd report -R` prints the callback's name when a timer starts, and its address later. */
+static bool has_callback_of(const struct timer *timer, const struct expiry *expiry)
+{
+	return timer->setting.function == expiry->function ||
+	       (timer->kind != NAMELESS_TIMER && timer->setting.hrtimer == expiry->address &&
+		expiry->function && kind_by_name(expiry->function) == NAMELESS_TIMER);
+}
+
 /* Some formats number timers anew now and then, so an address alone proves nothing. */
 static bool fits(const struct timers *timers, const struct timer *timer,
 		 const struct expiry *expiry)
 {
 	return timer && timer->state == TIMER_ARMED && is_live(timers, timer, expiry->time) &&
-	       timer->setting.function == expiry->function &&
-	       timer->setting.softexpires <= expiry->now;
+	       has_callback_of(timer, expiry) && timer->setting.softexpires <= expiry->now;
 }
 
 static void on_cancel(void *state, const struct event *event)
@@ -298,7 +305,7 @@ static struct timer *awaited_timer(const struct timers *timers, const struct exp
 	struct thread_timers *thread = map_find(&timers->threads, MAP_KEY(pid));
 
 	/* One thread may arm a timerfd or a POSIX timer, and another wait for it. */
-	if (timer && timer->state == TIMER_UNNOTICED && timer->setting.function == expiry->function)
+	if (timer && timer->state == TIMER_UNNOTICED && has_callback_of(timer, expiry))
 		return is_live(timers, timer, expiry->time) ? timer : NULL;
 	if (armer == pid && fits(timers, timer, expiry))
 		return timer;

@@ -57,6 +57,20 @@ class Periodic(TableCase):
         self.trace.symbols = {"unrelated": (0xE0000000, "T")}
         self.assertEqual(self.total("comm", VALUES), {"motor": (2, 50 * US, 1051 * US, 0)})
 
+    def test_raw_text_names_a_callback_at_the_start_and_not_at_the_expiry(self):
+        switch = ("sched_switch: prev_comm={} prev_pid={} prev_prio={} prev_state={} "
+                  "next_comm={} next_pid={} next_prio={}")
+        lines = [("motor-301", "0.999000", "hrtimer_start: hrtimer=0xffff10 function=hrtimer_wakeup "
+                  "expires=1000000000 softexpires=1000000000"),
+                 ("motor-301", "0.999001", switch.format("motor", 301, 19, 1, "swapper/0", 0, 120)),
+                 ("<idle>-0", "1.000030", "hrtimer_expire_entry: hrtimer=0xffff10 now=1000030000 "
+                  "function=0xffffbb05651a41c0"),
+                 ("<idle>-0", "1.000031", "sched_waking: comm=motor pid=301 prio=19 target_cpu=0"),
+                 ("<idle>-0", "1.000050", switch.format("swapper/0", 0, 120, 0, "motor", 301, 19)),
+                 ("motor-301", "1.001000", switch.format("motor", 301, 19, 1, "swapper/0", 0, 120))]
+        text = self.write("t", "".join(f" {task} [000] {time}: {event}\n" for task, time, event in lines))
+        self.assertEqual(self.total("comm", "cycles,lateness_max", text), {"motor": (1, 50 * US)})
+
     def test_the_kernels_own_timers_release_nobody(self):
         self.loop([S, S + 10 * MS], [MS, MS], function="tick_nohz_handler")
         self.assertEqual(self.table(), [])
