@@ -81,6 +81,18 @@ static key_value hex_key(struct name_cache *names, struct int128 number)
 	return value_of_text(name_cache_intern(names, text, length));
 }
 
+static void check_symbol(struct field_keys *fields, const struct field_use *use, const char *name)
+{
+	/* A null pointer has no symbol anywhere. */
+	if (fields->lacks_symbols || !name || !text_after(name, "0x") || text_equal(name, "0x0"))
+		return;
+	fields->lacks_symbols = true;
+	notes_add(fields->context->warnings,
+		  "%s stays an address where no symbol is known for it; --kallsyms takes a copy of "
+		  "/proc/kallsyms from the same boot",
+		  use->typed);
+}
+
 key_value field_key(struct field_keys *fields, const struct field_use *use, field_value value)
 {
 	struct int128 number;
@@ -88,6 +100,8 @@ key_value field_key(struct field_keys *fields, const struct field_use *use, fiel
 
 	if (value == VALUE_ABSENT)
 		return KEY_UNKNOWN;
+	if (use->modifier == MODIFIER_SYM)
+		check_symbol(fields, use, value_text(value));
 	if (!use->needs_number)
 		return value;
 	if (!value_number(value, &number)) {

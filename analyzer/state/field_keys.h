@@ -11,6 +11,7 @@ struct field_keys {
 	const struct context *context;
 	struct name_cache names;
 	struct syscall_names syscalls; /* only if a key needs them */
+	bool lacks_symbols; /* a warning has said so */
 };
 
 void field_keys_init(struct field_keys *fields, const struct context *context);

@@ -50,6 +50,15 @@ class Fields(TableCase):
         self.add("u", [self.trace.symbol("motor_step") + 8, 0x1234])
         self.trace.symbol("next")
         self.assertEqual(self.of("u.sym"), {"motor_step": 1, "0x1234": 1})
+        self.assert_warns("u.sym stays an address", "--event", "reading", "--by", "u.sym")
+
+    def test_symbols_in_text(self):
+        printed = ("step+0x8/0x40 [motor]", "step/0x0", "step", "0xffff000000001008", "ffff000000001010",
+                   "ffff000000000010", "add")
+        text = self.write("t", "".join(f" a-1 [000] ..... 1.0: e: f={each} next=1\n" for each in printed))
+        symbols = self.write("kallsyms", "ffff000000001000 T step\nffff000000002000 T next\n")
+        self.assertEqual(self.total("f.sym", "count", "--event", "e", "--kallsyms", symbols, text),
+                         {"step": 5, "0xffff000000000010": 1, "add": 1})
 
     def test_names_of_flags(self):
         for flags in 0, 1, 33, 0x41, 0x80:

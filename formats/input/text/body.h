@@ -10,6 +10,7 @@
 #include "formats/input/text/scan.h"
 
 struct bodies;
+struct symbols;
 
 /* Fills in the fields of EVENT, whose type is set. False if BODY is broken, or lacks one. */
 typedef bool body_parser(struct bodies *bodies, struct scan body, struct event *event);
@@ -23,6 +24,7 @@ struct bodies {
 	uint8_t declared_like[TYPES_MAX];
 	const char *event_name; /* of the line at hand */
 	const char *fs; /* the last UUID met */
+	const struct symbols *given_symbols; /* may be NULL */
 };
 
 void bodies_init(struct bodies *bodies, struct name_cache *names,
@@ -55,6 +57,12 @@ static inline const char *body_comm(struct name_cache *names, struct scan text)
 		return name_cache_intern(names, (const char *)bytes, sizeof(bytes));
 	return scan_intern(names, text);
 }
+
+/*
+ * A function's bare name, from the value of a field. An address is looked up in the given symbols,
+ * and stays "0x..." if they lack it.
+ */
+const char *body_function(struct bodies *bodies, struct scan value);
 
 static inline const struct tracepoint *body_tracepoint(const struct bodies *bodies,
 						       const struct event *event)

@@ -1,6 +1,8 @@
 /* Reads the fields that a line prints as NAME=VALUE or as "NAME: VALUE", by their declarations. */
+#include <inttypes.h>
 #include <stdio.h>
 
+#include "formats/input/binary/symbols.h"
 #include "formats/input/text/body.h"
 #include "util/uuid.h"
 
@@ -113,19 +115,41 @@ static bool take_address(struct scan *body, uint64_t *ret)
 	return scan_address(body, ret) && ends_number(body);
 }
 
-/* "hrtimer_wakeup+0x0/0x40 [module]" gives its bare name. */
-static struct scan take_function(struct scan *body)
+static const char *function_at(struct bodies *bodies, uint64_t address)
 {
-	struct scan text = take_text(body), name = scan_word(&text);
+	const struct symbol *symbol =
+		bodies->given_symbols ? symbols_find(bodies->given_symbols, address) : NULL;
+	char hex[sizeof("0x") + 16];
 
+	snprintf(hex, sizeof(hex), "0x%" PRIx64, address);
+
+	const char *name = symbol ? symbol->text : hex;
+
+	return name_cache_intern(bodies->names, name, strlen(name));
+}
+
+const char *body_function(struct bodies *bodies, struct scan value)
+{
+	struct scan name = scan_word(&value);
+	uint64_t address;
+
+	/* The kernel prints "name+0x0/0x40 [module]", and trace-cmd's plugins "name/0x0". */
 	name.end = memchr(name.at, '+', scan_left(&name)) ?: name.end;
-	return name;
+	name.end = memchr(name.at, '/', scan_left(&name)) ?: name.end;
+
+	struct scan number = name;
+
+	/* A name can be spelled with hex digits alone, but none is as long as an address. */
+	if (scan_left(&name) >= 8 && scan_hex(&number, &address) && !scan_left(&number))
+		return function_at(bodies, address);
+	return scan_intern(bodies->names, name);
 }
 
 /* BODY is at the value. OPENER is the character before the field's name. */
-static bool take_value(struct name_cache *names, struct scan *body, char opener,
+static bool take_value(struct bodies *bodies, struct scan *body, char opener,
 		       const struct field_declaration *field, uint64_t *ret)
 {
+	struct name_cache *names = bodies->names;
 	struct scan text;
 
 	switch (field->type) {
@@ -139,7 +163,7 @@ static bool take_value(struct name_cache *names, struct scan *body, char opener,
 		*ret = (uintptr_t)body_comm(names, take_comm(body, field + 1));
 		return true;
 	case FIELD_FUNCTION:
-		*ret = (uintptr_t)scan_intern(names, take_function(body));
+		*ret = (uintptr_t)body_function(bodies, take_text(body));
 		return true;
 	case FIELD_TEXT:
 	case FIELD_UUID:
@@ -213,14 +237,13 @@ bool parse_named_fields(struct bodies *bodies, struct scan body, struct event *e
 		if (!name && field->is_unnamed) {
 			scan_blanks(&rest);
 			value = scan_word(&rest);
-			if (!scan_left(&value) ||
-			    !take_value(bodies->names, &value, ' ', field, &number))
+			if (!scan_left(&value) || !take_value(bodies, &value, ' ', field, &number))
 				return false;
 		}
 		if (name) {
 			value.end = body.end;
-			if (!take_value(bodies->names, &value, name > body.at ? name[-1] : ' ',
-					field, &number))
+			if (!take_value(bodies, &value, name > body.at ? name[-1] : ' ', field,
+					&number))
 				return false;
 			rest = value;
 		}

@@ -59,6 +59,7 @@ struct parser *parser_create(const struct text_pass *pass)
 	parser->names.names = pass->names;
 	parser->prefixes.names = parser->labels.names = &parser->names;
 	bodies_init(&parser->bodies, &parser->names, pass->tracepoints);
+	parser->bodies.given_symbols = pass->given_symbols;
 	return parser;
 }
 

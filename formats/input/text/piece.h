@@ -24,6 +24,7 @@ struct text_pass {
 	const struct tracepoints *tracepoints;
 	struct names *names;
 	const struct sniffed *sniffed;
+	const struct symbols *given_symbols; /* may be NULL */
 	bool is_gap_scan; /* it gives sightings */
 	VECTOR(struct text_gap) gaps; /* by `after`; each is added to the events of its line */
 };

@@ -172,14 +172,6 @@ static const char *name_after(struct name_cache *names, struct scan rest)
 	return scan_is(&name, "-") ? NULL : scan_intern(names, name);
 }
 
-static field_value symbol_value(struct name_cache *names, struct scan value)
-{
-	struct scan name = scan_word(&value);
-
-	name.end = memchr(name.at, '+', scan_left(&name)) ?: name.end;
-	return value_of_text(scan_intern(names, name));
-}
-
 static field_value printed_value(struct bodies *bodies, struct scan body,
 				 const struct printed_field *field, enum field_form form)
 {
@@ -188,7 +180,7 @@ static field_value printed_value(struct bodies *bodies, struct scan body,
 	struct scan rest;
 
 	if (form == AS_SYMBOL)
-		return symbol_value(names, field->value);
+		return value_of_text(body_function(bodies, field->value));
 	if (read_number(bodies->event_name, field, &rest, &number)) {
 		const char *name = form == AS_NAME
 					   ? name_after(names, (struct scan){ rest.at, body.end })
