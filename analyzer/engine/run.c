@@ -16,6 +16,7 @@ struct job {
 	struct context context;
 	struct notes warnings;
 	struct subscribed_events events;
+	uint32_t used_measures; /* a bit for each */
 	void *state;
 };
 
@@ -78,6 +79,8 @@ static size_t job_for(struct pass *pass, const struct query *query)
 		job->state = xcalloc(1, analysis->state_size);
 	}
 	job->context.used_keys |= used;
+	for (size_t i = 0; i < query->value_count; i++)
+		job->used_measures |= 1U << query->values[i].measure;
 	return job - pass->jobs;
 }
 
@@ -106,6 +109,7 @@ static void subscribe_job(struct pass *pass, struct job *job)
 	subscriptions_flatten(analysis->events, job->context.used_keys, &job->events);
 	if (analysis->add_events)
 		analysis->add_events(pass->settings, &job->events);
+	subscriptions_narrow(&job->events, job->used_measures);
 	dispatcher_listen_for_gaps(dispatcher,
 				   subscribed_types(dispatcher->tracepoints, &job->events, false),
 				   (struct listener){ on_gap, job });
@@ -148,7 +152,7 @@ static void plan(struct pass *pass)
 	task_names_init(&pass->tasks, pass->run->recording);
 	if (needs_names)
 		subscribe_shared(pass, task_names_events, &pass->tasks);
-	processes_init(&pass->processes, pass->run->recording);
+	processes_init(&pass->processes, pass->run->recording, pass->hindsight);
 	if (pass->needs_tgids)
 		subscribe_shared(pass, process_events, &pass->processes);
 	current_stack_init(&pass->stack, pass->settings, pass->run->recording);

@@ -22,7 +22,8 @@ static void flatten(const struct subscription *list, key_mask used_keys, size_t 
 							   list,
 							   incidental,
 							   entry->is_early,
-							   entry->needs_only_last_switches };
+							   entry->needs_only_last_switches,
+							   entry->for_measures };
 	}
 }
 
@@ -30,6 +31,17 @@ void subscriptions_flatten(const struct subscription *list, key_mask used_keys,
 			   struct subscribed_events *events)
 {
 	flatten(list, used_keys, 0, false, false, events);
+}
+
+void subscriptions_narrow(struct subscribed_events *events, uint32_t used_measures)
+{
+	size_t kept = 0;
+
+	VECTOR_EACH(event, events) {
+		if (!event->for_measures || event->for_measures & used_measures)
+			events->at[kept++] = *event;
+	}
+	events->count = kept;
 }
 
 bool subscribes_to(const struct subscribed_events *events, const struct tracepoint *tracepoint)

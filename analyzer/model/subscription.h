@@ -32,6 +32,7 @@ struct subscription {
 	/* For sched_switch: the handler needs only those that take a dead task off its CPU. */
 	bool needs_only_last_switches;
 	key_mask for_keys; /* if not 0, it is an aid, and taken only while one of these is used */
+	uint32_t for_measures; /* if not 0, a pass takes it only for these, which are a bit each */
 };
 
 /* Hands the events of LIST, which a module in state/ exports, to MEMBER of `struct TAG`. */
@@ -45,6 +46,7 @@ struct subscribed_event {
 	bool is_aid;
 	const struct subscription *list; /* the one that has its entry */
 	bool is_incidental, is_early, needs_only_last_switches;
+	uint32_t for_measures;
 };
 
 /* Starts zeroed; free `at`. */
@@ -58,6 +60,8 @@ struct subscribed_events {
 /* Appends the events that LIST takes while USED_KEYS are used, in its order. */
 void subscriptions_flatten(const struct subscription *list, key_mask used_keys,
 			   struct subscribed_events *events);
+/* Removes the events that serve none of USED_MEASURES. */
+void subscriptions_narrow(struct subscribed_events *events, uint32_t used_measures);
 bool subscribes_to(const struct subscribed_events *events, const struct tracepoint *tracepoint);
 
 #endif

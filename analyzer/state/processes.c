@@ -26,22 +26,38 @@ static const struct tracepoint task_newtask = {
 static const struct tracepoint sched_process_exec = { "sched", "sched_process_exec", NO_FIELDS };
 
 struct thread {
-	int32_t tgid; /* PID_UNKNOWN leaves it to the recording's list */
+	int32_t tgid; /* PID_UNKNOWN leaves it to hindsight and to the recording's list */
+	uint32_t births; /* how many threads with this pid the recording has seen created */
 	bool awaits_fork; /* task_newtask has come, and its sched_process_fork has not */
 };
+
+/* The fact that a thread is the first of its process. No analysis's key has a negative pid. */
+#define LEADER_KEY(pid, births) MAP_KEY(-(int64_t)(pid), births)
 
 static int32_t tgid_of(const struct processes *processes, int32_t pid)
 {
 	const struct thread *thread = map_find(&processes->by_pid, MAP_KEY(pid));
 
-	return thread && thread->tgid != PID_UNKNOWN ? thread->tgid
-						     : recording_tgid(processes->recording, pid);
+	if (thread && thread->tgid != PID_UNKNOWN)
+		return thread->tgid;
+	if (map_find(&processes->hindsight->facts, LEADER_KEY(pid, thread ? thread->births : 0)))
+		return pid;
+	return recording_tgid(processes->recording, pid);
 }
 
-static void learn(struct processes *processes, int32_t pid, struct thread thread)
+/* NULL if no thread can have that pid. */
+static struct thread *thread_of(struct processes *processes, int32_t pid)
 {
-	if (pid > 0 && pid_is_possible(pid))
-		*(struct thread *)map_insert(&processes->by_pid, MAP_KEY(pid)) = thread;
+	if (pid <= 0 || !pid_is_possible(pid))
+		return NULL;
+
+	struct thread *thread = map_find(&processes->by_pid, MAP_KEY(pid));
+
+	if (!thread) {
+		thread = map_insert(&processes->by_pid, MAP_KEY(pid));
+		thread->tgid = PID_UNKNOWN;
+	}
+	return thread;
 }
 
 static void on_new_task(void *state, const struct event *event)
@@ -55,24 +71,40 @@ static void on_new_task(void *state, const struct event *event)
 		tgid = tgid_of(state, event->pid);
 	else if (!(flags & CLONE_FLAG_THREAD) && (flags & CLONE_FLAG_SIGNAL) <= EXIT_SIGNAL_MAX)
 		tgid = task->pid;
-	learn(state, task->pid, (struct thread){ tgid, true });
+
+	struct thread *child = thread_of(state, task->pid);
+
+	if (child)
+		*child = (struct thread){ tgid, child->births + 1, true };
 }
 
 /* A fork does not say whether it makes a thread, but it outdates what was known of that pid. */
 static void on_fork(void *state, const struct event *event)
 {
-	struct processes *processes = state;
-	struct thread *child =
-		map_find(&processes->by_pid, MAP_KEY(EVENT_FIELDS(fork, event)->child_pid));
+	struct thread *child = thread_of(state, EVENT_FIELDS(fork, event)->child_pid);
 
-	if (child)
-		*child = (struct thread){ child->awaits_fork ? child->tgid : PID_UNKNOWN };
+	if (child && child->awaits_fork)
+		child->awaits_fork = false;
+	else if (child)
+		*child = (struct thread){ PID_UNKNOWN, child->births + 1 };
 }
 
-/* Whichever thread calls exec, it is the first thread of its process afterwards. */
+/*
+ * Whichever thread calls exec, it logs this with the pid of its process's first thread. So that pid
+ * has led its process from its birth, and a second pass gives it the time before the exec too.
+ */
 static void on_exec(void *state, const struct event *event)
 {
-	learn(state, event->pid, (struct thread){ event->pid });
+	struct processes *processes = state;
+	struct thread *thread = thread_of(processes, event->pid);
+
+	if (!thread)
+		return;
+	if (tgid_of(processes, event->pid) == PID_UNKNOWN) {
+		map_insert(&processes->hindsight->facts, LEADER_KEY(event->pid, thread->births));
+		processes->hindsight->wants_another_pass = true;
+	}
+	*thread = (struct thread){ event->pid, thread->births };
 }
 
 const struct subscription process_events[] = {
@@ -107,9 +139,11 @@ void processes_report(const struct processes *processes, struct notes *warnings)
 			"sched:sched_process_exec");
 }
 
-void processes_init(struct processes *processes, const struct recording *recording)
+void processes_init(struct processes *processes, const struct recording *recording,
+		    struct hindsight *hindsight)
 {
 	processes->recording = recording;
+	processes->hindsight = hindsight;
 	map_init(&processes->by_pid, 1, sizeof(struct thread));
 }
 

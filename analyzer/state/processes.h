@@ -9,13 +9,15 @@
 
 struct processes {
 	const struct recording *recording;
+	struct hindsight *hindsight;
 	struct map by_pid;
 	bool has_known, has_unknown; /* among the answers so far */
 };
 
 extern const struct subscription process_events[];
 
-void processes_init(struct processes *processes, const struct recording *recording);
+void processes_init(struct processes *processes, const struct recording *recording,
+		    struct hindsight *hindsight);
 void processes_deinit(struct processes *processes);
 /* The key `tgid` that goes with the key PID. STATE is a struct processes. */
 key_value processes_tgid(void *state, key_value pid);

@@ -81,6 +81,8 @@ struct counts {
 	const char *name;
 	struct field_keys fields;
 	struct field_source source;
+	key_value keys[ALL_KEYS_MAX]; /* of its latest record */
+	bool awaits_period;
 };
 
 static void counts_start(void *state, const struct context *context)
@@ -116,7 +118,7 @@ ALWAYS_INLINE void set_keys(key_value *keys, const struct context *context,
 static void on_chosen_event(void *state, const struct event *event)
 {
 	struct counts *counts = state;
-	key_value keys[ALL_KEYS_MAX];
+	key_value *keys = counts->keys;
 
 	if (!user_record_take(&counts->source.record, event))
 		return;
@@ -124,6 +126,25 @@ static void on_chosen_event(void *state, const struct event *event)
 	field_keys_fill(&counts->fields, &counts->source, keys);
 	feed_point(counts->context->feed, COUNT, keys, event->time, 1);
 	field_samples_feed(&counts->fields, &counts->source, keys, event->time);
+	counts->awaits_period = true;
+}
+
+static void feed_period(struct counts *counts, const key_value *keys, const struct event *event)
+{
+	if (event->record.period >= 0) {
+		counts->has_periods = true;
+		feed_point(counts->context->feed, PERIOD, keys, event->time, event->record.period);
+	}
+}
+
+/* A record's period follows its fields. */
+static void on_period(void *state, const struct event *event)
+{
+	struct counts *counts = state;
+
+	if (counts->awaits_period)
+		feed_period(counts, counts->keys, event);
+	counts->awaits_period = false;
 }
 
 static void on_record(void *state, const struct event *event)
@@ -133,10 +154,7 @@ static void on_record(void *state, const struct event *event)
 
 	set_keys(keys, counts->context, event, event->record.name);
 	feed_point(counts->context->feed, COUNT, keys, event->time, 1);
-	if (event->record.period >= 0) {
-		counts->has_periods = true;
-		feed_point(counts->context->feed, PERIOD, keys, event->time, event->record.period);
-	}
+	feed_period(counts, keys, event);
 }
 
 static void counts_finish(void *state)
@@ -170,9 +188,13 @@ static struct error *use_field(struct settings *settings, const struct field_use
 
 static bool counts_adapt(struct analysis *copy, const struct settings *settings)
 {
-	static const struct subscription no_others[] = { { NULL } };
+	static const struct subscription periods[] = {
+		{ ALL_RECORDS, on_period, .is_aid = true, .is_incidental = true,
+		  .for_measures = 1U << PERIOD },
+		{ NULL },
+	};
 
-	copy->events = no_others;
+	copy->events = periods;
 	copy->needs[0] = chosen_event(settings)->needed;
 	copy->use_field = use_field;
 	copy->takes_field_values = true;

@@ -47,6 +47,17 @@ class Tgid(TableCase):
         self.trace.lock(13 * MS, WORKER, wait=32)
         self.assertEqual(self.total("tgid", "wait"), {100: 19, 102: 4, None: 40})
 
+    def test_an_exec_tells_it_back_to_the_threads_birth(self):
+        self.trace.lock(1 * MS, MAIN, wait=1)
+        self.trace.lock(2 * MS, CHILD, wait=2)
+        self.create(3 * MS, MAIN, WORKER, THREAD)
+        self.trace.lock(4 * MS, WORKER, wait=4)
+        self.trace.fork(5 * MS, STRANGER, CHILD)
+        self.trace.lock(6 * MS, CHILD, wait=8)
+        for task in MAIN, CHILD:
+            self.trace.event(7 * MS, "sched_process_exec", task, pid=task.pid, old_pid=task.pid)
+        self.assertEqual(self.total("tgid", "wait"), {100: 5, 102: 8, None: 2})
+
     def test_text_tells_it_in_a_column_or_by_events(self):
         self.command = "counts"
         text = ("            main-100     (    100) [000] .....    17.000001: task_newtask: pid=101 comm=main "

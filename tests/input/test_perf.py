@@ -174,6 +174,14 @@ class Layouts(PerfCase):
 
 
 class Samples(PerfCase):
+    def test_the_periods_of_one_event_go_by_its_fields(self):
+        text = "".join(f"  motor   301 [000]  1.00000{index}: {period} {event}: vec={vec}\n"
+                       for index, (period, event, vec) in enumerate(
+                           [(100, "irq:softirq_raise", 1), (7, "irq:softirq_exit", 1), (20, "irq:softirq_raise", 3),
+                            (3, "irq:softirq_raise", 1)]))
+        self.assertEqual(self.table("counts", self.write("script", text), "vec", "period", "--event", "softirq_raise"),
+                         {1: 103, 3: 20})
+
     def test_periods_and_names(self):
         perf = Perf()
         cycles = perf.event("cycles:u", HARDWARE, 0, flags=(FREQ,))
