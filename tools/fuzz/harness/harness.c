@@ -118,6 +118,30 @@ static struct query *make_query(const struct analysis *analysis, size_t variant)
 	return query;
 }
 
+/* Keys with each modifier, and values, from the fields of events that most seeds have. */
+static const struct field_question {
+	const char *event, *by, *values;
+} field_questions[] = {
+	{ "sched_switch", "prev_state.name,next_comm,next_pid.hex", "next_prio_p50,period" },
+	{ "sched_switch", "prev_pid.syscall,next_prio.buckets=7", "prev_state_mean" },
+	{ "softirq_entry", "vec.name", "vec_max" },
+	{ "kmalloc", "call_site.sym,gfp_flags.name,bytes_req.log2", "bytes_alloc_sum" },
+	{ "btrfs_tree_lock", "owner.name,fsid", "diff_ns_min" },
+	{ "block_rq_issue", "rwbs,field.comm,dev.hex", "bytes_sum" },
+};
+
+static void set_option(const struct analysis *analysis, struct settings *settings, const char *name,
+		       const char *value)
+{
+	for (const struct option_set *const *set = analysis->options; *set; set++) {
+		for (const struct flag *flag = (*set)->flags; flag->name; flag++) {
+			if (text_equal(flag->name, name))
+				require_success(
+					flag->set(settings_options_to_fill(settings, *set), value));
+		}
+	}
+}
+
 static void write_table(struct tally *tally, size_t variant)
 {
 	SCOPED(output) struct output *output = NULL;
@@ -147,6 +171,26 @@ static void write_tables(const char *path, const struct settings *settings,
 	}
 }
 
+/* This has a pass of its own, since a field that the input lacks ends the pass. */
+static void write_field_table(const char *path, size_t variant)
+{
+	const struct field_question *question =
+		&field_questions[variant % COUNT_OF(field_questions)];
+	const struct analysis *counts = analysis_find("counts");
+	SCOPED(settings) struct settings settings;
+	SCOPED(query) struct query *query = NULL;
+
+	settings_init(&settings);
+	settings.threads = 1;
+	set_option(counts, &settings, "event", question->event);
+	require_success(query_create(counts,
+				     &(struct query_text){ SHAPE_TOTAL, .by = question->by,
+							   .values = question->values,
+							   .settings = &settings },
+				     &query));
+	write_tables(path, &settings, &query, 1, variant);
+}
+
 void fuzz_path(const char *path, size_t variant)
 {
 	int64_t length = 0;
@@ -170,4 +214,5 @@ void fuzz_path(const char *path, size_t variant)
 	write_tables(path, &settings, queries.at, queries.count, variant);
 	VECTOR_EACH(query, &queries)
 		query_destroy(*query);
+	write_field_table(path, variant);
 }
