@@ -12,10 +12,12 @@ def line(us: int, event: str, pid: int = 1) -> str:
 
 
 def write_tasks(count: int, seed: int, target: Path) -> None:
-    """COUNT real-time tasks, each with a name of its own, are woken, run for about a millisecond, and exit."""
+    """COUNT real-time tasks, each with a name of its own, are forked, run for about a millisecond, and exit."""
     chance, us = random.Random(seed), FIRST_US
     with target.open("w") as out:
         for task in range(1000, 1000 + count):
+            out.write(line(us, f"sched_process_fork: comm=t{task} pid={task} child_comm=t{task + 1} "
+                               f"child_pid={task + 1}", task))
             out.write(line(us, f"sched_waking: comm=t{task + 1} pid={task + 1} prio=9 target_cpu=000", task))
             us += chance.randint(20, 22)
             out.write(line(us, f"sched_switch: prev_comm=t{task} prev_pid={task} prev_prio=9 prev_state=X ==> "
