@@ -117,7 +117,7 @@ struct error *help_for_table(const struct analysis *analysis, const struct flag_
 	output_text(output, "\n");
 	flags_describe(groups, output);
 	output_text(output, "\nExamples:\n");
-	for (size_t i = 0; i < COUNT_OF(analysis->examples); i++)
+	for (size_t i = 0; i < COUNT_OF(analysis->examples) && analysis->examples[i][0]; i++)
 		output_printf(output, "  ftally %s %s\n      %s\n", analysis->name,
 			      analysis->examples[i][0], analysis->examples[i][1]);
 	return output_commit(output);

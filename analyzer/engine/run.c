@@ -301,7 +301,8 @@ static struct error *finish(struct pass *pass, const char *path)
 		start(pass);
 	for (struct job *job = pass->jobs; job < pass->jobs + pass->job_count; job++) {
 		job->context.window_end = MIN(job->context.window_end, found->last);
-		if (analysis_possible_for(job->feed.analysis, 0, pass->settings,
+		if (job->feed.analysis->finish &&
+		    analysis_possible_for(job->feed.analysis, 0, pass->settings,
 					  pass->run->recording))
 			job->feed.analysis->finish(job->state);
 	}

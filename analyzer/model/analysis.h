@@ -121,7 +121,7 @@ struct analysis {
 
 	size_t state_size; /* the state starts zeroed */
 	void (*start)(void *state, const struct context *context);
-	/* The recording has ended, at recording->found.last. */
+	/* May be NULL. The recording has ended, at recording->found.last. */
 	void (*finish)(void *state);
 	void (*release)(void *state); /* may be NULL */
 };

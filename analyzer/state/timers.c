@@ -77,7 +77,10 @@ static enum timer_kind kind_by_name(const char *function)
 	static const char *const intervals[] = { "timerfd_tmrproc", "posix_timer_fn", "it_real_fn",
 						 "alarmtimer_fired" };
 
-	if (!function || is_digit(*function) || strspn(function, "0123456789abcdef") >= 8)
+	/* A format that hides the callback hides the timer too, behind a number that it reuses. */
+	if (!function)
+		return KERNEL_TIMER;
+	if (is_digit(*function) || strspn(function, "0123456789abcdef") >= 8)
 		return NAMELESS_TIMER;
 	/* Builds with control-flow integrity add a suffix, as in "hrtimer_wakeup.cfi_jt". */
 	if (text_after(function, "hrtimer_wakeup"))
@@ -183,6 +186,21 @@ static bool is_own_work(const struct timers *timers, const struct event *event)
 	       !interrupts_current(timers->interrupts, event);
 }
 
+/*
+ * The kernel restarts a timer such as the tick just after its callback. With neither a record's
+ * flags nor a name for the callback, that would pass for the work of the interrupted thread.
+ */
+static bool is_restart(const struct timers *timers, const struct event *event, uint64_t address)
+{
+	if (event->context != CONTEXT_UNKNOWN || 2U * event->cpu >= timers->expiries.count)
+		return false;
+
+	const struct expiry *last = &timers->expiries.at[2 * event->cpu];
+
+	return last->address == address && last->pid == event->pid && !last->release.pid &&
+	       !map_find(&timers->waking_functions, MAP_KEY((uintptr_t)last->function));
+}
+
 static void on_start(void *state, const struct event *event)
 {
 	struct timers *timers = state;
@@ -191,8 +209,9 @@ static void on_start(void *state, const struct event *event)
 
 	if (kind == KERNEL_TIMER)
 		return;
-	if (!is_own_work(timers, event) || setting->softexpires < 0 ||
-	    setting->softexpires > TIME_MAX) {
+	if (!is_own_work(timers, event) ||
+	    (kind == NAMELESS_TIMER && is_restart(timers, event, setting->hrtimer)) ||
+	    setting->softexpires < 0 || setting->softexpires > TIME_MAX) {
 		int32_t pid;
 		struct timer *earlier = timer_at(timers, setting->hrtimer, &pid);
 
@@ -310,7 +329,7 @@ static struct timer *awaited_timer(const struct timers *timers, const struct exp
 	if (armer == pid && fits(timers, timer, expiry))
 		return timer;
 	for (size_t i = 0; thread && i < TIMERS_PER_THREAD; i++) {
-		if (fits(timers, &thread->at[i], expiry) &&
+		if (thread->at[i].kind != NAMELESS_TIMER && fits(timers, &thread->at[i], expiry) &&
 		    (!found || thread->at[i].armed > found->armed))
 			found = &thread->at[i];
 	}

@@ -2,7 +2,7 @@
 import collections
 import csv
 
-from realtime import RealTimeTrace
+from realtime import HARD, RealTimeTrace
 from support import FIXTURES
 from tablecase import AUDIO, MOTOR, WRITER, TableCase
 from tracegen import ENCODINGS, IDLE, MS, S, US
@@ -70,6 +70,18 @@ class Periodic(TableCase):
                  ("motor-301", "1.001000", switch.format("motor", 301, 19, 1, "swapper/0", 0, 120))]
         text = self.write("t", "".join(f" {task} [000] {time}: {event}\n" for task, time, event in lines))
         self.assertEqual(self.total("comm", "cycles,lateness_max", text), {"motor": (1, 50 * US)})
+
+    def test_without_symbols_a_timer_of_the_kernels_is_not_taken_for_the_threads(self):
+        self.loop([S, S + 10 * MS], [MS, MS])
+        self.trace.event(S + 500 * US, "hrtimer_start", MOTOR, hrtimer=1, function=self.trace.symbol("tick"),
+                         softexpires=S + MS, expires=S + MS)
+        self.trace.switch(2 * S, IDLE, WRITER, cpu=1)
+        self.trace.event(3 * S, "hrtimer_expire_entry", WRITER, 1, common_flags=HARD, hrtimer=2, now=3 * S,
+                         function=self.trace.symbol("tick"))
+        self.trace.waking(3 * S + US, MOTOR, WRITER, 1, HARD)
+        self.trace.switch(3 * S + MS, IDLE, MOTOR)
+        self.trace.symbols = {name: (0xE0000000, "T") for name in self.trace.symbols}
+        self.assertEqual(self.total("comm", "cycles,lateness_max"), {"motor": (2, 50 * US)})
 
     def test_the_kernels_own_timers_release_nobody(self):
         self.loop([S, S + 10 * MS], [MS, MS], function="tick_nohz_handler")

@@ -90,8 +90,8 @@ void translator_report(const struct translator *translator, struct recording *re
 	if (translator->met_nameless_timer)
 		notes_add(
 			&recording->warnings,
-			"timers have no function, and Perfetto hides their addresses, so they may be "
-			"mixed up and a thread may seem later than it was; record with "
+			"timers have no function, and Perfetto hides their addresses, so they cannot be "
+			"told apart and are left out; record with "
 			"'symbolize_ksyms: true'");
 }
 
