@@ -81,8 +81,11 @@ static struct error *find_value(struct query *query, const char *name, struct va
 	SCOPED(error) struct error *unknown = value_parse(query->analysis, name, ret);
 	size_t length = value_sampled_field(name);
 
-	if (!unknown || !query->analysis->takes_field_values)
+	if (!query->analysis->takes_field_values)
 		return TAKE(unknown);
+	/* Such a table's own values have no histogram, so there "count" is the field. */
+	if (!unknown && query->shape != SHAPE_HISTOGRAM)
+		return NULL;
 	/* A worst list and a histogram are of the samples themselves, so they take the bare name.
 	 */
 	bool is_bare = query->shape == SHAPE_HISTOGRAM || (query->shape == SHAPE_WORST && !length);
@@ -90,12 +93,13 @@ static struct error *find_value(struct query *query, const char *name, struct va
 	if (!length && !is_bare)
 		return TAKE(unknown);
 
-	SCOPED(free) char *field = is_bare ? xstrdup(name) : xstrndup(name, length);
-	SCOPED(free) char *whole = xasprintf("%s%s", name, is_bare ? "_max" : "");
+	SCOPED(free) char *typed = xasprintf("%s%s", unknown ? "" : "field.", name);
+	SCOPED(free) char *field = is_bare ? xstrdup(typed) : xstrndup(typed, length);
+	SCOPED(free) char *whole = xasprintf("%s%s", typed, is_bare ? "_max" : "");
 
 	TRY(field_columns_add_measure(query->fields, field));
 	TRY(value_parse(query->analysis, whole, ret));
-	ret->name[strlen(name)] = '\0';
+	ret->name[strlen(typed)] = '\0';
 	return NULL;
 }
 
@@ -183,7 +187,7 @@ static struct error *settle_histogram(struct query *query, const char *name)
 	struct value value;
 	SCOPED(error) struct error *no_value = value_parse(query->analysis, name, &value);
 
-	if (no_value && query->analysis->takes_field_values)
+	if (query->analysis->takes_field_values)
 		return parse_values(query, name);
 	for (const struct measure *measure = query->analysis->measures; measure->name; measure++) {
 		if (measure->type != MEASURE_STRETCH && !measure->has_sizes)
@@ -241,7 +245,50 @@ static struct error *settle_values(struct query *query, const struct query_text 
 	if ((text->wide || text->classic || text->one_value) && !text->values)
 		query->value_count = 1;
 	query->sort_column = query->key_count;
-	return text->sort ? error_wrap(parse_sort(query, text->sort), "--sort") : NULL;
+	return NULL;
+}
+
+/* Whether NAME is COLUMN with a unit of time, as "start_ns" is for "start". */
+static bool heads_time(const char *name, const char *column)
+{
+	const char *unit = text_after(name, column);
+
+	return unit && (text_equal(unit, "_ns") || text_equal(unit, "_us") ||
+			text_equal(unit, "_ms") || text_equal(unit, "_s"));
+}
+
+static bool heads_other_column(const struct query *query, const char *name)
+{
+	if (query->shape == SHAPE_HISTOGRAM)
+		return text_equal(name, "from") || text_equal(name, "below") ||
+		       text_equal(name, "count");
+	if (query->shape == SHAPE_WORST)
+		return heads_time(name, "start") || heads_time(name, "duration") ||
+		       (query->values->is_signed && text_equal(name, query->values->name));
+	for (const struct value *value = query->values; value < query->values + query->value_count;
+	     value++) {
+		if (column_is_time(value->type) ? heads_time(name, value->name)
+						: text_equal(name, value->name))
+			return true;
+	}
+	return heads_time(name, "start") || heads_time(name, "length") || heads_time(name, "lost");
+}
+
+/* A program that reads columns by name would lose one of two that have the same, as in JSON. */
+static void tell_fields_from_columns(struct query *query)
+{
+	struct field_columns *fields = query->fields;
+
+	for (size_t i = 0; fields && i < fields->analysis.field_use_count; i++) {
+		struct field_use *use = &fields->uses[i];
+
+		if (use->is_measure || !heads_other_column(query, use->typed))
+			continue;
+
+		SCOPED(free) char *typed = use->typed;
+
+		fields->keys[use->index].name = use->typed = xasprintf("field.%s", typed);
+	}
 }
 
 static const char *default_keys(const struct analysis *analysis, const struct query_text *text)
@@ -294,6 +341,9 @@ struct error *query_create(const struct analysis *analysis, const struct query_t
 	for (size_t i = 0; i < text->where_count; i++)
 		TRY(error_wrap(parse_condition(query, text->where[i]), "--where"));
 	TRY(settle_values(query, text));
+	tell_fields_from_columns(query);
+	if (text->sort && text->shape != SHAPE_WORST && text->shape != SHAPE_HISTOGRAM)
+		TRY(error_wrap(parse_sort(query, text->sort), "--sort"));
 	if (text->has_longer_than && has_only_points(query))
 		return error_new("--longer-than: none of the values is a stretch of time");
 	*ret = TAKE(query);

@@ -98,6 +98,18 @@ class Fields(TableCase):
             self.assertEqual(self.table("--event", "reading", "--worst", 2, "--by", "none", "--values", value),
                              expected)
 
+    def test_a_field_with_the_name_of_another_column(self):
+        self.trace.define("board/sent", "int count; u64 start_ns")
+        for count in 5, 5, 9:
+            self.trace.event(MS, "sent", MOTOR, count=count, start_ns=7)
+        self.assertEqual(json.loads(self.ftally("--event", "sent", "--by", "count,start_ns", "--where", "count<9",
+                                                "--total", "--format", "json").out),
+                         [{"start_ns": MS, "length_ns": 0, "lost_ns": 0, "field.count": 5, "field.start_ns": 7,
+                           "count": 2}])
+        self.assertEqual(self.header("--event", "sent", "--by", "count", "--values", "count_sum"),
+                         "start_ns,length_ns,lost_ns,count,count_sum")
+        self.assertEqual(self.table("--event", "sent", "--histogram", "count"), [(4, 8, 2), (8, 16, 1)])
+
     def test_traces_may_differ_in_a_fields_type(self):
         self.add("small", [5, -1])
         text = self.write("t", "".join(f" a-1 [000] ..... 1.0: reading: small={n}\n" for n in ("5", "off")))

@@ -126,7 +126,7 @@ static const struct field_question {
 	{ "sched_switch", "prev_pid.syscall,next_prio.buckets=7", "prev_state_mean" },
 	{ "softirq_entry", "vec.name", "vec_max" },
 	{ "kmalloc", "call_site.sym,gfp_flags.name,bytes_req.log2", "bytes_alloc_sum" },
-	{ "btrfs_tree_lock", "owner.name,fsid", "diff_ns_min" },
+	{ "btrfs_tree_lock", "owner.hex,fsid", "diff_ns_min" },
 	{ "block_rq_issue", "rwbs,field.comm,dev.hex", "bytes_sum" },
 };
 
