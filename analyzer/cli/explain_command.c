@@ -1,11 +1,13 @@
 /* ftally explain: finds stalls, and says why they took so long. */
 #include "analyzer/cli/command.h"
 #include "analyzer/cli/help.h"
+#include "analyzer/engine/kallsyms_file.h"
 #include "analyzer/explain/explain.h"
 #include "analyzer/explain/piece_table.h"
 #include "analyzer/explain/selection.h"
 #include "analyzer/explain/story.h"
 #include "analyzer/explain/wording.h"
+#include "analyzer/state/stacks.h"
 #include "analyzer/tables/option_sets.h"
 #include "formats/output/writer.h"
 
@@ -165,8 +167,10 @@ static void add_table_options(struct flag_groups *groups, struct settings *setti
 				*VECTOR_PUSH(&sets) = *set;
 		}
 	}
+	*VECTOR_PUSH(&sets) = &stack_options;
 	*VECTOR_PUSH(&sets) = NULL;
 	flag_groups_add_sets(groups, sets.at, settings);
+	flag_groups_add(groups, symbol_flags, settings);
 }
 
 static struct error *check_choice(const struct explaining *explaining)

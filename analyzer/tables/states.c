@@ -263,7 +263,8 @@ static const struct subscription states_events[] = {
 /* clang-format off */
 /* Sleeping is what most threads do all day, and seldom a stall. */
 static const char *const awake[] = { "state!=sleeping", "state!=stopped", "state!=" };
-static const char *const waits[] = { "state=preempted", "state=woken", "state=blocked", NULL };
+/* This names the states that are no waits, so that a trace without some wait gets no warning. */
+static const char *const waits[] = { "state!=running", "state!=sleeping", "state!=stopped", "state!=", NULL };
 
 static const struct section_layout states_section = {
 	.title = "Task states",
@@ -274,7 +275,7 @@ static const struct section_layout states_section = {
 	},
 	.lists = {
 		{ "Longest waits of any task",
-		  { LIST_WORST("state,cpu,pid,comm", "time"), .where = waits, .where_count = 3 },
+		  { LIST_WORST("state,cpu,pid,comm", "time"), .where = waits, .where_count = COUNT_OF(waits) - 1 },
 		  { "Longest wait of any task", "{comm} ({pid}), {state}[ on CPU {cpu}]", "duration" },
 		  .stall_rank = 60 },
 		{ "Who took whose CPU",

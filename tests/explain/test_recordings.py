@@ -35,6 +35,18 @@ class Recordings(Case):
                     [headline] = [story.split("\n")[0] for story in stories if culprit in story.split("\n")[1]]
                     self.assertEqual("priority inversion" in headline, stall["kind"] == "inversion")
 
+    def test_stalls_are_chosen_by_their_caller_with_given_symbols(self):
+        choice = ("--kallsyms", FIXTURES / "stacks" / "kallsyms", "--skip-frames", "btrfs_*", "--where",
+                  "caller=path_openat", "--worst", 1, FIXTURES / "stacks" / "stacks.perf.data.xz")
+        [wait] = self.rows("locks", *choice)
+        pieces = self.rows("explain", "--of", "locks", "--format", "csv", *choice)
+        self.assertEqual((pieces[0]["start_ns"], sum(piece["duration_ns"] for piece in pieces)),
+                         (wait["start_ns"], wait["duration_ns"]))
+
+    def test_no_warning_speaks_of_a_condition_that_nobody_typed(self):
+        done = self.ftally("explain", "--of", "states", FIXTURES / "small" / "run-over-four-buckets.txt")
+        self.assertNotIn("--where", done.err)
+
     def test_a_starved_timer_thread_is_on_the_path_only_once_the_timer_is_due(self):
         pieces = self.rows("explain", "--of", "states", "--where", "comm=batch", "--worst", 1, "--format", "csv",
                            RECORDED / "starved.dat")
