@@ -21,6 +21,9 @@ struct error *condition_split(struct condition *condition, const char *text)
 			condition->match = xstrdup(at + strlen(signs[i]));
 			condition->negated = *at == '!';
 			condition->is_bound = *at == '<' || *at == '>';
+			/* A bound may be typed as in 'ret < 0'. */
+			while (condition->is_bound && at > text && at[-1] == ' ')
+				condition->name[--at - text] = '\0';
 			return NULL;
 		}
 	}
@@ -66,6 +69,21 @@ static bool read_numbers(struct condition *condition, bool may_be_negative)
 	return false;
 }
 
+/* A key in nanoseconds, such as period_ns, may be compared with a duration such as "10ms". */
+static bool read_duration(const struct key *key, const char *text, struct int128 *ret)
+{
+	const char *unit = strrchr(key->name, '_');
+	int64_t ns = 0;
+
+	if (!unit || !text_equal(unit, "_ns"))
+		return false;
+
+	SCOPED(error) struct error *error = duration_parse(text, &ns);
+
+	*ret = int128_of(ns);
+	return !error;
+}
+
 static struct error *read_bound(struct condition *condition, const struct key *key)
 {
 	const char *at = condition->match + strspn(condition->match, " ");
@@ -75,7 +93,7 @@ static struct error *read_bound(struct condition *condition, const struct key *k
 
 	if (key->type == KEY_TEXT)
 		return error_new("%s is text, and %s compares numbers", key->name, condition->sign);
-	if (!int128_scan(&at, at + strlen(at), &bound) || *at)
+	if (!read_duration(key, at, &bound) && (!int128_scan(&at, at + strlen(at), &bound) || *at))
 		return error_new("'%s' is not a whole number to compare %s with", condition->match,
 				 key->name);
 	if (*condition->sign == '<')
@@ -89,6 +107,7 @@ static struct error *read_bound(struct condition *condition, const struct key *k
 struct error *condition_read_match(struct condition *condition, const struct key *key)
 {
 	const char *match = condition->match;
+	struct int128 duration;
 
 	if (condition->is_bound)
 		return read_bound(condition, key);
@@ -96,6 +115,10 @@ struct error *condition_read_match(struct condition *condition, const struct key
 		return check_choice(key, match);
 	if (key->label && (strpbrk(match, "*?") || !is_digit(*match)))
 		return NULL;
+	if (read_duration(key, match, &duration)) {
+		*VECTOR_PUSH(&condition->numbers) = (struct interval){ duration, duration };
+		return NULL;
+	}
 	/* A field may turn out to hold text, so what is no list of numbers is a pattern. */
 	if (read_numbers(condition, key->type == KEY_FIELD) || key->type == KEY_FIELD)
 		return NULL;

@@ -18,6 +18,16 @@ class Bounds(support.Case):
         self.assertEqual(self.cpus("pid>=13"), [3, 4, 5])
         self.assertEqual(self.cpus("cpu>-1"), [0, 1, 2, 3, 4, 5])
 
+    def test_spaces_around_the_sign(self):
+        self.assertEqual(self.cpus("cpu > 1", "cpu  <= 3"), [2, 3])
+
+    def test_a_key_in_nanoseconds_takes_a_duration(self):
+        trace = self.write("ns", "".join(f" a-1 [000] ..... 1.0: e: wait_ns={n}\n" for n in (999, 1500, 2000000)))
+        for condition, kept in (("wait_ns<1.5us", [999]), ("wait_ns >= 1.5us", [1500, 2000000]),
+                                ("wait_ns=2ms", [2000000]), ("wait_ns!=2ms", [999, 1500]), ("wait_ns<1000", [999])):
+            rows = self.rows("counts", "--event", "e", "--by", "wait_ns", "--where", condition, trace)
+            self.assertEqual([row["wait_ns"] for row in rows], kept)
+
     def test_bounds_all_hold_and_matches_are_alternatives(self):
         self.assertEqual(self.cpus("cpu>1", "cpu<4"), [2, 3])
         self.assertEqual(self.cpus("cpu>1", "cpu=0", "cpu=5", "cpu=3", "cpu!=3"), [5])
