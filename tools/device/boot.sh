@@ -2,7 +2,7 @@
 # usage: boot.sh arm64|armhf KERNEL_DIR OUT_DIR SCENE [PROGRAM...]
 # Boots the Debian kernel that is unpacked in KERNEL_DIR under QEMU, without a network, and runs the
 # shell script SCENE there with BusyBox and the PROGRAMs. What it leaves in /out replaces OUT_DIR.
-# With COUNT_INSTRUCTIONS=1, the guest's clock advances by 1 ns for each instruction of any CPU.
+# With COUNT_INSTRUCTIONS=1, the guest has one CPU, and its clock advances by 1 ns an instruction.
 set -euo pipefail
 arch=$1 kernel=$(realpath "$2") out=$3 scene=$4
 shift 4
@@ -16,7 +16,7 @@ armhf) cpus=4 threads=multi qemu=(qemu-system-arm -cpu cortex-a15) machine=virt,
 *) echo "boot: unknown architecture '$arch'" >&2 && exit 2 ;;
 esac
 if [ -n "${COUNT_INSTRUCTIONS:-}" ]; then
-	cpus=2 threads=single
+	cpus=1 threads=single
 	qemu+=(-icount "shift=0,sleep=off")
 fi
 qemu+=(-smp "$cpus" -m 1024 -accel "tcg,thread=$threads" -nographic -nic none -no-reboot)

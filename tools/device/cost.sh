@@ -21,10 +21,11 @@ row() {
 
 cost_load /mnt >/dev/null
 unrecorded=$(cost_load /mnt)
-echo "Without a recorder, the counts of two runs are $unrecorded and $(cost_load /mnt)." >table
+echo "Without a recorder, the counts of two runs are $unrecorded and $(cost_load /mnt)." | tee table
 echo "| Options | Records | ftally-record | capture.sh |" >>table
-for table in $(capture.sh --help | sed -n 's/^Tables: //p') all; do
-	row --for "$table"
+# The table `counts` has no events of its own.
+for table in all explain $(capture.sh --help | sed -n 's/^Tables: //p'); do
+	[ "$table" = counts ] || row --for "$table"
 done
 row --for locks --stack btrfs_tree_lock --stack btrfs_tree_read_lock
 row --for states --stack sched_switch

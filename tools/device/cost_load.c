@@ -2,10 +2,9 @@
  * A fixed load, and a measure of how much CPU time it leaves over.
  *
  * usage: cost_load DIR
- * On CPU 0, a real-time loop wakes every millisecond and hands a job to a second thread, while a
- * third writes and syncs a file in DIR every 50 ms. On CPU 1 the main thread counts for one second,
- * and prints the count. Where the clock counts the instructions of all CPUs, every instruction that
- * is spent on recording is missing from that count.
+ * A real-time loop wakes every millisecond and hands a job to a second thread, while a third writes
+ * and syncs a file in DIR every 50 ms. The main thread counts for one second, and prints the count.
+ * With one CPU and a clock that counts instructions, all that recording takes is missing from it.
  */
 #include <err.h>
 #include <fcntl.h>
@@ -33,16 +32,6 @@ static void sleep_until(long long ns)
 	struct timespec time = { ns / NS_PER_S, ns % NS_PER_S };
 
 	clock_nanosleep(CLOCK_MONOTONIC, TIMER_ABSTIME, &time, NULL);
-}
-
-static void move_to(int cpu)
-{
-	cpu_set_t set;
-
-	CPU_ZERO(&set);
-	CPU_SET(cpu, &set);
-	if (sched_setaffinity(0, sizeof(set), &set))
-		err(1, "CPU %d", cpu);
 }
 
 static void *control_loop(void *unused)
@@ -83,12 +72,10 @@ int main(int argc, char **argv)
 
 	if (argc != 2)
 		errx(2, "usage: cost_load DIR");
-	move_to(0);
 	if (pipe(jobs) || pthread_create(&thread, NULL, control_loop, NULL) ||
 	    pthread_create(&thread, NULL, worker, NULL) ||
 	    pthread_create(&thread, NULL, logger, argv[1]))
 		errx(1, "cannot start the load");
-	move_to(1);
 	for (long long end = now() + NS_PER_S; now() < end; count++) {
 		for (volatile int step = 0; step < 1000; step++)
 			;
