@@ -52,7 +52,9 @@ void stalls_add(struct stalls *stalls, const struct tally *tally)
 	VECTOR_EACH(entry, &tally->worst) {
 		struct stall stall = {
 			.table = table,
-			.detail = table->stall->detail ? text_of(entry->keys[DETAIL]) : NULL,
+			.detail = table->stall->detail ? key_cell(shown_key(tally->query, DETAIL),
+								  entry->keys[DETAIL])
+						       : cell_text(NULL),
 			.start = entry->start,
 			.end = entry->start + (int64_t)entry->size.low,
 			.pid = entry->keys[PID] > INT32_MAX ? PID_UNKNOWN

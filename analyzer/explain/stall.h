@@ -3,6 +3,7 @@
 #define ANALYZER_EXPLAIN_STALL_H
 
 #include "analyzer/state/task_states.h"
+#include "formats/output/table.h"
 
 enum cause {
 	CAUSE_RUNNING,
@@ -76,7 +77,7 @@ struct lane_stay {
 
 struct stall {
 	const struct analysis *table; /* NULL if the user named the thread and the time */
-	const char *detail; /* may be NULL: the key that its table's stall_kind names */
+	struct cell detail; /* may be empty: the key that its table's stall_kind names */
 	int64_t start, end;
 	int32_t pid;
 	bool ends_at_exit; /* the user gave no end, so the thread's exit may come before `end` */

@@ -1,5 +1,7 @@
 #include "analyzer/explain/wording.h"
 
+#include <inttypes.h>
+
 #include "analyzer/explain/shares.h"
 
 /* A longer chain is told by its last thread only. */
@@ -200,11 +202,16 @@ static void put_stall(const struct stall *stall, struct text *text)
 	const char *slot = strstr(kind->rest, "{}");
 
 	text_printf(text, " %s %s ", kind->verb, duration_text(stall->end - stall->start).at);
-	if (slot)
-		text_printf(text, "%.*s%s%s", (int)(slot - kind->rest), kind->rest,
-			    stall->detail ?: "unknown", slot + 2);
-	else
+	if (!slot) {
 		text_printf(text, "%s", kind->rest);
+		return;
+	}
+	text_add(text, kind->rest, slot - kind->rest);
+	if (stall->detail.is_number)
+		text_printf(text, "%" PRId64, stall->detail.number);
+	else
+		text_printf(text, "%s", stall->detail.text ?: "unknown");
+	text_printf(text, "%s", slot + 2);
 }
 
 void word_headline(const struct stall *stall, struct text *text)

@@ -498,8 +498,7 @@ const struct analysis locks_analysis = {
 	.options = OPTION_SETS(&locks_options),
 	.section = &locks_section,
 	.metrics = &(const struct metric_set){ .rank = 30, .by = "tree", .metrics = locks_metrics },
-	.stall =
-		&(const struct stall_kind){ "wait", "waited", "for a lock of the {} tree", "tree" },
+	.stall = &(const struct stall_kind){ "wait", "waited", "for a lock of tree {}", "owner" },
 	.events = locks_events,
 	.needs = { ANY_OF(&btrfs_tree_lock, &btrfs_tree_read_lock, &btrfs_try_tree_read_lock,
 			  &btrfs_try_tree_write_lock, &btrfs_tree_read_lock_atomic,

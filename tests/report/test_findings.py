@@ -86,6 +86,15 @@ class Charts(ContentCase):
         self.assertEqual(page.series("locks"), {"CSUM_TREE": at(1), "TREE_LOG": at(2), "subvolume 256": at(3)})
         self.assertEqual(page.section("locks")["marks"], {"name": "btrfs commit", "spans": [at(1010, 1070)]})
 
+    def test_explain_names_a_tree_as_the_report_does(self):
+        for owner, name in (7, "CSUM_TREE"), (2**64 - 6, "TREE_LOG"), (256, "256"), (0, "unknown"):
+            trace, writer = Trace(), Task(7, "writer")
+            trace.switch(S, Task(8, "reader"), writer)
+            trace.lock(S + 20 * MS, writer, wait=MS, owner=owner)
+            sentence = f"for a lock of tree {name},"
+            self.assertIn(sentence, self.page(trace, charts=False).text)
+            self.assertIn(sentence, self.ftally("explain", "--of", "locks", self.tmp / "trace.dat").out)
+
     def test_what_nobody_asked_for_is_not_missed_aloud(self):
         page = self.page(report_scenes.stall(), charts=False)
         self.assertEqual(self.said.count("--where") + self.said.count("caller") + page.text.count("by caller"), 0)
