@@ -6,14 +6,17 @@ import zipfile
 from html.parser import HTMLParser
 
 
+def text_of(item):
+    return re.sub("_x([0-9A-Fa-f]{4})_", lambda escape: chr(int(escape[1], 16)), "".join(item.itertext()))
+
+
 class Workbook:
     """`sheets` maps a name to its rows, in which a number is a float and text is a str."""
 
     def __init__(self, path):
         with zipfile.ZipFile(path) as file:
             self.parts = {name: xml.fromstring(file.read(name)) for name in file.namelist()}
-        self.strings = [re.sub("_x([0-9A-Fa-f]{4})_", lambda escape: chr(int(escape[1], 16)), "".join(item.itertext()))
-                        for item in self.parts["xl/sharedStrings.xml"]]
+        self.strings = [text_of(item) for item in self.parts.get("xl/sharedStrings.xml", [])]
         names = [sheet.get("name") for sheet in self.parts["xl/workbook.xml"].iterfind(".//{*}sheet")]
         self.roots = {name: self.parts[f"xl/worksheets/sheet{index}.xml"] for index, name in enumerate(names, 1)}
         self.sheets = {name: [self.cells(row) for row in root.iterfind(".//{*}row")]
@@ -21,8 +24,13 @@ class Workbook:
         self.charts = [root for name, root in self.parts.items() if name.startswith("xl/charts/")]
 
     def cells(self, row):
-        return {cell.get("r").rstrip("0123456789"): self.strings[int(value)] if cell.get("t") == "s" else float(value)
-                for cell in row if (value := cell.findtext("{*}v")) is not None}
+        return {cell.get("r").rstrip("0123456789"): self.value(cell) for cell in row if len(cell)}
+
+    def value(self, cell):
+        if cell.get("t") == "inlineStr":
+            return text_of(cell)
+        value = cell.findtext("{*}v")
+        return self.strings[int(value)] if cell.get("t") == "s" else float(value)
 
     def columns(self, sheet):
         """{title: {heading: values}}; the columns of time have the title None."""

@@ -114,11 +114,10 @@ static bool looks_like_escape(const char *text)
 	       text[6] == '_';
 }
 
-void sheet_put_text(const struct book_sheet *sheet, size_t row, size_t column, const char *text,
-		    enum style style)
+static char *text_for_cell(const char *text)
 {
 	SCOPED(free) char *escaped = text_escaped(text);
-	SCOPED(free) struct text cell = { 0 };
+	struct text cell = { 0 };
 
 	text_add(&cell, "", 0);
 	for (const char *at = escaped; *at; at++) {
@@ -130,8 +129,25 @@ void sheet_put_text(const struct book_sheet *sheet, size_t row, size_t column, c
 			text_printf(&cell, "_x005F");
 		text_add(&cell, at, 1);
 	}
-	book_check(sheet->book, worksheet_write_string(sheet->worksheet, row, column, cell.at,
+	return cell.at;
+}
+
+void sheet_put_text(const struct book_sheet *sheet, size_t row, size_t column, const char *text,
+		    enum style style)
+{
+	SCOPED(free) char *cell = text_for_cell(text);
+
+	book_check(sheet->book, worksheet_write_string(sheet->worksheet, row, column, cell,
 						       sheet->book->styles[style]));
+}
+
+void sheet_put_tall_text(const struct book_sheet *sheet, size_t row, size_t last_row, size_t column,
+			 const char *text, enum style style)
+{
+	SCOPED(free) char *cell = text_for_cell(text);
+
+	book_check(sheet->book, worksheet_merge_range(sheet->worksheet, row, column, last_row,
+						      column, cell, sheet->book->styles[style]));
 }
 
 void sheet_put_number(const struct book_sheet *sheet, size_t row, size_t column, double number,

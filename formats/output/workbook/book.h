@@ -1,4 +1,7 @@
-/* What the sheets of a workbook share: styles, and ways to fill a cell. */
+/*
+ * What the sheets of a workbook share: styles, and ways to fill a cell. A sheet has to be filled
+ * row by row, because in a large workbook each row leaves memory as soon as the next is begun.
+ */
 #ifndef FORMATS_OUTPUT_WORKBOOK_BOOK_H
 #define FORMATS_OUTPUT_WORKBOOK_BOOK_H
 
@@ -59,6 +62,9 @@ enum style style_at_least(enum style style, bool is_lower_bound);
 /* A text cell, whatever the raw TEXT looks like. */
 void sheet_put_text(const struct book_sheet *sheet, size_t row, size_t column, const char *text,
 		    enum style style);
+/* The same, merged with the cells below it up to LAST_ROW. No row before that can follow. */
+void sheet_put_tall_text(const struct book_sheet *sheet, size_t row, size_t last_row, size_t column,
+			 const char *text, enum style style);
 void sheet_put_number(const struct book_sheet *sheet, size_t row, size_t column, double number,
 		      enum style style);
 /* In the quantity's unit. NAN leaves the cell empty. */

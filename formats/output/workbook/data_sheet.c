@@ -10,35 +10,40 @@
 /* Room in a heading for the button of its filter. */
 #define BUTTON_WIDTH 4
 
-static void write_column(const struct book_sheet *sheet, const struct data_table *table,
-			 size_t column, size_t rows)
+/* Returns the width that the cell needs. */
+static size_t write_cell(const struct book_sheet *sheet, const struct data_table *table, size_t row,
+			 size_t column)
 {
-	size_t width = 0;
+	const struct data_cell *cell = &table->cells.at[row * table->column_count + column];
 
-	for (size_t row = 0; row < rows; row++) {
-		const struct data_cell *cell = &table->cells.at[row * table->column_count + column];
-
-		if (cell->text) {
-			sheet_put_text(sheet, row, column, cell->text,
-				       row ? STYLE_NAME : STYLE_NAME_HEADER);
-			width = MAX(width, strlen(cell->text) + BUTTON_WIDTH);
-		} else if (!isnan(cell->number)) {
-			sheet_put_number(sheet, row, column, cell->number, STYLE_DECIMAL);
-			width = MAX(width, NUMBER_WIDTH + (fabs(cell->number) < 1e7 ? 0 : 6));
-		}
+	if (cell->text) {
+		sheet_put_text(sheet, row, column, cell->text,
+			       row ? STYLE_NAME : STYLE_NAME_HEADER);
+		return MIN(strlen(cell->text) + BUTTON_WIDTH, TEXT_WIDTH_MAX);
 	}
-	worksheet_set_column(sheet->worksheet, column, column, MIN(width, TEXT_WIDTH_MAX), NULL);
+	if (isnan(cell->number))
+		return 0;
+	sheet_put_number(sheet, row, column, cell->number, STYLE_DECIMAL);
+	return NUMBER_WIDTH + (fabs(cell->number) < 1e7 ? 0 : 6);
 }
 
 void data_sheet_write(struct book *book, const struct data_table *table)
 {
 	size_t rows = table->cells.count / table->column_count;
+	SCOPED(free) size_t *widths = xcalloc(table->column_count, sizeof(*widths));
 	struct book_sheet sheet;
 
 	if (!book_add_sheet(book, table->name, &sheet))
 		return;
+	for (size_t row = 0; row < rows; row++) {
+		for (size_t column = 0; column < table->column_count; column++) {
+			size_t width = write_cell(&sheet, table, row, column);
+
+			widths[column] = MAX(widths[column], width);
+		}
+	}
 	for (size_t column = 0; column < table->column_count; column++)
-		write_column(&sheet, table, column, rows);
+		worksheet_set_column(sheet.worksheet, column, column, widths[column], NULL);
 	worksheet_freeze_panes(sheet.worksheet, 1, 0);
 	worksheet_repeat_rows(sheet.worksheet, 0, 0);
 	worksheet_fit_to_pages(sheet.worksheet, 1, 0);

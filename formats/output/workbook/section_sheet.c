@@ -41,6 +41,7 @@ struct section_sheet {
 	struct book_sheet sheet;
 	const struct section *section;
 	size_t free_row; /* in the column of charts */
+	size_t next_step; /* the first that has no figures yet */
 };
 
 static lxw_chart_line faint_line = { .color = 0xdfe3e8, .width = 0.75F };
@@ -67,46 +68,67 @@ static void write_header(const struct book_sheet *sheet, size_t column, const ch
 	worksheet_set_column(sheet->worksheet, column, column, width, NULL);
 }
 
-static void write_timeline(const struct book_sheet *sheet, const struct timeline *timeline)
+static void write_titles(const struct book_sheet *sheet, const struct section *section)
 {
-	write_header(sheet, START_COLUMN, "start (s)", strlen(seconds_text(timeline->end).at));
-	write_header(sheet, LENGTH_COLUMN, "length (ms)", 0);
-	write_header(sheet, LOST_COLUMN, "lost (ms)", 0);
-	for (size_t i = 0; i < timeline->count; i++) {
-		int64_t start = timeline->first + (int64_t)i * timeline->step;
+	size_t column = FIRST_COLUMN;
 
-		sheet_put_number(sheet, FIRST_ROW + i, START_COLUMN, (double)start / NS_PER_S,
-				 STYLE_INSTANT);
-		sheet_put_amount(sheet, FIRST_ROW + i, LENGTH_COLUMN, timeline_length(timeline, i),
-				 QUANTITY_NS);
-		sheet_put_number(sheet, FIRST_ROW + i, LOST_COLUMN,
-				 (double)timeline->lost[i] / NS_PER_MS,
-				 timeline->lost[i] ? STYLE_LOST : STYLE_DECIMAL);
+	sheet_put_text(sheet, TITLE_ROW, CHART_COLUMN, section->title, STYLE_HEADING);
+	VECTOR_EACH(chart, &section->charts) {
+		SCOPED(free) char *title = title_of(chart, cell_units[chart->quantity].name);
+
+		if (!chart->why_empty)
+			sheet_put_text(sheet, TITLE_ROW, column, title, STYLE_HEADING);
+		column += chart->series.count;
 	}
 }
 
-static void write_series(const struct section_sheet *at, const struct chart *chart, size_t column)
+static void write_headers(const struct book_sheet *sheet, const struct section *section)
 {
-	SCOPED(free) char *title = title_of(chart, cell_units[chart->quantity].name);
-	/* A title runs on over the cells beside it, but not into the next title. */
-	size_t width = MAX(12, (strlen(title) * 5 / 4) / chart->series.count + 1);
+	size_t column = FIRST_COLUMN;
 
-	sheet_put_text(&at->sheet, TITLE_ROW, column, title, STYLE_HEADING);
-	VECTOR_EACH(series, &chart->series) {
-		write_header(&at->sheet, column, series->name, width);
-		for (size_t i = 0; i < at->section->timeline.count; i++)
-			sheet_put_amount(&at->sheet, FIRST_ROW + i, column, series->values[i],
-					 chart->quantity);
-		column++;
+	write_header(sheet, START_COLUMN, "start (s)",
+		     strlen(seconds_text(section->timeline.end).at));
+	write_header(sheet, LENGTH_COLUMN, "length (ms)", 0);
+	write_header(sheet, LOST_COLUMN, "lost (ms)", 0);
+	VECTOR_EACH(chart, &section->charts) {
+		SCOPED(free) char *title = title_of(chart, cell_units[chart->quantity].name);
+
+		/* A title runs on over the cells beside it, but not into the next title. */
+		VECTOR_EACH(series, &chart->series)
+			write_header(sheet, column++, series->name,
+				     MAX(12, (strlen(title) * 5 / 4) / chart->series.count + 1));
 	}
+}
+
+static void write_step(const struct book_sheet *sheet, const struct section *section, size_t step)
+{
+	const struct timeline *timeline = &section->timeline;
+	int64_t start = timeline->first + (int64_t)step * timeline->step;
+	size_t row = FIRST_ROW + step, column = FIRST_COLUMN;
+
+	sheet_put_number(sheet, row, START_COLUMN, (double)start / NS_PER_S, STYLE_INSTANT);
+	sheet_put_amount(sheet, row, LENGTH_COLUMN, timeline_length(timeline, step), QUANTITY_NS);
+	sheet_put_number(sheet, row, LOST_COLUMN, (double)timeline->lost[step] / NS_PER_MS,
+			 timeline->lost[step] ? STYLE_LOST : STYLE_DECIMAL);
+	VECTOR_EACH(chart, &section->charts) {
+		VECTOR_EACH(series, &chart->series)
+			sheet_put_amount(sheet, row, column++, series->values[step],
+					 chart->quantity);
+	}
+}
+
+/* Writes the figures that are still missing from the rows before END. */
+static void write_steps_before(struct section_sheet *at, size_t end)
+{
+	while (at->next_step < at->section->timeline.count && FIRST_ROW + at->next_step < end)
+		write_step(&at->sheet, at->section, at->next_step++);
 }
 
 static void add_note(struct section_sheet *at, const char *note)
 {
-	worksheet_merge_range(at->sheet.worksheet, at->free_row, CHART_COLUMN,
-			      at->free_row + NOTE_ROWS - 1, CHART_COLUMN, "",
-			      at->sheet.book->styles[STYLE_NOTE]);
-	sheet_put_text(&at->sheet, at->free_row, CHART_COLUMN, note, STYLE_NOTE);
+	write_steps_before(at, at->free_row + 1);
+	sheet_put_tall_text(&at->sheet, at->free_row, at->free_row + NOTE_ROWS - 1, CHART_COLUMN,
+			    note, STYLE_NOTE);
 	at->free_row += NOTE_ROWS;
 }
 
@@ -302,13 +324,13 @@ void section_sheet_write(struct book *book, const struct section *section)
 	worksheet_freeze_panes(at.sheet.worksheet, FIRST_ROW, 0);
 	worksheet_set_column_pixels(at.sheet.worksheet, CHART_COLUMN, CHART_COLUMN, CHART_PIXELS,
 				    NULL);
-	sheet_put_text(&at.sheet, TITLE_ROW, CHART_COLUMN, section->title, STYLE_HEADING);
-	write_timeline(&at.sheet, &section->timeline);
+	write_titles(&at.sheet, section);
+	write_headers(&at.sheet, section);
 	add_notes(&at);
+	write_steps_before(&at, SIZE_MAX);
 	VECTOR_EACH(chart, &section->charts) {
 		if (chart->why_empty)
 			continue;
-		write_series(&at, chart, column);
 		add_chart(&at, chart, column);
 		column += chart->series.count;
 	}

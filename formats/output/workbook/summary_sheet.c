@@ -137,35 +137,42 @@ static const struct column_look {
 	[COLUMN_INSTANT] = { " (s)", NS_PER_S, STYLE_INSTANT },
 };
 
-static void add_column(const struct summary *summary, const struct listing *listing, size_t index)
+static void add_column_heading(const struct summary *summary, const struct column *column,
+			       size_t index)
 {
-	const struct grid *grid = listing->grid;
-	const struct column *column = &grid->columns[index];
-	const struct column_look *look = &column_looks[column->type];
-	SCOPED(free) char *heading = xasprintf("%s%s", column->name, look->suffix);
-	bool names = column->type == COLUMN_TEXT;
+	SCOPED(free)
+	char *heading = xasprintf("%s%s", column->name, column_looks[column->type].suffix);
 
 	sheet_put_text(&summary->sheet, summary->row, index, heading,
-		       names ? STYLE_NAME_HEADER : STYLE_NUMBER_HEADER);
-	for (size_t i = 0; i < grid->row_count; i++) {
-		const struct cell *cell = &grid_row(grid, i)[index];
-		size_t row = summary->row + 1 + i;
+		       column->type == COLUMN_TEXT ? STYLE_NAME_HEADER : STYLE_NUMBER_HEADER);
+}
 
-		if (cell->text)
-			sheet_put_text(&summary->sheet, row, index, cell->text, STYLE_NAME);
-		else if (cell->is_number)
+static void add_row(struct summary *summary, const struct listing *listing,
+		    const struct cell *cells)
+{
+	for (size_t i = 0; i < listing->grid->column_count; i++) {
+		const struct column_look *look = &column_looks[listing->grid->columns[i].type];
+
+		if (cells[i].text)
+			sheet_put_text(&summary->sheet, summary->row, i, cells[i].text, STYLE_NAME);
+		else if (cells[i].is_number)
 			sheet_put_number(
-				&summary->sheet, row, index, cell->number / look->divisor,
-				style_at_least(look->style, listing->lower_bounds >> index & 1));
+				&summary->sheet, summary->row, i, cells[i].number / look->divisor,
+				style_at_least(look->style, listing->lower_bounds >> i & 1));
 	}
+	summary->row++;
 }
 
 static void add_listing(struct summary *summary, const struct listing *listing)
 {
+	const struct grid *grid = listing->grid;
+
 	add_heading(summary, listing->title);
-	for (size_t i = 0; i < listing->grid->column_count; i++)
-		add_column(summary, listing, i);
-	summary->row += 1 + listing->grid->row_count;
+	for (size_t i = 0; i < grid->column_count; i++)
+		add_column_heading(summary, &grid->columns[i], i);
+	summary->row++;
+	for (size_t i = 0; i < grid->row_count; i++)
+		add_row(summary, listing, grid_row(grid, i));
 }
 
 void summary_sheet_write(struct book *book, const struct document *document)
