@@ -412,25 +412,49 @@ static bool is_huge(const struct tally *tally)
 		(is_dense && (window->end - window->start) / tally->interval > LEAP_ROWS_MAX));
 }
 
-/* Refuses a table that is huge because of a leap. Sets *IS_WHOLE unless RUN has to be repeated. */
-static struct error *check_sizes(struct run *run, struct trace *trace,
-				 const struct settings *settings, bool *is_whole)
+static bool can_be_abandoned(const struct tally *tally)
 {
-	const struct window *huge = NULL;
+	return tally->query->is_dispensable && !tally->is_too_large;
+}
 
-	*is_whole = true;
+/* What the sizes of a run's tables call for. */
+struct remedy {
+	bool repeats_run, abandons_huge_tables;
+};
+
+/* Refuses a table that is huge because of a leap, unless the run can do without it. */
+static struct error *check_sizes(struct run *run, struct trace *trace,
+				 const struct settings *settings, struct remedy *remedy)
+{
+	const struct tally *huge = NULL;
+
 	for (size_t i = 0; i < run->answer_count; i++) {
 		const struct tally *tally = run->answers[i].tally;
 
-		if (tally && is_huge(tally))
-			huge = &tally->window;
+		if (tally && is_huge(tally) && (!huge || !can_be_abandoned(tally)))
+			huge = tally;
 	}
 	note_time(run, run->recording->found.last);
 	if (!huge || !run->may_leap)
 		return NULL;
 	/* The search replaces what the recording's last pass found. */
-	*is_whole = false;
-	return leaps_check(trace, settings, huge->start, huge->end);
+	remedy->repeats_run = true;
+
+	SCOPED(error)
+	struct error *refusal = leaps_check(trace, settings, huge->window.start, huge->window.end);
+
+	remedy->abandons_huge_tables = refusal && can_be_abandoned(huge);
+	return remedy->abandons_huge_tables ? NULL : TAKE(refusal);
+}
+
+static void abandon_huge_tables(struct run *run)
+{
+	for (size_t i = 0; i < run->answer_count; i++) {
+		struct tally *tally = run->answers[i].tally;
+
+		if (tally && is_huge(tally) && can_be_abandoned(tally))
+			tally_abandon(tally);
+	}
 }
 
 static void hindsight_scope_end(struct hindsight *hindsight)
@@ -447,14 +471,16 @@ struct error *run_pass(struct trace *trace, const struct settings *settings,
 	map_init(&hindsight.facts, 2, sizeof(int64_t));
 
 	SCOPED(error) struct error *error = make_pass(run, trace, settings, queries, &hindsight);
-	bool is_whole;
+	struct remedy remedy = { 0 };
 
-	TRY(trace_error(trace, check_sizes(run, trace, settings, &is_whole) ?: TAKE(error)));
-	if (!is_whole || hindsight.wants_another_pass) {
+	TRY(trace_error(trace, check_sizes(run, trace, settings, &remedy) ?: TAKE(error)));
+	if (remedy.repeats_run || hindsight.wants_another_pass) {
 		run_destroy(run);
 		run = run_create(trace, count);
 		TRY(trace_error(trace, make_pass(run, trace, settings, queries, &hindsight)));
 	}
+	if (remedy.abandons_huge_tables)
+		abandon_huge_tables(run);
 	*ret = TAKE(run);
 	return NULL;
 }

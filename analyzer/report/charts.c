@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "analyzer/report/series_selection.h"
+#include "analyzer/tally/tally.h"
 
 /* One series on one chart, while the rows are added up. */
 struct sums {
@@ -14,7 +15,7 @@ struct drawing {
 	const struct chart_layout *layout;
 	struct section *section;
 	struct series_selection *selection;
-	bool has_rows, has_values;
+	bool has_rows, has_values, is_abandoned;
 	int64_t last_bucket;
 	int64_t *lost; /* for each step */
 	VECTOR(size_t) part_of_cpu; /* counted from 1; 0 for a CPU with no rows */
@@ -144,6 +145,14 @@ static struct chart *add_chart(const struct drawing *drawing, const char *part)
 	return chart;
 }
 
+static const char *why_empty(const struct drawing *drawing)
+{
+	if (drawing->is_abandoned)
+		return "Left out: it has too many rows. Use a longer --interval.";
+	return drawing->has_rows && !drawing->has_values ? "Unknown: the recording does not tell."
+							 : "None on record in this window.";
+}
+
 static void finish_part(struct drawing *drawing, size_t part)
 {
 	const struct chart_layout *layout = drawing->layout;
@@ -167,10 +176,7 @@ static void finish_part(struct drawing *drawing, size_t part)
 		*VECTOR_PUSH(&chart->series) = series;
 	}
 	if (!chart)
-		add_chart(drawing, drawing->parts.at[part])->why_empty =
-			drawing->has_rows && !drawing->has_values
-				? "Unknown: the recording does not tell."
-				: "None on record in this window.";
+		add_chart(drawing, drawing->parts.at[part])->why_empty = why_empty(drawing);
 }
 
 static void drawing_scope_end(struct drawing *drawing)
@@ -194,13 +200,17 @@ struct error *chart_add(struct section *section, const struct chart_layout *layo
 {
 	struct timeline *timeline = &section->timeline;
 	SCOPED(drawing)
-	struct drawing drawing = { layout, section, series_selection_create(layout),
+	struct drawing drawing = { layout,
+				   section,
+				   series_selection_create(layout),
+				   .is_abandoned = tally->is_abandoned,
 				   .last_bucket = INT64_MIN,
 				   .lost = xcalloc(timeline->count, sizeof(int64_t)) };
 
 	TRY(chart_rows_each(tally, layout, survey_row, &drawing));
 	series_selection_settle(drawing.selection, limits);
-	if (layout->is_optional && drawing.selection->series.at[0].kind == SERIES_UNKNOWN)
+	if (layout->is_optional && !tally->is_abandoned &&
+	    drawing.selection->series.at[0].kind == SERIES_UNKNOWN)
 		return NULL;
 	if (drawing.selection->note)
 		notes_add(&section->notes, "%s: %s.", layout->title, drawing.selection->note);

@@ -15,12 +15,26 @@
 #include "formats/output/writer.h"
 #include "util/text.h"
 
+/* Scripts count on these tables' CSV files, so a report fails rather than leave one out. */
+static bool is_essential(const struct analysis *analysis)
+{
+	static const char *const names[] = { "locks", "rt",    "freq",	 "wakeups",
+					     "io",    "spans", "counts", "contention" };
+
+	for (size_t i = 0; i < COUNT_OF(names); i++) {
+		if (text_equal(names[i], analysis->name))
+			return true;
+	}
+	return false;
+}
+
 static struct error *ask(struct report *report, const struct analysis *analysis,
-			 const struct query_text *text)
+			 const struct query_text *text, bool is_dispensable)
 {
 	struct query *query;
 
 	TRY(query_create(analysis, text, &query));
+	query->is_dispensable = is_dispensable;
 	*VECTOR_PUSH(&report->queries) = query;
 	return NULL;
 }
@@ -44,7 +58,7 @@ static struct error *ask_for_layout(struct report *report, const struct analysis
 {
 	*VECTOR_PUSH(&report->layout_queries) =
 		(struct layout_query){ text, report->queries.count };
-	return ask(report, analysis, text);
+	return ask(report, analysis, text, text->shape == SHAPE_BUCKETS);
 }
 
 /* Buckets take the most memory, so neighbouring charts that ask for the same rows share them. */
@@ -76,7 +90,8 @@ static struct error *ask_everything(struct report *report)
 	VECTOR_EACH(query, &report->metrics.queries)
 		*VECTOR_PUSH(&report->queries) = *query;
 	for (size_t i = 0; analyses[i]; i++)
-		TRY(ask(report, analyses[i], &(struct query_text){ 0 }));
+		TRY(ask(report, analyses[i], &(struct query_text){ 0 },
+			!is_essential(analyses[i])));
 	for (const struct analysis **table = report->sections; *table; table++)
 		TRY(ask_for_section(report, *table));
 	report->first_stall_query = report->queries.count;
@@ -120,6 +135,25 @@ static void drop_unasked_warnings(struct run *run)
 	notes_clear(&unasked);
 }
 
+static const struct answer *default_table(const struct report *report, const char *name)
+{
+	return &report->run->answers[report->metrics.queries.count + table_index(name)];
+}
+
+static void warn_of_abandoned_tables(struct report *report)
+{
+	for (const struct analysis *const *table = analyses; *table; table++) {
+		const struct tally *tally = default_table(report, (*table)->name)->tally;
+
+		if (tally && tally->is_abandoned)
+			notes_add(
+				&report->run->warnings,
+				"%s.csv is left out, because it would pass the limit on rows; use a "
+				"longer --interval, or 'ftally %s --total'",
+				(*table)->name, (*table)->name);
+	}
+}
+
 static void explain(struct report *report)
 {
 	for (size_t i = report->first_stall_query; i < report->queries.count; i++) {
@@ -142,6 +176,7 @@ struct error *report_create(const char *trace, const struct settings *settings, 
 	TRY(run_pass(report->opened, settings, report->queries.at, report->queries.count,
 		     &report->run));
 	drop_unasked_warnings(report->run);
+	warn_of_abandoned_tables(report);
 	explain(report);
 	*ret = TAKE(report);
 	return NULL;
@@ -161,11 +196,6 @@ void report_destroy(struct report *report)
 	free(report->queries.at);
 	free(report->layout_queries.at);
 	free(report);
-}
-
-static const struct answer *default_table(const struct report *report, const char *name)
-{
-	return &report->run->answers[report->metrics.queries.count + table_index(name)];
 }
 
 static size_t query_index(const struct report *report, const struct query_text *text)
@@ -247,7 +277,7 @@ static struct error *write_table(const struct report *report, const char *table,
 	struct tally *tally = default_table(report, table)->tally;
 	struct output *output;
 
-	if (!tally) {
+	if (!tally || tally->is_abandoned) {
 		folder_omit(folder, name);
 		return NULL;
 	}

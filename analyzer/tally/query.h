@@ -39,6 +39,8 @@ struct query {
 		*fields; /* NULL unless the table has fields; `analysis` is then in it */
 	enum shape shape;
 	bool wide, classic, relative, recorded_only;
+	bool is_dispensable; /* Past the limit on rows its tally is abandoned, and the pass goes on.
+			      */
 	bool by_trace; /* `trace` was among the keys */
 	unsigned int keys[KEYS_MAX]; /* for query_key() */
 	size_t key_count;

@@ -52,6 +52,7 @@ void tally_destroy(struct tally *tally)
 	free(tally->order.keys);
 	free(tally->order.ranks);
 	free(tally->worst.at);
+	free(tally->lost_periods.at);
 	filter_deinit(&tally->filter);
 	free(tally);
 }
@@ -80,6 +81,10 @@ static void check_buckets(struct tally *tally, int64_t start, int64_t end)
 
 static void refuse_rows(struct tally *tally)
 {
+	if (tally->query->is_dispensable) {
+		tally->is_abandoned = true;
+		return;
+	}
 	tally->is_too_large = true;
 	*tally->failure = error_new(
 		"the %s table passes the limit of %d million rows; use fewer keys, or " WHAT_TO_CHANGE,
@@ -94,7 +99,7 @@ static inline bool count_cells(struct tally *tally, struct group *group, int64_t
 
 	if (span - 1 > BUCKETS_MAX)
 		check_buckets(tally, 0, (last - first) * tally->interval);
-	if (*tally->failure)
+	if (*tally->failure || (tally->is_abandoned && group != &tally->lost))
 		return false;
 	if (!group->cell_count) {
 		group->first = first;
@@ -303,7 +308,7 @@ void tally_any_stretch(struct tally *tally, unsigned int measure, const key_valu
 	bool adds = stretch->roles & ADDS_TIME && slots->sum && start < end;
 
 	ends = ends && slots->count;
-	if (!adds && !ends)
+	if ((!adds && !ends) || tally->is_abandoned)
 		return;
 
 	struct group *group = find_group(tally, keys);
@@ -380,6 +385,8 @@ void tally_gap(struct tally *tally, int64_t start, int64_t end)
 	if (start >= end)
 		return;
 	split(tally, &tally->lost, 0, start, end, int128_of(0));
+	if (tally->query->is_dispensable)
+		*VECTOR_PUSH(&tally->lost_periods) = (struct lost_period){ start, end };
 	window->lost += end - start;
 	tally->lost_until = end;
 }
@@ -442,6 +449,19 @@ static void order_groups(struct tally *tally)
 	map_deinit(groups);
 }
 
+void tally_abandon(struct tally *tally)
+{
+	tally->is_abandoned = true;
+	map_deinit(&tally->groups);
+	cell_log_deinit(&tally->log);
+	cell_log_init(&tally->log, &tally->layout, tally->interval);
+	tally->lost = (struct group){ 0 };
+	tally->cell_count = 0;
+	VECTOR_EACH(period, &tally->lost_periods)
+		split(tally, &tally->lost, 0, period->start, period->end, int128_of(0));
+	cell_log_finish(&tally->log);
+}
+
 void tally_finish(struct tally *tally, int64_t last_record)
 {
 	struct window *window = &tally->window;
@@ -453,6 +473,8 @@ void tally_finish(struct tally *tally, int64_t last_record)
 		tally_gap(tally, lost_from, window->end);
 	check_buckets(tally, window->start, window->end);
 	cell_log_finish(&tally->log);
+	if (tally->is_abandoned)
+		tally_abandon(tally);
 	if (!*tally->failure)
 		order_groups(tally);
 	if (!*tally->failure && tally->log.grand_total == SUM_OVERFLOWED)

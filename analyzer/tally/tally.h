@@ -34,6 +34,10 @@ struct group_order {
 	uint32_t *ranks; /* by a group's number */
 };
 
+struct lost_period {
+	int64_t start, end;
+};
+
 struct tally {
 	const struct query *query;
 	int64_t interval; /* 0 if there is one bucket */
@@ -51,6 +55,9 @@ struct tally {
 	struct map bins; /* of a histogram: from a group's number and a bin, to its count */
 	size_t cell_count; /* the sum of the groups' */
 	bool is_too_large; /* It has passed the limit on buckets or on rows. */
+	/* Its query is dispensable and had too many rows. It ends with nothing but its lost time.
+	 */
+	bool is_abandoned;
 	struct worst worst;
 	int64_t longest_overhang; /* of the stretches that begin before the window's end and pass it
 				   */
@@ -64,6 +71,7 @@ struct tally {
 
 	struct group lost;
 	int64_t lost_until, lost_for_good;
+	VECTOR(struct lost_period) lost_periods; /* if it is dispensable */
 
 	struct error **failure;
 };
@@ -161,6 +169,8 @@ ALWAYS_INLINE void tally_sample(struct tally *tally, unsigned int measure, const
 /* Gaps come in the order of their starts. */
 void tally_gap(struct tally *tally, int64_t start, int64_t end);
 void tally_finish(struct tally *tally, int64_t last_record);
+/* Drops the rows of a dispensable query's finished tally. Its window and its lost time stay. */
+void tally_abandon(struct tally *tally);
 
 /* Starts to read the cells of a finished tally. */
 struct cell_merge *tally_read(const struct tally *tally);

@@ -1,0 +1,69 @@
+"""Reports of traces that are too large for one of their CSV files, or for a workbook in memory."""
+from report.content_case import ContentCase
+
+
+def switch(time, before, after, prio=120):
+    """BEFORE goes to sleep and AFTER runs. Each is (comm, pid)."""
+    return (f"  {before[0]}-{before[1]} [000] .... {time:.6f}: sched_switch: prev_comm={before[0]} "
+            f"prev_pid={before[1]} prev_prio={prio} prev_state=S ==> next_comm={after[0]} next_pid={after[1]} "
+            f"next_prio={prio}\n")
+
+
+def sleepers(count, times):
+    """COUNT tasks run for 1 ms each from 100 s, and sleep. Then the last runs on, with a record at each of TIMES."""
+    text = "".join(switch(100 + i / 1000, ("task", 1000 + i), ("task", 1001 + i)) for i in range(count))
+    return text + "".join(f"  task-{1000 + count} [000] .... {time}.000000: sched_waking: comm=other pid=7 prio=120 "
+                          "target_cpu=001\n" for time in times)
+
+
+class TooManyRows(ContentCase):
+    def assert_only_the_csv_is_missing(self, trace, *options, saying):
+        self.refused("states", trace, *options, saying=saying)
+        self.report(trace, *options, "--to", "101")
+        self.assertTrue((self.tmp / "out/states.csv").exists())
+        page = self.page(trace, *options)
+        self.assertIn("states.csv is left out", self.said)
+        self.assertFalse((self.tmp / "out/states.csv").exists())
+        self.assertEqual((self.tmp / "out/counts.csv").read_bytes(), self.ftally("counts", trace, *options).stdout)
+        self.assertIn("states.csv is left out", page.text)
+        self.assertEqual(list(page.series("states")), ["running"])
+
+    def test_sleeping_tasks_cost_only_their_csv(self):
+        # 5,000 tasks for 1,000 s in buckets of 100 ms are 50 million rows.
+        trace = self.write("sleepers.txt", sleepers(5000, [1100]))
+        self.assert_only_the_csv_is_missing(trace, saying="limit of 40 million rows")
+        running = self.workbook(trace).columns("states")["Time of all tasks by state, less sleep (ms)"]["running"]
+        self.assertAlmostEqual(sum(running), 1000_000)
+
+    def test_so_they_do_across_a_leap(self):
+        # 1,000 tasks for two hours in buckets of 1 s are 7 million rows.
+        trace = self.write("leap.txt", sleepers(1000, [102, 7300]))
+        self.assert_only_the_csv_is_missing(trace, "-I", "1s", saying="leaps by")
+
+    def test_a_chart_that_is_left_out_still_shows_lost_time(self):
+        # 5,000 levels for 1,000 s are 50 million rows too.
+        def counter(time, name):
+            return f"  app-9 [000] .... {time}.000000: tracing_mark_write: C|9|{name}|1\n"
+
+        trace = self.write("levels.txt", "".join(counter(100, f"queue{i}") for i in range(5000)) +
+                           counter(1098, "last") + "CPU:0 [LOST 5 EVENTS]\n" + counter(1100, "last"))
+        book = self.workbook(trace)
+        self.assertIn("levels.csv is left out", self.said)
+        self.assertIn("Mean level: Left out", book.notes("levels"))
+        self.assertAlmostEqual(sum(book.columns("levels")[None]["lost (ms)"]), 2000)
+
+
+class ManyFigures(ContentCase):
+    def test_every_cell_of_a_streamed_workbook_is_there(self):
+        # 20 tasks take turns of 2 s, so 4,000 steps of 50 ms make 80,000 figures.
+        tasks = [(f"={i}<_x0041_", 10 + i) for i in range(20)]
+        trace = self.write("turns.txt", "".join(switch(100 + 2 * i, tasks[(i - 1) % 20], tasks[i % 20], prio=9)
+                                                for i in range(101)))
+        book = self.workbook(trace, "-I", "25ms")
+        self.assertEqual(book.strings, [])
+        self.assertIn("widened from 25.00 ms to 50.00 ms", book.notes("rt"))
+        runtimes = book.columns("rt")["Real-time runtime by task (ms)"]
+        for turn, (name, _) in enumerate(tasks):
+            self.assertEqual(runtimes[name], [50 * (step // 40 % 20 == turn) for step in range(4000)])
+        listed = [row["B"] for row in book.sheets["summary"] if row.get("A") == tasks[3][0]]
+        self.assertIn(10_000, listed)
