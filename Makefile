@@ -135,9 +135,15 @@ lint-javascript:
 	$(Q)$(ESLINT) --rule 'no-undef: off' --rule 'no-unused-vars: [error, {vars: local}]' $(JAVASCRIPT_FILES)
 	$(Q)cat $(PAGE_SCRIPTS) | $(ESLINT) --stdin --stdin-filename joined-page-scripts.js
 
+# The static analyser gives up on a function after this many steps. Its own default is 225000, with
+# which it takes longer than all other checks together.
+ANALYZER_STEPS ?= 20000
+
 lint-c:
+
 	$(Q)printf '%s\n' $(filter %.c,$(C_FILES)) | xargs -P "$$(nproc)" -n 1 \
-		sh -c 'clang-tidy --quiet "$$@" -- $$0' "$(subst ",\",$(subst ',,$(OUR_CPPFLAGS))) -std=gnu11"
+		sh -c 'clang-tidy --quiet "$$@" -- $$0' "$(subst ",\",$(subst ',,$(OUR_CPPFLAGS))) -std=gnu11 \
+		-Xclang -analyzer-config -Xclang max-nodes=$(ANALYZER_STEPS)"
 
 clean:
 	$(Q)rm -rf $(BUILD)

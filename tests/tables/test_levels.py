@@ -83,8 +83,8 @@ class Levels(TableCase):
         self.trace.tick(2000 * MS)
         self.command = None
         metrics = self.ftally("metrics", "trace.dat").out
-        self.assertRegex(metrics, r"levels\.mean,queue/7,.*-20\b")
-        self.assertRegex(metrics, r"levels\.max,queue/7,.*\b10\b")
+        self.assertRegex(metrics, r"levels\.mean,queue,-20,")
+        self.assertRegex(metrics, r"levels\.max,queue,10,")
 
     def test_the_report_has_them(self):
         self.count(0, -30)
