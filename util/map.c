@@ -5,6 +5,14 @@
 #define FIRST_BITS 8
 #define FIRST_SLOTS (1U << FIRST_BITS)
 
+/* Short probes matter most in a small map, and memory in a large one. */
+#define SPARSE_SLOTS_MAX 65536
+
+static size_t room_in(size_t slots)
+{
+	return slots <= SPARSE_SLOTS_MAX ? slots / 2 : slots / 5 * 4;
+}
+
 uint64_t map_seed(void)
 {
 	const char *random = (const char *)getauxval(AT_RANDOM);
@@ -19,6 +27,7 @@ void map_init(struct map *map, unsigned int key_words, size_t value_size)
 {
 	*map = (struct map){
 		.mask = FIRST_SLOTS - 1,
+		.room = room_in(FIRST_SLOTS),
 		.shift = 64 - FIRST_BITS,
 		.key_words = key_words,
 		.entry_words = 1 + key_words + (MAX(value_size, 1) + 7) / 8,
@@ -56,6 +65,7 @@ void map_grow(struct map *map)
 	size_t entry_size = map->entry_words * sizeof(uint64_t);
 
 	map->mask = old.mask * 2 + 1;
+	map->room = room_in(map->mask + 1);
 	map->shift--;
 	map->entries = xcalloc(map->mask + 1, entry_size);
 	for (size_t slot = 0; slot <= old.mask; slot++) {

@@ -16,6 +16,7 @@
 struct map {
 	uint64_t *entries; /* each: the hash (0 if free), the key, the value */
 	size_t count, mask;
+	size_t room; /* It grows before it takes more entries than this. */
 	unsigned int shift; /* from a hash to its slot */
 	unsigned int key_words, entry_words;
 	uint64_t seed; /* so that a file cannot be written to collide */
@@ -96,7 +97,7 @@ ALWAYS_INLINE void *map_claim(struct map *map, const uint64_t *key, size_t words
 {
 	uint64_t hash = map_hash(map->seed, key, words);
 
-	if (map->count > map->mask / 2)
+	if (map->count >= map->room)
 		map_grow(map);
 
 	uint64_t *entry = map_probe(map, hash, key, words);
