@@ -29,7 +29,8 @@ static void note_exit(struct thread_exits *exits, int32_t pid, int64_t time, enu
 {
 	if (!pid || !pid_is_possible(pid))
 		return;
-	*(uint64_t *)map_insert(&exits->latest, MAP_KEY(pid)) = ++exits->count;
+	if (exits->has_marks)
+		*(uint64_t *)map_insert(&exits->latest, MAP_KEY(pid)) = ++exits->count;
 	if (exits->on_exit)
 		exits->on_exit(exits->owner, pid, time, sign);
 }

@@ -28,6 +28,7 @@ struct thread_exits {
 	 */
 	uint64_t count;
 	struct map latest; /* by pid, the number of its latest sign */
+	bool has_marks; /* Nobody can ask about a sign before the first mark, so none is kept. */
 };
 
 void thread_exits_init(struct thread_exits *exits);
@@ -42,8 +43,9 @@ extern const struct subscription thread_exit_events[];
 #define NOTE_THREAD_EXITS(tag, member) TRACKER(thread_exit_events, tag, member), .is_aid = true
 
 /* Stands for this moment in the order of events. */
-static inline uint64_t thread_exits_mark(const struct thread_exits *exits)
+static inline uint64_t thread_exits_mark(struct thread_exits *exits)
 {
+	exits->has_marks = true;
 	return exits->count;
 }
 
