@@ -26,7 +26,7 @@ static struct shares sum_pieces(const struct stall *stall, bool by_link)
 			*VECTOR_PUSH(&shares) = (struct share){ *piece };
 			*place = shares.count;
 		}
-		shares.at[*place - 1].time += piece->end - piece->start;
+		VECTOR_REACH(&shares, *place - 1)->time += piece->end - piece->start;
 	}
 	map_deinit(&places);
 	VECTOR_SORT(&shares, largest_first);

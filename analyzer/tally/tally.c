@@ -458,7 +458,7 @@ void tally_abandon(struct tally *tally)
 	tally->lost = (struct group){ 0 };
 	tally->cell_count = 0;
 	VECTOR_EACH(period, &tally->lost_periods)
-		split(tally, &tally->lost, 0, period->start, period->end, int128_of(0));
+		split_across(tally, &tally->lost, 0, period->start, period->end, int128_of(0));
 	cell_log_finish(&tally->log);
 }
 

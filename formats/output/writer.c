@@ -4,13 +4,13 @@
 #include "util/text.h"
 
 const struct output_format output_formats[] = {
-	{ "csv", false, csv_writer },
-	{ "tsv", false, tsv_writer },
-	{ "excel", true, excel_writer },
-	{ "excel-eu", true, excel_eu_writer },
-	{ "json", false, json_writer },
-	{ "table", false, aligned_writer },
-	{ "folded", false, folded_writer, .is_one_total = true },
+	{ "csv", csv_writer },
+	{ "tsv", tsv_writer },
+	{ "excel", excel_writer, .for_spreadsheet = true },
+	{ "excel-eu", excel_eu_writer, .for_spreadsheet = true },
+	{ "json", json_writer },
+	{ "table", aligned_writer },
+	{ "folded", folded_writer, .is_one_total = true },
 	{ NULL },
 };
 

@@ -13,10 +13,9 @@ struct time_unit {
 
 struct output_format {
 	const char *name;
-	bool for_spreadsheet; /* then times are relative and in ms, unless the user says otherwise
-			       */
 	/* UNIT is NULL unless the user chose one. The sink does not own OUTPUT. */
 	struct table_sink *(*create)(struct output *output, const struct time_unit *unit);
+	bool for_spreadsheet; /* Times are relative and in ms, unless the user says otherwise. */
 	bool is_one_total; /* It can show only totals, and only one value. */
 };
 

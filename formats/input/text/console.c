@@ -71,7 +71,9 @@ struct console {
 
 static struct scan scan_of(const struct text *text)
 {
-	return (struct scan){ text->at, text->at + text->count };
+	const char *start = text->at ?: "";
+
+	return (struct scan){ start, start + text->count };
 }
 
 static void add_scan(struct text *to, struct scan text)
