@@ -8,7 +8,7 @@ from support import BUILD, FIXTURES, FTALLY, Case
 from tools.test_record import busy_trace
 
 TABLES = ["locks", "rt", "freq", "wakeups", "io", "spans", "counts", "contention"]
-SIZE_LIMIT = 2_000_000
+SIZE_LIMITS = {"armhf": 2_000_000, "s390x": 2_500_000}  # s390x has longer instructions, and is no board
 FAR = 5 << 30
 
 
@@ -44,7 +44,7 @@ class Cross:
 
     def test_the_programs_are_static_and_small(self):
         for name in ("ftally", "ftally-record"):
-            self.assertLess((self.folder / name).stat().st_size, SIZE_LIMIT)
+            self.assertLess((self.folder / name).stat().st_size, SIZE_LIMITS[self.architecture])
             self.assertIn(b"no dynamic section", run("readelf", "-d", self.folder / name)[1])
 
     def test_every_table_of_every_fixture(self):
@@ -69,6 +69,14 @@ class Cross:
                     self.assertTrue(self.same(*arguments.split(), f"{architecture}/mixed.dat")
                                     or architecture == "s390x")
         self.assertTrue(self.same("compare", "arm64/mixed.dat", "--vs", "armhf/mixed.dat"))
+
+    def test_interrupts_timers_fields_and_explanations(self):
+        for arguments in ["states --by comm,state,by_comm", "irq", "periodic -I 1ms", "explain",
+                          "explain --of periodic --worst 5 --format json",
+                          "counts --event hrtimer_start --by function.sym --values expires_max",
+                          "levels --level hrtimer_expire_entry,now"]:
+            with self.subTest(arguments=arguments):
+                self.assertTrue(self.same(*arguments.split(), "realtime/planted.dat"))
 
     def test_encodings_need_no_modules_of_the_c_library(self):
         text = (" a-7 [000] 1.000001: tracing_mark_write: B|7|tr\u00e4ce \u20ac \U0001f600\n"

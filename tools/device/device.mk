@@ -35,10 +35,13 @@ endif
 # libtraceevent calls dlopen() only for plugins, of which we load none, and glibc warns about it.
 NO_DLOPEN := -Wl,--wrap=dlopen,--undefined=abort,--defsym=__wrap_dlopen=abort
 
+# Nothing unwinds the stack of a stripped C program, and the tables for it are 6% of its size.
+NO_UNWINDING := -fno-asynchronous-unwind-tables -fno-unwind-tables
+
 static: | $(SYSROOT)
 	$(Q)$(MAKE) all BUILD=$(STATIC) SANITIZE= WITHOUT="$(STATIC_WITHOUT)" \
 		PKG_CONFIG="$(STATIC_PKG_CONFIG) $(PKG_CONFIG) --static" \
-		CFLAGS="$(CFLAGS) -g0 -ffunction-sections -fdata-sections $(STATIC_CFLAGS)" \
+		CFLAGS="$(CFLAGS) -g0 -ffunction-sections -fdata-sections $(NO_UNWINDING) $(STATIC_CFLAGS)" \
 		LDFLAGS="$(LDFLAGS) -static -s -Wl,--gc-sections $(NO_DLOPEN) $(STATIC_LDFLAGS)"
 	@wc -c $(STATIC)/ftally* | sed '/ total$$/d'
 endif
