@@ -19,13 +19,15 @@ class Target:
     time: float  # against one thread that only inflates the same file
     mib: float
     is_realtime: bool = False  # It needs the events of the real-time trace.
+    times: int = 10  # How much longer the trace is that shows whether its memory grows.
 
 
 TARGETS = {
     "locks": Target("locks", 0.65, 24),
     "rt": Target("rt", 0.58, 24),
     "freq": Target("freq", 0.55, 24),
-    "rt-1ms": Target("rt --all -I 1ms", 1.2, 32),
+    # At ten times the events, this table would pass the limit on rows.
+    "rt-1ms": Target("rt --all -I 1ms", 1.2, 32, times=9),
     "locks-1ms": Target("locks -I 1ms", 0.9, 32),
     "states": Target("states --total", 0.9, 32, True),
     "irq": Target("irq --total", 0.9, 32, True),
@@ -40,11 +42,12 @@ def target_rows(target: Target, bench: Bench) -> Iterator[Figure]:
     kind, trace = ("real-time", bench.traces.realtime) if target.is_realtime else ("zstd", bench.traces.zstd)
     name = target.arguments.partition(" --by")[0]
     job = bench.ftally(target.arguments, kind, trace())
-    longer = bench.ftally(target.arguments, f"{kind}, 10 times the events", trace(10))
+    longer = bench.ftally(target.arguments, f"{kind}, {target.times} times the events", trace(target.times))
     longer.repeats = False
     yield ratio(f"{name}: time / inflating alone", job, bench.inflating(kind, trace()), at_most=target.time)
     yield Figure(f"{name}: peak MiB", partial(peak_mib, job), at_most=target.mib)
-    yield Figure(f"{name}: peak at 10 times the events / peak", partial(peak_growth, job, longer), at_most=1.1)
+    yield Figure(f"{name}: peak at {target.times} times the events / peak", partial(peak_growth, job, longer),
+                 at_most=1.1)
 
 
 def scaling(name: str, size: int, job_of_size: Callable[[int], Job]) -> Iterator[Figure]:
