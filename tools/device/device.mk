@@ -35,7 +35,7 @@ endif
 # libtraceevent calls dlopen() only for plugins, of which we load none, and glibc warns about it.
 NO_DLOPEN := -Wl,--wrap=dlopen,--undefined=abort,--defsym=__wrap_dlopen=abort
 
-# Nothing unwinds the stack of a stripped C program, and the tables for it are 6% of its size.
+# Nothing unwinds the stack of a stripped C program, so it needs no tables for that.
 NO_UNWINDING := -fno-asynchronous-unwind-tables -fno-unwind-tables
 
 static: | $(SYSROOT)
