@@ -127,14 +127,15 @@ ALWAYS_INLINE void set_keys(key_value *keys, key_mask used, const struct event *
 	const struct tree_lock *lock = EVENT_FIELDS(tree_lock, event);
 	uint64_t owner = lock->owner;
 	/* Worked out with no branch, since the trees follow one another at random. */
-	bool is_subvolume = (owner == 5) | (owner - 256 < (1ULL << 48) - 256);
-	int tree = OTHER + (owner == 1) * (ROOT - OTHER) + (owner == 2) * (EXTENT - OTHER) +
-		   is_subvolume * (SUBVOL - OTHER);
+	static const uint8_t low_trees[] = { OTHER, ROOT, EXTENT, OTHER, OTHER, SUBVOL, OTHER };
+	bool is_high_subvolume = owner - 256 < (1ULL << 48) - 256;
+	int tree = low_trees[MIN(owner, COUNT_OF(low_trees) - 1)] +
+		   is_high_subvolume * (SUBVOL - OTHER);
 
 	keys[TREE] = (uintptr_t)trees[tree];
 	keys[OWNER] = owner;
 	/* A new block is locked before its header is written, so its owner may be anything. */
-	if (used & KEY_BIT(OWNER) && !is_subvolume && !owner_name(owner))
+	if (used & KEY_BIT(OWNER) && tree != SUBVOL && !owner_name(owner))
 		keys[OWNER] = KEY_UNKNOWN;
 	keys[MODE] = key_text(modes[write]);
 	keys[FS] = key_text(lock->fsid);

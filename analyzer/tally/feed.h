@@ -5,7 +5,7 @@
 #ifndef ANALYZER_TALLY_FEED_H
 #define ANALYZER_TALLY_FEED_H
 
-#include "analyzer/tally/tally.h"
+#include "analyzer/tally/intake.h"
 
 struct feed {
 	const struct analysis *analysis;

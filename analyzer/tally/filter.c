@@ -4,13 +4,21 @@
 
 void filter_init(struct filter *filter, const struct query *query)
 {
-	filter->query = query;
+	key_mask keys = 0;
+
+	*filter = (struct filter){ query };
+	VECTOR_EACH(condition, &query->conditions) {
+		if (!(keys & KEY_BIT(condition->key)))
+			*VECTOR_PUSH(&filter->keys) = (struct filtered_key){ condition->key };
+		keys |= KEY_BIT(condition->key);
+	}
 	filter->matched = xcalloc(query->conditions.count, sizeof(bool));
 	map_init(&filter->descendants, 2, 0);
 }
 
 void filter_deinit(struct filter *filter)
 {
+	free(filter->keys.at);
 	free(filter->matched);
 	map_deinit(&filter->descendants);
 }
@@ -23,31 +31,43 @@ static bool matches(const struct filter *filter, size_t index, key_value value)
 	       (filter->descendants.count && map_find(&filter->descendants, MAP_KEY(index, value)));
 }
 
-bool filter_keeps(struct filter *filter, const key_value *keys, key_mask applies)
+bool filter_judge(struct filter *filter, unsigned int key, key_value value)
 {
-	key_mask asked = 0, met = 0;
-	bool dropped = false;
+	bool is_dropped = false, has_choices = false, is_chosen = false;
 
 	for (size_t i = 0; i < filter->query->conditions.count; i++) {
 		const struct condition *condition = &filter->query->conditions.at[i];
-		key_mask key = KEY_BIT(condition->key);
 
-		if (!(applies & key))
+		if (condition->key != key)
 			continue;
 
-		bool match = matches(filter, i, keys[condition->key]);
+		bool match = matches(filter, i, value);
 
 		filter->matched[i] |= match;
 		if (condition->negated) {
-			dropped |= match;
+			is_dropped |= match;
 		} else if (condition->is_bound) {
-			dropped |= !match;
+			is_dropped |= !match;
 		} else {
-			asked |= key;
-			met |= match ? key : 0;
+			has_choices = true;
+			is_chosen |= match;
 		}
 	}
-	return !dropped && met == asked;
+	return !is_dropped && is_chosen == has_choices;
+}
+
+static bool is_unmatched(const struct filter *filter, size_t index)
+{
+	return !filter->matched[index] && !filter->query->conditions.at[index].negated;
+}
+
+bool filter_has_matched(const struct filter *filter)
+{
+	for (size_t i = 0; i < filter->query->conditions.count; i++) {
+		if (is_unmatched(filter, i))
+			return false;
+	}
+	return true;
 }
 
 void filter_follow_fork(struct filter *filter, int32_t parent, int32_t child)
@@ -66,6 +86,8 @@ void filter_follow_fork(struct filter *filter, int32_t parent, int32_t child)
 		else if (earlier)
 			map_remove(&filter->descendants, earlier);
 	}
+	VECTOR_EACH(key, &filter->keys)
+		verdict_for(key, key_pid(child))->is_known = false;
 }
 
 void filter_report(const struct filter *filter, struct notes *warnings)
@@ -75,7 +97,7 @@ void filter_report(const struct filter *filter, struct notes *warnings)
 	for (size_t i = 0; i < query->conditions.count; i++) {
 		const struct condition *condition = &query->conditions.at[i];
 
-		if (!filter->matched[i] && !condition->negated)
+		if (is_unmatched(filter, i))
 			notes_add(warnings, "%s: nothing matches --where %s%s%s",
 				  query->analysis->name, condition->name, condition->sign,
 				  condition->match);

@@ -4,8 +4,20 @@
 
 #include "analyzer/tally/query.h"
 
+#define VERDICT_BITS 7
+
+/* What the conditions on one key made of recent values, so that a pattern is matched only once. */
+struct filtered_key {
+	unsigned int key;
+	struct verdict {
+		key_value value;
+		bool is_known, keeps;
+	} verdicts[1 << VERDICT_BITS];
+};
+
 struct filter {
 	const struct query *query;
+	VECTOR(struct filtered_key) keys;
 	bool *matched; /* by condition: it has matched something */
 	struct map descendants; /* of (condition, pid), for --follow-forks */
 };
@@ -13,8 +25,39 @@ struct filter {
 void filter_init(struct filter *filter, const struct query *query);
 void filter_deinit(struct filter *filter);
 
+/* Whether the conditions on KEY let VALUE through. */
+bool filter_judge(struct filter *filter, unsigned int key, key_value value);
+
+static inline struct verdict *verdict_for(struct filtered_key *key, key_value value)
+{
+	return &key->verdicts[map_hash(0, MAP_KEY(value)) >> (64 - VERDICT_BITS)];
+}
+
 /* KEYS has all of the analysis's keys. Conditions on a key outside APPLIES are passed over. */
-bool filter_keeps(struct filter *filter, const key_value *keys, key_mask applies);
+ALWAYS_INLINE bool filter_keeps(struct filter *filter, const key_value *keys, key_mask applies)
+{
+	bool keeps = true;
+
+	/* It goes on after a refusal, because every condition has to learn whether it matches. */
+	for (size_t i = 0; i < filter->keys.count; i++) {
+		struct filtered_key *each = &filter->keys.at[i];
+
+		if (!(applies & KEY_BIT(each->key)))
+			continue;
+
+		key_value value = keys[each->key];
+		struct verdict *verdict = verdict_for(each, value);
+
+		if (verdict->value != value || !verdict->is_known)
+			*verdict = (struct verdict){ value, true,
+						     filter_judge(filter, each->key, value) };
+		keeps &= verdict->keeps;
+	}
+	return keeps;
+}
+
+/* Whether filter_report() has nothing to say any more. */
+bool filter_has_matched(const struct filter *filter);
 /* From now on, a condition on `pid` that matches PARENT matches CHILD. */
 void filter_follow_fork(struct filter *filter, int32_t parent, int32_t child);
 /* Warns of each condition that matched nothing, which is most often a typing mistake. */

@@ -1,5 +1,6 @@
 #include "analyzer/tally/tally.h"
 
+#include "analyzer/tally/intake.h"
 #include "util/temporary.h"
 
 /* A stretch that covers more whole buckets than this gets no cells in them. */
@@ -19,10 +20,10 @@ struct tally *tally_create(const struct query *query, const struct settings *set
 		.window = { start, end, start },
 		.start_is_fixed = settings->from.type != MOMENT_UNSET || query->recorded_only,
 		.is_plain = (query->shape == SHAPE_BUCKETS || query->shape == SHAPE_TOTAL) &&
-			    !query->conditions.count && query->longer_than < 0 &&
+			    query->longer_than < 0 &&
 			    !(query_used_keys(query) & KEY_BIT(TGID_KEY)),
 		.used_keys = query_used_keys(query),
-		.first_key = query->keys[0],
+		.least_length = INT64_MIN,
 		.lost_until = INT64_MIN,
 		.lost_for_good = INT64_MAX,
 		.failure = failure,
@@ -35,6 +36,7 @@ struct tally *tally_create(const struct query *query, const struct settings *set
 	if (query->relative)
 		tally->zero =
 			query->shape == SHAPE_TOTAL ? start : start - start % settings->interval;
+	memcpy(tally->keys, query->keys, sizeof(tally->keys));
 	cell_layout_init(&tally->layout, query);
 	map_init(&tally->groups, query->key_count, sizeof(struct group));
 	cell_log_init(&tally->log, &tally->layout, tally->interval);
@@ -236,6 +238,21 @@ static inline struct group *find_group(struct tally *tally, const key_value *key
 	return group;
 }
 
+/* With the number of keys known, the map's loops unroll. */
+struct group *tally_group_of_many_keys(const struct tally *tally, const key_value *keys)
+{
+	switch (tally->groups.key_words) {
+	case 2:
+		return group_with_keys(tally, keys, 2);
+	case 3:
+		return group_with_keys(tally, keys, 3);
+	case 5:
+		return group_with_keys(tally, keys, 5);
+	default:
+		return group_with_keys(tally, keys, tally->groups.key_words);
+	}
+}
+
 static void count_in_histogram(struct tally *tally, const key_value *keys, struct int128 size)
 {
 	int64_t width = tally->query->bin_width;
@@ -257,15 +274,6 @@ static inline bool in_window(const struct tally *tally, int64_t time)
 	return time >= tally->window.start && time <= tally->window.end;
 }
 
-static bool keeps_stretch(struct tally *tally, unsigned int measure, const key_value *keys,
-			  int64_t length)
-{
-	key_mask only = tally->query->analysis->measures[measure].unexplained_keys;
-
-	return filter_keeps(&tally->filter, keys, only ?: ~0U) &&
-	       (only || length > tally->query->longer_than);
-}
-
 /* KEYS, or a copy in ROOM that also has the tgid, if the query uses that. */
 static inline const key_value *with_tgid(const struct tally *tally, const key_value *keys,
 					 key_value room[TGID_KEY + 1])
@@ -278,41 +286,19 @@ static inline const key_value *with_tgid(const struct tally *tally, const key_va
 	return room;
 }
 
-void tally_any_stretch(struct tally *tally, unsigned int measure, const key_value *keys,
-		       const struct stretch *stretch)
+void tally_split_stretch(struct tally *tally, unsigned int measure, const key_value *keys,
+			 struct group *group, const struct stretch *stretch)
 {
-	const struct query *query = tally->query;
 	const struct slots *slots = &tally->layout.slots[measure];
-	bool ends = stretch->roles & ENDS_HERE && in_window(tally, stretch->end);
-	key_value room[TGID_KEY + 1];
-
-	keys = with_tgid(tally, keys, room);
-	if ((query->conditions.count || stretch->whole_length <= query->longer_than) &&
-	    !keeps_stretch(tally, measure, keys, stretch->whole_length))
-		return;
-	if (query->shape == SHAPE_WORST || query->shape == SHAPE_HISTOGRAM) {
-		if (ends && query->shape == SHAPE_WORST)
-			worst_offer(&tally->worst, query, keys, stretch->start,
-				    int128_of(stretch->whole_length));
-		else if (ends)
-			count_in_histogram(tally, keys, int128_of(stretch->whole_length));
-		else if (stretch->roles & ENDS_HERE && stretch->start < tally->window.end &&
-			 stretch->end > tally->window.end)
-			tally->longest_overhang =
-				MAX(tally->longest_overhang, stretch->whole_length);
-		return;
-	}
-
 	int64_t start = MAX(stretch->start, tally->window.start),
 		end = MIN(stretch->end, tally->window.end);
 	bool adds = stretch->roles & ADDS_TIME && slots->sum && start < end;
+	bool ends = stretch->roles & ENDS_HERE && slots->count && in_window(tally, stretch->end);
 
-	ends = ends && slots->count;
 	if ((!adds && !ends) || tally->is_abandoned)
 		return;
-
-	struct group *group = find_group(tally, keys);
-
+	if (!group)
+		group = find_group(tally, keys);
 	if (adds)
 		split(tally, group, measure, start, end, stretch->level);
 
@@ -323,14 +309,49 @@ void tally_any_stretch(struct tally *tally, unsigned int measure, const key_valu
 	tally->log.additions++;
 }
 
+static void offer_to_worst(struct tally *tally, const key_value *keys, const struct stretch *stretch)
+{
+	struct worst *worst = &tally->worst;
+
+	worst_offer(worst, tally->query, keys, stretch->start, int128_of(stretch->whole_length));
+	if (worst->count == tally->query->worst && filter_has_matched(&tally->filter))
+		tally->least_length = (int64_t)worst->at[0].size.low;
+}
+
+void tally_any_stretch(struct tally *tally, unsigned int measure, const key_value *keys,
+		       const struct stretch *stretch)
+{
+	const struct query *query = tally->query;
+	key_value room[TGID_KEY + 1];
+
+	if (stretch->whole_length < tally->least_length)
+		return;
+	keys = with_tgid(tally, keys, room);
+	if (!tally_keeps(tally, measure, keys) ||
+	    (stretch->whole_length <= query->longer_than &&
+	     !query->analysis->measures[measure].unexplained_keys))
+		return;
+	if (query->shape != SHAPE_WORST && query->shape != SHAPE_HISTOGRAM) {
+		tally_split_stretch(tally, measure, keys, tally_known_group(tally, keys), stretch);
+		return;
+	}
+	if (!(stretch->roles & ENDS_HERE))
+		return;
+	if (in_window(tally, stretch->end) && query->shape == SHAPE_WORST)
+		offer_to_worst(tally, keys, stretch);
+	else if (in_window(tally, stretch->end))
+		count_in_histogram(tally, keys, int128_of(stretch->whole_length));
+	else if (stretch->start < tally->window.end && stretch->end > tally->window.end)
+		tally->longest_overhang = MAX(tally->longest_overhang, stretch->whole_length);
+}
+
 void tally_any_point(struct tally *tally, unsigned int measure, const key_value *keys, int64_t time,
 		     int64_t amount)
 {
 	key_value room[TGID_KEY + 1];
 
 	keys = with_tgid(tally, keys, room);
-	if ((tally->query->conditions.count && !filter_keeps(&tally->filter, keys, ~0U)) ||
-	    !in_window(tally, time))
+	if (!filter_keeps(&tally->filter, keys, ALL_KEYS) || !in_window(tally, time))
 		return;
 	if (tally->query->shape == SHAPE_HISTOGRAM) {
 		count_in_histogram(tally, keys, int128_of(amount));
@@ -351,7 +372,7 @@ void tally_any_sample(struct tally *tally, unsigned int measure, const key_value
 
 	keys = with_tgid(tally, keys, room);
 	if ((query->shape != SHAPE_HISTOGRAM && !tally->layout.slots[measure].samples) ||
-	    (query->conditions.count && !filter_keeps(&tally->filter, keys, ~0U)) ||
+	    !filter_keeps(&tally->filter, keys, ALL_KEYS) ||
 	    !in_window(tally, time))
 		return;
 	if (query->shape == SHAPE_WORST) {

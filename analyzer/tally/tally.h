@@ -44,11 +44,12 @@ struct tally {
 	struct window window; /* its end is INT64_MAX until it is known */
 	int64_t zero; /* the time that is shown as 0 */
 	bool start_is_fixed;
-	bool is_plain; /* it sums into buckets, and has no filter and no tgid */
+	bool is_plain; /* it sums into buckets, and has no --longer-than and no tgid */
+	int64_t least_length; /* A shorter stretch can change nothing in a full worst list. */
 	unsigned int unavailable; /* a bit for each measure */
 
 	struct cell_layout layout;
-	unsigned int first_key;
+	unsigned int keys[KEYS_MAX]; /* the query's, close at hand */
 	struct map groups; /* from the key columns; tally_finish() turns it into `order` */
 	struct group_order order;
 	struct cell_log log;
@@ -92,79 +93,6 @@ struct stretch {
 struct tally *tally_create(const struct query *query, const struct settings *settings,
 			   int64_t start, int64_t end, struct error **failure);
 void tally_destroy(struct tally *tally);
-
-/* KEYS has all of the analysis's keys, and MEASURE is one that the query wants. */
-void tally_any_stretch(struct tally *tally, unsigned int measure, const key_value *keys,
-		       const struct stretch *stretch);
-void tally_any_point(struct tally *tally, unsigned int measure, const key_value *keys, int64_t time,
-		     int64_t amount);
-void tally_any_sample(struct tally *tally, unsigned int measure, const key_value *keys,
-		      int64_t time, struct int128 sample);
-
-/*
- * Nearly everything falls into the cell that its group used last, and then needs no clipping and no
- * splitting. This finds that cell if it covers START to END.
- */
-ALWAYS_INLINE int64_t *tally_open_cell(const struct tally *tally, const key_value *keys,
-				       int64_t start, int64_t end)
-{
-	const struct group *group;
-	key_value shown[KEYS_MAX];
-
-	if (!tally->is_plain)
-		return NULL;
-	/* With their number known, the map's loops unroll. */
-	if (tally->groups.key_words == 1) {
-		group = map_find(&tally->groups, MAP_KEY(keys[tally->first_key]));
-	} else {
-		keys_pick(tally->query, keys, shown);
-		group = map_find(&tally->groups, shown, tally->query->key_count);
-	}
-	return group && start >= group->open_start && end < group->open_end ? group->open : NULL;
-}
-
-/* A whole stretch, or a point: the same as the two above, and quicker. */
-ALWAYS_INLINE void tally_stretch(struct tally *tally, unsigned int measure, const key_value *keys,
-				 int64_t start, int64_t end)
-{
-	int64_t *cell = tally_open_cell(tally, keys, start, end);
-	const struct slots slots = tally->layout.slots[measure];
-
-	if (!cell) {
-		tally_any_stretch(
-			tally, measure, keys,
-			&(struct stretch){ start, end, end - start, ADDS_TIME | ENDS_HERE });
-		return;
-	}
-	if (slots.sum)
-		cell_add(&cell[slots.sum], end - start);
-	if (slots.count)
-		cell_count(cell, &slots, end - start);
-	tally->log.additions++;
-}
-
-ALWAYS_INLINE void tally_point(struct tally *tally, unsigned int measure, const key_value *keys,
-			       int64_t time, int64_t amount)
-{
-	int64_t *cell = tally_open_cell(tally, keys, time, time);
-
-	if (cell)
-		cell_add_point(cell, &tally->layout.slots[measure], amount);
-	else
-		tally_any_point(tally, measure, keys, time, amount);
-}
-
-ALWAYS_INLINE void tally_sample(struct tally *tally, unsigned int measure, const key_value *keys,
-				int64_t time, struct int128 sample)
-{
-	int64_t *cell = tally_open_cell(tally, keys, time, time);
-
-	tally->log.additions++;
-	if (cell && tally->layout.slots[measure].samples)
-		cell_sample(cell, &tally->layout, measure, sample);
-	else
-		tally_any_sample(tally, measure, keys, time, sample);
-}
 
 /* Gaps come in the order of their starts. */
 void tally_gap(struct tally *tally, int64_t start, int64_t end);

@@ -45,10 +45,10 @@ enum event_context {
 static inline enum event_context context_of_flags(uint8_t flags)
 {
 	const uint8_t hardirq = 0x08, softirq = 0x10, nmi = 0x40;
+	bool is_hard = flags & (hardirq | nmi), is_soft = flags & softirq;
 
-	return flags & (hardirq | nmi) ? CONTEXT_HARDIRQ
-	       : flags & softirq       ? CONTEXT_SOFTIRQ
-				       : CONTEXT_TASK;
+	/* With no branch, since the contexts follow one another at random. */
+	return CONTEXT_TASK + is_hard + (is_hard | is_soft);
 }
 
 /* What a reader knows of a record's stack trace. See stack.h. */

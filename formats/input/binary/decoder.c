@@ -12,8 +12,11 @@
 /* What to do with the records of one ID. */
 struct route {
 	const char *name; /* NULL if there is no format */
-	const struct payload_layout *only; /* set if the record gives one event and nothing else */
-	bool takes_only_last_switches; /* in place of `only`: most of its records give nothing */
+	/* It is of one type at most, and is no marker and no part of a record with a stack. */
+	bool is_simple;
+	uint8_t type; /* of a simple one; EVENT_RECORD if it is of no other */
+	const struct payload_layout *only; /* of a simple one that is wanted */
+	bool takes_only_last_switches; /* Most of its records give nothing. */
 	VECTOR(struct payload_layout) layouts; /* one for each event that is wanted of it */
 	struct driver_marker *driver_marker; /* NULL unless it is one */
 	struct type_set types; /* what such a record shows the recording to hold */
@@ -25,7 +28,7 @@ struct decoder {
 	const struct recording *recording;
 	VECTOR(struct route) routes;
 	uint8_t *unwanted;
-	bool met_unknown, met_unresolved;
+	bool wants_records, met_unknown, met_unresolved;
 	struct payload_reader reader;
 	unsigned int instance;
 	struct stack_builder stack;
@@ -63,15 +66,16 @@ static struct error *plan_route(struct decoder *decoder, const struct tracepoint
 			route->stack = stack_layout_create(schema, id);
 		return NULL;
 	}
-	if (request_wants(decoder->request, EVENT_RECORD) || type_count > 1 || route->driver_marker)
+	route->is_simple = type_count <= 1 && !route->driver_marker &&
+			   (!route->layouts.count || route->layouts.at->decode);
+	if (!route->is_simple)
 		return NULL;
-	if (!route->layouts.count)
+	route->type = last_type;
+	route->only = route->layouts.at;
+	route->takes_only_last_switches = decoder->request->needs_only_last_switches &&
+					  tracepoints->at[last_type] == &sched_switch;
+	if (!route->only && !decoder->wants_records)
 		decoder->unwanted[id] = last_type;
-	else if (decoder->request->needs_only_last_switches &&
-		 tracepoints->at[last_type] == &sched_switch)
-		route->takes_only_last_switches = true;
-	else if (route->layouts.at->decode)
-		route->only = route->layouts.at;
 	return NULL;
 }
 
@@ -98,6 +102,7 @@ struct error *decoder_create(struct schema *schema, const struct request *reques
 
 	decoder->request = request;
 	decoder->recording = recording;
+	decoder->wants_records = request_wants(request, EVENT_RECORD);
 	decoder->unwanted = xcalloc(UINT16_MAX + 1, sizeof(*decoder->unwanted));
 	decoder->reader.schema = schema;
 	decoder->reader.big_endian = schema_is_big_endian(schema);
@@ -167,7 +172,7 @@ static bool add_payload(struct decoder *decoder, const struct payload_layout *la
 	return true;
 }
 
-static void add_record(const char *name, const struct event *origin, struct batch *batch)
+ALWAYS_INLINE void add_record(const char *name, const struct event *origin, struct batch *batch)
 {
 	struct event *event = batch_add(batch, origin, EVENT_RECORD);
 
@@ -209,7 +214,6 @@ static __attribute__((noinline)) bool add_all(struct decoder *decoder, unsigned 
 					      const struct route *route, struct payload payload,
 					      const struct event *origin, struct batch *batch)
 {
-
 	size_t before = batch->count;
 
 	if (!route || !route->name) {
@@ -239,34 +243,63 @@ static __attribute__((noinline)) bool add_all(struct decoder *decoder, unsigned 
 	return true;
 }
 
-static __attribute__((noinline)) bool
-add_if_last_switch(struct decoder *decoder, const struct payload_layout *layout,
-		   struct payload payload, const struct event *origin, struct batch *batch)
+static bool is_passed_over(struct decoder *decoder, const struct route *route,
+			   struct payload payload)
 {
-	type_set_add(&batch->present, layout->type);
-	return (payload.size >= layout->least_size &&
-		!payload_is_last_switch(&decoder->reader, layout, payload)) ||
-	       add_fields(decoder, layout, payload, origin, batch);
+	return route->takes_only_last_switches && payload.size >= route->only->least_size &&
+	       !payload_is_last_switch(&decoder->reader, route->only, payload);
+}
+
+/* PAYLOAD has at least the common fields. */
+ALWAYS_INLINE bool decode(struct decoder *decoder, struct payload payload, struct event *origin,
+			  struct batch *batch, bool big_endian)
+{
+	unsigned int id = load_u16(payload.data, big_endian);
+	const struct route *route = id < decoder->routes.count ? &decoder->routes.at[id] : NULL;
+
+	origin->pid = (int32_t)load_u32(payload.data + COMMON_PID_OFFSET, big_endian);
+	if (!route || !route->is_simple) {
+		/* Only this copy has its address taken, so the caller's can stay in registers. */
+		struct event copy = *origin;
+
+		return add_all(decoder, id, route, payload, &copy, batch);
+	}
+	type_set_add(&batch->present, route->type);
+	if (route->only && !is_passed_over(decoder, route, payload) &&
+	    !add_fields(decoder, route->only, payload, origin, batch))
+		return false;
+	if (decoder->wants_records)
+		add_record(route->name, origin, batch);
+	return true;
 }
 
 bool decoder_decode(struct decoder *decoder, const uint8_t *data, size_t size, struct event *origin,
 		    struct batch *batch)
 {
-	if (size < COMMON_SIZE)
-		return false;
+	return size >= COMMON_SIZE && decode(decoder, (struct payload){ data, size }, origin, batch,
+					     decoder->reader.big_endian);
+}
 
-	unsigned int id = load_u16(data, decoder->reader.big_endian);
-	const struct route *route = id < decoder->routes.count ? &decoder->routes.at[id] : NULL;
-	struct payload payload = { data, size };
+ALWAYS_INLINE size_t decode_listed(struct decoder *decoder, const struct listed_record *records,
+				   size_t count, unsigned int cpu, struct batch *batch,
+				   bool big_endian)
+{
+	for (const struct listed_record *each = records; each < records + count; each++) {
+		struct event origin = { each->time, .cpu = cpu,
+					.context = record_context(each->data, COMMON_SIZE) };
 
-	origin->pid = (int32_t)load_u32(data + COMMON_PID_OFFSET, decoder->reader.big_endian);
-	if (!route || !route->only)
-		return route && route->takes_only_last_switches
-			       ? add_if_last_switch(decoder, route->layouts.at, payload, origin,
-						    batch)
-			       : add_all(decoder, id, route, payload, origin, batch);
-	type_set_add(&batch->present, route->only->type);
-	return add_fields(decoder, route->only, payload, origin, batch);
+		if (!decode(decoder, (struct payload){ each->data, each->size }, &origin, batch,
+			    big_endian))
+			return each - records;
+	}
+	return count;
+}
+
+size_t decoder_decode_listed(struct decoder *decoder, const struct listed_record *records,
+			     size_t count, unsigned int cpu, struct batch *batch)
+{
+	return decoder->reader.big_endian ? decode_listed(decoder, records, count, cpu, batch, true)
+					  : decode_listed(decoder, records, count, cpu, batch, false);
 }
 
 void decoder_report(const struct decoder *decoder, struct recording *recording)

@@ -36,6 +36,16 @@ void decoder_set_instance(struct decoder *decoder, unsigned int instance);
 bool decoder_decode(struct decoder *decoder, const uint8_t *data, size_t size, struct event *origin,
 		    struct batch *batch);
 
+struct listed_record {
+	const uint8_t *data;
+	size_t size; /* at least COMMON_SIZE */
+	int64_t time;
+};
+
+/* The same for many records of CPU. Returns how many come before the first that does not fit. */
+size_t decoder_decode_listed(struct decoder *decoder, const struct listed_record *records,
+			     size_t count, unsigned int cpu, struct batch *batch);
+
 /*
  * By event ID, of which there are 65,536. If such a record can be passed over, this is the one type
  * that it shows the recording to hold; if it has to be decoded, 0.

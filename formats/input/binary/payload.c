@@ -56,31 +56,60 @@ ALWAYS_INLINE void cache_check(struct cached_bytes *slot, const uint8_t *at)
 		*slot = (struct cached_bytes){ { first, second } };
 }
 
+/* The one of COUNT slots, a power of two, that is for the 16 bytes at AT. */
+ALWAYS_INLINE struct cached_bytes *cache_slot(struct cached_bytes *slots, size_t count,
+					      const uint8_t *at)
+{
+	uint64_t hash = load_u64(at, HOST_IS_BIG_ENDIAN) * 0x9e3779b97f4a7c15 +
+			load_u64(at + 8, HOST_IS_BIG_ENDIAN) * 0x6a09e667f3bcc909;
+	struct cached_bytes *slot = &slots[hash / (UINT64_MAX / count + 1)];
+
+	cache_check(slot, at);
+	return slot;
+}
+
+/* A short text is recognised by the 16 bytes that it ends, whatever comes before it there. */
 static const char *any_name(struct record record, int index)
 {
+	struct payload_reader *reader = record.reader;
 	size_t length;
 	const char *text = bytes(&record, index, &length);
+	const uint8_t *end = (const uint8_t *)text + length;
 
-	return name_cache_intern(&record.reader->names, text, length);
+	if (length > 16 || end - record.payload.data < 16)
+		return name_cache_intern(&reader->names, text, length);
+
+	struct cached_bytes *slot =
+		cache_slot(reader->short_texts, COUNT_OF(reader->short_texts), end - 16);
+
+	if (slot->length != length) {
+		slot->name = name_cache_intern(&reader->names, text, length);
+		slot->length = length;
+	}
+	return slot->name;
+}
+
+/* The name in the 16 bytes at AT. */
+ALWAYS_INLINE const char *comm_at(struct payload_reader *reader, const uint8_t *at)
+{
+	struct cached_bytes *slot = cache_slot(reader->comms, COUNT_OF(reader->comms), at);
+
+	if (!slot->name)
+		slot->name = name_cache_intern(&reader->names, (const char *)at, 16);
+	return slot->name;
+}
+
+static bool is_comm_sized(const struct field *field)
+{
+	return field->size == 16 && !field->is_dynamic;
 }
 
 ALWAYS_INLINE const char *name(const struct record *record, int index)
 {
-	struct payload_reader *reader = record->reader;
-	const uint8_t *at = record->payload.data + record->fields[index].offset;
+	const struct field *field = &record->fields[index];
 
-	if (record->fields[index].size != 16)
-		return any_name(*record, index);
-
-	uint64_t hash = load_u64(at, HOST_IS_BIG_ENDIAN) * 0x9e3779b97f4a7c15 +
-			load_u64(at + 8, HOST_IS_BIG_ENDIAN) * 0x6a09e667f3bcc909;
-	struct cached_bytes *slot =
-		&reader->comms[hash / (UINT64_MAX / COUNT_OF(reader->comms) + 1)];
-
-	cache_check(slot, at);
-	if (!slot->name)
-		slot->name = any_name(*record, index);
-	return slot->name;
+	return is_comm_sized(field) ? comm_at(record->reader, record->payload.data + field->offset)
+				    : any_name(*record, index);
 }
 
 ALWAYS_INLINE const char *filesystem(const struct record *record, int index)
@@ -115,30 +144,38 @@ static const char *intern_address(struct payload_reader *reader, uint64_t addres
 	return name_cache_intern(&reader->names, reader->scratch.at, reader->scratch.count);
 }
 
-static const char *address_name(struct payload_reader *reader, uint64_t address, bool is_lock)
-{
-	struct cached_address *slots = is_lock ? reader->locks : reader->functions;
-	struct cached_address *slot =
-		&slots[(address * 0x9e3779b97f4a7c15 >> 48) % COUNT_OF(reader->locks)];
-
-	if (slot->address != address)
-		*slot = (struct cached_address){ address,
-						 intern_address(reader, address, is_lock) };
-	return slot->name;
-}
-
-const char *payload_function_name(struct payload_reader *reader, uint64_t address)
-{
-	return address_name(reader, address, false);
-}
-
-const char *payload_constant_text(struct payload_reader *reader, uint64_t address)
+static const char *intern_constant_text(struct payload_reader *reader, uint64_t address)
 {
 	const struct symbol *text = symbols_find(schema_printk_formats(reader->schema), address);
 
 	if (!text || text->address != address)
 		return NULL;
 	return name_cache_intern(&reader->names, text->text, strlen(text->text));
+}
+
+static inline const char *address_name(struct payload_reader *reader, uint64_t address,
+				       enum address_kind kind)
+{
+	struct cached_address *slot = &reader->addresses[kind][(address * 0x9e3779b97f4a7c15 >> 48) %
+								COUNT_OF(*reader->addresses)];
+
+	if (slot->address != address) {
+		slot->address = address;
+		slot->name = kind == ADDRESS_OF_TEXT
+				     ? intern_constant_text(reader, address)
+				     : intern_address(reader, address, kind == ADDRESS_OF_VARIABLE);
+	}
+	return slot->name;
+}
+
+const char *payload_function_name(struct payload_reader *reader, uint64_t address)
+{
+	return address_name(reader, address, ADDRESS_OF_FUNCTION);
+}
+
+const char *payload_constant_text(struct payload_reader *reader, uint64_t address)
+{
+	return address_name(reader, address, ADDRESS_OF_TEXT);
 }
 
 /* What the bits of prev_state mean has changed often, so the format's own letters decide. */
@@ -184,9 +221,10 @@ ALWAYS_INLINE uint64_t field_value(const struct record *record, const struct pay
 		if (field->is_text)
 			return (uintptr_t)any_name(*record, index);
 
-		return (uintptr_t)address_name(record->reader, number(record, index), false);
+		return (uintptr_t)payload_function_name(record->reader, number(record, index));
 	case FIELD_VARIABLE:
-		return (uintptr_t)address_name(record->reader, number(record, index), true);
+		return (uintptr_t)address_name(record->reader, number(record, index),
+ ADDRESS_OF_VARIABLE);
 	case FIELD_UUID:
 		return (uintptr_t)filesystem(record, index);
 	case FIELD_TASK_STATE:
@@ -196,13 +234,22 @@ ALWAYS_INLINE uint64_t field_value(const struct record *record, const struct pay
 	}
 }
 
-/* Serves every tracepoint. */
-static bool decode_declared(struct payload_reader *reader, const struct payload_layout *layout,
-			    struct payload payload, struct event *event)
+ALWAYS_INLINE void copy_words(const struct payload_layout *layout, struct payload payload,
+			      struct event *event, size_t count)
+{
+#pragma GCC unroll 6
+	for (size_t i = 0; i < count; i++)
+		memcpy(event->fields + layout->copied[i].to, payload.data + layout->copied[i].from, 4);
+}
+
+static __attribute__((noinline)) bool convert_fields(struct payload_reader *reader,
+						     const struct payload_layout *layout,
+						     struct payload payload, struct event *event)
 {
 	const struct record *record = &(struct record){ reader, layout->fields, payload };
 
-	for (int i = 0; layout->declared[i].name; i++) {
+	for (size_t step = 0; step < layout->converted_count; step++) {
+		int i = layout->converted[step];
 		const struct field_declaration *declared = &layout->declared[i];
 		uint64_t value = layout->fields[i].exists ? field_value(record, layout, i)
 							  : (uint64_t)declared->if_absent;
@@ -214,23 +261,34 @@ static bool decode_declared(struct payload_reader *reader, const struct payload_
 	return true;
 }
 
+/* Serves every tracepoint. */
+static bool decode_declared(struct payload_reader *reader, const struct payload_layout *layout,
+			    struct payload payload, struct event *event)
+{
+	copy_words(layout, payload, event, COPIED_WORDS);
+	return !layout->converted_count || convert_fields(reader, layout, payload, event);
+}
+
 /*
- * Switches and tree locks are most of a large trace, so they have decoders with no loop. These take
- * the fields in the order of their declarations.
+ * Switches, wakeups and tree locks are most of a large trace, so they have decoders with no loop.
+ * These take the fields in the order of their declarations, and serve only the usual layouts.
  */
+#define FIELD_AT(index) (payload.data + layout->fields[index].offset)
+#define COPY_FIELD(member, index) memcpy(&(member), FIELD_AT(index), sizeof(member))
+
 static bool decode_switch(struct payload_reader *reader, const struct payload_layout *layout,
 			  struct payload payload, struct event *event)
 {
-	const struct record *record = &(struct record){ reader, layout->fields, payload };
 	struct task_switch *to = EVENT_FIELDS_TO_SET(task_switch, event);
 
-	to->prev_comm = name(record, 0);
-	to->prev_pid = (int32_t)number(record, 1);
-	to->prev_prio = (int32_t)number(record, 2);
-	to->prev_state = task_state(layout, number(record, 3));
-	to->next_comm = name(record, 4);
-	to->next_pid = (int32_t)number(record, 5);
-	to->next_prio = (int32_t)number(record, 6);
+	COPY_FIELD(to->prev_pid, 1);
+	COPY_FIELD(to->prev_prio, 2);
+	COPY_FIELD(to->next_pid, 5);
+	COPY_FIELD(to->next_prio, 6);
+	to->prev_state = task_state(
+		layout, load_unsigned(FIELD_AT(3), layout->fields[3].size, HOST_IS_BIG_ENDIAN));
+	to->prev_comm = comm_at(reader, FIELD_AT(0));
+	to->next_comm = comm_at(reader, FIELD_AT(4));
 	return true;
 }
 
@@ -242,29 +300,97 @@ bool payload_is_last_switch(struct payload_reader *reader, const struct payload_
 	return task_state(layout, number(record, 3)) == SWITCH_DEAD;
 }
 
+static bool decode_wakeup(struct payload_reader *reader, const struct payload_layout *layout,
+			  struct payload payload, struct event *event)
+{
+	struct wakeup *to = EVENT_FIELDS_TO_SET(wakeup, event);
+
+	COPY_FIELD(to->pid, 1);
+	COPY_FIELD(to->prio, 2);
+	COPY_FIELD(to->target_cpu, 3);
+	to->comm = comm_at(reader, FIELD_AT(0));
+	return true;
+}
+
+static bool decode_tree_unlock(struct payload_reader *reader, const struct payload_layout *layout,
+			       struct payload payload, struct event *event)
+{
+	struct tree_lock *to = EVENT_FIELDS_TO_SET(tree_lock, event);
+
+	COPY_FIELD(to->block, 1);
+	COPY_FIELD(to->owner, 2);
+	to->fsid = filesystem(&(struct record){ reader, layout->fields, payload }, 0);
+	return true;
+}
+
 static bool decode_tree_lock(struct payload_reader *reader, const struct payload_layout *layout,
 			     struct payload payload, struct event *event)
 {
-	const struct record *record = &(struct record){ reader, layout->fields, payload };
 	struct tree_lock *to = EVENT_FIELDS_TO_SET(tree_lock, event);
 
-	to->fsid = filesystem(record, 0);
-	to->block = number(record, 1);
-	to->owner = number(record, 2);
-	if (layout->declared[3].name) {
-		to->start_ns = number(record, 3);
-		to->end_ns = number(record, 4);
+	COPY_FIELD(to->start_ns, 3);
+	COPY_FIELD(to->end_ns, 4);
+	return decode_tree_unlock(reader, layout, payload, event);
+}
+
+/* Whether the bytes of the field INDEX are those of its member. */
+static bool can_be_copied(const struct payload_layout *layout, size_t index)
+{
+	const struct field_declaration *declared = &layout->declared[index];
+	const struct field *field = &layout->fields[index];
+
+	return (declared->type == FIELD_INT || declared->type == FIELD_UNSIGNED ||
+		declared->type == FIELD_ADDRESS) &&
+	       field->exists && field->size == declared->size && field->size % 4 == 0;
+}
+
+static bool is_usual(const struct payload_layout *layout)
+{
+	for (size_t i = 0; layout->declared[i].name; i++) {
+		enum field_type type = layout->declared[i].type;
+
+		if (type == FIELD_COMM ? !is_comm_sized(&layout->fields[i])
+				       : type != FIELD_UUID && type != FIELD_TASK_STATE &&
+						 !can_be_copied(layout, i))
+			return false;
 	}
 	return true;
 }
 
-static payload_decode *decoder_for(const struct field_declaration *declared)
+static void plan_copies(struct payload_layout *layout, bool is_host_order)
 {
+	size_t words = 0;
+
+	for (size_t i = 0; layout->declared[i].name; i++) {
+		const struct field_declaration *declared = &layout->declared[i];
+
+		if (!is_host_order || !can_be_copied(layout, i) ||
+		    words + declared->size / 4 > COPIED_WORDS) {
+			layout->converted[layout->converted_count++] = i;
+			continue;
+		}
+		for (uint32_t at = 0; at < declared->size; at += 4)
+			layout->copied[words++] =
+				(struct copied_word){ layout->fields[i].offset + at, declared->offset + at };
+	}
+	/* The spare steps repeat the first. With no first, conversions write over what they copy. */
+	while (words < COPIED_WORDS)
+		layout->copied[words++] = layout->copied[0];
+}
+
+static payload_decode *decoder_for(const struct payload_layout *layout, bool is_host_order)
+{
+	const struct field_declaration *declared = layout->declared;
+
+	if (!is_host_order || !is_usual(layout))
+		return decode_declared;
 	if (declared == sched_switch.fields)
 		return decode_switch;
-	if (declared == btrfs_tree_lock.fields || declared == btrfs_tree_unlock.fields)
+	if (declared == sched_waking.fields)
+		return decode_wakeup;
+	if (declared == btrfs_tree_lock.fields)
 		return decode_tree_lock;
-	return decode_declared;
+	return declared == btrfs_tree_unlock.fields ? decode_tree_unlock : decode_declared;
 }
 
 static void bind_fields(struct payload_layout *layout, struct schema *schema, unsigned int id)
@@ -286,14 +412,17 @@ static void bind_fields(struct payload_layout *layout, struct schema *schema, un
 void payload_layout_init(struct payload_layout *layout, struct schema *schema, unsigned int id,
 			 const struct tracepoint *tracepoint)
 {
-	*layout = (struct payload_layout){ decoder_for(tracepoint->fields),
-					   .declared = tracepoint->fields,
+	bool is_host_order = schema_is_big_endian(schema) == HOST_IS_BIG_ENDIAN;
+
+	*layout = (struct payload_layout){ .declared = tracepoint->fields,
 					   /* These eight have been states in every kernel. */
 					   .asleep_bits = 0xff };
 	schema_flag_letters(schema, id, layout->state_letters);
 	for (unsigned int bit = 0; bit < 64; bit++)
 		layout->asleep_bits |= (uint64_t)(layout->state_letters[bit] != 0) << bit;
 	bind_fields(layout, schema, id);
+	plan_copies(layout, is_host_order);
+	layout->decode = decoder_for(layout, is_host_order);
 }
 
 void payload_layout_init_marker(struct payload_layout *layout, struct schema *schema,

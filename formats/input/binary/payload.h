@@ -20,6 +20,8 @@ struct payload_layout;
 typedef bool payload_decode(struct payload_reader *reader, const struct payload_layout *layout,
 			    struct payload payload, struct event *event);
 
+#define COPIED_WORDS 6
+
 /* Where the records of one format keep the fields of one tracepoint. */
 struct payload_layout {
 	payload_decode *decode; /* NULL for a marker */
@@ -27,9 +29,25 @@ struct payload_layout {
 	unsigned int type;
 	const struct field_declaration *declared;
 	struct field fields[DECLARED_FIELDS_MAX]; /* in the order of their declarations */
+	/*
+	 * Most numbers lie in a record just as they do in the event. Those are copied four bytes at a
+	 * time, always as many, so that no branch depends on the type. The other fields are listed.
+	 */
+	struct copied_word {
+		uint32_t from, to;
+	} copied[COPIED_WORDS];
+	uint8_t converted[DECLARED_FIELDS_MAX], converted_count;
 	struct user_layout *user; /* NULL unless user_fields.h has bound it */
 	uint64_t asleep_bits; /* those of a task's state that say that it is not runnable */
 	char state_letters[64]; /* by bit */
+};
+
+/* What an address in the kernel may stand for. */
+enum address_kind {
+	ADDRESS_OF_FUNCTION,
+	ADDRESS_OF_VARIABLE,
+	ADDRESS_OF_TEXT,
+	ADDRESS_KINDS
 };
 
 /* One thread's means to turn bytes into interned names. Set the first four, and zero the rest. */
@@ -41,11 +59,12 @@ struct payload_reader {
 	struct cached_bytes {
 		uint64_t bytes[2];
 		const char *name;
-	} comms[512], last_filesystem;
+		size_t length;
+	} comms[512], short_texts[128], last_filesystem;
 	struct cached_address {
 		uint64_t address;
 		const char *name;
-	} functions[1024], locks[1024];
+	} addresses[ADDRESS_KINDS][1024];
 	struct text scratch;
 };
 

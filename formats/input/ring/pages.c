@@ -11,7 +11,8 @@ enum {
 	RECORD_TIME_STAMP,
 };
 #define STAMP_BITS 59
-#define SKIM_MAX 256
+#define SKIM_BYTES_MAX 4096
+#define SKIM_MAX (SKIM_BYTES_MAX / (4 + COMMON_SIZE))
 
 struct walk {
 	struct pages *pages;
@@ -107,46 +108,58 @@ struct skimmed {
 	int64_t time;
 };
 
+/* How far the short records from START get before the one at STOP. */
+ALWAYS_INLINE struct skimmed skimmed_before(const uint8_t *start, const uint8_t *stop, int64_t time,
+					    bool big_endian)
+{
+	struct skimmed done = { .time = time };
+
+	for (; start + done.bytes < stop; done.records++) {
+		struct header header = load_header(start + done.bytes, big_endian);
+
+		done.bytes += 4 + 4 * header.type;
+		done.time += header.delta;
+	}
+	return done;
+}
+
 /*
  * Takes short records, which are nearly all, from START on, and stops before any that needs a
  * second look. It lists the wanted ones first and decodes them afterwards, because a processor
  * cannot guess which records are wanted.
  */
 ALWAYS_INLINE struct skimmed skim(struct walk *walk, const uint8_t *start, size_t size,
-				  int64_t time, bool big_endian)
+				  int64_t start_time, bool big_endian)
 {
-	const uint8_t *unwanted = decoder_unwanted(walk->decoder);
-	struct batch *batch = &walk->pages->batch;
-	struct skimmed done = { .time = time }, wanted[SKIM_MAX];
+	const uint8_t *unwanted = decoder_unwanted(walk->decoder), *at = start;
+	struct listed_record wanted[SKIM_MAX], *next = wanted;
+	size_t left = MIN(size, SKIM_BYTES_MAX);
+	int64_t time = start_time;
+	uint32_t records = 0;
 
-	size_t count = 0;
+	for (; left >= 4; records++) {
+		struct header header = load_header(at, big_endian);
+		size_t length = 4 * (size_t)header.type;
 
-	for (; done.records < SKIM_MAX && size - done.bytes >= 4 + COMMON_SIZE; done.records++) {
-		struct header header = load_header(start + done.bytes, big_endian);
-		uint32_t end = done.bytes + 4 + 4 * header.type;
-
-		if (header.type < COMMON_SIZE / 4 || header.type >= RECORD_PADDING || end > size)
+		if (header.type < COMMON_SIZE / 4 || header.type >= RECORD_PADDING || length > left - 4)
 			break;
 
-		uint8_t type = unwanted[load_u16(start + done.bytes + 4, big_endian)];
+		uint8_t type = unwanted[load_u16(at + 4, big_endian)];
 
+		time += header.delta;
 		walk->passed_over[type] = true;
-		wanted[count] = done;
-		count += !type;
-		done.bytes = end;
-		done.time += header.delta;
+		*next = (struct listed_record){ at + 4, length, time };
+		next += !type;
+		at += 4 + length;
+		left -= 4 + length;
 	}
 
-	for (const struct skimmed *before = wanted; before < wanted + count; before++) {
-		struct header header = load_header(start + before->bytes, big_endian);
+	size_t sound = decoder_decode_listed(walk->decoder, wanted, next - wanted, walk->origin.cpu,
+					     &walk->pages->batch);
 
-		walk->origin.time = before->time + header.delta;
-		walk->origin.context = record_context(start + before->bytes + 4, 4 * header.type);
-		if (!decoder_decode(walk->decoder, start + before->bytes + 4, 4 * header.type,
-				    &walk->origin, batch))
-			return *before;
-	}
-	return done;
+	if (wanted + sound < next)
+		return skimmed_before(start, wanted[sound].data - 4, start_time, big_endian);
+	return (struct skimmed){ at - start, records, time };
 }
 
 /* Whether the records after STAMP can be skimmed, with no check of their times. */
