@@ -81,13 +81,9 @@ void dispatcher_subscribe(struct dispatcher *dispatcher, const struct subscribed
 	}
 }
 
-bool dispatcher_needs_only_last_switches(const struct dispatcher *dispatcher)
+bool dispatcher_needs_every_switch(const struct dispatcher *dispatcher)
 {
-	size_t count = dispatcher->last_switch_listeners;
+	unsigned int type = tracepoints_type(dispatcher->tracepoints, &sched_switch);
 
-	return count &&
-	       count ==
-		       dispatcher
-			       ->listeners[tracepoints_type(dispatcher->tracepoints, &sched_switch)]
-			       .count;
+	return dispatcher->listeners[type].count > dispatcher->last_switch_listeners;
 }

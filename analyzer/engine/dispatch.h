@@ -34,7 +34,8 @@ void dispatcher_listen_for_gaps(struct dispatcher *dispatcher, struct type_set s
 void dispatcher_subscribe(struct dispatcher *dispatcher, const struct subscribed_events *events,
 			  void *state);
 
-bool dispatcher_needs_only_last_switches(const struct dispatcher *dispatcher);
+/* False if its listeners can do with the switches that take a dead task off its CPU. */
+bool dispatcher_needs_every_switch(const struct dispatcher *dispatcher);
 
 /* The types of EVENTS, with the aids only if WITH_AIDS. */
 struct type_set subscribed_types(const struct tracepoints *tracepoints,

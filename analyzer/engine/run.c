@@ -1,56 +1,42 @@
 #include "analyzer/engine/run.h"
 
-#include "analyzer/engine/dispatch.h"
+#include "analyzer/engine/crews.h"
 #include "analyzer/engine/leap.h"
 #include "analyzer/engine/loss_warnings.h"
 #include "analyzer/engine/user_events.h"
 #include "analyzer/engine/window.h"
-#include "analyzer/state/processes.h"
-#include "analyzer/state/stacks.h"
-#include "analyzer/state/task_names.h"
-#include "analyzer/tally/feed.h"
+#include "formats/events/stack.h"
 
-/* One analysis at work, for all queries that can share its stretches. */
-struct job {
-	struct feed feed;
-	struct context context;
-	struct notes warnings;
-	struct subscribed_events events;
-	uint32_t used_measures; /* a bit for each */
-	void *state;
+/* What one pass leaves to the next. */
+struct lessons {
+	struct hindsight *hindsights; /* that of the shared trackers, and then each job's */
+	size_t count;
+	bool has_stacks; /* although none were expected */
 };
 
 struct pass {
 	struct run *run;
 	const struct settings *settings;
 	struct query *const *queries;
-	struct hindsight *hindsight;
+	struct lessons *lessons;
 	struct bounds bounds;
-	struct task_names tasks;
-	struct current_stack stack;
-	struct processes processes;
 	struct job *jobs;
 	size_t job_count, *job_of_query;
-	struct dispatcher dispatcher, early_dispatcher;
-	bool started, needs_stack, needs_tgids;
+	struct shared_needs needs;
+	struct crews crews;
+	struct dispatcher early_dispatcher;
+	struct type_set wanted;
+	const char *stack_record; /* the name of such records, while the pass does without stacks */
+	bool started, crews_have_begun, is_given_up;
 	struct error *failure;
 };
 
 static void pass_scope_end(struct pass *pass)
 {
-	for (struct job *job = pass->jobs; job < pass->jobs + pass->job_count; job++) {
-		if (pass->started && job->feed.analysis->release)
-			job->feed.analysis->release(job->state);
-		free(job->state);
-		free(job->events.at);
-		feed_deinit(&job->feed);
-		notes_clear(&job->warnings);
-	}
-	dispatcher_scope_end(&pass->dispatcher);
+	for (size_t i = 0; i < pass->job_count; i++)
+		job_deinit(&pass->jobs[i]);
+	crews_deinit(&pass->crews);
 	dispatcher_scope_end(&pass->early_dispatcher);
-	task_names_deinit(&pass->tasks);
-	current_stack_deinit(&pass->stack);
-	processes_deinit(&pass->processes);
 	error_destroy(pass->failure);
 	free(pass->job_of_query);
 	free(pass->jobs);
@@ -58,108 +44,48 @@ static void pass_scope_end(struct pass *pass)
 
 static size_t job_for(struct pass *pass, const struct query *query)
 {
-	const struct analysis *analysis = query->analysis;
-	key_mask used = query_needed_keys(query);
 	struct job *job = pass->jobs;
 
-	while (job < pass->jobs + pass->job_count &&
-	       (job->feed.analysis != analysis ||
-		(job->context.used_keys ^ used) & analysis->shaping_keys))
+	while (job < pass->jobs + pass->job_count && !job_can_answer(job, query))
 		job++;
 	if (job == pass->jobs + pass->job_count) {
 		pass->job_count++;
-		job->feed = (struct feed){ analysis, .failure = &pass->failure };
-		job->context = (struct context){ &job->feed,
-						 pass->settings,
-						 pass->run->recording,
-						 &pass->tasks,
-						 &pass->stack,
-						 .warnings = &job->warnings,
-						 .hindsight = pass->hindsight };
-		job->state = xcalloc(1, analysis->state_size);
+		job_init(job, query->analysis,
+			 (struct context){ .settings = pass->settings,
+					   .recording = pass->run->recording,
+					   .hindsight = &pass->lessons->hindsights[pass->job_count] });
+		feed_send_failures(&job->feed, &pass->failure);
 	}
-	job->context.used_keys |= used;
-	for (size_t i = 0; i < query->value_count; i++)
-		job->used_measures |= 1U << query->values[i].measure;
+	job_take_on(job, query);
 	return job - pass->jobs;
-}
-
-static void on_gap(void *state, const struct event *event)
-{
-	struct job *job = state;
-
-	VECTOR_EACH(tally, &job->feed.tallies)
-		tally_gap(*tally, event->time, event->gap.end);
-}
-
-static void on_fork(void *state, const struct event *event)
-{
-	struct job *job = state;
-	const struct fork *fork = EVENT_FIELDS(fork, event);
-
-	VECTOR_EACH(tally, &job->feed.tallies)
-		filter_follow_fork(&(*tally)->filter, fork->parent_pid, fork->child_pid);
-}
-
-static void subscribe_job(struct pass *pass, struct job *job)
-{
-	const struct analysis *analysis = job->feed.analysis;
-	struct dispatcher *dispatcher = &pass->dispatcher;
-
-	subscriptions_flatten(analysis->events, job->context.used_keys, &job->events);
-	if (analysis->add_events)
-		analysis->add_events(pass->settings, &job->events);
-	subscriptions_narrow(&job->events, job->used_measures);
-	dispatcher_listen_for_gaps(dispatcher,
-				   subscribed_types(dispatcher->tracepoints, &job->events, false),
-				   (struct listener){ on_gap, job });
-	VECTOR_EACH(event, &job->events) {
-		if (event->is_early)
-			dispatcher_listen(&pass->early_dispatcher, event->tracepoint,
-					  (struct listener){ event->on_event,
-							     (char *)job->state + event->offset });
-	}
-	dispatcher_subscribe(dispatcher, &job->events, job->state);
-	if (pass->settings->follow_forks)
-		dispatcher_listen(dispatcher, &sched_process_fork,
-				  (struct listener){ on_fork, job });
-}
-
-/* Keeps STATE, which all jobs share, up to date. It gets each event before they do. */
-static void subscribe_shared(struct pass *pass, const struct subscription *list, void *state)
-{
-	SCOPED(free) struct subscribed_events events = { 0 };
-
-	subscriptions_flatten(list, ALL_KEYS, &events);
-	dispatcher_subscribe(&pass->dispatcher, &events, state);
 }
 
 static void plan(struct pass *pass)
 {
+	const struct recording *recording = pass->run->recording;
 	size_t count = pass->run->answer_count;
-	bool needs_names = false;
+	struct shared_needs *needs = &pass->needs;
+	bool expects_stacks = pass->lessons->has_stacks || recording->has_samples;
 
+	needs->hindsight = pass->lessons->hindsights;
 	pass->jobs = xcalloc(count, sizeof(*pass->jobs));
 	pass->job_of_query = xcalloc(count, sizeof(size_t));
 	for (size_t i = 0; i < count; i++) {
 		const struct query *query = pass->queries[i];
+		key_mask keys = query_used_keys(query);
 
 		pass->job_of_query[i] = job_for(pass, query);
-		needs_names |= (query_used_keys(query) & query->analysis->naming_keys) != 0;
-		pass->needs_tgids |= (query_used_keys(query) & KEY_BIT(TGID_KEY)) != 0;
-		pass->needs_stack |= keys_need_stack(query->analysis, query_used_keys(query));
+		needs->names |= (keys & query->analysis->naming_keys) != 0;
+		needs->tgids |= (keys & KEY_BIT(TGID_KEY)) != 0;
+		if (keys_need_stack(query->analysis, keys)) {
+			needs->stack = true;
+			expects_stacks |= !query->expects_no_stacks;
+		}
 	}
-	task_names_init(&pass->tasks, pass->run->recording);
-	if (needs_names)
-		subscribe_shared(pass, task_names_events, &pass->tasks);
-	processes_init(&pass->processes, pass->run->recording, pass->hindsight);
-	if (pass->needs_tgids)
-		subscribe_shared(pass, process_events, &pass->processes);
-	current_stack_init(&pass->stack, pass->settings, pass->run->recording);
-	if (pass->needs_stack)
-		subscribe_shared(pass, current_stack_events, &pass->stack);
-	for (struct job *job = pass->jobs; job < pass->jobs + pass->job_count; job++)
-		subscribe_job(pass, job);
+	crews_init(&pass->crews, pass->jobs, pass->job_count, *needs, &pass->early_dispatcher);
+	if (needs->stack && !expects_stacks)
+		pass->stack_record =
+			names_intern(recording->names, KERNEL_STACK, strlen(KERNEL_STACK));
 }
 
 /* Waits for the first event, because only then is the recording's start known. */
@@ -174,7 +100,8 @@ static void start(struct pass *pass)
 		struct tally *tally =
 			tally_create(pass->queries[i], pass->settings, from, to, &pass->failure);
 
-		tally->processes = (struct tgid_source){ processes_tgid, &pass->processes };
+		tally->processes =
+			(struct tgid_source){ processes_tgid, &pass->crews.at->processes };
 		pass->run->answers[i].tally = tally;
 		feed_add_tally(feed, tally);
 		/* With a longer interval there is time to see first whether --to is in the
@@ -182,11 +109,8 @@ static void start(struct pass *pass)
 		if (to != INT64_MAX && tally->interval < SHORT_INTERVAL && !pass->failure)
 			pass->failure = buckets_check(from, to, tally->interval);
 	}
-	for (struct job *job = pass->jobs; job < pass->jobs + pass->job_count; job++) {
-		job->context.window_start = from;
-		job->context.window_end = to;
-		job->feed.analysis->start(job->state, &job->context);
-	}
+	for (size_t i = 0; i < pass->job_count; i++)
+		job_start(&pass->jobs[i], from, to);
 }
 
 /* Only where the tables' own events pause for an hour is it worth looking for a leap. */
@@ -196,17 +120,41 @@ static void note_time(struct run *run, int64_t time)
 	run->reached = time;
 }
 
+static bool has_record(const struct event *events, size_t count, const char *name)
+{
+	bool has = false;
+
+	for (size_t i = 0; i < count; i++)
+		has |= (events[i].type == EVENT_RECORD) & (events[i].record.name == name);
+	return has;
+}
+
+static struct error *end_crews(struct pass *pass)
+{
+	if (pass->crews_have_begun)
+		crews_end(&pass->crews, &pass->failure);
+	pass->crews_have_begun = false;
+	return TAKE(pass->failure);
+}
+
 static struct error *consume(void *context, const struct event *events, size_t count)
 {
 	struct pass *pass = context;
 
-	if (!pass->started)
-		start(pass);
+	if (!pass->crews_have_begun) {
+		if (!pass->started)
+			start(pass);
+		TRY(TAKE(pass->failure));
+		crews_begin(&pass->crews);
+		pass->crews_have_begun = true;
+	}
 	if (count)
 		note_time(pass->run, events[count - 1].time);
-	for (const struct event *event = events; event < events + count && !pass->failure; event++)
-		dispatch(&pass->dispatcher, event);
-	return TAKE(pass->failure);
+	if (pass->stack_record && has_record(events, count, pass->stack_record)) {
+		pass->is_given_up = true;
+		return error_new("the pass has to be made with stacks");
+	}
+	return crews_take(&pass->crews, events, count) ? NULL : end_crews(pass);
 }
 
 static struct error *consume_early(void *context, const struct event *events, size_t count)
@@ -268,9 +216,9 @@ static void gather_warnings(struct pass *pass)
 				  *warning);
 		tally_report(run->answers[i].tally, &run->warnings);
 	}
-	processes_report(&pass->processes, &run->warnings);
-	if (pass->needs_stack)
-		current_stack_report(&pass->stack, &run->warnings);
+	processes_report(&pass->crews.at->processes, &run->warnings);
+	if (pass->needs.stack)
+		current_stack_report(&pass->crews.at->stack, &run->warnings);
 	if (pass->settings->follow_forks && !recording_holds(run->recording, &sched_process_fork))
 		notes_add(
 			&run->warnings,
@@ -299,13 +247,8 @@ static struct error *finish(struct pass *pass, const char *path)
 	TRY(bounds_check(&pass->bounds, found));
 	if (!pass->started)
 		start(pass);
-	for (struct job *job = pass->jobs; job < pass->jobs + pass->job_count; job++) {
-		job->context.window_end = MIN(job->context.window_end, found->last);
-		if (job->feed.analysis->finish &&
-		    analysis_possible_for(job->feed.analysis, 0, pass->settings,
-					  pass->run->recording))
-			job->feed.analysis->finish(job->state);
-	}
+	for (size_t i = 0; i < pass->job_count; i++)
+		job_finish(&pass->jobs[i]);
 	for (size_t i = 0; i < pass->run->answer_count; i++) {
 		struct answer *answer = &pass->run->answers[i];
 
@@ -354,22 +297,45 @@ static struct error *conclude(struct pass *pass, struct trace *trace, struct err
 	VECTOR_EACH(cpu, &pass->run->recording->found.cpus)
 		has_gaps |= cpu->gaps > 0;
 	if (error || (has_gaps && pass->run->recording->is_text))
-		TRY(user_events_check_fields(trace, &pass->dispatcher.wanted));
+		TRY(user_events_check_fields(trace, &pass->wanted));
 	if (!error)
 		suggest_events(pass, trace);
 	return TAKE(error);
 }
 
+/*
+ * Joining events to their stacks is slow. So where none are expected, the pass does without, and is
+ * given up at the first record that holds one.
+ */
+static struct error *read_events(struct pass *pass, struct trace *trace, struct request *request)
+{
+	request->wanted = (struct type_set){ 0 };
+	request->wants_tgids = pass->needs.tgids;
+	request->consume = consume;
+	crews_request(&pass->crews, request);
+	if (pass->stack_record) {
+		type_set_remove(&request->wanted, EVENT_STACK);
+		type_set_add(&request->wanted, EVENT_RECORD);
+	}
+	pass->wanted = request->wanted;
+
+	SCOPED(error) struct error *of_reader = reader_read(trace->reader, request);
+	/* The crews lag behind the reader, so a failure of theirs is the earlier one. */
+	SCOPED(error) struct error *of_crews = end_crews(pass);
+
+	pass->lessons->has_stacks |= pass->is_given_up;
+	return pass->is_given_up ? NULL : conclude(pass, trace, TAKE(of_crews) ?: TAKE(of_reader));
+}
+
 static struct error *make_pass(struct run *run, struct trace *trace,
 			       const struct settings *settings, struct query *const *queries,
-			       struct hindsight *hindsight)
+			       struct lessons *lessons)
 {
 	SCOPED(pass)
 	struct pass pass = { run,
 			     settings,
 			     queries,
-			     hindsight,
-			     .dispatcher = { &run->recording->tracepoints },
+			     lessons,
 			     .early_dispatcher = { &run->recording->tracepoints } };
 	struct request request = { .threads = settings->threads,
 				   .context = &pass,
@@ -384,11 +350,7 @@ static struct error *make_pass(struct run *run, struct trace *trace,
 	request.consume = consume_early;
 	if (!type_set_is_empty(&request.wanted))
 		TRY(reader_read(trace->reader, &request));
-	request.wanted = pass.dispatcher.wanted;
-	request.needs_only_last_switches = dispatcher_needs_only_last_switches(&pass.dispatcher);
-	request.wants_tgids = pass.needs_tgids;
-	request.consume = consume;
-	return conclude(&pass, trace, reader_read(trace->reader, &request));
+	return read_events(&pass, trace, &request);
 }
 
 static struct run *run_create(struct trace *trace, size_t count)
@@ -457,27 +419,50 @@ static void abandon_huge_tables(struct run *run)
 	}
 }
 
-static void hindsight_scope_end(struct hindsight *hindsight)
+static struct lessons lessons_for(size_t query_count)
 {
-	map_deinit(&hindsight->facts);
+	struct lessons lessons = { xcalloc(query_count + 1, sizeof(struct hindsight)),
+				   query_count + 1 };
+
+	for (size_t i = 0; i < lessons.count; i++)
+		map_init(&lessons.hindsights[i].facts, 2, sizeof(int64_t));
+	return lessons;
+}
+
+static void lessons_scope_end(struct lessons *lessons)
+{
+	for (size_t i = 0; i < lessons->count; i++)
+		map_deinit(&lessons->hindsights[i].facts);
+	free(lessons->hindsights);
+}
+
+static bool want_another_pass(const struct lessons *lessons)
+{
+	bool wants = false;
+
+	for (size_t i = 0; i < lessons->count; i++)
+		wants |= lessons->hindsights[i].wants_another_pass;
+	return wants;
 }
 
 struct error *run_pass(struct trace *trace, const struct settings *settings,
 		       struct query *const *queries, size_t count, struct run **ret)
 {
 	SCOPED(run) struct run *run = run_create(trace, count);
-	SCOPED(hindsight) struct hindsight hindsight = { 0 };
-
-	map_init(&hindsight.facts, 2, sizeof(int64_t));
-
-	SCOPED(error) struct error *error = make_pass(run, trace, settings, queries, &hindsight);
+	SCOPED(lessons) struct lessons lessons = lessons_for(count);
+	SCOPED(error) struct error *error = make_pass(run, trace, settings, queries, &lessons);
 	struct remedy remedy = { 0 };
 
-	TRY(trace_error(trace, check_sizes(run, trace, settings, &remedy) ?: TAKE(error)));
-	if (remedy.repeats_run || hindsight.wants_another_pass) {
+	if (lessons.has_stacks) {
 		run_destroy(run);
 		run = run_create(trace, count);
-		TRY(trace_error(trace, make_pass(run, trace, settings, queries, &hindsight)));
+		error = make_pass(run, trace, settings, queries, &lessons);
+	}
+	TRY(trace_error(trace, check_sizes(run, trace, settings, &remedy) ?: TAKE(error)));
+	if (remedy.repeats_run || want_another_pass(&lessons)) {
+		run_destroy(run);
+		run = run_create(trace, count);
+		TRY(trace_error(trace, make_pass(run, trace, settings, queries, &lessons)));
 	}
 	if (remedy.abandons_huge_tables)
 		abandon_huge_tables(run);

@@ -62,7 +62,10 @@ struct hindsight {
 	bool wants_another_pass;
 };
 
-/* What an analysis works with during one pass. */
+/*
+ * What an analysis works with during one pass. Its handlers may run beside those of others, and
+ * behind the reader. So only finish() may look at `recording->found`.
+ */
 struct context {
 	struct feed *feed;
 	const struct settings *settings;
@@ -70,6 +73,7 @@ struct context {
 	const struct task_names *tasks; /* kept up only while one of `naming_keys` is used */
 	const struct current_stack *stack; /* of the event at hand; see state/stacks.h */
 	key_mask used_keys; /* the others may be left unknown */
+	int64_t first_record; /* its time */
 	int64_t window_start; /* the first record, or --from */
 	int64_t window_end; /* --to, or INT64_MAX; for finish(), never past the last record */
 	struct notes *warnings;

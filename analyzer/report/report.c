@@ -35,6 +35,7 @@ static struct error *ask(struct report *report, const struct analysis *analysis,
 
 	TRY(query_create(analysis, text, &query));
 	query->is_dispensable = is_dispensable;
+	query->expects_no_stacks = true;
 	*VECTOR_PUSH(&report->queries) = query;
 	return NULL;
 }

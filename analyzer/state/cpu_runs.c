@@ -31,7 +31,7 @@ struct thread {
 
 static inline struct running_cpu *find_cpu(struct cpu_runs *runs, unsigned int number)
 {
-	int64_t first = runs->context->recording->found.first;
+	int64_t first = runs->context->first_record;
 
 	while (runs->cpus.count <= number)
 		*VECTOR_PUSH(&runs->cpus) = (struct running_cpu){

@@ -26,7 +26,7 @@ static struct task *find_task(struct task_states *states, int32_t pid, int64_t n
 	struct task *task = map_claim(&states->tasks, MAP_KEY(pid), &was_there);
 
 	if (!was_there)
-		begin_life(task, pid, states->context->recording->found.first);
+		begin_life(task, pid, states->context->first_record);
 	else if (task->is_dead)
 		begin_life(task, pid, MAX(now, task->covered));
 	return task;

@@ -76,7 +76,7 @@ static struct cpu *find_cpu(struct freq *freq, unsigned int number)
 {
 	for (size_t next = freq->cpus.count; next <= number; next++)
 		*VECTOR_PUSH(&freq->cpus) = (struct cpu){
-			{ freq->context->recording->found.first,
+			{ freq->context->first_record,
 			  { next, KEY_UNKNOWN, KEY_UNKNOWN, KEY_UNKNOWN } },
 			POWER_UNKNOWN,
 			.awake = POWER_UNKNOWN,

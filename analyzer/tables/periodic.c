@@ -228,7 +228,7 @@ static void start_cycle(struct periodic *periodic, struct thread *thread, const 
 	cycle->who = task->who;
 	cycle->cpu = cpu;
 	cycle->start = time;
-	if (cycle->release < periodic->context->recording->found.first) {
+	if (cycle->release < periodic->context->first_record) {
 		periodic->startless++;
 		thread->has_cycle = false;
 	} else if (is_broken(periodic, cycle->release, time)) {

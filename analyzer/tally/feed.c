@@ -20,6 +20,13 @@ void feed_deinit(struct feed *feed)
 		free(feed->takers[measure].at);
 }
 
+void feed_send_failures(struct feed *feed, struct error **failure)
+{
+	feed->failure = failure;
+	VECTOR_EACH(tally, &feed->tallies)
+		(*tally)->failure = failure;
+}
+
 void feed_reach_back(struct feed *feed, int64_t time)
 {
 	VECTOR_EACH(each, &feed->tallies) {

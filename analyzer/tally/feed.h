@@ -17,6 +17,8 @@ struct feed {
 /* The feed does not own TALLY. */
 void feed_add_tally(struct feed *feed, struct tally *tally);
 void feed_deinit(struct feed *feed);
+/* From now on, the first failure of the feed or of its tallies goes to *FAILURE. */
+void feed_send_failures(struct feed *feed, struct error **failure);
 
 static inline bool feed_takes(const struct feed *feed, unsigned int measure)
 {

@@ -41,6 +41,7 @@ struct query {
 	bool wide, classic, relative, recorded_only;
 	bool is_dispensable; /* Past the limit on rows its tally is abandoned, and the pass goes on.
 			      */
+	bool expects_no_stacks; /* It uses them if the recording has any, which is rare. */
 	bool by_trace; /* `trace` was among the keys */
 	unsigned int keys[KEYS_MAX]; /* for query_key() */
 	size_t key_count;

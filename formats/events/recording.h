@@ -60,6 +60,8 @@ struct recording {
 	struct map tgids;
 
 	bool is_text; /* It has only the fields that were printed. */
+	bool has_samples; /* Its records are perf's samples, which may carry their own stacks. */
+	bool learns_tasks_while_read; /* `saved_comms` changes during a pass. */
 	bool comms_are_current; /* event.comm is the name at that moment, and not just one of the
 				   task's */
 

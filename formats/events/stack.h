@@ -55,10 +55,12 @@ void batch_end_ring_record(struct batch *batch, const struct event *origin, cons
 /* Ends the events of a sample that carries its own stack. FRAMES is NULL if it has none. */
 void batch_end_sample(struct batch *batch, const struct event *origin, const char *frames);
 
+#define KERNEL_STACK "kernel_stack"
+
 /* Whether records of the event NAME hold the stack of an earlier record. */
 static inline bool event_is_kernel_stack(const char *name)
 {
-	return name && text_equal(name, "kernel_stack");
+	return name && text_equal(name, KERNEL_STACK);
 }
 
 #endif

@@ -22,7 +22,7 @@ static struct error *perf_open(const struct source *source, struct recording *re
 	TRY(perf_read_header(file));
 	TRY(perf_scan(file));
 	perf_settle_attrs(file);
-	recording->comms_are_current = true;
+	recording->has_samples = recording->comms_are_current = true;
 	recording->format = xasprintf("perf.data%s%s", file->piped ? " in pipe mode" : "",
 				      file->spool ? ", zstd" : "");
 	return NULL;

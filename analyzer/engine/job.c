@@ -1,0 +1,96 @@
+#include "analyzer/engine/job.h"
+
+#include "analyzer/model/needs.h"
+#include "formats/events/sched.h"
+
+void job_init(struct job *job, const struct analysis *analysis, struct context context)
+{
+	*job = (struct job){ { analysis }, context, .state = xcalloc(1, analysis->state_size) };
+	job->context.feed = &job->feed;
+	job->context.warnings = &job->warnings;
+}
+
+void job_deinit(struct job *job)
+{
+	if (job->has_started && job->feed.analysis->release)
+		job->feed.analysis->release(job->state);
+	free(job->state);
+	free(job->events.at);
+	feed_deinit(&job->feed);
+	notes_clear(&job->warnings);
+}
+
+bool job_can_answer(const struct job *job, const struct query *query)
+{
+	return job->feed.analysis == query->analysis &&
+	       !((job->context.used_keys ^ query_needed_keys(query)) &
+		 query->analysis->shaping_keys);
+}
+
+void job_take_on(struct job *job, const struct query *query)
+{
+	job->context.used_keys |= query_needed_keys(query);
+	for (size_t i = 0; i < query->value_count; i++)
+		job->used_measures |= 1U << query->values[i].measure;
+}
+
+static void on_gap(void *state, const struct event *event)
+{
+	struct job *job = state;
+
+	VECTOR_EACH(tally, &job->feed.tallies)
+		tally_gap(*tally, event->time, event->gap.end);
+}
+
+static void on_fork(void *state, const struct event *event)
+{
+	struct job *job = state;
+	const struct fork *fork = EVENT_FIELDS(fork, event);
+
+	VECTOR_EACH(tally, &job->feed.tallies)
+		filter_follow_fork(&(*tally)->filter, fork->parent_pid, fork->child_pid);
+}
+
+void job_subscribe(struct job *job, struct dispatcher *dispatcher, struct dispatcher *early)
+{
+	const struct analysis *analysis = job->feed.analysis;
+	const struct settings *settings = job->context.settings;
+
+	subscriptions_flatten(analysis->events, job->context.used_keys, &job->events);
+	if (analysis->add_events)
+		analysis->add_events(settings, &job->events);
+	subscriptions_narrow(&job->events, job->used_measures);
+	dispatcher_listen_for_gaps(dispatcher,
+				   subscribed_types(dispatcher->tracepoints, &job->events, false),
+				   (struct listener){ on_gap, job });
+	VECTOR_EACH(event, &job->events) {
+		if (event->is_early)
+			dispatcher_listen(early, event->tracepoint,
+					  (struct listener){ event->on_event,
+							     (char *)job->state + event->offset });
+	}
+	dispatcher_subscribe(dispatcher, &job->events, job->state);
+	if (settings->follow_forks)
+		dispatcher_listen(dispatcher, &sched_process_fork,
+				  (struct listener){ on_fork, job });
+}
+
+void job_start(struct job *job, int64_t window_start, int64_t window_end)
+{
+	job->has_started = true;
+	job->context.first_record = job->context.recording->found.first;
+	job->context.window_start = window_start;
+	job->context.window_end = window_end;
+	job->feed.analysis->start(job->state, &job->context);
+}
+
+void job_finish(struct job *job)
+{
+	const struct analysis *analysis = job->feed.analysis;
+	struct context *context = &job->context;
+
+	context->window_end = MIN(context->window_end, context->recording->found.last);
+	if (analysis->finish &&
+	    analysis_possible_for(analysis, 0, context->settings, context->recording))
+		analysis->finish(job->state);
+}

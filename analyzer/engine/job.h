@@ -1,0 +1,31 @@
+/* One analysis at work during a pass, for all queries that can share its stretches. */
+#ifndef ANALYZER_ENGINE_JOB_H
+#define ANALYZER_ENGINE_JOB_H
+
+#include "analyzer/engine/dispatch.h"
+#include "analyzer/tally/feed.h"
+
+struct job {
+	struct feed feed;
+	struct context context;
+	struct notes warnings;
+	struct subscribed_events events;
+	uint32_t used_measures; /* a bit for each */
+	void *state;
+	bool has_started;
+};
+
+/* CONTEXT has what all jobs of the pass share. JOB must not move afterwards. */
+void job_init(struct job *job, const struct analysis *analysis, struct context context);
+void job_deinit(struct job *job);
+
+bool job_can_answer(const struct job *job, const struct query *query);
+/* Has the job work out all that QUERY uses. */
+void job_take_on(struct job *job, const struct query *query);
+/* After the last query. EARLY gets the handlers that have a pass of their own. */
+void job_subscribe(struct job *job, struct dispatcher *dispatcher, struct dispatcher *early);
+/* Once its feed has its tallies. */
+void job_start(struct job *job, int64_t window_start, int64_t window_end);
+void job_finish(struct job *job);
+
+#endif
