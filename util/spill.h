@@ -13,6 +13,7 @@
 #include "util/error.h"
 
 #define SPILL_NUMBER_ROOM 10
+#define SPILL_PEEK_MAX 400
 
 struct spill {
 	uint8_t *buffer, *at, *end;
@@ -72,7 +73,7 @@ struct spill_reader {
 	uint64_t offset; /* of the byte after the buffer's */
 	const uint8_t *at, *end;
 	int failure; /* an errno */
-	uint8_t buffer[4096];
+	uint8_t buffer[SPILL_PEEK_MAX * SPILL_NUMBER_ROOM];
 };
 
 /* OFFSET is what spill_size() was before the first number that is wanted. Release with free(). */
@@ -81,18 +82,32 @@ void spill_refill(struct spill_reader *reader);
 /* NULL unless a read has failed. */
 struct error *spill_reader_error(const struct spill_reader *reader) MUST_CHECK;
 
-static inline uint64_t spill_get(struct spill_reader *reader)
+/*
+ * The bytes of the next COUNT numbers, at most SPILL_PEEK_MAX. Read them with spill_decode(), then
+ * set `at` past them.
+ */
+static inline const uint8_t *spill_peek(struct spill_reader *reader, size_t count)
 {
-	if (reader->end - reader->at < SPILL_NUMBER_ROOM)
+	if ((size_t)(reader->end - reader->at) < count * SPILL_NUMBER_ROOM)
 		spill_refill(reader);
+	return reader->at;
+}
 
-	const uint8_t *at = reader->at;
+static inline uint64_t spill_decode(const uint8_t **from)
+{
+	const uint8_t *at = *from;
 	uint64_t number = *at & 0x7f;
 
 	for (unsigned int shift = 7; *at++ & 0x80; shift += 7)
 		number |= (uint64_t)(*at & 0x7f) << shift;
-	reader->at = at;
+	*from = at;
 	return number;
+}
+
+static inline uint64_t spill_get(struct spill_reader *reader)
+{
+	spill_peek(reader, 1);
+	return spill_decode(&reader->at);
 }
 
 #endif

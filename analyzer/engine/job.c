@@ -20,11 +20,10 @@ void job_deinit(struct job *job)
 	notes_clear(&job->warnings);
 }
 
-bool job_can_answer(const struct job *job, const struct query *query)
+bool job_can_answer(const struct job *job, const struct analysis *analysis, key_mask keys)
 {
-	return job->feed.analysis == query->analysis &&
-	       !((job->context.used_keys ^ query_needed_keys(query)) &
-		 query->analysis->shaping_keys);
+	return job->feed.analysis == analysis &&
+	       !((job->context.used_keys ^ keys) & analysis->shaping_keys);
 }
 
 void job_take_on(struct job *job, const struct query *query)

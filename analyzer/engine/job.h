@@ -19,7 +19,8 @@ struct job {
 void job_init(struct job *job, const struct analysis *analysis, struct context context);
 void job_deinit(struct job *job);
 
-bool job_can_answer(const struct job *job, const struct query *query);
+/* Whether a query of ANALYSIS that needs KEYS can share its stretches. */
+bool job_can_answer(const struct job *job, const struct analysis *analysis, key_mask keys);
 /* Has the job work out all that QUERY uses. */
 void job_take_on(struct job *job, const struct query *query);
 /* After the last query. EARLY gets the handlers that have a pass of their own. */

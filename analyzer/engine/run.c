@@ -42,11 +42,30 @@ static void pass_scope_end(struct pass *pass)
 	free(pass->jobs);
 }
 
+static struct error *refusal_of(const struct pass *pass, const struct query *query)
+{
+	const struct analysis *analysis = query->analysis;
+
+	return analysis->refuse_keys ? analysis->refuse_keys(query_needed_keys(query), pass->settings,
+							     pass->run->recording)
+				     : NULL;
+}
+
+/* Such a query makes no work: its job leaves its keys out, and does not feed it. */
+static bool is_refused(const struct pass *pass, const struct query *query)
+{
+	SCOPED(error) struct error *refusal = refusal_of(pass, query);
+
+	return refusal;
+}
+
 static size_t job_for(struct pass *pass, const struct query *query)
 {
+	bool is_wanted = !is_refused(pass, query);
+	key_mask keys = is_wanted ? query_needed_keys(query) : 0;
 	struct job *job = pass->jobs;
 
-	while (job < pass->jobs + pass->job_count && !job_can_answer(job, query))
+	while (job < pass->jobs + pass->job_count && !job_can_answer(job, query->analysis, keys))
 		job++;
 	if (job == pass->jobs + pass->job_count) {
 		pass->job_count++;
@@ -56,7 +75,8 @@ static size_t job_for(struct pass *pass, const struct query *query)
 					   .hindsight = &pass->lessons->hindsights[pass->job_count] });
 		feed_send_failures(&job->feed, &pass->failure);
 	}
-	job_take_on(job, query);
+	if (is_wanted)
+		job_take_on(job, query);
 	return job - pass->jobs;
 }
 
@@ -103,7 +123,8 @@ static void start(struct pass *pass)
 		tally->processes =
 			(struct tgid_source){ processes_tgid, &pass->crews.at->processes };
 		pass->run->answers[i].tally = tally;
-		feed_add_tally(feed, tally);
+		if (!is_refused(pass, pass->queries[i]))
+			feed_add_tally(feed, tally);
 		/* With a longer interval there is time to see first whether --to is in the
 		 * recording. */
 		if (to != INT64_MAX && tally->interval < SHORT_INTERVAL && !pass->failure)
@@ -234,9 +255,7 @@ static struct error *check_answerable(const struct pass *pass, const struct quer
 
 	if (!analysis_possible_for(analysis, keys, pass->settings, recording))
 		return unusable(analysis, path, recording);
-	if (!analysis->refuse_keys)
-		return NULL;
-	return error_wrap(analysis->refuse_keys(keys, pass->settings, recording),
+	return error_wrap(refusal_of(pass, query),
 			  "'%s' cannot give this %s table", path, analysis->name);
 }
 

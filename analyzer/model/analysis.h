@@ -103,7 +103,10 @@ struct analysis {
 	 */
 	key_mask demanding_keys;
 	const struct tracepoint *const *lesser_need; /* may be NULL */
-	/* May be NULL. Says why a query that uses these keys cannot be answered, if that is so. */
+	/*
+	 * May be NULL. Says why a query that uses these keys cannot be answered, if that is so. It is
+	 * asked before the pass.
+	 */
 	struct error *(*refuse_keys)(key_mask used_keys, const struct settings *settings,
 				     const struct recording *recording);
 	key_mask naming_keys; /* those that come from `tasks` */

@@ -236,6 +236,15 @@ const struct merged_bucket *cell_merge_next(struct cell_merge *merge)
 	return merge->failure ? NULL : &merge->bucket;
 }
 
+void cell_merge_take(struct cell_merge *merge, uint32_t rank, int64_t *to)
+{
+	int64_t *cell = cell_of(merge, rank);
+
+	memcpy(to, cell, merge->layout->words * sizeof(*cell));
+	for (size_t i = 0; i < merge->layout->sketch_count; i++)
+		cell[merge->layout->sketches[i]] = 0;
+}
+
 struct error *cell_merge_error(struct cell_merge *merge)
 {
 	return TAKE(merge->failure);

@@ -40,6 +40,8 @@ DEFINE_SCOPED(cell_merge)
 
 /* The next bucket, which holds until the next call. NULL at the end, and after a failure. */
 const struct merged_bucket *cell_merge_next(struct cell_merge *merge);
+/* Moves the cell of RANK, with its sketches, out of the bucket at hand. */
+void cell_merge_take(struct cell_merge *merge, uint32_t rank, int64_t *to);
 /* Hands over the failure, if there was one. */
 struct error *cell_merge_error(struct cell_merge *merge) MUST_CHECK;
 

@@ -46,6 +46,27 @@ static void list_special_words(struct cell_layout *layout, unsigned int measure)
 	}
 }
 
+static struct stored_value stored_value_of(const struct cell_layout *layout,
+					   const struct value *value)
+{
+	const struct slots *slots = &layout->slots[value->measure];
+
+	if (value->is_signed)
+		return (struct stored_value){ 0 };
+	switch (value->statistic) {
+	case STAT_SUM:
+		return (struct stored_value){ slots->sum, slots->fed };
+	case STAT_COUNT:
+		return (struct stored_value){ slots->count };
+	case STAT_MAX:
+		return (struct stored_value){ slots->max, slots->count };
+	case STAT_MIN:
+		return (struct stored_value){ slots->min, slots->count };
+	default:
+		return (struct stored_value){ 0 };
+	}
+}
+
 void cell_layout_init(struct cell_layout *layout, const struct query *query)
 {
 	*layout = (struct cell_layout){ .words = 1 };
@@ -80,6 +101,8 @@ void cell_layout_init(struct cell_layout *layout, const struct query *query)
 	}
 	for (unsigned int measure = 0; measure < MEASURES_MAX; measure++)
 		list_special_words(layout, measure);
+	for (size_t i = 0; i < query->value_count; i++)
+		layout->stored[i] = stored_value_of(layout, &query->values[i]);
 }
 
 static struct sketch *take_sketch(int64_t *cell, const struct cell_layout *layout, size_t index)
@@ -116,9 +139,13 @@ void cell_load(int64_t *cell, const struct cell_layout *layout, struct spill_rea
 {
 	for (size_t i = 0; i < layout->sketch_count; i++)
 		cell[layout->sketches[i]] = (int64_t)(uintptr_t)sketch_load(reader);
+
+	const uint8_t *from = spill_peek(reader, layout->words);
+
 	/* The word of a sketch was saved as 0, so adding leaves its pointer alone. */
 	for (size_t i = 1, words = layout->words; i < words; i++)
-		cell[i] += unzigzag(spill_get(reader));
+		cell[i] += unzigzag(spill_decode(&from));
+	reader->at = from;
 }
 
 static struct int128 level_sum(const int64_t *cell, const struct slots *slots)
@@ -221,7 +248,7 @@ static int64_t ratio(struct uint128 dividend, int64_t divisor)
 	return divisor ? uint128_ratio(dividend, divisor) : NO_NUMBER;
 }
 
-int64_t cell_value(const int64_t *cell, const struct cell_layout *layout, const struct value *value,
+int64_t cell_derived_value(const int64_t *cell, const struct cell_layout *layout, const struct value *value,
 		   int64_t length)
 {
 	const struct slots *slots = &layout->slots[value->measure];
@@ -229,10 +256,6 @@ int64_t cell_value(const int64_t *cell, const struct cell_layout *layout, const 
 	int64_t count = cell && slots->count ? cell[slots->count] : 0;
 
 	switch (value->statistic) {
-	case STAT_SUM:
-		return slots->fed && !(cell && cell[slots->fed]) ? NO_NUMBER : sum;
-	case STAT_COUNT:
-		return count;
 	case STAT_FLOW:
 		return sum ? ratio(int128_magnitude(level_sum(cell, slots)), NS_PER_S) : 0;
 	case STAT_FLOW_RATE:
@@ -241,12 +264,9 @@ int64_t cell_value(const int64_t *cell, const struct cell_layout *layout, const 
 		return ratio(uint128_multiply(sum, 100000), length);
 	case STAT_MEAN:
 		return count ? ratio((struct uint128){ cell[slots->total] }, count) : NO_NUMBER;
-	case STAT_PERCENTILE:
+	default:
 		return count ? (int64_t)sketch_percentile(cell_sketch(cell, slots),
 							  value->millionths)
-			     : NO_NUMBER;
-	default:
-		return count ? cell[value->statistic == STAT_MAX ? slots->max : slots->min]
 			     : NO_NUMBER;
 	}
 }

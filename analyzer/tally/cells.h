@@ -17,9 +17,16 @@ struct slots {
 	uint8_t samples; /* a struct samples */
 };
 
+/* A value that stands in a word of the cell, with nothing to work out. */
+struct stored_value {
+	uint8_t word; /* 0 for any other value */
+	uint8_t needs; /* if not 0, the value is empty while this word is 0 */
+};
+
 struct cell_layout {
 	size_t words;
 	struct slots slots[MEASURES_MAX];
+	struct stored_value stored[VALUES_MAX]; /* for each of the query's values */
 	unsigned int summed_samples; /* a bit for each measure whose samples give a sum */
 	unsigned int sketched_samples; /* a bit for each measure whose samples give percentiles */
 	/* The words that point to a sketch, and those with a sum that can overflow. */
@@ -103,8 +110,17 @@ void cell_add_sums(int64_t *total, const int64_t *cell, const struct cell_layout
 bool cell_has_overflowed(const int64_t *cell, const struct cell_layout *layout);
 
 #define NO_NUMBER (-1)
-/* What VALUE comes to in a bucket of LENGTH, or NO_NUMBER. CELL is NULL where nothing happened. */
-int64_t cell_value(const int64_t *cell, const struct cell_layout *layout, const struct value *value,
+
+/* What a value comes to, or NO_NUMBER. CELL is NULL where nothing happened. */
+static inline int64_t cell_stored_value(const int64_t *cell, struct stored_value value)
+{
+	if (!cell)
+		return value.needs ? NO_NUMBER : 0;
+	return (value.needs != 0) & !cell[value.needs] ? NO_NUMBER : cell[value.word];
+}
+
+/* The same for a value that is not stored, in a bucket of LENGTH. */
+int64_t cell_derived_value(const int64_t *cell, const struct cell_layout *layout, const struct value *value,
 		   int64_t length);
 /* The same for a value that `is_signed`. False if the cell has nothing to make it from. */
 bool cell_signed_value(const int64_t *cell, const struct cell_layout *layout,

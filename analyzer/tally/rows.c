@@ -63,16 +63,16 @@ int64_t last_bucket(const struct tally *tally)
 	return tally_bucket(tally, MAX(tally->window.end - 1, tally->window.start));
 }
 
-int64_t row_set_bucket(struct row *row, const struct tally *tally, int64_t bucket, int64_t lost)
+int64_t row_set_bucket(struct cell *cells, const struct tally *tally, int64_t bucket, int64_t lost)
 {
 	const struct window *window = &tally->window;
 	int64_t start = tally->interval ? bucket * tally->interval : window->start;
 	int64_t end = tally->interval ? MIN(start + tally->interval, window->end) : window->end;
 
-	row->cells[0] = cell_number(start - tally->zero);
-	row->cells[1] = cell_number(end - MAX(start, window->start));
-	row->cells[2] = cell_number(lost);
-	return row->cells[1].number;
+	cells[0] = cell_number(start - tally->zero);
+	cells[1] = cell_number(end - MAX(start, window->start));
+	cells[2] = cell_number(lost);
+	return cells[1].number;
 }
 
 /* A sample or a level of 0 is a finding, so this returns true for any number. */
@@ -89,27 +89,36 @@ static bool set_signed(struct cell *to, const struct tally *tally, const int64_t
 	return false;
 }
 
+static bool set_number(struct cell *to, int64_t number)
+{
+	*to = (struct cell){ .number = MAX(number, 0), .is_number = number != NO_NUMBER };
+	return number > 0;
+}
+
+static __attribute__((noinline)) bool set_derived(struct cell *to, const struct tally *tally,
+						  const int64_t *cell, const struct value *value,
+						  int64_t length)
+{
+	if (value->is_signed)
+		return set_signed(to, tally, cell, value);
+	return set_number(to, cell_derived_value(cell, &tally->layout, value, length));
+}
+
 bool row_set_values(struct cell *cells, const struct tally *tally, const int64_t *cell,
 		    int64_t length)
 {
 	const struct query *query = tally->query;
 	bool any = false;
 
-	for (size_t i = 0; i < query->value_count; i++) {
-		const struct value *value = &query->values[i];
-		bool is_available = !(tally->unavailable >> value->measure & 1);
+	for (size_t i = 0, count = query->value_count; i < count; i++) {
+		struct stored_value stored = tally->layout.stored[i];
 
-		if (value->is_signed && is_available) {
-			any |= set_signed(&cells[i], tally, cell, value);
-			continue;
-		}
-
-		int64_t number =
-			!is_available ? NO_NUMBER : cell_value(cell, &tally->layout, value, length);
-
-		cells[i] =
-			(struct cell){ .number = MAX(number, 0), .is_number = number != NO_NUMBER };
-		any |= number > 0;
+		if (tally->unavailable && tally->unavailable >> query->values[i].measure & 1)
+			set_number(&cells[i], NO_NUMBER);
+		else if (stored.word)
+			any |= set_number(&cells[i], cell_stored_value(cell, stored));
+		else
+			any |= set_derived(&cells[i], tally, cell, &query->values[i], length);
 	}
 	return any;
 }

@@ -26,7 +26,7 @@ void row_add_key_columns(struct row *row, const struct query *query);
 void row_begin(struct row *row);
 void row_set_trace(struct row *row, const char *trace);
 /* Sets the bucket's columns, and returns its length. */
-int64_t row_set_bucket(struct row *row, const struct tally *tally, int64_t bucket, int64_t lost);
+int64_t row_set_bucket(struct cell *cells, const struct tally *tally, int64_t bucket, int64_t lost);
 
 static inline void row_set_keys(struct cell *cells, const struct query *query,
 				const key_value *keys)
@@ -46,6 +46,9 @@ static inline void row_send(struct row *row)
 
 int64_t first_bucket(const struct tally *tally);
 int64_t last_bucket(const struct tally *tally);
+
+/* The long table by bucket, for a sink that has print(). */
+struct error *print_buckets(struct row *row, const struct tally *tally) MUST_CHECK;
 
 /* The wide and the classic table; the arguments are those of view_write(). */
 struct error *view_wide(struct tally *const *tallies, const char *const *traces, size_t count,

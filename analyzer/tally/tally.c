@@ -18,6 +18,7 @@ struct tally *tally_create(const struct query *query, const struct settings *set
 		.query = query,
 		.interval = query->shape == SHAPE_BUCKETS ? settings->interval : 0,
 		.window = { start, end, start },
+		.threads = settings->threads,
 		.start_is_fixed = settings->from.type != MOMENT_UNSET || query->recorded_only,
 		.is_plain = (query->shape == SHAPE_BUCKETS || query->shape == SHAPE_TOTAL) &&
 			    query->longer_than < 0 &&

@@ -43,6 +43,7 @@ struct tally {
 	int64_t interval; /* 0 if there is one bucket */
 	struct window window; /* its end is INT64_MAX until it is known */
 	int64_t zero; /* the time that is shown as 0 */
+	unsigned int threads; /* that may print its rows */
 	bool start_is_fixed;
 	bool is_plain; /* it sums into buckets, and has no --longer-than and no tgid */
 	int64_t least_length; /* A shorter stretch can change nothing in a full worst list. */

@@ -13,13 +13,16 @@ static void send_lost_only(struct row *row, const struct tally *tally)
 
 static struct error *send_buckets(struct row *row, const struct tally *tally)
 {
+	if (row->sink->print)
+		return print_buckets(row, tally);
+
 	const struct query *query = tally->query;
 	SCOPED(cell_merge) struct cell_merge *merge = tally_read(tally);
 	struct cell *keys = row->cells + BUCKET_COLUMNS, *values = keys + query->key_count;
 
 	for (const struct merged_bucket *bucket;
 	     !row->stopped && (bucket = cell_merge_next(merge));) {
-		int64_t length = row_set_bucket(row, tally, bucket->number, bucket->lost);
+		int64_t length = row_set_bucket(row->cells, tally, bucket->number, bucket->lost);
 		bool has_rows = false;
 
 		for (const uint32_t *rank = bucket->ranks; rank < bucket->ranks + bucket->count;
@@ -75,7 +78,7 @@ static struct error *send_total(struct row *row, const struct tally *tally)
 
 	if (!whole)
 		return cell_merge_error(merge);
-	row_set_bucket(row, tally, 0, whole->lost);
+	row_set_bucket(row->cells, tally, 0, whole->lost);
 	for (size_t i = 0; i < whole->count; i++) {
 		struct ranked group = { .keys = tally_keys(tally, whole->ranks[i]),
 					.rank = whole->ranks[i] };

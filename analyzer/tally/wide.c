@@ -197,7 +197,7 @@ static struct error *send_wide(struct row *row, const struct tally *tally,
 
 		TRY(cell_merge_error(merge));
 		set_groups(row->cells + BUCKET_COLUMNS, tally, ranks, columns->count, bucket,
-			   row_set_bucket(row, tally, number, bucket ? bucket->lost : 0));
+			   row_set_bucket(row->cells, tally, number, bucket ? bucket->lost : 0));
 		row_send(row);
 		if (bucket)
 			next = cell_merge_next(merge);

@@ -4,23 +4,9 @@
 #include "util/number.h"
 #include "util/text.h"
 
-#define SHORT_TEXT 64
-#define CELL_ROOM (MAX(SHORT_TEXT, NUMBER_ROOM) + 2)
-
 struct dialect {
 	char separator, decimal_mark;
 	bool for_excel; /* which needs a BOM to know UTF-8, and expects CRLF */
-};
-
-/*
- * The first columns of a row are times that mostly repeat the row above, so their text is reused.
- */
-#define LEADING_COLUMNS 4
-
-struct last_time {
-	int64_t number;
-	size_t length; /* 0 before the first */
-	char text[NUMBER_ROOM];
 };
 
 struct delimited {
@@ -29,8 +15,7 @@ struct delimited {
 	const struct time_unit *unit;
 	struct dialect dialect;
 	VECTOR(enum column_type) types;
-	struct text escaped;
-	struct last_time last_times[LEADING_COLUMNS];
+	struct text row;
 };
 
 /* A spreadsheet would take such a cell for a formula, or drop its apostrophe. */
@@ -39,14 +24,9 @@ static bool needs_apostrophe(char first)
 	return first == '=' || first == '+' || first == '-' || first == '@' || first == '\'';
 }
 
-static void put_awkward_text(struct delimited *writer, const char *raw)
+static void print_awkward_text(const struct delimited *writer, struct text *to, const char *raw)
 {
-	struct text *text = &writer->escaped;
-
-	text->count = 0;
-	text_add(text, "'", needs_apostrophe(*raw));
-	text_add_escaped(text, raw);
-
+	SCOPED(free) char *escaped = text_escaped(raw);
 	/*
 	 * Importers often split at both commas and semicolons, so either needs quotes. In TSV, only
 	 * a quote at the start of a cell does.
@@ -54,12 +34,13 @@ static void put_awkward_text(struct delimited *writer, const char *raw)
 	bool quoted =
 		writer->dialect.separator == '\t' ? *raw == '"' : strpbrk(raw, "\",;") != NULL;
 
-	output_write(writer->output, "\"", quoted);
-	for (const char *at = text->at; *at; at++) {
-		output_write(writer->output, "\"", quoted && *at == '"');
-		output_write(writer->output, at, 1);
+	text_add(to, "\"", quoted);
+	text_add(to, "'", needs_apostrophe(*raw));
+	for (const char *at = escaped; *at; at++) {
+		text_add(to, "\"", quoted && *at == '"');
+		text_add(to, at, 1);
 	}
-	output_write(writer->output, "\"", quoted);
+	text_add(to, "\"", quoted);
 }
 
 static inline bool is_plain(unsigned char c)
@@ -72,63 +53,68 @@ static inline bool is_plain(unsigned char c)
 	return plain[c / 64] >> c % 64 & 1;
 }
 
-/* Most names are short and plain, and go straight into the buffer. Leaves room for a line's end. */
-static inline char *put_text(struct delimited *writer, char *to, const char *raw)
+static void print_text(const struct delimited *writer, struct text *to, const char *raw)
 {
 	size_t length = 0;
 
-	for (unsigned char c; is_plain(c = raw[length]) && length < SHORT_TEXT; length++)
-		to[length] = (char)c;
+	while (is_plain(raw[length]))
+		length++;
 	if (!raw[length] && !needs_apostrophe(*raw))
-		return to + length;
-	writer->output->at = to;
-	put_awkward_text(writer, raw);
-	return output_reserve(writer->output, 2);
+		text_add(to, raw, length);
+	else
+		print_awkward_text(writer, to, raw);
 }
 
-static inline char *put_number(struct delimited *writer, char *to, size_t column,
-			       const struct cell *cell)
+static void delimited_print(const struct table_sink *sink, struct text *to, size_t first,
+			    const struct cell *cells, size_t count)
 {
-	int64_t number = cell->number;
-	enum column_type type = writer->types.at[column];
-	char mark = writer->dialect.decimal_mark;
-
-	if (column >= LEADING_COLUMNS || !column_is_time(type))
-		return cell_put_number(to, number, cell_type(cell, type), writer->unit, mark);
-
-	struct last_time *last = &writer->last_times[column];
-
-	if (last->number != number || !last->length) {
-		last->number = number;
-		last->length =
-			cell_put_number(last->text, number, type, writer->unit, mark) - last->text;
-	}
-	memcpy(to, last->text, sizeof(last->text));
-	return to + last->length;
-}
-
-static void put_row(struct delimited *writer, const struct cell *cells)
-{
-	struct output *output = writer->output;
+	const struct delimited *writer = (const struct delimited *)sink;
 	const struct dialect dialect = writer->dialect;
-	char *to = output->at;
+	const enum column_type *types = writer->types.at + first;
+	/* For numbers and separators, and for the end of the line and of the text. */
+	size_t room = count * (NUMBER_ROOM + 1) + 2;
 
-	for (size_t i = 0, count = writer->types.count; i < count; i++) {
-		if (output->end - to < CELL_ROOM) {
-			output->at = to;
-			to = output_reserve(output, CELL_ROOM);
+	VECTOR_RESERVE(to, room);
+
+	char *at = to->at + to->count;
+
+	for (size_t i = 0; i < count; i++) {
+		if (cells[i].is_number) {
+			at = cell_put_number(at, cells[i].number, cell_type(&cells[i], types[i]),
+					     writer->unit, dialect.decimal_mark);
+		} else if (cells[i].text) {
+			to->count = at - to->at;
+			print_text(writer, to, cells[i].text);
+			VECTOR_RESERVE(to, room);
+			at = to->at + to->count;
 		}
-		if (cells[i].is_number)
-			to = put_number(writer, to, i, &cells[i]);
-		else if (cells[i].text)
-			to = put_text(writer, to, cells[i].text);
-		*to++ = dialect.separator;
+		*at++ = dialect.separator;
 	}
-	to--;
-	if (dialect.for_excel)
-		*to++ = '\r';
-	*to++ = '\n';
-	output->at = to;
+	if (count && first + count == writer->types.count) {
+		at--;
+		if (dialect.for_excel)
+			*at++ = '\r';
+		*at++ = '\n';
+	}
+	*at = '\0';
+	to->count = at - to->at;
+}
+
+static bool delimited_write(struct table_sink *sink, const char *rows, size_t size)
+{
+	struct output *output = ((struct delimited *)sink)->output;
+
+	output_write(output, rows, size);
+	return !output->failure;
+}
+
+static bool delimited_row(struct table_sink *sink, const struct cell *cells)
+{
+	struct delimited *writer = (struct delimited *)sink;
+
+	writer->row.count = 0;
+	delimited_print(sink, &writer->row, 0, cells, writer->types.count);
+	return delimited_write(sink, writer->row.at, writer->row.count);
 }
 
 static void delimited_begin(struct table_sink *sink, const struct column *columns, size_t count)
@@ -146,17 +132,9 @@ static void delimited_begin(struct table_sink *sink, const struct column *column
 		*VECTOR_PUSH(&writer->types) = columns[i].type;
 		headings[i] = cell_text(column_heading(&columns[i], writer->unit));
 	}
-	put_row(writer, headings);
+	delimited_row(sink, headings);
 	for (size_t i = 0; i < count; i++)
 		free((char *)headings[i].text);
-}
-
-static bool delimited_row(struct table_sink *sink, const struct cell *cells)
-{
-	struct delimited *writer = (struct delimited *)sink;
-
-	put_row(writer, cells);
-	return !writer->output->failure;
 }
 
 static void delimited_end(struct table_sink *sink UNUSED)
@@ -168,7 +146,7 @@ static void delimited_destroy(struct table_sink *sink)
 	struct delimited *writer = (struct delimited *)sink;
 
 	free(writer->types.at);
-	free(writer->escaped.at);
+	free(writer->row.at);
 	free(writer);
 }
 
@@ -178,7 +156,7 @@ static struct table_sink *delimited_create(struct output *output, const struct t
 	struct delimited *writer = NEW(struct delimited);
 
 	*writer = (struct delimited){
-		{ delimited_begin, delimited_row, delimited_end, delimited_destroy },
+		{ delimited_begin, delimited_row, delimited_end, delimited_destroy, delimited_print, delimited_write },
 		output,
 		unit,
 		dialect,

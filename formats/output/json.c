@@ -5,7 +5,7 @@
 #include "util/text.h"
 
 struct json_column {
-	char *label; /* its name as a JSON string, with the colon */
+	char *label; /* all that comes between the cell before and this one */
 	enum column_type type;
 };
 
@@ -14,6 +14,7 @@ struct json {
 	struct output *output;
 	const struct time_unit *unit;
 	VECTOR(struct json_column) columns;
+	struct text row;
 	bool has_rows;
 };
 
@@ -51,30 +52,55 @@ static void json_begin(struct table_sink *sink, const struct column *columns, si
 		SCOPED(free) char *string = quoted(heading);
 
 		*VECTOR_PUSH(&writer->columns) =
-			(struct json_column){ xasprintf("%s%s:", i ? "," : "", string),
+			(struct json_column){ xasprintf("%s%s:", i ? "," : ",\n{", string),
 					      columns[i].type };
 	}
 }
 
-static bool json_row(struct table_sink *sink, const struct cell *cell)
+/* Every row is printed as if another came before it. */
+static void json_print(const struct table_sink *sink, struct text *to, size_t first,
+		       const struct cell *cells, size_t count)
+{
+	const struct json *writer = (const struct json *)sink;
+
+	for (size_t i = 0; i < count; i++) {
+		const struct json_column *column = &writer->columns.at[first + i];
+		char digits[NUMBER_ROOM];
+
+		text_add(to, column->label, strlen(column->label));
+		if (cells[i].is_number) {
+			char *end = cell_put_number(digits, cells[i].number,
+						    cell_type(&cells[i], column->type), writer->unit, '.');
+
+			text_add(to, digits, end - digits);
+		} else {
+			SCOPED(free) char *string = cells[i].text ? quoted(cells[i].text) : NULL;
+
+			text_add(to, string ?: "null", strlen(string ?: "null"));
+		}
+		text_add(to, "}", first + i + 1 == writer->columns.count);
+	}
+}
+
+static bool json_write(struct table_sink *sink, const char *rows, size_t size)
 {
 	struct json *writer = (struct json *)sink;
-	struct output *output = writer->output;
 
-	output_text(output, writer->has_rows ? ",\n{" : "[\n{");
-	writer->has_rows = true;
-	VECTOR_EACH(column, &writer->columns) {
-		output_text(output, column->label);
-		if (cell->is_number)
-			output->at =
-				cell_put_number(output_reserve(output, NUMBER_ROOM), cell->number,
-						cell_type(cell, column->type), writer->unit, '.');
-		else
-			json_put_text(output, cell->text);
-		cell++;
+	if (size) {
+		output_text(writer->output, writer->has_rows ? "," : "[");
+		output_write(writer->output, rows + 1, size - 1);
+		writer->has_rows = true;
 	}
-	output_text(output, "}");
-	return !output->failure;
+	return !writer->output->failure;
+}
+
+static bool json_row(struct table_sink *sink, const struct cell *cells)
+{
+	struct json *writer = (struct json *)sink;
+
+	writer->row.count = 0;
+	json_print(sink, &writer->row, 0, cells, writer->columns.count);
+	return json_write(sink, writer->row.at, writer->row.count);
 }
 
 static void json_end(struct table_sink *sink)
@@ -91,6 +117,7 @@ static void json_destroy(struct table_sink *sink)
 	VECTOR_EACH(column, &writer->columns)
 		free(column->label);
 	free(writer->columns.at);
+	free(writer->row.at);
 	free(writer);
 }
 
@@ -98,6 +125,6 @@ struct table_sink *json_writer(struct output *output, const struct time_unit *un
 {
 	struct json *writer = NEW(struct json);
 
-	*writer = (struct json){ { json_begin, json_row, json_end, json_destroy }, output, unit };
+	*writer = (struct json){ { json_begin, json_row, json_end, json_destroy, json_print, json_write }, output, unit };
 	return &writer->sink;
 }

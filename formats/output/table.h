@@ -6,6 +6,7 @@
 #include <stdint.h>
 
 #include "util/int128.h"
+#include "util/text.h"
 
 enum column_type {
 	COLUMN_TEXT, /* a key with names, and perhaps numbers among them */
@@ -80,6 +81,15 @@ struct table_sink {
 	/* After the last row. */
 	void (*end)(struct table_sink *sink);
 	void (*destroy)(struct table_sink *sink);
+
+	/*
+	 * These two may be NULL. They are for formats in which a row is the text of its cells, one
+	 * after another. print() appends that of COUNT cells from column FIRST on, and any thread may
+	 * call it. write() takes whole rows of such text, and is otherwise like row().
+	 */
+	void (*print)(const struct table_sink *sink, struct text *to, size_t first,
+		      const struct cell *cells, size_t count);
+	bool (*write)(struct table_sink *sink, const char *rows, size_t size);
 };
 
 static inline void table_sink_destroy(struct table_sink *sink)
