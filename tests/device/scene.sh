@@ -115,8 +115,9 @@ output_cases() {
 	run closed-pipe piped true --for rt -d 200ms
 	run full on_small_disk 2m --for spans -b 512 -- sh -c \
 		"for i in \$(seq 50); do flood 200 800; sleep 0.2; done"
+	# The recorder is held up meanwhile, or it might see the disk filling and stop in time.
 	run overfull on_small_disk 2m --for spans -- sh -c \
-		"cat /dev/zero >/small/other 2>&1; flood 2000 800; sleep 3"
+		"kill -STOP \$PPID; cat /dev/zero >/small/other 2>&1; kill -CONT \$PPID; flood 2000 800; sleep 3"
 }
 
 top_level_cases() {
