@@ -1,11 +1,14 @@
 """Reports of traces that are too large for one of their CSV files, or for a workbook in memory."""
+import resource
+import zipfile
+
 from report.content_case import ContentCase
 
 
-def switch(time, before, after, prio=120):
-    """BEFORE goes to sleep and AFTER runs. Each is (comm, pid)."""
+def switch(time, before, after, prio=120, state="S"):
+    """BEFORE leaves in STATE and AFTER runs. Each is (comm, pid)."""
     return (f"  {before[0]}-{before[1]} [000] .... {time:.6f}: sched_switch: prev_comm={before[0]} "
-            f"prev_pid={before[1]} prev_prio={prio} prev_state=S ==> next_comm={after[0]} next_pid={after[1]} "
+            f"prev_pid={before[1]} prev_prio={prio} prev_state={state} ==> next_comm={after[0]} next_pid={after[1]} "
             f"next_prio={prio}\n")
 
 
@@ -67,3 +70,23 @@ class ManyFigures(ContentCase):
             self.assertEqual(runtimes[name], [50 * (step // 40 % 20 == turn) for step in range(4000)])
         listed = [row["B"] for row in book.sheets["summary"] if row.get("A") == tasks[3][0]]
         self.assertIn(10_000, listed)
+
+    def test_a_temporary_file_that_is_cut_short_fails_the_report(self):
+        def files():
+            return {path.name: path.read_bytes() for path in (self.tmp / "out").iterdir()}
+
+        # 20 tasks run for 10 s each and exit, so that the CSV files stay smaller than the sheet.
+        trace = self.write("turns.txt", "".join(
+            switch(100 + 10 * i, (f"task{i}", 10 + i), (f"task{i + 1}", 11 + i), prio=9, state="X") for i in range(21)))
+        for interval, is_streamed in ("50ms", True), ("500ms", False):
+            self.assertEqual(self.workbook(trace, "-I", interval).strings == [], is_streamed)
+            before = files()
+            with zipfile.ZipFile(self.tmp / "out/report.xlsx") as book:
+                largest_part = max(part.file_size for part in book.infolist())
+            for limit in largest_part - 1, largest_part * 4 // 5:
+                with self.subTest(interval=interval, limit=limit):
+                    self.assertLess(max(map(len, before.values())), limit)
+                    self.refused("report", trace, "-I", interval, "-o", self.tmp / "out",
+                                 saying=["temporary file", "File too large"],
+                                 preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (limit, limit)))
+                    self.assertTrue(files() == before)

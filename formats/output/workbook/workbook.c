@@ -2,8 +2,10 @@
 #include "formats/output/workbook/workbook.h"
 
 #include <errno.h>
+#include <stdio.h>
 
 #include "formats/output/workbook/book.h"
+#include "util/temporary.h"
 
 /* Well inside what a sheet can hold: past these, a chart is slow to draw and cannot be read. */
 const struct document_limits workbook_limits = {
@@ -34,10 +36,28 @@ static size_t count_figures(const struct document *document)
 	return count;
 }
 
+/* The errno of the first write to one of the library's temporary files that failed, or 0. */
+static _Thread_local int temporary_failure;
+
+/*
+ * This replaces the C library's rewind(). libxlsxwriter writes each part of a workbook to a
+ * temporary file, checks none of those writes, and rewinds the file to read it back. That clears
+ * the file's error flag, and opening the next file clears errno, so a failure shows only here.
+ * Replacing its lxw_tmpfile() would have no effect where it is linked with -Bsymbolic-functions.
+ */
+void rewind(FILE *file)
+{
+	if ((fseek(file, 0, SEEK_SET) || ferror(file)) && !temporary_failure)
+		temporary_failure = errno ?: EIO;
+	clearerr(file);
+}
+
 struct error *workbook_write(const struct document *document, struct output *output)
 {
-	lxw_workbook_options options = { .constant_memory =
-						 count_figures(document) > KEPT_FIGURES_MAX };
+	lxw_workbook_options options = {
+		.constant_memory = count_figures(document) > KEPT_FIGURES_MAX,
+		.tmpdir = (char *)temporary_folder(),
+	};
 	struct book book = { .workbook = workbook_new_opt(output->draft, &options) };
 
 	if (!book.workbook)
@@ -45,14 +65,17 @@ struct error *workbook_write(const struct document *document, struct output *out
 	book_check(&book, workbook_set_properties(book.workbook,
 						  &(lxw_doc_properties){ .created = CREATED }));
 	book_add_styles(&book);
-	/* The library goes through temporary files, and does not check its writes to them. */
-	errno = 0;
+	errno = temporary_failure = 0;
 	summary_sheet_write(&book, document);
 	VECTOR_EACH(table, &document->tables)
 		data_sheet_write(&book, table);
 	VECTOR_EACH(section, &document->sections)
 		section_sheet_write(&book, section);
 	book_check(&book, workbook_close(book.workbook));
+	if (temporary_failure)
+		return error_new("cannot write the workbook's temporary files: %s; set TMPDIR to a "
+				 "folder with more room",
+				 strerror(temporary_failure));
 	if (errno == ENOSPC || errno == EDQUOT || errno == EFBIG)
 		return error_errno("cannot write the workbook or its temporary files");
 	if (book.failure)
