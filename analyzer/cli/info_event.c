@@ -51,6 +51,9 @@ static void send_field(struct table_sink *sink, const char *name, const char *ty
 			snprintf(digits, sizeof(digits), "0x%" PRIx64, examples->values[i]);
 		else if (!text)
 			key_put_digits(digits, &any, examples->values[i]);
+		/* The type is that of the first value, which alone may not show that it is hex. */
+		if (!text && !i && text_equal(type, "text"))
+			type = "number";
 		text_list(&values, "%s", text ?: digits);
 	}
 	sink->row(sink, (struct cell[]){ cell_text(name), cell_text(type), cell_text(values.at) });

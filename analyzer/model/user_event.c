@@ -70,6 +70,14 @@ struct error *user_event_add_field(struct user_event *event, const char *name, e
 	return NULL;
 }
 
+void user_event_match(struct user_event *event, unsigned int place, const struct user_event *other,
+		      unsigned int other_place)
+{
+	if (place < USER_FIELDS_MAX && other_place < USER_FIELDS_MAX)
+		event->parts[place / ANY_FIELDS_MAX].fields[place % ANY_FIELDS_MAX].matched_with =
+			field_at(other, other_place);
+}
+
 enum field_form field_use_form(const struct field_use *use)
 {
 	if (use->modifier == MODIFIER_SYM)

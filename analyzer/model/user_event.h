@@ -43,6 +43,10 @@ enum field_form field_use_form(const struct field_use *use);
 unsigned int user_event_place(const struct user_event *event, const char *name,
 			      enum field_form form);
 
+/* Tells readers that the field at PLACE is compared with that of OTHER at OTHER_PLACE. */
+void user_event_match(struct user_event *event, unsigned int place, const struct user_event *other,
+		      unsigned int other_place);
+
 /* Appends EVENT's parts. Their handler gets the part of the analysis's state at OFFSET. */
 void user_event_subscribe(const struct user_event *event, event_handler *on_event, size_t offset,
 			  struct subscribed_events *events);

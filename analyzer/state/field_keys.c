@@ -105,7 +105,7 @@ key_value field_key(struct field_keys *fields, const struct field_use *use, fiel
 	if (!use->needs_number)
 		return value;
 	if (!value_number(value, &number)) {
-		/* Text shows a 32-bit pointer in hex already. */
+		/* Text may print a number in hex without showing that it is one, as "ff". */
 		if (use->modifier != MODIFIER_HEX)
 			field_is_no_number(fields, use, value);
 		return value;

@@ -18,6 +18,8 @@ static struct error *add_matched_field(struct pair *pair, char *text)
 		pair->places[side][pair->field_count] =
 			user_event_place(pair->events[side], name, AS_STORED);
 	}
+	user_event_match(pair->events[PAIR_BEGIN], pair->places[PAIR_BEGIN][pair->field_count],
+			 pair->events[PAIR_END], pair->places[PAIR_END][pair->field_count]);
 	pair->field_count++;
 	return NULL;
 }

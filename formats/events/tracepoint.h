@@ -58,6 +58,8 @@ struct field_declaration {
 	bool is_optional; /* only some kernels have it */
 	bool is_unnamed; /* text prints only its value, as the next word */
 	enum field_form form;
+	/* May be NULL: a field of another event, whose values are compared with this one's. */
+	const struct field_declaration *matched_with;
 	int64_t if_absent; /* the value of an optional field that is missing */
 };
 

@@ -123,6 +123,52 @@ class Fields(TableCase):
         self.assertEqual(self.total("v,next", "count", "--event", "e", text),
                          {(value, 1): 1 for value in printed.values()})
 
+    def printing(self, *values):
+        return self.write("t", "".join(f" a-1 [000] ..... 1.0: e: v={each} next=10\n" for each in values))
+
+    def test_a_field_of_text_is_hex_if_any_of_its_values_shows_it(self):
+        for printed, numbers in ((["10", "1f", "a"], [16, 31, 10]), (["20", "1B", "FF"], [32, 27, 255]),
+                                 (["00000010", "12345678"], [16, 0x12345678]), (["c0de0000"], [0xc0de0000]),
+                                 (["1000000000000000", "ffff000000000010"], [1 << 60, 0xffff000000000010]),
+                                 (["10(A)", "1f(B)"], [16, 31]), (["10", "(null)", "0f"], [16, "(null)", 15]),
+                                 (["10", "99"], [10, 99]), (["64B", "128B"], [64, 128]), (["001", "007"], [1, 7]),
+                                 (["ad9361", "da9063"], ["ad9361", "da9063"]), (["45C", "10dB"], ["45C", "10dB"]),
+                                 (["bus", "0"], ["bus", 0])):
+            with self.subTest(printed):
+                query = "--event", "e", self.printing(*printed)
+                self.assertEqual(self.total("v,next", "count", *query), {(number, 10): 1 for number in numbers})
+                self.assertEqual(self.ftally("--by", "v", *query).err, "")
+
+    def test_the_last_line_can_show_that_a_field_is_hex(self):
+        query = "--event", "e", self.printing(*["10"] * 100_000, "1f")
+        self.assertEqual(self.total("v.hex", "v_sum", *query), {"0x10": 1_600_000, "0x1f": 31})
+        self.assertEqual(self.total("v", "count", "--where", "v>16", *query), {31: 1})
+
+    def test_info_calls_a_hex_field_a_number(self):
+        self.command = "info"
+        self.assertRegex(self.ftally("--event", "e", self.printing("1f", "10")).out, r"\nv +number +31, 16\n")
+
+    def test_both_sides_of_a_pair_are_read_in_the_same_base(self):
+        self.command = "spans"
+        for begun, ended in (["10", "1f"], ["10"]), (["10"], ["10", "1f"]), (["10", "a"], ["a"]):
+            text = self.write("t", "".join(f" a-1 [000] ..... 1.0: get: id={each}\n" for each in begun) +
+                              "".join(f" a-1 [000] ..... 1.5: put: tag={each}\n" for each in ended))
+            self.assertEqual(self.total("id", "span", "--pair", "get,put,id=tag", text), {int(ended[0], 16): 500 * MS})
+
+    def test_a_base_that_is_in_doubt_gets_a_warning(self):
+        for printed, saying in (["0010", "0644"], "leading zeros"), (["10", "1f", "off"], "only some of its values"):
+            query = "--event", "e", self.printing(*printed)
+            self.assertIn(10, self.total("v", "count", *query))
+            self.assert_warns(saying, "--by", "v", *query)
+
+    def test_text_refuses_names_that_it_does_not_print(self):
+        for printed in ["1", "2"], ["0x10"], ["10", "1f"], ["-5"], ["64B"], ["ffff000000000010"]:
+            self.refused("--event", "e", "--by", "v.name", self.printing(*printed), saying="has no names for that")
+        for printed, shown in ((["5(FS)", "256(-)"], ["FS", 256]), (["256(-)"], [256]), (["0x8", "IO"], [8, "IO"]),
+                               (["1f(ALL)", "10"], ["ALL", 16]), (["ADD"], ["ADD"]), (["-2(ENOENT)"], ["ENOENT"])):
+            self.assertEqual(self.total("v.name", "count", "--event", "e", self.printing(*printed)),
+                             dict.fromkeys(shown, 1))
+
     def test_a_cut_line_is_a_lost_event(self):
         text = self.write("t", " a-1 [000] ..... 1.0: e: a=1 b\n a-1 [000] ..... 2.0: e: a=1 b=2\n")
         self.assertEqual(self.total("b", "count", "--event", "e", text), {2: 1})

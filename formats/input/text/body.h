@@ -25,6 +25,21 @@ struct bodies {
 	const char *event_name; /* of the line at hand */
 	const char *fs; /* the last UUID met */
 	const struct symbols *given_symbols; /* may be NULL */
+	/* As in struct text_pass. */
+	bool is_field_survey;
+	const uint8_t *hex_fields;
+};
+
+/* What a printed value shows about its field. Bare digits are those with no sign, "0x" or unit. */
+enum field_looks {
+	LOOKS_PRESENT = 1 << 0,
+	LOOKS_NAMED = 1 << 1, /* a name, or a number with its name */
+	LOOKS_NOT_HEX = 1 << 2, /* anything but bare digits */
+	LOOKS_LETTERED = 1 << 3, /* bare digits, some of them from a to f */
+	LOOKS_DIGIT_FIRST = 1 << 4, /* bare digits, the first from 0 to 9 and none a capital */
+	LOOKS_PADDED = 1 << 5, /* bare digits with a leading zero */
+	LOOKS_ADDRESS = 1 << 6, /* 8 or 16 bare digits, lettered or padded */
+	LOOKS_AMBIGUOUS = 1 << 7, /* bare decimal digits that would be another number in hex */
 };
 
 void bodies_init(struct bodies *bodies, struct name_cache *names,

@@ -60,6 +60,8 @@ struct parser *parser_create(const struct text_pass *pass)
 	parser->prefixes.names = parser->labels.names = &parser->names;
 	bodies_init(&parser->bodies, &parser->names, pass->tracepoints);
 	parser->bodies.given_symbols = pass->given_symbols;
+	parser->bodies.is_field_survey = pass->is_field_survey;
+	parser->bodies.hex_fields = pass->hex_fields;
 	return parser;
 }
 

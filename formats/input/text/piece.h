@@ -26,6 +26,8 @@ struct text_pass {
 	const struct sniffed *sniffed;
 	const struct symbols *given_symbols; /* may be NULL */
 	bool is_gap_scan; /* it gives sightings */
+	bool is_field_survey; /* it gives the looks of the user's fields in place of their values */
+	uint8_t hex_fields[TYPES_MAX]; /* by type: a bit for each user's field that is bare hex */
 	VECTOR(struct text_gap) gaps; /* by `after`; each is added to the events of its line */
 };
 

@@ -1,7 +1,7 @@
 /*
  * The reader of text traces:
  *
- *     unwrap -> sniff -> gap_scan -> blocks (lines, parser) -> order -> calls -> the consumer
+ *     unwrap -> sniff -> field_survey -> gap_scan -> blocks (lines, parser) -> order -> calls
  */
 #include <inttypes.h>
 
@@ -9,6 +9,7 @@
 #include "formats/input/text/blocks.h"
 #include "formats/input/text/calls.h"
 #include "formats/input/text/console.h"
+#include "formats/input/text/field_survey.h"
 #include "formats/input/text/gap_scan.h"
 #include "formats/input/text/order.h"
 #include "formats/input/text/quick_search.h"
@@ -270,6 +271,7 @@ static struct error *run_pass(struct text_reader *reader, struct delivery *deliv
 	}
 	if (!reader->is_searched)
 		TRY(prepare_text(reader, &delivery->pass));
+	TRY(field_survey_run(&delivery->pass, &reader->recording->warnings));
 	if (reader->needs_gap_scan)
 		TRY(gap_scan_run(&delivery->pass, reader->recording));
 	TRY(deliver_all(delivery));

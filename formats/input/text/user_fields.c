@@ -1,7 +1,7 @@
 /*
  * Reads fields of the type FIELD_ANY, which a line prints as NAME=VALUE or "NAME: VALUE". Text
  * states no types, so a value is a number only if all of it is one. All else stays as it is
- * printed.
+ * printed. Which fields are hex with no "0x" is found beforehand, by field_survey.c.
  */
 #include "formats/events/field_value.h"
 #include "formats/input/text/body.h"
@@ -9,9 +9,11 @@
 #define POINTER_DIGITS 16
 #define LISTING_SIZE_MAX 8192
 
+_Static_assert(ANY_FIELDS_MAX <= 8, "a byte of hex_fields has a bit for each field");
+
 struct printed_field {
 	struct scan name, value;
-	bool has_colon, is_quoted;
+	bool has_colon, is_quoted, is_hex;
 };
 
 static bool is_name_letter(char c)
@@ -139,31 +141,50 @@ static bool is_pointer(struct scan value)
 	return !is_decimal;
 }
 
+static bool is_always_text(const struct printed_field *field)
+{
+	struct scan name = field->name;
+
+	return field->is_quoted || scan_back(&name, "comm");
+}
+
+/* The kernel prints these in hex, with or without "0x". */
+static bool is_syscall_argument(const char *event, const struct printed_field *field)
+{
+	return field->has_colon && text_after(event, "sys_enter_");
+}
+
 /* Leaves in REST what follows the digits. */
 static bool read_number(const char *event, const struct printed_field *field, struct scan *rest,
 			struct int128 *ret)
 {
-	struct scan name = field->name;
-
 	*rest = field->value;
 	*ret = (struct int128){ 0 };
-	if (field->is_quoted || scan_back(&name, "comm"))
+	if (is_always_text(field))
 		return false;
-	/* The kernel prints the arguments of system calls in hex too, with or without "0x". */
-	if (is_pointer(*rest) || (field->has_colon && text_after(event, "sys_enter_")))
+	if (is_pointer(*rest) || is_syscall_argument(event, field))
 		return scan_hex(rest, &ret->low) && !scan_left(rest);
+	if (field->is_hex)
+		return scan_hex(rest, &ret->low) && only_comments(*rest);
 	if (scan_symbol_number(rest, &ret->low))
 		return true;
 	return int128_scan(&rest->at, rest->end, ret) && only_comments(*rest);
 }
 
-/* The name that is printed after a number, as in "root=2(EXTENT_TREE)" or "vec=1 [action=TIMER]".
+/*
+ * A name may follow a number, as in "root=2(EXTENT_TREE)" or "vec=1 [action=TIMER]". If so, moves
+ * REST to it and returns the bracket that ends it.
  */
+static const char *name_end(struct scan *rest)
+{
+	if (scan_skip(rest, "("))
+		return ")";
+	return scan_skip(rest, " [action=") ? "]" : NULL;
+}
+
 static const char *name_after(struct name_cache *names, struct scan rest)
 {
-	const char *close = scan_skip(&rest, "(")	    ? ")"
-			    : scan_skip(&rest, " [action=") ? "]"
-							    : NULL;
+	const char *close = name_end(&rest);
 	struct scan name = rest;
 
 	if (!close || !scan_find(&rest, close))
@@ -192,6 +213,57 @@ static field_value printed_value(struct bodies *bodies, struct scan body,
 	if (!field->is_quoted && scan_is(&field->value, "(fault)"))
 		return VALUE_UNKNOWN;
 	return value_of_text(scan_intern(names, field->value));
+}
+
+static unsigned int looks_of_digits(struct scan value)
+{
+	struct scan rest = value, decimal = value;
+	uint64_t number, as_decimal;
+
+	/* Such as "(null)", which stands in for a pointer. */
+	if (!scan_left(&value) || scan_starts(&value, "("))
+		return 0;
+	if (!number_scan(&rest.at, rest.end, 16, &number) || !only_comments(rest) ||
+	    (scan_left(&rest) && is_name_letter(*rest.at)))
+		return LOOKS_NOT_HEX;
+
+	size_t width = rest.at - value.at;
+	unsigned int looks = is_digit(*value.at) ? LOOKS_DIGIT_FIRST : 0;
+
+	/* A capital may be a unit, as in "45C" or "10dB". */
+	for (const char *at = value.at; at < rest.at; at++) {
+		if (*at >= 'A' && *at <= 'F')
+			looks = 0;
+	}
+	if (!scan_decimal(&decimal, &as_decimal) || !only_comments(decimal))
+		looks |= LOOKS_LETTERED;
+	else if (decimal.at != rest.at) /* "64B" may be a number of bytes. */
+		return 0;
+	else if (as_decimal != number)
+		looks |= LOOKS_AMBIGUOUS;
+	if (width > 1 && *value.at == '0')
+		looks |= LOOKS_PADDED;
+	if (looks & (LOOKS_LETTERED | LOOKS_PADDED) &&
+	    (width == POINTER_DIGITS || width == POINTER_DIGITS / 2))
+		looks |= LOOKS_ADDRESS;
+	return looks;
+}
+
+static unsigned int printed_looks(struct bodies *bodies, struct scan body,
+				  const struct printed_field *field)
+{
+	unsigned int looks = is_always_text(field) || is_syscall_argument(bodies->event_name, field)
+				     ? LOOKS_NOT_HEX
+				     : looks_of_digits(field->value);
+	struct int128 number;
+	struct scan rest;
+
+	if (!read_number(bodies->event_name, field, &rest, &number) && !(looks & LOOKS_LETTERED))
+		return looks | LOOKS_PRESENT | LOOKS_NAMED;
+	rest = (struct scan){ field->value.at, body.end };
+	scan_skip(&rest, "-");
+	scan_hex(&rest, &number.low);
+	return looks | LOOKS_PRESENT | (name_end(&rest) ? LOOKS_NAMED : 0);
 }
 
 /* The parsers of our own declarations leave these out or change them. */
@@ -242,7 +314,7 @@ static field_value list_fields(struct bodies *bodies, struct scan body, const st
 	const struct tracepoint *like = bodies->tracepoints->at[bodies->declared_like[event->type]];
 	SCOPED(free) struct text listing = { 0 };
 	struct scan rest = body, after;
-	struct printed_field field;
+	struct printed_field field = { 0 };
 	struct int128 number;
 	field_value value;
 
@@ -261,9 +333,10 @@ static field_value list_fields(struct bodies *bodies, struct scan body, const st
 }
 
 static bool read_field(struct bodies *bodies, struct scan body, const struct event *event,
-		       const struct field_declaration *declared, field_value *ret)
+		       size_t index, field_value *ret)
 {
-	struct printed_field field;
+	const struct field_declaration *declared = &body_tracepoint(bodies, event)->fields[index];
+	struct printed_field field = { .is_hex = bodies->hex_fields[event->type] >> index & 1 };
 
 	if (declared->form >= AS_EVENT_NAME) {
 		*ret = declared->form == AS_LISTING ? list_fields(bodies, body, event)
@@ -281,13 +354,31 @@ static bool read_field(struct bodies *bodies, struct scan body, const struct eve
 	return declared_value(bodies, body, event, declared->name, ret) || declared->is_optional;
 }
 
+/* Looks where read_field() does. Our own parsers know the base of what they read. */
+static unsigned int field_looks(struct bodies *bodies, struct scan body, const struct event *event,
+				const struct field_declaration *declared)
+{
+	struct printed_field field = { 0 };
+	field_value value;
+	bool is_declared = declared_value(bodies, body, event, declared->name, &value);
+
+	if ((!is_declared || declared->form != AS_STORED) &&
+	    find_printed(body, declared->name, &field))
+		return printed_looks(bodies, body, &field);
+	if (!is_declared)
+		return 0;
+	return LOOKS_PRESENT | LOOKS_NOT_HEX | (value_text(value) ? LOOKS_NAMED : 0);
+}
+
 bool parse_user_fields(struct bodies *bodies, struct scan body, struct event *event)
 {
-	field_value *value = EVENT_FIELDS_TO_SET(any_fields, event)->values;
+	const struct field_declaration *fields = body_tracepoint(bodies, event)->fields;
+	field_value *values = EVENT_FIELDS_TO_SET(any_fields, event)->values;
 
-	for (const struct field_declaration *field = body_tracepoint(bodies, event)->fields;
-	     field->name; field++) {
-		if (!read_field(bodies, body, event, field, value++))
+	for (size_t i = 0; fields[i].name; i++) {
+		if (bodies->is_field_survey)
+			values[i] = field_looks(bodies, body, event, &fields[i]);
+		else if (!read_field(bodies, body, event, i, &values[i]))
 			return false;
 	}
 	return true;
