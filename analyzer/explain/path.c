@@ -24,13 +24,18 @@ static void add_piece(struct walk *walk, struct piece piece)
 
 	if (piece.start >= piece.end)
 		return;
+	if (piece.cause == CAUSE_RUNNING)
+		piece.spun = spins_time_in_waits(&walk->history->spins, piece.culprit.pid,
+						 piece.start, piece.end);
 	if (last && last->link == piece.link && last->cause == piece.cause &&
 	    last->blind_spot == piece.blind_spot && last->cpu == piece.cpu &&
 	    last->is_before_waking == piece.is_before_waking &&
-	    last->culprit.pid == piece.culprit.pid && last->culprit.comm == piece.culprit.comm)
+	    last->culprit.pid == piece.culprit.pid && last->culprit.comm == piece.culprit.comm) {
 		last->end = piece.end;
-	else
+		last->spun += piece.spun;
+	} else {
 		*VECTOR_PUSH(&stall->pieces) = piece;
+	}
 }
 
 /* With BLIND_NOWHERE, it looks for the reason itself. */

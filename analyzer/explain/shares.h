@@ -17,7 +17,7 @@ struct shares {
 
 /* By cause and culprit, the largest first. */
 struct shares shares_by_culprit(const struct stall *stall);
-/* The same, but apart for each thread on the path, each CPU and each blind spot. */
+/* The same, but apart for each thread on the path, each CPU, each blind spot and spinning. */
 struct shares shares_by_link(const struct stall *stall);
 
 #endif

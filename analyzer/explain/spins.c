@@ -18,6 +18,13 @@ struct boost {
 	int32_t holder;
 };
 
+struct contended {
+	int64_t start;
+	uint32_t flags;
+};
+
+#define CONTENDED_KEY(event) \
+	MAP_KEY(task_identity(event), EVENT_FIELDS(contended_lock, event)->lock_addr)
 #define BLOCK_KEY(lock) MAP_KEY((uintptr_t)(lock)->fsid, (lock)->block)
 #define HOLD_KEY(lock, event, write) \
 	MAP_KEY((uintptr_t)(lock)->fsid, (lock)->block, task_identity(event) << 1 | (write))
@@ -32,6 +39,52 @@ static void add_spin(struct spins *spins, int32_t waiter, int32_t holder, int64_
 	spins->kept++;
 }
 
+/* Waits come in the order of their ends, and one may enclose others. */
+static void add_wait(struct spins *spins, int32_t pid, int64_t start, int64_t end)
+{
+	if (start >= end || !time_ranges_overlap(spins->windows, start, end))
+		return;
+
+	struct occupants *waits = map_insert(&spins->waits, MAP_KEY(pid));
+
+	for (; waits->count && waits->at[waits->count - 1].end >= start; waits->count--) {
+		start = MIN(start, waits->at[waits->count - 1].start);
+		spins->kept--;
+	}
+	occupants_add(waits, (struct occupant){ start, end });
+	spins->kept++;
+}
+
+static void on_contention_begin(void *state, const struct event *event)
+{
+	struct spins *spins = state;
+	uint32_t flags = EVENT_FIELDS(contended_lock, event)->flags;
+	bool has_begun;
+
+	if (spins->contended.count == OPEN_MAX)
+		map_clear(&spins->contended);
+
+	struct contended *wait = map_claim(&spins->contended, CONTENDED_KEY(event), &has_begun);
+
+	/* A mutex begins again, with other flags, when it turns from spinning to sleeping. */
+	if (!has_begun || flags == wait->flags ||
+	    task_states_has_gap(spins->states, wait->start, event->time))
+		wait->start = event->time;
+	wait->flags = flags;
+}
+
+static void on_contention_end(void *state, const struct event *event)
+{
+	struct spins *spins = state;
+	struct contended *wait = map_find(&spins->contended, CONTENDED_KEY(event));
+
+	if (!wait)
+		return;
+	if (!task_states_has_gap(spins->states, wait->start, event->time))
+		add_wait(spins, event->pid, wait->start, event->time);
+	map_remove(&spins->contended, wait);
+}
+
 /* Of several readers that held the block at once, the one that let go last kept the waiter out. */
 static void add_holders(struct spins *spins, const struct event *event, bool write)
 {
@@ -39,6 +92,7 @@ static void add_holders(struct spins *spins, const struct event *event, bool wri
 	const struct past_holds *holds = map_find(&spins->past_holds, BLOCK_KEY(lock));
 	int64_t wait = tree_lock_wait(lock), start = event->time - wait, end = event->time;
 
+	add_wait(spins, event->pid, start, end);
 	for (size_t i = holds && wait > 0 ? holds->count : 0;
 	     i-- && holds->at[i].end > start && end > start;) {
 		const struct past_hold *hold = &holds->at[i];
@@ -110,9 +164,12 @@ static void on_read_unlock(void *spins, const struct event *event)
 
 static void end_boost(struct spins *spins, struct boost *boost, int64_t time)
 {
-	if (!task_states_has_gap(spins->states, boost->time, time))
-		add_spin(spins, (int32_t)*map_key(&spins->boosts, boost), boost->holder,
-			 boost->time, time);
+	int32_t waiter = (int32_t)*map_key(&spins->boosts, boost);
+
+	if (!task_states_has_gap(spins->states, boost->time, time)) {
+		add_spin(spins, waiter, boost->holder, boost->time, time);
+		add_wait(spins, waiter, boost->time, time);
+	}
 	map_remove(&spins->boosts, boost);
 }
 
@@ -172,6 +229,8 @@ const struct subscription spin_events[] = {
 	{ &btrfs_tree_unlock, on_write_unlock },
 	{ &btrfs_tree_read_unlock, on_read_unlock },
 	{ &btrfs_tree_read_unlock_blocking, on_read_unlock },
+	{ &contention_begin, on_contention_begin },
+	{ &contention_end, on_contention_end },
 	{ &sched_pi_setprio, on_setprio },
 	{ &sched_waking, on_waking },
 	{ NULL },
@@ -182,15 +241,34 @@ const struct occupants *spins_of(const struct spins *spins, int32_t pid)
 	return map_find(&spins->by_waiter, MAP_KEY(pid));
 }
 
+int64_t spins_time_in_waits(const struct spins *spins, int32_t pid, int64_t start, int64_t end)
+{
+	const struct occupants *waits = map_find(&spins->waits, MAP_KEY(pid));
+	int64_t time = 0;
+
+	for (int64_t until = start; waits && start < end; start = until) {
+		if (occupants_next(waits, &until, end))
+			time += until - start;
+	}
+	return time;
+}
+
+static size_t forget_in_each(struct map *by_pid, int64_t time)
+{
+	size_t kept = 0;
+
+	MAP_EACH(struct occupants, occupants, by_pid) {
+		VECTOR_FORGET(occupants, time);
+		kept += occupants->count + 1;
+	}
+	return kept;
+}
+
 void spins_forget(struct spins *spins, int64_t time)
 {
 	struct map remaining;
 
-	spins->kept = 0;
-	MAP_EACH(struct occupants, holders, &spins->by_waiter) {
-		VECTOR_FORGET(holders, time);
-		spins->kept += holders->count + 1;
-	}
+	spins->kept = forget_in_each(&spins->by_waiter, time) + forget_in_each(&spins->waits, time);
 	map_init(&remaining, 2, sizeof(struct past_holds));
 	MAP_EACH(struct past_holds, holds, &spins->past_holds) {
 		VECTOR_FORGET(holds, time);
@@ -213,6 +291,8 @@ void spins_init(struct spins *spins, const struct time_ranges *windows,
 	map_init(&spins->open_holds, 3, sizeof(int64_t));
 	map_init(&spins->past_holds, 2, sizeof(struct past_holds));
 	map_init(&spins->boosts, 1, sizeof(struct boost));
+	map_init(&spins->waits, 1, sizeof(struct occupants));
+	map_init(&spins->contended, 2, sizeof(struct contended));
 }
 
 void spins_deinit(struct spins *spins)
@@ -221,6 +301,10 @@ void spins_deinit(struct spins *spins)
 		free(holders->at);
 	MAP_EACH(struct past_holds, holds, &spins->past_holds)
 		free(holds->at);
+	MAP_EACH(struct occupants, waits, &spins->waits)
+		free(waits->at);
+	map_deinit(&spins->waits);
+	map_deinit(&spins->contended);
 	map_deinit(&spins->by_waiter);
 	map_deinit(&spins->open_holds);
 	map_deinit(&spins->past_holds);

@@ -16,6 +16,8 @@ struct spins {
 	struct map
 		past_holds; /* by block, those that overlap a window, in the order of their ends */
 	struct map boosts; /* by the waiter's pid, the boost that it has given */
+	struct map waits; /* by pid, a struct occupants: when it waited for any lock */
+	struct map contended; /* by task and lock, the waits that have begun */
 	size_t kept;
 };
 
@@ -27,6 +29,8 @@ extern const struct subscription spin_events[];
 
 /* The holders that PID waited for, or NULL. */
 const struct occupants *spins_of(const struct spins *spins, int32_t pid);
+/* How much of the time from START to END PID spent in waits for locks, whoever held them. */
+int64_t spins_time_in_waits(const struct spins *spins, int32_t pid, int64_t start, int64_t end);
 /* Forgets what ended by TIME. */
 void spins_forget(struct spins *spins, int64_t time);
 

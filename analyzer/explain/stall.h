@@ -66,7 +66,13 @@ struct piece {
 				*/
 	/* The pid is PID_UNKNOWN for a handler, a CPU or a device, and the name NULL if unknown. */
 	struct sched_task culprit;
+	int64_t spun; /* the part of a running piece that lies in waits for locks */
 };
+
+static inline bool piece_is_spin(const struct piece *piece)
+{
+	return piece->spun > (piece->end - piece->start) / 2;
+}
 
 /* One stay of a thread on the path, for drawing that thread as a lane. */
 struct lane_stay {

@@ -71,7 +71,8 @@ void word_piece(const struct piece *piece, struct text *text)
 {
 	switch (piece->cause) {
 	case CAUSE_RUNNING:
-		text_printf(text, "running");
+		text_printf(text,
+			    piece_is_spin(piece) ? "running, in a wait for a lock" : "running");
 		break;
 	case CAUSE_PREEMPTED:
 		text_printf(text, piece->is_before_waking
@@ -134,6 +135,7 @@ static bool find_main_cause(const struct stall *stall, struct share *main)
 				if (other->piece.cause == piece->cause &&
 				    other->piece.cpu == piece->cpu &&
 				    other->piece.is_before_waking == piece->is_before_waking &&
+				    piece_is_spin(&other->piece) == piece_is_spin(piece) &&
 				    other->piece.blind_spot == piece->blind_spot &&
 				    other->piece.culprit.pid == piece->culprit.pid &&
 				    other->piece.culprit.comm == piece->culprit.comm &&
@@ -163,6 +165,8 @@ static const char *verdict(const struct stall *stall, const struct share *main)
 
 	if (is_inversion(stall, piece))
 		return "a priority inversion";
+	if (piece_is_spin(piece))
+		return "spinning for a lock";
 	switch (piece->cause) {
 	case CAUSE_RUNNING:
 		return !piece->link	     ? "its own work"
@@ -296,7 +300,8 @@ void word_main_cause(const struct stall *stall, struct text *text)
 	}
 	switch (piece->cause) {
 	case CAUSE_RUNNING:
-		text_printf(text, "ran for %s.", time.at);
+		text_printf(text, "ran for %s%s.", time.at,
+			    piece_is_spin(piece) ? " while it waited for a lock" : "");
 		break;
 	case CAUSE_PREEMPTED:
 		put_preemption(stall, piece, time.at, text);

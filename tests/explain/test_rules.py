@@ -118,6 +118,22 @@ class Explain(TableCase):
         self.assertEqual([(row["duration_ns"], row["chain"]) for row in self.rows("--of", "locks", "--format", "csv")],
                          [(300, "301>401"), (50, 301), (450, "301>402"), (100, 301)])
 
+    def test_a_spin_for_an_unknown_holder_is_not_called_work(self):
+        self.trace.switch(1000, IDLE, MOTOR)
+        # The kernel logs the wait for a tree lock's semaphore too. Together the two last 500 ns.
+        self.trace.contend(1200, 1500, MOTOR, 0x1000, 4)
+        self.trace.lock(1600, MOTOR, wait=500)
+        # A mutex spins, and begins again before it would sleep: 200 ns.
+        self.trace.contend(1700, None, MOTOR, 0x2000, 33)
+        self.trace.contend(1850, 1900, MOTOR, 0x2000, 32)
+        self.trace.switch(2000, MOTOR, IDLE)
+        for choice, spun in (["--of", "locks"], 500), (["--of", "contention", "--where", "type=mutex"], 200):
+            self.assertIn(f": spinning for a lock.\nIt ran for {spun} ns while it waited for a lock.\n",
+                          self.ftally(*choice).out)
+        self.assertRegex(self.ftally("--pid", MOTOR.pid).out,
+                         r"700 ns  70% +running, in a wait for a lock\n +300 ns  30% +running\n")
+        self.assertEqual(self.path(), [(1000, "running", "motor", "301")])
+
     def test_before_a_waker_was_born_the_path_is_its_parents(self):
         self.sleep()
         self.trace.switch(1000, IDLE, WRITER, cpu=1)
