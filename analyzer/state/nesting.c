@@ -61,6 +61,13 @@ struct frame *nesting_top(const struct nesting *nesting, const struct event *eve
 	return stack ? stack->lanes[lane] : NULL;
 }
 
+struct frame *nesting_innermost(const struct nesting *nesting, int32_t pid)
+{
+	const struct task_stack *stack = map_find(&nesting->tasks, MAP_KEY(pid));
+
+	return stack ? stack->top : NULL;
+}
+
 struct frame *nesting_find(const struct nesting *nesting, const struct event *event,
 			   unsigned int lane, const char *name)
 {

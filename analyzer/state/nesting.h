@@ -56,6 +56,8 @@ struct frame *nesting_find(const struct nesting *nesting, const struct event *ev
 /* The latest open frame of EVENT's task in LANE, or NULL. */
 struct frame *nesting_top(const struct nesting *nesting, const struct event *event,
 			  unsigned int lane);
+/* The latest open frame of the thread PID in any lane, or NULL. */
+struct frame *nesting_innermost(const struct nesting *nesting, int32_t pid);
 /* FRAME, the top of its lane, lasted until END: its time is not its parent's own. */
 void nesting_claim(struct nesting *nesting, struct frame *frame, int64_t end);
 /* Whether FRAME, whose begin was not recorded, may enclose a span of its name that has counted. */

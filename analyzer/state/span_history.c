@@ -3,17 +3,10 @@
 #include "analyzer/state/probe_spans.h"
 #include "formats/events/function_graph.h"
 
-/* Each source nests by itself. */
-enum span_source {
-	MARKER,
-	FUNCTION,
-	PROBE
-};
-
-struct open_span {
-	const char *name;
-	enum span_source source;
-	int32_t depth; /* of a function's call */
+enum {
+	MARKER_LANE,
+	FUNCTION_LANE,
+	PROBE_LANE
 };
 
 struct span_change {
@@ -22,121 +15,99 @@ struct span_change {
 };
 
 struct task_spans {
-	VECTOR(struct open_span) open; /* the innermost last */
 	VECTOR(struct span_change) changes;
 	size_t next_change;
 };
 
-static const char *innermost(const struct task_spans *task)
+static void note_change(struct span_history *history, int32_t pid, int64_t time)
 {
-	return task->open.count ? task->open.at[task->open.count - 1].name : NULL;
+	/* An insertion may move the entries even if it adds none, and on_gap() walks them. */
+	struct task_spans *task = map_find(&history->tasks, MAP_KEY(pid))
+					  ?: map_insert(&history->tasks, MAP_KEY(pid));
+	const struct frame *frame = nesting_innermost(&history->nesting, pid);
+
+	*VECTOR_PUSH(&task->changes) = (struct span_change){ time, frame ? frame->name : NULL };
+	feed_is_full(history->nesting.feed, ++history->changes + history->nesting.open,
+		     "spans, in runs");
 }
 
-static void note_change(struct span_history *history, struct task_spans *task, int64_t time)
-{
-	*VECTOR_PUSH(&task->changes) = (struct span_change){ time, innermost(task) };
-	feed_is_full(history->feed, ++history->kept, "spans, in runs");
-}
-
-static void begin(struct span_history *history, const struct event *event, struct open_span span)
+static void begin(struct span_history *history, const struct event *event, unsigned int lane,
+		  const char *name, int32_t depth)
 {
 	if (event->pid <= 0 || !pid_is_possible(event->pid))
 		return;
-
-	struct task_spans *task = map_insert(&history->tasks, MAP_KEY(event->pid));
-
-	note_change(history, task, event->time);
-	*VECTOR_PUSH(&task->open) = span;
-	history->kept++;
+	note_change(history, event->pid, event->time);
+	nesting_push(&history->nesting, event, lane, name, 0)->depth = depth;
 }
 
-/* Where the spans that ENDED closes start among those of TASK. */
-static size_t first_ended(const struct task_spans *task, struct open_span ended)
+/* Ends FRAME, which may be NULL. Spans of its lane inside it have lost their own ends. */
+static void end(struct span_history *history, const struct event *event, struct frame *frame)
 {
-	size_t first = task->open.count;
-
-	for (size_t i = task->open.count; i--;) {
-		const struct open_span *span = &task->open.at[i];
-
-		if (span->source != ended.source)
-			continue;
-		if (ended.source == MARKER || (ended.source == PROBE && span->name == ended.name))
-			return i;
-		if (ended.source == FUNCTION && span->depth < ended.depth)
-			break;
-		if (ended.source == FUNCTION)
-			first = i;
-	}
-	return first;
-}
-
-/* Spans of the same source inside the one that ends have lost their own ends. */
-static void end(struct span_history *history, const struct event *event, struct open_span ended)
-{
-	struct task_spans *task = map_find(&history->tasks, MAP_KEY(event->pid));
-	size_t left = task ? first_ended(task, ended) : 0;
-
-	if (!task || left == task->open.count)
+	if (!frame)
 		return;
-	note_change(history, task, event->time);
-	for (size_t i = left; i < task->open.count; i++) {
-		if (task->open.at[i].source != ended.source)
-			task->open.at[left++] = task->open.at[i];
-	}
-	history->kept -= task->open.count - left;
-	task->open.count = left;
+	note_change(history, event->pid, event->time);
+	for (struct frame *top;
+	     (top = nesting_top(&history->nesting, event, frame->lane)) != frame;)
+		nesting_pop(&history->nesting, top);
+	nesting_pop(&history->nesting, frame);
 }
 
-static void on_marker(void *history, const struct event *event)
+static void on_marker(void *state, const struct event *event)
 {
+	struct span_history *history = state;
+
 	if (event->span.phase == 'B')
-		begin(history, event, (struct open_span){ event->span.name, MARKER });
+		begin(history, event, MARKER_LANE, event->span.name, 0);
 	else if (event->span.phase == 'E')
-		end(history, event, (struct open_span){ NULL, MARKER });
+		end(history, event, nesting_top(&history->nesting, event, MARKER_LANE));
 }
 
-static struct open_span call_of(const struct event *event)
+static void on_function_exit(void *state, const struct event *event)
 {
-	const struct function_call *call = EVENT_FIELDS(function_call, event);
+	struct span_history *history = state;
+	struct frame *outermost = NULL;
 
-	return (struct open_span){ call->func, FUNCTION, call->depth };
-}
-
-static void on_function_exit(void *history, const struct event *event)
-{
-	end(history, event, call_of(event));
+	for (struct frame *frame = nesting_top(&history->nesting, event, FUNCTION_LANE);
+	     frame && frame->depth >= EVENT_FIELDS(function_call, event)->depth;
+	     frame = frame->below_in_lane)
+		outermost = frame;
+	end(history, event, outermost);
 }
 
 static void on_function_entry(void *history, const struct event *event)
 {
-	end(history, event, call_of(event));
-	begin(history, event, call_of(event));
+	const struct function_call *call = EVENT_FIELDS(function_call, event);
+
+	on_function_exit(history, event);
+	begin(history, event, FUNCTION_LANE, call->func, call->depth);
 }
 
-static struct open_span probe_of(struct span_history *history, const struct event *event)
+static const char *probe_name(struct span_history *history, const struct event *event)
 {
 	const char *name = probe_event_name(event);
 
-	return (struct open_span){ name ? probe_span_name(&history->names, name) : NULL, PROBE };
+	return name ? probe_span_name(&history->names, name) : NULL;
 }
 
 static void on_probe_begin(void *history, const struct event *event)
 {
-	begin(history, event, probe_of(history, event));
+	begin(history, event, PROBE_LANE, probe_name(history, event), 0);
 }
 
-static void on_probe_end(void *history, const struct event *event)
+static void on_probe_end(void *state, const struct event *event)
 {
-	end(history, event, probe_of(history, event));
+	struct span_history *history = state;
+
+	end(history, event,
+	    nesting_find(&history->nesting, event, PROBE_LANE, probe_name(history, event)));
 }
 
-static void close_all(struct span_history *history, struct task_spans *task, int64_t time)
+void span_history_close(struct span_history *history, int32_t pid, int64_t time)
 {
-	if (!task || !task->open.count)
-		return;
-	note_change(history, task, time);
-	history->kept -= task->open.count;
-	task->open.count = 0;
+	if (nesting_innermost(&history->nesting, pid))
+		note_change(history, pid, time);
+	for (struct frame *frame; (frame = nesting_innermost(&history->nesting, pid));)
+		nesting_pop(&history->nesting, frame);
 }
 
 /* Their ends may be among the lost events. */
@@ -145,7 +116,7 @@ static void on_gap(void *state, const struct event *event)
 	struct span_history *history = state;
 
 	MAP_EACH(struct task_spans, task, &history->tasks)
-		close_all(history, task, event->time);
+		span_history_close(history, (int32_t)*map_key(&history->tasks, task), event->time);
 }
 
 const struct subscription span_history_events[] = {
@@ -159,17 +130,6 @@ const struct subscription span_history_events[] = {
 	{ NULL },
 };
 
-void span_history_close(struct span_history *history, int32_t pid, int64_t time)
-{
-	close_all(history, map_find(&history->tasks, MAP_KEY(pid)), time);
-}
-
-static void release_task(struct task_spans *task)
-{
-	free(task->open.at);
-	free(task->changes.at);
-}
-
 const char *span_history_next(struct span_history *history, int32_t pid, int64_t *start,
 			      int64_t end)
 {
@@ -182,28 +142,33 @@ const char *span_history_next(struct span_history *history, int32_t pid, int64_t
 			*start = MIN(change->time, end);
 			return change->before;
 		}
-		history->kept--;
+		history->changes--;
 	}
 	*start = end;
 	if (!task)
 		return NULL;
 	task->changes.count = task->next_change = 0;
-	if (task->open.count)
-		return innermost(task);
-	release_task(task);
+
+	const struct frame *frame = nesting_innermost(&history->nesting, pid);
+
+	if (frame)
+		return frame->name;
+	free(task->changes.at);
 	map_remove(&history->tasks, task);
 	return NULL;
 }
 
 void span_history_init(struct span_history *history, const struct context *context)
 {
-	*history = (struct span_history){ context->feed, .names.names = context->recording->names };
+	*history = (struct span_history){ .names.names = context->recording->names };
+	nesting_init(&history->nesting, context->feed);
 	map_init(&history->tasks, 1, sizeof(struct task_spans));
 }
 
 void span_history_deinit(struct span_history *history)
 {
 	MAP_EACH(struct task_spans, task, &history->tasks)
-		release_task(task);
+		free(task->changes.at);
+	nesting_deinit(&history->nesting);
 	map_deinit(&history->tasks);
 }

@@ -5,14 +5,13 @@
 #ifndef ANALYZER_STATE_SPAN_HISTORY_H
 #define ANALYZER_STATE_SPAN_HISTORY_H
 
-#include "analyzer/model/analysis.h"
-#include "analyzer/tally/feed.h"
+#include "analyzer/state/nesting.h"
 
 struct span_history {
-	struct feed *feed;
+	struct nesting nesting;
 	struct map tasks; /* by pid; only those with an open span, or with changes to hand over */
 	struct name_cache names;
-	size_t kept; /* open spans and changes, of all tasks */
+	size_t changes; /* of all tasks */
 };
 
 void span_history_init(struct span_history *history, const struct context *context);
