@@ -26,6 +26,17 @@ extern const struct command info_command, explain_command, metrics_command, comp
 extern const struct flag window_flags[]; /* --interval, --from, --to */
 extern const struct flag thread_flags[]; /* --jobs */
 
+/* Each --where. Free `at`. */
+struct conditions_typed {
+	const char **at;
+	size_t count, capacity;
+};
+
+/* The `set` of --where, and those of --worst and --longer-than, which fill a struct query_text. */
+struct error *add_condition(void *conditions, const char *value) MUST_CHECK;
+struct error *set_worst(void *query, const char *value) MUST_CHECK;
+struct error *set_longer_than(void *query, const char *value) MUST_CHECK;
+
 /* Adds the options of a command that makes every table: those above, and the tables' own. */
 void flag_groups_add_all_tables(struct flag_groups *groups, struct settings *settings);
 

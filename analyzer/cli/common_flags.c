@@ -1,4 +1,4 @@
-/* The options that several commands take. Their target is a struct settings. */
+/* The options that several commands take. */
 #include "analyzer/cli/command.h"
 #include "analyzer/engine/kallsyms_file.h"
 #include "analyzer/tables/option_sets.h"
@@ -67,6 +67,29 @@ const struct flag thread_flags[] = {
 	{ "jobs", 'j', "N", "threads; the output never depends on it", set_jobs },
 	{ NULL },
 };
+
+struct error *add_condition(void *conditions, const char *value)
+{
+	*VECTOR_PUSH((struct conditions_typed *)conditions) = value;
+	return NULL;
+}
+
+struct error *set_worst(void *query, const char *value)
+{
+	int64_t count;
+
+	TRY(number_parse(value, 1, WORST_MAX, &count));
+	((struct query_text *)query)->worst = count;
+	return NULL;
+}
+
+struct error *set_longer_than(void *query, const char *value)
+{
+	struct query_text *text = query;
+
+	text->has_longer_than = true;
+	return duration_parse(value, &text->longer_than);
+}
 
 void flag_groups_add_all_tables(struct flag_groups *groups, struct settings *settings)
 {

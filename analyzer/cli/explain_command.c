@@ -18,7 +18,7 @@ struct explaining {
 	struct settings settings;
 	const struct analysis *table; /* NULL for all that have stalls */
 	struct query_text choice;
-	VECTOR(const char *) where;
+	struct conditions_typed where;
 	int64_t pid; /* 0 unless the user named a thread */
 	bool total, relative, strict;
 	const char *by, *trace, *output;
@@ -64,29 +64,6 @@ static struct error *set_table(void *target, const char *value)
 	return error_new("'%s' is no table of stalls; those are %s", value, names.at);
 }
 
-static struct error *set_worst(void *target, const char *value)
-{
-	int64_t count;
-
-	TRY(number_parse(value, 1, WORST_MAX, &count));
-	((struct explaining *)target)->choice.worst = count;
-	return NULL;
-}
-
-static struct error *set_longer_than(void *target, const char *value)
-{
-	struct query_text *choice = &((struct explaining *)target)->choice;
-
-	choice->has_longer_than = true;
-	return duration_parse(value, &choice->longer_than);
-}
-
-static struct error *add_condition(void *target, const char *value)
-{
-	*VECTOR_PUSH(&((struct explaining *)target)->where) = value;
-	return NULL;
-}
-
 static struct error *set_pid(void *target, const char *value)
 {
 	return number_parse(value, 1, INT32_MAX, &((struct explaining *)target)->pid);
@@ -126,11 +103,12 @@ static struct error *set_trace(void *target, const char *value)
 
 static const struct flag choice_flags[] = {
 	{ "of", 0, "TABLE", "explain the stalls of this table", set_table },
-	{ "worst", 0, "N", "the N longest: 3 with --of, and else 1 of each table", set_worst },
+	{ "worst", 0, "N", "the N longest: 3 with --of, and else 1 of each table", set_worst,
+	  TYPED(choice) },
 	{ "longer-than", 0, "DURATION", "only stalls that are longer; alone, all of those",
-	  set_longer_than },
+	  set_longer_than, TYPED(choice) },
 	{ "where", 0, "KEY=MATCH", "choose by a key of the --of table; may be repeated",
-	  add_condition },
+	  add_condition, TYPED(where) },
 	{ "pid", 0, "N", "explain this thread from --from to --to instead", set_pid },
 	{ NULL },
 };

@@ -53,7 +53,7 @@ static struct error *set_flag(struct found_flag found, const char *value)
 	void *place = (char *)found.target + flag->offset;
 
 	if (flag->set)
-		return error_wrap(flag->set(found.target, value), "--%s", flag->name);
+		return error_wrap(flag->set(place, value), "--%s", flag->name);
 	if (flag->argument)
 		*(const char **)place = value;
 	else

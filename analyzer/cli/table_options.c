@@ -8,7 +8,7 @@ struct typed {
 	struct table_options *options;
 	struct query_text query;
 	bool total;
-	VECTOR(const char *) where;
+	struct conditions_typed where;
 };
 
 static void typed_scope_end(struct typed *typed)
@@ -25,12 +25,6 @@ static struct error *add_trace(void *target, const char *value)
 			return error_new("standard input can be read only once");
 	}
 	*VECTOR_PUSH(&options->traces) = value;
-	return NULL;
-}
-
-static struct error *add_condition(void *target, const char *value)
-{
-	*VECTOR_PUSH(&((struct typed *)target)->where) = value;
 	return NULL;
 }
 
@@ -51,23 +45,6 @@ static struct error *set_keys(void *target, const char *value)
 static struct error *set_values(void *target, const char *value)
 {
 	return set_list(&((struct typed *)target)->query.values, value);
-}
-
-static struct error *set_longer_than(void *target, const char *value)
-{
-	struct query_text *query = &((struct typed *)target)->query;
-
-	query->has_longer_than = true;
-	return duration_parse(value, &query->longer_than);
-}
-
-static struct error *set_worst(void *target, const char *value)
-{
-	int64_t count;
-
-	TRY(number_parse(value, 1, WORST_MAX, &count));
-	((struct typed *)target)->query.worst = count;
-	return NULL;
 }
 
 static struct error *set_unit(void *target, const char *value)
@@ -91,16 +68,17 @@ static const struct flag shape_flags[] = {
 	{ "values", 0, "VALUE,...", "the value columns", set_values },
 	{ "where", 0, "KEY=MATCH",
 	  "keep what matches, or with != drop it; text takes * and ?, numbers 0-3,6 or <, <=, >, >=; may be repeated",
-	  add_condition },
+	  add_condition, TYPED(where) },
 	{ "wide", 0, NULL, "a row for every bucket and a column for each key value",
 	  TYPED(query.wide) },
 	{ NULL },
 };
 
 static const struct flag stretch_flags[] = {
-	{ "longer-than", 0, "DURATION", "count only stretches that are longer", set_longer_than },
+	{ "longer-than", 0, "DURATION", "count only stretches that are longer", set_longer_than,
+	  TYPED(query) },
 	{ "worst", 0, "N", "list the N longest stretches of the first value that is a time",
-	  set_worst },
+	  set_worst, TYPED(query) },
 	{ "histogram", 0, "VALUE", "count stretches, or bytes, in powers of two",
 	  TYPED(query.histogram) },
 	{ "bin", 0, "WIDTH", "give --histogram bins of this width instead, such as 10us",

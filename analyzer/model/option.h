@@ -12,7 +12,10 @@ struct flag {
 	const char *help;
 	/* An error gets the flag's name put in front. VALUE lives as long as the target. */
 	struct error *(*set)(void *target, const char *value);
-	/* With no `set`: where in the target its value goes, or a bool that becomes true. */
+	/*
+	 * The member of the target that `set` gets. With no `set`, the value goes there, or it is a
+	 * bool that becomes true.
+	 */
 	size_t offset;
 	/*
 	 * For an option that changes the gate's metrics. It appends text that is equal whenever the
