@@ -1,6 +1,6 @@
 /*
- * One thread fills blocks, and several readers each take every block, in order, on a thread of their
- * own. There is a fixed number of blocks, so the slowest reader sets the pace.
+ * One thread fills blocks, and several readers each take every block, in order, on a thread of
+ * their own. There is a fixed number of blocks, so the slowest reader sets the pace.
  */
 #ifndef UTIL_RELAY_H
 #define UTIL_RELAY_H

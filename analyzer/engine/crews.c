@@ -12,7 +12,8 @@ struct event_block {
 	/* A crew picks its events from these, and so loads no others into its core's cache. */
 	uint8_t types[BLOCK_EVENTS];
 	size_t count;
-	char filler[sizeof(struct event) - sizeof(size_t)]; /* keeps the next block's events aligned */
+	char filler[sizeof(struct event) -
+		    sizeof(size_t)]; /* keeps the next block's events aligned */
 };
 
 static void subscribe_shared(struct crew *crew, const struct subscription *list, void *state)
@@ -54,7 +55,8 @@ void crews_init(struct crews *crews, struct job *jobs, size_t count, struct shar
 
 	crews->jobs = jobs;
 	crews->job_count = count;
-	/* Jobs differ much in their work, and the scheduler can even out only a surplus of threads. */
+	/* Jobs differ much in their work, and the scheduler can even out only a surplus of threads.
+	 */
 	crews->count = must_be_one || threads == 1 ? 1 : MIN(count, 2 * (size_t)threads);
 	crews->at = xcalloc(crews->count, sizeof(*crews->at));
 	for (size_t i = 0; i < crews->count; i++)

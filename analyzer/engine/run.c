@@ -46,8 +46,8 @@ static struct error *refusal_of(const struct pass *pass, const struct query *que
 {
 	const struct analysis *analysis = query->analysis;
 
-	return analysis->refuse_keys ? analysis->refuse_keys(query_needed_keys(query), pass->settings,
-							     pass->run->recording)
+	return analysis->refuse_keys ? analysis->refuse_keys(query_needed_keys(query),
+							     pass->settings, pass->run->recording)
 				     : NULL;
 }
 
@@ -72,7 +72,8 @@ static size_t job_for(struct pass *pass, const struct query *query)
 		job_init(job, query->analysis,
 			 (struct context){ .settings = pass->settings,
 					   .recording = pass->run->recording,
-					   .hindsight = &pass->lessons->hindsights[pass->job_count] });
+					   .hindsight =
+						   &pass->lessons->hindsights[pass->job_count] });
 		feed_send_failures(&job->feed, &pass->failure);
 	}
 	if (is_wanted)
@@ -255,8 +256,8 @@ static struct error *check_answerable(const struct pass *pass, const struct quer
 
 	if (!analysis_possible_for(analysis, keys, pass->settings, recording))
 		return unusable(analysis, path, recording);
-	return error_wrap(refusal_of(pass, query),
-			  "'%s' cannot give this %s table", path, analysis->name);
+	return error_wrap(refusal_of(pass, query), "'%s' cannot give this %s table", path,
+			  analysis->name);
 }
 
 static struct error *finish(struct pass *pass, const char *path)
@@ -351,10 +352,7 @@ static struct error *make_pass(struct run *run, struct trace *trace,
 			       struct lessons *lessons)
 {
 	SCOPED(pass)
-	struct pass pass = { run,
-			     settings,
-			     queries,
-			     lessons,
+	struct pass pass = { run, settings, queries, lessons,
 			     .early_dispatcher = { &run->recording->tracepoints } };
 	struct request request = { .threads = settings->threads,
 				   .context = &pass,

@@ -136,7 +136,11 @@ struct error *explain_stalls(struct trace *trace, const struct settings *setting
 	SCOPED(pass) struct pass pass = { request, .dispatcher = { &recording->tracepoints } };
 
 	pass.feed = (struct feed){ analysis_find("states"), .failure = &pass.failure };
-	pass.context = (struct context){ &pass.feed, settings, recording, .first_record = recording->found.first, .window_end = INT64_MAX,
+	pass.context = (struct context){ &pass.feed,
+					 settings,
+					 recording,
+					 .first_record = recording->found.first,
+					 .window_end = INT64_MAX,
 					 .warnings = &pass.warnings };
 	history_init(&pass.history, &pass.context, &pass.windows);
 	if (!stalls->count)

@@ -248,10 +248,11 @@ static void follow(struct walk *walk, uint32_t link, int64_t start, int64_t end)
 	const struct history *history = walk->history;
 	int32_t pid = walk->stall->links.at[link].who.pid;
 	const struct thread_history *thread = map_find(&history->threads, MAP_KEY(pid));
-	const struct task *task = map_find(&history->states.tasks, MAP_KEY(pid));
+	const struct task *task = task_states_find(&history->states, pid);
 
-	walk->is_early |= !history->is_finished && pid > 0 &&
-			  (!task || (!task->is_dead && task->covered < end));
+	walk->is_early |=
+		!history->is_finished && pid > 0 &&
+		(task ? task->covered < end : !task_states_has_died(&history->states, pid));
 	for (size_t i = thread ? VECTOR_FIRST_ENDING_AFTER(&thread->stays, start) : 0;
 	     thread && i < thread->stays.count && thread->stays.at[i].start < end &&
 	     !walk->is_early;

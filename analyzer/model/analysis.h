@@ -104,8 +104,8 @@ struct analysis {
 	key_mask demanding_keys;
 	const struct tracepoint *const *lesser_need; /* may be NULL */
 	/*
-	 * May be NULL. Says why a query that uses these keys cannot be answered, if that is so. It is
-	 * asked before the pass.
+	 * May be NULL. Says why a query that uses these keys cannot be answered, if that is so. It
+	 * is asked before the pass.
 	 */
 	struct error *(*refuse_keys)(key_mask used_keys, const struct settings *settings,
 				     const struct recording *recording);

@@ -1,18 +1,13 @@
 #include "analyzer/report/report.h"
 
 #include "analyzer/explain/selection.h"
-#include "analyzer/gate/metrics_file.h"
 #include "analyzer/report/charts.h"
 #include "analyzer/report/findings.h"
-#include "analyzer/report/folder.h"
 #include "analyzer/report/health.h"
 #include "analyzer/report/lists.h"
 #include "analyzer/state/stacks.h"
 #include "analyzer/tables/registry.h"
 #include "analyzer/tally/tally.h"
-#include "formats/output/page/page.h"
-#include "formats/output/workbook/workbook.h"
-#include "formats/output/writer.h"
 #include "util/text.h"
 
 /* Scripts count on these tables' CSV files, so a report fails rather than leave one out. */
@@ -136,7 +131,7 @@ static void drop_unasked_warnings(struct run *run)
 	notes_clear(&unasked);
 }
 
-static const struct answer *default_table(const struct report *report, const char *name)
+const struct answer *report_table(const struct report *report, const char *name)
 {
 	return &report->run->answers[report->metrics.queries.count + table_index(name)];
 }
@@ -144,7 +139,7 @@ static const struct answer *default_table(const struct report *report, const cha
 static void warn_of_abandoned_tables(struct report *report)
 {
 	for (const struct analysis *const *table = analyses; *table; table++) {
-		const struct tally *tally = default_table(report, (*table)->name)->tally;
+		const struct tally *tally = report_table(report, (*table)->name)->tally;
 
 		if (tally && tally->is_abandoned)
 			notes_add(
@@ -212,7 +207,7 @@ static struct tally *chart_tally(const struct report *report, const struct analy
 				 const struct chart_layout *chart)
 {
 	if (!chart->query.by)
-		return default_table(report, analysis->name)->tally;
+		return report_table(report, analysis->name)->tally;
 	while (repeats_rows(analysis->section, chart))
 		chart--;
 	return report->run->answers[query_index(report, &chart->query)].tally;
@@ -222,7 +217,7 @@ static struct error *add_section(const struct report *report, const struct analy
 				 const struct document_limits *limits, struct document *document)
 {
 	const struct section_layout *layout = analysis->section;
-	const struct answer *table = default_table(report, analysis->name);
+	const struct answer *table = report_table(report, analysis->name);
 	size_t first_parts[CHARTS_MAX] = { 0 };
 
 	if (!table->tally) {
@@ -255,7 +250,7 @@ static struct error *add_section(const struct report *report, const struct analy
 	return NULL;
 }
 
-static struct error *compose(const struct report *report, const struct document_limits *limits,
+struct error *report_compose(const struct report *report, const struct document_limits *limits,
 			     struct document **ret)
 {
 	SCOPED(document) struct document *document = NEW(struct document);
@@ -269,84 +264,4 @@ static struct error *compose(const struct report *report, const struct document_
 	document_colour(document);
 	*ret = TAKE(document);
 	return NULL;
-}
-
-static struct error *write_table(const struct report *report, const char *table,
-				 struct folder *folder)
-{
-	SCOPED(free) char *name = xasprintf("%s.csv", table);
-	struct tally *tally = default_table(report, table)->tally;
-	struct output *output;
-
-	if (!tally || tally->is_abandoned) {
-		folder_omit(folder, name);
-		return NULL;
-	}
-	TRY(folder_add(folder, name, &output));
-
-	SCOPED(table_sink) struct table_sink *sink = csv_writer(output, NULL);
-
-	TRY(view_write(&tally, NULL, 1, sink));
-	sink->end(sink);
-	return NULL;
-}
-
-static struct error *write_metrics(const struct report *report, struct folder *folder)
-{
-	SCOPED(metrics) struct metrics *metrics = NULL;
-	struct output *output;
-
-	TRY(metrics_extract(&report->metrics, report->run, report->settings, &metrics));
-	TRY(folder_add(folder, "metrics.csv", &output));
-	metrics_write(metrics, output);
-	return NULL;
-}
-
-#ifdef HAVE_XLSXWRITER
-static struct error *write_workbook(const struct report *report, struct folder *folder,
-				    struct notes *warnings UNUSED)
-{
-	SCOPED(document) struct document *document = NULL;
-	struct output *output;
-
-	TRY(compose(report, &workbook_limits, &document));
-	TRY(folder_add(folder, "report.xlsx", &output));
-	return workbook_write(document, output);
-}
-#else
-static struct error *write_workbook(const struct report *report UNUSED, struct folder *folder,
-				    struct notes *warnings)
-{
-	notes_add(warnings, "report.xlsx is left out: this build of ftally has no libxlsxwriter");
-	folder_omit(folder, "report.xlsx");
-	return NULL;
-}
-#endif
-
-static struct error *write_page(const struct report *report, struct folder *folder,
-				struct notes *warnings UNUSED)
-{
-	SCOPED(document) struct document *document = NULL;
-	struct output *output;
-
-#ifndef HAVE_DYGRAPHS
-	notes_add(warnings, "report.html has no charts: this build of ftally has no dygraphs");
-#endif
-	TRY(compose(report, &page_limits, &document));
-	TRY(folder_add(folder, "report.html", &output));
-	page_write(document, output);
-	return NULL;
-}
-
-struct error *report_write(const struct report *report, const char *path, struct notes *warnings)
-{
-	SCOPED(folder) struct folder *folder = NULL;
-
-	TRY(folder_open(path, &folder));
-	for (size_t i = 0; analyses[i]; i++)
-		TRY(write_table(report, analyses[i]->name, folder));
-	TRY(write_metrics(report, folder));
-	TRY(write_workbook(report, folder, warnings));
-	TRY(write_page(report, folder, warnings));
-	return folder_commit(folder, warnings);
 }

@@ -4,6 +4,7 @@
 
 #include "analyzer/explain/stall.h"
 #include "analyzer/gate/extract.h"
+#include "formats/output/document.h"
 
 struct report {
 	const char *trace;
@@ -30,6 +31,12 @@ struct error *report_create(const char *trace, const struct settings *settings,
 			    struct report **ret) MUST_CHECK;
 void report_destroy(struct report *report);
 DEFINE_SCOPED(report)
+
+/* The table NAME, as its command gives it with no options. */
+const struct answer *report_table(const struct report *report, const char *name);
+/* The findings, charts and lists, as a page or a workbook with these LIMITS shows them. */
+struct error *report_compose(const struct report *report, const struct document_limits *limits,
+			     struct document **ret) MUST_CHECK;
 
 /* Writes the files into the folder PATH, all of them or none. */
 struct error *report_write(const struct report *report, const char *path,

@@ -25,7 +25,6 @@ struct series_selection *series_selection_create(const struct chart_layout *layo
 	struct series_selection *selection = NEW(struct series_selection);
 
 	selection->layout = layout;
-	selection->names = names_create();
 	map_init(&selection->candidates, CHART_KEYS_MAX, sizeof(struct candidate));
 	return selection;
 }
@@ -37,27 +36,21 @@ void series_selection_destroy(struct series_selection *selection)
 	free(selection->series.at);
 	free(selection->note);
 	map_deinit(&selection->candidates);
-	names_destroy(selection->names);
 	free(selection);
 }
 
 static struct candidate *candidate_for(struct series_selection *selection,
 				       const struct chart_row *row)
 {
-	struct cell keys[CHART_KEYS_MAX];
+	const struct cell *keys = row->keys;
 	key_value words[CHART_KEYS_MAX];
 
-	for (size_t i = 0; i < CHART_KEYS_MAX; i++) {
-		keys[i] = row->keys[i];
-		if (keys[i].text)
-			keys[i].text =
-				names_intern(selection->names, keys[i].text, strlen(keys[i].text));
+	for (size_t i = 0; i < CHART_KEYS_MAX; i++)
 		words[i] = keys[i].is_number ? (key_value)keys[i].number : key_text(keys[i].text);
-	}
 
 	struct candidate *candidate = map_insert(&selection->candidates, words, CHART_KEYS_MAX);
 
-	memcpy(candidate->keys, keys, sizeof(keys));
+	memcpy(candidate->keys, keys, sizeof(candidate->keys));
 	return candidate;
 }
 

@@ -10,7 +10,6 @@
 
 struct series_selection {
 	const struct chart_layout *layout;
-	struct names *names;
 	struct map candidates;
 	/* Once it is settled: */
 	VECTOR(struct series) series; /* with no values yet; the unknown one is last */
@@ -21,7 +20,8 @@ struct series_selection *series_selection_create(const struct chart_layout *layo
 void series_selection_destroy(struct series_selection *selection);
 DEFINE_SCOPED(series_selection)
 
-/* ROW has a value. */
+/* ROW has a value. The rows are one tally's, so equal texts have one address, which outlives this.
+ */
 void series_selection_count(struct series_selection *selection, const struct chart_row *row);
 void series_selection_settle(struct series_selection *selection,
 			     const struct document_limits *limits);

@@ -152,7 +152,7 @@ void energy_finish(const struct energy *energy)
 	if (!energy->model)
 		return;
 	notes_add(energy->context->warnings,
-		  "energy and power are estimates from %s, and no measurements",
+		  "energy and power are estimates from %s, not measurements",
 		  energy->model == &energy->stored ? "the recording's power model"
 						   : "the given power model");
 	warn_of_share(energy, energy->of_unknown_frequency,

@@ -227,22 +227,13 @@ static enum handler_purpose purpose_by_name(const char *name)
 	return SERVES_DEVICE;
 }
 
-static enum handler_purpose purpose_of(struct interrupts *interrupts, const char *name)
+static void on_irq_entry(void *state, const struct event *event)
 {
-	struct known_purpose *known =
-		&interrupts->purposes[(uintptr_t)name / 8 % COUNT_OF(interrupts->purposes)];
-
-	if (!name || known->name != name)
-		*known = (struct known_purpose){ name, purpose_by_name(name) };
-	return known->purpose;
-}
-
-static void on_irq_entry(void *interrupts, const struct event *event)
-{
+	struct interrupts *interrupts = state;
 	const struct irq_handler *irq = EVENT_FIELDS(irq_handler, event);
 
 	enter_hard(interrupts, event, ID(ID_IRQ, irq->irq), irq->name,
-		   purpose_of(interrupts, irq->name));
+		   MEMO(&interrupts->purposes, (uintptr_t)irq->name, purpose_by_name(irq->name)));
 }
 
 static void on_irq_exit(void *interrupts, const struct event *event)

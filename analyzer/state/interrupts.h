@@ -10,6 +10,7 @@
 #include "analyzer/state/suspends.h"
 #include "analyzer/state/timeline.h"
 #include "formats/events/irq.h"
+#include "util/memo.h"
 
 #define IRQ_UNNUMBERED (-1)
 #define SOFTIRQS 10
@@ -55,10 +56,7 @@ struct interrupts {
 
 	VECTOR(struct interrupt_cpu *) cpus;
 	const char *softirq_names[SOFTIRQS], *vector_names[X86_VECTOR_COUNT], *ipi_name;
-	struct known_purpose {
-		const char *name;
-		enum handler_purpose purpose;
-	} purposes[64]; /* so that a name is not searched at each interrupt */
+	struct memo purposes; /* by a handler's name */
 	struct suspends suspends;
 	bool has_hard, has_soft; /* it has met such events */
 	uint64_t across_gap, across_suspend, unended, unbegun, preempted_unseen;

@@ -15,28 +15,32 @@ static void begin_life(struct task *task, int32_t pid, int64_t time)
 	};
 }
 
-/* NULL for the idle task. A task that is new to us has lived since the recording began. */
-static struct task *find_task(struct task_states *states, int32_t pid, int64_t now)
+/* A task that is new to us has lived since the recording began, unless its pid had a dead one. */
+static struct task *meet_task(struct task_states *states, int32_t pid, int64_t now)
 {
-	bool was_there;
+	struct task *task = map_insert(&states->tasks, MAP_KEY(pid));
+	const int64_t *death = map_find(&states->deaths, MAP_KEY(pid));
 
+	begin_life(task, pid, death ? MAX(now, *death) : states->context->first_record);
+	return task;
+}
+
+/* NULL for the idle task. */
+static inline struct task *find_task(struct task_states *states, int32_t pid, int64_t now)
+{
 	if (!pid || !pid_is_possible(pid))
 		return NULL;
-
-	struct task *task = map_claim(&states->tasks, MAP_KEY(pid), &was_there);
-
-	if (!was_there)
-		begin_life(task, pid, states->context->first_record);
-	else if (task->is_dead)
-		begin_life(task, pid, MAX(now, task->covered));
-	return task;
+	return map_find(&states->tasks, MAP_KEY(pid)) ?: meet_task(states, pid, now);
 }
 
 const struct task *task_states_find(const struct task_states *states, int32_t pid)
 {
-	const struct task *task = map_find(&states->tasks, MAP_KEY(pid));
+	return map_find(&states->tasks, MAP_KEY(pid));
+}
 
-	return task && !task->is_dead ? task : NULL;
+bool task_states_has_died(const struct task_states *states, int32_t pid)
+{
+	return map_find(&states->deaths, MAP_KEY(pid));
 }
 
 static void hand_over(const struct task_states *states, const struct stay *stay)
@@ -169,7 +173,10 @@ static void switch_out(struct task_states *states, const struct event *event)
 	task->cpu = event->cpu;
 	task->is_surely_off_cpu = true;
 	task->is_newborn = false;
-	task->is_dead = change->prev_state == SWITCH_DEAD;
+	if (change->prev_state != SWITCH_DEAD)
+		return;
+	*(int64_t *)map_insert(&states->deaths, MAP_KEY(change->prev_pid)) = task->covered;
+	map_remove(&states->tasks, task);
 }
 
 static void switch_in(struct task_states *states, const struct event *event)
@@ -367,6 +374,7 @@ void task_states_init(struct task_states *states, const struct context *context,
 	*states = (struct task_states){ context, watcher, owner,
 					.suspends = { on_suspend_or_resume, states } };
 	map_init(&states->tasks, 1, sizeof(struct task));
+	map_init(&states->deaths, 1, sizeof(int64_t));
 	cpu_runs_init(&states->runs, context, on_run, states);
 	interrupts_init(&states->interrupts, context->recording);
 }
@@ -374,9 +382,9 @@ void task_states_init(struct task_states *states, const struct context *context,
 void task_states_deinit(struct task_states *states)
 {
 	map_deinit(&states->tasks);
+	map_deinit(&states->deaths);
 	cpu_runs_deinit(&states->runs);
 	interrupts_deinit(&states->interrupts);
-
 	free(states->gaps.at);
 	free(states->suspended.at);
 }
@@ -387,8 +395,6 @@ void task_states_finish(struct task_states *states)
 
 	cpu_runs_finish(&states->runs);
 	MAP_EACH(struct task, task, &states->tasks) {
-		if (task->is_dead)
-			continue;
 		apply_blind_times(states, task, last);
 		if (is_known_to_wait(task))
 			add_stay(

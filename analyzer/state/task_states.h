@@ -42,7 +42,7 @@ struct task {
 	struct waker waker; /* the same */
 
 	int64_t covered; /* its stays so far reach up to here */
-	bool is_dead, is_newborn;
+	bool is_newborn;
 	bool was_woken_on_cpu; /* and is not yet known to have stayed there */
 	bool awaits_wakeup; /* its latest sched_waking has had no sched_wakeup yet */
 	bool is_surely_off_cpu; /* when it is woken: it is not on a CPU that has had no switch yet
@@ -78,7 +78,8 @@ struct task_states {
 	const struct task_watcher *watcher;
 	void *owner;
 
-	struct map tasks; /* by pid */
+	struct map tasks; /* the living, by pid */
+	struct map deaths; /* by pid, how far the stays of its last dead task reach */
 	struct cpu_runs runs;
 	struct interrupts interrupts; /* kept up only if the owner subscribes to their events */
 
@@ -97,6 +98,8 @@ extern const struct subscription task_state_events[];
 
 /* NULL if it has not been met, or is dead. The address holds until the next event. */
 const struct task *task_states_find(const struct task_states *states, int32_t pid);
+/* Whether a task with this pid has died. A new one may have got the pid since. */
+bool task_states_has_died(const struct task_states *states, int32_t pid);
 /* Whether a gap in the scheduler's events, or a suspend, overlaps the time from START to END. */
 bool task_states_has_gap(const struct task_states *states, int64_t start, int64_t end);
 bool task_states_has_suspend(const struct task_states *states, int64_t start, int64_t end);

@@ -94,12 +94,7 @@ static enum timer_kind kind_by_name(const char *function)
 
 static enum timer_kind kind_of(struct timers *timers, const char *function)
 {
-	struct known_function *known =
-		&timers->functions[(uintptr_t)function / 8 % COUNT_OF(timers->functions)];
-
-	if (!function || known->name != function)
-		*known = (struct known_function){ function, kind_by_name(function) };
-	return known->kind;
+	return MEMO(&timers->kinds, (uintptr_t)function, kind_by_name(function));
 }
 
 /* Across a gap, it may have been set again for another time. */

@@ -10,6 +10,7 @@
 #include "analyzer/state/gaps.h"
 #include "analyzer/state/timer_clock.h"
 #include "analyzer/state/wakers.h"
+#include "util/memo.h"
 
 /* A timer's expiry as it concerns one thread. */
 struct timer_release {
@@ -48,10 +49,7 @@ struct timers {
 	struct timer_clocks clocks;
 	struct gaps gaps;
 	bool has_exits;
-	struct known_function {
-		const char *name;
-		unsigned int kind;
-	} functions[16];
+	struct memo kinds; /* by a timer's function */
 };
 
 /* INTERRUPTS need not be kept up. Set `on_release` and `owner` afterwards. */

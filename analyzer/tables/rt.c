@@ -129,7 +129,7 @@ static const struct section_layout rt_section = {
 	.charts = {
 		{ "Real-time runtime by task", CHART_STACK, QUANTITY_NS, "runtime", { "comm" }, "tasks",
 		  .unknown = "unknown" },
-		{ "Energy by task, as the power model estimates it", CHART_STACK, QUANTITY_MICROJOULES,
+		{ "Energy by real-time task, as the power model estimates it", CHART_STACK, QUANTITY_MICROJOULES,
 		  "energy_uj", { "comm" }, "tasks", .query = { CHART_ROWS("comm", "energy_uj") },
 		  .is_detail = true, .is_optional = true },
 	},

@@ -248,8 +248,8 @@ static int64_t ratio(struct uint128 dividend, int64_t divisor)
 	return divisor ? uint128_ratio(dividend, divisor) : NO_NUMBER;
 }
 
-int64_t cell_derived_value(const int64_t *cell, const struct cell_layout *layout, const struct value *value,
-		   int64_t length)
+int64_t cell_derived_value(const int64_t *cell, const struct cell_layout *layout,
+			   const struct value *value, int64_t length)
 {
 	const struct slots *slots = &layout->slots[value->measure];
 	int64_t sum = cell && slots->sum ? cell[slots->sum] : 0;

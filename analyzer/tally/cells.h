@@ -120,8 +120,8 @@ static inline int64_t cell_stored_value(const int64_t *cell, struct stored_value
 }
 
 /* The same for a value that is not stored, in a bucket of LENGTH. */
-int64_t cell_derived_value(const int64_t *cell, const struct cell_layout *layout, const struct value *value,
-		   int64_t length);
+int64_t cell_derived_value(const int64_t *cell, const struct cell_layout *layout,
+			   const struct value *value, int64_t length);
 /* The same for a value that `is_signed`. False if the cell has nothing to make it from. */
 bool cell_signed_value(const int64_t *cell, const struct cell_layout *layout,
 		       const struct value *value, struct int128 *ret);

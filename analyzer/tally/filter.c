@@ -87,7 +87,7 @@ void filter_follow_fork(struct filter *filter, int32_t parent, int32_t child)
 			map_remove(&filter->descendants, earlier);
 	}
 	VECTOR_EACH(key, &filter->keys)
-		verdict_for(key, key_pid(child))->is_known = false;
+		memo_forget(&key->verdicts, key_pid(child));
 }
 
 void filter_report(const struct filter *filter, struct notes *warnings)

@@ -3,16 +3,11 @@
 #define ANALYZER_TALLY_FILTER_H
 
 #include "analyzer/tally/query.h"
+#include "util/memo.h"
 
-#define VERDICT_BITS 7
-
-/* What the conditions on one key made of recent values, so that a pattern is matched only once. */
 struct filtered_key {
 	unsigned int key;
-	struct verdict {
-		key_value value;
-		bool is_known, keeps;
-	} verdicts[1 << VERDICT_BITS];
+	struct memo verdicts; /* what the conditions on this key make of a value */
 };
 
 struct filter {
@@ -28,11 +23,6 @@ void filter_deinit(struct filter *filter);
 /* Whether the conditions on KEY let VALUE through. */
 bool filter_judge(struct filter *filter, unsigned int key, key_value value);
 
-static inline struct verdict *verdict_for(struct filtered_key *key, key_value value)
-{
-	return &key->verdicts[map_hash(0, MAP_KEY(value)) >> (64 - VERDICT_BITS)];
-}
-
 /* KEYS has all of the analysis's keys. Conditions on a key outside APPLIES are passed over. */
 ALWAYS_INLINE bool filter_keeps(struct filter *filter, const key_value *keys, key_mask applies)
 {
@@ -42,16 +32,9 @@ ALWAYS_INLINE bool filter_keeps(struct filter *filter, const key_value *keys, ke
 	for (size_t i = 0; i < filter->keys.count; i++) {
 		struct filtered_key *each = &filter->keys.at[i];
 
-		if (!(applies & KEY_BIT(each->key)))
-			continue;
-
-		key_value value = keys[each->key];
-		struct verdict *verdict = verdict_for(each, value);
-
-		if (verdict->value != value || !verdict->is_known)
-			*verdict = (struct verdict){ value, true,
-						     filter_judge(filter, each->key, value) };
-		keeps &= verdict->keeps;
+		if (applies & KEY_BIT(each->key))
+			keeps &= MEMO(&each->verdicts, keys[each->key],
+				      filter_judge(filter, each->key, keys[each->key]));
 	}
 	return keeps;
 }

@@ -1,6 +1,6 @@
 /*
- * How stretches, points and samples get into a tally. Nearly everything falls into the cell that its
- * group used last, and then needs no clipping and no splitting. That case is inline.
+ * How stretches, points and samples get into a tally. Nearly everything falls into the cell that
+ * its group used last, and then needs no clipping and no splitting. That case is inline.
  *
  * KEYS has all of the analysis's keys, and MEASURE is one that the query wants.
  */
@@ -89,8 +89,9 @@ ALWAYS_INLINE void tally_stretch(struct tally *tally, unsigned int measure, cons
 ALWAYS_INLINE int64_t *tally_open_cell(const struct tally *tally, const key_value *keys,
 				       int64_t time)
 {
-	const struct group *group =
-		tally->is_plain && !tally->filter.keys.count ? tally_known_group(tally, keys) : NULL;
+	const struct group *group = tally->is_plain && !tally->filter.keys.count
+					    ? tally_known_group(tally, keys)
+					    : NULL;
 
 	return open_cell_covers(group, time, time) ? group->open : NULL;
 }

@@ -1,7 +1,7 @@
 /*
- * The long table by bucket, for a format that can print parts of rows. With a short interval this is
- * most of a run. So each group's keys and each bucket's times are printed once, and threads print the
- * rows ahead, a piece at a time.
+ * The long table by bucket, for a format that can print parts of rows. With a short interval this
+ * is most of a run. So each group's keys and each bucket's times are printed once, and threads
+ * print the rows ahead, a piece at a time.
  */
 #include "analyzer/tally/rows.h"
 
@@ -56,11 +56,13 @@ static void print_keys(struct printing *printing)
 	}
 }
 
-/* Takes up to ROOM cells of the bucket at hand. One with lost time stays whole: see print_part(). */
+/* Takes up to ROOM cells of the bucket at hand. One with lost time stays whole: see print_part().
+ */
 static size_t take_part(struct printing *printing, struct piece *piece, size_t room)
 {
 	const struct merged_bucket *bucket = printing->bucket;
-	size_t left = bucket->count - printing->taken, count = bucket->lost ? left : MIN(left, room);
+	size_t left = bucket->count - printing->taken,
+	       count = bucket->lost ? left : MIN(left, room);
 
 	*VECTOR_PUSH(&piece->parts) = (struct bucket_part){ bucket->number, bucket->lost, count };
 	VECTOR_RESERVE(&piece->cells, count * bucket->cell_words);

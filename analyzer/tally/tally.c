@@ -21,8 +21,7 @@ struct tally *tally_create(const struct query *query, const struct settings *set
 		.threads = settings->threads,
 		.start_is_fixed = settings->from.type != MOMENT_UNSET || query->recorded_only,
 		.is_plain = (query->shape == SHAPE_BUCKETS || query->shape == SHAPE_TOTAL) &&
-			    query->longer_than < 0 &&
-			    !(query_used_keys(query) & KEY_BIT(TGID_KEY)),
+			    query->longer_than < 0 && !(query_used_keys(query) & KEY_BIT(TGID_KEY)),
 		.used_keys = query_used_keys(query),
 		.least_length = INT64_MIN,
 		.lost_until = INT64_MIN,
@@ -310,7 +309,8 @@ void tally_split_stretch(struct tally *tally, unsigned int measure, const key_va
 	tally->log.additions++;
 }
 
-static void offer_to_worst(struct tally *tally, const key_value *keys, const struct stretch *stretch)
+static void offer_to_worst(struct tally *tally, const key_value *keys,
+			   const struct stretch *stretch)
 {
 	struct worst *worst = &tally->worst;
 
@@ -373,8 +373,7 @@ void tally_any_sample(struct tally *tally, unsigned int measure, const key_value
 
 	keys = with_tgid(tally, keys, room);
 	if ((query->shape != SHAPE_HISTOGRAM && !tally->layout.slots[measure].samples) ||
-	    !filter_keeps(&tally->filter, keys, ALL_KEYS) ||
-	    !in_window(tally, time))
+	    !filter_keeps(&tally->filter, keys, ALL_KEYS) || !in_window(tally, time))
 		return;
 	if (query->shape == SHAPE_WORST) {
 		worst_offer(&tally->worst, query, keys, time, sample);
@@ -444,33 +443,6 @@ static struct error *check_sums(const struct tally *tally)
 	return cell_merge_error(merge);
 }
 
-static int by_keys(const void *a, const void *b, void *query)
-{
-	return keys_compare(query, *(const key_value *const *)a, *(const key_value *const *)b);
-}
-
-static void order_groups(struct tally *tally)
-{
-	struct map *groups = &tally->groups;
-	struct group_order *order = &tally->order;
-	SCOPED(free) const key_value **sorted = xcalloc(groups->count, sizeof(*sorted));
-	size_t key_count = tally->query->key_count;
-
-	MAP_EACH(struct group, group, groups)
-		sorted[order->count++] = map_key(groups, group);
-	qsort_r(sorted, order->count, sizeof(*sorted), by_keys, (void *)tally->query);
-	order->keys = xcalloc(order->count, key_count * sizeof(key_value));
-	order->ranks = xcalloc(order->count + 1, sizeof(*order->ranks));
-	for (size_t rank = 0; rank < order->count; rank++) {
-		/* In the map, a group follows its keys. */
-		const struct group *group = (const void *)(sorted[rank] + key_count);
-
-		order->ranks[group->number] = rank;
-		memcpy(order->keys + rank * key_count, sorted[rank], key_count * sizeof(key_value));
-	}
-	map_deinit(groups);
-}
-
 void tally_abandon(struct tally *tally)
 {
 	tally->is_abandoned = true;
@@ -498,7 +470,8 @@ void tally_finish(struct tally *tally, int64_t last_record)
 	if (tally->is_abandoned)
 		tally_abandon(tally);
 	if (!*tally->failure)
-		order_groups(tally);
+		tally->order = groups_in_order(&tally->groups, tally->query);
+	map_deinit(&tally->groups);
 	if (!*tally->failure && tally->log.grand_total == SUM_OVERFLOWED)
 		*tally->failure = check_sums(tally);
 	worst_sort(&tally->worst);

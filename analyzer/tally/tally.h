@@ -8,6 +8,7 @@
 
 #include "analyzer/tally/cell_merge.h"
 #include "analyzer/tally/filter.h"
+#include "analyzer/tally/group_order.h"
 #include "analyzer/tally/histogram.h"
 #include "analyzer/tally/keys.h"
 #include "analyzer/tally/window.h"
@@ -17,22 +18,6 @@
 #define CELLS_MAX 40000000
 /* Fields such as addresses can have a new value in every event, and each group is costly. */
 #define FIELD_GROUPS_MAX 1000000
-
-/* All cells with the same keys. */
-struct group {
-	/* The cell that was used last, and the part of the window that it covers. */
-	int64_t *open, open_start, open_end;
-	int64_t first, last; /* the first and the last bucket that it has a cell in */
-	uint32_t number; /* in the log */
-	uint32_t cell_count; /* at least; a late stretch may have filled holes that this misses */
-};
-
-/* A finished tally's groups, in the order of their keys. A group's place there is its rank. */
-struct group_order {
-	key_value *keys; /* those of each group, one after the other */
-	size_t count;
-	uint32_t *ranks; /* by a group's number */
-};
 
 struct lost_period {
 	int64_t start, end;

@@ -156,7 +156,8 @@ static struct table_sink *delimited_create(struct output *output, const struct t
 	struct delimited *writer = NEW(struct delimited);
 
 	*writer = (struct delimited){
-		{ delimited_begin, delimited_row, delimited_end, delimited_destroy, delimited_print, delimited_write },
+		{ delimited_begin, delimited_row, delimited_end, delimited_destroy, delimited_print,
+		  delimited_write },
 		output,
 		unit,
 		dialect,

@@ -70,7 +70,8 @@ static void json_print(const struct table_sink *sink, struct text *to, size_t fi
 		text_add(to, column->label, strlen(column->label));
 		if (cells[i].is_number) {
 			char *end = cell_put_number(digits, cells[i].number,
-						    cell_type(&cells[i], column->type), writer->unit, '.');
+						    cell_type(&cells[i], column->type),
+						    writer->unit, '.');
 
 			text_add(to, digits, end - digits);
 		} else {
@@ -125,6 +126,9 @@ struct table_sink *json_writer(struct output *output, const struct time_unit *un
 {
 	struct json *writer = NEW(struct json);
 
-	*writer = (struct json){ { json_begin, json_row, json_end, json_destroy, json_print, json_write }, output, unit };
+	*writer = (struct json){ { json_begin, json_row, json_end, json_destroy, json_print,
+				   json_write },
+				 output,
+				 unit };
 	return &writer->sink;
 }

@@ -84,8 +84,8 @@ struct table_sink {
 
 	/*
 	 * These two may be NULL. They are for formats in which a row is the text of its cells, one
-	 * after another. print() appends that of COUNT cells from column FIRST on, and any thread may
-	 * call it. write() takes whole rows of such text, and is otherwise like row().
+	 * after another. print() appends that of COUNT cells from column FIRST on, and any thread
+	 * may call it. write() takes whole rows of such text, and is otherwise like row().
 	 */
 	void (*print)(const struct table_sink *sink, struct text *to, size_t first,
 		      const struct cell *cells, size_t count);

@@ -130,7 +130,7 @@ class Charts(ContentCase):
         self.assertEqual(self.chart(self.page(trace), "freq", "Energy"), [])
         page = self.page(trace, "--power-model", self.write("model.csv", "cpus,freq_khz,power_mw\n0,600000,200\n"))
         self.assertEqual(self.chart(page, "freq", "Energy by CPU, as the power model"), [{"CPU 0": [10_000]}])
-        self.assertEqual(self.chart(page, "rt", "Energy by task, as the power model"), [{"motor": [10_000]}])
+        self.assertEqual(self.chart(page, "rt", "Energy by real-time task, as the power model"), [{"motor": [10_000]}])
 
     def test_each_level_has_its_own_scale_and_may_be_negative(self):
         trace, app = Trace(), Task(7, "app")

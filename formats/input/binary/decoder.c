@@ -298,8 +298,9 @@ ALWAYS_INLINE size_t decode_listed(struct decoder *decoder, const struct listed_
 size_t decoder_decode_listed(struct decoder *decoder, const struct listed_record *records,
 			     size_t count, unsigned int cpu, struct batch *batch)
 {
-	return decoder->reader.big_endian ? decode_listed(decoder, records, count, cpu, batch, true)
-					  : decode_listed(decoder, records, count, cpu, batch, false);
+	return decoder->reader.big_endian
+		       ? decode_listed(decoder, records, count, cpu, batch, true)
+		       : decode_listed(decoder, records, count, cpu, batch, false);
 }
 
 void decoder_report(const struct decoder *decoder, struct recording *recording)

@@ -156,8 +156,9 @@ static const char *intern_constant_text(struct payload_reader *reader, uint64_t 
 static inline const char *address_name(struct payload_reader *reader, uint64_t address,
 				       enum address_kind kind)
 {
-	struct cached_address *slot = &reader->addresses[kind][(address * 0x9e3779b97f4a7c15 >> 48) %
-								COUNT_OF(*reader->addresses)];
+	struct cached_address *slot =
+		&reader->addresses[kind][(address * 0x9e3779b97f4a7c15 >> 48) %
+					 COUNT_OF(*reader->addresses)];
 
 	if (slot->address != address) {
 		slot->address = address;
@@ -224,7 +225,7 @@ ALWAYS_INLINE uint64_t field_value(const struct record *record, const struct pay
 		return (uintptr_t)payload_function_name(record->reader, number(record, index));
 	case FIELD_VARIABLE:
 		return (uintptr_t)address_name(record->reader, number(record, index),
- ADDRESS_OF_VARIABLE);
+					       ADDRESS_OF_VARIABLE);
 	case FIELD_UUID:
 		return (uintptr_t)filesystem(record, index);
 	case FIELD_TASK_STATE:
@@ -239,7 +240,8 @@ ALWAYS_INLINE void copy_words(const struct payload_layout *layout, struct payloa
 {
 #pragma GCC unroll 6
 	for (size_t i = 0; i < count; i++)
-		memcpy(event->fields + layout->copied[i].to, payload.data + layout->copied[i].from, 4);
+		memcpy(event->fields + layout->copied[i].to, payload.data + layout->copied[i].from,
+		       4);
 }
 
 static __attribute__((noinline)) bool convert_fields(struct payload_reader *reader,
@@ -371,9 +373,11 @@ static void plan_copies(struct payload_layout *layout, bool is_host_order)
 		}
 		for (uint32_t at = 0; at < declared->size; at += 4)
 			layout->copied[words++] =
-				(struct copied_word){ layout->fields[i].offset + at, declared->offset + at };
+				(struct copied_word){ layout->fields[i].offset + at,
+						      declared->offset + at };
 	}
-	/* The spare steps repeat the first. With no first, conversions write over what they copy. */
+	/* The spare steps repeat the first. With no first, conversions write over what they copy.
+	 */
 	while (words < COPIED_WORDS)
 		layout->copied[words++] = layout->copied[0];
 }

@@ -30,8 +30,9 @@ struct payload_layout {
 	const struct field_declaration *declared;
 	struct field fields[DECLARED_FIELDS_MAX]; /* in the order of their declarations */
 	/*
-	 * Most numbers lie in a record just as they do in the event. Those are copied four bytes at a
-	 * time, always as many, so that no branch depends on the type. The other fields are listed.
+	 * Most numbers lie in a record just as they do in the event. Those are copied four bytes at
+	 * a time, always as many, so that no branch depends on the type. The other fields are
+	 * listed.
 	 */
 	struct copied_word {
 		uint32_t from, to;

@@ -141,7 +141,8 @@ ALWAYS_INLINE struct skimmed skim(struct walk *walk, const uint8_t *start, size_
 		struct header header = load_header(at, big_endian);
 		size_t length = 4 * (size_t)header.type;
 
-		if (header.type < COMMON_SIZE / 4 || header.type >= RECORD_PADDING || length > left - 4)
+		if (header.type < COMMON_SIZE / 4 || header.type >= RECORD_PADDING ||
+		    length > left - 4)
 			break;
 
 		uint8_t type = unwanted[load_u16(at + 4, big_endian)];
