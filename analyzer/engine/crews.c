@@ -57,7 +57,7 @@ void crews_init(struct crews *crews, struct job *jobs, size_t count, struct shar
 	crews->job_count = count;
 	/* Jobs differ much in their work, and the scheduler can even out only a surplus of threads.
 	 */
-	crews->count = must_be_one || threads == 1 ? 1 : MIN(count, 2 * (size_t)threads);
+	crews->count = must_be_one || threads == 1 ? 1 : MIN(count, threads + 1);
 	crews->at = xcalloc(crews->count, sizeof(*crews->at));
 	for (size_t i = 0; i < crews->count; i++)
 		crew_init(&crews->at[i], context, needs);

@@ -194,7 +194,9 @@ static inline void switch_out(struct cpu_runs *runs, struct running_cpu *cpu, in
 		*running = task;
 		running->boosted = boosts_check(&runs->boosts, task.pid, task.prio);
 	}
-	running->comm = task.comm;
+	/* The task is copied next, and a processor stalls on a copy of what it has just written. */
+	if (running->comm != task.comm)
+		running->comm = task.comm;
 	end_run(runs, cpu, time, is_known, is_undated);
 }
 
@@ -202,7 +204,7 @@ static inline void switch_in(struct cpu_runs *runs, struct running_cpu *cpu, int
 			     struct sched_task task)
 {
 	note_switch(find_thread(runs, task.pid), time);
-	cpu->now.task = task;
+	sched_task_set(&cpu->now.task, task);
 	cpu->knows_task = true;
 }
 

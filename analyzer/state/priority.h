@@ -33,6 +33,16 @@ struct sched_task {
 	bool in_cokernel; /* Xenomai runs it, and not Linux */
 };
 
+/* Member by member, because copying a struct that was just put together stalls the processor. */
+ALWAYS_INLINE void sched_task_set(struct sched_task *to, struct sched_task task)
+{
+	to->comm = task.comm;
+	to->pid = task.pid;
+	to->prio = task.prio;
+	to->boosted = task.boosted;
+	to->in_cokernel = task.in_cokernel;
+}
+
 void sched_keys(key_value *keys, unsigned int cpu, const struct sched_task *task);
 /* migration/N, which looks like a FIFO task of the highest priority. */
 bool is_stop_task(const struct sched_task *task);

@@ -63,15 +63,15 @@ static void cover_until(const struct task_states *states, struct task *task, int
 	task->slept_unseen = false;
 }
 
-static void add_stay(const struct task_states *states, struct task *task, struct stay stay)
+static void add_stay(const struct task_states *states, struct task *task, struct stay *stay)
 {
-	cover_until(states, task, stay.start);
-	stay.task = task;
-	stay.start = task->covered;
-	if (stay.end < stay.start)
+	cover_until(states, task, stay->start);
+	stay->task = task;
+	stay->start = task->covered;
+	if (stay->end < stay->start)
 		return;
-	hand_over(states, &stay);
-	task->covered = stay.end;
+	hand_over(states, stay);
+	task->covered = stay->end;
 }
 
 /* The start of the first of TIMES that overlaps START to NOW, or NEVER. */
@@ -121,7 +121,7 @@ static inline void apply_blind_times(const struct task_states *states, struct ta
 		return;
 	if (is_known_to_wait(task) && blind > task->since)
 		add_stay(states, task,
-			 (struct stay){ NULL, task->state, task->since, blind, CPU_UNKNOWN });
+			 &(struct stay){ NULL, task->state, task->since, blind, CPU_UNKNOWN });
 	task->state = TASK_UNKNOWN;
 	task->awaits_wakeup = task->slept_unseen = false;
 	task->cpu = CPU_UNKNOWN;
@@ -143,8 +143,8 @@ static void on_run(void *owner, const struct cpu_run *run)
 	task->has_priority = true;
 	task->slept_unseen = false;
 	add_stay(states, task,
-		 (struct stay){ NULL, TASK_RUNNING, run->start, run->end, run->cpu,
-				.has_migrated = task->has_migrated });
+		 &(struct stay){ NULL, TASK_RUNNING, run->start, run->end, run->cpu,
+				 .has_migrated = task->has_migrated });
 	task->has_migrated = false;
 	task->state = TASK_UNKNOWN;
 }
@@ -187,7 +187,7 @@ static void switch_in(struct task_states *states, const struct event *event)
 	if (!task)
 		return;
 	apply_blind_times(states, task, event->time);
-	task->who = next;
+	sched_task_set(&task->who, next);
 	task->has_priority = true;
 
 	/* It was woken on its way to sleep, and that waking has brought it back. */
@@ -195,10 +195,10 @@ static void switch_in(struct task_states *states, const struct event *event)
 
 	if (task->state > TASK_RUNNING)
 		add_stay(states, task,
-			 (struct stay){ NULL,
-					was_raced && state_is_asleep(task->state) ? TASK_WOKEN
-										  : task->state,
-					task->since, event->time, event->cpu });
+			 &(struct stay){ NULL,
+					 was_raced && state_is_asleep(task->state) ? TASK_WOKEN
+										   : task->state,
+					 task->since, event->time, event->cpu });
 	task->has_migrated = task->cpu != CPU_UNKNOWN && task->cpu != event->cpu;
 	task->state = TASK_RUNNING;
 	task->since = event->time;
@@ -236,7 +236,7 @@ static void wake(struct task_states *states, struct task *task, const struct eve
 	task->who.comm = wakeup->comm;
 	task->who.prio = wakeup->prio;
 	task->has_priority = true;
-	task->waker = waker_of(&states->interrupts, event, is_waking, logger_name(states, event));
+	waker_find(&task->waker, &states->interrupts, event, is_waking, logger_name(states, event));
 	task->waking_time = event->time;
 	task->awaits_wakeup = is_waking;
 	task->was_woken_on_cpu = is_waking && before == TASK_RUNNING;
@@ -246,9 +246,9 @@ static void wake(struct task_states *states, struct task *task, const struct eve
 	if (before == TASK_RUNNING || before == TASK_PREEMPTED)
 		return;
 	if (state_is_asleep(before)) {
-		add_stay(
-			states, task,
-			(struct stay){ NULL, before, task->since, event->time, CPU_UNKNOWN, true });
+		add_stay(states, task,
+			 &(struct stay){ NULL, before, task->since, event->time, CPU_UNKNOWN,
+					 true });
 	} else {
 		/* After an earlier waking it must have run and slept again, unseen. */
 		task->is_surely_off_cpu = false;
@@ -397,9 +397,9 @@ void task_states_finish(struct task_states *states)
 	MAP_EACH(struct task, task, &states->tasks) {
 		apply_blind_times(states, task, last);
 		if (is_known_to_wait(task))
-			add_stay(
-				states, task,
-				(struct stay){ NULL, task->state, task->since, last, CPU_UNKNOWN });
+			add_stay(states, task,
+				 &(struct stay){ NULL, task->state, task->since, last,
+						 CPU_UNKNOWN });
 		cover_until(states, task, last);
 	}
 }

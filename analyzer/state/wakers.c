@@ -25,49 +25,48 @@ enum interrupt_thread interrupt_thread_of(const char *comm)
 }
 
 /* By then the record's flags no longer say that an interrupt is under way. */
-static struct waker waker_of_softirq_thread(const struct interrupts *interrupts,
-					    const struct event *event, struct waker waker)
+static void find_waker_of_softirq_thread(struct waker *waker, const struct interrupts *interrupts,
+					 const struct event *event)
 {
 	struct ended_interrupt last = interrupts_last(interrupts, event->cpu);
 
 	if (!last.end || event->time - last.end > INTERRUPT_TAIL_MAX)
-		return waker;
-	waker.kind = WAKER_INTERRUPT;
-	waker.has_handler = true;
-	waker.name = last.name;
-	waker.purpose = last.purpose;
-	waker.start = last.start;
-	return waker;
+		return;
+	waker->kind = WAKER_INTERRUPT;
+	waker->has_handler = true;
+	waker->name = last.name;
+	waker->purpose = last.purpose;
+	waker->start = last.start;
 }
 
-struct waker waker_of(const struct interrupts *interrupts, const struct event *event,
-		      bool is_waking, const char *logger)
+void waker_find(struct waker *waker, const struct interrupts *interrupts, const struct event *event,
+		bool is_waking, const char *logger)
 {
 	const struct handler *handler = interrupts_current(interrupts, event);
-	struct waker waker = { WAKER_UNKNOWN, event->pid, event->cpu };
 
+	*waker = (struct waker){ WAKER_UNKNOWN, event->pid, event->cpu };
 	if (handler || event->context == CONTEXT_SOFTIRQ || event->context == CONTEXT_HARDIRQ) {
-		waker.is_soft = handler ? handler->is_soft : event->context == CONTEXT_SOFTIRQ;
+		waker->is_soft = handler ? handler->is_soft : event->context == CONTEXT_SOFTIRQ;
 		/* A sched_wakeup may be logged by the IPI that finishes another CPU's waking. */
-		if (!is_waking && !waker.is_soft && (!handler || handler->purpose == SERVES_KERNEL))
-			return waker;
-		waker.kind = WAKER_INTERRUPT;
-		waker.has_handler = handler;
+		if (!is_waking && !waker->is_soft &&
+		    (!handler || handler->purpose == SERVES_KERNEL))
+			return;
+		waker->kind = WAKER_INTERRUPT;
+		waker->has_handler = handler;
 		if (handler) {
-			waker.name = handler->name;
-			waker.purpose = handler->purpose;
-			waker.start = handler->start;
+			waker->name = handler->name;
+			waker->purpose = handler->purpose;
+			waker->start = handler->start;
 		}
 	} else if (interrupt_thread_of(EVENT_FIELDS(wakeup, event)->comm) == SOFTIRQ_THREAD) {
-		return waker_of_softirq_thread(interrupts, event, waker);
+		find_waker_of_softirq_thread(waker, interrupts, event);
 	} else if (event->pid == 0) {
 		/* Only interrupts wake tasks on an idle CPU. */
-		waker.kind = is_waking && !event->context ? WAKER_INTERRUPT : WAKER_UNKNOWN;
+		waker->kind = is_waking && !event->context ? WAKER_INTERRUPT : WAKER_UNKNOWN;
 	} else if (event->pid > 0 && (event->context == CONTEXT_TASK || interrupts->has_hard)) {
-		waker.kind = WAKER_TASK;
-		waker.name = logger;
+		waker->kind = WAKER_TASK;
+		waker->name = logger;
 	} else {
-		waker.lacks_context = event->pid > 0;
+		waker->lacks_context = event->pid > 0;
 	}
-	return waker;
 }

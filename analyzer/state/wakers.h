@@ -32,8 +32,8 @@ struct waker {
  * The waker behind EVENT, a sched_waking or, if not IS_WAKING, a sched_wakeup. LOGGER is the name
  * of the task that logged it.
  */
-struct waker waker_of(const struct interrupts *interrupts, const struct event *event,
-		      bool is_waking, const char *logger);
+void waker_find(struct waker *waker, const struct interrupts *interrupts, const struct event *event,
+		bool is_waking, const char *logger);
 
 /* Kernel threads that do an interrupt's work. */
 enum interrupt_thread {

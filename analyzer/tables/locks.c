@@ -154,7 +154,8 @@ ALWAYS_INLINE void set_code_keys(const struct locks *locks, key_value *keys,
 
 	if (!(context->used_keys & CODE_KEYS))
 		return;
-	keys[LEVEL] = block_level(&locks->levels, event, start);
+	if (context->used_keys & KEY_BIT(LEVEL))
+		keys[LEVEL] = block_level(&locks->levels, event, start);
 	keys[STACK] = key_text(hold ? hold->frames : context->stack->frames);
 	keys[CALLER] = key_text(hold ? hold->caller : context->stack->caller);
 }

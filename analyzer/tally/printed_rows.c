@@ -7,10 +7,12 @@
 
 #include "util/prefetch.h"
 
-#define PIECE_CELLS 2048
+#define PIECE_CELLS 4096
 /* A cell with percentiles can take several KiB. */
 #define PIECE_SKETCHES 64
 #define PIECES_PER_THREAD 4
+/* Merging the cells is the work of one thread at a time, so more would only wait. */
+#define THREADS_USED 4
 
 /* Some of one bucket's cells. */
 struct bucket_part {
@@ -157,8 +159,9 @@ struct error *print_buckets(struct row *row, const struct tally *tally)
 {
 	SCOPED(cell_merge) struct cell_merge *merge = tally_read(tally);
 	struct printing printing = { row, tally, .merge = merge, .bucket = cell_merge_next(merge) };
-	unsigned int threads =
-		spill_is_early() || tally->cell_count > PIECE_CELLS ? tally->threads : 1;
+	unsigned int threads = spill_is_early() || tally->cell_count > PIECE_CELLS
+				       ? MIN(tally->threads, THREADS_USED)
+				       : 1;
 
 	print_keys(&printing);
 

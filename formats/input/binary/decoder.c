@@ -264,7 +264,9 @@ ALWAYS_INLINE bool decode(struct decoder *decoder, struct payload payload, struc
 
 		return add_all(decoder, id, route, payload, &copy, batch);
 	}
-	type_set_add(&batch->present, route->type);
+	/* Asking first spares each record a wait for the store of the one before. */
+	if (!type_set_has(&batch->present, route->type))
+		type_set_add(&batch->present, route->type);
 	if (route->only && !is_passed_over(decoder, route, payload) &&
 	    !add_fields(decoder, route->only, payload, origin, batch))
 		return false;
@@ -284,10 +286,11 @@ ALWAYS_INLINE size_t decode_listed(struct decoder *decoder, const struct listed_
 				   size_t count, unsigned int cpu, struct batch *batch,
 				   bool big_endian)
 {
-	for (const struct listed_record *each = records; each < records + count; each++) {
-		struct event origin = { each->time, .cpu = cpu,
-					.context = record_context(each->data, COMMON_SIZE) };
+	struct event origin = { .cpu = cpu };
 
+	for (const struct listed_record *each = records; each < records + count; each++) {
+		origin.time = each->time;
+		origin.context = record_context(each->data, COMMON_SIZE);
 		if (!decode(decoder, (struct payload){ each->data, each->size }, &origin, batch,
 			    big_endian))
 			return each - records;
