@@ -1,26 +1,8 @@
-/* One pass over one trace, which answers any number of queries. */
+/* Answers queries about one trace, with a further pass if the first shows that it needs one. */
 #ifndef ANALYZER_ENGINE_RUN_H
 #define ANALYZER_ENGINE_RUN_H
 
-#include "analyzer/engine/trace.h"
-#include "analyzer/model/needs.h"
-#include "analyzer/tables/registry.h"
-#include "analyzer/tally/view.h"
-
-struct answer {
-	struct tally *tally; /* NULL if the trace cannot give this table; then see `unusable` */
-	struct error *unusable; /* names the events that are missing, and how to record them */
-};
-
-struct run {
-	struct recording *recording; /* its `warnings` and `damaged` are about the file */
-	bool owns_recording;
-	struct answer *answers; /* one for each query */
-	size_t answer_count;
-	int64_t reached; /* the time of the last event so far */
-	bool may_leap;
-	struct notes warnings; /* about lost events, and from the analyses that gave a table */
-};
+#include "analyzer/engine/pass.h"
 
 /* TRACE and the queries must outlive the run. An error names the trace. */
 struct error *run_pass(struct trace *trace, const struct settings *settings,

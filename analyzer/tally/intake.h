@@ -1,6 +1,6 @@
 /*
- * How stretches, points and samples get into a tally. Nearly everything falls into the cell that
- * its group used last, and then needs no clipping and no splitting. That case is inline.
+ * How stretches, points, samples and gaps get into a tally. Nearly everything falls into the cell
+ * that its group used last, and then needs no clipping and no splitting. That case is inline.
  *
  * KEYS has all of the analysis's keys, and MEASURE is one that the query wants.
  */
@@ -19,6 +19,11 @@ void tally_any_point(struct tally *tally, unsigned int measure, const key_value 
 		     int64_t amount);
 void tally_any_sample(struct tally *tally, unsigned int measure, const key_value *keys,
 		      int64_t time, struct int128 sample);
+
+/* Gaps come in the order of their starts. */
+void tally_gap(struct tally *tally, int64_t start, int64_t end);
+/* Puts time into the column of lost time, and does nothing else that a gap does. */
+void tally_add_lost_time(struct tally *tally, int64_t start, int64_t end);
 
 /* For a stretch that the filter keeps. GROUP is that of KEYS, or NULL if it is yet to be found. */
 void tally_split_stretch(struct tally *tally, unsigned int measure, const key_value *keys,

@@ -19,6 +19,9 @@
 /* Fields such as addresses can have a new value in every event, and each group is costly. */
 #define FIELD_GROUPS_MAX 1000000
 
+#define WHAT_TO_CHANGE \
+	"use a longer --interval, narrow the window with --from and --to, or ask for --total"
+
 struct lost_period {
 	int64_t start, end;
 };
@@ -80,8 +83,6 @@ struct tally *tally_create(const struct query *query, const struct settings *set
 			   int64_t start, int64_t end, struct error **failure);
 void tally_destroy(struct tally *tally);
 
-/* Gaps come in the order of their starts. */
-void tally_gap(struct tally *tally, int64_t start, int64_t end);
 void tally_finish(struct tally *tally, int64_t last_record);
 /* Drops the rows of a dispensable query's finished tally. Its window and its lost time stay. */
 void tally_abandon(struct tally *tally);
@@ -99,6 +100,8 @@ void tally_report(const struct tally *tally, struct notes *warnings);
 
 /* Refuses a window that has too many buckets. */
 struct error *buckets_check(int64_t start, int64_t end, int64_t interval) MUST_CHECK;
+/* The same as a failure of the pass. */
+void tally_check_buckets(struct tally *tally, int64_t start, int64_t end);
 
 static inline int64_t tally_bucket(const struct tally *tally, int64_t time)
 {

@@ -4,10 +4,9 @@ import subprocess
 import sys
 
 from mock_tracefs import MockTracefs
-from support import BUILD, FIXTURES, FTALLY, Case
+from support import BUILD, FIXTURES, FTALLY, Case, tables
 from tools.test_record import busy_trace
 
-TABLES = ["locks", "rt", "freq", "wakeups", "io", "spans", "counts", "contention"]
 SIZE_LIMITS = {"armhf": 2_000_000, "s390x": 2_500_000}  # s390x has longer instructions, and is no board
 FAR = 5 << 30
 
@@ -48,7 +47,7 @@ class Cross:
             self.assertIn(b"no dynamic section", run("readelf", "-d", self.folder / name)[1])
 
     def test_every_table_of_every_fixture(self):
-        compared = dict.fromkeys([*TABLES, "metrics", "info"], 0)
+        compared = dict.fromkeys([*tables(), "metrics", "info"], 0)
         for fixture in fixtures():
             status, _, err = self.foreign("info", fixture)
             if status == 2 and re.search(rb"libarchive|libtracecmd", err):

@@ -1,6 +1,9 @@
 """The output never depends on --jobs. CI runs this suite under ThreadSanitizer too."""
+import os
+
 from model.scenario import random_trace
 from support import FIXTURES, Case, fixture_for, tables
+from tracegen import IDLE, MS, S, Task, Trace
 
 
 class Threads(Case):
@@ -37,6 +40,46 @@ class Threads(Case):
         for at in range(20_000, len(data) - 5000, 15_000):
             data[at:at + 16] = bytes(16)
         self.assert_same("counts", self.write("damaged.dat", data), status=3)
+
+    def test_tables_that_share_a_pass(self):
+        for trace in "arm64/mixed.dat", "odd/lossy.dat", "realtime/planted.dat":
+            self.assert_same("metrics", FIXTURES / trace)
+        self.assert_same("explain", FIXTURES / "realtime/planted.dat")
+
+    def test_every_file_of_a_report(self):
+        for trace in "realtime/planted.dat", "stacks/stacks.dat":
+            reports = []
+            for jobs in 1, 2, 7:
+                said = self.ftally("report", FIXTURES / trace, "-o", self.tmp / "out", "-j", jobs).err
+                reports.append({"said": said, **{path.name: path.read_bytes() for path in self.tmp.glob("out/*")}})
+            self.assertIn("states.csv", reports[0])
+            for name, content in reports[0].items():
+                self.assertEqual([report.get(name) == content for report in reports], [True] * 3, (trace, name))
+
+    def test_the_earliest_failure_is_the_one_reported(self):
+        """Both tables pass the limit on rows, a few events apart, and in either order."""
+        for first, second in ("locks", "rt"), ("rt", "locks"):
+            trace, task = Trace(), Task(7, "motor", 9)
+            trace.switch(S, IDLE, task)
+            for table, time in (first, 46 * S), (second, 46 * S + MS):
+                if table == "locks":
+                    trace.lock(time, task, wait=44 * S)
+                else:
+                    trace.switch(time, task, IDLE)
+            path = trace.save(self.tmp / "t.dat")
+            for jobs in 1, 2, 16:
+                self.refused("metrics", "-I", "1us", "-j", jobs, path, saying=f"the {first} table passes the limit")
+
+    def test_rows_that_are_printed_in_pieces(self):
+        """The aligned table takes its rows one by one, so it vouches for the formats that do not."""
+        command = "rt", "--all", "-I", "5ms", "--values", "runs", "--by", "cpu,pid", FIXTURES / "odd/lossy.dat"
+        aligned = self.ftally(*command, "--format", "table", "--unit", "ns").out.splitlines()[1:]
+        expected = [[int(cell) for cell in line.split()] for line in aligned]
+        self.assertIn(3, map(len, expected))  # a bucket with nothing but lost time
+        for jobs in 1, 3:
+            for environment in None, {**os.environ, "FTALLY_SPILL_EARLY": "1"}:
+                rows = self.rows(*command, "-j", jobs, env=environment)
+                self.assertEqual([[cell for cell in row.values() if cell is not None] for row in rows], expected)
 
     def test_a_pass_that_is_stopped_early(self):
         self.assert_same("locks", "-I", "1ns", FIXTURES / "arm64/mixed.dat", status=2)

@@ -2,6 +2,7 @@
 import report_scenes
 from report.content_case import ContentCase
 from report_scenes import run
+from stack_scene import StackScene
 from support import FIXTURES
 from tracegen import IDLE, MS, S, Task, Trace
 
@@ -98,6 +99,17 @@ class Charts(ContentCase):
     def test_what_nobody_asked_for_is_not_missed_aloud(self):
         page = self.page(report_scenes.stall(), charts=False)
         self.assertEqual(self.said.count("--where") + self.said.count("caller") + page.text.count("by caller"), 0)
+
+    def test_callers_are_listed_however_late_the_first_stack_comes(self):
+        scene, writer = StackScene(), Task(7, "writer")
+        for _ in range(3000):
+            scene.lock(writer, 100)
+        scene.lock(writer, 700)
+        scene.stack(writer, "btrfs_tree_lock_nested", "btrfs_lookup_inode", "vfs_read")
+        for name, content in ("trace.dat", scene.dat()), ("trace.txt", scene.text()):
+            with self.subTest(name):
+                page = self.page(self.write(name, content), charts=False)
+                self.assertRegex(page.text, r"(?s)Lock waits by caller.*btrfs_lookup_inode\s+700 ns\s+1\s")
 
     def test_task_states_leave_out_sleep(self):
         self.assertEqual(self.page(report_scenes.inversion(), "-I", "1s").series("states"), {

@@ -29,6 +29,14 @@ class Irq(TableCase):
             with self.subTest(**self.encoding):
                 self.assertEqual(self.handlers(), {"NET_RX": (600, 1, 600), "eth0": (250, 1, 250), "gpio": (50, 1, 50)})
 
+    def test_names_that_end_alike_stay_apart(self):
+        names = ["a", "aa", "x" * 15, "y" + "x" * 14, "x" * 16, "pci0-0000:00:1f.2-queue", "pci1-0000:00:1f.2-queue"]
+        for step in range(2 * len(names)):
+            self.trace.irq(1000 * step + 100, 1000 * step + 150, names[step % len(names)])
+        for self.encoding in ENCODINGS:
+            with self.subTest(**self.encoding):
+                self.assertEqual(self.handlers(), dict.fromkeys(names, (100, 2, 50)))
+
     def test_own_time_falls_into_the_buckets_where_it_was_spent(self):
         self.trace.softirq(500, 3500)
         self.trace.irq(900, 3100)

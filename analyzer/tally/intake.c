@@ -1,0 +1,340 @@
+#include "analyzer/tally/intake.h"
+
+/* A stretch that covers more whole buckets than this gets no cells in them. */
+#define SPLIT_BUCKETS_MAX 4
+
+static void refuse_rows(struct tally *tally)
+{
+	if (tally->query->is_dispensable) {
+		tally->is_abandoned = true;
+		return;
+	}
+	tally->is_too_large = true;
+	*tally->failure = error_new(
+		"the %s table passes the limit of %d million rows; use fewer keys, or " WHAT_TO_CHANGE,
+		tally->query->analysis->name, CELLS_MAX / 1000000);
+}
+
+/* Notes that GROUP has a cell in each bucket from FIRST to LAST. False if that passes a limit. */
+static inline bool count_cells(struct tally *tally, struct group *group, int64_t first,
+			       int64_t last)
+{
+	int64_t span = last + 1 - first;
+
+	if (span - 1 > BUCKETS_MAX)
+		tally_check_buckets(tally, 0, (last - first) * tally->interval);
+	if (*tally->failure || (tally->is_abandoned && group != &tally->lost))
+		return false;
+	if (!group->cell_count) {
+		group->first = first;
+		group->last = first - 1;
+	}
+
+	/* Any bucket between the group's first and its last may have been counted already. */
+	int64_t overlap = MAX(MIN(last, group->last) + 1 - MAX(first, group->first), 0);
+	int64_t added = span - MIN(overlap, (int64_t)group->cell_count);
+
+	group->first = MIN(group->first, first);
+	group->last = MAX(group->last, last);
+	group->cell_count += added;
+	tally->cell_count += added;
+	if (tally->cell_count > CELLS_MAX)
+		refuse_rows(tally);
+	return !*tally->failure;
+}
+
+/* The log's cells go when it spills, so no group may keep one open. */
+static void spill(struct tally *tally)
+{
+	MAP_EACH(struct group, group, &tally->groups)
+		group->open_start = group->open_end = 0;
+	tally->lost.open_start = tally->lost.open_end = 0;
+	/* Room for more cells than there are groups keeps the loop above cheap for each cell. */
+	cell_log_spill(&tally->log, 2 * tally->groups.count);
+}
+
+static inline int64_t *open_cell(struct tally *tally, struct group *group, int64_t bucket)
+{
+	if (cell_log_is_full(&tally->log))
+		spill(tally);
+	group->open = cell_log_cell(&tally->log, group->number, bucket);
+	group->open_start = tally->window.start;
+	group->open_end = tally->window.end;
+	if (tally->interval) {
+		group->open_start = MAX(group->open_start, bucket * tally->interval);
+		group->open_end = MIN(group->open_end, (bucket + 1) * tally->interval);
+	}
+	return group->open;
+}
+
+/* NULL once the pass has failed. */
+static inline int64_t *cell_at(struct tally *tally, struct group *group, int64_t time)
+{
+	if (time >= group->open_start && time < group->open_end)
+		return group->open;
+
+	int64_t bucket = tally_bucket(tally, time);
+
+	return count_cells(tally, group, bucket, bucket) ? open_cell(tally, group, bucket) : NULL;
+}
+
+static inline const struct slots *slots_of(const struct tally *tally, const struct group *group,
+					   unsigned int measure)
+{
+	static const struct slots lost = { .sum = LOST_SLOT };
+
+	return group == &tally->lost ? &lost : &tally->layout.slots[measure];
+}
+
+static void split_across(struct tally *tally, struct group *group, unsigned int measure,
+			 int64_t start, int64_t end, struct int128 level)
+{
+	const struct slots *slots = slots_of(tally, group, measure);
+	int64_t bucket = tally_bucket(tally, start), interval = tally->interval;
+	int64_t last = end - bucket * interval <= interval ? bucket : tally_bucket(tally, end - 1);
+
+	if (!count_cells(tally, group, bucket, last))
+		return;
+	while (bucket < last) {
+		int64_t *cell = open_cell(tally, group, bucket++);
+
+		cell_add_time(cell, slots, level, bucket * interval - start);
+		if (last - bucket > SPLIT_BUCKETS_MAX) {
+			if (cell_log_is_full(&tally->log))
+				spill(tally);
+			cell_log_cover(&tally->log, (struct cover){ group->number, measure, level },
+				       bucket, last - 1, interval);
+			bucket = last;
+		}
+		start = bucket * interval;
+	}
+	cell_add_time(open_cell(tally, group, last), slots, level, end - start);
+}
+
+/* START is before END, and both lie in the window. */
+static inline void split(struct tally *tally, struct group *group, unsigned int measure,
+			 int64_t start, int64_t end, struct int128 level)
+{
+	if (start >= group->open_start && end <= group->open_end)
+		cell_add_time(group->open, slots_of(tally, group, measure), level, end - start);
+	else
+		split_across(tally, group, measure, start, end, level);
+}
+
+static bool shows_a_field(const struct query *query)
+{
+	for (size_t i = 0; i < query->key_count; i++) {
+		if (shown_key(query, i)->type == KEY_FIELD)
+			return true;
+	}
+	return false;
+}
+
+static void refuse_groups(struct tally *tally)
+{
+	const struct query *query = tally->query;
+	SCOPED(free) struct text keys = { 0 };
+
+	for (size_t i = 0; i < query->key_count; i++)
+		text_printf(&keys, "%s%s", i ? "," : "", shown_key(query, i)->name);
+	*tally->failure = error_new(
+		"--by %s passes the limit of %d different values; group them with .log2 or "
+		".buckets=N, or keep fewer with --where",
+		keys.at, FIELD_GROUPS_MAX);
+}
+
+static inline struct group *find_group(struct tally *tally, const key_value *keys)
+{
+	const struct query *query = tally->query;
+	key_value shown[KEYS_MAX];
+
+	keys_pick(query, keys, shown);
+	if (tally->groups.count >= FIELD_GROUPS_MAX && shows_a_field(query) && !*tally->failure &&
+	    !map_find(&tally->groups, shown, query->key_count))
+		refuse_groups(tally);
+
+	struct group *group = map_insert(&tally->groups, shown, query->key_count);
+
+	if (!group->number)
+		group->number = tally->groups.count;
+	return group;
+}
+
+/* With the number of keys known, the map's loops unroll. */
+struct group *tally_group_of_many_keys(const struct tally *tally, const key_value *keys)
+{
+	switch (tally->groups.key_words) {
+	case 2:
+		return group_with_keys(tally, keys, 2);
+	case 3:
+		return group_with_keys(tally, keys, 3);
+	case 5:
+		return group_with_keys(tally, keys, 5);
+	default:
+		return group_with_keys(tally, keys, tally->groups.key_words);
+	}
+}
+
+static void count_in_histogram(struct tally *tally, const key_value *keys, struct int128 size)
+{
+	int64_t width = tally->query->bin_width;
+	int64_t bin = width ? linear_bin_of_value(size, width) : bin_of_value(size);
+	struct group *group = find_group(tally, keys);
+	int64_t *count = map_insert(&tally->bins, MAP_KEY(group->number, (uint64_t)bin));
+
+	if (!(*count)++)
+		group->cell_count++;
+	if (tally->bins.count > CELLS_MAX && !*tally->failure)
+		refuse_rows(tally);
+	if ((bin == BIN_TOO_FAR || group->cell_count > BINS_MAX) && !*tally->failure)
+		*tally->failure = error_new(
+			"the histogram passes the limit of %d bins; use a wider --bin", BINS_MAX);
+}
+
+static inline bool in_window(const struct tally *tally, int64_t time)
+{
+	return time >= tally->window.start && time <= tally->window.end;
+}
+
+/* KEYS, or a copy in ROOM that also has the tgid, if the query uses that. */
+static inline const key_value *with_tgid(const struct tally *tally, const key_value *keys,
+					 key_value room[TGID_KEY + 1])
+{
+	if (!(tally->used_keys & KEY_BIT(TGID_KEY)))
+		return keys;
+	for (key_mask rest = tally->used_keys & ~KEY_BIT(TGID_KEY); rest; rest &= rest - 1)
+		room[__builtin_ctz(rest)] = keys[__builtin_ctz(rest)];
+	room[TGID_KEY] = tally->processes.tgid(tally->processes.state, keys[tally->query->pid_key]);
+	return room;
+}
+
+void tally_split_stretch(struct tally *tally, unsigned int measure, const key_value *keys,
+			 struct group *group, const struct stretch *stretch)
+{
+	const struct slots *slots = &tally->layout.slots[measure];
+	int64_t start = MAX(stretch->start, tally->window.start),
+		end = MIN(stretch->end, tally->window.end);
+	bool adds = stretch->roles & ADDS_TIME && slots->sum && start < end;
+	bool ends = stretch->roles & ENDS_HERE && slots->count && in_window(tally, stretch->end);
+
+	if ((!adds && !ends) || tally->is_abandoned)
+		return;
+	if (!group)
+		group = find_group(tally, keys);
+	if (adds)
+		split(tally, group, measure, start, end, stretch->level);
+
+	int64_t *cell = ends ? cell_at(tally, group, end) : NULL;
+
+	if (cell)
+		cell_count(cell, slots, stretch->whole_length);
+	tally->log.additions++;
+}
+
+static void offer_to_worst(struct tally *tally, const key_value *keys,
+			   const struct stretch *stretch)
+{
+	struct worst *worst = &tally->worst;
+
+	worst_offer(worst, tally->query, keys, stretch->start, int128_of(stretch->whole_length));
+	if (worst->count == tally->query->worst && filter_has_matched(&tally->filter))
+		tally->least_length = (int64_t)worst->at[0].size.low;
+}
+
+void tally_any_stretch(struct tally *tally, unsigned int measure, const key_value *keys,
+		       const struct stretch *stretch)
+{
+	const struct query *query = tally->query;
+	key_value room[TGID_KEY + 1];
+
+	if (stretch->whole_length < tally->least_length)
+		return;
+	keys = with_tgid(tally, keys, room);
+	if (!tally_keeps(tally, measure, keys) ||
+	    (stretch->whole_length <= query->longer_than &&
+	     !query->analysis->measures[measure].unexplained_keys))
+		return;
+	if (query->shape != SHAPE_WORST && query->shape != SHAPE_HISTOGRAM) {
+		tally_split_stretch(tally, measure, keys, tally_known_group(tally, keys), stretch);
+		return;
+	}
+	if (!(stretch->roles & ENDS_HERE))
+		return;
+	if (in_window(tally, stretch->end) && query->shape == SHAPE_WORST)
+		offer_to_worst(tally, keys, stretch);
+	else if (in_window(tally, stretch->end))
+		count_in_histogram(tally, keys, int128_of(stretch->whole_length));
+	else if (stretch->start < tally->window.end && stretch->end > tally->window.end)
+		tally->longest_overhang = MAX(tally->longest_overhang, stretch->whole_length);
+}
+
+void tally_any_point(struct tally *tally, unsigned int measure, const key_value *keys, int64_t time,
+		     int64_t amount)
+{
+	key_value room[TGID_KEY + 1];
+
+	keys = with_tgid(tally, keys, room);
+	if (!filter_keeps(&tally->filter, keys, ALL_KEYS) || !in_window(tally, time))
+		return;
+	if (tally->query->shape == SHAPE_HISTOGRAM) {
+		count_in_histogram(tally, keys, int128_of(amount));
+		return;
+	}
+
+	int64_t *cell = cell_at(tally, find_group(tally, keys), time);
+
+	if (cell)
+		cell_add_point(cell, &tally->layout.slots[measure], amount);
+}
+
+void tally_any_sample(struct tally *tally, unsigned int measure, const key_value *keys,
+		      int64_t time, struct int128 sample)
+{
+	const struct query *query = tally->query;
+	key_value room[TGID_KEY + 1];
+
+	keys = with_tgid(tally, keys, room);
+	if ((query->shape != SHAPE_HISTOGRAM && !tally->layout.slots[measure].samples) ||
+	    !filter_keeps(&tally->filter, keys, ALL_KEYS) || !in_window(tally, time))
+		return;
+	if (query->shape == SHAPE_WORST) {
+		worst_offer(&tally->worst, query, keys, time, sample);
+	} else if (query->shape == SHAPE_HISTOGRAM) {
+		count_in_histogram(tally, keys, sample);
+	} else {
+		int64_t *cell = cell_at(tally, find_group(tally, keys), time);
+
+		if (cell)
+			cell_sample(cell, &tally->layout, measure, sample);
+	}
+}
+
+void tally_add_lost_time(struct tally *tally, int64_t start, int64_t end)
+{
+	split(tally, &tally->lost, 0, start, end, int128_of(0));
+}
+
+void tally_gap(struct tally *tally, int64_t start, int64_t end)
+{
+	struct window *window = &tally->window;
+
+	/*
+	 * A gap of no length inside the window counts. One that only touches the window's edge does
+	 * not.
+	 */
+	window->has_gaps |=
+		start == end ? in_window(tally, start) : start < window->end && end > window->start;
+	if (end == UNTIL_THE_END) {
+		tally->lost_for_good = MIN(tally->lost_for_good, start);
+		return;
+	}
+	start = MAX(start, MAX(tally->lost_until, window->start));
+	end = MIN(end, MIN(tally->lost_for_good, window->end));
+	if (start >= end)
+		return;
+	tally_add_lost_time(tally, start, end);
+	if (tally->query->is_dispensable)
+		*VECTOR_PUSH(&tally->lost_periods) = (struct lost_period){ start, end };
+	window->lost += end - start;
+	tally->lost_until = end;
+}
