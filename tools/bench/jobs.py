@@ -101,6 +101,10 @@ class Bench:
         return self.job(f"one thread that only inflates, {kind}", self.build / "tools/bench/inflate_only", trace,
                         *starts)
 
+    def inflating_twice(self) -> Job:
+        script = '"$@" & "$@" && wait $!'
+        return self.job("two such threads at once, zstd", "sh", "-c", script, "sh", *self.inflating().command)
+
     def run_once(self, job: Job) -> None:
         # Another release would refuse to replace the files of this one's report.
         shutil.rmtree(self.traces.folder / "report", ignore_errors=True)

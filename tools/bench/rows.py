@@ -50,6 +50,12 @@ def target_rows(target: Target, bench: Bench) -> Iterator[Figure]:
                  at_most=1.1)
 
 
+def floor_rows(bench: Bench) -> Iterator[Figure]:
+    """the least time that two of this machine's cores allow"""
+    yield ratio("half of inflating on each of two cores: time / inflating alone", bench.inflating_twice(),
+                bench.inflating(), scale=0.5)
+
+
 def scaling(name: str, size: int, job_of_size: Callable[[int], Job]) -> Iterator[Figure]:
     job, quarter = job_of_size(size), job_of_size(size // 4)
     yield Figure(f"{name}: seconds", lambda: job.seconds)
@@ -192,10 +198,10 @@ TARGET_ROWS: dict[str, Rows] = {name: partial(target_rows, target) for name, tar
 GROWTH_ROWS: dict[str, Rows] = {"names": names_rows, "spans": spans_rows, "subjects": subjects_rows,
                                 "blockers": blockers_rows}
 ROWS: dict[str, Rows] = {
-    **TARGET_ROWS, **GROWTH_ROWS, "metrics": metrics_rows, "v6": version_6_rows, "libtracecmd": libtracecmd_rows,
-    "text": text_rows, "memory": memory_rows, "cpus": cpus_rows, "writing": writing_rows, "perfetto": perfetto_rows,
-    "ctf": ctf_rows}
-GROUPS = {"targets": list(TARGET_ROWS), "growth": list(GROWTH_ROWS)}
+    "floor": floor_rows, **TARGET_ROWS, **GROWTH_ROWS, "metrics": metrics_rows, "v6": version_6_rows,
+    "libtracecmd": libtracecmd_rows, "text": text_rows, "memory": memory_rows, "cpus": cpus_rows,
+    "writing": writing_rows, "perfetto": perfetto_rows, "ctf": ctf_rows}
+GROUPS = {"targets": ["floor", *TARGET_ROWS], "growth": list(GROWTH_ROWS)}
 
 
 def describe(name: str) -> str:
