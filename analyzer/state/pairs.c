@@ -93,8 +93,8 @@ static void describe_pairs(const void *target, struct text *text)
 
 static const struct flag pair_flags[] = {
 	{ "pair", 0, "BEGIN,END[,FIELD]",
-	  "make spans of two events, matched per task or by FIELD, A=B or F+G; their fields become "
-	  "keys, the end's as end.F; may be repeated",
+	  "make spans of two events, matched per task or by FIELD, A=B or F+G; in the table "
+	  "spans their fields become keys, the end's as end.F; may be repeated",
 	  add_pair, .describe = describe_pairs, .must_agree = "pairs" },
 	{ NULL },
 };

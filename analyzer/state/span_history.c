@@ -6,7 +6,8 @@
 enum {
 	MARKER_LANE,
 	FUNCTION_LANE,
-	PROBE_LANE
+	PROBE_LANE,
+	FIRST_PAIR_LANE
 };
 
 struct span_change {
@@ -82,16 +83,22 @@ static void on_function_entry(void *history, const struct event *event)
 	begin(history, event, FUNCTION_LANE, call->func, call->depth);
 }
 
+/* NULL if a --pair has the event, and makes the span itself. */
 static const char *probe_name(struct span_history *history, const struct event *event)
 {
 	const char *name = probe_event_name(event);
 
-	return name ? probe_span_name(&history->names, name) : NULL;
+	if (!name || pairs_name_event(history->context->settings, name))
+		return NULL;
+	return probe_span_name(&history->names, name);
 }
 
 static void on_probe_begin(void *history, const struct event *event)
 {
-	begin(history, event, PROBE_LANE, probe_name(history, event), 0);
+	const char *name = probe_name(history, event);
+
+	if (name)
+		begin(history, event, PROBE_LANE, name, 0);
 }
 
 static void on_probe_end(void *state, const struct event *event)
@@ -102,12 +109,47 @@ static void on_probe_end(void *state, const struct event *event)
 	    nesting_find(&history->nesting, event, PROBE_LANE, probe_name(history, event)));
 }
 
-void span_history_close(struct span_history *history, int32_t pid, int64_t time)
+/* A pair that is matched by a field may end on any task, so its span is no task's own. */
+static void on_pair_event(void *state, const struct event *event)
+{
+	struct pair_event *side = state;
+	struct span_history *history = side->owner;
+	unsigned int lane = FIRST_PAIR_LANE + side->index;
+
+	if (!pair_event_take(side, event) || side->pair->field_count ||
+	    !(history->context->used_keys & history->key))
+		return;
+	if (side->side == PAIR_BEGIN)
+		begin(history, event, lane, side->name, 0);
+	else
+		end(history, event, nesting_top(&history->nesting, event, lane));
+}
+
+void span_history_add_pairs(const struct settings *settings, size_t offset,
+			    struct subscribed_events *events)
+{
+	pairs_subscribe(settings, on_pair_event, offset + offsetof(struct span_history, pairs),
+			events);
+}
+
+static void close_all(struct span_history *history, int32_t pid, int64_t time)
 {
 	if (nesting_innermost(&history->nesting, pid))
 		note_change(history, pid, time);
 	for (struct frame *frame; (frame = nesting_innermost(&history->nesting, pid));)
 		nesting_pop(&history->nesting, frame);
+}
+
+static void on_thread_exit(void *state, int32_t pid, int64_t time, enum exit_sign sign)
+{
+	struct span_history *history = state;
+
+	/* A thread that has begun to exit is still inside the calls that it was in. */
+	if (sign != EXIT_BEGUN)
+		close_all(history, pid, time);
+	/* Its last stay is over, so nobody will ask for the changes that are left. */
+	if (sign == EXIT_LAST_SWITCH)
+		span_history_next(history, pid, &time, time);
 }
 
 /* Their ends may be among the lost events. */
@@ -116,7 +158,7 @@ static void on_gap(void *state, const struct event *event)
 	struct span_history *history = state;
 
 	MAP_EACH(struct task_spans, task, &history->tasks)
-		span_history_close(history, (int32_t)*map_key(&history->tasks, task), event->time);
+		close_all(history, (int32_t)*map_key(&history->tasks, task), event->time);
 }
 
 const struct subscription span_history_events[] = {
@@ -126,6 +168,7 @@ const struct subscription span_history_events[] = {
 	{ &funcgraph_exit, on_function_exit },
 	{ &probe_begins, on_probe_begin },
 	{ &probe_ends, on_probe_end },
+	{ NOTE_THREAD_EXITS(span_history, exits) },
 	{ GAPS, on_gap },
 	{ NULL },
 };
@@ -158,11 +201,34 @@ const char *span_history_next(struct span_history *history, int32_t pid, int64_t
 	return NULL;
 }
 
-void span_history_init(struct span_history *history, const struct context *context)
+void span_history_init(struct span_history *history, const struct context *context, key_mask key)
 {
-	*history = (struct span_history){ .names.names = context->recording->names };
+	*history = (struct span_history){ .names.names = context->recording->names,
+					  .context = context,
+					  .key = key };
+	thread_exits_init(&history->exits);
+	history->exits.on_exit = on_thread_exit;
+	history->exits.owner = history;
+	pair_events_init(&history->pairs, context, history);
 	nesting_init(&history->nesting, context->feed);
 	map_init(&history->tasks, 1, sizeof(struct task_spans));
+}
+
+void span_history_finish(const struct span_history *history)
+{
+	const struct context *context = history->context;
+
+	if (!(context->used_keys & history->key))
+		return;
+	pair_events_finish(&history->pairs, context);
+	VECTOR_EACH(pair, settings_pairs(context->settings)) {
+		if (pair->field_count)
+			notes_add(
+				context->warnings,
+				"--pair: the key span leaves out %s, since a pair that is matched by a "
+				"field may end on another task; give it without ',%s'",
+				pair->events[PAIR_BEGIN]->name, pair->fields);
+	}
 }
 
 void span_history_deinit(struct span_history *history)
@@ -170,5 +236,6 @@ void span_history_deinit(struct span_history *history)
 	MAP_EACH(struct task_spans, task, &history->tasks)
 		free(task->changes.at);
 	nesting_deinit(&history->nesting);
+	thread_exits_deinit(&history->exits);
 	map_deinit(&history->tasks);
 }

@@ -6,18 +6,30 @@
 #define ANALYZER_STATE_SPAN_HISTORY_H
 
 #include "analyzer/state/nesting.h"
+#include "analyzer/state/thread_exits.h"
 
 struct span_history {
 	struct nesting nesting;
 	struct map tasks; /* by pid; only those with an open span, or with changes to hand over */
 	struct name_cache names;
+	struct thread_exits exits;
+	struct pair_events pairs;
+	const struct context *context;
+	key_mask key;
 	size_t changes; /* of all tasks */
 };
 
-void span_history_init(struct span_history *history, const struct context *context);
+/* KEY is the table's key for the span. While it is not used, nothing is kept. */
+void span_history_init(struct span_history *history, const struct context *context, key_mask key);
+/* Warns of each --pair that gives no span. */
+void span_history_finish(const struct span_history *history);
 void span_history_deinit(struct span_history *history);
 
+/* List these after the events of the task states, which have to see a last switch first. */
 extern const struct subscription span_history_events[];
+/* Appends the events of each --pair, for the struct span_history at OFFSET in the state. */
+void span_history_add_pairs(const struct settings *settings, size_t offset,
+			    struct subscribed_events *events);
 
 /*
  * Takes the first piece off the time of PID from *START to END, moves *START to its end, and
@@ -25,7 +37,5 @@ extern const struct subscription span_history_events[];
  */
 const char *span_history_next(struct span_history *history, int32_t pid, int64_t *start,
 			      int64_t end);
-/* The thread has ended at TIME, and its spans with it. */
-void span_history_close(struct span_history *history, int32_t pid, int64_t time);
 
 #endif

@@ -198,20 +198,15 @@ static void on_stay(void *owner, const struct stay *stay)
 		feed_point(context->feed, MIGRATIONS, keys, stay->start, 1);
 }
 
-static void on_birth(void *owner, int32_t pid, int32_t parent UNUSED, int64_t time)
-{
-	span_history_close(&((struct states *)owner)->spans, pid, time);
-}
-
 static void states_start(void *state, const struct context *context)
 {
-	static const struct task_watcher watcher = { on_stay, on_run, .on_birth = on_birth };
+	static const struct task_watcher watcher = { on_stay, on_run };
 	struct states *states = state;
 
 	states->context = context;
 	task_states_init(&states->tasks, context, &watcher, states);
 	map_init(&states->stacks, 1, sizeof(struct switch_stack));
-	span_history_init(&states->spans, context);
+	span_history_init(&states->spans, context, KEY_BIT(SPAN));
 	states->unnamed_interrupts[false] = names_intern(context->recording->names, "<hardirq>", 9);
 	states->unnamed_interrupts[true] = names_intern(context->recording->names, "<softirq>", 9);
 }
@@ -223,6 +218,7 @@ static void states_finish(void *state)
 
 	task_states_finish(&states->tasks);
 	cpu_runs_warn(&states->tasks.runs);
+	span_history_finish(&states->spans);
 	if (!states->tasks.has_wakeups)
 		notes_add(
 			warnings,
@@ -260,6 +256,11 @@ static const struct subscription states_events[] = {
 	{ NULL },
 };
 
+static void add_pairs(const struct settings *settings, struct subscribed_events *events)
+{
+	span_history_add_pairs(settings, offsetof(struct states, spans), events);
+}
+
 /* clang-format off */
 /* Sleeping is what most threads do all day, and seldom a stall. */
 static const char *const awake[] = { "state!=sleeping", "state!=stopped", "state!=" };
@@ -279,7 +280,7 @@ static const struct section_layout states_section = {
 		  { "Longest wait of any task", "{comm} ({pid}), {state}[ on CPU {cpu}]", "duration" },
 		  .stall_rank = 60 },
 		{ "Who took whose CPU",
-		  { LIST_TOTAL("comm,by_comm", "time,time_max"), ONLY_WHERE("state=preempted") } },
+		  { LIST_TOTAL("comm,by_comm", "time,time_pct"), ONLY_WHERE("state=preempted") } },
 		{ "Blocked time by task",
 		  { LIST_TOTAL("comm", "time,stays,time_max"), ONLY_WHERE("state=blocked") } },
 		{ "Blocked time by caller",
@@ -308,11 +309,13 @@ const struct analysis states_analysis = {
 	.default_keys = "pid,comm,state",
 	.default_values = "time,stays,time_max",
 	.wide_key = "state",
+	.options = OPTION_SETS(&pair_options),
 	.section = &states_section,
 	.metrics =
 		&(const struct metric_set){ .rank = 100, .by = "comm", .metrics = states_metrics },
 	.stall = &(const struct stall_kind){ "time", "spent", "in the state {}", "state", waits },
 	.events = states_events,
+	.add_events = add_pairs,
 	.needs = { ANY_OF(&sched_switch) },
 	/* These cut a stay into pieces, which changes the keys that the whole counts under. */
 	.shaping_keys = BY_KEYS | KEY_BIT(SPAN),

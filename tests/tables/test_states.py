@@ -4,6 +4,7 @@ from collections import Counter
 
 from model.scheduler import STEP, Scheduler
 from realtime import HARD, RealTimeTrace
+from report_files import Page
 from support import FIXTURES
 from tablecase import AUDIO, MOTOR, WRITER, TableCase
 from tracegen import ENCODINGS, IDLE, Task
@@ -128,6 +129,33 @@ class States(TableCase):
             self.trace.define(f"ftally/{name}", "unsigned long ip")
             self.trace.event(time, name, WRITER)
         self.assertEqual(self.of(WRITER, "span", "time", "--where", "span!="), {"commit": 250, "flush": 680})
+
+    def test_a_pair_is_a_span_unless_a_field_matches_it(self):
+        self.day()
+        self.trace.marker(1050, WRITER, "B|401|frame")
+        for time, name in (1300, "ask"), (1980, "answer"):
+            self.trace.define(f"board/{name}", "int id")
+            self.trace.event(time, name, WRITER, id=1)
+        self.assertEqual(self.of(WRITER, "span,state", "time", "--pair", "ask,answer", "--where", "span=ask"),
+                         {("ask", "running"): 220, ("ask", "blocked"): 400, ("ask", "woken"): 60})
+        self.assertEqual(self.of(WRITER, "span", "time", "--pair", "ask,answer,id"), {None: 50, "frame": 1950})
+        self.assert_warns("leaves out ask.*without ',id'", "--by", "span", "--pair", "ask,answer,id")
+        self.assert_warns("has no answr", "--by", "span", "--pair", "ask,answr")
+
+    def test_a_span_ends_with_its_thread_though_no_fork_shows_the_next(self):
+        self.trace.switch(1000, IDLE, WRITER)
+        self.trace.marker(1010, WRITER, "B|401|old")
+        self.trace.switch(1050, WRITER, IDLE, state="X")
+        self.trace.switch(5000, IDLE, WRITER)
+        self.trace.switch(5300, WRITER, IDLE)
+        self.assertEqual(self.of(WRITER, "span"), {"old": 40, None: 310})
+
+    def test_the_reports_list_of_who_took_a_cpu_has_no_whole_stays(self):
+        self.day()
+        self.command = None
+        self.ftally("report", "-o", "out")
+        self.assertRegex(Page((self.tmp / "out/report.html").read_text()).text,
+                         r"writer\s*audio\s*70 ns\s*3\.500%\s*writer\s*motor\s*30 ns\s*1\.500%")
 
     def simulated(self, command, keys, value, *args):
         self.command = command
