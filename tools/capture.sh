@@ -64,6 +64,7 @@ helpers_of() {
 	wakeups) echo power:suspend_resume sched:sched_process_exit \
 		sched:sched_process_fork ;;
 	io) echo power:suspend_resume sched:sched_process_fork task:task_rename ;;
+	levels) echo power:suspend_resume ;;
 	spans) echo power:suspend_resume sched:sched_process_exit sched:sched_process_fork \
 		task:task_rename ;;
 	counts) echo sched:sched_process_fork task:task_rename ;;

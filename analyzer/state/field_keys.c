@@ -3,17 +3,21 @@
 #include <inttypes.h>
 #include <stdio.h>
 
+void field_keys_prepare(struct field_keys *fields, const struct field_use *use)
+{
+	if (use->modifier == MODIFIER_SYSCALL && !fields->syscalls.names)
+		syscall_names_init(&fields->syscalls, fields->context->recording,
+				   fields->context->warnings);
+}
+
 void field_keys_init(struct field_keys *fields, const struct context *context)
 {
 	const struct analysis *analysis = context->feed->analysis;
 
 	fields->context = context;
 	fields->names.names = context->recording->names;
-	for (size_t i = 0; i < analysis->field_use_count && !fields->syscalls.names; i++) {
-		if (analysis->field_uses[i].modifier == MODIFIER_SYSCALL)
-			syscall_names_init(&fields->syscalls, context->recording,
-					   context->warnings);
-	}
+	for (size_t i = 0; i < analysis->field_use_count; i++)
+		field_keys_prepare(fields, &analysis->field_uses[i]);
 }
 
 void field_keys_deinit(struct field_keys *fields)

@@ -15,6 +15,8 @@ struct field_keys {
 };
 
 void field_keys_init(struct field_keys *fields, const struct context *context);
+/* For a USE that comes from an option, and not from a query. */
+void field_keys_prepare(struct field_keys *fields, const struct field_use *use);
 void field_keys_deinit(struct field_keys *fields);
 
 /* The records of one user's event, and where they have each field that is used. */

@@ -1,8 +1,9 @@
 /* Things that hold a value until their next event: temperatures, clock rates, marked counters. */
 #include <inttypes.h>
 
-#include "analyzer/model/user_event.h"
+#include "analyzer/state/field_keys.h"
 #include "analyzer/state/gaps.h"
+#include "analyzer/state/suspends.h"
 #include "analyzer/tally/feed.h"
 
 #define LEVEL_OPTIONS_MAX 16
@@ -41,7 +42,8 @@ static const struct measure levels_measures[] = {
 struct level_option {
 	struct user_event *event;
 	char *name; /* EVENT.FIELD */
-	char *field, *instance_field; /* the second may be NULL */
+	char *field;
+	struct field_use instance; /* zeroed if there is none */
 };
 
 struct level_options {
@@ -65,15 +67,21 @@ static struct error *add_level(void *target, const char *text)
 	struct level_option *option = VECTOR_REACH(options, options->count);
 
 	TRY(user_event_create(event, &option->event));
+	field = text_after(field, "field.") ?: field;
 	option->name = xasprintf("%s.%s", option->event->name, field);
 	option->field = xstrdup(field);
-	option->instance_field = instance ? xstrdup(instance) : NULL;
 	for (const struct level_option *other = options->at; other < option; other++) {
 		if (text_equal(other->name, option->name))
 			return error_new("two levels would have the name %s", option->name);
 	}
 	TRY(user_event_add_field(option->event, field, AS_STORED, false));
-	return instance ? user_event_add_field(option->event, instance, AS_STORED, false) : NULL;
+	if (!instance)
+		return NULL;
+	TRY(field_use_parse(instance, &option->instance));
+	if (option->instance.is_of_end)
+		return error_new("%s: only a span has an end", instance);
+	return user_event_add_field(option->event, option->instance.field,
+				    field_use_form(&option->instance), false);
 }
 
 static void release_options(void *target)
@@ -84,7 +92,7 @@ static void release_options(void *target)
 		user_event_destroy(option->event);
 		free(option->name);
 		free(option->field);
-		free(option->instance_field);
+		field_use_deinit(&option->instance);
 	}
 	free(options->at);
 }
@@ -105,8 +113,8 @@ static void describe_levels(const void *target, struct text *text)
 	VECTOR_SORT(&sorted, by_name);
 	VECTOR_EACH(option, &sorted)
 		text_printf(text, "%s%s,%s%s%s", text->count ? " " : "", option->event->name,
-			    option->field, option->instance_field ? "," : "",
-			    option->instance_field ?: "");
+			    option->field, option->instance.typed ? "," : "",
+			    option->instance.typed ?: "");
 }
 
 static const struct flag level_flags[] = {
@@ -147,11 +155,17 @@ struct levels {
 	struct map places; /* by name and instance, its place in `known` */
 	struct map zones; /* by a thermal zone's type, the id of the first that had it */
 	struct gaps gaps;
+	struct suspends suspends;
+	struct field_keys fields;
 	struct chosen_level chosen[LEVEL_OPTIONS_MAX];
 };
 
-static void settle(struct feed *feed, const struct level *level, int64_t time)
+static void settle(const struct levels *levels, const struct level *level, int64_t time)
 {
+	struct feed *feed = levels->context->feed;
+
+	if (levels->suspends.is_suspended)
+		time = MIN(time, levels->suspends.since);
 	if (time <= level->since)
 		return;
 	feed_wide_level(feed, MEAN, level->keys, level->since, time, level->value);
@@ -185,7 +199,7 @@ static void set_level(struct levels *levels, int64_t time, const char *name, fie
 					    "instances",
 					    LEVELS_MAX));
 	} else if (int128_compare(levels->known.at[*place].value, value)) {
-		settle(feed, &levels->known.at[*place], time);
+		settle(levels, &levels->known.at[*place], time);
 		feed_point(feed, CHANGES, new.keys, time, 1);
 		levels->known.at[*place] = new;
 	}
@@ -194,7 +208,7 @@ static void set_level(struct levels *levels, int64_t time, const char *name, fie
 static void settle_all(struct levels *levels, int64_t time)
 {
 	VECTOR_EACH(level, &levels->known) {
-		settle(levels->context->feed, level, time);
+		settle(levels, level, time);
 		map_remove(&levels->places, map_insert(&levels->places, level->keys, LEVEL));
 	}
 	levels->known.count = 0;
@@ -208,6 +222,18 @@ static void on_gap(void *state, const struct event *gap)
 	gaps_add(&levels->gaps, gap);
 }
 
+/* The time of a suspend is in no value. Afterwards, each level is taken to be as it was. */
+static void on_suspend_or_resume(void *owner, int64_t time)
+{
+	struct levels *levels = owner;
+
+	VECTOR_EACH(level, &levels->known) {
+		if (levels->suspends.is_suspended)
+			settle(levels, level, time);
+		level->since = time;
+	}
+}
+
 static void on_counter(void *levels, const struct event *event)
 {
 	set_level(levels, event->time, event->counter.name, key_pid(event->counter.process),
@@ -218,14 +244,16 @@ static void on_chosen(void *state, const struct event *event)
 {
 	struct chosen_level *chosen = state;
 	const field_value *values = chosen->record.values;
+	const struct field_use *instance = &chosen->option->instance;
 	struct int128 value;
 
 	if (!user_record_take(&chosen->record, event))
 		return;
 	if (value_number(values[chosen->place], &value)) {
 		set_level(chosen->levels, event->time, chosen->name,
-			  chosen->option->instance_field ? values[chosen->instance_place]
-							 : VALUE_UNKNOWN,
+			  instance->field ? field_key(&chosen->levels->fields, instance,
+						      values[chosen->instance_place])
+					  : VALUE_UNKNOWN,
 			  value);
 		return;
 	}
@@ -354,14 +382,18 @@ static void levels_start(void *state, const struct context *context)
 
 	levels->context = context;
 	levels->names.names = context->recording->names;
+	levels->suspends = (struct suspends){ on_suspend_or_resume, levels };
+	field_keys_init(&levels->fields, context);
 	map_init(&levels->places, LEVEL, sizeof(size_t));
 	map_init(&levels->zones, 1, sizeof(int32_t));
 	VECTOR_EACH(option, options_of(context->settings)) {
 		*chosen = (struct chosen_level){
 			levels, option, interned(levels, option->name),
 			user_event_place(option->event, option->field, AS_STORED),
-			user_event_place(option->event, option->instance_field ?: "", AS_STORED)
+			user_event_place(option->event, option->instance.field ?: "",
+					 field_use_form(&option->instance))
 		};
+		field_keys_prepare(&levels->fields, &option->instance);
 		user_record_init(&chosen++->record, option->event, context->recording);
 	}
 }
@@ -386,6 +418,7 @@ static void levels_release(void *state)
 	free(levels->known.at);
 	map_deinit(&levels->places);
 	map_deinit(&levels->zones);
+	field_keys_deinit(&levels->fields);
 }
 
 static void add_chosen_events(const struct settings *settings, struct subscribed_events *events)
@@ -420,6 +453,7 @@ static const struct subscription levels_events[] = {
 	{ &clock_set_rate, on_clock_rate },
 	{ &gpu_frequency, on_gpu_frequency },
 	{ &intel_gpu_freq_change, on_intel_gpu_frequency },
+	{ NOTE_SUSPENDS(levels, suspends) },
 	{ GAPS, on_gap },
 	{ NULL },
 };

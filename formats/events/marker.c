@@ -1,6 +1,8 @@
 /* What the text of a marker means, for every reader. */
 #include "formats/events/batch.h"
 
+#include <stdlib.h>
+
 #include "util/number.h"
 #include "util/text.h"
 
@@ -125,12 +127,52 @@ static bool parse_span(struct marker_text *text, struct marker_text *key, struct
 	return true;
 }
 
-/* "C|PID|NAME|VALUE", which more fields may follow. Decimals are rounded. TEXT is left at the name.
- */
+/* As printf's %g writes a large or a small number: "1.5e+06". */
+static bool parse_scientific(struct marker_text text, int64_t *ret)
+{
+	char copy[NUMBER_ROOM] = "", *end;
+	size_t length = text.end - text.at;
+
+	if (length >= sizeof(copy))
+		return false;
+	memcpy(copy, text.at, length);
+
+	double value = strtod(copy, &end);
+
+	if (*end || strspn(copy, "+-.0123456789eE") < length || value <= -0x1p63 || value >= 0x1p63)
+		return false;
+	*ret = (int64_t)value;
+	*ret += (int64_t)(2 * (value - (double)*ret));
+	return true;
+}
+
+/* Decimals are rounded. */
+static bool parse_counter_value(struct marker_text text, int64_t *ret)
+{
+	uint64_t size;
+
+	while (skip(&text, " "))
+		;
+
+	struct marker_text rest = text;
+	bool negative = !skip(&rest, "+") && skip(&rest, "-");
+
+	if (!scan(&rest, (uint64_t)INT64_MAX + negative, &size))
+		return false;
+	if (skip(&rest, ".") && rest.at < rest.end && is_digit(*rest.at)) {
+		size += *rest.at >= '5' && size < INT64_MAX;
+		while (rest.at < rest.end && is_digit(*rest.at))
+			rest.at++;
+	}
+	*ret = (int64_t)(negative ? -size : size);
+	return rest.at == rest.end || parse_scientific(text, ret);
+}
+
+/* "C|PID|NAME|VALUE", which more fields may follow. TEXT is left at the name. */
 static bool parse_counter(struct marker_text *text, struct event *event)
 {
 	struct marker_text rest = *text;
-	uint64_t process, size;
+	uint64_t process;
 
 	if (!skip(&rest, "C|") || !scan(&rest, INT32_MAX, &process) || !skip(&rest, "|"))
 		return false;
@@ -138,19 +180,12 @@ static bool parse_counter(struct marker_text *text, struct event *event)
 	for (const char *name = rest.at, *bar; (bar = memchr(rest.at, '|', rest.end - rest.at));) {
 		rest.at = bar + 1;
 
-		bool negative = skip(&rest, "-");
+		const char *end = memchr(rest.at, '|', rest.end - rest.at) ?: rest.end;
 
-		if (!scan(&rest, (uint64_t)INT64_MAX + negative, &size))
-			continue;
-		if (skip(&rest, ".") && rest.at < rest.end && is_digit(*rest.at)) {
-			size += *rest.at >= '5' && size < INT64_MAX;
-			while (rest.at < rest.end && is_digit(*rest.at))
-				rest.at++;
-		}
-		if (rest.at < rest.end && *rest.at != '|')
+		if (!parse_counter_value((struct marker_text){ rest.at, end },
+					 &event->counter.value))
 			continue;
 		*text = (struct marker_text){ name, bar };
-		event->counter.value = (int64_t)(negative ? -size : size);
 		event->counter.process = (int32_t)process;
 		return true;
 	}

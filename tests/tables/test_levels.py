@@ -39,6 +39,31 @@ class Levels(TableCase):
             self.trace.marker(MS, MOTOR, text)
         self.assertEqual(self.total("name", "max"), {"a|b": 3, "c": 3, "e": -2**63})
 
+    def test_a_counter_as_printf_writes_it(self):
+        values = {"1.5e+06": 1_500_000, "-2.5E0": -3, "4e-07": 0, "+3": 3, "   7": 7}
+        for text in *values, "1e99", "1e", "0x10":
+            self.trace.marker(MS, MOTOR, f"C|7|is {text}.|{text}")
+        self.assertEqual(self.total("name", "max"), {f"is {text}.": value for text, value in values.items()})
+
+    def test_a_suspend_is_in_no_value(self):
+        self.count(0, 100)
+        self.trace.suspend_step(10 * MS, "machine_suspend", begins=True)
+        self.trace.suspend_step(5000 * MS, "machine_suspend", begins=False)
+        self.count(5010, 40)
+        self.trace.suspend_step(5030 * MS, "machine_suspend", begins=True)
+        self.count(5040, 10)
+        self.trace.suspend_step(9000 * MS, "machine_suspend", begins=False)
+        self.trace.tick(9020 * MS)
+        self.assertEqual(self.total("level", "residency"), {100: 20 * MS, 40: 20 * MS, 10: 20 * MS})
+        self.assertEqual(self.total("name", "mean"), {"queue": 50})
+
+    def test_an_instance_is_written_as_a_key_is(self):
+        self.trace.define("board/tank", "int level; int name")
+        for level, name in (3, 16), (5, 255):
+            self.trace.event(MS, "tank", level=level, name=name)
+        self.assertEqual(self.total("name,instance", "max", "--level", "tank,field.level,field.name.hex"),
+                         {("tank.level", "0x10"): 3, ("tank.level", "0xff"): 5})
+
     def test_the_kernels_levels_in_binary_and_in_text(self):
         events = [
             ("thermal/thermal_temperature", "__data_loc char[] thermal_zone; int id; int temp_prev; int temp",
