@@ -80,12 +80,33 @@ void loose_begin_matched(struct open_spans *spans, const struct pair_event *side
 	field_keys_fill(&spans->fields, &side->source, span->keys);
 }
 
+static bool is_the_exit(const struct open_spans *spans, const struct event *event)
+{
+	return event->pid == spans->exited_pid && event->time == spans->exited_at;
+}
+
+/* Whether SPAN was begun by an earlier thread with the id that EVENT's thread has now. */
+static bool is_inherited(const struct open_spans *spans, const struct open_begin *span,
+			 const struct event *event)
+{
+	const uint64_t *gone =
+		spans->gone.count ? map_find(&spans->gone, MAP_KEY(event->pid)) : NULL;
+
+	return gone && *gone > span->exits_mark && span->keys[SPAN_PID] == key_pid(event->pid) &&
+	       !is_the_exit(spans, event);
+}
+
 void loose_end_matched(struct open_spans *spans, const struct pair_event *side,
 		       const struct event *event)
 {
 	struct span_id id = pair_event_id(side);
 	SCOPED(free) struct open_begin *span = open_begins_take(&spans->begins, &id, event);
 
+	if (span && is_inherited(spans, span, event)) {
+		spans->unended++;
+		free(span);
+		span = open_begins_take(&spans->begins, &id, event);
+	}
 	/* Another task's begin from before a gap has likely lost its end, and gives way to any
 	 * other. */
 	while (span && span->keys[SPAN_PID] != key_pid(event->pid) &&
@@ -103,7 +124,8 @@ void loose_end_matched(struct open_spans *spans, const struct pair_event *side,
 		return;
 	}
 	field_keys_fill(&spans->fields, &side->source, span->keys);
-	end_loose(
-		spans, span->keys, span->start, event->time,
-		thread_has_exited(&spans->exits, pair_event_thread(side, event), span->exits_mark));
+	end_loose(spans, span->keys, span->start, event->time,
+		  !is_the_exit(spans, event) &&
+			  thread_has_exited(&spans->exits, pair_event_thread(side, event),
+					    span->exits_mark));
 }

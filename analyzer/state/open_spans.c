@@ -98,6 +98,9 @@ static void on_thread_exit(void *owner, int32_t pid, int64_t time, enum exit_sig
 	spans_drop_exited(spans);
 	spans->exited_pid = pid;
 	spans->exited_at = sign == EXIT_ID_REUSED ? INT64_MIN : time;
+	if (sign != EXIT_BEGUN && spans->begins.count)
+		*(uint64_t *)map_insert(&spans->gone, MAP_KEY(pid)) =
+			thread_exits_mark(&spans->exits);
 }
 
 uint64_t *spans_interruption(struct open_spans *spans, int64_t start, int64_t end)
@@ -198,6 +201,7 @@ void open_spans_init(void *state, const struct context *context)
 	thread_exits_init(&spans->exits);
 	spans->exits.on_exit = on_thread_exit;
 	spans->exits.owner = spans;
+	map_init(&spans->gone, 1, sizeof(uint64_t));
 	map_init(&spans->loose, 3, sizeof(struct loose_span));
 	map_init(&spans->repeat_tags, 3, sizeof(size_t));
 	while (context->feed->analysis->keys[spans->key_count].name)
@@ -213,6 +217,7 @@ void open_spans_deinit(void *state)
 
 	nesting_deinit(&spans->nesting);
 	thread_exits_deinit(&spans->exits);
+	map_deinit(&spans->gone);
 	map_deinit(&spans->loose);
 	open_begins_deinit(&spans->begins);
 	field_keys_deinit(&spans->fields);

@@ -59,6 +59,8 @@ struct open_spans {
 	/* The latest thread to exit, or 0 once its open spans have been dropped. */
 	int32_t exited_pid;
 	int64_t exited_at;
+	struct map
+		gone; /* by pid, the mark at which its thread was last seen to be gone for good */
 	struct pair_events pairs;
 	struct open_begins begins;
 	struct field_keys fields;

@@ -137,8 +137,21 @@ class ThreadExits(TableCase):
         self.command = "spans"
         self.trace.tick(130, task=WRITER)
         self.trace.exit(200, WRITER)
-        self.assertEqual(self.total("name", "span", "--pair", "softirq_raise,sched_process_exit"),
-                         {"softirq_raise": 70})
+        for field in "", ",common_pid":
+            self.assertEqual(self.total("name", "span", "--pair", "softirq_raise,sched_process_exit" + field),
+                             {"softirq_raise": 70})
+
+    def test_a_new_thread_does_not_take_a_dead_ones_begin_for_its_own(self):
+        self.command = "spans"
+        for name in "ask", "answer":
+            self.trace.define(f"board/{name}", "int id")
+        for time, name, task, number in ((100, "ask", WRITER, 1), (110, "ask", WRITER, 2), (120, "ask", WRITER, 3),
+                                         (160, "answer", WRITER, 2), (300, "answer", READER, 3),
+                                         (5000, "ask", READER, 1), (5007, "answer", WRITER, 1)):
+            self.trace.event(time, name, task, id=number)
+        self.trace.exit(150, WRITER)
+        self.trace.switch(200, WRITER, IDLE, state="X")
+        self.assertEqual(self.total("id", "span", "--pair", "ask,answer,id"), {1: 7, 2: 50, 3: 180})
 
     def test_a_new_thread_may_begin_as_it_is_forked(self):
         self.command = "spans"
