@@ -202,6 +202,12 @@ class Wrapping(ConsoleCase):
         self.assertEqual(list(self.total("rt", "".join(lines), "comm", "runs").keys() - {None}), ["motor"])
         self.assertIn("the first is line 9", self.run_on("rt", "".join(lines), "--strict", status=3).err)
 
+    def test_the_only_wrapped_line_does_not_give_half_a_value(self):
+        text = "".join(line(time, f"kmalloc: bytes_alloc={size}")
+                       for time, size in enumerate(("8", "10\n24 node=0", "16")))
+        self.assertEqual(self.total("counts", text, "event", "bytes_alloc_sum", "--event", "kmalloc"), {"kmalloc": 24})
+        self.assertIn("the first is line 2", self.run_on("counts", text, "--strict", status=3).err)
+
     def test_a_prompt_after_the_longest_line_is_not_joined(self):
         text = line(0, mark("B|1|a")) + line(1, mark("E")) + line(2, mark("B|1|the longest")) + "board:~#\n"
         self.assertEqual(self.total("spans", text + line(5, mark("E")), "name", "calls", "--strict"),

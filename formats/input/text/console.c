@@ -51,7 +51,7 @@ struct group {
 	bool starts_record, has_name; /* the head has a record's columns, and an event's name */
 	bool is_interrupted, awaits_rest; /* by a kernel message */
 	bool has_odd_split; /* a piece follows a line that had room for it */
-	bool splits_number;
+	bool splits_value;
 };
 
 struct console {
@@ -250,7 +250,7 @@ static enum verdict judge_wrapped(struct console *console)
 	if ((console->wrapping.is_certain || !is_head_whole) && joins_well(console))
 		return JOIN;
 	if (is_head_whole)
-		return group->splits_number ? LOSE : KEEP_APART;
+		return group->splits_value ? LOSE : KEEP_APART;
 	/* The parser makes a lost event of a record whose fields are broken, if it has its name. */
 	return group->has_name && group->pieces == 2 ? KEEP_APART : LOSE;
 }
@@ -342,6 +342,18 @@ static bool splits_number(struct scan before, struct scan after)
 	       !scan_left(&after);
 }
 
+/* Whether BEFORE ends in a field, and AFTER has more of them, as in "size=10" and "24 node=0". */
+static bool splits_fields(struct scan before, struct scan after)
+{
+	struct scan last = { before.end, before.end };
+
+	while (last.at > before.at && !is_blank(last.at[-1]))
+		last.at--;
+	scan_word(&after);
+	scan_blanks(&after);
+	return scan_holds(last, "=") && scan_holds(scan_word(&after), "=");
+}
+
 /* Whether LINE may be the rest of a line in which a kernel message has landed. */
 static bool follows_message(struct console *console, const struct console_line *line)
 {
@@ -386,7 +398,9 @@ static bool follows_wrap(struct console *console, const struct console_line *lin
 			return false;
 		group->has_odd_split = true;
 	}
-	group->splits_number |= splits_number(scan_of(&group->joined), line_trimmed(line->text));
+	group->splits_value |=
+		splits_number(scan_of(&group->joined), line_trimmed(line->text)) ||
+		(!group->has_odd_split && splits_fields(scan_of(&group->joined), line->text));
 	if (lost_blank)
 		text_add(&group->joined, " ", 1);
 	return true;
