@@ -87,6 +87,7 @@ struct analysis {
 	const struct measure *measures;
 	const char *default_keys, *default_values, *wide_key; /* as for --by and --values */
 	const struct option_set *const *options; /* may be NULL: its own, from OPTION_SETS() */
+	const char *fields_flag; /* may be NULL: the option that makes an event's fields its keys */
 	const struct section_layout *section; /* may be NULL: its charts and lists in a report */
 	const struct metric_set *metrics; /* may be NULL: what the gate takes from it */
 	const struct stall_kind *stall; /* may be NULL: what `explain` takes from it */

@@ -235,6 +235,7 @@ const struct analysis counts_analysis = {
 	.default_values = "count",
 	.wide_key = "event",
 	.options = OPTION_SETS(&event_options, &counts_options),
+	.fields_flag = "--event",
 	.section = &counts_section,
 	.events = counts_events,
 	.add_events = add_chosen_event,

@@ -71,6 +71,7 @@ const struct analysis spans_analysis = {
 	.default_values = "calls,span,self,span_mean,span_max",
 	.wide_key = "name",
 	.options = OPTION_SETS(&pair_options),
+	.fields_flag = "--pair",
 	.section = &spans_section,
 	.metrics = &(const struct metric_set){ .rank = 70, .by = "name", .metrics = spans_metrics },
 	.advice =

@@ -36,6 +36,9 @@ static struct error *find_key(struct query *query, const char *name, unsigned in
 		text_list(&valid, "%s", tgid_key.name);
 	if (query->fields)
 		return field_columns_add_key(query->fields, name);
+	if (analysis->fields_flag)
+		text_printf(&valid, "; with %s, an event's fields are keys too",
+			    analysis->fields_flag);
 	return error_new("%s has no key '%s'; its keys are %s", analysis->name, name, valid.at);
 }
 

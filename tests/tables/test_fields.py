@@ -184,6 +184,7 @@ class Fields(TableCase):
     def test_mistakes(self):
         self.add("label", ["abc"])
         self.refused("--event", "raeding", saying=["did you mean reading?", "-e raeding"])
+        self.refused("--by", "u", saying="with --event, an event's fields are keys too")
         self.refused("--event", "other:reading", saying="not of the system other")
         for options, saying in [(["--by", "lable"], "did you mean label?"), (["--by", "n.oct"], ".buckets=N"),
                                 (["--values", "smal_sum"], "did you mean small?"), (["--values", "n"], "F_sum"),
