@@ -37,7 +37,8 @@ static bool can_draw(const struct comparison_row *row)
 {
 	const struct metric *declared = row->metric->declared;
 
-	return declared && (!declared->read || declared->dimension == DIMENSION_LOAD);
+	return declared && (!declared->read || declared->dimension == DIMENSION_LOAD ||
+			    declared->dimension == DIMENSION_POWER);
 }
 
 static enum quantity quantity_of(const struct gate_metric *metric, const struct value *value)
@@ -54,9 +55,9 @@ static struct error *add_row(struct overlay *overlay, const struct comparison_ro
 	const struct metric *declared = row->metric->declared;
 	const struct analysis *table = row->metric->part->analysis;
 	SCOPED(free) char *value = xstrndup(declared->value, strcspn(declared->value, ","));
-	/* A metric with code of its own asks for more keys than its subject has. */
-	struct query_text text = { .by = declared->by && !declared->read ? declared->by
-									 : table->metrics->by,
+	/* A metric with code of its own may ask for more keys than its subject has. */
+	bool keeps_keys = declared->by && (!declared->read || text_equal(declared->by, "none"));
+	struct query_text text = { .by = keeps_keys ? declared->by : table->metrics->by,
 				   .values = value,
 				   .where = &declared->where,
 				   .where_count = declared->where != NULL,
@@ -185,10 +186,12 @@ static void add_charts(struct overlay *overlay)
 {
 	for (size_t i = 0; i < overlay->count; i++) {
 		const struct value *value = overlay->queries[i]->values;
+		bool is_power = overlay->rows[i]->metric->dimension == DIMENSION_POWER;
 		SCOPED(free) char *title = row_title(overlay->rows[i]);
 
 		*VECTOR_PUSH(&overlay->section->charts) = (struct chart){
-			xasprintf("%s: %s per %s", title, value->name,
+			xasprintf("%s: %s per %s", title,
+				  is_power ? "the power model's energy" : value->name,
 				  duration_text(overlay->section->timeline.step).at),
 			NULL, CHART_MEANS, quantity_of(overlay->rows[i]->metric, value),
 			.plural = "runs"

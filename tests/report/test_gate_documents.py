@@ -1,4 +1,7 @@
 """A comparison or a history for people: its words, its overlay of runs, and its workbook."""
+import resource
+import zipfile
+
 import report_scenes
 from report_files import Page, Workbook
 from support import Case
@@ -36,6 +39,21 @@ class GateDocuments(Case):
         self.assertEqual([(tag["class"], tag["d"]) for _, tag in page.tags if "L" in tag.get("d", "")][:2],
                          [("first", "M0.5 1000h0L1.5 500L2.5 1000"), ("second", "M0.5 1000h0L1.5 0L2.5 1000")])
 
+    def test_power_is_overlaid_as_the_energy_of_all_cpus(self):
+        for name, khz in ("base.dat", 600000), ("new.dat", 1200000):
+            trace = Trace()
+            for cpu in 0, 1:
+                trace.frequency(S, cpu, khz)
+                report_scenes.run(trace, Task(7 + cpu, "worker"), S, (50 + 100 * cpu) * MS, cpu)
+            trace.tick(1200 * MS)
+            trace.save(self.tmp / name)
+        model = self.write("model.csv", "cpus,freq_khz,power_mw\n0-1,600000,200\n0-1,1200000,600\n")
+        book = self.workbook("compare", self.tmp / "base.dat", "--vs", self.tmp / "new.dat", "--power-model", model,
+                             status=3)
+        lines = book.columns("overlay")["freq.power[all]: the power model's energy per 100.0 ms (mJ)"]
+        # The CPUs are busy for 150 ms of the first step, and for 50 ms of the second.
+        self.assertEqual([lines[f"{side}: {self.tmp}/{side}.dat"] for side in ("base", "new")], [[30, 10], [90, 30]])
+
     def test_metrics_files_give_no_overlay(self):
         base, _, new = self.sides()
         self.ftally("metrics", base, "-o", f"{self.tmp}/stored/")
@@ -52,6 +70,19 @@ class GateDocuments(Case):
         self.assertEqual(list(book.sheets["runs"][1].values())[3:], [100, 104, 108, 112, 116, 144, 148, 152, 156, 160])
         lines = book.columns("overlay")["rt.runtime[=motor]: runtime per 100.0 ms (ms)"]
         self.assertEqual(lines[f"new: {self.tmp}/new/<4>.dat"], [100, 60] + [0] * 8)
+
+    def test_a_temporary_file_that_is_cut_short_keeps_the_older_workbook(self):
+        sides, path = self.sides(), self.tmp / "result.xlsx"
+        self.workbook("compare", *sides, status=1)
+        with zipfile.ZipFile(path) as book:
+            limit = max(part.file_size for part in book.infolist()) - 1
+        # The workbook itself would fit.
+        self.assertLess(path.stat().st_size, limit)
+        path.write_text("older")
+        before = set(self.tmp.iterdir())
+        self.refused("compare", *sides, "--format", "xlsx", "-o", path, saying=["temporary file", "File too large"],
+                     preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (limit, limit)))
+        self.assertEqual((path.read_text(), set(self.tmp.iterdir())), ("older", before))
 
     def test_a_history_as_a_workbook(self):
         builds = [report_scenes.runs(self.tmp / f"b{number}", "motor", [level + number + 10 * run for run in range(3)])
