@@ -25,6 +25,30 @@ static void on_run(void *owner, const struct cpu_run *run)
 	}
 }
 
+static int64_t went_idle(const struct history *history, unsigned int cpu)
+{
+	return cpu < history->cpus.count ? history->cpus.at[cpu].went_idle : 0;
+}
+
+/* No event dates a move, but a CPU that goes idle has no thread waiting on it. */
+static void note_move(const struct history *history, const struct thread_history *thread,
+		      const struct stay *stay, struct past_stay *past)
+{
+	struct placement first = stay->state == TASK_PREEMPTED
+					 ? (struct placement){ stay->start, stay->task->cpu, true }
+					 : thread->placement;
+
+	if (first.time < stay->start || first.cpu == CPU_UNKNOWN || first.cpu == stay->cpu)
+		return;
+	if (first.is_sure)
+		past->moved_from = first.cpu;
+	if (went_idle(history, stay->cpu) <= first.time)
+		return;
+	past->moved_after = went_idle(history, stay->cpu);
+	past->first_cpu =
+		went_idle(history, first.cpu) <= first.time ? past->moved_from : CPU_UNKNOWN;
+}
+
 static void on_stay(void *owner, const struct stay *stay)
 {
 	struct history *history = owner;
@@ -34,13 +58,20 @@ static void on_stay(void *owner, const struct stay *stay)
 		return;
 
 	struct thread_history *thread = find_thread(history, task->who.pid);
-	struct past_stay past = { stay->start, stay->end, stay->state,
-				  stay->cpu,   task->who, stay->was_woken };
+	struct past_stay past = { stay->start,
+				  stay->end,
+				  stay->state,
+				  stay->cpu,
+				  task->who,
+				  stay->was_woken,
+				  .moved_from = CPU_UNKNOWN };
 
 	if (!task->has_priority)
 		past.who.prio = INT32_MIN;
 	if (stay->state == TASK_RUNNING && history->cpus.at[stay->cpu].doubts_run)
 		past.state = TASK_UNKNOWN;
+	if (state_is_runnable(stay->state) && stay->cpu != CPU_UNKNOWN)
+		note_move(history, thread, stay, &past);
 	if (stay->was_woken)
 		past.reason = thread->latest;
 	else if (state_is_asleep(stay->state) && stay->cpu != CPU_UNKNOWN)
@@ -53,13 +84,32 @@ static void on_stay(void *owner, const struct stay *stay)
 	history->kept++;
 }
 
+static struct placement placement_of(const struct event *event, bool is_sure)
+{
+	int32_t cpu = EVENT_FIELDS(wakeup, event)->target_cpu;
+
+	return (struct placement){ event->time, cpu >= 0 && cpu < CPUS_MAX ? cpu : CPU_UNKNOWN,
+				   is_sure };
+}
+
+static void on_wakeup(void *state, const struct event *event)
+{
+	struct history *history = state;
+	struct thread_history *thread =
+		map_find(&history->threads, MAP_KEY(EVENT_FIELDS(wakeup, event)->pid));
+
+	if (thread)
+		thread->placement = placement_of(event, true);
+}
+
 static void on_waking(void *owner, const struct task *task, const struct event *event)
 {
 	struct history *history = owner;
 	struct cpu_history *cpu = VECTOR_REACH(&history->cpus, event->cpu);
+	struct thread_history *thread = find_thread(history, task->who.pid);
 
-	find_thread(history, task->who.pid)->latest =
-		sleep_reason_of(&history->reasons, task, event);
+	thread->latest = sleep_reason_of(&history->reasons, task, event);
+	thread->placement = placement_of(event, false);
 	if (event->pid == PID_UNKNOWN)
 		return;
 	cpu->has_other_logger |= cpu->has_logger && cpu->logger != event->pid;
@@ -125,6 +175,12 @@ static void on_switch_or_gap(void *state, const struct event *event)
 	cpu->has_logger = cpu->has_other_logger = false;
 }
 
+static void note_idle(void *state, const struct event *event)
+{
+	if (!EVENT_FIELDS(task_switch, event)->next_pid)
+		VECTOR_REACH(&((struct history *)state)->cpus, event->cpu)->went_idle = event->time;
+}
+
 static void note_exit(void *state, const struct event *event)
 {
 	struct history *history = state;
@@ -147,7 +203,10 @@ const struct subscription history_events[] = {
 	{ TRACKER(sleep_reason_events, history, reasons) },
 	{ TRACKER(spin_events, history, spins) },
 	{ &sched_switch, on_switch_or_gap },
+	{ &sched_switch, note_idle },
 	{ &sched_switch, note_exit },
+	{ &sched_wakeup, on_wakeup },
+	{ &sched_wakeup_new, on_wakeup, .is_aid = true },
 	{ GAPS, on_switch_or_gap },
 	{ NULL },
 };

@@ -15,11 +15,26 @@ struct past_stay {
 	struct sched_task who; /* its priority is INT32_MIN if unknown */
 	bool was_woken;
 	struct sleep_reason reason; /* unless it is running or runnable */
+	/*
+	 * A runnable thread that was moved to `cpu` was not yet there before `moved_after`. Until
+	 * then it waited on `first_cpu`, which is CPU_UNKNOWN if the recording does not tell.
+	 */
+	int64_t moved_after;
+	uint16_t first_cpu;
+	uint16_t moved_from; /* where its wait is known to have begun, if not on `cpu` */
+};
+
+/* Where a wakeup put a thread. A sched_waking tells only where the thread was before. */
+struct placement {
+	int64_t time;
+	uint16_t cpu;
+	bool is_sure;
 };
 
 struct thread_history {
 	VECTOR(struct past_stay) stays;
 	struct sleep_reason latest; /* by its latest waking */
+	struct placement placement; /* the same */
 	/* When it exited during a stall. It is 0 if it did not, or if its pid has run again. */
 	int64_t exited;
 };
@@ -30,6 +45,7 @@ struct thread_history {
 struct cpu_history {
 	struct occupants runs, handlers;
 	int64_t covered; /* its runs are known up to here */
+	int64_t went_idle; /* its latest switch to the idle task */
 	int32_t logger; /* that has logged a waking since the last switch; see has_logger */
 	bool has_logger, has_other_logger;
 	bool doubts_run; /* the run at hand is contradicted by those */

@@ -169,6 +169,26 @@ static void blame_cpu(struct walk *walk, uint32_t link, unsigned int cpu, int64_
 	}
 }
 
+static void follow_wait(struct walk *walk, uint32_t link, const struct past_stay *stay,
+			int64_t start, int64_t end)
+{
+	struct stall *stall = walk->stall;
+	int64_t moved = MIN(MAX(stay->moved_after, start), end);
+
+	if (stay->first_cpu == CPU_UNKNOWN)
+		add_unknown(walk, link, start, moved, BLIND_MOVED);
+	else
+		blame_cpu(walk, link, stay->first_cpu, start, moved, false);
+
+	size_t first = stall->pieces.count;
+
+	blame_cpu(walk, link, stay->cpu, moved, end, false);
+	for (size_t i = first; i < stall->pieces.count && stay->moved_from != CPU_UNKNOWN; i++) {
+		stall->pieces.at[i].was_moved = true;
+		stall->pieces.at[i].moved_from = stay->moved_from;
+	}
+}
+
 static void follow_run(struct walk *walk, uint32_t link, const struct past_stay *stay,
 		       int64_t start, int64_t end)
 {
@@ -237,7 +257,7 @@ static void follow_stay(struct walk *walk, uint32_t link, const struct past_stay
 	if (stay->state == TASK_RUNNING)
 		follow_run(walk, link, stay, start, end);
 	else if (state_is_runnable(stay->state) && stay->cpu != CPU_UNKNOWN)
-		blame_cpu(walk, link, stay->cpu, start, end, false);
+		follow_wait(walk, link, stay, start, end);
 	else
 		follow_sleep(walk, link, stay, start, end);
 }

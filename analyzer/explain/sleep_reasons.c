@@ -92,6 +92,7 @@ struct sleep_reason sleep_reason_of(struct sleep_reasons *reasons, const struct 
 {
 	const struct waker *waker = &task->waker;
 	const struct expiry *expiry = timers_on_waking(&reasons->timers, task->who.pid, event);
+	const struct interrupts *interrupts = &reasons->states->interrupts;
 	const struct task *logger = task_states_find(reasons->states, event->pid);
 	bool is_hard = waker->kind == WAKER_INTERRUPT && !waker->is_soft;
 	enum interrupt_thread thread =
@@ -111,8 +112,18 @@ struct sleep_reason sleep_reason_of(struct sleep_reasons *reasons, const struct 
 				    ?: activation && activation->interrupt ? activation->interrupt
 									   : logger->who.comm;
 	}
+	/* The callback's exit is missing, but it cannot have outlasted its interrupt. */
+	if (expiry && waker->kind == WAKER_TASK && !thread &&
+	    interrupts_last(interrupts, event->cpu).end > expiry->time)
+		expiry = NULL;
 	if (expiry || (waker->has_handler && waker->purpose == SERVES_TIMEOUTS))
 		return timer_reason(reason, expiry, task->who.pid);
+	/* With no flags and no softirq events, nothing says whose wakeup this thread delivers. */
+	if (waker->kind == WAKER_TASK && thread == SOFTIRQ_THREAD &&
+	    event->context == CONTEXT_UNKNOWN && !interrupts->has_soft) {
+		reason.blind_spot = BLIND_UNNAMED_INTERRUPT;
+		return reason;
+	}
 	if (waker->kind == WAKER_TASK && thread != HANDLER_THREAD)
 		return (struct sleep_reason){ SLEPT_FOR_TASK, .pid = waker->pid };
 

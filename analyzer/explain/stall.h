@@ -27,6 +27,7 @@ enum blind_spot {
 	BLIND_NO_WAKING,
 	BLIND_NEVER_WOKEN,
 	BLIND_NEVER_RAN,
+	BLIND_MOVED,
 	BLIND_WAKER_UNSURE,
 	BLIND_NO_CONTEXT,
 	BLIND_UNNAMED_INTERRUPT,
@@ -67,6 +68,8 @@ struct piece {
 	/* The pid is PID_UNKNOWN for a handler, a CPU or a device, and the name NULL if unknown. */
 	struct sched_task culprit;
 	int64_t spun; /* the part of a running piece that lies in waits for locks */
+	bool was_moved; /* its wait began on `moved_from`, and may have gone on there */
+	uint16_t moved_from;
 };
 
 static inline bool piece_is_spin(const struct piece *piece)

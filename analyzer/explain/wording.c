@@ -23,6 +23,8 @@ static const struct {
 				"The thread was still asleep when the recording ended; record for longer." },
 	[BLIND_NEVER_RAN] = { "still waiting for a CPU when the recording ended",
 			      "The thread was still waiting for a CPU when the recording ended; record for longer." },
+	[BLIND_MOVED] = { "runnable, and nothing says on which CPU",
+			  "A runnable thread was moved between CPUs, and nothing says where it waited: it was moved more than once, or its sched:sched_wakeup was not recorded." },
 	[BLIND_WAKER_UNSURE] = { "asleep, and nothing names its waker",
 				 "Nothing names a waker; record sched:sched_waking, irq:irq_handler_entry and irq:irq_handler_exit." },
 	[BLIND_NO_CONTEXT] = { "asleep, until woken by a task or by an interrupt",
@@ -280,6 +282,27 @@ static void put_preemption(const struct stall *stall, const struct piece *piece,
 			"server or RT throttling, or by having preemption or interrupts off.");
 }
 
+/* Where most of the main cause lies in waits that began elsewhere, it is not the whole story. */
+static void put_move(const struct stall *stall, const struct share *main, struct text *text)
+{
+	const struct piece *wanted = &main->piece, *first = NULL;
+	int64_t time = 0;
+
+	VECTOR_EACH(piece, &stall->pieces) {
+		if (!piece->was_moved || piece->link != wanted->link ||
+		    piece->cause != wanted->cause || piece->cpu != wanted->cpu ||
+		    piece->culprit.pid != wanted->culprit.pid)
+			continue;
+		first = first ?: piece;
+		time += piece->moved_from == first->moved_from ? piece->end - piece->start : 0;
+	}
+	if (first && time > main->time / 2 && wanted->cause != CAUSE_UNKNOWN)
+		text_printf(text,
+			    " That wait began on CPU %u, and may have gone on there until it was "
+			    "moved.",
+			    first->moved_from);
+}
+
 void word_main_cause(const struct stall *stall, struct text *text)
 {
 	struct share main;
@@ -325,4 +348,5 @@ void word_main_cause(const struct stall *stall, struct text *text)
 			    blind_spots[piece->blind_spot].brief);
 		break;
 	}
+	put_move(stall, &main, text);
 }

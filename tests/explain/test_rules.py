@@ -36,6 +36,38 @@ class Explain(TableCase):
         self.assertIn("a priority inversion.\nIt waited for writer (401), which audio (302) kept off CPU 1 for 650 ns.",
                       self.ftally("--pid", MOTOR.pid).out)
 
+    def pull_to_a_cpu_that_was_idle_in_between(self):
+        """AUDIO has CPU 0 from 1000 on. CPU 1 runs WRITER, goes idle at 1900, and gets MOTOR at 2000."""
+        self.trace.switch(1000, IDLE, WRITER, cpu=1)
+        self.trace.switch(1900, WRITER, IDLE, cpu=1)
+        self.trace.switch(2000, IDLE, MOTOR, cpu=1)
+
+    def test_a_moved_thread_was_not_kept_off_a_cpu_that_then_went_idle(self):
+        self.trace.switch(1000, MOTOR, AUDIO, state="R")
+        self.pull_to_a_cpu_that_was_idle_in_between()
+        self.assertEqual(self.path(), [(900, "preempted", "audio", "301"), (100, "idle", "CPU 1", "301")])
+        self.assertIn("audio (302) kept it off CPU 0 for 900 ns.\n", self.ftally("--pid", MOTOR.pid).out)
+        self.assertEqual(self.path(MOTOR, "--from", "1200ns", "--to", "1300ns"), [(100, "preempted", "audio", "301")])
+        # With CPU 0 idle too, it must have waited on a third.
+        self.trace.switch(1500, AUDIO, IDLE)
+        self.assertEqual(self.path(), [(900, "unknown", None, "301"), (100, "idle", "CPU 1", "301")])
+
+    def test_only_a_wakeup_says_where_a_woken_thread_first_waited(self):
+        self.trace.switch(1000, MOTOR, AUDIO)
+        self.trace.waking(1100, MOTOR, AUDIO)
+        self.pull_to_a_cpu_that_was_idle_in_between()
+        self.assertEqual(self.path()[1:], [(800, "unknown", None, "301"), (100, "idle", "CPU 1", "301")])
+        self.assertIn("sched:sched_wakeup", self.ftally("--pid", MOTOR.pid).out)
+        self.trace.waking(1110, MOTOR, AUDIO, name="sched_wakeup")
+        self.assertEqual(self.path()[1:], [(800, "preempted", "audio", "301"), (100, "idle", "CPU 1", "301")])
+
+    def test_a_move_that_nothing_dates_is_told(self):
+        self.trace.switch(1000, MOTOR, AUDIO, state="R")
+        self.trace.switch(1000, IDLE, WRITER, cpu=1)
+        self.trace.switch(2000, WRITER, MOTOR, cpu=1)
+        self.assertIn("writer (401) kept it off CPU 1 for 1.000 us.", self.ftally("--pid", MOTOR.pid).out)
+        self.assertIn("That wait began on CPU 0, and", self.ftally("--pid", MOTOR.pid).out)
+
     def test_a_thread_is_followed_only_to_its_exit_unless_an_end_is_given(self):
         self.trace.switch(1000, IDLE, MOTOR)
         self.trace.switch(1400, MOTOR, IDLE, state="Z")
@@ -106,6 +138,33 @@ class Explain(TableCase):
         self.trace.switch(2000, MOTOR, IDLE)
         self.assertEqual([piece[:3] for piece in self.path()],
                          [(200, "running", "motor"), (300, "irq", "NET_RX"), (500, "running", "motor")])
+
+    def path_in_text_with_no_flags(self, other, *lines):
+        """MOTOR sleeps from 1000 us until OTHER, which has CPU 1 from then on, wakes it at 1900 us."""
+        def switch(before, after):
+            return (f"sched_switch: prev_comm={before.comm} prev_pid={before.pid} prev_prio=120 prev_state=S ==> "
+                    f"next_comm={after.comm} next_pid={after.pid} next_prio=120")
+
+        records = [(1000, MOTOR, 0, switch(MOTOR, IDLE)), (1000, IDLE, 1, switch(IDLE, other)),
+                   *((time, other, 1, line) for time, line in lines),
+                   (1900, other, 1, "sched_waking: comm=motor pid=301 prio=19 target_cpu=000"),
+                   (1900, IDLE, 0, switch(IDLE, MOTOR))]
+        text = self.write("trace.txt", "".join(f" {task.comm}-{task.pid} [00{cpu}] 1.{time:06}: {line}\n"
+                                               for time, task, cpu, line in records))
+        rows = self.rows("--pid", MOTOR.pid, "--format", "csv", text)
+        return [(row["duration_ns"] // 1000, row["cause"], row["culprit_comm"]) for row in rows]
+
+    def test_a_callback_with_no_exit_ends_with_its_interrupt(self):
+        self.assertEqual(self.path_in_text_with_no_flags(
+            WRITER, (1200, "irq_handler_entry: irq=11 name=arch_timer"),
+            (1210, "hrtimer_expire_entry: hrtimer=0xffff0010 function=tick_nohz_handler now=1001210000"),
+            (1250, "irq_handler_exit: irq=11 ret=handled")),
+            [(200, "running", "writer"), (50, "irq", "arch_timer"), (650, "running", "writer")])
+
+    def test_a_softirq_thread_is_not_blamed_for_a_wakeup_that_nothing_dates(self):
+        self.assertEqual(self.path_in_text_with_no_flags(
+            Task(33, "ksoftirqd/1"), (1200, "irq_handler_entry: irq=30 name=eth0"),
+            (1250, "irq_handler_exit: irq=30 ret=handled")), [(900, "unknown", None)])
 
     def test_a_spinner_waits_for_each_holder_of_its_tree_lock_in_turn(self):
         for cpu, task in enumerate((MOTOR, WRITER, READER)):
