@@ -90,6 +90,23 @@ void *vector_grow(void *at, size_t *capacity, size_t needed, size_t size)
 	for (__typeof__(*(vector)->at) *item = (vector)->at; \
 	     item && item < (vector)->at + (vector)->count; item++)
 /* NOLINTEND(bugprone-macro-parentheses) */
+/*
+ * How many of the first COUNT items at AT are BEFORE some place, by a binary search. BEFORE is an
+ * expression about `item`, and holds for all items up to that place and for none after it.
+ */
+#define COUNT_BEFORE(at, count, before)                                \
+	({                                                             \
+		size_t low = 0, high = (count);                        \
+		while (low < high) {                                   \
+			size_t middle = low + (high - low) / 2;        \
+			const __typeof__(*(at)) *item = &(at)[middle]; \
+			if (before)                                    \
+				low = middle + 1;                      \
+			else                                           \
+				high = middle;                         \
+		}                                                      \
+		low;                                                   \
+	})
 #define VECTOR_SORT(vector, compare)                                                            \
 	((vector)->count ? qsort((vector)->at, (vector)->count, sizeof(*(vector)->at), compare) \
 			 : (void)0)

@@ -292,9 +292,10 @@ static void suggest_events(struct pass *pass, struct trace *trace)
 			last = tracepoint->name;
 
 			SCOPED(free) char *suggestion = user_event_suggest(trace, tracepoint);
+			SCOPED(free) char *name = tracepoint_full_name(tracepoint);
 
 			if (suggestion)
-				notes_add(&run->warnings, "there is no event %s; %s", last,
+				notes_add(&run->warnings, "there is no event %s; %s", name,
 					  suggestion);
 		}
 	}

@@ -31,8 +31,14 @@ static bool can_be_abandoned(const struct tally *tally)
 
 /* What the sizes of a run's tables call for. */
 struct remedy {
-	bool repeats_run, abandons_huge_tables;
+	bool repeats_run;
+	struct error *leap; /* If this is set, the huge tables are abandoned because of it. */
 };
+
+static void remedy_scope_end(struct remedy *remedy)
+{
+	error_destroy(remedy->leap);
+}
 
 /* Refuses a table that is huge because of a leap, unless the run can do without it. */
 static struct error *check_sizes(struct run *run, struct trace *trace,
@@ -55,12 +61,14 @@ static struct error *check_sizes(struct run *run, struct trace *trace,
 	SCOPED(error)
 	struct error *refusal = leaps_check(trace, settings, huge->window.start, huge->window.end);
 
-	remedy->abandons_huge_tables = refusal && can_be_abandoned(huge);
-	return remedy->abandons_huge_tables ? NULL : TAKE(refusal);
+	if (can_be_abandoned(huge))
+		remedy->leap = TAKE(refusal);
+	return TAKE(refusal);
 }
 
-static void abandon_huge_tables(struct run *run)
+static void abandon_huge_tables(struct run *run, const struct error *leap)
 {
+	notes_add(&run->warnings, "%s", leap->message);
 	for (size_t i = 0; i < run->answer_count; i++) {
 		struct tally *tally = run->answers[i].tally;
 
@@ -101,7 +109,7 @@ struct error *run_pass(struct trace *trace, const struct settings *settings,
 	SCOPED(run) struct run *run = run_create(trace, count);
 	SCOPED(lessons) struct lessons lessons = lessons_for(count);
 	SCOPED(error) struct error *error = pass_make(run, trace, settings, queries, &lessons);
-	struct remedy remedy = { 0 };
+	SCOPED(remedy) struct remedy remedy = { 0 };
 
 	if (lessons.has_stacks) {
 		run_destroy(run);
@@ -114,8 +122,8 @@ struct error *run_pass(struct trace *trace, const struct settings *settings,
 		run = run_create(trace, count);
 		TRY(trace_error(trace, pass_make(run, trace, settings, queries, &lessons)));
 	}
-	if (remedy.abandons_huge_tables)
-		abandon_huge_tables(run);
+	if (remedy.leap)
+		abandon_huge_tables(run, remedy.leap);
 	*ret = TAKE(run);
 	return NULL;
 }

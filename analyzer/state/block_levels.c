@@ -79,17 +79,7 @@ const struct subscription block_level_events[] = {
 /* The place of the first use that lasts until TIME or later. */
 static size_t first_use_from(const struct block_uses *uses, int64_t time)
 {
-	size_t low = 0, high = uses->count;
-
-	while (low < high) {
-		size_t middle = low + (high - low) / 2;
-
-		if (uses->at[middle].last < time)
-			low = middle + 1;
-		else
-			high = middle;
-	}
-	return low;
+	return COUNT_BEFORE(uses->at, uses->count, item->last < time);
 }
 
 key_value block_level(const struct block_levels *levels, const struct event *lock, int64_t start)

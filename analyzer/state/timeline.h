@@ -17,18 +17,8 @@ struct time_ranges {
 };
 
 /* The index of the first item that ends after TIME, or the count. */
-#define VECTOR_FIRST_ENDING_AFTER(vector, time)                 \
-	({                                                      \
-		size_t low = 0, high = (vector)->count;         \
-		while (low < high) {                            \
-			size_t middle = low + (high - low) / 2; \
-			if ((vector)->at[middle].end <= (time)) \
-				low = middle + 1;               \
-			else                                    \
-				high = middle;                  \
-		}                                               \
-		low;                                            \
-	})
+#define VECTOR_FIRST_ENDING_AFTER(vector, time) \
+	COUNT_BEFORE((vector)->at, (vector)->count, item->end <= (time))
 
 /* Removes the items that ended by TIME. */
 #define VECTOR_FORGET(vector, time)                                         \

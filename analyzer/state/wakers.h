@@ -24,9 +24,9 @@ struct waker {
 	int64_t start; /* of the handler */
 };
 
-#define NO_CONTEXT_ADVICE                                                                          \
-	"nothing tells a task's wakeups from an interrupt's; use the binary recording, text with " \
-	"its flags column (trace-cmd report -l), or record the irq events"
+#define NO_CONTEXT_ADVICE                                                                      \
+	"nothing tells a task's wakeups from an interrupt's; record the irq events, or use a " \
+	"trace.dat or text with its flags column (trace-cmd report -l)"
 
 /*
  * The waker behind EVENT, a sched_waking or, if not IS_WAKING, a sched_wakeup. LOGGER is the name

@@ -56,17 +56,7 @@ struct error *power_model_finish(struct power_model *model)
 /* The index of the first entry that is not below SOUGHT. */
 static size_t search(const struct power_model *model, struct power_entry sought)
 {
-	size_t low = 0, high = model->count;
-
-	while (low < high) {
-		size_t middle = low + (high - low) / 2;
-
-		if (by_state(&model->at[middle], &sought) < 0)
-			low = middle + 1;
-		else
-			high = middle;
-	}
-	return low;
+	return COUNT_BEFORE(model->at, model->count, by_state(item, &sought) < 0);
 }
 
 static const struct power_entry *entry_of(const struct power_model *model, size_t index,

@@ -42,6 +42,7 @@ class TooManyRows(ContentCase):
         # 1,000 tasks for two hours in buckets of 1 s are 7 million rows.
         trace = self.write("leap.txt", sleepers(1000, [102, 7300]))
         self.assert_only_the_csv_is_missing(trace, "-I", "1s", saying="leaps by")
+        self.assertIn("its time leaps by 1 hour, from 102.000000", self.said)
 
     def test_a_chart_that_is_left_out_still_shows_lost_time(self):
         # 5,000 levels for 1,000 s are 50 million rows too.

@@ -92,22 +92,14 @@ void symbols_parse_printk(struct symbols *symbols, char *text)
 
 const struct symbol *symbols_find(const struct symbols *symbols, uint64_t address)
 {
-	size_t low = 0, high = symbols->count;
+	size_t below = COUNT_BEFORE(symbols->at, symbols->count, item->address <= address);
 
-	while (low < high) {
-		size_t middle = low + (high - low) / 2;
-
-		if (symbols->at[middle].address <= address)
-			low = middle + 1;
-		else
-			high = middle;
-	}
-	if (!low)
+	if (!below)
 		return NULL;
 
-	const struct symbol *symbol = &symbols->at[low - 1];
+	const struct symbol *symbol = &symbols->at[below - 1];
 	bool bounded =
-		low < symbols->count && symbol[1].address - symbol->address <= SYMBOL_MAX_SIZE;
+		below < symbols->count && symbol[1].address - symbol->address <= SYMBOL_MAX_SIZE;
 
 	return symbol->address == address || bounded ? symbol : NULL;
 }

@@ -89,17 +89,7 @@ void guest_destroy(struct guest *guest)
 
 static size_t count_before(const struct samples *samples, uint64_t time)
 {
-	size_t low = 0, high = samples->count;
-
-	while (low < high) {
-		size_t middle = low + (high - low) / 2;
-
-		if (samples->at[middle].time < time)
-			low = middle + 1;
-		else
-			high = middle;
-	}
-	return low;
+	return COUNT_BEFORE(samples->at, samples->count, item->time < time);
 }
 
 /*

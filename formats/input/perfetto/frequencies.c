@@ -12,18 +12,9 @@ void frequency_polls_deinit(struct frequency_polls *polls)
 static int64_t ftrace_time(const struct perfetto_file *file, int64_t boot_time)
 {
 	const struct clock_lags *lags = &file->clock_lags;
-	size_t low = 0, high = lags->count ? lags->count - 1 : 0;
-
-	while (low < high) {
-		size_t middle = (low + high) / 2;
-
-		if (lags->at[middle].boot_time < boot_time)
-			low = middle + 1;
-		else
-			high = middle;
-	}
-
-	int64_t time = boot_time - (lags->count ? lags->at[low].lag : 0);
+	size_t index = COUNT_BEFORE(lags->at, lags->count ? lags->count - 1 : 0,
+				    item->boot_time < boot_time);
+	int64_t time = boot_time - (lags->count ? lags->at[index].lag : 0);
 
 	return MIN(MAX(time, 0), TIME_MAX);
 }

@@ -475,17 +475,7 @@ static bool take_line(struct parser *parser, struct scan line)
 
 static size_t first_gap_after(const struct text_pass *pass, uint64_t position)
 {
-	size_t low = 0, high = pass->gaps.count;
-
-	while (low < high) {
-		size_t middle = low + (high - low) / 2;
-
-		if (pass->gaps.at[middle].after <= position)
-			low = middle + 1;
-		else
-			high = middle;
-	}
-	return low;
+	return COUNT_BEFORE(pass->gaps.at, pass->gaps.count, item->after <= position);
 }
 
 static void start_piece(struct parser *parser, struct text_piece *piece, int64_t floor)
