@@ -116,7 +116,7 @@ static inline int64_t cell_stored_value(const int64_t *cell, struct stored_value
 {
 	if (!cell)
 		return value.needs ? NO_NUMBER : 0;
-	return (value.needs != 0) & !cell[value.needs] ? NO_NUMBER : cell[value.word];
+	return value.needs && !cell[value.needs] ? NO_NUMBER : cell[value.word];
 }
 
 /* The same for a value that is not stored, in a bucket of LENGTH. */
