@@ -51,7 +51,7 @@ ALWAYS_INLINE struct group *tally_known_group(const struct tally *tally, const k
 
 static inline bool open_cell_covers(const struct group *group, int64_t start, int64_t end)
 {
-	return group && start >= group->open_start && end < group->open_end;
+	return start >= group->open_start && end < group->open_end;
 }
 
 ALWAYS_INLINE bool tally_keeps(struct tally *tally, unsigned int measure, const key_value *keys)
@@ -75,7 +75,7 @@ ALWAYS_INLINE void tally_stretch(struct tally *tally, unsigned int measure, cons
 
 	struct group *group = tally_known_group(tally, keys);
 
-	if (!open_cell_covers(group, start, end)) {
+	if (!group || !open_cell_covers(group, start, end)) {
 		tally_split_stretch(tally, measure, keys, group, WHOLE_STRETCH(start, end));
 		return;
 	}
@@ -94,11 +94,12 @@ ALWAYS_INLINE void tally_stretch(struct tally *tally, unsigned int measure, cons
 ALWAYS_INLINE int64_t *tally_open_cell(const struct tally *tally, const key_value *keys,
 				       int64_t time)
 {
-	const struct group *group = tally->is_plain && !tally->filter.keys.count
-					    ? tally_known_group(tally, keys)
-					    : NULL;
+	if (!tally->is_plain || tally->filter.keys.count)
+		return NULL;
 
-	return open_cell_covers(group, time, time) ? group->open : NULL;
+	const struct group *group = tally_known_group(tally, keys);
+
+	return group && open_cell_covers(group, time, time) ? group->open : NULL;
 }
 
 ALWAYS_INLINE void tally_point(struct tally *tally, unsigned int measure, const key_value *keys,
