@@ -7,7 +7,7 @@
 
 #include "util/prefetch.h"
 
-#define PIECE_CELLS 4096
+#define PIECE_CELLS 2048
 /* A cell with percentiles can take several KiB. */
 #define PIECE_SKETCHES 64
 #define PIECES_PER_THREAD 4
