@@ -183,8 +183,9 @@ static void follow_wait(struct walk *walk, uint32_t link, const struct past_stay
 	size_t first = stall->pieces.count;
 
 	blame_cpu(walk, link, stay->cpu, moved, end, false);
-	for (size_t i = first; i < stall->pieces.count && stay->moved_from != CPU_UNKNOWN; i++) {
-		stall->pieces.at[i].was_moved = true;
+	for (size_t i = first; i < stall->pieces.count; i++) {
+		stall->pieces.at[i].was_preempted = stay->state == TASK_PREEMPTED;
+		stall->pieces.at[i].was_moved = stay->moved_from != CPU_UNKNOWN;
 		stall->pieces.at[i].moved_from = stay->moved_from;
 	}
 }

@@ -53,6 +53,25 @@ static const struct completion *completion_behind(struct sleep_reasons *reasons,
 	return completion;
 }
 
+/* Some drivers, null_blk among them, complete their requests from a timer of their own. */
+static bool completes_request(struct sleep_reasons *reasons, const struct expiry *expiry,
+			      const struct event *event)
+{
+	const struct completion *completion =
+		expiry->release.is_sleep ? NULL : completion_behind(reasons, event, expiry->time);
+
+	return completion && completion->time >= expiry->time;
+}
+
+static struct sleep_reason disk_reason(struct sleep_reason reason,
+				       const struct sleep_reasons *reasons)
+{
+	reason.kind = SLEPT_FOR_DEVICE;
+	reason.device = block_device_name(reasons->states->context->recording->names,
+					  reasons->completions.at[reason.cpu].dev);
+	return reason;
+}
+
 static void note_activation(struct sleep_reasons *reasons, const struct task *task, int64_t time)
 {
 	const struct waker *waker = &task->waker;
@@ -116,6 +135,8 @@ struct sleep_reason sleep_reason_of(struct sleep_reasons *reasons, const struct 
 	if (expiry && waker->kind == WAKER_TASK && !thread &&
 	    interrupts_last(interrupts, event->cpu).end > expiry->time)
 		expiry = NULL;
+	if (expiry && completes_request(reasons, expiry, event))
+		return disk_reason(reason, reasons);
 	if (expiry || (waker->has_handler && waker->purpose == SERVES_TIMEOUTS))
 		return timer_reason(reason, expiry, task->who.pid);
 	/* With no flags and no softirq events, nothing says whose wakeup this thread delivers. */
@@ -126,18 +147,11 @@ struct sleep_reason sleep_reason_of(struct sleep_reasons *reasons, const struct 
 	}
 	if (waker->kind == WAKER_TASK && thread != HANDLER_THREAD)
 		return (struct sleep_reason){ SLEPT_FOR_TASK, .pid = waker->pid };
-
-	const struct completion *completion =
-		waker->kind == WAKER_UNKNOWN ? NULL : completion_behind(reasons, event, reason.due);
-	bool is_device =
-		waker->has_handler ? waker->purpose == SERVES_DEVICE : waker->kind == WAKER_TASK;
-
-	if (completion || is_device) {
+	if (waker->kind != WAKER_UNKNOWN && completion_behind(reasons, event, reason.due))
+		return disk_reason(reason, reasons);
+	if (waker->has_handler ? waker->purpose == SERVES_DEVICE : waker->kind == WAKER_TASK) {
 		reason.kind = SLEPT_FOR_DEVICE;
-		reason.device =
-			completion ? block_device_name(reasons->states->context->recording->names,
-						       completion->dev)
-				   : interrupt;
+		reason.device = interrupt;
 	} else {
 		reason.blind_spot = blind_spot_of(waker);
 	}

@@ -282,21 +282,50 @@ static void put_preemption(const struct stall *stall, const struct piece *piece,
 			"server or RT throttling, or by having preemption or interrupts off.");
 }
 
-/* Where most of the main cause lies in waits that began elsewhere, it is not the whole story. */
-static void put_move(const struct stall *stall, const struct share *main, struct text *text)
+static bool is_part_of(const struct piece *piece, const struct share *share)
 {
-	const struct piece *wanted = &main->piece, *first = NULL;
+	const struct piece *wanted = &share->piece;
+
+	return piece->link == wanted->link && piece->cause == wanted->cause &&
+	       piece->cpu == wanted->cpu && piece->culprit.pid == wanted->culprit.pid;
+}
+
+/*
+ * No event says that a thread is throttled, but little else leaves a preempted thread's own CPU
+ * idle. A deadline thread may get another CPU with its new runtime.
+ */
+static void put_throttling(const struct stall *stall, const struct share *main, struct text *text)
+{
+	const struct sched_task *who = &stall->links.at[main->piece.link].who;
+	bool is_deadline = is_real_time(who) && who->prio < 0;
 	int64_t time = 0;
 
 	VECTOR_EACH(piece, &stall->pieces) {
-		if (!piece->was_moved || piece->link != wanted->link ||
-		    piece->cause != wanted->cause || piece->cpu != wanted->cpu ||
-		    piece->culprit.pid != wanted->culprit.pid)
+		if (is_part_of(piece, main) && piece->was_preempted &&
+		    (is_deadline || !piece->was_moved))
+			time += piece->end - piece->start;
+	}
+	if (time > main->time / 2)
+		text_printf(text, " That is how throttling looks: %s.",
+			    is_deadline ? "a deadline thread that has used up its runtime"
+			    : is_real_time(who)
+				    ? "real-time threads that have used up sched_rt_runtime_us"
+				    : "a cgroup that has used up its cpu.max");
+}
+
+/* Where most of the main cause lies in waits that began elsewhere, it is not the whole story. */
+static void put_move(const struct stall *stall, const struct share *main, struct text *text)
+{
+	const struct piece *first = NULL;
+	int64_t time = 0;
+
+	VECTOR_EACH(piece, &stall->pieces) {
+		if (!piece->was_moved || !is_part_of(piece, main))
 			continue;
 		first = first ?: piece;
 		time += piece->moved_from == first->moved_from ? piece->end - piece->start : 0;
 	}
-	if (first && time > main->time / 2 && wanted->cause != CAUSE_UNKNOWN)
+	if (first && time > main->time / 2 && main->piece.cause != CAUSE_UNKNOWN)
 		text_printf(text,
 			    " That wait began on CPU %u, and may have gone on there until it was "
 			    "moved.",
@@ -336,6 +365,7 @@ void word_main_cause(const struct stall *stall, struct text *text)
 	case CAUSE_IDLE:
 		text_printf(text, "was due to run for %s while CPU %u was idle.", time.at,
 			    piece->cpu);
+		put_throttling(stall, &main, text);
 		break;
 	case CAUSE_TIMER:
 		text_printf(text, "slept on a timer for %s.", time.at);

@@ -120,6 +120,42 @@ class Explain(TableCase):
                                        (300, "idle", "CPU 0", "301"), (190, "irq", "arch_timer", "301"),
                                        (10, "idle", "CPU 0", "301")])
 
+    def test_a_timer_that_completes_a_request_is_that_disks_interrupt(self):
+        self.sleep()
+        self.trace.irq(1800, 1990, "arch_timer")
+        self.trace.expire(1900, MOTOR, function="null_cmd_timer_expired", wakes=False)
+        self.trace.block(1901, "complete", 8, 8, task=IDLE, common_flags=HARD)
+        self.trace.waking(1901, MOTOR, flags=HARD)
+        self.assertEqual(self.path()[:2], [(800, "io", "dev8-0", "301"), (190, "irq", "arch_timer", "301")])
+
+    def test_a_completion_by_an_earlier_timer_of_the_same_interrupt_explains_nothing(self):
+        self.sleep()
+        self.trace.irq(1800, 1990, "arch_timer")
+        self.trace.expire(1850, WRITER, function="null_cmd_timer_expired", wakes=False)
+        self.trace.block(1851, "complete", 8, 8, task=IDLE, common_flags=HARD)
+        self.trace.expire(1900, MOTOR)
+        self.assertEqual(self.path()[0], (800, "timer", "motor", "301"))
+
+    def test_losing_a_cpu_that_then_stays_idle_points_to_throttling(self):
+        for prio, quota in (120, "cpu.max"), (19, "sched_rt_runtime_us"), (-1, "deadline thread"):
+            task = Task(500, "capped", prio)
+            self.trace = RealTimeTrace()
+            self.trace.switch(1000, task, IDLE, state="R")
+            self.trace.switch(2000, IDLE, task)
+            self.assertEqual(self.path(task), [(1000, "idle", "CPU 0", "500")])
+            self.assertRegex(self.ftally("--pid", task.pid).out, f"was idle. That is how throttling looks: .*{quota}")
+
+    def test_a_slow_wakeup_or_a_move_to_an_idle_cpu_does_not_point_to_throttling(self):
+        self.sleep()
+        self.trace.waking(1100, MOTOR, flags=HARD)
+        self.trace.switch(1000, WRITER, AUDIO, cpu=1, state="R")
+        self.trace.switch(1000, READER, IDLE, cpu=2)
+        self.trace.switch(2000, IDLE, WRITER, cpu=2)
+        for task in MOTOR, WRITER:
+            out = self.ftally("--pid", task.pid).out
+            self.assertIn("a CPU that stayed idle", out)
+            self.assertNotIn("throttling", out)
+
     def test_an_interrupts_thread_is_on_the_path_from_when_the_interrupt_came(self):
         thread = Task(90, "irq/30-eth0", 49)
         self.sleep()
