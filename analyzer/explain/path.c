@@ -233,12 +233,13 @@ static void follow_sleep(struct walk *walk, uint32_t link, const struct past_sta
 		add_unknown(walk, link, start, end, reason->blind_spot);
 		return;
 	}
-	add_piece(walk, (struct piece){ start, due, link, is_timer ? CAUSE_TIMER : CAUSE_IO,
-					.cpu = CPU_UNKNOWN,
-					.culprit = is_timer ? stay->who
-							    : (struct sched_task){ reason->device,
-										   PID_UNKNOWN,
-										   INT32_MIN } });
+
+	struct sched_task device = { reason->device, PID_UNKNOWN, INT32_MIN };
+
+	add_piece(walk,
+		  (struct piece){ start, due, link, is_timer ? CAUSE_TIMER : CAUSE_IO,
+				  .cpu = CPU_UNKNOWN, .culprit = is_timer ? stay->who : device,
+				  .sender = reason->sender });
 	if (reason->blind_spot)
 		add_unknown(walk, link, due, end, reason->blind_spot);
 	else if (reason->pid)

@@ -72,6 +72,19 @@ static struct sleep_reason disk_reason(struct sleep_reason reason,
 	return reason;
 }
 
+/*
+ * A packet to this machine itself is received in a softirq on its sender's stack. One from outside
+ * is received on whichever task the network card has interrupted.
+ */
+static bool may_be_loopback(const struct interrupts *interrupts, const struct waker *waker)
+{
+	struct ended_interrupt last = interrupts_last(interrupts, waker->cpu);
+	bool follows_device = last.end && last.purpose == SERVES_DEVICE &&
+			      waker->start - last.end <= INTERRUPT_TAIL_MAX;
+
+	return is_network_input(waker->name) && !follows_device;
+}
+
 static void note_activation(struct sleep_reasons *reasons, const struct task *task, int64_t time)
 {
 	const struct waker *waker = &task->waker;
@@ -152,6 +165,8 @@ struct sleep_reason sleep_reason_of(struct sleep_reasons *reasons, const struct 
 	if (waker->has_handler ? waker->purpose == SERVES_DEVICE : waker->kind == WAKER_TASK) {
 		reason.kind = SLEPT_FOR_DEVICE;
 		reason.device = interrupt;
+		if (logger && !thread && may_be_loopback(interrupts, waker))
+			reason.sender = logger->who;
 	} else {
 		reason.blind_spot = blind_spot_of(waker);
 	}

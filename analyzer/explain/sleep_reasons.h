@@ -19,6 +19,7 @@ struct sleep_reason {
 	uint16_t cpu; /* that logged the waking */
 	int64_t due; /* when the timer was due or the interrupt came */
 	const char *device;
+	struct sched_task sender; /* see `struct piece` */
 };
 
 struct sleep_reasons {

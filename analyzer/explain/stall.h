@@ -67,11 +67,18 @@ struct piece {
 				*/
 	/* The pid is PID_UNKNOWN for a handler, a CPU or a device, and the name NULL if unknown. */
 	struct sched_task culprit;
+	/* Of network input: the task that may have sent it over loopback. Its pid is 0 if none. */
+	struct sched_task sender;
 	int64_t spun; /* the part of a running piece that lies in waits for locks */
 	bool was_preempted; /* its wait began when it lost a CPU, and not with a waking */
 	bool was_moved; /* its wait began on `moved_from`, and may have gone on there */
 	uint16_t moved_from;
 };
+
+static inline bool is_network_input(const char *interrupt)
+{
+	return interrupt && !strcmp(interrupt, "NET_RX");
+}
 
 static inline bool piece_is_spin(const struct piece *piece)
 {

@@ -69,6 +69,14 @@ static void put_thread(struct text *text, const struct sched_task *task, bool wi
 	text_printf(text, ")");
 }
 
+static void put_device(struct text *text, const struct piece *piece)
+{
+	if (is_network_input(piece->culprit.comm))
+		text_printf(text, "network input (%s)", piece->culprit.comm);
+	else
+		text_printf(text, "the device %s", piece->culprit.comm ?: "with no name");
+}
+
 void word_piece(const struct piece *piece, struct text *text)
 {
 	switch (piece->cause) {
@@ -94,8 +102,8 @@ void word_piece(const struct piece *piece, struct text *text)
 		text_printf(text, "asleep, until its timer was due");
 		break;
 	case CAUSE_IO:
-		text_printf(text, "waiting for the device %s",
-			    piece->culprit.comm ?: "with no name");
+		text_printf(text, "waiting for ");
+		put_device(text, piece);
 		break;
 	case CAUSE_UNKNOWN:
 		text_printf(text, "unknown: %s", blind_spots[piece->blind_spot].brief);
@@ -313,6 +321,23 @@ static void put_throttling(const struct stall *stall, const struct share *main, 
 				    : "a cgroup that has used up its cpu.max");
 }
 
+/* A softirq is not the work of the task under it, so that task is only a lead to follow. */
+static void put_sender(const struct stall *stall, const struct share *main, struct text *text)
+{
+	const struct piece *longest = NULL;
+
+	VECTOR_EACH(piece, &stall->pieces) {
+		if (is_part_of(piece, main) && piece->culprit.comm == main->piece.culprit.comm &&
+		    (!longest || piece->end - piece->start > longest->end - longest->start))
+			longest = piece;
+	}
+	if (!longest || !longest->sender.pid)
+		return;
+	text_printf(text, " If the sender is on this machine, it may be ");
+	put_thread(text, &longest->sender, false);
+	text_printf(text, ", which had the CPU when the packet came.");
+}
+
 /* Where most of the main cause lies in waits that began elsewhere, it is not the whole story. */
 static void put_move(const struct stall *stall, const struct share *main, struct text *text)
 {
@@ -371,7 +396,10 @@ void word_main_cause(const struct stall *stall, struct text *text)
 		text_printf(text, "slept on a timer for %s.", time.at);
 		break;
 	case CAUSE_IO:
-		text_printf(text, "waited %s for the device %s.", time.at, name);
+		text_printf(text, "waited %s for ", time.at);
+		put_device(text, piece);
+		text_printf(text, ".");
+		put_sender(stall, &main, text);
 		break;
 	case CAUSE_UNKNOWN:
 		text_printf(text, "For %s the cause is unknown (%s).", time.at,

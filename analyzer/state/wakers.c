@@ -4,9 +4,6 @@
 #include "util/number.h"
 #include "util/text.h"
 
-/* The kernel hands softirqs to their thread on its way out of an interrupt, well within this. */
-#define INTERRUPT_TAIL_MAX NS_PER_MS
-
 static bool is_numbered(const char *comm, const char *prefix)
 {
 	const char *rest = text_after(comm, prefix);

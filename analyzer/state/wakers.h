@@ -7,6 +7,9 @@
 
 #include "analyzer/state/interrupts.h"
 
+/* On its way out of an interrupt, the kernel runs softirqs or hands them on, well within this. */
+#define INTERRUPT_TAIL_MAX NS_PER_MS
+
 struct waker {
 	enum waker_kind {
 		WAKER_UNKNOWN,

@@ -103,6 +103,18 @@ class Explain(TableCase):
         self.trace.block(1950, "complete", 8, 8, task=WRITER, cpu=1, common_flags=HARD)
         self.assertEqual(self.path()[0], (900, "io", "dev8-0", "301"))
 
+    def test_a_packet_that_no_device_announced_may_be_from_the_task_under_its_softirq(self):
+        self.sleep()
+        self.trace.switch(1000, IDLE, WRITER, cpu=1)
+        self.trace.softirq(1900, 1995, task=WRITER, cpu=1)
+        self.trace.waking(1990, MOTOR, WRITER, cpu=1, flags=SOFT)
+        self.trace.switch(1998, WRITER, IDLE, cpu=1, state="Z")
+        self.assertEqual(self.path()[0], (900, "io", "NET_RX", "301"))
+        self.assertIn("900 ns for network input (NET_RX). If the sender is on this machine, it may be writer (401),",
+                      self.ftally("--pid", MOTOR.pid).out)
+        self.trace.irq(1850, 1890, task=WRITER, cpu=1)
+        self.assertIn("900 ns for network input (NET_RX).\n", self.ftally("--pid", MOTOR.pid).out)
+
     def test_the_clocks_interrupt_is_no_device(self):
         self.sleep()
         self.trace.irq(1900, 1990, "arch_timer")
