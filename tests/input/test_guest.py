@@ -1,5 +1,9 @@
 """A guest's trace.dat, which TIME_SHIFT puts on the host's clock."""
+import resource
+import unittest
+
 from containers import START, ContainerCase, guest, steady, switch_times
+from support import SANITIZED, parse_csv
 from tracegen import ENCODINGS, MS, S, Task, Trace, container
 
 INTERPOLATE = 1
@@ -48,6 +52,22 @@ class Guest(ContainerCase):
                      chunk_pages=1)
         self.assertEqual(self.spans(data),
                          [(START + n * MS + n * n * 1000, MS // 2 + (2 * n + 1) * 500) for n in range(1000)])
+
+    @unittest.skipIf(SANITIZED, "a sanitizer needs terabytes of address space")
+    def test_memory_does_not_follow_the_number_of_chunks(self):
+        """Each of the 3,000 chunks is shifted through a file of 64 KiB, and together those pass the cap."""
+        def cap():
+            resource.setrlimit(resource.RLIMIT_AS, (120 << 20, 120 << 20))
+        trace = Trace()
+        for n in range(3000):
+            trace.marker(START + n * MS, TASK, "B|5|" + "long" * 600)
+            trace.marker(START + n * MS + 1000, TASK, "E|5")
+        data = guest(trace, [[(START, S)]], compression="zstd", chunk_pages=1)
+        done = self.ftally("spans", "--total", "-j1", self.trace(data), preexec_fn=cap)
+        # At the cap, the library complains that it cannot map the file, and reads it instead.
+        self.assertEqual(done.err, "")
+        row, = parse_csv(done.out)
+        self.assertEqual((row["start_ns"], row["calls"], row["span_ns"]), (START + S, 3000, 3000 * 1000))
 
     def test_scaling_then_cycles_then_date(self):
         trace = one_span(4 * S, 8 * S, clock="x86-tsc", tsc2nsec=(1 << 10, 11), date_us=7)

@@ -4,6 +4,7 @@
 
 #include <inttypes.h>
 #include <pthread.h>
+#include <stdio.h>
 #include <sys/mman.h>
 #include <trace-cmd.h>
 #include <unistd.h>
@@ -18,6 +19,7 @@
 #define TIME_EXTEND 30U
 /* An extension of time, then a record of one word. */
 #define ENTRY_SIZE 16
+#define FILE_NAME "ftally-shift"
 
 static const char header_page[] = "\tfield: u64 timestamp;\toffset:0;\tsize:8;\tsigned:0;\n"
 				  "\tfield: local_t commit;\toffset:8;\tsize:8;\tsigned:1;\n"
@@ -142,6 +144,28 @@ static void put_file(struct text *file, const struct shift *shift, const uint64_
 	text_add(file, pages.at, pages.count);
 }
 
+/*
+ * libtracecmd 3.1.6 leaves a closed file mapped, so memory would grow with every batch of pages.
+ * Only the kernel's list tells whether a version does that. Call this with the library's lock.
+ */
+static void unmap_closed_files(void)
+{
+	FILE *maps = fopen("/proc/self/maps", "re");
+	SCOPED(free) char *line = NULL;
+	size_t capacity = 0;
+
+	if (!maps)
+		return;
+	while (getline(&line, &capacity, maps) > 0) {
+		void *start, *end;
+
+		if (strstr(line, " /memfd:" FILE_NAME " (deleted)") &&
+		    sscanf(line, "%p-%p", &start, &end) == 2)
+			munmap(start, (char *)end - (char *)start);
+	}
+	fclose(maps);
+}
+
 /* Takes over FD. Returns how many times it got. */
 static size_t read_times(int fd, uint64_t *times, size_t count)
 {
@@ -158,6 +182,7 @@ static size_t read_times(int fd, uint64_t *times, size_t count)
 		tracecmd_free_record(record);
 	}
 	tracecmd_close(input);
+	unmap_closed_files();
 	pthread_mutex_unlock(&library_lock);
 	return done;
 }
@@ -165,7 +190,7 @@ static size_t read_times(int fd, uint64_t *times, size_t count)
 struct error *shift_times(const struct shift *shift, uint64_t *times, size_t count)
 {
 	SCOPED(free) struct text file = { 0 };
-	int fd = memfd_create("ftally", MFD_CLOEXEC);
+	int fd = memfd_create(FILE_NAME, MFD_CLOEXEC);
 
 	if (fd < 0)
 		return error_errno("cannot make a file for libtracecmd");
