@@ -41,6 +41,17 @@ char *number_put(char *to, uint64_t number);
 /* NUMBER / 10^DECIMALS with every decimal, and MARK as the decimal mark. */
 char *number_put_fixed(char *to, int64_t number, unsigned int decimals, char mark);
 
+/*
+ * Adds a 0 to the number from START to END if it has three digits after a point, and returns its
+ * end. A spreadsheet whose decimal mark is the comma would read 21.434 as 21434.
+ */
+static inline char *number_pad_for_sheet(const char *start, char *end)
+{
+	if (end - start > 4 && end[-4] == '.')
+		*end++ = '0';
+	return end;
+}
+
 /* Short text returned by value, for messages: printf("%s", duration_text(ns).at). */
 struct short_text {
 	char at[NUMBER_ROOM + 8];

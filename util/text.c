@@ -124,6 +124,27 @@ static const char *next_character(const char *text, uint32_t *code)
 	return text + MAX(length, 1);
 }
 
+static bool is_space(uint32_t code)
+{
+	return code == ' ' || code == 0xa0 || code == 0x1680 ||
+	       (code >= 0x2000 && code <= 0x200b) || code == 0x202f || code == 0x205f ||
+	       code == 0x3000 || code == 0xfeff;
+}
+
+bool text_needs_apostrophe(const char *text)
+{
+	uint32_t code;
+
+	/* An import may trim the spaces before it looks for a formula. */
+	do
+		text = next_character(text, &code);
+	while (is_space(code));
+	/* East Asian spreadsheets take the full-width forms of ASCII for the plain ones. */
+	if (code >= 0xff01 && code <= 0xff5e)
+		code -= 0xff01 - '!';
+	return code == '=' || code == '+' || code == '-' || code == '@' || code == '\'';
+}
+
 size_t text_width(const char *text)
 {
 	size_t width = 0;

@@ -21,6 +21,11 @@ void text_list(struct text *text, const char *format, ...) PRINTF_LIKE(2, 3);
 void text_add_escaped(struct text *text, const char *name);
 /* The same as a new string, for the caller to free. NULL gives "". */
 char *text_escaped(const char *name);
+/*
+ * Whether TEXT needs an apostrophe before it as a CSV cell. Without one, a spreadsheet would take
+ * it for a formula, or drop an apostrophe of its own.
+ */
+bool text_needs_apostrophe(const char *text);
 
 /* The terminal columns that escaped text takes, in any locale. */
 size_t text_width(const char *text);

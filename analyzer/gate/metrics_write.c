@@ -44,7 +44,9 @@ void put_csv_name(struct output *output, const char *name, bool guard)
 	const char *quote = strpbrk(text, ",;\"") ? "\"" : "";
 
 	output_text(output, quote);
-	if (*text && (strchr("=+-@'", *text) || (guard && looks_like_a_value(text))))
+	/* With GUARD a first space is written as \x20, which starts no formula. */
+	if ((text_needs_apostrophe(text) && !(guard && *text == ' ')) ||
+	    (guard && looks_like_a_value(text)))
 		output_text(output, "'");
 	for (const char *at = text; *at; at++) {
 		if (guard && *at == ' ' && (at == text || !at[1]))
@@ -60,13 +62,9 @@ void put_csv_name(struct output *output, const char *name, bool guard)
 static void put_quantity(struct output *output, const char *name, const char *subject,
 			 int64_t value, enum dimension dimension)
 {
-	struct short_text number = quantity_exact(value, dimension);
-	const char *point = strchr(number.at, '.');
-
 	output_printf(output, "%s,", name);
 	put_csv_name(output, subject, true);
-	/* Where the comma is the decimal mark, a spreadsheet would read 1.234 as 1234. */
-	output_printf(output, ",%s%s,%s\n", number.at, point && strlen(point + 1) == 3 ? "0" : "",
+	output_printf(output, ",%s,%s\n", quantity_for_csv(value, dimension).at,
 		      dimension_unit(dimension));
 }
 

@@ -90,6 +90,14 @@ struct short_text quantity_exact(int64_t value, enum dimension dimension)
 	return text;
 }
 
+struct short_text quantity_for_csv(int64_t value, enum dimension dimension)
+{
+	struct short_text text = quantity_exact(value, dimension);
+
+	*number_pad_for_sheet(text.at, strchr(text.at, '\0')) = '\0';
+	return text;
+}
+
 struct short_text quantity_text(int64_t value, enum dimension dimension)
 {
 	if (dimension == DIMENSION_TIME)

@@ -19,6 +19,8 @@ static inline bool dimension_is_signed(enum dimension dimension)
 
 /* The exact number in that unit, with no trailing zeros: "12.5". */
 struct short_text quantity_exact(int64_t value, enum dimension dimension);
+/* The same for a CSV file, where it never has three decimals: "1.2340". */
+struct short_text quantity_for_csv(int64_t value, enum dimension dimension);
 /* About four digits and the unit that suits, for people: "12.50 ms/s". */
 struct short_text quantity_text(int64_t value, enum dimension dimension);
 /* Whether UNIT is one of the dimension's. */

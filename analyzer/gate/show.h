@@ -31,8 +31,9 @@ void show_history_csv(const struct showing *showing);
 void show_history_json(const struct showing *showing);
 void show_history_junit(const struct showing *showing);
 
-/* VALUE in the unit of the metrics file, or NONE for NO_VALUE. */
-void put_exact(struct output *output, int64_t value, enum dimension dimension, const char *none);
+/* These write VALUE in the unit of the metrics file. NO_VALUE is an empty cell, or null. */
+typedef void put_value_fn(struct output *output, int64_t value, enum dimension dimension);
+put_value_fn put_csv_value, put_json_value;
 /* Opens a JSON object with these three members. */
 void put_json_outcome(struct output *output, enum outcome outcome, const struct notes *reasons,
 		      const struct notes *warnings);

@@ -16,13 +16,18 @@ enum number {
 static const char *const number_names[NUMBERS] = { "base",	 "new",		"change",
 						   "change_pct", "uncertainty", "chance_pct" };
 
-void put_exact(struct output *output, int64_t value, enum dimension dimension, const char *none)
+void put_csv_value(struct output *output, int64_t value, enum dimension dimension)
 {
-	output_text(output, value == NO_VALUE ? none : quantity_exact(value, dimension).at);
+	output_text(output, value == NO_VALUE ? "" : quantity_for_csv(value, dimension).at);
+}
+
+void put_json_value(struct output *output, int64_t value, enum dimension dimension)
+{
+	output_text(output, value == NO_VALUE ? "null" : quantity_exact(value, dimension).at);
 }
 
 static void put_row_number(struct output *output, const struct comparison_row *row,
-			   enum number number, const char *none)
+			   enum number number, put_value_fn *put)
 {
 	int64_t base = row->medians[SIDE_BASE];
 	int64_t values[NUMBERS] = { base,
@@ -32,10 +37,9 @@ static void put_row_number(struct output *output, const struct comparison_row *r
 				    row->uncertainty,
 				    row->chance };
 
-	put_exact(output, values[number],
-		  number == CHANGE_PCT || number == CHANCE_PCT ? DIMENSION_SHARE
-							       : row->metric->dimension,
-		  none);
+	put(output, values[number],
+	    number == CHANGE_PCT || number == CHANCE_PCT ? DIMENSION_SHARE
+							 : row->metric->dimension);
 }
 
 void show_csv(const struct showing *showing)
@@ -51,7 +55,7 @@ void show_csv(const struct showing *showing)
 		put_csv_name(output, row->subject, false);
 		output_printf(output, ",%s,", dimension_unit(row->metric->dimension));
 		for (enum number number = 0; number < NUMBERS; number++) {
-			put_row_number(output, row, number, "");
+			put_row_number(output, row, number, put_csv_value);
 			output_text(output, ",");
 		}
 		output_printf(output, "%s,", verdict_name(row->verdict));
@@ -88,7 +92,7 @@ static void put_json_row(struct output *output, const struct comparison *compari
 	output_printf(output, ",\"unit\":\"%s\"", dimension_unit(row->metric->dimension));
 	for (enum number number = 0; number < NUMBERS; number++) {
 		output_printf(output, ",\"%s\":", number_names[number]);
-		put_row_number(output, row, number, "null");
+		put_row_number(output, row, number, put_json_value);
 	}
 	output_printf(output, ",\"verdict\":\"%s\",\"rule\":", verdict_name(row->verdict));
 	json_put_text(output, row->rule);
@@ -96,7 +100,7 @@ static void put_json_row(struct output *output, const struct comparison *compari
 		output_printf(output, ",\"%s_values\":[", side_names[side]);
 		for (size_t i = 0; i < comparison->runs[side].count; i++) {
 			output_text(output, i ? "," : "");
-			put_exact(output, row->values[side][i], row->metric->dimension, "null");
+			put_json_value(output, row->values[side][i], row->metric->dimension);
 		}
 		output_text(output, "]");
 	}

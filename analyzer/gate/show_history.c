@@ -86,7 +86,7 @@ void show_history_markdown(const struct showing *showing)
 
 /* The four numbers of a row, each after the matching one of LEADS. */
 static void put_numbers(struct output *output, const struct history_row *row,
-			const char *const leads[4], const char *none)
+			const char *const leads[4], put_value_fn *put)
 {
 	const struct level_change *change = &row->change;
 	int64_t values[] = { change->before, change->after,
@@ -95,8 +95,7 @@ static void put_numbers(struct output *output, const struct history_row *row,
 
 	for (size_t i = 0; i < COUNT_OF(values); i++) {
 		output_text(output, leads[i]);
-		put_exact(output, values[i],
-			  i < 2 ? row->series->metric->dimension : DIMENSION_SHARE, none);
+		put(output, values[i], i < 2 ? row->series->metric->dimension : DIMENSION_SHARE);
 	}
 }
 
@@ -114,7 +113,8 @@ void show_history_csv(const struct showing *showing)
 		put_csv_name(output, row->series->subject, false);
 		output_printf(output, ",%s,", dimension_unit(row->series->metric->dimension));
 		put_csv_name(output, history_row_build(history, row), false);
-		put_numbers(output, row, (const char *const[]){ ",", ",", ",", "," }, "");
+		put_numbers(output, row, (const char *const[]){ ",", ",", ",", "," },
+			    put_csv_value);
 		output_printf(output, ",%s\n", verdict_name(row->verdict));
 	}
 }
@@ -138,7 +138,7 @@ static void put_json_row(struct output *output, const struct history *history,
 	put_numbers(output, row,
 		    (const char *const[]){
 			    ",\"before\":", ",\"after\":", ",\"change_pct\":", ",\"chance_pct\":" },
-		    "null");
+		    put_json_value);
 	put_json_member(output, "verdict", verdict_name(row->verdict));
 	put_json_member(output, "kind", history_row_kind(row));
 	put_json_member(output, "until", last_build(history, row));
@@ -148,7 +148,7 @@ static void put_json_row(struct output *output, const struct history *history,
 		output_text(output, build > history->builds.at ? ",[" : "[");
 		for (size_t i = 0; i < build->count; i++) {
 			output_text(output, i ? "," : "");
-			put_exact(output, *value++, metric->dimension, "null");
+			put_json_value(output, *value++, metric->dimension);
 		}
 		output_text(output, "]");
 	}

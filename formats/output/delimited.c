@@ -18,12 +18,6 @@ struct delimited {
 	struct text row;
 };
 
-/* A spreadsheet would take such a cell for a formula, or drop its apostrophe. */
-static bool needs_apostrophe(char first)
-{
-	return first == '=' || first == '+' || first == '-' || first == '@' || first == '\'';
-}
-
 static void print_awkward_text(const struct delimited *writer, struct text *to, const char *raw)
 {
 	SCOPED(free) char *escaped = text_escaped(raw);
@@ -35,7 +29,7 @@ static void print_awkward_text(const struct delimited *writer, struct text *to, 
 		writer->dialect.separator == '\t' ? *raw == '"' : strpbrk(raw, "\",;") != NULL;
 
 	text_add(to, "\"", quoted);
-	text_add(to, "'", needs_apostrophe(*raw));
+	text_add(to, "'", text_needs_apostrophe(raw));
 	for (const char *at = escaped; *at; at++) {
 		text_add(to, "\"", quoted && *at == '"');
 		text_add(to, at, 1);
@@ -59,7 +53,7 @@ static void print_text(const struct delimited *writer, struct text *to, const ch
 
 	while (is_plain(raw[length]))
 		length++;
-	if (!raw[length] && !needs_apostrophe(*raw))
+	if (!raw[length] && (*raw > '@' || !text_needs_apostrophe(raw)))
 		text_add(to, raw, length);
 	else
 		print_awkward_text(writer, to, raw);
@@ -80,8 +74,11 @@ static void delimited_print(const struct table_sink *sink, struct text *to, size
 
 	for (size_t i = 0; i < count; i++) {
 		if (cells[i].is_number) {
-			at = cell_put_number(at, cells[i].number, cell_type(&cells[i], types[i]),
-					     writer->unit, dialect.decimal_mark);
+			char *end =
+				cell_put_number(at, cells[i].number, cell_type(&cells[i], types[i]),
+						writer->unit, dialect.decimal_mark);
+
+			at = number_pad_for_sheet(at, end);
 		} else if (cells[i].text) {
 			to->count = at - to->at;
 			print_text(writer, to, cells[i].text);

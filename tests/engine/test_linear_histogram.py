@@ -15,7 +15,7 @@ class Bins(TableCase):
         self.assertEqual(self.table("--histogram", "wait", "--bin", "10us"),
                          [(0, 10_000, 2), (10_000, 20_000, 2), (40_000, 50_000, 1)])
         self.assertEqual(self.ftally("--histogram", "wait", "--bin", "0.025ms", "--unit", "us").out,
-                         "from,below,count\n0.000,25.000,4\n25.000,50.000,1\n")
+                         "from,below,count\n0.0000,25.0000,4\n25.0000,50.0000,1\n")
 
     def test_sizes_take_a_plain_number(self):
         self.command = "io"

@@ -94,20 +94,20 @@ class Columns(Waits):
 
     def test_every_statistic_of_a_stretch(self):
         self.assertEqual(self.total("tree", "wait,wait_pct,wait_max,wait_min,wait_mean", "--where", "tree=extent"),
-                         {"extent": (70 * MS, "17.500", 50 * MS, 20 * MS, 35 * MS)})
+                         {"extent": (70 * MS, "17.5000", 50 * MS, 20 * MS, 35 * MS)})
 
     def test_overlapping_stretches_pass_100_percent(self):
         self.wait(10_050, 10_449, WRITER, block=1)
-        self.assertEqual(self.total("none", "wait_pct"), {(): "121.000"})
+        self.assertEqual(self.total("none", "wait_pct"), {(): "121.0000"})
 
     def test_units(self):
         self.trace.lock(10_440 * MS, WRITER, wait=1_234_567, owner=7)
-        for unit, row in (("us", "10050000.000,400000.000,0.000,1234.567"),
+        for unit, row in (("us", "10050000.0000,400000.0000,0.0000,1234.5670"),
                           ("ms", "10050.000000,400.000000,0.000000,1.234567"),
                           ("s", "10.050000000,0.400000000,0.000000000,0.001234567")):
             self.assertEqual(self.ftally("--total", "--by", "none", "--where", "tree=other", "--unit", unit,
                                          "--values", f"wait_{unit},acquires,wait_pct").out,
-                             f"start_{unit},length_{unit},lost_{unit},wait_{unit},acquires,wait_pct\n{row},1,0.309\n")
+                             f"start_{unit},length_{unit},lost_{unit},wait_{unit},acquires,wait_pct\n{row},1,0.3090\n")
         self.refused("--unit", "min", saying=["min", "ms"])
 
     def test_percentiles_are_within_one_percent(self):

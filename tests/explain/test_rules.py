@@ -298,7 +298,7 @@ class Explain(TableCase):
         self.assertEqual(lengths("--of", "states"), [500, 400, 300])
         self.assertEqual(lengths("--of", "states", "--longer-than", "100ns"), [500, 400, 300, 200])
         self.assertEqual(self.ftally("--of", "states", "--total").out,
-                         "cause,culprit_pid,culprit_comm,duration_ns,share_pct\npreempted,302,audio,1200,100.000\n")
+                         "cause,culprit_pid,culprit_comm,duration_ns,share_pct\npreempted,302,audio,1200,100.0000\n")
         self.assertIn("no such stall", self.ftally("--of", "states", "--longer-than", "1s").out)
 
     def test_mistakes_are_named(self):

@@ -57,7 +57,7 @@ class Unusable(Case):
     def test_a_flat_frequency_can_be_stated(self):
         rows = self.rows("freq", "--total", "--initial-freq", "0-3=1416000", FIXTURES / "odd/flat-frequency.dat")
         self.assertEqual([(row["cpu"], row["freq_khz"], row["residency_pct"]) for row in rows],
-                         [(cpu, 1416000, "100.000") for cpu in range(4)])
+                         [(cpu, 1416000, "100.0000") for cpu in range(4)])
 
 
 class Damaged(TableCase):

@@ -17,8 +17,9 @@ NAMES = {'ctl,"loop"': 'ctl,"loop"', "a;b": "a;b", " padded ": " padded ", "tab\
          "two\r\nlines": "two\\x0d\\x0alines",
          "back\\slash": "back\\x5cslash", "\x1b[2J": "\\x1b[2J", "café 日本": "café 日本", "cut \udcc3": "cut \\xc3",
          "1234": "1234",
-         "=SUM(A1:A9)": "=SUM(A1:A9)", "+1": "+1", "-1": "-1", "@x": "@x", "'quoted": "'quoted"}
-GUARDED = ["'" * (name[0] in "=+-@'") + name for name in NAMES.values()]
+         "=SUM(A1:A9)": "=SUM(A1:A9)", "+1": "+1", "-1": "-1", "@x": "@x", "'quoted": "'quoted",
+         " =1+1": " =1+1", "   @x": "   @x", "\xa0-1": "\xa0-1", "a=b": "a=b"}
+GUARDED = ["'" * (name.lstrip()[0] in "=+-@'") + name for name in NAMES.values()]
 
 
 class Formats(TableCase):
@@ -42,20 +43,32 @@ class Formats(TableCase):
     def test_csv_and_tsv(self):
         self.one_run()
         expected = ("start_ns,length_ns,lost_ns,comm,runtime_ns,runtime_pct,runs,runtime_max_ns\n"
-                    "1000000000,50000000,0,motor,40000000,80.000,0,\n"
-                    "1100000000,25000000,0,motor,1000500,4.002,1,41000500\n")
+                    "1000000000,50000000,0,motor,40000000,80.0000,0,\n"
+                    "1100000000,25000000,0,motor,1000500,4.0020,1,41000500\n")
         self.assertEqual(self.ftally(*self.columns, "--format", "csv").out, expected)
         self.assertEqual(self.ftally(*self.columns, "--format", "tsv").out, expected.replace(",", "\t"))
 
     def test_excel(self):
         self.one_run()
         expected = ("\ufeffstart_ms,length_ms,lost_ms,comm,runtime_ms,runtime_pct,runs,runtime_max_ms\r\n"
-                    "0.000000,50.000000,0.000000,motor,40.000000,80.000,0,\r\n"
-                    "100.000000,25.000000,0.000000,motor,1.000500,4.002,1,41.000500\r\n")
+                    "0.000000,50.000000,0.000000,motor,40.000000,80.0000,0,\r\n"
+                    "100.000000,25.000000,0.000000,motor,1.000500,4.0020,1,41.000500\r\n")
         self.assertEqual(self.ftally(*self.columns, "--format", "excel").out, expected)
         self.assertEqual(self.ftally(*self.columns, "--format", "excel-eu").out,
-                         expected.replace(",", ";").replace(".", ","))
+                         expected.replace("80.0000", "80.000").replace("4.0020", "4.002")
+                         .replace(",", ";").replace(".", ","))
         self.assertEqual(self.cells("excel", ",", "--unit", "ns")[2][:2], ["100000000", "25000000"])
+
+    def test_no_number_has_three_decimals(self):
+        self.one_run()
+        for name, delimiter in ("csv", ","), ("tsv", "\t"), ("excel", ","):
+            with self.subTest(name):
+                self.assertEqual(self.cells(name, delimiter, *self.columns, "--unit", "us")[2][1:],
+                                 ["25000.0000", "0.0000", "motor", "1000.5000", "4.0020", "1", "41000.5000"])
+                self.assertEqual(self.cells(name, delimiter, "--wide", "--values", "runtime_pct")[2][3], "4.0020")
+                for view in ["--histogram", "runtime"], ["--worst", "1"]:
+                    cells = self.cells(name, delimiter, *view, "--unit", "us")[1]
+                    self.assertEqual({len(cell.partition(".")[2]) for cell in cells}, {0, 4}, cells)
 
     def test_json(self):
         self.one_run()

@@ -50,7 +50,7 @@ class Rt(Energy):
         self.scene()
         self.assertEqual(self.charged("comm"), {"motor": 300 + 2005})
         self.assertEqual(self.charged("comm", "--all", values="energy_uj,power_mw"),
-                         {"motor": (2305, "23.050"), "writer": (802, "8.020")})
+                         {"motor": (2305, "23.0500"), "writer": (802, "8.0200")})
         self.assertEqual(self.charged("freq_khz", "--all"), {SLOW: 300, FAST: 2807})
         self.assertEqual(self.charged("comm", "--all", "--longer-than", "15ms"), {"motor": 2305})
         self.assertIn("estimates from the given power model", self.warnings())
@@ -60,8 +60,8 @@ class Rt(Energy):
         model = self.write("model.csv", CSV)
         self.assertEqual(self.table("-I", "25ms", "--by", "none", "--values", "energy_uj,power_mw,runs,runtime,undated",
                                     "--power-model", model),
-                         [(100 * MS, 25 * MS, 0, 150, "6.000", 0, 5 * MS, 0),
-                          (125 * MS, 25 * MS, 0, 2155, "86.200", 1, 15 * MS, 0)])
+                         [(100 * MS, 25 * MS, 0, 150, "6.0000", 0, 5 * MS, 0),
+                          (125 * MS, 25 * MS, 0, 2155, "86.2000", 1, 15 * MS, 0)])
 
     def test_time_that_cannot_be_charged_is_counted(self):
         self.scene()
@@ -112,7 +112,7 @@ class Freq(Energy):
         self.assertEqual(self.charged("state,freq_khz", model=WITH_IDLE),
                          {("idle", SLOW): 100, ("idle", FAST): 80, ("active", SLOW): 300, ("active", FAST): 2800})
         self.assertEqual(self.charged("none", model=WITH_IDLE, values="power_mw,residency_max"),
-                         {(): ("32.800", 70 * MS)})
+                         {(): ("32.8000", 70 * MS)})
 
     def test_a_gap_and_a_suspend_are_charged_nothing(self):
         self.scene()

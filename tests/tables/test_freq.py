@@ -21,10 +21,10 @@ class Residency(Freq):
         self.trace.frequency(1025 * MS, 0, FAST)
         self.trace.frequency(1110 * MS, 0, SLOW)
         self.assertEqual(self.ftally().out, "start_ns,length_ns,lost_ns,cpu,freq_khz,residency_ns,residency_pct\n"
-                                            "1000000000,100000000,0,0,,25000000,25.000\n"
-                                            "1000000000,100000000,0,0,1416000,75000000,75.000\n"
-                                            "1100000000,30000000,0,0,408000,20000000,66.667\n"
-                                            "1100000000,30000000,0,0,1416000,10000000,33.333\n")
+                                            "1000000000,100000000,0,0,,25000000,25.0000\n"
+                                            "1000000000,100000000,0,0,1416000,75000000,75.0000\n"
+                                            "1100000000,30000000,0,0,408000,20000000,66.6670\n"
+                                            "1100000000,30000000,0,0,1416000,10000000,33.3330\n")
 
     def test_the_cpus_are_those_that_logged_or_were_named(self):
         self.trace.cpus = 8
@@ -52,7 +52,7 @@ class Residency(Freq):
         self.trace.frequency(0, 0, 4_000_000)
         self.trace.frequency(10**16, 0, 1_000_000)
         self.trace.tick(3 * 10**16)
-        self.assertEqual(self.total("cpu", "mean_khz,residency_pct"), {0: (2_000_000, "100.000")})
+        self.assertEqual(self.total("cpu", "mean_khz,residency_pct"), {0: (2_000_000, "100.0000")})
 
     def test_cpu_idle_alone_is_not_enough(self):
         self.trace.idle(100, 0, 1)
