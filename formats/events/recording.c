@@ -35,11 +35,38 @@ void recording_destroy(struct recording *recording)
 	free(recording->clock);
 	free(recording->found.cpus.at);
 	free(recording->energy_model);
+	free(recording->enabled_events.at);
 	map_deinit(&recording->saved_comms);
 	map_deinit(&recording->tgids);
 	names_destroy(recording->names);
 	notes_clear(&recording->warnings);
 	free(recording);
+}
+
+void recording_note_enabled(struct recording *recording, const char *system, const char *name)
+{
+	struct enabled_event event = {
+		names_intern(recording->names, system, strlen(system ?: "")),
+		names_intern(recording->names, name, strlen(name ?: "")),
+	};
+
+	/* The events of "ftrace" have no switch: tracers and programs write them. */
+	if (event.system && event.name && !text_equal(system, "ftrace"))
+		*VECTOR_PUSH(&recording->enabled_events) = event;
+}
+
+void recording_find_enabled(struct recording *recording)
+{
+	const struct tracepoints *list = &recording->tracepoints;
+
+	VECTOR_EACH(event, &recording->enabled_events) {
+		struct type_set types = tracepoints_named(list, event->system, event->name);
+
+		TYPE_SET_EACH(type, &types) {
+			if (!(list->at[type]->traits & TRACEPOINT_PROBES))
+				type_set_add(&recording->enabled, type);
+		}
+	}
 }
 
 void recording_load_comms(struct recording *recording, const char *text, size_t size)

@@ -40,6 +40,10 @@ struct kernel_anchor {
 	uint64_t address;
 };
 
+struct enabled_event {
+	const char *system, *name; /* interned */
+};
+
 struct symbols;
 
 struct recording {
@@ -58,6 +62,16 @@ struct recording {
 			     */
 	/* From pid to int32_t; see recording_tgid(). Text fills it in a pass that `wants_tgids`. */
 	struct map tgids;
+
+	/*
+	 * The listed tracepoints that the recording says were enabled, for every task and CPU and
+	 * with no filter, whether or not they happened. It is empty if the recording does not tell.
+	 * Markers are never in it, nor are the patterns that stand for a recorder's probes.
+	 */
+	struct type_set enabled;
+	/* Their names, for tracepoints that are listed later. Each pass starts by looking those up.
+	 */
+	VECTOR(struct enabled_event) enabled_events;
 
 	bool is_text; /* It has only the fields that were printed. */
 	bool has_samples; /* Its records are perf's samples, which may carry their own stacks. */
@@ -85,6 +99,19 @@ static inline bool recording_holds(const struct recording *recording,
 	return type_set_has(&recording->found.present,
 			    tracepoints_type(&recording->tracepoints, tracepoint));
 }
+
+/* Whether the recording says that TRACEPOINT was enabled. False also if it does not tell. */
+static inline bool recording_enabled(const struct recording *recording,
+				     const struct tracepoint *tracepoint)
+{
+	return type_set_has(&recording->enabled,
+			    tracepoints_type(&recording->tracepoints, tracepoint));
+}
+
+/* For readers: every record of this event was asked for. See `enabled`. */
+void recording_note_enabled(struct recording *recording, const char *system, const char *name);
+/* Fills `enabled` for the tracepoints that are listed by now. */
+void recording_find_enabled(struct recording *recording);
 
 /* Reads saved_cmdlines: lines of "PID NAME". */
 void recording_load_comms(struct recording *recording, const char *text, size_t size);

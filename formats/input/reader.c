@@ -180,6 +180,7 @@ struct error *reader_open(const char *path, struct recording *recording, struct 
 	reader->fd = -1;
 	TRY(blame_wrappers(reader, open_path(reader, path)));
 	describe_wrappers(reader);
+	recording_find_enabled(recording);
 	*ret = TAKE(reader);
 	return NULL;
 }
@@ -235,6 +236,7 @@ struct error *reader_read(struct reader *reader, const struct request *request)
 
 	free(recording->found.cpus.at);
 	recording->found = (struct findings){ 0 };
+	recording_find_enabled(recording);
 	TRY(request->is_done ? read_until_done(reader, request) : read_events(reader, request));
 	TRY(names_check(recording->names));
 	if (recording->found.records || (request->is_done && *request->is_done))

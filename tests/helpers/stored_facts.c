@@ -1,7 +1,7 @@
 /*
  * Prints what a recording stores beside its events.
  *
- * usage: stored_facts TRACE tgids|energy-model
+ * usage: stored_facts TRACE tgids|energy-model|enabled
  * The first gives a line "PID TGID" for each task, as they are known when the first event comes.
  */
 #include <err.h>
@@ -38,6 +38,13 @@ static struct error *put_facts(const char *path, const char *which)
 		fputs(recording->energy_model ?: "", stdout);
 		return NULL;
 	}
+	if (text_equal(which, "enabled")) {
+		for (unsigned int type = 0; type < recording->tracepoints.count; type++) {
+			if (recording_enabled(recording, recording->tracepoints.at[type]))
+				puts(recording->tracepoints.at[type]->name);
+		}
+		return NULL;
+	}
 	return reader_read(trace->reader, &(struct request){ .wanted = ALL_TYPES,
 							     .wants_tgids = true,
 							     .threads = 1,
@@ -48,7 +55,7 @@ static struct error *put_facts(const char *path, const char *which)
 int main(int argc, char **argv)
 {
 	if (argc != 3)
-		errx(2, "usage: stored_facts TRACE tgids|energy-model");
+		errx(2, "usage: stored_facts TRACE tgids|energy-model|enabled");
 
 	struct error *error = put_facts(argv[1], argv[2]);
 

@@ -16,3 +16,8 @@ def tgids(path):
 
 def energy_model(path):
     return ask(path, "energy-model")
+
+
+def enabled(path):
+    """The names of the tables' events that the recording says were enabled."""
+    return set(ask(path, "enabled").split())

@@ -48,6 +48,14 @@ static struct error *finish_buffers(struct dat *dat)
 	return dat->guest ? guest_attach(dat->guest, &dat->ring) : NULL;
 }
 
+/* ftally-record stores the formats of just the events that it enabled. trace-cmd stores all. */
+static void note_enabled(const struct ring *ring)
+{
+	for (size_t id = 0; id < schema_id_count(ring->schema); id++)
+		recording_note_enabled(ring->recording, schema_event_system(ring->schema, id),
+				       schema_event_name(ring->schema, id));
+}
+
 static struct error *dat_open(const struct source *source, struct recording *recording,
 			      void **state)
 {
@@ -70,6 +78,8 @@ static struct error *dat_open(const struct source *source, struct recording *rec
 				      compressions[dat->compression]);
 	dat->ring.schema = TAKE(dat->data.schema);
 	dat->ring.layout = dat->data.layout;
+	if (dat->is_ours && dat->ring.schema)
+		note_enabled(&dat->ring);
 	return finish_buffers(dat);
 }
 

@@ -25,6 +25,7 @@ struct dat {
 	uint32_t cpus; /* 0 if the file does not say */
 	size_t options; /* taken so far */
 	bool lists_clocks;
+	bool is_ours; /* ftally-record wrote it */
 	struct guest *guest; /* NULL unless there is a TIME_SHIFT */
 };
 

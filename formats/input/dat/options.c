@@ -111,7 +111,8 @@ struct error *dat_take_option(struct dat *dat, unsigned int id, struct cursor da
 		take_uname(dat->ring.recording, text);
 		return NULL;
 	case OPTION_VERSION:
-		if (text_after(text, OUR_VERSION_PREFIX))
+		dat->is_ours = text_after(text, OUR_VERSION_PREFIX);
+		if (dat->is_ours)
 			take_attachments(dat->ring.recording, text, text + data.left);
 		return NULL;
 	case OPTION_TIME_SHIFT:

@@ -81,6 +81,7 @@ enum attr_type {
 /* Places in the bit field of an attribute. */
 enum attr_flag {
 	FLAG_INHERIT = 1,
+	FLAG_EXCLUDE_KERNEL = 5,
 	FLAG_FREQ = 10,
 	FLAG_ENABLE_ON_EXEC = 12,
 	FLAG_SAMPLE_ID_ALL = 18,

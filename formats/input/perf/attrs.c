@@ -96,6 +96,19 @@ static void trust_tracepoint(const struct perf_file *file, struct perf_attr *att
 	shortfalls->tracepoints = true;
 }
 
+/* Only the command line would show a filter, and only the index of IDs shows the CPUs. */
+static void note_if_enabled(const struct perf_file *file, const struct perf_attr *attr)
+{
+	bool is_everywhere =
+		!attr->per_task && file->cpus_online && attr->cpus >= file->cpus_online;
+
+	if (attr->has_format && attr->sample_fields & SAMPLE_RAW &&
+	    attr->sample_fields & SAMPLE_CPU && is_everywhere && !is_thinned(attr) &&
+	    !attr->excludes_kernel && file->has_command_line && !file->filtered)
+		recording_note_enabled(file->recording,
+				       schema_event_system(file->schema, attr->config), attr->name);
+}
+
 static void warn_only_counted(struct notes *warnings, struct text *list, const char *why)
 {
 	if (list->at)
@@ -139,6 +152,7 @@ void perf_settle_attrs(struct perf_file *file)
 		name_attr(file, attr);
 		/* Where the IDs are indexed, they say it of each event. */
 		attr->per_task |= file->per_task && !attr->cpus;
+		note_if_enabled(file, attr);
 		if (attr->type != TYPE_TRACEPOINT || !attr->sampled)
 			continue;
 

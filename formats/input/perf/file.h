@@ -24,7 +24,7 @@ enum trust {
 struct perf_attr {
 	uint32_t type;
 	uint64_t config, period, sample_fields, read_fields;
-	bool by_frequency, inherited, has_trailer, backward;
+	bool by_frequency, inherited, has_trailer, backward, excludes_kernel;
 	bool per_task; /* it fires only while one of the recorded tasks runs */
 	bool sampled; /* the file has a sample of it */
 	unsigned int cpus; /* how many it was opened on, if the file says */
@@ -71,7 +71,7 @@ struct perf_file {
 	uint64_t ids_read;
 	unsigned int cpus_online; /* 0 if unknown */
 	int64_t time_low, time_high; /* a sample outside these is damaged */
-	bool per_task, filtered;
+	bool per_task, filtered, has_command_line;
 	uint64_t dropped_by_recorder; /* samples that simpleperf had no room for */
 
 	VECTOR(struct perf_piece) pieces; /* by their earliest time */

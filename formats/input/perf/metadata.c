@@ -41,6 +41,7 @@ static struct perf_attr parse_attr(struct perf_file *file, struct cursor *cursor
 	uint64_t flags = cursor_number(cursor, 8);
 
 	attr.inherited = has_flag(flags, FLAG_INHERIT, file->big_endian);
+	attr.excludes_kernel = has_flag(flags, FLAG_EXCLUDE_KERNEL, file->big_endian);
 	attr.by_frequency = has_flag(flags, FLAG_FREQ, file->big_endian);
 	attr.per_task = has_flag(flags, FLAG_ENABLE_ON_EXEC, file->big_endian);
 	attr.has_trailer = has_flag(flags, FLAG_SAMPLE_ID_ALL, file->big_endian);
@@ -116,6 +117,7 @@ static void read_event_names(struct perf_file *file, struct cursor *body)
 /* Only here does a filter or a cgroup show; and a choice of tasks, before perf listed them. */
 static void read_option(struct perf_file *file, const char *word)
 {
+	file->has_command_line = true;
 	file->filtered |= text_after(word, "--filter") || text_after(word, "--cgroup") ||
 			  text_equal(word, "--exclude-perf") || text_equal(word, "-G") ||
 			  text_equal(word, "--tp-filter") || text_equal(word, "--exclude-hiperf");

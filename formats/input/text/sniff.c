@@ -57,6 +57,16 @@ static void read_tracer(struct search *search, struct scan name)
 			(int)MIN(scan_left(&name), 16), name.at);
 }
 
+/* "SYSTEM:NAME" */
+static void read_enabled(struct recording *recording, struct scan line)
+{
+	SCOPED(free) char *system = xstrndup(line.at, scan_left(&line));
+	char *name = system;
+
+	strsep(&name, ":");
+	recording_note_enabled(recording, system, name);
+}
+
 static void read_header(struct search *search, struct scan line)
 {
 	scan_blanks(&line);
@@ -75,6 +85,8 @@ static void read_header(struct search *search, struct scan line)
 	/* The rest is what capture.sh adds to the kernel's header. */
 	else if (scan_skip(&line, "# trace_clock : "))
 		keep_text(&search->recording->clock, line);
+	else if (scan_skip(&line, "# enabled event : "))
+		read_enabled(search->recording, line);
 	else if (scan_skip(&line, "# ") && scan_starts(&line, "/sys/kernel/debug/energy_model/"))
 		text_printf(&search->energy_model, "%.*s\n", (int)scan_left(&line), line.at);
 }

@@ -137,6 +137,8 @@ static struct error *add_buffer(struct copy *copy, struct instance *instance, co
 		buffer.promised += buffer.stats.read;
 		buffer.cut = copy->folder->incomplete;
 	}
+	if (buffer.size && !instance->has_data)
+		copy_note_enabled(copy, instance->prefix);
 	if (buffer.size)
 		TRY(read_clock(copy, instance));
 	else if (raw)

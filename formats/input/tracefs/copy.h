@@ -22,5 +22,7 @@ struct error *copy_read_text(struct copy *copy, const char *prefix, const char *
 			     char **ret) MUST_CHECK;
 /* Fills the ring with a buffer for each CPU of each instance, and finds their byte order. */
 struct error *copy_find_buffers(struct copy *copy) MUST_CHECK;
+/* Notes the events that were enabled in the instance whose paths start with INSTANCE. */
+void copy_note_enabled(struct copy *copy, const char *instance);
 
 #endif
