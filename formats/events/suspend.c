@@ -7,4 +7,8 @@ const struct tracepoint suspend_resume = {
 	       FIELD(suspend_step, val, FIELD_INT),
 	       FIELD(suspend_step, start, FIELD_UNSIGNED)),
 };
+const struct tracepoint suspend_resume_minimal = {
+	"synthetic", "suspend_resume_minimal",
+	FIELDS(FIELD(suspend_step, start, FIELD_UNSIGNED)), TRACEPOINT_RARE,
+};
 /* clang-format on */

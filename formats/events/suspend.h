@@ -11,5 +11,10 @@ struct suspend_step {
 };
 
 extern const struct tracepoint suspend_resume;
+/*
+ * Android makes this of suspend_resume, and Perfetto records it. Only `start` is set: 1 before the
+ * machine sleeps, and 0 once its clocks have caught up.
+ */
+extern const struct tracepoint suspend_resume_minimal;
 
 #endif
