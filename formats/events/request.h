@@ -5,12 +5,19 @@
 #include "formats/events/event.h"
 #include "util/error.h"
 
+/* A pass that formats/input makes for itself, to learn how the recording has to be read. */
+enum survey_kind {
+	SURVEY_NONE,
+	SURVEY_OF_STATES, /* It needs no gaps. */
+};
+
 struct request {
 	struct type_set wanted; /* of the recording's tracepoints; gaps always come */
 	const char *needles[2]; /* for EVENT_MARKER; either may be NULL */
 	bool wants_tgids; /* The recording's `tgids` must be complete before the first event. */
 	/* A reader may then pass over each sched_switch whose task is not SWITCH_DEAD. */
 	bool needs_only_last_switches;
+	enum survey_kind survey;
 	unsigned int threads; /* at least 1, the caller's included */
 
 	void *context;

@@ -18,12 +18,29 @@ enum switch_state switch_state_of_letters(const char *letters, size_t length);
 /* From a prev_state whose kernel is unknown. Only the bits that all kernels agree on tell. */
 enum switch_state switch_state_of_bits(uint64_t bits);
 
+/*
+ * A switch also keeps prev_state as the kernel logged it, since some kernels meant something else
+ * by it. Text gives the number that its letters stand for since Linux 4.14, or one of these.
+ */
+enum {
+	LOGGED_PREEMPTED = 0x100,
+	LOGGED_X_OR_Z = 0xfffd, /* Versions of trace-cmd disagree on which of the two is which. */
+	LOGGED_PRINTED_RUNNABLE, /* Text has lost the number that marks preemption. */
+	LOGGED_OTHER, /* Too large a number, or letters that only older kernels have. */
+};
+
+static inline uint16_t logged_state_of_bits(uint64_t bits)
+{
+	return bits < LOGGED_X_OR_Z ? bits : LOGGED_OTHER;
+}
+
 /* Priorities are the kernel's: -1 to 139. */
 struct task_switch {
 	const char *prev_comm, *next_comm;
 	int32_t prev_pid, next_pid;
 	int32_t prev_prio, next_prio;
 	uint8_t prev_state; /* an enum switch_state */
+	uint16_t logged_state;
 };
 
 /* Of the task that is woken. */

@@ -28,7 +28,7 @@ enum field_type {
 	FIELD_FUNCTION, /* an address, given as its function's name, or else as "0x..." */
 	FIELD_VARIABLE, /* an address, given as "symbol+0x8" if it is in kernel data, else NULL */
 	FIELD_UUID, /* 16 bytes, given as the kernel prints them; NULL if garbled */
-	FIELD_TASK_STATE, /* a prev_state, given as an enum switch_state */
+	FIELD_TASK_STATE, /* sched_switch's prev_state, given as an enum switch_state */
 	FIELD_ANY, /* a field_value. If one field is of this type, all are; see struct any_fields.
 		    */
 };

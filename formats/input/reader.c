@@ -11,6 +11,7 @@
 #include "formats/input/pipe.h"
 #include "formats/input/recognize.h"
 #include "formats/input/stack_join.h"
+#include "formats/input/state_encoding.h"
 #include "formats/input/tracefs/tracefs.h"
 #include "util/text.h"
 
@@ -28,6 +29,7 @@ struct reader {
 	const struct input_format *format;
 	void *state;
 	struct file_head head; /* of that file */
+	struct state_encoding *states; /* NULL until they have been surveyed */
 };
 
 static struct error *open_source(struct reader *reader, struct source source);
@@ -191,6 +193,8 @@ void reader_destroy(struct reader *reader)
 		reader->format->close(reader->state);
 	for (size_t i = 0; i < reader->depth; i++)
 		fileset_destroy(reader->layers[i].folder);
+	if (reader->states)
+		state_encoding_destroy(reader->states);
 	if (reader->spool)
 		spool_destroy(reader->spool);
 	if (reader->fd >= 0)
@@ -230,14 +234,33 @@ static struct error *read_until_done(struct reader *reader, const struct request
 	return *request->is_done ? NULL : TAKE(error);
 }
 
+static struct error *read_once(struct reader *reader, const struct request *request)
+{
+	free(reader->recording->found.cpus.at);
+	reader->recording->found = (struct findings){ 0 };
+	return request->is_done ? read_until_done(reader, request) : read_events(reader, request);
+}
+
+static struct error *read_true_states(struct reader *reader, const struct request *request)
+{
+	if (!state_encoding_matters(reader->recording, request))
+		return read_once(reader, request);
+	if (!reader->states) {
+		reader->states = state_encoding_create(reader->recording);
+
+		struct request survey = state_encoding_survey(reader->states, request->threads);
+
+		TRY(read_once(reader, &survey));
+	}
+	return read_once(reader, state_encoding_mend(reader->states, request));
+}
+
 struct error *reader_read(struct reader *reader, const struct request *request)
 {
 	struct recording *recording = reader->recording;
 
-	free(recording->found.cpus.at);
-	recording->found = (struct findings){ 0 };
 	recording_find_enabled(recording);
-	TRY(request->is_done ? read_until_done(reader, request) : read_events(reader, request));
+	TRY(read_true_states(reader, request));
 	TRY(names_check(recording->names));
 	if (recording->found.records || (request->is_done && *request->is_done))
 		return NULL;

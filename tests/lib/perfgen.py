@@ -142,8 +142,8 @@ class Perf:
         names = [f"{layouts[event.name].system}:{event.name}" if event.type == TRACEPOINT else event.name
                  for event in self.events]
         return {
-            1: tracing + bytes(-len(tracing) % 8), 3: self.string("board"), 4: self.string("6.1.0"),
-            6: self.string("riscv64"),
+            1: tracing + bytes(-len(tracing) % 8), 3: self.string("board"),
+            4: self.string(self.trace.release or "6.1.0"), 6: self.string("riscv64"),
             7: self.numbers(4, self.online, self.online),
             11: self.numbers(4, len(self.command.split())) + b"".join(map(self.string, self.command.split())),
             12: self.numbers(4, len(self.events), 128) + b"".join(

@@ -199,11 +199,13 @@ class Trace(Buffer):
     """The top instance, and what belongs to the whole file.
 
     CPUS defaults to as many as the records need. DATE_US, OFFSET_NS and TSC2NSEC, a (multiplier, shift), set
-    those options. Append (id, bytes) to `options` for any other; `comms` is saved_cmdlines.
+    those options. Append (id, bytes) to `options` for any other; `comms` is saved_cmdlines. RELEASE is the kernel's,
+    if it is not that of the Encoding.
     """
 
-    def __init__(self, cpus=None, clock="local", date_us=None, offset_ns=None, tsc2nsec=None):
+    def __init__(self, cpus=None, clock="local", date_us=None, offset_ns=None, tsc2nsec=None, release=None):
         super().__init__(self, "", clock)
+        self.release = release
         self.cpus, self.date_us, self.offset_ns, self.tsc2nsec = cpus, date_us, offset_ns, tsc2nsec
         self.buffers, self.options, self.own_events = [self], [], ()
         self.comms, self.symbols, self.printk_formats = {}, {}, {}
@@ -230,7 +232,8 @@ class Trace(Buffer):
 
     def all_options(self, how, cpus):
         machine = {("little", 8): "aarch64", ("little", 4): "armv7l", ("big", 8): "s390x", ("big", 4): "ppc"}
-        options = [(container.UNAME, f"Linux board {how.kernel}.0 {machine[how.order, how.long_size]}\0".encode())]
+        release = self.release or f"{how.kernel}.0"
+        options = [(container.UNAME, f"Linux board {release} {machine[how.order, how.long_size]}\0".encode())]
         if self.date_us is not None:
             options.append((container.DATE, b"%#x\0" % self.date_us))
         if self.offset_ns is not None:

@@ -259,6 +259,9 @@ static __attribute__((noinline)) bool convert_fields(struct payload_reader *read
 		if (declared->type == FIELD_CPU && value >= CPUS_MAX)
 			return false;
 		field_store(event, declared, value);
+		if (declared->type == FIELD_TASK_STATE)
+			EVENT_FIELDS_TO_SET(task_switch, event)->logged_state =
+				logged_state_of_bits(number(record, i));
 	}
 	return true;
 }
@@ -282,13 +285,14 @@ static bool decode_switch(struct payload_reader *reader, const struct payload_la
 			  struct payload payload, struct event *event)
 {
 	struct task_switch *to = EVENT_FIELDS_TO_SET(task_switch, event);
+	uint64_t state = load_unsigned(FIELD_AT(3), layout->fields[3].size, HOST_IS_BIG_ENDIAN);
 
 	COPY_FIELD(to->prev_pid, 1);
 	COPY_FIELD(to->prev_prio, 2);
 	COPY_FIELD(to->next_pid, 5);
 	COPY_FIELD(to->next_prio, 6);
-	to->prev_state = task_state(
-		layout, load_unsigned(FIELD_AT(3), layout->fields[3].size, HOST_IS_BIG_ENDIAN));
+	to->prev_state = task_state(layout, state);
+	to->logged_state = logged_state_of_bits(state);
 	to->prev_comm = comm_at(reader, FIELD_AT(0));
 	to->next_comm = comm_at(reader, FIELD_AT(4));
 	return true;

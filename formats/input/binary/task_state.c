@@ -13,31 +13,31 @@ enum reported {
 	STEADY = 0x3f,
 };
 
-#define VERSION(major, minor) ((major)*1000 + (minor))
-
-static uint64_t version_of(const char *release)
+uint64_t kernel_version(const char *release)
 {
 	const char *end = release ? strchr(release, '\0') : NULL;
-	uint64_t major, minor;
+	uint64_t major, minor, patch = 0;
 
 	if (!release || !number_scan(&release, end, 10, &major) || *release++ != '.' ||
 	    !number_scan(&release, end, 10, &minor))
-		return UINT64_MAX;
-	return VERSION(MIN(major, 999), MIN(minor, 999));
+		return VERSION_UNKNOWN;
+	if (*release++ == '.')
+		number_scan(&release, end, 10, &patch);
+	return KERNEL_VERSION(MIN(major, 999), MIN(minor, 999), MIN(patch, 999));
 }
 
 struct state_bits state_bits_of_kernel(const char *release, bool is_unreported)
 {
-	uint64_t version = version_of(release);
+	uint64_t version = kernel_version(release);
 
-	if (version >= VERSION(4, 14))
+	if (version >= KERNEL_VERSION(4, 14, 0))
 		return is_unreported ? (struct state_bits){ 0x1000, 0x80, 0x40, 0x400 }
 				     : (struct state_bits){ 0 };
-	if (version >= VERSION(4, 8))
+	if (version >= KERNEL_VERSION(4, 8, 0))
 		return (struct state_bits){ 0x1000, 0x40, 0x200, 0x400 };
-	if (version >= VERSION(4, 2))
+	if (version >= KERNEL_VERSION(4, 2, 0))
 		return (struct state_bits){ 0x800, 0x40, 0x200, 0x400 };
-	if (version >= VERSION(3, 9))
+	if (version >= KERNEL_VERSION(3, 9, 0))
 		return (struct state_bits){ 0x400, 0x40, 0x200 };
 	return (struct state_bits){ 0x200, 0x40 };
 }

@@ -5,6 +5,12 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+#define KERNEL_VERSION(major, minor, patch) (((major)*1000ULL + (minor)) * 1000 + (patch))
+#define VERSION_UNKNOWN UINT64_MAX
+
+/* Of a RELEASE such as "4.9.337-perf", which may be NULL. */
+uint64_t kernel_version(const char *release);
+
 /* Where a kernel keeps the bits that have moved. All are 0 if it reports states as today's do. */
 struct state_bits {
 	uint32_t preempted, dead, parked, no_load;

@@ -24,12 +24,48 @@ static bool back_short_task(struct scan text, struct short_task *task)
 	return true;
 }
 
-static enum switch_state parse_state(struct scan state)
+/* The number that letters such as "S|D" stand for. */
+static uint16_t logged_letters(struct scan state)
+{
+	static const uint8_t bits[256] = { ['S'] = 0x1,	 ['D'] = 0x2,  ['T'] = 0x4,  ['t'] = 0x8,
+					   ['X'] = 0x10, ['Z'] = 0x20, ['P'] = 0x40, ['I'] = 0x80 };
+	uint16_t logged = 0;
+
+	if (scan_starts(&state, "R"))
+		return scan_left(&state) == 1 ? 0 : LOGGED_PRINTED_RUNNABLE;
+	for (const char *at = state.at; at < state.end; at += MIN(2, state.end - at))
+		logged |= bits[(uint8_t)*at] ?: LOGGED_OTHER;
+	return logged;
+}
+
+static void parse_state(struct scan state, struct task_switch *to)
 {
 	uint64_t bits;
 
-	return scan_number(&state, &bits) ? switch_state_of_bits(bits)
-					  : switch_state_of_letters(state.at, scan_left(&state));
+	if (scan_number(&state, &bits)) {
+		to->prev_state = switch_state_of_bits(bits);
+		to->logged_state = logged_state_of_bits(bits);
+	} else {
+		to->prev_state = switch_state_of_letters(state.at, scan_left(&state));
+		to->logged_state = logged_letters(state);
+	}
+}
+
+/* The plugin has letters of its own: "SDTtZXxW" or "SDTtXZPI" by its version, and else R. */
+static void parse_plugin_state(struct scan state, struct task_switch *to)
+{
+	parse_state(state, to);
+	if (!to->logged_state) {
+		to->logged_state = LOGGED_PRINTED_RUNNABLE;
+	} else if (scan_is(&state, "x")) {
+		/* It is a parked thread here, and elsewhere a dead one. */
+		to->prev_state = SWITCH_SLEEPING;
+		to->logged_state = 0x40;
+	} else if (scan_is(&state, "W")) {
+		to->logged_state = 0x80;
+	} else if (to->logged_state == 0x10 || to->logged_state == 0x20) {
+		to->logged_state = LOGGED_X_OR_Z;
+	}
 }
 
 static bool parse_long_switch(struct name_cache *names, struct scan body, struct task_switch *to)
@@ -40,7 +76,7 @@ static bool parse_long_switch(struct name_cache *names, struct scan body, struct
 	    !scan_int(&body, " prev_pid=", &to->prev_pid) ||
 	    !scan_int(&body, " prev_prio=", &to->prev_prio) || !scan_skip(&body, " prev_state="))
 		return false;
-	to->prev_state = parse_state(scan_word(&body));
+	parse_state(scan_word(&body), to);
 	scan_repetition(&body);
 	scan_skip(&body, " ==>");
 	if (!scan_skip(&body, " next_comm=") || !body_take_comm(&body, " next_pid=", &next) ||
@@ -97,9 +133,7 @@ static bool parse_short_switch(struct name_cache *names, struct scan body, struc
 		to->next_pid = next.pid;
 		to->prev_prio = prev.prio;
 		to->next_prio = next.prio;
-		/* Some versions of the plugin print a parked thread as x, which elsewhere means
-		 * dead. */
-		to->prev_state = scan_is(&state, "x") ? SWITCH_SLEEPING : parse_state(state);
+		parse_plugin_state(state, to);
 		/* A name can look like all of that. The task that leaves is the one that logs. */
 		if (prev.pid == event->pid)
 			return true;
