@@ -203,6 +203,17 @@ class Damage(TextCase):
         self.assertIn("counts 9 events and the text has 6", self.run_on("rt", counted(9)).err)
         self.assertIn("after 6 of the 9 events", self.run_on("rt", counted(9)[:-2], status=3).err)
 
+    def test_fewer_events_than_the_header_counts_are_a_loss(self):
+        def strict(header, more="", status=0):
+            text = f"# entries-in-buffer/entries-written: {header}\n" + "".join(runs(3)) + more
+            return self.run_on("rt", text, "--strict", status=status).err
+        self.assertIn("may be too low", strict("7/7   #P:1", status=3))
+        strict("7/7   #P:1", "a shell's prompt\n", status=3)
+        # The kernel went on logging while it printed, or had no text for an event, or did not print the header.
+        strict("5/5   #P:1")
+        self.assertNotIn("header", strict("7/7   #P:1", line(10_003_000, "UNKNOWN TYPE 5")))
+        self.assertEqual(strict("30624/30624   #P:4"), "")
+
     def test_zeroed_part_is_unknown_time(self):
         lines = runs(10, MOTOR)
         for size in 512, 3_000_000:

@@ -437,8 +437,10 @@ static void take_nameless(struct parser *parser, const struct line_prefix *head,
 	scan_blanks(&rest);
 	scan_word(&rest);
 	/* The function tracers may print a function's name and nothing else. */
-	if (scan_left(&rest) || parser->pass->sniffed->has_tracer || head->cpu >= CPUS_MAX)
+	if (scan_left(&rest) || parser->pass->sniffed->has_tracer || head->cpu >= CPUS_MAX) {
+		parser->piece->nameless++;
 		return;
+	}
 
 	struct event origin = { place_in_time(parser, head->time), .pid = head->pid,
 				.cpu = head->cpu };

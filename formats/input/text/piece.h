@@ -79,6 +79,8 @@ struct text_piece {
 	uint64_t earliest_line, latest_line;
 	struct step_back step_back; /* the largest, from the times as they are written */
 	uint64_t lines;
+	uint64_t nameless; /* lines with a record's columns, such as "UNKNOWN TYPE 5", but no event
+			    */
 	struct line_tally unread, held, holes, headers, unprinted;
 	char *first_unread; /* quoted */
 };

@@ -37,6 +37,9 @@ static void read_counts(struct scan text, struct sniffed *sniffed)
 {
 	uint64_t entries, written;
 
+	/* Perfetto's converter, and tools that copied it, print these numbers for every trace. */
+	if (scan_starts(&text, "30624/30624   #P:4"))
+		return;
 	if (!scan_decimal(&text, &entries) || !scan_skip(&text, "/") ||
 	    !scan_decimal(&text, &written))
 		return;

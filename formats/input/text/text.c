@@ -33,6 +33,7 @@ struct delivery {
 	struct batch waiting, scratch; /* events that an earlier one may yet come before */
 	bool has_begun;
 	struct line_tally unread, held, headers, unprinted;
+	uint64_t nameless;
 	struct step_back step_back;
 	char *first_unread;
 };
@@ -85,6 +86,7 @@ static void count_piece(struct delivery *delivery, struct text_piece *piece)
 		for (uint32_t i = 0; i < summary->broken; i++)
 			recording_count_gap(recording, summary->cpu, 1);
 	}
+	delivery->nameless += piece->nameless;
 	add_tally(&delivery->unread, piece->unread);
 	add_tally(&delivery->held, piece->held);
 	add_tally(&delivery->headers, piece->headers);
@@ -222,12 +224,18 @@ static void warn_of_leap(const struct delivery *delivery)
 		  step->line, duration_text(step->size).at, step->line_above);
 }
 
-/* Too few records may be the work of grep, and a missing line end an editor's; both are a cut. */
-static void warn_of_end(const struct sniffed *sniffed, struct recording *recording)
+/*
+ * Too few records may be the work of grep, and a missing line end an editor's; both are a cut.
+ * Either way events are missing, and nothing tells from when.
+ */
+static void warn_of_end(const struct delivery *delivery)
 {
-	uint64_t records = recording->found.records;
+	const struct sniffed *sniffed = delivery->pass.sniffed;
+	struct recording *recording = delivery->recording;
+	uint64_t records = recording->found.records + delivery->nameless;
 	bool is_short = records < sniffed->entries;
 
+	recording->found.has_unplaced_loss |= is_short;
 	if (is_short && sniffed->lacks_line_end)
 		recording_damage(recording,
 				 "the text is cut short in its last line, after %" PRIu64
@@ -236,7 +244,7 @@ static void warn_of_end(const struct sniffed *sniffed, struct recording *recordi
 	else if (is_short && !recording->damaged)
 		notes_add(&recording->warnings,
 			  "the header counts %" PRIu64 " events and the text has %" PRIu64
-			  ": it has been cut or filtered",
+			  ": it has been cut or filtered, so sums and counts may be too low",
 			  sniffed->entries, records);
 	else if (sniffed->lacks_line_end && !sniffed->entries)
 		notes_add(&recording->warnings,
@@ -265,6 +273,8 @@ static struct error *prepare_text(struct text_reader *reader, struct text_pass *
 
 static struct error *run_pass(struct text_reader *reader, struct delivery *delivery)
 {
+	enum survey_kind survey = delivery->pass.request->survey;
+
 	if (delivery->pass.request->wants_tgids && !reader->has_sought_tgids) {
 		reader->has_sought_tgids = true;
 		TRY(text_find_tgids(&reader->plain.source, reader->recording));
@@ -272,12 +282,15 @@ static struct error *run_pass(struct text_reader *reader, struct delivery *deliv
 	if (!reader->is_searched)
 		TRY(prepare_text(reader, &delivery->pass));
 	TRY(field_survey_run(&delivery->pass, &reader->recording->warnings));
-	if (reader->needs_gap_scan)
+	if (reader->needs_gap_scan && survey != SURVEY_OF_STATES)
 		TRY(gap_scan_run(&delivery->pass, reader->recording));
 	TRY(deliver_all(delivery));
+	/* Which lines cannot be understood depends on the events that the caller wants. */
+	if (survey)
+		return NULL;
 	warn_of_lines(delivery);
 	warn_of_leap(delivery);
-	warn_of_end(&reader->sniffed, reader->recording);
+	warn_of_end(delivery);
 	return NULL;
 }
 
