@@ -29,7 +29,9 @@ events_of() {
 	io) echo block:block_rq_issue block:block_rq_requeue block:block_rq_complete ;;
 	levels) echo thermal:thermal_temperature thermal:cdev_update \
 		devfreq:devfreq_frequency devfreq:devfreq_monitor! clk:clk_set_rate \
-		power:clock_set_rate! power:gpu_frequency! i915:intel_gpu_freq_change! ;;
+		power:clock_set_rate! power:gpu_frequency! kgsl:gpu_frequency! \
+		kgsl:kgsl_pwrlevel! i915:intel_gpu_freq_change! \
+		drm_msm_gpu:msm_gpu_freq_change! ;;
 	contention) echo lock:contention_begin lock:contention_end ;;
 	states) echo sched:sched_switch sched:sched_pi_setprio sched:sched_waking \
 		sched:sched_wakeup ;;

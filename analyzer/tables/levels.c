@@ -272,6 +272,7 @@ struct reading {
 	int32_t id, temperature;
 };
 
+#define NO_VALUE (-1)
 #define DEVICE(name, ...) FIELD_IN(reading, device, name, FIELD_TEXT, __VA_ARGS__)
 #define VALUE(name, ...) FIELD_IN(reading, value, name, FIELD_UNSIGNED, __VA_ARGS__)
 
@@ -299,17 +300,30 @@ static const struct tracepoint clock_set_rate = {
 	"power", "clock_set_rate",
 	FIELDS(DEVICE("name", .is_unnamed = true), VALUE("state")), TRACEPOINT_RARE,
 };
-/* Android's kernels have this one, in kHz. */
+/*
+ * Android's kernels have these two, in kHz. Where a recording names no systems, a record is taken
+ * for both, and may have the value of only one.
+ */
 static const struct tracepoint gpu_frequency = {
 	"power", "gpu_frequency",
-	FIELDS(VALUE("state", .text_name = "gpu_freq"), FIELD_IN(reading, id, "gpu_id", FIELD_INT)),
+	FIELDS(VALUE("state", .text_name = "gpu_freq", OPTIONAL(NO_VALUE)),
+	       FIELD_IN(reading, id, "gpu_id", FIELD_INT)),
 	TRACEPOINT_RARE,
 };
-/* In MHz. */
-static const struct tracepoint intel_gpu_freq_change = {
-	"i915", "intel_gpu_freq_change", FIELDS(VALUE("freq", .text_name = "new_freq")),
+static const struct tracepoint kgsl_gpu_frequency = {
+	"kgsl", "gpu_frequency",
+	FIELDS(VALUE("gpu_freq", OPTIONAL(NO_VALUE)), FIELD_IN(reading, id, "gpu_id", FIELD_INT)),
 	TRACEPOINT_RARE,
 };
+/* Qualcomm's older kernels have only this one, in Hz. */
+static const struct tracepoint kgsl_pwrlevel = {
+	"kgsl", "kgsl_pwrlevel",
+	FIELDS(DEVICE("device_name", .text_name = "d_name"), VALUE("freq")), TRACEPOINT_RARE,
+};
+static const struct field_declaration in_mhz[] = { VALUE("freq", .text_name = "new_freq"), { NULL } };
+static const struct tracepoint
+	intel_gpu_freq_change = { "i915", "intel_gpu_freq_change", in_mhz, TRACEPOINT_RARE },
+	msm_gpu_freq_change = { "drm_msm_gpu", "msm_gpu_freq_change", in_mhz, TRACEPOINT_RARE };
 /* clang-format on */
 
 static const char *interned(struct levels *levels, const char *name)
@@ -365,11 +379,13 @@ static void on_gpu_frequency(void *state, const struct event *event)
 	struct levels *levels = state;
 	const struct reading *reading = EVENT_FIELDS(reading, event);
 
+	if (reading->value == (uint64_t)NO_VALUE)
+		return;
 	set_level(levels, event->time, interned(levels, GPU_LEVEL),
 		  value_of_signed(&levels->names, reading->id), (struct int128){ reading->value });
 }
 
-static void on_intel_gpu_frequency(void *levels, const struct event *event)
+static void on_gpu_mhz(void *levels, const struct event *event)
 {
 	set_level(levels, event->time, interned(levels, GPU_LEVEL), VALUE_UNKNOWN,
 		  int128_of((uint32_t)EVENT_FIELDS(reading, event)->value * INT64_C(1000)));
@@ -452,7 +468,10 @@ static const struct subscription levels_events[] = {
 	{ &clk_set_rate, on_clock_rate },
 	{ &clock_set_rate, on_clock_rate },
 	{ &gpu_frequency, on_gpu_frequency },
-	{ &intel_gpu_freq_change, on_intel_gpu_frequency },
+	{ &kgsl_gpu_frequency, on_gpu_frequency },
+	{ &kgsl_pwrlevel, on_device_frequency },
+	{ &intel_gpu_freq_change, on_gpu_mhz },
+	{ &msm_gpu_freq_change, on_gpu_mhz },
 	{ NOTE_SUSPENDS(levels, suspends) },
 	{ GAPS, on_gap },
 	{ NULL },
@@ -534,7 +553,8 @@ const struct analysis levels_analysis = {
 	.events = levels_events,
 	.add_events = add_chosen_events,
 	.needs = { ANY_OF(&thermal_temperature, &cdev_update, &devfreq_frequency, &devfreq_monitor,
-			  &clk_set_rate, &clock_set_rate, &gpu_frequency, &intel_gpu_freq_change,
+			  &clk_set_rate, &clock_set_rate, &gpu_frequency, &kgsl_gpu_frequency,
+			  &kgsl_pwrlevel, &intel_gpu_freq_change, &msm_gpu_freq_change,
 			  COUNTER_MARKERS, &chosen_events) },
 	.possible_anyway = holds_chosen_event,
 	.state_size = sizeof(struct levels),

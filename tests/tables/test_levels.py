@@ -1,6 +1,6 @@
 """levels: things that hold a value until their next event."""
 from tablecase import MOTOR, TableCase
-from tracegen import MS
+from tracegen import MS, perfetto
 
 
 class Levels(TableCase):
@@ -77,6 +77,8 @@ class Levels(TableCase):
              "bus state=5000000000 cpu_id=0"),
             ("power/gpu_frequency", "u32 state; u32 gpu_id", dict(state=600, gpu_id=0), None),
             ("i915/intel_gpu_freq_change", "u32 freq", dict(freq=300), "new_freq=300"),
+            ("kgsl/kgsl_pwrlevel", "__data_loc char[] device_name; u32 pwrlevel; u32 freq",
+             dict(device_name="kgsl-3d0", pwrlevel=1, freq=7), "d_name=kgsl-3d0 pwrlevel=1 freq=7 prev_freq=9"),
         ]
         text = ""
         for path, declaration, fields, printed in events:
@@ -89,7 +91,22 @@ class Levels(TableCase):
             self.assertEqual(self.total("name,instance", "max", trace), {
                 ("temperature", "soc"): -5000, ("temperature", "soc#1"): 41000, ("cooling_state", "fan"): 2,
                 ("device_hz", "dmc"): 9, ("clock_hz", "pll"): 24, ("clock_hz", "bus"): 5 * 10**9, ("gpu_khz", 0): 600,
-                ("gpu_khz", None): 300_000})
+                ("gpu_khz", None): 300_000, ("device_hz", "kgsl-3d0"): 7})
+
+    def test_qualcomms_gpu_clocks_in_every_format(self):
+        self.trace.define("kgsl/gpu_frequency", "u32 gpu_freq; u32 gpu_id")
+        self.trace.define("drm_msm_gpu/msm_gpu_freq_change", "u32 freq")
+        self.trace.event(MS, "gpu_frequency", gpu_freq=587000, gpu_id=1)
+        self.trace.event(MS, "msm_gpu_freq_change", freq=430)
+        text = (" a-1 [000] ..... 1.0: gpu_frequency: gpu_freq=587000Khz gpu_id=1\n"
+                " a-1 [000] ..... 1.0: msm_gpu_freq_change: new_freq=430\n")
+        generic = perfetto.packets(self.trace, generic=["gpu_frequency"])
+        numbered = perfetto.packets(self.trace, generic=["gpu_frequency"])
+        dict(numbered[1])[perfetto.FTRACE_EVENTS][1][1][2] = 509, [(1, 587000), (2, 1)]
+        for trace in ("trace.dat", self.write("t", text), self.write("generic", perfetto.encode(generic)),
+                      self.write("numbered", perfetto.encode(numbered))):
+            self.assertEqual(self.total("name,instance", "min", trace),
+                             {("gpu_khz", 1): 587_000, ("gpu_khz", None): 430_000})
 
     def test_any_field_is_a_level(self):
         self.trace.define("board/tank", "u64 fill; char which[8]")

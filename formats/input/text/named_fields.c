@@ -99,7 +99,7 @@ static bool take_number(struct scan *body, const struct field_declaration *field
 
 	scan_blanks(body);
 	/* Some tools print a field with a sign and some without, so either range will do. */
-	return scan_number(body, ret) && ends_number(body) &&
+	return scan_number(body, ret) && (ends_number(body) || scan_skip(body, "Khz")) &&
 	       (*ret <= most || -*ret <= most / 2 + 1) &&
 	       (field->type != FIELD_CPU || *ret < CPUS_MAX);
 }
