@@ -15,8 +15,8 @@ static struct error *read_aside(struct trace *trace, struct type_set wanted, voi
 	recording->found = (struct findings){ 0 };
 
 	struct error *error = reader_read(
-		trace->reader,
-		&(struct request){ wanted, .threads = 1, .context = context, .consume = consume });
+		trace->reader, &(struct request){ wanted, .is_for_examples = true, .threads = 1,
+						  .context = context, .consume = consume });
 
 	free(recording->found.cpus.at);
 	recording->found = found;

@@ -18,6 +18,7 @@ struct request {
 	/* A reader may then pass over each sched_switch whose task is not SWITCH_DEAD. */
 	bool needs_only_last_switches;
 	enum survey_kind survey;
+	bool is_for_examples; /* The user's fields are only shown, so any value will do. */
 	unsigned int threads; /* at least 1, the caller's included */
 
 	void *context;

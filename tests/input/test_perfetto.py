@@ -1,5 +1,6 @@
 """Perfetto's traces: every encoding, the clocks, each sign of loss, and damage."""
 import gzip
+import itertools
 import json
 import random
 import zlib
@@ -162,6 +163,127 @@ class Fields(PerfettoCase):
                              [not has_symbols, False])
 
 
+class Pointers(PerfettoCase):
+    """Two work items overlap, and the first lasts over two drains, in each of which it has another number."""
+    PAIR = "workqueue_execute_start,workqueue_execute_end"
+
+    def work(self, has_symbols=True):
+        trace = Trace()
+        for task, begin, end, name in (MOTOR, 10, 250, "slow"), (AUDIO, 110, 111, "fast"):
+            function = trace.symbol(name) if has_symbols else 0xC0000000 + begin
+            for time, event in zip((begin, end), self.PAIR.split(",")):
+                trace.event(START + time * MS, event, task, work=0xF0000000 + begin, function=function)
+        return trace
+
+    def test_their_numbers_are_refused_for_every_use(self):
+        for options in {}, {"generic": list(perfetto.EVENTS)}, {"generic": list(perfetto.EVENTS), "dense": True}:
+            path = self.recorded(self.work(), **options)
+            for command in (f"spans --pair {self.PAIR},work", f"spans --pair {self.PAIR} --by work",
+                            "counts --event workqueue_execute_end --by work.hex",
+                            "counts --event workqueue_execute_end --where work=1",
+                            "levels --level workqueue_execute_start,work"):
+                self.refused(*command.split(), path, saying="is a pointer, which Perfetto renumbers")
+
+    def test_so_are_those_of_events_that_perfetto_has_no_message_or_we_have_no_names_for(self):
+        trace = Trace()
+        trace.contend(START, START + MS, MOTOR, 0xF0000000, 32)
+        self.refused("counts", "--event", "contention_end", "--by", "lock_addr", self.recorded(trace), saying="pointer")
+        path = self.save([[(FTRACE_EVENTS, [(1, 0), (2, [(1, START), (2, 1), (444, [(1, 7), (4, 1)])])])]])
+        self.refused("counts", "--event", "mm_shrink_slab_end", "--by", "field_4", path, saying="pointer")
+        self.assertEqual(self.total("counts", "field_1", "count", "--event", "mm_shrink_slab_end", path), {7: 1})
+
+    def test_the_thread_and_a_named_function_still_pair(self):
+        path = self.recorded(self.work())
+        for pair in self.PAIR, f"{self.PAIR},function":
+            self.assertEqual(self.total("spans", "function", "span", "--pair", pair, path),
+                             {"slow": 240 * MS, "fast": MS})
+        self.assertIn("work", self.ftally("info", "--event", "workqueue_execute_end", path).out)
+
+    def test_a_function_with_no_name_is_unknown_and_does_not_pair(self):
+        path = self.recorded(self.work(has_symbols=False))
+        self.assertEqual(self.total("spans", "function", "span", "--pair", self.PAIR, path), {None: 241 * MS})
+        self.refused("spans", "--pair", f"{self.PAIR},function", path, saying="symbolize_ksyms")
+
+    def test_real_addresses_pair(self):
+        events = [(2, [(1, START + time * MS), (2, pid), (number, [(1, 0xF0000000)])])
+                  for time, pid, number in ((0, 1, 58), (7, 2, 57))]
+        self.assertEqual(self.total("spans", "work", "span", "--pair", f"{self.PAIR},work",
+                                    self.save([[(FTRACE_EVENTS, [(1, 0), *events])]])), {0xF0000000: 7 * MS})
+
+
+def with_interrupts(count=10):
+    """Besides turns(), each CPU has an interrupt of 50 us from each of two devices in each run."""
+    trace = turns(count)
+    for turn, cpu, device in itertools.product(range(count), range(2), range(2)):
+        time = START + (100 * turn + 3 + device) * MS
+        trace.event(time, "irq_handler_entry", [MOTOR, AUDIO][cpu], cpu, irq=device, name=f"eth{device}")
+        trace.event(time + 50 * US, "irq_handler_exit", [MOTOR, AUDIO][cpu], cpu, irq=device, ret=1)
+    return trace
+
+
+def device_of(record):
+    return record.fields.get("irq")
+
+
+class Overlap(PerfettoCase):
+    def test_bundles_of_one_cpu_may_cover_the_same_time(self):
+        arrangements = [lambda kinds: sum(kinds, []), lambda kinds: sum(reversed(kinds), []),
+                        lambda kinds: sum(map(list, zip(*kinds)), [])]
+        for kind_of, period, arrange, compact in itertools.product(
+                (device_of, lambda record: record.name), (100 * MS, 500 * MS), arrangements, (False, True)):
+            kinds = perfetto.packets_by_kind(with_interrupts(), kind_of, period, compact=compact)
+            path = self.save(arrange(kinds), compression="zlib" if compact else None)
+            self.assertEqual(self.total("irq", "name", "handler", "--strict", path), {"eth0": MS, "eth1": MS})
+            self.assertEqual(self.runtimes(path), {**WHOLE, 1: 1} if compact else WHOLE)
+            self.assertEqual(self.ftally("irq", path).err, "")
+
+    def test_a_busy_machine_gives_the_tables_of_a_trace_dat(self):
+        trace = busy_machine(2)
+        kinds = perfetto.packets_by_kind(trace, lambda record: record.name, 5 * MS)
+        self.assert_same_tables(self.save(sum(kinds, [])), trace, ["counts -I 10ms --by event,cpu,pid"])
+
+    def test_dropped_packets_are_still_a_gap(self):
+        packets = sum(map(list, zip(*perfetto.packets_by_kind(with_interrupts(), device_of))), [])
+        del packets[place(packets, 0, 3 * 4)]
+        packets[place(packets, 0, 3 * 4)].append((DROPPED, 1))
+        self.assertEqual(self.total("rt", "comm", "runtime_max", "--where", "comm=motor", self.save(packets)),
+                         {"motor": 10 * MS})
+        self.ftally("rt", "--strict", self.save(packets), status=3)
+
+    def test_a_wrong_time_is_still_damage(self):
+        for kind in 0, 1:
+            kinds = perfetto.packets_by_kind(with_interrupts(), device_of)
+            bundle_of(kinds[kind][4])[2][1][0] = 1, 900 * S
+            self.assertIn("ahead", self.ftally("rt", self.save(sum(kinds, [])), status=3).err)
+
+
+class Machines(PerfettoCase):
+    def setUp(self):
+        super().setUp()
+        self.host = [perfetto.system_info("6.6.1", "x86_64"), [(8, START + 900 * S), (69, [(2, 1)])],
+                     perfetto.process_tree([(301, "qemu")]), perfetto.frequencies(START, [100, 100])]
+        self.guest = perfetto.on_machine(perfetto.packets(turns()), 7)
+
+    def test_a_guest_is_read_if_only_it_has_kernel_events(self):
+        for compression in None, "zlib":
+            path = self.save([*self.host, *self.guest], compression=compression)
+            self.assertEqual(self.runtimes(path), WHOLE)
+            self.assertRegex(self.ftally("info", path).out, r"relayed machine\nKernel: +6.1.0\n")
+            self.assertEqual(list(self.total("rt", "tgid,freq_khz", "runs", path)), [(None, None)])
+
+    def test_the_hosts_buffers_lose_the_guests_packets(self):
+        path = self.save([*self.host, *self.guest[:-1], perfetto.trace_stats((0, 1))])
+        self.assertEqual(self.runtimes(path), {"motor": 100, "audio": 90, 1: 99})
+
+    def test_a_cut_does_not_give_its_last_bundle_to_the_host(self):
+        content = perfetto.encode([*self.host, *self.guest])[:-12]
+        self.assertEqual(self.runtimes("-", input=content, status=3), {"motor": 100, "audio": 90, 1: 99})
+
+    def test_several_guests_are_refused_as_that(self):
+        other = perfetto.on_machine(perfetto.packets(turns()), 8)
+        self.refused("rt", self.save([*self.host, *self.guest, *other]), saying="several relayed machines")
+
+
 class OtherPackets(PerfettoCase):
     def test_names_and_processes(self):
         trace = Trace()
@@ -254,6 +376,27 @@ class Losses(PerfettoCase):
         del packets[place(packets, 1, 4)]
         self.assertEqual(self.runtimes(self.save(packets)), {"motor": 100, "audio": 90, 1: 190})
 
+    def redacted(self, ticks, **options):
+        """TICKS are the times in ms of each CPU's events that are taken out."""
+        trace = turns()
+        for time, cpu in itertools.product(ticks, range(2)):
+            trace.tick(START + time * MS, cpu)
+        return perfetto.redact(perfetto.packets(trace, previous_ends=True, **options), {26})
+
+    def test_events_that_were_taken_out_are_no_loss(self):
+        for ticks, period in itertools.product([range(99, 900, 100), [99], [399], range(15, 900, 7)],
+                                               [20 * MS, 100 * MS, 300 * MS]):
+            path = self.save(self.redacted(ticks, period=period))
+            self.assertEqual(self.runtimes(path), WHOLE)
+            self.ftally("rt", "--strict", path)
+
+    def test_a_loss_shows_among_events_that_were_taken_out(self):
+        for flag in [], [(3, 1)]:
+            packets = self.redacted(range(90, 900, 100))
+            del packets[place(packets, 1, 4)]
+            bundle_of(packets[place(packets, 1, 4)]).extend(flag)
+            self.assertEqual(self.runtimes(self.save(packets)), {"motor": 100, "audio": 90, 1: 190})
+
     def test_a_writer_loses_only_its_own_events(self):
         trace = turns()
         power = trace.instance("power")
@@ -315,6 +458,20 @@ class Damage(PerfettoCase):
         trace.tick(START + 250 * MS)
         content = perfetto.encode(perfetto.packets(trace, compact=True))
         self.assertEqual(self.damaged(content[:-20], "ends inside a packet"), {"motor": 20, 0: 140})
+
+    def test_a_cut_between_packets_shows_in_the_missing_statistics(self):
+        opening, closing = perfetto.ftrace_stats(False, 0), perfetto.ftrace_stats(True, 0)
+        self.packets[1].remove((DROPPED, 1))
+        cut = self.packets[:place(self.packets, 1, 9)]
+        for start, compression in itertools.product([opening, perfetto.trace_config(0)], [None, "zlib"]):
+            self.assertEqual(self.damaged(perfetto.encode([start, *cut], compression), "closing statistics"),
+                             {"motor": 100, "audio": 90, 1: 99})
+            self.ftally("rt", "--strict", self.save([start, *self.packets, closing]))
+        # A long recording is flushed now and then, and ends with Perfetto's own statistics.
+        flushed = [*cut[:5], opening, closing, *cut[5:]]
+        self.assertEqual(self.runtimes(self.save(flushed)), {"motor": 100, "audio": 90, 1: 99})
+        self.assertIn("may be cut", self.ftally("rt", "--strict", self.save(flushed), status=3).err)
+        self.ftally("rt", "--strict", self.save([*flushed, perfetto.trace_stats((0, 0))]))
 
     def test_a_cut_in_a_compressed_packet(self):
         packer = zlib.compressobj()

@@ -61,7 +61,7 @@ EVENTS = {
     "hrtimer_expire_exit": (554, "hrtimer"),
 }
 # Fields of the type `void *`, which Perfetto replaces by an index.
-POINTERS = {"caller", "fun", "func", "function", "hrtimer", "work"}
+POINTERS = {"caller", "fun", "func", "function", "hrtimer", "lock_addr", "work"}
 FTRACE_EVENTS, TIMESTAMP, WRITER, INTERNED_DATA, SEQUENCE_FLAGS, DROPPED = 1, 8, 10, 12, 13, 42
 GENERIC, FIRST_DESCRIBED, FIRST_WRITER = 327, 65536, 2
 
@@ -230,6 +230,29 @@ def packets(trace, period=100 * MS, **options):
         for _, drained in itertools.groupby(records, lambda record: record.time // period):
             found += writer.drain(list(drained))
     return found
+
+
+def packets_by_kind(trace, kind_of, period=100 * MS, **options):
+    """As a recorder writes them that collects events apart by KIND_OF(record): a list of packets for each kind."""
+    writer, found = Writer(trace, FIRST_WRITER, **options), {}
+    records = sorted(trace.records, key=lambda record: record.time)
+    for _, drained in itertools.groupby(records, lambda record: record.time // period):
+        drained = list(drained)
+        for kind in dict.fromkeys(map(kind_of, drained)):
+            found.setdefault(kind, []).extend(writer.drain([each for each in drained if kind_of(each) == kind]))
+    return [[[field for field in packet if field[0] != DROPPED] for packet in each] for each in found.values()]
+
+
+def redact(all_packets, numbers):
+    """Takes the events with these NUMBERS out of the bundles, and leaves the rest as it is."""
+    return [[(number, [field for field in value if field[0] != 2 or field[1][2][0] not in numbers]
+              if number == FTRACE_EVENTS else value) for number, value in packet] for packet in all_packets]
+
+
+def on_machine(all_packets, machine):
+    """As the host writes the packets that a guest relays to it."""
+    return [[*((number, value + 1000 * machine if number == WRITER else value) for number, value in packet),
+             (98, machine)] for packet in all_packets]
 
 
 def compressed(plain, compression):

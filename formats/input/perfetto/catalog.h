@@ -30,6 +30,7 @@ enum proto_type {
 	PROTO_COMM = 'c',
 	PROTO_DEVICE = 'd', /* as user space's makedev() packs it */
 	PROTO_FUNCTION = 'f', /* an index into the writer's symbols */
+	PROTO_POINTER = 'p', /* see pointers.h; no line has this letter */
 	PROTO_TASK_STATE = 't',
 	PROTO_ARGUMENTS = 'a', /* a system call's six, as a field that is repeated */
 };

@@ -148,7 +148,7 @@ static void read_ftrace_stats(struct scan *scan, struct wire stats)
 		COMMIT_OVERRUN = 4,
 		DROPPED_EVENTS = 8
 	};
-	bool is_start = wire_number(stats, 1) == 1;
+	bool is_start = are_opening_statistics(stats);
 
 	scan->keeps_old_records |= wire_number(stats, 8) != 0;
 	WIRE_EACH(field, stats) {
@@ -284,7 +284,8 @@ struct error *describe_recording(struct scan *scan)
 	SCOPED(free) struct text skipped = { 0 };
 
 	recording->format =
-		xasprintf("Perfetto%s%s", scan->compression ? ", " : "", scan->compression ?: "");
+		xasprintf("Perfetto%s%s%s", scan->compression ? ", " : "", scan->compression ?: "",
+			  scan->file->machine ? ", of a relayed machine" : "");
 	describe_clock(scan);
 	for (size_t i = 0; i < SKIPPED_KINDS; i++) {
 		if (scan->skipped[i])

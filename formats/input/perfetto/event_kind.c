@@ -15,6 +15,8 @@ struct event_kind *event_kind_create(const char *line)
 	kind->name = strsep(&rest, " ");
 	if (!*kind->system)
 		kind->system = NULL;
+	for (unsigned int i = 0; i < TRANSCODED_FIELDS_MAX; i++)
+		snprintf(kind->numbered[i], sizeof(kind->numbered[i]), "field_%u", i + 1);
 	for (size_t i = 0; rest && i < TRANSCODED_FIELDS_MAX; i++) {
 		char *type = strsep(&rest, " ");
 		const char *name = strsep(&type, ":");
@@ -69,6 +71,8 @@ static enum value_kind value_kind_of(char type, bool has_bytes)
 		return VALUE_UINT32;
 	case PROTO_UINT64:
 		return VALUE_UINT64;
+	case PROTO_POINTER:
+		return has_bytes ? VALUE_TEXT : VALUE_UINT64;
 	case PROTO_COMM:
 		return VALUE_COMM;
 	case PROTO_FUNCTION:
@@ -84,7 +88,6 @@ static struct error *define_shape(const struct event_kind *kind, struct transcod
 				  struct shape *shape)
 {
 	struct named_field fields[TRANSCODED_FIELDS_MAX];
-	char numbered[TRANSCODED_FIELDS_MAX][sizeof("field_99")];
 	size_t count = 0;
 
 	for (unsigned int i = 0; i < TRANSCODED_FIELDS_MAX; i++) {
@@ -92,12 +95,11 @@ static struct error *define_shape(const struct event_kind *kind, struct transcod
 
 		if (!(shape->fields >> i & 1))
 			continue;
-		snprintf(numbered[i], sizeof(numbered[i]), "field_%u", i + 1);
 		fields[count++] =
-			(struct named_field){ kind->field_names[i] ?: numbered[i],
+			(struct named_field){ event_kind_field_name(kind, i),
 					      value_kind_of(type, shape->with_bytes >> i & 1) };
 		if (type == PROTO_DEVICE || type == PROTO_FUNCTION || type == PROTO_TASK_STATE ||
-		    type == PROTO_ARGUMENTS)
+		    type == PROTO_ARGUMENTS || type == PROTO_POINTER)
 			shape->converted |= 1U << i;
 	}
 	return transcoder_define(transcoder, kind->system, kind->name, fields, count,

@@ -21,11 +21,18 @@ struct event_kind {
 	char *line; /* holds the names */
 	const char *system, *name;
 	const char *field_names[TRANSCODED_FIELDS_MAX]; /* NULL where it is not known */
+	char numbered[TRANSCODED_FIELDS_MAX][sizeof("field_99")]; /* what stands in for those */
 	char types[TRANSCODED_FIELDS_MAX]; /* each an enum proto_type, or 0 */
 	field_set known, always, with_bytes;
+	field_set unused_pointers; /* those that refuse_pointer_use() has let pass */
 	struct map shapes; /* by their two sets */
 	struct shape latest; /* the one that was last used; its format is NULL before the first */
 };
+
+static inline const char *event_kind_field_name(const struct event_kind *kind, unsigned int index)
+{
+	return kind->field_names[index] ?: kind->numbered[index];
+}
 
 /* From a line as catalog.h has them. */
 struct event_kind *event_kind_create(const char *line);

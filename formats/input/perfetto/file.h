@@ -1,6 +1,7 @@
 /*
  * What one look through a Perfetto trace finds. Kernel events come in bundles, which are in time
  * order only for one writer and one CPU. So each such pair is a lane, with an index of its bundles.
+ * Where not even those are in order, layers.c makes several lanes of one.
  */
 #ifndef FORMATS_INPUT_PERFETTO_FILE_H
 #define FORMATS_INPUT_PERFETTO_FILE_H
@@ -40,6 +41,9 @@ struct lane_index {
 	VECTOR(struct entry) tail; /* what follows the blocks */
 	uint32_t largest;
 	uint64_t losses_seen; /* the file's and the writer's, as of the last entry */
+	unsigned int layer; /* from 1 if it is one of several for its writer and CPU; else 0 */
+	bool starts_late; /* the first bundle of those is in another layer */
+	bool ends_in_loss; /* whatever `losses_seen` says */
 };
 
 /* The kernel's counters for one CPU's buffer. */
@@ -68,6 +72,7 @@ struct writer {
 	uint64_t losses; /* places where its packets were dropped */
 	bool is_wrapped; /* its oldest packets were overwritten */
 	bool has_bundles, has_own_clock;
+	bool awaits_statistics; /* it has written the opening ones, and not yet the closing ones */
 	size_t symbol_table; /* the one that is being filled; 0 is the empty one */
 	VECTOR(struct interned_symbol) symbols;
 };
@@ -94,13 +99,17 @@ struct perfetto_file {
 	VECTOR(struct cpu_statistics) cpus;
 	uint64_t losses; /* places where packets of any writer may be missing */
 	uint64_t indexed_bytes;
+	uint64_t machine; /* whose packets are read; 0 is the one that wrote the file */
 	bool is_wrapped; /* the oldest packets of the ftrace writers were overwritten */
 	int64_t stale_before; /* earlier records are left over from another session */
 };
 
 bool perfetto_recognize(const uint8_t *head, size_t size);
-/* Fills in FILE, of which the source and the recording are set. */
-struct error *perfetto_scan(struct perfetto_file *file) MUST_CHECK;
+/*
+ * Fills in FILE, of which the source, the recording and the machine are set. If only one other
+ * machine has kernel events, it sets *OTHER_MACHINE instead, and leaves FILE unfinished.
+ */
+struct error *perfetto_scan(struct perfetto_file *file, uint64_t *other_machine) MUST_CHECK;
 /* One pass over its events. */
 struct error *perfetto_read(const struct perfetto_file *file,
 			    const struct request *request) MUST_CHECK;
@@ -120,8 +129,12 @@ struct entry_bytes {
 
 struct error *index_add(struct perfetto_file *file, struct lane_index *index,
 			struct entry entry) MUST_CHECK;
+void index_deinit(struct lane_index *index);
+/* Whether packets may be missing between the lane's last entry and here. It tells of each once. */
+bool index_take_loss(const struct perfetto_file *file, struct lane_index *index);
 /* Whether packets may be missing after the lane's last entry. */
 bool index_ends_in_loss(const struct perfetto_file *file, const struct lane_index *index);
+uint64_t index_count(const struct lane_index *index);
 bool index_has_next(const struct index_cursor *cursor);
 struct error *index_next(const struct perfetto_file *file, struct index_cursor *cursor,
 			 struct entry *ret) MUST_CHECK;

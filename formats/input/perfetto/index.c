@@ -14,23 +14,37 @@ struct error *index_add(struct perfetto_file *file, struct lane_index *index, st
 			      VECTOR_PUSH(&index->blocks)));
 		index->tail.count = 0;
 	}
-	entry.follows_loss = index_ends_in_loss(file, index);
-	index->losses_seen = losses_of(file, index);
-	file->indexed_bytes += entry.size;
 	*VECTOR_PUSH(&index->tail) = entry;
 	return NULL;
 }
 
+void index_deinit(struct lane_index *index)
+{
+	free(index->blocks.at);
+	free(index->tail.at);
+}
+
+bool index_take_loss(const struct perfetto_file *file, struct lane_index *index)
+{
+	bool has_lost = index_ends_in_loss(file, index);
+
+	index->losses_seen = losses_of(file, index);
+	return has_lost;
+}
+
 bool index_ends_in_loss(const struct perfetto_file *file, const struct lane_index *index)
 {
-	return index->losses_seen != losses_of(file, index);
+	return index->ends_in_loss || index->losses_seen != losses_of(file, index);
+}
+
+uint64_t index_count(const struct lane_index *index)
+{
+	return (uint64_t)index->blocks.count * BLOCK_ENTRIES + index->tail.count;
 }
 
 bool index_has_next(const struct index_cursor *cursor)
 {
-	const struct lane_index *index = cursor->index;
-
-	return cursor->next < (uint64_t)index->blocks.count * BLOCK_ENTRIES + index->tail.count;
+	return cursor->next < index_count(cursor->index);
 }
 
 struct error *index_next(const struct perfetto_file *file, struct index_cursor *cursor,

@@ -68,14 +68,19 @@ static void end_loss(struct lane *lane, struct lane_piece *piece, int64_t time)
 	lane->has_lost = false;
 }
 
-/* The time of the first record after the bundle at hand, or NEVER. */
-static struct error *find_next_time(const struct lane *lane, int64_t *ret)
+/* What follows the bundle at hand. */
+struct sequel {
+	int64_t first; /* the time of the first record, or NEVER */
+	int64_t previous_last; /* as the next bundle gives it, or -1 */
+};
+
+static struct error *find_sequel(const struct lane *lane, struct sequel *ret)
 {
 	struct index_cursor cursor = lane->cursor;
 	SCOPED(free) struct entry_bytes bytes = { 0 };
 
-	*ret = NEVER;
-	for (int i = 0; i < LOOK_AHEAD && *ret == NEVER && index_has_next(&cursor); i++) {
+	*ret = (struct sequel){ NEVER, -1 };
+	for (int i = 0; i < LOOK_AHEAD && ret->first == NEVER && index_has_next(&cursor); i++) {
 		struct bundle bundle = { 0 };
 		struct entry entry;
 		struct wire wire;
@@ -84,7 +89,9 @@ static struct error *find_next_time(const struct lane *lane, int64_t *ret)
 		TRY(entry_load(lane->file, &entry, &bytes, &wire));
 		bundle_open(&bundle, wire, entry.is_cut);
 		bundle_deinit(&bundle);
-		*ret = bundle.first;
+		ret->first = bundle.first;
+		if (!i)
+			ret->previous_last = bundle.previous_last;
 	}
 	return NULL;
 }
@@ -96,16 +103,16 @@ static struct error *find_next_time(const struct lane *lane, int64_t *ret)
 static struct error *check_times(struct lane *lane)
 {
 	struct bundle *bundle = &lane->bundle;
-	int64_t next;
+	struct sequel next;
 
 	if (bundle->first == NEVER)
 		return NULL;
 	if (bundle->first < lane->last - STEP_BACK_MAX) {
 		bundle_discard(bundle, "its time runs backwards");
 	} else if (bundle->last - lane->last >= NS_PER_S) {
-		TRY(find_next_time(lane, &next));
-		if (next >= MAX(lane->last, lane->file->stale_before) &&
-		    next < bundle->last - STEP_BACK_MAX)
+		TRY(find_sequel(lane, &next));
+		if (next.first >= MAX(lane->last, lane->file->stale_before) &&
+		    next.first < bundle->last - STEP_BACK_MAX)
 			bundle_discard(bundle, "its time lies ahead of the next bundle's");
 	}
 	return NULL;
@@ -117,13 +124,48 @@ static void check_start(struct lane *lane)
 	const struct perfetto_file *file = lane->file;
 	int64_t previous = lane->bundle.previous_last;
 
-	if (previous > 0) {
+	if (previous > 0 && !lane->cursor.index->starts_late) {
 		note_loss(lane);
 		lane->known_from = previous;
 	} else if (previous < 0 &&
 		   (file->is_wrapped || file->writers.at[lane->cursor.index->writer].is_wrapped)) {
 		note_loss(lane);
 	}
+}
+
+/* Whether the records that end with PREVIOUS cannot have been read in one ROUND with the last. */
+static bool is_round_missing(const struct lane *lane, int64_t previous, int64_t round)
+{
+	return previous - lane->earlier_first > round && previous - lane->last >= round / 2;
+}
+
+/*
+ * Each bundle tells when the one before it ended. If no record of that time is here, either a
+ * bundle is missing, or records were taken out after the recording, as Android's redactor does.
+ * Perfetto flags the packets that it loses, so this counts as a loss only if there is a whole round
+ * of reading the kernel's buffers to account for.
+ */
+static struct error *check_previous_end(struct lane *lane)
+{
+	int64_t previous = lane->bundle.previous_last, earlier = lane->earlier_previous_last;
+	struct sequel next;
+
+	if (lane->has_records && !lane->cursor.index->layer && previous > lane->last &&
+	    is_round_missing(lane, previous, lane->longest_round)) {
+		TRY(find_sequel(lane, &next));
+
+		int64_t round = MAX(lane->longest_round, next.previous_last - previous);
+
+		if (next.first != NEVER)
+			round = MAX(round, next.first - lane->bundle.first);
+		if (round && is_round_missing(lane, previous, round))
+			note_loss(lane);
+	}
+	if (earlier > 0 && !lane->has_lost)
+		lane->longest_round = MAX(lane->longest_round, previous - earlier);
+	lane->earlier_first = lane->bundle.first;
+	lane->earlier_previous_last = previous;
+	return NULL;
 }
 
 static void name_first_task(struct lane *lane)
@@ -156,9 +198,9 @@ static struct error *open_next_bundle(struct lane *lane, struct lane_piece *piec
 		check_start(lane);
 	if (bundle->damage)
 		note_damage(lane, piece, bundle->damage);
-	if (lane->entry.follows_loss || bundle->follows_overrun ||
-	    (lane->has_records && bundle->previous_last > lane->last))
+	if (lane->entry.follows_loss || bundle->follows_overrun)
 		note_loss(lane);
+	TRY(check_previous_end(lane));
 	piece->follows_overrun |= bundle->follows_overrun;
 	piece->parse_errors += bundle->parse_error != NEVER;
 

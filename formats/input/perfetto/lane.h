@@ -41,6 +41,9 @@ struct lane {
 	int32_t first_pid;
 	const char *first_comm;
 	int64_t last; /* the time of its latest record */
+	/* Of the bundle before the one at hand: its first record, and its `previous_last`. */
+	int64_t earlier_first, earlier_previous_last;
+	int64_t longest_round; /* the most time that has passed between the ends of two bundles */
 	bool has_records, has_ended;
 	bool has_lost; /* since its latest record */
 	int64_t known_from; /* after a loss at its start: when that ended, or NEVER if not known */

@@ -98,6 +98,27 @@ static struct error *follow_writer(struct scan *scan, struct view *view,
 	return NULL;
 }
 
+struct error *scan_add_lane(struct scan *scan, struct lane_index index)
+{
+	if (scan->file->lanes.count == LANES_MAX)
+		return too_many_lanes();
+	*VECTOR_PUSH(&scan->file->lanes) = index;
+	return NULL;
+}
+
+struct error *scan_add_entry(struct scan *scan, struct lane_index *index, struct entry entry)
+{
+	if (entry.size > index->largest) {
+		scan->held += entry.size - index->largest;
+		index->largest = entry.size;
+	}
+	if (scan->held >> 20 >= PACKETS_HELD_MAX_MIB)
+		return error_new(
+			"the largest bundles of its CPUs together pass the limit of %d MiB",
+			PACKETS_HELD_MAX_MIB);
+	return index_add(scan->file, index, entry);
+}
+
 static struct error *add_entry(struct scan *scan, struct view *view, const struct packet *packet,
 			       size_t writer, unsigned int cpu, struct entry entry)
 {
@@ -106,10 +127,8 @@ static struct error *add_entry(struct scan *scan, struct view *view, const struc
 	size_t *place = map_claim(&scan->lanes, MAP_KEY(writer, cpu), &is_known);
 
 	if (!is_known) {
-		if (file->lanes.count == LANES_MAX)
-			return too_many_lanes();
 		*place = file->lanes.count;
-		*VECTOR_PUSH(&file->lanes) = (struct lane_index){ writer, cpu };
+		TRY(scan_add_lane(scan, (struct lane_index){ writer, cpu }));
 	}
 
 	struct lane_index *index = &file->lanes.at[*place];
@@ -119,18 +138,12 @@ static struct error *add_entry(struct scan *scan, struct view *view, const struc
 	entry.size = packet->data.end - packet->data.start;
 	entry.is_cut = packet->is_cut;
 	entry.is_stored = !view->source;
-	if (entry.size > index->largest) {
-		scan->held += entry.size - index->largest;
-		index->largest = entry.size;
-	}
-	if (scan->held >> 20 >= PACKETS_HELD_MAX_MIB)
-		return error_new(
-			"the largest bundles of its CPUs together pass the limit of %d MiB",
-			PACKETS_HELD_MAX_MIB);
+	entry.follows_loss = index_take_loss(file, index);
+	file->indexed_bytes += entry.size;
 	if (entry.is_stored)
 		TRY(store_add(&file->store, view_bytes(view, packet->data).at, entry.size,
 			      &entry.offset));
-	return index_add(file, index, entry);
+	return scan_add_entry(scan, index, entry);
 }
 
 /* False if it is not valid. Where it is left out, protobuf takes it to be 0. */
@@ -185,7 +198,8 @@ static struct error *add_bundle(struct scan *scan, struct view *view, struct pac
 		describe_clock_from_bundle(scan, view_bytes(view, packet.data));
 		writer->has_own_clock = scan->ftrace_clock;
 	}
-	writer->has_bundles = true;
+	writer->has_bundles = scan->has_bundles = true;
+	scan->ends_flushed = scan->ends_with_trace_statistics = false;
 	return add_entry(scan, view, &packet, place, cpu,
 			 (struct entry){ .symbol_table = writer->symbol_table });
 }
@@ -204,14 +218,45 @@ static struct error *add_frequencies(struct scan *scan, struct view *view,
 			 (struct entry){ .boot_time = (int64_t)packet->timestamp });
 }
 
+/* Takes note of a packet that is not of the machine which is read. */
+static bool skips_for_its_machine(struct scan *scan, const struct packet *packet)
+{
+	/* A packet names its machine at its end, which a cut takes. */
+	if (packet->is_cut && !packet->machine && scan->guest)
+		return true;
+	/* The host's buffers hold the packets of all machines, and only it tells of them. */
+	if (packet->machine == scan->file->machine ||
+	    (!packet->machine &&
+	     (packet->kind == PACKET_TRACE_CONFIG || packet->kind == PACKET_TRACE_STATS)))
+		return false;
+	if (packet->machine && packet->kind == PACKET_FTRACE_EVENTS) {
+		scan->has_several_guests |= scan->guest && scan->guest != packet->machine;
+		scan->guest = scan->guest ?: packet->machine;
+	}
+	scan->from_other_machines += packet->machine != 0;
+	return true;
+}
+
+static void note_flush(struct scan *scan)
+{
+	scan->ends_flushed = true;
+	scan->was_flushed |= scan->has_bundles;
+}
+
+static void follow_statistics(struct scan *scan, struct writer *writer, struct wire statistics)
+{
+	scan->has_ftrace_statistics = true;
+	writer->awaits_statistics = are_opening_statistics(statistics);
+	if (!writer->awaits_statistics)
+		note_flush(scan);
+}
+
 struct error *scan_packet(struct scan *scan, struct view *view, const struct packet *packet)
 {
 	size_t place = 0;
 
-	if (packet->machine) {
-		scan->from_other_machines++;
+	if (skips_for_its_machine(scan, packet))
 		return NULL;
-	}
 	if (packet->kind == PACKET_FTRACE_EVENTS)
 		return add_bundle(scan, view, *packet);
 	if (packet->is_cut)
@@ -221,6 +266,13 @@ struct error *scan_packet(struct scan *scan, struct view *view, const struct pac
 	if (packet->kind == PACKET_FTRACE_STATS ||
 	    map_find(&scan->writers, MAP_KEY(packet->writer)))
 		TRY(follow_writer(scan, view, packet, &place));
+	if (packet->kind == PACKET_FTRACE_STATS)
+		follow_statistics(scan, &scan->file->writers.at[place],
+				  view_bytes(view, packet->data));
+	if (packet->kind == PACKET_TRACE_STATS) {
+		note_flush(scan);
+		scan->ends_with_trace_statistics = true;
+	}
 	switch (packet->kind) {
 	case PACKET_PROCESS_TREE:
 	case PACKET_CLOCK_SNAPSHOT:
@@ -258,7 +310,35 @@ static int by_cpu(const void *left, const void *right)
 {
 	const struct lane_index *a = left, *b = right;
 
-	return ORDER(a->cpu, b->cpu) ?: ORDER(a->writer, b->writer);
+	/* Of records with equal times a switch comes last, and the first layer has the switches. */
+	return ORDER(a->cpu, b->cpu) ?: ORDER(a->writer, b->writer) ?: ORDER(b->layer, a->layer);
+}
+
+/*
+ * A cut between two packets leaves a sound file, in which some CPUs lack their last bundles. It
+ * shows only in that the statistics of the last flush are missing.
+ */
+static void check_ending(struct scan *scan)
+{
+	struct perfetto_file *file = scan->file;
+	bool awaits = false;
+
+	VECTOR_EACH(writer, &file->writers)
+		awaits |= writer->awaits_statistics;
+	if (!scan->has_bundles || !(scan->ftrace_buffers || scan->has_ftrace_statistics) ||
+	    (scan->ends_flushed && !awaits))
+		return;
+	file->losses++;
+	if (file->recording->damaged || scan->ends_with_trace_statistics)
+		return;
+	/* Old versions write a few more bundles after their last statistics. */
+	if (scan->was_flushed && !awaits)
+		notes_add(
+			&file->recording->warnings,
+			"no statistics follow the last kernel events, so the file may be cut; each "
+			"CPU is unknown from its last record on");
+	else
+		recording_damage(file->recording, "the file ends before its closing statistics");
 }
 
 struct error *scan_finish(struct scan *scan)
@@ -267,6 +347,8 @@ struct error *scan_finish(struct scan *scan)
 	uint64_t buffers = scan->ftrace_buffers ?: UINT64_MAX;
 
 	TRY(close_symbol_tables(file));
+	check_ending(scan);
+	TRY(scan_split_layers(scan));
 	VECTOR_SORT(&file->lanes, by_cpu);
 	file->is_wrapped = scan->wrapped_buffers & buffers;
 	/* A buffer that discards takes nothing more once it is full. */

@@ -40,6 +40,14 @@ struct scan {
 	uint64_t held; /* by the lanes' largest entries together */
 	uint64_t allowance; /* the bytes that may still be inflated */
 	const char *compression;
+	bool has_bundles;
+	uint64_t guest; /* the first relayed machine that has bundles, or 0 */
+	bool has_several_guests;
+
+	/* Perfetto writes statistics when it flushes its buffers, as it does at the end. */
+	bool has_ftrace_statistics;
+	bool was_flushed; /* at some time after the first bundle */
+	bool ends_flushed, ends_with_trace_statistics; /* after the last bundle */
 
 	/* Perfetto's own buffers, as bits by their numbers. */
 	uint64_t ftrace_buffers, wrapped_buffers, full_buffers;
@@ -58,6 +66,18 @@ struct error *scan_packet(struct scan *scan, struct view *view,
 /* Packets of any writer may be missing here, because of the CAUSE at ORIGIN. */
 struct error *scan_loss(struct scan *scan, uint64_t origin, const char *cause) MUST_CHECK;
 struct error *scan_finish(struct scan *scan) MUST_CHECK;
+/* These two add to the file, within its limits. */
+struct error *scan_add_lane(struct scan *scan, struct lane_index index) MUST_CHECK;
+struct error *scan_add_entry(struct scan *scan, struct lane_index *index,
+			     struct entry entry) MUST_CHECK;
+/* Splits the lanes whose bundles overlap in time. */
+struct error *scan_split_layers(struct scan *scan) MUST_CHECK;
+
+/* Whether these FtraceStats are of when tracing started. */
+static inline bool are_opening_statistics(struct wire statistics)
+{
+	return wire_number(statistics, 1) == 1;
+}
 
 /* These read the packets that describe the recording. */
 void describe_from_packet(struct scan *scan, const struct packet *packet, struct wire data);

@@ -2,14 +2,38 @@
 #include "formats/input/io/format.h"
 #include "formats/input/perfetto/file.h"
 
+static void clear_file(struct perfetto_file *file)
+{
+	VECTOR_EACH(writer, &file->writers)
+		free(writer->symbols.at);
+	VECTOR_EACH(index, &file->lanes)
+		index_deinit(index);
+	free(file->writers.at);
+	free(file->lanes.at);
+	free(file->symbol_tables.at);
+	free(file->clock_lags.at);
+	free(file->cpus.at);
+	store_deinit(&file->store);
+}
+
 static struct error *open_file(const struct source *source, struct recording *recording,
 			       void **state)
 {
 	struct perfetto_file *file = *state = NEW(struct perfetto_file);
+	uint64_t guest = 0;
 
-	file->source = *source;
-	file->recording = recording;
-	return perfetto_scan(file);
+	*file = (struct perfetto_file){ *source, recording };
+	TRY(perfetto_scan(file, &guest));
+	if (!guest)
+		return NULL;
+	/* What the host has told of its own kernel and tasks does not hold for the guest. */
+	clear_file(file);
+	free(TAKE(recording->kernel));
+	free(TAKE(recording->architecture));
+	map_clear(&recording->saved_comms);
+	map_clear(&recording->tgids);
+	*file = (struct perfetto_file){ *source, recording, .machine = guest };
+	return perfetto_scan(file, &guest);
 }
 
 static struct error *read_file(void *state, const struct request *request)
@@ -19,21 +43,8 @@ static struct error *read_file(void *state, const struct request *request)
 
 static void close_file(void *state)
 {
-	struct perfetto_file *file = state;
-
-	VECTOR_EACH(writer, &file->writers)
-		free(writer->symbols.at);
-	VECTOR_EACH(index, &file->lanes) {
-		free(index->blocks.at);
-		free(index->tail.at);
-	}
-	free(file->writers.at);
-	free(file->lanes.at);
-	free(file->symbol_tables.at);
-	free(file->clock_lags.at);
-	free(file->cpus.at);
-	store_deinit(&file->store);
-	free(file);
+	clear_file(state);
+	free(state);
 }
 
 const struct input_format perfetto_format = { perfetto_recognize, open_file, read_file,

@@ -201,7 +201,7 @@ static struct error *scan_next(struct scan *scan, struct view *view, struct exte
 			 is_packet ? "the file ends inside a packet" : "the rest is not packets");
 }
 
-struct error *perfetto_scan(struct perfetto_file *file)
+struct error *perfetto_scan(struct perfetto_file *file, uint64_t *other_machine)
 {
 	SCOPED(view) struct view view = view_of_source(&file->source);
 	SCOPED(scan) struct scan scan;
@@ -210,7 +210,15 @@ struct error *perfetto_scan(struct perfetto_file *file)
 	scan.allowance = wrapper_allowance(view.size);
 	for (struct extent rest = { 0, view.size }; rest.start < rest.end && !view.error;)
 		TRY(scan_next(&scan, &view, &rest));
-	return TAKE(view.error) ?: scan_finish(&scan);
+	TRY(TAKE(view.error));
+	if (scan.has_bundles || !scan.guest || file->machine)
+		return scan_finish(&scan);
+	if (scan.has_several_guests)
+		return error_new(
+			"its kernel events are of several relayed machines, and a table can be "
+			"of only one; record each machine in a trace of its own");
+	*other_machine = scan.guest;
+	return NULL;
 }
 
 static bool has_control_bytes(const uint8_t *bytes, size_t size)

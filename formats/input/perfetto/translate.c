@@ -5,6 +5,7 @@
 #include "formats/input/binary/task_state.h"
 #include "formats/input/perfetto/catalog.h"
 #include "formats/input/perfetto/event_kind.h"
+#include "formats/input/perfetto/pointers.h"
 #include "util/text.h"
 
 #define SYSTEM_CALL_ARGUMENTS 6
@@ -111,7 +112,10 @@ static void index_kind(struct translator *translator, struct event_kind *kind, u
 
 static struct event_kind *add_kind(struct translator *translator, const char *line)
 {
-	return *VECTOR_PUSH(&translator->owned) = event_kind_create(line);
+	struct event_kind *kind = *VECTOR_PUSH(&translator->owned) = event_kind_create(line);
+
+	mark_pointers(kind);
+	return kind;
 }
 
 static struct event_kind *kind_of_number(struct translator *translator, uint32_t number)
@@ -173,8 +177,18 @@ struct record {
 	size_t argument_count;
 };
 
-static void convert(struct translator *translator, const struct event_kind *kind,
-		    struct record *record, unsigned int index)
+/* For a pointer of which the file has only Perfetto's index. */
+static void check_pointer_use(struct translator *translator, struct event_kind *kind,
+			      unsigned int index)
+{
+	if (!(kind->unused_pointers >> index & 1) &&
+	    succeeds(translator, refuse_pointer_use(translator->request,
+						    translator->file->recording, kind, index)))
+		kind->unused_pointers |= 1U << index;
+}
+
+static void convert(struct translator *translator, struct event_kind *kind, struct record *record,
+		    unsigned int index)
 {
 	struct field_value *value = &record->values[index];
 
@@ -185,8 +199,13 @@ static void convert(struct translator *translator, const struct event_kind *kind
 	} else if (kind->types[index] == PROTO_FUNCTION) {
 		value->bytes = symbol_name(translator, record->symbol_table, value->number);
 		value->number = value->bytes ? strlen(value->bytes) : 0;
-		if (!value->bytes && !kind->latest.format->unwanted_type)
-			translator->met_nameless_timer |= text_equal(kind->name, "hrtimer_start");
+		if (value->bytes || kind->latest.format->unwanted_type)
+			return;
+		translator->met_nameless_timer |= text_equal(kind->name, "hrtimer_start");
+		check_pointer_use(translator, kind, index);
+	} else if (kind->types[index] == PROTO_POINTER) {
+		if (is_pointer_index(value->number))
+			check_pointer_use(translator, kind, index);
 	} else {
 		*value = (struct field_value){ record->argument_count * sizeof(uint64_t),
 					       record->arguments };
