@@ -130,6 +130,7 @@ void nesting_pop(struct nesting *nesting, struct frame *frame)
 	nesting->open--;
 	free(frame->between_children.at);
 	free(frame->repeats.at);
+	free(frame->passed_over.at);
 	free(frame->field_keys);
 	free(frame);
 }

@@ -164,7 +164,7 @@ void spans_end(struct open_spans *spans, struct frame *frame, int64_t time)
 struct frame *spans_top_to_end(struct open_spans *spans, const struct event *event,
 			       unsigned int lane)
 {
-	if (lane < FROM_PAIR || event->time != spans->exited_at)
+	if (event->time != spans->exited_at)
 		spans_drop_exited(spans);
 
 	struct frame *frame = nesting_top(&spans->nesting, event, lane);
@@ -179,6 +179,7 @@ void open_spans_finish(void *state)
 	const struct context *context = spans->context;
 
 	pair_events_finish(&spans->pairs, context);
+	marker_ends_finish(&spans->marker_ends);
 	warn_of_dropped(context,
 			(const struct dropped_count[]){
 				{ spans->across_gap, "span", "across a gap" },
@@ -198,6 +199,7 @@ void open_spans_init(void *state, const struct context *context)
 
 	spans->context = context;
 	nesting_init(&spans->nesting, context->feed);
+	marker_ends_init(&spans->marker_ends, context);
 	thread_exits_init(&spans->exits);
 	spans->exits.on_exit = on_thread_exit;
 	spans->exits.owner = spans;
@@ -216,6 +218,7 @@ void open_spans_deinit(void *state)
 	struct open_spans *spans = state;
 
 	nesting_deinit(&spans->nesting);
+	marker_ends_deinit(&spans->marker_ends);
 	thread_exits_deinit(&spans->exits);
 	map_deinit(&spans->gone);
 	map_deinit(&spans->loose);

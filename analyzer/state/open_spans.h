@@ -6,7 +6,7 @@
 #define ANALYZER_STATE_OPEN_SPANS_H
 
 #include "analyzer/state/gaps.h"
-#include "analyzer/state/nesting.h"
+#include "analyzer/state/marker_ends.h"
 #include "analyzer/state/suspends.h"
 #include "analyzer/state/thread_exits.h"
 
@@ -50,6 +50,7 @@ struct repeat {
 struct open_spans {
 	const struct context *context;
 	struct nesting nesting;
+	struct marker_ends marker_ends;
 	struct map loose;
 	struct map repeat_tags; /* from a struct repeat to its place in `repeats`, counted from 1 */
 	VECTOR(struct repeat) repeats;
@@ -85,7 +86,8 @@ uint64_t *spans_interruption(struct open_spans *spans, int64_t start, int64_t en
 /* The rest are for spans that nest on a task. LANE, NAME and VARIANT are as in nesting_push(). */
 struct frame *spans_begin(struct open_spans *spans, const struct event *event, unsigned int lane,
 			  const char *name, uint64_t variant);
-/* The span that EVENT ends in LANE. If there is none, the end is counted as having no begin. */
+/* The span that EVENT ends in a pair's LANE. If there is none, the end counts as having no begin.
+ */
 struct frame *spans_top_to_end(struct open_spans *spans, const struct event *event,
 			       unsigned int lane);
 void spans_end(struct open_spans *spans, struct frame *frame, int64_t time);

@@ -4,19 +4,35 @@
 #include "analyzer/state/probe_spans.h"
 #include "formats/events/function_graph.h"
 
-static void on_marker(void *state, const struct event *event)
+/* Ends FRAME, which may be NULL. The spans of its lane inside it have lost their own ends. */
+static void end_by_name(struct open_spans *spans, const struct event *event, struct frame *frame)
 {
-	struct open_spans *spans = state;
-	struct frame *frame;
+	if (!frame) {
+		spans->unbegun++;
+		return;
+	}
+	for (struct frame *top; (top = nesting_top(&spans->nesting, event, frame->lane)) != frame;)
+		spans_drop(spans, top, &spans->unended);
+	spans_end(spans, frame, event->time);
+}
 
+static void end_marked(struct open_spans *spans, const struct event *event)
+{
+	spans_drop_exited(spans);
+	end_by_name(spans, event,
+		    marker_ends_find(&spans->marker_ends, &spans->nesting, event, FROM_MARKER));
+}
+
+static void on_marker(void *spans, const struct event *event)
+{
 	if (event->span.phase == 'B')
 		spans_begin(spans, event, FROM_MARKER, event->span.name, 0);
 	else if (event->span.phase == 'S')
 		loose_begin_async(spans, event);
 	else if (event->span.phase == 'F')
 		loose_end_async(spans, event);
-	else if ((frame = spans_top_to_end(spans, event, FROM_MARKER)))
-		spans_end(spans, frame, event->time);
+	else
+		end_marked(spans, event);
 }
 
 /* A span inside one of its name is a recursion only if both are sure to fall into the same row. */
@@ -89,16 +105,7 @@ static void on_probe_end(void *state, const struct event *event)
 	if (!name)
 		return;
 	spans_drop_exited(spans);
-
-	struct frame *frame = nesting_find(&spans->nesting, event, PROBE_LANE, name), *top;
-
-	if (!frame) {
-		spans->unbegun++;
-		return;
-	}
-	while ((top = nesting_top(&spans->nesting, event, PROBE_LANE)) != frame)
-		spans_drop(spans, top, &spans->unended);
-	spans_end(spans, frame, event->time);
+	end_by_name(spans, event, nesting_find(&spans->nesting, event, PROBE_LANE, name));
 }
 
 /* Drops the calls whose exits went missing, and returns the open call that EVENT is the exit of. */

@@ -60,7 +60,8 @@ static void on_marker(void *state, const struct event *event)
 	if (event->span.phase == 'B')
 		begin(history, event, MARKER_LANE, event->span.name, 0);
 	else if (event->span.phase == 'E')
-		end(history, event, nesting_top(&history->nesting, event, MARKER_LANE));
+		end(history, event,
+		    marker_ends_find(&history->marker_ends, &history->nesting, event, MARKER_LANE));
 }
 
 static void on_function_exit(void *state, const struct event *event)
@@ -211,6 +212,7 @@ void span_history_init(struct span_history *history, const struct context *conte
 	history->exits.owner = history;
 	pair_events_init(&history->pairs, context, history);
 	nesting_init(&history->nesting, context->feed);
+	marker_ends_init(&history->marker_ends, context);
 	map_init(&history->tasks, 1, sizeof(struct task_spans));
 }
 
@@ -221,6 +223,7 @@ void span_history_finish(const struct span_history *history)
 	if (!(context->used_keys & history->key))
 		return;
 	pair_events_finish(&history->pairs, context);
+	marker_ends_finish(&history->marker_ends);
 	VECTOR_EACH(pair, settings_pairs(context->settings)) {
 		if (pair->field_count)
 			notes_add(
@@ -236,6 +239,7 @@ void span_history_deinit(struct span_history *history)
 	MAP_EACH(struct task_spans, task, &history->tasks)
 		free(task->changes.at);
 	nesting_deinit(&history->nesting);
+	marker_ends_deinit(&history->marker_ends);
 	thread_exits_deinit(&history->exits);
 	map_deinit(&history->tasks);
 }

@@ -5,11 +5,12 @@
 #ifndef ANALYZER_STATE_SPAN_HISTORY_H
 #define ANALYZER_STATE_SPAN_HISTORY_H
 
-#include "analyzer/state/nesting.h"
+#include "analyzer/state/marker_ends.h"
 #include "analyzer/state/thread_exits.h"
 
 struct span_history {
 	struct nesting nesting;
+	struct marker_ends marker_ends;
 	struct map tasks; /* by pid; only those with an open span, or with changes to hand over */
 	struct name_cache names;
 	struct thread_exits exits;

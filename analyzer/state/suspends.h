@@ -15,6 +15,7 @@ struct suspends {
 	void *owner;
 
 	bool is_suspended;
+	unsigned int open_steps; /* a bit for each of those that make it so */
 	int64_t since; /* while it is suspended */
 	int64_t resumed; /* when the latest suspend ended, or 0 */
 };

@@ -79,22 +79,48 @@ static const struct timer_clock *likeliest(const struct timer_clocks *clocks,
 	return best;
 }
 
-static bool is_named(const struct timer_clocks *clocks, const char *name)
+void timer_clocks_init(struct timer_clocks *clocks, const struct recording *recording)
 {
-	return clocks->trace_clock && text_equal(clocks->trace_clock, name);
+	const char *name = recording->clock ?: "";
+	bool knows_shift = recording->clock_shift != CLOCK_SHIFT_UNKNOWN;
+
+	*clocks = (struct timer_clocks){ knows_shift ? recording->clock_shift : 0,
+					 knows_shift && text_equal(name, "mono"),
+					 text_equal(name, "local") };
+}
+
+static int64_t offset_of(const struct timer_clocks *clocks, const struct timer_clock *clock)
+{
+	return clocks->shift + (clock->is_trace_clock && !clocks->is_local ? 0 : clock->offset);
 }
 
 int64_t timer_clocks_offset(struct timer_clocks *clocks, int64_t time, int64_t now)
 {
+	time = MIN(MAX(time - clocks->shift, 0), TIME_MAX);
 	/* None of the kernel's other clocks is behind CLOCK_MONOTONIC. */
-	if (time - now >= -ROUNDING && is_named(clocks, "mono"))
-		return 0;
+	if (clocks->is_mono && time - now >= -ROUNDING)
+		return clocks->shift;
 
 	struct timer_clock *found = find_clock(clocks, time - now);
 
 	learn(found, time, now);
+	return offset_of(clocks, likeliest(clocks, found));
+}
 
-	const struct timer_clock *clock = likeliest(clocks, found);
+bool timer_clocks_guess(const struct timer_clocks *clocks, int64_t time, int64_t expires,
+			int64_t *ret)
+{
+	int64_t wanted = MIN(MAX(time - clocks->shift, 0), TIME_MAX) - expires;
+	int64_t nearest = clocks->is_mono ? llabs(wanted) : INT64_MAX;
 
-	return clock->is_trace_clock && !is_named(clocks, "local") ? 0 : clock->offset;
+	*ret = clocks->shift;
+	for (const struct timer_clock *clock = clocks->clocks;
+	     clock < clocks->clocks + TIMER_CLOCKS; clock++) {
+		if (clock->last_used && clock->is_confirmed &&
+		    llabs(wanted - clock->offset) < nearest) {
+			nearest = llabs(wanted - clock->offset);
+			*ret = offset_of(clocks, clock);
+		}
+	}
+	return nearest != INT64_MAX;
 }

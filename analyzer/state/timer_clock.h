@@ -7,15 +7,15 @@
 #ifndef ANALYZER_STATE_TIMER_CLOCK_H
 #define ANALYZER_STATE_TIMER_CLOCK_H
 
-#include <stdbool.h>
-#include <stdint.h>
+#include "formats/events/recording.h"
 
 /* The kernel has four clocks for timers, and a step or a late record takes a slot too. */
 #define TIMER_CLOCKS 12
 
-/* Set `trace_clock`, and zero the rest. */
 struct timer_clocks {
-	const char *trace_clock; /* its name, or NULL */
+	int64_t shift; /* what the file has added to the times of its records, if that is known */
+	bool is_mono; /* less that, they are surely on CLOCK_MONOTONIC */
+	bool is_local; /* they are surely on none of the timers' clocks */
 	struct timer_clock {
 		int64_t last_used; /* 0 if the slot is free */
 		int64_t offset, reading; /* the latest */
@@ -26,7 +26,14 @@ struct timer_clocks {
 	} clocks[TIMER_CLOCKS];
 };
 
+void timer_clocks_init(struct timer_clocks *clocks, const struct recording *recording);
 /* Learns from an expiry at TIME that read NOW. Returns what to add to that timer's times. */
 int64_t timer_clocks_offset(struct timer_clocks *clocks, int64_t time, int64_t now);
+/*
+ * For a timer that was set at TIME for EXPIRES and logs no expiry: the offset of the known clock
+ * on which those two are nearest. False if no clock is known yet.
+ */
+bool timer_clocks_guess(const struct timer_clocks *clocks, int64_t time, int64_t expires,
+			int64_t *ret);
 
 #endif

@@ -412,7 +412,8 @@ void timers_forget(struct timers *timers, int32_t pid)
 void timers_init(struct timers *timers, const struct recording *recording,
 		 const struct interrupts *interrupts)
 {
-	*timers = (struct timers){ .interrupts = interrupts, .clocks = { recording->clock } };
+	*timers = (struct timers){ .interrupts = interrupts };
+	timer_clocks_init(&timers->clocks, recording);
 	map_init(&timers->threads, 1, sizeof(struct thread_timers));
 	map_init(&timers->owners, 1, sizeof(int32_t));
 	map_init(&timers->waking_functions, 1, 0);

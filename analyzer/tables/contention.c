@@ -65,6 +65,7 @@ struct wait {
 	int64_t start;
 	uint64_t exits_mark;
 	uint32_t flags; /* of its latest begin */
+	bool has_inner_wait; /* for the spinlock inside the lock */
 	key_value keys[KEYS];
 };
 
@@ -109,6 +110,29 @@ static uint64_t *interruption(struct contention *contention, const struct wait *
 	return NULL;
 }
 
+/* A wait for the spinlock inside a lock is kept beside the wait for that lock. */
+#define WAIT_KEY(event, is_inner)                       \
+	MAP_KEY(task_identity(event) << 1 | (is_inner), \
+		EVENT_FIELDS(contended_lock, event)->lock_addr)
+
+/*
+ * An rt-mutex and a semaphore start with a spinlock of their own, which so has the same address. A
+ * waiter takes it each time that it wakes up.
+ */
+static bool spins_inside(struct contention *contention, const struct event *event)
+{
+	if (EVENT_FIELDS(contended_lock, event)->flags != SPIN)
+		return false;
+
+	struct wait *outer = map_find(&contention->waits, WAIT_KEY(event, false));
+
+	if (!outer || (outer->flags && !(outer->flags & RT)) ||
+	    thread_has_exited(&contention->exits, event->pid, outer->exits_mark))
+		return false;
+	outer->has_inner_wait = true;
+	return true;
+}
+
 static void on_begin(void *state, const struct event *event)
 {
 	struct contention *contention = state;
@@ -117,9 +141,8 @@ static void on_begin(void *state, const struct event *event)
 	if (feed_is_full(contention->context->feed, contention->waits.count, "waits"))
 		return;
 
-	bool has_begun;
-	struct wait *wait = map_claim(&contention->waits,
-				      MAP_KEY(task_identity(event), lock->lock_addr), &has_begun);
+	bool has_begun, is_inner = spins_inside(contention, event);
+	struct wait *wait = map_claim(&contention->waits, WAIT_KEY(event, is_inner), &has_begun);
 	uint32_t flags = lock->flags;
 
 	if (has_begun) {
@@ -139,29 +162,28 @@ static void on_begin(void *state, const struct event *event)
 		}
 		++*(left_out ?: &contention->unended);
 	}
-	*wait = (struct wait){
-		event->time,
-		thread_exits_mark(&contention->exits),
-		flags,
-		{
-			[TYPE] = key_text(type_name(flags)),
-			[LOCK] = key_text(lock_name(contention->context, lock)),
-			[CPU] = event->cpu,
-			[PID] = key_pid(event->pid),
-			[COMM] = key_text(task_name(contention->context, KEY_BIT(COMM), event)),
-			[STACK] = key_text(contention->context->stack->frames),
-			[CALLER] = key_text(contention->context->stack->caller),
-		}
-	};
+	*wait = (struct wait){ event->time, thread_exits_mark(&contention->exits), flags,
+			       .keys = {
+				       [TYPE] = key_text(type_name(flags)),
+				       [LOCK] = key_text(lock_name(contention->context, lock)),
+				       [CPU] = event->cpu,
+				       [PID] = key_pid(event->pid),
+				       [COMM] = key_text(task_name(contention->context,
+								   KEY_BIT(COMM), event)),
+				       [STACK] = key_text(contention->context->stack->frames),
+				       [CALLER] = key_text(contention->context->stack->caller),
+			       } };
 }
 
 static void on_end(void *state, const struct event *event)
 {
 	struct contention *contention = state;
-	struct wait *wait = map_find(
-		&contention->waits,
-		MAP_KEY(task_identity(event), EVENT_FIELDS(contended_lock, event)->lock_addr));
+	struct wait *wait = map_find(&contention->waits, WAIT_KEY(event, false));
 
+	if (wait && wait->has_inner_wait) {
+		wait->has_inner_wait = false;
+		wait = map_find(&contention->waits, WAIT_KEY(event, true));
+	}
 	if (!wait) {
 		contention->unbegun++;
 		return;

@@ -63,6 +63,7 @@ struct in_flight {
 	int64_t issued, completed; /* the latter is NOT_TIMED until it is known */
 	int64_t bytes;
 	uint32_t dev, sectors_left;
+	bool is_command; /* it was issued with no sectors, and completes all at once */
 	bool may_append; /* it has sectors, and the kernel gives its operation no name */
 	/*
 	 * Earlier requests of its place and size that were given a completion while this one was in
@@ -95,10 +96,14 @@ struct io {
 	uint64_t across_gap, across_suspend, unissued, uncompleted, ambiguous;
 };
 
-/* A request with no sectors, such as a flush, names one sector at issue and another at the end. */
+/*
+ * A flush or a passthrough command is issued with no sectors, and may name another sector at its
+ * end. So all of one operation share a place.
+ */
+#define NO_SECTOR UINT64_MAX
 #define PLACE(block, sector)                                      \
 	MAP_KEY((uint64_t)(block)->dev << 8 | block_op_of(block), \
-		(block)->nr_sector ? (sector) : UINT64_MAX)
+		(block)->nr_sector ? (sector) : NO_SECTOR)
 
 static void append(struct requests *list, struct in_flight *request)
 {
@@ -243,7 +248,8 @@ static void on_issue(void *state, const struct event *event)
 		.completed = NOT_TIMED,
 		.bytes = bytes,
 		.dev = block->dev,
-		.sectors_left = block->nr_sector,
+		.sectors_left = bytes / SECTOR_SIZE,
+		.is_command = !block->nr_sector,
 		.may_append = op == BLOCK_OTHER && block->nr_sector,
 		.keys = {
 			[DEV] = key_text(find_device(io, block->dev)->name),
@@ -283,10 +289,22 @@ static struct in_flight *find_size(const struct queue *queue, uint32_t sectors,
 	return NULL;
 }
 
+/*
+ * A passthrough command completes with its bytes as sectors. Its sector is then all ones, which is
+ * NO_SECTOR unless sectors have 32 bits, or on old kernels 0.
+ */
+static struct queue *find_commands(struct io *io, const struct block_request *block)
+{
+	bool has_no_place = !block->sector || block->sector == UINT32_MAX;
+
+	return has_no_place ? map_find(&io->queues, PLACE(block, NO_SECTOR)) : NULL;
+}
+
 /* An append is issued at its zone's start, and completes at the sector that it was given. */
 static struct queue *find_queue(struct io *io, const struct block_request *block)
 {
-	struct queue *in_place = map_find(&io->queues, PLACE(block, block->sector));
+	struct queue *in_place =
+		map_find(&io->queues, PLACE(block, block->sector)) ?: find_commands(io, block);
 	enum block_op op = block_op_of(block);
 
 	if (in_place || !block->nr_sector || (op != BLOCK_APPEND && op != BLOCK_OTHER))
@@ -368,7 +386,7 @@ static void on_complete(void *state, const struct event *event)
 	queue->requeued = MIN(queue->requeued, queue->requests.count);
 	if (!queue->requests.count)
 		map_remove(&io->queues, queue);
-	if (done == request->sectors_left) {
+	if (done == request->sectors_left || request->is_command) {
 		complete(io, request, twin, event->time);
 		return;
 	}

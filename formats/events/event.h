@@ -86,7 +86,7 @@ struct event {
 			unsigned int found; /* bit N: it contains the request's needles[N] */
 		} marker;
 		struct {
-			const char *name; /* may be NULL for 'E' */
+			const char *name; /* NULL or empty for an 'E' that gives none */
 			/* With the process and the cookie, this pairs an 'S' with its 'F'. */
 			const char *key;
 			int64_t cookie; /* for 'S' and 'F' */

@@ -95,7 +95,10 @@ static bool parse_track(struct marker_text *text, struct marker_text *key, struc
 	return true;
 }
 
-/* "B|PID|NAME", "E" or "E|...", and "S|PID|NAME|COOKIE" with its "F". TEXT is left at the name. */
+/*
+ * "B|PID|NAME" with its "E", "E|PID" or "E|PID|NAME", and "S|PID|NAME|COOKIE" with its "F". TEXT is
+ * left at the name.
+ */
 static bool parse_span(struct marker_text *text, struct marker_text *key, struct event *event)
 {
 	char phase = *text->at++;
@@ -108,10 +111,11 @@ static bool parse_span(struct marker_text *text, struct marker_text *key, struct
 	event->span.cookie = 0;
 	event->span.process = 0;
 	if (phase == 'E') {
-		bool ends = text->at == text->end || *text->at == '|';
-
-		text->at = text->end;
-		return ends;
+		if (text->at < text->end && !skip(text, "|"))
+			return false;
+		if (!scan(text, INT32_MAX, &process) || !skip(text, "|"))
+			text->at = text->end;
+		return true;
 	}
 	if (!skip(text, "|") || !scan(text, INT32_MAX, &process) || !skip(text, "|"))
 		return false;

@@ -44,6 +44,8 @@ struct enabled_event {
 	const char *system, *name; /* interned */
 };
 
+#define CLOCK_SHIFT_UNKNOWN INT64_MIN
+
 struct symbols;
 
 struct recording {
@@ -56,6 +58,8 @@ struct recording {
 	/* Set when it is opened; raw text, freed with the recording, and NULL where unknown. */
 	char *format; /* "trace.dat version 7, zstd" */
 	char *kernel, *architecture, *clock;
+	/* What the file adds to that clock in the times of records, but not in their fields. */
+	int64_t clock_shift; /* may be CLOCK_SHIFT_UNKNOWN */
 	struct map saved_comms; /* pid to const char *: the file's own list of task names */
 	struct kernel_anchor kernel_anchor;
 	char *energy_model; /* the board's, as `grep -r . /sys/kernel/debug/energy_model` prints it

@@ -45,6 +45,16 @@ class Contention(TableCase):
         self.trace.tick(900)
         self.assertEqual(self.total("none", "waits,wait"), {(): (1, 7)})
 
+    def test_a_wait_goes_on_over_a_spin_for_the_locks_own_spinlock(self):
+        for start, flags in (1000, RT), (2000, 0), (3000, RT | READ):
+            self.trace.contend(start, start + 500, WRITER, HEAP, flags)
+            self.trace.contend(start + 100, start + 103, WRITER, HEAP, SPIN)
+            self.trace.contend(start + 400, start + 404, WRITER, HEAP, SPIN)
+        self.trace.contend(4000, 4009, WRITER, HEAP, SPIN)
+        self.assertEqual(self.total("type", "waits,wait"), {
+            "rt-mutex": (1, 500), "semaphore": (1, 500), "rwlock-rt:R": (1, 500), "spinlock": (7, 30)})
+        self.assertEqual(self.ftally().err, "")
+
     def test_a_gap_drops_a_wait(self):
         self.trace.contend(100, 400, WRITER, HEAP, MUTEX)
         self.gap(200, 300)

@@ -103,6 +103,19 @@ class Io(TableCase):
         self.trace.tick(200)
         self.assertEqual(self.by_operation(), {"write": (1, 4096, None)})
 
+    def test_a_passthrough_command_completes_with_its_bytes_as_sectors(self):
+        for number, (sector, sectors) in enumerate([(-1, 8), (2**32 - 1, 8), (0, 8), (0, 0)], 1):
+            self.trace.block(1000 * number, "issue", 0, 0, "N", bytes=4096)
+            self.trace.block(1000 * number + 90, "complete", sector, sectors, "N")
+        self.assertEqual(self.by_operation(), {"other": (4, 4 * 4096, 360)})
+
+    def test_commands_in_flight_together_are_told_apart_by_their_size(self):
+        self.trace.block(100, "issue", 0, 0, "N", bytes=4096)
+        self.trace.block(200, "issue", 0, 0, "N", bytes=96)
+        self.trace.block(210, "complete", -1, 0, "N")
+        self.trace.block(900, "complete", -1, 8, "N")
+        self.assertEqual(self.total("size_bytes", "service"), {4096: 800, 64: 10})
+
     def test_a_gap_drops_the_service_time_and_not_the_request(self):
         self.request(100, 400)
         self.gap(200, 300, cpu=2)

@@ -98,9 +98,38 @@ class Suspend(TableCase):
         self.trace.suspend_step(200, "dpm_suspend", begins=True)
         self.trace.suspend_step(300, "machine_suspend", begins=True)
         self.trace.suspend_step(310, "acpi_suspend", begins=True)
-        self.trace.suspend_step(800, "syscore_resume", begins=True)
+        self.trace.suspend_step(800, "dpm_resume", begins=True)
         self.trace.switch(830, MOTOR, IDLE)
         self.assertEqual(self.total("cpu", "runtime,unknown"), {0: (230, 500)})
+
+    def test_the_boot_clock_jumps_in_a_later_step(self):
+        self.command = "rt"
+        self.trace.switch(900, IDLE, MOTOR)
+        self.sleep(1000, 1010)
+        self.trace.suspend_step(1020, "syscore_resume", begins=True)
+        self.trace.suspend_step(9000, "syscore_resume", begins=False)
+        self.trace.switch(9050, MOTOR, IDLE)
+        self.assertEqual(self.total("comm", "runtime,unknown"), {"motor": (150, 0), None: (0, 8000)})
+
+    def test_a_freeze_of_the_clocks_is_a_suspend_and_does_not_end_one_around_it(self):
+        self.command = "rt"
+        self.trace.switch(900, IDLE, MOTOR)
+        self.trace.suspend_step(2000, "timekeeping_freeze", begins=True)
+        self.trace.suspend_step(3000, "timekeeping_freeze", begins=False)
+        self.trace.switch(9050, MOTOR, IDLE)
+        self.assertEqual(self.total("cpu", "runtime,unknown"), {0: (7150, 1000)})
+        self.sleep()
+        self.assertEqual(self.total("cpu", "runtime,unknown"), {0: (150, 8000)})
+
+    def test_androids_minimal_event(self):
+        self.command = "spans"
+        self.trace.define("synthetic/suspend_resume_minimal", "bool start")
+        for begin, end in (100, 200), (900, 9100):
+            self.trace.marker(begin, MOTOR, "B|301|step")
+            self.trace.marker(end, MOTOR, "E")
+        self.trace.event(1000, "suspend_resume_minimal", start=1)
+        self.trace.event(9000, "suspend_resume_minimal", start=0)
+        self.assertEqual(self.total("name", "span"), {"step": 100})
 
     def test_freq_has_a_state_for_it(self):
         self.command = "freq"

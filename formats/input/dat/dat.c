@@ -45,6 +45,8 @@ static struct error *finish_buffers(struct dat *dat)
 	if (text_equal(dat->ring.recording->clock ?: "", "tsc2nsec") &&
 	    !dat->ring.correction.multiplier)
 		return error_new("its clock counts cycles, and their conversion is missing");
+	dat->ring.recording->clock_shift =
+		dat->guest ? CLOCK_SHIFT_UNKNOWN : dat->ring.correction.offset;
 	return dat->guest ? guest_attach(dat->guest, &dat->ring) : NULL;
 }
 
