@@ -91,7 +91,7 @@ helpers_of() {
 	irq) echo sched:sched_switch power:suspend_resume ;;
 	periodic) echo cobalt_core:cobalt_switch_context evl:evl_switch_context \
 		power:suspend_resume sched:sched_process_exit sched:sched_process_fork \
-		sched:sched_wakeup_new ;;
+		sched:sched_wakeup_new timer:hrtimer_start_expired ;;
 	esac
 }
 

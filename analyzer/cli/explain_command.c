@@ -263,7 +263,29 @@ static void write_stories(const struct explaining *explaining, const struct find
 		output_text(output, "The recording has no such stall.\n");
 }
 
-/* Rows have no room for why a piece is unknown, so that goes to standard error. */
+static void warn_of_unfinished(const struct explaining *explaining)
+{
+	const struct stall *first = NULL;
+	size_t count = 0;
+
+	VECTOR_EACH(stall, &explaining->stalls) {
+		if (stall->least && !count++)
+			first = stall;
+	}
+	if (!first)
+		return;
+
+	SCOPED(free) struct text warning = { 0 };
+
+	text_printf(&warning, "explain: stall %td was not seen to its end, and lasted at least %s",
+		    first - explaining->stalls.at + 1, duration_text(first->least).at);
+	if (count > 1)
+		text_printf(&warning, "; %zu more %s unfinished too", count - 1,
+			    count == 2 ? "is" : "are");
+	print_warning(explaining->trace, warning.at);
+}
+
+/* Rows have no room for why a piece is unknown or a stall unfinished, so warnings say that. */
 static struct error *write_rows(struct explaining *explaining, int64_t start, struct output *output)
 {
 	const struct output_format *format = explaining->format ?: output_formats;
@@ -273,6 +295,7 @@ static struct error *write_rows(struct explaining *explaining, int64_t start, st
 
 	SCOPED(table_sink) struct table_sink *sink = format->create(output, explaining->unit);
 
+	warn_of_unfinished(explaining);
 	VECTOR_EACH(stall, &explaining->stalls)
 		count_unknown(explaining, stall);
 	for (enum blind_spot spot = BLIND_NOWHERE + 1; spot < BLIND_SPOTS; spot++) {

@@ -37,8 +37,7 @@ static void on_gap(void *state, const struct event *event)
 {
 	struct job *job = state;
 
-	VECTOR_EACH(tally, &job->feed.tallies)
-		tally_gap(*tally, event->time, event->gap.end);
+	feed_gap(&job->feed, event->time, event->gap.end);
 }
 
 static void on_fork(void *state, const struct event *event)

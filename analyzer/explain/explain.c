@@ -21,6 +21,7 @@ struct pass {
 	struct feed feed; /* has no tally, but takes the errors of the model's limits */
 	struct error *failure;
 	struct notes warnings;
+	struct hindsight hindsight;
 	struct time_ranges windows;
 	struct history history;
 	struct dispatcher dispatcher;
@@ -35,6 +36,7 @@ static void pass_scope_end(struct pass *pass)
 	dispatcher_scope_end(&pass->dispatcher);
 	error_destroy(pass->failure);
 	notes_clear(&pass->warnings);
+	map_deinit(&pass->hindsight.facts);
 	free(pass->windows.at);
 	free(pass->open.at);
 }
@@ -141,7 +143,10 @@ struct error *explain_stalls(struct trace *trace, const struct settings *setting
 					 recording,
 					 .first_record = recording->found.first,
 					 .window_end = INT64_MAX,
-					 .warnings = &pass.warnings };
+					 .warnings = &pass.warnings,
+					 .hindsight = &pass.hindsight };
+	map_init(&pass.hindsight.facts, 2, sizeof(int64_t));
+	unrecorded_cpus_foresee(&pass.hindsight, &recording->found);
 	history_init(&pass.history, &pass.context, &pass.windows);
 	if (!stalls->count)
 		return NULL;

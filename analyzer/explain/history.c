@@ -27,16 +27,16 @@ static void on_run(void *owner, const struct cpu_run *run)
 
 static int64_t went_idle(const struct history *history, unsigned int cpu)
 {
-	return cpu < history->cpus.count ? history->cpus.at[cpu].went_idle : 0;
+	return waited_cpu(&history->states.cpus, cpu).went_idle;
 }
 
 /* No event dates a move, but a CPU that goes idle has no thread waiting on it. */
-static void note_move(const struct history *history, const struct thread_history *thread,
-		      const struct stay *stay, struct past_stay *past)
+static void note_move(const struct history *history, const struct stay *stay,
+		      struct past_stay *past)
 {
 	struct placement first = stay->state == TASK_PREEMPTED
 					 ? (struct placement){ stay->start, stay->task->cpu, true }
-					 : thread->placement;
+					 : stay->task->placement;
 
 	if (first.time < stay->start || first.cpu == CPU_UNKNOWN || first.cpu == stay->cpu)
 		return;
@@ -47,6 +47,16 @@ static void note_move(const struct history *history, const struct thread_history
 	past->moved_after = went_idle(history, stay->cpu);
 	past->first_cpu =
 		went_idle(history, first.cpu) <= first.time ? past->moved_from : CPU_UNKNOWN;
+}
+
+/* The CPU of a wait that has no end, if the thread is known to be there; else CPU_UNKNOWN. */
+static uint16_t cpu_waited_for(const struct history *history, const struct task *task)
+{
+	const struct placement *placement = &task->placement;
+	bool is_sure = placement->is_sure || history->has_one_cpu;
+
+	return is_sure && went_idle(history, placement->cpu) <= placement->time ? placement->cpu
+										: CPU_UNKNOWN;
 }
 
 static void on_stay(void *owner, const struct stay *stay)
@@ -71,7 +81,10 @@ static void on_stay(void *owner, const struct stay *stay)
 	if (stay->state == TASK_RUNNING && history->cpus.at[stay->cpu].doubts_run)
 		past.state = TASK_UNKNOWN;
 	if (state_is_runnable(stay->state) && stay->cpu != CPU_UNKNOWN)
-		note_move(history, thread, stay, &past);
+		note_move(history, stay, &past);
+	else if (state_is_runnable(stay->state) && history->is_finished &&
+		 stay->end == history->states.context->recording->found.last)
+		past.cpu = cpu_waited_for(history, task);
 	if (stay->was_woken)
 		past.reason = thread->latest;
 	else if (state_is_asleep(stay->state) && stay->cpu != CPU_UNKNOWN)
@@ -84,32 +97,14 @@ static void on_stay(void *owner, const struct stay *stay)
 	history->kept++;
 }
 
-static struct placement placement_of(const struct event *event, bool is_sure)
-{
-	int32_t cpu = EVENT_FIELDS(wakeup, event)->target_cpu;
-
-	return (struct placement){ event->time, cpu >= 0 && cpu < CPUS_MAX ? cpu : CPU_UNKNOWN,
-				   is_sure };
-}
-
-static void on_wakeup(void *state, const struct event *event)
-{
-	struct history *history = state;
-	struct thread_history *thread =
-		map_find(&history->threads, MAP_KEY(EVENT_FIELDS(wakeup, event)->pid));
-
-	if (thread)
-		thread->placement = placement_of(event, true);
-}
-
-static void on_waking(void *owner, const struct task *task, const struct event *event)
+static void on_waking(void *owner, const struct task *task, const struct expiry *expiry,
+		      const struct event *event)
 {
 	struct history *history = owner;
 	struct cpu_history *cpu = VECTOR_REACH(&history->cpus, event->cpu);
 	struct thread_history *thread = find_thread(history, task->who.pid);
 
-	thread->latest = sleep_reason_of(&history->reasons, task, event);
-	thread->placement = placement_of(event, false);
+	thread->latest = sleep_reason_of(&history->reasons, task, expiry, event);
 	if (event->pid == PID_UNKNOWN)
 		return;
 	cpu->has_other_logger |= cpu->has_logger && cpu->logger != event->pid;
@@ -124,7 +119,7 @@ static void on_birth(void *owner, int32_t pid, int32_t parent, int64_t time)
 	struct thread_history *thread = find_thread(history, pid);
 	int64_t start = thread->stays.count ? thread->stays.at[thread->stays.count - 1].end : 0;
 
-	timers_forget(&history->reasons.timers, pid);
+	timers_forget(&history->states.timers, pid);
 	if (parent <= 0 || !is_wanted(history, start, time))
 		return;
 	*VECTOR_PUSH(&thread->stays) =
@@ -175,12 +170,6 @@ static void on_switch_or_gap(void *state, const struct event *event)
 	cpu->has_logger = cpu->has_other_logger = false;
 }
 
-static void note_idle(void *state, const struct event *event)
-{
-	if (!EVENT_FIELDS(task_switch, event)->next_pid)
-		VECTOR_REACH(&((struct history *)state)->cpus, event->cpu)->went_idle = event->time;
-}
-
 static void note_exit(void *state, const struct event *event)
 {
 	struct history *history = state;
@@ -200,13 +189,11 @@ static void note_exit(void *state, const struct event *event)
 const struct subscription history_events[] = {
 	{ TRACKER(task_state_events, history, states) },
 	{ TRACKER(interrupt_events, history, states.interrupts) },
+	{ TRACKER(timer_events, history, states.timers) },
 	{ TRACKER(sleep_reason_events, history, reasons) },
 	{ TRACKER(spin_events, history, spins) },
 	{ &sched_switch, on_switch_or_gap },
-	{ &sched_switch, note_idle },
 	{ &sched_switch, note_exit },
-	{ &sched_wakeup, on_wakeup },
-	{ &sched_wakeup_new, on_wakeup, .is_aid = true },
 	{ GAPS, on_switch_or_gap },
 	{ NULL },
 };
@@ -236,7 +223,9 @@ void history_init(struct history *history, const struct context *context,
 	static const struct task_watcher watcher = { on_stay, on_run, on_waking,
 						     .on_birth = on_birth };
 
-	*history = (struct history){ windows };
+	*history =
+		(struct history){ windows,
+				  .has_one_cpu = recorded_cpus(&context->recording->found) == 1 };
 	task_states_init(&history->states, context, &watcher, history);
 	history->states.interrupts.on_call = on_call;
 	history->states.interrupts.on_doubt = on_doubt;

@@ -24,17 +24,9 @@ struct past_stay {
 	uint16_t moved_from; /* where its wait is known to have begun, if not on `cpu` */
 };
 
-/* Where a wakeup put a thread. A sched_waking tells only where the thread was before. */
-struct placement {
-	int64_t time;
-	uint16_t cpu;
-	bool is_sure;
-};
-
 struct thread_history {
 	VECTOR(struct past_stay) stays;
 	struct sleep_reason latest; /* by its latest waking */
-	struct placement placement; /* the same */
 	/* When it exited during a stall. It is 0 if it did not, or if its pid has run again. */
 	int64_t exited;
 };
@@ -45,7 +37,6 @@ struct thread_history {
 struct cpu_history {
 	struct occupants runs, handlers;
 	int64_t covered; /* its runs are known up to here */
-	int64_t went_idle; /* its latest switch to the idle task */
 	int32_t logger; /* that has logged a waking since the last switch; see has_logger */
 	bool has_logger, has_other_logger;
 	bool doubts_run; /* the run at hand is contradicted by those */
@@ -59,7 +50,7 @@ struct history {
 	struct map threads; /* by pid */
 	VECTOR(struct cpu_history) cpus;
 	size_t kept; /* stays, runs and handlers */
-	bool is_finished;
+	bool has_one_cpu, is_finished;
 };
 
 void history_init(struct history *history, const struct context *context,

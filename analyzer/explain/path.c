@@ -49,6 +49,8 @@ static void add_unknown(struct walk *walk, uint32_t link, int64_t start, int64_t
 		spot = BLIND_GAP;
 	else if (!spot && task_states_has_suspend(states, start, end + 1))
 		spot = BLIND_SUSPEND;
+	else if (!spot && states->cpus.any)
+		spot = BLIND_UNRECORDED_CPU;
 	else if (!spot)
 		spot = states->runs.threads.count ? BLIND_SWITCH_MISSING : BLIND_NO_SWITCHES;
 	add_piece(walk, (struct piece){ start, end, link, CAUSE_UNKNOWN, spot, CPU_UNKNOWN,

@@ -17,6 +17,7 @@ struct error *stall_query_create(const struct analysis *table, const struct quer
 	char *keys = xasprintf("pid,comm%s%s", kind->detail ? "," : "", kind->detail ?: "");
 	struct query_text text = {
 		.shape = SHAPE_WORST,
+		.takes_unfinished = true,
 		.by = keys,
 		.values = kind->value,
 		.where = choice->where,
@@ -56,7 +57,8 @@ void stalls_add(struct stalls *stalls, const struct tally *tally)
 								  entry->keys[DETAIL])
 						       : cell_text(NULL),
 			.start = entry->start,
-			.end = entry->start + (int64_t)entry->size.low,
+			.end = entry->seen_until ?: entry->start + (int64_t)entry->size.low,
+			.least = entry->seen_until ? (int64_t)entry->size.low : 0,
 			.pid = entry->keys[PID] > INT32_MAX ? PID_UNKNOWN
 							    : (int32_t)entry->keys[PID],
 			.comm = text_of(entry->keys[COMM]),

@@ -31,7 +31,6 @@ static void on_switch(void *state, const struct event *event)
 }
 
 const struct subscription sleep_reason_events[] = {
-	{ TRACKER(timer_events, sleep_reasons, timers) },
 	{ &block_rq_complete, on_completion },
 	{ &sched_switch, on_switch },
 	{ NULL },
@@ -120,10 +119,9 @@ static enum blind_spot blind_spot_of(const struct waker *waker)
 }
 
 struct sleep_reason sleep_reason_of(struct sleep_reasons *reasons, const struct task *task,
-				    const struct event *event)
+				    const struct expiry *expiry, const struct event *event)
 {
 	const struct waker *waker = &task->waker;
-	const struct expiry *expiry = timers_on_waking(&reasons->timers, task->who.pid, event);
 	const struct interrupts *interrupts = &reasons->states->interrupts;
 	const struct task *logger = task_states_find(reasons->states, event->pid);
 	bool is_hard = waker->kind == WAKER_INTERRUPT && !waker->is_soft;
@@ -176,13 +174,11 @@ struct sleep_reason sleep_reason_of(struct sleep_reasons *reasons, const struct 
 void sleep_reasons_init(struct sleep_reasons *reasons, const struct task_states *states)
 {
 	*reasons = (struct sleep_reasons){ states };
-	timers_init(&reasons->timers, states->context->recording, &states->interrupts);
 	map_init(&reasons->activations, 1, sizeof(struct activation));
 }
 
 void sleep_reasons_deinit(struct sleep_reasons *reasons)
 {
-	timers_deinit(&reasons->timers);
 	map_deinit(&reasons->activations);
 	free(reasons->completions.at);
 }

@@ -3,7 +3,6 @@
 #define ANALYZER_EXPLAIN_SLEEP_REASONS_H
 
 #include "analyzer/explain/stall.h"
-#include "analyzer/state/timers.h"
 
 struct sleep_reason {
 	enum {
@@ -24,7 +23,6 @@ struct sleep_reason {
 
 struct sleep_reasons {
 	const struct task_states *states;
-	struct timers timers;
 	struct map activations; /* by pid, what last set an interrupt thread to work */
 	VECTOR(struct completion {
 		int64_t time; /* of the latest on a CPU; 0 if it no longer explains a waking */
@@ -43,6 +41,6 @@ extern const struct subscription sleep_reason_events[];
 
 /* Call this from a task_watcher's on_waking(). */
 struct sleep_reason sleep_reason_of(struct sleep_reasons *reasons, const struct task *task,
-				    const struct event *event);
+				    const struct expiry *expiry, const struct event *event);
 
 #endif

@@ -12,6 +12,7 @@ void stall_clear(struct stall *stall)
 				 .detail = stall->detail,
 				 .start = stall->start,
 				 .end = stall->end,
+				 .least = stall->least,
 				 .pid = stall->pid,
 				 .ends_at_exit = stall->ends_at_exit,
 				 .comm = stall->comm };

@@ -24,6 +24,7 @@ enum blind_spot {
 	BLIND_SUSPEND,
 	BLIND_NO_SWITCHES,
 	BLIND_SWITCH_MISSING,
+	BLIND_UNRECORDED_CPU,
 	BLIND_NO_WAKING,
 	BLIND_NEVER_WOKEN,
 	BLIND_NEVER_RAN,
@@ -96,6 +97,7 @@ struct stall {
 	const struct analysis *table; /* NULL if the user named the thread and the time */
 	struct cell detail; /* may be empty: the key that its table's stall_kind names */
 	int64_t start, end;
+	int64_t least; /* not 0 if it is unfinished at `end`: its length until then, less any gap */
 	int32_t pid;
 	bool ends_at_exit; /* the user gave no end, so the thread's exit may come before `end` */
 	const char *comm;
@@ -110,6 +112,12 @@ struct stalls {
 	struct stall *at;
 	size_t count, capacity;
 };
+
+/* As its table lists it. */
+static inline int64_t stall_length(const struct stall *stall)
+{
+	return stall->least ?: stall->end - stall->start;
+}
 
 /* Frees its path. */
 void stall_clear(struct stall *stall);

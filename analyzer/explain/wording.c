@@ -17,6 +17,8 @@ static const struct {
 				"The recording has no switches; record sched:sched_switch and sched:sched_waking on all CPUs." },
 	[BLIND_SWITCH_MISSING] = { "no switch shows what it did",
 				   "No switch shows what the thread did: the time lies before its first or after its last sched_switch, or one is missing." },
+	[BLIND_UNRECORDED_CPU] = { "perhaps on a CPU that was not recorded",
+				   "Some CPUs were not recorded, and the thread may have run there; record all CPUs." },
 	[BLIND_NO_WAKING] = { "asleep, and its waking was not recorded",
 			      "A waking was not recorded; record sched:sched_waking on all CPUs." },
 	[BLIND_NEVER_WOKEN] = { "still asleep when the recording ended",
@@ -215,7 +217,8 @@ static void put_stall(const struct stall *stall, struct text *text)
 
 	const char *slot = strstr(kind->rest, "{}");
 
-	text_printf(text, " %s %s ", kind->verb, duration_text(stall->end - stall->start).at);
+	text_printf(text, " %s %s%s ", kind->verb, stall->least ? "at least " : "",
+		    duration_text(stall_length(stall)).at);
 	if (!slot) {
 		text_printf(text, "%s", kind->rest);
 		return;

@@ -22,6 +22,7 @@ struct query_text {
 	bool classic;
 	bool relative;
 	bool recorded_only; /* no wait moves the window's start back past the first record */
+	bool takes_unfinished; /* A worst list also has stretches whose end was not seen. */
 	const char *by, *values, *sort, *histogram;
 	const char *bin; /* may be NULL: the width that makes a histogram linear */
 	bool one_value; /* Of the default values, only the first is wanted. */

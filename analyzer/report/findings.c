@@ -171,7 +171,7 @@ static bool find_listed(const struct document *document, const struct stall *sta
 				const struct cell *cells = grid_row(listing->grid, row);
 
 				if (cells[0].number != stall->start ||
-				    cells[1].number != length_of(stall))
+				    cells[1].number != stall_length(stall))
 					continue;
 				*place = row;
 				*stretch = (struct highlight){
@@ -179,12 +179,12 @@ static bool find_listed(const struct document *document, const struct stall *sta
 					    : xstrdup(layout->highlight.label),
 					xstrdup(listing->captions.at[row]),
 					QUANTITY_NS,
-					length_of(stall),
+					stall_length(stall),
 					true,
 					stall->start,
 					section - document->sections.at,
 					listing->chart,
-					!row && listing->may_lack_rows,
+					stall->least || (!row && listing->may_lack_rows),
 				};
 				return true;
 			}

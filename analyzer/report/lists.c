@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 
+#include "analyzer/tally/tally.h"
 #include "util/text.h"
 
 #define LIST_ROWS_MAX 20
@@ -153,15 +154,15 @@ static uint64_t find_lower_bounds(const struct query *query)
 	return columns;
 }
 
-static void add_highlight(struct document *document, struct list_sink *list, bool has_gaps)
+/* IS_OPEN: the longest stretch is unfinished, or a longer one may have been lost. */
+static void add_highlight(struct document *document, struct list_sink *list, bool is_open)
 {
 	const struct highlight_layout *layout = &list->layout->highlight;
 	size_t column = column_index(list->grid->columns, list->grid->column_count, layout->value);
 
-	/* Each listed stretch is whole, but a longer one may have been lost. */
 	list->highlight.is_lower_bound =
 		!layout->lowest &&
-		(list->highlight.is_stretch ? has_gaps : list->listing.lower_bounds >> column & 1);
+		(list->highlight.is_stretch ? is_open : list->listing.lower_bounds >> column & 1);
 	list->highlight.label = xstrdup(layout->label);
 	*VECTOR_PUSH(&document->highlights) = list->highlight;
 	list->highlight.detail = NULL;
@@ -197,7 +198,8 @@ struct error *list_add(struct document *document, const struct list_layout *layo
 	if (has_gaps && !of_stretches)
 		list.listing.lower_bounds = find_lower_bounds(query);
 	if (list.highlight.detail)
-		add_highlight(document, &list, has_gaps);
+		add_highlight(document, &list,
+			      has_gaps || (tally->worst.count && tally->worst.at->seen_until));
 	if (layout->marks) {
 		list.section->marks_name = layout->marks;
 		if (list.rows == layout->query.worst)

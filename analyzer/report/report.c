@@ -73,10 +73,12 @@ static struct error *ask_for_section(struct report *report, const struct analysi
 		if (chart->query.by && !repeats_rows(layout, chart))
 			TRY(ask_for_layout(report, analysis, &chart->query));
 	}
-	for (const struct list_layout *list = layout->lists; list->title; list++)
+	for (const struct list_layout *list = layout->lists; list->title; list++) {
 		TRY(ask_for_layout(report,
 				   list->table ? analyses[table_index(list->table)] : analysis,
 				   &list->query));
+		report->queries.at[report->queries.count - 1]->takes_unfinished = list->stall_rank;
+	}
 	return NULL;
 }
 

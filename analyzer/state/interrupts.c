@@ -179,6 +179,7 @@ static void enter_hard(struct interrupts *interrupts, const struct event *event,
 	struct interrupt_cpu *cpu = cpu_of(interrupts, event);
 
 	interrupts->has_hard = true;
+	interrupts->has_clock |= purpose == SERVES_CLOCK;
 	/* No interrupt nests in itself. */
 	if (hard_depth(cpu, id) < cpu->hard_count || cpu->hard_count == HARD_MAX)
 		drop_stale_hard(interrupts, cpu, event);

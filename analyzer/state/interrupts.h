@@ -8,9 +8,9 @@
 
 #include "analyzer/model/analysis.h"
 #include "analyzer/state/suspends.h"
-#include "analyzer/state/timeline.h"
 #include "formats/events/irq.h"
 #include "util/memo.h"
+#include "util/time_ranges.h"
 
 #define IRQ_UNNUMBERED (-1)
 #define SOFTIRQS 10
@@ -59,6 +59,7 @@ struct interrupts {
 	struct memo purposes; /* by a handler's name */
 	struct suspends suspends;
 	bool has_hard, has_soft; /* it has met such events */
+	bool has_clock; /* among the hard ones, that of the clock */
 	uint64_t across_gap, across_suspend, unended, unbegun, preempted_unseen;
 };
 

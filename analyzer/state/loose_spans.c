@@ -23,6 +23,8 @@ static void end_loose(struct open_spans *spans, const key_value *keys, int64_t s
 		spans->unbegun++;
 	} else if (left_out) {
 		++*left_out;
+		if (left_out == &spans->across_gap)
+			feed_unfinished(spans->context->feed, SPAN_WHOLE, keys, start, time);
 	} else {
 		feed_stretch(spans->context->feed, SPAN_WHOLE, keys, start, time);
 		feed_stretch(spans->context->feed, SPAN_SELF, keys, start, time);
@@ -42,7 +44,8 @@ void loose_begin_async(struct open_spans *spans, const struct event *event)
 	struct loose_span *span = map_claim(&spans->loose, ASYNC_ID(event), &was_open);
 
 	spans->unended += was_open;
-	*span = (struct loose_span){ event->time, thread_exits_mark(&spans->exits) };
+	*span = (struct loose_span){ event->time, thread_exits_mark(&spans->exits),
+				     event->span.process };
 	set_loose_keys(spans, span->keys, event, event->span.name, FROM_ASYNC);
 }
 

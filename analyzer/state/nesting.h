@@ -21,6 +21,7 @@ struct frame {
 	uint16_t cpu;
 	bool lacks_self; /* the recording cannot tell the time that it had to itself */
 	bool has_unseen_caller; /* a call around it began with no record */
+	bool has_lost_end; /* as its name began again inside it, after a gap */
 	VECTOR(const char *) passed_over; /* see marker_ends.h; it is freed with the frame */
 
 	uint8_t lane;

@@ -3,7 +3,7 @@
 #define ANALYZER_STATE_OCCUPANTS_H
 
 #include "analyzer/state/cpu_runs.h"
-#include "analyzer/state/timeline.h"
+#include "util/time_ranges.h"
 
 struct occupant {
 	int64_t start, end;

@@ -14,16 +14,27 @@ static enum begin_group kind_of(uint64_t group)
 	return group >> 48;
 }
 
-void open_begins_deinit(struct open_begins *begins)
+void open_begins_each(const struct open_begins *begins,
+		      void (*visit)(void *owner, struct open_begin *begin), void *owner)
 {
 	MAP_EACH(struct open_begin *, latest, &begins->latest) {
 		if (kind_of(*map_key(&begins->latest, latest)) != OF_ANYONE)
 			continue;
 		for (struct open_begin *begin = *latest, *earlier; begin; begin = earlier) {
 			earlier = begin->links[OF_ANYONE].earlier;
-			free(begin);
+			visit(owner, begin);
 		}
 	}
+}
+
+static void free_begin(void *owner UNUSED, struct open_begin *begin)
+{
+	free(begin);
+}
+
+void open_begins_deinit(struct open_begins *begins)
+{
+	open_begins_each(begins, free_begin, NULL);
 	map_deinit(&begins->latest);
 }
 

@@ -42,6 +42,9 @@ struct open_begins {
 
 void open_begins_init(struct open_begins *begins, size_t key_count);
 void open_begins_deinit(struct open_begins *begins);
+/* In no set order. */
+void open_begins_each(const struct open_begins *begins,
+		      void (*visit)(void *owner, struct open_begin *begin), void *owner);
 
 /* A task has one begin for each ID. If it had one already, that is dropped and *REPLACED is set. */
 struct open_begin *open_begins_add(struct open_begins *begins, const struct span_id *id,

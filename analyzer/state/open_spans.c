@@ -69,11 +69,32 @@ static void pass_on_repeats(void *owner, struct frame *frame)
 	}
 }
 
-void spans_drop(struct open_spans *spans, struct frame *frame, uint64_t *counter)
+static void pop_dropped(struct open_spans *spans, struct frame *frame, uint64_t *counter)
 {
 	++*counter;
 	pass_on_repeats(spans, frame);
 	nesting_pop(&spans->nesting, frame);
+}
+
+void spans_drop(struct open_spans *spans, struct frame *frame, int64_t now, uint64_t *counter)
+{
+	key_value keys[ALL_KEYS_MAX];
+
+	frame_keys(spans, keys, frame);
+	feed_lost_end(spans->context->feed, SPAN_WHOLE, keys, frame->start, now);
+	pop_dropped(spans, frame, counter);
+}
+
+/* FRAME is still open at NOW, when its thread or the recording ends. */
+static void feed_open_frame(struct open_spans *spans, const struct frame *frame, int64_t now)
+{
+	key_value keys[ALL_KEYS_MAX];
+
+	frame_keys(spans, keys, frame);
+	if (frame->has_lost_end)
+		feed_lost_end(spans->context->feed, SPAN_WHOLE, keys, frame->start, now);
+	else if (!suspends_overlap(&spans->suspends, frame->start, now))
+		feed_unended(spans->context->feed, SPAN_WHOLE, keys, frame->start, now);
 }
 
 void spans_drop_exited(struct open_spans *spans)
@@ -84,8 +105,11 @@ void spans_drop_exited(struct open_spans *spans)
 	const struct event thread = { .pid = spans->exited_pid };
 
 	for (unsigned int lane = 0; lane < LANES_MAX; lane++) {
-		for (struct frame *frame; (frame = nesting_top(&spans->nesting, &thread, lane));)
-			spans_drop(spans, frame, &spans->unended);
+		for (struct frame *frame; (frame = nesting_top(&spans->nesting, &thread, lane));) {
+			if (spans->exited_at > frame->start)
+				feed_open_frame(spans, frame, spans->exited_at);
+			pop_dropped(spans, frame, &spans->unended);
+		}
 	}
 	spans->exited_pid = 0;
 }
@@ -118,6 +142,9 @@ struct frame *spans_begin(struct open_spans *spans, const struct event *event, u
 	struct frame *frame = nesting_push(&spans->nesting, event, lane, name, variant);
 
 	spans_are_full(spans);
+	if (frame->same_outside &&
+	    gaps_overlap(&spans->gaps, frame->same_outside->start, event->time))
+		frame->same_outside->has_lost_end = true;
 	frame->comm = task_name(spans->context, KEY_BIT(SPAN_COMM), event);
 	return frame;
 }
@@ -142,11 +169,14 @@ void spans_end(struct open_spans *spans, struct frame *frame, int64_t time)
 	uint64_t *left_out = spans_interruption(spans, frame->start, time);
 	key_value keys[ALL_KEYS_MAX];
 
+	frame_keys(spans, keys, frame);
+	if (left_out == &spans->across_gap)
+		(frame->has_lost_end ? feed_lost_end : feed_unfinished)(feed, SPAN_WHOLE, keys,
+									frame->start, time);
 	if (left_out) {
-		spans_drop(spans, frame, left_out);
+		pop_dropped(spans, frame, left_out);
 		return;
 	}
-	frame_keys(spans, keys, frame);
 	if (frame->same_outside) {
 		feed_whole(feed, SPAN_WHOLE, keys, frame->start, time, length);
 		segments_add(&frame->same_outside->repeats, feed, frame->start, time,
@@ -173,11 +203,45 @@ struct frame *spans_top_to_end(struct open_spans *spans, const struct event *eve
 	return frame;
 }
 
+static void end_with_recording(void *owner, struct frame *frame)
+{
+	struct open_spans *spans = owner;
+
+	feed_open_frame(spans, frame, spans->context->recording->found.last);
+	pass_on_repeats(spans, frame);
+}
+
+/* A span that nests nowhere, which PID's exit may have left behind. */
+static void feed_open_loose(struct open_spans *spans, const key_value *keys, int64_t start,
+			    int32_t pid, uint64_t exits_mark)
+{
+	int64_t last = spans->context->recording->found.last;
+
+	if (!thread_has_exited(&spans->exits, pid, exits_mark) &&
+	    !suspends_overlap(&spans->suspends, start, last))
+		feed_unended(spans->context->feed, SPAN_WHOLE, keys, start, last);
+}
+
+static void feed_open_begin(void *spans, struct open_begin *begin)
+{
+	feed_open_loose(spans, begin->keys, begin->start, (int32_t)begin->keys[SPAN_PID],
+			begin->exits_mark);
+}
+
 void open_spans_finish(void *state)
 {
 	struct open_spans *spans = state;
 	const struct context *context = spans->context;
 
+	spans_drop_exited(spans);
+	MAP_EACH(struct loose_span, span, &spans->loose) {
+		key_value keys[ALL_KEYS_MAX];
+
+		memcpy(keys, span->keys, sizeof(span->keys));
+		spans_set_field_keys(spans, keys, NULL);
+		feed_open_loose(spans, keys, span->start, span->process, span->exits_mark);
+	}
+	open_begins_each(&spans->begins, feed_open_begin, spans);
 	pair_events_finish(&spans->pairs, context);
 	marker_ends_finish(&spans->marker_ends);
 	warn_of_dropped(context,
@@ -190,7 +254,7 @@ void open_spans_finish(void *state)
 				  "self time", "for lack of a function's entry" },
 				{ spans->recursed, "recursive call", "with no entry" },
 				{ 0 } });
-	nesting_drain(&spans->nesting, pass_on_repeats, spans);
+	nesting_drain(&spans->nesting, end_with_recording, spans);
 }
 
 void open_spans_init(void *state, const struct context *context)

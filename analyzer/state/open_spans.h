@@ -39,6 +39,7 @@ extern const char *const span_sources[];
 struct loose_span {
 	int64_t start;
 	uint64_t exits_mark;
+	int32_t process; /* as its marker states */
 	key_value keys[SPAN_KEYS];
 };
 
@@ -91,8 +92,8 @@ struct frame *spans_begin(struct open_spans *spans, const struct event *event, u
 struct frame *spans_top_to_end(struct open_spans *spans, const struct event *event,
 			       unsigned int lane);
 void spans_end(struct open_spans *spans, struct frame *frame, int64_t time);
-/* Leaves FRAME out, and counts it in COUNTER. */
-void spans_drop(struct open_spans *spans, struct frame *frame, uint64_t *counter);
+/* Leaves out FRAME, which is over by NOW with no end to show for it, and counts it in COUNTER. */
+void spans_drop(struct open_spans *spans, struct frame *frame, int64_t now, uint64_t *counter);
 /* Leaves out the spans of the latest thread to exit. */
 void spans_drop_exited(struct open_spans *spans);
 

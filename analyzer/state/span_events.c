@@ -12,7 +12,7 @@ static void end_by_name(struct open_spans *spans, const struct event *event, str
 		return;
 	}
 	for (struct frame *top; (top = nesting_top(&spans->nesting, event, frame->lane)) != frame;)
-		spans_drop(spans, top, &spans->unended);
+		spans_drop(spans, top, event->time, &spans->unended);
 	spans_end(spans, frame, event->time);
 }
 
@@ -120,7 +120,7 @@ static struct frame *unwind(struct open_spans *spans, const struct event *event,
 		if (is_exit && frame->depth == call->depth &&
 		    (!call->func || frame->name == call->func))
 			return frame;
-		spans_drop(spans, frame,
+		spans_drop(spans, frame, event->time,
 			   spans_interruption(spans, frame->start, event->time) ?: &spans->unended);
 	}
 	return NULL;
@@ -150,7 +150,7 @@ static void on_exit_alone(struct open_spans *spans, const struct event *event)
 	if (parent && parent->has_children && parent->resumed > frame->start)
 		parent->lacks_self = true;
 	if (nesting_hides_repeat(&spans->nesting, frame))
-		spans_drop(spans, frame, &spans->recursed);
+		spans_drop(spans, frame, event->time, &spans->recursed);
 	else
 		spans_end(spans, frame, event->time);
 }

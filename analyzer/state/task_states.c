@@ -12,6 +12,7 @@ static void begin_life(struct task *task, int32_t pid, int64_t time)
 		.since = time,
 		.covered = time,
 		.cpu = CPU_UNKNOWN,
+		.placement.cpu = CPU_UNKNOWN,
 	};
 }
 
@@ -105,6 +106,45 @@ static bool is_known_to_wait(const struct task *task)
 	return task->state > TASK_RUNNING && task->is_surely_off_cpu;
 }
 
+static void lose_track(struct task *task)
+{
+	task->state = TASK_UNKNOWN;
+	task->awaits_wakeup = task->slept_unseen = false;
+	task->cpu = CPU_UNKNOWN;
+}
+
+static bool may_have_left(const struct task_states *states, const struct task *task,
+			  unsigned int last_cpu)
+{
+	return states->cpus.any && state_is_runnable(task->state) &&
+	       may_have_run_unseen(&states->cpus, &task->placement, last_cpu);
+}
+
+/* TASK shows at NOW. LAST_CPU is the one that it gets then, or CPU_UNKNOWN. */
+static inline void apply_unrecorded_cpus(const struct task_states *states, struct task *task,
+					 unsigned int last_cpu, int64_t now)
+{
+	if (!may_have_left(states, task, last_cpu))
+		return;
+	lose_track(task);
+	task->unseen_until = now;
+}
+
+bool task_states_lost_sight(const struct task_states *states, const struct task *task,
+			    int64_t start)
+{
+	return task->unseen_until > start || may_have_left(states, task, CPU_UNKNOWN);
+}
+
+enum task_state task_states_now(const struct task_states *states, const struct task *task,
+				int64_t now)
+{
+	bool is_blind =
+		task->state > TASK_RUNNING && first_blind_time(states, task->since, now) != NEVER;
+
+	return is_blind ? TASK_UNKNOWN : task->state;
+}
+
 /*
  * Any CPU may have woken or run a waiting task while its events were lost, so such a stay ends
  * where a gap begins. That is done here, at the task's next event, and not for all at each gap.
@@ -119,12 +159,12 @@ static inline void apply_blind_times(const struct task_states *states, struct ta
 
 	if (blind == NEVER)
 		return;
-	if (is_known_to_wait(task) && blind > task->since)
+	if (is_known_to_wait(task) && blind > task->since &&
+	    !may_have_left(states, task, CPU_UNKNOWN))
 		add_stay(states, task,
-			 &(struct stay){ NULL, task->state, task->since, blind, CPU_UNKNOWN });
-	task->state = TASK_UNKNOWN;
-	task->awaits_wakeup = task->slept_unseen = false;
-	task->cpu = CPU_UNKNOWN;
+			 &(struct stay){ NULL, task->state, task->since, blind, CPU_UNKNOWN,
+					 .is_cut = true });
+	lose_track(task);
 }
 
 static void on_run(void *owner, const struct cpu_run *run)
@@ -171,6 +211,8 @@ static void switch_out(struct task_states *states, const struct event *event)
 	task->state = next_states[change->prev_state];
 	task->since = event->time;
 	task->cpu = event->cpu;
+	if (task->state == TASK_PREEMPTED)
+		task->placement = (struct placement){ event->time, event->cpu, true };
 	task->is_surely_off_cpu = true;
 	task->is_newborn = false;
 	if (change->prev_state != SWITCH_DEAD)
@@ -187,6 +229,7 @@ static void switch_in(struct task_states *states, const struct event *event)
 	if (!task)
 		return;
 	apply_blind_times(states, task, event->time);
+	apply_unrecorded_cpus(states, task, event->cpu, event->time);
 	sched_task_set(&task->who, next);
 	task->has_priority = true;
 
@@ -208,10 +251,13 @@ static void switch_in(struct task_states *states, const struct event *event)
 		states->watcher->on_switch_in(states->owner, task, was_raced);
 }
 
-static void on_switch(void *states, const struct event *event)
+static void on_switch(void *state, const struct event *event)
 {
+	struct task_states *states = state;
+
 	switch_out(states, event);
 	switch_in(states, event);
+	unrecorded_cpus_on_switch(&states->cpus, event);
 }
 
 static const char *logger_name(const struct task_states *states, const struct event *event)
@@ -230,18 +276,25 @@ static const char *logger_name(const struct task_states *states, const struct ev
 static void wake(struct task_states *states, struct task *task, const struct event *event,
 		 bool is_waking)
 {
+	apply_unrecorded_cpus(states, task, CPU_UNKNOWN, event->time);
+
 	const struct wakeup *wakeup = EVENT_FIELDS(wakeup, event);
 	enum task_state before = task->state;
 
 	task->who.comm = wakeup->comm;
 	task->who.prio = wakeup->prio;
 	task->has_priority = true;
-	waker_find(&task->waker, &states->interrupts, event, is_waking, logger_name(states, event));
 	task->waking_time = event->time;
 	task->awaits_wakeup = is_waking;
 	task->was_woken_on_cpu = is_waking && before == TASK_RUNNING;
+	task->placement = unrecorded_cpus_place(&states->cpus, event, !is_waking);
+
+	const struct expiry *expiry = timers_on_waking(&states->timers, wakeup->pid, event);
+
+	waker_find(&task->waker, &states->interrupts, event, is_waking,
+		   timers_show_cause(&states->timers, expiry, event), logger_name(states, event));
 	if (states->watcher->on_waking)
-		states->watcher->on_waking(states->owner, task, event);
+		states->watcher->on_waking(states->owner, task, expiry, event);
 	/* A task that is on its CPU, or was preempted just before it slept, simply stays awake. */
 	if (before == TASK_RUNNING || before == TASK_PREEMPTED)
 		return;
@@ -277,8 +330,9 @@ static void on_waking(void *states, const struct event *event)
 		wake(states, task, event, true);
 }
 
-static void on_wakeup(void *states, const struct event *event)
+static void on_wakeup(void *state, const struct event *event)
 {
+	struct task_states *states = state;
 	struct task *task = woken_task(states, event);
 
 	if (!task)
@@ -288,6 +342,7 @@ static void on_wakeup(void *states, const struct event *event)
 		return;
 	}
 	task->awaits_wakeup = false;
+	task->placement = unrecorded_cpus_place(&states->cpus, event, true);
 	if (task->state == TASK_RUNNING)
 		task->was_woken_on_cpu = false;
 	else if (state_is_asleep(task->state))
@@ -317,14 +372,20 @@ static void on_fork(void *states, const struct event *event)
 	give_birth(states, fork->child_pid, fork->child_comm, fork->parent_pid, event->time);
 }
 
-static void on_first_wakeup(void *states, const struct event *event)
+static void on_first_wakeup(void *state, const struct event *event)
 {
+	struct task_states *states = state;
 	const struct wakeup *wakeup = EVENT_FIELDS(wakeup, event);
-	const struct task *task = task_states_find(states, wakeup->pid);
+	const struct task *known = task_states_find(states, wakeup->pid);
 
-	if (!task || !task->is_newborn || task->cpu != CPU_UNKNOWN)
+	if (!known || !known->is_newborn || known->cpu != CPU_UNKNOWN)
 		give_birth(states, wakeup->pid, wakeup->comm, event->pid ?: PID_UNKNOWN,
 			   event->time);
+
+	struct task *task = find_task(states, wakeup->pid, event->time);
+
+	if (task)
+		task->placement = unrecorded_cpus_place(&states->cpus, event, true);
 }
 
 static void on_setprio(void *state, const struct event *event)
@@ -376,7 +437,9 @@ void task_states_init(struct task_states *states, const struct context *context,
 	map_init(&states->tasks, 1, sizeof(struct task));
 	map_init(&states->deaths, 1, sizeof(int64_t));
 	cpu_runs_init(&states->runs, context, on_run, states);
+	unrecorded_cpus_init(&states->cpus, context);
 	interrupts_init(&states->interrupts, context->recording);
+	timers_init(&states->timers, context->recording, &states->interrupts);
 }
 
 void task_states_deinit(struct task_states *states)
@@ -384,7 +447,9 @@ void task_states_deinit(struct task_states *states)
 	map_deinit(&states->tasks);
 	map_deinit(&states->deaths);
 	cpu_runs_deinit(&states->runs);
+	unrecorded_cpus_deinit(&states->cpus);
 	interrupts_deinit(&states->interrupts);
+	timers_deinit(&states->timers);
 	free(states->gaps.at);
 	free(states->suspended.at);
 }
@@ -394,12 +459,14 @@ void task_states_finish(struct task_states *states)
 	int64_t last = states->context->recording->found.last;
 
 	cpu_runs_finish(&states->runs);
+	unrecorded_cpus_finish(&states->cpus);
 	MAP_EACH(struct task, task, &states->tasks) {
 		apply_blind_times(states, task, last);
+		apply_unrecorded_cpus(states, task, CPU_UNKNOWN, last);
 		if (is_known_to_wait(task))
 			add_stay(states, task,
-				 &(struct stay){ NULL, task->state, task->since, last,
-						 CPU_UNKNOWN });
+				 &(struct stay){ NULL, task->state, task->since, last, CPU_UNKNOWN,
+						 .is_cut = true });
 		cover_until(states, task, last);
 	}
 }

@@ -7,7 +7,8 @@
 
 #include "analyzer/state/cpu_runs.h"
 #include "analyzer/state/priority.h"
-#include "analyzer/state/wakers.h"
+#include "analyzer/state/timers.h"
+#include "analyzer/state/unrecorded_cpus.h"
 
 enum task_state {
 	TASK_UNKNOWN,
@@ -40,6 +41,8 @@ struct task {
 	uint16_t cpu; /* the one that it has or last had, or CPU_UNKNOWN */
 	int64_t waking_time; /* of its latest waking */
 	struct waker waker; /* the same */
+	struct placement placement; /* by its latest wakeup, or as it was preempted */
+	int64_t unseen_until; /* when it last showed after it may have run on an unrecorded CPU */
 
 	int64_t covered; /* its stays so far reach up to here */
 	bool is_newborn;
@@ -58,6 +61,7 @@ struct stay {
 	uint16_t cpu; /* that it ran on, or that it got in the end; or CPU_UNKNOWN */
 	bool was_woken; /* it was asleep, and task->waker ended that */
 	bool has_migrated; /* it is running, on another CPU than the time before */
+	bool is_cut; /* it was still going on at a gap, a suspend or the end of the recording */
 };
 
 /* Any of these may be NULL. */
@@ -65,8 +69,9 @@ struct task_watcher {
 	void (*on_stay)(void *owner, const struct stay *stay);
 	/* Comes before the stays that end at the same time. */
 	void (*on_run)(void *owner, const struct cpu_run *run);
-	/* TASK has its new waker, and still its old state. */
-	void (*on_waking)(void *owner, const struct task *task, const struct event *event);
+	/* TASK has its new waker, and still its old state. EXPIRY is as from timers_on_waking(). */
+	void (*on_waking)(void *owner, const struct task *task, const struct expiry *expiry,
+			  const struct event *event);
 	/* WAS_RACED: it was woken on its way to sleep, before its last switch-out. */
 	void (*on_switch_in)(void *owner, const struct task *task, bool was_raced);
 	/* A new thread has got PID. PARENT is PID_UNKNOWN if the recording does not tell. */
@@ -81,7 +86,10 @@ struct task_states {
 	struct map tasks; /* the living, by pid */
 	struct map deaths; /* by pid, how far the stays of its last dead task reach */
 	struct cpu_runs runs;
-	struct interrupts interrupts; /* kept up only if the owner subscribes to their events */
+	struct unrecorded_cpus cpus;
+	/* Each of these is kept up only if the owner subscribes to its events. */
+	struct interrupts interrupts;
+	struct timers timers;
 
 	struct suspends suspends;
 	struct time_ranges gaps, suspended; /* in order, and apart */
@@ -103,6 +111,12 @@ bool task_states_has_died(const struct task_states *states, int32_t pid);
 /* Whether a gap in the scheduler's events, or a suspend, overlaps the time from START to END. */
 bool task_states_has_gap(const struct task_states *states, int64_t start, int64_t end);
 bool task_states_has_suspend(const struct task_states *states, int64_t start, int64_t end);
+/* Whether TASK may have run on a CPU that was not recorded, at some time after START. */
+bool task_states_lost_sight(const struct task_states *states, const struct task *task,
+			    int64_t start);
+/* TASK's state, unless a gap or a suspend has made that unknown by NOW. */
+enum task_state task_states_now(const struct task_states *states, const struct task *task,
+				int64_t now);
 /* The start of the oldest stay in which a task still waits for a CPU, or NOW. */
 int64_t task_states_oldest_wait(const struct task_states *states, int64_t now);
 

@@ -116,7 +116,7 @@ bool timer_clocks_guess(const struct timer_clocks *clocks, int64_t time, int64_t
 	*ret = clocks->shift;
 	for (const struct timer_clock *clock = clocks->clocks;
 	     clock < clocks->clocks + TIMER_CLOCKS; clock++) {
-		if (clock->last_used && clock->is_confirmed &&
+		if (clock->last_used && likeliest(clocks, clock) == clock &&
 		    llabs(wanted - clock->offset) < nearest) {
 			nearest = llabs(wanted - clock->offset);
 			*ret = offset_of(clocks, clock);

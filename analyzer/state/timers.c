@@ -41,6 +41,7 @@ static const struct field_declaration address_only[] = {
 
 static const struct tracepoint
 	hrtimer_expire_exit = { "timer", "hrtimer_expire_exit", address_only, TRACEPOINT_SYSTEM_WIDE },
+	hrtimer_start_expired = { "timer", "hrtimer_start_expired", address_only, TRACEPOINT_RARE },
 	hrtimer_cancel = { "timer", "hrtimer_cancel", address_only };
 /* clang-format on */
 
@@ -65,6 +66,7 @@ struct timer {
 	enum timer_kind kind;
 	struct timer_setting setting;
 	int64_t armed;
+	uint16_t cpu;
 	int64_t offset; /* of its clock, once it has expired */
 };
 
@@ -83,7 +85,7 @@ static enum timer_kind kind_by_name(const char *function)
 	if (is_digit(*function) || strspn(function, "0123456789abcdef") >= 8)
 		return NAMELESS_TIMER;
 	/* Builds with control-flow integrity add a suffix, as in "hrtimer_wakeup.cfi_jt". */
-	if (text_after(function, "hrtimer_wakeup"))
+	if (text_after(function, "hrtimer_wakeup") || text_after(function, "timerlat_irq"))
 		return SLEEP_TIMER;
 	for (size_t i = 0; i < COUNT_OF(intervals); i++) {
 		if (text_after(function, intervals[i]))
@@ -133,6 +135,7 @@ static struct timer_release release_of(const struct timer *timer, int32_t pid)
 		.latest = setting->softexpires + timer->offset + slack,
 		.asked = setting->softexpires,
 		.armed = timer->armed,
+		.cpu = timer->cpu,
 		.is_sleep = timer->kind == SLEEP_TIMER,
 	};
 }
@@ -152,6 +155,41 @@ static void release_thread(struct timers *timers, struct expiry *expiry, struct 
 	timer->state = TIMER_FREE;
 	expiry->release = release_of(timer, pid);
 	announce(timers, &expiry->release, now);
+}
+
+static bool wakes_threads(const struct timers *timers, const struct timer *timer)
+{
+	return timer->kind != NAMELESS_TIMER ||
+	       map_find(&timers->waking_functions, MAP_KEY((uintptr_t)timer->setting.function));
+}
+
+/* Sets the offset of TIMER, which has logged no expiry. False if it was not due by TIME. */
+static bool is_due_by(const struct timers *timers, struct timer *timer, int64_t time)
+{
+	return timer_clocks_guess(&timers->clocks, timer->armed, timer->setting.softexpires,
+				  &timer->offset) &&
+	       timer->setting.softexpires + timer->offset <= time;
+}
+
+static void release_past(struct timers *timers, struct timer *timer, int32_t pid)
+{
+	struct timer_release release = release_of(timer, pid);
+
+	timer->state = TIMER_FREE;
+	release.was_past = true;
+	announce(timers, &release, timer->armed);
+}
+
+/* THREAD, which may be NULL, has gone on. So no expiry will come for a sleep that was past. */
+static void release_if_past(struct timers *timers, struct thread_timers *thread, int32_t pid)
+{
+	for (size_t i = 0; thread && i < TIMERS_PER_THREAD; i++) {
+		struct timer *timer = &thread->at[i];
+
+		if (timer->state == TIMER_ARMED && timer->kind != INTERVAL_TIMER &&
+		    wakes_threads(timers, timer) && is_due_by(timers, timer, timer->armed))
+			release_past(timers, timer, pid);
+	}
 }
 
 static struct timer *slot_for(struct thread_timers *thread, enum timer_kind kind, uint64_t address)
@@ -215,8 +253,11 @@ static void on_start(void *state, const struct event *event)
 		return;
 	}
 
-	struct timer *timer =
-		slot_for(map_insert(&timers->threads, MAP_KEY(event->pid)), kind, setting->hrtimer);
+	struct thread_timers *thread = map_insert(&timers->threads, MAP_KEY(event->pid));
+
+	release_if_past(timers, thread, event->pid);
+
+	struct timer *timer = slot_for(thread, kind, setting->hrtimer);
 
 	if (timer->state == TIMER_UNNOTICED && timer->setting.hrtimer == setting->hrtimer &&
 	    is_live(timers, timer, event->time)) {
@@ -225,7 +266,7 @@ static void on_start(void *state, const struct event *event)
 		release.is_taken_up = true;
 		announce(timers, &release, event->time);
 	}
-	*timer = (struct timer){ TIMER_ARMED, kind, *setting, event->time };
+	*timer = (struct timer){ TIMER_ARMED, kind, *setting, event->time, event->cpu };
 	if (timers->owners.count == OPEN_MAX)
 		map_clear(&timers->owners);
 	*(int32_t *)map_insert(&timers->owners, MAP_KEY(setting->hrtimer)) = event->pid;
@@ -247,6 +288,23 @@ static bool fits(const struct timers *timers, const struct timer *timer,
 	       has_callback_of(timer, expiry) && timer->setting.softexpires <= expiry->now;
 }
 
+static void on_start_expired(void *state, const struct event *event)
+{
+	struct timers *timers = state;
+	struct timer *timer = find_timer(map_find(&timers->threads, MAP_KEY(event->pid)),
+					 EVENT_FIELDS(timer_expiry, event)->hrtimer);
+
+	if (!timer || timer->state != TIMER_ARMED)
+		return;
+	/* With no clock known yet, all that is sure is that it was due. */
+	if (!is_due_by(timers, timer, timer->armed))
+		timer->offset = timer->armed - timer->setting.softexpires;
+	if (timer->kind == INTERVAL_TIMER)
+		timer->state = TIMER_UNNOTICED;
+	else
+		release_past(timers, timer, event->pid);
+}
+
 static void on_cancel(void *state, const struct event *event)
 {
 	struct timers *timers = state;
@@ -254,8 +312,11 @@ static void on_cancel(void *state, const struct event *event)
 					 EVENT_FIELDS(timer_expiry, event)->hrtimer);
 
 	/* Older kernels log this before each expiry too, from the interrupt. */
-	if (timer && timer->kind == SLEEP_TIMER && event->context == CONTEXT_TASK)
-		timer->state = TIMER_FREE;
+	if (!timer || timer->kind != SLEEP_TIMER || event->context != CONTEXT_TASK)
+		return;
+	if (is_due_by(timers, timer, timer->armed))
+		release_past(timers, timer, event->pid);
+	timer->state = TIMER_FREE;
 }
 
 static bool is_in_softirq(const struct timers *timers, const struct event *event)
@@ -280,6 +341,7 @@ static void on_expiry(void *state, const struct event *event)
 	struct expiry *expiry = expiry_around(timers, event);
 	int32_t pid;
 
+	timers->has_expiries = true;
 	expiry->is_open = fields->now >= 0 && fields->now <= TIME_MAX;
 	if (!expiry->is_open)
 		return;
@@ -303,8 +365,7 @@ static void on_expiry(void *state, const struct event *event)
 	/* A sleep's timer is for the thread that armed it, even if that is not yet asleep. */
 	if (timer->kind == SLEEP_TIMER) {
 		release_thread(timers, expiry, timer, pid, event->time);
-	} else if (timer->kind == INTERVAL_TIMER ||
-		   map_find(&timers->waking_functions, MAP_KEY((uintptr_t)expiry->function))) {
+	} else if (wakes_threads(timers, timer)) {
 		timer->state = TIMER_UNNOTICED;
 		timer->offset = expiry->offset;
 	}
@@ -354,6 +415,16 @@ const struct expiry *timers_on_waking(struct timers *timers, int32_t pid, const 
 	return expiry;
 }
 
+enum timer_evidence timers_show_cause(const struct timers *timers, const struct expiry *expiry,
+				      const struct event *event)
+{
+	/* A callback whose exit is missing cannot have outlasted its interrupt. */
+	if (expiry && interrupts_last(timers->interrupts, event->cpu).end <= expiry->time &&
+	    (timers->has_exits || expiry->release.pid == EVENT_FIELDS(wakeup, event)->pid))
+		return IN_TIMER_CALLBACK;
+	return timers->has_expiries && !expiry ? OUTSIDE_TIMER_CALLBACKS : NO_TIMER_EVIDENCE;
+}
+
 static void on_expiry_end(void *state, const struct event *event)
 {
 	struct timers *timers = state;
@@ -382,6 +453,7 @@ static void on_gap(void *state, const struct event *event)
 
 const struct subscription timer_events[] = {
 	{ &hrtimer_start, on_start },
+	{ &hrtimer_start_expired, on_start_expired, .is_aid = true },
 	{ &hrtimer_cancel, on_cancel },
 	{ &hrtimer_expire_entry, on_expiry },
 	{ &hrtimer_expire_exit, on_expiry_end },
@@ -390,23 +462,62 @@ const struct subscription timer_events[] = {
 	{ NULL },
 };
 
-int64_t timers_sleep_armed(const struct timers *timers, int32_t pid, int64_t now)
+/* A sleep comes before other timers, since the thread can do nothing else meanwhile. */
+static const struct timer *next_timer(const struct timers *timers, int32_t pid, int64_t now)
 {
 	const struct thread_timers *thread = map_find(&timers->threads, MAP_KEY(pid));
+	const struct timer *next = NULL;
 
 	for (size_t i = 0; thread && i < TIMERS_PER_THREAD; i++) {
-		if (thread->at[i].kind == SLEEP_TIMER && is_live(timers, &thread->at[i], now))
-			return thread->at[i].armed;
+		const struct timer *timer = &thread->at[i];
+
+		if (timer->state != TIMER_ARMED || !is_live(timers, timer, now) ||
+		    !wakes_threads(timers, timer))
+			continue;
+		if (timer->kind == SLEEP_TIMER)
+			return timer;
+		if (!next || timer->armed > next->armed)
+			next = timer;
 	}
-	return -1;
+	return next;
+}
+
+bool timers_are_set(const struct timers *timers, int32_t pid, int64_t now)
+{
+	return next_timer(timers, pid, now);
+}
+
+bool timers_next_release(const struct timers *timers, int32_t pid, int64_t now,
+			 struct timer_release *ret)
+{
+	const struct timer *next = next_timer(timers, pid, now);
+
+	if (!next)
+		return false;
+
+	struct timer timer = *next;
+
+	if (is_due_by(timers, &timer, now))
+		*ret = release_of(&timer, pid);
+	else
+		*ret = (struct timer_release){ pid, .latest = INT64_MAX, .armed = timer.armed,
+					       .is_sleep = timer.kind == SLEEP_TIMER };
+	return true;
 }
 
 void timers_forget(struct timers *timers, int32_t pid)
 {
-	void *thread = map_find(&timers->threads, MAP_KEY(pid));
+	struct thread_timers *thread = map_find(&timers->threads, MAP_KEY(pid));
 
+	release_if_past(timers, thread, pid);
 	if (thread)
 		map_remove(&timers->threads, thread);
+}
+
+void timers_finish(struct timers *timers)
+{
+	MAP_EACH(struct thread_timers, thread, &timers->threads)
+		release_if_past(timers, thread, (int32_t)*map_key(&timers->threads, thread));
 }
 
 void timers_init(struct timers *timers, const struct recording *recording,

@@ -3,6 +3,9 @@
  *
  * A thread that sleeps arms a timer of its own each time. A timerfd or a POSIX timer is armed again
  * when a thread takes up its last expiry, so it runs while the thread works, and may expire then.
+ *
+ * The newest kernels run no callback for a timer whose time has passed when it is set. The thread
+ * just goes on, and the kernel logs hrtimer_start_expired, which may not have been recorded.
  */
 #ifndef ANALYZER_STATE_TIMERS_H
 #define ANALYZER_STATE_TIMERS_H
@@ -19,6 +22,8 @@ struct timer_release {
 	int64_t latest; /* the same with the slack that the kernel may add */
 	int64_t asked; /* `due` on the timer's own clock */
 	int64_t armed; /* when it set the timer */
+	uint16_t cpu; /* on which it did so */
+	bool was_past; /* it was due by then, and no callback ran */
 	bool is_sleep; /* and not a timerfd or a POSIX timer */
 	bool is_taken_up; /* it expired while the thread was busy, and the thread has noticed only
 			     now */
@@ -48,7 +53,7 @@ struct timers {
 	expiries; /* two for each CPU: in a softirq, and in a hard interrupt */
 	struct timer_clocks clocks;
 	struct gaps gaps;
-	bool has_exits;
+	bool has_expiries, has_exits; /* it has met such events */
 	struct memo kinds; /* by a timer's function */
 };
 
@@ -66,9 +71,17 @@ extern const struct subscription timer_events[];
  */
 const struct expiry *timers_on_waking(struct timers *timers, int32_t pid,
 				      const struct event *event);
-/* When PID armed the timer of a sleep that is still to expire; else -1. */
-int64_t timers_sleep_armed(const struct timers *timers, int32_t pid, int64_t now);
+/* What the timers' events say of that waking, for which the call above has returned EXPIRY. */
+enum timer_evidence timers_show_cause(const struct timers *timers, const struct expiry *expiry,
+				      const struct event *event);
+/* Whether PID has set a timer that is still to expire. */
+bool timers_are_set(const struct timers *timers, int32_t pid, int64_t now);
+/* The same, with the release that is to come. Its `latest` is INT64_MAX unless it is due by NOW. */
+bool timers_next_release(const struct timers *timers, int32_t pid, int64_t now,
+			 struct timer_release *ret);
 /* Forgets the timers of a thread that has ended. */
 void timers_forget(struct timers *timers, int32_t pid);
+/* Announces the releases that were still waiting for an expiry that never comes. */
+void timers_finish(struct timers *timers);
 
 #endif

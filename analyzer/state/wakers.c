@@ -36,8 +36,17 @@ static void find_waker_of_softirq_thread(struct waker *waker, const struct inter
 	waker->start = last.start;
 }
 
+/*
+ * Whether a waking with no flags would have been seen to lie in an interrupt. On x86 the clock's
+ * interrupt has no irq_handler events, so those of the devices are not enough.
+ */
+static bool shows_all_interrupts(const struct interrupts *interrupts, enum timer_evidence timers)
+{
+	return interrupts->has_clock || (interrupts->has_hard && timers == OUTSIDE_TIMER_CALLBACKS);
+}
+
 void waker_find(struct waker *waker, const struct interrupts *interrupts, const struct event *event,
-		bool is_waking, const char *logger)
+		bool is_waking, enum timer_evidence timers, const char *logger)
 {
 	const struct handler *handler = interrupts_current(interrupts, event);
 
@@ -55,12 +64,16 @@ void waker_find(struct waker *waker, const struct interrupts *interrupts, const 
 			waker->purpose = handler->purpose;
 			waker->start = handler->start;
 		}
+	} else if (timers == IN_TIMER_CALLBACK && !event->context &&
+		   interrupt_thread_of(logger) != SOFTIRQ_THREAD) {
+		waker->kind = WAKER_INTERRUPT;
 	} else if (interrupt_thread_of(EVENT_FIELDS(wakeup, event)->comm) == SOFTIRQ_THREAD) {
 		find_waker_of_softirq_thread(waker, interrupts, event);
 	} else if (event->pid == 0) {
 		/* Only interrupts wake tasks on an idle CPU. */
 		waker->kind = is_waking && !event->context ? WAKER_INTERRUPT : WAKER_UNKNOWN;
-	} else if (event->pid > 0 && (event->context == CONTEXT_TASK || interrupts->has_hard)) {
+	} else if (event->pid > 0 &&
+		   (event->context == CONTEXT_TASK || shows_all_interrupts(interrupts, timers))) {
 		waker->kind = WAKER_TASK;
 		waker->name = logger;
 	} else {

@@ -27,16 +27,22 @@ struct waker {
 	int64_t start; /* of the handler */
 };
 
-#define NO_CONTEXT_ADVICE                                                                      \
-	"nothing tells a task's wakeups from an interrupt's; record the irq events, or use a " \
-	"trace.dat or text with its flags column (trace-cmd report -l)"
+#define NO_CONTEXT_ADVICE                                                                    \
+	"nothing tells a task's wakeups from an interrupt's; record the irq events, on x86 " \
+	"with irq_vectors, or use a trace.dat or text with its flags column (trace-cmd report -l)"
+
+enum timer_evidence {
+	NO_TIMER_EVIDENCE,
+	IN_TIMER_CALLBACK,
+	OUTSIDE_TIMER_CALLBACKS,
+};
 
 /*
  * The waker behind EVENT, a sched_waking or, if not IS_WAKING, a sched_wakeup. LOGGER is the name
  * of the task that logged it.
  */
 void waker_find(struct waker *waker, const struct interrupts *interrupts, const struct event *event,
-		bool is_waking, const char *logger);
+		bool is_waking, enum timer_evidence timers, const char *logger);
 
 /* Kernel threads that do an interrupt's work. */
 enum interrupt_thread {

@@ -161,6 +161,8 @@ static void on_begin(void *state, const struct event *event)
 			return;
 		}
 		++*(left_out ?: &contention->unended);
+		feed_lost_end(contention->context->feed, WAIT, wait->keys, wait->start,
+			      event->time);
 	}
 	*wait = (struct wait){ event->time, thread_exits_mark(&contention->exits), flags,
 			       .keys = {
@@ -195,13 +197,27 @@ static void on_end(void *state, const struct event *event)
 		++*left_out;
 	else
 		feed_stretch(contention->context->feed, WAIT, wait->keys, wait->start, event->time);
+	if (left_out == &contention->across_gap)
+		feed_unfinished(contention->context->feed, WAIT, wait->keys, wait->start,
+				event->time);
 	map_remove(&contention->waits, wait);
 }
 
 static void contention_finish(void *state)
 {
 	struct contention *contention = state;
+	struct feed *feed = contention->context->feed;
+	int64_t last = contention->context->recording->found.last;
 
+	MAP_EACH(struct wait, wait, &contention->waits) {
+		/* A spin that goes on past a gap has far more likely lost its end than hung. */
+		if (wait->flags & SPIN && gaps_overlap(&contention->gaps, wait->start, last))
+			feed_lost_end(feed, WAIT, wait->keys, wait->start, last);
+		else if (!thread_has_exited(&contention->exits, (int32_t)wait->keys[PID],
+					    wait->exits_mark) &&
+			 !suspends_overlap(&contention->suspends, wait->start, last))
+			feed_unended(feed, WAIT, wait->keys, wait->start, last);
+	}
 	warn_of_dropped(
 		contention->context,
 		(const struct dropped_count[]){

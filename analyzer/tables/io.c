@@ -349,6 +349,8 @@ static void complete(struct io *io, struct in_flight *request, struct in_flight 
 {
 	uint64_t *left_out = interruption(io, request, time);
 
+	if (left_out == &io->across_gap)
+		feed_unfinished(io->context->feed, SERVICE, request->keys, request->issued, time);
 	if (left_out) {
 		give_up(io, request, left_out);
 		return;
@@ -408,10 +410,27 @@ static void on_requeue(void *state, const struct event *event)
 	queue->requeued_at = event->time;
 }
 
+/* One with unconfirmed requests may have had its completion taken for theirs. */
+static void feed_in_flight(struct io *io, int64_t last)
+{
+	MAP_EACH(struct queue, queue, &io->queues) {
+		struct in_flight *request = queue->requests.first;
+
+		for (size_t i = 0; i < queue->requests.count; i++, request = request->next) {
+			if (!request->unconfirmed.count &&
+			    !suspends_overlap(&io->suspends, request->issued, last))
+				feed_unended(io->context->feed, SERVICE, request->keys,
+					     request->issued, last);
+		}
+	}
+}
+
 static void io_finish(void *state)
 {
 	struct io *io = state;
 
+	if (io->has_completions)
+		feed_in_flight(io, io->context->recording->found.last);
 	give_up_all(io);
 	MAP_EACH(struct device, device, &io->devices)
 		feed_unnamed(io, device, 0);

@@ -270,18 +270,21 @@ static void release(struct locks *locks, const struct event *event, bool write)
 		locks->unacquired++;
 		return;
 	}
+	set_keys(keys, context->used_keys, event, write, comm);
+	set_code_keys(locks, keys, event, open, open->acquisition.time);
 	if (locks->gaps.any &&
 	    (gap_on(locks, open->acquisition.cpu, open->acquisition.time, event->time) ||
 	     gap_on(locks, event->cpu, open->acquisition.time, event->time))) {
 		locks->across_gap++;
+		if (!is_refuted(locks, open))
+			feed_unfinished(context->feed, HOLD, keys, open->acquisition.time,
+					event->time);
 	} else if (thread_has_exited(&locks->exits, event->pid, open->exits_mark)) {
 		locks->replaced[write]++;
 		locks->unacquired++;
 	} else if (suspends_overlap(&locks->suspends, open->acquisition.time, event->time)) {
 		locks->holds_across_suspend++;
 	} else {
-		set_keys(keys, context->used_keys, event, write, comm);
-		set_code_keys(locks, keys, event, open, open->acquisition.time);
 		feed_stretch(context->feed, HOLD, keys, open->acquisition.time, event->time);
 	}
 	lock_conflicts_open(&locks->conflicts, event)[write]--;
@@ -337,8 +340,7 @@ static uint64_t count_stuck_holds(struct locks *locks)
 	MAP_EACH(struct hold, open, &locks->holds) {
 		bool write = open->write;
 
-		if (has_losses || !locks->releases[write] || locks->replaced[write] ||
-		    is_refuted(locks, open) ||
+		if (!locks->releases[write] || locks->replaced[write] || is_refuted(locks, open) ||
 		    thread_has_exited(&locks->exits, open->acquisition.pid, open->exits_mark) ||
 		    suspends_overlap(&locks->suspends, open->acquisition.time, found->last)) {
 			unreleased++;
@@ -347,7 +349,11 @@ static uint64_t count_stuck_holds(struct locks *locks)
 		set_keys(keys, locks->context->used_keys, &open->acquisition, write,
 			 open->acquisition.comm);
 		set_code_keys(locks, keys, &open->acquisition, open, open->acquisition.time);
-		if (open->acquisition.time <= locks->context->window_end)
+		unreleased += has_losses;
+		if (has_losses)
+			feed_unended(locks->context->feed, HOLD, keys, open->acquisition.time,
+				     found->last);
+		else if (open->acquisition.time <= locks->context->window_end)
 			feed_stretch(locks->context->feed, HOLD, keys, open->acquisition.time,
 				     locks->context->window_end);
 	}

@@ -1,8 +1,5 @@
 /* Threads that a timer releases: how late they start, how long they take, and missed deadlines. */
-#include "analyzer/state/dropped_counts.h"
-#include "analyzer/state/period.h"
-#include "analyzer/state/task_states.h"
-#include "analyzer/state/timers.h"
+#include "analyzer/state/cycles.h"
 #include "analyzer/tables/option_sets.h"
 
 enum {
@@ -21,7 +18,11 @@ enum {
 
 /* A thread's period is taken from this many cycles at first, and checked at its end. */
 #define EARLY_CYCLES 64
-#define NOT_YET (-1)
+/* A thread that has finished this many cycles is a loop, whose last cycle is expected to end too.
+ */
+#define LOOP_CYCLES 3
+/* This many loops whose last cycle is late are named in warnings. */
+#define LATE_LOOPS_NAMED 5
 
 static const struct key periodic_keys[] = {
 	[PID] = { "pid", KEY_NUMBER, "the thread that the timer released" },
@@ -92,36 +93,28 @@ static const struct option_set deadline_options = {
 	.for_all_tables = true,
 };
 
-struct cycle {
-	int64_t release, start, end; /* the last two may be NOT_YET */
-	struct sched_task who;
-	uint16_t cpu;
-};
-
 struct thread {
-	int32_t pid;
-	bool has_cycle, has_period;
-	struct cycle cycle; /* the latest */
-	int64_t noticed; /* when the timer of that cycle expired */
-	int64_t waking_time; /* of the timer's waking, if the thread was on its CPU then */
-	int64_t asked; /* that release on the timer's own clock, which is free of jitter */
-	int64_t first_release; /* tells it from other threads of its pid */
-	struct period_counts distances;
+	struct loop loop;
+	bool has_period;
 	int64_t period; /* 0 if it has none */
 	VECTOR(struct cycle) early; /* these wait for the period */
+	uint64_t responses;
 	bool was_shown;
+};
+
+/* Its last cycle may have missed its deadline. */
+struct late_loop {
+	struct sched_task who;
+	int64_t release, least, deadline;
 };
 
 struct periodic {
 	const struct context *context;
 	const struct deadlines *deadlines;
 	bool needs_period;
-	struct task_states tasks;
-	struct timers timers;
-	struct thread_exits exits;
-	struct map threads; /* by pid, to a struct thread * */
+	struct cycles cycles;
 	struct map used_deadlines; /* by their place in the list */
-	uint64_t across_gap, across_suspend, startless, unstarted, shown, hidden;
+	VECTOR(struct late_loop) late_loops;
 };
 
 /* A deadline with a name comes before one for all, and a later one before an earlier one. */
@@ -140,8 +133,38 @@ static int64_t deadline_of(struct periodic *periodic, const struct thread *threa
 	return chosen ? chosen->length : thread->period;
 }
 
-static void feed_cycle(struct periodic *periodic, const struct thread *thread,
-		       const struct cycle *cycle)
+static void feed_part_of_cycle(struct feed *feed, unsigned int measure, const key_value *keys,
+			       enum cycle_part part, int64_t release, int64_t end)
+{
+	if (part == PART_WHOLE)
+		feed_stretch(feed, measure, keys, release, end);
+	else if (part == PART_CUT)
+		feed_unfinished(feed, measure, keys, release, end);
+	else if (part != PART_UNSEEN)
+		feed_unended(feed, measure, keys, release, end);
+}
+
+/* A response that the table cannot count in its window may still be known to be too long. */
+static void feed_possible_miss(struct periodic *periodic, const key_value *keys,
+			       const struct cycle *cycle, int64_t deadline)
+{
+	const struct context *context = periodic->context;
+	int64_t end = MIN(cycle->end, context->window_end);
+
+	if (!deadline || end <= cycle->release || end < context->window_start)
+		return;
+
+	int64_t least = feed_least_length(context->feed, cycle->release, end);
+
+	if (least <= deadline)
+		return;
+	feed_unfinished(context->feed, MISSES, keys, cycle->release, end);
+	if (cycle->response == PART_LAST)
+		*VECTOR_PUSH(&periodic->late_loops) =
+			(struct late_loop){ cycle->who, cycle->release, least, deadline };
+}
+
+static void feed_cycle(struct periodic *periodic, struct thread *thread, const struct cycle *cycle)
 {
 	struct feed *feed = periodic->context->feed;
 	key_value sched[SCHED_KEYS];
@@ -151,27 +174,38 @@ static void feed_cycle(struct periodic *periodic, const struct thread *thread,
 	key_value keys[KEYS] = {
 		[PID] = sched[SCHED_PID],
 		[COMM] = sched[SCHED_COMM],
-		[CPU] = sched[SCHED_CPU],
+		[CPU] = cycle->cpu == CPU_UNKNOWN ? KEY_UNKNOWN : sched[SCHED_CPU],
 		[PRIO] = sched[SCHED_PRIO],
 		[PERIOD_NS] = (key_value)thread->period ?: KEY_UNKNOWN,
 	};
 	int64_t deadline = deadline_of(periodic, thread, cycle->who.comm);
+	bool is_late = deadline && cycle->end - cycle->release > deadline;
+	bool counts =
+		cycle->response == PART_WHOLE || (cycle->response == PART_LAST_AWAKE && is_late);
 
-	feed_stretch(feed, LATENESS, keys, cycle->release, cycle->start);
-	if (cycle->end == NOT_YET)
+	feed_part_of_cycle(feed, LATENESS, keys, cycle->lateness, cycle->release, cycle->start);
+	if (cycle->response == PART_UNSEEN ||
+	    (cycle->response >= PART_LAST && (!deadline || thread->responses < LOOP_CYCLES)))
 		return;
-	feed_stretch(feed, RESPONSE, keys, cycle->release, cycle->end);
-	if (deadline)
-		feed_point(feed, MISSES, keys, cycle->end, cycle->end - cycle->release > deadline);
+	thread->responses += cycle->response == PART_WHOLE || cycle->response == PART_CUT;
+	if (counts && cycle->response != PART_WHOLE)
+		feed_cut(feed, RESPONSE, keys, cycle->release, cycle->end, RAISES_MAX);
+	else
+		feed_part_of_cycle(feed, RESPONSE, keys, cycle->response, cycle->release,
+				   cycle->end);
+	if (counts && deadline)
+		feed_point(feed, MISSES, keys, cycle->end, is_late);
+	if (!counts || cycle->end > periodic->context->window_end)
+		feed_possible_miss(periodic, keys, cycle, deadline);
 }
 
-#define THREAD_KEY(thread) MAP_KEY((thread)->pid, (thread)->first_release)
+#define THREAD_KEY(thread) MAP_KEY((thread)->loop.pid, (thread)->loop.first_release)
 
 static void settle_period(struct periodic *periodic, struct thread *thread)
 {
 	const int64_t *known = map_find(&periodic->context->hindsight->facts, THREAD_KEY(thread));
 
-	thread->period = known ? *known : period_of(&thread->distances);
+	thread->period = known ? *known : period_of(&thread->loop.distances);
 	thread->has_period = true;
 	VECTOR_EACH(cycle, &thread->early)
 		feed_cycle(periodic, thread, cycle);
@@ -179,152 +213,32 @@ static void settle_period(struct periodic *periodic, struct thread *thread)
 	thread->early.count = thread->early.capacity = 0;
 }
 
-/* Whether a gap or a suspend lies between START and END, which is counted. */
-static bool is_broken(struct periodic *periodic, int64_t start, int64_t end)
+static void on_cycle(void *owner, struct loop *loop, const struct cycle *cycle)
 {
-	bool has_gap = task_states_has_gap(&periodic->tasks, start, end) ||
-		       gaps_overlap(&periodic->timers.gaps, start, end);
-	bool has_suspend = task_states_has_suspend(&periodic->tasks, start, end);
+	struct periodic *periodic = owner;
+	struct thread *thread = (struct thread *)loop;
 
-	periodic->across_gap += has_gap;
-	periodic->across_suspend += has_suspend && !has_gap;
-	return has_gap || has_suspend;
-}
-
-/* END is when the thread began to wait for its next release, or NOT_YET. */
-static void end_cycle(struct periodic *periodic, struct thread *thread, int64_t end, int64_t now)
-{
-	struct cycle cycle = thread->cycle;
-
-	if (!thread->has_cycle)
-		return;
-	thread->has_cycle = false;
-	if (cycle.who.prio >= FIRST_NORMAL_PRIO && !periodic->context->settings->all_tasks) {
-		periodic->hidden++;
-		return;
-	}
-	if (cycle.start == NOT_YET) {
-		periodic->unstarted += !is_broken(periodic, cycle.release, now);
-		return;
-	}
-
-	cycle.end = end >= cycle.start && !is_broken(periodic, cycle.start, end) ? end : NOT_YET;
-	periodic->shown++;
 	thread->was_shown = true;
+	/* Whatever the table shows, the period decides what to make of the last cycle. */
+	if (!periodic->needs_period && cycle->response >= PART_LAST)
+		thread->period = period_of(&loop->distances);
 	if (thread->has_period || !periodic->needs_period) {
-		feed_cycle(periodic, thread, &cycle);
+		feed_cycle(periodic, thread, cycle);
 		return;
 	}
-	*VECTOR_PUSH(&thread->early) = cycle;
+	*VECTOR_PUSH(&thread->early) = *cycle;
 	if (thread->early.count == EARLY_CYCLES)
 		settle_period(periodic, thread);
 }
 
-static void start_cycle(struct periodic *periodic, struct thread *thread, const struct task *task,
-			unsigned int cpu, int64_t time)
-{
-	struct cycle *cycle = &thread->cycle;
-
-	cycle->who = task->who;
-	cycle->cpu = cpu;
-	cycle->start = time;
-	if (cycle->release < periodic->context->first_record) {
-		periodic->startless++;
-		thread->has_cycle = false;
-	} else if (is_broken(periodic, cycle->release, time)) {
-		thread->has_cycle = false;
-	}
-}
-
-static struct thread *find_thread(const struct periodic *periodic, int32_t pid)
-{
-	struct thread *const *thread = map_find(&periodic->threads, MAP_KEY(pid));
-
-	return thread ? *thread : NULL;
-}
-
-/* When the thread began to wait for RELEASE. */
-static int64_t wait_start(const struct timer_release *release, const struct task *task, int64_t now)
-{
-	if (release->is_sleep)
-		return release->armed;
-	if (release->is_taken_up || (task && task->state == TASK_RUNNING))
-		return now;
-	return task && task->state > TASK_RUNNING ? task->since : NOT_YET;
-}
-
-static void on_release(void *owner, const struct timer_release *release, int64_t now)
-{
-	struct periodic *periodic = owner;
-	const struct task *task = task_states_find(&periodic->tasks, release->pid);
-	struct thread *thread = find_thread(periodic, release->pid);
-
-	if (!thread) {
-		thread = *(struct thread **)map_insert(&periodic->threads, MAP_KEY(release->pid)) =
-			NEW(struct thread);
-		thread->pid = release->pid;
-		thread->first_release = release->due;
-	} else if (!gaps_overlap(&periodic->timers.gaps, thread->noticed, now)) {
-		period_count(&thread->distances, release->asked - thread->asked);
-	}
-	end_cycle(periodic, thread, wait_start(release, task, now), now);
-	thread->has_cycle = true;
-	thread->cycle = (struct cycle){ MIN(release->due, now), NOT_YET, NOT_YET,
-					task ? task->who
-					     : (struct sched_task){ .prio = FIRST_NORMAL_PRIO } };
-	thread->noticed = now;
-	thread->asked = release->asked;
-	thread->waking_time = NOT_YET;
-	/* The release had passed when it set its timer, and it never left its CPU. */
-	if (task && task->state == TASK_RUNNING)
-		start_cycle(periodic, thread, task, task->cpu, now);
-}
-
-static void on_waking(void *owner, const struct task *task, const struct event *event)
-{
-	struct periodic *periodic = owner;
-	const struct expiry *expiry = timers_on_waking(&periodic->timers, task->who.pid, event);
-	struct thread *thread = expiry ? find_thread(periodic, task->who.pid) : NULL;
-
-	if (!thread || !thread->has_cycle || expiry->release.pid != thread->pid)
-		return;
-	thread->cycle.who = task->who;
-	thread->cycle.start = NOT_YET;
-	if (task->state == TASK_RUNNING || event->pid == thread->pid) {
-		thread->waking_time = event->time;
-		start_cycle(periodic, thread, task,
-			    event->pid == thread->pid ? event->cpu : task->cpu, event->time);
-	}
-}
-
-static void on_switch_in(void *owner, const struct task *task, bool was_raced)
-{
-	struct periodic *periodic = owner;
-	struct thread *thread = find_thread(periodic, task->who.pid);
-
-	if (thread && thread->has_cycle &&
-	    (thread->cycle.start == NOT_YET ||
-	     (was_raced && thread->waking_time == task->waking_time)))
-		start_cycle(periodic, thread, task, task->cpu, task->since);
-}
-
-/* A thread that is at work again with no switch-in to show for it: that switch is missing. */
-static void on_timer_start(void *state, const struct event *event)
-{
-	struct periodic *periodic = state;
-	struct thread *thread = find_thread(periodic, event->pid);
-
-	if (thread && thread->has_cycle && thread->cycle.start == NOT_YET)
-		end_cycle(periodic, thread, NOT_YET, event->time);
-}
-
 /* If the period turns out to be another than its early cycles showed, the pass is made again. */
-static void end_thread(struct periodic *periodic, struct thread *thread, int64_t end, int64_t now)
+static void on_loop_end(void *owner, struct loop *loop)
 {
+	struct periodic *periodic = owner;
+	struct thread *thread = (struct thread *)loop;
 	struct hindsight *hindsight = periodic->context->hindsight;
-	int64_t period = period_of(&thread->distances);
+	int64_t period = period_of(&loop->distances);
 
-	end_cycle(periodic, thread, end, now);
 	if (!thread->has_period)
 		settle_period(periodic, thread);
 	if (periodic->needs_period && thread->was_shown && thread->period != period) {
@@ -333,65 +247,64 @@ static void end_thread(struct periodic *periodic, struct thread *thread, int64_t
 	}
 }
 
-static void on_thread_exit(void *owner, int32_t pid, int64_t time, enum exit_sign sign UNUSED)
-{
-	struct periodic *periodic = owner;
-	struct thread **thread = map_find(&periodic->threads, MAP_KEY(pid));
-
-	timers_forget(&periodic->timers, pid);
-	if (!thread)
-		return;
-	end_thread(periodic, *thread, NOT_YET, time);
-	free(*thread);
-	map_remove(&periodic->threads, thread);
-}
-
 static void periodic_start(void *state, const struct context *context)
 {
-	static const struct task_watcher watcher = { .on_waking = on_waking,
-						     .on_switch_in = on_switch_in };
 	struct periodic *periodic = state;
 
 	periodic->context = context;
 	periodic->deadlines = settings_options(context->settings, &deadline_options);
 	periodic->needs_period =
 		context->used_keys & KEY_BIT(PERIOD_NS) || feed_takes(context->feed, MISSES);
-	task_states_init(&periodic->tasks, context, &watcher, periodic);
-	timers_init(&periodic->timers, context->recording, &periodic->tasks.interrupts);
-	periodic->timers.on_release = on_release;
-	periodic->timers.owner = periodic;
-	thread_exits_init(&periodic->exits);
-	periodic->exits.on_exit = on_thread_exit;
-	periodic->exits.owner = periodic;
-	map_init(&periodic->threads, 1, sizeof(struct thread *));
+	cycles_init(&periodic->cycles, context);
+	periodic->cycles.loop_size = sizeof(struct thread);
+	periodic->cycles.on_cycle = on_cycle;
+	periodic->cycles.on_loop_end = on_loop_end;
+	periodic->cycles.owner = periodic;
 	map_init(&periodic->used_deadlines, 1, 0);
+}
+
+static int latest_first(const void *left, const void *right)
+{
+	const struct late_loop *a = left, *b = right;
+
+	return ORDER(b->least, a->least) ?: ORDER(a->release, b->release) ?: ORDER(a->who.pid, b->who.pid);
+}
+
+static void warn_of_late_loops(struct periodic *periodic)
+{
+	struct notes *warnings = periodic->context->warnings;
+	size_t named = MIN(periodic->late_loops.count, LATE_LOOPS_NAMED);
+
+	VECTOR_SORT(&periodic->late_loops, latest_first);
+	for (size_t i = 0; i < named; i++) {
+		const struct late_loop *late = &periodic->late_loops.at[i];
+
+		notes_add(
+			warnings,
+			"the last cycle of %s (%d), released at %s s, was not seen to end in %s, "
+			"with a deadline of %s; it counts as no miss, as the loop may just have ended",
+			late->who.comm ?: "thread", (int)late->who.pid,
+			seconds_text(late->release).at, duration_text(late->least).at,
+			duration_text(late->deadline).at);
+	}
+	if (named < periodic->late_loops.count)
+		notes_add(warnings, "the same goes for the last cycle of %zu more loop%s",
+			  periodic->late_loops.count - named,
+			  plural(periodic->late_loops.count - named));
 }
 
 static void periodic_finish(void *state)
 {
 	struct periodic *periodic = state;
-	const struct context *context = periodic->context;
-	int64_t last = context->recording->found.last;
 
-	MAP_EACH(struct thread *, thread, &periodic->threads)
-		end_thread(periodic, *thread,
-			   timers_sleep_armed(&periodic->timers, (*thread)->pid, last), last);
-	warn_of_dropped(context,
-			(const struct dropped_count[]){
-				{ periodic->across_gap, "cycle", "across a gap" },
-				{ periodic->across_suspend, "cycle", "across a suspend" },
-				{ periodic->startless, "cycle", "released before tracing began" },
-				{ periodic->unstarted, "cycle", "with no switch-in" },
-				{ 0 } });
-	if (!periodic->shown && periodic->hidden)
-		notes_add(context->warnings,
-			  "no real-time thread waits for a timer; --all shows the others");
+	cycles_finish(&periodic->cycles);
+	warn_of_late_loops(periodic);
 	VECTOR_EACH(deadline, &periodic->deadlines->list) {
 		if (deadline->pattern &&
 		    !map_find(&periodic->used_deadlines,
 			      MAP_KEY(deadline - periodic->deadlines->list.at)))
-			notes_add(context->warnings, "--deadline: no periodic thread is called %s",
-				  deadline->pattern);
+			notes_add(periodic->context->warnings,
+				  "--deadline: no periodic thread is called %s", deadline->pattern);
 	}
 }
 
@@ -399,22 +312,15 @@ static void periodic_release(void *state)
 {
 	struct periodic *periodic = state;
 
-	MAP_EACH(struct thread *, thread, &periodic->threads) {
+	MAP_EACH(struct thread *, thread, &periodic->cycles.loops)
 		free((*thread)->early.at);
-		free(*thread);
-	}
-	map_deinit(&periodic->threads);
+	cycles_deinit(&periodic->cycles);
 	map_deinit(&periodic->used_deadlines);
-	thread_exits_deinit(&periodic->exits);
-	timers_deinit(&periodic->timers);
-	task_states_deinit(&periodic->tasks);
+	free(periodic->late_loops.at);
 }
 
 static const struct subscription periodic_events[] = {
-	{ TRACKER(task_state_events, periodic, tasks) },
-	{ &hrtimer_start, on_timer_start },
-	{ TRACKER(timer_events, periodic, timers) },
-	{ NOTE_THREAD_EXITS(periodic, exits) },
+	{ TRACKER(cycle_events, periodic, cycles) },
 	{ NULL },
 };
 

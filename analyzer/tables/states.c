@@ -164,7 +164,10 @@ static void feed_in_pieces(struct states *states, const struct stay *stay, key_v
 		}
 		start = end;
 	} while (start < stay->end);
-	feed_whole(feed, TIME, keys, stay->start, stay->end, length);
+	if (stay->is_cut)
+		feed_cut(feed, TIME, keys, stay->start, stay->end, ENDS_HERE);
+	else
+		feed_whole(feed, TIME, keys, stay->start, stay->end, length);
 }
 
 static void on_stay(void *owner, const struct stay *stay)
@@ -192,6 +195,8 @@ static void on_stay(void *owner, const struct stay *stay)
 	}
 	if (context->used_keys & (KEY_BIT(SPAN) | (is_runnable ? BY_KEYS : 0)))
 		feed_in_pieces(states, stay, keys);
+	else if (stay->is_cut)
+		feed_cut(context->feed, TIME, keys, stay->start, stay->end, ADDS_TIME | ENDS_HERE);
 	else
 		feed_stretch(context->feed, TIME, keys, stay->start, stay->end);
 	if (stay->has_migrated)
@@ -219,6 +224,10 @@ static void states_finish(void *state)
 	task_states_finish(&states->tasks);
 	cpu_runs_warn(&states->tasks.runs);
 	span_history_finish(&states->spans);
+	if (states->tasks.cpus.any)
+		notes_add(warnings,
+			  "some CPUs were not recorded, so a thread that may have gone to "
+			  "one is unknown until it shows again");
 	if (!states->tasks.has_wakeups)
 		notes_add(
 			warnings,
@@ -252,6 +261,7 @@ static const struct subscription states_events[] = {
 	{ TRACKER(task_state_events, states, tasks) },
 	{ &sched_switch, on_switch, .for_keys = STACK_BITS },
 	{ TRACKER(interrupt_events, states, tasks.interrupts), .for_keys = BY_KEYS },
+	{ TRACKER(timer_events, states, tasks.timers), .for_keys = BY_KEYS, .is_incidental = true },
 	{ TRACKER(span_history_events, states, spans), .for_keys = KEY_BIT(SPAN) },
 	{ NULL },
 };

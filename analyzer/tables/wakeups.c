@@ -4,6 +4,7 @@
 #include "analyzer/state/priority.h"
 #include "analyzer/state/suspends.h"
 #include "analyzer/state/thread_exits.h"
+#include "analyzer/state/unrecorded_cpus.h"
 #include "analyzer/tables/option_sets.h"
 #include "analyzer/tally/feed.h"
 
@@ -21,6 +22,8 @@ static const struct measure wakeups_measures[] = {
 
 struct task {
 	int64_t woken;
+	struct sched_task who; /* as that wakeup names it */
+	struct placement placement;
 	bool is_woken;
 	bool is_firm; /* it was woken while known to be off its CPU */
 	bool is_runnable; /* sched_wakeup has followed */
@@ -36,8 +39,9 @@ struct wakeups {
 	struct gaps gaps;
 	struct suspends suspends;
 	struct thread_exits exits;
+	struct unrecorded_cpus cpus;
 	int64_t longest;
-	uint64_t across_gap, across_suspend, never_in;
+	uint64_t across_gap, across_suspend, never_in, unrecorded;
 };
 
 static struct task *find_task(struct wakeups *wakeups, int32_t pid)
@@ -50,18 +54,41 @@ static bool is_shown(const struct wakeups *wakeups, int32_t prio)
 	return prio < FIRST_NORMAL_PRIO || wakeups->context->settings->all_tasks;
 }
 
+/* The keys of a wait that has had no switch-in. False if the table does not show such a task. */
+static bool set_waiting_keys(struct wakeups *wakeups, const struct task *task, key_value *keys)
+{
+	struct sched_task who = task->who;
+
+	who.boosted = boosts_check(&wakeups->boosts, who.pid, who.prio);
+	sched_keys(keys, 0, &who);
+	keys[SCHED_CPU] = KEY_UNKNOWN;
+	return is_shown(wakeups, who.prio);
+}
+
 /* TASK's switch-in is missing, and must not be taken from a later wakeup. */
 static void forget_wakeup(struct wakeups *wakeups, struct task *task, int64_t now)
 {
-	if (task->is_woken && task->is_firm && task->is_shown && task->woken < now)
-		++*(gaps_overlap(&wakeups->gaps, task->woken, now) ? &wakeups->across_gap
-								   : &wakeups->never_in);
+	bool has_waited = task->is_woken && task->is_firm && task->is_shown && task->woken < now;
+	key_value keys[SCHED_KEYS];
+
 	task->is_woken = false;
+	if (!has_waited)
+		return;
+	if (may_have_run_unseen(&wakeups->cpus, &task->placement, CPU_UNKNOWN)) {
+		wakeups->unrecorded++;
+	} else if (gaps_overlap(&wakeups->gaps, task->woken, now)) {
+		wakeups->across_gap++;
+		if (set_waiting_keys(wakeups, task, keys))
+			feed_lost_end(wakeups->context->feed, LATENCY, keys, task->woken, now);
+	} else {
+		wakeups->never_in++;
+	}
 }
 
 static void wake(struct wakeups *wakeups, const struct event *event, bool is_waking)
 {
-	struct task *task = find_task(wakeups, EVENT_FIELDS(wakeup, event)->pid);
+	const struct wakeup *wakeup = EVENT_FIELDS(wakeup, event);
+	struct task *task = find_task(wakeups, wakeup->pid);
 
 	if (!task)
 		return;
@@ -72,6 +99,8 @@ static void wake(struct wakeups *wakeups, const struct event *event, bool is_wak
 		task->is_woken = true;
 		task->is_firm = task->is_off_cpu;
 	}
+	sched_task_set(&task->who, (struct sched_task){ wakeup->comm, wakeup->pid, wakeup->prio });
+	task->placement = unrecorded_cpus_place(&wakeups->cpus, event, !is_waking);
 	task->awaits_wakeup = is_waking;
 	task->is_runnable = !is_waking;
 }
@@ -105,8 +134,14 @@ static void on_switch_in(struct wakeups *wakeups, const struct event *event)
 		return;
 	if (task->is_woken && is_shown(wakeups, next.prio)) {
 		sched_keys(keys, event->cpu, &next);
-		if (gaps_overlap(&wakeups->gaps, task->woken, event->time)) {
+		if (wakeups->cpus.any &&
+		    may_have_run_unseen(&wakeups->cpus, &task->placement, event->cpu)) {
+			wakeups->unrecorded++;
+		} else if (gaps_overlap(&wakeups->gaps, task->woken, event->time)) {
 			wakeups->across_gap++;
+			if (task->is_firm)
+				feed_unfinished(wakeups->context->feed, LATENCY, keys, task->woken,
+						event->time);
 		} else if (suspends_overlap(&wakeups->suspends, task->woken, event->time)) {
 			wakeups->across_suspend++;
 		} else {
@@ -119,10 +154,13 @@ static void on_switch_in(struct wakeups *wakeups, const struct event *event)
 	task->has_switched = true;
 }
 
-static void on_switch(void *wakeups, const struct event *event)
+static void on_switch(void *state, const struct event *event)
 {
+	struct wakeups *wakeups = state;
+
 	on_switch_out(wakeups, event);
 	on_switch_in(wakeups, event);
+	unrecorded_cpus_on_switch(&wakeups->cpus, event);
 }
 
 static void on_waking(void *wakeups, const struct event *event)
@@ -149,23 +187,42 @@ static void on_thread_exit(void *owner, int32_t pid, int64_t time, enum exit_sig
 	boosts_forget(&wakeups->boosts, pid);
 }
 
+/* A task that no switch has named may be running, unless its CPU has had a switch. */
+static bool is_known_to_wait(const struct wakeups *wakeups, const struct task *task)
+{
+	return task->has_switched ? task->is_firm
+				  : waited_cpu(&wakeups->cpus, task->placement.cpu).has_switched;
+}
+
 static void wakeups_finish(void *state)
 {
 	struct wakeups *wakeups = state;
 	int64_t end = wakeups->context->recording->found.last;
 	uint64_t waiting = 0, unseen = 0;
 
+	unrecorded_cpus_finish(&wakeups->cpus);
 	MAP_EACH(struct task, task, &wakeups->tasks) {
-		waiting += task->is_woken && task->is_firm && task->is_shown;
+		key_value keys[SCHED_KEYS];
+
+		if (!task->is_woken)
+			continue;
+		if (may_have_run_unseen(&wakeups->cpus, &task->placement, CPU_UNKNOWN)) {
+			wakeups->unrecorded += is_shown(wakeups, task->who.prio);
+			continue;
+		}
+		waiting += task->is_firm && task->is_shown;
 		/* No switch tells its priority, but it may be the one that starves. */
-		unseen += task->is_woken && !task->has_switched &&
-			  end - task->woken > wakeups->longest;
+		unseen += !task->has_switched && end - task->woken > wakeups->longest;
+		if (is_known_to_wait(wakeups, task) && set_waiting_keys(wakeups, task, keys) &&
+		    !suspends_overlap(&wakeups->suspends, task->woken, end))
+			feed_unended(wakeups->context->feed, LATENCY, keys, task->woken, end);
 	}
 	warn_of_dropped(
 		wakeups->context,
 		(const struct dropped_count[]){
 			{ wakeups->across_gap, "wakeup", "across a gap" },
 			{ wakeups->across_suspend, "wakeup", "across a suspend" },
+			{ wakeups->unrecorded, "wakeup", ON_UNRECORDED_CPU },
 			{ wakeups->never_in, "wakeup", "whose switch-in is missing" },
 			{ waiting, "wakeup", "with no switch-in before the end" },
 			{ unseen, "wakeup",
@@ -180,6 +237,7 @@ static void wakeups_start(void *state, const struct context *context)
 	wakeups->context = context;
 	map_init(&wakeups->tasks, 1, sizeof(struct task));
 	boosts_init(&wakeups->boosts);
+	unrecorded_cpus_init(&wakeups->cpus, context);
 	thread_exits_init(&wakeups->exits);
 	wakeups->exits.on_exit = on_thread_exit;
 	wakeups->exits.owner = wakeups;
@@ -191,6 +249,7 @@ static void wakeups_release(void *state)
 
 	map_deinit(&wakeups->tasks);
 	boosts_deinit(&wakeups->boosts);
+	unrecorded_cpus_deinit(&wakeups->cpus);
 	thread_exits_deinit(&wakeups->exits);
 }
 

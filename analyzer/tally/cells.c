@@ -171,13 +171,13 @@ static void merge_slots(int64_t *into, const int64_t *from, const struct slots *
 		add_to_level_sum(into, slots, level_sum(from, slots));
 	if (slots->samples)
 		samples_merge(cell_samples(into, slots), cell_samples(from, slots));
+	if (slots->max)
+		into[slots->max] = MAX(into[slots->max], from[slots->max]);
 	if (!slots->count || !from[slots->count])
 		return;
 	if (slots->min && (!into[slots->count] || from[slots->min] < into[slots->min]))
 		into[slots->min] = from[slots->min];
 	into[slots->count] += from[slots->count];
-	if (slots->max)
-		into[slots->max] = MAX(into[slots->max], from[slots->max]);
 	if (slots->total)
 		cell_add(&into[slots->total], from[slots->total]);
 	if (slots->sketch)

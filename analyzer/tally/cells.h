@@ -20,7 +20,7 @@ struct slots {
 /* A value that stands in a word of the cell, with nothing to work out. */
 struct stored_value {
 	uint8_t word; /* 0 for any other value */
-	uint8_t needs; /* if not 0, the value is empty while this word is 0 */
+	uint8_t needs; /* if not 0, the value is empty while both words are 0 */
 };
 
 struct cell_layout {
@@ -116,7 +116,8 @@ static inline int64_t cell_stored_value(const int64_t *cell, struct stored_value
 {
 	if (!cell)
 		return value.needs ? NO_NUMBER : 0;
-	return value.needs && !cell[value.needs] ? NO_NUMBER : cell[value.word];
+	return value.needs && !(cell[value.needs] | cell[value.word]) ? NO_NUMBER
+								      : cell[value.word];
 }
 
 /* The same for a value that is not stored, in a bucket of LENGTH. */

@@ -16,6 +16,8 @@ void feed_add_tally(struct feed *feed, struct tally *tally)
 void feed_deinit(struct feed *feed)
 {
 	free(feed->tallies.at);
+	free(feed->gaps.at);
+	free(feed->lost_before.at);
 	for (size_t measure = 0; measure < MEASURES_MAX; measure++)
 		free(feed->takers[measure].at);
 }
@@ -25,6 +27,73 @@ void feed_send_failures(struct feed *feed, struct error **failure)
 	feed->failure = failure;
 	VECTOR_EACH(tally, &feed->tallies)
 		(*tally)->failure = failure;
+}
+
+/* The length of the gaps before TIME. */
+static int64_t lost_until(const struct feed *feed, int64_t time)
+{
+	size_t count = COUNT_BEFORE(feed->gaps.at, feed->lost_before.count, item->start < time);
+
+	if (!count)
+		return 0;
+
+	const struct time_range *last = &feed->gaps.at[count - 1];
+
+	return feed->lost_before.at[count - 1] + (MIN(last->end, time) - last->start);
+}
+
+void feed_gap(struct feed *feed, int64_t start, int64_t end)
+{
+	int64_t before = lost_until(feed, start);
+
+	time_ranges_add(&feed->gaps, start, end);
+	if (feed->lost_before.count < feed->gaps.count)
+		*VECTOR_PUSH(&feed->lost_before) = before;
+	VECTOR_EACH(tally, &feed->tallies)
+		tally_gap(*tally, start, end);
+}
+
+int64_t feed_least_length(const struct feed *feed, int64_t start, int64_t end)
+{
+	return end - start - (lost_until(feed, end) - lost_until(feed, start));
+}
+
+static void give_unfinished(const struct feed *feed, struct tally *tally, unsigned int measure,
+			    const key_value *keys, int64_t start, int64_t end)
+{
+	end = MIN(end, tally->window.end);
+
+	int64_t least = start < end ? feed_least_length(feed, start, end) : 0;
+
+	if (least && tally->query->takes_unfinished)
+		tally_any_stretch(tally, measure, keys,
+				  &(struct stretch){ start, end, least, IS_UNFINISHED });
+}
+
+void feed_unfinished(struct feed *feed, unsigned int measure, const key_value *keys, int64_t start,
+		     int64_t end)
+{
+	VECTOR_EACH(tally, &feed->takers[measure])
+		give_unfinished(feed, *tally, measure, keys, start, end);
+}
+
+void feed_unended(struct feed *feed, unsigned int measure, const key_value *keys, int64_t start,
+		  int64_t now)
+{
+	const struct time_range *gap = time_ranges_overlap(&feed->gaps, start, now);
+
+	VECTOR_EACH(tally, &feed->takers[measure])
+		give_unfinished(feed, *tally, measure, keys, start,
+				gap && (*tally)->query->shape == SHAPE_WORST ? gap->start : now);
+}
+
+void feed_lost_end(struct feed *feed, unsigned int measure, const key_value *keys, int64_t start,
+		   int64_t now)
+{
+	const struct time_range *gap = time_ranges_overlap(&feed->gaps, start, now);
+
+	if (gap)
+		feed_unfinished(feed, measure, keys, start, gap->start);
 }
 
 void feed_reach_back(struct feed *feed, int64_t time)

@@ -6,12 +6,15 @@
 #define ANALYZER_TALLY_FEED_H
 
 #include "analyzer/tally/intake.h"
+#include "util/time_ranges.h"
 
 struct feed {
 	const struct analysis *analysis;
 	VECTOR(struct tally *)
 	tallies, takers[MEASURES_MAX]; /* all, and those that want a measure */
 	struct error **failure;
+	struct time_ranges gaps; /* those that concern the analysis */
+	VECTOR(int64_t) lost_before; /* for each of them, the length of all earlier ones */
 };
 
 /* The feed does not own TALLY. */
@@ -64,6 +67,34 @@ static inline void feed_whole(struct feed *feed, unsigned int measure, const key
 	feed_to_tallies(feed, measure, keys,
 			&(struct stretch){ start, end, whole_length, ENDS_HERE });
 }
+
+/* A stretch that counts in ROLES as far as it was seen, although it was still going on at END. */
+static inline void feed_cut(struct feed *feed, unsigned int measure, const key_value *keys,
+			    int64_t start, int64_t end, unsigned int roles)
+{
+	feed_to_tallies(feed, measure, keys,
+			&(struct stretch){ start, end, end - start, roles | IS_UNFINISHED });
+}
+
+/*
+ * A stretch that is left out of the table, because a gap lies between its begin and its END, or its
+ * real end is known to come later. Queries that take unfinished stretches get its least length.
+ */
+void feed_unfinished(struct feed *feed, unsigned int measure, const key_value *keys, int64_t start,
+		     int64_t end);
+/*
+ * The same for one that has had no end by NOW. If there is a gap in it, the end may have been lost.
+ * So a list of stalls, which must not overstate, has it only up to that gap.
+ */
+void feed_unended(struct feed *feed, unsigned int measure, const key_value *keys, int64_t start,
+		  int64_t now);
+/* The same for one that is known to be over by NOW. Unless its end was lost, it gives nothing. */
+void feed_lost_end(struct feed *feed, unsigned int measure, const key_value *keys, int64_t start,
+		   int64_t now);
+/* The time from START to END, less any gap in it. */
+int64_t feed_least_length(const struct feed *feed, int64_t start, int64_t end);
+/* Gaps come in the order of their starts. */
+void feed_gap(struct feed *feed, int64_t start, int64_t end);
 
 static inline void feed_wide_level(struct feed *feed, unsigned int measure, const key_value *keys,
 				   int64_t start, int64_t end, struct int128 level)

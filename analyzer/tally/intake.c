@@ -215,7 +215,8 @@ void tally_split_stretch(struct tally *tally, unsigned int measure, const key_va
 	int64_t start = MAX(stretch->start, tally->window.start),
 		end = MIN(stretch->end, tally->window.end);
 	bool adds = stretch->roles & ADDS_TIME && slots->sum && start < end;
-	bool ends = stretch->roles & ENDS_HERE && slots->count && in_window(tally, stretch->end);
+	unsigned int counting = slots->max ? ENDS_HERE | RAISES_MAX : ENDS_HERE;
+	bool ends = stretch->roles & counting && slots->count && in_window(tally, stretch->end);
 
 	if ((!adds && !ends) || tally->is_abandoned)
 		return;
@@ -226,8 +227,10 @@ void tally_split_stretch(struct tally *tally, unsigned int measure, const key_va
 
 	int64_t *cell = ends ? cell_at(tally, group, end) : NULL;
 
-	if (cell)
+	if (cell && stretch->roles & ENDS_HERE)
 		cell_count(cell, slots, stretch->whole_length);
+	else if (cell)
+		cell[slots->max] = MAX(cell[slots->max], stretch->whole_length);
 	tally->log.additions++;
 }
 
@@ -236,9 +239,25 @@ static void offer_to_worst(struct tally *tally, const key_value *keys,
 {
 	struct worst *worst = &tally->worst;
 
-	worst_offer(worst, tally->query, keys, stretch->start, int128_of(stretch->whole_length));
+	worst_offer(worst, tally->query, keys, stretch->start, int128_of(stretch->whole_length),
+		    stretch->roles & IS_UNFINISHED ? stretch->end : 0);
 	if (worst->count == tally->query->worst && filter_has_matched(&tally->filter))
 		tally->least_length = (int64_t)worst->at[0].size.low;
+}
+
+/* A stretch that the window's end cuts is unfinished, as far as the window goes. */
+static const struct stretch *within_window(const struct tally *tally, const struct stretch *stretch,
+					   struct stretch *room)
+{
+	int64_t end = tally->window.end;
+
+	if (stretch->end <= end || stretch->start >= end ||
+	    stretch->whole_length != stretch->end - stretch->start ||
+	    !(stretch->roles & (ENDS_HERE | RAISES_MAX)))
+		return stretch;
+	*room = (struct stretch){ stretch->start, end, end - stretch->start,
+				  (stretch->roles & ADDS_TIME) | IS_UNFINISHED };
+	return room;
 }
 
 void tally_any_stretch(struct tally *tally, unsigned int measure, const key_value *keys,
@@ -246,7 +265,10 @@ void tally_any_stretch(struct tally *tally, unsigned int measure, const key_valu
 {
 	const struct query *query = tally->query;
 	key_value room[TGID_KEY + 1];
+	struct stretch cut;
 
+	if (query->takes_unfinished)
+		stretch = within_window(tally, stretch, &cut);
 	if (stretch->whole_length < tally->least_length)
 		return;
 	keys = with_tgid(tally, keys, room);
@@ -258,7 +280,12 @@ void tally_any_stretch(struct tally *tally, unsigned int measure, const key_valu
 		tally_split_stretch(tally, measure, keys, tally_known_group(tally, keys), stretch);
 		return;
 	}
-	if (!(stretch->roles & ENDS_HERE))
+
+	unsigned int counting = query->shape == SHAPE_HISTOGRAM ? ENDS_HERE
+				: query->takes_unfinished	? ENDS_HERE | IS_UNFINISHED
+								: ENDS_HERE | RAISES_MAX;
+
+	if (!(stretch->roles & counting))
 		return;
 	if (in_window(tally, stretch->end) && query->shape == SHAPE_WORST)
 		offer_to_worst(tally, keys, stretch);
@@ -298,7 +325,7 @@ void tally_any_sample(struct tally *tally, unsigned int measure, const key_value
 	    !filter_keeps(&tally->filter, keys, ALL_KEYS) || !in_window(tally, time))
 		return;
 	if (query->shape == SHAPE_WORST) {
-		worst_offer(&tally->worst, query, keys, time, sample);
+		worst_offer(&tally->worst, query, keys, time, sample, 0);
 	} else if (query->shape == SHAPE_HISTOGRAM) {
 		count_in_histogram(tally, keys, sample);
 	} else {

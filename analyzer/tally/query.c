@@ -336,6 +336,7 @@ struct error *query_create(const struct analysis *analysis, const struct query_t
 		.classic = text->classic,
 		.relative = text->relative,
 		.recorded_only = text->recorded_only,
+		.takes_unfinished = text->takes_unfinished,
 		.longer_than = text->has_longer_than ? text->longer_than : -1,
 		.worst = text->worst,
 		.pid_key = find_pid_key(analysis),

@@ -42,6 +42,7 @@ struct query {
 	bool is_dispensable; /* Past the limit on rows its tally is abandoned, and the pass goes on.
 			      */
 	bool expects_no_stacks; /* It uses them if the recording has any, which is rare. */
+	bool takes_unfinished; /* stretches count at their least length; see feed_unfinished() */
 	bool by_trace; /* `trace` was among the keys */
 	unsigned int keys[KEYS_MAX]; /* for query_key() */
 	size_t key_count;

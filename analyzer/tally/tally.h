@@ -69,6 +69,9 @@ struct tally {
 enum stretch_role {
 	ADDS_TIME = 1, /* the time from its start to its end goes to the sums */
 	ENDS_HERE = 2, /* its whole length goes to counts, maxima and the like, at its end */
+	/* Its end was not seen, so its whole length is only the least that it can be. */
+	IS_UNFINISHED = 4,
+	RAISES_MAX = 8, /* that counts for the maximum, and for nothing else that ENDS_HERE does */
 };
 
 /* A stretch, or a part of one. */

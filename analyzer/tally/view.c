@@ -98,12 +98,21 @@ static struct error *send_total(struct row *row, const struct tally *tally)
 	return NULL;
 }
 
+/* Such a list gets the column "note". */
+static bool lists_unfinished(const struct tally *tally)
+{
+	return tally->query->takes_unfinished && tally->worst.has_unfinished;
+}
+
 static struct error *send_worst(struct row *row, const struct tally *tally)
 {
 	VECTOR_EACH(entry, &tally->worst) {
 		row->cells[0] = cell_number(entry->start - tally->zero);
 		row->cells[1] = cell_integer(entry->size);
 		row_set_keys(row->cells + 2, tally->query, entry->keys);
+		if (lists_unfinished(tally))
+			row->cells[2 + tally->query->key_count] = cell_text(
+				entry->seen_until ? "unfinished: at least this long" : NULL);
 		row_send(row);
 	}
 	return NULL;
@@ -152,8 +161,10 @@ static struct error *send_histogram(struct row *row, const struct tally *tally)
 	return NULL;
 }
 
-static void add_columns(struct row *row, const struct query *query)
+static void add_columns(struct row *row, const struct tally *tally)
 {
+	const struct query *query = tally->query;
+
 	if (query->shape == SHAPE_WORST) {
 		row_add_column(row, "start", COLUMN_INSTANT, false);
 		if (query->values->is_signed)
@@ -161,6 +172,8 @@ static void add_columns(struct row *row, const struct query *query)
 		else
 			row_add_column(row, "duration", COLUMN_DURATION, false);
 		row_add_key_columns(row, query);
+		if (lists_unfinished(tally))
+			row_add_column(row, "note", COLUMN_TEXT, false);
 	} else if (query->shape == SHAPE_HISTOGRAM) {
 		row_add_key_columns(row, query);
 		row_add_column(row, "from", query->values[0].type, true);
@@ -191,7 +204,7 @@ struct error *view_write(struct tally *const *tallies, const char *const *traces
 		return view_wide(tallies, traces, count, &row);
 	if (query->classic)
 		return view_classic(tallies, traces, count, &row);
-	add_columns(&row, query);
+	add_columns(&row, tallies[0]);
 	row_begin(&row);
 	for (size_t i = 0; i < count; i++) {
 		row_set_trace(&row, traces ? traces[i] : NULL);

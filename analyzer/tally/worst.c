@@ -15,21 +15,21 @@ static int worse_first(const void *left, const void *right)
 {
 	const struct worst_entry *a = left, *b = right;
 
-	return larger_first(a->query, a->size, b->size) ?: ORDER(a->start, b->start) ?: keys_compare(a->query, a->keys, b->keys);
+	return larger_first(a->query, a->size, b->size) ?: ORDER(a->start, b->start) ?: keys_compare(a->query, a->keys, b->keys) ?: ORDER(a->seen_until, b->seen_until);
 }
 
 #define MILDER(a, b) (worse_first(&(a), &(b)) > 0)
 DEFINE_HEAP(mildest_first, struct worst_entry, MILDER)
 
 void worst_offer(struct worst *worst, const struct query *query, const key_value *keys,
-		 int64_t start, struct int128 size)
+		 int64_t start, struct int128 size, int64_t seen_until)
 {
 	bool full = worst->count == query->worst;
 
 	if (full && larger_first(query, size, worst->at[0].size) > 0)
 		return;
 
-	struct worst_entry entry = { start, size, query };
+	struct worst_entry entry = { start, size, seen_until, query };
 
 	keys_pick(query, keys, entry.keys);
 	if (!full) {
@@ -43,4 +43,6 @@ void worst_offer(struct worst *worst, const struct query *query, const key_value
 void worst_sort(struct worst *worst)
 {
 	VECTOR_SORT(worst, worse_first);
+	VECTOR_EACH(entry, worst)
+		worst->has_unfinished |= entry->seen_until != 0;
 }

@@ -1,11 +1,13 @@
 """periodic: releases, lateness, responses, periods and misses."""
 import collections
 import csv
+import itertools
 
+from loops import Loop
 from realtime import HARD, RealTimeTrace
-from support import FIXTURES
+from support import FIXTURES, WITHOUT
 from tablecase import AUDIO, MOTOR, WRITER, TableCase
-from tracegen import ENCODINGS, IDLE, MS, S, US
+from tracegen import ENCODINGS, IDLE, MS, S, US, ctf
 
 VALUES = "cycles,lateness_max,response_max,misses"
 
@@ -52,6 +54,40 @@ class Periodic(TableCase):
                 self.loop([S, S + 10 * MS], [MS, MS])
                 self.assertEqual(self.total("period_ns", VALUES), {10 * MS: (2, 50 * US, 1050 * US, 0)})
 
+    def test_a_shift_of_the_records_times_does_not_move_the_timers(self):
+        for shift in dict(date_us=1_700_000_000 * 10**6), dict(offset_ns=3 * MS), dict(offset_ns=-200 * MS):
+            for lead in 0, 1_700_000_000 * S:
+                with self.subTest(lead=lead, **shift):
+                    self.trace = RealTimeTrace(lead, **shift)
+                    self.loop([S, S + 10 * MS], [MS, MS])
+                    self.assertEqual(self.total("period_ns", VALUES), {10 * MS: (2, 50 * US, 1050 * US, 0)})
+
+    def test_lttng_counts_from_1970_and_the_timers_from_the_boot(self):
+        self.loop([S, S + 10 * MS], [MS, MS])
+        folder = self.tmp / "lttng"
+        ctf.save(ctf.lttng(self.trace, offset=1_700_000_000 * S), folder)
+        if "babeltrace2" in WITHOUT:
+            self.skipTest("built without libbabeltrace2")
+        self.assertEqual(self.total("comm", "cycles,lateness_max", folder), {"motor": (2, 50 * US)})
+
+    def test_a_timer_that_is_set_in_the_past_needs_no_expiry(self):
+        for logs, clock, lead in itertools.product((True, False), ("mono", "local"), (0, 1_700_000_000 * S)):
+            with self.subTest(logs=logs, clock=clock, lead=lead):
+                self.trace = loop = Loop(timer_lead=lead, clock=clock).cycles(2).cycles(1, 25 * MS)
+                loop.define("timer/hrtimer_start_expired", "void * hrtimer")
+                for _ in range(2):
+                    loop.release += 10 * MS
+                    loop.arm(loop.now, MOTOR, loop.release)
+                    if logs:
+                        loop.event(loop.now + 1, "hrtimer_start_expired", MOTOR, hrtimer=MOTOR.pid)
+                    loop.now += MS
+                loop.cycles(1).rest()
+                self.assertEqual(self.total("comm", VALUES), {"motor": (6, 15050 * US, 25050 * US, 2)})
+
+    def test_timerlats_threads_are_loops(self):
+        self.loop([S, S + 10 * MS], [MS, MS], function="timerlat_irq")
+        self.assertEqual(self.total("comm", VALUES), {"motor": (2, 50 * US, 1050 * US, 0)})
+
     def test_without_symbols_a_timer_is_known_by_whom_it_wakes(self):
         self.loop([S, S + 10 * MS], [MS, MS])
         self.trace.symbols = {"unrelated": (0xE0000000, "T")}
@@ -86,6 +122,7 @@ class Periodic(TableCase):
     def test_the_kernels_own_timers_release_nobody(self):
         self.loop([S, S + 10 * MS], [MS, MS], function="tick_nohz_handler")
         self.assertEqual(self.table(), [])
+        self.assert_warns("the kernel's own timers, such as the tick, release no cycles")
 
     def test_a_response_goes_on_over_a_timeout_that_is_cancelled(self):
         self.loop([S, S + 10 * MS], [5 * MS, MS])

@@ -68,6 +68,23 @@ class States(TableCase):
         self.assertEqual(self.of(WRITER, "by_comm", "time", "--where", "state=sleeping", path), {None: 10000})
         self.assert_warns("empty for 1 sleep: nothing tells", "--by", "by_comm", path)
 
+    def test_without_flags_a_devices_interrupts_do_not_show_the_timers(self):
+        start = ["writer-401 [000] 1.000000: sched_switch: writer:401 [120] S ==> motor:301 [19]",
+                 "motor-301 [000] 1.000001: irq_handler_entry: irq=30 name=eth0",
+                 "motor-301 [000] 1.000002: irq_handler_exit: irq=30 ret=handled"]
+        waking = ["motor-301 [000] 1.000010: sched_waking: comm=writer pid=401 prio=120 target_cpu=000"]
+
+        def around(name, fields, begin, end):
+            return [f"motor-301 [000] 1.0000{time:02}: {name}_{edge}: {fields}"
+                    for time, edge in ((begin, "entry"), (end, "exit"))]
+        timer = "hrtimer_expire", "hrtimer=0xffff10 function=hrtimer_wakeup now=1000003000"
+        tick = around(*timer, 3, 4)
+        callback = around(*timer, 9, 11)
+        for lines, waker in ((waking, None), (tick + [callback[0], *waking, callback[1]], "<hardirq>"),
+                             (tick + waking, "motor"), (around("local_timer", "vector=236", 3, 4) + waking, "motor")):
+            path = self.write("report.txt", "\n".join(start + lines) + "\n")
+            self.assertEqual(self.of(WRITER, "by_comm", "time", "--where", "state=sleeping", path), {waker: 10000})
+
     def test_a_migration_counts_for_the_new_cpu(self):
         self.day()
         self.assertEqual(self.of(WRITER, "cpu", "migrations"), {1: 1})

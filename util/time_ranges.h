@@ -1,6 +1,6 @@
-/* For vectors whose items have an `end`, and are in its order. */
-#ifndef ANALYZER_STATE_TIMELINE_H
-#define ANALYZER_STATE_TIMELINE_H
+/* Ranges of time, and other vectors whose items have an `end` and are in its order. */
+#ifndef UTIL_TIME_RANGES_H
+#define UTIL_TIME_RANGES_H
 
 #include <stdint.h>
 
