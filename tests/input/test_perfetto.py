@@ -6,7 +6,7 @@ import random
 import zlib
 
 from foreign_formats import AUDIO, FIELD_COUNTS, MOTOR, START, WRITER, FormatCase, busy_machine, handlers, turns
-from tracegen import IDLE, MS, S, US, Trace, perfetto
+from tracegen import IDLE, MS, S, US, Task, Trace, perfetto
 from tracegen.perfetto import DROPPED, FTRACE_EVENTS
 
 TABLES = ["rt --all -I 50ms", "wakeups --all -I 50ms", "freq -I 50ms", "io --total", "spans --total",
@@ -246,15 +246,57 @@ class Overlap(PerfettoCase):
         packets = sum(map(list, zip(*perfetto.packets_by_kind(with_interrupts(), device_of))), [])
         del packets[place(packets, 0, 3 * 4)]
         packets[place(packets, 0, 3 * 4)].append((DROPPED, 1))
-        self.assertEqual(self.total("rt", "comm", "runtime_max", "--where", "comm=motor", self.save(packets)),
-                         {"motor": 10 * MS})
-        self.ftally("rt", "--strict", self.save(packets), status=3)
+        self.assertEqual(self.runtimes(self.save(packets)), {"motor": 90, "audio": 100, 0: 190, 1: 90})
+
+    def test_a_kind_of_event_that_ends_early_does_not_lengthen_the_gaps_of_others(self):
+        trace = turns()
+        trace.tick(START + MS)
+        switches, ticks = perfetto.packets_by_kind(trace, lambda record: record.name)
+        switches[place(switches, 0, 5)].append((DROPPED, 1))
+        self.assertEqual(self.runtimes(self.save(ticks + switches)), {**WHOLE, 0: 90, 1: 90})
 
     def test_a_wrong_time_is_still_damage(self):
         for kind in 0, 1:
             kinds = perfetto.packets_by_kind(with_interrupts(), device_of)
             bundle_of(kinds[kind][4])[2][1][0] = 1, 900 * S
             self.assertIn("ahead", self.ftally("rt", self.save(sum(kinds, [])), status=3).err)
+
+
+class States(PerfettoCase):
+    def states(self, release, logged, idle=0, **options):
+        """Each task of LOGGED leaves in its state, and is woken 5 ms later unless it is called "gone"."""
+        trace = Trace()
+        for pid, (comm, state) in enumerate(logged.items(), 1):
+            task, time = Task(pid, comm), START + 10 * pid * MS
+            trace.switch(time, IDLE, task, state=idle)
+            trace.switch(time + MS, task, IDLE, state=state)
+            if comm != "gone":
+                trace.wake(time + 6 * MS, task)
+                trace.switch(time + 6 * MS, IDLE, task, state=idle)
+                trace.switch(time + 7 * MS, task, IDLE, state=state)
+        packets = [perfetto.system_info(release)] * bool(release) + perfetto.packets(trace, **options)[1:]
+        rows = self.total("states", "comm,state", "time", self.save(packets))
+        return {key for key in rows if key[1] not in ("running", "woken", None)}
+
+    def test_a_tasks_own_bits(self):
+        logged = {"gone": 0x80, "worker": 0x402, "freezable": 0x2001, "killable": 0x102, "halted": 0x104,
+                  "frozen": 0x8000}
+        expected = {("worker", "sleeping"), ("freezable", "sleeping"), ("killable", "blocked"), ("halted", "stopped"),
+                    ("frozen", "blocked")}
+        for release, compact in itertools.product([None, "6.12.0"], [False, True]):
+            self.assertEqual(self.states(release, logged, compact=compact), expected)
+        self.assertEqual(self.states("6.12.0", {"spinner": 0x1000}), {("spinner", "blocked")})
+
+    def test_the_bit_of_a_dead_task_is_otherwise_an_idle_workers(self):
+        self.assertEqual(self.states("6.12.0", {"worker": 0x80}), {("worker", "sleeping")})
+
+    def test_linux_4_14_to_4_19(self):
+        expected = {("kworker/0:1", "sleeping"), ("napper", "sleeping"), ("reader", "blocked")}
+        for compact in False, True:
+            self.assertEqual(self.states("4.14.42", {"gone": 6, "kworker/0:1": 8, "napper": 1, "reader": 2},
+                                         compact=compact), expected)
+            self.assertEqual(self.states("4.14.78", {"gone": 0x40, "kworker/0:1": 0x100, "napper": 2, "reader": 4},
+                                         idle=1, compact=compact), expected)
 
 
 class Machines(PerfettoCase):

@@ -273,7 +273,7 @@ void bundle_discard(struct bundle *bundle, const char *damage)
 	bundle->previous_last = -1;
 }
 
-void bundle_deinit(struct bundle *bundle)
+void bundle_scope_end(struct bundle *bundle)
 {
 	free(bundle->plain_events.at);
 	free(bundle->comms.at);

@@ -7,6 +7,7 @@
 
 #include "formats/input/binary/transcoder.h"
 #include "formats/input/perfetto/wire.h"
+#include "util/number.h"
 
 /* The time of a list that has ended, and of what does not happen. */
 #define NEVER INT64_MAX
@@ -70,7 +71,7 @@ struct bundle {
 void bundle_open(struct bundle *bundle, struct wire bytes, bool is_cut);
 /* Leaves it with no records, because of DAMAGE. */
 void bundle_discard(struct bundle *bundle, const char *damage);
-void bundle_deinit(struct bundle *bundle);
+void bundle_scope_end(struct bundle *bundle);
 /* Looks ahead for the next plain sched_switch. NULL if there is none. */
 const struct plain_event *bundle_find_plain_switch(const struct bundle *bundle);
 

@@ -25,7 +25,7 @@ void lane_init(struct lane *lane, const struct perfetto_file *file, const struct
 void lane_deinit(struct lane *lane)
 {
 	free(lane->bytes.at);
-	bundle_deinit(&lane->bundle);
+	bundle_scope_end(&lane->bundle);
 	map_deinit(&lane->descriptions);
 }
 
@@ -81,14 +81,13 @@ static struct error *find_sequel(const struct lane *lane, struct sequel *ret)
 
 	*ret = (struct sequel){ NEVER, -1 };
 	for (int i = 0; i < LOOK_AHEAD && ret->first == NEVER && index_has_next(&cursor); i++) {
-		struct bundle bundle = { 0 };
+		SCOPED(bundle) struct bundle bundle = { 0 };
 		struct entry entry;
 		struct wire wire;
 
 		TRY(index_next(lane->file, &cursor, &entry));
 		TRY(entry_load(lane->file, &entry, &bytes, &wire));
 		bundle_open(&bundle, wire, entry.is_cut);
-		bundle_deinit(&bundle);
 		ret->first = bundle.first;
 		if (!i)
 			ret->previous_last = bundle.previous_last;

@@ -6,11 +6,8 @@
 #include "formats/input/perfetto/bundle.h"
 #include "formats/input/perfetto/catalog.h"
 #include "formats/input/perfetto/packet.h"
-#include "util/number.h"
 
 #define LAYERS_MAX 64
-#define ALWAYS_LOOKED_AT (1 << 20)
-#define END_BUNDLES 8
 /* All switches stay together, because a compact one needs the one before it. */
 #define SWITCH_LAYER 0
 
@@ -27,55 +24,11 @@ struct layers {
 	struct names *names;
 };
 
-static void bundle_scope_end(struct bundle *bundle)
-{
-	bundle_deinit(bundle);
-}
-
 static void layers_scope_end(struct layers *layers)
 {
 	for (size_t i = 0; i < layers->count; i++)
 		index_deinit(&layers->at[i].index);
 	map_deinit(&layers->kinds);
-}
-
-/*
- * A recorder whose bundles overlap writes them so throughout. So of a long lane it is enough to
- * look at both ends and at a pair of bundles now and then. A pass warns of any overlap that this
- * misses.
- */
-static bool is_worth_a_look(uint64_t number, uint64_t count, uint64_t bytes_before)
-{
-	return bytes_before < ALWAYS_LOOKED_AT || number < END_BUNDLES ||
-	       count - number <= END_BUNDLES || number % BLOCK_ENTRIES < 2;
-}
-
-static struct error *find_overlap(const struct perfetto_file *file, const struct lane_index *index,
-				  bool *ret)
-{
-	SCOPED(free) struct entry_bytes bytes = { 0 };
-	SCOPED(bundle) struct bundle bundle = { 0 };
-	uint64_t bytes_before = 0;
-	int64_t latest = 0;
-
-	*ret = false;
-	for (struct index_cursor cursor = { index }; !*ret && index_has_next(&cursor);) {
-		bool is_looked_at = is_worth_a_look(cursor.next, index_count(index), bytes_before);
-		struct entry entry;
-		struct wire wire;
-
-		TRY(index_next(file, &cursor, &entry));
-		bytes_before += entry.size;
-		if (!is_looked_at)
-			continue;
-		TRY(entry_load(file, &entry, &bytes, &wire));
-		bundle_open(&bundle, wire, entry.is_cut);
-		if (bundle.first == NEVER)
-			continue;
-		*ret = bundle.first < latest;
-		latest = bundle.last;
-	}
-	return NULL;
 }
 
 /* The layers that have had the event NUMBER, as bits. Generic events differ only by their names. */
@@ -177,8 +130,7 @@ static struct error *deal_out(struct scan *scan, const struct lane_index *index,
 	return NULL;
 }
 
-/* Replaces the lane at PLACE by one of its layers, and appends the others. */
-static struct error *split_lane(struct scan *scan, size_t place)
+struct error *scan_split_lane(struct scan *scan, size_t place)
 {
 	struct perfetto_file *file = scan->file;
 	struct lane_index *whole = &file->lanes.at[place];
@@ -203,23 +155,6 @@ static struct error *split_lane(struct scan *scan, size_t place)
 			file->lanes.at[place] = layer->index;
 		else
 			TRY(scan_add_lane(scan, layer->index));
-	}
-	return NULL;
-}
-
-struct error *scan_split_layers(struct scan *scan)
-{
-	struct perfetto_file *file = scan->file;
-
-	/* A trace with settings for linux.ftrace is of Perfetto's own recorder, and needs no look.
-	 */
-	for (size_t place = scan->ftrace_buffers ? 0 : file->lanes.count; place--;) {
-		bool overlaps = false;
-
-		if (file->lanes.at[place].cpu != CPU_UNKNOWN)
-			TRY(find_overlap(file, &file->lanes.at[place], &overlaps));
-		if (overlaps)
-			TRY(split_lane(scan, place));
 	}
 	return NULL;
 }

@@ -348,7 +348,7 @@ struct error *scan_finish(struct scan *scan)
 
 	TRY(close_symbol_tables(file));
 	check_ending(scan);
-	TRY(scan_split_layers(scan));
+	TRY(scan_survey(scan));
 	VECTOR_SORT(&file->lanes, by_cpu);
 	file->is_wrapped = scan->wrapped_buffers & buffers;
 	/* A buffer that discards takes nothing more once it is full. */

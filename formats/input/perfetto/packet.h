@@ -70,8 +70,10 @@ struct error *scan_finish(struct scan *scan) MUST_CHECK;
 struct error *scan_add_lane(struct scan *scan, struct lane_index index) MUST_CHECK;
 struct error *scan_add_entry(struct scan *scan, struct lane_index *index,
 			     struct entry entry) MUST_CHECK;
-/* Splits the lanes whose bundles overlap in time. */
-struct error *scan_split_layers(struct scan *scan) MUST_CHECK;
+/* Finds out how the recorder wrote its bundles, and prepares the lanes for that. */
+struct error *scan_survey(struct scan *scan) MUST_CHECK;
+/* Replaces the lane at PLACE by one of its layers, and appends the others. */
+struct error *scan_split_lane(struct scan *scan, size_t place) MUST_CHECK;
 
 /* Whether these FtraceStats are of when tracing started. */
 static inline bool are_opening_statistics(struct wire statistics)

@@ -29,7 +29,7 @@ struct pass {
 	VECTOR(struct stream) streams;
 	struct prefetch *prefetch;
 	size_t piece_events;
-	struct map writer_types; /* a writer to its struct type_set, once it has had a gap */
+	struct map writer_types; /* what types_of() has found */
 	VECTOR(bool) is_flagged; /* by CPU: a bundle has told of an overrun */
 	uint64_t bytes_done, held_still, stale, parse_errors;
 	struct error *error;
@@ -83,8 +83,12 @@ static void release(void *slot)
 	lane_piece_deinit(&((struct slot *)slot)->piece);
 }
 
-/* Takes a pass of its own, which is why it waits until one of several writers has a gap. */
-static struct error *find_types(struct pass *pass, uint32_t writer, struct type_set *ret)
+/*
+ * The types of WRITER's lanes, or of only one if that is given. It takes a pass of its own, which
+ * is why it waits until one of several writers or layers has a gap.
+ */
+static struct error *find_types(struct pass *pass, uint32_t writer, const struct lane_index *only,
+				struct type_set *ret)
 {
 	struct request request = *pass->request;
 	struct lane_piece piece = { 0 };
@@ -95,7 +99,8 @@ static struct error *find_types(struct pass *pass, uint32_t writer, struct type_
 	for (size_t i = 0; i < pass->lanes.count && !piece.error; i++) {
 		struct lane lane;
 
-		if (pass->file->lanes.at[i].writer != writer)
+		if (pass->file->lanes.at[i].writer != writer ||
+		    (only && only != &pass->file->lanes.at[i]))
 			continue;
 		lane_init(&lane, pass->file, &pass->file->lanes.at[i], &pass->descriptors);
 		while (!lane.has_ended) {
@@ -114,11 +119,15 @@ static struct error *find_types(struct pass *pass, uint32_t writer, struct type_
 	return piece.error;
 }
 
-/* Each ftrace data source is a writer, and loses only the events that it records. */
-static struct type_set types_of_writer(struct pass *pass, uint32_t writer)
+/*
+ * Each ftrace data source is a writer, and loses only the events that it records. So does a LAYER
+ * of one, which may be NULL.
+ */
+static struct type_set types_of(struct pass *pass, uint32_t writer, const struct lane_index *layer)
 {
-	bool is_known, is_alone = true;
-	struct type_set *types = map_claim(&pass->writer_types, MAP_KEY(writer), &is_known);
+	bool is_known, is_alone = !layer;
+	struct type_set *types =
+		map_claim(&pass->writer_types, MAP_KEY(writer, (uintptr_t)layer), &is_known);
 
 	if (is_known)
 		return *types;
@@ -126,13 +135,17 @@ static struct type_set types_of_writer(struct pass *pass, uint32_t writer)
 		is_alone &= pass->file->lanes.at[i].writer == writer;
 	*types = is_alone ? ALL_TYPES : (struct type_set){ 0 };
 	if (!is_alone && !pass->error)
-		pass->error = find_types(pass, writer, types);
+		pass->error = find_types(pass, writer, layer, types);
 	return *types;
 }
 
-static void complete_gaps(struct pass *pass, const struct lane_index *index, struct batch *batch)
+static void complete_gaps(struct pass *pass, const struct lane_index *index,
+			  struct lane_piece *piece)
 {
-	struct type_set types = types_of_writer(pass, index->writer);
+	struct batch *batch = &piece->batch;
+	/* Every layer has a gap for lost packets, but only one bundle tells of an overrun. */
+	bool is_of_layer = index->layer && !piece->follows_overrun;
+	struct type_set types = types_of(pass, index->writer, is_of_layer ? index : NULL);
 
 	/* A source whose events the kernel lacks still writes bundles, with nothing in them. */
 	if (type_set_is_empty(&types))
@@ -156,7 +169,7 @@ static void account(struct pass *pass, const struct lane_index *index, struct la
 	type_set_unite(&recording->found.present, &piece->batch.present);
 	instance_overlap_add(&recording->found.overlap, index->writer, &piece->batch.present);
 	if (piece->has_gaps)
-		complete_gaps(pass, index, &piece->batch);
+		complete_gaps(pass, index, piece);
 	*VECTOR_REACH(&pass->is_flagged, index->cpu) |= piece->follows_overrun;
 	pass->held_still += piece->held_still;
 	pass->stale += piece->stale;
@@ -322,7 +335,7 @@ struct error *perfetto_read(const struct perfetto_file *file, const struct reque
 	struct request within_window = *request;
 
 	all_descriptors_init(&pass.descriptors);
-	map_init(&pass.writer_types, 1, sizeof(struct type_set));
+	map_init(&pass.writer_types, 2, sizeof(struct type_set));
 	TRY(start(&pass));
 	within_window.context = &pass;
 	within_window.consume = consume_within_window;

@@ -2,10 +2,10 @@
 
 #include <inttypes.h>
 
-#include "formats/input/binary/task_state.h"
 #include "formats/input/perfetto/catalog.h"
 #include "formats/input/perfetto/event_kind.h"
 #include "formats/input/perfetto/pointers.h"
+#include "formats/input/perfetto/states.h"
 #include "util/text.h"
 
 #define SYSTEM_CALL_ARGUMENTS 6
@@ -25,7 +25,7 @@ struct translator {
 	const struct request *request;
 	struct transcoder *transcoder;
 	struct error *error;
-	struct state_bits state_bits;
+	struct state_reading states;
 	const struct transcoded_format *compact_switch, *compact_wakings[2]; /* and with flags */
 	struct event_kind *numbered[FTRACE_NUMBERS];
 	struct cached_kind {
@@ -59,7 +59,7 @@ struct error *translator_create(const struct perfetto_file *file, const struct r
 
 	translator->file = file;
 	translator->request = request;
-	translator->state_bits = state_bits_of_kernel(file->recording->kernel, false);
+	translator->states = state_reading_of(file);
 	translator->names.names = file->recording->names;
 	map_init(&translator->kinds, 3, sizeof(struct event_kind *));
 	return transcoder_create(request, file->recording, &translator->transcoder);
@@ -193,7 +193,7 @@ static void convert(struct translator *translator, struct event_kind *kind, stru
 	struct field_value *value = &record->values[index];
 
 	if (kind->types[index] == PROTO_TASK_STATE) {
-		value->number = reported_state(&translator->state_bits, value->number);
+		value->number = read_state(&translator->states, value->number);
 	} else if (kind->types[index] == PROTO_DEVICE) {
 		value->number = kernel_device(value->number);
 	} else if (kind->types[index] == PROTO_FUNCTION) {
@@ -454,7 +454,7 @@ bool translate_switch(struct translator *translator, struct bundle *bundle,
 		{ COMM_SIZE, &previous.comm },
 		{ previous.pid },
 		{ previous.prio },
-		{ reported_state(&translator->state_bits, state) },
+		{ read_state(&translator->states, state) },
 		{ COMM_SIZE, &task->comm },
 		{ task->pid },
 		{ task->prio },
