@@ -2,12 +2,14 @@
 import io
 import os
 import random
+import resource
 import struct
+import subprocess
 import tarfile
 
-from foreign_formats import AUDIO, FIELD_COUNTS, START, FormatCase, busy_machine, handlers, turns
+from foreign_formats import AUDIO, FIELD_COUNTS, MOTOR, START, WRITER, FormatCase, busy_machine, handlers, turns
 from support import WITHOUT
-from tracegen import MS, S, Encoding, Trace, ctf
+from tracegen import IDLE, MS, S, Encoding, Trace, ctf
 
 TABLES = ["rt --all -I 50ms", "wakeups --all -I 50ms", "freq -I 50ms", "io --total", "spans --total",
           "locks --total --by pid,mode", "contention --total", "counts --total --by event,cpu"]
@@ -61,7 +63,68 @@ class Dialects(CtfCase):
     def test_perf_does_too(self):
         trace = busy_machine(4)
         systems = {name: layout.system for name, layout in trace.layouts(Encoding()).items()}
-        self.assert_same_tables(self.save(ctf.perf(trace, systems)), trace, TABLES)
+        for one_stream in False, True:
+            self.assert_same_tables(self.save(ctf.perf(trace, systems, one_stream=one_stream)), trace, TABLES)
+
+    def test_damage_to_perfs_single_stream_is_a_gap_on_every_cpu(self):
+        files = ctf.perf(turns(200), {"sched_switch": "sched"}, one_stream=True)
+        stream = files["perf_stream_0"]
+        (_, end), (begin, _) = (struct.unpack_from("<QQ", stream, number * 32768 + 32) for number in (0, 2))
+        path = self.save({**files, "perf_stream_0": stream[:32768] + bytes(32768) + stream[2 * 32768:]})
+        unknown = self.total("rt", "cpu", "unknown", path, status=3)
+        self.assertGreater(begin - end, S)
+        self.assertEqual([begin - end <= unknown[cpu] <= begin - end + 200 * MS for cpu in (0, 1)], [True, True])
+
+    def test_the_system_calls_of_32_bit_programs_count_as_the_others(self):
+        trace = turns(1)
+        for time, prefix, task, cpu in (1, "", MOTOR, 0), (3, "compat_", AUDIO, 1):
+            trace.event(START + time * MS, f"{prefix}syscall_entry_read", task, cpu, fd=3, **{f"{prefix}count": 8})
+            trace.event(START + 2 * time * MS, f"{prefix}syscall_exit_read", task, cpu, ret=8)
+        path = self.save(ctf.lttng(trace))
+        self.assertEqual(self.total("spans", "comm,fd", "span", "--pair", "sys_enter_read,sys_exit_read", path),
+                         {("motor", 3): MS, ("audio", 3): 3 * MS})
+        self.assertEqual(self.total("counts", "ret", "count", "--event", "syscalls:sys_exit_read", path), {8: 2})
+        self.refused("counts", "--event", "sys_enter_read", "--by", "field.count", path, saying="no field 'count'")
+        # Where no such call is made, its fields do not matter.
+        (path / "kernel/chan0_1").unlink()
+        self.assertEqual(self.total("counts", "field.count", "count", "--event", "sys_enter_read", path), {8: 1})
+
+    def boosted(self, own, changes):
+        """A task runs on CPU 0 for 100 ms. Each of CHANGES is (ms, old, new, CPU), and CPU 1's are a donor's."""
+        trace, task = Trace(cpus=2), WRITER._replace(prio=own)
+        trace.switch(START, IDLE, task)
+        trace.switch(START, IDLE, MOTOR, cpu=1)
+        for time, old, new, cpu in changes:
+            trace.setprio(START + time * MS, task, old, new, cpu, by=[task, MOTOR][cpu])
+        trace.switch(START + 100 * MS, task, IDLE)
+        rows = self.total("rt", "class,prio", "runtime", "--all", "--where", "comm=writer", self.save(ctf.lttng(trace)))
+        return {key: runtime / MS for key, runtime in rows.items()}
+
+    def test_a_boost_ends_though_lttng_repeats_its_priority(self):
+        self.assertEqual(self.boosted(125, [(10, 125, 19, 1), (12, 19, 19, 0), (50, 125, 19, 1), (53, 19, 19, 0)]),
+                         {("boosted", 80): 5, ("normal", None): 95})
+        self.assertEqual(self.boosted(120, [(10, 120, 49, 1), (11, 49, 19, 1), (13, 19, 49, 0), (17, 49, 49, 0)]),
+                         {("boosted", 50): 5, ("boosted", 80): 2, ("normal", None): 93})
+
+    def test_a_real_time_task_falls_back_to_its_own_priority_and_no_lower(self):
+        for logged in 19, 120:
+            self.assertEqual(self.boosted(49, [(10, 49, 19, 1), (12, 19, logged, 0)]), {("rt", 80): 2, ("rt", 50): 98})
+
+    def test_a_second_deadline_donor_ends_no_boost(self):
+        self.assertEqual(self.boosted(120, [(10, 120, -1, 1), (11, -1, -1, 1), (14, -1, -1, 0)]),
+                         {("boosted", None): 4, ("normal", None): 96})
+
+    def test_lttng_has_its_own_states_on_kernels_that_misreport_theirs(self):
+        trace = turns(3)
+        trace.records[1].fields["prev_state"] = "D"
+        trace.records[3].fields["prev_state"] = "I"
+        for version, release in ((2, 10, 8), b"4.14.42"), ((2, 11, 0), b"4.14.78"), ((2, 10, 8), b"4.19.05"):
+            files = ctf.lttng(trace, version=version)
+            files["kernel/metadata"] = files["kernel/metadata"].replace(b'= "6.1.0"', b'="%s"' % release).replace(
+                b"    kernel_release", b"   kernel_release")
+            path = self.save(files)
+            self.assertIn(release.decode(), self.ftally("info", path).out)
+            self.assertEqual(self.total("states", "comm", "time", "--where", "state=blocked", path), {"motor": 90 * MS})
 
     def test_perfs_samples_have_periods_and_processes(self):
         trace = Trace()
@@ -120,6 +183,36 @@ class Folders(CtfCase):
         self.assertEqual(self.runtimes(path, env={**os.environ, "TMPDIR": spool}), WHOLE)
         self.assertEqual(list(spool.iterdir()), [])
         self.assertIn("skipped: ust/", self.ftally("rt", path).err)
+
+    def test_metadata_needs_no_signature(self):
+        files = ctf.perf(turns(), {"sched_switch": "sched"})
+        for start in b"", b"\n/* CTF 1.8 */", b"\xef\xbb\xbf/* CTF 1.8 */":
+            bare = {**files, "metadata": files["metadata"].replace(b"/* CTF 1.8 */", start)}
+            self.assertEqual(self.runtimes(self.save(bare).name, cwd=self.tmp), {"motor": 100, "audio": 100})
+        if "archive" not in WITHOUT:
+            self.assertEqual(self.runtimes(self.write("bare.tar", archive(bare))), {"motor": 100, "audio": 100})
+
+    def test_metadata_that_cannot_be_read_is_named_as_the_cause(self):
+        for content in b"", bytes(4096):
+            self.refused("rt", self.save({**self.files, "kernel/metadata": content}), saying="empty or damaged")
+        if subprocess.run(["pkg-config", "--atleast-version=2.1", "babeltrace2"]).returncode:
+            preamble = b'\x1e\n{"type": "preamble", "version": 2}\n'
+            header = struct.pack("<I16sIII5B3xI", ctf.METADATA_MAGIC, bytes(16), 0, *[8 * (44 + len(preamble))] * 2,
+                                 0, 0, 0, 2, 0, 8 * 44)
+            for content in preamble, header + preamble:
+                self.refused("rt", self.save({**self.files, "kernel/metadata": content}),
+                             saying="CTF 2, which needs libbabeltrace2 2.1")
+
+    def test_more_streams_than_a_process_may_open(self):
+        trace = Trace(cpus=150)
+        for cpu in range(150):
+            trace.switch(START, IDLE, MOTOR._replace(pid=1 + cpu), cpu)
+            trace.switch(START + MS, MOTOR._replace(pid=1 + cpu), IDLE, cpu)
+        path = self.save(ctf.lttng(trace))
+        for limits in (64, resource.getrlimit(resource.RLIMIT_NOFILE)[1]), (64, 64):
+            self.assertEqual(self.total("rt", "comm", "runtime", path,
+                                        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_NOFILE, limits)),
+                             {"motor": 150 * MS})
 
     def test_refusals_name_their_cause(self):
         two = {f"archives/{chunk}/{name}": data for chunk in "ab" for name, data in self.files.items()}
@@ -212,6 +305,33 @@ class Damage(StreamCase):
         self.stream[PACKET + ctf.PACKET_HEADER_SIZE + 3 * self.SWITCH] = 99
         self.assertEqual(self.damaged(self.with_stream(self.stream), "CPU 1 after 103.211"),
                          {"motor": 1000, "audio": 330, 1: 6699})
+
+    def zeroed(self, start, end):
+        stream = bytearray(self.stream)
+        stream[PACKET + start:PACKET + end] = bytes(end - start)
+        path = self.with_stream(stream)
+        self.assertEqual(list(self.total("counts", "event", "count", path, status=3)), ["sched_switch"])
+        return self.damaged(path, "zeros in place of events")
+
+    def test_zeros_cost_the_rest_of_their_packet_and_the_event_in_which_they_may_begin(self):
+        # The packet's switch number 9 ends a run at 3611 ms, and the next packet starts with one at 6401 ms.
+        for start, end in (10 * self.SWITCH + 40, PACKET), (11 * self.SWITCH, 1536), (10 * self.SWITCH + 3, 2048):
+            self.assertEqual(self.zeroed(ctf.PACKET_HEADER_SIZE + start, end), {"motor": 1000, "audio": 730, 1: 2790})
+        self.assertEqual(self.zeroed(ctf.PACKET_HEADER_SIZE, 512), {"motor": 1000, "audio": 680, 1: 3290})
+
+    def test_zeros_over_a_header_of_the_only_stream_cost_that_packet(self):
+        del self.files["kernel/chan0_0"]
+        for at, unknown in (0, {}), (PACKET, {1: 3200}):
+            stream = self.stream[:at] + bytes(512) + self.stream[at + 512:]
+            runtimes = self.damaged(self.with_stream(stream), "a packet is malformed")
+            self.assertEqual(runtimes, {"audio": 680, **unknown})
+
+    def test_an_event_with_nothing_in_it_is_no_zeros(self):
+        trace = turns()
+        trace.event(START - MS, "sched_kthread_stop_ret", ret=0)
+        trace.event(745 * 2**27, "sched_kthread_stop_ret", ret=1)
+        self.assertEqual(self.total("counts", "ret", "count", "--event", "sched_kthread_stop_ret",
+                                    self.save(ctf.lttng(trace))), {0: 1, 1: 1})
 
     def test_a_time_that_leaps_ahead_costs_the_rest_of_its_packet(self):
         at = PACKET + ctf.PACKET_HEADER_SIZE + 2 * self.SWITCH

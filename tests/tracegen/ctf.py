@@ -56,9 +56,9 @@ class Field:
 class Channel:
     """One stream class. EVENTS are (time, CPU, name, context, fields), where a loss has no name."""
 
-    def __init__(self, number, events, order, packet_size, numbered):
+    def __init__(self, number, events, order, packet_size, numbered, cpu_field="cpu_id"):
         self.number, self.events, self.order = number, events, order
-        self.packet_size, self.numbered = packet_size, numbered
+        self.packet_size, self.numbered, self.cpu_field = packet_size, numbered, cpu_field
         self.classes, self.context = {}, []
         for _, _, name, context, fields in events:
             if name and name not in self.classes:
@@ -84,7 +84,7 @@ stream {{
     }};
     packet.context := struct {{
         {stamp} timestamp_begin; {stamp} timestamp_end; {integer(64)} content_size; {integer(64)} packet_size;
-        {integer(64)} {sequence}; {integer(64)} events_discarded; {integer(32)} cpu_id;
+        {integer(64)} {sequence}; {integer(64)} events_discarded; {integer(32)} {self.cpu_field};
     }};
     {context}
 }};
@@ -196,25 +196,30 @@ def lttng(trace, version=(2, 13, 9), kernel="6.1", order="<", packet_size=4096, 
     return files
 
 
-def perf(trace, systems, kernel="6.1", tgids=None):
-    """SYSTEMS maps each tracepoint's name to its system. Any other record is a sample, with a field `period`."""
+def perf(trace, systems, kernel="6.1", tgids=None, one_stream=False):
+    """SYSTEMS maps each tracepoint's name to its system. Any other record is a sample, with a field `period`.
+
+    With ONE_STREAM each event names its CPU, as in perf's first versions.
+    """
     def events():
         for record in by_time(trace):
             fields = {"perf_ip": 0, "perf_tid": record.pid, "perf_pid": (tgids or {}).get(record.pid, record.pid),
                       "perf_period": record.fields.get("period", 1)}
+            stream = 0 if one_stream else record.cpu
+            fields |= {"perf_cpu": record.cpu} if one_stream else {}
             if record.name not in systems:
-                yield record.time, record.cpu, record.name, {}, fields
+                yield record.time, stream, record.name, {}, fields
                 continue
             fields |= {"common_type": 1, "common_flags": 0, "common_pid": record.pid, **record.fields}
             if "prev_state" in fields:
                 fields["prev_state"] = task_states(kernel)[fields["prev_state"]]
-            yield record.time, record.cpu, f"{systems[record.name]}:{record.name}", {}, fields
+            yield record.time, stream, f"{systems[record.name]}:{record.name}", {}, fields
 
-    channel = Channel(0, list(events()), "<", 32768, False)
+    channel = Channel(0, list(events()), "<", 32768, False, "padding" if one_stream else "cpu_id")
     environment = dict(domain="kernel", release=f"{kernel}.0", machine="aarch64", tracer_name="perf")
     return {"metadata": metadata([channel], environment, "<", 0),
             **{f"perf_stream_{cpu}": b"".join(channel.packets(cpu))
-               for cpu in range(trace.cpus or 1 + max(record.cpu for record in trace.records))}}
+               for cpu in range(1 if one_stream else trace.cpus or 1 + max(record.cpu for record in trace.records))}}
 
 
 def save(files, folder):

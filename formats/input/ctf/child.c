@@ -16,10 +16,12 @@
 #define STEP_MEMORY_MAX_KIB (1 << 20)
 #define STEP_SECONDS_MAX 20
 #define TICKS_PER_SECOND 10
+#define INHERITED_FILES_MAX 1024
 
 struct child {
 	const struct ctf_job *job;
 	int socket;
+	bt_self_component_sink *sink;
 	struct event_classes classes;
 	uint64_t stream_count;
 	struct stream_reader *readers;
@@ -38,6 +40,19 @@ static void on_tick(int signal UNUSED)
 	if (++ticks_in_step > STEP_SECONDS_MAX * TICKS_PER_SECOND ||
 	    usage.ru_maxrss - start_kib > STEP_MEMORY_MAX_KIB)
 		_exit(EXIT_FAILURE);
+}
+
+/* The library keeps a file open for each stream. */
+static void make_room_for_files(int socket)
+{
+	struct rlimit files;
+
+	for (int inherited = STDERR_FILENO + 1; inherited < INHERITED_FILES_MAX; inherited++) {
+		if (inherited != socket)
+			close(inherited);
+	}
+	if (!getrlimit(RLIMIT_NOFILE, &files))
+		setrlimit(RLIMIT_NOFILE, &(struct rlimit){ files.rlim_max, files.rlim_max });
 }
 
 /* The parent reports whatever goes wrong here, so nothing is printed and no core is left. */
@@ -83,6 +98,22 @@ static __attribute__((noreturn)) void fail(const struct child *child, const char
 	_exit(EXIT_FAILURE);
 }
 
+/* A stream's file is opened only when it is asked for, as another child may serve it. */
+static struct stream_reader *open_reader(struct child *child, uint64_t stream)
+{
+	struct stream_reader *reader = &child->readers[stream];
+
+	if (reader->iterator)
+		return reader;
+	*reader = (struct stream_reader){ child->job, &child->classes };
+	if (bt_message_iterator_create_from_sink_component(
+		    child->sink,
+		    bt_self_component_sink_borrow_input_port_by_index(child->sink, stream),
+		    &reader->iterator))
+		fail(child, library_failure());
+	return reader;
+}
+
 static void describe_environment(const bt_trace *trace, struct message *message)
 {
 	uint64_t count = trace ? bt_trace_get_environment_entry_count(trace) : 0;
@@ -110,8 +141,10 @@ static void describe(struct child *child)
 
 	for (uint64_t i = 0; i < child->stream_count; i++) {
 		reply(child, REPLY_WORKING, i, NULL, 0);
-		if (!map_find(&child->job->crashes, MAP_KEY(i)))
-			stream_reader_peek(&child->readers[i]);
+		if (map_find(&child->job->crashes, MAP_KEY(i)))
+			continue;
+		stream_reader_peek(open_reader(child, i));
+		stream_reader_close(&child->readers[i]);
 		if (child->readers[i].stream)
 			trace = bt_stream_borrow_trace_const(child->readers[i].stream);
 	}
@@ -148,7 +181,7 @@ static void serve(struct child *child)
 
 	while (recv(child->socket, &request, sizeof(request), MSG_WAITALL) == sizeof(request) &&
 	       request.stream < child->stream_count) {
-		struct stream_reader *reader = &child->readers[request.stream];
+		struct stream_reader *reader = open_reader(child, request.stream);
 
 		/* A child that replaces a dead one has to catch up. */
 		while (reader->chunks_made <= request.number)
@@ -177,31 +210,13 @@ initialize_sink(bt_self_component_sink *sink, bt_self_component_sink_configurati
 	return BT_COMPONENT_CLASS_INITIALIZE_METHOD_STATUS_OK;
 }
 
-static struct child *child_of(bt_self_component_sink *sink)
-{
-	return bt_self_component_get_data(bt_self_component_sink_as_self_component(sink));
-}
-
-static bt_component_class_sink_graph_is_configured_method_status
-create_iterators(bt_self_component_sink *sink)
-{
-	struct child *child = child_of(sink);
-
-	child->readers = xcalloc(child->stream_count, sizeof(*child->readers));
-	for (uint64_t i = 0; i < child->stream_count; i++) {
-		child->readers[i] = (struct stream_reader){ child->job, &child->classes };
-		if (bt_message_iterator_create_from_sink_component(
-			    sink, bt_self_component_sink_borrow_input_port_by_index(sink, i),
-			    &child->readers[i].iterator))
-			return BT_COMPONENT_CLASS_SINK_GRAPH_IS_CONFIGURED_METHOD_STATUS_ERROR;
-	}
-	return BT_COMPONENT_CLASS_SINK_GRAPH_IS_CONFIGURED_METHOD_STATUS_OK;
-}
-
 static bt_component_class_sink_consume_method_status consume(bt_self_component_sink *sink)
 {
-	struct child *child = child_of(sink);
+	struct child *child =
+		bt_self_component_get_data(bt_self_component_sink_as_self_component(sink));
 
+	child->sink = sink;
+	child->readers = xcalloc(child->stream_count, sizeof(*child->readers));
 	if (child->job->describes)
 		describe(child);
 	else
@@ -245,6 +260,7 @@ void child_main(const struct ctf_job *job, int socket)
 	const bt_component_source *source;
 	const bt_component_sink *sink;
 
+	make_room_for_files(socket);
 	confine();
 
 	bt_graph *graph = open_source(&child, &source);
@@ -252,7 +268,6 @@ void child_main(const struct ctf_job *job, int socket)
 
 	child.stream_count = bt_component_source_get_output_port_count(source);
 	if (!class || bt_component_class_sink_set_initialize_method(class, initialize_sink) ||
-	    bt_component_class_sink_set_graph_is_configured_method(class, create_iterators) ||
 	    bt_graph_add_sink_component_with_initialize_method_data(
 		    graph, class, "sink", NULL, &child, BT_LOGGING_LEVEL_NONE, &sink))
 		fail(&child, library_failure());

@@ -11,6 +11,8 @@
 #define CHUNK_SIZE_MAX (2 << 20)
 #define STEP_BACK_MAX (100 * NS_PER_MS)
 #define NO_TIME (-1)
+/* An event's header holds at least these bits of its time. */
+#define SHORT_TIME_MASK ((1 << 27) - 1)
 
 char *library_failure(void)
 {
@@ -85,14 +87,44 @@ static void take_back(struct stream_reader *reader, int64_t time)
 	}
 }
 
+/* For when what follows the last event is garbage, which may begin inside that event. */
+static void take_back_last(struct stream_reader *reader)
+{
+	if (reader->packet_at < reader->chunk.count)
+		reader->last = MAX(reader->packet_start, 0);
+	take_back(reader, TIME_MAX);
+}
+
+/*
+ * A power cut can leave a block of zeros in a file. Those decode well, as the event with the ID 0.
+ * A real one has almost never both a time that ends in so many zeros and nothing in its fields.
+ */
+static bool is_made_of_zeros(const struct event_class *class, const bt_event *event,
+			     const bt_clock_snapshot *snapshot)
+{
+	return !(bt_clock_snapshot_get_value(snapshot) & SHORT_TIME_MASK) &&
+	       !bt_event_class_get_id(class->class) && event_is_blank(class, event);
+}
+
 static void add_event(struct stream_reader *reader, const bt_message *message)
 {
 	const bt_event *event = bt_message_event_borrow_event_const(message);
 	const struct ctf_job *job = reader->job;
 	size_t *place = map_find(&reader->classes->places,
 				 MAP_KEY((uintptr_t)bt_event_borrow_class_const(event)));
-	int64_t time = time_of(bt_message_event_borrow_default_clock_snapshot_const(message));
+	const bt_clock_snapshot *snapshot =
+		bt_message_event_borrow_default_clock_snapshot_const(message);
+	int64_t time = time_of(snapshot);
 
+	/* After zeros, neither the times nor the places where events begin can be trusted. */
+	if (reader->has_met_zeros)
+		return;
+	if (is_made_of_zeros(&reader->classes->all.at[*place], event, snapshot)) {
+		take_back_last(reader);
+		reader->has_met_zeros = true;
+		reader->is_skipping = false;
+		return start_skipping(reader, "a packet has zeros in place of events");
+	}
 	if (time == NO_TIME || time < reader->last - STEP_BACK_MAX)
 		return start_skipping(reader, "its time runs backwards");
 	if (reader->is_skipping)
@@ -156,6 +188,7 @@ static void begin_packet(struct stream_reader *reader, const bt_message *message
 	if (reader->has_packets && reader->job->marks_holes && time > reader->packet_end)
 		add_gap(reader, reader->packet_end, time, 0);
 	reader->has_packets = true;
+	reader->has_met_zeros = false;
 	reader->packet_start = time;
 	reader->packet_at = reader->chunk.count;
 }
@@ -243,9 +276,7 @@ static bool fetch_messages(struct stream_reader *reader)
 	SCOPED(free) char *cause = library_failure();
 	SCOPED(free) char *damage = xasprintf("libbabeltrace2 cannot read on (%s)", cause);
 
-	if (reader->packet_at < reader->chunk.count)
-		reader->last = MAX(reader->packet_start, 0);
-	take_back(reader, TIME_MAX);
+	take_back_last(reader);
 	end_stream(reader, damage);
 	return false;
 }
@@ -278,6 +309,13 @@ void stream_reader_peek(struct stream_reader *reader)
 {
 	while (!reader->has_ended && !reader->has_packets)
 		step(reader);
+}
+
+void stream_reader_close(struct stream_reader *reader)
+{
+	for (; reader->next < reader->count; reader->next++)
+		bt_message_put_ref(reader->messages[reader->next]);
+	BT_MESSAGE_ITERATOR_PUT_REF_AND_RESET(reader->iterator);
 }
 
 static void start_chunk(struct stream_reader *reader)

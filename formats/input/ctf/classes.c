@@ -150,4 +150,24 @@ void event_class_add_values(const struct event_class *class, const bt_event *eve
 		}
 	}
 }
+
+bool event_is_blank(const struct event_class *class, const bt_event *event)
+{
+	SCOPED(free) struct message values = { 0 };
+	bool is_blank = true;
+
+	event_class_add_values(class, event, &values);
+
+	struct cursor cursor = message_cursor(&values);
+
+	VECTOR_EACH(member, &class->fields) {
+		struct field_value value = message_take_value(&cursor, member->kind);
+
+		if (member->kind < VALUE_COMM)
+			is_blank &= !value.number;
+		for (size_t i = 0; value.bytes && i < value.number; i++)
+			is_blank &= !((const uint8_t *)value.bytes)[i];
+	}
+	return is_blank;
+}
 #endif

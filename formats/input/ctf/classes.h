@@ -29,6 +29,8 @@ void event_classes_init(struct event_classes *classes, const bt_trace_class *tra
 void event_classes_describe(const struct event_classes *classes, struct message *message);
 void event_class_add_values(const struct event_class *class, const bt_event *event,
 			    struct message *message);
+/* Whether all its numbers are 0, and all its texts empty. */
+bool event_is_blank(const struct event_class *class, const bt_event *event);
 /* The value of an integer, an enumeration or a boolean. Anything else gives 0. */
 uint64_t field_number(const bt_field *field);
 

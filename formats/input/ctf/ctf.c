@@ -3,6 +3,7 @@
 
 #include <inttypes.h>
 
+#include "formats/input/ctf/metadata.h"
 #include "formats/input/ctf/salvage.h"
 #include "formats/input/ctf/trace.h"
 #include "formats/input/wrapper/wrapper.h"
@@ -10,6 +11,7 @@
 
 #define NAMES_LISTED 4
 #define METADATA "metadata"
+#define NEIGHBOURS_TRIED 64
 
 #ifdef HAVE_BABELTRACE2
 #define HAS_LIBRARY true
@@ -17,33 +19,57 @@
 #define HAS_LIBRARY false
 #endif
 
-static bool starts_as_metadata(const uint8_t *head, size_t size)
-{
-	/* It is text, or packets in either byte order. Version 2 has a JSON sequence as its text.
-	 */
-	return HAS_MAGIC(head, size, "/* CTF 1") || HAS_MAGIC(head, size, "\x1e{") ||
-	       HAS_MAGIC(head, size, "\x57\x1d\xd1\x75") ||
-	       HAS_MAGIC(head, size, "\x75\xd1\x1d\x57");
-}
-
 static const char *file_name(const struct member *member)
 {
 	return strrchr(member->path, '/') ? strrchr(member->path, '/') + 1 : member->path;
 }
 
-static bool is_metadata(const struct fileset *folder, struct member *member)
+/* As the library sees it, any file beside the metadata that is not hidden is a stream. */
+static bool is_beside(const struct member *member, const struct member *metadata)
 {
-	uint8_t head[8];
+	size_t length = file_name(metadata) - metadata->path;
 
-	if (!text_equal(file_name(member), METADATA))
-		return false;
+	return file_name(member) == member->path + length &&
+	       strncmp(member->path, metadata->path, length) == 0 && *file_name(member) &&
+	       *file_name(member) != '.';
+}
 
+static enum metadata_form form_of(const struct fileset *folder, struct member *member)
+{
+	enum metadata_form form = METADATA_UNKNOWN;
+
+	error_destroy(fileset_open(folder, member) ?: metadata_find_form(&member->source, &form));
+	fileset_close(folder, member);
+	return form;
+}
+
+static bool is_stream(const struct fileset *folder, struct member *member)
+{
+	uint8_t head[4];
 	SCOPED(error)
 	struct error *error =
 		fileset_open(folder, member) ?: source_read(&member->source, 0, head, sizeof(head));
 
 	fileset_close(folder, member);
-	return !error && starts_as_metadata(head, sizeof(head));
+	return !error && is_packet_magic(head);
+}
+
+/* Even if it is damaged, the streams that are listed near it tell what it is. */
+static bool is_metadata(const struct fileset *folder, struct member *member)
+{
+	size_t place = member - folder->members.at;
+
+	if (!text_equal(file_name(member), METADATA))
+		return false;
+	if (form_of(folder, member) != METADATA_UNKNOWN)
+		return true;
+	for (size_t i = place - MIN(place, NEIGHBOURS_TRIED);
+	     i < MIN(place + NEIGHBOURS_TRIED, folder->members.count); i++) {
+		if (is_beside(&folder->members.at[i], member) &&
+		    is_stream(folder, &folder->members.at[i]))
+			return true;
+	}
+	return false;
 }
 
 bool ctf_recognize(struct fileset *folder)
@@ -63,7 +89,7 @@ static bool is_of_programs(const struct member *member)
 
 /* Leaves RET as it is if there is none of the kernel. */
 static struct error *find_metadata(struct fileset *folder, struct recording *recording,
-				   const struct member **ret)
+				   struct member **ret)
 {
 	SCOPED(free) struct text names = { 0 };
 	size_t count = 0;
@@ -87,16 +113,6 @@ static struct error *find_metadata(struct fileset *folder, struct recording *rec
 			"it holds %zu CTF traces (%s%s); name the folders of those to read", count,
 			names.at, count > NAMES_LISTED ? ", ..." : "");
 	return NULL;
-}
-
-/* As the library sees it, any file beside the metadata that is not hidden is a stream. */
-static bool is_beside(const struct member *member, const struct member *metadata)
-{
-	size_t length = file_name(metadata) - metadata->path;
-
-	return file_name(member) == member->path + length &&
-	       strncmp(member->path, metadata->path, length) == 0 && *file_name(member) &&
-	       *file_name(member) != '.';
 }
 
 static struct error *learn_layout(struct fileset *folder, const struct member *metadata,
@@ -148,7 +164,7 @@ static struct error *salvage_member(struct ctf_trace *trace, const struct filese
 	return NULL;
 }
 
-/* With a LAYOUT, only the sound packets are copied. */
+/* With a LAYOUT, only the sound packets are copied. Without, streams on disk are linked to. */
 static struct error *copy_trace(struct ctf_trace *trace, struct fileset *folder,
 				const struct member *metadata, const struct packet_layout *layout)
 {
@@ -160,10 +176,17 @@ static struct error *copy_trace(struct ctf_trace *trace, struct fileset *folder,
 	VECTOR_EACH(member, &folder->members) {
 		if (!is_beside(member, metadata))
 			continue;
+		if (folder->directory && !layout && member != metadata) {
+			SCOPED(free)
+			char *path = xasprintf("%s/%s", folder->directory, member->path);
+
+			TRY(scratch_link(trace->scratch, file_name(member), path));
+			continue;
+		}
 		TRY(fileset_open(folder, member));
 		TRY(scratch_start_file(trace->scratch, file_name(member)));
-		if (layout && member == metadata)
-			TRY(salvage_metadata(&member->source, trace->scratch));
+		if (member == metadata)
+			TRY(metadata_copy(&member->source, layout, trace->scratch));
 		else if (layout)
 			TRY(salvage_member(trace, folder, layout, member));
 		else
@@ -176,7 +199,7 @@ static struct error *copy_trace(struct ctf_trace *trace, struct fileset *folder,
 struct error *ctf_open(struct fileset *folder, struct recording *recording, void **state)
 {
 	struct ctf_trace *trace = *state = NEW(struct ctf_trace);
-	const struct member *metadata = NULL;
+	struct member *metadata = NULL;
 	struct packet_layout layout = { 0 };
 	SCOPED(free) struct message description = { 0 };
 
@@ -190,9 +213,13 @@ struct error *ctf_open(struct fileset *folder, struct recording *recording, void
 	if (!metadata)
 		return error_new("the session has no trace of the kernel; record with 'lttng "
 				 "enable-event --kernel'");
+
+	enum metadata_form form = form_of(folder, metadata);
+
+	TRY(metadata_check_form(form));
 	/* The library would open a FIFO among the streams too, and wait on it. */
 	TRY(learn_layout(folder, metadata, &layout));
-	if (folder->directory)
+	if (folder->directory && form != METADATA_UNSIGNED)
 		trace->directory =
 			xasprintf("%s/%.*s", folder->directory,
 				  (int)(file_name(metadata) - metadata->path), metadata->path);

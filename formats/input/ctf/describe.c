@@ -103,13 +103,17 @@ static int by_cpu(const void *left, const void *right)
 static struct error *take_streams(struct ctf_trace *trace, struct cursor *cursor)
 {
 	uint64_t count = cursor_number(cursor, 8);
+	bool events_name_cpus = false;
 
+	/* Early versions of perf write a single stream. */
+	VECTOR_EACH(event, &trace->events)
+		events_name_cpus |= event->roles[OWN_CPU] != NO_FIELD;
 	if (count > STREAMS_MAX)
 		return error_new("its streams pass the limit of %d", STREAMS_MAX);
 	for (size_t place = 0; place < count; place++) {
 		uint64_t stream_class = cursor_number(cursor, 8), cpu = cursor_number(cursor, 8);
 
-		if (cpu < CPUS_MAX) {
+		if (cpu < CPUS_MAX || (cpu == CPU_UNKNOWN && events_name_cpus)) {
 			*VECTOR_PUSH(&trace->streams) =
 				(struct ctf_stream){ place, stream_class, cpu };
 			continue;

@@ -3,6 +3,7 @@
 #include "util/text.h"
 
 #define MAX_RT_PRIO 100
+#define COMPAT "compat_syscall_"
 
 enum rwbs_bit {
 	RWBS_WRITE = 1,
@@ -40,6 +41,8 @@ static const struct {
 	{ "printk_console", "printk", "console" },
 	{ "syscall_entry_", "syscalls", "sys_enter_" },
 	{ "syscall_exit_", "syscalls", "sys_exit_" },
+	{ COMPAT "entry_", "syscalls", "sys_enter_" },
+	{ COMPAT "exit_", "syscalls", "sys_exit_" },
 	{ "sched_", "sched", "sched_" },
 	{ "block_", "block", "block_" },
 	/* What is written to /proc/lttng-logger serves as a marker does. */
@@ -122,6 +125,7 @@ static void translate_perf(struct ctf_event *event, struct names *names)
 	give_role(event, OWN_PID, "perf_tid", false);
 	give_role(event, OWN_PID, "common_pid", false);
 	give_role(event, OWN_TGID, "perf_pid", false);
+	give_role(event, OWN_CPU, "perf_cpu", false);
 	give_role(event, SAMPLE_PERIOD, "perf_period", false);
 	VECTOR_EACH(field, &event->fields) {
 		if (text_after(field->name, "perf_") || text_equal(field->name, "common_type") ||
@@ -161,6 +165,7 @@ static void translate_lttng_sched(const struct dialect *dialect, struct ctf_even
 static void translate_lttng(const struct dialect *dialect, struct ctf_event *event,
 			    struct names *names)
 {
+	event->is_compat = text_after(event->name, COMPAT);
 	if (text_equal(event->name, "lttng_statedump_process_state"))
 		give_task_roles(event, "tid", "pid", "name");
 	if (text_equal(event->name, "lttng_logger"))

@@ -25,6 +25,7 @@ enum field_role {
 	OWN_PID, /* of the task that logged the event */
 	OWN_TGID,
 	OWN_COMM,
+	OWN_CPU, /* where a stream does not tell it */
 	SAMPLE_PERIOD,
 	TASK_PID, /* of a task that the event describes */
 	TASK_TGID,
@@ -50,6 +51,7 @@ struct ctf_event {
 	uint64_t stream_class;
 	const char *system, *name; /* the trace's name; then ftrace's */
 	VECTOR(struct ctf_field) fields;
+	bool is_compat; /* a system call of a 32-bit program on a 64-bit kernel */
 	bool is_side_band; /* perf's own note, and no record of the kernel's */
 	int roles[FIELD_ROLES]; /* each a place in `fields`, or NO_FIELD */
 };

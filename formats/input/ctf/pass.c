@@ -1,5 +1,7 @@
 /* One pass. The streams of a CPU are read together, because one channel's switches serve them all.
  */
+#include "formats/events/sched.h"
+#include "formats/input/ctf/boosts.h"
 #include "formats/input/ctf/trace.h"
 #include "formats/input/ctf/worker.h"
 #include "formats/input/io/merge.h"
@@ -25,12 +27,19 @@ struct task {
 
 #define TASK_UNKNOWN ((struct task){ PID_UNKNOWN })
 
+/* The streams of one CPU, or those that are of all CPUs. */
 struct cpu {
 	struct event_run run;
 	struct stream *streams, *streams_end;
 	struct batch batch;
-	struct task running;
 	int64_t last;
+	bool has_lost;
+};
+
+/* Who has a CPU. */
+struct occupant {
+	struct task task;
+	int64_t first_switch;
 };
 
 struct pass {
@@ -43,6 +52,9 @@ struct pass {
 	VECTOR(bool) needs_fields;
 	VECTOR(struct stream) streams;
 	VECTOR(struct cpu) cpus;
+	VECTOR(struct occupant) occupants; /* by CPU number, as far as CPUs have shown */
+	struct open_boosts boosts;
+	unsigned int boost_type; /* of the events that need those, or TYPE_UNLISTED */
 	struct map channel_types; /* from a stream class to its struct type_set */
 	struct name_cache names;
 	int64_t first; /* the time of the first event */
@@ -62,14 +74,15 @@ static void pass_scope_end(struct pass *pass)
 	free(pass->needs_fields.at);
 	free(pass->streams.at);
 	free(pass->cpus.at);
+	free(pass->occupants.at);
+	open_boosts_deinit(&pass->boosts);
 	map_deinit(&pass->channel_types);
 	error_destroy(pass->error);
 }
 
-static struct error *plan_event(struct pass *pass, const struct ctf_event *event)
+static struct error *define_format(struct pass *pass, const struct ctf_event *event,
+				   const struct transcoded_format **ret)
 {
-	const struct transcoded_format **format = VECTOR_PUSH(&pass->formats);
-	const struct tracepoints *tracepoints = &pass->trace->recording->tracepoints;
 	struct named_field fields[CTF_FIELDS_MAX];
 	size_t count = 0;
 
@@ -78,10 +91,21 @@ static struct error *plan_event(struct pass *pass, const struct ctf_event *event
 			fields[count++] =
 				(struct named_field){ field->name, converted_kind(field) };
 	}
-	TRY(transcoder_define(pass->transcoder, event->system, event->name, fields, count, format));
+	return transcoder_define(pass->transcoder, event->system, event->name, fields, count, ret);
+}
+
+static struct error *plan_event(struct pass *pass, const struct ctf_event *event)
+{
+	const struct transcoded_format **format = VECTOR_REACH(&pass->formats, pass->formats.count);
+	const struct tracepoints *tracepoints = &pass->trace->recording->tracepoints;
+	SCOPED(error) struct error *error = define_format(pass, event, format);
+
+	/* A 32-bit call may lack a field that the user names. That matters only if one is made. */
+	if (error && !event->is_compat)
+		return TAKE(error);
 	*VECTOR_PUSH(&pass->needs_fields) =
-		!(*format)->unwanted_type || event->roles[NEXT_PID] != NO_FIELD ||
-		event->roles[TASK_PID] != NO_FIELD ||
+		!*format || !(*format)->unwanted_type || event->roles[NEXT_PID] != NO_FIELD ||
+		event->roles[OWN_CPU] != NO_FIELD || event->roles[TASK_PID] != NO_FIELD ||
 		(pass->finds_tgids && event->roles[OWN_TGID] != NO_FIELD);
 
 	struct type_set *types = map_insert(&pass->channel_types, MAP_KEY(event->stream_class));
@@ -145,11 +169,26 @@ static struct task task_of(struct pass *pass, const struct ctf_event *event,
 	return task;
 }
 
+/* Of an event in STREAM. CPU_UNKNOWN if neither tells a valid one. */
+static unsigned int cpu_of(const struct stream *stream, const struct ctf_event *event,
+			   const struct field_value *values)
+{
+	int place = event->roles[OWN_CPU];
+
+	return place != NO_FIELD && values[place].number < CPUS_MAX ? values[place].number
+								    : stream->described->cpu;
+}
+
+static struct occupant *occupant_of(struct pass *pass, unsigned int cpu)
+{
+	while (pass->occupants.count <= cpu)
+		*VECTOR_PUSH(&pass->occupants) = (struct occupant){ TASK_UNKNOWN, NEVER };
+	return &pass->occupants.at[cpu];
+}
+
 /* Looks ahead in the first chunks for the first event, and for who ran until CPU's first switch. */
 static void look_ahead(struct pass *pass, struct cpu *cpu)
 {
-	int64_t first_switch = NEVER;
-
 	for (const struct stream *stream = cpu->streams; stream < cpu->streams_end; stream++) {
 		bool has_lost = false;
 
@@ -165,12 +204,20 @@ static void look_ahead(struct pass *pass, struct cpu *cpu)
 
 			if (!event->is_side_band)
 				pass->first = MIN(pass->first, ahead.header.time);
-			if (event->roles[PREV_PID] == NO_FIELD || ahead.header.time >= first_switch)
+			if (event->roles[PREV_PID] == NO_FIELD)
 				continue;
-			first_switch = ahead.header.time;
 			take_values(event, ahead.body, values);
-			cpu->running = has_lost ? TASK_UNKNOWN
-						: task_of(pass, event, values, PREV_PID, PREV_COMM);
+
+			unsigned int number = cpu_of(stream, event, values);
+
+			if (number == CPU_UNKNOWN ||
+			    ahead.header.time >= occupant_of(pass, number)->first_switch)
+				continue;
+			*occupant_of(pass, number) =
+				(struct occupant){ has_lost ? TASK_UNKNOWN
+							    : task_of(pass, event, values, PREV_PID,
+								      PREV_COMM),
+						   ahead.header.time };
 		}
 	}
 }
@@ -193,13 +240,13 @@ static void learn_tasks(struct pass *pass, const struct ctf_event *event,
 				   (int32_t)values[roles[OWN_TGID]].number);
 }
 
-static void add_gap(struct pass *pass, struct cpu *cpu, const struct stream *stream, int64_t start,
-		    int64_t end, uint64_t lost)
+/* A gap of STREAM, on the CPU with NUMBER. */
+static void add_gap_on(struct pass *pass, struct cpu *cpu, const struct stream *stream,
+		       unsigned int number, int64_t start, int64_t end, uint64_t lost)
 {
 	const struct type_set *types =
 		map_find(&pass->channel_types, MAP_KEY(stream->described->stream_class));
-	struct event origin = { MAX(MAX(start, cpu->last), pass->first),
-				.cpu = stream->described->cpu };
+	struct event origin = { MAX(MAX(start, cpu->last), pass->first), .cpu = number };
 
 	if (!types || pass->first == NEVER)
 		return;
@@ -214,15 +261,39 @@ static void add_gap(struct pass *pass, struct cpu *cpu, const struct stream *str
 		recording_count_gap(pass->trace->recording, origin.cpu, lost);
 }
 
+static void add_gap(struct pass *pass, struct cpu *cpu, const struct stream *stream, int64_t start,
+		    int64_t end, uint64_t lost)
+{
+	const struct findings *found = &pass->trace->recording->found;
+	bool is_shared = stream->described->cpu == CPU_UNKNOWN;
+	/* A stream of all CPUs has lost the events of each. */
+	size_t from = is_shared ? 0 : stream->described->cpu;
+	size_t to = is_shared ? found->cpus.count : from + 1;
+
+	cpu->has_lost |= is_shared;
+	for (size_t number = from; number < to; number++) {
+		if (is_shared && !cpu_was_recorded(found, number))
+			continue;
+		add_gap_on(pass, cpu, stream, number, start, end, is_shared ? 0 : lost);
+		if (stream->header.kind == RECORD_GAP &&
+		    (end != UNTIL_THE_END || cpu->streams + 1 != cpu->streams_end))
+			occupant_of(pass, number)->task = TASK_UNKNOWN;
+	}
+}
+
 static void add_note(struct pass *pass, struct cpu *cpu, const struct stream *stream)
 {
 	struct cursor body = stream->body;
 	int64_t time = stream->header.time;
 
 	if (stream->header.kind == RECORD_DAMAGE) {
-		recording_damage(pass->trace->recording, "CPU %u after %s: %.*s",
-				 stream->described->cpu, seconds_text(time).at, (int)body.left,
-				 body.at);
+		unsigned int number = stream->described->cpu;
+		SCOPED(free)
+		char *place =
+			number == CPU_UNKNOWN ? xstrdup("all CPUs") : xasprintf("CPU %u", number);
+
+		recording_damage(pass->trace->recording, "%s after %s: %.*s", place,
+				 seconds_text(time).at, (int)body.left, body.at);
 	} else if (stream->header.kind == RECORD_BEGINNING) {
 		if (time > pass->first)
 			add_gap(pass, cpu, stream, pass->first, time, 0);
@@ -230,8 +301,6 @@ static void add_note(struct pass *pass, struct cpu *cpu, const struct stream *st
 		int64_t end = (int64_t)cursor_number(&body, 8);
 
 		add_gap(pass, cpu, stream, time, end, cursor_number(&body, 8));
-		if (end != UNTIL_THE_END || cpu->streams + 1 != cpu->streams_end)
-			cpu->running = TASK_UNKNOWN;
 	}
 }
 
@@ -240,6 +309,7 @@ static bool decode_event(struct pass *pass, struct cpu *cpu, size_t class,
 {
 	const struct ctf_event *event = &pass->trace->events.at[class];
 	struct task own = task_of(pass, event, values, OWN_PID, OWN_COMM);
+	struct task running = occupant_of(pass, origin->cpu)->task;
 	struct field_value converted[CTF_FIELDS_MAX], *to = converted;
 	struct converted_text text;
 	struct batch *batch = &cpu->batch;
@@ -247,8 +317,8 @@ static bool decode_event(struct pass *pass, struct cpu *cpu, size_t class,
 
 	if (event->roles[PREV_PID] != NO_FIELD)
 		own = task_of(pass, event, values, PREV_PID, PREV_COMM);
-	else if (own.pid == PID_UNKNOWN || (own.pid == cpu->running.pid && !own.comm))
-		own = (struct task){ cpu->running.pid, own.comm ?: cpu->running.comm };
+	else if (own.pid == PID_UNKNOWN || (own.pid == running.pid && !own.comm))
+		own = (struct task){ running.pid, own.comm ?: running.comm };
 	origin->pid = own.pid;
 	origin->comm = own.comm;
 	for (size_t i = 0; i < event->fields.count; i++) {
@@ -265,13 +335,32 @@ static bool decode_event(struct pass *pass, struct cpu *cpu, size_t class,
 	return true;
 }
 
+/* For the event at ORIGIN in a stream of all CPUs. False if it has to be left out. */
+static bool fits_shared_stream(struct pass *pass, const struct cpu *cpu,
+			       const struct stream *stream, const struct event *origin)
+{
+	struct recording *recording = pass->trace->recording;
+
+	if (origin->cpu == CPU_UNKNOWN) {
+		recording_damage(recording, "an event names no valid CPU, and is left out");
+		recording->found.has_unplaced_loss = true;
+		return false;
+	}
+	/* A CPU that shows only now has had no gap for what the stream lost. */
+	if (cpu->has_lost && !cpu_was_recorded(&recording->found, origin->cpu))
+		recording->found.has_unplaced_loss = true;
+	if (origin->time > stream->header.time)
+		notes_add(&recording->warnings,
+			  "the stream's time ran backwards, and was held still");
+	return true;
+}
+
 static void add_event(struct pass *pass, struct cpu *cpu, struct stream *stream)
 {
 	size_t class = stream->header.kind;
 	const struct ctf_event *event = &pass->trace->events.at[class];
 	struct recording *recording = pass->trace->recording;
-	struct event origin = { MAX(MAX(stream->header.time, cpu->last), pass->first),
-				.cpu = stream->described->cpu };
+	struct event origin = { MAX(MAX(stream->header.time, cpu->last), pass->first) };
 	struct field_value values[CTF_FIELDS_MAX];
 
 	if (pass->needs_fields.at[class]) {
@@ -279,6 +368,12 @@ static void add_event(struct pass *pass, struct cpu *cpu, struct stream *stream)
 		learn_tasks(pass, event, values);
 	}
 	if (event->is_side_band)
+		return;
+	if (!pass->formats.at[class])
+		pass->error = define_format(pass, event, &pass->formats.at[class]);
+	origin.cpu = cpu_of(stream, event, values);
+	if (pass->error || (stream->described->cpu == CPU_UNKNOWN &&
+			    !fits_shared_stream(pass, cpu, stream, &origin)))
 		return;
 	cpu->last = origin.time;
 	cpu->batch.present = stream->present;
@@ -291,7 +386,8 @@ static void add_event(struct pass *pass, struct cpu *cpu, struct stream *stream)
 	stream->present = cpu->batch.present;
 	recording_count(recording, origin.cpu, 1, origin.time, origin.time);
 	if (event->roles[NEXT_PID] != NO_FIELD)
-		cpu->running = task_of(pass, event, values, NEXT_PID, NEXT_COMM);
+		occupant_of(pass, origin.cpu)->task =
+			task_of(pass, event, values, NEXT_PID, NEXT_COMM);
 }
 
 /* A stream's beginning stands for a gap that starts with the recording. */
@@ -334,28 +430,37 @@ static bool advance(void *context, void *advanced)
  * Packets end after their last event, so a gap can start after the window's end. While a CPU has
  * records left, the merge has counted one of them, so `last` is before only such a gap.
  */
-static struct error *consume_within_window(void *context, const struct event *events, size_t count)
+static bool fit_into_window(struct recording *recording, struct event *gap)
 {
-	const struct pass *pass = context;
+	if (gap->gap.end == UNTIL_THE_END && gap->time >= recording->found.last)
+		return false;
+	if (gap->gap.end == UNTIL_THE_END)
+		recording_count_gap(recording, gap->cpu, 0);
+	gap->time = MIN(gap->time, recording->found.last);
+	return true;
+}
+
+/* Completes the events that depend on what other CPUs have logged. */
+static struct error *consume_merged(void *context, const struct event *events, size_t count)
+{
+	struct pass *pass = context;
 	const struct request *request = pass->request;
-	struct recording *recording = pass->trace->recording;
 	const struct event *start = events, *end = events + count;
 
 	for (const struct event *event = events; event < end; event++) {
-		if (event->type != EVENT_GAP)
+		if (event->type != EVENT_GAP && event->type != pass->boost_type)
 			continue;
 
-		struct event gap = *event;
+		struct event copy = *event;
 
 		if (event > start)
 			TRY(request->consume(request->context, start, event - start));
 		start = event + 1;
-		if (gap.gap.end == UNTIL_THE_END && gap.time >= recording->found.last)
+		if (copy.type != EVENT_GAP)
+			open_boosts_mend(&pass->boosts, &copy);
+		else if (!fit_into_window(pass->trace->recording, &copy))
 			continue;
-		if (gap.gap.end == UNTIL_THE_END)
-			recording_count_gap(recording, gap.cpu, 0);
-		gap.time = MIN(gap.time, recording->found.last);
-		TRY(request->consume(request->context, &gap, 1));
+		TRY(request->consume(request->context, &copy, 1));
 	}
 	return start < end ? request->consume(request->context, start, end - start) : NULL;
 }
@@ -380,8 +485,7 @@ static struct error *start(struct pass *pass)
 	VECTOR_EACH(stream, &pass->streams) {
 		if (stream == pass->streams.at ||
 		    stream[-1].described->cpu != stream->described->cpu)
-			*VECTOR_PUSH(&pass->cpus) =
-				(struct cpu){ .streams = stream, .running = TASK_UNKNOWN };
+			*VECTOR_PUSH(&pass->cpus) = (struct cpu){ .streams = stream };
 		pass->cpus.at[pass->cpus.count - 1].streams_end = stream + 1;
 	}
 	VECTOR_EACH(cpu, &pass->cpus)
@@ -395,17 +499,21 @@ static struct error *make_pass(struct ctf_trace *trace, const struct request *re
 	SCOPED(pass)
 	struct pass pass = { trace, request, finds_tgids, .names = { trace->recording->names },
 			     .first = NEVER };
-	struct request within_window = *request;
+	struct request merged = *request;
 
 	worker_init(&pass.worker, trace->directory);
+	open_boosts_init(&pass.boosts);
+	pass.boost_type = trace->dialect.is_perf ? TYPE_UNLISTED
+						 : tracepoints_type(&trace->recording->tracepoints,
+								    &sched_pi_setprio);
 	map_init(&pass.channel_types, 1, sizeof(struct type_set));
 	TRY(start(&pass));
-	within_window.context = &pass;
-	within_window.consume = consume_within_window;
+	merged.context = &pass;
+	merged.consume = consume_merged;
 	trace->recording->found.has_unplaced_loss = trace->lacks_streams;
 	return merge_streams(&(struct merge_plan){ &pass, pass.cpus.at, pass.cpus.count,
 						   sizeof(struct cpu), advance, &pass.error },
-			     &within_window, &trace->recording->found);
+			     &merged, &trace->recording->found);
 }
 
 static struct error *ignore(void *context UNUSED, const struct event *events UNUSED,

@@ -8,6 +8,7 @@
 /* Both writers pad their packets to whole pages. */
 #define PACKET_ALIGNMENT 4096
 #define FILL_MAX (64 << 20)
+#define CERTAIN 16
 #define SEARCH_STEP (64 << 10)
 
 static struct error *has_signature(const uint8_t *signature, const struct source *stream,
@@ -31,28 +32,60 @@ static uint64_t packet_size(const uint8_t *header, size_t at)
 	return bits % (8 * PACKET_ALIGNMENT) ? 0 : bits / 8;
 }
 
+bool is_packet_magic(const uint8_t *bytes)
+{
+	return load_u32(bytes, true) == PACKET_MAGIC || load_u32(bytes, false) == PACKET_MAGIC;
+}
+
+/* How well SIZE fits the packet with HEADER, as struct packet_layout has that. */
+static struct error *rate_size(const uint8_t *header, const struct source *stream, uint64_t size,
+			       unsigned int *ret)
+{
+	*ret = size > stream->size;
+	for (unsigned int count = 1; size && !*ret && count < CERTAIN; count++) {
+		bool is_followed = count * size == stream->size;
+
+		if (!is_followed)
+			TRY(has_signature(header, stream, count * size, &is_followed));
+		if (is_followed)
+			*ret = CERTAIN + 1 - count;
+	}
+	return NULL;
+}
+
+/* STREAM starts with HEADER. */
+static struct error *learn_from(struct packet_layout *layout, const struct source *stream,
+				const uint8_t *header)
+{
+	/* The size of the content comes first and may be the same, so the last that fits is taken.
+	 */
+	for (size_t at = SIGNATURE_SIZE; at < HEADER_SIZE; at += 4) {
+		uint64_t size = packet_size(header, at);
+		unsigned int fit;
+
+		TRY(rate_size(header, stream, size, &fit));
+		if (fit > layout->fit || (fit == layout->fit && fit > 1)) {
+			memcpy(layout->signature, header, SIGNATURE_SIZE);
+			layout->size_at = at;
+			layout->fit = fit;
+		}
+	}
+	return NULL;
+}
+
 struct error *packet_layout_learn(struct packet_layout *layout, const struct source *stream)
 {
 	uint8_t header[HEADER_SIZE];
 
-	if (layout->is_confirmed || stream->size < sizeof(header))
-		return NULL;
-	TRY(source_read(stream, 0, header, sizeof(header)));
-	if (load_u32(header, true) != PACKET_MAGIC && load_u32(header, false) != PACKET_MAGIC)
-		return NULL;
-	/* The size of the content comes first and may be the same, so the last that fits is taken.
-	 */
-	for (size_t at = SIGNATURE_SIZE; at < sizeof(header); at += 4) {
-		uint64_t size = packet_size(header, at);
-		bool is_followed = size == stream->size;
-
-		if (size && !is_followed)
-			TRY(has_signature(header, stream, size, &is_followed));
-		if (is_followed || (size > stream->size && !layout->size_at)) {
-			memcpy(layout->signature, header, SIGNATURE_SIZE);
-			layout->size_at = at;
-			layout->is_confirmed = is_followed;
-		}
+	for (uint64_t at = 0;
+	     layout->fit < CERTAIN && at + sizeof(header) <= MIN(stream->size, FILL_MAX);
+	     at += PACKET_ALIGNMENT) {
+		TRY(source_read(stream, at, header, sizeof(header)));
+		if (is_packet_magic(header))
+			return learn_from(layout,
+					  &(struct source){ stream->fd, stream->start + at,
+							    stream->size - at },
+					  header);
 	}
 	return NULL;
 }
@@ -116,28 +149,4 @@ struct error *salvage_stream(const struct packet_layout *layout, const struct so
 		ret->packets++;
 	}
 	return NULL;
-}
-
-/*
- * To mend a fault of LTTng before 2.11, the library decodes each stream's last packet as it opens
- * the trace, and refuses all of it if that packet is damaged. It goes by the tracer's name, which
- * stands near the start, so the copy has that with a capital letter.
- */
-struct error *salvage_metadata(const struct source *metadata, struct scratch *scratch)
-{
-	static const char tracer[] = "lttng-modules\"";
-	size_t size = MIN(metadata->size, SEARCH_STEP);
-	SCOPED(free) char *head = xrealloc(NULL, size + 1, 1);
-
-	TRY(source_read(metadata, 0, head, size));
-
-	const char *found = memmem(head, size, tracer, strlen(tracer));
-	uint64_t done = 0;
-
-	if (found) {
-		TRY(scratch_copy(scratch, metadata, 0, found - head));
-		TRY(scratch_fill(scratch, 'L', 1));
-		done = found - head + 1;
-	}
-	return scratch_copy(scratch, metadata, done, metadata->size - done);
 }

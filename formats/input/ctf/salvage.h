@@ -15,10 +15,17 @@
 struct packet_layout {
 	uint8_t signature[SIGNATURE_SIZE];
 	size_t size_at; /* of the size's low 32 bits; 0 until it is known */
-	bool is_confirmed; /* a packet of that size was followed by another, or by its file's end */
+	/*
+	 * It is highest if a packet of that size was followed by another or by its file's end, one
+	 * less for each damaged packet before that, and 1 if the file ends inside the packet.
+	 */
+	unsigned int fit;
 };
 
-/* Improves LAYOUT, which starts zeroed, from the first packet of STREAM. */
+/* Whether these four bytes are those with which a packet starts, in either byte order. */
+bool is_packet_magic(const uint8_t *bytes);
+
+/* Improves LAYOUT, which starts zeroed, from the first sound packet of STREAM. */
 struct error *packet_layout_learn(struct packet_layout *layout,
 				  const struct source *stream) MUST_CHECK;
 
@@ -34,8 +41,5 @@ struct salvage {
 struct error *salvage_stream(const struct packet_layout *layout, const struct source *stream,
 			     bool keeps_cut, struct scratch *scratch,
 			     struct salvage *ret) MUST_CHECK;
-
-/* Appends METADATA to SCRATCH's file, so changed that the library opens the salvaged streams. */
-struct error *salvage_metadata(const struct source *metadata, struct scratch *scratch) MUST_CHECK;
 
 #endif

@@ -78,6 +78,16 @@ void scratch_destroy(struct scratch *scratch)
 	free(scratch);
 }
 
+struct error *scratch_link(struct scratch *scratch, const char *name, const char *path)
+{
+	SCOPED(free) char *link = xasprintf("%s/%s", scratch->path, name);
+	SCOPED(free) char *target = realpath(path, NULL);
+
+	if (!target)
+		return error_errno("cannot find %s", name);
+	return symlink(target, link) ? spool_failure("create") : NULL;
+}
+
 struct error *scratch_start_file(struct scratch *scratch, const char *name)
 {
 	SCOPED(free) char *path = xasprintf("%s/%s", scratch->path, name);
@@ -98,6 +108,11 @@ struct error *scratch_copy(struct scratch *scratch, const struct source *source,
 		TRY(spool_write_file(scratch->file, block, MIN(size - done, BLOCK_SIZE)));
 	}
 	return NULL;
+}
+
+struct error *scratch_write(struct scratch *scratch, const void *bytes, size_t size)
+{
+	return spool_write_file(scratch->file, bytes, size);
 }
 
 struct error *scratch_fill(struct scratch *scratch, uint8_t byte, uint64_t size)

@@ -17,10 +17,14 @@ struct scratch {
 struct error *scratch_create(struct scratch **ret) MUST_CHECK;
 void scratch_destroy(struct scratch *scratch);
 
+/* Has NAME stand for the file at PATH. */
+struct error *scratch_link(struct scratch *scratch, const char *name, const char *path) MUST_CHECK;
+
 /* Starts a file, to which the calls below append. */
 struct error *scratch_start_file(struct scratch *scratch, const char *name) MUST_CHECK;
 struct error *scratch_copy(struct scratch *scratch, const struct source *source, uint64_t offset,
 			   uint64_t size) MUST_CHECK;
+struct error *scratch_write(struct scratch *scratch, const void *bytes, size_t size) MUST_CHECK;
 struct error *scratch_fill(struct scratch *scratch, uint8_t byte, uint64_t size) MUST_CHECK;
 
 #endif

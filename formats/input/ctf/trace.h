@@ -8,7 +8,7 @@
 struct ctf_stream {
 	size_t place; /* by which the child knows it */
 	uint64_t stream_class; /* its channel */
-	unsigned int cpu;
+	unsigned int cpu; /* CPU_UNKNOWN if it holds the events of all, and each names its own */
 };
 
 struct ctf_trace {

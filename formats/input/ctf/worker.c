@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <signal.h>
+#include <sys/resource.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -10,33 +11,42 @@
 
 /* Each costs a new start from the beginning. */
 #define CRASHES_MAX 16
+/* Those that a child has open besides its streams. */
+#define OTHER_FILES 16
 #define REPLY_SIZE_MAX (64 << 20)
 
 void worker_init(struct worker *worker, const char *directory)
 {
-	*worker = (struct worker){ { directory } };
+	struct rlimit files = { .rlim_max = RLIM_INFINITY };
+
+	getrlimit(RLIMIT_NOFILE, &files);
+	*worker = (struct worker){ { directory },
+				   .streams_per_child =
+					   MAX(files.rlim_max, OTHER_FILES + 1) - OTHER_FILES };
 	map_init(&worker->job.crashes, 1, sizeof(uint64_t));
 }
 
-static void stop(struct worker *worker)
+static void stop(struct child_process *child)
 {
-	if (!worker->pid)
+	if (!child->pid)
 		return;
-	kill(worker->pid, SIGKILL);
-	while (waitpid(worker->pid, NULL, 0) < 0 && errno == EINTR)
+	kill(child->pid, SIGKILL);
+	while (waitpid(child->pid, NULL, 0) < 0 && errno == EINTR)
 		;
-	close(worker->socket);
-	worker->pid = 0;
+	close(child->socket);
+	child->pid = 0;
 }
 
 void worker_scope_end(struct worker *worker)
 {
-	stop(worker);
+	VECTOR_EACH(child, &worker->children)
+		stop(child);
+	free(worker->children.at);
 	map_deinit(&worker->job.crashes);
 }
 
 #ifdef HAVE_BABELTRACE2
-static struct error *start(struct worker *worker)
+static struct error *start(const struct worker *worker, struct child_process *child)
 {
 	int ends[2];
 
@@ -55,22 +65,22 @@ static struct error *start(struct worker *worker)
 	close(ends[1]);
 	if (error)
 		close(ends[0]);
-	worker->pid = MAX(pid, 0);
-	worker->socket = ends[0];
-	worker->is_working = false;
+	child->pid = MAX(pid, 0);
+	child->socket = ends[0];
+	child->is_working = false;
 	return error;
 }
 #else
-static struct error *start(struct worker *worker UNUSED)
+static struct error *start(const struct worker *worker UNUSED, struct child_process *child UNUSED)
 {
 	return error_new("this build of ftally is without it");
 }
 #endif
 
-static bool receive(const struct worker *worker, void *to, size_t size)
+static bool receive(const struct child_process *child, void *to, size_t size)
 {
 	for (size_t done = 0; done < size;) {
-		ssize_t got = recv(worker->socket, (char *)to + done, size - done, 0);
+		ssize_t got = recv(child->socket, (char *)to + done, size - done, 0);
 
 		if (got > 0)
 			done += got;
@@ -81,12 +91,13 @@ static bool receive(const struct worker *worker, void *to, size_t size)
 }
 
 /* False if the child has died. */
-static bool receive_reply(struct worker *worker, struct reply_header *header, struct message *ret)
+static bool receive_reply(struct child_process *child, struct reply_header *header,
+			  struct message *ret)
 {
-	while (receive(worker, header, sizeof(*header)) && header->size <= REPLY_SIZE_MAX) {
+	while (receive(child, header, sizeof(*header)) && header->size <= REPLY_SIZE_MAX) {
 		ret->count = 0;
 		VECTOR_RESERVE(ret, header->size);
-		if (!receive(worker, ret->at, header->size))
+		if (!receive(child, ret->at, header->size))
 			return false;
 		ret->count = header->size;
 		if (header->kind != REPLY_WORKING)
@@ -94,8 +105,8 @@ static bool receive_reply(struct worker *worker, struct reply_header *header, st
 
 		struct cursor cursor = message_cursor(ret);
 
-		worker->is_working = true;
-		worker->working_on =
+		child->is_working = true;
+		child->working_on =
 			(struct chunk_request){ header->stream, cursor_number(&cursor, 8) };
 	}
 	return false;
@@ -104,23 +115,25 @@ static bool receive_reply(struct worker *worker, struct reply_header *header, st
 static struct error *exchange(struct worker *worker, const struct chunk_request *request,
 			      struct message *ret)
 {
+	struct child_process *child = VECTOR_REACH(
+		&worker->children, request ? request->stream / worker->streams_per_child : 0);
 	struct reply_header header;
 
 	for (size_t crashes = worker->job.crashes.count; crashes <= CRASHES_MAX; crashes++) {
-		if (!worker->pid)
-			TRY(start(worker));
+		if (!child->pid)
+			TRY(start(worker, child));
 		/* If the child is dead, its last replies still tell what it was working on. */
 		if (request)
-			send(worker->socket, request, sizeof(*request), MSG_NOSIGNAL);
-		if (receive_reply(worker, &header, ret))
+			send(child->socket, request, sizeof(*request), MSG_NOSIGNAL);
+		if (receive_reply(child, &header, ret))
 			return header.kind == REPLY_FAILURE
 				       ? error_new("%.*s", (int)ret->count, ret->at)
 				       : NULL;
-		stop(worker);
-		if (!worker->is_working)
+		stop(child);
+		if (!child->is_working)
 			return error_new("it crashes on opening the trace");
-		*(uint64_t *)map_insert(&worker->job.crashes, MAP_KEY(worker->working_on.stream)) =
-			worker->working_on.number;
+		*(uint64_t *)map_insert(&worker->job.crashes, MAP_KEY(child->working_on.stream)) =
+			child->working_on.number;
 	}
 	return error_new("it crashes on more streams than the limit of %d", CRASHES_MAX);
 }

@@ -7,15 +7,21 @@
 
 #include "formats/input/ctf/protocol.h"
 
-struct worker {
-	struct ctf_job job;
-	pid_t pid; /* 0 while there is no child */
+struct child_process {
+	pid_t pid; /* 0 while there is none */
 	int socket;
 	bool is_working;
 	struct chunk_request working_on;
 };
 
-/* The first request starts the child, so the job may be filled in until then. */
+struct worker {
+	struct ctf_job job;
+	/* There are several only if one process may not open the files of all streams. */
+	VECTOR(struct child_process) children;
+	uint64_t streams_per_child;
+};
+
+/* The first request starts a child, so the job may be filled in until then. */
 void worker_init(struct worker *worker, const char *directory);
 void worker_scope_end(struct worker *worker);
 struct error *worker_describe(struct worker *worker, struct message *ret) MUST_CHECK;
