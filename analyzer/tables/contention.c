@@ -91,7 +91,7 @@ static const char *lock_name(const struct context *context, const struct contend
 {
 	char address[32];
 
-	if (lock->symbol || !(context->used_keys & KEY_BIT(LOCK)))
+	if (lock->symbol || !lock->lock_addr || !(context->used_keys & KEY_BIT(LOCK)))
 		return lock->symbol;
 	return names_intern(context->recording->names, address,
 			    snprintf(address, sizeof(address), "0x%" PRIx64, lock->lock_addr));
@@ -117,16 +117,19 @@ static uint64_t *interruption(struct contention *contention, const struct wait *
 
 /*
  * An rt-mutex and a semaphore start with a spinlock of their own, which so has the same address. A
- * waiter takes it each time that it wakes up.
+ * waiter takes it each time that it wakes up. Where the recording hides addresses, all are 0, and a
+ * spin that begins during any wait lies inside it.
  */
 static bool spins_inside(struct contention *contention, const struct event *event)
 {
-	if (EVENT_FIELDS(contended_lock, event)->flags != SPIN)
+	const struct contended_lock *lock = EVENT_FIELDS(contended_lock, event);
+
+	if (lock->lock_addr ? lock->flags != SPIN : (lock->flags & (SPIN | MUTEX)) != SPIN)
 		return false;
 
 	struct wait *outer = map_find(&contention->waits, WAIT_KEY(event, false));
 
-	if (!outer || (outer->flags && !(outer->flags & RT)) ||
+	if (!outer || (lock->lock_addr && outer->flags && !(outer->flags & RT)) ||
 	    thread_has_exited(&contention->exits, event->pid, outer->exits_mark))
 		return false;
 	outer->has_inner_wait = true;

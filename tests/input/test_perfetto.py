@@ -204,6 +204,14 @@ class Pointers(PerfettoCase):
         self.assertEqual(self.total("spans", "function", "span", "--pair", self.PAIR, path), {None: 241 * MS})
         self.refused("spans", "--pair", f"{self.PAIR},function", path, saying="symbolize_ksyms")
 
+    def test_lock_waits_pair_by_their_threads(self):
+        trace = Trace()
+        trace.contend(START + 10 * MS, START + 250 * MS, MOTOR, 0xF0000000, 32)
+        trace.contend(START + 210 * MS, START + 211 * MS, MOTOR, 0xF0000008, 1)
+        trace.contend(START + 205 * MS, START + 305 * MS, AUDIO, 0xF0001000, 2)
+        self.assertEqual(self.total("contention", "pid,lock", "wait,waits", self.recorded(trace)),
+                         {(301, None): (241 * MS, 2), (302, None): (100 * MS, 1)})
+
     def test_real_addresses_pair(self):
         events = [(2, [(1, START + time * MS), (2, pid), (number, [(1, 0xF0000000)])])
                   for time, pid, number in ((0, 1, 58), (7, 2, 57))]

@@ -1,7 +1,6 @@
 /* One pass: threads decode the lanes ahead, and the caller's thread merges them by time. */
 #include <inttypes.h>
 
-#include "formats/events/locking.h"
 #include "formats/input/io/merge.h"
 #include "formats/input/perfetto/frequencies.h"
 #include "formats/input/perfetto/lane.h"
@@ -319,14 +318,6 @@ static void report(struct pass *pass)
 			  "Perfetto could not read some of the kernel's pages, in %" PRIu64
 			  " bundle%s; the rest of each is a gap",
 			  pass->parse_errors, plural(pass->parse_errors));
-	if (recording_holds(recording, &contention_begin) &&
-	    request_wants(pass->request,
-			  tracepoints_type(&recording->tracepoints, &contention_begin)))
-		notes_add(
-			warnings,
-			"Perfetto replaces a lock's address by a number that changes every time it "
-			"reads the kernel's buffers: locks cannot be told apart, and long waits may "
-			"not pair");
 }
 
 struct error *perfetto_read(const struct perfetto_file *file, const struct request *request)

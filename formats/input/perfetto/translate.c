@@ -39,7 +39,7 @@ struct translator {
 		uint64_t table, index;
 		const char *name;
 	} symbols[256];
-	bool met_unknown_number, met_nameless_timer;
+	bool met_unknown_number, met_nameless_timer, met_hidden_lock;
 };
 
 /* Keeps the first error, and says whether there was none. */
@@ -88,6 +88,9 @@ void translator_report(const struct translator *translator, struct recording *re
 			&recording->warnings,
 			"some events have numbers that this release does not know; 'ftally counts' "
 			"lists them as unknown_NUMBER");
+	if (translator->met_hidden_lock)
+		notes_add(&recording->warnings,
+			  "Perfetto hides the addresses of locks, so they cannot be told apart");
 	if (translator->met_nameless_timer)
 		notes_add(
 			&recording->warnings,
@@ -204,8 +207,14 @@ static void convert(struct translator *translator, struct event_kind *kind, stru
 		translator->met_nameless_timer |= text_equal(kind->name, "hrtimer_start");
 		check_pointer_use(translator, kind, index);
 	} else if (kind->types[index] == PROTO_POINTER) {
-		if (is_pointer_index(value->number))
-			check_pointer_use(translator, kind, index);
+		if (!is_pointer_index(value->number))
+			return;
+		check_pointer_use(translator, kind, index);
+		/* The begin and the end of one wait may have different indexes. 0 is no address. */
+		if (text_after(kind->name, "contention_")) {
+			value->number = 0;
+			translator->met_hidden_lock |= !kind->latest.format->unwanted_type;
+		}
 	} else {
 		*value = (struct field_value){ record->argument_count * sizeof(uint64_t),
 					       record->arguments };
