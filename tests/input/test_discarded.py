@@ -1,4 +1,5 @@
-"""Events that the statistics count and the file lacks, as `trace-cmd record -m` leaves it."""
+"""Events that the statistics count and the file lacks, as `trace-cmd record -m` discarded them or nobody read them."""
+from containers import tracefs_files
 from support import Case
 from tracegen import MS, US, Trace, container
 
@@ -38,3 +39,51 @@ class Discarded(Case):
 
     def test_the_marker_that_trace_cmd_reads_for_the_date_is_no_loss(self):
         self.assertEqual(self.counts(capped(1, date_us=5), 0), (0, ""))
+
+
+class Unread(Case):
+    def trace(self):
+        """CPU 0 logs 41 records from 10 to 50 ms, and CPU 1 logs 21 from 20 to 40 ms."""
+        trace = Trace(cpus=3)
+        for cpu, (first, last) in enumerate(((10, 50), (20, 40))):
+            for time in range(first, last + 1):
+                trace.tick(time * MS, cpu)
+        return trace
+
+    def lost(self, path):
+        """The buckets of 10 ms that are in a gap."""
+        self.ftally("counts", "--strict", path, status=3)
+        rows = self.rows("counts", path, "-I", "10ms", "--by", "none")
+        return [row["start_ns"] // MS for row in rows if row["lost_ns"]]
+
+    def dat(self, entries, read, cpu=1):
+        trace = self.trace()
+        stats = f"CPU: {cpu}\nentries: {entries}\nread events: {read}\n\0"
+        trace.statistics = lambda cpus: [(container.CPUSTAT, stats.encode())]
+        return trace.save(self.tmp / "t.dat")
+
+    def copy(self, entries, read):
+        stats = f"entries: {entries}\nread events: {read}\n"
+        for name, content in {**tracefs_files(self.trace()), "per_cpu/cpu1/stats": stats}.items():
+            self.write(f"copy/{name}", content)
+        return self.tmp / "copy"
+
+    def test_the_gap_is_at_the_end(self):
+        for make in self.dat, self.copy:
+            for entries in 1, 10, 500:
+                self.assertEqual(self.lost(make(entries, 21)), [40], (make, entries))
+
+    def test_some_were_read_after_the_statistics_were_saved(self):
+        self.assertEqual(self.lost(self.dat(60, 0)), [10, 40])
+        self.assertEqual(self.lost(self.dat(12, 15)), [40])
+
+    def test_a_cpu_that_was_never_read(self):
+        self.assertEqual(self.lost(self.dat(30, 0, cpu=2)), [10, 20, 30, 40])
+
+    def test_what_another_reader_took_before_is_missing_at_the_start(self):
+        for make in self.dat, self.copy:
+            for read in 15, 100:
+                self.assertEqual(self.lost(make(21, read)), [10], (make, read))
+
+    def test_the_cpu_with_the_last_record_still_fails_strict(self):
+        self.assertEqual(self.lost(self.dat(30, 41, cpu=0)), [])

@@ -134,6 +134,44 @@ static uint64_t missing_records(const struct ring_pass *pass, const struct ring_
 }
 
 /*
+ * How many of the newest records stayed in the kernel. Records are read oldest first, so that is
+ * what is missing if the file has all that were read.
+ */
+static uint64_t unread_records(const struct ring_pass *pass, const struct ring_buffer *buffer,
+			       uint64_t records)
+{
+	const struct buffer_stats *stats = &buffer->stats;
+
+	/* A copy of tracefs may have its statistics from before its pages, or from after them. */
+	if (buffer->promised)
+		return records && records == stats->read && records != stats->entries
+			       ? stats->entries
+			       : 0;
+	/* With a date, trace-cmd has read markers of its own, so the counts may agree by chance. */
+	if (records == stats->read && !pass->ring->correction.offset && !buffer->cut &&
+	    !pass->ring->recording->damaged)
+		return stats->entries;
+	if (records + READ_BY_RECORDER_MAX < stats->read ||
+	    (records == stats->entries && records > stats->read))
+		return 0;
+	return missing_records(pass, buffer, records);
+}
+
+/* How many of the oldest records were read, and are not in the file. */
+static uint64_t discarded_records(const struct ring_pass *pass, const struct ring_buffer *buffer,
+				  uint64_t records)
+{
+	uint64_t missing = missing_records(pass, buffer, records);
+	/*
+	 * trace-cmd reads on after it has saved the statistics. If it did, and as much is missing
+	 * as -m would discard, either end may be lost.
+	 */
+	bool may_be_capped = records > buffer->stats.read && missing >= counted_records(buffer) / 4;
+
+	return !unread_records(pass, buffer, records) || may_be_capped ? missing : 0;
+}
+
+/*
  * `trace-cmd record -m` throws away a buffer's oldest pages, a third of them or more, and flags
  * none. Only a count of the records shows it, and that has to come before the gap is delivered. So
  * the first piece gives an estimate, and a buffer that seems to fall short is counted.
@@ -152,7 +190,7 @@ static void check_discarded(struct stream *stream, struct ring_pass *pass,
 		return;
 	pass->error = look_through(pass, buffer, &contents);
 	stream->discarded =
-		contents.is_damaged ? 0 : missing_records(pass, buffer, contents.records);
+		contents.is_damaged ? 0 : discarded_records(pass, buffer, contents.records);
 	loss_add(&stream->loss, (struct loss){ stream->discarded, stream->discarded });
 }
 
@@ -262,15 +300,29 @@ static void check_count(const struct stream *stream, struct ring_pass *pass)
 		  buffer->cpu, stream->records, counted_records(buffer));
 }
 
+static void add_unread(struct stream *stream, struct ring_pass *pass, uint64_t unread)
+{
+	/* Where either end may be lost, the gap at the start has the count. */
+	loss_add(&stream->loss, (struct loss){ true, stream->discarded ? 0 : unread });
+	notes_add(
+		&pass->ring->recording->warnings,
+		"the newest events of some CPUs stayed in the kernel's buffer, and are not in the "
+		"recording; stop tracing before the buffers are read");
+}
+
 /* Losses that only the statistics tell of. True if the stream ends with a gap. */
 static bool end_stream(struct stream *stream, struct ring_pass *pass)
 {
 	const struct ring_buffer *buffer = &pass->ring->buffers.at[stream->index];
 	uint64_t unplaced =
 		buffer->stats.commit_overrun + (stream->flagged ? 0 : buffer->stats.overrun);
+	uint64_t unread = unread_records(pass, buffer, stream->records);
 
 	stream->ended = true;
-	check_count(stream, pass);
+	if (unread)
+		add_unread(stream, pass, unread);
+	else
+		check_count(stream, pass);
 	pass->ring->recording->found.has_unplaced_loss |= unplaced != 0;
 	if (unplaced)
 		notes_add(&pass->ring->recording->warnings,
@@ -280,7 +332,7 @@ static bool end_stream(struct stream *stream, struct ring_pass *pass)
 	loss_add(&stream->loss, (struct loss){ buffer->stats.dropped, buffer->stats.dropped });
 	loss_add(&stream->loss, (struct loss){ buffer->cut });
 	if (stream->records < buffer->promised && !stream->flagged && !stream->damaged &&
-	    !buffer->cut) {
+	    !buffer->cut && !unread) {
 		recording_damage(pass->ring->recording,
 				 "CPU %u has only %" PRIu64 " of the %" PRIu64
 				 " records that its statistics count",
