@@ -129,8 +129,10 @@ void decoder_destroy(struct decoder *decoder)
 	free(decoder);
 }
 
-void decoder_set_instance(struct decoder *decoder, unsigned int instance)
+void decoder_set_instance(struct decoder *decoder, unsigned int instance,
+			  const struct earlier_boot *boot)
 {
+	payload_set_boot(&decoder->reader, boot);
 	decoder->instance = instance;
 }
 
@@ -190,7 +192,7 @@ static void end_record(struct decoder *decoder, const struct route *route, struc
 	if (!request_wants(decoder->request, EVENT_RECORD_END))
 		return;
 	if (route && route->stack) {
-		stack_add_record(&decoder->stack, reader->schema, route->stack,
+		stack_add_record(&decoder->stack, reader, route->stack,
 				 (struct cursor){ payload.data, payload.size, reader->big_endian });
 		frames = stack_finish(&decoder->stack, &reader->names);
 	}

@@ -3,6 +3,7 @@
 #define FORMATS_INPUT_BINARY_DECODER_H
 
 #include "formats/events/batch.h"
+#include "formats/input/binary/earlier_boot.h"
 #include "formats/input/binary/schema.h"
 
 /* common_type, common_flags, common_preempt_count and common_pid: the same in every kernel. */
@@ -25,7 +26,8 @@ DEFINE_SCOPED(decoder)
 struct error *decoder_add_formats(struct decoder *decoder) MUST_CHECK;
 
 /* Says which instance the next records are from. A stack belongs to an event of its own buffer. */
-void decoder_set_instance(struct decoder *decoder, unsigned int instance);
+void decoder_set_instance(struct decoder *decoder, unsigned int instance,
+			  const struct earlier_boot *boot);
 
 /*
  * Appends the wanted events of one record, its EVENT_RECORD last. DATA starts at common_type.

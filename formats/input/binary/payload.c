@@ -125,12 +125,37 @@ ALWAYS_INLINE const char *filesystem(const struct record *record, int index)
 	return slot->name;
 }
 
+void payload_set_boot(struct payload_reader *reader, const struct earlier_boot *boot)
+{
+	if (!boot->is_earlier)
+		boot = NULL;
+	if (boot != reader->boot)
+		memset(reader->addresses, 0, sizeof(reader->addresses));
+	reader->boot = boot;
+}
+
+const struct symbol *payload_symbol(const struct payload_reader *reader, bool is_data,
+				    uint64_t *address)
+{
+	const struct symbols *lists[] = { schema_symbols(reader->schema), reader->given_symbols };
+
+	for (size_t i = 0; i < COUNT_OF(lists) && lists[i]; i++) {
+		uint64_t moved = *address;
+		const struct symbol *symbol =
+			earlier_boot_symbol(reader->boot, lists[i], is_data, &moved);
+
+		if (symbol) {
+			*address = moved;
+			return symbol;
+		}
+	}
+	return NULL;
+}
+
 static const char *intern_address(struct payload_reader *reader, uint64_t address, bool is_lock)
 {
-	const struct symbol *symbol = symbols_find(schema_symbols(reader->schema), address);
+	const struct symbol *symbol = payload_symbol(reader, is_lock, &address);
 
-	if (!symbol && reader->given_symbols)
-		symbol = symbols_find(reader->given_symbols, address);
 	if (is_lock && !(symbol && symbol->is_data))
 		return NULL;
 	reader->scratch.count = 0;
@@ -144,13 +169,23 @@ static const char *intern_address(struct payload_reader *reader, uint64_t addres
 	return name_cache_intern(&reader->names, reader->scratch.at, reader->scratch.count);
 }
 
-static const char *intern_constant_text(struct payload_reader *reader, uint64_t address)
+/* The text that printk_formats has for ADDRESS, or NULL. */
+static const char *constant_text(const struct payload_reader *reader, uint64_t address)
 {
+	if (reader->boot &&
+	    !earlier_boot_move(reader->boot, schema_symbols(reader->schema), true, &address))
+		return NULL;
+
 	const struct symbol *text = symbols_find(schema_printk_formats(reader->schema), address);
 
-	if (!text || text->address != address)
-		return NULL;
-	return name_cache_intern(&reader->names, text->text, strlen(text->text));
+	return text && text->address == address ? text->text : NULL;
+}
+
+static const char *intern_constant_text(struct payload_reader *reader, uint64_t address)
+{
+	const char *text = constant_text(reader, address);
+
+	return text ? name_cache_intern(&reader->names, text, strlen(text)) : NULL;
 }
 
 static inline const char *address_name(struct payload_reader *reader, uint64_t address,
@@ -458,17 +493,16 @@ const char *payload_marker(struct payload_reader *reader, const struct payload_l
 		return buffer;
 
 	/* trace_printk logs the address of its text, which printk_formats resolves. */
-	uint64_t address = number(record, has_arguments ? 1 : 2);
-	const struct symbol *format = symbols_find(schema_printk_formats(reader->schema), address);
+	const char *format = constant_text(reader, number(record, has_arguments ? 1 : 2));
 
-	if (!format || format->address != address)
+	if (!format)
 		return NULL;
 	if (!has_arguments) {
-		*length = strlen(format->text);
-		return format->text;
+		*length = strlen(format);
+		return format;
 	}
 	reader->scratch.count = 0;
-	printk_format(&reader->scratch, format->text,
+	printk_format(&reader->scratch, format,
 		      (struct cursor){ (const uint8_t *)buffer, *length, reader->big_endian },
 		      schema_long_size(reader->schema));
 	*length = reader->scratch.count;

@@ -4,6 +4,7 @@
 
 #include "formats/events/batch.h"
 
+#include "formats/input/binary/earlier_boot.h"
 #include "formats/input/binary/schema.h"
 #include "util/bytes.h"
 #include "util/text.h"
@@ -57,6 +58,7 @@ struct payload_reader {
 	bool big_endian;
 	struct name_cache names;
 	const struct symbols *given_symbols; /* may be NULL: for addresses that the schema lacks */
+	const struct earlier_boot *boot; /* of the records at hand; NULL for the present one */
 	struct cached_bytes {
 		uint64_t bytes[2];
 		const char *name;
@@ -78,6 +80,11 @@ void payload_layout_init_marker(struct payload_layout *layout, struct schema *sc
 /* Where the bytes of FIELD, a string or an array, are. PAYLOAD must reach the field's end. */
 const char *payload_bytes(struct payload_reader *reader, const struct field *field,
 			  struct payload payload, size_t *length);
+/* Says which boot the next records are from. BOOT must outlive READER. */
+void payload_set_boot(struct payload_reader *reader, const struct earlier_boot *boot);
+/* The symbol that *ADDRESS lies in, or NULL. If there is one, *ADDRESS is moved to its boot. */
+const struct symbol *payload_symbol(const struct payload_reader *reader, bool is_data,
+				    uint64_t *address);
 /* The function that ADDRESS lies in, or else the address in hex. */
 const char *payload_function_name(struct payload_reader *reader, uint64_t address);
 /* A `const char *` field points into the kernel. This is the text there, or NULL if it is unknown.

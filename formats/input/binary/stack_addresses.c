@@ -14,6 +14,19 @@ static void add_frame(struct stack_builder *builder, struct schema *schema, uint
 		stack_add_address(builder, address);
 }
 
+/* The user's symbols are later applied to each frame that is an address, as if of this boot. */
+static void add_earlier_frame(struct stack_builder *builder, const struct payload_reader *reader,
+			      uint64_t address)
+{
+	const struct symbol *symbol = payload_symbol(reader, false, &address);
+	const char *name = symbol ? symbol->text : "[unknown]";
+
+	if (symbol || reader->given_symbols)
+		stack_add_name(builder, name, strlen(name));
+	else
+		stack_add_address(builder, address);
+}
+
 struct stack_layout *stack_layout_create(struct schema *schema, unsigned int id)
 {
 	struct stack_layout *layout = NEW(struct stack_layout);
@@ -23,10 +36,10 @@ struct stack_layout *stack_layout_create(struct schema *schema, unsigned int id)
 	return layout;
 }
 
-void stack_add_record(struct stack_builder *builder, struct schema *schema,
+void stack_add_record(struct stack_builder *builder, const struct payload_reader *reader,
 		      const struct stack_layout *layout, struct cursor record)
 {
-	unsigned int long_size = schema_long_size(schema);
+	unsigned int long_size = schema_long_size(reader->schema);
 	uint64_t end_mark = long_size == 4 ? UINT32_MAX : UINT64_MAX;
 	uint64_t count = FRAMES_MAX;
 
@@ -46,7 +59,10 @@ void stack_add_record(struct stack_builder *builder, struct schema *schema,
 		/* Kernels before 5.2 end the list with all ones, or fill it up with zeros. */
 		if (!address || address == end_mark)
 			break;
-		add_frame(builder, schema, address);
+		if (reader->boot)
+			add_earlier_frame(builder, reader, address);
+		else
+			add_frame(builder, reader->schema, address);
 	}
 }
 

@@ -3,7 +3,7 @@
 #define FORMATS_INPUT_BINARY_STACK_ADDRESSES_H
 
 #include "formats/events/stack.h"
-#include "formats/input/binary/schema.h"
+#include "formats/input/binary/payload.h"
 #include "util/bytes.h"
 
 /* Where the records of ftrace's kernel_stack keep their frames. */
@@ -14,7 +14,7 @@ struct stack_layout {
 /* For the caller to free. */
 struct stack_layout *stack_layout_create(struct schema *schema, unsigned int id);
 /* Adds the frames of a kernel_stack record, which is all of RECORD. */
-void stack_add_record(struct stack_builder *builder, struct schema *schema,
+void stack_add_record(struct stack_builder *builder, const struct payload_reader *reader,
 		      const struct stack_layout *layout, struct cursor record);
 /* Adds the kernel's part of a perf call chain. SCHEMA may be NULL. */
 void stack_add_call_chain(struct stack_builder *builder, struct schema *schema,

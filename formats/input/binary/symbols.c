@@ -51,7 +51,10 @@ void symbols_parse_kallsyms(struct symbols *symbols, char *text)
 		/* Names with a $ mark code and data for the ARM disassembler. */
 		if (strlen(type) != 1 || strchr("Aa", *type) || !*name || *name == '$')
 			continue;
-		*VECTOR_PUSH(symbols) = (struct symbol){ address, name, strchr("BbDd", *type) };
+		*VECTOR_PUSH(symbols) = (struct symbol){ address, name, strchr("BbDd", *type),
+							 *next_word(&rest) == '[' };
+		if (text_equal(name, "_text"))
+			symbols->text_start = address;
 	}
 	VECTOR_SORT(symbols, by_address);
 }

@@ -10,13 +10,15 @@
 struct symbol {
 	uint64_t address;
 	const char *text;
-	bool is_data;
+	bool is_data, is_in_module;
 };
 
 /* Sorted by address. Starts zeroed; free `at`. */
 struct symbols {
 	struct symbol *at;
 	size_t count, capacity;
+	uint64_t text_start; /* the address of _text, where the kernel starts; 0 if it is not listed
+			      */
 };
 
 /* These cut up TEXT in place, and point into it. */

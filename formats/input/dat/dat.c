@@ -10,18 +10,23 @@ static bool dat_recognize(const uint8_t *head, size_t size)
 	       memcmp(head, TRACING_MAGIC, strlen(TRACING_MAGIC)) == 0;
 }
 
-/* A CPU with no data has no buffer yet, and all of its events may have been dropped. */
+/* A CPU with no data has no buffer yet, and all of its events may have been dropped, or never read.
+ */
 static struct error *add_silent_buffers(struct dat *dat, size_t instance)
 {
 	const struct dat_instance *counts = &dat->instances.at[instance];
 	SCOPED(free) bool *has_buffer = xcalloc(CPUS_MAX, sizeof(*has_buffer));
+	bool was_read = false;
 
 	VECTOR_EACH(buffer, &dat->ring.buffers) {
 		if (buffer->instance == instance && buffer->cpu < CPUS_MAX)
-			has_buffer[buffer->cpu] = true;
+			was_read = has_buffer[buffer->cpu] = true;
 	}
 	for (size_t cpu = 0; cpu < counts->stats.count; cpu++) {
-		if (counts->stats.at[cpu].dropped && !has_buffer[cpu])
+		const struct buffer_stats *stats = &counts->stats.at[cpu];
+
+		if ((stats->dropped || (was_read && stats->entries && !stats->read)) &&
+		    !has_buffer[cpu])
 			TRY(dat_add_buffer(dat, (struct ring_buffer){
 							cpu, instance,
 							.page_size = dat->data.layout.page_size }));
@@ -36,6 +41,7 @@ static struct error *finish_buffers(struct dat *dat)
 	VECTOR_EACH(buffer, &dat->ring.buffers) {
 		const struct dat_instance *instance = &dat->instances.at[buffer->instance];
 
+		buffer->boot = instance->boot;
 		if (buffer->cpu < instance->stats.count)
 			buffer->stats = instance->stats.at[buffer->cpu];
 		/* Only instances with data have a say, and each has a clock of its own. */

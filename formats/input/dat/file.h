@@ -12,6 +12,7 @@ struct dat_instance {
 	char *name; /* "" for the top one */
 	char *clock; /* as recording_set_clock() takes it; may be NULL */
 	VECTOR(struct buffer_stats) stats; /* by CPU */
+	struct earlier_boot boot;
 	bool located; /* the ring has its buffers, if it has any */
 };
 

@@ -21,6 +21,7 @@ enum dat_option {
 	OPTION_STRINGS = 15,
 	OPTION_FIRST_PART = 16, /* one for each enum tracing_part */
 	OPTION_BUFFER_TEXT = 22,
+	OPTION_LAST_BOOT_INFO = 24,
 };
 
 /*

@@ -28,6 +28,19 @@ static struct error *take_stats(struct dat *dat, const char *text)
 	return NULL;
 }
 
+/* An instance's name, a colon, and the text of its last_boot_info. */
+static struct error *take_last_boot(struct dat *dat, const char *text)
+{
+	size_t length = strcspn(text, ":"), instance;
+	SCOPED(free) char *name = xstrndup(text, length);
+
+	if (!text[length])
+		return NULL;
+	TRY(dat_instance(dat, name, &instance));
+	dat->instances.at[instance].boot = earlier_boot_parse(text + length + 1);
+	return NULL;
+}
+
 static void take_offset(struct dat *dat, const char *text, int64_t scale)
 {
 	int64_t *offset = &dat->ring.correction.offset;
@@ -102,6 +115,8 @@ struct error *dat_take_option(struct dat *dat, unsigned int id, struct cursor da
 		return take_conversion(dat, data);
 	case OPTION_CPUSTAT:
 		return take_stats(dat, text);
+	case OPTION_LAST_BOOT_INFO:
+		return take_last_boot(dat, text);
 	case OPTION_TRACECLOCK:
 		dat->lists_clocks = true;
 		if (*text && !dat->instances.at[0].clock)

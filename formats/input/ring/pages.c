@@ -317,7 +317,7 @@ void pages_decode(struct pages *pages, const struct ring *ring, const struct rin
 	struct walk walk = { pages, ring, decoder, { .cpu = buffer->cpu } };
 	size_t page_size = buffer->page_size;
 
-	decoder_set_instance(decoder, buffer->instance);
+	decoder_set_instance(decoder, buffer->instance, &buffer->boot);
 	for (size_t at = 0; at < size; at += page_size) {
 		struct pages before = *pages;
 		const char *wrong =

@@ -6,6 +6,7 @@
 #define FORMATS_INPUT_RING_RING_H
 
 #include "formats/events/request.h"
+#include "formats/input/binary/earlier_boot.h"
 #include "formats/input/binary/schema.h"
 #include "formats/input/io/inflate.h"
 #include "formats/input/io/source.h"
@@ -46,6 +47,7 @@ struct ring_buffer {
 	uint32_t chunks; /* if compressed */
 	bool big_endian; /* the same for all buffers; ring_read() sets it */
 	struct buffer_stats stats;
+	struct earlier_boot boot;
 	bool cut; /* more pages followed, and are lost: a gap to the recording's end */
 	uint64_t promised; /* with fewer records than this, it has been cut */
 };

@@ -16,6 +16,7 @@ struct instance {
 	char *prefix; /* of its files' paths; first, so that SCOPED(free) frees it */
 	unsigned int number;
 	size_t page_size;
+	struct earlier_boot boot;
 	bool has_data;
 };
 
@@ -77,6 +78,11 @@ static struct error *enter_instance(struct copy *copy, struct instance *instance
 	*instance = (struct instance){ xstrndup(path, length), instance->number + 1 };
 	if (instance->number > INSTANCES_MAX)
 		return error_new("its instances pass the limit of %d", INSTANCES_MAX);
+
+	SCOPED(free) char *boot = NULL;
+
+	TRY(copy_read_text(copy, instance->prefix, "last_boot_info", SETTING_MAX_SIZE, &boot));
+	instance->boot = earlier_boot_parse(boot ?: "");
 	return read_page_size(copy, instance);
 }
 
@@ -119,7 +125,8 @@ static struct error *mend_line_ends(struct copy *copy, struct ring_buffer *buffe
 static struct error *add_buffer(struct copy *copy, struct instance *instance, const char *folder,
 				unsigned int cpu)
 {
-	struct ring_buffer buffer = { cpu, instance->number, .page_size = instance->page_size };
+	struct ring_buffer buffer = { cpu, instance->number, .page_size = instance->page_size,
+				      .boot = instance->boot };
 	struct member *raw = fileset_find(copy->folder, folder, RAW_FILE);
 	SCOPED(free) char *stats = NULL;
 
