@@ -105,6 +105,15 @@ struct event {
 			const char *frames; /* NULL if they have none */
 		} stack;
 		struct record_end record_end;
+		/* In place of `record`, while formats/input looks for copies of records. */
+		struct {
+			const char *name;
+			uint64_t instance __attribute__((aligned(8))); /* any number for it */
+			uint64_t digest; /* of its event, task and fields */
+			uint64_t area; /* with `offset`, where it lies */
+			uint32_t offset;
+			uint8_t worth; /* The copy that tells most is kept. */
+		} surveyed;
 	};
 };
 

@@ -1,4 +1,5 @@
-/* Finds the types of event that several instances hold, whose records may then be there twice. */
+/* For readers that cannot leave out copies of records: finds the types that several instances hold.
+ */
 #ifndef FORMATS_EVENTS_INSTANCE_OVERLAP_H
 #define FORMATS_EVENTS_INSTANCE_OVERLAP_H
 
@@ -35,14 +36,6 @@ static inline void instance_overlap_add(struct instance_overlap *overlap, uintpt
 			instance_overlap_add_type(overlap, instance,
 						  word * 64 + __builtin_ctzll(bits));
 	}
-}
-
-static inline void instance_overlap_merge(struct instance_overlap *overlap,
-					  const struct instance_overlap *part)
-{
-	TYPE_SET_EACH(type, &part->held)
-		instance_overlap_add_type(overlap, part->first[type], type);
-	type_set_unite(&overlap->shared, &part->shared);
 }
 
 #endif

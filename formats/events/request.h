@@ -9,7 +9,11 @@
 enum survey_kind {
 	SURVEY_NONE,
 	SURVEY_OF_STATES, /* It needs no gaps. */
+	SURVEY_OF_IDS, /* Which formats do a ring buffer's records have? */
+	SURVEY_OF_COPIES, /* See formats/input/io/copies.h. */
 };
+
+struct copies;
 
 struct request {
 	struct type_set wanted; /* of the recording's tracepoints; gaps always come */
@@ -19,6 +23,7 @@ struct request {
 	bool needs_only_last_switches;
 	enum survey_kind survey;
 	bool is_for_examples; /* The user's fields are only shown, so any value will do. */
+	const struct copies *copies; /* may be NULL: the records to leave out */
 	unsigned int threads; /* at least 1, the caller's included */
 
 	void *context;
@@ -33,6 +38,12 @@ struct request {
 static inline bool request_wants(const struct request *request, unsigned int type)
 {
 	return type_set_has(&request->wanted, type);
+}
+
+/* For a look at all records that a reader takes in the middle of REQUEST's pass. */
+static inline struct request request_for_nothing(const struct request *request)
+{
+	return (struct request){ .threads = request->threads, .progress = request->progress };
 }
 
 /* Whether a marker whose text cannot be read would have mattered. */

@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "formats/input/archive_trace.h"
+#include "formats/input/copy_survey.h"
 #include "formats/input/ctf/ctf.h"
 #include "formats/input/pipe.h"
 #include "formats/input/recognize.h"
@@ -29,6 +30,8 @@ struct reader {
 	const struct input_format *format;
 	void *state;
 	struct file_head head; /* of that file */
+	bool has_sought_copies;
+	struct copy_survey *copies; /* NULL if there can be none */
 	struct state_encoding *states; /* NULL until they have been surveyed */
 };
 
@@ -193,6 +196,8 @@ void reader_destroy(struct reader *reader)
 		reader->format->close(reader->state);
 	for (size_t i = 0; i < reader->depth; i++)
 		fileset_destroy(reader->layers[i].folder);
+	if (reader->copies)
+		copy_survey_destroy(reader->copies);
 	if (reader->states)
 		state_encoding_destroy(reader->states);
 	if (reader->spool)
@@ -238,7 +243,27 @@ static struct error *read_once(struct reader *reader, const struct request *requ
 {
 	free(reader->recording->found.cpus.at);
 	reader->recording->found = (struct findings){ 0 };
+	if (reader->copies && request->survey != SURVEY_OF_COPIES)
+		request = copy_survey_apply(reader->copies, request);
 	return request->is_done ? read_until_done(reader, request) : read_events(reader, request);
+}
+
+static struct error *seek_copies(struct reader *reader, unsigned int threads)
+{
+	bool may_hold_copies = false;
+
+	if (reader->format->may_hold_copies)
+		TRY(reader->format->may_hold_copies(reader->state, threads, &may_hold_copies));
+	reader->has_sought_copies = true;
+	if (!may_hold_copies)
+		return NULL;
+	reader->copies = copy_survey_create();
+
+	struct request survey = copy_survey_request(reader->copies, threads);
+
+	TRY(read_once(reader, &survey));
+	copy_survey_finish(reader->copies, reader->recording);
+	return NULL;
 }
 
 static struct error *read_true_states(struct reader *reader, const struct request *request)
@@ -260,6 +285,8 @@ struct error *reader_read(struct reader *reader, const struct request *request)
 	struct recording *recording = reader->recording;
 
 	recording_find_enabled(recording);
+	if (!reader->has_sought_copies)
+		TRY(seek_copies(reader, request->threads));
 	TRY(read_true_states(reader, request));
 	TRY(names_check(recording->names));
 	if (recording->found.records || (request->is_done && *request->is_done))

@@ -80,17 +80,6 @@ class Gaps(TableCase):
                          [(0, 80 * MS, 0, 80 * MS, 0)])
         self.ftally("locks", "--strict", status=3)
 
-    def test_an_event_in_two_instances_is_warned_of(self):
-        self.instances()
-        self.assertNotIn("instances", self.ftally("counts").err)
-        self.trace.lock(50 * MS, WRITER)
-        for table, warns in ("locks", True), ("counts", True), ("rt", False):
-            self.assertEqual("several instances hold btrfs_tree_lock" in self.ftally(table).err, warns)
-        line = "%-20s x-1 [000] 1.00000%d: cpu_frequency: state=408000 cpu_id=0\n"
-        for second, warns in ("two:", True), ("", True), ("one:", False):
-            text = self.write("trace.txt", "cpus=1\n" + line % ("one:", 1) + line % ("one:", 2) + line % (second, 3))
-            self.assertEqual("several instances hold cpu_frequency" in self.ftally("freq", text).err, warns)
-
     def test_statistics_belong_to_their_instance(self):
         self.instances().stats(0, dropped=9)
         for self.encoding in dict(version=6), dict(version=7):

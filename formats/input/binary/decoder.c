@@ -3,9 +3,11 @@
 #include <stdio.h>
 
 #include "formats/events/sched.h"
+#include "formats/input/binary/digest.h"
 #include "formats/input/binary/driver_marker.h"
 #include "formats/input/binary/stack_addresses.h"
 #include "formats/input/binary/user_fields.h"
+#include "formats/input/io/copies.h"
 
 #define COMMON_PID_OFFSET 4
 
@@ -21,6 +23,7 @@ struct route {
 	struct driver_marker *driver_marker; /* NULL unless it is one */
 	struct type_set types; /* what such a record shows the recording to hold */
 	struct stack_layout *stack; /* NULL unless it holds a stack, and stacks are wanted */
+	struct digest_layout *digested; /* NULL until a survey needs it */
 };
 
 struct decoder {
@@ -120,6 +123,7 @@ void decoder_destroy(struct decoder *decoder)
 			free(layout->user);
 		free(route->layouts.at);
 		free(route->stack);
+		free(route->digested);
 		free(route->driver_marker);
 	}
 	free(decoder->routes.at);
@@ -282,6 +286,33 @@ bool decoder_decode(struct decoder *decoder, const uint8_t *data, size_t size, s
 {
 	return size >= COMMON_SIZE && decode(decoder, (struct payload){ data, size }, origin, batch,
 					     decoder->reader.big_endian);
+}
+
+struct event *decoder_survey(struct decoder *decoder, const uint8_t *data, size_t size,
+			     const struct event *origin, struct batch *batch)
+{
+	unsigned int id = load_u16(data, decoder->reader.big_endian);
+	struct route *route = id < decoder->routes.count ? &decoder->routes.at[id] : NULL;
+	struct event *event = batch_add(batch, origin, EVENT_RECORD);
+	/* The flags between the ID and the pid may change from one copy to the next. */
+	uint64_t digest = digest_add(id, data + COMMON_PID_OFFSET, COMMON_SIZE - COMMON_PID_OFFSET);
+
+	event->surveyed.name = route ? route->name : NULL;
+	event->surveyed.worth = 0;
+	if (!event->surveyed.name) {
+		event->surveyed.digest = digest_add(digest, data + COMMON_SIZE, size - COMMON_SIZE);
+		return event;
+	}
+	if (!route->digested)
+		route->digested = digest_layout_create(decoder->reader.schema, id);
+	event->surveyed.digest = digest_add_fields(digest, route->digested, &decoder->reader,
+						   (struct payload){ data, size });
+	return event;
+}
+
+const struct request *decoder_request(const struct decoder *decoder)
+{
+	return decoder->request;
 }
 
 ALWAYS_INLINE size_t decode_listed(struct decoder *decoder, const struct listed_record *records,

@@ -38,6 +38,14 @@ void decoder_set_instance(struct decoder *decoder, unsigned int instance,
 bool decoder_decode(struct decoder *decoder, const uint8_t *data, size_t size, struct event *origin,
 		    struct batch *batch);
 
+/*
+ * In place of that, for a survey of copies: appends the record's EVENT_RECORD, with its name and
+ * digest. SIZE is at least COMMON_SIZE.
+ */
+struct event *decoder_survey(struct decoder *decoder, const uint8_t *data, size_t size,
+			     const struct event *origin, struct batch *batch);
+const struct request *decoder_request(const struct decoder *decoder);
+
 struct listed_record {
 	const uint8_t *data;
 	size_t size; /* at least COMMON_SIZE */

@@ -98,6 +98,13 @@ static struct error *dat_read(void *state, const struct request *request)
 	return ring_read(&dat->ring, request);
 }
 
+static struct error *dat_may_hold_copies(void *state, unsigned int threads, bool *ret)
+{
+	struct dat *dat = state;
+
+	return ring_may_hold_copies(&dat->ring, threads, ret);
+}
+
 static void dat_close(void *state)
 {
 	struct dat *dat = state;
@@ -116,4 +123,5 @@ static void dat_close(void *state)
 	free(dat);
 }
 
-const struct input_format dat_format = { dat_recognize, dat_open, dat_read, dat_close };
+const struct input_format dat_format = { dat_recognize, dat_open, dat_read, dat_close,
+					 dat_may_hold_copies };

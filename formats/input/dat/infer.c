@@ -82,7 +82,7 @@ static struct error *decode_page(const struct ring *ring, struct decoder *decode
 
 	TRY(source_read(&buffer->source, offset, page, size));
 	pages_reset(pages);
-	pages_decode(pages, ring, buffer, decoder, page, size);
+	pages_decode(pages, ring, buffer, decoder, page, size, 0);
 	return NULL;
 }
 

@@ -14,6 +14,9 @@ struct input_format {
 			      void **state);
 	struct error *(*read)(void *state, const struct request *request);
 	void (*close)(void *state);
+	/* May be NULL. Called once, before the first read. Sets *RET if several instances may hold
+	 * one record; see copies.h. */
+	struct error *(*may_hold_copies)(void *state, unsigned int threads, bool *ret);
 };
 
 #define HEAD_SIZE (64 << 10)

@@ -49,7 +49,7 @@ static bool is_thinned(const struct perf_attr *attr)
 
 /* The events that give less than their users may expect, by cause. */
 struct shortfalls {
-	struct text formatless, thinned, per_task, repeated;
+	struct text formatless, thinned, per_task;
 	unsigned int some_cpus;
 	bool tracepoints;
 };
@@ -72,18 +72,21 @@ static bool must_be_system_wide(const struct perf_file *file, const struct perf_
 	return type_sets_meet(&types, &system_wide);
 }
 
-static void trust_tracepoint(const struct perf_file *file, struct perf_attr *attr, bool repeated,
+static bool has_fields(const struct perf_attr *attr)
+{
+	return attr->has_format && attr->sample_fields & SAMPLE_RAW &&
+	       attr->sample_fields & SAMPLE_CPU;
+}
+
+static void trust_tracepoint(const struct perf_file *file, struct perf_attr *attr,
 			     struct shortfalls *shortfalls)
 {
 	const char *name = attr->name ? attr->name : "";
 
-	if (!attr->has_format || !(attr->sample_fields & SAMPLE_RAW) ||
-	    !(attr->sample_fields & SAMPLE_CPU)) {
+	if (!has_fields(attr)) {
 		list_event(&shortfalls->formatless, name);
 	} else if (is_thinned(attr)) {
 		list_event(&shortfalls->thinned, name);
-	} else if (repeated) {
-		list_event(&shortfalls->repeated, name);
 	} else if (attr->per_task) {
 		attr->trust = TRUST_OWN_TASKS;
 		if (must_be_system_wide(file, attr))
@@ -129,8 +132,6 @@ static void warn(const struct perf_file *file, struct shortfalls *shortfalls)
 			  "they were sampled, so most are missing; record with -c 1 and no -F");
 	warn_only_counted(warnings, &shortfalls->per_task,
 			  "they were recorded only while some tasks ran; record with -a");
-	warn_only_counted(warnings, &shortfalls->repeated,
-			  "these are second copies of events that were recorded twice");
 	if (shortfalls->some_cpus)
 		notes_add(warnings,
 			  "only %u of %u CPUs were recorded, so the wakeups, frequency changes and "
@@ -147,7 +148,7 @@ void perf_settle_attrs(struct perf_file *file)
 	struct shortfalls shortfalls = { 0 };
 	struct map tracepoints;
 
-	map_init(&tracepoints, 1, sizeof(bool));
+	map_init(&tracepoints, 1, sizeof(struct perf_attr *));
 	VECTOR_EACH(attr, &file->attrs) {
 		name_attr(file, attr);
 		/* Where the IDs are indexed, they say it of each event. */
@@ -155,11 +156,17 @@ void perf_settle_attrs(struct perf_file *file)
 		note_if_enabled(file, attr);
 		if (attr->type != TYPE_TRACEPOINT || !attr->sampled)
 			continue;
+		trust_tracepoint(file, attr, &shortfalls);
+		if (!has_fields(attr))
+			continue;
 
-		bool *taken = map_insert(&tracepoints, MAP_KEY(attr->config));
+		struct perf_attr **previous = map_insert(&tracepoints, MAP_KEY(attr->config));
 
-		trust_tracepoint(file, attr, *taken, &shortfalls);
-		*taken |= attr->trust != TRUST_NOTHING;
+		if (*previous) {
+			(*previous)->instance = (*previous)->instance ?: 1;
+			attr->instance = (*previous)->instance + 1;
+		}
+		*previous = attr;
 	}
 	map_deinit(&tracepoints);
 	warn(file, &shortfalls);

@@ -184,6 +184,14 @@ static void add_damage(struct delivery *delivery, const struct item *item)
 	add_gap(delivery, &(struct perf_gap){ item->time, item->time, 1, item->cpu });
 }
 
+/* The samples were counted when the file was opened. */
+static void uncount(struct findings *found, unsigned int cpu)
+{
+	found->records--;
+	if (cpu < found->cpus.count)
+		found->cpus.at[cpu].records--;
+}
+
 struct error *delivery_add(struct delivery *delivery, const struct item *item,
 			   const struct batch *batch)
 {
@@ -203,6 +211,9 @@ struct error *delivery_add(struct delivery *delivery, const struct item *item,
 		break;
 	case ITEM_DAMAGE:
 		add_damage(delivery, item);
+		break;
+	case ITEM_COPY:
+		uncount(&delivery->file->recording->found, item->cpu);
 		break;
 	}
 	return delivery->out.count >= EVENTS_AT_ONCE ? flush(delivery) : NULL;

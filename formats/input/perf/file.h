@@ -31,6 +31,8 @@ struct perf_attr {
 	const char *name;
 	bool has_format; /* a tracepoint whose fields can be read */
 	enum trust trust;
+	/* Of a tracepoint that was opened several times: which of them it is, from 1. Else 0. */
+	uint32_t instance;
 };
 
 #define ID_ANY_CPU (-1)

@@ -36,6 +36,15 @@ static struct error *perf_read(void *state, const struct request *request)
 	return perf_merge(file, request);
 }
 
+static struct error *perf_may_hold_copies(void *state, unsigned int threads UNUSED, bool *ret)
+{
+	const struct perf_file *file = state;
+
+	VECTOR_EACH(attr, &file->attrs)
+		*ret |= attr->instance != 0;
+	return NULL;
+}
+
 static void perf_close(void *state)
 {
 	struct perf_file *file = state;
@@ -52,4 +61,5 @@ static void perf_close(void *state)
 	free(file);
 }
 
-const struct input_format perf_format = { perf_recognize, perf_open, perf_read, perf_close };
+const struct input_format perf_format = { perf_recognize, perf_open, perf_read, perf_close,
+					  perf_may_hold_copies };

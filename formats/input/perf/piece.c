@@ -1,5 +1,6 @@
 #include "formats/input/perf/piece.h"
 
+#include "formats/input/io/copies.h"
 #include "formats/input/perf/record.h"
 #include "util/number.h"
 
@@ -82,7 +83,36 @@ static void add_counters(const struct perf_file *file, struct perf_sample *sampl
 	}
 }
 
-static void add_sample(struct piece_reader *reader, const struct perf_record *record,
+/* Surveys the sample, or leaves it out as a copy. False if it has to be decoded. */
+static bool compare_sample(struct piece_reader *reader, const struct perf_sample *sample,
+			   struct record_place place, struct batch *batch, struct item *item)
+{
+	const struct request *request = decoder_request(reader->decoder);
+	const struct perf_attr *attr = &reader->file->attrs.at[sample->attr];
+	struct event origin = { .time = sample->time, .cpu = sample->cpu };
+
+	if (request->copies && copies_hold(request->copies, place)) {
+		item->type = ITEM_COPY;
+		return true;
+	}
+	if (request->survey != SURVEY_OF_COPIES || sample->raw_size < COMMON_SIZE)
+		return false;
+
+	struct event *event =
+		decoder_survey(reader->decoder, sample->raw, sample->raw_size, &origin, batch);
+
+	event->surveyed.instance = attr->instance;
+	event->surveyed.area = place.area;
+	event->surveyed.offset = place.offset;
+	event->surveyed.worth =
+		4 * attr->trust + 2 * item->sample.counted_apart + (sample->call_chain.left != 0);
+	item->sample.first_event = batch->count - 1;
+	item->sample.events = 1;
+	return true;
+}
+
+/* AT is where the record lies in its piece. */
+static void add_sample(struct piece_reader *reader, const struct perf_record *record, size_t at,
 		       struct decoded_piece *decoded)
 {
 	struct perf_sample sample;
@@ -96,6 +126,13 @@ static void add_sample(struct piece_reader *reader, const struct perf_record *re
 	item->name = attr->name;
 	item->sample.period = sample.period;
 	item->sample.counted_apart = sample.counters.at && attr->read_fields & READ_ID;
+	if (attr->instance) {
+		uint64_t offset =
+			(uint64_t)decoded->piece.unpacked << 63 | (decoded->piece.offset + at);
+
+		if (compare_sample(reader, &sample, place_in_file(offset), &decoded->batch, item))
+			return;
+	}
 	if (reader->stack_names) {
 		stack_add_call_chain(&reader->stack, reader->file->schema, sample.call_chain);
 		item->frames = stack_finish(&reader->stack, reader->stack_names);
@@ -168,7 +205,7 @@ void piece_decode(struct piece_reader *reader, struct decoded_piece *decoded)
 	     perf_frame(reader->bytes.at + at, size - at, file->big_endian, &record) == FRAME_WHOLE;
 	     at += record.size) {
 		if (record.type == RECORD_SAMPLE)
-			add_sample(reader, &record, decoded);
+			add_sample(reader, &record, at, decoded);
 		else if (record.type == RECORD_COMM || record.type == RECORD_FORK)
 			add_task(file, &record, decoded);
 	}

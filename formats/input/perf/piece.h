@@ -13,6 +13,7 @@ enum item_type {
 	ITEM_COMM,
 	ITEM_FORK,
 	ITEM_DAMAGE, /* a sample whose data does not fit its format */
+	ITEM_COPY, /* a sample that the file also has from another opening of its tracepoint */
 };
 
 struct item {

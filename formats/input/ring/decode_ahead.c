@@ -48,7 +48,8 @@ static void prepare(void *context, unsigned int thread, void *slot)
 		piece->pages.after.happened = true;
 	else
 		pages_decode(&piece->pages, pieces->ring, piece->buffer, tools->decoder,
-			     tools->loader.plain.at, piece->chunk.plain_size);
+			     tools->loader.plain.at, piece->chunk.plain_size,
+			     piece->chunk.offset * BUFFERS_MAX + (piece->buffer - pieces->buffers));
 	if (pieces->ring->retime && piece->pages.records)
 		pieces->ring->retime(pieces->ring->retime_context, piece->buffer->cpu,
 				     &piece->pages);

@@ -25,7 +25,7 @@ static int by_cpu(const void *left, const void *right)
 	return ORDER(a->cpu, b->cpu) ?: ORDER(a->instance, b->instance) ?: ORDER(a->offset, b->offset);
 }
 
-static struct error *check_buffers(struct ring *ring)
+struct error *ring_check_buffers(struct ring *ring)
 {
 	if (ring->buffers.count > BUFFERS_MAX)
 		return error_new("its %zu buffers pass the limit of %d", ring->buffers.count,
@@ -46,7 +46,7 @@ struct error *ring_read(struct ring *ring, const struct request *request)
 {
 	struct ring_pass pass = { ring, request };
 
-	TRY(check_buffers(ring));
+	TRY(ring_check_buffers(ring));
 	if (!ring->buffers.count)
 		return NULL;
 	VECTOR_SORT(&ring->buffers, by_cpu);

@@ -1,5 +1,6 @@
 #include "formats/input/ring/pages.h"
 
+#include "formats/input/io/copies.h"
 #include "util/bytes.h"
 #include "util/uint128.h"
 
@@ -19,6 +20,12 @@ struct walk {
 	const struct ring *ring;
 	struct decoder *decoder;
 	struct event origin;
+	/* These are set only where instances may hold the same records. */
+	const struct request *comparing;
+	const uint8_t *start;
+	uint64_t area;
+	unsigned int instance;
+	uint16_t listed_ids[64]; /* each ID plus 1, by its low bits */
 	bool passed_over[TYPES_MAX]; /* the types of the records that were not decoded */
 };
 
@@ -27,8 +34,9 @@ void pages_reset(struct pages *pages)
 	*pages = (struct pages){
 		.batch = { .at = pages->batch.at, .capacity = pages->batch.capacity },
 		.gap_losses = pages->gap_losses,
+		.ids = pages->ids,
 	};
-	pages->gap_losses.count = 0;
+	pages->gap_losses.count = pages->ids.count = 0;
 }
 
 void pages_discard(struct pages *pages, const char *why)
@@ -42,6 +50,7 @@ void pages_deinit(struct pages *pages)
 {
 	free(pages->batch.at);
 	free(pages->gap_losses.at);
+	free(pages->ids.at);
 }
 
 /* Negative if the result is no time. */
@@ -169,8 +178,43 @@ static bool is_steady(const struct walk *walk, uint64_t stamp)
 	const struct pages *pages = walk->pages;
 	int64_t time = corrected(&walk->ring->correction, stamp);
 
-	return pages->records && !pages->after.happened && !walk->ring->correction.multiplier &&
-	       time >= pages->last && time < TIME_MAX - ((int64_t)SKIM_MAX << DELTA_BITS);
+	return pages->records && !pages->after.happened && !walk->comparing &&
+	       !walk->ring->correction.multiplier && time >= pages->last &&
+	       time < TIME_MAX - ((int64_t)SKIM_MAX << DELTA_BITS);
+}
+
+static void list_id(struct walk *walk, uint16_t id)
+{
+	uint16_t *listed = &walk->listed_ids[id % COUNT_OF(walk->listed_ids)];
+
+	if (*listed != id + 1)
+		*VECTOR_PUSH(&walk->pages->ids) = id;
+	*listed = id + 1;
+}
+
+/* Surveys the record at DATA, or leaves it out as a copy. False if it has to be decoded. */
+static bool compare_record(struct walk *walk, const uint8_t *data, size_t size)
+{
+	const struct request *request = walk->comparing;
+	struct record_place place = { walk->area, data - walk->start };
+
+	if (size < COMMON_SIZE)
+		return false;
+	if (request->survey == SURVEY_OF_IDS) {
+		list_id(walk, load_u16(data, walk->ring->layout.big_endian));
+	} else if (request->survey == SURVEY_OF_COPIES) {
+		struct event *event = decoder_survey(walk->decoder, data, size, &walk->origin,
+						     &walk->pages->batch);
+
+		event->surveyed.instance = walk->instance;
+		event->surveyed.area = place.area;
+		event->surveyed.offset = place.offset;
+	} else if (copies_hold(request->copies, place)) {
+		walk->pages->copies++;
+	} else {
+		return false;
+	}
+	return true;
 }
 
 /* Returns what is wrong, or NULL. Inlined for each byte order, since all the time goes here. */
@@ -239,7 +283,8 @@ ALWAYS_INLINE const char *walk_records(struct walk *walk, const uint8_t *at, siz
 		}
 		walk->origin.time = time;
 		walk->origin.context = record_context(at + header, size - header);
-		if (!decoder_decode(walk->decoder, at + header, size - header, &walk->origin,
+		if (!(walk->comparing && compare_record(walk, at + header, size - header)) &&
+		    !decoder_decode(walk->decoder, at + header, size - header, &walk->origin,
 				    &pages->batch))
 			return "a record does not fit its format";
 		pages->last = time;
@@ -308,15 +353,26 @@ static void roll_back(struct pages *pages, struct pages before)
 	before.batch.capacity = pages->batch.capacity;
 	before.gap_losses.at = pages->gap_losses.at;
 	before.gap_losses.capacity = pages->gap_losses.capacity;
+	before.ids = pages->ids;
 	*pages = before;
 }
 
 void pages_decode(struct pages *pages, const struct ring *ring, const struct ring_buffer *buffer,
-		  struct decoder *decoder, const uint8_t *bytes, size_t size)
+		  struct decoder *decoder, const uint8_t *bytes, size_t size, uint64_t area)
 {
-	struct walk walk = { pages, ring, decoder, { .cpu = buffer->cpu } };
+	const struct request *request = decoder_request(decoder);
+	struct walk walk = { pages,
+			     ring,
+			     decoder,
+			     { .cpu = buffer->cpu },
+			     .start = bytes,
+			     .area = area,
+			     .instance = buffer->instance };
 	size_t page_size = buffer->page_size;
 
+	if (request->copies || request->survey == SURVEY_OF_IDS ||
+	    request->survey == SURVEY_OF_COPIES)
+		walk.comparing = request;
 	decoder_set_instance(decoder, buffer->instance, &buffer->boot);
 	for (size_t at = 0; at < size; at += page_size) {
 		struct pages before = *pages;

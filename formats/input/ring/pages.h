@@ -46,6 +46,8 @@ struct pages {
 	VECTOR(uint64_t) gap_losses; /* the events lost in each of those */
 	struct loss before, after; /* with no record between them, only `after` is used */
 	uint64_t records, held_still;
+	uint64_t copies; /* those of the records that were left out */
+	VECTOR(uint16_t) ids; /* only in a survey of them */
 	int64_t first, last;
 	/* If the first page is full: the time of its last record, and of the next page if any. */
 	int64_t first_page_end, second_page_start;
@@ -61,7 +63,8 @@ void pages_discard(struct pages *pages, const char *why);
 void pages_deinit(struct pages *pages);
 /* The time in a page's header; negative if that is no time. */
 int64_t page_time(const struct ring *ring, const uint8_t *page);
+/* AREA tells BYTES from all others of the ring, as in a struct record_place. */
 void pages_decode(struct pages *pages, const struct ring *ring, const struct ring_buffer *buffer,
-		  struct decoder *decoder, const uint8_t *bytes, size_t size);
+		  struct decoder *decoder, const uint8_t *bytes, size_t size, uint64_t area);
 
 #endif

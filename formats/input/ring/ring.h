@@ -52,6 +52,11 @@ struct ring_buffer {
 	uint64_t promised; /* with fewer records than this, it has been cut */
 };
 
+static inline bool buffer_has_data(const struct ring_buffer *buffer)
+{
+	return buffer->size || buffer->chunks;
+}
+
 /* ns = (stamp * multiplier >> shift) + offset; a multiplier of 0 leaves the stamp as it is. */
 struct time_correction {
 	uint32_t multiplier, shift;
@@ -72,6 +77,12 @@ struct ring {
 };
 
 struct error *ring_read(struct ring *ring, const struct request *request) MUST_CHECK;
+/* Whether one type of event has records in two instances. */
+struct error *ring_may_hold_copies(struct ring *ring, unsigned int threads, bool *ret) MUST_CHECK;
+/* Whether no other instance has records, or had any that were cut off. */
+bool ring_instance_is_alone(const struct ring *ring, unsigned int instance);
+/* Comes before any of the buffers is read. */
+struct error *ring_check_buffers(struct ring *ring) MUST_CHECK;
 void ring_deinit(struct ring *ring);
 
 #endif

@@ -16,10 +16,9 @@ struct contents {
 static struct error *look_through(struct ring_pass *pass, const struct ring_buffer *buffer,
 				  struct contents *contents)
 {
-	struct request request = *pass->request;
+	struct request request = request_for_nothing(pass->request);
 	SCOPED(decode_ahead) struct decode_ahead *pieces = NULL;
 
-	request.wanted = (struct type_set){ 0 };
 	TRY(decode_ahead_create(pass->ring, buffer, 1, &request, &pieces));
 	for (struct piece *piece; (piece = decode_ahead_next(pieces, 0));) {
 		type_set_unite(&contents->types, &piece->pages.batch.present);
@@ -33,15 +32,14 @@ static struct type_set instance_events(struct ring_pass *pass, unsigned int inst
 {
 	struct type_set *events = map_insert(&pass->instance_events, MAP_KEY(instance));
 	struct contents contents = { 0 };
-	bool alone = true;
 
 	if (!type_set_is_empty(events))
 		return *events;
-	VECTOR_EACH(buffer, &pass->ring->buffers)
-		alone &= buffer->instance == instance ||
-			 !(buffer->size || buffer->chunks || buffer->cut);
+
+	bool alone = ring_instance_is_alone(pass->ring, instance);
+
 	VECTOR_EACH(buffer, &pass->ring->buffers) {
-		if (!alone && buffer->instance == instance && (buffer->size || buffer->chunks) &&
+		if (!alone && buffer->instance == instance && buffer_has_data(buffer) &&
 		    !pass->error)
 			pass->error = look_through(pass, buffer, &contents);
 	}
@@ -52,6 +50,14 @@ static struct type_set instance_events(struct ring_pass *pass, unsigned int inst
 	return *events;
 }
 
+static void attribute_gap(struct ring_pass *pass, struct event *gap, unsigned int instance)
+{
+	if (pass->request->survey == SURVEY_OF_COPIES)
+		gap->surveyed.instance = instance;
+	else
+		gap->gap.concerns = instance_events(pass, instance);
+}
+
 static void add_gap(struct stream *stream, struct ring_pass *pass, int64_t end)
 {
 	const struct ring_buffer *buffer = &pass->ring->buffers.at[stream->index];
@@ -60,8 +66,9 @@ static void add_gap(struct stream *stream, struct ring_pass *pass, int64_t end)
 		.time = stream->has_records ? stream->last : START_UNKNOWN,
 		.cpu = buffer->cpu,
 		.type = EVENT_GAP,
-		.gap = { end, instance_events(pass, buffer->instance) },
+		.gap = { end },
 	};
+	attribute_gap(pass, &stream->gap, buffer->instance);
 	stream->run.at = &stream->gap;
 	stream->run.end = stream->run.at + 1;
 	recording_count_gap(pass->ring->recording, buffer->cpu, stream->loss.events);
@@ -263,10 +270,8 @@ static void account(struct stream *stream, struct ring_pass *pass, struct piece 
 	unsigned int cpu = piece->buffer->cpu;
 
 	report_damage(recording, piece);
-	recording_count(recording, cpu, pages->records, pages->first, pages->last);
+	recording_count(recording, cpu, pages->records - pages->copies, pages->first, pages->last);
 	type_set_unite(&recording->found.present, &pages->batch.present);
-	instance_overlap_add(&recording->found.overlap, piece->buffer->instance,
-			     &pages->batch.present);
 	stream->records += pages->records;
 	stream->damaged |= piece->chunk.damage || pages->damage;
 	stream->flagged |= pages->flagged;
@@ -280,7 +285,7 @@ static void account(struct stream *stream, struct ring_pass *pass, struct piece 
 		recording_count_gap(recording, cpu, *lost_events);
 	VECTOR_EACH(event, &pages->batch) {
 		if (event->type == EVENT_GAP)
-			event->gap.concerns = instance_events(pass, piece->buffer->instance);
+			attribute_gap(pass, event, piece->buffer->instance);
 	}
 }
 

@@ -529,7 +529,7 @@ static bool is_shaped_like(struct scan line, const struct console_line *model)
 }
 
 bool console_may_need_repair(struct prefix_parser *prefixes, const struct sniffed *sniffed,
-			     struct scan text)
+			     struct scan text, bool *has_instances)
 {
 	struct lines lines = { .text = text };
 	struct console_line model = { LINE_BLANK };
@@ -546,6 +546,8 @@ bool console_may_need_repair(struct prefix_parser *prefixes, const struct sniffe
 		if (line.text.at > line.whole.at || line.kind >= LINE_MESSAGE)
 			return true;
 		if (line.kind == LINE_RECORD) {
+			*has_instances |=
+				line.prefix.instance || (sniffed->is_report && line.prefix.is_wide);
 			model = line;
 			record = next;
 		} else if (stamp_find_printk(record) || scan_starts(&line.text, "=> next_")) {

@@ -10,9 +10,12 @@
 #include "formats/input/text/line_prefix.h"
 #include "formats/input/text/sniffed.h"
 
-/* Quick. False if TEXT has only records and the lines that the tools print beside them. */
+/*
+ * Quick. False if TEXT has only records and the lines that the tools print beside them. On the way
+ * it sets *HAS_INSTANCES if a record has an instance's name before it, or room for one.
+ */
 bool console_may_need_repair(struct prefix_parser *prefixes, const struct sniffed *sniffed,
-			     struct scan text);
+			     struct scan text, bool *has_instances);
 
 /*
  * Copies SOURCE to TO without the stamps, and with the pieces of each record joined. A record that

@@ -40,9 +40,11 @@ static struct buffer *find_buffer(struct gap_scan *gap_scan, const char *instanc
 
 static void add_gap(struct gap_scan *gap_scan, struct buffer *buffer, uint16_t cpu, int64_t end)
 {
+	const char *name = (const char *)(uintptr_t)map_key(&gap_scan->buffers, buffer)[0];
+
 	*VECTOR_PUSH(&gap_scan->pass->gaps) =
-		(struct text_gap){ buffer->line_end, end, .instance = buffer->instance,
-				   .cpu = cpu };
+		(struct text_gap){ buffer->line_end, end, .instance_name = name,
+				   .instance = buffer->instance, .cpu = cpu };
 	recording_count_gap(gap_scan->recording, cpu, buffer->lost_events);
 	buffer->has_lost = false;
 	buffer->lost_events = 0;
@@ -122,10 +124,9 @@ static void finish(struct gap_scan *gap_scan)
 
 static struct error *see_all(struct gap_scan *gap_scan)
 {
-	struct request request = *gap_scan->pass->request;
+	struct request request = request_for_nothing(gap_scan->pass->request);
 	struct text_pass pass = *gap_scan->pass;
 
-	request.wanted = (struct type_set){ 0 };
 	pass.request = &request;
 	pass.is_gap_scan = true;
 

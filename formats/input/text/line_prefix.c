@@ -52,6 +52,7 @@ static struct scan name_column(struct scan text, size_t comm_max)
 static void take_comm(struct name_cache *names, struct scan text, size_t comm_max,
 		      struct line_prefix *head)
 {
+	head->is_wide = scan_left(&text) > comm_max + 1;
 	scan_blanks(&text);
 
 	struct scan rest = text;
@@ -359,7 +360,7 @@ static bool take_graph(struct name_cache *names, struct scan *line, struct line_
 		text = rest;
 	}
 	head->layout = LAYOUT_GRAPH;
-	head->is_crowded = false;
+	head->is_crowded = head->is_wide = false;
 	*line = text;
 	return true;
 }

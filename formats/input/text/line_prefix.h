@@ -23,6 +23,7 @@ struct line_prefix {
 	enum layout layout;
 	enum event_context context;
 	bool is_crowded; /* more stands at the start of the line than the first column holds */
+	bool is_wide; /* with its blanks, that column is wider than the kernel's */
 };
 
 /* One thread's working memory. Set `names`, and zero the rest. */

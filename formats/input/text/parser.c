@@ -3,10 +3,12 @@
 #include <inttypes.h>
 
 #include "formats/events/sched.h"
+#include "formats/input/io/copies.h"
 #include "formats/input/text/body.h"
 #include "formats/input/text/calls.h"
 #include "formats/input/text/event_name.h"
 #include "formats/input/text/graph.h"
+#include "formats/input/text/line_digest.h"
 #include "formats/input/text/lines.h"
 #include "formats/input/text/nonrecord_lines.h"
 #include "formats/input/text/order.h"
@@ -34,7 +36,7 @@ struct parser {
 	int64_t floor;
 	size_t next_gap;
 	bool is_disordered;
-	bool names_instance; /* trace-cmd leaves it out of the record that follows a loss */
+	const char *losing_instance; /* trace-cmd leaves it out of the record after a loss */
 	uint16_t cpu_places[CPUS_MAX + 1]; /* in piece->cpus, from 1; the last is CPU_UNKNOWN's */
 
 	struct name_cache names;
@@ -255,13 +257,14 @@ static bool add_events(struct parser *parser, const struct event_name *label,
 	return true;
 }
 
-static void add_gap(struct parser *parser, const struct event *origin, int64_t end,
-		    struct type_set concerns)
+static struct event *add_gap(struct parser *parser, const struct event *origin, int64_t end,
+			     struct type_set concerns)
 {
 	struct event *event = batch_add(&parser->piece->batch, origin, EVENT_GAP);
 
 	event->gap.end = MAX(end, origin->time);
 	event->gap.concerns = concerns;
+	return event;
 }
 
 static void add_scanned_gaps(struct parser *parser, const struct event *origin)
@@ -273,7 +276,7 @@ static void add_scanned_gaps(struct parser *parser, const struct event *origin)
 
 		if (gap->after > lines_position(&parser->lines))
 			break;
-		add_gap(parser, origin, gap->end, gap->concerns);
+		text_gap_attribute(pass, gap, add_gap(parser, origin, gap->end, gap->concerns));
 	}
 }
 
@@ -293,7 +296,7 @@ static bool check_cpu(struct parser *parser, uint64_t cpu)
 
 static void take_loss(struct parser *parser, const char *instance, uint64_t cpu, uint64_t count)
 {
-	parser->names_instance = false;
+	parser->losing_instance = instance;
 	if (check_cpu(parser, cpu))
 		sight(parser,
 		      (struct sighting){ SIGHTED_LOSS, cpu, instance, .lost_events = count });
@@ -336,6 +339,29 @@ static int64_t place_in_time(struct parser *parser, int64_t time)
 	return time;
 }
 
+/* Surveys the record, or leaves it out as a copy. False if it has to be parsed. */
+static bool compare_record(struct parser *parser, const struct line_prefix *head, const char *name,
+			   struct scan body, const struct event *origin)
+{
+	const struct request *request = parser->request;
+	struct record_place place = place_in_file(lines_position(&parser->lines));
+
+	if (request->survey != SURVEY_OF_COPIES)
+		return request->copies && copies_hold(request->copies, place);
+
+	struct event *event = batch_add(&parser->piece->batch, origin, EVENT_RECORD);
+	const char *losing = TAKE(parser->losing_instance);
+
+	event->surveyed.name = name;
+	event->surveyed.instance = (uintptr_t)(head->instance ?: losing);
+	event->surveyed.digest = line_digest(name, origin->pid, body);
+	event->surveyed.area = place.area;
+	event->surveyed.offset = place.offset;
+	event->surveyed.worth = 0;
+	count_record(parser, origin->cpu, origin->time);
+	return true;
+}
+
 static bool take_record(struct parser *parser, const struct line_prefix *head,
 			const struct event_name *label, struct scan body)
 {
@@ -352,6 +378,10 @@ static bool take_record(struct parser *parser, const struct line_prefix *head,
 	origin.pid = head->pid;
 	origin.cpu = head->cpu;
 	origin.context = head->context;
+	if (compare_record(parser, head, label->name, body, &origin)) {
+		add_scanned_gaps(parser, &origin);
+		return true;
+	}
 	batch->present = (struct type_set){ 0 };
 
 	bool is_whole = add_events(parser, label, &origin, body);
@@ -370,10 +400,6 @@ static bool take_record(struct parser *parser, const struct line_prefix *head,
 		sight(parser, (struct sighting){ SIGHTED_RECORD, origin.cpu, head->instance,
 						 .time = origin.time, .types = batch->present,
 						 .line_end = lines_position(&parser->lines) });
-	if (parser->names_instance)
-		instance_overlap_add(&parser->piece->overlap, (uintptr_t)head->instance,
-				     &batch->present);
-	parser->names_instance = true;
 	type_set_unite(&batch->present, &present);
 	return is_whole;
 }
@@ -493,7 +519,8 @@ static void start_piece(struct parser *parser, struct text_piece *piece, int64_t
 				      .earliest = TIME_MAX };
 	parser->piece = piece;
 	parser->floor = floor;
-	parser->is_disordered = parser->names_instance = false;
+	parser->is_disordered = false;
+	parser->losing_instance = NULL;
 }
 
 static void finish_piece(struct parser *parser, struct text_piece *piece)

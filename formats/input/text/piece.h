@@ -3,7 +3,6 @@
 #define FORMATS_INPUT_TEXT_PIECE_H
 
 #include "formats/events/batch.h"
-#include "formats/events/instance_overlap.h"
 #include "formats/events/recording.h"
 #include "formats/input/io/source.h"
 #include "formats/input/text/sniffed.h"
@@ -13,6 +12,7 @@ struct text_gap {
 	uint64_t after; /* where the line of its buffer's last record ends; 0 if there is none */
 	int64_t end;
 	struct type_set concerns;
+	const char *instance_name;
 	uint32_t instance; /* counted from 1 */
 	uint16_t cpu;
 };
@@ -30,6 +30,15 @@ struct text_pass {
 	uint8_t hex_fields[TYPES_MAX]; /* by type: a bit for each user's field that is bare hex */
 	VECTOR(struct text_gap) gaps; /* by `after`; each is added to the events of its line */
 };
+
+/* Says in the gap EVENT what it concerns, or for a survey of copies whose it is. */
+static inline void text_gap_attribute(const struct text_pass *pass, const struct text_gap *gap,
+				      struct event *event)
+{
+	event->gap.concerns = gap->concerns;
+	if (pass->request->survey == SURVEY_OF_COPIES)
+		event->surveyed.instance = (uintptr_t)gap->instance_name;
+}
 
 /* What the scan for gaps needs to know of a line. */
 struct sighting {
@@ -74,7 +83,6 @@ struct text_piece {
 	struct batch batch; /* in time order */
 	VECTOR(struct sighting) sightings; /* in line order */
 	VECTOR(struct piece_cpu) cpus; /* empty if it has no record */
-	struct instance_overlap overlap;
 	int64_t earliest, latest; /* the times of its lines */
 	uint64_t earliest_line, latest_line;
 	struct step_back step_back; /* the largest, from the times as they are written */

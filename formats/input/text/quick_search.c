@@ -55,8 +55,10 @@ static void prepare(void *context, unsigned int thread, void *slot)
 
 	if (start < first_record)
 		later.at += MIN(first_record - start, scan_left(&later));
+	block->found.of_instances = false;
 	block->found.of_console =
-		console_may_need_repair(&searcher->prefixes, search->pass->sniffed, lines->text);
+		console_may_need_repair(&searcher->prefixes, search->pass->sniffed, lines->text,
+					&block->found.of_instances);
 	block->found.of_loss =
 		error || nonrecord_may_tell_of_loss(lines->text) || nonrecord_has_header(later);
 }
@@ -83,6 +85,7 @@ struct suspicions quick_search(const struct text_pass *pass)
 
 	for (const struct searched *block; (block = prefetch_next(prefetch, 0));) {
 		found.of_loss |= block->found.of_loss;
+		found.of_instances |= block->found.of_instances;
 		found.of_console |= block->found.of_console;
 	}
 	prefetch_destroy(prefetch);

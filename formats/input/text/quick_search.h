@@ -11,6 +11,7 @@
 struct suspicions {
 	bool of_loss; /* the text may tell of lost events */
 	bool of_console; /* it may have stamps, or records in pieces */
+	bool of_instances; /* trace-cmd may have printed several */
 };
 
 struct suspicions quick_search(const struct text_pass *pass);

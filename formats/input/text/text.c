@@ -21,7 +21,7 @@ struct text_reader {
 	struct recording *recording;
 	struct unwrapped plain;
 	struct sniffed sniffed;
-	bool has_sought_tgids, is_searched, needs_gap_scan;
+	bool has_sought_tgids, needs_gap_scan, may_have_instances;
 };
 
 /* The state of one pass, on the caller's thread. */
@@ -79,7 +79,6 @@ static void count_piece(struct delivery *delivery, struct text_piece *piece)
 	struct recording *recording = delivery->recording;
 
 	type_set_unite(&recording->found.present, &piece->batch.present);
-	instance_overlap_merge(&recording->found.overlap, &piece->overlap);
 	VECTOR_EACH(summary, &piece->cpus) {
 		recording_count(recording, summary->cpu, summary->records, summary->first,
 				summary->last);
@@ -122,10 +121,11 @@ static struct error *begin(struct delivery *delivery)
 				       .pid = PID_UNKNOWN,
 				       .cpu = gap->cpu,
 				       .type = EVENT_GAP,
-				       .gap = { MAX(gap->end, first), gap->concerns } };
+				       .gap = { MAX(gap->end, first) } };
 
 		if (gap->after)
 			break;
+		text_gap_attribute(&delivery->pass, gap, &event);
 		TRY(hand_over(delivery, &event, 1));
 	}
 	return NULL;
@@ -267,7 +267,28 @@ static struct error *prepare_text(struct text_reader *reader, struct text_pass *
 		found = quick_search(pass);
 	}
 	reader->needs_gap_scan = found.of_loss;
-	reader->is_searched = true;
+	reader->may_have_instances = found.of_instances;
+	return NULL;
+}
+
+static struct text_pass pass_over(const struct text_reader *reader, const struct request *request)
+{
+	return (struct text_pass){ .source = reader->plain.source,
+				   .request = request,
+				   .tracepoints = &reader->recording->tracepoints,
+				   .names = reader->recording->names,
+				   .sniffed = &reader->sniffed,
+				   .given_symbols = reader->recording->given_symbols };
+}
+
+static struct error *text_may_hold_copies(void *state, unsigned int threads, bool *ret)
+{
+	struct text_reader *reader = state;
+	struct request request = { .threads = threads };
+	struct text_pass pass = pass_over(reader, &request);
+
+	TRY(prepare_text(reader, &pass));
+	*ret = reader->may_have_instances;
 	return NULL;
 }
 
@@ -279,8 +300,6 @@ static struct error *run_pass(struct text_reader *reader, struct delivery *deliv
 		reader->has_sought_tgids = true;
 		TRY(text_find_tgids(&reader->plain.source, reader->recording));
 	}
-	if (!reader->is_searched)
-		TRY(prepare_text(reader, &delivery->pass));
 	TRY(field_survey_run(&delivery->pass, &reader->recording->warnings));
 	if (reader->needs_gap_scan && survey != SURVEY_OF_STATES)
 		TRY(gap_scan_run(&delivery->pass, reader->recording));
@@ -301,12 +320,7 @@ static struct error *text_read(void *state, const struct request *request)
 	struct type_set all_calls = call_types(tracepoints);
 	SCOPED(calls) struct calls *calls = calls_create(request, tracepoints);
 	struct delivery delivery = {
-		.pass = { .source = reader->plain.source,
-			  .request = request,
-			  .tracepoints = tracepoints,
-			  .names = reader->recording->names,
-			  .sniffed = &reader->sniffed,
-			  .given_symbols = reader->recording->given_symbols },
+		.pass = pass_over(reader, request),
 		.recording = reader->recording,
 		.calls = calls,
 		.wanted_calls = type_set_common(&all_calls, &request->wanted),
@@ -320,4 +334,5 @@ static struct error *text_read(void *state, const struct request *request)
 	return error;
 }
 
-const struct input_format text_format = { text_recognize, text_open, text_read, text_close };
+const struct input_format text_format = { text_recognize, text_open, text_read, text_close,
+					  text_may_hold_copies };

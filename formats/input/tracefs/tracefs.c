@@ -195,6 +195,13 @@ static struct error *tracefs_read(void *state, const struct request *request)
 	return ring_read(&copy->ring, request);
 }
 
+static struct error *tracefs_may_hold_copies(void *state, unsigned int threads, bool *ret)
+{
+	struct copy *copy = state;
+
+	return ring_may_hold_copies(&copy->ring, threads, ret);
+}
+
 static void tracefs_close(void *state)
 {
 	struct copy *copy = state;
@@ -207,4 +214,6 @@ static void tracefs_close(void *state)
 	free(copy);
 }
 
-const struct input_format tracefs_format = { .read = tracefs_read, .close = tracefs_close };
+const struct input_format tracefs_format = { .read = tracefs_read,
+					     .close = tracefs_close,
+					     .may_hold_copies = tracefs_may_hold_copies };
