@@ -1,11 +1,10 @@
 #include "formats/events/recording.h"
 
+#include "formats/events/pid_map.h"
 #include "util/number.h"
 #include "util/text.h"
 
 #define DAMAGE_NOTES_MAX 5
-/* No kernel gives out higher pids, which bounds the map of processes. */
-#define HIGHEST_PID (1 << 22)
 
 size_t recorded_cpus(const struct findings *found)
 {
@@ -91,12 +90,7 @@ void recording_load_comms(struct recording *recording, const char *text, size_t 
 
 void recording_add_tgid(struct recording *recording, int32_t pid, int32_t tgid)
 {
-	if (pid <= 0 || tgid <= 0 || MAX(pid, tgid) > HIGHEST_PID)
-		return;
-
-	int32_t *known = map_insert(&recording->tgids, MAP_KEY(pid));
-
-	*known = !*known || *known == tgid ? tgid : PID_UNKNOWN;
+	pid_map_add(&recording->tgids, pid, tgid);
 }
 
 void recording_load_tgids(struct recording *recording, const char *text, size_t size)
@@ -113,12 +107,10 @@ void recording_load_tgids(struct recording *recording, const char *text, size_t 
 
 int32_t recording_tgid(const struct recording *recording, int32_t pid)
 {
-	const int32_t *tgid = map_find(&recording->tgids, MAP_KEY(pid));
-
 	/* The kernel lists no process for the idle task. */
 	if (!pid && recording->tgids.count)
 		return 0;
-	return tgid ? *tgid : PID_UNKNOWN;
+	return pid_map_find(&recording->tgids, pid);
 }
 
 struct error *recording_set_clock(struct recording *recording, const char *text, size_t size)

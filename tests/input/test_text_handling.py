@@ -112,11 +112,11 @@ class Order(TextCase):
         self.assertIn("line 10001", done.err)
         self.assertIn(f"\n{10**10},{4999_300_000},0,late,2", done.out)
 
-    def test_a_garbled_time_names_its_line_and_passes_no_gate(self):
+    def test_garbled_times_in_a_row_name_a_line_and_pass_no_gate(self):
         for at, us, saying in ((2000, 19 * 10**6, "earlier than line 2001,"),
                                (20, 10**6, "line 21 is 9.009 s earlier than line 20,")):
             lines = runs(5000)
-            lines.insert(at, line(us, "odd: x"))
+            lines.insert(at, 2 * line(us, "odd: x"))
             self.assertIn(saying, self.run_on("rt", "".join(lines), "--strict", status=3).err)
             self.run_on("check", "".join(lines), "--limit", "rt.runtime <= 1s/s", status=3)
 

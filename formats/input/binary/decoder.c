@@ -9,8 +9,6 @@
 #include "formats/input/binary/user_fields.h"
 #include "formats/input/io/copies.h"
 
-#define COMMON_PID_OFFSET 4
-
 /* What to do with the records of one ID. */
 struct route {
 	const char *name; /* NULL if there is no format */

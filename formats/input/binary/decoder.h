@@ -8,6 +8,7 @@
 
 /* common_type, common_flags, common_preempt_count and common_pid: the same in every kernel. */
 #define COMMON_SIZE 8
+#define COMMON_PID_OFFSET 4
 
 /* The context in the common_flags of the record at DATA. */
 static inline enum event_context record_context(const uint8_t *data, size_t size)

@@ -74,9 +74,11 @@ static void set_comm(struct delivery *delivery, int32_t tid, const char *comm)
 /* A task that is exiting has lost its number in perf's eyes, though not in a tracepoint's. */
 static struct event origin_of(const struct delivery *delivery, const struct item *item)
 {
+	bool goes_by_pid = item->tid < 0 && !delivery->file->in_namespace;
+
 	return (struct event){
 		.time = item->time,
-		.comm = comm_of(delivery, item->tid < 0 ? item->pid : item->tid),
+		.comm = comm_of(delivery, goes_by_pid ? item->pid : item->tid),
 		.pid = item->pid,
 		.cpu = item->cpu,
 		.context = item->context,
@@ -105,7 +107,6 @@ static void add_sample(struct delivery *delivery, const struct item *item,
 {
 	struct event origin = origin_of(delivery, item);
 
-	delivery->in_namespace |= item->tid >= 0 && item->tid != item->pid;
 	for (size_t i = 0; i < item->sample.events; i++) {
 		struct event *event = VECTOR_PUSH(&delivery->out);
 
@@ -140,12 +141,12 @@ static struct event *add_task_event(struct delivery *delivery, const struct item
 	struct event origin = {
 		.time = MAX(item->time, file->first),
 		.comm = comm_of(delivery, tid),
-		.pid = tid,
+		.pid = perf_outer_id(file, tid),
 		.cpu = item->cpu,
 	};
 
 	/* Those with no time only list the tasks that were there at the start. */
-	if (!item->time || item->time > file->last || delivery->in_namespace ||
+	if (!item->time || item->time > file->last || origin.pid == PID_UNKNOWN ||
 	    type == TYPE_UNLISTED || !batch_wants(&delivery->out, delivery->request, type))
 		return NULL;
 	return batch_add(&delivery->out, &origin, type);
@@ -159,20 +160,22 @@ static void add_comm(struct delivery *delivery, const struct item *item)
 
 	if (event)
 		*EVENT_FIELDS_TO_SET(rename, event) =
-			(struct rename){ .newcomm = item->name, .pid = item->tid };
+			(struct rename){ .newcomm = item->name, .pid = event->pid };
 }
 
 static void add_fork(struct delivery *delivery, const struct item *item)
 {
+	int32_t child = perf_outer_id(delivery->file, item->tid);
+
 	set_comm(delivery, item->tid, comm_of(delivery, item->parent_tid));
-	if (!delivery->gives_forks)
+	if (!delivery->gives_forks || child == PID_UNKNOWN)
 		return;
 
 	struct event *event = add_task_event(delivery, item, item->parent_tid, &sched_process_fork);
 
 	if (event)
 		*EVENT_FIELDS_TO_SET(fork, event) =
-			(struct fork){ event->comm, event->comm, item->parent_tid, item->tid };
+			(struct fork){ event->comm, event->comm, event->pid, child };
 }
 
 /* Just one record is missing, and its time is known. */

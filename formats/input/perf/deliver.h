@@ -12,7 +12,6 @@ struct delivery {
 	struct map comms; /* tid to const char * */
 	struct map totals; /* a counter's ID and thread to its last total */
 	bool gives_forks; /* not where a tracepoint does */
-	bool in_namespace; /* perf ran in a container, and numbers tasks unlike the tracepoints */
 };
 
 void delivery_init(struct delivery *delivery, struct perf_file *file,

@@ -7,6 +7,7 @@
 #ifndef FORMATS_INPUT_PERF_FILE_H
 #define FORMATS_INPUT_PERF_FILE_H
 
+#include "formats/events/pid_map.h"
 #include "formats/events/request.h"
 #include "formats/input/binary/schema.h"
 #include "formats/input/io/spool.h"
@@ -76,6 +77,10 @@ struct perf_file {
 	bool per_task, filtered, has_command_line;
 	uint64_t dropped_by_recorder; /* samples that simpleperf had no room for */
 
+	/* If perf ran in a container, its own records have the ids that tasks have there. */
+	bool in_namespace;
+	struct map outer_ids; /* from those to the ids in tracepoints; see pid_map.h */
+
 	VECTOR(struct perf_piece) pieces; /* by their earliest time */
 	VECTOR(struct perf_gap) gaps; /* by their start */
 	VECTOR(struct cpu_summary) cpus; /* the samples of each */
@@ -86,6 +91,12 @@ struct perf_file {
 static inline struct source perf_source(const struct perf_file *file, bool unpacked)
 {
 	return unpacked ? spool_source(file->spool) : file->source;
+}
+
+/* The id that tracepoints give the task which perf's own records call TID, or PID_UNKNOWN. */
+static inline int32_t perf_outer_id(const struct perf_file *file, int32_t tid)
+{
+	return file->in_namespace ? pid_map_find(&file->outer_ids, tid) : MAX(tid, PID_UNKNOWN);
 }
 
 /* The steps of opening a file, in order. */

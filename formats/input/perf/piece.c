@@ -17,7 +17,6 @@ static struct item *add_item(struct decoded_piece *decoded, const struct perf_sa
 		.cpu = sample->cpu,
 		.type = type,
 		.tid = sample->tid,
-		.pid = MAX(sample->tid, PID_UNKNOWN),
 	};
 	return item;
 }
@@ -123,6 +122,7 @@ static void add_sample(struct piece_reader *reader, const struct perf_record *re
 	const struct perf_attr *attr = &reader->file->attrs.at[sample.attr];
 	struct item *item = add_item(decoded, &sample, ITEM_SAMPLE);
 
+	item->pid = perf_outer_id(reader->file, sample.tid);
 	item->name = attr->name;
 	item->sample.period = sample.period;
 	item->sample.counted_apart = sample.counters.at && attr->read_fields & READ_ID;

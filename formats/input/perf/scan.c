@@ -1,6 +1,7 @@
 /* The first pass over the records: it checks them all, and cuts the sound ones into pieces. */
 #include <inttypes.h>
 
+#include "formats/input/binary/decoder.h"
 #include "formats/input/perf/losses.h"
 #include "formats/input/perf/metadata.h"
 #include "formats/input/perf/simpleperf.h"
@@ -18,6 +19,8 @@ struct scan {
 	int32_t last_tid, last_tgid; /* Samples come in runs of one task. */
 	bool has_rounds, in_round; /* perf ends each turn through the buffers with a record */
 	struct split_record split;
+	uint64_t same_ids,
+		other_ids; /* samples whose tracepoint numbers the task as perf does, or not */
 	uint64_t timeless, off_cpu_totals, throttles;
 };
 
@@ -47,6 +50,36 @@ static void add_to_piece(struct scan *scan, const struct perf_record *record, in
 	piece->size = scan->walk.offset + record->size - piece->offset;
 }
 
+static void compare_ids(struct scan *scan, const struct perf_sample *sample)
+{
+	struct perf_file *file = scan->file;
+
+	/* A task that is exiting has no id in perf's eyes. */
+	if (file->attrs.at[sample->attr].type != TYPE_TRACEPOINT ||
+	    sample->raw_size < COMMON_SIZE || sample->tid < 0)
+		return;
+
+	int32_t outer = (int32_t)load_u32(sample->raw + COMMON_PID_OFFSET, file->big_endian);
+
+	scan->same_ids += outer && outer == sample->tid;
+	scan->other_ids += outer != sample->tid;
+	if (scan->other_ids > scan->same_ids)
+		pid_map_add(&file->outer_ids, sample->tid, outer);
+}
+
+/* The processes were noted by their ids in the container. */
+static void translate_tgids(const struct perf_file *file)
+{
+	struct map inner = file->recording->tgids;
+
+	map_init(&file->recording->tgids, 1, sizeof(int32_t));
+	MAP_EACH(int32_t, tgid, &inner)
+		recording_add_tgid(file->recording,
+				   perf_outer_id(file, (int32_t)*map_key(&inner, tgid)),
+				   perf_outer_id(file, *tgid));
+	map_deinit(&inner);
+}
+
 static bool scan_sample(struct scan *scan, const struct perf_record *record)
 {
 	struct perf_sample sample;
@@ -67,6 +100,7 @@ static bool scan_sample(struct scan *scan, const struct perf_record *record)
 		recording_add_tgid(scan->file->recording, sample.tid, sample.tgid);
 	scan->last_tid = sample.tid;
 	scan->last_tgid = sample.tgid;
+	compare_ids(scan, &sample);
 	losses_add_sample(&scan->losses, &sample);
 	add_to_piece(scan, record, sample.time);
 	return true;
@@ -314,6 +348,9 @@ struct error *perf_scan(struct perf_file *file)
 	if (file->data_cut)
 		losses_add_break(&scan.losses);
 	losses_finish(&scan.losses);
+	file->in_namespace = scan.other_ids > scan.same_ids;
+	if (file->in_namespace)
+		translate_tgids(file);
 	VECTOR_SORT(&file->pieces, by_earliest);
 	return report(&scan);
 }

@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 
+#include "formats/input/text/garbled.h"
 #include "formats/input/text/lines.h"
 #include "formats/input/text/parser.h"
 #include "util/prefetch.h"
@@ -10,6 +11,7 @@ struct blocks {
 	const struct text_pass *pass;
 	struct parser *parsers[TEXT_THREADS_MAX];
 	struct prefetch *prefetch;
+	struct garbled_search *garbled;
 	uint64_t claimed;
 	uint64_t lines;
 	int64_t floor, latest;
@@ -26,16 +28,16 @@ static bool claim(void *context, size_t lane UNUSED, void *slot)
 }
 
 static void parse(struct blocks *blocks, unsigned int thread, struct text_piece *piece,
-		  int64_t floor)
+		  int64_t floor, const struct garbled_lines *garbled)
 {
 	if (!blocks->parsers[thread])
 		blocks->parsers[thread] = parser_create(blocks->pass);
-	parser_read_block(blocks->parsers[thread], piece, floor);
+	parser_read_block(blocks->parsers[thread], piece, floor, garbled);
 }
 
 static void prepare(void *context, unsigned int thread, void *slot)
 {
-	parse(context, thread, slot, 0);
+	parse(context, thread, slot, 0, NULL);
 }
 
 static void release(void *slot)
@@ -49,6 +51,7 @@ struct blocks *blocks_create(const struct text_pass *pass)
 	unsigned int threads = MIN(pass->request->threads, TEXT_THREADS_MAX);
 
 	blocks->pass = pass;
+	blocks->garbled = garbled_search_create(pass);
 	blocks->floor = blocks->latest = -1;
 	blocks->prefetch = prefetch_create(&(struct prefetch_plan){
 		.context = blocks,
@@ -66,6 +69,7 @@ struct blocks *blocks_create(const struct text_pass *pass)
 void blocks_destroy(struct blocks *blocks)
 {
 	prefetch_destroy(blocks->prefetch);
+	garbled_search_destroy(blocks->garbled);
 	for (size_t i = 0; i < COUNT_OF(blocks->parsers); i++) {
 		if (blocks->parsers[i])
 			parser_destroy(blocks->parsers[i]);
@@ -90,9 +94,13 @@ struct error *blocks_next(struct blocks *blocks, struct text_piece **ret)
 {
 	const struct request *request = blocks->pass->request;
 	struct text_piece *piece = *ret = prefetch_next(blocks->prefetch, 0);
+	const struct garbled_lines *garbled;
 
 	if (!piece)
 		return NULL;
+	TRY(garbled_find(blocks->garbled, piece, blocks->latest, &garbled));
+	if (garbled->count)
+		parse(blocks, 0, piece, 0, garbled);
 
 	struct step_back step_back = largest_step_back(blocks, piece);
 
@@ -101,7 +109,7 @@ struct error *blocks_next(struct blocks *blocks, struct text_piece **ret)
 	 * floor, so such a block is simply parsed again.
 	 */
 	if (piece->earliest < blocks->floor)
-		parse(blocks, 0, piece, blocks->floor);
+		parse(blocks, 0, piece, blocks->floor, garbled);
 	if (piece->error && piece->lines)
 		return error_wrap(TAKE(piece->error), "line %" PRIu64,
 				  blocks->lines + piece->lines);
@@ -119,6 +127,8 @@ struct error *blocks_next(struct blocks *blocks, struct text_piece **ret)
 	piece->holes.first += blocks->lines;
 	piece->headers.first += blocks->lines;
 	piece->unprinted.first += blocks->lines;
+	for (size_t kind = 0; kind < GARBLINGS; kind++)
+		piece->garbled[kind].first += blocks->lines;
 	blocks->lines += piece->lines;
 	if (request->progress)
 		request->progress(piece->index * BLOCK_SIZE, blocks->pass->source.size);

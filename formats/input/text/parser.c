@@ -12,6 +12,7 @@
 #include "formats/input/text/lines.h"
 #include "formats/input/text/nonrecord_lines.h"
 #include "formats/input/text/order.h"
+#include "formats/input/text/pid_namespace.h"
 #include "formats/input/text/stack_lines.h"
 #include "formats/input/text/stamp.h"
 
@@ -33,7 +34,8 @@ struct parser {
 
 	/* Of the block at hand. */
 	struct text_piece *piece;
-	int64_t floor;
+	int64_t floor, previous_time;
+	const struct garbled_lines *garbled; /* may be NULL */
 	size_t next_gap;
 	bool is_disordered;
 	const char *losing_instance; /* trace-cmd leaves it out of the record after a loss */
@@ -324,6 +326,8 @@ static int64_t place_in_time(struct parser *parser, int64_t time)
 		tally_line(piece, &piece->held);
 		time = parser->floor;
 	}
+	piece->steps_back += time < parser->previous_time;
+	parser->previous_time = time;
 	parser->is_disordered |= time < piece->latest;
 	if (piece->latest - time > piece->step_back.size)
 		piece->step_back = (struct step_back){ piece->latest - time, piece->lines,
@@ -456,6 +460,16 @@ static bool take_nonrecord(struct parser *parser, struct scan line)
 	return true;
 }
 
+/* An event of any type was lost on the CPU of HEAD, between its time and LATEST. */
+static void lose_event(struct parser *parser, const struct line_prefix *head, int64_t latest)
+{
+	struct event origin = { place_in_time(parser, head->time), .pid = head->pid,
+				.cpu = head->cpu };
+
+	count_record(parser, origin.cpu, origin.time)->broken++;
+	add_gap(parser, &origin, latest, ALL_TYPES);
+}
+
 /* A line that ends before its event's name does is a lost event of any type, at a known time. */
 static void take_nameless(struct parser *parser, const struct line_prefix *head, struct scan rest)
 {
@@ -467,12 +481,28 @@ static void take_nameless(struct parser *parser, const struct line_prefix *head,
 		parser->piece->nameless++;
 		return;
 	}
+	lose_event(parser, head, head->time);
+}
 
-	struct event origin = { place_in_time(parser, head->time), .pid = head->pid,
-				.cpu = head->cpu };
+/* Gives HEAD its true time, if the line is garbled. False if that time is lost, and so the event.
+ */
+static bool restore_time(struct parser *parser, struct line_prefix *head)
+{
+	const struct garbled_lines *lines = parser->garbled;
+	uint64_t end = lines_position(&parser->lines);
+	size_t before = COUNT_BEFORE(lines->at, lines->count, item->end < end);
 
-	count_record(parser, origin.cpu, origin.time)->broken++;
-	add_gap(parser, &origin, origin.time, ALL_TYPES);
+	if (before == lines->count || lines->at[before].end != end)
+		return true;
+
+	const struct garbled_line *line = &lines->at[before];
+
+	tally_line(parser->piece, &parser->piece->garbled[line->kind]);
+	if (line->kind != TIME_DOUBTED)
+		head->time = line->time;
+	if (line->kind == TIME_LOST && head->cpu < CPUS_MAX)
+		lose_event(parser, head, line->latest);
+	return line->kind != TIME_LOST;
 }
 
 /* False if it is not understood. */
@@ -486,6 +516,11 @@ static bool take_line(struct parser *parser, struct scan line)
 	if (!line_prefix_parse(&parser->prefixes, &rest, &head) ||
 	    (head.layout == LAYOUT_PERF_NO_CPU && !parser->pass->sniffed->lacks_cpus))
 		return take_nonrecord(parser, line);
+	if (parser->garbled && !restore_time(parser, &head))
+		return true;
+	if (parser->pass->pid_namespace)
+		pid_namespace_translate(parser->pass->pid_namespace, lines_position(&parser->lines),
+					&head);
 	if (head.layout == LAYOUT_GRAPH)
 		return take_graph(parser, &head, rest);
 	if (head.layout >= LAYOUT_PERF && nonrecord_is_perf_record(rest, &is_loss, &lost_events)) {
@@ -519,6 +554,7 @@ static void start_piece(struct parser *parser, struct text_piece *piece, int64_t
 				      .earliest = TIME_MAX };
 	parser->piece = piece;
 	parser->floor = floor;
+	parser->previous_time = 0;
 	parser->is_disordered = false;
 	parser->losing_instance = NULL;
 }
@@ -551,10 +587,14 @@ static void take_lines(struct parser *parser, struct text_piece *piece)
 	}
 }
 
-void parser_read_block(struct parser *parser, struct text_piece *piece, int64_t floor)
+void parser_read_block(struct parser *parser, struct text_piece *piece, int64_t floor,
+		       const struct garbled_lines *garbled)
 {
 	start_piece(parser, piece, floor);
+	parser->garbled = garbled;
 	piece->error = lines_load(&parser->lines, &parser->pass->source, piece->index);
+	piece->start = lines_position(&parser->lines);
+	piece->end = piece->start + scan_left(&parser->lines.text);
 	take_lines(parser, piece);
 	finish_piece(parser, piece);
 }

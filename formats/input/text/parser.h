@@ -14,8 +14,12 @@ struct parser *parser_create_checker(struct recording *recording, const struct s
 void parser_destroy(struct parser *parser);
 DEFINE_SCOPED(parser)
 
-/* Fills PIECE anew from the block that its index names. A time before FLOOR is held at FLOOR. */
-void parser_read_block(struct parser *parser, struct text_piece *piece, int64_t floor);
+/*
+ * Fills PIECE anew from the block that its index names. A time before FLOOR is held at FLOOR.
+ * GARBLED may be NULL.
+ */
+void parser_read_block(struct parser *parser, struct text_piece *piece, int64_t floor,
+		       const struct garbled_lines *garbled);
 /* Whether LINE, with every wanted field, is a record or a line that the tools print beside them. */
 bool parser_understands(struct parser *parser, struct scan line);
 

@@ -17,6 +17,26 @@ struct text_gap {
 	uint16_t cpu;
 };
 
+/* A line whose time does not fit between its neighbours. See garbled.h. */
+struct garbled_line {
+	uint64_t end; /* in the text */
+	enum garbling {
+		TIME_RESTORED, /* It was `time`. */
+		TIME_LOST, /* It lay from `time` to `latest`. */
+		TIME_DOUBTED, /* It may be right, and is kept. */
+		GARBLINGS
+	} kind;
+	int64_t time, latest;
+};
+
+/* In the order of the text. */
+struct garbled_lines {
+	struct garbled_line *at;
+	size_t count, capacity;
+};
+
+struct pid_namespace;
+
 /* One pass over a text. */
 struct text_pass {
 	struct source source;
@@ -25,6 +45,7 @@ struct text_pass {
 	struct names *names;
 	const struct sniffed *sniffed;
 	const struct symbols *given_symbols; /* may be NULL */
+	const struct pid_namespace *pid_namespace; /* NULL unless perf ran in a container */
 	bool is_gap_scan; /* it gives sightings */
 	bool is_field_survey; /* it gives the looks of the user's fields in place of their values */
 	uint8_t hex_fields[TYPES_MAX]; /* by type: a bit for each user's field that is bare hex */
@@ -79,6 +100,7 @@ struct piece_cpu {
 
 struct text_piece {
 	uint64_t index;
+	uint64_t start, end; /* of its lines, in the text */
 	struct error *error;
 	struct batch batch; /* in time order */
 	VECTOR(struct sighting) sightings; /* in line order */
@@ -87,9 +109,10 @@ struct text_piece {
 	uint64_t earliest_line, latest_line;
 	struct step_back step_back; /* the largest, from the times as they are written */
 	uint64_t lines;
+	uint64_t steps_back; /* lines that are earlier than the one just above */
 	uint64_t nameless; /* lines with a record's columns, such as "UNKNOWN TYPE 5", but no event
 			    */
-	struct line_tally unread, held, holes, headers, unprinted;
+	struct line_tally unread, held, holes, headers, unprinted, garbled[GARBLINGS];
 	char *first_unread; /* quoted */
 };
 

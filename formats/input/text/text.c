@@ -12,6 +12,7 @@
 #include "formats/input/text/field_survey.h"
 #include "formats/input/text/gap_scan.h"
 #include "formats/input/text/order.h"
+#include "formats/input/text/pid_namespace.h"
 #include "formats/input/text/quick_search.h"
 #include "formats/input/text/sniff.h"
 #include "formats/input/text/tgids.h"
@@ -21,6 +22,7 @@ struct text_reader {
 	struct recording *recording;
 	struct unwrapped plain;
 	struct sniffed sniffed;
+	struct pid_namespace *pid_namespace; /* may be NULL */
 	bool has_sought_tgids, needs_gap_scan, may_have_instances;
 };
 
@@ -32,7 +34,7 @@ struct delivery {
 	struct type_set wanted_calls;
 	struct batch waiting, scratch; /* events that an earlier one may yet come before */
 	bool has_begun;
-	struct line_tally unread, held, headers, unprinted;
+	struct line_tally unread, held, headers, unprinted, garbled[GARBLINGS];
 	uint64_t nameless;
 	struct step_back step_back;
 	char *first_unread;
@@ -64,6 +66,8 @@ static void text_close(void *state)
 {
 	struct text_reader *reader = state;
 
+	if (reader->pid_namespace)
+		pid_namespace_destroy(reader->pid_namespace);
 	unwrap_close(&reader->plain);
 	free(reader);
 }
@@ -90,6 +94,8 @@ static void count_piece(struct delivery *delivery, struct text_piece *piece)
 	add_tally(&delivery->held, piece->held);
 	add_tally(&delivery->headers, piece->headers);
 	add_tally(&delivery->unprinted, piece->unprinted);
+	for (size_t kind = 0; kind < GARBLINGS; kind++)
+		add_tally(&delivery->garbled[kind], piece->garbled[kind]);
 	if (piece->step_back.size > delivery->step_back.size)
 		delivery->step_back = piece->step_back;
 	if (!delivery->first_unread)
@@ -209,6 +215,34 @@ static void warn_of_lines(const struct delivery *delivery)
 			  delivery->unprinted.first);
 }
 
+static void warn_of_garbled(const struct delivery *delivery)
+{
+	static const char *const outcomes[] = {
+		[TIME_RESTORED] = "the lines around tell the true one",
+		[TIME_LOST] = "such an event counts as lost",
+	};
+	const struct line_tally *doubted = &delivery->garbled[TIME_DOUBTED];
+
+	for (size_t kind = 0; kind < COUNT_OF(outcomes); kind++) {
+		const struct line_tally *lines = &delivery->garbled[kind];
+
+		if (lines->count)
+			recording_damage(delivery->recording,
+					 "the time is garbled on %" PRIu64
+					 " line%s, first on line %" PRIu64 "; %s",
+					 lines->count, plural(lines->count), lines->first,
+					 outcomes[kind]);
+	}
+	delivery->recording->found.has_unplaced_loss |=
+		delivery->garbled[TIME_LOST].count && delivery->pass.sniffed->lacks_cpus;
+	if (doubted->count)
+		notes_add(&delivery->recording->warnings,
+			  "line %" PRIu64
+			  " lies whole seconds away from all others, which is read as a "
+			  "pause; if a digit of its time is garbled, remove the line",
+			  doubted->first);
+}
+
 /* No disorder between CPUs is this large, so a time is wrong, and nothing says which. */
 static void warn_of_leap(const struct delivery *delivery)
 {
@@ -268,7 +302,7 @@ static struct error *prepare_text(struct text_reader *reader, struct text_pass *
 	}
 	reader->needs_gap_scan = found.of_loss;
 	reader->may_have_instances = found.of_instances;
-	return NULL;
+	return reader->sniffed.is_perf ? pid_namespace_find(pass, &reader->pid_namespace) : NULL;
 }
 
 static struct text_pass pass_over(const struct text_reader *reader, const struct request *request)
@@ -278,6 +312,7 @@ static struct text_pass pass_over(const struct text_reader *reader, const struct
 				   .tracepoints = &reader->recording->tracepoints,
 				   .names = reader->recording->names,
 				   .sniffed = &reader->sniffed,
+				   .pid_namespace = reader->pid_namespace,
 				   .given_symbols = reader->recording->given_symbols };
 }
 
@@ -298,7 +333,7 @@ static struct error *run_pass(struct text_reader *reader, struct delivery *deliv
 
 	if (delivery->pass.request->wants_tgids && !reader->has_sought_tgids) {
 		reader->has_sought_tgids = true;
-		TRY(text_find_tgids(&reader->plain.source, reader->recording));
+		TRY(text_find_tgids(&delivery->pass, reader->recording));
 	}
 	TRY(field_survey_run(&delivery->pass, &reader->recording->warnings));
 	if (reader->needs_gap_scan && survey != SURVEY_OF_STATES)
@@ -308,6 +343,7 @@ static struct error *run_pass(struct text_reader *reader, struct delivery *deliv
 	if (survey)
 		return NULL;
 	warn_of_lines(delivery);
+	warn_of_garbled(delivery);
 	warn_of_leap(delivery);
 	warn_of_end(delivery);
 	return NULL;

@@ -2,6 +2,7 @@
 
 #include "formats/input/text/line_prefix.h"
 #include "formats/input/text/lines.h"
+#include "formats/input/text/pid_namespace.h"
 
 /* A text that has no such column in this many records is not read further. */
 #define RECORDS_TRIED 1000
@@ -15,10 +16,10 @@ struct tgid_search {
 	struct prefix_parser prefixes;
 };
 
-static struct error *search_block(struct tgid_search *search, const struct source *source,
+static struct error *search_block(struct tgid_search *search, const struct text_pass *pass,
 				  uint64_t index)
 {
-	TRY(lines_load(&search->lines, source, index));
+	TRY(lines_load(&search->lines, &pass->source, index));
 	for (struct scan line; lines_next(&search->lines, &line);) {
 		struct line_prefix head;
 
@@ -27,12 +28,15 @@ static struct error *search_block(struct tgid_search *search, const struct sourc
 			continue;
 		search->records++;
 		search->has_column |= head.tgid != 0;
+		if (pass->pid_namespace)
+			pid_namespace_translate(pass->pid_namespace, lines_position(&search->lines),
+						&head);
 		recording_add_tgid(search->recording, head.pid, head.tgid);
 	}
 	return NULL;
 }
 
-struct error *text_find_tgids(const struct source *source, struct recording *recording)
+struct error *text_find_tgids(const struct text_pass *pass, struct recording *recording)
 {
 	SCOPED(free) struct tgid_search *search = NEW(struct tgid_search);
 	struct error *error = NULL;
@@ -40,10 +44,10 @@ struct error *text_find_tgids(const struct source *source, struct recording *rec
 	search->recording = recording;
 	search->names.names = recording->names;
 	search->prefixes.names = &search->names;
-	for (uint64_t index = 0; index < lines_block_count(source) && !error &&
+	for (uint64_t index = 0; index < lines_block_count(&pass->source) && !error &&
 				 (search->has_column || search->records < RECORDS_TRIED);
 	     index++)
-		error = search_block(search, source, index);
+		error = search_block(search, pass, index);
 	free(search->lines.buffer);
 	return error;
 }

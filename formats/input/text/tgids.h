@@ -2,10 +2,9 @@
 #ifndef FORMATS_INPUT_TEXT_TGIDS_H
 #define FORMATS_INPUT_TEXT_TGIDS_H
 
-#include "formats/events/recording.h"
-#include "formats/input/io/source.h"
+#include "formats/input/text/piece.h"
 
 /* This reads the whole text, since an event may name a task long before its own first line. */
-struct error *text_find_tgids(const struct source *source, struct recording *recording) MUST_CHECK;
+struct error *text_find_tgids(const struct text_pass *pass, struct recording *recording) MUST_CHECK;
 
 #endif
