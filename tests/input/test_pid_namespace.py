@@ -45,3 +45,12 @@ class PidNamespace(Case):
         self.assertEqual(self.loggers(path, "sched_waking"),
                          {(4200, "server"): 1, (17, "daemon"): 1, (4300, "spin"): 1})
         self.assertEqual(self.loggers(path, "cpu-clock"), {(4100, "client"): 2, (None, None): 1})
+
+    def test_forks_get_the_machines_ids_and_an_early_one_starts_no_wait(self):
+        perf = Perf()
+        for time, child in (1, SPINNER), (11, SERVER):
+            perf.fork(time * MS, CLIENT._replace(pid=17), child._replace(pid=INNER[child.pid]))
+        for time, prev, to in (10, IDLE, CLIENT), (14, CLIENT, SERVER), (20, SERVER, SPINNER), (21, SPINNER, IDLE):
+            perf.switch(time * MS, prev, to, state="S" if prev.pid else "R", seen_as=INNER.get(prev.pid, 0))
+        rows = self.rows("states", self.write("perf.data", perf.encode()), "--total", "--by", "pid,state")
+        self.assertEqual({row["pid"]: row["time_ns"] for row in rows if row["state"] == "woken"}, {4200: 3 * MS})

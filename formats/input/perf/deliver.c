@@ -15,6 +15,8 @@ void delivery_init(struct delivery *delivery, struct perf_file *file, const stru
 		if (attr->trust != TRUST_NOTHING && attr->name &&
 		    text_equal(attr->name, "sched_process_fork"))
 			delivery->gives_forks = false;
+		if (attr->trust == TRUST_ALL && text_equal(attr->name ?: "", sched_switch.name))
+			delivery->has_switches = true;
 	}
 }
 
@@ -169,6 +171,9 @@ static void add_fork(struct delivery *delivery, const struct item *item)
 
 	set_comm(delivery, item->tid, comm_of(delivery, item->parent_tid));
 	if (!delivery->gives_forks || child == PID_UNKNOWN)
+		return;
+	/* Born before the switches were recorded, it would seem to wait for its first run. */
+	if (delivery->has_switches && item->time < delivery->file->first)
 		return;
 
 	struct event *event = add_task_event(delivery, item, item->parent_tid, &sched_process_fork);

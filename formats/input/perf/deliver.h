@@ -12,6 +12,7 @@ struct delivery {
 	struct map comms; /* tid to const char * */
 	struct map totals; /* a counter's ID and thread to its last total */
 	bool gives_forks; /* not where a tracepoint does */
+	bool has_switches; /* of all tasks */
 };
 
 void delivery_init(struct delivery *delivery, struct perf_file *file,
