@@ -250,6 +250,18 @@ class Overlap(PerfettoCase):
         kinds = perfetto.packets_by_kind(trace, lambda record: record.name, 5 * MS)
         self.assert_same_tables(self.save(sum(kinds, [])), trace, ["counts -I 10ms --by event,cpu,pid"])
 
+    def test_compact_records_follow_what_other_bundles_tell(self):
+        trace, renamed = Trace(), WRITER._replace(comm="renamed")
+        trace.switch(START, IDLE, WRITER._replace(prio=19))
+        trace.rename(START + MS, WRITER, "renamed")
+        trace.setprio(START + 2 * MS, renamed, 19, 120, by=renamed)
+        trace.wake(START + 3 * MS, MOTOR, by=renamed)
+        trace.switch(START + 10 * MS, renamed, IDLE)
+        path = self.save(sum(perfetto.packets_by_kind(trace, lambda record: record.name, compact=True), []))
+        self.assertEqual(self.total("rt", "comm", "runtime,undated", path), {"renamed": (2 * MS, 0)})
+        self.assertEqual(self.total("counts", "pid", "count", "--where", "event=sched_waking", path), {401: 1})
+        self.assertEqual(self.total("counts", "pid", "count", "--where", "event=sched_switch", path), {None: 1, 401: 1})
+
     def test_dropped_packets_are_still_a_gap(self):
         packets = sum(map(list, zip(*perfetto.packets_by_kind(with_interrupts(), device_of))), [])
         del packets[place(packets, 0, 3 * 4)]
@@ -439,6 +451,13 @@ class Losses(PerfettoCase):
             path = self.save(self.redacted(ticks, period=period))
             self.assertEqual(self.runtimes(path), WHOLE)
             self.ftally("rt", "--strict", path)
+
+    def test_nor_is_a_late_round_of_a_trace_that_has_its_settings_and_no_ftrace_statistics(self):
+        packets = [perfetto.trace_config(0), *self.redacted([]), perfetto.trace_stats((0, 0))]
+        del packets[place(packets, 1, 4)]
+        self.assertEqual(self.runtimes(self.save(packets)), {"motor": 100, "audio": 90})
+        packets[place(packets, 1, 4)].append((DROPPED, 1))
+        self.assertEqual(self.runtimes(self.save(packets))[1], 190)
 
     def test_a_loss_shows_among_events_that_were_taken_out(self):
         for flag in [], [(3, 1)]:

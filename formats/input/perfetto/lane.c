@@ -141,15 +141,17 @@ static bool is_round_missing(const struct lane *lane, int64_t previous, int64_t 
 /*
  * Each bundle tells when the one before it ended. If no record of that time is here, either a
  * bundle is missing, or records were taken out after the recording, as Android's redactor does.
- * Perfetto flags the packets that it loses, so this counts as a loss only if there is a whole round
- * of reading the kernel's buffers to account for.
+ * Perfetto flags the packets that it loses, so this counts as a loss only if the trace is not
+ * plainly redacted, and there is a whole round of reading the kernel's buffers to account for.
  */
 static struct error *check_previous_end(struct lane *lane)
 {
 	int64_t previous = lane->bundle.previous_last, earlier = lane->earlier_previous_last;
 	struct sequel next;
 
-	if (lane->has_records && !lane->cursor.index->layer && previous > lane->last &&
+	if (lane->file->is_redacted || lane->cursor.index->layer)
+		return NULL;
+	if (lane->has_records && previous > lane->last &&
 	    is_round_missing(lane, previous, lane->longest_round)) {
 		TRY(find_sequel(lane, &next));
 

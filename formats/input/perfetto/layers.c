@@ -141,6 +141,7 @@ struct error *scan_split_lane(struct scan *scan, size_t place)
 	for (size_t i = 0; i < LAYERS_MAX; i++)
 		layers.at[i].index = (struct lane_index){ whole->writer, whole->cpu, .layer = i + 1,
 							  .losses_seen = whole->losses_seen };
+	file->has_layers = true;
 	scan->held -= whole->largest;
 	TRY(deal_out(scan, whole, &layers));
 	index_deinit(whole);

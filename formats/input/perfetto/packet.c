@@ -347,6 +347,8 @@ struct error *scan_finish(struct scan *scan)
 	uint64_t buffers = scan->ftrace_buffers ?: UINT64_MAX;
 
 	TRY(close_symbol_tables(file));
+	/* Android's redactor keeps the settings for ftrace, and takes out its statistics. */
+	file->is_redacted = scan->ftrace_buffers && !scan->has_ftrace_statistics;
 	check_ending(scan);
 	TRY(scan_survey(scan));
 	VECTOR_SORT(&file->lanes, by_cpu);

@@ -1,6 +1,7 @@
 /* Perfetto's protobuf traces, as Android records them. */
 #include "formats/input/io/format.h"
 #include "formats/input/perfetto/file.h"
+#include "formats/input/perfetto/layer_join.h"
 
 static void clear_file(struct perfetto_file *file)
 {
@@ -38,7 +39,11 @@ static struct error *open_file(const struct source *source, struct recording *re
 
 static struct error *read_file(void *state, const struct request *request)
 {
-	return perfetto_read(state, request);
+	const struct perfetto_file *file = state;
+	SCOPED(layer_join) struct layer_join join;
+
+	layer_join_init(&join, file->recording, request);
+	return perfetto_read(file, file->has_layers ? &join.request : request);
 }
 
 static void close_file(void *state)
