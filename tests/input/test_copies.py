@@ -54,6 +54,12 @@ class Copies(Case):
         self.second.wake(70 * MS + US, AUDIO)
         self.expect({"sched_switch": 20, "sched_waking": 12}, {"motor": 10 * MS, "audio": 10 * MS})
 
+    def test_markers_that_were_copied_to_the_instance_with_the_events(self):
+        cycles(self.second, range(1, 1001))
+        for buffer, delay in (self.trace, 0), (self.second, US):
+            buffer.marker(7005 * MS + delay, MOTOR, "frame")
+        self.expect({"sched_switch": 2000, "sched_waking": 1000, "print": 1}, paths=self.recordings()[:3])
+
     def test_like_events_of_one_instance_stay_apart(self):
         for time in 10 * MS, 10 * MS, 10 * MS + US, 10 * MS + 9 * US:
             self.trace.wake(time, MOTOR)

@@ -2,8 +2,7 @@
 
 #include <inttypes.h>
 
-/* trace-cmd reads up to this many markers of its own out of a buffer, to find the date. */
-#define READ_BY_RECORDER_MAX 5
+#include "formats/input/ring/shortfall.h"
 
 /* What a whole buffer holds. */
 struct contents {
@@ -125,59 +124,6 @@ static void check_first_page(const struct ring *ring, struct piece *piece, int64
 		pages_discard(pages, "its first page's time lies long before all others");
 }
 
-static uint64_t counted_records(const struct ring_buffer *buffer)
-{
-	return buffer->stats.entries + buffer->stats.read;
-}
-
-/* How many of the records that the kernel handed out are gone, though the file shows no damage. */
-static uint64_t missing_records(const struct ring_pass *pass, const struct ring_buffer *buffer,
-				uint64_t records)
-{
-	if (pass->ring->recording->damaged || buffer->cut || records < buffer->promised ||
-	    records + READ_BY_RECORDER_MAX >= counted_records(buffer))
-		return 0;
-	return counted_records(buffer) - records;
-}
-
-/*
- * How many of the newest records stayed in the kernel. Records are read oldest first, so that is
- * what is missing if the file has all that were read.
- */
-static uint64_t unread_records(const struct ring_pass *pass, const struct ring_buffer *buffer,
-			       uint64_t records)
-{
-	const struct buffer_stats *stats = &buffer->stats;
-
-	/* A copy of tracefs may have its statistics from before its pages, or from after them. */
-	if (buffer->promised)
-		return records && records == stats->read && records != stats->entries
-			       ? stats->entries
-			       : 0;
-	/* With a date, trace-cmd has read markers of its own, so the counts may agree by chance. */
-	if (records == stats->read && !pass->ring->correction.offset && !buffer->cut &&
-	    !pass->ring->recording->damaged)
-		return stats->entries;
-	if (records + READ_BY_RECORDER_MAX < stats->read ||
-	    (records == stats->entries && records > stats->read))
-		return 0;
-	return missing_records(pass, buffer, records);
-}
-
-/* How many of the oldest records were read, and are not in the file. */
-static uint64_t discarded_records(const struct ring_pass *pass, const struct ring_buffer *buffer,
-				  uint64_t records)
-{
-	uint64_t missing = missing_records(pass, buffer, records);
-	/*
-	 * trace-cmd reads on after it has saved the statistics. If it did, and as much is missing
-	 * as -m would discard, either end may be lost.
-	 */
-	bool may_be_capped = records > buffer->stats.read && missing >= counted_records(buffer) / 4;
-
-	return !unread_records(pass, buffer, records) || may_be_capped ? missing : 0;
-}
-
 /*
  * `trace-cmd record -m` throws away a buffer's oldest pages, a third of them or more, and flags
  * none. Only a count of the records shows it, and that has to come before the gap is delivered. So
@@ -191,13 +137,13 @@ static void check_discarded(struct stream *stream, struct ring_pass *pass,
 					      : buffer->size / MAX(first->chunk.plain_size, 1);
 	struct contents contents = { 0 };
 
-	if (!missing_records(pass, buffer,
+	if (!missing_records(pass->ring, buffer,
 			     MAX(first->pages.records * pieces / 3 * 4, buffer->promised)) ||
 	    pass->error)
 		return;
 	pass->error = look_through(pass, buffer, &contents);
 	stream->discarded =
-		contents.is_damaged ? 0 : discarded_records(pass, buffer, contents.records);
+		contents.is_damaged ? 0 : discarded_records(pass->ring, buffer, contents.records);
 	loss_add(&stream->loss, (struct loss){ stream->discarded, stream->discarded });
 }
 
@@ -295,7 +241,7 @@ static void check_count(const struct stream *stream, struct ring_pass *pass)
 	const struct ring_buffer *buffer = &pass->ring->buffers.at[stream->index];
 	struct recording *recording = pass->ring->recording;
 
-	if (stream->discarded || !missing_records(pass, buffer, stream->records))
+	if (stream->discarded || !missing_records(pass->ring, buffer, stream->records))
 		return;
 	recording->found.has_unplaced_loss = true;
 	notes_add(&recording->warnings,
@@ -321,7 +267,7 @@ static bool end_stream(struct stream *stream, struct ring_pass *pass)
 	const struct ring_buffer *buffer = &pass->ring->buffers.at[stream->index];
 	uint64_t unplaced =
 		buffer->stats.commit_overrun + (stream->flagged ? 0 : buffer->stats.overrun);
-	uint64_t unread = unread_records(pass, buffer, stream->records);
+	uint64_t unread = unread_records(pass->ring, buffer, stream->records);
 
 	stream->ended = true;
 	if (unread)
