@@ -50,7 +50,7 @@ void recording_note_enabled(struct recording *recording, const char *system, con
 	};
 
 	/* The events of "ftrace" have no switch: tracers and programs write them. */
-	if (event.system && event.name && !text_equal(system, "ftrace"))
+	if (event.system && event.name && !text_equal(event.system, "ftrace"))
 		*VECTOR_PUSH(&recording->enabled_events) = event;
 }
 

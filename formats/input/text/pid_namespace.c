@@ -110,8 +110,9 @@ struct error *pid_namespace_find(const struct text_pass *pass, struct pid_namesp
 	struct error *error = search_text(search, &pass->source);
 
 	free(search->lines.buffer);
-	*ret = !error && ids_differ(search) ? search->found : NULL;
-	if (!*ret)
+	if (!error && ids_differ(search))
+		*ret = search->found;
+	else
 		pid_namespace_destroy(search->found);
 	return error;
 }

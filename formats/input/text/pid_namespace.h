@@ -10,7 +10,7 @@
 
 struct pid_namespace;
 
-/* Sets *RET to NULL if the ids agree, which the first few switches show. */
+/* Leaves *RET alone if the ids agree, which the first few switches show. */
 struct error *pid_namespace_find(const struct text_pass *pass,
 				 struct pid_namespace **ret) MUST_CHECK;
 void pid_namespace_destroy(struct pid_namespace *pid_namespace);
