@@ -108,6 +108,9 @@ probes_of() {
 # shellcheck disable=SC2016
 END_FIELDS='ret=$retval:s32 retval=$retval'
 
+NEWLINE='
+'
+
 usage() {
 	cat <<END
 Usage: capture.sh [OPTIONS] [-d DURATION | -- COMMAND...]
@@ -303,7 +306,9 @@ inspect_top_level() {
 			obstacle="another recorder is using it"
 		fi
 	done
-	if [ -n "$(cat "$top/set_event")" ] || [ "$(cat "$top/current_tracer")" != nop ]; then
+	# set_event also lists the events that have a trigger. Those of functions are in their filter.
+	if [ -n "$(cat "$top/set_event")" ] || [ "$(cat "$top/current_tracer")" != nop ] ||
+		grep -qsE ':(traceo|snapshot|stacktrace)' "$top/set_ftrace_filter"; then
 		obstacle="it has a tracer or events on"
 	fi
 }
@@ -321,12 +326,7 @@ choose_buffer() {
 		[ -n "$by_default" ] || insists=1
 	fi
 	if [ -n "$loser" ]; then
-		count_entries "$top"
-		if [ -z "$insists" ] && [ -z "$obstacle" ] && [ "$entries" != 0 ]; then
-			obstacle="it holds older records, which --for all or --for spans would discard"
-		fi
 		if [ -z "$obstacle" ]; then
-			[ "$entries" = 0 ] || say "note: discarding the older records in the top-level buffer"
 			ring=$top
 			if among spans "$tables" || among levels "$tables"; then useful=1; fi
 			return
@@ -338,30 +338,138 @@ choose_buffer() {
 	ring=$top/instances/ftally-$$
 }
 
-# usage: put FILE VALUE. At the top level the old value is noted: the choice in "local [mono] boot",
-# and from "7 (expanded: 1408)" the size that the kernel gives a buffer at its first use.
-put() {
+# usage: remember FILE VALUE. At the top level, clean_up will write that back, the latest first.
+remember() {
+	[ "$ring" != "$top" ] || undo=$1=$2$NEWLINE$undo
+}
+
+# usage: read_setting FILE. Sets $old to what has to be written back: the choice in
+# "local [mono] boot", and from "7 (expanded: 1408)" the size that a buffer gets at its first use.
+read_setting() {
 	[ -f "$ring/$1" ] || return 1
 	read -r old <"$ring/$1"
 	case $old in
 	*\[*) old=${old#*\[} && old=${old%%\]*} ;;
 	*expanded*) old=${old##* } && old=${old%\)} ;;
-	"$2") return 0 ;;
 	esac
-	case $1=$old in
-	buffer_size_kb=X) # The CPUs' sizes differ.
-		old=$(cd "$ring" && grep '' per_cpu/cpu*/buffer_size_kb /dev/null | tr : =) ;;
-	*) old=$1=${old%\*} ;;
+	old=${old%\*}
+}
+
+# usage: change FILE OLD NEW
+change() {
+	remember "$1" "$2"
+	echo "$3" >"$ring/$1" || fail "cannot write '$3' to '$ring/$1'"
+}
+
+# usage: put FILE VALUE
+put() {
+	read_setting "$1" || return 1
+	[ "$old" = "$2" ] || change "$1" "$old" "$2"
+}
+
+# usage: lift FILE VALUE. Takes away a filter, a list of tasks or a mask that somebody has left.
+lift() {
+	[ "$ring" = "$top" ] && [ -f "$ring/$1" ] || return 0
+	# The shell's read takes a byte at a time, and some of these files give only the first.
+	old=$(tr '\n' ' ' <"$ring/$1") && old=${old% }
+	# A filter that the kernel refused is shown with its error, and is not in force.
+	case $old in '' | none | "$2" | *parse_error:*) ;; *) change "$1" "$old" "$2" ;; esac
+}
+
+# Prints a mask of all CPUs, such as f,ffffffff. The kernel refuses one with bits to spare.
+all_cpus() {
+	count=0 mask=''
+	for cpu in "$ring"/per_cpu/cpu*; do
+		[ "${cpu##*cpu}" -lt "$count" ] || count=$((${cpu##*cpu} + 1))
+	done
+	digits=0
+	while [ "$count" -gt 4 ]; do
+		mask=f$mask count=$((count - 4)) digits=$((digits + 1))
+		[ $((digits % 8)) != 0 ] || mask=,$mask
+	done
+	printf '%x%s' $(((1 << count) - 1)) "$mask"
+}
+
+# usage: save_older trace|snapshot. Not beside the recording, where the gate would take it for a run.
+save_older() {
+	if saved=$(mktemp "${TMPDIR:-/tmp}/ftally-older-$1-XXXXXX") && cat "$top/$1" >"$saved"; then
+		say "note: the older records of '$top/$1' cannot stay there, and are saved in '$saved'"
+	else
+		rm -f "$saved"
+		fail "cannot save the older records of '$top/$1' in '${TMPDIR:-/tmp}' (see TMPDIR)"
+	fi
+}
+
+# usage: swap COUNT. Swaps the top-level buffer with the snapshot buffer.
+# It has worked if the buffer then holds COUNT records: the kernel may ignore the write.
+swap() {
+	echo 1 2>/dev/null >"$top/snapshot"
+	count_entries "$top"
+	[ "$entries" = "$1" ]
+}
+
+# Empties the top-level buffer, and keeps the older records. If possible they wait in the snapshot
+# buffer, and $aside counts them. $in_snapshot is set while any records of the user's are there.
+make_room() {
+	count_entries "$top"
+	older=$entries can_keep=''
+	# The kernel empties the snapshot too when the clock changes, or a probe that was on is removed.
+	read_setting trace_clock
+	if among "$old" "local global perf mono mono_raw boot tai" && [ -z "$probes" ]; then can_keep=1; fi
+	case $(head -n 8 "$top/snapshot" 2>/dev/null) in
+	'' | *'# * Snapshot is allocated *'*) ;;
+	*'# * Snapshot is freed *'*)
+		if [ "$older" != 0 ] && [ -n "$can_keep" ]; then
+			# Do not empty 'trace' now: the kernel would hide all older records from then on.
+			swap 0 && aside=$older in_snapshot=1 && return
+			echo 0 >"$top/snapshot"
+		fi
+		;;
+	*) if [ -n "$can_keep" ]; then in_snapshot=1; else save_older snapshot; fi ;;
 	esac
-	[ "$ring" != "$top" ] || undo="$old $undo"
-	echo "$2" >"$ring/$1" || fail "cannot write '$2' to '$ring/$1'"
+	[ "$older" = 0 ] || save_older trace
+	: >"$top/trace"
+}
+
+put_older_back() {
+	if swap "$aside"; then
+		echo 0 >"$top/snapshot"
+	else
+		say "warning: cannot put the older records back; '$top/snapshot' has them"
+	fi
+}
+
+# usage: resize FILE. A buffer that shrinks loses records.
+resize() {
+	read_setting "$1" || return 0
+	if [ -z "$in_snapshot" ] || [ "$old" -lt "$buffer" ]; then change "$1" "$old" "$buffer"; fi
 }
 
 set_up_buffer() {
-	[ "$ring" != "$top" ] || undo="tracing_on=$(cat "$top/tracing_on")"
-	echo 0 >"$ring/tracing_on" || fail "cannot switch '$ring' off"
-	if grep -qw mono "$ring/trace_clock"; then put trace_clock mono; else put trace_clock local; fi
-	put buffer_size_kb "$buffer"
+	read_setting tracing_on
+	change tracing_on "$old" 0
+	if [ "$ring" = "$top" ]; then
+		lift set_event_pid ''
+		lift set_event_notrace_pid ''
+		# Before the swap: older kernels apply the mask only to the buffer that is in place.
+		lift tracing_cpumask "$(all_cpus)"
+		make_room
+	fi
+	if [ -n "$in_snapshot" ]; then
+		read_setting trace_clock
+		[ "$old" = mono ] || say "note: recording on the clock '$old', as a change to 'mono' would" \
+			"discard the older records of the top level"
+	elif grep -qw mono "$ring/trace_clock"; then
+		put trace_clock mono
+	else
+		put trace_clock local
+	fi
+	# The size reads as X when the CPUs' sizes differ.
+	if read_setting buffer_size_kb && [ "$old" = X ]; then
+		for file in "$ring"/per_cpu/cpu*/buffer_size_kb; do resize "${file#"$ring"/}"; done
+	else
+		resize buffer_size_kb
+	fi
 	# The text must have its usual form, and losses must be marked where they happen.
 	for option in overwrite markers context-info irq-info record-cmd record-tgid; do
 		put "options/$option" 1
@@ -374,11 +482,16 @@ set_up_buffer() {
 	if [ "$ring" != "$top" ]; then
 		for option in record-cmd noprintk-msg-only; do echo "$option" >"$ring/trace_options"; done
 	fi
-	: >"$ring/trace"
+}
+
+# usage: enable_folder events/SYSTEM/EVENT
+enable_folder() {
+	lift "$1/filter" 0
+	put "$1/enable" 1
 }
 
 switch_on() {
-	put "events/${1%:*}/${1#*:}/enable" 1
+	enable_folder "events/${1%:*}/${1#*:}"
 }
 
 # usage: switch_on_probe NAME=FUNCTION
@@ -403,7 +516,7 @@ enable_extras() {
 		folders=$(folders_of "$event")
 		[ -n "$folders" ] ||
 			fail "this kernel has no event $event; '$top/available_events' lists those it has"
-		for folder in $folders; do put "$folder/enable" 1; done
+		for folder in $folders; do enable_folder "$folder"; done
 		useful=1
 	done
 	for folder in $(for event in $stacks; do folders_of "$event"; done | sort -u); do
@@ -429,7 +542,9 @@ enable_events() {
 		for event in $(helpers_of "$table"); do switch_on "$event"; done
 		[ -z "$lacking" ] || say "note: for '$table', this kernel lacks$lacking"
 		for probe in ${has_events:+$(probes_of "$table")}; do
-			switch_on_probe "$probe" || say "note: cannot probe '${probe#*=}': $cause"
+			cause="removing the probe would discard the older records of the top level"
+			{ [ -z "$in_snapshot" ] && switch_on_probe "$probe"; } ||
+				say "note: cannot probe '${probe#*=}': $cause"
 		done
 	done
 	enable_extras
@@ -468,6 +583,7 @@ describe() {
 	echo "# os release : $(uname -r)"
 	echo "# arch : $(uname -m)"
 	echo "# trace_clock : $(sed 's/.*\[\(.*\)\].*/\1/' "$ring/trace_clock")"
+	sed 's/^/# enabled event : /' "$ring/set_event"
 	energy_model 2>/dev/null | sed 's/^/# /'
 }
 
@@ -531,12 +647,16 @@ clean_up() {
 	[ -z "$ring" ] || echo 0 >"$ring/tracing_on"
 	exec 3<&-
 	for trigger in $triggers; do echo '!stacktrace' >>"$top/$trigger"; done
-	for setting in $undo; do echo "${setting#*=}" >"$top/${setting%%=*}"; done
+	[ -z "$aside" ] || put_older_back
+	while [ -n "$undo" ]; do
+		setting=${undo%%"$NEWLINE"*} undo=${undo#*"$NEWLINE"}
+		printf '%s\n' "${setting#*=}" >"$top/${setting%%=*}"
+	done
 	[ -z "$ring" ] || [ "$ring" = "$top" ] || rmdir "$ring"
 	for probe in $defined; do remove_probes "$probe"; done
 	[ -z "$mounted" ] || umount "$mounted"
 	[ -z "$draft" ] || rm -f "$draft"
-	ring='' undo='' triggers='' defined='' mounted='' draft=''
+	ring='' aside='' triggers='' defined='' mounted='' draft=''
 }
 
 # As 4. A regular file is replaced whole or not at all.
@@ -551,7 +671,10 @@ open_output() {
 	*) [ ! -L "$output" ] || output=$(readlink -f "$output") ;;
 	esac
 	if [ ! -L "$output" ] && { [ -f "$output" ] || [ ! -e "$output" ]; }; then
-		draft=$output.part$$
+		drafts=$(dirname -- "$output")/.ftally-capture-$(uname -n)
+		# A capture.sh that was killed could not remove its own.
+		for left in "$drafts"-[0-9]*; do [ -d "/proc/${left##*-}" ] || rm -f -- "$left"; done
+		draft=$drafts-$$
 	fi
 	{ command exec 4>"${draft:-$output}"; } || fail "cannot write '$output'"
 }
@@ -588,7 +711,7 @@ record() {
 
 output=trace.txt.gz buffer=4096 tables='' extras='' stacks='' probes='' seconds='' by_default='' list=''
 ring='' undo='' triggers='' defined='' mounted='' draft='' useful='' marks_frequencies=''
-child='' stopping='' broken=''
+aside='' in_snapshot='' child='' stopping='' broken=''
 
 while [ $# != 0 ]; do
 	case $1 in

@@ -17,7 +17,10 @@ tracefs_state() {
 	ls $T/instances
 	(cd $T && grep '' tracing_on trace_clock buffer_size_kb current_tracer set_event \
 		tracing_cpumask saved_cmdlines_size trace_options kprobe_events per_cpu/cpu*/buffer_size_kb \
-		events/btrfs/btrfs_tree_lock/trigger)
+		events/btrfs/btrfs_tree_lock/trigger set_event_pid set_event_notrace_pid set_ftrace_filter \
+		events/sched/sched_switch/filter events/sched/sched_process_exit/filter \
+		events/ftrace/print/trigger &&
+		grep -s '' buffer_subbuf_size_kb; grep 'Snapshot is' snapshot)
 }
 
 # usage: run CASE COMMAND...
@@ -107,7 +110,8 @@ ending_cases() {
 	run sigterm signalled TERM -o sigterm.trace --for rt -- sleep 600
 	run killed signalled KILL -o /tmp/killed.trace --for rt --probe do_unlinkat
 	sleep 2
-	record after-kill --for rt -d 200ms
+	run after-kill "$recorder" -o /tmp/after-kill.trace --for rt -d 200ms
+	find /tmp -name '.ftally*' -o -name 'killed*' >after-kill.files
 }
 
 output_cases() {
@@ -144,6 +148,82 @@ top_level_cases() {
 	echo 0 >$T/events/task/task_newtask/enable
 	grep -c "somebody else's" $T/trace >busy.kept
 	: >$T/trace
+}
+
+cat >/bin/nap <<'END'
+#!/bin/sh
+echo 'B|1|nap' >/sys/kernel/tracing/trace_marker
+sleep 0.1
+echo E >/sys/kernel/tracing/trace_marker
+END
+chmod +x /bin/nap
+
+# usage: records_in FILE. Without the tasks' names, of which the kernel keeps only the latest.
+records_in() {
+	sed -n '/^#/!s/^[^[]*-\([0-9]* \)/\1/p' "$T/$1"
+}
+
+# usage: record_over_older CASE OPTION... Also leaves the user's records, as they were and as they are.
+record_over_older() {
+	{ records_in trace && records_in snapshot; } >"$1.older-before"
+	record "$@" -- nap
+	{ records_in trace && records_in snapshot; } >"$1.older-after"
+	for saved in /tmp/ftally-older-*; do [ ! -f "$saved" ] || mv "$saved" "$1.saved"; done
+}
+
+write_older() {
+	for text in 'B|1|older' E; do echo "$text" >$T/trace_marker; done
+}
+
+older_records_cases() {
+	write_older
+	record_over_older older
+	record_over_older older-asked --for spans -b 64
+
+	# A small buffer that has wrapped, which has to grow and to shrink again.
+	echo 16 >$T/buffer_size_kb
+	echo 32 >$T/per_cpu/cpu1/buffer_size_kb
+	taskset 1 flood 600 64
+	echo 1 >$T/tracing_cpumask
+	echo 0 >$T/tracing_on
+	record_over_older older-wrapped --for spans,rt
+	echo 1 >$T/tracing_on
+	echo "$all_cpus" >$T/tracing_cpumask
+	echo 1408 >$T/buffer_size_kb
+
+	: >$T/trace
+	write_older
+	echo 1 >$T/snapshot
+	record_over_older snapshot
+	write_older
+	record_over_older snapshot-and-older --for spans
+	echo 0 >$T/snapshot
+
+	echo counter >$T/trace_clock
+	write_older
+	record_over_older older-by-counter --for spans
+	echo local >$T/trace_clock
+}
+
+# What another user has left at the top level must not keep anything out of a recording.
+leftover_cases() {
+	echo 1 2 >$T/set_event_pid
+	echo $$ >$T/set_event_notrace_pid
+	echo 1 >$T/tracing_cpumask
+	echo 'prev_comm == "no such" && next_pid > 7' >$T/events/sched/sched_switch/filter
+	printf '%s\n' 'comm ~ "\\x*"' >$T/events/sched/sched_process_exit/filter
+	record leftovers --for rt,spans -- taskset 2 nap
+	: >$T/set_event_pid
+	: >$T/set_event_notrace_pid
+	echo "$all_cpus" >$T/tracing_cpumask
+	for event in switch process_exit; do echo 0 >$T/events/sched/sched_$event/filter; done
+
+	echo traceoff >$T/events/ftrace/print/trigger
+	record marker-trigger --for states -- sh -c "sleep 0.1"
+	echo '!traceoff' >>$T/events/ftrace/print/trigger
+	echo do_nanosleep:traceoff >$T/set_ftrace_filter
+	run function-trigger sh -c "$recorder -o function-trigger.trace --for states -- sleep 0.1; echo 1 >$T/tracing_on"
+	echo '!do_nanosleep:traceoff' >>$T/set_ftrace_filter
 }
 
 # `unlinks` prints its process and thread id, and removes 3 files and fails on a 4th in that thread.
@@ -190,6 +270,8 @@ all_cases() {
 	ending_cases
 	output_cases
 	top_level_cases
+	older_records_cases
+	leftover_cases
 	loss_cases
 }
 
@@ -203,6 +285,7 @@ for recorder in ftally-record capture.sh; do
 	(mkdir $recorder && cd $recorder && unmounted_cases)
 done
 mount -t tracefs nodev $T
+all_cpus=$(cat $T/tracing_cpumask)
 # The size from before the buffer's first use is one that cannot be written back.
 echo 1408 >$T/buffer_size_kb
 for recorder in ftally-record capture.sh; do

@@ -3,7 +3,7 @@ import errno
 import re
 import subprocess
 
-from stored_facts import energy_model
+from stored_facts import enabled, energy_model
 from support import BUILD, Case, tables
 
 MS = 10**6
@@ -121,7 +121,7 @@ class Recorder:
             self.assertEqual([row["tgid"] for row in rows], [process])
 
     def test_two_recorders_share_a_probe(self):
-        # The inner ftally-record unlinks its temporary files too.
+        # The inner recorder unlinks files too.
         for trace, runs in (self.case("shared-probe"), 2), (self.folder / "inner.trace", 1):
             self.assertEqual(self.events(trace, "--where", "comm=remover")["do_unlinkat_end"], runs * UNLINKS)
 
@@ -182,6 +182,7 @@ class Recorder:
         self.assertIn("ftally/do_unlinkat_end", self.text("after-kill.before"))
         self.assertIn("removed the instance", self.text("after-kill.err"))
         self.assertEqual(self.text("after-kill.after"), self.text("sigterm.after"))
+        self.assertEqual(self.text("after-kill.files"), "")
 
     def test_standard_output(self):
         self.whole(self.case("stdout", saying="chatter"))
@@ -200,6 +201,45 @@ class Recorder:
         self.case("busy", 2, "'spans' needs the top-level buffer")
         self.whole(self.case("busy-default", saying="skipping 'spans'"))
         self.assertEqual(self.text("busy.kept"), "1\n")
+
+    def assert_only_the_nap(self, trace):
+        self.whole(trace)
+        [span] = self.total("spans", trace, "--where", "name!=commit", "--values", "calls,span")
+        self.assertEqual((span["name"], span["calls"]), ("nap", 1))
+        self.assertGreater(span["span_ns"], 100 * MS)
+
+    def test_markers_are_recorded_and_older_records_stay(self):
+        for name, least in ("older", 2), ("older-asked", 2), ("older-wrapped", 100), ("snapshot", 2):
+            with self.subTest(name):
+                self.assert_only_the_nap(self.case(name, saying="on the clock 'local'"))
+                self.assertGreaterEqual(self.text(f"{name}.older-before").count("tracing_mark_write"), least)
+                self.assertEqual(self.text(f"{name}.older-after"), self.text(f"{name}.older-before"))
+                self.assertFalse((self.folder / f"{name}.saved").exists())
+
+    def test_older_records_that_cannot_stay_are_saved(self):
+        for name, left in ("snapshot-and-older", 1), ("older-by-counter", 0):
+            with self.subTest(name):
+                self.assert_only_the_nap(self.case(name, saying="are saved in '/tmp/ftally-older-trace-"))
+                self.assertEqual(self.text(f"{name}.saved").count("B|1|older"), 1)
+                self.assertEqual(self.text(f"{name}.older-after").count("B|1|older"), left)
+
+    def test_filters_that_others_left_keep_nothing_out(self):
+        trace = self.case("leftovers")
+        self.assert_only_the_nap(trace)
+        self.assertIn('"no such"', self.text("leftovers.after"))
+        self.assertLessEqual({"sched_switch", "sched_process_exit"},
+                             set(self.events(trace, "--where", "comm=sleep", "--where", "cpu=1")))
+
+    def test_triggers_that_others_left_do_not_stop_the_recording(self):
+        for name in "marker-trigger", "function-trigger":
+            with self.subTest(name):
+                self.whole(self.case(name, saying="skipping the programs' markers"))
+                self.assertIn(":traceoff", self.text(f"{name}.after"))
+
+    def test_it_tells_what_was_enabled(self):
+        events = enabled(self.case("sample"))
+        self.assertLessEqual({"sched_switch", "suspend_resume", "cpu_idle"}, events)
+        self.assertNotIn("block_rq_issue", events)
 
     def test_losses_are_reported_with_a_size_that_avoids_them(self):
         lossy = self.case("losses", saying="warning: lost")

@@ -6,7 +6,8 @@ import sys
 from tracegen import Encoding, container
 
 SETTINGS = {"tracing_on": "1\n", "trace_clock": "[local] global mono\n", "buffer_size_kb": "7 (expanded: 1408)\n",
-            "current_tracer": "nop\n", "set_event": "", "trace": "", "trace_marker": "", "options/overwrite": "1\n",
+            "current_tracer": "nop\n", "set_event": "", "trace": "", "trace_pipe": "",
+            "trace_marker": "", "options/overwrite": "1\n",
             "options/record-tgid": "0\n"}
 
 # A folder's mkdir does not fill it, so the instance is put in place under the pid that the recorder will have.
@@ -25,6 +26,7 @@ class MockTracefs:
         self.folder, self.trace, self.without = folder, trace, without
         self.how = Encoding(**{"order": sys.byteorder, **encoding})
         (folder / "instances").mkdir(parents=True)
+        (folder / "tmp").mkdir()
         self.suffix = "-spans" if markers else ""
         self.fill(folder / "template", trace)
         self.fill(folder, markers or trace.instance("unused"))
@@ -55,6 +57,12 @@ class MockTracefs:
             (folder / name).parent.mkdir(parents=True, exist_ok=True)
             (folder / name).write_bytes(content)
 
+    def hold_older(self, text):
+        """Gives the top-level buffer one record from before the recording."""
+        stats = self.folder / "per_cpu/cpu0/stats"
+        stats.write_text(stats.read_text().replace("entries: 0", "entries: 1"))
+        (self.folder / "trace").write_text(text)
+
     def allow_probe(self, name):
         """The kernel would make a probe's two events when it is defined. Here they are there before."""
         (self.folder / "kprobe_events").touch()
@@ -66,7 +74,8 @@ class MockTracefs:
                                            '\toffset:0;\tsize:2;\tsigned:0;\n\nprint fmt: ""\n')
 
     def start(self, *command, **options):
-        return subprocess.Popen(["sh", "-c", LAUNCH, self.suffix, *map(str, command)], env=guarded(self.folder),
+        return subprocess.Popen(["sh", "-c", LAUNCH, self.suffix, *map(str, command)],
+                                env={**guarded(self.folder), "TMPDIR": str(self.folder / "tmp")},
                                 **{"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, **options})
 
     def run(self, *command, **options):

@@ -7,7 +7,7 @@ import time
 import unittest
 
 from mock_tracefs import MockTracefs, guarded
-from stored_facts import energy_model, tgids
+from stored_facts import enabled, energy_model, tgids
 from support import BUILD, ROOT, Case
 from tracegen import IDLE, MS, S, Task, Trace
 
@@ -218,6 +218,49 @@ class Recording(Case):
         self.assertEqual((row["name"], row["comm"], row["span_ns"]), ("step", "motor", 700))
         self.assertRegex(report(self.file), r"markers: +motor-4190301 .*B\|301\|step")
 
+    def mock_with_older_records(self):
+        """A plain file swaps nothing, so tests/device has the cases in which the records stay in the kernel."""
+        trace = short_trace()
+        markers = trace.instance("top")
+        markers.marker(S + 100, MOTOR, "B|301|step", cpu=1)
+        markers.marker(S + 800, MOTOR, "E|301", cpu=1)
+        self.mock(trace, markers=markers)
+        self.tracefs.hold_older("somebody else's\n")
+        return self.tracefs.folder
+
+    def test_older_records_cost_no_markers_and_are_saved(self):
+        top = self.mock_with_older_records()
+        (top / "snapshot").write_text("# tracer: nop\n#\n#\n# * Snapshot is freed *\n")
+        self.record("--", "true")
+        [row] = self.rows("spans", self.file, "--total", "--values", "span")
+        self.assertEqual(row["span_ns"], 700)
+        [saved] = top.glob("tmp/*")
+        self.assertEqual(saved.read_text(), "somebody else's\n")
+        self.assertIn(f"saved in '{saved}'", self.err)
+        self.assertEqual((top / "snapshot").read_text(), "0")
+
+    def test_older_records_that_cannot_be_saved_stay(self):
+        top = self.mock_with_older_records()
+        (top / "tmp").rmdir()
+        self.record("--", "true", status=2)
+        self.assertIn("cannot save the older records", self.err)
+        self.assertEqual([(top / name).read_text().strip() for name in ("trace", "trace_clock", "tracing_on")],
+                         ["somebody else's", "[local] global mono", "1"])
+
+    def test_a_snapshot_keeps_its_clock_and_its_size(self):
+        top = self.mock_with_older_records()
+        (top / "snapshot").write_text("# tracer: nop\n  app-7 [000] 1.000000: tracing_mark_write: precious\n")
+        self.record("-b", "64", "--", "cat", top / "trace_clock", top / "buffer_size_kb")
+        self.assertEqual(self.out, b"[local] global mono\n7 (expanded: 1408)\n")
+        self.assertEqual([path.read_text() for path in top.glob("instances/*/trace_clock")], ["local"])
+        self.assertIn("precious", (top / "snapshot").read_text())
+
+    def test_the_file_tells_what_was_enabled(self):
+        self.mock(short_trace())
+        self.record("--for", "io", "--", "true")
+        self.assertEqual(enabled(self.file), {event.partition(":")[2] for event in self.tracefs.enabled()})
+        self.assertIn("block_rq_issue", enabled(self.file))
+
     def test_levels_take_the_markers_if_the_top_level_is_free(self):
         trace = short_trace()
         markers = trace.instance("top")
@@ -362,3 +405,35 @@ class Recording(Case):
         self.assertEqual(status, 2)
         self.assertIn("File too large", err)
         self.assertEqual({path.name: path.read_text() for path in self.file.parent.iterdir()}, {"run.dat": "older"})
+
+
+class Capturing(Case):
+    """The top level's files are plain ones, so the command shows what is in force during the recording."""
+    LEFT = {"set_event_pid": "1\n2\n", "set_event_notrace_pid": "7\n", "tracing_cpumask": "00,00000001\n",
+            "events/sched/sched_switch/filter": 'prev_comm ~ "a\\nb *" && next_pid > 7\n'}
+
+    def setUp(self):
+        super().setUp()
+        self.tracefs = MockTracefs(self.tmp / "tracefs", Trace(cpus=34))
+        self.top = self.tracefs.folder
+
+    def capture(self, *command):
+        status, out, err = self.tracefs.run(CAPTURE, "-o", self.tmp / "out.gz", "--for", "rt,spans", "--", *command)
+        self.assertEqual(status, 0, err)
+        return out.decode()
+
+    def test_what_others_left_in_force_is_lifted_and_put_back(self):
+        files = [self.write(self.top / name, text) for name, text in self.LEFT.items()]
+        self.assertEqual(self.capture("cat", *files), "\n\n3,ffffffff\n0\n")
+        self.assertEqual([file.read_text() for file in files], ["1 2\n", *list(self.LEFT.values())[1:]])
+
+    def test_older_records_are_saved(self):
+        self.tracefs.hold_older("somebody else's\n")
+        self.capture("true")
+        self.assertEqual([path.read_text() for path in self.top.glob("tmp/*")], ["somebody else's\n"])
+
+    def test_the_draft_of_a_killed_run_is_removed(self):
+        self.write(f".ftally-capture-{os.uname().nodename}-{2**22 + 1}", "half")
+        alive = self.write(f".ftally-capture-{os.uname().nodename}-{os.getpid()}", "half")
+        self.capture("true")
+        self.assertEqual(list(self.tmp.glob(".ftally*")), [alive])

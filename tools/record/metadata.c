@@ -68,7 +68,7 @@ static void add_symbols(struct text *section, unsigned int kinds)
 void metadata_begin(struct metadata *metadata, const struct tracing *tracing,
 		    const struct plan *plan)
 {
-	metadata->clock = tracing->clock;
+	metadata->clock = xstrdup(tracing->clock);
 	metadata->energy_model = energy_model_read();
 	add_headers(&metadata->sections[SECTION_HEADERS], tracing);
 	add_ftrace_formats(&metadata->sections[SECTION_FTRACE_FORMATS], tracing);
@@ -97,6 +97,7 @@ void metadata_deinit(struct metadata *metadata)
 {
 	for (size_t i = 0; i < SECTIONS; i++)
 		free(metadata->sections[i].at);
+	free(metadata->clock);
 	free(metadata->energy_model);
 	tasks_deinit(&metadata->tasks);
 }

@@ -19,7 +19,7 @@ enum section {
 /* Starts zeroed. */
 struct metadata {
 	struct text sections[SECTIONS];
-	const char *clock;
+	char *clock;
 	struct tasks tasks;
 	char *energy_model; /* NULL if the board has none */
 };

@@ -10,6 +10,7 @@
 #include "tools/record/enable.h"
 #include "tools/record/markers.h"
 #include "tools/record/say.h"
+#include "tools/record/top_level.h"
 #include "tools/record/watch.h"
 
 /* We drain by the clock: on many kernels poll() would wake us for each record, ours included. */
@@ -27,6 +28,7 @@ struct session {
 	struct output *output;
 	struct watch watch;
 	struct tracing tracing;
+	struct top_level top_level;
 	struct drain drain;
 	struct metadata metadata;
 	int marker_fd;
@@ -80,6 +82,18 @@ static enum marker_wish marker_wish(const struct plan *plan)
 	return MARKERS_OPTIONAL;
 }
 
+static struct error *set_up_buffers(struct session *session)
+{
+	struct tracing *tracing = &session->tracing;
+
+	TRY(tracing_open(tracing, session->wishes->buffer_kb));
+	TRY(top_level_decide(tracing, marker_wish(&session->wishes->plan)));
+	TRY(tracing_create_instance(tracing));
+	if (tracing->keeps_markers)
+		TRY(top_level_borrow(&session->top_level, tracing));
+	return tracing_set_up_instance(tracing);
+}
+
 static struct error *prepare(struct session *session)
 {
 	struct plan *plan = &session->wishes->plan;
@@ -92,7 +106,7 @@ static struct error *prepare(struct session *session)
 		return error_new("the recording is binary, and a terminal would garble it; "
 				 "redirect it, and run ssh without -t");
 	folder = temp_folder(session);
-	TRY(tracing_open(tracing, session->wishes->buffer_kb, marker_wish(plan)));
+	TRY(set_up_buffers(session));
 	if (plan_wants(plan, FREQUENCY_MARKERS)) {
 		session->marks_frequencies = frequencies_are_known(tracing);
 		if (!session->marks_frequencies)
@@ -238,7 +252,8 @@ static void restore_tracefs(struct session *session)
 {
 	struct tracing *tracing = &session->tracing;
 
-	tracing_restore(tracing);
+	top_level_give_back(&session->top_level);
+	tracing_remove_instance(tracing);
 	VECTOR_EACH(probe, &session->wishes->plan.probes) {
 		if (probe->is_in_use)
 			probes_remove(tracing, probe->name);

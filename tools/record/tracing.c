@@ -43,13 +43,13 @@ uint64_t tracing_statistic(struct tracefs_instance *instance, unsigned int cpu, 
 	return 0;
 }
 
-static struct error *set(struct tracefs_instance *instance, const char *file, const char *value)
+struct error *tracing_set(struct tracefs_instance *instance, const char *file, const char *value)
 {
 	SCOPED(free) char *path = tracefs_instance_get_file(instance, file);
 
 	if (tracefs_instance_file_write(instance, file, value) >= 0)
 		return NULL;
-	if (errno == ENOMEM && text_equal(file, "buffer_size_kb"))
+	if (errno == ENOMEM && strstr(file, "buffer_size_kb"))
 		return error_new("not enough memory for %s KiB per CPU; lower --buffer", value);
 	return error_errno("cannot write '%s' to '%s'", value, path);
 }
@@ -116,45 +116,7 @@ static struct error *find_cpus(struct tracing *tracing)
 	return tracing->cpus.count ? NULL : error_new("'%s/per_cpu' has no CPU", tracing->folder);
 }
 
-static bool top_level_is_tracing(const struct tracing *tracing)
-{
-	SCOPED(free) char *tracer = tracing_read(tracing->top, "current_tracer");
-	SCOPED(free) char *events = tracing_read(tracing->top, "set_event");
-
-	return *events || (*tracer && !text_equal(tracer, "nop\n"));
-}
-
-/* Reading a buffer empties it, so the top-level one is ours only if nobody else is using it. */
-static struct error *decide_on_markers(struct tracing *tracing, enum marker_wish wish, bool taken)
-{
-	const char *loser = wish == MARKERS_OPTIONAL ? "the programs' markers" : "'spans'";
-	uint64_t entries = 0;
-
-	if (wish == MARKERS_UNWANTED)
-		return NULL;
-	if (taken || top_level_is_tracing(tracing)) {
-		const char *user = taken ? "another recorder is using it"
-					 : "it has a tracer or events on, which "
-					   "'trace-cmd reset' would end";
-
-		if (wish == MARKERS_ASKED_FOR)
-			return error_new("'spans' needs the top-level buffer, but %s", user);
-		say("note: skipping %s, for lack of the top-level buffer: %s", loser, user);
-		return NULL;
-	}
-	VECTOR_EACH(cpu, &tracing->cpus)
-		entries += tracing_statistic(tracing->top, *cpu, "entries");
-	tracing->keeps_markers = !entries || wish == MARKERS_ASKED_FOR;
-	if (entries && tracing->keeps_markers)
-		say("note: discarding the older records in the top-level buffer");
-	else if (entries)
-		say("note: skipping %s, as the top-level buffer holds older records; "
-		    "with --for all or --for spans they are discarded",
-		    loser);
-	return NULL;
-}
-
-static struct error *create_instance(struct tracing *tracing)
+struct error *tracing_create_instance(struct tracing *tracing)
 {
 	SCOPED(free)
 	char *name = xasprintf(INSTANCE_PREFIX "%d%s", getpid(),
@@ -169,55 +131,26 @@ static struct error *create_instance(struct tracing *tracing)
 		return error_errno("cannot create '%s'%s", path,
 				   errno == EACCES ? " without root" : "");
 	tracing->own = tracefs_instance_alloc(tracing->folder, name);
-	return tracing->own ? NULL : error_errno("cannot open '%s'", path);
+	if (!tracing->own)
+		return error_errno("cannot open '%s'", path);
+
+	SCOPED(free) char *clocks = tracing_read(tracing->own, "trace_clock");
+
+	/* Unlike the default, it is in step on all CPUs, and programs can read it too. */
+	tracing->clock = xstrdup(strstr(clocks, "mono") ? "mono" : "local");
+	return tracing_switch(tracing->own, false);
 }
 
-/*
- * What to write to get back the setting that reads as TEXT: the choice in "local [mono] boot", and
- * from "7 (expanded: 1408)" the size that the kernel gives a buffer at its first use.
- */
-static char *setting_value(const char *text)
+char *tracing_read_setting(struct tracefs_instance *instance, const char *file)
 {
+	SCOPED(free) char *text = tracing_read(instance, "%s", file);
 	const char *choice = strchr(text, '['), *expanded = strchr(text, ':');
 	const char *value = choice ? choice + 1 : expanded ? expanded + 2 : text;
 
 	return xstrndup(value, strcspn(value, "])\n"));
 }
 
-/* Has tracing_restore() write back to FILE what it holds now. */
-static void remember(struct tracing *tracing, const char *file)
-{
-	SCOPED(free) char *text = tracing_read(tracing->top, "%s", file);
-
-	*VECTOR_PUSH(&tracing->borrowed) =
-		(struct borrowed_setting){ xstrdup(file), setting_value(text) };
-}
-
-/* Changes a setting of the top level. One that this kernel lacks is passed over. */
-static struct error *borrow(struct tracing *tracing, const char *file, const char *value)
-{
-	SCOPED(free) char *text = tracing_read(tracing->top, "%s", file);
-	SCOPED(free) char *old = setting_value(text);
-
-	if (!*old || (text_equal(old, value) && !strstr(text, "expanded")))
-		return NULL;
-	/* buffer_size_kb reads as X when the CPUs' sizes differ. */
-	if (text_equal(old, "X")) {
-		VECTOR_EACH(cpu, &tracing->cpus) {
-			SCOPED(free) char *own_file = xasprintf("per_cpu/cpu%u/%s", *cpu, file);
-
-			remember(tracing, own_file);
-		}
-	} else {
-		remember(tracing, file);
-	}
-	return set(tracing->top, file, value);
-}
-
-/* The options that change what gets into a buffer. An instance inherits them from the top level. */
-static const struct {
-	const char *file, *value;
-} needed_options[] = {
+const struct needed_option needed_options[NEEDED_OPTIONS] = {
 	/* Only a buffer that overwrites marks a loss where it happened. */
 	{ "options/overwrite", "1" },
 	{ "options/markers", "1" },
@@ -226,78 +159,43 @@ static const struct {
 	{ "options/userstacktrace", "0" },
 };
 
-static struct error *set_up_instance(struct tracing *tracing, const char *size)
+struct error *tracing_set_up_instance(struct tracing *tracing)
 {
-	SCOPED(free) char *clocks = tracing_read(tracing->own, "trace_clock");
+	SCOPED(free) char *size = xasprintf("%u", tracing->buffer_kb);
 	SCOPED(free) char *header = tracing_read(tracing->own, "events/header_page");
 
-	TRY(tracing_switch(tracing->own, false));
-	/* Unlike the default, it is in step on all CPUs, and programs can read it too. */
-	tracing->clock = strstr(clocks, "mono") ? "mono" : "local";
-	TRY(set(tracing->own, "trace_clock", tracing->clock));
-	TRY(set(tracing->own, "buffer_size_kb", size));
+	TRY(tracing_set(tracing->own, "trace_clock", tracing->clock));
+	TRY(tracing_set(tracing->own, "buffer_size_kb", size));
 	for (size_t i = 0; i < COUNT_OF(needed_options); i++)
 		if (tracefs_file_exists(tracing->own, needed_options[i].file))
-			TRY(set(tracing->own, needed_options[i].file, needed_options[i].value));
+			TRY(tracing_set(tracing->own, needed_options[i].file,
+					needed_options[i].value));
 	/* The kernel is to save each task's process and name. The second option has no file here.
 	 */
 	if (tracefs_file_exists(tracing->own, "options/record-tgid"))
-		TRY(set(tracing->own, "options/record-tgid", "1"));
+		TRY(tracing_set(tracing->own, "options/record-tgid", "1"));
 	if (tracefs_file_exists(tracing->own, "trace_options"))
-		TRY(set(tracing->own, "trace_options", "record-cmd"));
+		TRY(tracing_set(tracing->own, "trace_options", "record-cmd"));
 	tracing->layout.big_endian = HOST_IS_BIG_ENDIAN;
 	return page_layout_parse(header, strlen(header), &tracing->layout);
 }
 
-static struct error *set_up_top_level(struct tracing *tracing, const char *size)
+struct error *tracing_open(struct tracing *tracing, unsigned int buffer_kb)
 {
-	/* The file has one page layout, and a new instance takes markers from every CPU. */
-	static const char *const alike[] = { "buffer_subbuf_size_kb", "tracing_cpumask" };
-
-	remember(tracing, "tracing_on");
-	TRY(tracing_switch(tracing->top, false));
-	TRY(borrow(tracing, "trace_clock", tracing->clock));
-	TRY(borrow(tracing, "buffer_size_kb", size));
-	for (size_t i = 0; i < COUNT_OF(alike); i++) {
-		SCOPED(free) char *text = tracing_read(tracing->own, "%s", alike[i]);
-		SCOPED(free) char *value = setting_value(text);
-
-		TRY(borrow(tracing, alike[i], value));
-	}
-	for (size_t i = 0; i < COUNT_OF(needed_options); i++)
-		TRY(borrow(tracing, needed_options[i].file, needed_options[i].value));
-	if (tracefs_instance_file_clear(tracing->top, "trace") < 0)
-		return error_errno("cannot empty '%s/trace'", tracing->folder);
-	return NULL;
-}
-
-struct error *tracing_open(struct tracing *tracing, unsigned int buffer_kb, enum marker_wish wish)
-{
-	SCOPED(free) char *size = xasprintf("%u", buffer_kb);
-
 	tracing->buffer_kb = buffer_kb;
 	TRY(find_tracefs(tracing));
 	TRY(find_cpus(tracing));
-	TRY(decide_on_markers(tracing, wish, sweep_instances(tracing)));
-	TRY(create_instance(tracing));
-	TRY(set_up_instance(tracing, size));
-	return tracing->keeps_markers ? set_up_top_level(tracing, size) : NULL;
+	tracing->markers_are_taken = sweep_instances(tracing);
+	return NULL;
 }
 
 struct error *tracing_switch(struct tracefs_instance *instance, bool on)
 {
-	return set(instance, "tracing_on", on ? "1" : "0");
+	return tracing_set(instance, "tracing_on", on ? "1" : "0");
 }
 
-void tracing_restore(struct tracing *tracing)
+void tracing_remove_instance(struct tracing *tracing)
 {
-	while (tracing->borrowed.count) {
-		struct borrowed_setting *setting = &tracing->borrowed.at[--tracing->borrowed.count];
-
-		say_error(error_wrap(set(tracing->top, setting->file, setting->value), "warning"));
-		free(setting->file);
-		free(setting->value);
-	}
 	if (tracing->own && tracefs_instance_destroy(tracing->own))
 		say_error(error_errno("warning: cannot remove the instance '%s'",
 				      tracefs_instance_get_name(tracing->own)));
@@ -311,7 +209,7 @@ void tracing_close(struct tracing *tracing)
 	if (tracing->folder && tracing->mounted_by_us)
 		umount(tracing->folder);
 	free(tracing->folder);
-	free(tracing->borrowed.at);
+	free(tracing->clock);
 	free(tracing->cpus.at);
 	*tracing = (struct tracing){};
 }
