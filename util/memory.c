@@ -1,12 +1,22 @@
 #include "util/memory.h"
 
+#include <stdatomic.h>
 #include <stdint.h>
 #include <stdio.h>
+#include <unistd.h>
 
 void out_of_memory(void)
 {
-	fputs("ftally: out of memory\n", stderr);
-	exit(2);
+	static const char message[] = "ftally: out of memory\n";
+	static atomic_flag is_ending = ATOMIC_FLAG_INIT;
+
+	/* Several threads may run out at once, and a signal handler may call this. */
+	while (atomic_flag_test_and_set(&is_ending))
+		pause();
+
+	ssize_t ignored UNUSED = write(STDERR_FILENO, message, sizeof(message) - 1);
+
+	quick_exit(EXIT_OUT_OF_MEMORY);
 }
 
 static void *checked(void *memory)

@@ -20,6 +20,8 @@
 /* -1, 0 or 1, for qsort. */
 #define ORDER(a, b) (((a) > (b)) - ((a) < (b)))
 
+#define EXIT_OUT_OF_MEMORY 2
+
 /* Also for a library that could not allocate, whose failure must not pass for damaged input. */
 void out_of_memory(void) __attribute__((noreturn));
 

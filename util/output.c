@@ -2,117 +2,15 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <limits.h>
-#include <signal.h>
-#include <stdatomic.h>
-#include <stdio.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include "util/text.h"
 
-/* The drafts to remove if the program ends early. Only a signal handler needs this to be global. */
-static _Atomic(const char *) drafts[32];
-
-static void remove_drafts(void)
-{
-	for (size_t i = 0; i < COUNT_OF(drafts); i++) {
-		const char *draft = drafts[i];
-
-		if (draft)
-			unlink(draft);
-	}
-}
-
-/*
- * The handler stays installed until the drafts are removed, because timeout(1) sends its signal
- * twice and another thread may receive the second.
- */
-static void on_signal(int number)
-{
-	remove_drafts();
-	signal(number, SIG_DFL);
-	raise(number);
-}
-
-static void watch_for_the_end(void)
-{
-	static const int signals[] = { SIGHUP, SIGINT, SIGTERM, SIGPIPE, SIGXFSZ };
-	static atomic_flag watching = ATOMIC_FLAG_INIT;
-
-	if (atomic_flag_test_and_set(&watching))
-		return;
-	atexit(remove_drafts);
-	for (size_t i = 0; i < COUNT_OF(signals); i++) {
-		struct sigaction ours = { .sa_handler = on_signal }, old;
-
-		/* A signal that is already ignored or handled is left as it is. */
-		if (sigaction(signals[i], NULL, &old) == 0 && old.sa_handler == SIG_DFL)
-			sigaction(signals[i], &ours, NULL);
-	}
-}
-
-static void replace_draft(const char *old, const char *new)
-{
-	for (size_t i = 0; i < COUNT_OF(drafts); i++) {
-		const char *expected = old;
-
-		if (atomic_compare_exchange_strong(&drafts[i], &expected, new))
-			return;
-	}
-}
-
-static size_t folder_length(const char *path)
-{
-	const char *slash = strrchr(path, '/');
-
-	return slash ? (size_t)(slash + 1 - path) : 0;
-}
-
-/* A link stays a link: what it points to is replaced, or created. */
-static char *follow_links(const char *path)
-{
-	char *target = xstrdup(path);
-	char link[PATH_MAX];
-	ssize_t length;
-
-	for (int hops = 0; hops < 40 && (length = readlink(target, link, sizeof(link))) > 0;
-	     hops++) {
-		SCOPED(free) char *from = target;
-
-		target = xasprintf("%.*s%.*s", link[0] == '/' ? 0 : (int)folder_length(from), from,
-				   (int)length, link);
-	}
-	return target;
-}
-
 static int open_draft(struct output *output, const char *path, const struct stat *old)
 {
-	output->target = follow_links(path);
-	if (old && access(path, W_OK))
-		return -1;
-	watch_for_the_end();
-	for (unsigned int attempt = 0;; attempt++) {
-		SCOPED(free)
-		char *draft = xasprintf("%.*s.ftally-%d-%u", (int)folder_length(output->target),
-					output->target, getpid(), attempt);
-		int fd = open(draft, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
-
-		if (fd < 0 && errno == EEXIST)
-			continue;
-		if (fd < 0)
-			return -1;
-		output->draft = TAKE(draft);
-		replace_draft(NULL, output->draft);
-		/* Only root can keep another user's ownership, and some file systems have no modes.
-		 */
-		if (old) {
-			int ignored UNUSED = fchown(fd, old->st_uid, old->st_gid);
-
-			fchmod(fd, old->st_mode & 0777);
-		}
-		return fd;
-	}
+	output->draft = draft_create(path, old);
+	return output->draft ? output->draft->fd : -1;
 }
 
 static int open_path(struct output *output, const char *path)
@@ -164,7 +62,7 @@ struct error *output_finish(struct output *output)
 		/* Without this, a power cut after the rename could leave an empty file. */
 		if (output->draft && !output->failure && fsync(output->fd) && errno != EINVAL)
 			output->failure = errno;
-		if (close(output->fd) && !output->failure)
+		if (!output->draft && close(output->fd) && !output->failure)
 			output->failure = errno;
 		output->fd = -1;
 	}
@@ -172,34 +70,25 @@ struct error *output_finish(struct output *output)
 	return output->failure ? error_errno("cannot write %s", output->name) : NULL;
 }
 
-static void forget_draft(struct output *output)
-{
-	replace_draft(output->draft, NULL);
-	free(TAKE(output->draft));
-}
-
 struct error *output_commit(struct output *output)
 {
 	TRY(output_finish(output));
 	if (!output->draft)
 		return NULL;
-	if (rename(output->draft, output->target))
+	if (!draft_put_in_place(output->draft))
 		return error_errno("cannot write %s", output->name);
-	forget_draft(output);
+	draft_destroy(TAKE(output->draft));
 	return NULL;
 }
 
 void output_destroy(struct output *output)
 {
-	if (output->fd >= 0)
+	if (output->draft)
+		draft_destroy(output->draft);
+	else if (output->fd >= 0)
 		close(output->fd);
-	if (output->draft) {
-		unlink(output->draft);
-		forget_draft(output);
-	}
 	free(output->buffer);
 	free(output->name);
-	free(output->target);
 	free(output);
 }
 

@@ -1,6 +1,6 @@
 /*
- * Buffered output to standard output or to a file. A regular file is written under another name and
- * renamed at the end, so it is replaced whole or not at all; a signal or an exit removes the draft.
+ * Buffered output to standard output or to a file. A regular file is written as a draft, so it is
+ * replaced whole or not at all.
  * The first failed write is remembered and reported by output_finish().
  */
 #ifndef UTIL_OUTPUT_H
@@ -8,6 +8,7 @@
 
 #include <stdbool.h>
 
+#include "util/draft.h"
 #include "util/error.h"
 
 #define OUTPUT_ROOM (1 << 16)
@@ -15,13 +16,14 @@
 struct output {
 	char *at, *end; /* the free part of the buffer */
 	int failure; /* an errno */
-	int fd;
-	char *buffer, *name, *target, *draft;
+	int fd; /* -1 once it is finished */
+	char *buffer, *name;
+	struct draft *draft; /* NULL unless it is a regular file; owns the descriptor */
 };
 
 /* NULL or "-" is standard output. */
 struct error *output_open(const char *path, struct output **ret) MUST_CHECK;
-/* Writes all that is left, and closes the draft without putting it in place yet. */
+/* Writes all that is left, without putting the draft in place yet. */
 struct error *output_finish(struct output *output) MUST_CHECK;
 /* Finishes, if that is still to do, and puts the file in place. */
 struct error *output_commit(struct output *output) MUST_CHECK;

@@ -3,6 +3,7 @@
 #include "analyzer/cli/help.h"
 #include "analyzer/cli/table_command.h"
 #include "util/descriptors.h"
+#include "util/memory_cap.h"
 #include "util/text.h"
 
 static const struct command *const commands[] = {
@@ -138,6 +139,7 @@ int main(int argc, char **argv)
 	 * write. */
 	signal(SIGPIPE, SIG_DFL);
 	signal(SIGXFSZ, SIG_IGN);
+	memory_cap_prepare();
 
 	SCOPED(error)
 	struct error *error = standard_descriptors_reserve() ?: dispatch(argc, argv, &status);

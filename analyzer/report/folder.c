@@ -143,23 +143,32 @@ struct error *folder_add(struct folder *folder, const char *name, struct output 
 	return NULL;
 }
 
-/* The ledger's line for the file at PATH. NULL, with errno set, if it cannot be read. */
-static char *ledger_line(const char *path, const char *name)
+/* The ledger's line for the file that is open as FD. NULL, with errno set, if it cannot be read. */
+static char *ledger_line_of(int fd, const char *name)
 {
-	int fd = open(path, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
 	unsigned char block[1 << 16];
 	unsigned long sum = 0;
-	uint64_t size = 0;
+	off_t size = 0;
 	ssize_t length;
 
-	if (fd < 0)
-		return NULL;
-	while ((length = read(fd, block, sizeof(block))) > 0) {
+	while ((length = pread(fd, block, sizeof(block), size)) > 0) {
 		sum = crc32(sum, block, length);
 		size += length;
 	}
+	return length ? NULL : xasprintf("%08lx %" PRIu64 " %s\n", sum, (uint64_t)size, name);
+}
+
+static char *ledger_line(const char *path, const char *name)
+{
+	int fd = open(path, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
+
+	if (fd < 0)
+		return NULL;
+
+	char *line = ledger_line_of(fd, name);
+
 	close(fd);
-	return length ? NULL : xasprintf("%08lx %" PRIu64 " %s\n", sum, size, name);
+	return line;
 }
 
 static struct error *check_replaceable(const struct folder *folder, const struct entry *entry,
@@ -167,7 +176,7 @@ static struct error *check_replaceable(const struct folder *folder, const struct
 {
 	TRY(output_finish(entry->output));
 
-	SCOPED(free) char *new_line = ledger_line(entry->output->draft, entry->name);
+	SCOPED(free) char *new_line = ledger_line_of(entry->output->draft->fd, entry->name);
 
 	if (!new_line)
 		return error_errno("cannot read back '%s'", entry->path);
@@ -205,6 +214,10 @@ static void check_stale(const struct folder *folder, struct entry *entry, struct
 static struct error *put_in_place(struct folder *folder)
 {
 	VECTOR_EACH(entry, &folder->entries) {
+		if (entry->output && !draft_give_name(entry->output->draft))
+			return error_errno("cannot write '%s'", entry->path);
+	}
+	VECTOR_EACH(entry, &folder->entries) {
 		if (entry->output)
 			TRY(output_commit(entry->output));
 		else if (entry->stale && unlink(entry->path))
@@ -232,7 +245,7 @@ struct error *folder_commit(struct folder *folder, struct notes *warnings)
 	output_text(output, ledger.at);
 	TRY(output_finish(output));
 
-	/* Only renames are left. A signal between two of them would mix two reports. */
+	/* Only names are left to change. A signal between two files would mix two reports. */
 	sigfillset(&all);
 	pthread_sigmask(SIG_BLOCK, &all, &before);
 

@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "formats/input/ring/pages.h"
+#include "util/temporary.h"
 
 #define CHUNK_SIZE (64 << 10)
 #define COMPRESSION_LEVEL 1
@@ -24,17 +25,15 @@ static void allow_files(rlim_t count)
 static struct error *open_stream(struct drain *drain, struct stream *stream)
 {
 	SCOPED(free) char *pipe = xasprintf("per_cpu/cpu%u/trace_pipe_raw", stream->cpu);
-	SCOPED(free) char *spool = xasprintf("%s/.ftally-record-XXXXXX", drain->folder);
 
 	stream->pipe = tracefs_instance_file_open(stream->instance, pipe,
 						  O_RDONLY | O_NONBLOCK | O_CLOEXEC);
 	if (stream->pipe < 0)
 		return error_errno("cannot open %s", pipe);
-	stream->spool = mkostemp(spool, O_CLOEXEC);
+	stream->spool = temporary_open_in(drain->folder);
 	if (stream->spool < 0)
 		return error_errno("cannot create a temporary file in '%s' (see --temp-dir)",
 				   drain->folder);
-	unlink(spool);
 	return NULL;
 }
 
@@ -83,14 +82,8 @@ struct error *drain_pack(struct drain *drain, const void *bytes, size_t size)
 static struct error *spool_chunk(struct drain *drain, struct stream *stream)
 {
 	TRY(drain_pack(drain, stream->pages, stream->filled));
-	for (size_t done = 0; done < drain->packed.count;) {
-		ssize_t written =
-			write(stream->spool, drain->packed.at + done, drain->packed.count - done);
-
-		if (written < 0)
-			return error_errno("cannot write a temporary file in '%s'", drain->folder);
-		done += written;
-	}
+	if (!temporary_append(stream->spool, drain->packed.at, drain->packed.count))
+		return error_errno("cannot write a temporary file in '%s'", drain->folder);
 	stream->spooled += drain->packed.count;
 	stream->chunks++;
 	stream->filled = 0;

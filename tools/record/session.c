@@ -1,6 +1,5 @@
 #include "tools/record/session.h"
 
-#include <libgen.h>
 #include <sys/resource.h>
 #include <time.h>
 #include <unistd.h>
@@ -12,6 +11,7 @@
 #include "tools/record/say.h"
 #include "tools/record/top_level.h"
 #include "tools/record/watch.h"
+#include "util/temporary.h"
 
 /* We drain by the clock: on many kernels poll() would wake us for each record, ours included. */
 #define CALM_PAUSE (100 * NS_PER_MS)
@@ -49,19 +49,12 @@ static bool goes_to_stdout(const struct wishes *wishes)
 	return text_equal(wishes->output, "-") || text_equal(wishes->output, "/dev/stdout");
 }
 
-/* Beside the file if there is one: on a board /tmp is often in memory. For the caller to free. */
-static char *temp_folder(const struct session *session)
+/* Beside the file if there is one: on a board /tmp is often in memory. */
+static const char *temp_folder(const struct session *session)
 {
-	const char *fallback = getenv("TMPDIR");
+	const struct draft *draft = session->output->draft;
 
-	if (session->wishes->temp_folder)
-		return xstrdup(session->wishes->temp_folder);
-	if (session->output->draft) {
-		SCOPED(free) char *draft = xstrdup(session->output->draft);
-
-		return xstrdup(dirname(draft));
-	}
-	return xstrdup(fallback && *fallback ? fallback : "/tmp");
+	return session->wishes->temp_folder ?: draft ? draft->folder : temporary_folder();
 }
 
 static bool disk_is_nearly_full(const struct session *session)
@@ -98,7 +91,7 @@ static struct error *prepare(struct session *session)
 {
 	struct plan *plan = &session->wishes->plan;
 	struct tracing *tracing = &session->tracing;
-	SCOPED(free) char *folder = NULL;
+	const char *folder;
 	struct type_set markers = { 0 };
 
 	TRY(output_open(session->wishes->output, &session->output));

@@ -11,6 +11,7 @@
 #include <unistd.h>
 
 #include "formats/input/ctf/chunks.h"
+#include "util/memory_cap.h"
 
 /* The library allocates whatever length a file states, so one step is watched for these. */
 #define STEP_MEMORY_MAX_KIB (1 << 20)
@@ -94,6 +95,7 @@ static void reply(const struct child *child, enum reply_kind kind, uint64_t stre
 
 static __attribute__((noreturn)) void fail(const struct child *child, const char *cause)
 {
+	memory_cap_check();
 	reply(child, REPLY_FAILURE, 0, cause, strlen(cause));
 	_exit(EXIT_FAILURE);
 }

@@ -1,6 +1,7 @@
 #ifdef HAVE_BABELTRACE2
 #include "formats/input/ctf/chunks.h"
 
+#include "util/memory_cap.h"
 #include "util/number.h"
 
 /*
@@ -19,6 +20,7 @@ char *library_failure(void)
 	const bt_error *error = bt_current_thread_take_error();
 	const char *cause = "libbabeltrace2 gives no cause";
 
+	memory_cap_check();
 	if (error && bt_error_get_cause_count(error))
 		cause = bt_error_cause_get_message(bt_error_borrow_cause_by_index(error, 0));
 

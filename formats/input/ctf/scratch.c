@@ -1,6 +1,5 @@
 #include "formats/input/ctf/scratch.h"
 
-#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <sys/socket.h>
@@ -8,20 +7,10 @@
 #include <unistd.h>
 
 #include "formats/input/io/spool.h"
+#include "util/leftovers.h"
 #include "util/temporary.h"
 
 #define BLOCK_SIZE (128 << 10)
-
-static void remove_folder(const char *path)
-{
-	DIR *listing = opendir(path);
-
-	for (const struct dirent *entry; listing && (entry = readdir(listing));)
-		unlinkat(dirfd(listing), entry->d_name, 0);
-	if (listing)
-		closedir(listing);
-	rmdir(path);
-}
 
 static __attribute__((noreturn)) void janitor_main(const char *path, int lifeline)
 {
@@ -33,16 +22,16 @@ static __attribute__((noreturn)) void janitor_main(const char *path, int lifelin
 	close(STDERR_FILENO);
 	while (read(lifeline, &byte, 1) < 0 && errno == EINTR)
 		;
-	remove_folder(path);
+	leftover_remove(path);
 	_exit(EXIT_SUCCESS);
 }
 
 struct error *scratch_create(struct scratch **ret)
 {
-	SCOPED(free) char *path = xasprintf("%s/ftally-XXXXXX", temporary_folder());
-	int ends[2] = { -1, -1 };
+	SCOPED(free) char *path = NULL;
+	int ends[2] = { -1, -1 }, claim = temporary_make_folder(&path);
 
-	if (!mkdtemp(path))
+	if (claim < 0)
 		return spool_failure("create");
 
 	pid_t pid = socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) ? -1 : fork();
@@ -58,10 +47,11 @@ struct error *scratch_create(struct scratch **ret)
 	if (error) {
 		close(ends[0]);
 		rmdir(path);
+		close(claim);
 		return error;
 	}
 	*ret = NEW(struct scratch);
-	**ret = (struct scratch){ TAKE(path), pid, ends[0], -1 };
+	**ret = (struct scratch){ TAKE(path), pid, ends[0], -1, claim };
 	return NULL;
 }
 
@@ -74,6 +64,7 @@ void scratch_destroy(struct scratch *scratch)
 	while (waitpid(scratch->janitor, NULL, 0) < 0 && errno == EINTR)
 		;
 	close(scratch->lifeline);
+	close(scratch->claim);
 	free(scratch->path);
 	free(scratch);
 }

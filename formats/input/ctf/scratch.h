@@ -12,6 +12,7 @@ struct scratch {
 	pid_t janitor;
 	int lifeline; /* the janitor acts when this is shut down or closed */
 	int file; /* the one that is being written, or -1 */
+	int claim; /* keeps later runs, which remove what a killed janitor left, away from it */
 };
 
 struct error *scratch_create(struct scratch **ret) MUST_CHECK;

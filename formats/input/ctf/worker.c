@@ -28,11 +28,15 @@ void worker_init(struct worker *worker, const char *directory)
 
 static void stop(struct child_process *child)
 {
+	int status = 0;
+
 	if (!child->pid)
 		return;
 	kill(child->pid, SIGKILL);
-	while (waitpid(child->pid, NULL, 0) < 0 && errno == EINTR)
+	while (waitpid(child->pid, &status, 0) < 0 && errno == EINTR)
 		;
+	if (WIFEXITED(status) && WEXITSTATUS(status) == EXIT_OUT_OF_MEMORY)
+		out_of_memory();
 	close(child->socket);
 	child->pid = 0;
 }

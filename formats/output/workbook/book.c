@@ -1,6 +1,7 @@
 #ifdef HAVE_XLSXWRITER
 #include "formats/output/workbook/book.h"
 
+#include <errno.h>
 #include <math.h>
 
 #include "util/number.h"
@@ -81,8 +82,15 @@ void book_add_styles(struct book *book)
 	}
 }
 
+void book_check_memory(void)
+{
+	if (errno == ENOMEM)
+		out_of_memory();
+}
+
 void book_check(struct book *book, lxw_error result)
 {
+	book_check_memory();
 	if (!book->failure)
 		book->failure = result;
 }
@@ -114,7 +122,7 @@ static bool looks_like_escape(const char *text)
 	       text[6] == '_';
 }
 
-static char *text_for_cell(const char *text)
+char *book_text(const char *text)
 {
 	SCOPED(free) char *escaped = text_escaped(text);
 	struct text cell = { 0 };
@@ -135,7 +143,7 @@ static char *text_for_cell(const char *text)
 void sheet_put_text(const struct book_sheet *sheet, size_t row, size_t column, const char *text,
 		    enum style style)
 {
-	SCOPED(free) char *cell = text_for_cell(text);
+	SCOPED(free) char *cell = book_text(text);
 
 	book_check(sheet->book, worksheet_write_string(sheet->worksheet, row, column, cell,
 						       sheet->book->styles[style]));
@@ -144,7 +152,7 @@ void sheet_put_text(const struct book_sheet *sheet, size_t row, size_t column, c
 void sheet_put_tall_text(const struct book_sheet *sheet, size_t row, size_t last_row, size_t column,
 			 const char *text, enum style style)
 {
-	SCOPED(free) char *cell = text_for_cell(text);
+	SCOPED(free) char *cell = book_text(text);
 
 	book_check(sheet->book, worksheet_merge_range(sheet->worksheet, row, column, last_row,
 						      column, cell, sheet->book->styles[style]));

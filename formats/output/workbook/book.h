@@ -52,6 +52,12 @@ struct cell_unit {
 extern const struct cell_unit cell_units[];
 
 void book_add_styles(struct book *book);
+/*
+ * Ends the program if an allocation has failed. The library often goes on without what it could not
+ * allocate, and only errno shows that.
+ */
+void book_check_memory(void);
+/* Notes the result of a call to the library, and checks the memory. */
 void book_check(struct book *book, lxw_error result);
 /* False, and the book has failed, if the sheet cannot be added. */
 bool book_add_sheet(struct book *book, const char *name, struct book_sheet *ret);
@@ -59,6 +65,8 @@ bool book_add_sheet(struct book *book, const char *name, struct book_sheet *ret)
 /* A lower bound stays a number, and only its format shows the sign. */
 enum style style_at_least(enum style style, bool is_lower_bound);
 
+/* Raw TEXT as the library may be given it: escaped, and not too long. The caller frees it. */
+char *book_text(const char *text);
 /* A text cell, whatever the raw TEXT looks like. */
 void sheet_put_text(const struct book_sheet *sheet, size_t row, size_t column, const char *text,
 		    enum style style);

@@ -47,6 +47,7 @@ static _Thread_local int temporary_failure;
  */
 void rewind(FILE *file)
 {
+	book_check_memory();
 	if ((fseek(file, 0, SEEK_SET) || ferror(file)) && !temporary_failure)
 		temporary_failure = errno ?: EIO;
 	clearerr(file);
@@ -58,14 +59,17 @@ struct error *workbook_write(const struct document *document, struct output *out
 		.constant_memory = count_figures(document) > KEPT_FIGURES_MAX,
 		.tmpdir = (char *)temporary_folder(),
 	};
-	struct book book = { .workbook = workbook_new_opt(output->draft, &options) };
 
+	errno = temporary_failure = 0;
+
+	struct book book = { .workbook = workbook_new_opt(output->draft->path, &options) };
+
+	book_check_memory();
 	if (!book.workbook)
 		return error_new("cannot start a workbook");
 	book_check(&book, workbook_set_properties(book.workbook,
 						  &(lxw_doc_properties){ .created = CREATED }));
 	book_add_styles(&book);
-	errno = temporary_failure = 0;
 	summary_sheet_write(&book, document);
 	VECTOR_EACH(table, &document->tables)
 		data_sheet_write(&book, table);
