@@ -33,8 +33,31 @@ static void put_number(struct folded *writer, const struct cell *cell, enum colu
 				     cell_type(cell, type), writer->unit, '.');
 }
 
-/* The format has no quoting, so a semicolon that parts no frames is escaped like a control byte. */
-static void put_key(struct folded *writer, const struct cell *cell, const struct column *column)
+/*
+ * The space before a number that ends TEXT, as in "Worker 3" or "load 0.5", or NULL. At the end of
+ * the last frame, flamegraph.pl would take that number for the first count of a differential graph.
+ */
+static char *space_before_number(char *text)
+{
+	static const char digits[] = "0123456789";
+	char *space = strrchr(text, ' ');
+
+	if (!space || !is_digit(space[1]))
+		return NULL;
+
+	const char *at = space + 1 + strspn(space + 1, digits);
+
+	if (*at == '.')
+		at += 1 + strspn(at + 1, digits);
+	return *at ? NULL : space;
+}
+
+/*
+ * The format has no quoting, so a semicolon that parts no frames is escaped like a control byte,
+ * and so is a space that would be misread.
+ */
+static void put_key(struct folded *writer, const struct cell *cell, const struct column *column,
+		    bool is_last)
 {
 	if (cell->is_number) {
 		put_number(writer, cell, column->type);
@@ -44,7 +67,13 @@ static void put_key(struct folded *writer, const struct cell *cell, const struct
 	SCOPED(free) char *escaped = text_escaped(cell->text ?: "[unknown]");
 
 	for (char *rest = escaped, *part; (part = strsep(&rest, ";"));) {
-		output_text(writer->output, part);
+		char *space = is_last && !rest ? space_before_number(part) : NULL;
+
+		if (space)
+			output_printf(writer->output, "%.*s\\x20%s", (int)(space - part), part,
+				      space + 1);
+		else
+			output_text(writer->output, part);
 		if (rest)
 			output_text(writer->output, column->has_frames ? ";" : "\\x3b");
 	}
@@ -57,11 +86,13 @@ static bool folded_row(struct table_sink *sink, const struct cell *cells)
 
 	if (!cells[last].is_number)
 		return true;
-	for (size_t i = 0; i < last; i++) {
+	for (size_t i = 0; i < last; i++)
+		keys += writer->columns.at[i].is_key;
+	for (size_t i = 0, written = 0; i < last; i++) {
 		if (!writer->columns.at[i].is_key)
 			continue;
-		output_text(writer->output, keys++ ? ";" : "");
-		put_key(writer, &cells[i], &writer->columns.at[i]);
+		output_text(writer->output, written++ ? ";" : "");
+		put_key(writer, &cells[i], &writer->columns.at[i], written == keys);
 	}
 	output_text(writer->output, keys ? " " : "all ");
 	put_number(writer, &cells[last], writer->columns.at[last].type);

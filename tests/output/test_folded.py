@@ -28,6 +28,15 @@ class Folded(Case):
         self.assertEqual(self.folded("--by", "none", "--unit", "us"), ["all 3.540"])
         self.assertEqual(self.folded("--values", "hold"), [])
 
+    def test_a_last_frame_that_ends_in_a_number_is_no_second_count(self):
+        scene = StackScene()
+        for pid, name in enumerate(["Worker 3", "load 0.5", "x 1.", "v 1.2.3", "cpu3", "a 2b", "7"], 1):
+            scene.lock(Task(pid, name), 100 - pid)
+        self.write("trace.dat", scene.dat())
+        self.assertCountEqual(self.folded("--by", "comm"), [r"Worker\x203 99", r"load\x200.5 98", r"x\x201. 97",
+                                                            "v 1.2.3 96", "cpu3 95", "a 2b 94", "7 93"])
+        self.assertIn("Worker 3;1 99", self.folded("--by", "comm,pid"))
+
     def test_the_trace_is_the_outermost_frame(self):
         self.assertEqual(self.folded("--by", "trace,tree"), ["trace.dat;subvol 3540"])
 

@@ -206,6 +206,15 @@ static size_t chart_rows(const struct chart *chart)
 	return MAX(CHART_ROWS_MIN, count + 3);
 }
 
+/* The library takes a title that starts with = for a formula, and any other as it is. */
+static void set_title(lxw_chart *drawn, const char *raw)
+{
+	SCOPED(free) char *text = book_text(raw);
+	SCOPED(free) char *title = xasprintf("%s%s", *text == '=' ? " " : "", text);
+
+	chart_title_set_name(drawn, title);
+}
+
 /* Draws CHART from the columns that start at COLUMN. */
 static void add_chart(struct section_sheet *at, const struct chart *chart, size_t column)
 {
@@ -225,6 +234,7 @@ static void add_chart(struct section_sheet *at, const struct chart *chart, size_
 	VECTOR_EACH(series, &chart->series) {
 		lxw_chart_series *added = chart_add_series(drawn, NULL, NULL);
 
+		book_check_memory();
 		/* By reference: given as text, a name that starts with = is taken for a formula. */
 		chart_series_set_name_range(added, name, HEADER_ROW, column);
 		chart_series_set_categories(added, name, FIRST_ROW, START_COLUMN, last,
@@ -233,7 +243,7 @@ static void add_chart(struct section_sheet *at, const struct chart *chart, size_
 		paint(added, series, chart->style, steps);
 		column++;
 	}
-	chart_title_set_name(drawn, title);
+	set_title(drawn, title);
 	chart_title_set_name_font(drawn, &title_font);
 	chart_legend_set_font(drawn, &small_font);
 	if (chart->part)
