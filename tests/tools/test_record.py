@@ -152,6 +152,13 @@ class Recording(Case):
         self.file = self.tmp / "out" / "run.dat"
         self.file.parent.mkdir(exist_ok=True)
 
+    def mock_with_a_span(self):
+        trace = short_trace()
+        markers = trace.instance("top")
+        markers.marker(S + 100, MOTOR, "B|301|step", cpu=1)
+        markers.marker(S + 800, MOTOR, "E|301", cpu=1)
+        self.mock(trace, markers=markers)
+
     def record(self, *args, status=0, **options):
         got, self.out, self.err = self.tracefs.run(RECORDER, "-o", self.file, *args, **options)
         self.assertEqual(got, status, self.err)
@@ -204,11 +211,7 @@ class Recording(Case):
         self.assertIn("nothing to record", self.err)
 
     def test_markers_come_from_the_top_level_whose_settings_are_put_back(self):
-        trace = short_trace()
-        markers = trace.instance("top")
-        markers.marker(S + 100, MOTOR, "B|301|step", cpu=1)
-        markers.marker(S + 800, MOTOR, "E|301", cpu=1)
-        self.mock(trace, markers=markers)
+        self.mock_with_a_span()
         top = self.tracefs.folder
         self.record("--for", "rt,spans", "--", "cat", top / "trace_clock", top / "buffer_size_kb")
         self.assertEqual(self.out, b"mono2048")
@@ -220,18 +223,15 @@ class Recording(Case):
 
     def mock_with_older_records(self):
         """A plain file swaps nothing, so tests/device has the cases in which the records stay in the kernel."""
-        trace = short_trace()
-        markers = trace.instance("top")
-        markers.marker(S + 100, MOTOR, "B|301|step", cpu=1)
-        markers.marker(S + 800, MOTOR, "E|301", cpu=1)
-        self.mock(trace, markers=markers)
+        self.mock_with_a_span()
         self.tracefs.hold_older("somebody else's\n")
         return self.tracefs.folder
 
     def test_older_records_cost_no_markers_and_are_saved(self):
         top = self.mock_with_older_records()
         (top / "snapshot").write_text("# tracer: nop\n#\n#\n# * Snapshot is freed *\n")
-        self.record("--", "true")
+        # The kernel would reset its count when the buffer is emptied.
+        self.record("--", "sed", "-i", "s/^entries: 1/entries: 0/", top / "per_cpu/cpu0/stats")
         [row] = self.rows("spans", self.file, "--total", "--values", "span")
         self.assertEqual(row["span_ns"], 700)
         [saved] = top.glob("tmp/*")
