@@ -333,6 +333,7 @@ choose_buffer() {
 		fi
 		[ -z "$insists" ] || fail "'spans' needs the top-level buffer, but $obstacle"
 		say "note: skipping $loser, for lack of the top-level buffer: $obstacle"
+		skips_markers=1
 	fi
 	mkdir "$top/instances/ftally-$$" || fail "cannot create an instance"
 	ring=$top/instances/ftally-$$
@@ -584,6 +585,7 @@ describe() {
 	echo "# arch : $(uname -m)"
 	echo "# trace_clock : $(sed 's/.*\[\(.*\)\].*/\1/' "$ring/trace_clock")"
 	sed 's/^/# enabled event : /' "$ring/set_event"
+	[ -z "$skips_markers" ] || echo "# skipped : markers"
 	energy_model 2>/dev/null | sed 's/^/# /'
 }
 
@@ -711,7 +713,7 @@ record() {
 
 output=trace.txt.gz buffer=4096 tables='' extras='' stacks='' probes='' seconds='' by_default='' list=''
 ring='' undo='' triggers='' defined='' mounted='' draft='' useful='' marks_frequencies=''
-aside='' in_snapshot='' child='' stopping='' broken=''
+skips_markers='' aside='' in_snapshot='' child='' stopping='' broken=''
 
 while [ $# != 0 ]; do
 	case $1 in

@@ -42,6 +42,13 @@ void recording_destroy(struct recording *recording)
 	free(recording);
 }
 
+void recording_note_skipped_markers(struct recording *recording)
+{
+	notes_add(&recording->warnings,
+		  "the programs' markers were not recorded, as the top-level buffer was in use, so "
+		  "their spans and counters are missing");
+}
+
 void recording_note_enabled(struct recording *recording, const char *system, const char *name)
 {
 	struct enabled_event event = {

@@ -58,6 +58,7 @@ struct recording {
 	/* Set when it is opened; raw text, freed with the recording, and NULL where unknown. */
 	char *format; /* "trace.dat version 7, zstd" */
 	char *kernel, *architecture, *clock;
+	uint64_t stated_cpus; /* how many the machine has; 0 if the file does not say */
 	/* What the file adds to that clock in the times of records, but not in their fields. */
 	int64_t clock_shift; /* may be CLOCK_SHIFT_UNKNOWN */
 	struct map saved_comms; /* pid to const char *: the file's own list of task names */
@@ -114,6 +115,8 @@ static inline bool recording_enabled(const struct recording *recording,
 
 /* For readers: every record of this event was asked for. See `enabled`. */
 void recording_note_enabled(struct recording *recording, const char *system, const char *name);
+/* For readers: our recorder says that it could not record the programs' markers. */
+void recording_note_skipped_markers(struct recording *recording);
 /* Fills `enabled` for the tracepoints that are listed by now. */
 void recording_find_enabled(struct recording *recording);
 

@@ -4,7 +4,7 @@ import zlib
 from dataclasses import dataclass
 
 DONE, DATE, CPUSTAT, BUFFER, TRACECLOCK, UNAME, OFFSET, CPUCOUNT, TIME_SHIFT, TSC2NSEC = 0, 1, 2, 3, 4, 5, 7, 8, 12, 14
-STRINGS, FIRST_METADATA = 15, 16
+VERSION, STRINGS, FIRST_METADATA = 9, 15, 16
 
 
 @dataclass

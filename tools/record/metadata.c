@@ -70,6 +70,7 @@ void metadata_begin(struct metadata *metadata, const struct tracing *tracing,
 {
 	metadata->clock = xstrdup(tracing->clock);
 	metadata->energy_model = energy_model_read();
+	metadata->skips_markers = tracing->skips_markers;
 	add_headers(&metadata->sections[SECTION_HEADERS], tracing);
 	add_ftrace_formats(&metadata->sections[SECTION_FTRACE_FORMATS], tracing);
 	add_event_formats(&metadata->sections[SECTION_EVENT_FORMATS], tracing, plan);

@@ -22,6 +22,7 @@ struct metadata {
 	char *clock;
 	struct tasks tasks;
 	char *energy_model; /* NULL if the board has none */
+	bool skips_markers;
 };
 
 /* Before the recording: the formats, the tasks that exist, and the energy model. */

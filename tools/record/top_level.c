@@ -35,6 +35,7 @@ struct error *top_level_decide(struct tracing *tracing, enum marker_wish wish)
 
 	if (wish == MARKERS_ASKED_FOR)
 		return error_new("'spans' needs the top-level buffer, but %s", user);
+	tracing->skips_markers = true;
 	say("note: skipping %s, for lack of the top-level buffer: %s",
 	    wish == MARKERS_OPTIONAL ? "the programs' markers" : "'spans'", user);
 	return NULL;

@@ -26,7 +26,7 @@ enum marker_wish {
 	MARKERS_ASKED_FOR,
 };
 
-/* Sets `keeps_markers` in TRACING. */
+/* Sets `keeps_markers` or `skips_markers` in TRACING. */
 struct error *top_level_decide(struct tracing *tracing, enum marker_wish wish) MUST_CHECK;
 /*
  * Leaves the buffer empty and switched off. Our instance has to exist, and not be set up yet: it

@@ -19,6 +19,7 @@ struct tracing {
 	struct tracefs_instance *own, *top;
 	bool has_swept; /* it has removed the instance of a recorder that was killed */
 	bool keeps_markers; /* the top-level buffer is being recorded too */
+	bool skips_markers; /* they were wanted, but that buffer is in use */
 	bool markers_are_taken; /* by another recorder */
 	VECTOR(unsigned int) cpus; /* those that may ever be online, in order */
 	struct page_layout layout;

@@ -84,6 +84,7 @@ static struct error *dat_open(const struct source *source, struct recording *rec
 				 dat->data.version);
 	recording->format = xasprintf("trace.dat version %s%s", dat->data.version,
 				      compressions[dat->compression]);
+	recording->stated_cpus = dat->cpus;
 	dat->ring.schema = TAKE(dat->data.schema);
 	dat->ring.layout = dat->data.layout;
 	if (dat->is_ours && dat->ring.schema)

@@ -32,6 +32,7 @@ enum dat_option {
 #define OUR_VERSION_PREFIX "ftally-record "
 #define ATTACHED_TGIDS "saved_tgids"
 #define ATTACHED_ENERGY_MODEL "energy_model"
+#define ATTACHED_SKIPPED_MARKERS "skipped_markers" /* Its text says nothing more. */
 
 #define SECTION_HEADER_SIZE 16
 

@@ -93,7 +93,7 @@ static void trust_tracepoint(const struct perf_file *file, struct perf_attr *att
 			list_event(&shortfalls->per_task, name);
 	} else {
 		attr->trust = TRUST_ALL;
-		if (attr->cpus && attr->cpus < file->cpus_online)
+		if (attr->cpus && attr->cpus < file->recording->stated_cpus)
 			shortfalls->some_cpus = attr->cpus;
 	}
 	shortfalls->tracepoints = true;
@@ -102,8 +102,8 @@ static void trust_tracepoint(const struct perf_file *file, struct perf_attr *att
 /* Only the command line would show a filter, and only the index of IDs shows the CPUs. */
 static void note_if_enabled(const struct perf_file *file, const struct perf_attr *attr)
 {
-	bool is_everywhere =
-		!attr->per_task && file->cpus_online && attr->cpus >= file->cpus_online;
+	uint64_t online = file->recording->stated_cpus;
+	bool is_everywhere = !attr->per_task && online && attr->cpus >= online;
 
 	if (attr->has_format && attr->sample_fields & SAMPLE_RAW &&
 	    attr->sample_fields & SAMPLE_CPU && is_everywhere && !is_thinned(attr) &&
@@ -136,7 +136,7 @@ static void warn(const struct perf_file *file, struct shortfalls *shortfalls)
 		notes_add(warnings,
 			  "only %u of %u CPUs were recorded, so the wakeups, frequency changes and "
 			  "completions that the others logged are missing",
-			  shortfalls->some_cpus, file->cpus_online);
+			  shortfalls->some_cpus, (unsigned int)file->recording->stated_cpus);
 	if (file->filtered && shortfalls->tracepoints)
 		notes_add(warnings,
 			  "perf record was given a filter or a cgroup, and what that left "

@@ -72,7 +72,6 @@ struct perf_file {
 	VECTOR(struct perf_attr) attrs;
 	struct map ids; /* to struct perf_id */
 	uint64_t ids_read;
-	unsigned int cpus_online; /* 0 if unknown */
 	int64_t time_low, time_high; /* a sample outside these is damaged */
 	bool per_task, filtered, has_command_line;
 	uint64_t dropped_by_recorder; /* samples that simpleperf had no room for */

@@ -191,7 +191,7 @@ void perf_read_feature(struct perf_file *file, uint64_t feature, struct cursor *
 		break;
 	case FEATURE_NRCPUS:
 		cursor_take(body, 4); /* those that could be online */
-		file->cpus_online = cursor_number(body, 4);
+		file->recording->stated_cpus = cursor_number(body, 4);
 		break;
 	case FEATURE_CMDLINE:
 		read_command_line(file, body);

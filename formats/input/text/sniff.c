@@ -32,8 +32,8 @@ static void keep_text(char **to, struct scan text)
 	*to = xstrndup(text.at, MIN(scan_left(&text), 256));
 }
 
-/* "ENTRIES/WRITTEN" */
-static void read_counts(struct scan text, struct sniffed *sniffed)
+/* "ENTRIES/WRITTEN   #P:CPUS" */
+static void read_counts(struct search *search, struct scan text)
 {
 	uint64_t entries, written;
 
@@ -43,8 +43,16 @@ static void read_counts(struct scan text, struct sniffed *sniffed)
 	if (!scan_decimal(&text, &entries) || !scan_skip(&text, "/") ||
 	    !scan_decimal(&text, &written))
 		return;
-	sniffed->entries = entries;
-	sniffed->has_wrapped = written > entries;
+	search->sniffed->entries = entries;
+	search->sniffed->has_wrapped = written > entries;
+	if (scan_find(&text, "#P:"))
+		scan_decimal(&text, &search->recording->stated_cpus);
+}
+
+static void read_report_cpus(struct search *search, struct scan count)
+{
+	search->has_header = search->sniffed->is_report = true;
+	scan_decimal(&count, &search->recording->stated_cpus);
 }
 
 static void read_tracer(struct search *search, struct scan name)
@@ -73,13 +81,15 @@ static void read_enabled(struct recording *recording, struct scan line)
 static void read_header(struct search *search, struct scan line)
 {
 	scan_blanks(&line);
-	if (scan_starts(&line, "cpus=") || scan_holds(line, ": cpus="))
-		search->has_header = search->sniffed->is_report = true;
+	if (scan_skip(&line, "cpus=") || scan_find(&line, ": cpus="))
+		read_report_cpus(search, line);
+	else if (scan_skip(&line, "# nrcpus online : "))
+		scan_decimal(&line, &search->recording->stated_cpus);
 	else if (scan_find(&line, "# tracer: "))
 		read_tracer(search, line);
 	else if (scan_find(&line, "# entries-in-buffer/entries-written: ") ||
 		 (scan_find(&line, "# latency: ") && scan_find(&line, " us, #")))
-		read_counts(line, search->sniffed);
+		read_counts(search, line);
 	else if (scan_skip(&line, "# os release : ") ||
 		 (scan_find(&line, " latency trace v") && scan_find(&line, " on ")))
 		keep_text(&search->recording->kernel, line);
@@ -90,6 +100,8 @@ static void read_header(struct search *search, struct scan line)
 		keep_text(&search->recording->clock, line);
 	else if (scan_skip(&line, "# enabled event : "))
 		read_enabled(search->recording, line);
+	else if (scan_starts(&line, "# skipped : markers"))
+		recording_note_skipped_markers(search->recording);
 	else if (scan_skip(&line, "# ") && scan_starts(&line, "/sys/kernel/debug/energy_model/"))
 		text_printf(&search->energy_model, "%.*s\n", (int)scan_left(&line), line.at);
 }
