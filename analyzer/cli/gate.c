@@ -51,28 +51,31 @@ void gate_job_init(struct gate_job *job)
 	job->format = formats[0].name;
 }
 
-void gate_print_trace_warnings(struct gate_job *job)
+/* Each warning about the runs' recordings, once. */
+static void take_trace_warnings(struct loader *loader, struct notes *notes)
 {
 	progress_clear();
-	VECTOR_EACH(warning, &job->loader.trace_warnings) {
-		SCOPED(free)
-		char *several = xasprintf("'%s' and %zu more: %s", warning->trace, warning->others,
-					  warning->text);
-
+	VECTOR_EACH(warning, &loader->trace_warnings) {
 		if (warning->others)
-			print_warning(NULL, several);
+			notes_add(notes, "'%s' and %zu more: %s", warning->trace, warning->others,
+				  warning->text);
 		else
-			print_warning(warning->trace, warning->text);
+			notes_add(notes, "'%s': %s", warning->trace, warning->text);
 		free(warning->text);
 		free(warning->trace);
 	}
-	job->loader.trace_warnings.count = 0;
+	loader->trace_warnings.count = 0;
 }
 
 void gate_job_scope_end(struct gate_job *job)
 {
+	struct notes left = { 0 };
+
 	/* Any that are left came before an error, and may explain it. */
-	gate_print_trace_warnings(job);
+	take_trace_warnings(&job->loader, &left);
+	VECTOR_EACH(warning, &left)
+		print_warning(NULL, *warning);
+	notes_clear(&left);
 	free(job->loader.trace_warnings.at);
 	comparison_destroy(job->comparison);
 	policy_scope_end(&job->policy);
@@ -150,10 +153,10 @@ const struct flag gate_limit_flags[] = {
 };
 
 const struct flag gate_test_flags[] = {
-	{ "unchanged", 0, NULL, "also list the rows that did not change",
+	{ "unchanged", 0, NULL, "list every row, also those that did not change",
 	  .offset = offsetof(struct gate_job, unchanged) },
 	{ "gate", 0, "METRIC[SUBJECT]",
-	  "also test a metric that is only shown; any --gate, such as --gate default, keeps the test on beside rules; may be repeated",
+	  "also test these rows; --gate none leaves only the rules, and --gate default also tests the gated rows that have a rule; may be repeated",
 	  add_gate },
 	{ 0 },
 };
@@ -249,6 +252,14 @@ struct error *gate_parse(struct gate_job *job, const struct gate_usage *usage, i
 	return NULL;
 }
 
+struct error *gate_end_loading(struct gate_job *job, const struct samples *groups, size_t count)
+{
+	TRY(policy_settle(&job->policy));
+	TRY(load_check_alike(&job->loader, groups, count));
+	take_trace_warnings(&job->loader, job->loader.warnings);
+	return NULL;
+}
+
 struct error *gate_load(struct gate_job *job)
 {
 	struct comparison *comparison = job->comparison;
@@ -259,9 +270,7 @@ struct error *gate_load(struct gate_job *job)
 		VECTOR_EACH(sample, &comparison->runs[side])
 			TRY(check_not_overwritten(job->output, sample->name));
 	}
-	gate_print_trace_warnings(job);
-	TRY(policy_settle(&job->policy));
-	return load_check_alike(&job->loader, comparison->runs, SIDES);
+	return gate_end_loading(job, comparison->runs, SIDES);
 }
 
 struct error *gate_load_one(struct gate_job *job, const char *command, const char *advice)
@@ -284,42 +293,32 @@ static bool output_joins_messages(const struct output *output)
 	       data.st_dev == messages.st_dev && data.st_ino == messages.st_ino;
 }
 
-/* What a comparison and a history have in common. */
-struct result {
-	struct showing showing;
-	enum outcome outcome;
-	const struct notes *reasons, *warnings;
-	const struct summary *summary;
-};
-
-static void print_findings(const struct result *result)
+static void print_findings(const struct showing *showing, const struct summary *summary)
 {
-	SCOPED(free) char *summary = summary_line(result->summary);
+	SCOPED(free) char *line = summary_line(summary);
 
-	VECTOR_EACH(reason, result->reasons)
+	VECTOR_EACH(warning, showing->warnings)
+		print_warning(NULL, *warning);
+	VECTOR_EACH(reason, showing->reasons)
 		print_failure(&(struct error){ *reason });
-	if (result->outcome != OUTCOME_PASS)
-		print_failure(&(struct error){ summary });
+	if (showing->outcome != OUTCOME_PASS)
+		print_failure(&(struct error){ line });
 }
 
-static struct error *write_result(const struct gate_job *job, struct result *result,
-				  enum status *status)
+/* SHOWING has the result, and gets the rest from JOB. */
+static struct error *write_result(const struct gate_job *job, struct showing *showing,
+				  const struct summary *summary)
 {
-	static const enum status statuses[] = { [OUTCOME_PASS] = STATUS_DONE,
-						[OUTCOME_FAIL] = STATUS_LIMIT_BROKEN,
-						[OUTCOME_UNDECIDED] = STATUS_INCOMPLETE };
 	SCOPED(output) struct output *output = NULL;
-	struct showing *showing = &result->showing;
 	const struct gate_format *format;
 
-	VECTOR_EACH(warning, result->warnings)
-		print_warning(NULL, *warning);
 	TRY(find_format(job->format, &format));
 	TRY(output_open(job->output, &output));
 
 	bool is_said = format->show == show_table && output_joins_messages(output);
 
 	showing->output = output;
+	showing->noise = job->noise;
 	showing->unchanged = job->unchanged;
 	showing->settings = &job->settings;
 
@@ -332,9 +331,17 @@ static struct error *write_result(const struct gate_job *job, struct result *res
 		TRY(format->write(showing));
 	TRY(output_commit(output));
 	if (!is_said)
-		print_findings(result);
-	*status = statuses[result->outcome];
+		print_findings(showing, summary);
 	return NULL;
+}
+
+static enum status status_of(enum outcome outcome)
+{
+	static const enum status statuses[] = { [OUTCOME_PASS] = STATUS_DONE,
+						[OUTCOME_FAIL] = STATUS_LIMIT_BROKEN,
+						[OUTCOME_UNDECIDED] = STATUS_INCOMPLETE };
+
+	return statuses[outcome];
 }
 
 struct error *gate_decide(struct gate_job *job, enum status *status)
@@ -344,24 +351,21 @@ struct error *gate_decide(struct gate_job *job, enum status *status)
 	comparison_judge(comparison, &job->policy);
 
 	SCOPED(summary) struct summary summary = comparison_summarize(comparison);
-	struct result result = { { comparison },
-				 comparison->outcome,
-				 &comparison->reasons,
-				 &comparison->warnings,
-				 &summary };
+	SCOPED(showing) struct showing showing = showing_of_comparison(comparison);
 
-	return write_result(job, &result, status);
+	*status = status_of(comparison->outcome);
+	return write_result(job, &showing, &summary);
 }
 
 struct error *gate_show_history(const struct gate_job *job, const struct history *history,
 				enum status *status)
 {
 	SCOPED(summary) struct summary summary = history_summarize(history);
-	struct result result = { { .history = history },
-				 history->outcome,
-				 &history->reasons,
-				 &history->warnings,
-				 &summary };
+	SCOPED(showing) struct showing showing = showing_of_history(history);
 
-	return write_result(job, &result, status);
+	/* Without --since no verdict was asked for, so too few runs are no failure. */
+	*status = history->outcome == OUTCOME_UNDECIDED && !history->reasons.count
+			  ? STATUS_DONE
+			  : status_of(history->outcome);
+	return write_result(job, &showing, &summary);
 }

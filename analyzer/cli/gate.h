@@ -24,7 +24,7 @@ struct gate_job {
 	struct comparison *comparison;
 	struct paths runs[SIDES], limits_files;
 	bool in_base; /* the next path is a base run */
-	bool unchanged;
+	bool noise, unchanged;
 	const char *format, *output, *since;
 };
 
@@ -52,8 +52,9 @@ struct error *gate_load_one(struct gate_job *job, const char *command,
 			    const char *advice) MUST_CHECK;
 /* Reads all the runs into the job's comparison. */
 struct error *gate_load(struct gate_job *job) MUST_CHECK;
-/* Once the runs are read: each warning about their traces, once. */
-void gate_print_trace_warnings(struct gate_job *job);
+/* Once the COUNT GROUPS of runs are read: checks them, and adds their warnings to the result's. */
+struct error *gate_end_loading(struct gate_job *job, const struct samples *groups,
+			       size_t count) MUST_CHECK;
 /* Judges the runs, and writes the result. */
 struct error *gate_decide(struct gate_job *job, enum status *status) MUST_CHECK;
 /* Writes a history that is judged already. */

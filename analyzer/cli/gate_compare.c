@@ -12,6 +12,8 @@ static struct error *start_new_runs(void *target, UNUSED const char *value)
 
 static const struct flag compare_flags[] = {
 	{ "vs", 0, NULL, "stands between the base runs and the new ones", start_new_runs },
+	{ "noise", 0, NULL, "also list the rows whose change noise could explain",
+	  .offset = offsetof(struct gate_job, noise) },
 	{ 0 },
 };
 
@@ -19,10 +21,9 @@ static const struct gate_usage usage = {
 	"compare",
 	"[OPTIONS] BASE... --vs NEW...",
 	"Compares runs with runs. Each is a trace, a metrics file, or a folder of them.\n"
-	"With no rules, it fails when a gated metric rises by more than 10%, its floor and the noise\n"
-	"between the runs; that takes at least 4 runs a side. Rules compare medians, and replace that\n"
-	"test unless there is a --gate. A rule is METRIC[SUBJECT] <= BOUND, or >=; a BOUND with a sign\n"
-	"is a change.\n"
+	"It fails when a gated metric rises by more than 10%, its floor and the noise between the runs;\n"
+	"that test takes at least 4 runs a side. A rule compares medians, and replaces the test for the\n"
+	"rows that it matches. It is METRIC[SUBJECT] <= BOUND, or >=; a BOUND with a sign is a change.\n"
 	"Exit status: 0 passed, 1 failed, 2 error, 3 cannot decide.\n",
 	"  ftally compare before/ --vs after/\n"
 	"      did anything get worse?\n"

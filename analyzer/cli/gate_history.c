@@ -85,9 +85,7 @@ static struct error *load_builds(struct gate_job *job, struct history *history)
 			return error_new("there are more than %d runs: give only the later builds",
 					 HISTORY_RUNS_MAX);
 	}
-	gate_print_trace_warnings(job);
-	TRY(policy_settle(&job->policy));
-	return load_check_alike(&job->loader, history->builds.at, history->builds.count);
+	return gate_end_loading(job, history->builds.at, history->builds.count);
 }
 
 static struct error *history_main(int argc, char **argv, enum status *status)

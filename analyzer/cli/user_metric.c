@@ -99,6 +99,7 @@ static struct error *define(struct user_metrics *metrics, const char *text)
 		query->values[0].statistic = STAT_FLOW;
 		query->values[0].type = COLUMN_COUNT;
 	}
+	query_add_unfinished(query, 0);
 	*VECTOR_PUSH(&metrics->all) = TAKE(user);
 	return NULL;
 }

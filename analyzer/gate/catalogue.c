@@ -5,16 +5,6 @@
 
 #define USER_NAME_MAX 64
 
-/* Files of version 1 do not say which metrics their release knew. This list never changes. */
-static const char *const version_1_metrics[] = {
-	"meta.window",	       "meta.lost",	      "rt.runtime",	"rt.runtime_peak",
-	"wakeups.latency_p99", "wakeups.latency_max", "locks.wait",	"locks.wait_peak",
-	"locks.wait_mean",     "locks.wait_p99",      "locks.wait_max", "locks.acquires",
-	"locks.hold",	       "locks.hold_mean",     "locks.hold_max", "contention.wait_mean",
-	"freq.mean",	       "freq.residency",      "io.bytes",	"io.service_mean",
-	"spans.calls",	       "spans.span_mean",     "spans.span_p99",
-};
-
 static const struct part *reach_part(struct catalogue *catalogue, const char *name,
 				     const struct analysis *analysis)
 {
@@ -36,8 +26,6 @@ static const struct gate_metric *add(struct catalogue *catalogue, struct gate_me
 
 	*metric = model;
 	metric->index = catalogue->metrics.count;
-	for (size_t i = 0; i < COUNT_OF(version_1_metrics); i++)
-		metric->in_version_1 |= text_equal(version_1_metrics[i], metric->name);
 	*VECTOR_PUSH(&catalogue->metrics) = metric;
 	return metric;
 }

@@ -24,7 +24,6 @@ struct gate_metric {
 	size_t index; /* its place in the catalogue, which is also its place in a file */
 	const struct metric *declared; /* NULL for the meta rows and for a user's metric */
 	const char *definition; /* of a user's metric, as "TABLE OPTIONS"; else NULL */
-	bool in_version_1; /* the release that wrote version 1 of the metrics file knew it */
 };
 
 struct catalogue {

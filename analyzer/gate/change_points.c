@@ -8,6 +8,13 @@
 /* From here on the test has power to spare, and halves its chance of a false alarm. */
 #define AMPLE_POINTS 14
 #define NO_RANK SIZE_MAX
+/* Episodes have a test of their own, which so takes no power from that of the single cuts. */
+#define EPISODE_ODDS 100
+
+enum target {
+	SINGLE_CUTS,
+	EPISODES,
+};
 
 struct item {
 	int64_t value;
@@ -19,13 +26,23 @@ struct ordered {
 	const struct point_series *series;
 	struct item *items;
 	size_t count;
+	double score; /* its highest in the real order */
+	size_t first_candidate, candidate_count;
 };
 
 /* The best cut of the places from `start` up to `end`. */
 struct candidate {
-	const struct ordered *ordered;
 	size_t start, end, cut;
+	size_t undone; /* the second cut of an episode, or 0 */
 	double score;
+	int64_t beaten; /* in how many shuffles noise scored as high */
+};
+
+/* The sum of the values before a place, each less their mean. */
+struct partial_sum {
+	size_t place;
+	double sum;
+	bool is_cut; /* A cut may fall there. */
 };
 
 /* A node of a Fenwick tree over the ranks of a window's values. */
@@ -39,6 +56,7 @@ struct search {
 	size_t *places; /* the shuffle: for each point, where it stands */
 	const struct ordered *ordered;
 	double highest;
+	enum target target;
 	bool keeps_candidates;
 	VECTOR(struct candidate) candidates;
 
@@ -47,6 +65,7 @@ struct search {
 	size_t *rank_at;
 	double *values, *distances, *mean_ranks;
 	struct node *tree;
+	struct partial_sum *sums;
 };
 
 /*
@@ -142,6 +161,71 @@ static double trend_score(struct search *search, const struct item *items, size_
 	return products * products / squares * 12 / (total * (total + 1));
 }
 
+static void offer(struct search *search, const struct candidate *candidate)
+{
+	search->highest = MAX(search->highest, candidate->score);
+	if (search->keeps_candidates && candidate->cut)
+		*VECTOR_PUSH(&search->candidates) = *candidate;
+}
+
+/* Fills in the partial sums of the whole series, and returns the sum of its squared deviations. */
+static double add_up(struct search *search, size_t count)
+{
+	double mean = 0, sum = 0, squares = 0;
+	size_t index = 0, last = 0;
+
+	for (size_t rank = 0; rank < count; rank++)
+		mean += search->values[rank] / (double)count;
+	for (size_t place = 0; place < search->points; place++) {
+		if (search->rank_at[place] == NO_RANK)
+			continue;
+
+		double deviation = search->values[search->rank_at[place]] - mean;
+
+		search->sums[index++] =
+			(struct partial_sum){ place, sum,
+					      search->builds[place] != search->builds[last] };
+		sum += deviation;
+		squares += deviation * deviation;
+		last = place;
+	}
+	return squares;
+}
+
+/*
+ * An episode is a change that was later undone. No one cut parts it from the rest, but its summed
+ * deviation from the mean is large (Levin and Kline, 1985).
+ */
+static void score_episode(struct search *search, const struct item *items, size_t count)
+{
+	prepare_window(search, items, count, 0, search->points);
+
+	struct candidate best = { .end = search->points };
+	const struct partial_sum *extremes[2] = { 0 }; /* the lowest and the highest so far */
+	double squares = add_up(search, count);
+
+	for (size_t i = 2 * (size_t)STAY_POINTS; i + STAY_POINTS <= count; i++) {
+		const struct partial_sum *from = &search->sums[i - STAY_POINTS],
+					 *to = &search->sums[i];
+
+		if (from->is_cut && (!extremes[0] || from->sum < extremes[0]->sum))
+			extremes[0] = from;
+		if (from->is_cut && (!extremes[1] || from->sum > extremes[1]->sum))
+			extremes[1] = from;
+		for (size_t side = 0; side < 2 && to->is_cut && extremes[side]; side++) {
+			double sum = to->sum - extremes[side]->sum;
+			double score = sum * sum / squares;
+
+			if (score > best.score) {
+				best.score = score;
+				best.cut = extremes[side]->place;
+				best.undone = to->place;
+			}
+		}
+	}
+	offer(search, &best);
+}
+
 /*
  * The energy statistic is twice the mean distance between the two sides, less the mean distance
  * within each. Dividing by the window's mean distance puts all series on one scale.
@@ -149,7 +233,7 @@ static double trend_score(struct search *search, const struct item *items, size_
 static void score_window(struct search *search, const struct item *items, size_t count,
 			 size_t start, size_t end)
 {
-	struct candidate best = { search->ordered, start, end };
+	struct candidate best = { .start = start, .end = end };
 	double pairs = prepare_window(search, items, count, start, end), total = (double)count;
 	double within_left = 0, from_left = 0;
 	struct node left = { 0 };
@@ -184,9 +268,7 @@ static void score_window(struct search *search, const struct item *items, size_t
 	double trend = best.cut && is_long ? trend_score(search, items, count, start, end) : 0;
 
 	best.score = MAX(best.score, trend);
-	search->highest = MAX(search->highest, best.score);
-	if (search->keeps_candidates && best.cut)
-		*VECTOR_PUSH(&search->candidates) = best;
+	offer(search, &best);
 }
 
 /* Which shorter windows are searched inside a window. */
@@ -224,15 +306,15 @@ static void search_window(struct search *search, struct item *outer, size_t oute
 	}
 }
 
-static double highest_score(struct search *search, const struct ordered *all, size_t count)
+static void search_series(struct search *search, const struct ordered *ordered)
 {
-	search->highest = 0;
-	for (size_t i = 0; i < count; i++) {
-		search->ordered = &all[i];
-		memcpy(search->items, all[i].items, all[i].count * sizeof(struct item));
-		search_window(search, search->items, all[i].count, 0, search->points, SPLITS);
+	if (search->target == EPISODES) {
+		score_episode(search, ordered->items, ordered->count);
+		return;
 	}
-	return search->highest;
+	search->ordered = ordered;
+	memcpy(search->items, ordered->items, ordered->count * sizeof(struct item));
+	search_window(search, search->items, ordered->count, 0, search->points, SPLITS);
 }
 
 static int clearest_first(const void *a, const void *b)
@@ -240,8 +322,30 @@ static int clearest_first(const void *a, const void *b)
 	const struct candidate *first = a, *second = b;
 
 	return ORDER(second->score, first->score) ?:
-	       ORDER(first->ordered, second->ordered) ?:
-	       ORDER(first->start, second->start) ?: ORDER(first->end, second->end);
+	       ORDER(first->start, second->start) ?:
+	       ORDER(first->end, second->end) ?: ORDER(first->undone, second->undone);
+}
+
+static int highest_first(const void *a, const void *b)
+{
+	const struct ordered *first = a, *second = b;
+
+	return ORDER(second->score, first->score) ?: ORDER(first->series, second->series);
+}
+
+/* Scores the series in its real order. */
+static void find_candidates(struct search *search, struct ordered *ordered)
+{
+	ordered->first_candidate = search->candidates.count;
+	search_series(search, ordered);
+	ordered->candidate_count = search->candidates.count - ordered->first_candidate;
+	if (!ordered->candidate_count)
+		return;
+
+	struct candidate *candidates = &search->candidates.at[ordered->first_candidate];
+
+	qsort(candidates, ordered->candidate_count, sizeof(*candidates), clearest_first);
+	ordered->score = candidates->score;
 }
 
 static int by_point(const void *a, const void *b)
@@ -250,15 +354,15 @@ static int by_point(const void *a, const void *b)
 }
 
 /* A window that holds a clearer cut already owes its score to that one. */
-static void accept(const struct candidate *candidate, int64_t chance)
+static void accept(struct cuts *cuts, const struct candidate *candidate, int64_t chance)
 {
-	struct cuts *cuts = candidate->ordered->series->cuts;
-
 	VECTOR_EACH(cut, cuts) {
 		if (cut->point > candidate->start && cut->point < candidate->end)
 			return;
 	}
 	*VECTOR_PUSH(cuts) = (struct cut){ candidate->cut, chance };
+	if (candidate->undone)
+		*VECTOR_PUSH(cuts) = (struct cut){ candidate->undone, chance };
 	VECTOR_SORT(cuts, by_point);
 }
 
@@ -268,11 +372,28 @@ static bool reaches(double score, double observed)
 	return score >= observed * (1 - 1e-9);
 }
 
+/* Each series meets only the scores of itself and of the weaker ones, so none hides another. */
+static void score_shuffle(struct search *search, const struct ordered *all, size_t count)
+{
+	search->highest = 0;
+	for (size_t i = count; i--;) {
+		search_series(search, &all[i]);
+		for (size_t n = 0; n < all[i].candidate_count; n++) {
+			struct candidate *one = &search->candidates.at[all[i].first_candidate + n];
+
+			one->beaten += reaches(search->highest, one->score);
+		}
+	}
+}
+
+/* ALL has the series with the highest score first. */
 static void test_candidates(struct search *search, const struct ordered *all, size_t count)
 {
-	int64_t odds = search->points >= AMPLE_POINTS ? 2 * ALARM_ODDS : ALARM_ODDS;
-	int64_t beaten = 1; /* the real order is one of those that could have been */
-	SCOPED(free) double *maxima = xcalloc(SHUFFLES, sizeof(double));
+	int64_t odds = search->target == EPISODES	? EPISODE_ODDS
+		       : search->points >= AMPLE_POINTS ? 2 * ALARM_ODDS
+							: ALARM_ODDS;
+	/* The real order is one of those that could have been. */
+	int64_t most = SHUFFLES / odds - 1, least = 0;
 	uint64_t state = 1;
 
 	for (size_t i = 0; i < SHUFFLES; i++) {
@@ -282,19 +403,23 @@ static void test_candidates(struct search *search, const struct ordered *all, si
 			search->places[drawn] = search->places[left - 1];
 			search->places[left - 1] = place;
 		}
-		maxima[i] = highest_score(search, all, count);
-		beaten += reaches(maxima[i], search->candidates.at[0].score);
+		score_shuffle(search, all, count);
 		/* Most histories have no change, which a few dozen shuffles show. */
-		if (beaten * odds > SHUFFLES)
+		if (search->candidates.at[all->first_candidate].beaten > most)
 			return;
 	}
-	VECTOR_EACH(candidate, &search->candidates) {
-		beaten = 1;
-		for (size_t i = 0; i < SHUFFLES; i++)
-			beaten += reaches(maxima[i], candidate->score);
-		if (beaten * odds > SHUFFLES)
-			return;
-		accept(candidate, beaten * WHOLE_SHARE / (SHUFFLES + 1));
+	for (size_t i = 0; i < count && all[i].candidate_count; i++) {
+		const struct candidate *candidates = &search->candidates.at[all[i].first_candidate];
+
+		/* A weaker series cannot be surer than a stronger one. */
+		least = MAX(least, candidates->beaten);
+		for (size_t n = 0; n < all[i].candidate_count; n++) {
+			int64_t beaten = MAX(least, candidates[n].beaten);
+
+			if (beaten <= most)
+				accept(all[i].series->cuts, &candidates[n],
+				       (beaten + 1) * WHOLE_SHARE / (SHUFFLES + 1));
+		}
 	}
 }
 
@@ -308,6 +433,7 @@ static void search_scope_end(struct search *search)
 	free(search->distances);
 	free(search->mean_ranks);
 	free(search->tree);
+	free(search->sums);
 }
 
 /* Equal values go by their points, so that every C library's qsort gives one order. */
@@ -331,8 +457,9 @@ static struct ordered put_in_order(const struct point_series *series, size_t poi
 	return ordered;
 }
 
-static void find_together(const struct point_series *series, size_t count, const size_t *builds,
-			  size_t points)
+/* Passes over the series that have a cut already. */
+static void find_target(enum target target, const struct point_series *series, size_t count,
+			const size_t *builds, size_t points)
 {
 	SCOPED(free) VECTOR(struct ordered) all = { 0 };
 	/* The items of a series, those of its whole window, and those of ever smaller ones. */
@@ -341,6 +468,7 @@ static void find_together(const struct point_series *series, size_t count, const
 		builds,
 		points,
 		xcalloc(points, sizeof(size_t)),
+		.target = target,
 		.keeps_candidates = true,
 		.items = xcalloc(4 * points + 1, sizeof(struct item)),
 		.rank_at = xcalloc(points, sizeof(size_t)),
@@ -348,6 +476,7 @@ static void find_together(const struct point_series *series, size_t count, const
 		.distances = xcalloc(points, sizeof(double)),
 		.mean_ranks = xcalloc(points, sizeof(double)),
 		.tree = xcalloc(points + 1, sizeof(struct node)),
+		.sums = xcalloc(points, sizeof(struct partial_sum)),
 	};
 
 	for (size_t point = 0; point < points; point++)
@@ -355,18 +484,27 @@ static void find_together(const struct point_series *series, size_t count, const
 	for (size_t i = 0; i < count; i++) {
 		struct ordered ordered = put_in_order(&series[i], points);
 
-		if (may_matter(&series[i], ordered.items, ordered.count))
+		if (!series[i].cuts->count && may_matter(&series[i], ordered.items, ordered.count))
 			*VECTOR_PUSH(&all) = ordered;
 		else
 			free(ordered.items);
 	}
-	highest_score(&search, all.at, all.count);
+	VECTOR_EACH(ordered, &all)
+		find_candidates(&search, ordered);
 	search.keeps_candidates = false;
-	VECTOR_SORT(&search.candidates, clearest_first);
+	VECTOR_SORT(&all, highest_first);
 	if (search.candidates.count)
 		test_candidates(&search, all.at, all.count);
 	VECTOR_EACH(ordered, &all)
 		free(ordered->items);
+}
+
+static void find_together(const struct point_series *series, size_t count, const size_t *builds,
+			  size_t points)
+{
+	find_target(SINGLE_CUTS, series, count, builds, points);
+	if (points >= AMPLE_POINTS)
+		find_target(EPISODES, series, count, builds, points);
 }
 
 /* Looks for further cuts between the points START and END, and adds them to FOUND. */

@@ -3,9 +3,9 @@
  *
  * The score of a cut is the energy statistic of E-divisive (Matteson and James, 2014), or the rank
  * correlation with time if that is higher. It is taken in the whole series and in ever shorter
- * overlapping windows of it, as in seeded binary segmentation (Kovacs and others, 2023), so that a
- * change that was later undone shows too. The points are then shuffled, for all series alike, to
- * see how high a score chance alone gives.
+ * overlapping windows of it, as in seeded binary segmentation (Kovacs and others, 2023). A change
+ * that was later undone also has a score of its own, for both of its cuts. The points are then
+ * shuffled, for all series alike, to see how high a score chance alone gives.
  */
 #ifndef ANALYZER_GATE_CHANGE_POINTS_H
 #define ANALYZER_GATE_CHANGE_POINTS_H

@@ -17,21 +17,29 @@ static int64_t checksum_text(int64_t sum, const char *text)
 	return checksum_add(sum, 0);
 }
 
-/* The meta rows are left out: a spreadsheet rounds a window of 100 s or more, which does no harm.
+/* LIST tells the lists apart. A spreadsheet rounds a window of 100 s or more, which does no harm.
  */
-struct checksums metrics_checksums(const struct metrics *metrics)
+static void add_readings(struct checksums *sums, const struct readings *readings, int64_t list)
 {
-	struct checksums sums = { 0 };
-
-	VECTOR_EACH(reading, &metrics->readings) {
+	VECTOR_EACH(reading, readings) {
 		if (metric_is_meta(reading->metric))
 			continue;
 
 		int64_t name =
-			checksum_text(checksum_text(0, reading->metric->name), reading->subject);
+			checksum_text(checksum_text(list, reading->metric->name), reading->subject);
 
-		sums.subjects = (sums.subjects + name) % CHECKSUM_MODULUS;
-		sums.values = (sums.values + checksum_add(name, reading->value)) % CHECKSUM_MODULUS;
+		sums->subjects = (sums->subjects + name) % CHECKSUM_MODULUS;
+		sums->values =
+			(sums->values + checksum_add(name, reading->value)) % CHECKSUM_MODULUS;
 	}
+}
+
+struct checksums metrics_checksums(const struct metrics *metrics)
+{
+	struct checksums sums = { 0 };
+
+	add_readings(&sums, &metrics->readings, 0);
+	add_readings(&sums, &metrics->unfinished, 1);
+	add_readings(&sums, &metrics->with_unfinished, 2);
 	return sums;
 }

@@ -26,6 +26,13 @@ void comparison_destroy(struct comparison *comparison)
 	free(comparison);
 }
 
+const char *const side_names[SIDES] = { "base", "new" };
+
+struct run_groups comparison_groups(const struct comparison *comparison)
+{
+	return (struct run_groups){ comparison->runs, SIDES, side_names };
+}
+
 const char *verdict_name(enum verdict verdict)
 {
 	static const char *const names[] = {
@@ -34,7 +41,7 @@ const char *verdict_name(enum verdict verdict)
 		[VERDICT_NOISE] = "noise",	   [VERDICT_HIGHER] = "higher",
 		[VERDICT_LOWER] = "lower",	   [VERDICT_BETTER] = "better",
 		[VERDICT_HOLDS] = "holds",	   [VERDICT_ONE_SIDED] = "one-sided",
-		[VERDICT_UNCHANGED] = "unchanged",
+		[VERDICT_UNCHANGED] = "unchanged", [VERDICT_UNFINISHED] = "unfinished",
 	};
 
 	return names[verdict];
@@ -176,6 +183,8 @@ struct summary comparison_summarize(const struct comparison *comparison)
 		text_printf(&text,
 			    "no gated metric rose by more than %d%%, its floor and the noise",
 			    THRESHOLD_PERCENT);
+	if (passed && comparison->lacks_runs)
+		text_printf(&text, ", and the runs are too few to test the others");
 	if (bases)
 		text_printf(&text, " (%zu base run%s, %zu new run%s)", bases, plural(bases), news,
 			    plural(news));

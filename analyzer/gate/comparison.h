@@ -3,7 +3,7 @@
 #define ANALYZER_GATE_COMPARISON_H
 
 #include "analyzer/gate/rules.h"
-#include "analyzer/gate/samples.h"
+#include "analyzer/gate/run_facts.h"
 #include "analyzer/gate/statistics.h"
 
 enum side {
@@ -12,19 +12,23 @@ enum side {
 	SIDES
 };
 
+extern const char *const side_names[SIDES];
+
 /* Worst first. */
 enum verdict {
 	VERDICT_WORSE, /* a gated metric rose: this fails the gate */
 	VERDICT_BROKEN, /* a rule does not hold: so does this */
 	VERDICT_GONE, /* it mattered in every base run and is in hardly any new one */
-	VERDICT_UNTESTED, /* a gated metric moved, in too few runs to tell it from noise */
-	VERDICT_NOISE, /* it moved by enough to matter, but noise could explain that */
+	VERDICT_UNFINISHED, /* a stretch that was not seen to end may hide either */
 	VERDICT_HIGHER, /* a metric that is only shown */
+	VERDICT_UNTESTED, /* a gated metric moved, in too few runs to tell it from noise */
 	VERDICT_LOWER,
 	VERDICT_BETTER,
 	VERDICT_HOLDS, /* every rule on it holds */
 	VERDICT_ONE_SIDED, /* only one side has a value */
-	VERDICT_UNCHANGED, /* these fold away */
+	/* These two fold away. */
+	VERDICT_NOISE, /* it moved by enough to matter, but noise could explain that */
+	VERDICT_UNCHANGED,
 };
 
 enum outcome {
@@ -41,7 +45,7 @@ struct comparison_row {
 	size_t present[SIDES]; /* the runs in which the subject appears */
 	int64_t medians[SIDES]; /* or NO_VALUE */
 	int64_t change; /* the new median less the base's, or NO_VALUE */
-	int64_t uncertainty; /* half the width of the change's 95% interval, or NO_VALUE */
+	int64_t uncertainty; /* the largest change that noise could explain, or NO_VALUE */
 	int64_t chance; /* that noise alone gives such a change in any row: a share, or NO_VALUE */
 	enum verdict verdict;
 	/* Raw: what ignores it, else the first rule that is broken, else the first that holds. */
@@ -53,7 +57,8 @@ struct comparison_row {
 struct comparison {
 	struct samples runs[SIDES]; /* `check` has no base */
 	VECTOR(struct comparison_row) rows; /* worst first */
-	bool has_test; /* else rules replaced it */
+	bool has_test; /* else there are only rules */
+	bool lacks_runs; /* for the test, which is why there is none */
 	enum outcome outcome;
 	struct notes reasons; /* raw: why the gate cannot decide, and what to do */
 	struct notes warnings; /* raw: these do not change the outcome */
@@ -63,6 +68,15 @@ struct comparison *comparison_create(void);
 void comparison_destroy(struct comparison *comparison);
 DEFINE_SCOPED(comparison)
 
+struct run_groups comparison_groups(const struct comparison *comparison);
+
+/* The index of the first row whose verdict is VERDICT or a milder one, or the count. */
+static inline size_t comparison_first_with(const struct comparison *comparison,
+					   enum verdict verdict)
+{
+	return COUNT_BEFORE(comparison->rows.at, comparison->rows.count, item->verdict < verdict);
+}
+
 /* One word each: "worse", "unchanged"; "pass", "fail", "undecided". */
 const char *verdict_name(enum verdict verdict);
 const char *outcome_name(enum outcome outcome);
@@ -70,6 +84,12 @@ const char *outcome_name(enum outcome outcome);
 static inline bool verdict_fails(enum verdict verdict)
 {
 	return verdict == VERDICT_WORSE || verdict == VERDICT_BROKEN;
+}
+
+/* A gated metric rose by enough to matter, and the test could not tell that from noise. */
+static inline bool row_may_hide_a_rise(const struct comparison_row *row)
+{
+	return row->verdict == VERDICT_NOISE && row->is_tested && row->change > 0;
 }
 
 /* For people; "" for NO_VALUE. "12.50 ms/s" */

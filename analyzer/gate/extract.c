@@ -1,5 +1,8 @@
 #include "analyzer/gate/extract.h"
 
+#include <inttypes.h>
+
+#include "analyzer/engine/loss_warnings.h"
 #include "analyzer/gate/checksum.h"
 #include "analyzer/gate/run_options.h"
 #include "formats/output/grid.h"
@@ -14,7 +17,7 @@
 /* The plain metrics of a set are the columns of one total. Any other has a query to itself. */
 static bool shares_query(const struct metric *metric)
 {
-	return !metric->by && !metric->where && !metric->read && !(metric->traits & METRIC_PEAK);
+	return !metric->by && !metric->where[0] && !metric->read && !(metric->traits & METRIC_PEAK);
 }
 
 static struct error *add_query(struct metrics_plan *plan, const struct analysis *analysis,
@@ -27,13 +30,21 @@ static struct error *add_query(struct metrics_plan *plan, const struct analysis 
 		.recorded_only = !is_peak,
 		.by = declared->by ?: analysis->metrics->by,
 		.values = values,
-		.where = &declared->where,
-		.where_count = declared->where != NULL,
+		.where = declared->where,
+		.where_count = metric_where_count(declared),
 	};
 	struct query *query;
 
 	TRY(error_wrap(query_create(analysis, &text, &query), "%s is badly declared",
 		       metric->name));
+	query->is_unasked = true;
+	VECTOR_EACH(source, &plan->sources) {
+		size_t next = query->value_count;
+
+		if (source->query == plan->queries.count && !declared->read &&
+		    query_add_unfinished(query, source->value))
+			source->unfinished = next;
+	}
 	*VECTOR_PUSH(&plan->queries) = query;
 	return NULL;
 }
@@ -109,6 +120,16 @@ const char *stable_subject(const struct gate_metric *metric, const char *subject
 	return metric->traits & METRIC_OF_TASKS ? stable_task_name(subject) : subject;
 }
 
+/* A table would not have a row that has nothing but unfinished stretches. */
+static bool has_finished(const struct query *query, const struct cell *values)
+{
+	for (size_t i = 0; i < query->value_count; i++) {
+		if (!query->values[i].scope && values[i].number)
+			return true;
+	}
+	return !query->takes_unfinished;
+}
+
 /* Makes a reading of each row's value with the index VALUE. */
 static void read_column(struct metric_rows *rows, enum dimension dimension,
 			const struct query *query, size_t value)
@@ -116,10 +137,12 @@ static void read_column(struct metric_rows *rows, enum dimension dimension,
 	int64_t divisor = dimension_is_per_second(dimension) ? rows->length - rows->lost : 1;
 
 	for (size_t row = 0; row < rows->count && divisor > 0; row++) {
-		const struct cell *cells = metric_row(rows, row);
-		const struct cell *cell = &cells[query->key_count + value];
+		const struct cell *cells = metric_row(rows, row),
+				  *values = cells + query->key_count;
+		const struct cell *cell = &values[value];
 
-		if (!cell->is_number)
+		if (!cell->is_number ||
+		    (!query->values[value].scope && !has_finished(query, values)))
 			continue;
 
 		SCOPED(free) char *subject = metric_subject(cells, query->key_count);
@@ -131,33 +154,35 @@ static void read_column(struct metric_rows *rows, enum dimension dimension,
 }
 
 /*
- * A field or a level may hold any number, such as an address. One that a reading cannot hold is
- * left out, and is an error if the user asked for it.
+ * Moves the results of ROWS to LIST. A field or a level may hold any number, such as an address.
+ * One that a reading cannot hold is left out, and is an error if the user asked for it.
  */
-static struct error *keep_results(struct metrics *metrics, const struct gate_metric *metric,
-				  struct metric_rows *rows)
+static struct error *keep_results(struct metrics *metrics, struct readings *list,
+				  const struct gate_metric *metric, struct metric_rows *rows)
 {
 	struct error *error = NULL;
 
 	VECTOR_EACH(result, &rows->results) {
 		if (!dimension_is_signed(metric->dimension) || llabs(result->value) < QUANTITY_MAX)
-			metrics_add(metrics, metric, stable_subject(metric, result->subject),
-				    result->value);
+			metrics_add_to(metrics, list, metric,
+				       stable_subject(metric, result->subject), result->value);
 		else if (metric->definition && !error)
 			error = error_new("its value for '%s' is past the limit of 4.5e12",
 					  result->subject);
 		free(result->subject);
 	}
-	free(rows->results.at);
+	free(TAKE(rows->results.at));
+	rows->results.count = rows->results.capacity = 0;
 	return error;
 }
 
-/* VALUE is the index of the metric's value among those of QUERY. Only a `read` needs SETTINGS. */
-static struct error *read_total(struct metrics *metrics, const struct gate_metric *metric,
-				const struct query *query, size_t value, struct tally *tally,
+/* TALLY answers QUERY, which has SOURCE's values. Only a metric's `read` needs SETTINGS. */
+static struct error *read_total(struct metrics *metrics, const struct metric_source *source,
+				const struct query *query, struct tally *tally,
 				const struct settings *settings)
 {
 	SCOPED(grid) struct grid *grid = grid_create();
+	const struct gate_metric *metric = source->metric;
 	const struct metric *declared = metric->declared;
 	const struct window *window = tally_window(tally);
 	int64_t length = window->end - window->start;
@@ -175,11 +200,37 @@ static struct error *read_total(struct metrics *metrics, const struct gate_metri
 	if (declared && declared->read)
 		declared->read(&rows);
 	else
-		read_column(&rows, metric->dimension, query, value);
+		read_column(&rows, metric->dimension, query, source->value);
 	if (rows.results.count || !declared || !declared->part)
 		metrics_give(metrics, metric->part,
 			     length > 0 ? metric_scale(rows.known, WHOLE_SHARE, length) : 0);
-	return keep_results(metrics, metric, &rows);
+	TRY(keep_results(metrics, &metrics->readings, metric, &rows));
+	if (!source->unfinished)
+		return NULL;
+	read_column(&rows, metric->dimension, query, source->unfinished);
+	TRY(keep_results(metrics, &metrics->with_unfinished, metric, &rows));
+	read_column(&rows, DIMENSION_TIME, query, source->unfinished + 1);
+	return keep_results(metrics, &metrics->unfinished, metric, &rows);
+}
+
+/* Events that were enabled and never happened give the part, with nothing in it. */
+static void give_if_enabled(struct metrics *metrics, const struct gate_metric *metric,
+			    const struct query *query, const struct run *run, bool has_table)
+{
+	const struct metric_set *set = query->analysis->metrics;
+	const struct metric *declared = metric->declared;
+
+	/* No change of frequency does not mean that there was no frequency. */
+	if (metrics_gives(metrics, metric->part) || (set && set->often_unknown))
+		return;
+	if (declared && declared->part &&
+	    !(declared->part_event && recording_enabled(run->recording, declared->part_event)))
+		return;
+	if (!has_table && !analysis_was_enabled(query->analysis, run->recording))
+		return;
+	metrics_give(metrics, metric->part, WHOLE_SHARE);
+	metrics->parts.at[metric->part->index].is_quiet =
+		!has_table && analysis_saw_nothing(query->analysis, run->recording);
 }
 
 struct peak {
@@ -249,38 +300,42 @@ static int64_t round_to_digits(int64_t value)
 	return ORDER(value, 0) * MIN((size + step / 2) / step, QUANTITY_MAX / step) * step;
 }
 
-/* Where several rows have one subject, sums add up, and of anything else the worst counts. */
-static struct error *merge_readings(struct metrics *metrics)
+/* Where several rows have one subject, sums add up if ADDS. Otherwise the worst counts. */
+static void merge_list(struct readings *list, bool adds)
 {
 	struct reading *last = NULL;
 
-	VECTOR_SORT(&metrics->readings, reading_compare);
-	VECTOR_EACH(reading, &metrics->readings) {
+	VECTOR_SORT(list, reading_compare);
+	VECTOR_EACH(reading, list) {
 		if (!last || reading_compare(last, reading)) {
 			last = last ? last + 1 : reading;
 			*last = *reading;
-		} else if (reading->metric->traits & METRIC_SUM) {
+		} else if (adds && reading->metric->traits & METRIC_SUM) {
 			last->value = metric_scale(last->value + reading->value, 1, 1);
 		} else {
 			last->value = MAX(last->value, reading->value);
 		}
 	}
-	metrics->readings.count = last ? last + 1 - metrics->readings.at : 0;
-	VECTOR_EACH(reading, &metrics->readings) {
+	list->count = last ? last + 1 - list->at : 0;
+	VECTOR_EACH(reading, list) {
 		if (!metric_is_meta(reading->metric))
 			reading->value = round_to_digits(reading->value);
 	}
+}
+
+static struct error *merge_readings(struct metrics *metrics)
+{
+	merge_list(&metrics->readings, true);
+	merge_list(&metrics->unfinished, false);
+	merge_list(&metrics->with_unfinished, true);
 	return names_check(metrics->names);
 }
 
-/*
- * meta.lost counts the losses that concern the metrics of version 1, so that a later table cannot
- * change the verdict on an old baseline. A later table's losses are in its meta.known row.
- */
 static void add_window(struct metrics *metrics, const struct metrics_plan *plan,
 		       const struct run *run)
 {
 	int64_t start = run->recording->found.first, end = run->recording->found.last, lost = 0;
+	const struct window *with_most_loss = NULL;
 
 	VECTOR_EACH(source, &plan->sources) {
 		const struct tally *tally = run->answers[source->query].tally;
@@ -290,16 +345,35 @@ static void add_window(struct metrics *metrics, const struct metrics_plan *plan,
 			continue;
 		start = window->origin;
 		end = window->end;
-		if (window->lost && source->metric->in_version_1) {
+		if (window->has_gaps && (!with_most_loss || window->lost > with_most_loss->lost))
+			with_most_loss = window;
+		if (window->lost) {
 			int64_t share =
 				metric_scale(window->lost, WHOLE_SHARE, end - window->start);
 
 			lost = MAX(lost, MAX(share, 1));
 		}
 	}
+	warn_of_losses(run->recording, with_most_loss, &metrics->warnings);
 	metrics->run_id = checksum_add(checksum_add(0, start), end);
 	metrics_add(metrics, plan->catalogue->window, "", end - start);
 	metrics_add(metrics, plan->catalogue->lost, "", lost);
+}
+
+static void describe_recording(struct metrics *metrics, const struct recording *recording)
+{
+	uint64_t count = MAX(recording->stated_cpus, recorded_cpus(&recording->found));
+	SCOPED(free) char *cpus = count ? xasprintf("%" PRIu64, count) : NULL;
+	const char *facts[MACHINE_FACTS] = { recording->kernel, recording->architecture, cpus };
+
+	for (enum machine_fact fact = 0; fact < MACHINE_FACTS; fact++) {
+		if (facts[fact] && *facts[fact])
+			metrics->machine[fact] = metrics_keep(metrics, facts[fact]);
+	}
+	metrics->damaged = recording->damaged;
+	metrics->lost_untimed = recording->found.has_unplaced_loss;
+	VECTOR_EACH(warning, &recording->warnings)
+		notes_add(&metrics->warnings, "%s", *warning);
 }
 
 struct error *metrics_extract(const struct metrics_plan *plan, const struct run *run,
@@ -308,8 +382,7 @@ struct error *metrics_extract(const struct metrics_plan *plan, const struct run 
 	SCOPED(metrics) struct metrics *metrics = metrics_create(plan->catalogue);
 
 	metrics_note_settings(metrics, settings);
-	metrics->damaged = run->recording->damaged;
-	metrics->lost_untimed = run->recording->found.has_unplaced_loss;
+	describe_recording(metrics, run->recording);
 	add_window(metrics, plan, run);
 	VECTOR_EACH(source, &plan->sources) {
 		const struct query *query = plan->queries.at[source->query];
@@ -319,8 +392,8 @@ struct error *metrics_extract(const struct metrics_plan *plan, const struct run 
 		if (tally && source->metric->traits & METRIC_PEAK)
 			TRY(read_peaks(metrics, source->metric, query, tally));
 		else if (tally)
-			TRY(read_total(metrics, source->metric, query, source->value, tally,
-				       settings));
+			TRY(read_total(metrics, source, query, tally, settings));
+		give_if_enabled(metrics, source->metric, query, run, tally);
 	}
 	TRY(merge_readings(metrics));
 	*ret = TAKE(metrics);
@@ -328,10 +401,13 @@ struct error *metrics_extract(const struct metrics_plan *plan, const struct run 
 }
 
 struct error *metrics_extract_more(struct metrics *metrics, const struct gate_metric *metric,
-				   const struct query *query, struct tally *tally)
+				   const struct query *query, const struct run *run)
 {
+	struct metric_source source = { metric, .unfinished = query->takes_unfinished };
+
 	metrics_learn(metrics, metric);
-	if (tally)
-		TRY(read_total(metrics, metric, query, 0, tally, NULL));
+	if (run->answers->tally)
+		TRY(read_total(metrics, &source, query, run->answers->tally, NULL));
+	give_if_enabled(metrics, metric, query, run, run->answers->tally);
 	return merge_readings(metrics);
 }

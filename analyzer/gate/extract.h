@@ -8,6 +8,7 @@
 struct metric_source {
 	const struct gate_metric *metric;
 	size_t query, value; /* the indexes of its query, and of its value in that */
+	size_t unfinished; /* that of the values from query_add_unfinished(), or 0 */
 };
 
 /* The queries behind the tables' metrics. Starts zeroed; declare it SCOPED(metrics_plan). */
@@ -31,8 +32,8 @@ struct error *metrics_extract(const struct metrics_plan *plan, const struct run 
 /* SUBJECT as METRIC's readings have it: threads that are numbered anew at each boot share one. */
 const char *stable_subject(const struct gate_metric *metric, const char *subject);
 
-/* Adds a user's METRIC. TALLY answers QUERY, a total of one value, or is NULL if none could. */
+/* Adds a user's METRIC. RUN answers only QUERY, a total of one value and its unfinished ones. */
 struct error *metrics_extract_more(struct metrics *metrics, const struct gate_metric *metric,
-				   const struct query *query, struct tally *tally) MUST_CHECK;
+				   const struct query *query, const struct run *run) MUST_CHECK;
 
 #endif

@@ -15,12 +15,12 @@ void history_scope_end(struct history *history)
 
 const char *history_row_build(const struct history *history, const struct history_row *row)
 {
-	return row->verdict == VERDICT_UNCHANGED ? NULL : history->names[row->change.first];
+	return history_row_has_change(row) ? history->names[row->change.first] : NULL;
 }
 
 const char *history_row_kind(const struct history_row *row)
 {
-	if (row->verdict == VERDICT_UNCHANGED)
+	if (!history_row_has_change(row))
 		return NULL;
 	return change_is_drift(&row->change) ? "drift" : "shift";
 }
@@ -38,8 +38,10 @@ char *history_row_sentence(const struct history *history, const struct history_r
 	SCOPED(free) char *title = subject_title(row->series->metric, row->series->subject);
 	struct text text = { 0 };
 
-	if (row->verdict == VERDICT_UNCHANGED)
-		return xasprintf("%s stayed at %s", title,
+	if (!history_row_has_change(row))
+		return xasprintf("%s %s, and has a median of %s", title,
+				 row->verdict == VERDICT_UNTESTED ? "has too few runs to test"
+								  : "shows no change",
 				 quantity_text(change->after, dimension).at);
 	text_printf(&text, "%s %s from %s to %s (%s) ", title,
 		    change_is_drift(change) ? "drifted" : "went",
@@ -89,7 +91,9 @@ struct summary history_summarize(const struct history *history)
 	size_t failed = count_series(history, is_failure), worse = count_series(history, is_worse);
 	struct text text = { 0 };
 
-	if (history->outcome == OUTCOME_UNDECIDED)
+	if (history->is_untested)
+		text_printf(&text, "undecided: there are too few runs to test for a change");
+	else if (history->outcome == OUTCOME_UNDECIDED)
 		text_printf(&text, "undecided: the history can neither pass nor fail");
 	else if (failed)
 		text_printf(&text, "fail: %zu metric%s got worse after the --since build", failed,

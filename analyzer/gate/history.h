@@ -20,7 +20,8 @@ struct history_series {
 
 struct history_row {
 	const struct history_series *series;
-	struct level_change change; /* if `unchanged`: no `first`, and both levels are the median */
+	struct level_change
+		change; /* if none was found: no `first`, and both levels are the median */
 	enum verdict verdict;
 	const char *rule; /* raw, or NULL */
 	bool fails;
@@ -35,10 +36,21 @@ struct history {
 	size_t run_count;
 	VECTOR(struct history_series) series;
 	VECTOR(struct history_row) rows; /* worst first, and the unchanged last */
-	size_t changed; /* the rows that are not `unchanged` */
+	size_t changed; /* the rows that have a change, which come first */
+	bool is_untested; /* it has too few runs for any change to show */
 	enum outcome outcome;
 	struct notes reasons, warnings; /* as in a comparison */
 };
+
+static inline bool history_row_has_change(const struct history_row *row)
+{
+	return row->change.first != NO_BUILD;
+}
+
+static inline struct run_groups history_groups(const struct history *history)
+{
+	return (struct run_groups){ history->builds.at, history->builds.count, history->names };
+}
 
 void history_scope_end(struct history *history);
 struct summary history_summarize(const struct history *history);

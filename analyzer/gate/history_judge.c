@@ -17,21 +17,11 @@ struct points {
 	bool are_builds;
 };
 
-static const struct rule *first_rule(const struct policy *policy, const struct gate_metric *metric,
-				     const char *subject)
-{
-	VECTOR_EACH(rule, &policy->rules) {
-		if (rule->metric == metric && rule_names(rule, subject))
-			return rule;
-	}
-	return NULL;
-}
-
 static void add_series(struct history *history, const struct policy *policy,
 		       const struct gate_metric *metric, const char *subject)
 {
 	const struct selector *ignore = policy_ignores(policy, metric, subject);
-	bool is_ruled = first_rule(policy, metric, subject);
+	bool is_ruled = policy_rule(policy, metric, subject);
 
 	if (metric_is_meta(metric) && !is_ruled)
 		return;
@@ -52,15 +42,6 @@ static void add_series(struct history *history, const struct policy *policy,
 	}
 }
 
-static int64_t median_of(const int64_t *values, size_t count)
-{
-	SCOPED(free) int64_t *room = xcalloc(count, sizeof(int64_t));
-	struct sorted sorted = { room };
-
-	sorted_fill(values, count, &sorted);
-	return sorted_median(&sorted);
-}
-
 /* For the caller to free. */
 static int64_t *values_at_points(const struct history *history, const struct history_series *series,
 				 const struct points *points)
@@ -71,7 +52,7 @@ static int64_t *values_at_points(const struct history *history, const struct his
 	for (size_t i = 0; i < points->builds.count; i++) {
 		size_t runs = points->are_builds ? history->builds.at[i].count : 1;
 
-		values[i] = median_of(next, runs);
+		values[i] = median_of_values(next, runs);
 		next += runs;
 	}
 	return values;
@@ -141,12 +122,12 @@ static void add_rows(struct history *history, const struct policy *policy,
 	if (history->rows.count > count)
 		return;
 
-	int64_t median = median_of(series->values, history->run_count);
+	int64_t median = median_of_values(series->values, history->run_count);
 
 	*VECTOR_PUSH(&history->rows) = (struct history_row){
 		series,
 		{ NO_BUILD, NO_BUILD, .before = median, .after = median, .chance = NO_VALUE },
-		VERDICT_UNCHANGED,
+		history->is_untested ? VERDICT_UNTESTED : VERDICT_UNCHANGED,
 		series->ignored_by,
 	};
 }
@@ -159,7 +140,7 @@ static void test_series(struct history *history, const struct policy *policy,
 	SCOPED(free) VECTOR(struct point_series) all = { 0 };
 
 	VECTOR_EACH(series, &history->series) {
-		bool is_ruled = judged && first_rule(policy, series->metric, series->subject);
+		bool is_ruled = judged && policy_rule(policy, series->metric, series->subject);
 
 		if (series->is_judged == judged)
 			*VECTOR_PUSH(&all) = (struct point_series){
@@ -168,7 +149,8 @@ static void test_series(struct history *history, const struct policy *policy,
 				&cuts[series - history->series.at],
 			};
 	}
-	change_points_find(all.at, all.count, points->builds.at, points->builds.count);
+	if (!history->is_untested)
+		change_points_find(all.at, all.count, points->builds.at, points->builds.count);
 	VECTOR_EACH(one, &all) {
 		SCOPED(free)
 		struct level_changes changes =
@@ -200,7 +182,16 @@ static int worst_first(const void *a, const void *b)
 	       ORDER(first->change.first, second->change.first);
 }
 
-void history_judge(struct history *history, const struct policy *policy)
+/* Whether some cut between two builds has enough points on either side. */
+static bool can_be_tested(const struct points *points)
+{
+	size_t count = points->builds.count;
+
+	return count >= POINTS_MIN &&
+	       points->builds.at[STAY_POINTS - 1] != points->builds.at[count - STAY_POINTS];
+}
+
+void history_judge(struct history *history, struct policy *policy)
 {
 	SCOPED(free)
 	struct readings rows = samples_list_rows(history->builds.at, history->builds.count);
@@ -212,6 +203,12 @@ void history_judge(struct history *history, const struct policy *policy)
 			*VECTOR_PUSH(&points.builds) = build - history->builds.at;
 		history->run_count += build->count;
 	}
+
+	struct run_groups groups = history_groups(history);
+
+	runs_warn_of_machines(&groups, &history->warnings);
+	history->is_untested = !can_be_tested(&points);
+	policy_choose_test(policy, true, true);
 	VECTOR_EACH(row, &rows)
 		add_series(history, policy, row->metric, row->subject);
 	test_series(history, policy, &points, true);
@@ -225,6 +222,6 @@ void history_judge(struct history *history, const struct policy *policy)
 	history_add_doubts(history, policy, points.builds.count, later);
 	if (history->rows.count && history->rows.at[0].fails)
 		history->outcome = OUTCOME_FAIL;
-	else if (history->reasons.count)
+	else if (history->reasons.count || history->is_untested)
 		history->outcome = OUTCOME_UNDECIDED;
 }

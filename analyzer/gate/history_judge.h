@@ -6,6 +6,6 @@
 #include "analyzer/gate/policy.h"
 
 /* Fills in all that follows `since`. POLICY must outlive the history. */
-void history_judge(struct history *history, const struct policy *policy);
+void history_judge(struct history *history, struct policy *policy);
 
 #endif

@@ -1,6 +1,7 @@
 #include "analyzer/gate/history_undecided.h"
 
 #include "analyzer/gate/undecided.h"
+#include "analyzer/gate/unfinished.h"
 
 /* Past this many, one more would go unread. */
 #define SUBJECTS_NAMED_MAX 20
@@ -62,6 +63,29 @@ static void doubt_subjects(struct history *history)
 	}
 }
 
+/* A hang after the build `since` is in no value, so the test cannot see it. */
+static void doubt_unfinished(struct history *history)
+{
+	size_t earlier_runs = 0;
+
+	for (size_t build = 0; build <= history->since; build++)
+		earlier_runs += history->builds.at[build].count;
+	VECTOR_EACH(series, &history->series) {
+		struct longest_unfinished longest[2] = { 0 };
+
+		if (!series->is_judged)
+			continue;
+		for (size_t build = 0; build < history->builds.count; build++)
+			longest_unfinished_add(&longest[build > history->since],
+					       &history->builds.at[build], series->metric,
+					       series->subject);
+		if (is_new_hang(series->metric, median_of_values(series->values, earlier_runs),
+				&longest[0], &longest[1]))
+			unfinished_add_reason(&history->reasons, series->metric, series->subject,
+					      &longest[1], NULL);
+	}
+}
+
 static void doubt_policy(const struct history *history, const struct policy *policy,
 			 struct notes *doubts)
 {
@@ -111,12 +135,20 @@ void history_add_doubts(struct history *history, const struct policy *policy, si
 			"%zu runs are too few to tell a change from noise: give at least %d, and better "
 			"14 or more",
 			points, POINTS_MIN);
+	else if (history->is_untested)
+		notes_add(
+			doubts,
+			"no build has %d runs before it and %d from it on, so no change could show: "
+			"give more builds, or use 'ftally compare'",
+			STAY_POINTS, STAY_POINTS);
 	if (history->since == NO_BUILD)
 		return;
 	doubt_subjects(history);
+	doubt_unfinished(history);
+	/* With no later build at all, there is nothing that could have got worse. */
 	if (later_points < STAY_POINTS)
 		notes_add(
-			&history->warnings,
+			later_points ? &history->reasons : &history->warnings,
 			"a change after '%s' cannot show yet, since it has to stay for %d %s: to judge "
 			"the newest build at once, use 'ftally compare'",
 			history->names[history->since], STAY_POINTS,

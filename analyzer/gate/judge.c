@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "analyzer/gate/undecided.h"
+#include "analyzer/gate/unfinished.h"
 
 /* Past this many, one more warning would go unread. */
 #define WARNINGS_MAX 100
@@ -59,9 +60,11 @@ static bool is_ruled(const struct rules *rules, const struct reading *reading, b
 }
 
 /* Names the metrics that have readings on one side, and that the runs of SIDE never looked for. */
-static void note_left_out(struct comparison *comparison, const struct readings *all, enum side side)
+static void note_left_out(struct comparison *comparison, const struct policy *policy,
+			  const struct readings *all, enum side side)
 {
 	SCOPED(free) struct text names = { 0 };
+	bool could_fail = false;
 	size_t count = 0;
 
 	VECTOR_EACH(reading, all) {
@@ -69,11 +72,12 @@ static void note_left_out(struct comparison *comparison, const struct readings *
 		    samples_know(&comparison->runs[side], reading->metric))
 			continue;
 		text_list(&names, "%s", reading->metric->name);
+		could_fail |= side == SIDE_NEW && policy_needs(policy, reading->metric);
 		count++;
 	}
 	if (count && comparison->runs[side].count)
 		notes_add(
-			&comparison->warnings,
+			could_fail ? &comparison->reasons : &comparison->warnings,
 			"%s %s left out of the comparison, since the %s runs were measured without "
 			"%s: make their metrics files again to include %s",
 			names.at, count == 1 ? "is" : "are", side == SIDE_BASE ? "base" : "new",
@@ -81,21 +85,39 @@ static void note_left_out(struct comparison *comparison, const struct readings *
 }
 
 /* A row for each reading that both sides looked for. Any other, or a meta row, needs a rule. */
-static void add_rows(struct comparison *comparison, const struct rules *rules)
+static void add_rows(struct comparison *comparison, const struct policy *policy)
 {
 	SCOPED(free) struct readings all = samples_list_rows(comparison->runs, SIDES);
 
+	for (enum side side = 0; side < SIDES; side++)
+		note_left_out(comparison, policy, &all, side);
+	samples_list_unfinished(&comparison->runs[SIDE_NEW], &all);
 	VECTOR_EACH(reading, &all) {
 		bool compares = samples_know(&comparison->runs[SIDE_BASE], reading->metric);
 
 		if (!samples_know(&comparison->runs[SIDE_NEW], reading->metric))
 			continue;
 		if ((compares && !metric_is_meta(reading->metric)) ||
-		    is_ruled(rules, reading, !compares))
+		    is_ruled(&policy->rules, reading, !compares))
 			add_row(comparison, reading);
 	}
-	for (enum side side = 0; side < SIDES; side++)
-		note_left_out(comparison, &all, side);
+}
+
+/* A subject with nothing but unfinished stretches has a row only if those decide something. */
+static void drop_empty_rows(struct comparison *comparison)
+{
+	size_t kept = 0;
+
+	VECTOR_EACH(row, &comparison->rows) {
+		if (row->present[SIDE_BASE] || row->present[SIDE_NEW] ||
+		    row->verdict <= VERDICT_UNFINISHED) {
+			comparison->rows.at[kept++] = *row;
+			continue;
+		}
+		for (enum side side = 0; side < SIDES; side++)
+			free(row->values[side]);
+	}
+	comparison->rows.count = kept;
 }
 
 /* What can be said of a row with no test and no rule. */
@@ -112,6 +134,22 @@ static enum verdict describe(const struct comparison_row *row)
 	if (llabs(row->change) <= row->uncertainty)
 		return VERDICT_NOISE;
 	return row->change > 0 ? VERDICT_HIGHER : VERDICT_LOWER;
+}
+
+/*
+ * The test allows for the number of rows, and Yuen's interval does not. The score grows with the
+ * change, so the test's own bar is a change too. That one is shown wherever the two disagree.
+ */
+static int64_t uncertainty_by_test(const struct comparison_row *row,
+				   const struct metric_samples *series)
+{
+	int64_t size = llabs(row->change);
+	int64_t bar = (int64_t)MIN(series->needed * (double)size, (double)QUANTITY_MAX);
+
+	if (!series->is_clear)
+		return MAX(MAX(bar, size), row->uncertainty);
+	bar = MIN(bar, size - 1);
+	return row->uncertainty < size ? MAX(row->uncertainty, bar) : bar;
 }
 
 /* Tests for a rise from side FROM to the other; the rows that clearly rose get the verdict. */
@@ -133,6 +171,7 @@ static void test_rows(struct comparison *comparison, enum side from, enum verdic
 
 		if (series && series->chance != NO_VALUE) {
 			row->chance = series->chance;
+			row->uncertainty = uncertainty_by_test(row, series);
 			row->verdict = series->is_clear ? verdict : VERDICT_NOISE;
 		}
 	}
@@ -159,6 +198,48 @@ static void apply_rules(struct comparison_row *row, const struct rules *rules, i
 	}
 }
 
+/* The first rule on ROW that breaks once unfinished stretches count, on both sides; or NULL. */
+static const struct rule *rule_in_doubt(const struct comparison *comparison,
+					const struct comparison_row *row, const struct rules *rules,
+					int64_t interval)
+{
+	struct comparison_row counted = *row;
+
+	for (enum side side = 0; side < SIDES; side++)
+		counted.medians[side] = median_with_unfinished(
+			&comparison->runs[side], row->values[side], row->metric, row->subject);
+	VECTOR_EACH(rule, rules) {
+		if (rule_applies(rule, &counted) &&
+		    !rule_holds(rule, counted.medians[SIDE_BASE], counted.medians[SIDE_NEW],
+				interval))
+			return rule;
+	}
+	return NULL;
+}
+
+static void check_unfinished(struct comparison *comparison, struct comparison_row *row,
+			     const struct rules *rules, int64_t interval)
+{
+	struct longest_unfinished longest[SIDES] = { 0 };
+
+	for (enum side side = 0; side < SIDES; side++)
+		longest_unfinished_add(&longest[side], &comparison->runs[side], row->metric,
+				       row->subject);
+	if (!longest[SIDE_NEW].run || verdict_fails(row->verdict))
+		return;
+
+	const struct rule *rule = rule_in_doubt(comparison, row, rules, interval);
+	int64_t usual = row->medians[row->medians[SIDE_BASE] != NO_VALUE ? SIDE_BASE : SIDE_NEW];
+
+	if (!rule && !(row->is_tested &&
+		       is_new_hang(row->metric, usual, &longest[SIDE_BASE], &longest[SIDE_NEW])))
+		return;
+	row->verdict = VERDICT_UNFINISHED;
+	row->rule = rule ? rule->text : row->rule;
+	unfinished_add_reason(&comparison->reasons, row->metric, row->subject, &longest[SIDE_NEW],
+			      rule ? rule->text : NULL);
+}
+
 /* With rules alone, a subject is missed if it is a task or if one of them is about it. */
 static bool is_watched(const struct comparison_row *row, const struct policy *policy)
 {
@@ -167,9 +248,7 @@ static bool is_watched(const struct comparison_row *row, const struct policy *po
 		    rule_names(rule, row->subject))
 			return true;
 	}
-	/* Later metrics must not make a gate undecided that has only rules about others. */
-	return policy_has_test(policy) ||
-	       (row->metric->traits & METRIC_OF_TASKS && row->metric->in_version_1);
+	return policy->has_test || row->metric->traits & METRIC_OF_TASKS;
 }
 
 static bool matters_in_every_base(const struct comparison *comparison,
@@ -193,15 +272,14 @@ static void check_presence(struct comparison *comparison, struct comparison_row 
 
 	VECTOR_EACH(sample, &comparison->runs[SIDE_NEW])
 		able += metrics_measures(sample->metrics, row->metric);
-	if (present == able || row->is_ignored || !matters_in_every_base(comparison, row) ||
-	    !is_watched(row, policy))
+	if (present == able || !matters_in_every_base(comparison, row) || !is_watched(row, policy))
 		return;
 
 	SCOPED(free) char *title = row_title(row);
 
 	/* Chance alone seldom takes a subject from over three runs in four, and only on this side.
 	 */
-	if (4 * present < able && !verdict_fails(row->verdict))
+	if (4 * present < able && row->verdict > VERDICT_UNFINISHED)
 		row->verdict = VERDICT_GONE;
 	else if (present && comparison->warnings.count < WARNINGS_MAX)
 		notes_add(
@@ -219,12 +297,10 @@ static double relative_size(const struct comparison_row *row)
 		       : INFINITY;
 }
 
-/* Only noise that may hide a regression stands high. Any other comes just before the unchanged. */
+/* Of the noise, that which may hide a regression comes first. */
 static int verdict_rank(const struct comparison_row *row)
 {
-	bool is_harmless = row->verdict == VERDICT_NOISE && !(row->is_tested && row->change > 0);
-
-	return is_harmless ? 2 * VERDICT_UNCHANGED - 1 : 2 * (int)row->verdict;
+	return 2 * (int)row->verdict + (row->verdict == VERDICT_NOISE && !row_may_hide_a_rise(row));
 }
 
 static int worst_first(const void *a, const void *b)
@@ -248,19 +324,28 @@ static int64_t longest_bucket(const struct samples *runs)
 	int64_t longest = 1;
 
 	VECTOR_EACH(sample, runs)
-		longest = MAX(longest,
-			      metrics_find(sample->metrics, sample->metrics->catalogue->window, "")
-				      ->value);
+		longest = MAX(longest, metrics_window(sample->metrics));
 	return MIN(longest, runs->at[0].metrics->interval);
 }
 
-void comparison_judge(struct comparison *comparison, const struct policy *policy)
+static void choose_test(struct comparison *comparison, struct policy *policy)
+{
+	size_t bases = comparison->runs[SIDE_BASE].count;
+
+	policy_choose_test(policy, bases, enough_runs(bases, comparison->runs[SIDE_NEW].count));
+	comparison->has_test = policy->has_test;
+	comparison->lacks_runs = bases && !policy->has_test && policy->defaults != GATE_NONE;
+}
+
+void comparison_judge(struct comparison *comparison, struct policy *policy)
 {
 	const struct rules *rules = &policy->rules;
 	int64_t interval = longest_bucket(&comparison->runs[SIDE_NEW]);
+	struct run_groups groups = comparison_groups(comparison);
 
-	comparison->has_test = policy_has_test(policy) && comparison->runs[SIDE_BASE].count;
-	add_rows(comparison, rules);
+	runs_warn_of_machines(&groups, &comparison->warnings);
+	choose_test(comparison, policy);
+	add_rows(comparison, policy);
 	VECTOR_EACH(row, &comparison->rows) {
 		const struct selector *ignore = policy_ignores(policy, row->metric, row->subject);
 
@@ -273,10 +358,16 @@ void comparison_judge(struct comparison *comparison, const struct policy *policy
 	test_rows(comparison, SIDE_BASE, VERDICT_WORSE);
 	test_rows(comparison, SIDE_NEW, VERDICT_BETTER);
 	VECTOR_EACH(row, &comparison->rows) {
-		if (!row->is_ignored)
-			apply_rules(row, rules, interval);
+		/* Too few runs have no spread worth showing. */
+		if (row->verdict == VERDICT_UNTESTED)
+			row->uncertainty = NO_VALUE;
+		if (row->is_ignored)
+			continue;
+		apply_rules(row, rules, interval);
+		check_unfinished(comparison, row, rules, interval);
 		check_presence(comparison, row, policy);
 	}
+	drop_empty_rows(comparison);
 	VECTOR_SORT(&comparison->rows, worst_first);
 	comparison_add_doubts(comparison, policy);
 	if (comparison->rows.count && verdict_fails(comparison->rows.at[0].verdict))

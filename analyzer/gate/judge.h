@@ -6,6 +6,6 @@
 #include "analyzer/gate/policy.h"
 
 /* Fills in all but the runs, which have one interval. POLICY must outlive the comparison. */
-void comparison_judge(struct comparison *comparison, const struct policy *policy);
+void comparison_judge(struct comparison *comparison, struct policy *policy);
 
 #endif

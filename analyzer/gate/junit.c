@@ -26,9 +26,10 @@ static void put_case(struct output *output, const char *group, const char *name,
 	output_printf(output, "</%s></testcase>\n", element ?: "system-out");
 }
 
-void junit_write(struct output *output, const struct junit_cases *cases,
-		 const struct notes *reasons, const struct notes *warnings)
+void junit_write(const struct showing *showing, const struct junit_cases *cases)
 {
+	const struct notes *reasons = showing->reasons;
+	struct output *output = showing->output;
 	size_t failures = 0, skipped = 0;
 
 	VECTOR_EACH(one, cases) {
@@ -40,6 +41,9 @@ void junit_write(struct output *output, const struct junit_cases *cases,
 		"<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites>\n"
 		"<testsuite name=\"ftally\" tests=\"%zu\" failures=\"%zu\" errors=\"%zu\" skipped=\"%zu\">\n",
 		cases->count + reasons->count, failures, reasons->count, skipped);
+	output_text(output, "<properties><property name=\"window\" value=\"");
+	xml_put_text(output, showing->window);
+	output_text(output, "\"/></properties>\n");
 	for (size_t i = 0; i < reasons->count; i++) {
 		SCOPED(free) char *name = xasprintf("cannot decide %zu", i + 1);
 
@@ -52,7 +56,7 @@ void junit_write(struct output *output, const struct junit_cases *cases,
 			 one->fails ? "failure" : element, one->finding);
 	}
 	output_text(output, "<system-err>");
-	VECTOR_EACH(warning, warnings) {
+	VECTOR_EACH(warning, showing->warnings) {
 		xml_put_text(output, *warning);
 		output_text(output, "\n");
 	}

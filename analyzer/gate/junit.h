@@ -2,7 +2,7 @@
 #ifndef ANALYZER_GATE_JUNIT_H
 #define ANALYZER_GATE_JUNIT_H
 
-#include "util/output.h"
+#include "analyzer/gate/show.h"
 
 /* All text is raw. */
 struct junit_case {
@@ -18,8 +18,7 @@ struct junit_cases {
 };
 
 void junit_cases_scope_end(struct junit_cases *cases);
-/* Each of the REASONS why the gate cannot decide is a further case, with an error. */
-void junit_write(struct output *output, const struct junit_cases *cases,
-		 const struct notes *reasons, const struct notes *warnings);
+/* Each reason why the gate cannot decide is a further case, with an error. */
+void junit_write(const struct showing *showing, const struct junit_cases *cases);
 
 #endif

@@ -88,6 +88,18 @@ static bool has_suffix(const char *path, const char *suffix)
 	return dot && !strcasecmp(dot, suffix);
 }
 
+static void note_trace_warning(struct loader *loader, const char *trace, const char *text)
+{
+	VECTOR_EACH(known, &loader->trace_warnings) {
+		if (text_equal(known->text, text)) {
+			known->others++;
+			return;
+		}
+	}
+	*VECTOR_PUSH(&loader->trace_warnings) =
+		(struct trace_warning){ xstrdup(text), xstrdup(trace) };
+}
+
 /* Leaves *RET alone if it is no metrics file. */
 static struct error *try_metrics_file(struct loader *loader, const char *path, struct input *input,
 				      struct metrics **ret)
@@ -108,19 +120,9 @@ static struct error *try_metrics_file(struct loader *loader, const char *path, s
 	VECTOR_EACH(warning, &warnings)
 		notes_add(loader->warnings, "in '%s', %s", path, *warning);
 	notes_clear(&warnings);
+	VECTOR_EACH(warning, &(*ret)->warnings)
+		note_trace_warning(loader, path, *warning);
 	return NULL;
-}
-
-static void note_trace_warning(struct loader *loader, const char *trace, const char *text)
-{
-	VECTOR_EACH(known, &loader->trace_warnings) {
-		if (text_equal(known->text, text)) {
-			known->others++;
-			return;
-		}
-	}
-	*VECTOR_PUSH(&loader->trace_warnings) =
-		(struct trace_warning){ xstrdup(text), xstrdup(trace) };
 }
 
 static struct error *measure_user_metric(struct loader *loader, const char *path, const char *name,
@@ -140,7 +142,7 @@ static struct error *measure_user_metric(struct loader *loader, const char *path
 
 		note_trace_warning(loader, name, text);
 	}
-	return metrics_extract_more(metrics, metric, recipe.query, run->answers[0].tally);
+	return metrics_extract_more(metrics, metric, recipe.query, run);
 }
 
 static struct error *measure_tables(struct loader *loader, const char *path, const char *name,

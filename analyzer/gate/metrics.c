@@ -2,6 +2,8 @@
 
 #include "util/text.h"
 
+const char *const machine_fact_names[MACHINE_FACTS] = { "kernel", "architecture", "cpus" };
+
 struct metrics *metrics_create(const struct catalogue *catalogue)
 {
 	struct metrics *metrics = NEW(struct metrics);
@@ -19,6 +21,9 @@ void metrics_destroy(struct metrics *metrics)
 	free(metrics->looked_for.at);
 	free(metrics->parts.at);
 	free(metrics->readings.at);
+	free(metrics->unfinished.at);
+	free(metrics->with_unfinished.at);
+	notes_clear(&metrics->warnings);
 	free(metrics);
 }
 
@@ -29,12 +34,18 @@ const char *metrics_keep(struct metrics *metrics, const char *text)
 	return kept ? kept : "";
 }
 
+void metrics_add_to(struct metrics *metrics, struct readings *list,
+		    const struct gate_metric *metric, const char *subject, int64_t value)
+{
+	metrics_learn(metrics, metric);
+	*VECTOR_PUSH(list) = (struct reading){ metric, metrics_keep(metrics, subject),
+					       MIN(value, QUANTITY_MAX) };
+}
+
 void metrics_add(struct metrics *metrics, const struct gate_metric *metric, const char *subject,
 		 int64_t value)
 {
-	metrics_learn(metrics, metric);
-	*VECTOR_PUSH(&metrics->readings) = (struct reading){ metric, metrics_keep(metrics, subject),
-							     MIN(value, QUANTITY_MAX) };
+	metrics_add_to(metrics, &metrics->readings, metric, subject, value);
 }
 
 void metrics_learn(struct metrics *metrics, const struct gate_metric *metric)
@@ -78,15 +89,14 @@ int reading_compare(const void *a, const void *b)
 	return strcmp(first->subject, second->subject);
 }
 
-const struct reading *metrics_find(const struct metrics *metrics, const struct gate_metric *metric,
-				   const char *subject)
+const struct reading *readings_find(const struct readings *readings,
+				    const struct gate_metric *metric, const char *subject)
 {
 	struct reading wanted = { metric, subject };
 
-	if (!metrics->readings.count)
+	if (!readings->count)
 		return NULL;
-	return bsearch(&wanted, metrics->readings.at, metrics->readings.count, sizeof(wanted),
-		       reading_compare);
+	return bsearch(&wanted, readings->at, readings->count, sizeof(wanted), reading_compare);
 }
 
 /* Whether OTHER has each reading of METRICS that it looked for. */

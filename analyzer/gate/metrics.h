@@ -12,6 +12,22 @@ struct reading {
 	int64_t value;
 };
 
+/* Starts zeroed; free `at`. */
+struct readings {
+	struct reading *at;
+	size_t count, capacity;
+};
+
+enum machine_fact {
+	MACHINE_KERNEL,
+	MACHINE_ARCHITECTURE,
+	MACHINE_CPUS,
+	MACHINE_FACTS
+};
+
+/* "kernel", "architecture" and "cpus", as files and JSON call them. */
+extern const char *const machine_fact_names[MACHINE_FACTS];
+
 /* An option that shaped the readings, other than the interval. */
 struct run_option {
 	const char *name, *value; /* the name has no dashes */
@@ -19,6 +35,7 @@ struct run_option {
 
 struct coverage {
 	bool is_given;
+	bool is_quiet; /* its events were enabled, and none happened */
 	int64_t known; /* the share of the window that the part could see */
 };
 
@@ -31,7 +48,12 @@ struct metrics {
 	VECTOR(struct run_option) options;
 	VECTOR(bool) looked_for; /* by the metric's index; see metrics_knows() */
 	VECTOR(struct coverage) parts; /* by the part's index */
-	VECTOR(struct reading) readings; /* in the order of reading_compare() */
+	const char *machine[MACHINE_FACTS]; /* NULL where the recording does not tell */
+	struct notes warnings; /* about the recording itself; raw */
+	/* All three are in the order of reading_compare(). */
+	struct readings readings;
+	struct readings unfinished; /* the least length, in ns, of the longest unfinished stretch */
+	struct readings with_unfinished; /* the value, were such stretches counted at that length */
 	struct names *names; /* owns the text */
 };
 
@@ -43,6 +65,9 @@ DEFINE_SCOPED(metrics)
 const char *metrics_keep(struct metrics *metrics, const char *text);
 void metrics_add(struct metrics *metrics, const struct gate_metric *metric, const char *subject,
 		 int64_t value);
+/* The same for one of the other lists of METRICS. */
+void metrics_add_to(struct metrics *metrics, struct readings *list,
+		    const struct gate_metric *metric, const char *subject, int64_t value);
 
 /*
  * Whether the release that measured the run looked for METRIC. If it did not, the lack of a reading
@@ -64,6 +89,11 @@ static inline bool metrics_gives(const struct metrics *metrics, const struct par
 /* The run gives PART, which saw at most the share KNOWN of the window. */
 void metrics_give(struct metrics *metrics, const struct part *part, int64_t known);
 
+static inline bool metrics_is_quiet(const struct metrics *metrics, const struct part *part)
+{
+	return metrics_gives(metrics, part) && metrics->parts.at[part->index].is_quiet;
+}
+
 /* Whether the run would have a reading of METRIC for any subject that it held. */
 static inline bool metrics_measures(const struct metrics *metrics, const struct gate_metric *metric)
 {
@@ -76,9 +106,22 @@ void metrics_set_option(struct metrics *metrics, const char *name, const char *v
 
 /* For qsort: by the catalogue's order, then by the subject's bytes. */
 int reading_compare(const void *a, const void *b);
-/* NULL if the run has no such reading. */
-const struct reading *metrics_find(const struct metrics *metrics, const struct gate_metric *metric,
-				   const char *subject);
+/* NULL if there is no such reading. */
+const struct reading *readings_find(const struct readings *readings,
+				    const struct gate_metric *metric, const char *subject);
+
+static inline const struct reading *
+metrics_find(const struct metrics *metrics, const struct gate_metric *metric, const char *subject)
+{
+	return readings_find(&metrics->readings, metric, subject);
+}
+
+/* The length of the run. */
+static inline int64_t metrics_window(const struct metrics *metrics)
+{
+	return metrics_find(metrics, metrics->catalogue->window, "")->value;
+}
+
 /* Whether they are one run, be it as a trace or as a file of any release. */
 bool metrics_same_run(const struct metrics *a, const struct metrics *b);
 /* Whether the run gives any table at all. */

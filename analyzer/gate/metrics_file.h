@@ -5,8 +5,8 @@
 #include "analyzer/gate/metrics.h"
 #include "util/output.h"
 
-/* Version 2 added the rows that say which metrics the release knew, and the user's own. */
-#define METRICS_VERSION 2
+/* See upgrade.h for the earlier ones. */
+#define METRICS_VERSION 3
 #define METRICS_FILE_MAX_MIB 64
 /* How much of a file metrics_recognize() is shown. */
 #define METRICS_HEAD_SIZE (64 << 10)

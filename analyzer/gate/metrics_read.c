@@ -3,11 +3,14 @@
 #include "analyzer/gate/checksum.h"
 #include "analyzer/gate/metrics_file.h"
 #include "analyzer/gate/run_options.h"
+#include "analyzer/gate/upgrade.h"
 #include "formats/sheet/csv.h"
 #include "formats/sheet/local_number.h"
 #include "formats/sheet/saved_text.h"
 
 #define UNCHECKED (-1)
+/* A recording has far fewer. */
+#define WARNINGS_MAX 100
 
 enum field {
 	FIELD_METRIC,
@@ -92,19 +95,70 @@ static struct error *read_flag(const struct parser *parser, const struct row *ro
 	return NULL;
 }
 
-static struct error *read_known(struct parser *parser, const struct row *row, const char *subject)
+static struct error *find_part(const struct parser *parser, const char *name,
+			       const struct part **ret)
 {
 	VECTOR_EACH(part, &parser->catalogue->parts) {
-		int64_t known = 0;
-
-		if (!(*part)->index || !text_equal(subject, (*part)->name))
-			continue;
-		TRY(read_quantity(parser, row->fields[FIELD_VALUE], row->fields[FIELD_UNIT],
-				  DIMENSION_SHARE, &known));
-		metrics_give(parser->metrics, *part, known);
-		return known > WHOLE_SHARE ? error_new("meta.known is over 100%%") : NULL;
+		*ret = *part;
+		if ((*part)->index && text_equal(name, (*part)->name))
+			return NULL;
 	}
-	return error_new("'%s' is not a table", subject);
+	return error_new("'%s' is not a table", name);
+}
+
+static struct error *read_known(struct parser *parser, const struct row *row, const char *subject)
+{
+	const struct part *part = parser->catalogue->window->part;
+	int64_t known = 0;
+
+	TRY(find_part(parser, subject, &part));
+	TRY(read_quantity(parser, row->fields[FIELD_VALUE], row->fields[FIELD_UNIT],
+			  DIMENSION_SHARE, &known));
+	metrics_give(parser->metrics, part, known);
+	return known > WHOLE_SHARE ? error_new("meta.known is over 100%%") : NULL;
+}
+
+static struct error *read_quiet(struct parser *parser, const char *subject)
+{
+	const struct part *part = parser->catalogue->window->part;
+
+	TRY(find_part(parser, subject, &part));
+	VECTOR_REACH(&parser->metrics->parts, part->index)->is_quiet = true;
+	return NULL;
+}
+
+static struct error *read_machine(struct metrics *metrics, char *value)
+{
+	const char *name = strsep(&value, "=");
+
+	for (enum machine_fact fact = 0; value && fact < MACHINE_FACTS; fact++) {
+		if (text_equal(name, machine_fact_names[fact])) {
+			metrics->machine[fact] = metrics_keep(metrics, value);
+			return NULL;
+		}
+	}
+	return error_new("meta.machine needs kernel=, architecture= or cpus= as its subject");
+}
+
+/* TITLE is "METRIC[SUBJECT]". LIST has lengths, or else values of the metric. */
+static struct error *read_unfinished(struct parser *parser, const struct row *row, char *title,
+				     struct readings *list)
+{
+	const char *name = strsep(&title, "[");
+	char *close = title ? strrchr(title, ']') : NULL;
+	const struct gate_metric *metric;
+	int64_t number = 0;
+
+	if (!close || close[1])
+		return error_new("%s needs METRIC[SUBJECT] as its subject",
+				 row->fields[FIELD_METRIC]);
+	*close = '\0';
+	TRY(catalogue_find(parser->catalogue, name, &metric));
+	TRY(read_quantity(parser, row->fields[FIELD_VALUE], row->fields[FIELD_UNIT],
+			  list == &parser->metrics->unfinished ? DIMENSION_TIME : metric->dimension,
+			  &number));
+	metrics_add_to(parser->metrics, list, metric, title, number);
+	return NULL;
 }
 
 static struct error *read_option(struct metrics *metrics, const char *subject)
@@ -202,6 +256,19 @@ static struct error *read_row(struct parser *parser, const struct row *row)
 		return read_whole(parser, row, &metrics->run_id);
 	if (text_equal(name, "meta.known"))
 		return read_known(parser, row, subject);
+	if (text_equal(name, "meta.quiet"))
+		return read_quiet(parser, subject);
+	if (text_equal(name, "meta.machine"))
+		return read_machine(metrics, subject);
+	if (text_equal(name, "meta.warning")) {
+		if (metrics->warnings.count < WARNINGS_MAX)
+			notes_add(&metrics->warnings, "%s", subject);
+		return NULL;
+	}
+	if (text_equal(name, "meta.unfinished"))
+		return read_unfinished(parser, row, subject, &metrics->unfinished);
+	if (text_equal(name, "meta.with_unfinished"))
+		return read_unfinished(parser, row, subject, &metrics->with_unfinished);
 	if (text_equal(name, "meta.option"))
 		return read_option(metrics, subject);
 	if (text_equal(name, "meta.checksum"))
@@ -268,21 +335,14 @@ static char find_decimal_mark(const struct rows *rows, char separator)
 }
 
 /* First of all, since the rows of a later version need not make sense to us. */
-static struct error *check_version(const struct parser *parser, const struct rows *rows)
+static struct error *read_version(const struct parser *parser, const struct rows *rows,
+				  int64_t *ret)
 {
 	VECTOR_EACH(row, rows) {
-		int64_t version = 0;
-
 		if (!text_equal(row->fields[FIELD_METRIC], "meta.version"))
 			continue;
-		TRY(error_wrap(read_whole(parser, row, &version), "line %zu", row->line));
-		/* Every release knows the metrics of version 1, and later files list the rest too.
-		 */
-		VECTOR_EACH(metric, &parser->catalogue->metrics) {
-			if ((*metric)->in_version_1)
-				metrics_learn(parser->metrics, *metric);
-		}
-		if (version >= 1 && version <= METRICS_VERSION)
+		TRY(error_wrap(read_whole(parser, row, ret), "line %zu", row->line));
+		if (*ret >= 1 && *ret <= METRICS_VERSION)
 			return NULL;
 		return error_new(
 			"its format version is %s, and this ftally reads up to version %d: use a "
@@ -356,21 +416,25 @@ struct error *metrics_parse(struct catalogue *catalogue, const char *bytes, size
 	bool plain = saved_text_decode(bytes, size, &text);
 	struct parser parser = { metrics, catalogue };
 	struct csv_header header;
+	int64_t version = 0;
 
 	if (!find_header(text.at, &header))
 		return error_new(
 			"it lacks the header of a metrics file: metric,subject,value,unit");
 	TRY(split_rows(text.at, &header, &rows));
 	parser.decimal_mark = find_decimal_mark(&rows, header.separator);
-	TRY(check_version(&parser, &rows));
+	TRY(read_version(&parser, &rows, &version));
 	VECTOR_EACH(row, &rows)
 		TRY(error_wrap(read_declaration(&parser, row), "line %zu", row->line));
 	VECTOR_EACH(row, &rows)
 		TRY(error_wrap(read_row(&parser, row), "line %zu", row->line));
 	VECTOR_SORT(&metrics->readings, reading_compare);
+	VECTOR_SORT(&metrics->unfinished, reading_compare);
+	VECTOR_SORT(&metrics->with_unfinished, reading_compare);
 	TRY(check_complete(&parser));
 	TRY(check_sums(&parser, !plain || header.separator != ',' || parser.decimal_mark != '.',
 		       warnings));
+	metrics_upgrade(metrics, version);
 	*ret = TAKE(metrics);
 	return NULL;
 }

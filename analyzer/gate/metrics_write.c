@@ -77,24 +77,34 @@ static void put_readings(const struct metrics *metrics, bool meta, struct output
 	}
 }
 
+/* A row that says all in its subject. */
+static void put_statement(struct output *output, const char *row, const char *subject,
+			  const char *unit)
+{
+	output_printf(output, "%s,", row);
+	put_csv_name(output, subject, true);
+	output_printf(output, ",1,%s\n", unit);
+}
+
 static void put_setting(struct output *output, const char *row, const char *name, const char *value,
 			const char *unit)
 {
 	SCOPED(free) char *setting = xasprintf("%s=%s", name, value);
 
-	output_printf(output, "%s,", row);
-	put_csv_name(output, setting, true);
-	output_printf(output, ",1,%s\n", unit);
+	put_statement(output, row, setting, unit);
 }
 
-/* A run that came from a file of version 1 is written as one again, so that it stays as it was. */
-static bool fits_version_1(const struct metrics *metrics)
+/* Such a row's subject is "METRIC[SUBJECT]". */
+static void put_unfinished(const struct metrics *metrics, bool has_values, struct output *output)
 {
-	VECTOR_EACH(metric, &metrics->catalogue->metrics) {
-		if (metrics_knows(metrics, *metric) != (*metric)->in_version_1)
-			return false;
+	VECTOR_EACH(reading, has_values ? &metrics->with_unfinished : &metrics->unfinished) {
+		SCOPED(free)
+		char *title = xasprintf("%s[%s]", reading->metric->name, reading->subject);
+
+		put_quantity(output, has_values ? "meta.with_unfinished" : "meta.unfinished", title,
+			     reading->value,
+			     has_values ? reading->metric->dimension : DIMENSION_TIME);
 	}
-	return true;
 }
 
 /* A row for each table, with the names of its metrics, and one for each of the user's own. */
@@ -126,9 +136,8 @@ static void put_known_metrics(const struct metrics *metrics, struct output *outp
 void metrics_write(const struct metrics *metrics, struct output *output)
 {
 	struct checksums sums = metrics_checksums(metrics);
-	int version = fits_version_1(metrics) ? 1 : METRICS_VERSION;
 
-	output_printf(output, "metric,subject,value,unit\nmeta.version,,%d,\n", version);
+	output_printf(output, "metric,subject,value,unit\nmeta.version,,%d,\n", METRICS_VERSION);
 	put_quantity(output, "meta.interval", "", metrics->interval, DIMENSION_TIME);
 	put_readings(metrics, true, output);
 	output_printf(output, "meta.lost_untimed,,%d,\n", metrics->lost_untimed);
@@ -136,13 +145,23 @@ void metrics_write(const struct metrics *metrics, struct output *output)
 	output_printf(output, "meta.run,,%" PRId64 ",\n", metrics->run_id);
 	VECTOR_EACH(option, &metrics->options)
 		put_setting(output, "meta.option", option->name, option->value, "");
-	if (version > 1)
-		put_known_metrics(metrics, output);
+	for (enum machine_fact fact = 0; fact < MACHINE_FACTS; fact++) {
+		if (metrics->machine[fact])
+			put_setting(output, "meta.machine", machine_fact_names[fact],
+				    metrics->machine[fact], "");
+	}
+	VECTOR_EACH(warning, &metrics->warnings)
+		put_statement(output, "meta.warning", *warning, "");
+	put_known_metrics(metrics, output);
 	VECTOR_EACH(part, &metrics->catalogue->parts) {
 		if ((*part)->index && metrics_gives(metrics, *part))
 			put_quantity(output, "meta.known", (*part)->name,
 				     metrics->parts.at[(*part)->index].known, DIMENSION_SHARE);
+		if (metrics_is_quiet(metrics, *part))
+			put_statement(output, "meta.quiet", (*part)->name, "");
 	}
+	put_unfinished(metrics, false, output);
+	put_unfinished(metrics, true, output);
 	put_readings(metrics, false, output);
 	/* Last, so that a file that was cut short lacks them. */
 	output_printf(output,

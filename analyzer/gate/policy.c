@@ -63,9 +63,13 @@ static struct error *add_selector(struct policy *policy, struct selectors *selec
 
 struct error *policy_add_gate(struct policy *policy, const char *text)
 {
-	if (!text_equal(text, "default"))
-		TRY(add_selector(policy, &policy->gates, "gate", text));
-	policy->keeps_test = true;
+	bool is_none = text_equal(text, "none");
+
+	if (!is_none && !text_equal(text, "default"))
+		return add_selector(policy, &policy->gates, "gate", text);
+	if (policy->defaults == (is_none ? GATE_DEFAULT : GATE_NONE))
+		return error_new("'gate none' and 'gate default' contradict each other");
+	policy->defaults = is_none ? GATE_NONE : GATE_DEFAULT;
 	return NULL;
 }
 
@@ -96,6 +100,15 @@ struct error *policy_settle(struct policy *policy)
 	return rules_settle(&policy->rules, policy->catalogue);
 }
 
+void policy_choose_test(struct policy *policy, bool has_base, bool has_enough_runs)
+{
+	bool is_asked_for =
+		!policy->rules.count || policy->gates.count || policy->defaults == GATE_DEFAULT;
+
+	policy->has_test =
+		has_base && (is_asked_for || (has_enough_runs && policy->defaults != GATE_NONE));
+}
+
 bool selector_matches(const struct selector *selector, const struct gate_metric *metric,
 		      const char *subject)
 {
@@ -119,15 +132,33 @@ const struct selector *policy_ignores(const struct policy *policy, const struct 
 	return first_match(&policy->ignores, metric, subject);
 }
 
+const struct rule *policy_rule(const struct policy *policy, const struct gate_metric *metric,
+			       const char *subject)
+{
+	VECTOR_EACH(rule, &policy->rules) {
+		if (rule->metric == metric && rule_names(rule, subject))
+			return rule;
+	}
+	return NULL;
+}
+
+static bool is_gated_by_default(const struct policy *policy, const struct gate_metric *metric)
+{
+	return metric->traits & METRIC_GATED && policy->defaults != GATE_NONE;
+}
+
 bool policy_gates(const struct policy *policy, const struct gate_metric *metric,
 		  const char *subject)
 {
-	if (!policy_has_test(policy) || metric_is_meta(metric))
+	if (!policy->has_test || metric_is_meta(metric))
 		return false;
-	return metric->traits & METRIC_GATED || first_match(&policy->gates, metric, subject);
+	return first_match(&policy->gates, metric, subject) ||
+	       (is_gated_by_default(policy, metric) &&
+		(policy->defaults == GATE_DEFAULT || !policy_rule(policy, metric, subject)));
 }
 
-bool policy_ignores_all(const struct policy *policy, const struct gate_metric *metric)
+/* Whether every row that METRIC could have is set aside. */
+static bool policy_ignores_all(const struct policy *policy, const struct gate_metric *metric)
 {
 	VECTOR_EACH(ignore, &policy->ignores) {
 		if (text_equal(ignore->subject, "*") && text_matches(ignore->metric, metric->name))
@@ -138,11 +169,17 @@ bool policy_ignores_all(const struct policy *policy, const struct gate_metric *m
 
 bool policy_judges(const struct policy *policy, const struct gate_metric *metric)
 {
-	bool is_judged = policy_has_test(policy) && metric->traits & METRIC_GATED;
+	bool is_judged = policy->has_test && is_gated_by_default(policy, metric);
 
 	VECTOR_EACH(gate, &policy->gates)
-		is_judged |= text_matches(gate->metric, metric->name);
+		is_judged |= policy->has_test && text_matches(gate->metric, metric->name);
 	VECTOR_EACH(rule, &policy->rules)
 		is_judged |= rule->metric == metric;
 	return is_judged && !policy_ignores_all(policy, metric);
+}
+
+bool policy_needs(const struct policy *policy, const struct gate_metric *metric)
+{
+	return policy_judges(policy, metric) ||
+	       (metric->traits & METRIC_VITAL && !policy_ignores_all(policy, metric));
 }

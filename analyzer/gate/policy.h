@@ -24,7 +24,12 @@ struct policy {
 	int64_t max_lost; /* the share of a run that may be unknown */
 	struct rules rules;
 	struct selectors gates, ignores;
-	bool keeps_test; /* there was a --gate, if only --gate default */
+	enum {
+		GATE_UNSAID, /* the default metrics are gated, unless a rule names the row */
+		GATE_DEFAULT, /* they are, also beside a rule */
+		GATE_NONE,
+	} defaults;
+	bool has_test; /* see policy_choose_test() */
 	struct notes definitions; /* of the user's metrics, as typed: "NAME=TABLE OPTIONS" */
 };
 
@@ -38,27 +43,30 @@ struct error *policy_add_definition(struct policy *policy, const char *text) MUS
 struct error *policy_parse(struct policy *policy, const char *bytes, size_t size) MUST_CHECK;
 /*
  * Checks what was said about the user's own metrics. Metrics files may define those, so call this
- * once the runs are read, and before any of the functions below.
+ * once the runs are read.
  */
 struct error *policy_settle(struct policy *policy) MUST_CHECK;
 
-/* Rules replace the statistical test, unless the user asks for both. */
-static inline bool policy_has_test(const struct policy *policy)
-{
-	return !policy->rules.count || policy->keeps_test;
-}
+/*
+ * Sets `has_test`. With rules and too few runs there is no test, unless the user asked for one: so
+ * one run a side can pass by its rules. Call this before any of the functions below.
+ */
+void policy_choose_test(struct policy *policy, bool has_base, bool has_enough_runs);
 
 bool selector_matches(const struct selector *selector, const struct gate_metric *metric,
 		      const char *subject);
 /* The first --ignore that sets this row aside, or NULL. */
 const struct selector *policy_ignores(const struct policy *policy, const struct gate_metric *metric,
 				      const char *subject);
+/* The first rule that names the row, or NULL. */
+const struct rule *policy_rule(const struct policy *policy, const struct gate_metric *metric,
+			       const char *subject);
 /* Whether the row would be under the test, if nothing ignored it. */
 bool policy_gates(const struct policy *policy, const struct gate_metric *metric,
 		  const char *subject);
-/* Whether every row that METRIC could have is set aside. */
-bool policy_ignores_all(const struct policy *policy, const struct gate_metric *metric);
 /* Whether the test or a rule could fail some row of METRIC. */
 bool policy_judges(const struct policy *policy, const struct gate_metric *metric);
+/* The same, or METRIC would tell that the workload did not run. */
+bool policy_needs(const struct policy *policy, const struct gate_metric *metric);
 
 #endif

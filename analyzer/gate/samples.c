@@ -22,12 +22,12 @@ bool samples_know(const struct samples *samples, const struct gate_metric *metri
 }
 
 /* Both are in order, so one merge gives their union. */
-static void merge_rows(struct readings *rows, const struct metrics *metrics)
+static void merge_rows(struct readings *rows, const struct readings *more)
 {
 	struct readings merged = { 0 };
 	size_t next = 0;
 
-	VECTOR_EACH(reading, &metrics->readings) {
+	VECTOR_EACH(reading, more) {
 		while (next < rows->count && reading_compare(&rows->at[next], reading) < 0)
 			*VECTOR_PUSH(&merged) = rows->at[next++];
 		next += next < rows->count && !reading_compare(&rows->at[next], reading);
@@ -45,9 +45,17 @@ struct readings samples_list_rows(const struct samples *groups, size_t count)
 
 	for (size_t i = 0; i < count; i++) {
 		VECTOR_EACH(sample, &groups[i])
-			merge_rows(&rows, sample->metrics);
+			merge_rows(&rows, &sample->metrics->readings);
 	}
 	return rows;
+}
+
+void samples_list_unfinished(const struct samples *runs, struct readings *rows)
+{
+	VECTOR_EACH(sample, runs) {
+		if (sample->metrics->unfinished.count)
+			merge_rows(rows, &sample->metrics->unfinished);
+	}
 }
 
 int64_t absent_value(const struct metrics *metrics, const struct gate_metric *metric)

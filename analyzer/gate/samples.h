@@ -15,16 +15,13 @@ struct samples {
 	size_t count, capacity;
 };
 
-struct readings {
-	struct reading *at;
-	size_t count, capacity;
-};
-
 void samples_clear(struct samples *samples);
 /* Whether any of the runs looked for METRIC. */
 bool samples_know(const struct samples *samples, const struct gate_metric *metric);
 /* One reading for each metric and subject in any run of the COUNT groups, in order. Free `at`. */
 struct readings samples_list_rows(const struct samples *groups, size_t count);
+/* Adds those to ROWS that have nothing but unfinished stretches in RUNS. */
+void samples_list_unfinished(const struct samples *runs, struct readings *rows);
 /* The value of a subject for which the run has no reading: 0 for a sum, else NO_VALUE. */
 int64_t absent_value(const struct metrics *metrics, const struct gate_metric *metric);
 

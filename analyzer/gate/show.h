@@ -10,10 +10,25 @@ struct history;
 struct showing {
 	const struct comparison *comparison;
 	struct output *output;
-	bool unchanged; /* list the unchanged rows too */
+	bool noise; /* list the rows that noise could explain too */
+	bool unchanged; /* list those, and the unchanged ones */
 	const struct history *history; /* in place of the comparison */
 	const struct settings *settings; /* that its traces were read with */
+	/* Of either. */
+	enum outcome outcome;
+	const struct notes *reasons, *warnings;
+	struct run_groups runs;
+	char *window; /* raw; see runs_describe_window() */
 };
+
+/* These take what is judged already. The caller fills in the output and the options. */
+struct showing showing_of_comparison(const struct comparison *comparison);
+struct showing showing_of_history(const struct history *history);
+
+static inline void showing_scope_end(struct showing *showing)
+{
+	free(showing->window);
+}
 
 /* For people. */
 void show_table(const struct showing *showing);
@@ -34,9 +49,10 @@ void show_history_junit(const struct showing *showing);
 /* These write VALUE in the unit of the metrics file. NO_VALUE is an empty cell, or null. */
 typedef void put_value_fn(struct output *output, int64_t value, enum dimension dimension);
 put_value_fn put_csv_value, put_json_value;
-/* Opens a JSON object with these three members. */
-void put_json_outcome(struct output *output, enum outcome outcome, const struct notes *reasons,
-		      const struct notes *warnings);
+/* Opens a JSON object with the outcome, and all that is said about the runs. */
+void put_json_head(const struct showing *showing);
+/* The window and the warnings, as the last rows of a CSV that has COLUMNS. */
+void put_csv_notes(const struct showing *showing, size_t columns);
 /* Raw text as a CSV cell. With GUARD, a spreadsheet also leaves "007" or "1-2" as they are. */
 void put_csv_name(struct output *output, const char *name, bool guard);
 

@@ -42,6 +42,22 @@ static void put_row_number(struct output *output, const struct comparison_row *r
 							 : row->metric->dimension);
 }
 
+static void put_csv_note(struct output *output, const char *kind, const char *text, size_t columns)
+{
+	output_printf(output, "%s,", kind);
+	put_csv_name(output, text, false);
+	for (size_t column = 2; column < columns; column++)
+		output_text(output, ",");
+	output_text(output, "\n");
+}
+
+void put_csv_notes(const struct showing *showing, size_t columns)
+{
+	put_csv_note(showing->output, "note.window", showing->window, columns);
+	VECTOR_EACH(warning, showing->warnings)
+		put_csv_note(showing->output, "note.warning", *warning, columns);
+}
+
 void show_csv(const struct showing *showing)
 {
 	struct output *output = showing->output;
@@ -62,9 +78,8 @@ void show_csv(const struct showing *showing)
 		put_csv_name(output, row->rule, false);
 		output_text(output, "\n");
 	}
+	put_csv_notes(showing, NUMBERS + 5);
 }
-
-static const char *const side_names[SIDES] = { "base", "new" };
 
 static void put_json_notes(struct output *output, const char *name, const struct notes *notes)
 {
@@ -76,12 +91,38 @@ static void put_json_notes(struct output *output, const char *name, const struct
 	output_text(output, "],\n");
 }
 
-void put_json_outcome(struct output *output, enum outcome outcome, const struct notes *reasons,
-		      const struct notes *warnings)
+static void put_json_run(struct output *output, const struct sample *run)
 {
-	output_printf(output, "{\"outcome\":\"%s\",\n", outcome_name(outcome));
-	put_json_notes(output, "reasons", reasons);
-	put_json_notes(output, "warnings", warnings);
+	output_text(output, "{\"name\":");
+	json_put_text(output, run->name);
+	output_text(output, ",\"window_ns\":");
+	put_json_value(output, metrics_window(run->metrics), DIMENSION_TIME);
+	for (enum machine_fact fact = 0; fact < MACHINE_FACTS; fact++) {
+		output_printf(output, ",\"%s\":", machine_fact_names[fact]);
+		json_put_text(output, run->metrics->machine[fact]);
+	}
+	output_text(output, "}");
+}
+
+void put_json_head(const struct showing *showing)
+{
+	struct output *output = showing->output;
+	const char *lead = "";
+
+	output_printf(output, "{\"outcome\":\"%s\",\n", outcome_name(showing->outcome));
+	put_json_notes(output, "reasons", showing->reasons);
+	put_json_notes(output, "warnings", showing->warnings);
+	output_text(output, "\"window\":");
+	json_put_text(output, showing->window);
+	output_text(output, ",\n\"runs\":[");
+	for (size_t group = 0; group < showing->runs.count; group++) {
+		VECTOR_EACH(run, &showing->runs.at[group]) {
+			output_text(output, lead);
+			put_json_run(output, run);
+			lead = ",\n";
+		}
+	}
+	output_text(output, "],\n");
 }
 
 static void put_json_row(struct output *output, const struct comparison *comparison,
@@ -97,7 +138,8 @@ static void put_json_row(struct output *output, const struct comparison *compari
 	output_printf(output, ",\"verdict\":\"%s\",\"rule\":", verdict_name(row->verdict));
 	json_put_text(output, row->rule);
 	for (enum side side = 0; side < SIDES; side++) {
-		output_printf(output, ",\"%s_values\":[", side_names[side]);
+		output_printf(output, ",\"%s_values\":[",
+			      comparison_groups(comparison).names[side]);
 		for (size_t i = 0; i < comparison->runs[side].count; i++) {
 			output_text(output, i ? "," : "");
 			put_json_value(output, row->values[side][i], row->metric->dimension);
@@ -112,9 +154,9 @@ void show_json(const struct showing *showing)
 	const struct comparison *comparison = showing->comparison;
 	struct output *output = showing->output;
 
-	put_json_outcome(output, comparison->outcome, &comparison->reasons, &comparison->warnings);
+	put_json_head(showing);
 	for (enum side side = 0; side < SIDES; side++) {
-		output_printf(output, "\"%s_runs\":[", side_names[side]);
+		output_printf(output, "\"%s_runs\":[", comparison_groups(comparison).names[side]);
 		VECTOR_EACH(sample, &comparison->runs[side]) {
 			output_text(output, sample > comparison->runs[side].at ? "," : "");
 			json_put_text(output, sample->name);
@@ -132,7 +174,8 @@ void show_json(const struct showing *showing)
 static bool is_skipped(const struct comparison_row *row)
 {
 	return row->verdict == VERDICT_UNTESTED || row->verdict == VERDICT_ONE_SIDED ||
-	       row->verdict == VERDICT_GONE || row->is_ignored;
+	       row->verdict == VERDICT_GONE || row->verdict == VERDICT_UNFINISHED ||
+	       row->is_ignored;
 }
 
 static char *describe_finding(const struct comparison_row *row)
@@ -166,5 +209,5 @@ void show_junit(const struct showing *showing)
 						     describe_finding(row),
 						     verdict_fails(row->verdict), is_skipped(row) };
 	}
-	junit_write(showing->output, &cases, &comparison->reasons, &comparison->warnings);
+	junit_write(showing, &cases);
 }

@@ -66,11 +66,14 @@ static void show_with(const struct showing *showing,
 {
 	const struct history *history = showing->history;
 	SCOPED(summary) struct summary summary = history_summarize(history);
+	size_t count = rows_to_show(showing), hidden = history->rows.count - count;
+	SCOPED(free)
+	char *folded = !hidden ? NULL
+			       : xasprintf("%zu %s row%s not shown (see --unchanged)", hidden,
+					   history->is_untested ? "untested" : "unchanged",
+					   plural(hidden));
 
-	write(&(struct text_table){ columns, history, rows_to_show(showing),
-				    history->rows.count - rows_to_show(showing), fill_line,
-				    &summary, history->outcome, &history->reasons,
-				    &history->warnings },
+	write(&(struct text_table){ columns, history, count, folded, fill_line, &summary, showing },
 	      showing->output);
 }
 
@@ -117,6 +120,9 @@ void show_history_csv(const struct showing *showing)
 			    put_csv_value);
 		output_printf(output, ",%s\n", verdict_name(row->verdict));
 	}
+	/* Otherwise each row is a change, which scripts count on. */
+	if (showing->unchanged)
+		put_csv_notes(showing, 9);
 }
 
 static void put_json_member(struct output *output, const char *name, const char *text)
@@ -160,7 +166,7 @@ void show_history_json(const struct showing *showing)
 	const struct history *history = showing->history;
 	struct output *output = showing->output;
 
-	put_json_outcome(output, history->outcome, &history->reasons, &history->warnings);
+	put_json_head(showing);
 	output_text(output, "\"builds\":[");
 	for (size_t i = 0; i < history->builds.count; i++) {
 		output_text(output, i ? "," : "");
@@ -193,11 +199,11 @@ void show_history_junit(const struct showing *showing)
 
 		SCOPED(free) char *sentence = history_row_sentence(history, row);
 
-		*VECTOR_PUSH(&cases) =
-			(struct junit_case){ series->metric->name, series->subject,
-					     xasprintf("%s: %s", verdict_name(row->verdict),
-						       sentence),
-					     row->fails, series->ignored_by };
+		*VECTOR_PUSH(&cases) = (struct junit_case){
+			series->metric->name, series->subject,
+			xasprintf("%s: %s", verdict_name(row->verdict), sentence), row->fails,
+			series->ignored_by || history->is_untested
+		};
 	}
-	junit_write(showing->output, &cases, &history->reasons, &history->warnings);
+	junit_write(showing, &cases);
 }

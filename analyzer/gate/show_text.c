@@ -1,6 +1,7 @@
 /* A comparison in the formats for people. */
 #include "analyzer/gate/show.h"
 #include "analyzer/gate/text_table.h"
+#include "util/text.h"
 
 enum field {
 	VERDICT,
@@ -28,6 +29,29 @@ static void fill_line(const void *rows, size_t index, struct text_line *line)
 	line->numbers[UNCERTAINTY] = row_uncertainty_text(row);
 }
 
+/* What to say of the rows from FIRST on. NULL if there are none. */
+static char *describe_folded(const struct comparison *comparison, size_t first)
+{
+	size_t noise = comparison_first_with(comparison, VERDICT_UNCHANGED), rises = 0;
+	size_t unchanged = comparison->rows.count - MAX(noise, first);
+	struct text text = { 0 };
+
+	noise -= MIN(noise, first);
+	for (size_t i = first; i < first + noise; i++)
+		rises += row_may_hide_a_rise(&comparison->rows.at[i]);
+	if (noise)
+		text_printf(&text, "%zu row%s of noise not shown", noise, plural(noise));
+	if (rises)
+		text_printf(&text, ", among them %zu gated rise%s of up to %s", rises,
+			    plural(rises), row_change_text(&comparison->rows.at[first]).at);
+	if (noise)
+		text_printf(&text, " (see --noise)%s", unchanged ? "; " : "");
+	if (unchanged)
+		text_printf(&text, "%zu unchanged row%s not shown (see --unchanged)", unchanged,
+			    plural(unchanged));
+	return text.at;
+}
+
 static void show_with(const struct showing *showing,
 		      void (*write)(const struct text_table *table, struct output *output))
 {
@@ -44,15 +68,14 @@ static void show_with(const struct showing *showing,
 		{ NULL },
 	};
 	SCOPED(summary) struct summary summary = comparison_summarize(comparison);
-	size_t count = comparison->rows.count;
+	size_t count = showing->unchanged ? comparison->rows.count
+					  : comparison_first_with(comparison,
+								  showing->noise ? VERDICT_UNCHANGED
+										 : VERDICT_NOISE);
+	SCOPED(free) char *folded = describe_folded(comparison, count);
 
-	while (count && !showing->unchanged &&
-	       comparison->rows.at[count - 1].verdict == VERDICT_UNCHANGED)
-		count--;
-	write(&(struct text_table){ columns, comparison->rows.at, count,
-				    comparison->rows.count - count, fill_line, &summary,
-				    comparison->outcome, &comparison->reasons,
-				    &comparison->warnings },
+	write(&(struct text_table){ columns, comparison->rows.at, count, folded, fill_line,
+				    &summary, showing },
 	      showing->output);
 }
 

@@ -27,6 +27,15 @@ int64_t sorted_median(const struct sorted *values)
 			    2);
 }
 
+int64_t median_of_values(const int64_t *values, size_t count)
+{
+	SCOPED(free) int64_t *room = xcalloc(count + 1, sizeof(int64_t));
+	struct sorted sorted = { room };
+
+	sorted_fill(values, count, &sorted);
+	return sorted_median(&sorted);
+}
+
 struct trimmed {
 	double mean, variance; /* the variance is that of the mean */
 	double freedom;
@@ -121,6 +130,9 @@ struct pooled {
 	size_t count;
 	int64_t fence; /* a value above it is taken for a disturbed run's */
 	double observed;
+	/* Among the series that score no higher: */
+	int64_t as_clear; /* the splits in which one reaches `observed` */
+	double critical; /* the highest score that is not yet an alarm */
 };
 
 struct test {
@@ -259,45 +271,93 @@ static void list_splits(struct test *test, const size_t runs[2])
 	}
 }
 
-/* The highest score of any series in each split, for the caller to free. */
-static double *find_maxima(struct test *test)
+/* Raises each split's highest score to that of POOL. */
+static void raise_maxima(struct test *test, const struct pooled *pool, struct score_bound *bound,
+			 double *maxima)
 {
-	SCOPED(score_bound) struct score_bound *bound = score_bound_create(test->runs);
-	double *maxima = xcalloc(test->split_count, sizeof(double));
+	const uint8_t *split = test->splits;
 
-	for (size_t i = 0; i < test->split_count; i++)
-		maxima[i] = -INFINITY;
-	VECTOR_EACH(pool, &test->pools) {
-		const uint8_t *split = test->splits;
+	score_bound_load(bound, pool->points, pool->count, pool->fence);
+	for (size_t i = 0; i < test->split_count; i++, split += split_size(test->runs)) {
+		if (!score_may_reach(bound, split, maxima[i]))
+			continue;
 
-		score_bound_load(bound, pool->points, pool->count, pool->fence);
-		for (size_t i = 0; i < test->split_count; i++, split += split_size(test->runs)) {
-			if (!score_may_reach(bound, split, maxima[i]))
-				continue;
+		double score = statistic(test, pool, split);
 
-			double score = statistic(test, pool, split);
-
-			maxima[i] = MAX(maxima[i], score);
-		}
+		maxima[i] = MAX(maxima[i], score);
 	}
-	return maxima;
+}
+
+static int highest_first(const void *a, const void *b)
+{
+	return ORDER(*(const double *)b, *(const double *)a);
+}
+
+/* The score that ALARMS of the MAXIMA reach. It is no lower than AT_LEAST. ROOM is as long. */
+static double critical_score(const double *maxima, size_t count, size_t alarms, double at_least,
+			     double *room)
+{
+	size_t higher = 0;
+
+	for (size_t i = 0; i < count; i++) {
+		if (maxima[i] > at_least)
+			room[higher++] = maxima[i];
+	}
+	if (higher < alarms)
+		return at_least;
+	qsort(room, higher, sizeof(double), highest_first);
+	return room[alarms - 1];
+}
+
+static int clearest_first(const void *a, const void *b)
+{
+	const struct pooled *first = a, *second = b;
+
+	return ORDER(second->observed, first->observed) ?: ORDER(first->series, second->series);
+}
+
+/* The pools are in order, and ALARMS is the fewest splits that are too many for an alarm. */
+static void count_splits_as_clear(struct test *test, size_t alarms)
+{
+	size_t splits = test->split_count;
+	SCOPED(score_bound) struct score_bound *bound = score_bound_create(test->runs);
+	SCOPED(free) double *maxima = xcalloc(2 * splits, sizeof(double));
+	double critical = -INFINITY;
+
+	for (size_t i = 0; i < splits; i++)
+		maxima[i] = -INFINITY;
+	for (struct pooled *pool = test->pools.at + test->pools.count; pool-- > test->pools.at;) {
+		raise_maxima(test, pool, bound, maxima);
+		if (pool->observed == -INFINITY)
+			continue;
+		for (size_t i = 0; i < splits; i++)
+			pool->as_clear += maxima[i] >= pool->observed;
+		pool->critical = critical =
+			critical_score(maxima, splits, alarms, critical, maxima + splits);
+	}
 }
 
 static void find_chances(struct test *test)
 {
-	size_t splits = test->split_count;
-	SCOPED(free) double *maxima = find_maxima(test);
+	int64_t splits = (int64_t)MAX(test->split_count, 1), as_clear = 0;
 	int odds = splits > AMPLE_SPLITS ? 2 * ALARM_ODDS : ALARM_ODDS;
+	double critical = 0;
 
+	VECTOR_SORT(&test->pools, clearest_first);
+	count_splits_as_clear(test, (splits + odds - 1) / odds);
 	VECTOR_EACH(pool, &test->pools) {
-		int64_t as_clear = 0;
+		struct metric_samples *series = pool->series;
 
 		if (pool->observed == -INFINITY)
-			continue;
-		for (size_t i = 0; i < splits; i++)
-			as_clear += maxima[i] >= pool->observed;
-		pool->series->chance = as_clear * WHOLE_SHARE / (int64_t)MAX(splits, 1);
-		pool->series->is_clear = as_clear * odds < (int64_t)splits;
+			break;
+		/* The steps end at the first series that is not clear. Its bar holds for the rest.
+		 */
+		if (as_clear * odds < splits)
+			critical = MAX(pool->critical, 0);
+		as_clear = MAX(as_clear, pool->as_clear);
+		series->chance = as_clear * WHOLE_SHARE / splits;
+		series->is_clear = as_clear * odds < splits;
+		series->needed = pool->observed > 0 ? critical / pool->observed : !series->is_clear;
 	}
 }
 

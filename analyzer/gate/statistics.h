@@ -32,6 +32,9 @@ void sorted_fill(const int64_t *values, size_t count, struct sorted *ret);
 /* Halves round up. NO_VALUE if there are none. */
 int64_t sorted_median(const struct sorted *values);
 
+/* The same for values in any order, of which some may be NO_VALUE. */
+int64_t median_of_values(const int64_t *values, size_t count);
+
 struct yuen {
 	double difference; /* of the trimmed means: the second less the first */
 	double error; /* its standard error */
@@ -55,14 +58,19 @@ struct metric_samples {
 	const int64_t *values[2]; /* one for each run of each side, or NO_VALUE */
 	int64_t floor;
 	/*
-	 * The result: the share of all splits of the runs in which any series rises as clearly as
-	 * this one did. NO_VALUE unless its rise matters and it has enough runs.
+	 * The result: the share of all splits of the runs in which a series rises as clearly as
+	 * this one did, of those that really scored no higher. It is never below the chance of one
+	 * that scored higher. NO_VALUE unless its rise matters and it has enough runs.
 	 */
 	int64_t chance;
 	bool is_clear; /* that chance is small enough for an alarm */
+	double needed; /* the score that an alarm takes, as a multiple of its own; at least 0 */
 };
 
-/* One-sided: it looks for a rise from the first side to the second. */
+/*
+ * One-sided: it looks for a rise from the first side to the second. It steps down as Westfall and
+ * Young's test does, so that a series which clearly rose does not hide the others.
+ */
 void permutation_test(struct metric_samples *series, size_t count, const size_t runs[2]);
 
 #endif

@@ -73,19 +73,12 @@ static void put_aligned(struct output *output, const struct layout *layout,
 	output_text(output, "\n");
 }
 
-static void put_folded(const struct text_table *table, struct output *output)
+static void put_notes(const char *lead, const struct notes *notes, struct output *output)
 {
-	if (table->folded)
-		output_printf(output, "%zu unchanged row%s not shown (see --unchanged)\n",
-			      table->folded, plural(table->folded));
-}
+	VECTOR_EACH(note, notes) {
+		SCOPED(free) char *text = text_escaped(*note);
 
-static void put_reasons(const struct text_table *table, struct output *output)
-{
-	VECTOR_EACH(reason, table->reasons) {
-		SCOPED(free) char *text = text_escaped(*reason);
-
-		output_printf(output, "  - %s\n", text);
+		output_printf(output, "%s%s\n", lead, text);
 	}
 }
 
@@ -95,6 +88,8 @@ void text_table_align(const struct text_table *table, struct output *output)
 	struct text_line line = { 0 };
 	SCOPED(free) char *raw = summary_line(table->summary);
 	SCOPED(free) char *summary = text_escaped(raw);
+	const struct showing *showing = table->showing;
+	SCOPED(free) char *window = text_escaped(showing->window);
 
 	for (size_t i = 0; i < layout.count; i++)
 		line.texts[i] = table->columns[i].heading;
@@ -104,16 +99,18 @@ void text_table_align(const struct text_table *table, struct output *output)
 		line = line_at(table, row);
 		put_aligned(output, &layout, &line);
 	}
-	put_folded(table, output);
-	output_text(output, table->count || table->folded ? "\n" : "");
+	if (table->folded)
+		output_printf(output, "%s\n", table->folded);
+	output_printf(output, "%swindow: %s\n", table->count || table->folded ? "\n" : "", window);
+	put_notes("warning: ", showing->warnings, output);
 	/* People read a failed job's log from its end, so what failed comes last. */
-	if (table->outcome == OUTCOME_FAIL && table->reasons->count) {
+	if (showing->outcome == OUTCOME_FAIL && showing->reasons->count) {
 		output_text(output, "Apart from what failed, the gate could not decide:\n");
-		put_reasons(table, output);
+		put_notes("  - ", showing->reasons, output);
 	}
 	output_printf(output, "%s\n", summary);
-	if (table->outcome != OUTCOME_FAIL)
-		put_reasons(table, output);
+	if (showing->outcome != OUTCOME_FAIL)
+		put_notes("  - ", showing->reasons, output);
 }
 
 /* No less than TEXT takes as a code span, with what stands around it in a list or a table. */
@@ -209,8 +206,11 @@ void text_table_markdown(const struct text_table *table, struct output *output)
 	size_t room = MARKDOWN_ROWS_BYTES, shown = 0;
 
 	put_markdown_summary(output, table->summary);
-	put_markdown_notes(output, "Cannot decide", table->reasons);
-	put_markdown_notes(output, "Warning", table->warnings);
+	put_markdown_notes(output, "Cannot decide", table->showing->reasons);
+	put_markdown_notes(output, "Warning", table->showing->warnings);
+	output_text(output, "\nWindow: ");
+	markdown_put_code(output, table->showing->window, false);
+	output_text(output, "\n");
 	if (table->count)
 		put_markdown_heading(output, &layout);
 	for (; shown < table->count; shown++) {
@@ -224,6 +224,6 @@ void text_table_markdown(const struct text_table *table, struct output *output)
 			output,
 			"\n%zu more row%s not shown, to fit a job summary (see --format csv)\n",
 			table->count - shown, plural(table->count - shown));
-	output_text(output, table->folded ? "\n" : "");
-	put_folded(table, output);
+	if (table->folded)
+		output_printf(output, "\n%s\n", table->folded);
 }

@@ -2,8 +2,7 @@
 #ifndef ANALYZER_GATE_TEXT_TABLE_H
 #define ANALYZER_GATE_TEXT_TABLE_H
 
-#include "analyzer/gate/comparison.h"
-#include "util/output.h"
+#include "analyzer/gate/show.h"
 
 #define TEXT_COLUMNS_MAX 10
 
@@ -27,11 +26,11 @@ struct text_line {
 struct text_table {
 	const struct text_column *columns;
 	const void *rows;
-	size_t count, folded; /* the rows to show, and the unchanged ones that are not shown */
+	size_t count;
+	const char *folded; /* may be NULL: what to say of the rows that are not shown */
 	void (*fill)(const void *rows, size_t index, struct text_line *line);
 	const struct summary *summary;
-	enum outcome outcome;
-	const struct notes *reasons, *warnings;
+	const struct showing *showing;
 };
 
 void text_table_align(const struct text_table *table, struct output *output);

@@ -39,74 +39,44 @@ static bool is_compared(const struct comparison *comparison, const struct gate_m
 	       samples_know(&comparison->runs[SIDE_NEW], metric);
 }
 
-/*
- * A metric of PART for whose sake all runs have to give it, or NULL. For the metrics of version 1
- * that is so even if they are only shown. A later one counts only if it could fail.
- */
-static const struct gate_metric *needing_part(const struct comparison *comparison,
-					      const struct policy *policy, const struct part *part)
+/* A metric of PART that takes part in the comparison, if possible a needed one; or NULL. */
+static const struct gate_metric *compared_metric(const struct comparison *comparison,
+						 const struct policy *policy,
+						 const struct part *part)
 {
-	VECTOR_EACH(entry, &policy->catalogue->metrics) {
-		const struct gate_metric *metric = *entry;
+	const struct gate_metric *found = NULL;
 
-		if (metric->part == part && is_compared(comparison, metric) &&
-		    (metric->in_version_1 ? !policy_ignores_all(policy, metric)
-					  : policy_judges(policy, metric)))
-			return metric;
+	VECTOR_EACH(metric, &policy->catalogue->metrics) {
+		if ((*metric)->part != part || !is_compared(comparison, *metric))
+			continue;
+		if (policy_needs(policy, *metric))
+			return *metric;
+		found = found ? found : *metric;
 	}
-	return NULL;
-}
-
-static bool is_of_version_1(const struct metrics *metrics)
-{
-	VECTOR_EACH(metric, &metrics->catalogue->metrics) {
-		if (!(*metric)->in_version_1 && metrics_knows(metrics, *metric))
-			return false;
-	}
-	return true;
-}
-
-/*
- * Later releases also make spans of probes, and of more kinds of marker. So a file of version 1 may
- * lack spans although its trace would give them today.
- */
-static bool is_new_since_version_1(const struct comparison *comparison, const struct part *part)
-{
-	bool is_new = text_equal(part->name, "spans");
-
-	for (enum side side = 0; side < SIDES; side++) {
-		VECTOR_EACH(sample, &comparison->runs[side])
-			is_new &= metrics_gives(sample->metrics, part) !=
-				  is_of_version_1(sample->metrics);
-	}
-	return is_new;
+	return found;
 }
 
 static void doubt_part(struct comparison *comparison, const struct policy *policy,
 		       const struct part *part)
 {
-	const struct gate_metric *metric = needing_part(comparison, policy, part);
-	SCOPED(free) struct run_list lacking = { 0 };
 	bool is_given = false;
+	const struct gate_metric *metric = compared_metric(comparison, policy, part);
+	SCOPED(free) struct run_list lacking = { 0 };
 
 	for (enum side side = 0; metric && side < SIDES; side++) {
 		VECTOR_EACH(sample, &comparison->runs[side]) {
 			if (metrics_gives(sample->metrics, part))
-				is_given = true;
+				is_given |= !metrics_is_quiet(sample->metrics, part);
 			else if (metrics_knows(sample->metrics, metric))
 				listing_add(&lacking, sample->name);
 		}
 	}
-	if (lacking.count && is_given && is_new_since_version_1(comparison, part))
-		notes_add(&comparison->warnings,
-			  "the %s metrics are not compared, since %s came from a release that read "
-			  "fewer kinds of them: make the metrics files again to include them",
-			  part->name, listing_end(&lacking));
-	else if (lacking.count && is_given)
+	if (lacking.count && is_given)
 		notes_add(
-			&comparison->reasons,
-			"only some runs give the %s metrics, and %s cannot: record every run with the "
-			"same events ('ftally info' tells what a trace lacks)",
+			policy_needs(policy, metric) ? &comparison->reasons : &comparison->warnings,
+			"only some runs give the %s metrics, and %s cannot: record every run with "
+			"the same events ('ftally info' tells what a trace lacks). If they only "
+			"never happened, record with ftally-record, whose files say what was enabled",
 			part->name, listing_end(&lacking));
 }
 
@@ -251,7 +221,10 @@ static void doubt_test(struct comparison *comparison, const struct policy *polic
 		}
 		any_gated = true;
 	}
-	if (!any_gated && any_ignored)
+	/* The test is then only a backstop beside the rules. */
+	if (policy->rules.count && !policy->gates.count && policy->defaults != GATE_DEFAULT)
+		warn_of_untested_rises(comparison);
+	else if (!any_gated && any_ignored)
 		notes_add(&comparison->warnings,
 			  "every gated metric is ignored, so the test could not fail");
 	else if (!any_gated)
@@ -281,6 +254,15 @@ static void list_subjects(const struct sample *run, const struct gate_metric *me
 	}
 }
 
+static bool is_quiet_in_all(const struct samples *runs, const struct part *part)
+{
+	VECTOR_EACH(run, runs) {
+		if (!metrics_is_quiet(run->metrics, part))
+			return false;
+	}
+	return true;
+}
+
 static void doubt_rule(struct comparison *comparison, const struct policy *policy,
 		       const struct rule *rule)
 {
@@ -292,6 +274,9 @@ static void doubt_rule(struct comparison *comparison, const struct policy *polic
 	/* The rule's own pattern stands for its subjects, which may be in no run. */
 	if (!run || policy_ignores(policy, rule->metric, rule->pattern))
 		return;
+	/* What never happened keeps any upper bound. */
+	if (!rule->at_least && is_quiet_in_all(&comparison->runs[SIDE_NEW], rule->metric->part))
+		return;
 	if (rule_needs_base(rule) && !samples_know(&comparison->runs[SIDE_BASE], rule->metric)) {
 		notes_add(
 			&comparison->warnings,
@@ -302,8 +287,9 @@ static void doubt_rule(struct comparison *comparison, const struct policy *polic
 	VECTOR_EACH(row, &comparison->rows) {
 		if (row->metric != rule->metric || !rule_names(rule, row->subject))
 			continue;
-		if (row->is_ignored || (rule_applies(rule, row) &&
-					(row->present[SIDE_NEW] || row->verdict == VERDICT_BROKEN)))
+		if (row->is_ignored || row->verdict == VERDICT_UNFINISHED ||
+		    (rule_applies(rule, row) &&
+		     (row->present[SIDE_NEW] || row->verdict == VERDICT_BROKEN)))
 			return;
 		in_new_run |= row->present[SIDE_NEW] > 0;
 	}
@@ -344,7 +330,8 @@ static void doubt_gate(struct comparison *comparison, const struct policy *polic
 	VECTOR_EACH(metric, &policy->catalogue->metrics)
 		could_match |= text_matches(gate->metric, (*metric)->name) &&
 			       samples_know(&comparison->runs[SIDE_BASE], *metric) &&
-			       !policy_ignores(policy, *metric, gate->subject);
+			       !policy_ignores(policy, *metric, gate->subject) &&
+			       !is_quiet_in_all(&comparison->runs[SIDE_NEW], (*metric)->part);
 	if (could_match && subjects.count)
 		notes_add(
 			&comparison->reasons,

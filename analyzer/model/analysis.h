@@ -50,6 +50,7 @@ struct measure {
 	bool has_sizes; /* a point whose amounts make a histogram */
 	const char *min_name, *max_name; /* may be NULL: the values that give a level's extremes */
 	const char *rate_name; /* of a flow */
+	bool counts_stretches; /* a point for some stretches, also for unfinished ones */
 };
 
 struct current_stack;

@@ -60,15 +60,22 @@ struct metric {
 
 	/* The rest may be left out. */
 	const char *by; /* as for --by, in place of the set's; with "none", the subject is "all" */
-	const char *where; /* as for one --where */
+	const char *where[2]; /* each as for one --where */
+	const char *stretch; /* what to call one that is unfinished: "wait for a CPU" */
 	/*
 	 * The name of a part of the table that takes further events or options, as "locks.hold"
 	 * takes the releases. A run gives that part only if one of its metrics has a reading.
 	 */
 	const char *part;
+	const struct tracepoint *part_event; /* A run that enabled this gives the part anyway. */
 	void (*read)(
 		struct metric_rows *rows); /* makes the readings, if they are no plain column */
 };
+
+static inline size_t metric_where_count(const struct metric *metric)
+{
+	return !!metric->where[0] + !!metric->where[1];
+}
 
 struct metric_set {
 	unsigned int rank; /* metrics files and --help list the sets in rising order of this */

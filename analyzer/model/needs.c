@@ -1,5 +1,6 @@
 #include "analyzer/model/needs.h"
 
+#include "formats/events/sched.h"
 #include "util/text.h"
 
 struct subscribed_events analysis_own_events(const struct analysis *analysis)
@@ -47,6 +48,31 @@ bool analysis_possible_for(const struct analysis *analysis, key_mask used_keys,
 	return analysis_possible(analysis, settings, recording) ||
 	       (analysis->lesser_need && !(used_keys & analysis->demanding_keys) &&
 		holds_any(recording, analysis->lesser_need));
+}
+
+bool analysis_was_enabled(const struct analysis *analysis, const struct recording *recording)
+{
+	for (size_t i = 0; i < COUNT_OF(analysis->needs) && analysis->needs[i]; i++) {
+		bool is_enabled = false;
+
+		for (const struct tracepoint *const *each = analysis->needs[i]; *each; each++) {
+			if (*each == &sched_switch)
+				return false;
+			is_enabled |= recording_enabled(recording, *each);
+		}
+		if (!is_enabled)
+			return false;
+	}
+	return unmet_need(analysis, recording);
+}
+
+bool analysis_saw_nothing(const struct analysis *analysis, const struct recording *recording)
+{
+	for (size_t i = 0; i < COUNT_OF(analysis->needs) && analysis->needs[i]; i++) {
+		if (holds_any(recording, analysis->needs[i]))
+			return false;
+	}
+	return true;
 }
 
 char *analysis_lacks(const struct analysis *analysis, const struct recording *recording)

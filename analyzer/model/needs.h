@@ -13,6 +13,13 @@ bool analysis_possible(const struct analysis *analysis, const struct settings *s
 /* The same for one query, which uses these keys. */
 bool analysis_possible_for(const struct analysis *analysis, key_mask used_keys,
 			   const struct settings *settings, const struct recording *recording);
+/*
+ * Whether the table is missing only because its events, though enabled, never happened. That does
+ * not go for tables of tasks, since a recording with no switch does not tell who ran.
+ */
+bool analysis_was_enabled(const struct analysis *analysis, const struct recording *recording);
+/* Whether none of the events that it needs happened. A begin without its end is something. */
+bool analysis_saw_nothing(const struct analysis *analysis, const struct recording *recording);
 /* Names the events that it needs and RECORDING lacks: "no sched_switch". For the caller to free. */
 char *analysis_lacks(const struct analysis *analysis, const struct recording *recording);
 

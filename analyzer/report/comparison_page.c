@@ -1,6 +1,7 @@
 #include "analyzer/report/comparison_page.h"
 
 #include "analyzer/report/gate_glossary.h"
+#include "analyzer/report/gate_page.h"
 #include "analyzer/report/overlay.h"
 #include "formats/output/page/dots.h"
 #include "formats/output/page/html.h"
@@ -56,7 +57,7 @@ static void put_dots(const struct comparison *comparison, const struct compariso
 				continue;
 
 			SCOPED(free)
-			char *label = xasprintf("%s, %s: %s", side_name(side), runs->at[run].name,
+			char *label = xasprintf("%s, %s: %s", side_names[side], runs->at[run].name,
 						row_value_text(row, value).at);
 
 			dots_add(output, &axis, side, run, value, label);
@@ -67,7 +68,7 @@ static void put_dots(const struct comparison *comparison, const struct compariso
 
 static const char *verdict_tag(enum verdict verdict)
 {
-	if (verdict_fails(verdict) || verdict == VERDICT_GONE)
+	if (verdict_fails(verdict) || verdict == VERDICT_GONE || verdict == VERDICT_UNFINISHED)
 		return "span class=\"verdict bad\"";
 	if (verdict == VERDICT_BETTER || verdict == VERDICT_HOLDS)
 		return "span class=\"verdict good\"";
@@ -126,7 +127,7 @@ static void put_runs(const struct comparison *comparison, struct output *output)
 		if (!comparison->runs[side].count)
 			continue;
 		output_text(output, "<div>");
-		html_element(output, "dt", side_name(side));
+		html_element(output, "dt", side_names[side]);
 		VECTOR_EACH(sample, &comparison->runs[side])
 			html_element(output, "dd", sample->name);
 		output_text(output, "</div>\n");
@@ -148,25 +149,33 @@ static void put_overlay(const struct section *section, struct output *output)
 		html_element(output, "p class=\"note\"", *note);
 }
 
+static void put_folded(const struct comparison *comparison, size_t from, size_t to,
+		       const char *what, bool is_open, struct output *output)
+{
+	if (from == to)
+		return;
+	output_printf(output, "<details class=\"folded\"%s><summary>%zu %s</summary>\n",
+		      is_open ? " open" : "", to - from, what);
+	put_table(comparison, from, to, output);
+	output_text(output, "</details>\n");
+}
+
 struct error *comparison_page_write(const struct showing *showing)
 {
 	const struct comparison *comparison = showing->comparison;
 	struct output *output = showing->output;
 	SCOPED(document) struct document *document = NEW(struct document);
 	SCOPED(free) char *summary = comparison_summary(comparison);
-	size_t count = comparison->rows.count, changed = 0;
+	size_t changed = comparison_first_with(comparison, VERDICT_NOISE);
+	size_t moved = comparison_first_with(comparison, VERDICT_UNCHANGED);
 
 	TRY(overlay_add(document, comparison, showing->settings));
 	glossary_add(document, showing);
-	while (changed < count && comparison->rows.at[changed].verdict != VERDICT_UNCHANGED)
-		changed++;
 
 	size_t leading = document->sections.count ? MIN(changed, LEADING_ROWS_MAX) : changed;
 
-	html_begin(output, has_base(comparison) ? "Comparison of runs" : "Check of a run", summary,
-		   comparison->outcome == OUTCOME_PASS);
-	html_warnings(output, "What the gate cannot decide", &comparison->reasons);
-	html_warnings(output, "Warnings", &comparison->warnings);
+	gate_page_begin(showing, has_base(comparison) ? "Comparison of runs" : "Check of a run",
+			summary, comparison->outcome == OUTCOME_PASS);
 	if (changed) {
 		output_text(output, "<h2>What stands out, worst first</h2>\n");
 		put_table(comparison, 0, leading, output);
@@ -178,13 +187,9 @@ struct error *comparison_page_write(const struct showing *showing)
 		output_text(output, "<h2>What else moved</h2>\n");
 		put_table(comparison, leading, changed, output);
 	}
-	if (changed < count) {
-		output_printf(output,
-			      "<details class=\"folded\"%s><summary>%zu unchanged</summary>\n",
-			      changed ? "" : " open", count - changed);
-		put_table(comparison, changed, count, output);
-		output_text(output, "</details>\n");
-	}
+	put_folded(comparison, changed, moved, "that noise could explain",
+		   showing->noise || showing->unchanged, output);
+	put_folded(comparison, moved, comparison->rows.count, "unchanged", !moved, output);
 	put_runs(comparison, output);
 	html_end(output);
 	return NULL;

@@ -8,7 +8,10 @@ static const char *const meanings[] = {
 	[VERDICT_BROKEN] = "It breaks a limit that was set for it.",
 	[VERDICT_GONE] = "It mattered in all the earlier runs, and is in few or none of the later "
 			 "ones, so the runs may not have done the same work.",
-	[VERDICT_UNTESTED] = "It moved, but there are too few runs to tell that from noise.",
+	[VERDICT_UNFINISHED] =
+		"A wait, cycle or span was not seen to end, so it is in none of these "
+		"figures. It may have hung.",
+	[VERDICT_UNTESTED] = "There are too few runs to tell a change from noise.",
 	[VERDICT_NOISE] = "It moved by more than 10%, but the runs differ so much among themselves "
 			  "that chance could explain it. More runs would tell.",
 	[VERDICT_HIGHER] = "It rose, but this metric is only shown and cannot fail the gate.",
@@ -45,10 +48,10 @@ void glossary_add(struct document *document, const struct showing *showing)
 	if (comparison) {
 		add_entry(document, "base, new",
 			  "The median of each side's runs. The change is from one to the other.");
-		add_entry(document, "+/-",
-			  "How far off the change may be, given how much the runs differ: the true "
-			  "change lies within this much of it, with 95% confidence. A change that "
-			  "is smaller than its +/- may be no change at all.");
+		add_entry(
+			document, "+/-",
+			"How large a change the noise between the runs could explain. A change that "
+			"is no larger than its +/- may be no change at all.");
 	}
 	add_entry(document, "10%",
 		  "Runs of one build differ a little, so the test counts a change only if it is "

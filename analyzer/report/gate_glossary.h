@@ -5,11 +5,6 @@
 #include "analyzer/gate/show.h"
 #include "formats/output/document.h"
 
-static inline const char *side_name(enum side side)
-{
-	return side == SIDE_BASE ? "base" : "new";
-}
-
 /* Explains the verdicts that occur in SHOWING, and its columns. */
 void glossary_add(struct document *document, const struct showing *showing);
 

@@ -90,10 +90,10 @@ static void conclude(struct document *document, enum verdict verdict, char *sent
 {
 	size_t count = document->conclusions.count;
 
-	if (verdict != VERDICT_UNCHANGED && count < CONCLUSIONS_MAX)
+	if (verdict < VERDICT_NOISE && count < CONCLUSIONS_MAX)
 		*VECTOR_PUSH(&document->conclusions) =
 			(struct fact){ xstrdup(verdict_name(verdict)), TAKE(sentence) };
-	else if (verdict != VERDICT_UNCHANGED && count == CONCLUSIONS_MAX)
+	else if (verdict < VERDICT_NOISE && count == CONCLUSIONS_MAX)
 		*VECTOR_PUSH(&document->conclusions) =
 			(struct fact){ xstrdup(""), xstrdup("The sheet \"rows\" has more.") };
 	free(sentence);
@@ -121,7 +121,6 @@ static char *row_sentence(const struct comparison_row *row)
 
 static void add_comparison(struct document *document, const struct comparison *comparison)
 {
-	const char *const names[SIDES] = { side_name(SIDE_BASE), side_name(SIDE_NEW) };
 	struct data_table *table = add_table(
 		document, "rows",
 		"verdict,metric,subject,unit,base,new,change,change (%),+/-,chance (%),rule");
@@ -141,7 +140,8 @@ static void add_comparison(struct document *document, const struct comparison *c
 		add_value(table, row->chance, DIMENSION_SHARE);
 		add_text(table, row->rule);
 	}
-	table = add_runs_table(document, comparison->runs, names, SIDES, comparison->rows.count);
+	table = add_runs_table(document, comparison->runs, side_names, SIDES,
+			       comparison->rows.count);
 	for (size_t i = 0; table && i < comparison->rows.count; i++) {
 		const struct comparison_row *row = &comparison->rows.at[i];
 
@@ -207,9 +207,11 @@ struct error *gate_workbook_write(const struct showing *showing)
 				  : comparison->runs[SIDE_BASE].count ? "Comparison of runs"
 								      : "Check of a run");
 	document->health = summary_line(&summary);
-	document->healthy = (history ? history->outcome : comparison->outcome) == OUTCOME_PASS;
-	add_warnings(document, history ? &history->reasons : &comparison->reasons);
-	add_warnings(document, history ? &history->warnings : &comparison->warnings);
+	document->healthy = showing->outcome == OUTCOME_PASS;
+	add_warnings(document, showing->reasons);
+	add_warnings(document, showing->warnings);
+	*VECTOR_PUSH(&document->facts) =
+		(struct fact){ xstrdup("Window"), xstrdup(showing->window) };
 	glossary_add(document, showing);
 	if (history) {
 		add_history(document, history);

@@ -2,6 +2,7 @@
 
 #include "analyzer/gate/history.h"
 #include "analyzer/report/gate_glossary.h"
+#include "analyzer/report/gate_page.h"
 #include "formats/output/page/html.h"
 #include "formats/output/page/trend.h"
 
@@ -140,7 +141,7 @@ static void put_series(struct page *page, const struct history_series *series, s
 			html_element(output, "small", (*row)->rule);
 		output_text(output, "</p>\n");
 	}
-	if (rows->at[0]->verdict == VERDICT_UNCHANGED)
+	if (!history_row_has_change(rows->at[0]))
 		rows->count = 0;
 	page->dots += page->history->run_count;
 	if (page->dots <= DOTS_MAX)
@@ -159,10 +160,8 @@ void show_history_page(const struct showing *showing)
 	struct page page = { history, showing->output };
 	SCOPED(document) struct document *document = NEW(struct document);
 
-	html_begin(page.output, "History of builds", line,
-		   history->outcome == OUTCOME_PASS && !summary.names_row);
-	html_warnings(page.output, "What the gate cannot decide", &history->reasons);
-	html_warnings(page.output, "Warnings", &history->warnings);
+	gate_page_begin(showing, "History of builds", line,
+			history->outcome == OUTCOME_PASS && !summary.names_row);
 	if (count)
 		html_element(
 			page.output, "p class=\"note\"",
@@ -184,10 +183,10 @@ void show_history_page(const struct showing *showing)
 		html_element(page.output, "p class=\"note\"",
 			     "The last metrics have no picture, to keep this page small.");
 	if (count < history->rows.count)
-		output_printf(
-			page.output,
-			"<p class=\"note\">%zu more did not change; --unchanged draws them too.</p>\n",
-			history->rows.count - count);
+		output_printf(page.output,
+			      "<p class=\"note\">%zu more %s; --unchanged draws them too.</p>\n",
+			      history->rows.count - count,
+			      history->is_untested ? "could not be tested" : "show no change");
 	glossary_add(document, showing);
 	html_glossary(page.output, document);
 	html_end(page.output);

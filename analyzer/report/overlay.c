@@ -59,8 +59,8 @@ static struct error *add_row(struct overlay *overlay, const struct comparison_ro
 	bool keeps_keys = declared->by && (!declared->read || text_equal(declared->by, "none"));
 	struct query_text text = { .by = keeps_keys ? declared->by : table->metrics->by,
 				   .values = value,
-				   .where = &declared->where,
-				   .where_count = declared->where != NULL,
+				   .where = declared->where,
+				   .where_count = metric_where_count(declared),
 				   .recorded_only = true };
 
 	TRY(query_create(table, &text, &overlay->queries[overlay->count]));
@@ -151,7 +151,7 @@ static struct error *add_run(struct overlay *overlay, const struct sample *sampl
 			     const struct settings *settings)
 {
 	static const uint32_t colours[SIDES] = { 0x0072b2, 0xd55e00 };
-	SCOPED(free) char *name = xasprintf("%s: %s", side_name(side), sample->name);
+	SCOPED(free) char *name = xasprintf("%s: %s", side_names[side], sample->name);
 	SCOPED(run) struct run *run = NULL;
 
 	TRY(run_trace(sample->name, settings, overlay->queries, overlay->count, &run));

@@ -31,6 +31,7 @@ static struct error *ask(struct report *report, const struct analysis *analysis,
 	TRY(query_create(analysis, text, &query));
 	query->is_dispensable = is_dispensable;
 	query->expects_no_stacks = true;
+	query->is_unasked = text->where_count;
 	*VECTOR_PUSH(&report->queries) = query;
 	return NULL;
 }
@@ -100,37 +101,24 @@ static struct error *ask_everything(struct report *report)
 		struct query *query;
 
 		TRY(stall_query_create(*table, &stall_list_of(*table)->query, &query));
+		query->is_unasked = true;
 		*VECTOR_PUSH(&report->queries) = query;
 	}
 	return NULL;
 }
 
-/*
- * The report asks for some things that few recordings have, such as commits and callers. The user
- * did not, and needs no warning that they are missing.
- */
-static void drop_unasked_warnings(struct run *run)
+/* The report asks for callers. The user did not, and needs no warning that they are missing. */
+static void drop_unasked_warning(struct notes *warnings)
 {
-	struct notes unasked = { 0 };
 	size_t kept = 0;
 
-	notes_add(&unasked, NO_STACKS_WARNING);
-	for (size_t i = 0; i < run->answer_count; i++) {
-		if (run->answers[i].tally)
-			filter_report(&run->answers[i].tally->filter, &unasked);
-	}
-	VECTOR_EACH(warning, &run->warnings) {
-		bool is_unasked = false;
-
-		VECTOR_EACH(other, &unasked)
-			is_unasked |= text_equal(*warning, *other);
-		if (is_unasked)
+	VECTOR_EACH(warning, warnings) {
+		if (text_equal(*warning, NO_STACKS_WARNING))
 			free(*warning);
 		else
-			run->warnings.at[kept++] = *warning;
+			warnings->at[kept++] = *warning;
 	}
-	run->warnings.count = kept;
-	notes_clear(&unasked);
+	warnings->count = kept;
 }
 
 const struct answer *report_table(const struct report *report, const char *name)
@@ -173,7 +161,7 @@ struct error *report_create(const char *trace, const struct settings *settings, 
 	TRY(trace_open(trace, settings, &report->opened));
 	TRY(run_pass(report->opened, settings, report->queries.at, report->queries.count,
 		     &report->run));
-	drop_unasked_warnings(report->run);
+	drop_unasked_warning(&report->run->warnings);
 	warn_of_abandoned_tables(report);
 	explain(report);
 	*ret = TAKE(report);

@@ -321,10 +321,12 @@ void cycles_finish(struct cycles *cycles)
 				{ cycles->startless, "cycle", "released before tracing began" },
 				{ cycles->unstarted, "cycle", "with no switch-in" },
 				{ 0 } });
-	if (!cycles->shown && cycles->hidden)
+	if (cycles->shown || !feed_is_asked_for(context->feed))
+		return;
+	if (cycles->hidden)
 		notes_add(context->warnings,
 			  "no real-time thread waits for a timer; --all shows the others");
-	else if (!cycles->shown)
+	else
 		notes_add(context->warnings,
 			  "no thread is seen to set a timer and to run after it has expired; the "
 			  "kernel's own timers, such as the tick, release no cycles");

@@ -292,7 +292,8 @@ static void wake(struct task_states *states, struct task *task, const struct eve
 	const struct expiry *expiry = timers_on_waking(&states->timers, wakeup->pid, event);
 
 	waker_find(&task->waker, &states->interrupts, event, is_waking,
-		   timers_show_cause(&states->timers, expiry, event), logger_name(states, event));
+		   timers_show_cause(&states->timers, expiry, task->cpu, event),
+		   logger_name(states, event));
 	if (states->watcher->on_waking)
 		states->watcher->on_waking(states->owner, task, expiry, event);
 	/* A task that is on its CPU, or was preempted just before it slept, simply stays awake. */

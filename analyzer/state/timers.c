@@ -416,13 +416,17 @@ const struct expiry *timers_on_waking(struct timers *timers, int32_t pid, const 
 }
 
 enum timer_evidence timers_show_cause(const struct timers *timers, const struct expiry *expiry,
-				      const struct event *event)
+				      uint16_t slept_on, const struct event *event)
 {
 	/* A callback whose exit is missing cannot have outlasted its interrupt. */
 	if (expiry && interrupts_last(timers->interrupts, event->cpu).end <= expiry->time &&
 	    (timers->has_exits || expiry->release.pid == EVENT_FIELDS(wakeup, event)->pid))
 		return IN_TIMER_CALLBACK;
-	return timers->has_expiries && !expiry ? OUTSIDE_TIMER_CALLBACKS : NO_TIMER_EVIDENCE;
+	if (timers->has_expiries)
+		return expiry ? NO_TIMER_EVIDENCE : OUTSIDE_TIMER_CALLBACKS;
+	/* A task sets its timer on the CPU where it falls asleep, and there it expires. */
+	return slept_on != CPU_UNKNOWN && slept_on != event->cpu ? OUTSIDE_TIMER_CALLBACKS
+								 : NO_TIMER_EVIDENCE;
 }
 
 static void on_expiry_end(void *state, const struct event *event)

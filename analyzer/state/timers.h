@@ -71,9 +71,12 @@ extern const struct subscription timer_events[];
  */
 const struct expiry *timers_on_waking(struct timers *timers, int32_t pid,
 				      const struct event *event);
-/* What the timers' events say of that waking, for which the call above has returned EXPIRY. */
+/*
+ * Whether a timer made that waking, for which the call above has returned EXPIRY. SLEPT_ON is the
+ * CPU that the woken task had last.
+ */
 enum timer_evidence timers_show_cause(const struct timers *timers, const struct expiry *expiry,
-				      const struct event *event);
+				      uint16_t slept_on, const struct event *event);
 /* Whether PID has set a timer that is still to expire. */
 bool timers_are_set(const struct timers *timers, int32_t pid, int64_t now);
 /* The same, with the release that is to come. Its `latest` is INT64_MAX unless it is due by NOW. */

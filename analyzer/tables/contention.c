@@ -273,8 +273,8 @@ static const struct section_layout contention_section = {
 /* clang-format on */
 
 static const struct metric contention_metrics[] = {
-	{ "contention.wait_mean", "wait_mean", DIMENSION_TIME, NS_PER_US,
-	  METRIC_GATED | METRIC_VITAL, "the mean wait for a type of kernel lock" },
+	{ "contention.wait_mean", "wait_mean", DIMENSION_TIME, NS_PER_US, METRIC_GATED,
+	  "the mean wait for a type of kernel lock", .stretch = "wait" },
 	{ NULL },
 };
 

@@ -501,7 +501,7 @@ static const struct metric io_metrics[] = {
 	  "how many of them are issued", .by = "dev,op" },
 	{ "io.service_mean", "service_mean", DIMENSION_TIME, 10 * NS_PER_US,
 	  METRIC_GATED | METRIC_VITAL, "their mean time from issue to completion",
-	  .part = "io.service" },
+	  .stretch = "request", .part = "io.service", .part_event = &block_rq_complete },
 	{ NULL },
 };
 

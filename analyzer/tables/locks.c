@@ -471,24 +471,27 @@ static const struct section_layout locks_section = {
 };
 /* clang-format on */
 
+#define HOLD_PART .stretch = "hold", .part = "locks.hold", .part_event = &btrfs_tree_unlock
+
 static const struct metric locks_metrics[] = {
 	{ "locks.wait", "wait", DIMENSION_LOAD, ONE_MS_PER_S, METRIC_SUM,
 	  "the time spent waiting for a btrfs tree's locks" },
 	{ "locks.wait_peak", "wait", DIMENSION_TIME, NS_PER_MS, METRIC_SUM | METRIC_PEAK,
 	  "that time in its worst bucket" },
-	{ "locks.wait_mean", "wait_mean", DIMENSION_TIME, NS_PER_US, METRIC_GATED,
-	  "the mean wait" },
+	{ "locks.wait_mean", "wait_mean", DIMENSION_TIME, NS_PER_US, METRIC_GATED, "the mean wait",
+	  .stretch = "wait" },
 	{ "locks.wait_p99", "wait_p99", DIMENSION_TIME, 10 * NS_PER_US, METRIC_GATED,
-	  "the 99th percentile of the waits" },
-	{ "locks.wait_max", "wait_max", DIMENSION_TIME, 10 * NS_PER_US, 0, "the longest wait" },
+	  "the 99th percentile of the waits", .stretch = "wait" },
+	{ "locks.wait_max", "wait_max", DIMENSION_TIME, 10 * NS_PER_US, 0, "the longest wait",
+	  .stretch = "wait" },
 	{ "locks.acquires", "acquires", DIMENSION_RATE, 10 * ONE_PER_S, METRIC_SUM | METRIC_VITAL,
 	  "how often its locks are taken" },
 	{ "locks.hold", "hold", DIMENSION_LOAD, ONE_MS_PER_S, METRIC_SUM,
-	  "the time for which they are held", .part = "locks.hold" },
+	  "the time for which they are held", HOLD_PART },
 	{ "locks.hold_mean", "hold_mean", DIMENSION_TIME, NS_PER_US, METRIC_GATED, "the mean hold",
-	  .part = "locks.hold" },
+	  HOLD_PART },
 	{ "locks.hold_max", "hold_max", DIMENSION_TIME, 10 * NS_PER_US, 0, "the longest hold",
-	  .part = "locks.hold" },
+	  HOLD_PART },
 	{ NULL },
 };
 

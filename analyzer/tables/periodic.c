@@ -40,7 +40,7 @@ static const struct measure periodic_measures[] = {
 		       "time from the release until it waits for the next one", "responses" },
 	[MISSES] = { "misses", MEASURE_POINT,
 		     "responses longer than the period, or than --deadline",
-		     .is_empty_unless_fed = true },
+		     .is_empty_unless_fed = true, .counts_stretches = true },
 	{ NULL },
 };
 
@@ -349,13 +349,13 @@ static const struct section_layout periodic_section = {
 
 static const struct metric periodic_metrics[] = {
 	{ "periodic.lateness_p99", "lateness_p99", DIMENSION_TIME, 10 * NS_PER_US, METRIC_GATED,
-	  "how late a periodic real-time thread starts: 99th percentile" },
+	  "how late a periodic real-time thread starts: 99th percentile", .stretch = "late start" },
 	{ "periodic.lateness_max", "lateness_max", DIMENSION_TIME, 10 * NS_PER_US, 0,
-	  "its latest start" },
+	  "its latest start", .stretch = "late start" },
 	{ "periodic.response_p99", "response_p99", DIMENSION_TIME, 10 * NS_PER_US, METRIC_GATED,
-	  "the 99th percentile of its responses" },
+	  "the 99th percentile of its responses", .stretch = "cycle" },
 	{ "periodic.misses", "misses", DIMENSION_RATE, 0, METRIC_GATED,
-	  "how often it misses its deadline" },
+	  "how often it misses its deadline", .stretch = "cycle" },
 	{ NULL },
 };
 /* clang-format on */

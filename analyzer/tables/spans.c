@@ -52,10 +52,11 @@ static const char *const on_one_thread[] = { "source!=async", NULL };
 static const struct metric spans_metrics[] = {
 	{ "spans.calls", "calls", DIMENSION_RATE, ONE_PER_S, METRIC_SUM, "how often a span ends" },
 	{ "spans.span_mean", "span_mean", DIMENSION_TIME, NS_PER_US, METRIC_GATED | METRIC_VITAL,
-	  "its mean length" },
+	  "its mean length", .stretch = "span" },
 	{ "spans.span_p99", "span_p99", DIMENSION_TIME, 10 * NS_PER_US, 0,
-	  "the 99th percentile of its lengths" },
-	{ "spans.span_max", "span_max", DIMENSION_TIME, 10 * NS_PER_US, 0, "the longest of them" },
+	  "the 99th percentile of its lengths", .stretch = "span" },
+	{ "spans.span_max", "span_max", DIMENSION_TIME, 10 * NS_PER_US, 0, "the longest of them",
+	  .stretch = "span" },
 	{ NULL },
 };
 

@@ -301,9 +301,11 @@ static const struct section_layout states_section = {
 
 static const struct metric states_metrics[] = {
 	{ "states.preempted", "time", DIMENSION_LOAD, ONE_MS_PER_S, METRIC_SUM,
-	  "the time for which a task was preempted", .where = "state=preempted" },
+	  "the time for which a task was preempted", .where = { "state=preempted" } },
 	{ "states.blocked", "time", DIMENSION_LOAD, ONE_MS_PER_S, METRIC_SUM,
-	  "its time in uninterruptible sleep", .where = "state=blocked" },
+	  "its time in uninterruptible sleep", .where = { "state=blocked" } },
+	{ "states.running", "time", DIMENSION_LOAD, 10 * ONE_MS_PER_S, METRIC_GATED | METRIC_SUM,
+	  "its CPU time at a normal priority", .where = { "state=running", "class=normal" } },
 	{ NULL },
 };
 /* clang-format on */

@@ -283,9 +283,9 @@ static const struct section_layout wakeups_section = {
 
 static const struct metric wakeups_metrics[] = {
 	{ "wakeups.latency_p99", "latency_p99", DIMENSION_TIME, 10 * NS_PER_US, METRIC_GATED,
-	  "a real-time task's wait for a CPU: 99th percentile" },
+	  "a real-time task's wait for a CPU: 99th percentile", .stretch = "wait for a CPU" },
 	{ "wakeups.latency_max", "latency_max", DIMENSION_TIME, 10 * NS_PER_US, 0,
-	  "its longest wait" },
+	  "its longest wait", .stretch = "wait for a CPU" },
 	{ NULL },
 };
 

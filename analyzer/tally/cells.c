@@ -37,6 +37,8 @@ static void list_special_words(struct cell_layout *layout, unsigned int measure)
 		layout->sums[layout->sum_count++] = slots->total;
 	if (slots->sketch)
 		layout->sketches[layout->sketch_count++] = slots->sketch;
+	if (slots->unfinished_sketch)
+		layout->sketches[layout->sketch_count++] = slots->unfinished_sketch;
 	if (layout->sketched_samples >> measure & 1) {
 		size_t first =
 			slots->samples + offsetof(struct samples, sketches) / sizeof(int64_t);
@@ -51,7 +53,7 @@ static struct stored_value stored_value_of(const struct cell_layout *layout,
 {
 	const struct slots *slots = &layout->slots[value->measure];
 
-	if (value->is_signed)
+	if (value->is_signed || value->scope)
 		return (struct stored_value){ 0 };
 	switch (value->statistic) {
 	case STAT_SUM:
@@ -77,6 +79,13 @@ void cell_layout_init(struct cell_layout *layout, const struct query *query)
 		struct slots *slots = &layout->slots[query->values[i].measure];
 		bool sums = statistic == STAT_SUM || statistic == STAT_PERCENT;
 
+		if (query->values[i].scope) {
+			need(layout, &slots->unfinished_count, 1);
+			need(layout, &slots->unfinished_max, 1);
+			if (statistic == STAT_PERCENTILE)
+				need(layout, &slots->unfinished_sketch, 1);
+			continue;
+		}
 		if (query->values[i].is_signed) {
 			need_for_signed(layout, &query->values[i],
 					&query->analysis->measures[query->values[i].measure]);
@@ -161,8 +170,33 @@ static void add_to_level_sum(int64_t *cell, const struct slots *slots, struct in
 	cell[slots->level + 1] = sum.high;
 }
 
+static struct sketch *unfinished_sketch(const int64_t *cell, const struct slots *slots)
+{
+	return (struct sketch *)(uintptr_t)cell[slots->unfinished_sketch];
+}
+
+void cell_count_unfinished(int64_t *cell, const struct slots *slots, int64_t least)
+{
+	cell[slots->unfinished_count]++;
+	cell[slots->unfinished_max] = MAX(cell[slots->unfinished_max], least);
+	if (slots->unfinished_sketch)
+		cell[slots->unfinished_sketch] =
+			(int64_t)(uintptr_t)sketch_add(unfinished_sketch(cell, slots), least);
+}
+
+static void merge_unfinished(int64_t *into, const int64_t *from, const struct slots *slots)
+{
+	into[slots->unfinished_count] += from[slots->unfinished_count];
+	into[slots->unfinished_max] = MAX(into[slots->unfinished_max], from[slots->unfinished_max]);
+	if (slots->unfinished_sketch)
+		into[slots->unfinished_sketch] = (int64_t)(uintptr_t)sketch_merge(
+			unfinished_sketch(into, slots), unfinished_sketch(from, slots));
+}
+
 static void merge_slots(int64_t *into, const int64_t *from, const struct slots *slots)
 {
+	if (slots->unfinished_count)
+		merge_unfinished(into, from, slots);
 	if (slots->sum)
 		cell_add(&into[slots->sum], from[slots->sum]);
 	if (slots->fed)
@@ -248,6 +282,26 @@ static int64_t ratio(struct uint128 dividend, int64_t divisor)
 	return divisor ? uint128_ratio(dividend, divisor) : NO_NUMBER;
 }
 
+/* It is NO_NUMBER if the cell has no unfinished stretch. */
+static int64_t unfinished_value(const int64_t *cell, const struct slots *slots,
+				const struct value *value)
+{
+	if (!cell || !cell[slots->unfinished_count] || value->statistic == STAT_MEAN)
+		return NO_NUMBER;
+	if (value->scope == LONGEST_UNFINISHED)
+		return cell[slots->unfinished_max];
+	if (value->statistic == STAT_SUM)
+		return cell[slots->sum] + cell[slots->unfinished_count];
+	if (value->statistic == STAT_MAX)
+		return MAX(cell[slots->max], cell[slots->unfinished_max]);
+
+	SCOPED(free)
+	struct sketch *all = sketch_merge(sketch_merge(NULL, cell_sketch(cell, slots)),
+					  unfinished_sketch(cell, slots));
+
+	return (int64_t)sketch_percentile(all, value->millionths);
+}
+
 int64_t cell_derived_value(const int64_t *cell, const struct cell_layout *layout,
 			   const struct value *value, int64_t length)
 {
@@ -255,6 +309,8 @@ int64_t cell_derived_value(const int64_t *cell, const struct cell_layout *layout
 	int64_t sum = cell && slots->sum ? cell[slots->sum] : 0;
 	int64_t count = cell && slots->count ? cell[slots->count] : 0;
 
+	if (value->scope)
+		return unfinished_value(cell, slots, value);
 	switch (value->statistic) {
 	case STAT_FLOW:
 		return sum ? ratio(int128_magnitude(level_sum(cell, slots)), NS_PER_S) : 0;

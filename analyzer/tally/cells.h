@@ -15,6 +15,8 @@ struct slots {
 	uint8_t total, max, min, sketch;
 	uint8_t level; /* two words: the sum of level times duration */
 	uint8_t samples; /* a struct samples */
+	/* The least lengths of unfinished stretches; the first two go together. */
+	uint8_t unfinished_count, unfinished_max, unfinished_sketch;
 };
 
 /* A value that stands in a word of the cell, with nothing to work out. */
@@ -84,6 +86,8 @@ ALWAYS_INLINE void cell_count(int64_t *cell, const struct slots *slots, int64_t 
 		cell[slots->sketch] =
 			(int64_t)(uintptr_t)sketch_add(cell_sketch(cell, slots), length);
 }
+
+void cell_count_unfinished(int64_t *cell, const struct slots *slots, int64_t least);
 
 ALWAYS_INLINE void cell_sample(int64_t *cell, const struct cell_layout *layout,
 			       unsigned int measure, struct int128 sample)

@@ -96,6 +96,15 @@ void feed_lost_end(struct feed *feed, unsigned int measure, const key_value *key
 		feed_unfinished(feed, measure, keys, start, gap->start);
 }
 
+bool feed_is_asked_for(const struct feed *feed)
+{
+	VECTOR_EACH(tally, &feed->tallies) {
+		if (!(*tally)->query->is_unasked)
+			return true;
+	}
+	return false;
+}
+
 void feed_reach_back(struct feed *feed, int64_t time)
 {
 	VECTOR_EACH(each, &feed->tallies) {

@@ -125,6 +125,8 @@ ALWAYS_INLINE void feed_sample(struct feed *feed, unsigned int measure, const ke
 		tally_sample(feed->takers[measure].at[i], measure, keys, time, sample);
 }
 
+/* Whether the user asked for one of its tables, and so wants to know why that is empty. */
+bool feed_is_asked_for(const struct feed *feed);
 /* Moves the window's start back to TIME, unless the user set it. */
 void feed_reach_back(struct feed *feed, int64_t time);
 /* The recording cannot tell this measure: its values are empty, and not 0. */

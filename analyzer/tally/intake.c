@@ -208,30 +208,61 @@ static inline const key_value *with_tgid(const struct tally *tally, const key_va
 	return room;
 }
 
+/* A stretch that the window's end cuts is unfinished, as far as the window goes. */
+static const struct stretch *within_window(const struct tally *tally, const struct stretch *stretch,
+					   struct stretch *room)
+{
+	int64_t end = tally->window.end;
+
+	if (stretch->end <= end || !tally->query->takes_unfinished || stretch->start >= end ||
+	    stretch->whole_length != stretch->end - stretch->start ||
+	    !(stretch->roles & (ENDS_HERE | RAISES_MAX)))
+		return stretch;
+	*room = (struct stretch){ stretch->start, end, end - stretch->start,
+				  (stretch->roles & ADDS_TIME) | IS_UNFINISHED };
+	return room;
+}
+
+/* The roles of STRETCH, but for ADDS_TIME, that SLOTS have room for. */
+static unsigned int counting_roles(const struct stretch *stretch, const struct slots *slots)
+{
+	if (stretch->roles & ENDS_HERE)
+		return slots->count ? ENDS_HERE : 0;
+	return stretch->roles &
+	       ((slots->max ? RAISES_MAX : 0) | (slots->unfinished_count ? IS_UNFINISHED : 0));
+}
+
 void tally_split_stretch(struct tally *tally, unsigned int measure, const key_value *keys,
 			 struct group *group, const struct stretch *stretch)
 {
 	const struct slots *slots = &tally->layout.slots[measure];
+	struct stretch cut;
+
+	stretch = within_window(tally, stretch, &cut);
+
 	int64_t start = MAX(stretch->start, tally->window.start),
 		end = MIN(stretch->end, tally->window.end);
 	bool adds = stretch->roles & ADDS_TIME && slots->sum && start < end;
-	unsigned int counting = slots->max ? ENDS_HERE | RAISES_MAX : ENDS_HERE;
-	bool ends = stretch->roles & counting && slots->count && in_window(tally, stretch->end);
+	unsigned int roles = in_window(tally, stretch->end) ? counting_roles(stretch, slots) : 0;
 
-	if ((!adds && !ends) || tally->is_abandoned)
+	if ((!adds && !roles) || tally->is_abandoned)
 		return;
 	if (!group)
 		group = find_group(tally, keys);
 	if (adds)
 		split(tally, group, measure, start, end, stretch->level);
 
-	int64_t *cell = ends ? cell_at(tally, group, end) : NULL;
+	int64_t *cell = roles ? cell_at(tally, group, end) : NULL;
 
-	if (cell && stretch->roles & ENDS_HERE)
-		cell_count(cell, slots, stretch->whole_length);
-	else if (cell)
-		cell[slots->max] = MAX(cell[slots->max], stretch->whole_length);
 	tally->log.additions++;
+	if (!cell)
+		return;
+	if (roles & ENDS_HERE)
+		cell_count(cell, slots, stretch->whole_length);
+	if (roles & RAISES_MAX)
+		cell[slots->max] = MAX(cell[slots->max], stretch->whole_length);
+	if (roles & IS_UNFINISHED)
+		cell_count_unfinished(cell, slots, stretch->whole_length);
 }
 
 static void offer_to_worst(struct tally *tally, const key_value *keys,
@@ -245,21 +276,6 @@ static void offer_to_worst(struct tally *tally, const key_value *keys,
 		tally->least_length = (int64_t)worst->at[0].size.low;
 }
 
-/* A stretch that the window's end cuts is unfinished, as far as the window goes. */
-static const struct stretch *within_window(const struct tally *tally, const struct stretch *stretch,
-					   struct stretch *room)
-{
-	int64_t end = tally->window.end;
-
-	if (stretch->end <= end || stretch->start >= end ||
-	    stretch->whole_length != stretch->end - stretch->start ||
-	    !(stretch->roles & (ENDS_HERE | RAISES_MAX)))
-		return stretch;
-	*room = (struct stretch){ stretch->start, end, end - stretch->start,
-				  (stretch->roles & ADDS_TIME) | IS_UNFINISHED };
-	return room;
-}
-
 void tally_any_stretch(struct tally *tally, unsigned int measure, const key_value *keys,
 		       const struct stretch *stretch)
 {
@@ -267,8 +283,7 @@ void tally_any_stretch(struct tally *tally, unsigned int measure, const key_valu
 	key_value room[TGID_KEY + 1];
 	struct stretch cut;
 
-	if (query->takes_unfinished)
-		stretch = within_window(tally, stretch, &cut);
+	stretch = within_window(tally, stretch, &cut);
 	if (stretch->whole_length < tally->least_length)
 		return;
 	keys = with_tgid(tally, keys, room);

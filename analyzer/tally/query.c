@@ -354,6 +354,24 @@ struct error *query_create(const struct analysis *analysis, const struct query_t
 	return NULL;
 }
 
+bool query_add_unfinished(struct query *query, size_t index)
+{
+	struct value value = query->values[index];
+	const struct measure *measure = &query->analysis->measures[value.measure];
+	bool is_length = value.statistic == STAT_MAX || value.statistic == STAT_PERCENTILE ||
+			 value.statistic == STAT_MEAN;
+
+	if (measure->type == MEASURE_STRETCH ? !is_length : !measure->counts_stretches)
+		return false;
+	query->takes_unfinished = true;
+	value.scope = WITH_UNFINISHED;
+	query->values[query->value_count++] = value;
+	value.scope = LONGEST_UNFINISHED;
+	value.statistic = STAT_MAX;
+	query->values[query->value_count++] = value;
+	return true;
+}
+
 void query_destroy(struct query *query)
 {
 	VECTOR_EACH(condition, &query->conditions)

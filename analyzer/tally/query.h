@@ -31,6 +31,12 @@ struct value {
 	enum statistic statistic;
 	int64_t millionths; /* of a percentile: 990000 for p99 */
 	bool is_signed; /* It is made of samples or levels, and may be negative. */
+	enum value_scope {
+		OF_FINISHED, /* as in every table */
+		/* For a maximum, a percentile or a sum of points: see query_add_unfinished(). */
+		WITH_UNFINISHED,
+		LONGEST_UNFINISHED,
+	} scope;
 };
 
 struct query {
@@ -43,6 +49,7 @@ struct query {
 			      */
 	bool expects_no_stacks; /* It uses them if the recording has any, which is rare. */
 	bool takes_unfinished; /* stretches count at their least length; see feed_unfinished() */
+	bool is_unasked; /* The user did not type it, and needs no warning that it finds nothing. */
 	bool by_trace; /* `trace` was among the keys */
 	unsigned int keys[KEYS_MAX]; /* for query_key() */
 	size_t key_count;
@@ -62,6 +69,12 @@ struct error *query_create(const struct analysis *analysis, const struct query_t
 			   struct query **ret) MUST_CHECK;
 void query_destroy(struct query *query);
 DEFINE_SCOPED(query)
+
+/*
+ * Appends two values to a total: the one at INDEX with each unfinished stretch counted at its least
+ * length, and the longest of those lengths. False if that value's measure has no such stretches.
+ */
+bool query_add_unfinished(struct query *query, size_t index);
 
 /* NAME may end in a time unit. A mistyped one gets the list of valid ones. */
 struct error *value_parse(const struct analysis *analysis, const char *name,

@@ -95,7 +95,8 @@ void tally_report(const struct tally *tally, struct notes *warnings)
 	const struct worst *worst = &tally->worst;
 	bool is_full = worst->count && worst->count == tally->query->worst;
 
-	filter_report(&tally->filter, warnings);
+	if (!tally->query->is_unasked)
+		filter_report(&tally->filter, warnings);
 	if (tally->log.spill.failure)
 		notes_add(warnings,
 			  "rows are kept in memory, because a temporary file in '%s' cannot be "

@@ -7,7 +7,7 @@ import subprocess
 from support import BUILD, ROOT, Case, commands, fixture_for, tables
 
 BROKEN_PIPE = 128 + signal.SIGPIPE
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted((ROOT / "docs").glob("*.md"))]
 
 
 def examples(page):
@@ -83,7 +83,7 @@ class Manual(Case):
 
     def test_the_readme_lists_every_page(self):
         for page in PAGES[1:]:
-            self.assertIn(f"(docs/{page.name})", PAGES[0].read_text())
+            self.assertIn(f"({page.relative_to(ROOT)})", PAGES[0].read_text())
 
     def test_the_readme_leads_to_every_command(self):
         for command in commands():

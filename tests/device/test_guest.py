@@ -199,7 +199,9 @@ class Recorder:
 
     def test_somebody_elses_trace_is_left_alone(self):
         self.case("busy", 2, "'spans' needs the top-level buffer")
-        self.whole(self.case("busy-default", saying="skipping 'spans'"))
+        trace = self.case("busy-default", saying="skipping 'spans'")
+        self.whole(trace)
+        self.assertIn("markers were not recorded", self.ftally("metrics", trace).err)
         self.assertEqual(self.text("busy.kept"), "1\n")
 
     def assert_only_the_nap(self, trace):

@@ -1,4 +1,5 @@
 """The verdicts of `compare` with no rules, and the ways in which it refuses to pass."""
+import itertools
 import random
 import shutil
 
@@ -26,6 +27,12 @@ def blamed(result):
 class RecordedRuns(GateCase):
     def test_a_repeat_passes(self):
         self.assertEqual(self.compare([GATE / "base"], [GATE / "same"])["outcome"], "pass")
+
+    def test_repeats_of_normal_tasks_seldom_fail_and_are_never_undecided(self):
+        runs = recorded("server", 8)
+        statuses = [self.ftally("compare", *base, "--vs", *(run for run in runs if run not in base),
+                                status=(0, 1)).returncode for base in itertools.combinations(runs, 4)]
+        self.assertLess(sum(statuses), len(statuses) / 20)
 
     def test_the_slower_task_alone_is_blamed_and_comes_first(self):
         for count in 5, 7:
@@ -68,6 +75,31 @@ class Statistics(GateCase):
                     self.assertAlmostEqual(row["chance_pct"], expected, delta=0.0001)
                     compared += 1
         self.assertGreater(compared, 12)
+
+    def test_a_large_change_does_not_hide_a_smaller_one(self):
+        # With two runs swapped, the first row still scores higher than the second does in the real split.
+        base = {MOTOR: [100, 100.1, 100.2, 100.3, 100.4], FAN: [10, 14, 18, 22, 26]}
+        new = {MOTOR: [900, 900.1, 900.2, 900.3, 900.4], FAN: [30, 90, 210, 400, 800]}
+        self.assertEqual(sorted(blamed(self.compare(base, new, status=1))), [FAN, MOTOR])
+
+    def test_a_rows_uncertainty_tells_the_story_of_its_verdict(self):
+        draw, seen = random.Random(4), set()
+        for _ in range(30):
+            sides = [{(metric, f"t{task}"): [round(scale * draw.lognormvariate(4 + side * task / 12, 0.2), 2)
+                                             for _ in range(5)]
+                      for task in range(8) for metric, scale in (("rt.runtime", 1), ("io.bytes", 10**5))}
+                     for side in (0, 1)]
+            for row in self.compare(*sides, status=(0, 1))["rows"]:
+                seen.add(row["verdict"])
+                if row["verdict"] != "unchanged":
+                    self.assertEqual(abs(row["change"]) <= row["uncertainty"], row["verdict"] == "noise", row)
+        self.assertLessEqual({"worse", "higher", "noise"}, seen)
+
+    def test_real_changes_come_before_the_noise(self):
+        peak = "rt.runtime_peak", "motor"
+        result = self.compare({MOTOR: STEADY, peak: times(10**5), FAN: [10, 20, 30, 900, 1000]},
+                              {MOTOR: times(1.2), peak: times(10**6), FAN: [5, 15, 800, 850, 950]}, status=1)
+        self.assertEqual([row["verdict"] for row in result["rows"]], ["worse", "higher", "noise"])
 
     def test_many_noisy_metrics_raise_few_false_alarms(self):
         draw = random.Random(2)

@@ -41,6 +41,23 @@ class Finding(HistoryCase):
         self.assertEqual(self.history({MOTOR: noisy([100] * 12 + [130] * 8 + [100] * 12)})["found"],
                          [("motor", "shift", "worse", 12), ("motor", "shift", "better", 20)])
 
+    def test_recorded_runs_that_were_slow_for_a_third_of_the_time(self):
+        result = self.history(stored("base", "slow", "same"), "--since", GATE / "base/7.csv", status=1)
+        self.assertEqual(result["found"], [("audio mix", "shift", "worse", 7), ("audio mix", "shift", "better", 14)])
+
+    def test_a_short_episode_is_found_at_both_ends_wherever_it_lies(self):
+        for start in 3, 8, 13:
+            with self.subTest(start):
+                levels = [130 if start <= build < start + 5 else 100 for build in range(21)]
+                self.assertEqual(self.history({MOTOR: noisy(levels, start)})["found"],
+                                 [("motor", "shift", "worse", start), ("motor", "shift", "better", start + 5)])
+
+    def test_too_few_runs_are_not_called_unchanged(self):
+        builds = stored("base")[:3] + stored("slow")[:3]
+        result = self.history(builds, "--unchanged")
+        self.assertEqual((result["outcome"], {row["verdict"] for row in result["rows"]}), ("undecided", {"untested"}))
+        self.assertRegex(self.ftally("history", *builds).out.splitlines()[-1], "^undecided: .*too few runs")
+
     def test_the_levels_are_medians(self):
         (row,) = self.history({MOTOR: [99, 100, 101] * 3 + [149, 150, 151] * 3})["rows"]
         self.assertEqual([row[name] for name in ("before", "after", "change_pct", "unit")], [100, 150, 50, "ms/s"])
@@ -110,8 +127,11 @@ class Steering(HistoryCase):
 
     def test_a_rule_judges_the_levels(self):
         self.history(self.builds, "--since", self.builds[0], "--limit", "rt.runtime <= +60%")
-        result = self.history(self.builds, "--since", self.builds[0], "--limit", "io.bytes <= 2MB/s", status=1)
-        self.assertEqual(result["found"][0], ("disk/write", "shift", "broken", 14))
+        rule = "--since", self.builds[0], "--limit", "io.bytes <= 2MB/s"
+        self.assertEqual(self.history(self.builds, *rule, status=1)["found"],
+                         [("motor", "shift", "worse", 8), ("disk/write", "shift", "broken", 14)])
+        self.assertEqual(self.history(self.builds, *rule, "--gate", "none", status=1)["found"],
+                         [("disk/write", "shift", "broken", 14), ("motor", "shift", "higher", 8)])
 
     def test_of_a_drift_only_the_later_part_counts(self):
         builds = self.runs({MOTOR: noisy(range(100, 160, 2), spread=0.005)})
@@ -144,7 +164,8 @@ class Formats(HistoryCase):
         return self.ftally("history", *self.builds, "--since", self.builds[0], "--format", format, *args, status=1).out
 
     def test_csv(self):
-        header, row, unchanged = from_csv(self.shown("csv", "--unchanged"))
+        header, row, unchanged, window = from_csv(self.shown("csv", "--unchanged"))
+        self.assertEqual(window[:2], ["note.window", "the whole recording, 10.00 s long"])
         self.assertEqual(header, "metric,subject,unit,build,before,after,change_pct,chance_pct,verdict".split(","))
         self.assertEqual(row[:7] + row[8:],
                          ["rt.runtime", "'" + self.NAME, "ms/s", str(self.builds[8]), "100", "150", "50", "worse"])

@@ -3,7 +3,7 @@ import json
 import re
 from xml.etree import ElementTree
 
-from gate_support import GATE, GateCase, from_csv, metrics_text, to_csv
+from gate_support import GATE, GateCase, from_csv, metrics_text, result_rows, stored_rows, to_csv
 from support import FIXTURES
 from tracegen import IDLE, MS, S, US, Task, Trace
 
@@ -26,10 +26,6 @@ def two_seconds():
 
 
 class MetricsCase(GateCase):
-    def save(self, trace, name="trace.dat"):
-        trace.save(self.tmp / name)
-        return self.tmp / name
-
     def measure(self, trace, *args):
         path = self.save(trace) if isinstance(trace, Trace) else trace
         return {(metric, subject): (float(value), unit)
@@ -76,7 +72,7 @@ class Measuring(MetricsCase):
             ("io.bytes", "dev8-0/write"): (4096, "B/s"), ("io.service_mean", "dev8-0/write"): (400 * US, "ns"),
             ("spans.calls", "step"): (1, "1/s"), ("spans.span_mean", "step"): (25 * MS, "ns")})
         self.assertEqual([found["meta." + name, ""] for name in ("version", "interval", "window", "lost")],
-                         [(2, ""), (100 * MS, "ns"), (2 * S, "ns"), (0, "%")])
+                         [(3, ""), (100 * MS, "ns"), (2 * S, "ns"), (0, "%")])
         narrow = self.measure(trace, "--from", "11", "--interval", "5ms")
         self.assertEqual((narrow["rt.runtime", "motor"][0], narrow["rt.runtime_peak", "motor"][0]), (20, 5 * MS))
 
@@ -151,18 +147,33 @@ class Measuring(MetricsCase):
 
 
 class Files(MetricsCase):
-    def test_the_first_version_opens_whole(self):
-        done = self.ftally("metrics", GATE / "v1" / "metrics.csv")
-        self.assertEqual((done.out, done.err), ((GATE / "v1" / "metrics.csv").read_text(), ""))
+    def test_every_version_opens_whole(self):
+        for version in "v1", "v2", "v3":
+            with self.subTest(version):
+                stored = (GATE / version / "metrics.csv").read_text()
+                done = self.ftally("metrics", GATE / version / "metrics.csv")
+                self.assertEqual(stored_rows(done.out), stored_rows(stored))
+                self.assertEqual(self.ftally("metrics", self.write("again.csv", done.out)).out, done.out)
+        self.assertEqual(done.out, stored)
+
+    def test_an_old_file_that_lost_events_gets_its_warning_back(self):
+        result = self.check(self.run_file({("rt.runtime", "motor"): 5}, lost=2.5), "rt.runtime <= 1s/s")
+        self.assertRegex(result["warnings"][0], "lost events in 2.500% of its time")
 
     def test_files_compare_as_their_traces_do(self):
         traces = self.awkward("a.dat"), self.awkward("b.dat", 23456789)
         files = [self.write(trace.stem + ".csv", self.ftally("metrics", trace).out) for trace in traces]
-        results = [self.ftally("compare", base, "--vs", new, "--limit", "rt.runtime <= +5%", "--format", "csv",
-                               status=1).out
+        results = [result_rows(self.ftally("compare", base, "--vs", new, "--limit", "rt.runtime <= +5%", "--format",
+                                           "csv", status=1).out)
                    for base, new in (traces, files, (files[0], traces[1]))]
         self.assertEqual(results[1:], results[:2])
-        self.assertEqual(results[0].count(",broken,"), len(AWKWARD))
+        self.assertEqual(sum("broken" in row for row in results[0]), len(AWKWARD))
+
+    def test_no_warning_speaks_of_an_option_that_nobody_gave(self):
+        trace = two_seconds()
+        trace.wake(10 * S, Task(9, "sh"))
+        run_for(trace, Task(9, "sh"), 10 * S + MS, 5 * MS)
+        self.assertEqual(self.ftally("metrics", self.save(trace)).err, "")
 
     def test_names_that_a_spreadsheet_would_convert_are_guarded(self):
         subjects = {subject for metric, subject in self.measure(self.awkward()) if metric == "rt.runtime"}
@@ -207,9 +218,15 @@ class Files(MetricsCase):
             self.refused("metrics", self.write("saved.csv", to_csv(from_csv(changed), delimiter=";")),
                          saying=[saying, "saved.csv"])
 
+    def test_an_unfinished_stretch_cannot_be_dropped_unnoticed(self):
+        lines = (GATE / "v3/metrics.csv").read_text().splitlines(keepends=True)
+        for row in "meta.unfinished,", "meta.with_unfinished,":
+            kept = "".join(line for line in lines if not line.startswith(row))
+            self.assertIn("a row added or removed", self.ftally("metrics", self.write("edited.csv", kept)).err)
+
     def test_bad_files(self):
         good = metrics_text({("rt.runtime", "motor"): 12.5})
-        for content, saying in [(good.replace("version,,1", "version,,3"), "version is 3"),
+        for content, saying in [(good.replace("version,,1", "version,,4"), "version is 4"),
                                 (good.replace("12.5", "12,5"), ["line 8", "more cells"]),
                                 (good.replace("12.5", "#NAME?"), ["line 8", "#NAME?"]),
                                 (good.replace("12.5", "-1"), "zero or more"),
@@ -243,7 +260,7 @@ class Formats(MetricsCase):
         self.assertEqual({(row["new"], row["unit"], row["base"]) for row in result["rows"]}, {(6.172839, "ms/s", None)})
 
     def test_csv(self):
-        subjects = [row[1] for row in from_csv(self.shown("csv"))[1:]]
+        subjects = [row[1] for row in result_rows(self.shown("csv"))]
         self.assertEqual(sorted(subjects), sorted("'" + name if name[0] in "=+-@'" else name for name in self.names))
 
     def test_junit(self):
@@ -266,12 +283,14 @@ class Formats(MetricsCase):
         self.assertEqual((len(lines), len({line.index("6.173 ms/s") for line in lines})), (len(AWKWARD), 1))
         self.assertNotIn("\x1b", text)
 
-    def test_unchanged_rows_fold_away(self):
-        args = "compare", GATE / "base", "--vs", GATE / "same"
-        folded, whole = self.ftally(*args).out, self.ftally(*args, "--unchanged").out
-        count = len(re.findall("^unchanged ", whole, re.M))
-        self.assertIn(f"{count} unchanged rows", folded)
-        self.assertEqual(len(whole.splitlines()) - len(folded.splitlines()), count - 1)
+    def test_noise_and_unchanged_rows_fold_away(self):
+        def verdicts(*flags):
+            text = self.ftally("compare", GATE / "base", "--vs", GATE / "slow", *flags, status=1).out
+            return re.findall(r"^(\w+) +\w+\.\w+ ", text, re.M), text
+        (whole, _), (with_noise, _), (folded, text) = verdicts("--unchanged"), verdicts("--noise"), verdicts()
+        self.assertEqual(with_noise, [verdict for verdict in whole if verdict != "unchanged"])
+        self.assertEqual(folded, [verdict for verdict in with_noise if verdict != "noise"])
+        self.assertRegex(text, f"{whole.count('noise')} rows of noise .* {whole.count('unchanged')} unchanged rows")
 
     def test_html(self):
         page = self.shown("html")

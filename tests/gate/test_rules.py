@@ -9,7 +9,7 @@ RUN = {MOTOR: 150, ("rt.runtime", "a [1] #2"): 10, ("rt.runtime", "caf\\xe9"): 2
 
 
 class Check(GateCase):
-    def check(self, *args, status=0):
+    def budget(self, *args, status=0):
         return self.ftally("check", self.run_file(RUN), *args, status=status)
 
     def test_each_bound_holds_at_the_value_and_breaks_just_past_it(self):
@@ -26,9 +26,9 @@ class Check(GateCase):
                 ("rt.runtime[caf\\xe9]", "20ms/s", "19ms/s", "21ms/s"),
                 ("meta.window", "10s", "9s", "1min")]:
             with self.subTest(subject):
-                self.check("--limit", f"{subject} <= {exact}", "--limit", f"{subject}>={exact}")
-                self.check("--limit", f"{subject} <= {below}", status=1)
-                self.check("--limit", f"{subject} >= {above}", status=1)
+                self.budget("--limit", f"{subject} <= {exact}", "--limit", f"{subject}>={exact}")
+                self.budget("--limit", f"{subject} <= {below}", status=1)
+                self.budget("--limit", f"{subject} >= {above}", status=1)
 
     def test_a_peak_is_a_share_of_a_run_that_is_shorter_than_the_interval(self):
         run = self.run_file({("rt.runtime_peak", "motor"): 5 * 10**9}, interval=60 * 10**9)  # half of its ten seconds
@@ -37,9 +37,9 @@ class Check(GateCase):
 
     def test_a_rule_that_matches_nothing(self):
         good = "--limit", "rt.runtime[*] <= 1s/s"
-        self.assertIn("'motor'", self.check(*good, "--limit", "rt.runtime[moter] <= 1s/s", status=3).err)
-        self.assertIn("has no locks.wait_max", self.check(*good, "--limit", "locks.wait_max <= 1s", status=3).err)
-        self.check("--limit", "rt.runtime[moter] <= 1s/s", "--limit", "rt.runtime[motor] <= 1ms/s", status=1)
+        self.assertIn("'motor'", self.budget(*good, "--limit", "rt.runtime[moter] <= 1s/s", status=3).err)
+        self.assertIn("has no locks.wait_max", self.budget(*good, "--limit", "locks.wait_max <= 1s", status=3).err)
+        self.budget("--limit", "rt.runtime[moter] <= 1s/s", "--limit", "rt.runtime[motor] <= 1ms/s", status=1)
 
     def test_bad_rules_name_their_fault(self):
         for rule, saying in [("rt.runtim[x] <= 1ms/s", "rt.runtime_peak"), ("rt.runtime[x] <= 5", "unit is missing"),
@@ -58,12 +58,12 @@ class Check(GateCase):
     def test_limits_files_as_editors_save_them(self):
         text = ("# budgets [v2]\n\nrt.runtime[a [1] #2] <= 10ms/s  # see [3]\n"
                 "\twakeups.latency_max[motor]\u00a0<= 1\u00b5s#tight\nspans.calls >= 1/s")
-        expected = self.check("--limits", self.write("limits", text), status=1).out
+        expected = self.budget("--limits", self.write("limits", text), status=1).out
         self.assertIn("1 of 3 metrics broke", expected)
         for encoding, end in (("utf-8-sig", "\r\n"), ("utf-16", "\r\n"), ("utf-16-be", "\n"), ("cp1252", "\r\n"),
                               ("utf-8", "\r")):
             with self.subTest(encoding):
-                self.assertEqual(self.check("--limits", self.write("limits", text.replace("\n", end).encode(encoding)),
+                self.assertEqual(self.budget("--limits", self.write("limits", text.replace("\n", end).encode(encoding)),
                                             status=1).out, expected)
 
     def test_bad_limits_files(self):
@@ -94,11 +94,24 @@ class Changes(GateCase):
         self.compare({MOTOR: [1, 100, 101]}, {MOTOR: [100, 104, 106, 900]}, *rule)
         self.compare({MOTOR: [99, 100, 900]}, {MOTOR: [1, 104, 107, 108]}, *rule, status=1)
 
-    def test_rules_replace_the_defaults(self):
+    def test_a_rule_replaces_the_test_only_for_its_own_rows(self):
         fan = "rt.runtime", "fan"
-        result = self.compare({MOTOR: [100] * 5, fan: [10] * 5}, {MOTOR: [200] * 5, fan: [10] * 5}, "--limit",
-                              "rt.runtime[fan] <= +1%")
-        self.assertEqual((result["by"][MOTOR]["verdict"], result["by"][fan]["verdict"]), ("higher", "holds"))
+        sides = self.runs({MOTOR: [100] * 5, fan: [10] * 5}), self.runs({MOTOR: [200] * 5, fan: [20] * 5})
+        for rule, more, status, verdicts in [("rt.runtime[fan] <= +150%", [], 1, ["worse", "holds"]),
+                                             ("meta.lost <= 5%", [], 1, ["worse", "worse"]),
+                                             ("rt.runtime <= +150%", [], 0, ["holds", "holds"]),
+                                             ("rt.runtime[fan] <= +150%", ["--gate", "none"], 0, ["higher", "holds"])]:
+            with self.subTest(rule=rule, more=more):
+                rows = self.compare(*sides, "--limit", rule, *more, status=status)["by"]
+                self.assertEqual([rows[MOTOR]["verdict"], rows[fan]["verdict"]], verdicts)
+
+    def test_with_too_few_runs_for_the_test_the_rules_decide_and_say_so(self):
+        sides = self.runs({MOTOR: [100] * 2}), self.runs({MOTOR: [200] * 2})
+        self.assertRegex(self.ftally("compare", *sides[0], "--vs", *sides[1], "--limit", "meta.lost <= 5%").out,
+                         "(?m)^pass: .*too few to test the others")
+
+    def test_gate_none_needs_something_else_that_can_fail(self):
+        self.compare({MOTOR: [100] * 5}, {MOTOR: [200] * 5}, "--gate", "none", status=3)
 
     def test_a_subject_on_one_side_only(self):
         old, new, rare = ("spans.span_mean", "old"), ("spans.span_mean", "new"), ("rt.runtime", "rare")

@@ -2,7 +2,7 @@
 import os
 import re
 
-from gate_support import GATE, GateCase, from_csv, metrics_text
+from gate_support import GATE, GateCase, from_csv, metrics_text, stored_rows
 from support import FIXTURES
 from tracegen import IDLE, MS, S, Task, Trace
 
@@ -29,7 +29,7 @@ class Gating(GateCase):
                                       status=1)["by"][BYTES]["verdict"], "worse")
         self.compare(self.base, self.runs_longer, "--gate", "io.bytes", status=1)
 
-    def test_any_gate_keeps_the_test_beside_rules(self):
+    def test_gate_default_also_tests_the_rows_that_have_a_rule(self):
         rule = "--limit", "rt.runtime <= 500ms/s"
         self.compare(self.base, self.runs_longer, *rule)
         rows = self.compare(self.base, self.runs_longer, *rule, "--gate", "default", status=1)["by"]
@@ -123,18 +123,25 @@ class Baselines(GateCase):
     def test_spans_that_an_old_release_may_not_have_read(self):
         old = self.run_file({BYTES: 1}, tables="rt wakeups locks locks.hold freq io io.service".split())
         result = self.compare([old], [MIXED], "--limit", "io.bytes <= 1GB/s")
-        self.assertIn("spans metrics are not compared", "\n".join(result["warnings"]))
-        with_spans = self.run_file({BYTES: 1}, tables="rt wakeups locks locks.hold freq io io.service spans".split())
-        self.compare([old], [with_spans], "--limit", "io.bytes <= 1GB/s", status=3)
+        self.assertRegex("\n".join(result["warnings"]), "spans.span_mean.* left out")
+        with_spans = self.run_file({BYTES: 1, ("spans.span_mean", "frame"): 5000},
+                                   tables="rt wakeups locks locks.hold freq io io.service spans".split())
+        self.compare([with_spans], [old], "--limit", "io.bytes <= 1GB/s", status=3)
 
     def test_a_trace_and_its_old_file_are_one_run(self):
         self.assertIn("counts once", self.ftally("metrics", GATE / "base/1.csv", GATE / "base-1.dat",
                                                  "-o", self.tmp).err)
 
-    def test_the_second_version_opens_whole(self):
-        done = self.ftally("metrics", GATE / "v2/metrics.csv")
-        self.assertEqual((done.out, done.err), ((GATE / "v2/metrics.csv").read_text(), ""))
-        self.ftally("check", GATE / "v2/metrics.csv", "--limits", GATE / "v2/limits.txt")
+    def test_the_limits_files_of_later_versions_open_whole(self):
+        for version, expected in (("v2", {"user.issued <= 100000/s", "ignore rt.*[long runner]"}),
+                                  ("v3", {"states.running <= 2s/s"})):
+            run, limits = GATE / version / "metrics.csv", GATE / version / "limits.txt"
+            rules = {row["rule"] for row in self.check(run, more=["--limits", limits, "--max-lost", "50%"])["rows"]}
+            self.assertLessEqual(expected, rules)
+
+    def test_a_new_gated_metric_leaves_an_old_baselines_verdict(self):
+        result = self.compare([GATE / "base"], [GATE / "same", GATE / "base-1.dat"])
+        self.assertRegex("\n".join(result["warnings"]), "states.running.* left out")
 
     def test_a_file_of_a_later_release(self):
         later = (GATE / "v2/metrics.csv").read_text().replace("meta.metrics,rt", "meta.metrics,gpu.busy rt")
@@ -203,8 +210,8 @@ class Folders(GateCase):
     def test_a_file_for_each_run(self):
         out = self.tmp / "new/baseline"
         self.assertEqual(self.ftally("metrics", GATE / "base", "-o", f"{out}/").err, "")
-        self.assertEqual({path.name: path.read_text() for path in out.iterdir()},
-                         {path.name: path.read_text() for path in (GATE / "base").iterdir()})
+        self.assertEqual({path.name: stored_rows(path.read_text()) for path in out.iterdir()},
+                         {path.name: stored_rows(path.read_text()) for path in (GATE / "base").iterdir()})
         self.assertIn("7 other files", self.ftally("metrics", MIXED, "-o", out).err)
         self.assertEqual((out / "mixed.csv").read_text(), self.ftally("metrics", MIXED).out)
         self.refused("metrics", out, "-o", out, saying="overwritten")

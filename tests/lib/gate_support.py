@@ -10,7 +10,7 @@ from support import FIXTURES, Case
 
 GATE = FIXTURES / "gate"
 UNITS = {"rt.runtime": "ms/s", "locks.wait": "ms/s", "locks.hold": "ms/s", "locks.acquires": "1/s",
-         "spans.calls": "1/s",
+         "spans.calls": "1/s", "states.running": "ms/s",
          "io.bytes": "B/s", "io.requests": "1/s", "freq.mean": "kHz", "freq.residency": "%"}
 
 
@@ -38,6 +38,23 @@ def from_csv(text):
     return list(csv.reader(io.StringIO(text, newline="")))
 
 
+def stored_rows(text):
+    """The rows of a metrics file that no upgrade may change."""
+    return [row for row in from_csv(text) if row[0] not in ("meta.version", "meta.metrics")]
+
+
+def result_rows(text):
+    """The rows of a result as CSV, without the header and the notes."""
+    return [row for row in from_csv(text)[1:] if not row[0].startswith("note.")]
+
+
+def indexed(text):
+    result = json.loads(text)
+    result["by"] = {(row["metric"], row["subject"]): row for row in result["rows"]}
+    result["why"] = "\n".join(result["reasons"])
+    return result
+
+
 class GateCase(Case):
     def setUp(self):
         super().setUp()
@@ -51,13 +68,18 @@ class GateCase(Case):
         """SERIES maps (metric, subject) to a list with a value for each run."""
         return [self.run_file(dict(zip(series, values)), **options) for values in zip(*series.values())]
 
+    def save(self, trace, name=None, **encoding):
+        return trace.save(self.tmp / (name or f"{next(self.serial):04}.dat"), **encoding)
+
+    def check(self, run, *rules, more=(), status=0):
+        """The JSON result of `check`, as for compare()."""
+        limits = [word for rule in rules for word in ("--limit", rule)]
+        return indexed(self.ftally("check", run, *limits, *more, "--format", "json", status=status).out)
+
     def compare(self, base, new, *args, status=0):
         """The JSON result, with `by` for its rows by (metric, subject) and `why` for its reasons."""
         base, new = (self.runs(side) if isinstance(side, dict) else side for side in (base, new))
-        result = json.loads(self.ftally("compare", *base, "--vs", *new, "--format", "json", *args, status=status).out)
-        result["by"] = {(row["metric"], row["subject"]): row for row in result["rows"]}
-        result["why"] = "\n".join(result["reasons"])
-        return result
+        return indexed(self.ftally("compare", *base, "--vs", *new, "--format", "json", *args, status=status).out)
 
 
 def clarity(first, second):
@@ -94,6 +116,12 @@ def chances(series, bases, floor):
         rise = statistics.median(second) - statistics.median(first)
         return clarity(first, second) if rise > floor and rise > statistics.median(first) / 10 else -math.inf
     splits = list(itertools.combinations(range(len(series[0])), bases))
-    maxima = [max(t_of(values, chosen) for values in series) for chosen in splits]
-    observed = [t_of(values, splits[0]) for values in series]
-    return [100 * sum(largest >= t for largest in maxima) / len(splits) if t > -math.inf else None for t in observed]
+    scores = [[t_of(values, chosen) for values in series] for chosen in splits]
+    observed = scores[0]
+
+    def among_the_weaker(t):
+        weaker = [index for index, other in enumerate(observed) if other <= t]
+        return 100 * sum(max(split[index] for index in weaker) >= t for split in scores) / len(splits)
+    # Westfall and Young's step-down: no row is surer than one with a higher score.
+    return [max(among_the_weaker(other) for other in observed if other >= t) if t > -math.inf else None
+            for t in observed]

@@ -23,7 +23,7 @@ class GateDocuments(Case):
     def test_the_page_explains_the_words_that_it_uses(self):
         text = Page(self.ftally("compare", *self.sides(), "--format", "html", status=1).out).text
         self.assertRegex(text, r"(?s)How to read this\s+worse\s+It rose by more than 10%.*"
-                               r"\+/-\s+How far off.*10%\s+Runs")
+                               r"\+/-\s+How large a change.*10%\s+Runs")
         self.assertNotIn("broken", text)
 
     def test_runs_are_overlaid_from_their_starts(self):

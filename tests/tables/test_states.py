@@ -80,7 +80,8 @@ class States(TableCase):
         timer = "hrtimer_expire", "hrtimer=0xffff10 function=hrtimer_wakeup now=1000003000"
         tick = around(*timer, 3, 4)
         callback = around(*timer, 9, 11)
-        for lines, waker in ((waking, None), (tick + [callback[0], *waking, callback[1]], "<hardirq>"),
+        elsewhere = [line.replace("[000]", "[001]").replace("motor-301", "sensor-501") for line in waking]
+        for lines, waker in ((waking, None), (elsewhere, "sensor"), (tick + [callback[0], *waking, callback[1]], "<hardirq>"),
                              (tick + waking, "motor"), (around("local_timer", "vector=236", 3, 4) + waking, "motor")):
             path = self.write("report.txt", "\n".join(start + lines) + "\n")
             self.assertEqual(self.of(WRITER, "by_comm", "time", "--where", "state=sleeping", path), {waker: 10000})

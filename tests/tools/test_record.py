@@ -355,6 +355,7 @@ class Recording(Case):
         self.assertIn("'spans' needs the top-level buffer", self.err)
         self.record("--", "true")
         self.assertIn("skipping 'spans'", self.err)
+        self.assertIn("meta.warning,\"the programs' markers were not recorded", self.ftally("metrics", self.file).out)
         self.assertEqual((self.tracefs.folder / "trace").read_text(), "somebody else's")
 
     def test_losses_come_with_a_size_that_holds_them(self):

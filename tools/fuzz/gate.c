@@ -48,17 +48,21 @@ static void scatter(struct metrics *metrics, int64_t percent)
 }
 
 /* Takes the runs of both sides as two builds. */
-static void judge_as_history(struct comparison *comparison, const struct policy *policy,
+static void judge_as_history(struct comparison *comparison, struct policy *policy,
 			     struct output *output)
 {
 	SCOPED(history) struct history history = { .names = (const char *const[]){ "old", "new" } };
-	struct showing showing = { .output = output, .unchanged = true, .history = &history };
 
 	for (enum side side = 0; side < SIDES; side++) {
 		*VECTOR_PUSH(&history.builds) = comparison->runs[side];
 		comparison->runs[side] = (struct samples){ 0 };
 	}
 	history_judge(&history, policy);
+
+	SCOPED(showing) struct showing showing = showing_of_history(&history);
+
+	showing.output = output;
+	showing.unchanged = true;
 	show_history_table(&showing);
 	show_history_markdown(&showing);
 	show_history_csv(&showing);
@@ -97,8 +101,10 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	comparison_judge(comparison, &policy);
 	must(output_open("/dev/null", &output));
 
-	struct showing showing = { comparison, output, true };
+	SCOPED(showing) struct showing showing = showing_of_comparison(comparison);
 
+	showing.output = output;
+	showing.unchanged = true;
 	show_table(&showing);
 	show_markdown(&showing);
 	show_csv(&showing);

@@ -17,10 +17,10 @@ RISES = (12, 15, 20, 25, 30, 40, 50)
 
 
 def scaled(metrics: str, task: str, rise: int) -> str:
-    """The same metrics, with TASK's runtime higher by RISE percent."""
+    """The same metrics, with TASK's CPU time higher by RISE percent."""
     text = io.StringIO()
     for metric, subject, value, unit in csv.reader(io.StringIO(metrics)):
-        if (metric, subject) == ("rt.runtime", task):
+        if metric in ("rt.runtime", "states.running") and subject == task:
             value = f"{float(value) * (1 + rise / 100):.6f}"
         csv.writer(text).writerow([metric, subject, "" if metric == "meta.checksum" else value, unit])
     return text.getvalue()

@@ -19,6 +19,7 @@ LENGTHS = (10, 20)
 CHANGES: dict[str, Callable[[int, int], float]] = {
     "+20% from the middle on": lambda build, builds: 1.2 if build >= builds // 2 else 1,
     "+30% in the last three": lambda build, builds: 1.3 if build >= builds - 3 else 1,
+    "+30% in the middle third": lambda build, builds: 1.3 if builds // 3 <= build < builds - builds // 3 else 1,
     "+2% a build": lambda build, _: 1.02 ** build,
 }
 HEAD = """metric,subject,value,unit
@@ -50,7 +51,7 @@ def write_builds(folder: Path, builds: int, change: Callable[[int, int], float],
 
 def history(ftally: str, builds: list[Path]) -> list[dict[str, str]]:
     done = subprocess.run([ftally, "history", *builds, "--format", "csv"], capture_output=True, text=True, check=True)
-    return list(csv.DictReader(io.StringIO(done.stdout)))
+    return [row for row in csv.DictReader(io.StringIO(done.stdout)) if row["verdict"]]
 
 
 def print_alarms(what: str, results: list[list[dict[str, str]]]) -> None:

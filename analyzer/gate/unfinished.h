@@ -1,0 +1,35 @@
+/*
+ * A stretch that never ended is in no mean, percentile or maximum, so a loop that hangs would look
+ * healthy. This is what the gate makes of such stretches.
+ */
+#ifndef ANALYZER_GATE_UNFINISHED_H
+#define ANALYZER_GATE_UNFINISHED_H
+
+#include "analyzer/gate/samples.h"
+
+/* Under the test, a stretch that is unfinished for this many usual lengths is taken for a hang. */
+#define HANG_FACTOR 10
+
+/* The longest unfinished stretch of a metric and subject in some runs. Starts zeroed. */
+struct longest_unfinished {
+	int64_t least; /* 0 if there is none */
+	const struct sample *run;
+};
+
+void longest_unfinished_add(struct longest_unfinished *longest, const struct samples *runs,
+			    const struct gate_metric *metric, const char *subject);
+
+/* Whether LATER is a hang and EARLIER is not. USUAL is the subject's METRIC, or NO_VALUE. */
+bool is_new_hang(const struct gate_metric *metric, int64_t usual,
+		 const struct longest_unfinished *earlier, const struct longest_unfinished *later);
+
+/* The median of RUNS' VALUES, with unfinished stretches counted at their least length. */
+int64_t median_with_unfinished(const struct samples *runs, const int64_t *values,
+			       const struct gate_metric *metric, const char *subject);
+
+/* Adds the reason why the gate cannot decide. With a RULE, that is what it may break. */
+void unfinished_add_reason(struct notes *reasons, const struct gate_metric *metric,
+			   const char *subject, const struct longest_unfinished *longest,
+			   const char *rule);
+
+#endif
