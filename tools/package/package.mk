@@ -20,7 +20,7 @@ man: all
 install: all man
 	$(Q)install -D -t "$(DESTDIR)$(BINDIR)" $(PROGRAMS)
 	$(Q)install -D -t "$(DESTDIR)$(DATADIR)/ftally" tools/capture.sh
-	$(Q)install -D -m 644 -t "$(DESTDIR)$(DOCDIR)" README.md
+	$(Q)install -D -m 644 -t "$(DESTDIR)$(DOCDIR)" README.md CHANGELOG.md
 	$(Q)install -D -m 644 -t "$(DESTDIR)$(DOCDIR)/docs" $(wildcard docs/*.*)
 	$(Q)install -D -m 644 tools/package/completion.bash "$(DESTDIR)$(COMPLETIONDIR)/ftally"
 	$(Q)ln -sf ftally "$(DESTDIR)$(COMPLETIONDIR)/ftally-record"
@@ -33,6 +33,7 @@ uninstall:
 		"$(DESTDIR)$(ZSHDIR)"/_ftally \
 		"$(DESTDIR)$(MANDIR)"/man1/ftally.1 "$(DESTDIR)$(MANDIR)"/man1/ftally-*.1 \
 		"$(DESTDIR)$(DATADIR)"/ftally/capture.sh "$(DESTDIR)$(DOCDIR)"/README.md \
+		"$(DESTDIR)$(DOCDIR)"/CHANGELOG.md \
 		$(foreach page,$(wildcard docs/*.*),"$(DESTDIR)$(DOCDIR)/$(page)")
 	$(Q)rmdir "$(DESTDIR)$(DATADIR)/ftally" "$(DESTDIR)$(DOCDIR)/docs" "$(DESTDIR)$(DOCDIR)" \
 		2>/dev/null || :
