@@ -5,11 +5,13 @@
 /* The score of N points is at most N - 1, and noise reaches that of a shorter window. */
 #define WINDOW_MIN 12
 #define TREND_WINDOW_MIN 24
-/* From here on the test has power to spare, and halves its chance of a false alarm. */
-#define AMPLE_POINTS 14
 #define NO_RANK SIZE_MAX
 /* Episodes have a test of their own, which so takes no power from that of the single cuts. */
 #define EPISODE_ODDS 100
+/* With fewer points, no episode is unlikely enough. */
+#define EPISODE_POINTS_MIN 11
+/* What the episodes leave of the one in ALARM_ODDS. */
+#define ODDS_BESIDE_EPISODES (ALARM_ODDS * EPISODE_ODDS / (EPISODE_ODDS - ALARM_ODDS))
 
 enum target {
 	SINGLE_CUTS,
@@ -386,14 +388,21 @@ static void score_shuffle(struct search *search, const struct ordered *all, size
 	}
 }
 
+/* A score counts if noise reaches it less than once in this many times. */
+static int64_t odds_of(const struct search *search)
+{
+	if (search->target == EPISODES)
+		return EPISODE_ODDS;
+	if (search->points >= AMPLE_POINTS)
+		return 2 * (int64_t)ALARM_ODDS;
+	return search->points >= EPISODE_POINTS_MIN ? ODDS_BESIDE_EPISODES : ALARM_ODDS;
+}
+
 /* ALL has the series with the highest score first. */
 static void test_candidates(struct search *search, const struct ordered *all, size_t count)
 {
-	int64_t odds = search->target == EPISODES	? EPISODE_ODDS
-		       : search->points >= AMPLE_POINTS ? 2 * ALARM_ODDS
-							: ALARM_ODDS;
 	/* The real order is one of those that could have been. */
-	int64_t most = SHUFFLES / odds - 1, least = 0;
+	int64_t most = SHUFFLES / odds_of(search) - 1, least = 0;
 	uint64_t state = 1;
 
 	for (size_t i = 0; i < SHUFFLES; i++) {
@@ -503,7 +512,7 @@ static void find_together(const struct point_series *series, size_t count, const
 			  size_t points)
 {
 	find_target(SINGLE_CUTS, series, count, builds, points);
-	if (points >= AMPLE_POINTS)
+	if (points >= EPISODE_POINTS_MIN)
 		find_target(EPISODES, series, count, builds, points);
 }
 

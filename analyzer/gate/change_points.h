@@ -16,6 +16,8 @@
 #define STAY_POINTS 3
 /* With fewer points, no order of them is unlikely enough. */
 #define POINTS_MIN 8
+/* From here on the test has power to spare, and halves its chance of a false alarm. */
+#define AMPLE_POINTS 14
 
 struct cut {
 	size_t point; /* the first one after it */

@@ -156,12 +156,14 @@ char *describe_shown(size_t higher)
 
 struct summary comparison_summarize(const struct comparison *comparison)
 {
-	size_t counts[VERDICT_UNCHANGED + 1] = { 0 };
+	size_t counts[VERDICT_UNCHANGED + 1] = { 0 }, untested_rises = 0;
 	size_t bases = comparison->runs[SIDE_BASE].count, news = comparison->runs[SIDE_NEW].count;
 	struct text text = { 0 };
 
-	VECTOR_EACH(row, &comparison->rows)
+	VECTOR_EACH(row, &comparison->rows) {
 		counts[row->verdict]++;
+		untested_rises += row->verdict == VERDICT_UNTESTED && row->change > 0;
+	}
 
 	size_t worse = counts[VERDICT_WORSE], broken = counts[VERDICT_BROKEN],
 	       holds = counts[VERDICT_HOLDS];
@@ -190,6 +192,10 @@ struct summary comparison_summarize(const struct comparison *comparison)
 			    plural(news));
 	if (worse || broken)
 		return (struct summary){ text.at, describe_worst(comparison), true };
+	if (passed && untested_rises)
+		return (struct summary){ text.at,
+					 xasprintf("%zu gated metric%s rose untested",
+						   untested_rises, plural(untested_rises)) };
 	return (struct summary){ text.at,
 				 passed && bases ? describe_shown(counts[VERDICT_HIGHER]) : NULL };
 }

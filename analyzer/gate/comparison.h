@@ -51,7 +51,8 @@ struct comparison_row {
 	/* Raw: what ignores it, else the first rule that is broken, else the first that holds. */
 	const char *rule;
 	double excess; /* how far it is past a broken rule's bound, as a share of that bound */
-	bool is_tested, is_ignored; /* never both */
+	bool is_gated, is_ignored; /* never both */
+	bool is_tested; /* it is gated, and there is a test */
 };
 
 struct comparison {

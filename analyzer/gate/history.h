@@ -47,6 +47,11 @@ static inline bool history_row_has_change(const struct history_row *row)
 	return row->change.first != NO_BUILD;
 }
 
+static inline bool history_fails(const struct history *history)
+{
+	return history->rows.count && history->rows.at[0].fails;
+}
+
 static inline struct run_groups history_groups(const struct history *history)
 {
 	return (struct run_groups){ history->builds.at, history->builds.count, history->names };

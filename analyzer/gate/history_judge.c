@@ -101,7 +101,8 @@ static void apply_rules(const struct history *history, const struct policy *poli
 }
 
 static void add_rows(struct history *history, const struct policy *policy,
-		     const struct history_series *series, const struct level_changes *changes)
+		     const struct history_series *series, const struct level_changes *changes,
+		     bool is_tested)
 {
 	size_t count = history->rows.count;
 
@@ -127,7 +128,7 @@ static void add_rows(struct history *history, const struct policy *policy,
 	*VECTOR_PUSH(&history->rows) = (struct history_row){
 		series,
 		{ NO_BUILD, NO_BUILD, .before = median, .after = median, .chance = NO_VALUE },
-		history->is_untested ? VERDICT_UNTESTED : VERDICT_UNCHANGED,
+		is_tested ? VERDICT_UNCHANGED : VERDICT_UNTESTED,
 		series->ignored_by,
 	};
 }
@@ -155,8 +156,12 @@ static void test_series(struct history *history, const struct policy *policy,
 		SCOPED(free)
 		struct level_changes changes =
 			level_changes_fit(one, points->builds.at, points->builds.count);
+		size_t valued = 0;
 
-		add_rows(history, policy, &history->series.at[one->cuts - cuts], &changes);
+		for (size_t point = 0; point < points->builds.count; point++)
+			valued += one->values[point] != NO_VALUE;
+		add_rows(history, policy, &history->series.at[one->cuts - cuts], &changes,
+			 !history->is_untested && valued >= POINTS_MIN);
 		free((int64_t *)one->values);
 		free(one->cuts->at);
 	}
@@ -220,7 +225,7 @@ void history_judge(struct history *history, struct policy *policy)
 	VECTOR_EACH(build, &points.builds)
 		later += *build > history->since;
 	history_add_doubts(history, policy, points.builds.count, later);
-	if (history->rows.count && history->rows.at[0].fails)
+	if (history_fails(history))
 		history->outcome = OUTCOME_FAIL;
 	else if (history->reasons.count || history->is_untested)
 		history->outcome = OUTCOME_UNDECIDED;

@@ -2,6 +2,7 @@
 
 #include "analyzer/gate/undecided.h"
 #include "analyzer/gate/unfinished.h"
+#include "util/text.h"
 
 /* Past this many, one more would go unread. */
 #define SUBJECTS_NAMED_MAX 20
@@ -63,27 +64,64 @@ static void doubt_subjects(struct history *history)
 	}
 }
 
-/* A hang after the build `since` is in no value, so the test cannot see it. */
-static void doubt_unfinished(struct history *history)
+/* The build with the longest unfinished stretch of SERIES. */
+static size_t build_most_like_hung(const struct history *history,
+				   const struct history_series *series)
 {
+	struct longest_unfinished longest = { 0 };
+	size_t found = 0;
+
+	for (size_t build = 0; build < history->builds.count; build++) {
+		const struct sample *before = longest.run;
+
+		longest_unfinished_add(&longest, &history->builds.at[build], series->metric,
+				       series->subject);
+		found = longest.run != before ? build : found;
+	}
+	return found;
+}
+
+/* A hang in the builds from FIRST on is in no value, so the test cannot see it. */
+static void doubt_unfinished(const struct history *history, const struct history_series *series,
+			     size_t first, struct notes *doubts)
+{
+	struct longest_unfinished longest[2] = { 0 };
 	size_t earlier_runs = 0;
 
-	for (size_t build = 0; build <= history->since; build++)
-		earlier_runs += history->builds.at[build].count;
-	VECTOR_EACH(series, &history->series) {
-		struct longest_unfinished longest[2] = { 0 };
+	for (size_t build = 0; build < history->builds.count; build++) {
+		const struct samples *runs = &history->builds.at[build];
 
-		if (!series->is_judged)
-			continue;
-		for (size_t build = 0; build < history->builds.count; build++)
-			longest_unfinished_add(&longest[build > history->since],
-					       &history->builds.at[build], series->metric,
-					       series->subject);
-		if (is_new_hang(series->metric, median_of_values(series->values, earlier_runs),
-				&longest[0], &longest[1]))
-			unfinished_add_reason(&history->reasons, series->metric, series->subject,
-					      &longest[1], NULL);
+		earlier_runs += build < first ? runs->count : 0;
+		longest_unfinished_add(&longest[build >= first], runs, series->metric,
+				       series->subject);
 	}
+	if (is_new_hang(series->metric, median_of_values(series->values, earlier_runs), &longest[0],
+			&longest[1]))
+		unfinished_add_reason(doubts, series->metric, series->subject, &longest[1], NULL);
+}
+
+/* A change cannot show among the builds that an earlier release measured without the metric. */
+static void warn_of_unknown_metrics(struct history *history)
+{
+	SCOPED(free) struct text names = { 0 };
+	const struct gate_metric *last = NULL;
+
+	VECTOR_EACH(series, &history->series) {
+		bool is_known = true;
+
+		if (!series->is_judged || series->metric == last)
+			continue;
+		last = series->metric;
+		VECTOR_EACH(build, &history->builds)
+			is_known &= samples_know(build, last);
+		if (!is_known)
+			text_list(&names, "%s", last->name);
+	}
+	if (names.count)
+		notes_add(&history->warnings,
+			  "some builds were measured without %s, where a change may therefore not "
+			  "show: make their metrics files again",
+			  names.at);
 }
 
 static void doubt_policy(const struct history *history, const struct policy *policy,
@@ -126,6 +164,7 @@ void history_add_doubts(struct history *history, const struct policy *policy, si
 {
 	/* Without --since there is no verdict to withhold. */
 	struct notes *doubts = history->since == NO_BUILD ? &history->warnings : &history->reasons;
+	const char *unit = points == history->builds.count ? "builds" : "runs";
 
 	doubt_runs(history, policy);
 	doubt_policy(history, policy, doubts);
@@ -141,16 +180,27 @@ void history_add_doubts(struct history *history, const struct policy *policy, si
 			"no build has %d runs before it and %d from it on, so no change could show: "
 			"give more builds, or use 'ftally compare'",
 			STAY_POINTS, STAY_POINTS);
+	else if (points < AMPLE_POINTS && history->since != NO_BUILD && !history_fails(history))
+		notes_add(&history->warnings,
+			  "among fewer than %d %s, a change that was later undone seldom shows",
+			  AMPLE_POINTS, unit);
+	warn_of_unknown_metrics(history);
+	VECTOR_EACH(series, &history->series) {
+		if (series->is_judged)
+			doubt_unfinished(history, series,
+					 history->since == NO_BUILD
+						 ? build_most_like_hung(history, series)
+						 : history->since + 1,
+					 doubts);
+	}
 	if (history->since == NO_BUILD)
 		return;
 	doubt_subjects(history);
-	doubt_unfinished(history);
 	/* With no later build at all, there is nothing that could have got worse. */
 	if (later_points < STAY_POINTS)
 		notes_add(
 			later_points ? &history->reasons : &history->warnings,
 			"a change after '%s' cannot show yet, since it has to stay for %d %s: to judge "
 			"the newest build at once, use 'ftally compare'",
-			history->names[history->since], STAY_POINTS,
-			points == history->builds.count ? "builds" : "runs");
+			history->names[history->since], STAY_POINTS, unit);
 }

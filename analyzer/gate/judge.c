@@ -129,7 +129,7 @@ static enum verdict describe(const struct comparison_row *row)
 		return VERDICT_ONE_SIDED;
 	if (!rise_matters(MIN(base, new), MAX(base, new), row->metric->floor))
 		return VERDICT_UNCHANGED;
-	if (row->is_tested)
+	if (row->is_gated)
 		return VERDICT_UNTESTED;
 	if (llabs(row->change) <= row->uncertainty)
 		return VERDICT_NOISE;
@@ -198,20 +198,19 @@ static void apply_rules(struct comparison_row *row, const struct rules *rules, i
 	}
 }
 
-/* The first rule on ROW that breaks once unfinished stretches count, on both sides; or NULL. */
+/* The first rule on ROW that the new value VALUE would break, or NULL. */
 static const struct rule *rule_in_doubt(const struct comparison *comparison,
-					const struct comparison_row *row, const struct rules *rules,
-					int64_t interval)
+					const struct comparison_row *row, int64_t value,
+					const struct rules *rules, int64_t interval)
 {
 	struct comparison_row counted = *row;
+	int64_t base =
+		median_with_unfinished(&comparison->runs[SIDE_BASE], row->metric, row->subject);
 
-	for (enum side side = 0; side < SIDES; side++)
-		counted.medians[side] = median_with_unfinished(
-			&comparison->runs[side], row->values[side], row->metric, row->subject);
+	counted.medians[SIDE_BASE] = base;
+	counted.medians[SIDE_NEW] = value;
 	VECTOR_EACH(rule, rules) {
-		if (rule_applies(rule, &counted) &&
-		    !rule_holds(rule, counted.medians[SIDE_BASE], counted.medians[SIDE_NEW],
-				interval))
+		if (rule_applies(rule, &counted) && !rule_holds(rule, base, value, interval))
 			return rule;
 	}
 	return NULL;
@@ -228,11 +227,20 @@ static void check_unfinished(struct comparison *comparison, struct comparison_ro
 	if (!longest[SIDE_NEW].run || verdict_fails(row->verdict))
 		return;
 
-	const struct rule *rule = rule_in_doubt(comparison, row, rules, interval);
 	int64_t usual = row->medians[row->medians[SIDE_BASE] != NO_VALUE ? SIDE_BASE : SIDE_NEW];
+	bool is_hang = is_new_hang(row->metric, usual, &longest[SIDE_BASE], &longest[SIDE_NEW]);
+	const struct rule *rule = rule_in_doubt(
+		comparison, row,
+		median_with_unfinished(&comparison->runs[SIDE_NEW], row->metric, row->subject),
+		rules, interval);
 
-	if (!rule && !(row->is_tested &&
-		       is_new_hang(row->metric, usual, &longest[SIDE_BASE], &longest[SIDE_NEW])))
+	/* The median would hide a hang in a few of the runs, so that run keeps the rules too. */
+	if (!rule && is_hang)
+		rule = rule_in_doubt(
+			comparison, row,
+			value_with_unfinished(longest[SIDE_NEW].run, row->metric, row->subject),
+			rules, interval);
+	if (!rule && !(row->is_gated && is_hang))
 		return;
 	row->verdict = VERDICT_UNFINISHED;
 	row->rule = rule ? rule->text : row->rule;
@@ -279,13 +287,15 @@ static void check_presence(struct comparison *comparison, struct comparison_row 
 
 	/* Chance alone seldom takes a subject from over three runs in four, and only on this side.
 	 */
-	if (4 * present < able && row->verdict > VERDICT_UNFINISHED)
+	if (4 * present < able && row->verdict > VERDICT_UNFINISHED) {
 		row->verdict = VERDICT_GONE;
-	else if (present && comparison->warnings.count < WARNINGS_MAX)
+		row->uncertainty = NO_VALUE;
+	} else if (present && comparison->warnings.count < WARNINGS_MAX) {
 		notes_add(
 			&comparison->warnings,
 			"'%s' matters in every base run, but is missing from %zu of %zu new runs: see that the workload ran",
 			title, able - present, able);
+	}
 }
 
 static double relative_size(const struct comparison_row *row)
@@ -351,8 +361,9 @@ void comparison_judge(struct comparison *comparison, struct policy *policy)
 
 		row->is_ignored = ignore;
 		row->rule = ignore ? ignore->text : NULL;
-		row->is_tested = !ignore && policy_gates(policy, row->metric, row->subject) &&
-				 samples_know(&comparison->runs[SIDE_BASE], row->metric);
+		row->is_gated = !ignore && policy_gates(policy, row->metric, row->subject) &&
+				samples_know(&comparison->runs[SIDE_BASE], row->metric);
+		row->is_tested = row->is_gated && policy->has_test;
 		row->verdict = describe(row);
 	}
 	test_rows(comparison, SIDE_BASE, VERDICT_WORSE);

@@ -150,7 +150,7 @@ static bool is_gated_by_default(const struct policy *policy, const struct gate_m
 bool policy_gates(const struct policy *policy, const struct gate_metric *metric,
 		  const char *subject)
 {
-	if (!policy->has_test || metric_is_meta(metric))
+	if (metric_is_meta(metric))
 		return false;
 	return first_match(&policy->gates, metric, subject) ||
 	       (is_gated_by_default(policy, metric) &&

@@ -61,7 +61,7 @@ const struct selector *policy_ignores(const struct policy *policy, const struct 
 /* The first rule that names the row, or NULL. */
 const struct rule *policy_rule(const struct policy *policy, const struct gate_metric *metric,
 			       const char *subject);
-/* Whether the row would be under the test, if nothing ignored it. */
+/* Whether the row would be under the test, if there were one and nothing ignored the row. */
 bool policy_gates(const struct policy *policy, const struct gate_metric *metric,
 		  const char *subject);
 /* Whether the test or a rule could fail some row of METRIC. */

@@ -56,6 +56,8 @@ void put_csv_notes(const struct showing *showing, size_t columns)
 	put_csv_note(showing->output, "note.window", showing->window, columns);
 	VECTOR_EACH(warning, showing->warnings)
 		put_csv_note(showing->output, "note.warning", *warning, columns);
+	VECTOR_EACH(reason, showing->reasons)
+		put_csv_note(showing->output, "note.reason", *reason, columns);
 }
 
 void show_csv(const struct showing *showing)
@@ -203,7 +205,8 @@ void show_junit(const struct showing *showing)
 	SCOPED(junit_cases) struct junit_cases cases = { 0 };
 
 	VECTOR_EACH(row, &comparison->rows) {
-		if (row->is_tested || row->rule)
+		if (row->is_tested || row->rule ||
+		    (row->is_gated && row->verdict <= VERDICT_UNTESTED))
 			*VECTOR_PUSH(&cases) =
 				(struct junit_case){ row->metric->name, row->subject,
 						     describe_finding(row),

@@ -67,10 +67,17 @@ static void show_with(const struct showing *showing,
 	const struct history *history = showing->history;
 	SCOPED(summary) struct summary summary = history_summarize(history);
 	size_t count = rows_to_show(showing), hidden = history->rows.count - count;
+	size_t untested = 0;
+
+	VECTOR_EACH(row, &history->rows)
+		untested += row->verdict == VERDICT_UNTESTED;
+
+	const char *kind = !untested		? "unchanged"
+			   : untested == hidden ? "untested"
+						: "unchanged or untested";
 	SCOPED(free)
 	char *folded = !hidden ? NULL
-			       : xasprintf("%zu %s row%s not shown (see --unchanged)", hidden,
-					   history->is_untested ? "untested" : "unchanged",
+			       : xasprintf("%zu %s row%s not shown (see --unchanged)", hidden, kind,
 					   plural(hidden));
 
 	write(&(struct text_table){ columns, history, count, folded, fill_line, &summary, showing },
@@ -202,7 +209,7 @@ void show_history_junit(const struct showing *showing)
 		*VECTOR_PUSH(&cases) = (struct junit_case){
 			series->metric->name, series->subject,
 			xasprintf("%s: %s", verdict_name(row->verdict), sentence), row->fails,
-			series->ignored_by || history->is_untested
+			series->ignored_by || row->verdict == VERDICT_UNTESTED
 		};
 	}
 	junit_write(showing, &cases);

@@ -76,7 +76,7 @@ static void doubt_part(struct comparison *comparison, const struct policy *polic
 			policy_needs(policy, metric) ? &comparison->reasons : &comparison->warnings,
 			"only some runs give the %s metrics, and %s cannot: record every run with "
 			"the same events ('ftally info' tells what a trace lacks). If they only "
-			"never happened, record with ftally-record, whose files say what was enabled",
+			"never happened in the window, record with ftally-record, whose files say what was enabled",
 			part->name, listing_end(&lacking));
 }
 
@@ -200,7 +200,7 @@ static void warn_of_untested_rises(struct comparison *comparison)
 	if (risen.count)
 		notes_add(
 			&comparison->warnings,
-			"%s rose, but too few runs have a value for the test: record longer runs, or "
+			"%s rose, but too few runs have a value for the test: record more or longer runs, or "
 			"give a rule with --limit",
 			listing_end(&risen));
 }
@@ -227,6 +227,10 @@ static void doubt_test(struct comparison *comparison, const struct policy *polic
 	else if (!any_gated && any_ignored)
 		notes_add(&comparison->warnings,
 			  "every gated metric is ignored, so the test could not fail");
+	else if (!any_gated && policy->defaults == GATE_NONE && !policy->gates.count)
+		notes_add(
+			&comparison->reasons,
+			"'gate none' leaves only the rules, and there are none: give some with --limit");
 	else if (!any_gated)
 		notes_add(
 			&comparison->reasons,
@@ -263,6 +267,23 @@ static bool is_quiet_in_all(const struct samples *runs, const struct part *part)
 	return true;
 }
 
+static bool lacks_base(const struct comparison *comparison, const struct rule *rule)
+{
+	return rule_needs_base(rule) && !samples_know(&comparison->runs[SIDE_BASE], rule->metric);
+}
+
+/* With no test, a pass has to rest on some rule. */
+static void doubt_unchecked_rules(struct comparison *comparison, const struct policy *policy)
+{
+	VECTOR_EACH(rule, &policy->rules) {
+		if (!lacks_base(comparison, rule))
+			return;
+	}
+	notes_add(&comparison->reasons,
+		  "no rule could be checked against this baseline, so nothing could fail: make it "
+		  "again from its traces, or give a fixed bound");
+}
+
 static void doubt_rule(struct comparison *comparison, const struct policy *policy,
 		       const struct rule *rule)
 {
@@ -277,7 +298,7 @@ static void doubt_rule(struct comparison *comparison, const struct policy *polic
 	/* What never happened keeps any upper bound. */
 	if (!rule->at_least && is_quiet_in_all(&comparison->runs[SIDE_NEW], rule->metric->part))
 		return;
-	if (rule_needs_base(rule) && !samples_know(&comparison->runs[SIDE_BASE], rule->metric)) {
+	if (lacks_base(comparison, rule)) {
 		notes_add(
 			&comparison->warnings,
 			"the rule '%s' is not checked, since the base runs were measured without %s",
@@ -377,8 +398,11 @@ void comparison_add_doubts(struct comparison *comparison, const struct policy *p
 	doubt_subjects(comparison);
 	VECTOR_EACH(rule, &policy->rules)
 		doubt_rule(comparison, policy, rule);
-	if (!comparison->has_test)
+	if (!comparison->has_test) {
+		warn_of_untested_rises(comparison);
+		doubt_unchecked_rules(comparison, policy);
 		return;
+	}
 	VECTOR_EACH(gate, &policy->gates)
 		doubt_gate(comparison, policy, gate);
 	VECTOR_EACH(metric, &policy->catalogue->metrics) {

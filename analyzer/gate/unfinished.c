@@ -7,15 +7,39 @@
 #define REASONS_MAX 20
 #define SUBJECT_SHOWN_MAX 500
 
+/* The metric of the longest among the same stretches, as io.service_max is for io.service_mean. */
+static const struct gate_metric *maximum_of(const struct catalogue *catalogue,
+					    const struct gate_metric *metric)
+{
+	const char *statistic = strrchr(metric->name, '_');
+
+	if (!statistic || !metric->declared)
+		return NULL;
+
+	SCOPED(free)
+	char *name = xasprintf("%.*s_max", (int)(statistic - metric->name), metric->name);
+
+	return catalogue_lookup(catalogue, name);
+}
+
 void longest_unfinished_add(struct longest_unfinished *longest, const struct samples *runs,
 			    const struct gate_metric *metric, const char *subject)
 {
-	VECTOR_EACH(run, runs) {
-		const struct reading *found =
-			readings_find(&run->metrics->unfinished, metric, subject);
+	const struct gate_metric *maximum =
+		runs->count ? maximum_of(runs->at->metrics->catalogue, metric) : NULL;
 
-		if (found && found->value > longest->least)
-			*longest = (struct longest_unfinished){ found->value, run };
+	VECTOR_EACH(run, runs) {
+		const struct reading *open =
+			readings_find(&run->metrics->unfinished, metric, subject);
+		const struct reading *ended =
+			maximum ? metrics_find(run->metrics, maximum, subject) : NULL;
+
+		if (open && open->value > longest->least) {
+			longest->least = open->value;
+			longest->run = run;
+		}
+		if (ended)
+			longest->finished = MAX(longest->finished, ended->value);
 	}
 }
 
@@ -27,20 +51,29 @@ bool is_new_hang(const struct gate_metric *metric, int64_t usual,
 
 	int64_t hang = MAX(HANG_FACTOR * usual, metric->floor + 1);
 
-	return later->least >= hang && earlier->least < hang;
+	/* An earlier one excuses only those of about its own length. */
+	if (earlier->least >= hang)
+		hang = HANG_FACTOR * earlier->least;
+	/* Waits have long tails, and the window's end often cuts one that would have ended. */
+	return later->least >= hang && later->least > earlier->finished;
 }
 
-int64_t median_with_unfinished(const struct samples *runs, const int64_t *values,
-			       const struct gate_metric *metric, const char *subject)
+int64_t value_with_unfinished(const struct sample *run, const struct gate_metric *metric,
+			      const char *subject)
+{
+	const struct reading *found = readings_find(&run->metrics->with_unfinished, metric, subject)
+					      ?: metrics_find(run->metrics, metric, subject);
+
+	return found ? found->value : absent_value(run->metrics, metric);
+}
+
+int64_t median_with_unfinished(const struct samples *runs, const struct gate_metric *metric,
+			       const char *subject)
 {
 	SCOPED(free) int64_t *room = xcalloc(runs->count + 1, sizeof(int64_t));
 
-	for (size_t i = 0; i < runs->count; i++) {
-		const struct reading *found =
-			readings_find(&runs->at[i].metrics->with_unfinished, metric, subject);
-
-		room[i] = found ? found->value : values[i];
-	}
+	for (size_t i = 0; i < runs->count; i++)
+		room[i] = value_with_unfinished(&runs->at[i], metric, subject);
 	return median_of_values(room, runs->count);
 }
 

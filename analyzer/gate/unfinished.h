@@ -14,18 +14,23 @@
 struct longest_unfinished {
 	int64_t least; /* 0 if there is none */
 	const struct sample *run;
+	int64_t finished; /* the longest that did end, or 0 if no metric tells */
 };
 
 void longest_unfinished_add(struct longest_unfinished *longest, const struct samples *runs,
 			    const struct gate_metric *metric, const char *subject);
 
-/* Whether LATER is a hang and EARLIER is not. USUAL is the subject's METRIC, or NO_VALUE. */
+/* Whether LATER is a hang, and like nothing in EARLIER. USUAL is the subject's METRIC, or NO_VALUE.
+ */
 bool is_new_hang(const struct gate_metric *metric, int64_t usual,
 		 const struct longest_unfinished *earlier, const struct longest_unfinished *later);
 
-/* The median of RUNS' VALUES, with unfinished stretches counted at their least length. */
-int64_t median_with_unfinished(const struct samples *runs, const int64_t *values,
-			       const struct gate_metric *metric, const char *subject);
+/* RUN's value, with unfinished stretches counted at their least length; or NO_VALUE. */
+int64_t value_with_unfinished(const struct sample *run, const struct gate_metric *metric,
+			      const char *subject);
+/* The median of those. */
+int64_t median_with_unfinished(const struct samples *runs, const struct gate_metric *metric,
+			       const char *subject);
 
 /* Adds the reason why the gate cannot decide. With a RULE, that is what it may break. */
 void unfinished_add_reason(struct notes *reasons, const struct gate_metric *metric,

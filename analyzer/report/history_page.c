@@ -186,7 +186,8 @@ void show_history_page(const struct showing *showing)
 		output_printf(page.output,
 			      "<p class=\"note\">%zu more %s; --unchanged draws them too.</p>\n",
 			      history->rows.count - count,
-			      history->is_untested ? "could not be tested" : "show no change");
+			      history->is_untested ? "could not be tested"
+						   : "have no change that the test could find");
 	glossary_add(document, showing);
 	html_glossary(page.output, document);
 	html_end(page.output);

@@ -275,6 +275,8 @@ static const struct section_layout contention_section = {
 static const struct metric contention_metrics[] = {
 	{ "contention.wait_mean", "wait_mean", DIMENSION_TIME, NS_PER_US, METRIC_GATED,
 	  "the mean wait for a type of kernel lock", .stretch = "wait" },
+	{ "contention.wait_max", "wait_max", DIMENSION_TIME, 10 * NS_PER_US, 0, "the longest wait",
+	  .stretch = "wait" },
 	{ NULL },
 };
 

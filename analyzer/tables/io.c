@@ -502,6 +502,9 @@ static const struct metric io_metrics[] = {
 	{ "io.service_mean", "service_mean", DIMENSION_TIME, 10 * NS_PER_US,
 	  METRIC_GATED | METRIC_VITAL, "their mean time from issue to completion",
 	  .stretch = "request", .part = "io.service", .part_event = &block_rq_complete },
+	{ "io.service_max", "service_max", DIMENSION_TIME, 10 * NS_PER_US, 0,
+	  "the longest of those times", .stretch = "request", .part = "io.service",
+	  .part_event = &block_rq_complete },
 	{ NULL },
 };
 

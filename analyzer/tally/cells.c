@@ -82,7 +82,9 @@ void cell_layout_init(struct cell_layout *layout, const struct query *query)
 		if (query->values[i].scope) {
 			need(layout, &slots->unfinished_count, 1);
 			need(layout, &slots->unfinished_max, 1);
-			if (statistic == STAT_PERCENTILE)
+			if (statistic == STAT_MEAN)
+				need(layout, &slots->unfinished_total, 1);
+			else if (statistic == STAT_PERCENTILE)
 				need(layout, &slots->unfinished_sketch, 1);
 			continue;
 		}
@@ -175,10 +177,19 @@ static struct sketch *unfinished_sketch(const int64_t *cell, const struct slots 
 	return (struct sketch *)(uintptr_t)cell[slots->unfinished_sketch];
 }
 
+/* These are least lengths, so their sum may stop at the limit. */
+static void add_unfinished_total(int64_t *cell, const struct slots *slots, int64_t least)
+{
+	if (slots->unfinished_total)
+		cell[slots->unfinished_total] +=
+			MIN(least, INT64_MAX - cell[slots->unfinished_total]);
+}
+
 void cell_count_unfinished(int64_t *cell, const struct slots *slots, int64_t least)
 {
 	cell[slots->unfinished_count]++;
 	cell[slots->unfinished_max] = MAX(cell[slots->unfinished_max], least);
+	add_unfinished_total(cell, slots, least);
 	if (slots->unfinished_sketch)
 		cell[slots->unfinished_sketch] =
 			(int64_t)(uintptr_t)sketch_add(unfinished_sketch(cell, slots), least);
@@ -188,6 +199,7 @@ static void merge_unfinished(int64_t *into, const int64_t *from, const struct sl
 {
 	into[slots->unfinished_count] += from[slots->unfinished_count];
 	into[slots->unfinished_max] = MAX(into[slots->unfinished_max], from[slots->unfinished_max]);
+	add_unfinished_total(into, slots, from[slots->unfinished_total]);
 	if (slots->unfinished_sketch)
 		into[slots->unfinished_sketch] = (int64_t)(uintptr_t)sketch_merge(
 			unfinished_sketch(into, slots), unfinished_sketch(from, slots));
@@ -286,7 +298,7 @@ static int64_t ratio(struct uint128 dividend, int64_t divisor)
 static int64_t unfinished_value(const int64_t *cell, const struct slots *slots,
 				const struct value *value)
 {
-	if (!cell || !cell[slots->unfinished_count] || value->statistic == STAT_MEAN)
+	if (!cell || !cell[slots->unfinished_count])
 		return NO_NUMBER;
 	if (value->scope == LONGEST_UNFINISHED)
 		return cell[slots->unfinished_max];
@@ -294,6 +306,10 @@ static int64_t unfinished_value(const int64_t *cell, const struct slots *slots,
 		return cell[slots->sum] + cell[slots->unfinished_count];
 	if (value->statistic == STAT_MAX)
 		return MAX(cell[slots->max], cell[slots->unfinished_max]);
+	if (value->statistic == STAT_MEAN)
+		return ratio((struct uint128){ (uint64_t)cell[slots->total] +
+					       (uint64_t)cell[slots->unfinished_total] },
+			     cell[slots->count] + cell[slots->unfinished_count]);
 
 	SCOPED(free)
 	struct sketch *all = sketch_merge(sketch_merge(NULL, cell_sketch(cell, slots)),

@@ -16,7 +16,7 @@ struct slots {
 	uint8_t level; /* two words: the sum of level times duration */
 	uint8_t samples; /* a struct samples */
 	/* The least lengths of unfinished stretches; the first two go together. */
-	uint8_t unfinished_count, unfinished_max, unfinished_sketch;
+	uint8_t unfinished_count, unfinished_max, unfinished_total, unfinished_sketch;
 };
 
 /* A value that stands in a word of the cell, with nothing to work out. */

@@ -33,7 +33,7 @@ struct value {
 	bool is_signed; /* It is made of samples or levels, and may be negative. */
 	enum value_scope {
 		OF_FINISHED, /* as in every table */
-		/* For a maximum, a percentile or a sum of points: see query_add_unfinished(). */
+		/* For a statistic of lengths, or a sum of points: see query_add_unfinished(). */
 		WITH_UNFINISHED,
 		LONGEST_UNFINISHED,
 	} scope;

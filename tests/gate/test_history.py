@@ -45,6 +45,22 @@ class Finding(HistoryCase):
         result = self.history(stored("base", "slow", "same"), "--since", GATE / "base/7.csv", status=1)
         self.assertEqual(result["found"], [("audio mix", "shift", "worse", 7), ("audio mix", "shift", "better", 14)])
 
+    def test_an_episode_among_few_builds(self):
+        builds = [*stored("base")[:3], *stored("slow"), *stored("same")[:3]]
+        self.assertEqual(self.history(builds, "--since", builds[2], status=1)["found"],
+                         [("audio mix", "shift", "worse", 3), ("audio mix", "shift", "better", 10)])
+        calm = stored("base", "same")
+        self.assertIn("undone seldom shows", self.history(calm[:13], "--since", calm[2])["warnings"][0])
+        self.assertEqual(self.history(calm, "--since", calm[2])["warnings"], [])
+
+    def test_a_metric_that_too_few_builds_know_is_untested(self):
+        old = stored("base")
+        new = [self.run_file({MOTOR: 100, ("states.running", "app"): value}, interval=10**8)
+               for value in [100] * 3 + [300] * 4]
+        result = self.history(old + new, "--unchanged")
+        self.assertEqual([row["verdict"] for row in result["rows"] if row["subject"] == "app"], ["untested"])
+        self.assertRegex("\n".join(result["warnings"]), "measured without.*states.running")
+
     def test_a_short_episode_is_found_at_both_ends_wherever_it_lies(self):
         for start in 3, 8, 13:
             with self.subTest(start):

@@ -64,7 +64,7 @@ class Check(GateCase):
                               ("utf-8", "\r")):
             with self.subTest(encoding):
                 self.assertEqual(self.budget("--limits", self.write("limits", text.replace("\n", end).encode(encoding)),
-                                            status=1).out, expected)
+                                             status=1).out, expected)
 
     def test_bad_limits_files(self):
         for text, saying in (("# nothing\n", "no rule"), ("\n\nrt.runtime[x] <= 5 # ms/s\n",

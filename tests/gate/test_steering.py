@@ -116,6 +116,11 @@ class Baselines(GateCase):
         self.assertRegex("\n".join(result["warnings"]), "io.requests.* left out(.|\n)*not checked")
         self.compare([old], [MIXED], "--limit", "io.requests <= 0.001/s", status=1)
 
+    def test_a_pass_rests_on_some_rule(self):
+        old = self.run_file({BYTES: 1}, tables="rt wakeups locks locks.hold freq io io.service spans".split())
+        result = self.compare([old], [MIXED], "--limit", "io.requests <= +1%", status=3)
+        self.assertIn("no rule could be checked", result["why"])
+
     def test_a_gate_on_such_a_metric_changes_no_verdict(self):
         requests = {MOTOR: STEADY, BYTES: STEADY, ("io.requests", "disk/write"): DOUBLE}
         self.compare({MOTOR: STEADY, BYTES: STEADY}, requests, "--gate", "io.requests")
@@ -233,3 +238,15 @@ class Folders(GateCase):
         self.write("runs/1.csv", metrics_text({MOTOR: 1}))
         os.mkfifo(self.tmp / "runs/pipe")
         self.refused("compare", self.tmp / "runs", "--vs", GATE / "base", saying=["runs/pipe", "is a pipe"])
+
+    def test_gate_none_needs_a_rule(self):
+        self.assertIn("leaves only the rules", self.compare({MOTOR: STEADY}, {MOTOR: DOUBLE}, "--gate", "none",
+                                                            status=3)["why"])
+
+    def test_a_rise_beside_a_rule_in_too_few_runs_is_named(self):
+        base, new = self.runs({MOTOR: STEADY[:3]}), self.runs({MOTOR: DOUBLE[:3]})
+        result = self.compare(base, new, "--limit", "meta.lost <= 5%")
+        self.assertEqual(result["by"][MOTOR]["verdict"], "untested")
+        self.assertIn("'rt.runtime[motor]' rose, but too few runs", result["warnings"][0])
+        self.assertIn("1 gated metric rose untested",
+                      self.ftally("compare", *base, "--vs", *new, "--limit", "meta.lost <= 5%").out)

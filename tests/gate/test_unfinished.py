@@ -72,6 +72,16 @@ class Rules(GateCase):
         self.assertIn("'once'", self.both(trace, "spans.span_max <= 299ms", status=3)["why"])
         self.check(self.save(trace), "spans.span_max <= 299ms", more=["--ignore", "spans.*"])
 
+    def test_a_mean_counts_them_too(self):
+        trace = Trace()
+        for start in range(9):
+            trace.marker(S + start * 10 * MS, APP, "B|9|frame")
+            trace.marker(S + start * 10 * MS + MS, APP, "E|9")
+        trace.marker(S + 100 * MS, APP, "B|9|frame")
+        trace.tick(S + 191 * MS)  # with nine frames of 1 ms, that makes 100 ms in ten
+        self.both(trace, "spans.span_mean <= 10ms", status=0)
+        self.both(trace, "spans.span_mean <= 9999us", status=3)
+
     def test_a_wakeup_that_never_gets_a_cpu(self):
         trace = Trace()
         trace.wake(S, MOTOR)
@@ -93,9 +103,12 @@ class Rules(GateCase):
 
 
 class Test(GateCase):
-    def frames(self, open_for):
-        """Frames of 2 ms, of which the last is still open after OPEN_FOR."""
-        trace, start = Trace(), (1 + next(self.serial)) * S
+    def frames(self, open_for, first=None):
+        """Frames of 2 ms, of which the last is still open after OPEN_FOR. One that lasts for FIRST may lead them."""
+        trace, start = Trace(), (2 + next(self.serial)) * S
+        if first:
+            trace.marker(start - MS - first, APP, "B|9|frame")
+            trace.marker(start - MS, APP, "E|9")
         for frame in range(11):
             trace.marker(start + frame * 10 * MS, APP, "B|9|frame")
             if frame < 10:
@@ -112,6 +125,31 @@ class Test(GateCase):
         self.assertRegex(result["why"], f"{hung.name}', a span of 'frame' was not seen to end in 20.00 ms")
         self.compare(base + [self.frames(30 * MS)], new + [hung])
         self.compare(base + [hung], new)
+
+    def test_a_base_run_excuses_only_a_stretch_like_its_own(self):
+        base, new = [self.frames(MS) for _ in range(4)], [self.frames(MS) for _ in range(3)]
+        unfinished, finished = self.frames(30 * MS), self.frames(MS, first=50 * MS)
+        self.compare(base + [unfinished], new + [self.frames(300 * MS - 1)])
+        self.compare(base + [unfinished], new + [self.frames(300 * MS)], status=3)
+        self.compare(base + [finished], new + [self.frames(50 * MS)])
+        self.compare(base + [finished], new + [self.frames(50 * MS + 1)], status=3)
+
+    def test_no_rule_hides_a_hang_in_one_run(self):
+        base, new = [self.frames(MS) for _ in range(4)], [self.frames(MS) for _ in range(3)] + [self.frames(S)]
+        self.compare(base, new, "--limit", "spans.span_mean <= 5ms", status=3)
+        self.compare(base, new, "--gate", "none", "--limit", "spans.span_max <= 999ms", status=3)
+        self.compare(base, new, "--gate", "none", "--limit", "spans.span_max <= 1s")
+        self.compare(base[:1], new[-1:], "--limit", "meta.lost <= 5%", status=3)
+
+    def test_the_csv_gives_the_reason(self):
+        shown = self.ftally("compare", *[self.frames(MS) for _ in range(4)], "--vs",
+                            *[self.frames(S) for _ in range(4)], "--format", "csv", status=3).out
+        self.assertRegex(shown.splitlines()[-1], "^note.reason,.*not seen to end in 1.000 s")
+
+    def test_a_history_without_since_names_a_hang(self):
+        calm = [self.frames(MS) for _ in range(8)]
+        self.assertIn("not seen to end in 1.000 s", self.ftally("history", *calm[:4], self.frames(S), *calm[4:]).err)
+        self.assertNotIn("not seen to end", self.ftally("history", *calm).err)
 
     def test_a_history_with_a_hang_after_since(self):
         builds = [self.frames(MS) for _ in range(8)] + [self.frames(50 * MS)]

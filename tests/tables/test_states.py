@@ -81,7 +81,8 @@ class States(TableCase):
         tick = around(*timer, 3, 4)
         callback = around(*timer, 9, 11)
         elsewhere = [line.replace("[000]", "[001]").replace("motor-301", "sensor-501") for line in waking]
-        for lines, waker in ((waking, None), (elsewhere, "sensor"), (tick + [callback[0], *waking, callback[1]], "<hardirq>"),
+        for lines, waker in ((waking, None), (elsewhere, "sensor"),
+                             (tick + [callback[0], *waking, callback[1]], "<hardirq>"),
                              (tick + waking, "motor"), (around("local_timer", "vector=236", 3, 4) + waking, "motor")):
             path = self.write("report.txt", "\n".join(start + lines) + "\n")
             self.assertEqual(self.of(WRITER, "by_comm", "time", "--where", "state=sleeping", path), {waker: 10000})

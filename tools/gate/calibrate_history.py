@@ -14,7 +14,7 @@ from typing import Callable
 
 TASKS = 20
 NULL_TRIALS, POWER_TRIALS = 400, 100
-LENGTHS = (10, 20)
+LENGTHS = (10, 12, 20)
 # Each maps a build's index, and the number of builds, to the factor on the first task's runtime.
 CHANGES: dict[str, Callable[[int, int], float]] = {
     "+20% from the middle on": lambda build, builds: 1.2 if build >= builds // 2 else 1,
