@@ -8,8 +8,8 @@ if [ -e .git ]; then
 	git ls-files -z >"$tarball.list"
 	date=$(git log -1 --format=%ct)
 else
-	find .ci .clang-* .eslintrc.yml .flake8 .gitignore LICENSE Makefile README.md mypy.ini \
-		analyzer docs formats tests tools util \
+	find .ci .clang-* .eslintrc.yml .flake8 .gitignore CHANGELOG.md LICENSE Makefile \
+		README.md mypy.ini analyzer docs formats tests tools util \
 		-name __pycache__ -prune -o ! -type d -print0 >"$tarball.list"
 	date=$(date -r Makefile +%s)
 fi
