@@ -35,7 +35,7 @@ struct history {
 
 	size_t run_count;
 	VECTOR(struct history_series) series;
-	VECTOR(struct history_row) rows; /* worst first, and the unchanged last */
+	VECTOR(struct history_row) rows; /* worst first, and those with no change last */
 	size_t changed; /* the rows that have a change, which come first */
 	bool is_untested; /* it has too few runs for any change to show */
 	enum outcome outcome;

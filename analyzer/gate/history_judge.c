@@ -181,6 +181,7 @@ static int worst_first(const void *a, const void *b)
 	const struct history_row *first = a, *second = b;
 
 	return ORDER(second->fails, first->fails) ?:
+	       ORDER(history_row_has_change(second), history_row_has_change(first)) ?:
 	       ORDER(first->verdict, second->verdict) ?:
 	       ORDER(relative_size(&second->change), relative_size(&first->change)) ?:
 	       ORDER(first->series, second->series) ?:

@@ -61,6 +61,10 @@ class Finding(HistoryCase):
         self.assertEqual([row["verdict"] for row in result["rows"] if row["subject"] == "app"], ["untested"])
         self.assertRegex("\n".join(result["warnings"]), "measured without.*states.running")
 
+    def test_an_untested_row_takes_no_changes_place(self):
+        result = self.history({MOTOR: [150] * 8 + [100] * 8, ("spans.span_mean", "rare"): [5] + [None] * 15})
+        self.assertEqual([(row["subject"], row["verdict"]) for row in result["rows"]], [("motor", "better")])
+
     def test_a_short_episode_is_found_at_both_ends_wherever_it_lies(self):
         for start in 3, 8, 13:
             with self.subTest(start):
