@@ -20,8 +20,8 @@ struct history_series {
 
 struct history_row {
 	const struct history_series *series;
-	struct level_change
-		change; /* if none was found: no `first`, and both levels are the median */
+	/* If none was found, it has no `first`, and both levels are the median. */
+	struct level_change change;
 	enum verdict verdict;
 	const char *rule; /* raw, or NULL */
 	bool fails;

@@ -34,11 +34,8 @@ static void add_series(struct history *history, const struct policy *policy,
 		ignore ? ignore->text : NULL
 	};
 	VECTOR_EACH(build, &history->builds) {
-		VECTOR_EACH(run, build) {
-			const struct reading *reading = metrics_find(run->metrics, metric, subject);
-
-			*value++ = reading ? reading->value : absent_value(run->metrics, metric);
-		}
+		VECTOR_EACH(run, build)
+			*value++ = sample_value(run, metric, subject);
 	}
 }
 

@@ -64,30 +64,37 @@ static void doubt_subjects(struct history *history)
 	}
 }
 
-/* The build with the longest unfinished stretch of SERIES. */
+/* The first build with the longest unfinished stretch of SERIES, or NO_BUILD if there is none. */
 static size_t build_most_like_hung(const struct history *history,
 				   const struct history_series *series)
 {
-	struct longest_unfinished longest = { 0 };
-	size_t found = 0;
+	size_t found = NO_BUILD;
+	int64_t longest = 0;
 
-	for (size_t build = 0; build < history->builds.count; build++) {
-		const struct sample *before = longest.run;
+	VECTOR_EACH(build, &history->builds) {
+		VECTOR_EACH(run, build) {
+			const struct reading *open = readings_find(&run->metrics->unfinished,
+								   series->metric, series->subject);
 
-		longest_unfinished_add(&longest, &history->builds.at[build], series->metric,
-				       series->subject);
-		found = longest.run != before ? build : found;
+			if (open && open->value > longest) {
+				longest = open->value;
+				found = build - history->builds.at;
+			}
+		}
 	}
 	return found;
 }
 
-/* A hang in the builds from FIRST on is in no value, so the test cannot see it. */
+/* A hang is in no value, so the test cannot see it. */
 static void doubt_unfinished(const struct history *history, const struct history_series *series,
-			     size_t first, struct notes *doubts)
+			     struct notes *doubts)
 {
-	struct longest_unfinished longest[2] = { 0 };
-	size_t earlier_runs = 0;
+	size_t suspect = build_most_like_hung(history, series), earlier_runs = 0;
+	size_t first = history->since == NO_BUILD ? suspect : history->since + 1;
+	struct longest_unfinished longest[2] = { 0 }; /* before the build `first`, and from it on */
 
+	if (suspect == NO_BUILD)
+		return;
 	for (size_t build = 0; build < history->builds.count; build++) {
 		const struct samples *runs = &history->builds.at[build];
 
@@ -187,11 +194,7 @@ void history_add_doubts(struct history *history, const struct policy *policy, si
 	warn_of_unknown_metrics(history);
 	VECTOR_EACH(series, &history->series) {
 		if (series->is_judged)
-			doubt_unfinished(history, series,
-					 history->since == NO_BUILD
-						 ? build_most_like_hung(history, series)
-						 : history->since + 1,
-					 doubts);
+			doubt_unfinished(history, series, doubts);
 	}
 	if (history->since == NO_BUILD)
 		return;

@@ -15,12 +15,10 @@ static void fill_values(const struct comparison *comparison, struct comparison_r
 
 	row->values[side] = xcalloc(runs->count + 1, sizeof(int64_t));
 	for (size_t i = 0; i < runs->count; i++) {
-		const struct metrics *metrics = runs->at[i].metrics;
-		const struct reading *reading = metrics_find(metrics, row->metric, row->subject);
+		const struct sample *run = &runs->at[i];
 
-		row->values[side][i] =
-			reading ? reading->value : absent_value(metrics, row->metric);
-		row->present[side] += reading != NULL;
+		row->values[side][i] = sample_value(run, row->metric, row->subject);
+		row->present[side] += metrics_find(run->metrics, row->metric, row->subject) != NULL;
 	}
 }
 

@@ -58,7 +58,12 @@ void samples_list_unfinished(const struct samples *runs, struct readings *rows)
 	}
 }
 
-int64_t absent_value(const struct metrics *metrics, const struct gate_metric *metric)
+int64_t sample_value(const struct sample *run, const struct gate_metric *metric,
+		     const char *subject)
 {
-	return metric->traits & METRIC_SUM && metrics_measures(metrics, metric) ? 0 : NO_VALUE;
+	const struct reading *reading = metrics_find(run->metrics, metric, subject);
+
+	if (reading)
+		return reading->value;
+	return metric->traits & METRIC_SUM && metrics_measures(run->metrics, metric) ? 0 : NO_VALUE;
 }

@@ -22,7 +22,8 @@ bool samples_know(const struct samples *samples, const struct gate_metric *metri
 struct readings samples_list_rows(const struct samples *groups, size_t count);
 /* Adds those to ROWS that have nothing but unfinished stretches in RUNS. */
 void samples_list_unfinished(const struct samples *runs, struct readings *rows);
-/* The value of a subject for which the run has no reading: 0 for a sum, else NO_VALUE. */
-int64_t absent_value(const struct metrics *metrics, const struct gate_metric *metric);
+/* Where RUN has no reading of SUBJECT, this is 0 for a sum, and else NO_VALUE. */
+int64_t sample_value(const struct sample *run, const struct gate_metric *metric,
+		     const char *subject);
 
 #endif

@@ -140,8 +140,7 @@ static void put_json_row(struct output *output, const struct comparison *compari
 	output_printf(output, ",\"verdict\":\"%s\",\"rule\":", verdict_name(row->verdict));
 	json_put_text(output, row->rule);
 	for (enum side side = 0; side < SIDES; side++) {
-		output_printf(output, ",\"%s_values\":[",
-			      comparison_groups(comparison).names[side]);
+		output_printf(output, ",\"%s_values\":[", side_names[side]);
 		for (size_t i = 0; i < comparison->runs[side].count; i++) {
 			output_text(output, i ? "," : "");
 			put_json_value(output, row->values[side][i], row->metric->dimension);
@@ -158,7 +157,7 @@ void show_json(const struct showing *showing)
 
 	put_json_head(showing);
 	for (enum side side = 0; side < SIDES; side++) {
-		output_printf(output, "\"%s_runs\":[", comparison_groups(comparison).names[side]);
+		output_printf(output, "\"%s_runs\":[", side_names[side]);
 		VECTOR_EACH(sample, &comparison->runs[side]) {
 			output_text(output, sample > comparison->runs[side].at ? "," : "");
 			json_put_text(output, sample->name);

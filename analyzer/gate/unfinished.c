@@ -61,10 +61,10 @@ bool is_new_hang(const struct gate_metric *metric, int64_t usual,
 int64_t value_with_unfinished(const struct sample *run, const struct gate_metric *metric,
 			      const char *subject)
 {
-	const struct reading *found = readings_find(&run->metrics->with_unfinished, metric, subject)
-					      ?: metrics_find(run->metrics, metric, subject);
+	const struct reading *found =
+		readings_find(&run->metrics->with_unfinished, metric, subject);
 
-	return found ? found->value : absent_value(run->metrics, metric);
+	return found ? found->value : sample_value(run, metric, subject);
 }
 
 int64_t median_with_unfinished(const struct samples *runs, const struct gate_metric *metric,

@@ -7,7 +7,7 @@
 
 #include "analyzer/gate/samples.h"
 
-/* Under the test, a stretch that is unfinished for this many usual lengths is taken for a hang. */
+/* A stretch that is unfinished for this many usual lengths may be a hang: see is_new_hang(). */
 #define HANG_FACTOR 10
 
 /* The longest unfinished stretch of a metric and subject in some runs. Starts zeroed. */

@@ -10,6 +10,16 @@ MISSES = "periodic.misses[motor] <= 0/s"
 APP = Task(9, "app")
 
 
+def frames_and_an_open_one(count):
+    """COUNT frames of 1 ms, and one that begins 100 ms after the first and never ends."""
+    trace = Trace()
+    for start in range(count):
+        trace.marker(S + start * 10 * MS, APP, "B|9|frame")
+        trace.marker(S + start * 10 * MS + MS, APP, "E|9")
+    trace.marker(S + 100 * MS, APP, "B|9|frame")
+    return trace
+
+
 class Rules(GateCase):
     def both(self, trace, *rules, more=(), status):
         """The result for the trace, which its metrics file has to give too."""
@@ -59,11 +69,7 @@ class Rules(GateCase):
         self.both(trace, MISSES, more=["--to", "1.105"], status=0)
 
     def test_a_span_counts_at_its_least_length(self):
-        trace = Trace()
-        for start in range(10):
-            trace.marker(S + start * 10 * MS, APP, "B|9|frame")
-            trace.marker(S + start * 10 * MS + MS, APP, "E|9")
-        trace.marker(S + 100 * MS, APP, "B|9|frame")
+        trace = frames_and_an_open_one(10)
         trace.marker(S + 100 * MS, APP, "B|9|once")
         trace.tick(S + 400 * MS)
         self.both(trace, "spans.span_max[frame] <= 300ms", status=0)
@@ -73,11 +79,7 @@ class Rules(GateCase):
         self.check(self.save(trace), "spans.span_max <= 299ms", more=["--ignore", "spans.*"])
 
     def test_a_mean_counts_them_too(self):
-        trace = Trace()
-        for start in range(9):
-            trace.marker(S + start * 10 * MS, APP, "B|9|frame")
-            trace.marker(S + start * 10 * MS + MS, APP, "E|9")
-        trace.marker(S + 100 * MS, APP, "B|9|frame")
+        trace = frames_and_an_open_one(9)
         trace.tick(S + 191 * MS)  # with nine frames of 1 ms, that makes 100 ms in ten
         self.both(trace, "spans.span_mean <= 10ms", status=0)
         self.both(trace, "spans.span_mean <= 9999us", status=3)

@@ -51,7 +51,7 @@ def write_builds(folder: Path, builds: int, change: Callable[[int, int], float],
 
 def history(ftally: str, builds: list[Path]) -> list[dict[str, str]]:
     done = subprocess.run([ftally, "history", *builds, "--format", "csv"], capture_output=True, text=True, check=True)
-    return [row for row in csv.DictReader(io.StringIO(done.stdout)) if row["verdict"]]
+    return list(csv.DictReader(io.StringIO(done.stdout)))
 
 
 def print_alarms(what: str, results: list[list[dict[str, str]]]) -> None:
