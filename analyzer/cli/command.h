@@ -50,7 +50,7 @@ struct error *check_not_overwritten(const char *output, const char *input) MUST_
 void print_failure(const struct error *error);
 void print_warning(const char *trace, const char *warning);
 /* The recording's warnings, then the run's. */
-void print_run_warnings(const char *trace, const struct run *run);
+void print_run_warnings(const char *trace, const struct results *results);
 
 /* For settings.progress: a bar on a terminal once a run has taken a second. Messages clear it. */
 void progress_show(uint64_t done, uint64_t total);

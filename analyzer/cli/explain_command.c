@@ -7,7 +7,7 @@
 #include "analyzer/explain/selection.h"
 #include "analyzer/explain/story.h"
 #include "analyzer/explain/wording.h"
-#include "analyzer/state/stacks.h"
+#include "analyzer/machine/stacks.h"
 #include "analyzer/tables/option_sets.h"
 #include "formats/output/writer.h"
 
@@ -197,12 +197,13 @@ static struct error *make_queries(struct explaining *explaining)
 }
 
 /* Sets *START to that of the window. */
-static struct error *find_stalls(struct explaining *explaining, struct run *run, int64_t *start)
+static struct error *find_stalls(struct explaining *explaining, struct results *results,
+				 int64_t *start)
 {
 	bool has_table = false;
 
-	for (struct answer *answer = run->answers; answer < run->answers + run->answer_count;
-	     answer++) {
+	for (struct answer *answer = results->answers;
+	     answer < results->answers + results->answer_count; answer++) {
 		size_t before = explaining->stalls.count;
 
 		if (!answer->tally)
@@ -228,7 +229,7 @@ static struct error *find_stalls(struct explaining *explaining, struct run *run,
 	if (has_table)
 		return NULL;
 	if (explaining->table)
-		return TAKE(run->answers->unusable);
+		return TAKE(results->answers->unusable);
 
 	SCOPED(free) struct text names = tables_with_stalls();
 	SCOPED(free) char *recipe = analysis_recipe(analysis_find("periodic"), WITH_TRACE_CMD);
@@ -252,7 +253,7 @@ static void add_to_totals(void *explaining, const struct stall *stall)
 	piece_totals_add(((struct explaining *)explaining)->totals, stall);
 }
 
-static void write_stories(const struct explaining *explaining, const struct findings *found,
+static void write_stories(const struct explaining *explaining, const struct pass_summary *found,
 			  struct output *output)
 {
 	VECTOR_EACH(stall, &explaining->stalls) {
@@ -321,26 +322,26 @@ static struct error *explain(struct explaining *explaining, struct output *outpu
 {
 	const struct settings *settings = &explaining->settings;
 	SCOPED(trace) struct trace *trace = NULL;
-	SCOPED(run) struct run *run = NULL;
+	SCOPED(results) struct results *results = NULL;
 	struct explain_request request = { .take = explaining->total ? add_to_totals : NULL,
 					   .owner = explaining };
 	int64_t start = 0;
 
 	TRY(trace_open(explaining->trace, settings, &trace));
-	TRY(run_pass(trace, settings, explaining->queries.at, explaining->queries.count, &run));
-	print_run_warnings(explaining->trace, run);
-	TRY(find_stalls(explaining, run, &start));
+	TRY(run_pass(trace, settings, explaining->queries.at, explaining->queries.count, &results));
+	print_run_warnings(explaining->trace, results);
+	TRY(find_stalls(explaining, results, &start));
 	TRY(explain_stalls(trace, settings, &request, &explaining->stalls));
 	progress_clear();
 	if (explaining->pid && !explaining->stalls.at->comm &&
-	    recording_holds(run->recording, &sched_switch))
+	    recording_holds(results->recording, &sched_switch))
 		return error_new("'%s' shows no thread %d in that time", explaining->trace,
 				 (int)explaining->pid);
-	if (run_is_incomplete(run, explaining->strict))
+	if (results_is_incomplete(results, explaining->strict))
 		*status = STATUS_INCOMPLETE;
 	if (explaining->format || explaining->total)
 		return write_rows(explaining, start, output);
-	write_stories(explaining, &run->recording->found, output);
+	write_stories(explaining, &results->recording->found, output);
 	return NULL;
 }
 

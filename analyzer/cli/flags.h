@@ -2,7 +2,7 @@
 #ifndef ANALYZER_CLI_FLAGS_H
 #define ANALYZER_CLI_FLAGS_H
 
-#include "analyzer/model/settings.h"
+#include "analyzer/declare/settings.h"
 
 struct flag_group {
 	const struct flag *flags; /* NULL ends a list of groups */

@@ -3,7 +3,7 @@
 #define ANALYZER_CLI_HELP_H
 
 #include "analyzer/cli/flags.h"
-#include "analyzer/model/analysis.h"
+#include "analyzer/declare/analysis.h"
 #include "util/output.h"
 
 /* One entry of a list: TERM, and TEXT wrapped in a column beside it. */

@@ -14,7 +14,7 @@ struct info {
 	struct settings settings;
 	const char *trace, *output, *event;
 	bool as_json, with_recipes;
-	struct run *run;
+	struct results *results;
 	struct cell undated; /* empty without the rt table */
 	int64_t lost;
 };
@@ -51,7 +51,7 @@ static const struct flag info_flags[] = {
 	{ NULL },
 };
 
-static void write_cpus(const struct findings *found, struct table_sink *sink)
+static void write_cpus(const struct pass_summary *found, struct table_sink *sink)
 {
 	static const struct column columns[] = {
 		{ "cpu", COLUMN_ID },	     { "events", COLUMN_COUNT },
@@ -98,7 +98,7 @@ static void add_recipes(struct text *text, const struct analysis *analysis)
 
 static void print_tables(const struct info *info, struct output *output)
 {
-	const struct recording *recording = info->run->recording;
+	const struct recording *recording = info->results->recording;
 	SCOPED(free) struct text possible = { 0 };
 	SCOPED(free) struct text others = { 0 };
 
@@ -124,8 +124,8 @@ static void print_tables(const struct info *info, struct output *output)
 
 static void print_text(const struct info *info, struct output *output)
 {
-	const struct recording *recording = info->run->recording;
-	const struct findings *found = &recording->found;
+	const struct recording *recording = info->results->recording;
+	const struct pass_summary *found = &recording->found;
 
 	print_fact(output, "Trace:", info->trace);
 	print_fact(output, "Format:", recording->format);
@@ -138,7 +138,7 @@ static void print_text(const struct info *info, struct output *output)
 		      seconds_text(found->last).at, duration_text(found->last - found->first).at,
 		      found->records);
 	output_printf(output, "Lost:         %s%s\n",
-		      tally_window(info->run->answers[0].tally)->has_gaps
+		      tally_window(info->results->answers[0].tally)->has_gaps
 			      ? duration_text(info->lost).at
 		      : found->has_unplaced_loss ? "events, at unknown times"
 						 : "nothing",
@@ -165,7 +165,7 @@ static void put_json_fact(struct output *output, const char *name, const char *r
 static void put_json_table(const struct info *info, const struct analysis *analysis,
 			   struct output *output)
 {
-	const struct recording *recording = info->run->recording;
+	const struct recording *recording = info->results->recording;
 	bool possible = analysis_possible(analysis, &info->settings, recording);
 
 	output_printf(output, "\"%s\":{", analysis->name);
@@ -183,8 +183,8 @@ static void put_json_table(const struct info *info, const struct analysis *analy
 
 static void print_json(const struct info *info, struct output *output)
 {
-	const struct recording *recording = info->run->recording;
-	const struct findings *found = &recording->found;
+	const struct recording *recording = info->results->recording;
+	const struct pass_summary *found = &recording->found;
 	SCOPED(free) char *undated = xasprintf("%" PRId64, info->undated.number);
 
 	output_text(output, "{\n");
@@ -214,7 +214,7 @@ static struct error *print_info(struct info *info, struct output *output, enum s
 {
 	SCOPED(query) struct query *counts = NULL;
 	SCOPED(query) struct query *undated = NULL;
-	SCOPED(run) struct run *run = NULL;
+	SCOPED(results) struct results *results = NULL;
 	SCOPED(grid) struct grid *grid = grid_create();
 
 	/* Every gap concerns the counts table, so its window has all the lost time. */
@@ -225,18 +225,18 @@ static struct error *print_info(struct info *info, struct output *output, enum s
 					       .values = "undated" },
 			 &undated));
 	TRY(run_trace(info->trace, &info->settings, (struct query *[]){ counts, undated }, 2,
-		      &run));
+		      &results));
 	progress_clear();
-	VECTOR_EACH(warning, &run->recording->warnings)
+	VECTOR_EACH(warning, &results->recording->warnings)
 		print_warning(info->trace, *warning);
-	if (run->answers[1].tally) {
-		TRY(view_write(&run->answers[1].tally, NULL, 1, &grid->sink));
+	if (results->answers[1].tally) {
+		TRY(view_write(&results->answers[1].tally, NULL, 1, &grid->sink));
 		info->undated = grid_row(grid, 0)[grid->column_count - 1];
 	}
-	info->run = run;
-	info->lost = tally_window(run->answers[0].tally)->lost;
+	info->results = results;
+	info->lost = tally_window(results->answers[0].tally)->lost;
 	(info->as_json ? print_json : print_text)(info, output);
-	if (run->recording->damaged)
+	if (results->recording->damaged)
 		*status = STATUS_INCOMPLETE;
 	return NULL;
 }

@@ -78,11 +78,11 @@ void print_warning(const char *trace, const char *warning)
 		print_line("warning: %s", warning);
 }
 
-void print_run_warnings(const char *trace, const struct run *run)
+void print_run_warnings(const char *trace, const struct results *results)
 {
 	progress_clear();
-	VECTOR_EACH(warning, &run->recording->warnings)
+	VECTOR_EACH(warning, &results->recording->warnings)
 		print_warning(trace, *warning);
-	VECTOR_EACH(warning, &run->warnings)
+	VECTOR_EACH(warning, &results->warnings)
 		print_warning(trace, *warning);
 }

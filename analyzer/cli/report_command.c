@@ -61,14 +61,14 @@ static struct error *make_report(const struct choices *choices, const struct set
 	struct notes warnings = { 0 };
 
 	TRY(report_create(trace, settings, &report));
-	print_run_warnings(trace, report->run);
+	print_run_warnings(trace, report->results);
 
 	struct error *error = report_write(report, choices->folder, &warnings);
 
 	for (size_t i = 0; i < warnings.count && !error; i++)
 		print_warning(NULL, warnings.at[i]);
 	notes_clear(&warnings);
-	if (run_is_incomplete(report->run, choices->strict))
+	if (results_is_incomplete(report->results, choices->strict))
 		*status = STATUS_INCOMPLETE;
 	return error;
 }

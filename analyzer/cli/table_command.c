@@ -5,22 +5,22 @@
 /* Finished runs whose rows are still to write. A wide table has to see all traces' columns first.
  */
 struct pending {
-	VECTOR(struct run *) runs;
+	VECTOR(struct results *) results;
 	VECTOR(struct tally *) tallies;
 	VECTOR(const char *) traces;
 };
 
 static void pending_clear(struct pending *pending)
 {
-	VECTOR_EACH(run, &pending->runs)
-		run_destroy(*run);
-	pending->runs.count = pending->tallies.count = pending->traces.count = 0;
+	VECTOR_EACH(results, &pending->results)
+		results_destroy(*results);
+	pending->results.count = pending->tallies.count = pending->traces.count = 0;
 }
 
 static void pending_scope_end(struct pending *pending)
 {
 	pending_clear(pending);
-	free(pending->runs.at);
+	free(pending->results.at);
 	free(pending->tallies.at);
 	free(pending->traces.at);
 }
@@ -30,9 +30,9 @@ static struct error *pending_write(struct pending *pending, const struct table_o
 {
 	bool names_traces = options->traces.count > 1 || options->query->by_trace;
 
-	if (pending->runs.count)
+	if (pending->results.count)
 		TRY(view_write(pending->tallies.at, names_traces ? pending->traces.at : NULL,
-			       pending->runs.count, sink));
+			       pending->results.count, sink));
 	pending_clear(pending);
 	return NULL;
 }
@@ -41,16 +41,16 @@ static struct error *take_next(struct many_traces *many, const char *trace,
 			       const struct table_options *options, struct pending *pending,
 			       enum status *status)
 {
-	SCOPED(run) struct run *run = NULL;
+	SCOPED(results) struct results *results = NULL;
 
-	TRY(many_traces_next(many, &run));
-	print_run_warnings(trace, run);
-	TRY(TAKE(run->answers[0].unusable));
-	if (run_is_incomplete(run, options->strict))
+	TRY(many_traces_next(many, &results));
+	print_run_warnings(trace, results);
+	TRY(TAKE(results->answers[0].unusable));
+	if (results_is_incomplete(results, options->strict))
 		*status = STATUS_INCOMPLETE;
-	*VECTOR_PUSH(&pending->tallies) = run->answers[0].tally;
+	*VECTOR_PUSH(&pending->tallies) = results->answers[0].tally;
 	*VECTOR_PUSH(&pending->traces) = trace;
-	*VECTOR_PUSH(&pending->runs) = TAKE(run);
+	*VECTOR_PUSH(&pending->results) = TAKE(results);
 	return NULL;
 }
 

@@ -1,7 +1,7 @@
 #include "analyzer/cli/help.h"
 #include "analyzer/cli/table_command.h"
 #include "analyzer/engine/kallsyms_file.h"
-#include "analyzer/state/stacks.h"
+#include "analyzer/machine/stacks.h"
 #include "util/text.h"
 
 struct typed {

@@ -42,7 +42,7 @@ struct type_set subscribed_types(const struct tracepoints *tracepoints,
 	struct type_set types = { 0 };
 
 	VECTOR_EACH(event, events) {
-		if (event->tracepoint != GAPS && (with_aids || !event->is_aid))
+		if (event->tracepoint != GAPS && (with_aids || !event->is_optional))
 			type_set_add(&types, tracepoints_type(tracepoints, event->tracepoint));
 	}
 	return types;

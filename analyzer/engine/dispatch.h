@@ -2,7 +2,7 @@
 #ifndef ANALYZER_ENGINE_DISPATCH_H
 #define ANALYZER_ENGINE_DISPATCH_H
 
-#include "analyzer/model/subscription.h"
+#include "analyzer/declare/subscription.h"
 
 struct listener {
 	event_handler *on_event;

@@ -1,6 +1,6 @@
 #include "analyzer/engine/job.h"
 
-#include "analyzer/model/needs.h"
+#include "analyzer/declare/needs.h"
 #include "formats/events/sched.h"
 
 void job_init(struct job *job, const struct analysis *analysis, struct context context)

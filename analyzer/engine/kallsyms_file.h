@@ -2,7 +2,7 @@
 #ifndef ANALYZER_ENGINE_KALLSYMS_FILE_H
 #define ANALYZER_ENGINE_KALLSYMS_FILE_H
 
-#include "analyzer/model/settings.h"
+#include "analyzer/declare/settings.h"
 #include "formats/events/recording.h"
 #include "formats/input/binary/symbols.h"
 

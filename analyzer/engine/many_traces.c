@@ -4,7 +4,7 @@
 
 struct outcome {
 	const char *path;
-	struct run *run;
+	struct results *results;
 	struct error *error;
 };
 
@@ -34,15 +34,15 @@ static void prepare(void *context, unsigned int thread UNUSED, void *slot)
 	struct outcome *outcome = slot;
 
 	outcome->error = run_trace(outcome->path, &many->each, many->queries, many->query_count,
-				   &outcome->run);
+				   &outcome->results);
 }
 
 static void release(void *slot)
 {
 	struct outcome *outcome = slot;
 
-	if (outcome->run)
-		run_destroy(outcome->run);
+	if (outcome->results)
+		results_destroy(outcome->results);
 	error_destroy(outcome->error);
 }
 
@@ -79,13 +79,13 @@ void many_traces_destroy(struct many_traces *many)
 	free(many);
 }
 
-struct error *many_traces_next(struct many_traces *many, struct run **ret)
+struct error *many_traces_next(struct many_traces *many, struct results **ret)
 {
 	if (many->progress)
 		many->progress(many->handed++, many->path_count);
 
 	struct outcome *outcome = prefetch_next(many->prefetch, 0);
 
-	*ret = TAKE(outcome->run);
+	*ret = TAKE(outcome->results);
 	return TAKE(outcome->error);
 }

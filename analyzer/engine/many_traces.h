@@ -14,6 +14,6 @@ void many_traces_destroy(struct many_traces *many);
 DEFINE_SCOPED(many_traces)
 
 /* What run_trace() gives for the next path. Call it at most once for each. */
-struct error *many_traces_next(struct many_traces *many, struct run **ret) MUST_CHECK;
+struct error *many_traces_next(struct many_traces *many, struct results **ret) MUST_CHECK;
 
 #endif

@@ -1,14 +1,14 @@
 #include "analyzer/engine/pass.h"
 
-#include "analyzer/engine/crews.h"
-#include "analyzer/engine/leap.h"
 #include "analyzer/engine/loss_warnings.h"
+#include "analyzer/engine/time_jumps.h"
 #include "analyzer/engine/user_events.h"
 #include "analyzer/engine/window.h"
+#include "analyzer/engine/workers.h"
 #include "formats/events/stack.h"
 
 struct pass {
-	struct run *run;
+	struct results *results;
 	const struct settings *settings;
 	struct query *const *queries;
 	struct lessons *lessons;
@@ -16,11 +16,11 @@ struct pass {
 	struct job *jobs;
 	size_t job_count, *job_of_query;
 	struct shared_needs needs;
-	struct crews crews;
+	struct workers workers;
 	struct dispatcher early_dispatcher;
 	struct type_set wanted;
 	const char *stack_record; /* the name of such records, while the pass does without stacks */
-	bool started, crews_have_begun, is_given_up;
+	bool started, workers_have_begun, is_given_up;
 	struct error *failure;
 };
 
@@ -28,7 +28,7 @@ static void pass_scope_end(struct pass *pass)
 {
 	for (size_t i = 0; i < pass->job_count; i++)
 		job_deinit(&pass->jobs[i]);
-	crews_deinit(&pass->crews);
+	workers_deinit(&pass->workers);
 	dispatcher_scope_end(&pass->early_dispatcher);
 	error_destroy(pass->failure);
 	free(pass->job_of_query);
@@ -39,9 +39,10 @@ static struct error *refusal_of(const struct pass *pass, const struct query *que
 {
 	const struct analysis *analysis = query->analysis;
 
-	return analysis->refuse_keys ? analysis->refuse_keys(query_needed_keys(query),
-							     pass->settings, pass->run->recording)
-				     : NULL;
+	return analysis->refuse_keys
+		       ? analysis->refuse_keys(query_needed_keys(query), pass->settings,
+					       pass->results->recording)
+		       : NULL;
 }
 
 /* Such a query makes no work: its job leaves its keys out, and does not feed it. */
@@ -64,7 +65,7 @@ static size_t job_for(struct pass *pass, const struct query *query)
 		pass->job_count++;
 		job_init(job, query->analysis,
 			 (struct context){ .settings = pass->settings,
-					   .recording = pass->run->recording,
+					   .recording = pass->results->recording,
 					   .hindsight =
 						   &pass->lessons->hindsights[pass->job_count] });
 		feed_send_failures(&job->feed, &pass->failure);
@@ -76,8 +77,8 @@ static size_t job_for(struct pass *pass, const struct query *query)
 
 static void plan(struct pass *pass)
 {
-	const struct recording *recording = pass->run->recording;
-	size_t count = pass->run->answer_count;
+	const struct recording *recording = pass->results->recording;
+	size_t count = pass->results->answer_count;
 	struct shared_needs *needs = &pass->needs;
 	bool expects_stacks = pass->lessons->has_stacks || recording->has_samples;
 
@@ -96,7 +97,7 @@ static void plan(struct pass *pass)
 			expects_stacks |= !query->expects_no_stacks;
 		}
 	}
-	crews_init(&pass->crews, pass->jobs, pass->job_count, *needs, &pass->early_dispatcher);
+	workers_init(&pass->workers, pass->jobs, pass->job_count, *needs, &pass->early_dispatcher);
 	if (needs->stack && !expects_stacks)
 		pass->stack_record =
 			names_intern(recording->names, KERNEL_STACK, strlen(KERNEL_STACK));
@@ -105,18 +106,18 @@ static void plan(struct pass *pass)
 /* Waits for the first event, because only then is the recording's start known. */
 static void start(struct pass *pass)
 {
-	const struct findings *found = &pass->run->recording->found;
+	const struct pass_summary *found = &pass->results->recording->found;
 	int64_t from = bounds_start(&pass->bounds, found), to = bounds_end(&pass->bounds, found);
 
 	pass->started = true;
-	for (size_t i = 0; i < pass->run->answer_count; i++) {
+	for (size_t i = 0; i < pass->results->answer_count; i++) {
 		struct feed *feed = &pass->jobs[pass->job_of_query[i]].feed;
 		struct tally *tally =
 			tally_create(pass->queries[i], pass->settings, from, to, &pass->failure);
 
 		tally->processes =
-			(struct tgid_source){ processes_tgid, &pass->crews.at->processes };
-		pass->run->answers[i].tally = tally;
+			(struct tgid_source){ processes_tgid, &pass->workers.at->processes };
+		pass->results->answers[i].tally = tally;
 		if (!is_refused(pass, pass->queries[i]))
 			feed_add_tally(feed, tally);
 		/* With a longer interval there is time to see first whether --to is in the
@@ -128,10 +129,11 @@ static void start(struct pass *pass)
 		job_start(&pass->jobs[i], from, to);
 }
 
-void run_note_time(struct run *run, int64_t time)
+void results_note_time(struct results *results, int64_t time)
 {
-	run->may_leap |= time - MAX(run->reached, run->recording->found.first) >= LEAP_MIN;
-	run->reached = time;
+	results->may_have_time_jump |=
+		time - MAX(results->reached, results->recording->found.first) >= TIME_JUMP_MIN;
+	results->reached = time;
 }
 
 static bool has_record(const struct event *events, size_t count, const char *name)
@@ -143,11 +145,11 @@ static bool has_record(const struct event *events, size_t count, const char *nam
 	return has;
 }
 
-static struct error *end_crews(struct pass *pass)
+static struct error *end_workers(struct pass *pass)
 {
-	if (pass->crews_have_begun)
-		crews_end(&pass->crews, &pass->failure);
-	pass->crews_have_begun = false;
+	if (pass->workers_have_begun)
+		workers_end(&pass->workers, &pass->failure);
+	pass->workers_have_begun = false;
 	return TAKE(pass->failure);
 }
 
@@ -155,20 +157,20 @@ static struct error *consume(void *context, const struct event *events, size_t c
 {
 	struct pass *pass = context;
 
-	if (!pass->crews_have_begun) {
+	if (!pass->workers_have_begun) {
 		if (!pass->started)
 			start(pass);
 		TRY(TAKE(pass->failure));
-		crews_begin(&pass->crews);
-		pass->crews_have_begun = true;
+		workers_begin(&pass->workers);
+		pass->workers_have_begun = true;
 	}
 	if (count)
-		run_note_time(pass->run, events[count - 1].time);
+		results_note_time(pass->results, events[count - 1].time);
 	if (pass->stack_record && has_record(events, count, pass->stack_record)) {
 		pass->is_given_up = true;
 		return error_new("the pass has to be made with stacks");
 	}
-	return crews_take(&pass->crews, events, count) ? NULL : end_crews(pass);
+	return workers_take(&pass->workers, events, count) ? NULL : end_workers(pass);
 }
 
 static struct error *consume_early(void *context, const struct event *events, size_t count)
@@ -196,12 +198,12 @@ static struct error *unusable(const struct analysis *analysis, const char *path,
 		ours, trace_cmd, tracefs);
 }
 
-static const struct window *window_with_most_loss(const struct run *run)
+static const struct window *window_with_most_loss(const struct results *results)
 {
 	const struct window *most = NULL;
 
-	for (size_t i = 0; i < run->answer_count; i++) {
-		const struct tally *tally = run->answers[i].tally;
+	for (size_t i = 0; i < results->answer_count; i++) {
+		const struct tally *tally = results->answers[i].tally;
 
 		if (tally && tally->window.has_gaps && (!most || tally->window.lost > most->lost))
 			most = &tally->window;
@@ -211,31 +213,32 @@ static const struct window *window_with_most_loss(const struct run *run)
 
 static void gather_warnings(struct pass *pass)
 {
-	struct run *run = pass->run;
+	struct results *results = pass->results;
 	struct type_set used = { 0 };
 
 	for (const struct job *job = pass->jobs; job < pass->jobs + pass->job_count; job++) {
 		struct type_set types =
-			subscribed_types(&run->recording->tracepoints, &job->events, true);
+			subscribed_types(&results->recording->tracepoints, &job->events, true);
 
 		type_set_unite(&used, &types);
 	}
-	warn_of_losses(run->recording, window_with_most_loss(run), &run->warnings);
-	warn_of_doubles(run->recording, &used, &run->warnings);
-	for (size_t i = 0; i < run->answer_count; i++) {
-		if (!run->answers[i].tally)
+	warn_of_losses(results->recording, window_with_most_loss(results), &results->warnings);
+	warn_of_doubles(results->recording, &used, &results->warnings);
+	for (size_t i = 0; i < results->answer_count; i++) {
+		if (!results->answers[i].tally)
 			continue;
 		VECTOR_EACH(warning, &pass->jobs[pass->job_of_query[i]].warnings)
-			notes_add(&run->warnings, "%s: %s", pass->queries[i]->analysis->name,
+			notes_add(&results->warnings, "%s: %s", pass->queries[i]->analysis->name,
 				  *warning);
-		tally_report(run->answers[i].tally, &run->warnings);
+		tally_report(results->answers[i].tally, &results->warnings);
 	}
-	processes_report(&pass->crews.at->processes, &run->warnings);
+	processes_report(&pass->workers.at->processes, &results->warnings);
 	if (pass->needs.stack)
-		current_stack_report(&pass->crews.at->stack, &run->warnings);
-	if (pass->settings->follow_forks && !recording_holds(run->recording, &sched_process_fork))
+		current_stack_report(&pass->workers.at->stack, &results->warnings);
+	if (pass->settings->follow_forks &&
+	    !recording_holds(results->recording, &sched_process_fork))
 		notes_add(
-			&run->warnings,
+			&results->warnings,
 			"--follow-forks has nothing to follow: the recording has no sched_process_fork");
 }
 
@@ -243,7 +246,7 @@ static struct error *check_answerable(const struct pass *pass, const struct quer
 				      const char *path)
 {
 	const struct analysis *analysis = query->analysis;
-	const struct recording *recording = pass->run->recording;
+	const struct recording *recording = pass->results->recording;
 	key_mask keys = query_needed_keys(query);
 
 	if (!analysis_possible_for(analysis, keys, pass->settings, recording))
@@ -254,15 +257,15 @@ static struct error *check_answerable(const struct pass *pass, const struct quer
 
 static struct error *finish(struct pass *pass, const char *path)
 {
-	const struct findings *found = &pass->run->recording->found;
+	const struct pass_summary *found = &pass->results->recording->found;
 
 	TRY(bounds_check(&pass->bounds, found));
 	if (!pass->started)
 		start(pass);
 	for (size_t i = 0; i < pass->job_count; i++)
 		job_finish(&pass->jobs[i]);
-	for (size_t i = 0; i < pass->run->answer_count; i++) {
-		struct answer *answer = &pass->run->answers[i];
+	for (size_t i = 0; i < pass->results->answer_count; i++) {
+		struct answer *answer = &pass->results->answers[i];
 
 		answer->unusable = check_answerable(pass, pass->queries[i], path);
 		if (answer->unusable)
@@ -277,9 +280,9 @@ static struct error *finish(struct pass *pass, const char *path)
 /* Puts the nearest names to each of the user's events that the recording lacks. */
 static void suggest_events(struct pass *pass, struct trace *trace)
 {
-	struct run *run = pass->run;
+	struct results *results = pass->results;
 
-	for (size_t i = 0; i < run->answer_count; i++) {
+	for (size_t i = 0; i < results->answer_count; i++) {
 		const char *last = NULL;
 
 		VECTOR_EACH(event, &pass->jobs[pass->job_of_query[i]].events) {
@@ -287,7 +290,8 @@ static void suggest_events(struct pass *pass, struct trace *trace)
 
 			/* The parts of one event share their name. */
 			if (!(tracepoint->traits & TRACEPOINT_FROM_USER) ||
-			    tracepoint->name == last || recording_holds(run->recording, tracepoint))
+			    tracepoint->name == last ||
+			    recording_holds(results->recording, tracepoint))
 				continue;
 			last = tracepoint->name;
 
@@ -295,7 +299,7 @@ static void suggest_events(struct pass *pass, struct trace *trace)
 			SCOPED(free) char *name = tracepoint_full_name(tracepoint);
 
 			if (suggestion)
-				notes_add(&run->warnings, "there is no event %s; %s", name,
+				notes_add(&results->warnings, "there is no event %s; %s", name,
 					  suggestion);
 		}
 	}
@@ -305,11 +309,11 @@ static void suggest_events(struct pass *pass, struct trace *trace)
 static struct error *conclude(struct pass *pass, struct trace *trace, struct error *failure)
 {
 	SCOPED(error) struct error *error = failure ?: finish(pass, trace->path);
-	bool has_gaps = pass->run->recording->found.has_unplaced_loss;
+	bool has_gaps = pass->results->recording->found.has_unplaced_loss;
 
-	VECTOR_EACH(cpu, &pass->run->recording->found.cpus)
+	VECTOR_EACH(cpu, &pass->results->recording->found.cpus)
 		has_gaps |= cpu->gaps > 0;
-	if (error || (has_gaps && pass->run->recording->is_text))
+	if (error || (has_gaps && pass->results->recording->is_text))
 		TRY(user_events_check_fields(trace, &pass->wanted));
 	if (!error)
 		suggest_events(pass, trace);
@@ -325,7 +329,7 @@ static struct error *read_events(struct pass *pass, struct trace *trace, struct 
 	request->wanted = (struct type_set){ 0 };
 	request->wants_tgids = pass->needs.tgids;
 	request->consume = consume;
-	crews_request(&pass->crews, request);
+	workers_request(&pass->workers, request);
 	if (pass->stack_record) {
 		type_set_remove(&request->wanted, EVENT_STACK);
 		type_set_add(&request->wanted, EVENT_RECORD);
@@ -333,28 +337,30 @@ static struct error *read_events(struct pass *pass, struct trace *trace, struct 
 	pass->wanted = request->wanted;
 
 	SCOPED(error) struct error *of_reader = reader_read(trace->reader, request);
-	/* The crews lag behind the reader, so a failure of theirs is the earlier one. */
-	SCOPED(error) struct error *of_crews = end_crews(pass);
+	/* The workers lag behind the reader, so a failure of theirs is the earlier one. */
+	SCOPED(error) struct error *of_workers = end_workers(pass);
 
 	pass->lessons->has_stacks |= pass->is_given_up;
-	return pass->is_given_up ? NULL : conclude(pass, trace, TAKE(of_crews) ?: TAKE(of_reader));
+	return pass->is_given_up ? NULL
+				 : conclude(pass, trace, TAKE(of_workers) ?: TAKE(of_reader));
 }
 
-struct error *pass_make(struct run *run, struct trace *trace, const struct settings *settings,
-			struct query *const *queries, struct lessons *lessons)
+struct error *pass_make(struct results *results, struct trace *trace,
+			const struct settings *settings, struct query *const *queries,
+			struct lessons *lessons)
 {
 	SCOPED(pass)
-	struct pass pass = { run, settings, queries, lessons,
-			     .early_dispatcher = { &run->recording->tracepoints } };
+	struct pass pass = { results, settings, queries, lessons,
+			     .early_dispatcher = { &results->recording->tracepoints } };
 	struct request request = { .threads = settings->threads,
 				   .context = &pass,
 				   .progress = settings->progress };
 	int64_t interval = 0;
 
-	for (size_t i = 0; i < run->answer_count; i++)
+	for (size_t i = 0; i < results->answer_count; i++)
 		interval = queries[i]->shape == SHAPE_BUCKETS ? settings->interval : interval;
 	plan(&pass);
-	TRY(bounds_find(&pass.bounds, trace->reader, run->recording, settings, interval));
+	TRY(bounds_find(&pass.bounds, trace->reader, results->recording, settings, interval));
 	request.wanted = pass.early_dispatcher.wanted;
 	request.consume = consume_early;
 	if (!type_set_is_empty(&request.wanted))

@@ -2,8 +2,8 @@
 #ifndef ANALYZER_ENGINE_PASS_H
 #define ANALYZER_ENGINE_PASS_H
 
+#include "analyzer/declare/needs.h"
 #include "analyzer/engine/trace.h"
-#include "analyzer/model/needs.h"
 #include "analyzer/tables/registry.h"
 #include "analyzer/tally/view.h"
 
@@ -12,13 +12,13 @@ struct answer {
 	struct error *unusable; /* names the events that are missing, and how to record them */
 };
 
-struct run {
+struct results {
 	struct recording *recording; /* its `warnings` and `damaged` are about the file */
 	bool owns_recording;
 	struct answer *answers; /* one for each query */
 	size_t answer_count;
 	int64_t reached; /* the time of the last event so far */
-	bool may_leap;
+	bool may_have_time_jump;
 	struct notes warnings; /* about lost events, and from the analyses that gave a table */
 };
 
@@ -29,10 +29,11 @@ struct lessons {
 	bool has_stacks; /* although none were expected */
 };
 
-/* Fills in RUN, which has its recording and an empty answer for each query. */
-struct error *pass_make(struct run *run, struct trace *trace, const struct settings *settings,
-			struct query *const *queries, struct lessons *lessons) MUST_CHECK;
-/* Only where the tables' own events pause for an hour is it worth looking for a leap. */
-void run_note_time(struct run *run, int64_t time);
+/* Fills in RESULTS, which has its recording and an empty answer for each query. */
+struct error *pass_make(struct results *results, struct trace *trace,
+			const struct settings *settings, struct query *const *queries,
+			struct lessons *lessons) MUST_CHECK;
+/* Only where the tables' own events pause for an hour is it worth looking for a time jump. */
+void results_note_time(struct results *results, int64_t time);
 
 #endif

@@ -1,27 +1,28 @@
 #include "analyzer/engine/run.h"
 
-#include "analyzer/engine/leap.h"
+#include "analyzer/engine/time_jumps.h"
 #include "analyzer/tally/tally.h"
 
-static struct run *run_create(struct trace *trace, size_t count)
+static struct results *results_create(struct trace *trace, size_t count)
 {
-	struct run *run = NEW(struct run);
+	struct results *results = NEW(struct results);
 
-	run->recording = trace->recording;
-	run->answers = xcalloc(count, sizeof(*run->answers));
-	run->answer_count = count;
-	return run;
+	results->recording = trace->recording;
+	results->answers = xcalloc(count, sizeof(*results->answers));
+	results->answer_count = count;
+	return results;
 }
 
-/* Whether a leap is reason enough to refuse the table. A wide one has a row for every bucket. */
+/* Whether a time jump is reason enough to refuse the table. A wide one has a row for every bucket.
+ */
 static bool is_huge(const struct tally *tally)
 {
 	const struct window *window = &tally->window;
 	bool is_dense = (tally->query->wide || tally->query->classic) && window->end != INT64_MAX;
 
 	return tally->interval &&
-	       (tally->is_too_large || tally->cell_count > LEAP_ROWS_MAX ||
-		(is_dense && (window->end - window->start) / tally->interval > LEAP_ROWS_MAX));
+	       (tally->is_too_large || tally->cell_count > TIME_JUMP_ROWS_MAX ||
+		(is_dense && (window->end - window->start) / tally->interval > TIME_JUMP_ROWS_MAX));
 }
 
 static bool can_be_abandoned(const struct tally *tally)
@@ -32,45 +33,46 @@ static bool can_be_abandoned(const struct tally *tally)
 /* What the sizes of a run's tables call for. */
 struct remedy {
 	bool repeats_run;
-	struct error *leap; /* If this is set, the huge tables are abandoned because of it. */
+	struct error *jump; /* If this is set, the huge tables are abandoned because of it. */
 };
 
 static void remedy_scope_end(struct remedy *remedy)
 {
-	error_destroy(remedy->leap);
+	error_destroy(remedy->jump);
 }
 
-/* Refuses a table that is huge because of a leap, unless the run can do without it. */
-static struct error *check_sizes(struct run *run, struct trace *trace,
+/* Refuses a table that is huge because of a time jump, unless the run can do without it. */
+static struct error *check_sizes(struct results *results, struct trace *trace,
 				 const struct settings *settings, struct remedy *remedy)
 {
 	const struct tally *huge = NULL;
 
-	for (size_t i = 0; i < run->answer_count; i++) {
-		const struct tally *tally = run->answers[i].tally;
+	for (size_t i = 0; i < results->answer_count; i++) {
+		const struct tally *tally = results->answers[i].tally;
 
 		if (tally && is_huge(tally) && (!huge || !can_be_abandoned(tally)))
 			huge = tally;
 	}
-	run_note_time(run, run->recording->found.last);
-	if (!huge || !run->may_leap)
+	results_note_time(results, results->recording->found.last);
+	if (!huge || !results->may_have_time_jump)
 		return NULL;
 	/* The search replaces what the recording's last pass found. */
 	remedy->repeats_run = true;
 
 	SCOPED(error)
-	struct error *refusal = leaps_check(trace, settings, huge->window.start, huge->window.end);
+	struct error *refusal =
+		time_jumps_check(trace, settings, huge->window.start, huge->window.end);
 
 	if (can_be_abandoned(huge))
-		remedy->leap = TAKE(refusal);
+		remedy->jump = TAKE(refusal);
 	return TAKE(refusal);
 }
 
-static void abandon_huge_tables(struct run *run, const struct error *leap)
+static void abandon_huge_tables(struct results *results, const struct error *jump)
 {
-	notes_add(&run->warnings, "%s", leap->message);
-	for (size_t i = 0; i < run->answer_count; i++) {
-		struct tally *tally = run->answers[i].tally;
+	notes_add(&results->warnings, "%s", jump->message);
+	for (size_t i = 0; i < results->answer_count; i++) {
+		struct tally *tally = results->answers[i].tally;
 
 		if (tally && is_huge(tally) && can_be_abandoned(tally))
 			tally_abandon(tally);
@@ -104,32 +106,32 @@ static bool want_another_pass(const struct lessons *lessons)
 }
 
 struct error *run_pass(struct trace *trace, const struct settings *settings,
-		       struct query *const *queries, size_t count, struct run **ret)
+		       struct query *const *queries, size_t count, struct results **ret)
 {
-	SCOPED(run) struct run *run = run_create(trace, count);
+	SCOPED(results) struct results *results = results_create(trace, count);
 	SCOPED(lessons) struct lessons lessons = lessons_for(count);
-	SCOPED(error) struct error *error = pass_make(run, trace, settings, queries, &lessons);
+	SCOPED(error) struct error *error = pass_make(results, trace, settings, queries, &lessons);
 	SCOPED(remedy) struct remedy remedy = { 0 };
 
 	if (lessons.has_stacks) {
-		run_destroy(run);
-		run = run_create(trace, count);
-		error = pass_make(run, trace, settings, queries, &lessons);
+		results_destroy(results);
+		results = results_create(trace, count);
+		error = pass_make(results, trace, settings, queries, &lessons);
 	}
-	TRY(trace_error(trace, check_sizes(run, trace, settings, &remedy) ?: TAKE(error)));
+	TRY(trace_error(trace, check_sizes(results, trace, settings, &remedy) ?: TAKE(error)));
 	if (remedy.repeats_run || want_another_pass(&lessons)) {
-		run_destroy(run);
-		run = run_create(trace, count);
-		TRY(trace_error(trace, pass_make(run, trace, settings, queries, &lessons)));
+		results_destroy(results);
+		results = results_create(trace, count);
+		TRY(trace_error(trace, pass_make(results, trace, settings, queries, &lessons)));
 	}
-	if (remedy.leap)
-		abandon_huge_tables(run, remedy.leap);
-	*ret = TAKE(run);
+	if (remedy.jump)
+		abandon_huge_tables(results, remedy.jump);
+	*ret = TAKE(results);
 	return NULL;
 }
 
 struct error *run_trace(const char *path, const struct settings *settings,
-			struct query *const *queries, size_t count, struct run **ret)
+			struct query *const *queries, size_t count, struct results **ret)
 {
 	SCOPED(trace) struct trace *trace = NULL;
 
@@ -140,31 +142,31 @@ struct error *run_trace(const char *path, const struct settings *settings,
 	return NULL;
 }
 
-bool run_lost_events(const struct run *run)
+bool results_lost_events(const struct results *results)
 {
-	for (size_t i = 0; i < run->answer_count; i++) {
-		if (run->answers[i].tally && run->answers[i].tally->window.has_gaps)
+	for (size_t i = 0; i < results->answer_count; i++) {
+		if (results->answers[i].tally && results->answers[i].tally->window.has_gaps)
 			return true;
 	}
-	return run->recording->found.has_unplaced_loss;
+	return results->recording->found.has_unplaced_loss;
 }
 
-bool run_is_incomplete(const struct run *run, bool strict)
+bool results_is_incomplete(const struct results *results, bool strict)
 {
-	return run->recording->damaged || (strict && run_lost_events(run));
+	return results->recording->damaged || (strict && results_lost_events(results));
 }
 
-void run_destroy(struct run *run)
+void results_destroy(struct results *results)
 {
-	for (struct answer *answer = run->answers; answer < run->answers + run->answer_count;
-	     answer++) {
+	for (struct answer *answer = results->answers;
+	     answer < results->answers + results->answer_count; answer++) {
 		if (answer->tally)
 			tally_destroy(answer->tally);
 		error_destroy(answer->unusable);
 	}
-	free(run->answers);
-	notes_clear(&run->warnings);
-	if (run->owns_recording)
-		recording_destroy(run->recording);
-	free(run);
+	free(results->answers);
+	notes_clear(&results->warnings);
+	if (results->owns_recording)
+		recording_destroy(results->recording);
+	free(results);
 }

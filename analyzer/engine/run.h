@@ -6,16 +6,17 @@
 
 /* TRACE and the queries must outlive the run. An error names the trace. */
 struct error *run_pass(struct trace *trace, const struct settings *settings,
-		       struct query *const *queries, size_t count, struct run **ret) MUST_CHECK;
+		       struct query *const *queries, size_t count, struct results **ret) MUST_CHECK;
 /* Opens PATH, makes one pass, and closes it again. Several threads may each do this. */
 struct error *run_trace(const char *path, const struct settings *settings,
-			struct query *const *queries, size_t count, struct run **ret) MUST_CHECK;
-void run_destroy(struct run *run);
-DEFINE_SCOPED(run)
+			struct query *const *queries, size_t count,
+			struct results **ret) MUST_CHECK;
+void results_destroy(struct results *results);
+DEFINE_SCOPED(results)
 
 /* Whether events were lost that any of its tables is made from, or at an unknown time. */
-bool run_lost_events(const struct run *run);
+bool results_lost_events(const struct results *results);
 /* Whether its file is damaged or, with STRICT, events were lost. */
-bool run_is_incomplete(const struct run *run, bool strict);
+bool results_is_incomplete(const struct results *results, bool strict);
 
 #endif

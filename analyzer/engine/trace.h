@@ -2,7 +2,7 @@
 #ifndef ANALYZER_ENGINE_TRACE_H
 #define ANALYZER_ENGINE_TRACE_H
 
-#include "analyzer/model/settings.h"
+#include "analyzer/declare/settings.h"
 #include "formats/input/reader.h"
 
 struct kallsyms_file;

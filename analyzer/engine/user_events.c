@@ -10,9 +10,9 @@ static struct error *read_aside(struct trace *trace, struct type_set wanted, voi
 				struct error *(*consume)(void *, const struct event *, size_t))
 {
 	struct recording *recording = trace->recording;
-	struct findings found = recording->found;
+	struct pass_summary found = recording->found;
 
-	recording->found = (struct findings){ 0 };
+	recording->found = (struct pass_summary){ 0 };
 
 	struct error *error = reader_read(
 		trace->reader, &(struct request){ wanted, .is_for_examples = true, .threads = 1,

@@ -3,8 +3,8 @@
 #ifndef ANALYZER_ENGINE_USER_EVENTS_H
 #define ANALYZER_ENGINE_USER_EVENTS_H
 
+#include "analyzer/declare/user_event.h"
 #include "analyzer/engine/trace.h"
-#include "analyzer/model/user_event.h"
 
 /* Starts zeroed. Release it with SCOPED(field_list). */
 struct field_list {

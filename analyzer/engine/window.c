@@ -4,7 +4,7 @@
 
 struct search {
 	struct reader *reader;
-	const struct findings *found;
+	const struct pass_summary *found;
 	const struct settings *settings;
 	const struct bounds *bounds;
 	struct moment *sought;
@@ -69,7 +69,7 @@ static struct error *find_marker(struct search *search, struct moment *moment, c
 		moment->marker);
 }
 
-static void count_from_last(struct moment *moment, const struct findings *found)
+static void count_from_last(struct moment *moment, const struct pass_summary *found)
 {
 	if (moment->type == MOMENT_BEFORE_LAST) {
 		moment->type = MOMENT_CLOCK;
@@ -81,7 +81,7 @@ struct error *bounds_find(struct bounds *bounds, struct reader *reader,
 			  const struct recording *recording, const struct settings *settings,
 			  int64_t interval)
 {
-	const struct findings *found = &recording->found;
+	const struct pass_summary *found = &recording->found;
 	struct search search = { reader, found, settings, bounds };
 	bool is_short = interval && interval < SHORT_INTERVAL;
 	bool is_whole = !settings->from.type && !settings->to.type;
@@ -105,24 +105,24 @@ struct error *bounds_find(struct bounds *bounds, struct reader *reader,
 			     interval);
 }
 
-static int64_t clock_time(const struct moment *moment, const struct findings *found)
+static int64_t clock_time(const struct moment *moment, const struct pass_summary *found)
 {
 	return moment->ns + (moment->type == MOMENT_AFTER_FIRST ? found->first : 0);
 }
 
-int64_t bounds_start(const struct bounds *bounds, const struct findings *found)
+int64_t bounds_start(const struct bounds *bounds, const struct pass_summary *found)
 {
 	return MIN(MAX(clock_time(&bounds->from, found), found->first), TIME_MAX);
 }
 
-int64_t bounds_end(const struct bounds *bounds, const struct findings *found)
+int64_t bounds_end(const struct bounds *bounds, const struct pass_summary *found)
 {
 	if (bounds->to.type == MOMENT_AFTER_START)
 		return bounds_start(bounds, found) + bounds->to.ns;
 	return bounds->to.type ? MAX(clock_time(&bounds->to, found), found->first) : INT64_MAX;
 }
 
-static struct error *check_inside(const struct moment *moment, const struct findings *found,
+static struct error *check_inside(const struct moment *moment, const struct pass_summary *found,
 				  const char *flag)
 {
 	int64_t time = clock_time(moment, found);
@@ -138,7 +138,7 @@ static struct error *check_inside(const struct moment *moment, const struct find
 }
 
 /* A window that is shorter than the user asked for would make its sums look low. */
-static struct error *check_length(const struct bounds *bounds, const struct findings *found)
+static struct error *check_length(const struct bounds *bounds, const struct pass_summary *found)
 {
 	int64_t start = bounds_start(bounds, found);
 
@@ -150,7 +150,7 @@ static struct error *check_length(const struct bounds *bounds, const struct find
 		seconds_text(start).at);
 }
 
-struct error *bounds_check(const struct bounds *bounds, const struct findings *found)
+struct error *bounds_check(const struct bounds *bounds, const struct pass_summary *found)
 {
 	int64_t start = bounds_start(bounds, found), end = bounds_end(bounds, found);
 

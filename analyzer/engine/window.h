@@ -2,7 +2,7 @@
 #ifndef ANALYZER_ENGINE_WINDOW_H
 #define ANALYZER_ENGINE_WINDOW_H
 
-#include "analyzer/model/settings.h"
+#include "analyzer/declare/settings.h"
 #include "formats/input/reader.h"
 
 /* Below this, the tables could fill the memory before they met their limit of buckets. */
@@ -21,9 +21,10 @@ struct error *bounds_find(struct bounds *bounds, struct reader *reader,
 			  const struct recording *recording, const struct settings *settings,
 			  int64_t interval) MUST_CHECK;
 /* These need the first record's time. With no --to, the end is INT64_MAX. */
-int64_t bounds_start(const struct bounds *bounds, const struct findings *found);
-int64_t bounds_end(const struct bounds *bounds, const struct findings *found);
+int64_t bounds_start(const struct bounds *bounds, const struct pass_summary *found);
+int64_t bounds_end(const struct bounds *bounds, const struct pass_summary *found);
 /* Once the last record is known: refuses a window that is not inside the recording. */
-struct error *bounds_check(const struct bounds *bounds, const struct findings *found) MUST_CHECK;
+struct error *bounds_check(const struct bounds *bounds,
+			   const struct pass_summary *found) MUST_CHECK;
 
 #endif

@@ -156,9 +156,9 @@ struct error *explain_stalls(struct trace *trace, const struct settings *setting
 	VECTOR_EACH(open, &pass.open)
 		time_ranges_add(&pass.windows, open->stall->start, open->stall->end);
 
-	struct findings found = recording->found;
+	struct pass_summary found = recording->found;
 
-	recording->found = (struct findings){ 0 };
+	recording->found = (struct pass_summary){ 0 };
 
 	struct error *error = make_pass(&pass, trace);
 

@@ -20,7 +20,7 @@ static void on_run(void *owner, const struct cpu_run *run)
 	cpu->doubts_run = cpu->has_logger && !run->task.in_cokernel &&
 			  (cpu->has_other_logger || cpu->logger != run->task.pid);
 	if (!cpu->doubts_run && is_wanted(history, run->start, run->end)) {
-		occupants_add_run(&cpu->runs, run);
+		cpu_log_add_run(&cpu->runs, run);
 		history->kept++;
 	}
 }
@@ -147,8 +147,8 @@ static void on_call(void *owner, unsigned int number, const struct handler *hand
 	if (task && interrupt_thread_of(task->who.comm) == SOFTIRQ_THREAD)
 		return;
 	VECTOR_EACH(part, &handler->own_times)
-		occupants_add(&cpu->handlers, (struct occupant){ part->start, part->end,
-								 handler->name, PID_UNKNOWN });
+		cpu_log_add(&cpu->handlers, (struct occupant){ part->start, part->end,
+							       handler->name, PID_UNKNOWN });
 	history->kept += handler->own_times.count;
 }
 
@@ -158,8 +158,8 @@ static void on_doubt(void *owner, unsigned int number, int64_t start, int64_t en
 
 	if (!is_wanted(history, start, end))
 		return;
-	occupants_add(&VECTOR_REACH(&history->cpus, number)->handlers,
-		      (struct occupant){ start, end, NULL, DOUBTFUL_HANDLER });
+	cpu_log_add(&VECTOR_REACH(&history->cpus, number)->handlers,
+		    (struct occupant){ start, end, NULL, DOUBTFUL_HANDLER });
 	history->kept++;
 }
 

@@ -35,7 +35,7 @@ struct thread_history {
 #define DOUBTFUL_HANDLER 0
 
 struct cpu_history {
-	struct occupants runs, handlers;
+	struct cpu_log runs, handlers;
 	int64_t covered; /* its runs are known up to here */
 	int32_t logger; /* that has logged a waking since the last switch; see has_logger */
 	bool has_logger, has_other_logger;

@@ -119,7 +119,7 @@ static bool take_handler(struct walk *walk, uint32_t link, unsigned int cpu, int
 {
 	int64_t until = *start;
 	const struct occupant *handler =
-		occupants_next(&find_cpu(walk, cpu, *end)->handlers, &until, *end);
+		cpu_log_next(&find_cpu(walk, cpu, *end)->handlers, &until, *end);
 
 	if (!handler) {
 		*end = until;
@@ -146,7 +146,7 @@ static void blame_cpu(struct walk *walk, uint32_t link, unsigned int cpu, int64_
 			continue;
 
 		const struct occupant *run =
-			occupants_next(&find_cpu(walk, cpu, limit)->runs, &until, limit);
+			cpu_log_next(&find_cpu(walk, cpu, limit)->runs, &until, limit);
 		struct piece piece = {
 			start, until, link, CAUSE_IDLE, .cpu = cpu, .culprit = nobody
 		};
@@ -195,12 +195,11 @@ static void follow_wait(struct walk *walk, uint32_t link, const struct past_stay
 static void follow_run(struct walk *walk, uint32_t link, const struct past_stay *stay,
 		       int64_t start, int64_t end)
 {
-	const struct occupants *holders = spins_of(&walk->history->spins, stay->who.pid);
+	const struct cpu_log *holders = spins_of(&walk->history->spins, stay->who.pid);
 
 	while (start < end) {
 		int64_t until = holders ? start : end;
-		const struct occupant *holder =
-			holders ? occupants_next(holders, &until, end) : NULL;
+		const struct occupant *holder = holders ? cpu_log_next(holders, &until, end) : NULL;
 
 		if (holder && find_on_chain(walk->stall, link, holder->pid) == NOT_ON_CHAIN) {
 			follow_to(walk, link, LINK_HOLDER, holder->pid, start, until);

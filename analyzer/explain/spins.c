@@ -34,8 +34,8 @@ static void add_spin(struct spins *spins, int32_t waiter, int32_t holder, int64_
 {
 	if (start >= end || !time_ranges_overlap(spins->windows, start, end))
 		return;
-	occupants_add(map_insert(&spins->by_waiter, MAP_KEY(waiter)),
-		      (struct occupant){ start, end, .pid = holder });
+	cpu_log_add(map_insert(&spins->by_waiter, MAP_KEY(waiter)),
+		    (struct occupant){ start, end, .pid = holder });
 	spins->kept++;
 }
 
@@ -45,13 +45,13 @@ static void add_wait(struct spins *spins, int32_t pid, int64_t start, int64_t en
 	if (start >= end || !time_ranges_overlap(spins->windows, start, end))
 		return;
 
-	struct occupants *waits = map_insert(&spins->waits, MAP_KEY(pid));
+	struct cpu_log *waits = map_insert(&spins->waits, MAP_KEY(pid));
 
 	for (; waits->count && waits->at[waits->count - 1].end >= start; waits->count--) {
 		start = MIN(start, waits->at[waits->count - 1].start);
 		spins->kept--;
 	}
-	occupants_add(waits, (struct occupant){ start, end });
+	cpu_log_add(waits, (struct occupant){ start, end });
 	spins->kept++;
 }
 
@@ -236,18 +236,18 @@ const struct subscription spin_events[] = {
 	{ NULL },
 };
 
-const struct occupants *spins_of(const struct spins *spins, int32_t pid)
+const struct cpu_log *spins_of(const struct spins *spins, int32_t pid)
 {
 	return map_find(&spins->by_waiter, MAP_KEY(pid));
 }
 
 int64_t spins_time_in_waits(const struct spins *spins, int32_t pid, int64_t start, int64_t end)
 {
-	const struct occupants *waits = map_find(&spins->waits, MAP_KEY(pid));
+	const struct cpu_log *waits = map_find(&spins->waits, MAP_KEY(pid));
 	int64_t time = 0;
 
 	for (int64_t until = start; waits && start < end; start = until) {
-		if (occupants_next(waits, &until, end))
+		if (cpu_log_next(waits, &until, end))
 			time += until - start;
 	}
 	return time;
@@ -257,7 +257,7 @@ static size_t forget_in_each(struct map *by_pid, int64_t time)
 {
 	size_t kept = 0;
 
-	MAP_EACH(struct occupants, occupants, by_pid) {
+	MAP_EACH(struct cpu_log, occupants, by_pid) {
 		VECTOR_FORGET(occupants, time);
 		kept += occupants->count + 1;
 	}
@@ -287,21 +287,21 @@ void spins_init(struct spins *spins, const struct time_ranges *windows,
 		const struct task_states *states)
 {
 	*spins = (struct spins){ windows, states };
-	map_init(&spins->by_waiter, 1, sizeof(struct occupants));
+	map_init(&spins->by_waiter, 1, sizeof(struct cpu_log));
 	map_init(&spins->open_holds, 3, sizeof(int64_t));
 	map_init(&spins->past_holds, 2, sizeof(struct past_holds));
 	map_init(&spins->boosts, 1, sizeof(struct boost));
-	map_init(&spins->waits, 1, sizeof(struct occupants));
+	map_init(&spins->waits, 1, sizeof(struct cpu_log));
 	map_init(&spins->contended, 2, sizeof(struct contended));
 }
 
 void spins_deinit(struct spins *spins)
 {
-	MAP_EACH(struct occupants, holders, &spins->by_waiter)
+	MAP_EACH(struct cpu_log, holders, &spins->by_waiter)
 		free(holders->at);
 	MAP_EACH(struct past_holds, holds, &spins->past_holds)
 		free(holds->at);
-	MAP_EACH(struct occupants, waits, &spins->waits)
+	MAP_EACH(struct cpu_log, waits, &spins->waits)
 		free(waits->at);
 	map_deinit(&spins->waits);
 	map_deinit(&spins->contended);

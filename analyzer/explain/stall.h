@@ -2,7 +2,7 @@
 #ifndef ANALYZER_EXPLAIN_STALL_H
 #define ANALYZER_EXPLAIN_STALL_H
 
-#include "analyzer/state/task_states.h"
+#include "analyzer/machine/task_states.h"
 #include "formats/output/table.h"
 
 enum cause {

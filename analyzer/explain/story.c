@@ -135,7 +135,7 @@ static void put_advice(const struct stall *stall, const struct shares *shares,
 	}
 }
 
-void story_write(const struct stall *stall, const struct findings *found, struct output *output)
+void story_write(const struct stall *stall, const struct pass_summary *found, struct output *output)
 {
 	SCOPED(free) struct shares shares = shares_by_link(stall);
 	SCOPED(free) struct text words = { 0 };

@@ -6,6 +6,7 @@
 #include "util/output.h"
 
 /* The --from and --to that it ends with lie within FOUND. */
-void story_write(const struct stall *stall, const struct findings *found, struct output *output);
+void story_write(const struct stall *stall, const struct pass_summary *found,
+		 struct output *output);
 
 #endif

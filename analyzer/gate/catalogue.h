@@ -2,7 +2,7 @@
 #ifndef ANALYZER_GATE_CATALOGUE_H
 #define ANALYZER_GATE_CATALOGUE_H
 
-#include "analyzer/model/analysis.h"
+#include "analyzer/declare/analysis.h"
 
 #define USER_METRICS_MAX 64
 #define USER_PREFIX "user."

@@ -215,7 +215,8 @@ static struct error *read_total(struct metrics *metrics, const struct metric_sou
 
 /* Events that were enabled and never happened give the part, with nothing in it. */
 static void give_if_enabled(struct metrics *metrics, const struct gate_metric *metric,
-			    const struct query *query, const struct run *run, bool has_table)
+			    const struct query *query, const struct results *results,
+			    bool has_table)
 {
 	const struct metric_set *set = query->analysis->metrics;
 	const struct metric *declared = metric->declared;
@@ -224,13 +225,13 @@ static void give_if_enabled(struct metrics *metrics, const struct gate_metric *m
 	if (metrics_gives(metrics, metric->part) || (set && set->often_unknown))
 		return;
 	if (declared && declared->part &&
-	    !(declared->part_event && recording_enabled(run->recording, declared->part_event)))
+	    !(declared->part_event && recording_enabled(results->recording, declared->part_event)))
 		return;
-	if (!has_table && !analysis_was_enabled(query->analysis, run->recording))
+	if (!has_table && !analysis_was_enabled(query->analysis, results->recording))
 		return;
 	metrics_give(metrics, metric->part, WHOLE_SHARE);
 	metrics->parts.at[metric->part->index].is_quiet =
-		!has_table && analysis_saw_nothing(query->analysis, run->recording);
+		!has_table && analysis_saw_nothing(query->analysis, results->recording);
 }
 
 struct peak {
@@ -332,13 +333,14 @@ static struct error *merge_readings(struct metrics *metrics)
 }
 
 static void add_window(struct metrics *metrics, const struct metrics_plan *plan,
-		       const struct run *run)
+		       const struct results *results)
 {
-	int64_t start = run->recording->found.first, end = run->recording->found.last, lost = 0;
+	int64_t start = results->recording->found.first, end = results->recording->found.last,
+		lost = 0;
 	const struct window *with_most_loss = NULL;
 
 	VECTOR_EACH(source, &plan->sources) {
-		const struct tally *tally = run->answers[source->query].tally;
+		const struct tally *tally = results->answers[source->query].tally;
 		const struct window *window = tally ? tally_window(tally) : NULL;
 
 		if (!window)
@@ -354,7 +356,7 @@ static void add_window(struct metrics *metrics, const struct metrics_plan *plan,
 			lost = MAX(lost, MAX(share, 1));
 		}
 	}
-	warn_of_losses(run->recording, with_most_loss, &metrics->warnings);
+	warn_of_losses(results->recording, with_most_loss, &metrics->warnings);
 	metrics->run_id = checksum_add(checksum_add(0, start), end);
 	metrics_add(metrics, plan->catalogue->window, "", end - start);
 	metrics_add(metrics, plan->catalogue->lost, "", lost);
@@ -376,24 +378,24 @@ static void describe_recording(struct metrics *metrics, const struct recording *
 		notes_add(&metrics->warnings, "%s", *warning);
 }
 
-struct error *metrics_extract(const struct metrics_plan *plan, const struct run *run,
+struct error *metrics_extract(const struct metrics_plan *plan, const struct results *results,
 			      const struct settings *settings, struct metrics **ret)
 {
 	SCOPED(metrics) struct metrics *metrics = metrics_create(plan->catalogue);
 
 	metrics_note_settings(metrics, settings);
-	describe_recording(metrics, run->recording);
-	add_window(metrics, plan, run);
+	describe_recording(metrics, results->recording);
+	add_window(metrics, plan, results);
 	VECTOR_EACH(source, &plan->sources) {
 		const struct query *query = plan->queries.at[source->query];
-		struct tally *tally = run->answers[source->query].tally;
+		struct tally *tally = results->answers[source->query].tally;
 
 		metrics_learn(metrics, source->metric);
 		if (tally && source->metric->traits & METRIC_PEAK)
 			TRY(read_peaks(metrics, source->metric, query, tally));
 		else if (tally)
 			TRY(read_total(metrics, source, query, tally, settings));
-		give_if_enabled(metrics, source->metric, query, run, tally);
+		give_if_enabled(metrics, source->metric, query, results, tally);
 	}
 	TRY(merge_readings(metrics));
 	*ret = TAKE(metrics);
@@ -401,13 +403,13 @@ struct error *metrics_extract(const struct metrics_plan *plan, const struct run 
 }
 
 struct error *metrics_extract_more(struct metrics *metrics, const struct gate_metric *metric,
-				   const struct query *query, const struct run *run)
+				   const struct query *query, const struct results *results)
 {
 	struct metric_source source = { metric, .unfinished = query->takes_unfinished };
 
 	metrics_learn(metrics, metric);
-	if (run->answers->tally)
-		TRY(read_total(metrics, &source, query, run->answers->tally, NULL));
-	give_if_enabled(metrics, metric, query, run, run->answers->tally);
+	if (results->answers->tally)
+		TRY(read_total(metrics, &source, query, results->answers->tally, NULL));
+	give_if_enabled(metrics, metric, query, results, results->answers->tally);
 	return merge_readings(metrics);
 }

@@ -23,17 +23,19 @@ struct error *metrics_plan_init(struct metrics_plan *plan,
 void metrics_plan_scope_end(struct metrics_plan *plan);
 
 /*
- * RUN's first answers are those to the plan's queries, and SETTINGS are those of the run. A table
- * that the trace cannot give is left out, and is no error.
+ * The first answers in RESULTS are those to the plan's queries, and SETTINGS are those of the run.
+ * A table that the trace cannot give is left out, and is no error.
  */
-struct error *metrics_extract(const struct metrics_plan *plan, const struct run *run,
+struct error *metrics_extract(const struct metrics_plan *plan, const struct results *results,
 			      const struct settings *settings, struct metrics **ret) MUST_CHECK;
 
 /* SUBJECT as METRIC's readings have it: threads that are numbered anew at each boot share one. */
 const char *stable_subject(const struct gate_metric *metric, const char *subject);
 
-/* Adds a user's METRIC. RUN answers only QUERY, a total of one value and its unfinished ones. */
+/* Adds a user's METRIC. RESULTS answers only QUERY, a total of one value and its unfinished ones.
+ */
 struct error *metrics_extract_more(struct metrics *metrics, const struct gate_metric *metric,
-				   const struct query *query, const struct run *run) MUST_CHECK;
+				   const struct query *query,
+				   const struct results *results) MUST_CHECK;
 
 #endif

@@ -128,37 +128,37 @@ static struct error *try_metrics_file(struct loader *loader, const char *path, s
 static struct error *measure_user_metric(struct loader *loader, const char *path, const char *name,
 					 const struct gate_metric *metric, struct metrics *metrics)
 {
-	SCOPED(run) struct run *run = NULL;
+	SCOPED(results) struct results *results = NULL;
 	struct metric_recipe recipe;
 
 	TRY(loader->find_recipe(loader->context, metric, &recipe));
 	/* Standard input is a file by now; see measure_copy(). */
 	if (text_equal(path, "-") && lseek(STDIN_FILENO, 0, SEEK_SET))
 		return error_errno("cannot read standard input again");
-	TRY(run_trace(path, recipe.settings, &recipe.query, 1, &run));
+	TRY(run_trace(path, recipe.settings, &recipe.query, 1, &results));
 	/* Those about the file itself were noted after the first pass. */
-	VECTOR_EACH(warning, &run->warnings) {
+	VECTOR_EACH(warning, &results->warnings) {
 		SCOPED(free) char *text = xasprintf("%s: %s", metric->name, *warning);
 
 		note_trace_warning(loader, name, text);
 	}
-	return metrics_extract_more(metrics, metric, recipe.query, run);
+	return metrics_extract_more(metrics, metric, recipe.query, results);
 }
 
 static struct error *measure_tables(struct loader *loader, const char *path, const char *name,
 				    struct metrics **ret)
 {
 	SCOPED(metrics_plan) struct metrics_plan plan = { 0 };
-	SCOPED(run) struct run *run = NULL;
+	SCOPED(results) struct results *results = NULL;
 
 	TRY(metrics_plan_init(&plan, loader->catalogue));
-	TRY(run_trace(path, loader->settings, plan.queries.at, plan.queries.count, &run));
-	VECTOR_EACH(warning, &run->recording->warnings)
+	TRY(run_trace(path, loader->settings, plan.queries.at, plan.queries.count, &results));
+	VECTOR_EACH(warning, &results->recording->warnings)
 		note_trace_warning(loader, name, *warning);
-	VECTOR_EACH(warning, &run->warnings)
+	VECTOR_EACH(warning, &results->warnings)
 		note_trace_warning(loader, name, *warning);
-	return error_wrap(metrics_extract(&plan, run, loader->settings, ret), "cannot measure '%s'",
-			  name);
+	return error_wrap(metrics_extract(&plan, results, loader->settings, ret),
+			  "cannot measure '%s'", name);
 }
 
 static struct error *measure_trace(struct loader *loader, const char *path, const char *name,

@@ -2,7 +2,7 @@
 #ifndef ANALYZER_GATE_QUANTITY_H
 #define ANALYZER_GATE_QUANTITY_H
 
-#include "analyzer/model/metric.h"
+#include "analyzer/declare/metric.h"
 
 /* The unit that files use: "ns", "ms/s", "%", "1/s", "B/s", "kHz", "mW", or "" for a bare number.
  */

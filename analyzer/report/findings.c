@@ -44,7 +44,8 @@ const struct analysis **tables_with_stall_lists(void)
 }
 
 /* Keeps the stalls that fit into RECORDS_MAX, if the records are spread evenly over time. */
-static void drop_costly(struct stalls *stalls, const struct findings *found, struct notes *warnings)
+static void drop_costly(struct stalls *stalls, const struct pass_summary *found,
+			struct notes *warnings)
 {
 	double per_ns = (double)found->records / MAX(found->last - found->first, 1), records = 0;
 	size_t kept = 0;

@@ -6,15 +6,15 @@
 #define LOSSY_CPUS_LISTED 8
 
 /* The window from the first record or --from, with the losses of the table that suffered most. */
-static struct window overall_window(const struct run *run)
+static struct window overall_window(const struct results *results)
 {
 	struct window overall = { 0 };
 
-	for (size_t i = 0; i < run->answer_count; i++) {
-		if (!run->answers[i].tally)
+	for (size_t i = 0; i < results->answer_count; i++) {
+		if (!results->answers[i].tally)
 			continue;
 
-		const struct window *window = tally_window(run->answers[i].tally);
+		const struct window *window = tally_window(results->answers[i].tally);
 
 		overall.start = overall.origin = window->origin;
 		overall.end = window->end;
@@ -36,7 +36,7 @@ static void add_known(struct document *document, const char *label, const char *
 		add_fact(document, label, xstrdup(text));
 }
 
-static void add_losses(struct document *document, const struct findings *found)
+static void add_losses(struct document *document, const struct pass_summary *found)
 {
 	struct text text = { 0 };
 	size_t lossy = 0;
@@ -110,16 +110,16 @@ static void add_warning(struct document *document, const char *warning)
 		notes_add(&document->warnings, "%s", warning);
 }
 
-void health_describe(struct document *document, const struct run *run)
+void health_describe(struct document *document, const struct results *results)
 {
-	struct window window = overall_window(run);
+	struct window window = overall_window(results);
 
-	document->healthy = !run->recording->damaged && !run->recording->warnings.count &&
-			    !run_lost_events(run);
-	document->health = verdict_of(run->recording, &window);
-	add_facts(document, run->recording, &window);
-	VECTOR_EACH(warning, &run->recording->warnings)
+	document->healthy = !results->recording->damaged && !results->recording->warnings.count &&
+			    !results_lost_events(results);
+	document->health = verdict_of(results->recording, &window);
+	add_facts(document, results->recording, &window);
+	VECTOR_EACH(warning, &results->recording->warnings)
 		notes_add(&document->warnings, "%s", *warning);
-	VECTOR_EACH(warning, &run->warnings)
+	VECTOR_EACH(warning, &results->warnings)
 		add_warning(document, *warning);
 }

@@ -5,7 +5,7 @@
 #include "analyzer/engine/run.h"
 #include "formats/output/document.h"
 
-/* Gives DOCUMENT its health, facts and warnings. RUN gave at least one table. */
-void health_describe(struct document *document, const struct run *run);
+/* Gives DOCUMENT its health, facts and warnings. RESULTS has at least one table. */
+void health_describe(struct document *document, const struct results *results);
 
 #endif

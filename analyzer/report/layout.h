@@ -2,7 +2,7 @@
 #ifndef ANALYZER_REPORT_LAYOUT_H
 #define ANALYZER_REPORT_LAYOUT_H
 
-#include "analyzer/model/analysis.h"
+#include "analyzer/declare/analysis.h"
 #include "formats/output/document.h"
 
 /* The tables that have a section, in the report's order, then NULL. The caller frees it. */

@@ -152,12 +152,12 @@ static struct error *add_run(struct overlay *overlay, const struct sample *sampl
 {
 	static const uint32_t colours[SIDES] = { 0x0072b2, 0xd55e00 };
 	SCOPED(free) char *name = xasprintf("%s: %s", side_names[side], sample->name);
-	SCOPED(run) struct run *run = NULL;
+	SCOPED(results) struct results *results = NULL;
 
-	TRY(run_trace(sample->name, settings, overlay->queries, overlay->count, &run));
+	TRY(run_trace(sample->name, settings, overlay->queries, overlay->count, &results));
 	for (size_t i = 0; i < overlay->count; i++) {
-		if (run->answers[i].tally)
-			TRY(add_series(overlay, i, run->answers[i].tally,
+		if (results->answers[i].tally)
+			TRY(add_series(overlay, i, results->answers[i].tally,
 				       (struct series){ name, SERIES_NAMED, side, colours[side] }));
 	}
 	return NULL;

@@ -1,11 +1,11 @@
 #include "analyzer/report/report.h"
 
 #include "analyzer/explain/selection.h"
+#include "analyzer/machine/stacks.h"
 #include "analyzer/report/charts.h"
 #include "analyzer/report/findings.h"
 #include "analyzer/report/health.h"
 #include "analyzer/report/lists.h"
-#include "analyzer/state/stacks.h"
 #include "analyzer/tables/registry.h"
 #include "analyzer/tally/tally.h"
 #include "util/text.h"
@@ -123,7 +123,7 @@ static void drop_unasked_warning(struct notes *warnings)
 
 const struct answer *report_table(const struct report *report, const char *name)
 {
-	return &report->run->answers[report->metrics.queries.count + table_index(name)];
+	return &report->results->answers[report->metrics.queries.count + table_index(name)];
 }
 
 static void warn_of_abandoned_tables(struct report *report)
@@ -133,7 +133,7 @@ static void warn_of_abandoned_tables(struct report *report)
 
 		if (tally && tally->is_abandoned)
 			notes_add(
-				&report->run->warnings,
+				&report->results->warnings,
 				"%s.csv is left out, because it would pass the limit on rows; use a "
 				"longer --interval, or 'ftally %s --total'",
 				(*table)->name, (*table)->name);
@@ -143,10 +143,11 @@ static void warn_of_abandoned_tables(struct report *report)
 static void explain(struct report *report)
 {
 	for (size_t i = report->first_stall_query; i < report->queries.count; i++) {
-		if (report->run->answers[i].tally)
-			stalls_add(&report->stalls, report->run->answers[i].tally);
+		if (report->results->answers[i].tally)
+			stalls_add(&report->stalls, report->results->answers[i].tally);
 	}
-	findings_explain(report->opened, report->settings, &report->stalls, &report->run->warnings);
+	findings_explain(report->opened, report->settings, &report->stalls,
+			 &report->results->warnings);
 }
 
 struct error *report_create(const char *trace, const struct settings *settings, struct report **ret)
@@ -160,8 +161,8 @@ struct error *report_create(const char *trace, const struct settings *settings, 
 	TRY(ask_everything(report));
 	TRY(trace_open(trace, settings, &report->opened));
 	TRY(run_pass(report->opened, settings, report->queries.at, report->queries.count,
-		     &report->run));
-	drop_unasked_warning(&report->run->warnings);
+		     &report->results));
+	drop_unasked_warning(&report->results->warnings);
 	warn_of_abandoned_tables(report);
 	explain(report);
 	*ret = TAKE(report);
@@ -170,8 +171,8 @@ struct error *report_create(const char *trace, const struct settings *settings, 
 
 void report_destroy(struct report *report)
 {
-	if (report->run)
-		run_destroy(report->run);
+	if (report->results)
+		results_destroy(report->results);
 	stalls_scope_end(&report->stalls);
 	trace_scope_end(&report->opened);
 	for (size_t i = report->metrics.queries.count; i < report->queries.count; i++)
@@ -200,7 +201,7 @@ static struct tally *chart_tally(const struct report *report, const struct analy
 		return report_table(report, analysis->name)->tally;
 	while (repeats_rows(analysis->section, chart))
 		chart--;
-	return report->run->answers[query_index(report, &chart->query)].tally;
+	return report->results->answers[query_index(report, &chart->query)].tally;
 }
 
 static struct error *add_section(const struct report *report, const struct analysis *analysis,
@@ -229,13 +230,13 @@ static struct error *add_section(const struct report *report, const struct analy
 	}
 	for (const struct list_layout *list = layout->lists; list->title; list++) {
 		size_t index = query_index(report, &list->query);
-		struct tally *tally = report->run->answers[index].tally;
+		struct tally *tally = report->results->answers[index].tally;
 
 		if (tally)
 			TRY(list_add(document, list, first_parts[list->chart],
 				     report->queries.at[index], tally,
 				     tally_window(tally)->has_gaps ||
-					     report->run->recording->found.has_unplaced_loss));
+					     report->results->recording->found.has_unplaced_loss));
 	}
 	return NULL;
 }
@@ -247,7 +248,7 @@ struct error *report_compose(const struct report *report, const struct document_
 
 	document->title =
 		xstrdup(text_equal(report->trace, "-") ? "standard input" : report->trace);
-	health_describe(document, report->run);
+	health_describe(document, report->results);
 	for (const struct analysis **table = report->sections; *table; table++)
 		TRY(add_section(report, *table, limits, document));
 	findings_add(document, &report->stalls);

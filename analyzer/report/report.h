@@ -22,7 +22,7 @@ struct report {
 	layout_queries;
 	size_t first_stall_query;
 	struct trace *opened; /* It owns the names in the answers and in the stalls. */
-	struct run *run;
+	struct results *results;
 	struct stalls stalls;
 };
 

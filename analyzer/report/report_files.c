@@ -35,7 +35,7 @@ static struct error *write_metrics(const struct report *report, const struct fil
 {
 	SCOPED(metrics) struct metrics *metrics = NULL;
 
-	TRY(metrics_extract(&report->metrics, report->run, report->settings, &metrics));
+	TRY(metrics_extract(&report->metrics, report->results, report->settings, &metrics));
 	metrics_write(metrics, file->output);
 	return NULL;
 }

@@ -2,12 +2,12 @@
 #include <inttypes.h>
 #include <stdio.h>
 
-#include "analyzer/state/dropped_counts.h"
-#include "analyzer/state/gaps.h"
-#include "analyzer/state/stacks.h"
-#include "analyzer/state/suspends.h"
-#include "analyzer/state/task_names.h"
-#include "analyzer/state/thread_exits.h"
+#include "analyzer/machine/gaps.h"
+#include "analyzer/machine/stacks.h"
+#include "analyzer/machine/suspends.h"
+#include "analyzer/machine/task_names.h"
+#include "analyzer/machine/thread_exits.h"
+#include "analyzer/tally/dropped_counts.h"
 #include "analyzer/tally/feed.h"
 #include "formats/events/locking.h"
 

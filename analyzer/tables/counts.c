@@ -1,7 +1,7 @@
 /* How many records of each event there are, and what the fields of one event hold. */
-#include "analyzer/state/field_keys.h"
-#include "analyzer/state/stacks.h"
-#include "analyzer/state/task_names.h"
+#include "analyzer/fields/field_keys.h"
+#include "analyzer/machine/stacks.h"
+#include "analyzer/machine/task_names.h"
 #include "analyzer/tally/feed.h"
 
 enum {
@@ -189,7 +189,7 @@ static struct error *use_field(struct settings *settings, const struct field_use
 static bool counts_adapt(struct analysis *copy, const struct settings *settings)
 {
 	static const struct subscription periods[] = {
-		{ ALL_RECORDS, on_period, .is_aid = true, .is_incidental = true,
+		{ ALL_RECORDS, on_period, .is_optional = true, .is_not_recorded_by_default = true,
 		  .for_measures = 1U << PERIOD },
 		{ NULL },
 	};

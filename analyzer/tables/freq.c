@@ -1,7 +1,7 @@
 /* cpufreq residency: how long each CPU stayed at each frequency. */
-#include "analyzer/state/cpu_runs.h"
-#include "analyzer/state/energy.h"
-#include "analyzer/state/suspends.h"
+#include "analyzer/machine/cpu_runs.h"
+#include "analyzer/machine/suspends.h"
+#include "analyzer/tables/energy.h"
 #include "analyzer/tables/option_sets.h"
 #include "analyzer/tally/feed.h"
 #include "util/uint128.h"
@@ -228,7 +228,7 @@ static void warn_of_late_start(const struct freq *freq)
 static void freq_finish(void *state)
 {
 	struct freq *freq = state;
-	const struct findings *found = &freq->context->recording->found;
+	const struct pass_summary *found = &freq->context->recording->found;
 
 	if (freq->energy.model)
 		cpu_runs_finish(&freq->runs);
@@ -265,7 +265,8 @@ static void freq_release(void *state)
 
 static const struct subscription freq_events[] = {
 	{ TRACKER(frequency_and_idle_events, freq, runs.power) },
-	{ TRACKER(cpu_run_events, freq, runs), .for_keys = ENERGY_IN_USE, .is_incidental = true },
+	{ TRACKER(cpu_run_events, freq, runs), .for_keys = ENERGY_IN_USE,
+	  .is_not_recorded_by_default = true },
 	{ NOTE_SUSPENDS(freq, suspends) },
 	{ NULL },
 };

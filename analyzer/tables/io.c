@@ -1,9 +1,9 @@
 /* Block I/O: requests, their sizes, and the time from issue to completion. */
 
-#include "analyzer/state/dropped_counts.h"
-#include "analyzer/state/gaps.h"
-#include "analyzer/state/suspends.h"
-#include "analyzer/state/task_names.h"
+#include "analyzer/machine/gaps.h"
+#include "analyzer/machine/suspends.h"
+#include "analyzer/machine/task_names.h"
+#include "analyzer/tally/dropped_counts.h"
 #include "analyzer/tally/feed.h"
 #include "formats/events/block.h"
 

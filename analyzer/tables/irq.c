@@ -1,6 +1,6 @@
 /* Interrupts: the time that each handler had to itself. */
-#include "analyzer/state/dropped_counts.h"
-#include "analyzer/state/interrupts.h"
+#include "analyzer/machine/interrupts.h"
+#include "analyzer/tally/dropped_counts.h"
 #include "analyzer/tally/feed.h"
 
 enum {

@@ -1,9 +1,9 @@
 /* Things that hold a value until their next event: temperatures, clock rates, marked counters. */
 #include <inttypes.h>
 
-#include "analyzer/state/field_keys.h"
-#include "analyzer/state/gaps.h"
-#include "analyzer/state/suspends.h"
+#include "analyzer/fields/field_keys.h"
+#include "analyzer/machine/gaps.h"
+#include "analyzer/machine/suspends.h"
 #include "analyzer/tally/feed.h"
 
 #define LEVEL_OPTIONS_MAX 16

@@ -1,15 +1,15 @@
 /* btrfs tree locks: how long tasks waited for them, and held them. */
 #include <inttypes.h>
 
-#include "analyzer/state/block_levels.h"
-#include "analyzer/state/blockers.h"
-#include "analyzer/state/dropped_counts.h"
-#include "analyzer/state/gaps.h"
-#include "analyzer/state/lock_conflicts.h"
-#include "analyzer/state/stacks.h"
-#include "analyzer/state/suspends.h"
-#include "analyzer/state/task_names.h"
-#include "analyzer/state/thread_exits.h"
+#include "analyzer/locks/block_levels.h"
+#include "analyzer/locks/blockers.h"
+#include "analyzer/locks/lock_conflicts.h"
+#include "analyzer/machine/gaps.h"
+#include "analyzer/machine/stacks.h"
+#include "analyzer/machine/suspends.h"
+#include "analyzer/machine/task_names.h"
+#include "analyzer/machine/thread_exits.h"
+#include "analyzer/tally/dropped_counts.h"
 #include "analyzer/tally/feed.h"
 
 enum {
@@ -332,7 +332,7 @@ static void on_gap(void *state, const struct event *event)
 /* An open hold is a stuck lock only if nothing else seems to be missing. Returns the others. */
 static uint64_t count_stuck_holds(struct locks *locks)
 {
-	const struct findings *found = &locks->context->recording->found;
+	const struct pass_summary *found = &locks->context->recording->found;
 	bool has_losses = locks->gaps.any || found->has_unplaced_loss;
 	uint64_t unreleased = 0;
 	key_value keys[KEYS];

@@ -2,7 +2,7 @@
 #ifndef ANALYZER_TABLES_OPTION_SETS_H
 #define ANALYZER_TABLES_OPTION_SETS_H
 
-#include "analyzer/model/option.h"
+#include "analyzer/declare/option.h"
 
 extern const struct option_set all_tasks_options; /* --all */
 extern const struct option_set frequency_options; /* --initial-freq, --bridge-gaps */

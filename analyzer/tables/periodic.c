@@ -1,5 +1,5 @@
 /* Threads that a timer releases: how late they start, how long they take, and missed deadlines. */
-#include "analyzer/state/cycles.h"
+#include "analyzer/cycles/cycles.h"
 #include "analyzer/tables/option_sets.h"
 
 enum {

@@ -1,7 +1,7 @@
 #include "analyzer/tables/registry.h"
 
-#include "analyzer/state/processes.h"
-#include "analyzer/state/task_names.h"
+#include "analyzer/machine/processes.h"
+#include "analyzer/machine/task_names.h"
 #include "util/text.h"
 
 /* A line for each table: TABLE(NAME) stands for the NAME_analysis that NAME.c defines. */

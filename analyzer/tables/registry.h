@@ -2,7 +2,7 @@
 #ifndef ANALYZER_TABLES_REGISTRY_H
 #define ANALYZER_TABLES_REGISTRY_H
 
-#include "analyzer/model/analysis.h"
+#include "analyzer/declare/analysis.h"
 
 /* In the order of the manual; ends with NULL. */
 extern const struct analysis *const analyses[];

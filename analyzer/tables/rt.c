@@ -1,6 +1,6 @@
 /* Real-time runtime: who ran on each CPU, from one sched_switch to the next. */
-#include "analyzer/state/cpu_runs.h"
-#include "analyzer/state/energy.h"
+#include "analyzer/machine/cpu_runs.h"
+#include "analyzer/tables/energy.h"
 #include "analyzer/tables/option_sets.h"
 
 enum {

@@ -1,6 +1,6 @@
 /* The time between named begin and end points: markers, function_graph, and pairs of events. */
-#include "analyzer/state/probe_spans.h"
-#include "analyzer/state/span_events.h"
+#include "analyzer/spans/probe_spans.h"
+#include "analyzer/spans/span_events.h"
 #include "formats/events/function_graph.h"
 
 static const struct key spans_keys[] = {

@@ -1,10 +1,10 @@
 /* What each task was doing: running, waiting for a CPU, or asleep; and because of whom. */
 #include <inttypes.h>
 
-#include "analyzer/state/occupants.h"
-#include "analyzer/state/span_history.h"
-#include "analyzer/state/stacks.h"
-#include "analyzer/state/task_states.h"
+#include "analyzer/machine/cpu_log.h"
+#include "analyzer/machine/stacks.h"
+#include "analyzer/machine/task_states.h"
+#include "analyzer/spans/innermost_spans.h"
 
 enum {
 	STATE = SCHED_KEYS,
@@ -47,10 +47,10 @@ static const struct measure states_measures[] = {
 struct states {
 	const struct context *context;
 	struct task_states tasks;
-	struct span_history spans;
+	struct innermost_spans spans;
 	struct map stacks; /* by pid, that of its latest switch-out */
 	VECTOR(struct cpu_past {
-		struct occupants runs;
+		struct cpu_log runs;
 		int64_t forgotten_until; /* although a task was still waiting */
 	})
 	cpus;
@@ -66,7 +66,7 @@ static void on_run(void *owner, const struct cpu_run *run)
 		return;
 
 	struct cpu_past *cpu = VECTOR_REACH(&states->cpus, run->cpu);
-	struct occupants *runs = &cpu->runs;
+	struct cpu_log *runs = &cpu->runs;
 
 	/* Looking for the oldest wait takes a step for each task, so it has to be rare. */
 	if (runs->count == runs->capacity &&
@@ -80,7 +80,7 @@ static void on_run(void *owner, const struct cpu_run *run)
 		}
 		VECTOR_RESERVE(runs, MAX(runs->count, 256));
 	}
-	occupants_add_run(runs, run);
+	cpu_log_add_run(runs, run);
 }
 
 struct switch_stack {
@@ -130,7 +130,7 @@ static int64_t next_piece(struct states *states, const struct stay *stay, int64_
 	if (used & BY_KEYS && state_is_runnable(stay->state) && stay->cpu < states->cpus.count) {
 		int64_t at = start;
 		const struct occupant *other =
-			occupants_next(&states->cpus.at[stay->cpu].runs, &at, end);
+			cpu_log_next(&states->cpus.at[stay->cpu].runs, &at, end);
 
 		keys[BY_PID] = other ? key_pid(other->pid) : KEY_UNKNOWN;
 		keys[BY_COMM] = key_text(other ? other->name : NULL);
@@ -139,8 +139,8 @@ static int64_t next_piece(struct states *states, const struct stay *stay, int64_
 	if (used & KEY_BIT(SPAN)) {
 		int64_t at = start;
 
-		keys[SPAN] =
-			key_text(span_history_next(&states->spans, stay->task->who.pid, &at, end));
+		keys[SPAN] = key_text(
+			innermost_spans_next(&states->spans, stay->task->who.pid, &at, end));
 		end = at;
 	}
 	return end;
@@ -211,7 +211,7 @@ static void states_start(void *state, const struct context *context)
 	states->context = context;
 	task_states_init(&states->tasks, context, &watcher, states);
 	map_init(&states->stacks, 1, sizeof(struct switch_stack));
-	span_history_init(&states->spans, context, KEY_BIT(SPAN));
+	innermost_spans_init(&states->spans, context, KEY_BIT(SPAN));
 	states->unnamed_interrupts[false] = names_intern(context->recording->names, "<hardirq>", 9);
 	states->unnamed_interrupts[true] = names_intern(context->recording->names, "<softirq>", 9);
 }
@@ -223,7 +223,7 @@ static void states_finish(void *state)
 
 	task_states_finish(&states->tasks);
 	cpu_runs_warn(&states->tasks.runs);
-	span_history_finish(&states->spans);
+	innermost_spans_finish(&states->spans);
 	if (states->tasks.cpus.any)
 		notes_add(warnings,
 			  "some CPUs were not recorded, so a thread that may have gone to "
@@ -251,7 +251,7 @@ static void states_release(void *state)
 
 	task_states_deinit(&states->tasks);
 	map_deinit(&states->stacks);
-	span_history_deinit(&states->spans);
+	innermost_spans_deinit(&states->spans);
 	VECTOR_EACH(cpu, &states->cpus)
 		free(cpu->runs.at);
 	free(states->cpus.at);
@@ -261,14 +261,15 @@ static const struct subscription states_events[] = {
 	{ TRACKER(task_state_events, states, tasks) },
 	{ &sched_switch, on_switch, .for_keys = STACK_BITS },
 	{ TRACKER(interrupt_events, states, tasks.interrupts), .for_keys = BY_KEYS },
-	{ TRACKER(timer_events, states, tasks.timers), .for_keys = BY_KEYS, .is_incidental = true },
-	{ TRACKER(span_history_events, states, spans), .for_keys = KEY_BIT(SPAN) },
+	{ TRACKER(timer_events, states, tasks.timers), .for_keys = BY_KEYS,
+	  .is_not_recorded_by_default = true },
+	{ TRACKER(innermost_spans_events, states, spans), .for_keys = KEY_BIT(SPAN) },
 	{ NULL },
 };
 
 static void add_pairs(const struct settings *settings, struct subscribed_events *events)
 {
-	span_history_add_pairs(settings, offsetof(struct states, spans), events);
+	innermost_spans_add_pairs(settings, offsetof(struct states, spans), events);
 }
 
 /* clang-format off */

@@ -1,11 +1,11 @@
 /* Wakeup latency: from a task's waking to its getting a CPU. */
-#include "analyzer/state/dropped_counts.h"
-#include "analyzer/state/gaps.h"
-#include "analyzer/state/priority.h"
-#include "analyzer/state/suspends.h"
-#include "analyzer/state/thread_exits.h"
-#include "analyzer/state/unrecorded_cpus.h"
+#include "analyzer/machine/gaps.h"
+#include "analyzer/machine/priority.h"
+#include "analyzer/machine/suspends.h"
+#include "analyzer/machine/thread_exits.h"
+#include "analyzer/machine/unrecorded_cpus.h"
 #include "analyzer/tables/option_sets.h"
+#include "analyzer/tally/dropped_counts.h"
 #include "analyzer/tally/feed.h"
 
 enum {
@@ -25,7 +25,7 @@ struct task {
 	struct sched_task who; /* as that wakeup names it */
 	struct placement placement;
 	bool is_woken;
-	bool is_firm; /* it was woken while known to be off its CPU */
+	bool woken_while_off_cpu; /* it was woken while known to be off its CPU */
 	bool is_runnable; /* sched_wakeup has followed */
 	bool awaits_wakeup; /* its next sched_wakeup belongs to a sched_waking that has come */
 	bool has_switched, is_off_cpu;
@@ -68,7 +68,8 @@ static bool set_waiting_keys(struct wakeups *wakeups, const struct task *task, k
 /* TASK's switch-in is missing, and must not be taken from a later wakeup. */
 static void forget_wakeup(struct wakeups *wakeups, struct task *task, int64_t now)
 {
-	bool has_waited = task->is_woken && task->is_firm && task->is_shown && task->woken < now;
+	bool has_waited =
+		task->is_woken && task->woken_while_off_cpu && task->is_shown && task->woken < now;
 	key_value keys[SCHED_KEYS];
 
 	task->is_woken = false;
@@ -97,7 +98,7 @@ static void wake(struct wakeups *wakeups, const struct event *event, bool is_wak
 		forget_wakeup(wakeups, task, event->time);
 		task->woken = event->time;
 		task->is_woken = true;
-		task->is_firm = task->is_off_cpu;
+		task->woken_while_off_cpu = task->is_off_cpu;
 	}
 	sched_task_set(&task->who, (struct sched_task){ wakeup->comm, wakeup->pid, wakeup->prio });
 	task->placement = unrecorded_cpus_place(&wakeups->cpus, event, !is_waking);
@@ -117,10 +118,11 @@ static void on_switch_out(struct wakeups *wakeups, const struct event *event)
 	if (!task)
 		return;
 	task->is_shown = is_shown(wakeups, change->prev_prio);
-	if (task->is_firm || task->is_runnable || change->prev_state == SWITCH_RUNNABLE ||
+	if (task->woken_while_off_cpu || task->is_runnable ||
+	    change->prev_state == SWITCH_RUNNABLE ||
 	    gaps_overlap(&wakeups->gaps, task->woken, event->time))
 		forget_wakeup(wakeups, task, event->time);
-	task->is_firm = false;
+	task->woken_while_off_cpu = false;
 	task->has_switched = task->is_off_cpu = true;
 }
 
@@ -139,7 +141,7 @@ static void on_switch_in(struct wakeups *wakeups, const struct event *event)
 			wakeups->unrecorded++;
 		} else if (gaps_overlap(&wakeups->gaps, task->woken, event->time)) {
 			wakeups->across_gap++;
-			if (task->is_firm)
+			if (task->woken_while_off_cpu)
 				feed_unfinished(wakeups->context->feed, LATENCY, keys, task->woken,
 						event->time);
 		} else if (suspends_overlap(&wakeups->suspends, task->woken, event->time)) {
@@ -190,7 +192,7 @@ static void on_thread_exit(void *owner, int32_t pid, int64_t time, enum exit_sig
 /* A task that no switch has named may be running, unless its CPU has had a switch. */
 static bool is_known_to_wait(const struct wakeups *wakeups, const struct task *task)
 {
-	return task->has_switched ? task->is_firm
+	return task->has_switched ? task->woken_while_off_cpu
 				  : waited_cpu(&wakeups->cpus, task->placement.cpu).has_switched;
 }
 
@@ -210,7 +212,7 @@ static void wakeups_finish(void *state)
 			wakeups->unrecorded += is_shown(wakeups, task->who.prio);
 			continue;
 		}
-		waiting += task->is_firm && task->is_shown;
+		waiting += task->woken_while_off_cpu && task->is_shown;
 		/* No switch tells its priority, but it may be the one that starves. */
 		unseen += !task->has_switched && end - task->woken > wakeups->longest;
 		if (is_known_to_wait(wakeups, task) && set_waiting_keys(wakeups, task, keys) &&

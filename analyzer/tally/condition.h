@@ -2,7 +2,7 @@
 #ifndef ANALYZER_TALLY_CONDITION_H
 #define ANALYZER_TALLY_CONDITION_H
 
-#include "analyzer/model/keys.h"
+#include "analyzer/declare/keys.h"
 #include "util/error.h"
 #include "util/int128.h"
 

@@ -6,7 +6,7 @@
 #ifndef ANALYZER_TALLY_FIELD_COLUMNS_H
 #define ANALYZER_TALLY_FIELD_COLUMNS_H
 
-#include "analyzer/model/analysis.h"
+#include "analyzer/declare/analysis.h"
 
 struct field_columns {
 	struct analysis analysis;

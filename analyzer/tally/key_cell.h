@@ -2,7 +2,7 @@
 #ifndef ANALYZER_TALLY_KEY_CELL_H
 #define ANALYZER_TALLY_KEY_CELL_H
 
-#include "analyzer/model/keys.h"
+#include "analyzer/declare/keys.h"
 #include "formats/output/table.h"
 #include "util/number.h"
 

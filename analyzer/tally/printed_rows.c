@@ -20,7 +20,7 @@ struct bucket_part {
 	size_t count;
 };
 
-struct piece {
+struct row_batch {
 	VECTOR(struct bucket_part) parts;
 	VECTOR(int64_t) cells; /* each with its group's rank in place of its bucket's number */
 	struct text prefix, rows;
@@ -60,7 +60,7 @@ static void print_keys(struct printing *printing)
 
 /* Takes up to ROOM cells of the bucket at hand. One with lost time stays whole: see print_part().
  */
-static size_t take_part(struct printing *printing, struct piece *piece, size_t room)
+static size_t take_part(struct printing *printing, struct row_batch *piece, size_t room)
 {
 	const struct merged_bucket *bucket = printing->bucket;
 	size_t left = bucket->count - printing->taken,
@@ -82,7 +82,7 @@ static size_t take_part(struct printing *printing, struct piece *piece, size_t r
 static bool claim(void *context, size_t lane UNUSED, void *slot)
 {
 	struct printing *printing = context;
-	struct piece *piece = slot;
+	struct row_batch *piece = slot;
 	size_t sketches = printing->tally->layout.sketch_count;
 	size_t limit = spill_is_early() ? 2 : sketches ? PIECE_SKETCHES / sketches : PIECE_CELLS;
 
@@ -98,7 +98,7 @@ static bool claim(void *context, size_t lane UNUSED, void *slot)
 }
 
 /* Takes PART's cells from CELL on, and frees their sketches. Returns the cell after them. */
-static int64_t *print_part(const struct printing *printing, struct piece *piece,
+static int64_t *print_part(const struct printing *printing, struct row_batch *piece,
 			   const struct bucket_part *part, int64_t *cell)
 {
 	const struct row *row = printing->row;
@@ -137,7 +137,7 @@ static int64_t *print_part(const struct printing *printing, struct piece *piece,
 
 static void prepare(void *context, unsigned int thread UNUSED, void *slot)
 {
-	struct piece *piece = slot;
+	struct row_batch *piece = slot;
 	int64_t *cell = piece->cells.at;
 
 	piece->rows.count = 0;
@@ -147,7 +147,7 @@ static void prepare(void *context, unsigned int thread UNUSED, void *slot)
 
 static void release(void *slot)
 {
-	struct piece *piece = slot;
+	struct row_batch *piece = slot;
 
 	free(piece->parts.at);
 	free(piece->cells.at);
@@ -169,14 +169,14 @@ struct error *print_buckets(struct row *row, const struct tally *tally)
 		.context = &printing,
 		.lanes = 1,
 		.depth = threads > 1 ? PIECES_PER_THREAD * threads : 1,
-		.slot_size = sizeof(struct piece),
+		.slot_size = sizeof(struct row_batch),
 		.threads = threads,
 		.claim = claim,
 		.prepare = prepare,
 		.release = release,
 	});
 
-	for (struct piece *piece; !row->stopped && (piece = prefetch_next(prefetch, 0));)
+	for (struct row_batch *piece; !row->stopped && (piece = prefetch_next(prefetch, 0));)
 		row->stopped = !row->sink->write(row->sink, piece->rows.at, piece->rows.count);
 	prefetch_destroy(prefetch);
 	free(printing.keys.at);

@@ -2,8 +2,8 @@
 #ifndef ANALYZER_TALLY_QUERY_H
 #define ANALYZER_TALLY_QUERY_H
 
-#include "analyzer/model/analysis.h"
-#include "analyzer/model/query_text.h"
+#include "analyzer/declare/analysis.h"
+#include "analyzer/declare/query_text.h"
 #include "analyzer/tally/condition.h"
 #include "analyzer/tally/field_columns.h"
 #include "formats/output/table.h"

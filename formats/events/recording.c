@@ -6,7 +6,7 @@
 
 #define DAMAGE_NOTES_MAX 5
 
-size_t recorded_cpus(const struct findings *found)
+size_t recorded_cpus(const struct pass_summary *found)
 {
 	size_t count = 0;
 
@@ -164,7 +164,7 @@ void recording_damage(struct recording *recording, const char *format, ...)
 void recording_count(struct recording *recording, unsigned int cpu, uint64_t records, int64_t first,
 		     int64_t last)
 {
-	struct findings *found = &recording->found;
+	struct pass_summary *found = &recording->found;
 
 	if (!records)
 		return;

@@ -16,7 +16,7 @@ struct cpu_summary {
 };
 
 /* What one pass finds. Each pass starts with all of it zero. */
-struct findings {
+struct pass_summary {
 	int64_t first; /* the earliest record's time; set before any event is delivered */
 	int64_t last;
 	uint64_t records;
@@ -27,12 +27,12 @@ struct findings {
 };
 
 /* It logged a record, or lost all that it logged. */
-static inline bool cpu_was_recorded(const struct findings *found, size_t cpu)
+static inline bool cpu_was_recorded(const struct pass_summary *found, size_t cpu)
 {
 	return cpu < found->cpus.count && (found->cpus.at[cpu].records || found->cpus.at[cpu].gaps);
 }
 
-size_t recorded_cpus(const struct findings *found);
+size_t recorded_cpus(const struct pass_summary *found);
 
 /* Where one of the kernel's symbols lay. Address randomisation moves it with every boot. */
 struct kernel_anchor {
@@ -84,7 +84,7 @@ struct recording {
 	bool comms_are_current; /* event.comm is the name at that moment, and not just one of the
 				   task's */
 
-	struct findings found;
+	struct pass_summary found;
 
 	/* These outlast a pass. A repeated note is kept once. */
 	struct names *names;

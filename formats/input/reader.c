@@ -242,7 +242,7 @@ static struct error *read_until_done(struct reader *reader, const struct request
 static struct error *read_once(struct reader *reader, const struct request *request)
 {
 	free(reader->recording->found.cpus.at);
-	reader->recording->found = (struct findings){ 0 };
+	reader->recording->found = (struct pass_summary){ 0 };
 	if (reader->copies && request->survey != SURVEY_OF_COPIES)
 		request = copy_survey_apply(reader->copies, request);
 	return request->is_done ? read_until_done(reader, request) : read_events(reader, request);

@@ -30,7 +30,8 @@ SHEET = stack("formats/sheet", on=["util"])
 POWER = stack("formats/power", on=[*BASE, *SHEET])
 OUTPUT = stack("formats/output", inside("formats/output", "page workbook"), on=["util"])
 # The analyses know events, but no file format that events come from.
-ANALYSES = stack(*inside("analyzer", "model tally state tables").split(), on=[*BASE, *POWER, "formats/output"])
+ANALYSES = stack(*inside("analyzer", "declare tally fields machine").split(), inside("analyzer", "spans locks cycles"),
+                 "analyzer/tables", on=[*BASE, *POWER, "formats/output"])
 PROGRAM = stack(*inside("analyzer", "engine explain gate report cli").split(), "tools",
                 on=[*BASE, *INPUT, *SHEET, *POWER, *OUTPUT, *ANALYSES])
 MAY_INCLUDE = BASE | INPUT | SHEET | POWER | OUTPUT | ANALYSES | PROGRAM
@@ -100,7 +101,7 @@ class TheCheckItself(Case):
     def test_it_finds_each_kind_of_wrong_include(self):
         wrong = {"util/up.c": "formats/events/event.h", "analyzer/tables/format.c": "formats/input/io/source.h",
                  "formats/input/perf/sideways.c": "formats/input/dat/file.h",
-                 "formats/output/event.c": "formats/events/event.h", "analyzer/model/up.h": "analyzer/tally/feed.h"}
+                 "formats/output/event.c": "formats/events/event.h", "analyzer/declare/up.h": "analyzer/tally/feed.h"}
         files = {file: f'"{target}"' for file, target in wrong.items()}
         files |= {"analyzer/tables/fine.c": '"formats/events/event.h"', "analyzer/new/x.c": "<stdio.h>"}
         self.assertCountEqual(layer_faults(self.includes(files)),

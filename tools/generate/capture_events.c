@@ -9,7 +9,8 @@
 static bool is_repeat(const struct subscribed_events *events, const struct subscribed_event *event)
 {
 	for (const struct subscribed_event *earlier = events->at; earlier < event; earlier++) {
-		if (earlier->tracepoint == event->tracepoint && earlier->is_aid <= event->is_aid)
+		if (earlier->tracepoint == event->tracepoint &&
+		    earlier->is_optional <= event->is_optional)
 			return true;
 	}
 	return false;
@@ -23,7 +24,7 @@ static void print_case(const struct analysis *table, bool aids)
 	VECTOR_EACH(event, &events) {
 		const struct tracepoint *tracepoint = event->tracepoint;
 
-		if (event->is_aid != aids || !tracepoint_can_be_enabled(tracepoint) ||
+		if (event->is_optional != aids || !tracepoint_can_be_enabled(tracepoint) ||
 		    is_repeat(&events, event))
 			continue;
 		if (!column)

@@ -2,7 +2,7 @@
 
 #include <errno.h>
 
-#include "analyzer/model/needs.h"
+#include "analyzer/declare/needs.h"
 #include "tools/record/say.h"
 #include "tools/record/symbols.h"
 

@@ -7,8 +7,8 @@ struct subscribed_events table_events(const struct analysis *table)
 {
 	/* Switches name tasks too, but they would be most of the recording. */
 	static const struct subscription naming[] = {
-		{ &sched_process_fork, .is_aid = true },
-		{ &task_rename, .is_aid = true },
+		{ &sched_process_fork, .is_optional = true },
+		{ &task_rename, .is_optional = true },
 		{ NULL },
 	};
 	SCOPED(free) struct subscribed_events all = { 0 };
@@ -16,7 +16,7 @@ struct subscribed_events table_events(const struct analysis *table)
 
 	subscriptions_flatten(table->events, ALL_KEYS, &all);
 	VECTOR_EACH(event, &all) {
-		if (!event->is_incidental)
+		if (!event->is_not_recorded_by_default)
 			*VECTOR_PUSH(&events) = *event;
 	}
 	if (table->naming_keys)

@@ -2,7 +2,7 @@
 #ifndef TOOLS_RECORD_TABLE_EVENTS_H
 #define TOOLS_RECORD_TABLE_EVENTS_H
 
-#include "analyzer/model/analysis.h"
+#include "analyzer/declare/analysis.h"
 
 /* What `--for explain` stands for: the tables whose events say why a thread waited. */
 #define EXPLAIN_TABLES "states,irq,periodic,io"

@@ -29,7 +29,7 @@ struct task {
 
 /* The streams of one CPU, or those that are of all CPUs. */
 struct cpu {
-	struct event_run run;
+	struct pending_events run;
 	struct stream *streams, *streams_end;
 	struct batch batch;
 	int64_t last;
@@ -42,7 +42,7 @@ struct occupant {
 	int64_t first_switch;
 };
 
-struct pass {
+struct ctf_pass {
 	struct ctf_trace *trace;
 	const struct request *request;
 	bool finds_tgids;
@@ -61,7 +61,7 @@ struct pass {
 	struct error *error;
 };
 
-static void pass_scope_end(struct pass *pass)
+static void pass_scope_end(struct ctf_pass *pass)
 {
 	worker_scope_end(&pass->worker);
 	if (pass->transcoder)
@@ -80,7 +80,7 @@ static void pass_scope_end(struct pass *pass)
 	error_destroy(pass->error);
 }
 
-static struct error *define_format(struct pass *pass, const struct ctf_event *event,
+static struct error *define_format(struct ctf_pass *pass, const struct ctf_event *event,
 				   const struct transcoded_format **ret)
 {
 	struct named_field fields[CTF_FIELDS_MAX];
@@ -94,7 +94,7 @@ static struct error *define_format(struct pass *pass, const struct ctf_event *ev
 	return transcoder_define(pass->transcoder, event->system, event->name, fields, count, ret);
 }
 
-static struct error *plan_event(struct pass *pass, const struct ctf_event *event)
+static struct error *plan_event(struct ctf_pass *pass, const struct ctf_event *event)
 {
 	const struct transcoded_format **format = VECTOR_REACH(&pass->formats, pass->formats.count);
 	const struct tracepoints *tracepoints = &pass->trace->recording->tracepoints;
@@ -120,7 +120,7 @@ static struct error *plan_event(struct pass *pass, const struct ctf_event *event
 }
 
 /* Moves on to the chunk's next record. False if there is none. */
-static bool take_record(const struct pass *pass, struct stream *stream)
+static bool take_record(const struct ctf_pass *pass, struct stream *stream)
 {
 	const void *header = cursor_take(&stream->rest, sizeof(stream->header));
 
@@ -135,7 +135,7 @@ static bool take_record(const struct pass *pass, struct stream *stream)
 	return false;
 }
 
-static void advance_stream(struct pass *pass, struct stream *stream)
+static void advance_stream(struct ctf_pass *pass, struct stream *stream)
 {
 	if (take_record(pass, stream) || pass->error)
 		return;
@@ -155,7 +155,7 @@ static void take_values(const struct ctf_event *event, struct cursor body,
 		*values++ = message_take_value(&body, field->kind);
 }
 
-static struct task task_of(struct pass *pass, const struct ctf_event *event,
+static struct task task_of(struct ctf_pass *pass, const struct ctf_event *event,
 			   const struct field_value *values, enum field_role pid,
 			   enum field_role comm)
 {
@@ -179,7 +179,7 @@ static unsigned int cpu_of(const struct stream *stream, const struct ctf_event *
 								    : stream->described->cpu;
 }
 
-static struct occupant *occupant_of(struct pass *pass, unsigned int cpu)
+static struct occupant *occupant_of(struct ctf_pass *pass, unsigned int cpu)
 {
 	while (pass->occupants.count <= cpu)
 		*VECTOR_PUSH(&pass->occupants) = (struct occupant){ TASK_UNKNOWN, NEVER };
@@ -187,7 +187,7 @@ static struct occupant *occupant_of(struct pass *pass, unsigned int cpu)
 }
 
 /* Looks ahead in the first chunks for the first event, and for who ran until CPU's first switch. */
-static void look_ahead(struct pass *pass, struct cpu *cpu)
+static void look_ahead(struct ctf_pass *pass, struct cpu *cpu)
 {
 	for (const struct stream *stream = cpu->streams; stream < cpu->streams_end; stream++) {
 		bool has_lost = false;
@@ -222,7 +222,7 @@ static void look_ahead(struct pass *pass, struct cpu *cpu)
 	}
 }
 
-static void learn_tasks(struct pass *pass, const struct ctf_event *event,
+static void learn_tasks(struct ctf_pass *pass, const struct ctf_event *event,
 			const struct field_value *values)
 {
 	struct recording *recording = pass->trace->recording;
@@ -241,7 +241,7 @@ static void learn_tasks(struct pass *pass, const struct ctf_event *event,
 }
 
 /* A gap of STREAM, on the CPU with NUMBER. */
-static void add_gap_on(struct pass *pass, struct cpu *cpu, const struct stream *stream,
+static void add_gap_on(struct ctf_pass *pass, struct cpu *cpu, const struct stream *stream,
 		       unsigned int number, int64_t start, int64_t end, uint64_t lost)
 {
 	const struct type_set *types =
@@ -261,10 +261,10 @@ static void add_gap_on(struct pass *pass, struct cpu *cpu, const struct stream *
 		recording_count_gap(pass->trace->recording, origin.cpu, lost);
 }
 
-static void add_gap(struct pass *pass, struct cpu *cpu, const struct stream *stream, int64_t start,
-		    int64_t end, uint64_t lost)
+static void add_gap(struct ctf_pass *pass, struct cpu *cpu, const struct stream *stream,
+		    int64_t start, int64_t end, uint64_t lost)
 {
-	const struct findings *found = &pass->trace->recording->found;
+	const struct pass_summary *found = &pass->trace->recording->found;
 	bool is_shared = stream->described->cpu == CPU_UNKNOWN;
 	/* A stream of all CPUs has lost the events of each. */
 	size_t from = is_shared ? 0 : stream->described->cpu;
@@ -281,7 +281,7 @@ static void add_gap(struct pass *pass, struct cpu *cpu, const struct stream *str
 	}
 }
 
-static void add_note(struct pass *pass, struct cpu *cpu, const struct stream *stream)
+static void add_note(struct ctf_pass *pass, struct cpu *cpu, const struct stream *stream)
 {
 	struct cursor body = stream->body;
 	int64_t time = stream->header.time;
@@ -304,7 +304,7 @@ static void add_note(struct pass *pass, struct cpu *cpu, const struct stream *st
 	}
 }
 
-static bool decode_event(struct pass *pass, struct cpu *cpu, size_t class,
+static bool decode_event(struct ctf_pass *pass, struct cpu *cpu, size_t class,
 			 const struct field_value *values, struct event *origin)
 {
 	const struct ctf_event *event = &pass->trace->events.at[class];
@@ -336,7 +336,7 @@ static bool decode_event(struct pass *pass, struct cpu *cpu, size_t class,
 }
 
 /* For the event at ORIGIN in a stream of all CPUs. False if it has to be left out. */
-static bool fits_shared_stream(struct pass *pass, const struct cpu *cpu,
+static bool fits_shared_stream(struct ctf_pass *pass, const struct cpu *cpu,
 			       const struct stream *stream, const struct event *origin)
 {
 	struct recording *recording = pass->trace->recording;
@@ -355,7 +355,7 @@ static bool fits_shared_stream(struct pass *pass, const struct cpu *cpu,
 	return true;
 }
 
-static void add_event(struct pass *pass, struct cpu *cpu, struct stream *stream)
+static void add_event(struct ctf_pass *pass, struct cpu *cpu, struct stream *stream)
 {
 	size_t class = stream->header.kind;
 	const struct ctf_event *event = &pass->trace->events.at[class];
@@ -400,8 +400,8 @@ static int64_t due_time(const struct stream *stream)
 
 static bool advance(void *context, void *advanced)
 {
-	struct pass *pass = context;
-	struct findings *found = &pass->trace->recording->found;
+	struct ctf_pass *pass = context;
+	struct pass_summary *found = &pass->trace->recording->found;
 	struct cpu *cpu = advanced;
 
 	for (cpu->batch.count = 0; cpu->batch.count < BATCH_EVENTS && !pass->error;) {
@@ -422,7 +422,7 @@ static bool advance(void *context, void *advanced)
 		instance_overlap_add(&found->overlap, stream->described->stream_class,
 				     &stream->present);
 	}
-	cpu->run = (struct event_run){ cpu->batch.at, cpu->batch.at + cpu->batch.count };
+	cpu->run = (struct pending_events){ cpu->batch.at, cpu->batch.at + cpu->batch.count };
 	return cpu->batch.count;
 }
 
@@ -443,7 +443,7 @@ static bool fit_into_window(struct recording *recording, struct event *gap)
 /* Completes the events that depend on what other CPUs have logged. */
 static struct error *consume_merged(void *context, const struct event *events, size_t count)
 {
-	struct pass *pass = context;
+	struct ctf_pass *pass = context;
 	const struct request *request = pass->request;
 	const struct event *start = events, *end = events + count;
 
@@ -465,7 +465,7 @@ static struct error *consume_merged(void *context, const struct event *events, s
 	return start < end ? request->consume(request->context, start, end - start) : NULL;
 }
 
-static struct error *start(struct pass *pass)
+static struct error *start(struct ctf_pass *pass)
 {
 	struct ctf_trace *trace = pass->trace;
 	struct ctf_job *job = &pass->worker.job;
@@ -497,8 +497,8 @@ static struct error *make_pass(struct ctf_trace *trace, const struct request *re
 			       bool finds_tgids)
 {
 	SCOPED(pass)
-	struct pass pass = { trace, request, finds_tgids, .names = { trace->recording->names },
-			     .first = NEVER };
+	struct ctf_pass pass = { trace, request, finds_tgids, .names = { trace->recording->names },
+				 .first = NEVER };
 	struct request merged = *request;
 
 	worker_init(&pass.worker, trace->directory);
@@ -524,14 +524,14 @@ static struct error *ignore(void *context UNUSED, const struct event *events UNU
 
 struct error *ctf_read(struct ctf_trace *trace, const struct request *request)
 {
-	struct findings *found = &trace->recording->found;
+	struct pass_summary *found = &trace->recording->found;
 
 	/* Processes are told of among the events, and have to be known before the first. */
 	if (request->wants_tgids && !trace->knows_tgids) {
 		TRY(make_pass(trace, &(struct request){ .threads = 1, .consume = ignore }, true));
 		trace->knows_tgids = true;
 		free(found->cpus.at);
-		*found = (struct findings){ 0 };
+		*found = (struct pass_summary){ 0 };
 	}
 	return make_pass(trace, request, false);
 }

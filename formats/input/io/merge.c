@@ -5,7 +5,7 @@
 
 struct head {
 	int64_t time;
-	struct event_run *run; /* their addresses are in the order of the streams */
+	struct pending_events *run; /* their addresses are in the order of the streams */
 };
 
 static inline bool earlier(struct head a, struct head b)
@@ -21,7 +21,7 @@ static struct error *merge(const struct merge_plan *plan, const struct request *
 {
 	heads_build(heap, count);
 	while (count && !*plan->error) {
-		struct event_run *run = heap[0].run;
+		struct pending_events *run = heap[0].run;
 		struct head rival = heap[1 + earlier(heap[2], heap[1])];
 		int64_t until = rival.time - (run > rival.run);
 		struct event *first = run->at, *next = first + 1;
@@ -44,7 +44,7 @@ static struct error *merge(const struct merge_plan *plan, const struct request *
 }
 
 struct error *merge_streams(const struct merge_plan *plan, const struct request *request,
-			    const struct findings *found)
+			    const struct pass_summary *found)
 {
 	SCOPED(free) struct head *heap = xcalloc(plan->count + 2, sizeof(*heap));
 	size_t count = 0;

@@ -9,7 +9,7 @@
 #define START_UNKNOWN (-1)
 
 /* The events at hand. It is the first member of a reader's own struct for a stream. */
-struct event_run {
+struct pending_events {
 	struct event *at, *end;
 };
 
@@ -26,6 +26,6 @@ struct merge_plan {
 };
 
 struct error *merge_streams(const struct merge_plan *plan, const struct request *request,
-			    const struct findings *found) MUST_CHECK;
+			    const struct pass_summary *found) MUST_CHECK;
 
 #endif

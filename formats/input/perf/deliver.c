@@ -193,7 +193,7 @@ static void add_damage(struct delivery *delivery, const struct item *item)
 }
 
 /* The samples were counted when the file was opened. */
-static void uncount(struct findings *found, unsigned int cpu)
+static void uncount(struct pass_summary *found, unsigned int cpu)
 {
 	found->records--;
 	if (cpu < found->cpus.count)

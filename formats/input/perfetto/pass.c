@@ -14,12 +14,12 @@
 #define PIECE_EVENTS_MIN 16
 
 struct stream {
-	struct event_run run;
+	struct pending_events run;
 	const struct lane_index *index;
 	struct frequency_polls *polls; /* NULL for a lane of bundles */
 };
 
-struct pass {
+struct perfetto_pass {
 	const struct perfetto_file *file;
 	const struct request *request;
 	struct all_descriptors descriptors;
@@ -39,7 +39,7 @@ struct slot {
 	struct lane_piece piece;
 };
 
-static void pass_scope_end(struct pass *pass)
+static void pass_scope_end(struct perfetto_pass *pass)
 {
 	if (pass->prefetch)
 		prefetch_destroy(pass->prefetch);
@@ -63,7 +63,7 @@ static void pass_scope_end(struct pass *pass)
 
 static bool claim(void *context, size_t number, void *slot)
 {
-	struct pass *pass = context;
+	struct perfetto_pass *pass = context;
 
 	((struct slot *)slot)->lane = &pass->lanes.at[number];
 	return !pass->lanes.at[number].has_ended;
@@ -71,7 +71,7 @@ static bool claim(void *context, size_t number, void *slot)
 
 static void prepare(void *context, unsigned int thread, void *prepared)
 {
-	struct pass *pass = context;
+	struct perfetto_pass *pass = context;
 	struct slot *slot = prepared;
 
 	lane_decode(slot->lane, pass->translators.at[thread], pass->piece_events, &slot->piece);
@@ -86,8 +86,8 @@ static void release(void *slot)
  * The types of WRITER's lanes, or of only one if that is given. It takes a pass of its own, which
  * is why it waits until one of several writers or layers has a gap.
  */
-static struct error *find_types(struct pass *pass, uint32_t writer, const struct lane_index *only,
-				struct type_set *ret)
+static struct error *find_types(struct perfetto_pass *pass, uint32_t writer,
+				const struct lane_index *only, struct type_set *ret)
 {
 	struct request request = *pass->request;
 	struct lane_piece piece = { 0 };
@@ -122,7 +122,8 @@ static struct error *find_types(struct pass *pass, uint32_t writer, const struct
  * Each ftrace data source is a writer, and loses only the events that it records. So does a LAYER
  * of one, which may be NULL.
  */
-static struct type_set types_of(struct pass *pass, uint32_t writer, const struct lane_index *layer)
+static struct type_set types_of(struct perfetto_pass *pass, uint32_t writer,
+				const struct lane_index *layer)
 {
 	bool is_known, is_alone = !layer;
 	struct type_set *types =
@@ -138,7 +139,7 @@ static struct type_set types_of(struct pass *pass, uint32_t writer, const struct
 	return *types;
 }
 
-static void complete_gaps(struct pass *pass, const struct lane_index *index,
+static void complete_gaps(struct perfetto_pass *pass, const struct lane_index *index,
 			  struct lane_piece *piece)
 {
 	struct batch *batch = &piece->batch;
@@ -157,7 +158,8 @@ static void complete_gaps(struct pass *pass, const struct lane_index *index,
 	}
 }
 
-static void account(struct pass *pass, const struct lane_index *index, struct lane_piece *piece)
+static void account(struct perfetto_pass *pass, const struct lane_index *index,
+		    struct lane_piece *piece)
 {
 	struct recording *recording = pass->file->recording;
 
@@ -178,7 +180,7 @@ static void account(struct pass *pass, const struct lane_index *index, struct la
 		pass->request->progress(pass->bytes_done, pass->file->indexed_bytes);
 }
 
-static struct batch *next_of_lane(struct pass *pass, const struct stream *stream)
+static struct batch *next_of_lane(struct perfetto_pass *pass, const struct stream *stream)
 {
 	struct slot *slot;
 
@@ -191,7 +193,7 @@ static struct batch *next_of_lane(struct pass *pass, const struct stream *stream
 	return NULL;
 }
 
-static struct batch *next_of_polls(struct pass *pass, const struct stream *stream)
+static struct batch *next_of_polls(struct perfetto_pass *pass, const struct stream *stream)
 {
 	const struct perfetto_file *file = pass->file;
 	struct frequency_polls *polls = stream->polls;
@@ -220,7 +222,7 @@ static bool advance(void *context, void *advanced)
 		stream->polls ? next_of_polls(context, stream) : next_of_lane(context, stream);
 
 	if (batch)
-		stream->run = (struct event_run){ batch->at, batch->at + batch->count };
+		stream->run = (struct pending_events){ batch->at, batch->at + batch->count };
 	return batch;
 }
 
@@ -230,14 +232,14 @@ static bool advance(void *context, void *advanced)
  */
 static struct error *consume_within_window(void *context, const struct event *events, size_t count)
 {
-	const struct pass *pass = context;
+	const struct perfetto_pass *pass = context;
 
 	if (events->time > pass->file->recording->found.last)
 		return NULL;
 	return pass->request->consume(pass->request->context, events, count);
 }
 
-static struct error *start(struct pass *pass)
+static struct error *start(struct perfetto_pass *pass)
 {
 	const struct perfetto_file *file = pass->file;
 	unsigned int threads = pass->request->threads;
@@ -274,7 +276,7 @@ static struct error *start(struct pass *pass)
 }
 
 /* The kernel's counters give a number to the flagged losses, and tell of those with no flag. */
-static void report_counted_losses(struct pass *pass)
+static void report_counted_losses(struct perfetto_pass *pass)
 {
 	struct recording *recording = pass->file->recording;
 
@@ -295,7 +297,7 @@ static void report_counted_losses(struct pass *pass)
 	}
 }
 
-static void report(struct pass *pass)
+static void report(struct perfetto_pass *pass)
 {
 	struct recording *recording = pass->file->recording;
 	struct notes *warnings = &recording->warnings;
@@ -322,7 +324,7 @@ static void report(struct pass *pass)
 
 struct error *perfetto_read(const struct perfetto_file *file, const struct request *request)
 {
-	SCOPED(pass) struct pass pass = { file, request };
+	SCOPED(pass) struct perfetto_pass pass = { file, request };
 	struct request within_window = *request;
 
 	all_descriptors_init(&pass.descriptors);

@@ -28,7 +28,7 @@ struct decode_ahead {
 static bool claim(void *context, size_t lane, void *slot)
 {
 	struct decode_ahead *pieces = context;
-	struct piece *piece = slot;
+	struct decoded_chunk *piece = slot;
 
 	error_destroy(TAKE(piece->chunk.damage));
 	piece->buffer = &pieces->buffers[lane];
@@ -39,7 +39,7 @@ static void prepare(void *context, unsigned int thread, void *slot)
 {
 	struct decode_ahead *pieces = context;
 	struct tools *tools = &pieces->tools.at[thread];
-	struct piece *piece = slot;
+	struct decoded_chunk *piece = slot;
 
 	pages_reset(&piece->pages);
 	if (!piece->chunk.damage)
@@ -57,7 +57,7 @@ static void prepare(void *context, unsigned int thread, void *slot)
 
 static void release(void *slot)
 {
-	struct piece *piece = slot;
+	struct decoded_chunk *piece = slot;
 
 	error_destroy(piece->chunk.damage);
 	pages_deinit(&piece->pages);
@@ -81,7 +81,7 @@ struct error *decode_ahead_create(const struct ring *ring, const struct ring_buf
 		.context = pieces,
 		.lanes = count,
 		.depth = request->threads > 1 ? depth : 1,
-		.slot_size = sizeof(struct piece),
+		.slot_size = sizeof(struct decoded_chunk),
 		.threads = request->threads,
 		.claim = claim,
 		.prepare = prepare,
@@ -107,7 +107,7 @@ void decode_ahead_destroy(struct decode_ahead *pieces)
 	free(pieces);
 }
 
-struct piece *decode_ahead_next(struct decode_ahead *pieces, size_t index)
+struct decoded_chunk *decode_ahead_next(struct decode_ahead *pieces, size_t index)
 {
 	return prefetch_next(pieces->prefetch, index);
 }

@@ -5,7 +5,7 @@
 #include "formats/input/ring/chunks.h"
 #include "formats/input/ring/pages.h"
 
-struct piece {
+struct decoded_chunk {
 	const struct ring_buffer *buffer;
 	struct chunk chunk;
 	struct pages pages;
@@ -21,6 +21,6 @@ void decode_ahead_destroy(struct decode_ahead *pieces);
 DEFINE_SCOPED(decode_ahead)
 
 /* The next piece of buffers[INDEX], which holds until the next call for it; NULL at its end. */
-struct piece *decode_ahead_next(struct decode_ahead *pieces, size_t index);
+struct decoded_chunk *decode_ahead_next(struct decode_ahead *pieces, size_t index);
 
 #endif

@@ -19,7 +19,7 @@ struct id_search {
 	int64_t first; /* the earliest record's time so far */
 };
 
-static void see_piece(struct id_search *search, const struct piece *piece)
+static void see_piece(struct id_search *search, const struct decoded_chunk *piece)
 {
 	const struct schema *schema = search->ring->schema;
 	unsigned int holder = piece->buffer->instance + 1;
@@ -37,7 +37,7 @@ static void see_piece(struct id_search *search, const struct piece *piece)
 /* Searches the buffer INDEX as far as the time UNTIL, or to its end if it has lost events. */
 static void search_buffer(struct id_search *search, size_t index, int64_t until)
 {
-	for (const struct piece *piece;
+	for (const struct decoded_chunk *piece;
 	     !search->is_shared && (piece = decode_ahead_next(search->pieces, index));) {
 		see_piece(search, piece);
 		if (piece->pages.flagged)

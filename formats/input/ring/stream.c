@@ -19,7 +19,7 @@ static struct error *look_through(struct ring_pass *pass, const struct ring_buff
 	SCOPED(decode_ahead) struct decode_ahead *pieces = NULL;
 
 	TRY(decode_ahead_create(pass->ring, buffer, 1, &request, &pieces));
-	for (struct piece *piece; (piece = decode_ahead_next(pieces, 0));) {
+	for (struct decoded_chunk *piece; (piece = decode_ahead_next(pieces, 0));) {
 		type_set_unite(&contents->types, &piece->pages.batch.present);
 		contents->records += piece->pages.records;
 		contents->is_damaged |= piece->chunk.damage || piece->pages.damage;
@@ -73,7 +73,7 @@ static void add_gap(struct stream *stream, struct ring_pass *pass, int64_t end)
 	recording_count_gap(pass->ring->recording, buffer->cpu, stream->loss.events);
 }
 
-static void report_damage(struct recording *recording, const struct piece *piece)
+static void report_damage(struct recording *recording, const struct decoded_chunk *piece)
 {
 	const struct chunk *chunk = &piece->chunk;
 	const char *cause = chunk->damage ? chunk->damage->message : piece->pages.damage;
@@ -90,7 +90,8 @@ static void report_damage(struct recording *recording, const struct piece *piece
  * A time that has leapt ahead at either end of a piece would make all later ones look damaged. Few
  * pieces move time on this far, so those can afford a look at the next page.
  */
-static void check_leap(const struct stream *stream, const struct ring *ring, struct piece *piece)
+static void check_leap(const struct stream *stream, const struct ring *ring,
+		       struct decoded_chunk *piece)
 {
 	struct pages *pages = &piece->pages;
 	uint8_t stamp[8];
@@ -109,7 +110,8 @@ static void check_leap(const struct stream *stream, const struct ring *ring, str
  * No page comes before the first to show that its time is too early. But it would be chance indeed
  * if a busy page filled up just as every CPU fell silent for long.
  */
-static void check_first_page(const struct ring *ring, struct piece *piece, int64_t others_first)
+static void check_first_page(const struct ring *ring, struct decoded_chunk *piece,
+			     int64_t others_first)
 {
 	struct pages *pages = &piece->pages;
 	int64_t end = pages->first_page_end, next = pages->second_page_start;
@@ -130,7 +132,7 @@ static void check_first_page(const struct ring *ring, struct piece *piece, int64
  * the first piece gives an estimate, and a buffer that seems to fall short is counted.
  */
 static void check_discarded(struct stream *stream, struct ring_pass *pass,
-			    const struct piece *first)
+			    const struct decoded_chunk *first)
 {
 	const struct ring_buffer *buffer = first->buffer;
 	uint64_t pieces = buffer->compression ? buffer->chunks
@@ -166,11 +168,12 @@ static void warn_of_discarded(const struct stream *streams, size_t count, struct
 
 void streams_begin(struct stream *streams, size_t count, struct ring_pass *pass)
 {
-	struct piece *earliest = NULL;
+	struct decoded_chunk *earliest = NULL;
 	int64_t others_first = INT64_MAX;
 
 	for (size_t i = 0; i < count; i++) {
-		struct piece *piece = streams[i].first_piece = decode_ahead_next(pass->pieces, i);
+		struct decoded_chunk *piece = streams[i].first_piece =
+			decode_ahead_next(pass->pieces, i);
 
 		streams[i].index = i;
 		if (!piece || !piece->pages.records)
@@ -209,7 +212,7 @@ static void keep_order(struct stream *stream, struct ring_pass *pass, struct pag
 	}
 }
 
-static void account(struct stream *stream, struct ring_pass *pass, struct piece *piece)
+static void account(struct stream *stream, struct ring_pass *pass, struct decoded_chunk *piece)
 {
 	struct recording *recording = pass->ring->recording;
 	struct pages *pages = &piece->pages;
@@ -303,7 +306,7 @@ bool stream_advance(struct stream *stream, struct ring_pass *pass)
 		if (stream->ended)
 			return false;
 
-		struct piece *piece = TAKE(stream->first_piece);
+		struct decoded_chunk *piece = TAKE(stream->first_piece);
 
 		if (!piece)
 			piece = decode_ahead_next(pass->pieces, stream->index);

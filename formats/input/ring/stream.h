@@ -17,9 +17,9 @@ struct ring_pass {
 
 /* Starts zeroed. */
 struct stream {
-	struct event_run run;
+	struct pending_events run;
 	size_t index; /* of its buffer */
-	struct piece *first_piece; /* until it is taken */
+	struct decoded_chunk *first_piece; /* until it is taken */
 	struct event gap;
 	struct batch *after_gap;
 	struct loss loss; /* since its last record */

@@ -5,7 +5,7 @@
 #include <unistd.h>
 
 #include "analyzer/engine/run.h"
-#include "analyzer/state/pairs.h"
+#include "analyzer/spans/pairs.h"
 #include "formats/events/sched.h"
 #include "formats/input/reader.h"
 #include "formats/output/writer.h"
@@ -162,12 +162,12 @@ static void write_table(struct tally *tally, size_t variant)
 static void write_tables(const char *path, const struct settings *settings,
 			 struct query *const *queries, size_t count, size_t variant)
 {
-	SCOPED(run) struct run *run = NULL;
-	SCOPED(error) struct error *error = run_trace(path, settings, queries, count, &run);
+	SCOPED(results) struct results *results = NULL;
+	SCOPED(error) struct error *error = run_trace(path, settings, queries, count, &results);
 
 	for (size_t i = 0; !error && i < count; i++) {
-		if (run->answers[i].tally)
-			write_table(run->answers[i].tally, variant + i);
+		if (results->answers[i].tally)
+			write_table(results->answers[i].tally, variant + i);
 	}
 }
 

@@ -1,0 +1,14 @@
+/* Which of a table's stretches `explain` takes as stalls, and how it speaks of one. */
+#ifndef ANALYZER_DECLARE_STALL_KIND_H
+#define ANALYZER_DECLARE_STALL_KIND_H
+
+struct stall_kind {
+	const char *value; /* the stretch; its table has the keys pid and comm */
+	/* As in "servo (228) VERB 46 ms REST". In REST, {} stands for the key `detail`. */
+	const char *verb, *rest;
+	const char *detail; /* may be NULL */
+	/* May be NULL, and else ends with NULL: the --where to use if the user gives none. */
+	const char *const *where;
+};
+
+#endif

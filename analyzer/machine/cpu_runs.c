@@ -1,0 +1,466 @@
+#include "analyzer/machine/cpu_runs.h"
+
+#include "analyzer/machine/window_time.h"
+#include "formats/events/cokernel.h"
+
+/* A run, or as much of it as had one priority. */
+struct run_part {
+	int64_t start;
+	struct sched_task task;
+	struct segments frequencies; /* up to the CPU's last change of frequency */
+	key_value khz; /* at its end */
+};
+
+struct running_cpu {
+	/* Only the next switch confirms a run and names it, so its earlier pieces wait here. */
+	VECTOR(struct run_part) earlier;
+	struct run_part now;
+	bool knows_task; /* a switch began the run */
+	int64_t unknown_since; /* before now.start if a gap or a suspend led up to this run */
+	struct segments unknown_frequencies; /* of the time from there to the run */
+	int64_t khz_since;
+	struct sched_task linux_task; /* the one that a co-kernel took the CPU from */
+	bool knows_linux_task;
+};
+
+/* What shows that a thread cannot have had a CPU all through some run. */
+struct thread {
+	int64_t last_switch, switch_before; /* the latest two times at which a switch named it */
+	int64_t free_since; /* the end of its latest known run, or its birth or death */
+};
+
+static inline struct running_cpu *find_cpu(struct cpu_runs *runs, unsigned int number)
+{
+	int64_t first = runs->context->first_record;
+
+	while (runs->cpus.count <= number)
+		*VECTOR_PUSH(&runs->cpus) = (struct running_cpu){
+			.now = { MAX(first, runs->suspends.resumed), .khz = KEY_UNKNOWN },
+			.unknown_since = first,
+		};
+	return &runs->cpus.at[number];
+}
+
+static inline void update_frequencies(struct cpu_runs *runs, int64_t time)
+{
+	if (runs->by_frequency)
+		power_advance(&runs->power, time);
+}
+
+/* NULL for the idle task, which runs on every CPU at once. */
+static inline struct thread *find_thread(struct cpu_runs *runs, int32_t pid)
+{
+	if (!pid || !pid_is_possible(pid))
+		return NULL;
+
+	bool is_old;
+	struct thread *thread = map_claim(&runs->threads, MAP_KEY(pid), &is_old);
+
+	if (!is_old)
+		*thread = (struct thread){ INT64_MIN, INT64_MIN, INT64_MIN };
+	return thread;
+}
+
+static inline void note_switch(struct thread *thread, int64_t time)
+{
+	if (thread && thread->last_switch < time) {
+		thread->switch_before = thread->last_switch;
+		thread->last_switch = time;
+	}
+}
+
+static inline int64_t run_start(const struct running_cpu *cpu)
+{
+	return cpu->earlier.count ? cpu->earlier.at[0].start : cpu->now.start;
+}
+
+static void close_frequency(struct cpu_runs *runs, struct running_cpu *cpu, int64_t time)
+{
+	struct feed *feed = runs->context->feed;
+
+	segments_add(&cpu->unknown_frequencies, feed, MAX(cpu->khz_since, cpu->unknown_since),
+		     MIN(time, run_start(cpu)), cpu->now.khz);
+	segments_add(&cpu->now.frequencies, feed, MAX(cpu->khz_since, cpu->now.start), time,
+		     cpu->now.khz);
+	cpu->khz_since = MAX(cpu->khz_since, time);
+}
+
+/* PIECE has turned out to be unknown time. */
+static void disown_frequencies(struct cpu_runs *runs, struct running_cpu *cpu,
+			       struct run_part *piece)
+{
+	segments_take(&cpu->unknown_frequencies, runs->context->feed, &piece->frequencies);
+}
+
+void cpu_runs_set_frequency(struct cpu_runs *runs, unsigned int number, int64_t time, key_value khz)
+{
+	struct running_cpu *cpu = find_cpu(runs, number);
+
+	close_frequency(runs, cpu, time);
+	cpu->now.khz = khz;
+}
+
+static void on_frequency(void *runs, unsigned int cpu, int64_t time,
+			 const struct power_state *state)
+{
+	cpu_runs_set_frequency(runs, cpu, time, state->khz);
+}
+
+static inline void hand_on(struct cpu_runs *runs, const struct running_cpu *cpu,
+			   const struct run_part *piece, int64_t end, bool is_undated)
+{
+	runs->on_run(runs->owner,
+		     &(struct cpu_run){ cpu - runs->cpus.at, piece->start, end, true, piece->task,
+					is_undated, &piece->frequencies, piece->khz });
+}
+
+static void hand_on_unknown(struct cpu_runs *runs, const struct running_cpu *cpu, int64_t end)
+{
+	if (cpu->unknown_since < end)
+		runs->on_run(runs->owner,
+			     &(struct cpu_run){ cpu - runs->cpus.at, cpu->unknown_since, end,
+						.frequencies = &cpu->unknown_frequencies });
+}
+
+/* Ends the run at TIME, as that of the task in `now` if IS_KNOWN. The next one starts there. */
+static void end_run(struct cpu_runs *runs, struct running_cpu *cpu, int64_t time, bool is_known,
+		    bool is_undated)
+{
+	int64_t start = run_start(cpu);
+
+	if (runs->by_frequency)
+		close_frequency(runs, cpu, time);
+	if (!is_known) {
+		VECTOR_EACH(piece, &cpu->earlier)
+			disown_frequencies(runs, cpu, piece);
+		disown_frequencies(runs, cpu, &cpu->now);
+	}
+	hand_on_unknown(runs, cpu, is_known ? start : time);
+	VECTOR_EACH(piece, &cpu->earlier) {
+		bool is_last = piece + 1 == cpu->earlier.at + cpu->earlier.count;
+
+		piece->task.comm = cpu->now.task.comm;
+		if (is_known)
+			hand_on(runs, cpu, piece, is_last ? cpu->now.start : piece[1].start, false);
+		free(piece->frequencies.at);
+	}
+	if (is_known)
+		hand_on(runs, cpu, &cpu->now, time, is_undated);
+	if (is_known && cpu->now.task.in_cokernel)
+		add_window_time(runs->context, &runs->cokernel_time, start, time);
+	runs->waiting_pieces -= cpu->earlier.count;
+	cpu->earlier.count = cpu->now.frequencies.count = cpu->unknown_frequencies.count = 0;
+	cpu->unknown_since = cpu->now.start = time;
+}
+
+/*
+ * Gives THREAD the run of CPU that ends at END, unless it cannot have been there. A run that lacks
+ * a switch at one end is only a guess, which any switch of the thread on another CPU refutes.
+ */
+static inline bool claim_run(struct cpu_runs *runs, const struct running_cpu *cpu,
+			     struct thread *thread, int64_t end, bool is_guess)
+{
+	if (!thread)
+		return true;
+
+	int64_t start = run_start(cpu);
+	int64_t named = thread->last_switch < end ? thread->last_switch : thread->switch_before;
+
+	if (start < end && (thread->free_since > start || (is_guess && named > start))) {
+		add_window_time(runs->context, &runs->contradicted_time, start, end);
+		return false;
+	}
+	if (start < end)
+		thread->free_since = end;
+	return true;
+}
+
+/* A switch, of Linux or of a co-kernel, takes TASK off CPU. */
+static inline void switch_out(struct cpu_runs *runs, struct running_cpu *cpu, int64_t time,
+			      struct sched_task task)
+{
+	struct sched_task *running = &cpu->now.task;
+	struct thread *thread = find_thread(runs, task.pid);
+	/* Some formats do not say which task a CPU's first switch takes off. */
+	bool is_named = cpu->knows_task ? running->pid == task.pid &&
+						  running->in_cokernel == task.in_cokernel
+					: task.pid != PID_UNKNOWN || task.in_cokernel;
+	bool is_known = is_named && claim_run(runs, cpu, thread, time, !cpu->knows_task);
+	bool is_undated = cpu->knows_task && running->prio != task.prio;
+
+	note_switch(thread, time);
+	/* Where nothing dates a change, the higher priority counts, so no real-time work is hidden.
+	 */
+	if (!cpu->knows_task || task.prio < running->prio) {
+		*running = task;
+		running->boosted = boosts_check(&runs->boosts, task.pid, task.prio);
+	}
+	/* The task is copied next, and a processor stalls on a copy of what it has just written. */
+	if (running->comm != task.comm)
+		running->comm = task.comm;
+	end_run(runs, cpu, time, is_known, is_undated);
+}
+
+static inline void switch_in(struct cpu_runs *runs, struct running_cpu *cpu, int64_t time,
+			     struct sched_task task)
+{
+	note_switch(find_thread(runs, task.pid), time);
+	sched_task_set(&cpu->now.task, task);
+	cpu->knows_task = true;
+}
+
+/* NULL if the switch lies in a suspend, or in a gap of another instance. */
+static inline struct running_cpu *switching_cpu(struct cpu_runs *runs, const struct event *event)
+{
+	update_frequencies(runs, event->time);
+
+	struct running_cpu *cpu = find_cpu(runs, event->cpu);
+
+	return runs->suspends.is_suspended || event->time < cpu->now.start ? NULL : cpu;
+}
+
+/* Inlined into this, the steps that it shares with rarer events lose their general cases. */
+static __attribute__((flatten)) void on_switch(void *state, const struct event *event)
+{
+	struct cpu_runs *runs = state;
+	struct running_cpu *cpu = switching_cpu(runs, event);
+
+	if (!cpu)
+		return;
+	switch_out(runs, cpu, event->time, switched_out(event));
+	switch_in(runs, cpu, event->time, switched_in(&runs->boosts, event));
+	cpu->knows_linux_task = false;
+}
+
+static struct sched_task cokernel_task(const struct cokernel_thread *thread)
+{
+	/* Its priorities count upwards, as chrt's do. Those beyond chrt's range are not shown. */
+	bool is_shown = thread->prio >= 0 && thread->prio < FIRST_NORMAL_PRIO;
+
+	return (struct sched_task){ thread->name, thread->pid ?: PID_UNKNOWN,
+				    is_shown ? FIRST_NORMAL_PRIO - 1 - thread->prio : -1,
+				    .in_cokernel = true };
+}
+
+/* The co-kernel's switch does not name the Linux task, so an earlier sched_switch has to. */
+static void leave_linux(struct cpu_runs *runs, struct running_cpu *cpu, const struct event *event)
+{
+	bool is_named = cpu->knows_task && !cpu->now.task.in_cokernel;
+
+	cpu->knows_linux_task = is_named || !event->pid;
+	cpu->linux_task = is_named ? cpu->now.task : (struct sched_task){ .prio = IDLE_TASK_PRIO };
+	if (cpu->knows_linux_task)
+		switch_out(runs, cpu, event->time, cpu->linux_task);
+	else
+		end_run(runs, cpu, event->time, false, false);
+}
+
+static void on_cokernel_switch(void *state, const struct event *event)
+{
+	struct cpu_runs *runs = state;
+	const struct cokernel_switch *change = EVENT_FIELDS(cokernel_switch, event);
+	struct running_cpu *cpu = switching_cpu(runs, event);
+
+	if (!cpu)
+		return;
+	if (cokernel_thread_is_linux(&change->prev))
+		leave_linux(runs, cpu, event);
+	else
+		switch_out(runs, cpu, event->time, cokernel_task(&change->prev));
+	if (!cokernel_thread_is_linux(&change->next)) {
+		switch_in(runs, cpu, event->time, cokernel_task(&change->next));
+	} else if (cpu->knows_linux_task) {
+		switch_in(runs, cpu, event->time, cpu->linux_task);
+		cpu->knows_linux_task = false;
+	} else {
+		cpu->knows_task = false;
+	}
+}
+
+static void set_priority(struct cpu_runs *runs, struct sched_task *task, int32_t prio)
+{
+	task->prio = prio;
+	task->boosted = boosts_check(&runs->boosts, task->pid, prio);
+}
+
+static void on_setprio(void *state, const struct event *event)
+{
+	struct cpu_runs *runs = state;
+	const struct priority_change *change = EVENT_FIELDS(priority_change, event);
+
+	update_frequencies(runs, event->time);
+	if (!change->pid)
+		return;
+	boosts_on_setprio(&runs->boosts, event);
+	VECTOR_EACH(cpu, &runs->cpus) {
+		struct sched_task *task = &cpu->now.task;
+
+		if (cpu->knows_linux_task && cpu->linux_task.pid == change->pid)
+			set_priority(runs, &cpu->linux_task, change->newprio);
+		if (!cpu->knows_task || task->pid != change->pid || task->in_cokernel ||
+		    feed_is_full(runs->context->feed, runs->waiting_pieces, "pieces of runs"))
+			continue;
+		if (runs->by_frequency)
+			close_frequency(runs, cpu, event->time);
+		*VECTOR_PUSH(&cpu->earlier) = cpu->now;
+		runs->waiting_pieces++;
+		cpu->now.start = event->time;
+		cpu->now.frequencies = (struct segments){ 0 };
+		set_priority(runs, task, change->newprio);
+	}
+}
+
+/* No switch ends this run. A CPU that goes offline does so in migration/N, and runs no more. */
+static void cut_off(struct cpu_runs *runs, struct running_cpu *cpu, int64_t time)
+{
+	const struct sched_task *task = &cpu->now.task;
+
+	end_run(runs, cpu, time,
+		cpu->knows_task && !is_stop_task(task) &&
+			claim_run(runs, cpu, find_thread(runs, task->pid), time, true),
+		false);
+	cpu->knows_task = false;
+}
+
+/* Nothing tells who has CPU from START to END. */
+static void lose_track(struct cpu_runs *runs, struct running_cpu *cpu, int64_t start, int64_t end)
+{
+	if (cpu->knows_task)
+		cut_off(runs, cpu, start);
+	cpu->knows_linux_task = false;
+	if (runs->by_frequency) {
+		close_frequency(runs, cpu, start);
+		disown_frequencies(runs, cpu, &cpu->now);
+	}
+	cpu->now.start = MAX(cpu->now.start, end);
+}
+
+static void on_gap(void *runs, const struct event *event)
+{
+	update_frequencies(runs, event->time);
+	lose_track(runs, find_cpu(runs, event->cpu), event->time, event->gap.end);
+}
+
+static void on_suspend_change(void *owner, int64_t time)
+{
+	struct cpu_runs *runs = owner;
+
+	update_frequencies(runs, time);
+	VECTOR_EACH(cpu, &runs->cpus)
+		lose_track(runs, cpu, time, time);
+	if (!runs->suspends.is_suspended)
+		add_window_time(runs->context, &runs->suspended_time, runs->suspends.since, time);
+}
+
+static void on_thread_exit(void *owner, int32_t pid, int64_t time, enum exit_sign sign)
+{
+	struct cpu_runs *runs = owner;
+	struct thread *thread = sign == EXIT_BEGUN ? NULL : find_thread(runs, pid);
+
+	if (!thread)
+		return;
+	thread->free_since = time;
+	boosts_forget(&runs->boosts, pid);
+}
+
+static void on_cokernel_activity(void *runs, const struct event *event)
+{
+	/* cpu_runs_warn() only asks whether the recording holds these events. */
+	(void)runs;
+	(void)event;
+}
+
+const struct subscription cpu_run_events[] = {
+	{ &sched_switch, on_switch },
+	{ &sched_pi_setprio, on_setprio },
+	{ &cobalt_switch_context, on_cokernel_switch, .is_optional = true },
+	{ &evl_switch_context, on_cokernel_switch, .is_optional = true },
+	{ &cobalt_schedule, on_cokernel_activity, .is_not_recorded_by_default = true },
+	{ &evl_schedule, on_cokernel_activity, .is_not_recorded_by_default = true },
+	{ GAPS, on_gap },
+	{ NOTE_SUSPENDS(cpu_runs, suspends) },
+	{ NOTE_THREAD_EXITS(cpu_runs, exits) },
+	{ NULL },
+};
+
+void cpu_runs_init(struct cpu_runs *runs, const struct context *context, cpu_run_handler *on_run,
+		   void *owner)
+{
+	*runs = (struct cpu_runs){
+		.power = { context, on_frequency, runs },
+		.context = context,
+		.on_run = on_run,
+		.owner = owner,
+		.suspends = { on_suspend_change, runs },
+	};
+	map_init(&runs->threads, 1, sizeof(struct thread));
+	boosts_init(&runs->boosts);
+	thread_exits_init(&runs->exits);
+	runs->exits.on_exit = on_thread_exit;
+	runs->exits.owner = runs;
+}
+
+void cpu_runs_finish(struct cpu_runs *runs)
+{
+	const struct pass_summary *found = &runs->context->recording->found;
+
+	if (runs->by_frequency)
+		power_finish(&runs->power);
+	if (runs->suspends.is_suspended)
+		add_window_time(runs->context, &runs->suspended_time, runs->suspends.since,
+				found->last);
+	for (size_t number = 0; number < found->cpus.count; number++) {
+		if (cpu_was_recorded(found, number))
+			cut_off(runs, find_cpu(runs, number), found->last);
+	}
+}
+
+static void warn_of_cokernel(const struct cpu_runs *runs, const struct tracepoint *activity,
+			     const struct tracepoint *switches)
+{
+	const struct context *context = runs->context;
+
+	if (recording_holds(context->recording, switches))
+		notes_add(context->warnings,
+			  "by %s, Xenomai's threads took %s of CPU time from Linux; they have the "
+			  "class xenomai",
+			  switches->name, duration_text(runs->cokernel_time).at);
+	else if (recording_holds(context->recording, activity))
+		notes_add(
+			context->warnings,
+			"Xenomai was at work, and the time that it took counts for Linux's tasks; "
+			"record %s:%s to tell them apart",
+			switches->system, switches->name);
+}
+
+void cpu_runs_warn(const struct cpu_runs *runs)
+{
+	struct notes *warnings = runs->context->warnings;
+
+	if (runs->suspended_time)
+		notes_add(warnings, "the machine was suspended for %s, which counts as unknown",
+			  duration_text(runs->suspended_time).at);
+	if (runs->contradicted_time)
+		notes_add(warnings,
+			  "switches are missing: %s of CPU time counts as unknown, as the thread "
+			  "that seemed to have it was on another CPU or did not exist yet",
+			  duration_text(runs->contradicted_time).at);
+	warn_of_cokernel(runs, &cobalt_schedule, &cobalt_switch_context);
+	warn_of_cokernel(runs, &evl_schedule, &evl_switch_context);
+}
+
+void cpu_runs_deinit(struct cpu_runs *runs)
+{
+	VECTOR_EACH(cpu, &runs->cpus) {
+		VECTOR_EACH(piece, &cpu->earlier)
+			free(piece->frequencies.at);
+		free(cpu->earlier.at);
+		free(cpu->now.frequencies.at);
+		free(cpu->unknown_frequencies.at);
+	}
+	free(runs->cpus.at);
+	map_deinit(&runs->threads);
+	boosts_deinit(&runs->boosts);
+	thread_exits_deinit(&runs->exits);
+	power_deinit(&runs->power);
+}

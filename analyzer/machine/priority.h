@@ -1,0 +1,88 @@
+/* Scheduling classes and priorities as users know them, and which tasks are boosted. */
+#ifndef ANALYZER_MACHINE_PRIORITY_H
+#define ANALYZER_MACHINE_PRIORITY_H
+
+#include "analyzer/declare/analysis.h"
+#include "formats/events/sched.h"
+
+/* The kernel's priorities run down from -1 (deadline); from here on they are not real-time. */
+#define FIRST_NORMAL_PRIO 100
+#define IDLE_TASK_PRIO 120
+
+/* The keys that tables of tasks start with. */
+enum {
+	SCHED_CPU,
+	SCHED_CLASS,
+	SCHED_PRIO,
+	SCHED_PID,
+	SCHED_COMM,
+	SCHED_KEYS
+};
+extern const char *const sched_classes[];
+#define SCHED_KEY_DECLARATIONS                                                             \
+	[SCHED_CPU] = { "cpu", KEY_NUMBER, "the CPU that the task ran on" },               \
+	[SCHED_CLASS] = { "class", KEY_TEXT, "its scheduling class", sched_classes },      \
+	[SCHED_PRIO] = { "prio", KEY_NUMBER, "its real-time priority, as chrt shows it" }, \
+	[SCHED_PID] = { "pid", KEY_NUMBER, "its thread id" },                              \
+	[SCHED_COMM] = { "comm", KEY_TEXT, "its name" }
+
+struct sched_task {
+	const char *comm;
+	int32_t pid, prio;
+	bool boosted;
+	bool in_cokernel; /* Xenomai runs it, and not Linux */
+};
+
+/* Member by member, because copying a struct that was just put together stalls the processor. */
+ALWAYS_INLINE void sched_task_set(struct sched_task *to, struct sched_task task)
+{
+	to->comm = task.comm;
+	to->pid = task.pid;
+	to->prio = task.prio;
+	to->boosted = task.boosted;
+	to->in_cokernel = task.in_cokernel;
+}
+
+void sched_keys(key_value *keys, unsigned int cpu, const struct sched_task *task);
+/* migration/N, which looks like a FIFO task of the highest priority. */
+bool is_stop_task(const struct sched_task *task);
+
+/* The normal tasks that priority inheritance has lifted. */
+struct boosts {
+	struct map pids;
+};
+
+void boosts_init(struct boosts *boosts);
+void boosts_deinit(struct boosts *boosts);
+/* BOOSTS is a struct boosts. */
+void boosts_on_setprio(void *boosts, const struct event *event);
+/* Whether the task, seen at PRIO, is boosted. A normal PRIO ends a boost whose end was lost. */
+bool boosts_check(struct boosts *boosts, int32_t pid, int32_t prio);
+/* For when another thread gets the id. */
+void boosts_forget(struct boosts *boosts, int32_t pid);
+
+/* pid 0 is the idle task, though some kernels log it with a real-time priority. */
+static inline int32_t true_prio(int32_t pid, int32_t logged_prio)
+{
+	return pid ? logged_prio : IDLE_TASK_PRIO;
+}
+
+/* Whether it was boosted is left out. */
+static inline struct sched_task switched_out(const struct event *event)
+{
+	const struct task_switch *change = EVENT_FIELDS(task_switch, event);
+
+	return (struct sched_task){ change->prev_comm, change->prev_pid,
+				    true_prio(change->prev_pid, change->prev_prio) };
+}
+
+static inline struct sched_task switched_in(struct boosts *boosts, const struct event *event)
+{
+	const struct task_switch *change = EVENT_FIELDS(task_switch, event);
+	int32_t pid = change->next_pid, prio = true_prio(pid, change->next_prio);
+
+	return (struct sched_task){ change->next_comm, pid, prio,
+				    boosts->pids.count && boosts_check(boosts, pid, prio) };
+}
+
+#endif
