@@ -2,6 +2,7 @@
 #include "analyzer/cli/command.h"
 #include "analyzer/cli/help.h"
 #include "analyzer/engine/kallsyms_file.h"
+#include "analyzer/engine/run.h"
 #include "analyzer/explain/explain.h"
 #include "analyzer/explain/piece_table.h"
 #include "analyzer/explain/selection.h"
@@ -217,9 +218,7 @@ static struct error *find_stalls(struct explaining *explaining, struct results *
 			*VECTOR_PUSH(&explaining->stalls) =
 				(struct stall){ .start = window->start,
 						.end = window->end,
-						.pid = (int32_t)explaining->pid,
-						.ends_at_exit = explaining->settings.to.type ==
-								MOMENT_UNSET };
+						.pid = (int32_t)explaining->pid };
 		else
 			stalls_add(&explaining->stalls, answer->tally);
 		if (explaining->stalls.count - before == WORST_MAX)
@@ -240,10 +239,10 @@ static struct error *find_stalls(struct explaining *explaining, struct results *
 
 static void count_unknown(struct explaining *explaining, const struct stall *stall)
 {
-	VECTOR_EACH(piece, &stall->pieces) {
-		int64_t *sum = &explaining->unknown[piece->blind_spot];
+	VECTOR_EACH(share, &stall->shares) {
+		int64_t *sum = &explaining->unknown[share->piece.blind_spot];
 
-		*sum = MIN(*sum + (piece->end - piece->start), TIME_MAX);
+		*sum = MIN(*sum + share->time, TIME_MAX);
 	}
 }
 
@@ -311,8 +310,9 @@ static struct error *write_rows(struct explaining *explaining, int64_t start, st
 	if (explaining->total)
 		TRY(piece_totals_write(explaining->totals, sink));
 	else
-		pieces_write(&explaining->stalls,
-			     explaining->relative || format->for_spreadsheet ? start : 0, sink);
+		TRY(pieces_write(&explaining->stalls,
+				 explaining->relative || format->for_spreadsheet ? start : 0,
+				 sink));
 	sink->end(sink);
 	return NULL;
 }
@@ -323,15 +323,19 @@ static struct error *explain(struct explaining *explaining, struct output *outpu
 	const struct settings *settings = &explaining->settings;
 	SCOPED(trace) struct trace *trace = NULL;
 	SCOPED(results) struct results *results = NULL;
-	struct explain_request request = { .take = explaining->total ? add_to_totals : NULL,
-					   .owner = explaining };
+	struct explain_request request = { explaining->format && !explaining->total,
+					   explaining->total ? add_to_totals : NULL, explaining };
 	int64_t start = 0;
 
 	TRY(trace_open(explaining->trace, settings, &trace));
-	TRY(run_pass(trace, settings, explaining->queries.at, explaining->queries.count, &results));
+	TRY(run_pass((struct pass_plan){ trace, settings, explaining->queries.at,
+					 explaining->queries.count, .wants_timeline = true },
+		     &results));
 	print_run_warnings(explaining->trace, results);
 	TRY(find_stalls(explaining, results, &start));
-	TRY(explain_stalls(trace, settings, &request, &explaining->stalls));
+	if (explaining->pid && settings->to.type == MOMENT_UNSET)
+		TRY(stall_end_at_exit(results->timeline, explaining->stalls.at));
+	TRY(explain_stalls(results->timeline, &request, &explaining->stalls));
 	progress_clear();
 	if (explaining->pid && !explaining->stalls.at->comm &&
 	    recording_holds(results->recording, &sched_switch))
@@ -389,9 +393,8 @@ static struct error *explain_main(int argc, char **argv, enum status *status)
 	}
 	TRY(check_choice(&explaining));
 	if (explaining.total)
-		TRY(error_wrap(piece_totals_create(explaining.by ?: TOTAL_DEFAULT_KEYS,
-						   &explaining.stalls, &explaining.totals),
-			       "--by"));
+		TRY(piece_totals_create(explaining.by, &explaining.settings, &explaining.stalls,
+					&explaining.totals));
 	TRY(make_queries(&explaining));
 	TRY(output_open(explaining.output, &output));
 	TRY(explain(&explaining, output, status));

@@ -63,8 +63,6 @@ static void describe_keys(struct output *output, const struct analysis *analysis
 			text_printf(&help, "%s %s", choice == key->choices ? ":" : ",", *choice);
 		help_item(output, key->name, help.at);
 	}
-	if (query_has_tgid(defaults))
-		help_item(output, tgid_key.name, tgid_key.help);
 }
 
 static void describe_values(struct output *output, const struct analysis *analysis,

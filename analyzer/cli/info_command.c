@@ -105,7 +105,7 @@ static void print_tables(const struct info *info, struct output *output)
 	for (const struct analysis *const *each = analyses; *each; each++) {
 		const struct analysis *analysis = *each;
 
-		if (analysis_possible(analysis, &info->settings, recording)) {
+		if (analysis_possible(analysis, ALL_KEYS, &info->settings, recording)) {
 			text_list(&possible, "%s", analysis->name);
 			continue;
 		}
@@ -166,7 +166,7 @@ static void put_json_table(const struct info *info, const struct analysis *analy
 			   struct output *output)
 {
 	const struct recording *recording = info->results->recording;
-	bool possible = analysis_possible(analysis, &info->settings, recording);
+	bool possible = analysis_possible(analysis, ALL_KEYS, &info->settings, recording);
 
 	output_printf(output, "\"%s\":{", analysis->name);
 	if (!possible) {

@@ -18,12 +18,12 @@ static const struct time_range *first_gap(const struct cycles *cycles, int64_t s
 static uint64_t *blind_spot(struct cycles *cycles, const struct loop *loop, int64_t start,
 			    int64_t end)
 {
-	const struct task *task = task_states_find(&cycles->tasks, loop->pid);
+	const struct task_status *task = threads_status(cycles->tasks->threads, loop->pid);
 
-	if (task_states_has_suspend(&cycles->tasks, start, end))
+	if (task_states_has_suspend(cycles->tasks, start, end))
 		return &cycles->across_suspend;
-	return task && task_states_lost_sight(&cycles->tasks, task, start) ? &cycles->unrecorded
-									   : NULL;
+	return task && task_states_lost_sight(cycles->tasks, task, start) ? &cycles->unrecorded
+									  : NULL;
 }
 
 static bool is_shown(const struct cycles *cycles, const struct cycle *cycle)
@@ -72,7 +72,7 @@ static void end_cycle(struct cycles *cycles, struct loop *loop, enum cycle_part 
 	cycles->on_cycle(cycles->owner, loop, &cycle);
 }
 
-static void begin_cycle(struct loop *loop, int64_t release, const struct task *task)
+static void begin_cycle(struct loop *loop, int64_t release, const struct task_status *task)
 {
 	loop->has_cycle = true;
 	loop->cycle = (struct cycle){
@@ -84,7 +84,7 @@ static void begin_cycle(struct loop *loop, int64_t release, const struct task *t
 	loop->waking_time = loop->first_sleep = loop->resting_since = NOT_YET;
 }
 
-static void start_cycle(struct cycles *cycles, struct loop *loop, const struct task *task,
+static void start_cycle(struct cycles *cycles, struct loop *loop, const struct task_status *task,
 			unsigned int cpu, int64_t time)
 {
 	struct cycle *cycle = &loop->cycle;
@@ -135,7 +135,8 @@ static void note_at_work(struct cycles *cycles, struct loop *loop, int64_t now)
 }
 
 /* When the thread began to wait for RELEASE, or NOT_YET. */
-static int64_t wait_start(const struct timer_release *release, const struct task *task, int64_t now)
+static int64_t wait_start(const struct timer_release *release, const struct task_status *task,
+			  int64_t now)
 {
 	if (release->is_sleep || release->was_past)
 		return release->armed;
@@ -144,10 +145,12 @@ static int64_t wait_start(const struct timer_release *release, const struct task
 	return task && task->state > TASK_RUNNING ? task->since : NOT_YET;
 }
 
-static void on_release(void *owner, const struct timer_release *release, int64_t now)
+static void on_release(void *state, const struct slice *slice)
 {
-	struct cycles *cycles = owner;
-	const struct task *task = task_states_find(&cycles->tasks, release->pid);
+	struct cycles *cycles = state;
+	const struct timer_release *release = slice->release;
+	int64_t now = slice->end;
+	const struct task_status *task = threads_status(cycles->tasks->threads, release->pid);
 	struct loop *loop = find_loop(cycles, release->pid);
 	int64_t end = wait_start(release, task, now);
 
@@ -171,10 +174,12 @@ static void on_release(void *owner, const struct timer_release *release, int64_t
 		start_cycle(cycles, loop, task, task->cpu, now);
 }
 
-static void on_waking(void *owner, const struct task *task, const struct expiry *expiry,
-		      const struct event *event)
+static void on_waking(void *state, const struct slice *slice)
 {
-	struct cycles *cycles = owner;
+	struct cycles *cycles = state;
+	const struct task_status *task = &slice->thread->status;
+	const struct expiry *expiry = slice->waking.expiry;
+	const struct event *event = slice->waking.event;
 	struct loop *loop = find_loop(cycles, task->who.pid);
 
 	if (!loop)
@@ -193,9 +198,10 @@ static void on_waking(void *owner, const struct task *task, const struct expiry 
 	}
 }
 
-static void on_switch_in(void *owner, const struct task *task, bool was_raced)
+static void on_switch_in(void *state, const struct slice *slice)
 {
-	struct cycles *cycles = owner;
+	struct cycles *cycles = state;
+	const struct task_status *task = &slice->thread->status;
 	struct loop *loop = find_loop(cycles, task->who.pid);
 
 	if (!loop)
@@ -203,8 +209,8 @@ static void on_switch_in(void *owner, const struct task *task, bool was_raced)
 	if (gap_in_rest(cycles, loop, task->since))
 		resume_after_gap(cycles, loop, task->since);
 	loop->resting_since = NOT_YET;
-	if (loop->has_cycle &&
-	    (loop->cycle.start == NOT_YET || (was_raced && loop->waking_time == task->waking_time)))
+	if (loop->has_cycle && (loop->cycle.start == NOT_YET ||
+				(slice->was_raced && loop->waking_time == task->waking_time)))
 		start_cycle(cycles, loop, task, task->cpu, task->since);
 }
 
@@ -221,30 +227,30 @@ static void on_switch_out(void *state, const struct event *event)
 		return;
 	if (loop->first_sleep < loop->cycle.start)
 		loop->first_sleep = event->time;
-	if (timers_are_set(&cycles->tasks.timers, loop->pid, event->time))
+	if (timers_are_set(cycles->tasks->timers, loop->pid, event->time))
 		loop->resting_since = event->time;
 }
 
 /* A thread that is at work again with no switch-in to show for it: that switch is missing. */
-static void on_timer_start(void *state, const struct event *event)
+static void on_timer_start(void *state, const struct slice *slice)
 {
 	struct cycles *cycles = state;
-	struct loop *loop = find_loop(cycles, event->pid);
+	struct loop *loop = find_loop(cycles, slice->task.pid);
 
 	if (!loop)
 		return;
-	note_at_work(cycles, loop, event->time);
+	note_at_work(cycles, loop, slice->end);
 	if (!loop->has_cycle || loop->cycle.start != NOT_YET)
 		return;
 
-	const struct time_range *gap = first_gap(cycles, loop->cycle.release, event->time);
+	const struct time_range *gap = first_gap(cycles, loop->cycle.release, slice->end);
 
 	/* It was lost, so the thread started somewhere in the gap, and the response goes on. */
 	if (gap) {
 		loop->cycle.start = MAX(gap->start, loop->cycle.release);
 		loop->cycle.lateness = PART_CUT;
 	} else {
-		end_cycle(cycles, loop, PART_UNSEEN, event->time);
+		end_cycle(cycles, loop, PART_UNSEEN, slice->end);
 	}
 }
 
@@ -254,12 +260,11 @@ static void forget_loop(struct cycles *cycles, struct loop *loop)
 	free(loop);
 }
 
-static void on_thread_exit(void *owner, int32_t pid, int64_t time, enum exit_sign sign)
+static void on_thread_exit(void *state, const struct slice *exit)
 {
-	struct cycles *cycles = owner;
-
-	timers_forget(&cycles->tasks.timers, pid);
-
+	struct cycles *cycles = state;
+	int32_t pid = exit->task.pid;
+	int64_t time = exit->end;
 	struct loop **found = map_find(&cycles->loops, MAP_KEY(pid)), *loop = found ? *found : NULL;
 
 	if (!loop)
@@ -267,7 +272,7 @@ static void on_thread_exit(void *owner, int32_t pid, int64_t time, enum exit_sig
 	map_remove(&cycles->loops, found);
 	if (loop->cycle.start != NOT_YET && loop->first_sleep >= loop->cycle.start)
 		end_cycle(cycles, loop, PART_LAST, loop->first_sleep);
-	else if (loop->cycle.start != NOT_YET && sign != EXIT_ID_REUSED)
+	else if (loop->cycle.start != NOT_YET && exit->exit != EXIT_ID_REUSED)
 		end_cycle(cycles, loop, PART_LAST, time);
 	else
 		end_cycle(cycles, loop, PART_UNSEEN, time);
@@ -276,7 +281,7 @@ static void on_thread_exit(void *owner, int32_t pid, int64_t time, enum exit_sig
 
 static void end_with_recording(struct cycles *cycles, struct loop *loop, int64_t last)
 {
-	const struct task *task = task_states_find(&cycles->tasks, loop->pid);
+	const struct task_status *task = threads_status(cycles->tasks->threads, loop->pid);
 	const struct time_range *gap = gap_in_rest(cycles, loop, last);
 	int64_t resting_since = loop->resting_since, period = period_of(&loop->distances);
 	struct timer_release next;
@@ -286,7 +291,7 @@ static void end_with_recording(struct cycles *cycles, struct loop *loop, int64_t
 		resume_after_gap(cycles, loop, gap->end + period);
 	} else if (gap) {
 		end_cycle(cycles, loop, PART_CUT, resting_since);
-	} else if (timers_next_release(&cycles->tasks.timers, loop->pid, last, &next)) {
+	} else if (timers_next_release(cycles->tasks->timers, loop->pid, last, &next)) {
 		if (next.is_sleep)
 			end_cycle(cycles, loop, PART_WHOLE, next.armed);
 		else if (resting_since != NOT_YET)
@@ -296,23 +301,27 @@ static void end_with_recording(struct cycles *cycles, struct loop *loop, int64_t
 			begin_cycle(loop, MAX(next.due, resting_since), task);
 	}
 
-	enum task_state state = task ? task_states_now(&cycles->tasks, task, last) : TASK_UNKNOWN;
+	enum task_state state = task ? task_states_now(cycles->tasks, task, last) : TASK_UNKNOWN;
 	bool is_awake = state == TASK_RUNNING || state_is_runnable(state) || state == TASK_BLOCKED;
 
 	end_cycle(cycles, loop, is_awake ? PART_LAST_AWAKE : PART_LAST, last);
 }
 
-void cycles_finish(struct cycles *cycles)
+static void on_end(void *state, const struct slice *end UNUSED)
 {
-	const struct context *context = cycles->context;
+	struct cycles *cycles = state;
 
-	timers_finish(&cycles->tasks.timers);
-	unrecorded_cpus_finish(&cycles->tasks.cpus);
 	MAP_EACH(struct loop *, loop, &cycles->loops) {
-		end_with_recording(cycles, *loop, context->recording->found.last);
+		end_with_recording(cycles, *loop, cycles->context->recording->found.last);
 		forget_loop(cycles, *loop);
 	}
 	map_clear(&cycles->loops);
+}
+
+void cycles_warn(const struct cycles *cycles)
+{
+	const struct context *context = cycles->context;
+
 	warn_of_dropped(context,
 			(const struct dropped_count[]){
 				{ cycles->across_gap, "cycle", "across a gap" },
@@ -334,16 +343,8 @@ void cycles_finish(struct cycles *cycles)
 
 void cycles_init(struct cycles *cycles, const struct context *context)
 {
-	static const struct task_watcher watcher = { .on_waking = on_waking,
-						     .on_switch_in = on_switch_in };
-
 	cycles->context = context;
-	task_states_init(&cycles->tasks, context, &watcher, cycles);
-	cycles->tasks.timers.on_release = on_release;
-	cycles->tasks.timers.owner = cycles;
-	thread_exits_init(&cycles->exits);
-	cycles->exits.on_exit = on_thread_exit;
-	cycles->exits.owner = cycles;
+	cycles->tasks = &context->machine->states;
 	map_init(&cycles->loops, 1, sizeof(struct loop *));
 }
 
@@ -352,15 +353,15 @@ void cycles_deinit(struct cycles *cycles)
 	MAP_EACH(struct loop *, loop, &cycles->loops)
 		free(*loop);
 	map_deinit(&cycles->loops);
-	thread_exits_deinit(&cycles->exits);
-	task_states_deinit(&cycles->tasks);
 }
 
 const struct subscription cycle_events[] = {
-	{ TRACKER(task_state_events, cycles, tasks) },
+	{ SLICES(task_state_events, SLICE_WAKING, on_waking), .is_live = true },
+	{ SLICES(task_state_events, SLICE_SWITCH_IN, on_switch_in) },
 	{ &sched_switch, on_switch_out },
-	{ &hrtimer_start, on_timer_start },
-	{ TRACKER(timer_events, cycles, tasks.timers) },
-	{ NOTE_THREAD_EXITS(cycles, exits) },
+	{ SLICES(timer_events, SLICE_TIMER_SET, on_timer_start) },
+	{ SLICES(timer_events, SLICE_TIMER_RELEASE, on_release) },
+	{ SLICES(timer_events, SLICE_END, on_end) },
+	{ EXITS(on_thread_exit) },
 	{ NULL },
 };

@@ -3,7 +3,7 @@
 #define ANALYZER_CYCLES_CYCLES_H
 
 #include "analyzer/cycles/period.h"
-#include "analyzer/machine/task_states.h"
+#include "analyzer/machine/machine.h"
 
 #define NOT_YET (-1)
 
@@ -49,8 +49,7 @@ struct cycles {
 	void *owner;
 
 	const struct context *context;
-	struct task_states tasks;
-	struct thread_exits exits;
+	const struct task_states *tasks;
 	struct map loops; /* by pid, to a struct loop * */
 	uint64_t across_gap, across_suspend, startless, unstarted, unrecorded, shown, hidden;
 };
@@ -58,8 +57,8 @@ struct cycles {
 extern const struct subscription cycle_events[];
 
 void cycles_init(struct cycles *cycles, const struct context *context);
-/* Ends every loop, and warns of the cycles that were left out. */
-void cycles_finish(struct cycles *cycles);
+/* Warns of the cycles that were left out. */
+void cycles_warn(const struct cycles *cycles);
 void cycles_deinit(struct cycles *cycles);
 
 #endif

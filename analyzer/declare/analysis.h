@@ -55,30 +55,41 @@ struct measure {
 
 struct current_stack;
 struct feed;
+struct machine;
+struct processes;
 struct task_names;
-
-/* What a pass learned too late to use. An analysis can have the pass made once more with it. */
-struct hindsight {
-	struct map facts; /* from two words of the analysis's choosing to an int64_t */
-	bool wants_another_pass;
-};
 
 /*
  * What an analysis works with during one pass. Its handlers may run beside those of others, and
- * behind the reader. So only finish() may look at `recording->found`.
+ * behind the reader. So only finish() may look at `recording->found`, and at `machine` too, unless
+ * the table has a live subscription.
  */
 struct context {
 	struct feed *feed;
 	const struct settings *settings;
 	const struct recording *recording;
-	const struct task_names *tasks; /* kept up only while one of `naming_keys` is used */
+	const struct machine *machine;
+	const struct task_names *names; /* see task_name() */
+	struct processes *processes; /* see task_tgid() */
 	const struct current_stack *stack; /* of the event at hand; see machine/stacks.h */
 	key_mask used_keys; /* the others may be left unknown */
 	int64_t first_record; /* its time */
 	int64_t window_start; /* the first record, or --from */
 	int64_t window_end; /* --to, or INT64_MAX; for finish(), never past the last record */
 	struct notes *warnings;
-	struct hindsight *hindsight;
+	/*
+	 * What it learned too late to use, from two words of its own choosing to an int64_t. If a
+	 * pass adds any, it is made once more, and then starts with them.
+	 */
+	struct map *late_facts;
+};
+
+/* Whether a recording can answer a query. */
+struct question {
+	key_mask used_keys;
+	const struct settings *settings;
+	const struct recording *recording;
+	bool has_events; /* it holds those that the query needs */
 };
 
 struct analysis {
@@ -99,21 +110,14 @@ struct analysis {
 	void (*add_events)(const struct settings *settings, struct subscribed_events *events);
 	/* A trace must hold one event of each of these lists, which ANY_OF() makes. */
 	const struct tracepoint *const *needs[3];
-	/* May be NULL. Whether the user's options make up for the events that it needs. */
-	bool (*possible_anyway)(const struct settings *settings, const struct recording *recording);
-	/* A query that uses none of `demanding_keys` can also do with one event of `lesser_need`.
-	 */
-	key_mask demanding_keys;
-	const struct tracepoint *const *lesser_need; /* may be NULL */
 	/*
-	 * May be NULL. Says why a query that uses these keys cannot be answered, if that is so. It
-	 * is asked before the pass.
+	 * May be NULL. Has the last word on whether a query can be answered. It may change
+	 * `has_events`, and returns any other reason why not. It is also asked before the pass, so
+	 * that a query which is refused for such a reason makes no work.
 	 */
-	struct error *(*refuse_keys)(key_mask used_keys, const struct settings *settings,
-				     const struct recording *recording);
-	key_mask naming_keys; /* those that come from `tasks` */
-	/* Keys that change how events are paired. Queries that differ in these need separate state.
-	 */
+	struct error *(*why_unanswerable)(struct question *question);
+	key_mask naming_keys; /* those that come from task_name() */
+	/* Keys that change how events are paired. Queries that differ in these share no state. */
 	key_mask shaping_keys;
 
 	/*

@@ -8,9 +8,7 @@
 
 /* The keys that a table shows at once, and all that an analysis may have. */
 #define KEYS_MAX MAP_KEY_WORDS_MAX
-#define ALL_KEYS_MAX 31
-/* The place of `tgid`, which no analysis lists: the tally works it out from the key `pid`. */
-#define TGID_KEY ALL_KEYS_MAX
+#define ALL_KEYS_MAX 32
 
 /* A key's value: an unsigned number, or the address of a name that is the only one of its text. */
 typedef uint64_t key_value;
@@ -54,11 +52,9 @@ struct key {
 	const char *const *choices; /* may be NULL: all the names that it takes, then NULL */
 	/* May be NULL. The name that some numbers go by, and NULL for the others. */
 	const char *(*label)(key_value number);
-	/*
-	 * A worst list prints it only when --by names it. Every key that is added to a released
-	 * table has this, so that the list keeps its columns.
-	 */
-	bool is_opt_in;
+	/* It takes more events or another pass, so a worst list shows it only if --by names it. */
+	bool is_costly;
+	bool needs_processes; /* See machine/processes.h. */
 	bool needs_stack; /* It comes from the event's stack trace. See machine/stacks.h. */
 	bool has_frames; /* Its text is a stack's frames, with semicolons between them. */
 };

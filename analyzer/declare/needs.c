@@ -35,19 +35,19 @@ static const struct tracepoint *const *unmet_need(const struct analysis *analysi
 	return NULL;
 }
 
-bool analysis_possible(const struct analysis *analysis, const struct settings *settings,
-		       const struct recording *recording)
+struct error *analysis_ask(const struct analysis *analysis, struct question *question)
 {
-	return !unmet_need(analysis, recording) ||
-	       (analysis->possible_anyway && analysis->possible_anyway(settings, recording));
+	question->has_events = !unmet_need(analysis, question->recording);
+	return analysis->why_unanswerable ? analysis->why_unanswerable(question) : NULL;
 }
 
-bool analysis_possible_for(const struct analysis *analysis, key_mask used_keys,
-			   const struct settings *settings, const struct recording *recording)
+bool analysis_possible(const struct analysis *analysis, key_mask used_keys,
+		       const struct settings *settings, const struct recording *recording)
 {
-	return analysis_possible(analysis, settings, recording) ||
-	       (analysis->lesser_need && !(used_keys & analysis->demanding_keys) &&
-		holds_any(recording, analysis->lesser_need));
+	struct question question = { used_keys, settings, recording };
+
+	error_destroy(analysis_ask(analysis, &question));
+	return question.has_events;
 }
 
 bool analysis_was_enabled(const struct analysis *analysis, const struct recording *recording)

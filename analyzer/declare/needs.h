@@ -4,15 +4,14 @@
 
 #include "analyzer/declare/analysis.h"
 
-/* The table's events with their aids left out, in the order of its list. Free `at`. */
+/* The table's events less the optional ones, in the order of its list. Free `at`. */
 struct subscribed_events analysis_own_events(const struct analysis *analysis);
 
-/* Whether the events that the last pass met in RECORDING can give the table. */
-bool analysis_possible(const struct analysis *analysis, const struct settings *settings,
-		       const struct recording *recording);
-/* The same for one query, which uses these keys. */
-bool analysis_possible_for(const struct analysis *analysis, key_mask used_keys,
-			   const struct settings *settings, const struct recording *recording);
+/* Sets QUESTION's `has_events` by the last pass, and returns any other reason for a refusal. */
+struct error *analysis_ask(const struct analysis *analysis, struct question *question) MUST_CHECK;
+/* Whether the events that the last pass met in RECORDING can give the table with these keys. */
+bool analysis_possible(const struct analysis *analysis, key_mask used_keys,
+		       const struct settings *settings, const struct recording *recording);
 /*
  * Whether the table is missing only because its events, though enabled, never happened. That does
  * not go for tables of tasks, since a recording with no switch does not tell who ran.

@@ -10,38 +10,48 @@
 
 /* To stop the pass, call feed_fail(). */
 typedef void event_handler(void *state, const struct event *event);
+struct slice;
+typedef void slice_handler(void *state, const struct slice *slice);
 
 /*
  * One entry of a list, which ends with a zeroed one. An entry for GAPS gets the gaps that concern
- * any event of its list, apart from the aids.
+ * any event of its list, apart from the optional ones.
  */
 struct subscription {
 	const struct tracepoint *tracepoint;
-	event_handler *on_event;
+	event_handler *on_event; /* may be NULL if only its presence counts */
 	const struct subscription *tracker; /* in place of those two: a further list */
+	/* In their place too: the list of a part of the machine, which the pass then keeps up. */
+	const struct subscription *part;
+	slice_handler *on_slice; /* may be NULL: takes that part's slices of one kind */
 	size_t offset; /* the handlers get the part of our state that starts here */
+	uint8_t slice_kind;
+	/* The table looks into the machine during the pass, so it runs on the machine's thread. */
+	bool is_live;
 	/*
-	 * An aid refines the table, which can do without it. The recorders record it, but advice on
+	 * It refines the table, which can do without it. The recorders record it, but advice on
 	 * what to record leaves it out, and its loss is not the table's lost time.
 	 */
 	bool is_optional;
-	/* An aid that is used if it is there, but is too frequent to record for this table. */
+	/* It is optional, and too frequent to record for this table. */
 	bool is_not_recorded_by_default;
 	/* Its events come in a pass of their own, after start() and before all other events. */
 	bool is_early;
 	/* For sched_switch: the handler needs only those that take a dead task off its CPU. */
 	bool needs_only_last_switches;
-	key_mask for_keys; /* if not 0, it is an aid, and taken only while one of these is used */
+	key_mask for_keys; /* if not 0, it is optional, and taken only while one of these is used */
 	uint32_t for_measures; /* if not 0, a pass takes it only for these, which are a bit each */
 };
 
-/* Hands the events of LIST, which a module in machine/ exports, to MEMBER of `struct TAG`. */
+/* Hands the events and slices of LIST to MEMBER of `struct TAG`. */
 #define TRACKER(list, tag, member) .tracker = (list), .offset = offsetof(struct tag, member)
+/* Has HANDLER take the slices of KIND, which the part with the events LIST hands out. */
+#define SLICES(list, kind, handler) .part = (list), .slice_kind = (kind), .on_slice = (handler)
 
 /* An event of a list or of a list inside it. */
 struct subscribed_event {
 	const struct tracepoint *tracepoint;
-	event_handler *on_event;
+	event_handler *on_event; /* NULL also if it is for a part of the machine */
 	size_t offset; /* of its handler's state, in the whole state */
 	bool is_optional;
 	const struct subscription *list; /* the one that has its entry */
@@ -55,6 +65,25 @@ struct subscribed_events {
 	size_t count, capacity;
 };
 
+struct watcher {
+	slice_handler *on_slice;
+	void *state;
+	uint8_t kind;
+};
+
+/* Parts of the machine, by their lists. Starts zeroed; free `at`. */
+struct machine_parts {
+	const struct subscription **at;
+	size_t count, capacity;
+};
+
+/* What some lists want of the machine. Starts zeroed; free `at`. */
+struct subscribed_slices {
+	struct watcher *at;
+	size_t count, capacity;
+	bool is_live;
+};
+
 #define ALL_KEYS (~(key_mask)0)
 
 /* Appends the events that LIST takes while USED_KEYS are used, in its order. */
@@ -63,5 +92,12 @@ void subscriptions_flatten(const struct subscription *list, key_mask used_keys,
 /* Removes the events that serve none of USED_MEASURES. */
 void subscriptions_narrow(struct subscribed_events *events, uint32_t used_measures);
 bool subscribes_to(const struct subscribed_events *events, const struct tracepoint *tracepoint);
+
+/* Appends the slices that LIST takes for STATE while USED_KEYS are used, and adds their PARTS. */
+void subscriptions_find_slices(const struct subscription *list, key_mask used_keys, void *state,
+			       struct subscribed_slices *slices, struct machine_parts *parts);
+/* Adds PART, and the parts that it needs. */
+void machine_parts_add(struct machine_parts *parts, const struct subscription *part);
+bool machine_parts_have(const struct machine_parts *parts, const struct subscription *part);
 
 #endif

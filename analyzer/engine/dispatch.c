@@ -37,12 +37,12 @@ void dispatcher_listen_for_gaps(struct dispatcher *dispatcher, struct type_set s
 }
 
 struct type_set subscribed_types(const struct tracepoints *tracepoints,
-				 const struct subscribed_events *events, bool with_aids)
+				 const struct subscribed_events *events, bool with_optional)
 {
 	struct type_set types = { 0 };
 
 	VECTOR_EACH(event, events) {
-		if (event->tracepoint != GAPS && (with_aids || !event->is_optional))
+		if (event->tracepoint != GAPS && (with_optional || !event->is_optional))
 			type_set_add(&types, tracepoints_type(tracepoints, event->tracepoint));
 	}
 	return types;
@@ -70,9 +70,9 @@ void dispatcher_subscribe(struct dispatcher *dispatcher, const struct subscribed
 	VECTOR_EACH(event, events) {
 		struct listener listener = { event->on_event, (char *)state + event->offset };
 
-		dispatcher->last_switch_listeners += event->needs_only_last_switches;
-		if (event->is_early)
+		if (event->is_early || !event->on_event)
 			continue;
+		dispatcher->last_switch_listeners += event->needs_only_last_switches;
 		if (event->tracepoint == GAPS)
 			dispatcher_listen_for_gaps(
 				dispatcher, gap_scope(dispatcher, events, event->list), listener);

@@ -37,9 +37,9 @@ void dispatcher_subscribe(struct dispatcher *dispatcher, const struct subscribed
 /* False if its listeners can do with the switches that take a dead task off its CPU. */
 bool dispatcher_needs_every_switch(const struct dispatcher *dispatcher);
 
-/* The types of EVENTS, with the aids only if WITH_AIDS. */
+/* The types of EVENTS, with the optional ones only if WITH_OPTIONAL. */
 struct type_set subscribed_types(const struct tracepoints *tracepoints,
-				 const struct subscribed_events *events, bool with_aids);
+				 const struct subscribed_events *events, bool with_optional);
 
 static inline void dispatch(const struct dispatcher *dispatcher, const struct event *event)
 {

@@ -1,6 +1,7 @@
 #include "analyzer/engine/job.h"
 
-#include "analyzer/declare/needs.h"
+#include "analyzer/machine/processes.h"
+#include "analyzer/machine/task_names.h"
 #include "formats/events/sched.h"
 
 void job_init(struct job *job, const struct analysis *analysis, struct context context)
@@ -16,6 +17,7 @@ void job_deinit(struct job *job)
 		job->feed.analysis->release(job->state);
 	free(job->state);
 	free(job->events.at);
+	free(job->slices.at);
 	feed_deinit(&job->feed);
 	notes_clear(&job->warnings);
 }
@@ -49,15 +51,31 @@ static void on_fork(void *state, const struct event *event)
 		filter_follow_fork(&(*tally)->filter, fork->parent_pid, fork->child_pid);
 }
 
-void job_subscribe(struct job *job, struct dispatcher *dispatcher, struct dispatcher *early)
+void job_plan(struct job *job, struct machine_parts *parts)
 {
 	const struct analysis *analysis = job->feed.analysis;
-	const struct settings *settings = job->context.settings;
+	key_mask used = job->context.used_keys;
 
-	subscriptions_flatten(analysis->events, job->context.used_keys, &job->events);
+	subscriptions_flatten(analysis->events, used, &job->events);
 	if (analysis->add_events)
-		analysis->add_events(settings, &job->events);
+		analysis->add_events(job->context.settings, &job->events);
 	subscriptions_narrow(&job->events, job->used_measures);
+	subscriptions_find_slices(analysis->events, used, job->state, &job->slices, parts);
+	if (used & analysis->naming_keys)
+		machine_parts_add(parts, task_name_events);
+	for (unsigned int key = 0; used && analysis->keys[key].name; key++) {
+		if (used & KEY_BIT(key) && analysis->keys[key].needs_processes) {
+			machine_parts_add(parts, process_events);
+			job->slices.is_live = true;
+		}
+	}
+}
+
+void job_subscribe(struct job *job, struct dispatcher *dispatcher, struct watchers *watchers,
+		   struct dispatcher *early)
+{
+	VECTOR_EACH(watcher, &job->slices)
+		watchers_add(watchers, *watcher);
 	dispatcher_listen_for_gaps(dispatcher,
 				   subscribed_types(dispatcher->tracepoints, &job->events, false),
 				   (struct listener){ on_gap, job });
@@ -68,27 +86,13 @@ void job_subscribe(struct job *job, struct dispatcher *dispatcher, struct dispat
 							     (char *)job->state + event->offset });
 	}
 	dispatcher_subscribe(dispatcher, &job->events, job->state);
-	if (settings->follow_forks)
+	if (job->context.settings->follow_forks)
 		dispatcher_listen(dispatcher, &sched_process_fork,
 				  (struct listener){ on_fork, job });
 }
 
-void job_start(struct job *job, int64_t window_start, int64_t window_end)
+void job_start(struct job *job)
 {
 	job->has_started = true;
-	job->context.first_record = job->context.recording->found.first;
-	job->context.window_start = window_start;
-	job->context.window_end = window_end;
 	job->feed.analysis->start(job->state, &job->context);
-}
-
-void job_finish(struct job *job)
-{
-	const struct analysis *analysis = job->feed.analysis;
-	struct context *context = &job->context;
-
-	context->window_end = MIN(context->window_end, context->recording->found.last);
-	if (analysis->finish &&
-	    analysis_possible_for(analysis, 0, context->settings, context->recording))
-		analysis->finish(job->state);
 }

@@ -3,6 +3,7 @@
 #define ANALYZER_ENGINE_JOB_H
 
 #include "analyzer/engine/dispatch.h"
+#include "analyzer/machine/slices.h"
 #include "analyzer/tally/feed.h"
 
 struct job {
@@ -10,6 +11,8 @@ struct job {
 	struct context context;
 	struct notes warnings;
 	struct subscribed_events events;
+	struct subscribed_slices slices;
+	size_t worker;
 	uint32_t used_measures; /* a bit for each */
 	void *state;
 	bool has_started;
@@ -23,10 +26,13 @@ void job_deinit(struct job *job);
 bool job_can_answer(const struct job *job, const struct analysis *analysis, key_mask keys);
 /* Has the job work out all that QUERY uses. */
 void job_take_on(struct job *job, const struct query *query);
-/* After the last query. EARLY gets the handlers that have a pass of their own. */
-void job_subscribe(struct job *job, struct dispatcher *dispatcher, struct dispatcher *early);
-/* Once its feed has its tallies. */
-void job_start(struct job *job, int64_t window_start, int64_t window_end);
-void job_finish(struct job *job);
+/* After the last query: finds its events and slices, and adds the PARTS of the machine that it
+ * needs. */
+void job_plan(struct job *job, struct machine_parts *parts);
+/* EARLY gets the handlers that have a pass of their own. */
+void job_subscribe(struct job *job, struct dispatcher *dispatcher, struct watchers *watchers,
+		   struct dispatcher *early);
+/* Once its feed has its tallies, and its context the window. */
+void job_start(struct job *job);
 
 #endif

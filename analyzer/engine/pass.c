@@ -5,21 +5,21 @@
 #include "analyzer/engine/user_events.h"
 #include "analyzer/engine/window.h"
 #include "analyzer/engine/workers.h"
+#include "analyzer/timeline/recorder.h"
 #include "formats/events/stack.h"
 
 struct pass {
 	struct results *results;
-	const struct settings *settings;
-	struct query *const *queries;
-	struct lessons *lessons;
+	struct pass_plan *plan;
 	struct bounds bounds;
-	struct job *jobs;
+	struct job *jobs; /* those of the queries, and then that of the timeline */
 	size_t job_count, *job_of_query;
-	struct shared_needs needs;
+	struct machine machine;
 	struct workers workers;
 	struct dispatcher early_dispatcher;
 	struct type_set wanted;
 	const char *stack_record; /* the name of such records, while the pass does without stacks */
+	bool needs_stack, was_asked_for_stack; /* the latter by a query that expects stacks */
 	bool started, workers_have_begun, is_given_up;
 	struct error *failure;
 };
@@ -29,28 +29,40 @@ static void pass_scope_end(struct pass *pass)
 	for (size_t i = 0; i < pass->job_count; i++)
 		job_deinit(&pass->jobs[i]);
 	workers_deinit(&pass->workers);
+	machine_deinit(&pass->machine);
 	dispatcher_scope_end(&pass->early_dispatcher);
 	error_destroy(pass->failure);
 	free(pass->job_of_query);
 	free(pass->jobs);
 }
 
-static struct error *refusal_of(const struct pass *pass, const struct query *query)
+static struct question question_of(const struct pass *pass, const struct query *query)
 {
-	const struct analysis *analysis = query->analysis;
-
-	return analysis->refuse_keys
-		       ? analysis->refuse_keys(query_needed_keys(query), pass->settings,
-					       pass->results->recording)
-		       : NULL;
+	return (struct question){ query_needed_keys(query), pass->plan->settings,
+				  pass->results->recording };
 }
 
 /* Such a query makes no work: its job leaves its keys out, and does not feed it. */
 static bool is_refused(const struct pass *pass, const struct query *query)
 {
-	SCOPED(error) struct error *refusal = refusal_of(pass, query);
+	struct question question = question_of(pass, query);
+	SCOPED(error) struct error *refusal = analysis_ask(query->analysis, &question);
 
 	return refusal;
+}
+
+static struct job *add_job(struct pass *pass, const struct analysis *analysis)
+{
+	struct job *job = &pass->jobs[pass->job_count++];
+
+	job_init(job, analysis,
+		 (struct context){ .settings = pass->plan->settings,
+				   .recording = pass->results->recording,
+				   .machine = &pass->machine,
+				   .processes = &pass->machine.processes,
+				   .late_facts = &pass->plan->late_facts[pass->job_count] });
+	feed_send_failures(&job->feed, &pass->failure);
+	return job;
 }
 
 static size_t job_for(struct pass *pass, const struct query *query)
@@ -61,46 +73,60 @@ static size_t job_for(struct pass *pass, const struct query *query)
 
 	while (job < pass->jobs + pass->job_count && !job_can_answer(job, query->analysis, keys))
 		job++;
-	if (job == pass->jobs + pass->job_count) {
-		pass->job_count++;
-		job_init(job, query->analysis,
-			 (struct context){ .settings = pass->settings,
-					   .recording = pass->results->recording,
-					   .hindsight =
-						   &pass->lessons->hindsights[pass->job_count] });
-		feed_send_failures(&job->feed, &pass->failure);
-	}
+	if (job == pass->jobs + pass->job_count)
+		add_job(pass, query->analysis);
 	if (is_wanted)
 		job_take_on(job, query);
 	return job - pass->jobs;
 }
 
-static void plan(struct pass *pass)
+static void plan_jobs(struct pass *pass)
 {
+	const struct pass_plan *plan = pass->plan;
 	const struct recording *recording = pass->results->recording;
-	size_t count = pass->results->answer_count;
-	struct shared_needs *needs = &pass->needs;
-	bool expects_stacks = pass->lessons->has_stacks || recording->has_samples;
+	struct machine *machine = &pass->machine;
 
-	needs->hindsight = pass->lessons->hindsights;
-	pass->jobs = xcalloc(count, sizeof(*pass->jobs));
-	pass->job_of_query = xcalloc(count, sizeof(size_t));
-	for (size_t i = 0; i < count; i++) {
-		const struct query *query = pass->queries[i];
-		key_mask keys = query_used_keys(query);
+	pass->jobs = xcalloc(plan->query_count + 1, sizeof(*pass->jobs));
+	pass->job_of_query = xcalloc(plan->query_count, sizeof(size_t));
+	for (size_t i = 0; i < plan->query_count; i++) {
+		const struct query *query = plan->queries[i];
 
 		pass->job_of_query[i] = job_for(pass, query);
-		needs->names |= (keys & query->analysis->naming_keys) != 0;
-		needs->tgids |= (keys & KEY_BIT(TGID_KEY)) != 0;
-		if (keys_need_stack(query->analysis, keys)) {
-			needs->stack = true;
-			expects_stacks |= !query->expects_no_stacks;
+		if (keys_need_stack(query->analysis, query_used_keys(query))) {
+			pass->needs_stack = true;
+			pass->was_asked_for_stack |= !query->expects_no_stacks;
 		}
 	}
-	workers_init(&pass->workers, pass->jobs, pass->job_count, *needs, &pass->early_dispatcher);
-	if (needs->stack && !expects_stacks)
+	if (plan->wants_timeline) {
+		pass->results->timeline = timeline_create(recording);
+		timeline_recorder_attach(add_job(pass, &timeline_recorder)->state,
+					 pass->results->timeline);
+	}
+	for (struct job *job = pass->jobs; job < pass->jobs + pass->job_count; job++) {
+		/* The machine's limits are on runs, so its errors name the first table of those. */
+		if (!machine_parts_have(&machine->kept, cpu_run_events))
+			machine->feed.analysis = job->feed.analysis;
+		job_plan(job, &machine->kept);
+	}
+	machine_init(machine, plan->settings, recording, plan->late_facts);
+	workers_init(&pass->workers, machine, pass->jobs, pass->job_count, &pass->early_dispatcher);
+	machine->context.stack = &pass->workers.at->stack;
+	if (pass->needs_stack && !pass->was_asked_for_stack && !plan->has_met_stacks &&
+	    !recording->has_samples)
 		pass->stack_record =
 			names_intern(recording->names, KERNEL_STACK, strlen(KERNEL_STACK));
+}
+
+static void set_window(struct pass *pass, int64_t start, int64_t end)
+{
+	for (size_t i = 0; i <= pass->job_count; i++) {
+		struct context *context =
+			i < pass->job_count ? &pass->jobs[i].context : &pass->machine.context;
+
+		context->first_record = context->recording->found.first;
+		context->window_start = start;
+		context->window_end = end;
+	}
 }
 
 /* Waits for the first event, because only then is the recording's start known. */
@@ -111,22 +137,23 @@ static void start(struct pass *pass)
 
 	pass->started = true;
 	for (size_t i = 0; i < pass->results->answer_count; i++) {
-		struct feed *feed = &pass->jobs[pass->job_of_query[i]].feed;
+		const struct query *query = pass->plan->queries[i];
+		struct job *job = &pass->jobs[pass->job_of_query[i]];
 		struct tally *tally =
-			tally_create(pass->queries[i], pass->settings, from, to, &pass->failure);
+			tally_create(query, pass->plan->settings, from, to, &pass->failure);
 
-		tally->processes =
-			(struct tgid_source){ processes_tgid, &pass->workers.at->processes };
 		pass->results->answers[i].tally = tally;
-		if (!is_refused(pass, pass->queries[i]))
-			feed_add_tally(feed, tally);
-		/* With a longer interval there is time to see first whether --to is in the
-		 * recording. */
+		if (!is_refused(pass, query))
+			feed_add_tally(&job->feed, tally);
+		if (job->slices.is_live)
+			*VECTOR_PUSH(&pass->machine.feed.tallies) = tally;
+		/* A longer interval leaves time to see first whether --to is in the recording. */
 		if (to != INT64_MAX && tally->interval < SHORT_INTERVAL && !pass->failure)
 			pass->failure = buckets_check(from, to, tally->interval);
 	}
+	set_window(pass, from, to);
 	for (size_t i = 0; i < pass->job_count; i++)
-		job_start(&pass->jobs[i], from, to);
+		job_start(&pass->jobs[i]);
 }
 
 void results_note_time(struct results *results, int64_t time)
@@ -166,11 +193,9 @@ static struct error *consume(void *context, const struct event *events, size_t c
 	}
 	if (count)
 		results_note_time(pass->results, events[count - 1].time);
-	if (pass->stack_record && has_record(events, count, pass->stack_record)) {
-		pass->is_given_up = true;
-		return error_new("the pass has to be made with stacks");
-	}
-	return workers_take(&pass->workers, events, count) ? NULL : end_workers(pass);
+	pass->is_given_up = pass->stack_record && has_record(events, count, pass->stack_record);
+	return pass->is_given_up || workers_take(&pass->workers, events, count) ? NULL
+										: end_workers(pass);
 }
 
 static struct error *consume_early(void *context, const struct event *events, size_t count)
@@ -216,9 +241,10 @@ static void gather_warnings(struct pass *pass)
 	struct results *results = pass->results;
 	struct type_set used = { 0 };
 
-	for (const struct job *job = pass->jobs; job < pass->jobs + pass->job_count; job++) {
+	for (size_t i = 0; i < results->answer_count; i++) {
 		struct type_set types =
-			subscribed_types(&results->recording->tracepoints, &job->events, true);
+			subscribed_types(&results->recording->tracepoints,
+					 &pass->jobs[pass->job_of_query[i]].events, true);
 
 		type_set_unite(&used, &types);
 	}
@@ -228,14 +254,15 @@ static void gather_warnings(struct pass *pass)
 		if (!results->answers[i].tally)
 			continue;
 		VECTOR_EACH(warning, &pass->jobs[pass->job_of_query[i]].warnings)
-			notes_add(&results->warnings, "%s: %s", pass->queries[i]->analysis->name,
-				  *warning);
+			notes_add(&results->warnings, "%s: %s",
+				  pass->plan->queries[i]->analysis->name, *warning);
 		tally_report(results->answers[i].tally, &results->warnings);
 	}
-	processes_report(&pass->workers.at->processes, &results->warnings);
-	if (pass->needs.stack)
-		current_stack_report(&pass->workers.at->stack, &results->warnings);
-	if (pass->settings->follow_forks &&
+	processes_report(&pass->machine.processes, &results->warnings);
+	if (pass->needs_stack)
+		current_stack_report(&pass->workers.at->stack, pass->was_asked_for_stack,
+				     &results->warnings);
+	if (pass->plan->settings->follow_forks &&
 	    !recording_holds(results->recording, &sched_process_fork))
 		notes_add(
 			&results->warnings,
@@ -247,12 +274,35 @@ static struct error *check_answerable(const struct pass *pass, const struct quer
 {
 	const struct analysis *analysis = query->analysis;
 	const struct recording *recording = pass->results->recording;
-	key_mask keys = query_needed_keys(query);
+	struct question question = question_of(pass, query);
+	SCOPED(error) struct error *refusal = analysis_ask(analysis, &question);
 
-	if (!analysis_possible_for(analysis, keys, pass->settings, recording))
+	if (!question.has_events)
 		return unusable(analysis, path, recording);
-	return error_wrap(refusal_of(pass, query), "'%s' cannot give this %s table", path,
-			  analysis->name);
+	return error_wrap(TAKE(refusal), "'%s' cannot give this %s table", path, analysis->name);
+}
+
+/* A job whose events the recording lacks has nothing to finish, and its tallies will be dropped. */
+static void finish_jobs(struct pass *pass)
+{
+	const struct context *context = &pass->machine.context;
+	SCOPED(free) bool *is_possible = xcalloc(pass->job_count, sizeof(bool));
+
+	set_window(pass, context->window_start,
+		   MIN(context->window_end, context->recording->found.last));
+	for (size_t i = 0; i < pass->job_count; i++) {
+		struct feed *feed = &pass->jobs[i].feed;
+
+		is_possible[i] =
+			analysis_possible(feed->analysis, 0, context->settings, context->recording);
+		for (size_t measure = 0; !is_possible[i] && measure < MEASURES_MAX; measure++)
+			feed->takers[measure].count = 0;
+	}
+	machine_finish(&pass->machine);
+	for (size_t i = 0; i < pass->job_count; i++) {
+		if (is_possible[i] && pass->jobs[i].feed.analysis->finish)
+			pass->jobs[i].feed.analysis->finish(pass->jobs[i].state);
+	}
 }
 
 static struct error *finish(struct pass *pass, const char *path)
@@ -262,12 +312,11 @@ static struct error *finish(struct pass *pass, const char *path)
 	TRY(bounds_check(&pass->bounds, found));
 	if (!pass->started)
 		start(pass);
-	for (size_t i = 0; i < pass->job_count; i++)
-		job_finish(&pass->jobs[i]);
+	finish_jobs(pass);
 	for (size_t i = 0; i < pass->results->answer_count; i++) {
 		struct answer *answer = &pass->results->answers[i];
 
-		answer->unusable = check_answerable(pass, pass->queries[i], path);
+		answer->unusable = check_answerable(pass, pass->plan->queries[i], path);
 		if (answer->unusable)
 			tally_destroy(TAKE(answer->tally));
 		else
@@ -326,11 +375,14 @@ static struct error *conclude(struct pass *pass, struct trace *trace, struct err
  */
 static struct error *read_events(struct pass *pass, struct trace *trace, struct request *request)
 {
-	request->wanted = (struct type_set){ 0 };
-	request->wants_tgids = pass->needs.tgids;
+	const struct dispatcher *dispatcher = &pass->workers.at->dispatcher;
+
+	request->wanted = dispatcher->wanted;
+	request->needs_only_last_switches = !dispatcher_needs_every_switch(dispatcher);
+	request->wants_tgids = machine_parts_have(&pass->machine.kept, process_events);
 	request->consume = consume;
-	workers_request(&pass->workers, request);
 	if (pass->stack_record) {
+		request->is_done = &pass->is_given_up;
 		type_set_remove(&request->wanted, EVENT_STACK);
 		type_set_add(&request->wanted, EVENT_RECORD);
 	}
@@ -340,17 +392,17 @@ static struct error *read_events(struct pass *pass, struct trace *trace, struct 
 	/* The workers lag behind the reader, so a failure of theirs is the earlier one. */
 	SCOPED(error) struct error *of_workers = end_workers(pass);
 
-	pass->lessons->has_stacks |= pass->is_given_up;
+	pass->plan->has_met_stacks |= pass->is_given_up;
 	return pass->is_given_up ? NULL
 				 : conclude(pass, trace, TAKE(of_workers) ?: TAKE(of_reader));
 }
 
-struct error *pass_make(struct results *results, struct trace *trace,
-			const struct settings *settings, struct query *const *queries,
-			struct lessons *lessons)
+struct error *pass_make(struct results *results, struct pass_plan *plan)
 {
+	const struct settings *settings = plan->settings;
+	struct trace *trace = plan->trace;
 	SCOPED(pass)
-	struct pass pass = { results, settings, queries, lessons,
+	struct pass pass = { results, plan,
 			     .early_dispatcher = { &results->recording->tracepoints } };
 	struct request request = { .threads = settings->threads,
 				   .context = &pass,
@@ -358,8 +410,8 @@ struct error *pass_make(struct results *results, struct trace *trace,
 	int64_t interval = 0;
 
 	for (size_t i = 0; i < results->answer_count; i++)
-		interval = queries[i]->shape == SHAPE_BUCKETS ? settings->interval : interval;
-	plan(&pass);
+		interval = plan->queries[i]->shape == SHAPE_BUCKETS ? settings->interval : interval;
+	plan_jobs(&pass);
 	TRY(bounds_find(&pass.bounds, trace->reader, results->recording, settings, interval));
 	request.wanted = pass.early_dispatcher.wanted;
 	request.consume = consume_early;

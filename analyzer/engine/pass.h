@@ -6,6 +6,7 @@
 #include "analyzer/engine/trace.h"
 #include "analyzer/tables/registry.h"
 #include "analyzer/tally/view.h"
+#include "analyzer/timeline/timeline.h"
 
 struct answer {
 	struct tally *tally; /* NULL if the trace cannot give this table; then see `unusable` */
@@ -17,23 +18,27 @@ struct results {
 	bool owns_recording;
 	struct answer *answers; /* one for each query */
 	size_t answer_count;
+	struct timeline *timeline; /* NULL unless it was asked for */
+	struct notes warnings; /* about lost events, and from the analyses that gave a table */
 	int64_t reached; /* the time of the last event so far */
 	bool may_have_time_jump;
-	struct notes warnings; /* about lost events, and from the analyses that gave a table */
 };
 
-/* What one pass leaves to the next. */
-struct lessons {
-	struct hindsight *hindsights; /* that of the shared trackers, and then each job's */
-	size_t count;
-	bool has_stacks; /* although none were expected */
+/* What to ask of a trace, and what earlier passes have learned for that. */
+struct pass_plan {
+	struct trace *trace;
+	const struct settings *settings;
+	struct query *const *queries;
+	size_t query_count;
+	bool wants_timeline;
+
+	struct map *late_facts; /* the machine's, and then each job's; see struct context */
+	bool has_met_stacks; /* A pass that expected none stops at the first, and sets this. */
 };
 
 /* Fills in RESULTS, which has its recording and an empty answer for each query. */
-struct error *pass_make(struct results *results, struct trace *trace,
-			const struct settings *settings, struct query *const *queries,
-			struct lessons *lessons) MUST_CHECK;
-/* Only where the tables' own events pause for an hour is it worth looking for a time jump. */
+struct error *pass_make(struct results *results, struct pass_plan *plan) MUST_CHECK;
+/* Notes whether an hour has passed between two events, as it does where the clock jumps. */
 void results_note_time(struct results *results, int64_t time);
 
 #endif

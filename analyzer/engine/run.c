@@ -30,20 +30,9 @@ static bool can_be_abandoned(const struct tally *tally)
 	return tally->query->is_dispensable && !tally->is_too_large;
 }
 
-/* What the sizes of a run's tables call for. */
-struct remedy {
-	bool repeats_run;
-	struct error *jump; /* If this is set, the huge tables are abandoned because of it. */
-};
-
-static void remedy_scope_end(struct remedy *remedy)
-{
-	error_destroy(remedy->jump);
-}
-
-/* Refuses a table that is huge because of a time jump, unless the run can do without it. */
-static struct error *check_sizes(struct results *results, struct trace *trace,
-				 const struct settings *settings, struct remedy *remedy)
+/* Refuses a table that is huge because of a time jump, or abandons it if the caller can do without.
+ */
+static struct error *check_sizes(struct results *results, const struct pass_plan *plan)
 {
 	const struct tally *huge = NULL;
 
@@ -56,20 +45,13 @@ static struct error *check_sizes(struct results *results, struct trace *trace,
 	results_note_time(results, results->recording->found.last);
 	if (!huge || !results->may_have_time_jump)
 		return NULL;
-	/* The search replaces what the recording's last pass found. */
-	remedy->repeats_run = true;
 
 	SCOPED(error)
-	struct error *refusal =
-		time_jumps_check(trace, settings, huge->window.start, huge->window.end);
+	struct error *jump =
+		time_jumps_check(plan->trace, plan->settings, huge->window.start, huge->window.end);
 
-	if (can_be_abandoned(huge))
-		remedy->jump = TAKE(refusal);
-	return TAKE(refusal);
-}
-
-static void abandon_huge_tables(struct results *results, const struct error *jump)
-{
+	if (!jump || !can_be_abandoned(huge))
+		return TAKE(jump);
 	notes_add(&results->warnings, "%s", jump->message);
 	for (size_t i = 0; i < results->answer_count; i++) {
 		struct tally *tally = results->answers[i].tally;
@@ -77,57 +59,54 @@ static void abandon_huge_tables(struct results *results, const struct error *jum
 		if (tally && is_huge(tally) && can_be_abandoned(tally))
 			tally_abandon(tally);
 	}
-}
-
-static struct lessons lessons_for(size_t query_count)
-{
-	struct lessons lessons = { xcalloc(query_count + 1, sizeof(struct hindsight)),
-				   query_count + 1 };
-
-	for (size_t i = 0; i < lessons.count; i++)
-		map_init(&lessons.hindsights[i].facts, 2, sizeof(int64_t));
-	return lessons;
-}
-
-static void lessons_scope_end(struct lessons *lessons)
-{
-	for (size_t i = 0; i < lessons->count; i++)
-		map_deinit(&lessons->hindsights[i].facts);
-	free(lessons->hindsights);
-}
-
-static bool want_another_pass(const struct lessons *lessons)
-{
-	bool wants = false;
-
-	for (size_t i = 0; i < lessons->count; i++)
-		wants |= lessons->hindsights[i].wants_another_pass;
-	return wants;
-}
-
-struct error *run_pass(struct trace *trace, const struct settings *settings,
-		       struct query *const *queries, size_t count, struct results **ret)
-{
-	SCOPED(results) struct results *results = results_create(trace, count);
-	SCOPED(lessons) struct lessons lessons = lessons_for(count);
-	SCOPED(error) struct error *error = pass_make(results, trace, settings, queries, &lessons);
-	SCOPED(remedy) struct remedy remedy = { 0 };
-
-	if (lessons.has_stacks) {
-		results_destroy(results);
-		results = results_create(trace, count);
-		error = pass_make(results, trace, settings, queries, &lessons);
-	}
-	TRY(trace_error(trace, check_sizes(results, trace, settings, &remedy) ?: TAKE(error)));
-	if (remedy.repeats_run || want_another_pass(&lessons)) {
-		results_destroy(results);
-		results = results_create(trace, count);
-		TRY(trace_error(trace, pass_make(results, trace, settings, queries, &lessons)));
-	}
-	if (remedy.jump)
-		abandon_huge_tables(results, remedy.jump);
-	*ret = TAKE(results);
 	return NULL;
+}
+
+/* The machine, a job for each query at most, and the timeline's. */
+static size_t fact_owners(const struct pass_plan *plan)
+{
+	return plan->query_count + 2;
+}
+
+static void pass_plan_scope_end(struct pass_plan *plan)
+{
+	for (size_t i = 0; i < fact_owners(plan); i++)
+		map_deinit(&plan->late_facts[i]);
+	free(plan->late_facts);
+}
+
+static size_t fact_count(const struct pass_plan *plan)
+{
+	size_t count = 0;
+
+	for (size_t i = 0; i < fact_owners(plan); i++)
+		count += plan->late_facts[i].count;
+	return count;
+}
+
+struct error *run_pass(struct pass_plan asked, struct results **ret)
+{
+	SCOPED(pass_plan) struct pass_plan plan = asked;
+
+	plan.late_facts = xcalloc(fact_owners(&plan), sizeof(*plan.late_facts));
+	for (size_t i = 0; i < fact_owners(&plan); i++)
+		map_init(&plan.late_facts[i], 2, sizeof(int64_t));
+	for (bool is_repeat = false;;) {
+		SCOPED(results)
+		struct results *results = results_create(plan.trace, plan.query_count);
+		struct pass_plan before = plan;
+		size_t known = fact_count(&plan);
+		SCOPED(error) struct error *error = pass_make(results, &plan);
+
+		if (plan.has_met_stacks != before.has_met_stacks)
+			continue;
+		TRY(trace_error(plan.trace, check_sizes(results, &plan) ?: TAKE(error)));
+		if (is_repeat || fact_count(&plan) == known) {
+			*ret = TAKE(results);
+			return NULL;
+		}
+		is_repeat = true;
+	}
 }
 
 struct error *run_trace(const char *path, const struct settings *settings,
@@ -136,7 +115,7 @@ struct error *run_trace(const char *path, const struct settings *settings,
 	SCOPED(trace) struct trace *trace = NULL;
 
 	TRY(trace_open(path, settings, &trace));
-	TRY(run_pass(trace, settings, queries, count, ret));
+	TRY(run_pass((struct pass_plan){ trace, settings, queries, count }, ret));
 	(*ret)->owns_recording = true;
 	trace->recording = NULL;
 	return NULL;
@@ -165,6 +144,7 @@ void results_destroy(struct results *results)
 		error_destroy(answer->unusable);
 	}
 	free(results->answers);
+	timeline_scope_end(&results->timeline);
 	notes_clear(&results->warnings);
 	if (results->owns_recording)
 		recording_destroy(results->recording);

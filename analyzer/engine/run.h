@@ -4,9 +4,8 @@
 
 #include "analyzer/engine/pass.h"
 
-/* TRACE and the queries must outlive the run. An error names the trace. */
-struct error *run_pass(struct trace *trace, const struct settings *settings,
-		       struct query *const *queries, size_t count, struct results **ret) MUST_CHECK;
+/* The trace and the queries must outlive the results. An error names the trace. */
+struct error *run_pass(struct pass_plan asked, struct results **ret) MUST_CHECK;
 /* Opens PATH, makes one pass, and closes it again. Several threads may each do this. */
 struct error *run_trace(const char *path, const struct settings *settings,
 			struct query *const *queries, size_t count,

@@ -36,7 +36,17 @@ struct error *time_jumps_check(struct trace *trace, const struct settings *setti
 				   .progress = settings->progress };
 
 	type_set_add(&request.wanted, EVENT_RECORD);
-	TRY(reader_read(trace->reader, &request));
+
+	/* The tables were made from what the last pass found, so that has to stay. */
+	struct pass_summary found = trace->recording->found;
+
+	trace->recording->found.cpus.at = NULL;
+
+	struct error *error = reader_read(trace->reader, &request);
+
+	free(trace->recording->found.cpus.at);
+	trace->recording->found = found;
+	TRY(error);
 	if (jumps.total <= (jumps.previous - start) / 2)
 		return NULL;
 

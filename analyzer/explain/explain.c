@@ -1,168 +1,117 @@
 #include "analyzer/explain/explain.h"
 
-#include "analyzer/engine/dispatch.h"
 #include "analyzer/explain/path.h"
-#include "analyzer/tables/registry.h"
-#include "analyzer/tally/feed.h"
 
-/* A wait for a lock is logged at its end, which may come a little after the stall's. */
-#define SETTLING_TIME (100 * NS_PER_MS)
-#define EVENTS_BETWEEN_ROUNDS 16384
-
-/* A stall that has no path yet. */
-struct open_stall {
-	struct stall *stall;
-	int64_t next_try;
-};
-
-struct pass {
+/* Goes through the timeline chunk by chunk, and takes each stall along as far as the chunk goes. */
+struct sweep {
 	const struct explain_request *request;
-	struct context context;
-	struct feed feed; /* has no tally, but takes the errors of the model's limits */
-	struct error *failure;
-	struct notes warnings;
-	struct hindsight hindsight;
-	struct time_ranges windows;
-	struct history history;
-	struct dispatcher dispatcher;
-	VECTOR(struct open_stall) open; /* by their starts; those before `first_open` are done */
-	size_t first_open, events_until_round, pieces_kept;
-	bool is_done;
+	struct excerpt excerpt;
+	VECTOR(struct stall *) by_start;
+	size_t next; /* the first of those that has not begun */
+	VECTOR(struct walk) open;
 };
 
-static void pass_scope_end(struct pass *pass)
+static void sweep_scope_end(struct sweep *sweep)
 {
-	history_deinit(&pass->history);
-	dispatcher_scope_end(&pass->dispatcher);
-	error_destroy(pass->failure);
-	notes_clear(&pass->warnings);
-	map_deinit(&pass->hindsight.facts);
-	free(pass->windows.at);
-	free(pass->open.at);
+	VECTOR_EACH(walk, &sweep->open)
+		walk_end(walk);
+	excerpt_scope_end(&sweep->excerpt);
+	free(sweep->by_start.at);
+	free(sweep->open.at);
 }
 
-static bool try_stall(struct pass *pass, struct open_stall *open, int64_t now)
+/* False if the stall has ended by LIMIT. */
+static bool step(const struct explain_request *request, struct walk *walk, int64_t limit)
 {
-	struct stall *stall = open->stall;
-
-	if (now < open->next_try)
-		return false;
-	if (!path_follow(&pass->history, stall)) {
-		/* Doubling the wait keeps the work small for a stall that stays open for long. */
-		open->next_try = now + MIN(now - stall->end, TIME_MAX - now);
-		return false;
+	walk_on(walk, limit);
+	if (walk->stall->end > limit)
+		return true;
+	walk_end(walk);
+	if (request->take) {
+		request->take(request->owner, walk->stall);
+		stall_clear(walk->stall);
 	}
-	if (pass->request->wants_lanes)
-		path_add_lanes(&pass->history, stall);
-	if (pass->request->take) {
-		pass->request->take(pass->request->owner, stall);
-		stall_clear(stall);
-	}
-	pass->pieces_kept += stall->pieces.count + stall->lanes.count;
-	return true;
+	return false;
 }
 
-/* Explains the stalls that can be by NOW, and forgets what the others do not need. */
-static struct error *make_round(struct pass *pass, int64_t now)
+static struct error *sweep_chunk(struct sweep *sweep, struct stalls *stalls)
 {
-	size_t end = pass->first_open, kept;
+	struct excerpt *excerpt = &sweep->excerpt;
+	struct stall **next = sweep->by_start.at + sweep->next, **end = next;
+	int64_t start = sweep->open.count ? sweep->open.at->reached : (*next)->start;
+	int64_t limit = timeline_chunk_end(excerpt->timeline, start);
+	size_t kept = 0;
 
-	while (end < pass->open.count && pass->open.at[end].stall->start <= now)
-		end++;
-	/* From the back, so that those which stay open close up behind the finished ones. */
-	kept = end;
-	for (size_t i = end; i-- > pass->first_open && pass->pieces_kept <= EXPLAIN_ITEMS_MAX;) {
-		if (!try_stall(pass, &pass->open.at[i], now))
-			pass->open.at[--kept] = pass->open.at[i];
+	excerpt->times.count = 0;
+	VECTOR_EACH(walk, &sweep->open)
+		time_ranges_add(&excerpt->times, start, MIN(walk->stall->end, limit));
+	for (; sweep->next < stalls->count && (*end)->start < limit; end++, sweep->next++)
+		time_ranges_add(&excerpt->times, (*end)->start, MIN((*end)->end, limit));
+	TRY(excerpt_load(excerpt));
+	VECTOR_EACH(walk, &sweep->open) {
+		if (step(sweep->request, walk, limit))
+			sweep->open.at[kept++] = *walk;
 	}
-	pass->first_open = kept;
-	pass->is_done = kept == pass->open.count;
-	if (!pass->is_done)
-		history_forget(&pass->history, pass->open.at[kept].stall->start);
-
-	size_t size = history_size(&pass->history);
-
-	/* A round takes a step for all of these, so it waits for as many events. */
-	pass->events_until_round =
-		EVENTS_BETWEEN_ROUNDS + (end - kept) + pass->history.threads.count + size / 4;
-	if (size + pass->pieces_kept <= EXPLAIN_ITEMS_MAX)
-		return NULL;
-	return error_new(
-		"the stalls pass the limit of %d million changes of state; choose fewer or "
-		"shorter ones, or ask for --total",
-		EXPLAIN_ITEMS_MAX / 1000000);
-}
-
-static struct error *consume(void *context, const struct event *events, size_t count)
-{
-	struct pass *pass = context;
-
-	for (const struct event *event = events; event < events + count; event++)
-		dispatch(&pass->dispatcher, event);
-	TRY(TAKE(pass->failure));
-	pass->events_until_round -= MIN(count, pass->events_until_round);
-	return pass->events_until_round || !count ? NULL : make_round(pass, events[count - 1].time);
+	sweep->open.count = kept;
+	for (struct walk walk; next < end; next++) {
+		walk_begin(&walk, stalls, *next, excerpt);
+		if (step(sweep->request, &walk, limit))
+			*VECTOR_PUSH(&sweep->open) = walk;
+	}
+	return TAKE(excerpt->failure);
 }
 
 static int by_start(const void *a, const void *b)
 {
-	return ORDER(((const struct open_stall *)a)->stall->start,
-		     ((const struct open_stall *)b)->stall->start);
+	return ORDER((*(const struct stall *const *)a)->start,
+		     (*(const struct stall *const *)b)->start);
 }
 
-static struct error *make_pass(struct pass *pass, struct trace *trace)
+struct error *explain_stalls(const struct timeline *timeline, const struct explain_request *request,
+			     struct stalls *stalls)
 {
-	const struct settings *settings = pass->context.settings;
-	SCOPED(free) struct subscribed_events events = { 0 };
+	SCOPED(sweep) struct sweep sweep = { request };
 
-	subscriptions_flatten(history_events, ALL_KEYS, &events);
-	VECTOR_EACH(event, &events)
-		TRY(tracepoints_add(&trace->recording->tracepoints, event->tracepoint));
-	dispatcher_subscribe(&pass->dispatcher, &events, &pass->history);
-	TRY(reader_read(trace->reader, &(struct request){ .wanted = pass->dispatcher.wanted,
-							  .threads = settings->threads,
-							  .context = pass,
-							  .consume = consume,
-							  .is_done = &pass->is_done,
-							  .progress = settings->progress }));
-	if (pass->is_done)
-		return NULL;
-	history_finish(&pass->history);
-	return make_round(pass, INT64_MAX);
-}
-
-struct error *explain_stalls(struct trace *trace, const struct settings *settings,
-			     const struct explain_request *request, struct stalls *stalls)
-{
-	struct recording *recording = trace->recording;
-	SCOPED(pass) struct pass pass = { request, .dispatcher = { &recording->tracepoints } };
-
-	pass.feed = (struct feed){ analysis_find("states"), .failure = &pass.failure };
-	pass.context = (struct context){ &pass.feed,
-					 settings,
-					 recording,
-					 .first_record = recording->found.first,
-					 .window_end = INT64_MAX,
-					 .warnings = &pass.warnings,
-					 .hindsight = &pass.hindsight };
-	map_init(&pass.hindsight.facts, 2, sizeof(int64_t));
-	unrecorded_cpus_foresee(&pass.hindsight, &recording->found);
-	history_init(&pass.history, &pass.context, &pass.windows);
-	if (!stalls->count)
-		return NULL;
+	excerpt_init(&sweep.excerpt, timeline);
+	if (request->keeps_pieces) {
+		stalls->pieces = NEW(struct spill);
+		spill_init(stalls->pieces);
+	}
 	VECTOR_EACH(stall, stalls)
-		*VECTOR_PUSH(&pass.open) = (struct open_stall){ stall, stall->end + SETTLING_TIME };
-	VECTOR_SORT(&pass.open, by_start);
-	VECTOR_EACH(open, &pass.open)
-		time_ranges_add(&pass.windows, open->stall->start, open->stall->end);
+		*VECTOR_PUSH(&sweep.by_start) = stall;
+	VECTOR_SORT(&sweep.by_start, by_start);
+	while (sweep.open.count || sweep.next < stalls->count)
+		TRY(sweep_chunk(&sweep, stalls));
+	return NULL;
+}
 
-	struct pass_summary found = recording->found;
+struct last_signs {
+	int32_t pid;
+	int64_t exit, run;
+};
 
-	recording->found = (struct pass_summary){ 0 };
+static bool note_sign(void *owner, const struct entry *entry)
+{
+	struct last_signs *signs = owner;
 
-	struct error *error = make_pass(&pass, trace);
+	if (entry->who.pid == signs->pid && entry->kind == ENTRY_EXIT)
+		signs->exit = entry->end;
+	else if (entry->who.pid == signs->pid && entry->kind <= ENTRY_RUN &&
+		 entry->cpu != CPU_UNKNOWN)
+		signs->run = MAX(signs->run, entry->end);
+	return true;
+}
 
-	free(recording->found.cpus.at);
-	recording->found = found;
-	return trace_error(trace, error);
+struct error *stall_end_at_exit(const struct timeline *timeline, struct stall *stall)
+{
+	struct last_signs signs = { stall->pid };
+
+	TRY(timeline_read(timeline, (struct time_range){ stall->start, stall->end },
+			  1U << LIFE_TRACK, note_sign, &signs));
+	if (signs.exit)
+		TRY(timeline_read(timeline, (struct time_range){ signs.exit, stall->end },
+				  ALL_TRACKS, note_sign, &signs));
+	if (signs.exit && signs.run <= signs.exit)
+		stall->end = signs.exit;
+	return NULL;
 }

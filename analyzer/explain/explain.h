@@ -1,26 +1,19 @@
-/* The pass that explains stalls, which an earlier pass over the same trace has found. */
+/* Gives stalls their paths, from the timeline of the pass that found them. */
 #ifndef ANALYZER_EXPLAIN_EXPLAIN_H
 #define ANALYZER_EXPLAIN_EXPLAIN_H
 
-#include "analyzer/engine/trace.h"
 #include "analyzer/explain/stall.h"
 
-/* Stays, runs, handlers and pieces that are in memory at one time. */
-#define EXPLAIN_ITEMS_MAX 8000000
-
 struct explain_request {
-	bool wants_lanes;
+	bool keeps_pieces;
 	/* May be NULL. Takes each stall's path, in no set order, after which that path is freed. */
 	void (*take)(void *owner, const struct stall *stall);
 	void *owner;
 };
 
-/*
- * Gives each of STALLS its path. It reads only as far as it must, and leaves what the earlier pass
- * found in the recording as it was. An error names the trace.
- */
-struct error *explain_stalls(struct trace *trace, const struct settings *settings,
-			     const struct explain_request *request,
+struct error *explain_stalls(const struct timeline *timeline, const struct explain_request *request,
 			     struct stalls *stalls) MUST_CHECK;
+/* Moves the end of STALL back to its thread's exit, unless that pid has a CPU again later. */
+struct error *stall_end_at_exit(const struct timeline *timeline, struct stall *stall) MUST_CHECK;
 
 #endif

@@ -2,59 +2,107 @@
 
 #include <stdio.h>
 
-#define LANES_MAX 12
-#define NOT_ON_CHAIN UINT32_MAX
+#include "analyzer/explain/shares.h"
 
-struct walk {
-	const struct history *history;
-	struct stall *stall;
-	struct map links; /* from the link above, the pid and the kind, to an index + 1 */
-	bool is_early; /* it needs something that has not ended yet */
-};
+#define NOT_ON_CHAIN UINT32_MAX
 
 static const struct sched_task nobody = { .pid = PID_UNKNOWN, .prio = INT32_MIN };
 
 static void follow(struct walk *walk, uint32_t link, int64_t start, int64_t end);
 
+static void settle_last(struct walk *walk)
+{
+	if (walk->last.start == walk->last.end)
+		return;
+	shares_add(walk->stall, &walk->shares, &walk->last);
+	if (walk->stalls->pieces)
+		stall_keep_piece(walk->stalls, walk->stall, &walk->last);
+}
+
+static void append_piece(struct walk *walk, const struct piece *piece)
+{
+	struct piece *last = &walk->last;
+
+	if (last->start < last->end && last->link == piece->link && last->cause == piece->cause &&
+	    last->blind_spot == piece->blind_spot && last->cpu == piece->cpu &&
+	    last->is_before_waking == piece->is_before_waking &&
+	    last->culprit.pid == piece->culprit.pid && last->culprit.comm == piece->culprit.comm) {
+		last->end = piece->end;
+		last->spun += piece->spun;
+	} else {
+		settle_last(walk);
+		*last = *piece;
+	}
+}
+
+static enum blind_spot find_blind_spot(const struct timeline *timeline, int64_t start, int64_t end)
+{
+	/* A stay that a gap cuts short ends exactly where that begins. */
+	if (time_ranges_overlap(&timeline->gaps, start, end + 1))
+		return BLIND_GAP;
+	if (time_ranges_overlap(&timeline->suspends, start, end + 1))
+		return BLIND_SUSPEND;
+	if (timeline->lacks_cpus)
+		return BLIND_UNRECORDED_CPU;
+	return recording_holds(timeline->recording, &sched_switch) ? BLIND_SWITCH_MISSING
+								   : BLIND_NO_SWITCHES;
+}
+
+static void release_held(struct walk *walk)
+{
+	struct piece *held = &walk->held;
+
+	if (held->start == held->end)
+		return;
+	held->blind_spot = find_blind_spot(walk->excerpt->timeline, held->start, held->end);
+	append_piece(walk, held);
+	held->start = held->end;
+}
+
+static int64_t time_in_lock_waits(const struct walk *walk, const struct piece *run)
+{
+	const struct cpu_log *waits = &excerpt_thread(walk->excerpt, run->culprit.pid)->lock_waits;
+	int64_t time = 0;
+
+	for (int64_t start = run->start, until = start; start < run->end; start = until) {
+		if (cpu_log_next(waits, &until, run->end))
+			time += until - start;
+	}
+	return time;
+}
+
 static void add_piece(struct walk *walk, struct piece piece)
 {
-	struct stall *stall = walk->stall;
-	struct piece *last =
-		stall->pieces.count ? &stall->pieces.at[stall->pieces.count - 1] : NULL;
-
 	if (piece.start >= piece.end)
 		return;
 	if (piece.cause == CAUSE_RUNNING)
-		piece.spun = spins_time_in_waits(&walk->history->spins, piece.culprit.pid,
-						 piece.start, piece.end);
-	if (last && last->link == piece.link && last->cause == piece.cause &&
-	    last->blind_spot == piece.blind_spot && last->cpu == piece.cpu &&
-	    last->is_before_waking == piece.is_before_waking &&
-	    last->culprit.pid == piece.culprit.pid && last->culprit.comm == piece.culprit.comm) {
-		last->end = piece.end;
-		last->spun += piece.spun;
-	} else {
-		*VECTOR_PUSH(&stall->pieces) = piece;
+		piece.spun = time_in_lock_waits(walk, &piece);
+	if (walk->wait) {
+		piece.was_preempted = walk->wait->state == TASK_PREEMPTED;
+		piece.was_moved = walk->wait->move.from != CPU_UNKNOWN;
+		piece.moved_from = walk->wait->move.from;
 	}
+	release_held(walk);
+	append_piece(walk, &piece);
 }
 
 /* With BLIND_NOWHERE, it looks for the reason itself. */
 static void add_unknown(struct walk *walk, uint32_t link, int64_t start, int64_t end,
 			enum blind_spot spot)
 {
-	const struct task_states *states = &walk->history->states;
+	struct piece piece = {
+		start, end, link, CAUSE_UNKNOWN, spot, CPU_UNKNOWN, .culprit = nobody
+	};
+	struct piece *held = &walk->held;
 
-	/* A stay that a gap cuts short ends exactly where that begins. */
-	if (!spot && task_states_has_gap(states, start, end + 1))
-		spot = BLIND_GAP;
-	else if (!spot && task_states_has_suspend(states, start, end + 1))
-		spot = BLIND_SUSPEND;
-	else if (!spot && states->cpus.any)
-		spot = BLIND_UNRECORDED_CPU;
-	else if (!spot)
-		spot = states->runs.threads.count ? BLIND_SWITCH_MISSING : BLIND_NO_SWITCHES;
-	add_piece(walk, (struct piece){ start, end, link, CAUSE_UNKNOWN, spot, CPU_UNKNOWN,
-					.culprit = nobody });
+	if (spot || start >= end) {
+		add_piece(walk, piece);
+	} else if (held->start < held->end && held->link == link && start == walk->reached) {
+		held->end = end;
+	} else {
+		release_held(walk);
+		*held = piece;
+	}
 }
 
 /* The link of PID, from LINK upwards. */
@@ -84,11 +132,8 @@ static void follow_to(struct walk *walk, uint32_t above, enum link_kind kind, in
 	size_t *place = map_insert(&walk->links, MAP_KEY(above, pid, kind));
 
 	if (!*place) {
-		const struct task *task = map_find(&walk->history->states.tasks, MAP_KEY(pid));
-
-		*VECTOR_PUSH(&stall->links) = (struct link){
-			kind, above, depth, { task ? task->who.comm : NULL, pid, INT32_MIN }
-		};
+		*VECTOR_PUSH(&stall->links) =
+			(struct link){ kind, above, depth, { NULL, pid, INT32_MIN } };
 		*place = stall->links.count;
 	}
 	follow(walk, *place - 1, start, end);
@@ -98,19 +143,8 @@ static const char *cpu_name(const struct walk *walk, unsigned int cpu)
 {
 	char name[16];
 
-	return names_intern(walk->history->states.context->recording->names, name,
+	return names_intern(walk->excerpt->timeline->recording->names, name,
 			    snprintf(name, sizeof(name), "CPU %u", cpu));
-}
-
-static const struct cpu_history *find_cpu(struct walk *walk, unsigned int number, int64_t until)
-{
-	static const struct cpu_history unrecorded;
-	const struct history *history = walk->history;
-	const struct cpu_history *cpu =
-		number < history->cpus.count ? &history->cpus.at[number] : &unrecorded;
-
-	walk->is_early |= cpu->covered < until && !history->is_finished;
-	return cpu;
 }
 
 /* If a handler has CPU at *START, adds its piece. Else gives the end of the time that none has. */
@@ -119,7 +153,7 @@ static bool take_handler(struct walk *walk, uint32_t link, unsigned int cpu, int
 {
 	int64_t until = *start;
 	const struct occupant *handler =
-		cpu_log_next(&find_cpu(walk, cpu, *end)->handlers, &until, *end);
+		cpu_log_next(&excerpt_cpu(walk->excerpt, cpu)->handlers, &until, *end);
 
 	if (!handler) {
 		*end = until;
@@ -146,7 +180,7 @@ static void blame_cpu(struct walk *walk, uint32_t link, unsigned int cpu, int64_
 			continue;
 
 		const struct occupant *run =
-			cpu_log_next(&find_cpu(walk, cpu, limit)->runs, &until, limit);
+			cpu_log_next(&excerpt_cpu(walk->excerpt, cpu)->runs, &until, limit);
 		struct piece piece = {
 			start, until, link, CAUSE_IDLE, .cpu = cpu, .culprit = nobody
 		};
@@ -171,35 +205,28 @@ static void blame_cpu(struct walk *walk, uint32_t link, unsigned int cpu, int64_
 	}
 }
 
-static void follow_wait(struct walk *walk, uint32_t link, const struct past_stay *stay,
-			int64_t start, int64_t end)
+static void follow_wait(struct walk *walk, uint32_t link, const struct entry *stay, int64_t start,
+			int64_t end)
 {
-	struct stall *stall = walk->stall;
-	int64_t moved = MIN(MAX(stay->moved_after, start), end);
+	int64_t moved = MIN(MAX(stay->move.after, start), end);
 
-	if (stay->first_cpu == CPU_UNKNOWN)
+	if (stay->move.first_cpu == CPU_UNKNOWN)
 		add_unknown(walk, link, start, moved, BLIND_MOVED);
 	else
-		blame_cpu(walk, link, stay->first_cpu, start, moved, false);
-
-	size_t first = stall->pieces.count;
-
+		blame_cpu(walk, link, stay->move.first_cpu, start, moved, false);
+	walk->wait = stay;
 	blame_cpu(walk, link, stay->cpu, moved, end, false);
-	for (size_t i = first; i < stall->pieces.count; i++) {
-		stall->pieces.at[i].was_preempted = stay->state == TASK_PREEMPTED;
-		stall->pieces.at[i].was_moved = stay->moved_from != CPU_UNKNOWN;
-		stall->pieces.at[i].moved_from = stay->moved_from;
-	}
+	walk->wait = NULL;
 }
 
-static void follow_run(struct walk *walk, uint32_t link, const struct past_stay *stay,
-		       int64_t start, int64_t end)
+static void follow_run(struct walk *walk, uint32_t link, const struct entry *stay, int64_t start,
+		       int64_t end)
 {
-	const struct cpu_log *holders = spins_of(&walk->history->spins, stay->who.pid);
+	const struct cpu_log *holders = &excerpt_thread(walk->excerpt, stay->who.pid)->holders;
 
 	while (start < end) {
-		int64_t until = holders ? start : end;
-		const struct occupant *holder = holders ? cpu_log_next(holders, &until, end) : NULL;
+		int64_t until = start;
+		const struct occupant *holder = cpu_log_next(holders, &until, end);
 
 		if (holder && find_on_chain(walk->stall, link, holder->pid) == NOT_ON_CHAIN) {
 			follow_to(walk, link, LINK_HOLDER, holder->pid, start, until);
@@ -213,8 +240,8 @@ static void follow_run(struct walk *walk, uint32_t link, const struct past_stay 
 	}
 }
 
-static void follow_sleep(struct walk *walk, uint32_t link, const struct past_stay *stay,
-			 int64_t start, int64_t end)
+static void follow_sleep(struct walk *walk, uint32_t link, const struct entry *stay, int64_t start,
+			 int64_t end)
 {
 	const struct sleep_reason *reason = &stay->reason;
 	bool is_timer = reason->kind == SLEPT_FOR_TIMER;
@@ -250,12 +277,15 @@ static void follow_sleep(struct walk *walk, uint32_t link, const struct past_sta
 		blame_cpu(walk, link, reason->cpu, due, end, true);
 }
 
-static void follow_stay(struct walk *walk, uint32_t link, const struct past_stay *stay,
-			int64_t start, int64_t end)
+static void follow_stay(struct walk *walk, uint32_t link, const struct entry *stay, int64_t start,
+			int64_t end)
 {
 	struct sched_task *who = &walk->stall->links.at[link].who;
 
-	who->comm = stay->who.comm ?: who->comm;
+	/* The stalled thread has no name before its birth, since the user may have meant another.
+	 */
+	if (stay->kind != ENTRY_BIRTH || (link && !who->comm))
+		who->comm = stay->who.comm ?: who->comm;
 	who->prio = MAX(who->prio, stay->who.prio);
 	if (stay->state == TASK_RUNNING)
 		follow_run(walk, link, stay, start, end);
@@ -268,67 +298,42 @@ static void follow_stay(struct walk *walk, uint32_t link, const struct past_stay
 /* Tiles the time from START to END with the path of the thread of LINK. */
 static void follow(struct walk *walk, uint32_t link, int64_t start, int64_t end)
 {
-	const struct history *history = walk->history;
 	int32_t pid = walk->stall->links.at[link].who.pid;
-	const struct thread_history *thread = map_find(&history->threads, MAP_KEY(pid));
-	const struct task *task = task_states_find(&history->states, pid);
+	struct entry stay;
 
-	walk->is_early |=
-		!history->is_finished && pid > 0 &&
-		(task ? task->covered < end : !task_states_has_died(&history->states, pid));
-	for (size_t i = thread ? VECTOR_FIRST_ENDING_AFTER(&thread->stays, start) : 0;
-	     thread && i < thread->stays.count && thread->stays.at[i].start < end &&
-	     !walk->is_early;
-	     i++) {
-		const struct past_stay *stay = &thread->stays.at[i];
-
-		add_unknown(walk, link, start, stay->start, BLIND_NOWHERE);
-		follow_stay(walk, link, stay, MAX(start, stay->start), MIN(end, stay->end));
-		start = MAX(start, MIN(end, stay->end));
+	while (start < end && excerpt_next_stay(walk->excerpt, pid, start, &stay) &&
+	       stay.start < end) {
+		add_unknown(walk, link, start, stay.start, BLIND_NOWHERE);
+		follow_stay(walk, link, &stay, MAX(start, stay.start), MIN(end, stay.end));
+		start = stay.end;
 	}
 	add_unknown(walk, link, start, end, BLIND_NOWHERE);
 }
 
-bool path_follow(const struct history *history, struct stall *stall)
+void walk_begin(struct walk *walk, struct stalls *stalls, struct stall *stall,
+		struct excerpt *excerpt)
 {
-	const struct thread_history *thread = map_find(&history->threads, MAP_KEY(stall->pid));
-	struct walk walk = { history, stall };
-
-	if (stall->ends_at_exit && thread && thread->exited > stall->start)
-		stall->end = MIN(stall->end, thread->exited);
-	map_init(&walk.links, 3, sizeof(size_t));
+	*walk = (struct walk){ stalls, stall, excerpt, stall->start };
+	map_init(&walk->links, 3, sizeof(size_t));
+	shares_begin(&walk->shares);
 	*VECTOR_PUSH(&stall->links) =
 		(struct link){ .who = { stall->comm, stall->pid, INT32_MIN } };
-	follow(&walk, 0, stall->start, stall->end);
-	map_deinit(&walk.links);
-	stall->comm = stall->comm ?: stall->links.at->who.comm;
-	if (walk.is_early)
-		stall_clear(stall);
-	return !walk.is_early;
 }
 
-void path_add_lanes(const struct history *history, struct stall *stall)
+void walk_on(struct walk *walk, int64_t limit)
 {
-	int32_t drawn[LANES_MAX];
-	size_t count = 0;
+	limit = MIN(limit, walk->stall->end);
+	follow(walk, 0, walk->reached, limit);
+	walk->reached = limit;
+}
 
-	VECTOR_EACH(link, &stall->links) {
-		const struct thread_history *thread =
-			map_find(&history->threads, MAP_KEY(link->who.pid));
-		bool is_new = thread && count < LANES_MAX;
+void walk_end(struct walk *walk)
+{
+	struct stall *stall = walk->stall;
 
-		for (size_t i = 0; i < count; i++)
-			is_new &= drawn[i] != link->who.pid;
-		if (!is_new)
-			continue;
-		drawn[count++] = link->who.pid;
-		VECTOR_EACH(stay, &thread->stays) {
-			if (stay->end > stall->start && stay->start < stall->end &&
-			    stay->reason.kind != NOT_YET_BORN)
-				*VECTOR_PUSH(&stall->lanes) =
-					(struct lane_stay){ link->who.pid, stay->state,
-							    MAX(stay->start, stall->start),
-							    MIN(stay->end, stall->end) };
-		}
-	}
+	release_held(walk);
+	settle_last(walk);
+	stall->comm = stall->comm ?: stall->links.at->who.comm;
+	map_deinit(&walk->links);
+	map_deinit(&walk->shares);
 }

@@ -5,14 +5,26 @@
 #ifndef ANALYZER_EXPLAIN_PATH_H
 #define ANALYZER_EXPLAIN_PATH_H
 
-#include "analyzer/explain/history.h"
+#include "analyzer/explain/stall.h"
+#include "analyzer/timeline/excerpt.h"
 
-/*
- * Gives STALL its links and pieces. Returns false, and leaves it with none, if the path meets a
- * stay that has not ended yet; that cannot happen once the history is finished.
- */
-bool path_follow(const struct history *history, struct stall *stall);
-/* Adds the lanes of the first few threads on its path. */
-void path_add_lanes(const struct history *history, struct stall *stall);
+/* The way along one stall's path, which may take many excerpts. */
+struct walk {
+	struct stalls *stalls;
+	struct stall *stall;
+	struct excerpt *excerpt;
+	int64_t reached; /* by the earlier steps */
+	struct map links; /* from the link above, the pid and the kind, to an index + 1 */
+	struct map shares;
+	struct piece last; /* The next one may still go on with it. */
+	struct piece held; /* unknown time after that, whose reason depends on where it ends */
+	const struct entry *wait; /* for a CPU, while the path is in one */
+};
+
+void walk_begin(struct walk *walk, struct stalls *stalls, struct stall *stall,
+		struct excerpt *excerpt);
+/* Gives the stall its links and pieces up to LIMIT. The excerpt has the time until then. */
+void walk_on(struct walk *walk, int64_t limit);
+void walk_end(struct walk *walk);
 
 #endif

@@ -1,193 +1,193 @@
 #include "analyzer/explain/piece_table.h"
 
+#include "analyzer/tally/intake.h"
+#include "analyzer/tally/rows.h"
+#include "analyzer/tally/view.h"
 #include "util/uint128.h"
 
 enum {
 	STALL,
-	START,
-	DURATION,
 	CAUSE,
 	PID,
 	COMM,
 	CULPRIT_PID,
 	CULPRIT_COMM,
 	CHAIN,
-	COLUMNS
+	KEYS
 };
 
-static const struct column columns[COLUMNS] = {
-	{ "stall", COLUMN_ID },
-	{ "start", COLUMN_INSTANT },
-	{ "duration", COLUMN_DURATION },
-	{ "cause", COLUMN_TEXT },
-	{ "pid", COLUMN_ID },
-	{ "comm", COLUMN_TEXT },
-	{ "culprit_pid", COLUMN_ID },
-	{ "culprit_comm", COLUMN_TEXT },
-	{ "chain", COLUMN_TEXT },
+static const struct key piece_keys[] = {
+	[STALL] = { "stall", KEY_NUMBER },
+	[CAUSE] = { "cause", KEY_TEXT },
+	[PID] = { "pid", KEY_NUMBER },
+	[COMM] = { "comm", KEY_TEXT },
+	[CULPRIT_PID] = { "culprit_pid", KEY_NUMBER },
+	[CULPRIT_COMM] = { "culprit_comm", KEY_TEXT },
+	[CHAIN] = { "chain", KEY_TEXT },
+	{ NULL },
 };
 
-static struct cell pid_cell(int32_t pid)
-{
-	return pid == PID_UNKNOWN ? (struct cell){ 0 } : cell_number(pid);
-}
+static const struct column duration_column = { "duration", COLUMN_DURATION };
 
-/* The text of the chain's cell is kept in CHAIN. */
-static void fill_cells(struct cell *cells, const struct stalls *stalls, const struct stall *stall,
-		       const struct piece *piece, struct text *chain)
+/* Sets all keys but the chain. */
+static void set_keys(key_value *keys, const struct stalls *stalls, const struct stall *stall,
+		     const struct piece *piece)
 {
 	const struct sched_task *who = &stall->links.at[piece->link].who;
 
-	chain->count = 0;
-	stall_put_chain(stall, piece->link, chain);
-	cells[STALL] = cell_number(stall - stalls->at + 1);
-	cells[START] = cell_number(piece->start);
-	cells[DURATION] = cell_number(piece->end - piece->start);
-	cells[CAUSE] = cell_text(cause_names[piece->cause]);
-	cells[PID] = pid_cell(who->pid);
-	cells[COMM] = cell_text(who->comm);
-	cells[CULPRIT_PID] = pid_cell(piece->culprit.pid);
-	cells[CULPRIT_COMM] = cell_text(piece->culprit.comm);
-	cells[CHAIN] = cell_text(chain->count ? chain->at : NULL);
+	keys[STALL] = stall - stalls->at + 1;
+	keys[CAUSE] = key_text(cause_names[piece->cause]);
+	keys[PID] = key_pid(who->pid);
+	keys[COMM] = key_text(who->comm);
+	keys[CULPRIT_PID] = key_pid(piece->culprit.pid);
+	keys[CULPRIT_COMM] = key_text(piece->culprit.comm);
 }
 
-void pieces_write(const struct stalls *stalls, int64_t zero, struct table_sink *sink)
+struct listing {
+	const struct stalls *stalls;
+	const struct stall *stall;
+	int64_t zero;
+	struct table_sink *sink;
+	struct text *chain;
+	bool is_stopped;
+};
+
+/* A row has the stall's number, the piece's start and duration, and then the other keys. */
+#define COLUMN_OF(key) ((key) ? (key) + 2 : 0)
+
+static bool write_piece(void *owner, const struct piece *piece)
+{
+	struct listing *listing = owner;
+	struct cell cells[KEYS + 2] = { [1] = cell_number(piece->start - listing->zero),
+					[2] = cell_number(piece->end - piece->start) };
+	key_value keys[KEYS];
+
+	listing->chain->count = 0;
+	stall_put_chain(listing->stall, piece->link, listing->chain);
+	set_keys(keys, listing->stalls, listing->stall, piece);
+	keys[CHAIN] = key_text(listing->chain->count ? listing->chain->at : NULL);
+	for (size_t key = 0; key < KEYS; key++)
+		cells[COLUMN_OF(key)] = key_cell(&piece_keys[key], keys[key]);
+	listing->is_stopped = !listing->sink->row(listing->sink, cells);
+	return !listing->is_stopped;
+}
+
+struct error *pieces_write(const struct stalls *stalls, int64_t zero, struct table_sink *sink)
 {
 	SCOPED(free) struct text chain = { 0 };
-	struct cell cells[COLUMNS];
+	struct listing listing = { stalls, stalls->at, zero, sink, &chain };
+	struct column columns[KEYS + 2] = { [1] = { "start", COLUMN_INSTANT }, duration_column };
 
-	sink->begin(sink, columns, COLUMNS);
-	VECTOR_EACH(stall, stalls) {
-		VECTOR_EACH(piece, &stall->pieces) {
-			fill_cells(cells, stalls, stall, piece, &chain);
-			cells[START].number -= zero;
-			if (!sink->row(sink, cells))
-				return;
-		}
-	}
-}
-
-struct total {
-	struct cell keys[COLUMNS - 2];
-	int64_t time;
-};
-
-struct piece_totals {
-	const struct stalls *stalls;
-	unsigned int keys[COLUMNS - 2];
-	size_t key_count;
-	struct map sums; /* by the keys */
-	struct names *chains;
-	int64_t time;
-	bool has_overflowed;
-};
-
-static struct error *add_key(struct piece_totals *totals, const char *name)
-{
-	unsigned int key = 0;
-
-	while (key < COLUMNS &&
-	       (column_is_time(columns[key].type) || !text_equal(columns[key].name, name)))
-		key++;
-	if (key == COLUMNS)
-		return error_new("explain has no key '%s'; its keys are " TOTAL_KEYS, name);
-	for (size_t i = 0; i < totals->key_count; i++) {
-		if (totals->keys[i] == key)
-			return error_new("the key '%s' is there twice", name);
-	}
-	totals->keys[totals->key_count++] = key;
+	for (size_t key = 0; key < KEYS; key++)
+		columns[COLUMN_OF(key)] =
+			(struct column){ piece_keys[key].name, piece_keys[key].type == KEY_TEXT
+								       ? COLUMN_TEXT
+								       : COLUMN_ID };
+	sink->begin(sink, columns, COUNT_OF(columns));
+	for (size_t i = 0; i < stalls->count && !listing.is_stopped; i++, listing.stall++)
+		TRY(stall_read_pieces(stalls, listing.stall, write_piece, &listing));
 	return NULL;
 }
 
-struct error *piece_totals_create(const char *keys, const struct stalls *stalls,
-				  struct piece_totals **ret)
-{
-	SCOPED(piece_totals) struct piece_totals *totals = NEW(struct piece_totals);
-	SCOPED(free) char *copy = xstrdup(keys);
-	char *rest;
+/* Stalls overlap, so the tally gets each duration as an amount, at a time of no meaning. */
+static const struct analysis piece_sums = {
+	.name = "explain",
+	.keys = piece_keys,
+	.measures = (const struct measure[]){ { "duration", MEASURE_POINT }, { NULL } },
+	.default_keys = TOTAL_DEFAULT_KEYS,
+	.default_values = "duration",
+};
 
-	totals->stalls = stalls;
-	totals->chains = names_create();
-	for (const char *name = strtok_r(copy, ", ", &rest); name && !text_equal(keys, "none");
-	     name = strtok_r(NULL, ", ", &rest))
-		TRY(add_key(totals, name));
-	map_init(&totals->sums, totals->key_count, sizeof(struct total));
-	*ret = TAKE(totals);
+struct piece_totals {
+	struct table_sink reshaper; /* from the tally's rows to those of `sink` */
+	struct table_sink *sink;
+	const struct stalls *stalls;
+	struct query *query;
+	struct tally *tally;
+	struct names *chains;
+	int64_t time;
+	struct error *failure;
+};
+
+static void begin_totals(struct table_sink *reshaper, const struct column *all, size_t count)
+{
+	struct piece_totals *totals = (struct piece_totals *)reshaper;
+	struct column columns[KEYS + 2];
+
+	count -= BUCKET_COLUMNS + 1;
+	memcpy(columns, all + BUCKET_COLUMNS, count * sizeof(*columns));
+	columns[count] = duration_column;
+	columns[count + 1] = (struct column){ "share_pct", COLUMN_PERCENT };
+	totals->sink->begin(totals->sink, columns, count + 2);
+}
+
+static bool write_total(struct table_sink *reshaper, const struct cell *all)
+{
+	struct piece_totals *totals = (struct piece_totals *)reshaper;
+	size_t count = totals->query->key_count;
+	struct cell cells[KEYS + 2];
+
+	memcpy(cells, all + BUCKET_COLUMNS, (count + 1) * sizeof(*cells));
+	cells[count + 1] = cell_number(
+		uint128_ratio(uint128_multiply(cells[count].number, 100000), totals->time));
+	return totals->sink->row(totals->sink, cells);
+}
+
+struct error *piece_totals_create(const char *keys, const struct settings *settings,
+				  const struct stalls *stalls, struct piece_totals **ret)
+{
+	SCOPED(query) struct query *query = NULL;
+
+	TRY(query_create(&piece_sums, &(struct query_text){ SHAPE_TOTAL, .by = keys }, &query));
+	if (query->by_trace)
+		return error_new("--by: explain has no key 'trace'; its keys are " TOTAL_KEYS);
+	*ret = NEW(struct piece_totals);
+	**ret = (struct piece_totals){ { begin_totals, write_total },
+				       .stalls = stalls,
+				       .query = query,
+				       .tally = tally_create(query, settings, 0, 1,
+							     &(*ret)->failure),
+				       .chains = names_create() };
+	query = NULL;
 	return NULL;
 }
 
 void piece_totals_destroy(struct piece_totals *totals)
 {
-	map_deinit(&totals->sums);
+	tally_destroy(totals->tally);
+	query_destroy(totals->query);
 	names_destroy(totals->chains);
+	error_destroy(totals->failure);
 	free(totals);
 }
 
-void piece_totals_add(void *owner, const struct stall *stall)
+void piece_totals_add(struct piece_totals *totals, const struct stall *stall)
 {
-	struct piece_totals *totals = owner;
+	bool needs_chain = query_used_keys(totals->query) & KEY_BIT(CHAIN);
 	SCOPED(free) struct text chain = { 0 };
-	struct cell cells[COLUMNS];
-	uint64_t words[COLUMNS];
+	key_value keys[KEYS];
 
-	VECTOR_EACH(piece, &stall->pieces) {
-		fill_cells(cells, totals->stalls, stall, piece, &chain);
-		for (size_t i = 0; i < totals->key_count; i++) {
-			struct cell *cell = &cells[totals->keys[i]];
-
-			if (totals->keys[i] == CHAIN)
-				cell->text = names_intern(totals->chains, chain.at, chain.count);
-			words[i] = cell->is_number ? (uint64_t)cell->number + 1
-						   : (uintptr_t)cell->text;
+	VECTOR_EACH(share, &stall->shares) {
+		set_keys(keys, totals->stalls, stall, &share->piece);
+		if (needs_chain) {
+			chain.count = 0;
+			stall_put_chain(stall, share->piece.link, &chain);
+			keys[CHAIN] = key_text(names_intern(totals->chains, chain.at, chain.count));
 		}
-
-		struct total *total = map_insert(&totals->sums, words, totals->key_count);
-
-		for (size_t i = 0; i < totals->key_count; i++)
-			total->keys[i] = cells[totals->keys[i]];
-		totals->has_overflowed |= __builtin_add_overflow(
-			totals->time, piece->end - piece->start, &totals->time);
-		if (!totals->has_overflowed)
-			total->time += piece->end - piece->start;
+		if (__builtin_add_overflow(totals->time, share->time, &totals->time))
+			totals->failure =
+				totals->failure
+					?: error_new(
+						   "the sum of the stalls does not fit in 64 bits");
+		tally_point(totals->tally, 0, keys, 0, share->time);
 	}
-}
-
-static int largest_first(const void *left, const void *right)
-{
-	const struct total *a = *(const struct total *const *)left,
-			   *b = *(const struct total *const *)right;
-	int order = ORDER(b->time, a->time);
-
-	for (size_t i = 0; i < COUNT_OF(a->keys) && !order; i++)
-		order = cell_compare(&a->keys[i], &b->keys[i], COLUMN_ID);
-	return order;
 }
 
 struct error *piece_totals_write(struct piece_totals *totals, struct table_sink *sink)
 {
-	SCOPED(free) VECTOR(const struct total *) rows = { 0 };
-	struct column shown[COLUMNS];
-	struct cell cells[COLUMNS];
-	size_t count = totals->key_count;
-
 	TRY(names_check(totals->chains));
-	if (totals->has_overflowed)
-		return error_new("the sum of the stalls does not fit in 64 bits");
-	for (size_t i = 0; i < count; i++)
-		shown[i] = columns[totals->keys[i]];
-	shown[count] = columns[DURATION];
-	shown[count + 1] = (struct column){ "share_pct", COLUMN_PERCENT };
-	sink->begin(sink, shown, count + 2);
-	MAP_EACH(const struct total, total, &totals->sums)
-		*VECTOR_PUSH(&rows) = total;
-	VECTOR_SORT(&rows, largest_first);
-	VECTOR_EACH(row, &rows) {
-		memcpy(cells, (*row)->keys, count * sizeof(*cells));
-		cells[count] = cell_number((*row)->time);
-		cells[count + 1] = cell_number(
-			uint128_ratio(uint128_multiply((*row)->time, 100000), totals->time));
-		if (!sink->row(sink, cells))
-			break;
-	}
-	return NULL;
+	tally_finish(totals->tally, 1);
+	TRY(TAKE(totals->failure));
+	totals->sink = sink;
+	return view_write(&totals->tally, NULL, 1, &totals->reshaper);
 }

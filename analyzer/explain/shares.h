@@ -4,16 +4,9 @@
 
 #include "analyzer/explain/stall.h"
 
-struct share {
-	struct piece piece; /* the first of those that it sums */
-	int64_t time;
-};
-
-/* Free `at`. */
-struct shares {
-	struct share *at;
-	size_t count, capacity;
-};
+/* Adds the next PIECE of STALL to its shares. PLACES is a map that shares_begin() has set up. */
+void shares_begin(struct map *places);
+void shares_add(struct stall *stall, struct map *places, const struct piece *piece);
 
 /* By cause and culprit, the largest first. */
 struct shares shares_by_culprit(const struct stall *stall);

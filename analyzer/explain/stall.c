@@ -5,17 +5,10 @@ const char *const cause_names[] = { "running", "preempted", "irq",     "idle",
 
 void stall_clear(struct stall *stall)
 {
-	free(stall->links.at);
-	free(stall->pieces.at);
-	free(stall->lanes.at);
-	*stall = (struct stall){ .table = stall->table,
-				 .detail = stall->detail,
-				 .start = stall->start,
-				 .end = stall->end,
-				 .least = stall->least,
-				 .pid = stall->pid,
-				 .ends_at_exit = stall->ends_at_exit,
-				 .comm = stall->comm };
+	free(TAKE(stall->links.at));
+	free(TAKE(stall->shares.at));
+	free(TAKE(stall->batches.at));
+	stall->links.count = stall->shares.count = stall->batches.count = 0;
 }
 
 void stalls_scope_end(struct stalls *stalls)
@@ -23,6 +16,50 @@ void stalls_scope_end(struct stalls *stalls)
 	VECTOR_EACH(stall, stalls)
 		stall_clear(stall);
 	free(stalls->at);
+	if (stalls->pieces)
+		spill_deinit(stalls->pieces);
+	free(stalls->pieces);
+}
+
+void stall_keep_piece(struct stalls *stalls, struct stall *stall, const struct piece *piece)
+{
+	struct spill *spill = stalls->pieces;
+	size_t count = stall->batches.count;
+
+	if (!count || stall->batches.at[count - 1].end != spill_size(spill))
+		*VECTOR_PUSH(&stall->batches) = (struct piece_batch){ spill_size(spill) };
+	spill_put(spill, piece->end - piece->start);
+	spill_put(spill, (uint64_t)piece->link * 8 + piece->cause);
+	spill_put(spill, zigzag(piece->culprit.pid));
+	spill_put(spill, (uintptr_t)piece->culprit.comm);
+	stall->batches.at[stall->batches.count - 1].end = spill_size(spill);
+	stall->batches.at[stall->batches.count - 1].count++;
+}
+
+struct error *stall_read_pieces(const struct stalls *stalls, const struct stall *stall,
+				bool (*take)(void *owner, const struct piece *piece), void *owner)
+{
+	struct piece piece = { .end = stall->start };
+
+	VECTOR_EACH(batch, &stall->batches) {
+		SCOPED(free)
+		struct spill_reader *reader = spill_reader_create(stalls->pieces, batch->offset);
+
+		for (size_t i = 0; i < batch->count; i++) {
+			piece.start = piece.end;
+			piece.end += (int64_t)spill_get(reader);
+
+			uint64_t place = spill_get(reader);
+
+			piece.link = place / 8;
+			piece.cause = place % 8;
+			piece.culprit.pid = (int32_t)unzigzag(spill_get(reader));
+			piece.culprit.comm = (const char *)(uintptr_t)spill_get(reader);
+			if (reader->failure || !take(owner, &piece))
+				return spill_reader_error(reader);
+		}
+	}
+	return NULL;
 }
 
 void stall_put_chain(const struct stall *stall, uint32_t link, struct text *text)

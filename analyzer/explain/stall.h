@@ -2,7 +2,7 @@
 #ifndef ANALYZER_EXPLAIN_STALL_H
 #define ANALYZER_EXPLAIN_STALL_H
 
-#include "analyzer/machine/task_states.h"
+#include "analyzer/timeline/timeline.h"
 #include "formats/output/table.h"
 
 enum cause {
@@ -16,29 +16,6 @@ enum cause {
 };
 
 extern const char *const cause_names[];
-
-/* Why a piece's cause is unknown. */
-enum blind_spot {
-	BLIND_NOWHERE,
-	BLIND_GAP,
-	BLIND_SUSPEND,
-	BLIND_NO_SWITCHES,
-	BLIND_SWITCH_MISSING,
-	BLIND_UNRECORDED_CPU,
-	BLIND_NO_WAKING,
-	BLIND_NEVER_WOKEN,
-	BLIND_NEVER_RAN,
-	BLIND_MOVED,
-	BLIND_WAKER_UNSURE,
-	BLIND_NO_CONTEXT,
-	BLIND_UNNAMED_INTERRUPT,
-	BLIND_NO_TIMER_EVENTS,
-	BLIND_TIMER_UNDATED,
-	BLIND_KERNEL_INTERRUPT,
-	BLIND_HALF_A_HANDLER,
-	BLIND_TOO_DEEP,
-	BLIND_SPOTS
-};
 
 /* The threads on a path, from the stalled one down. */
 #define CHAIN_MAX 64
@@ -76,21 +53,21 @@ struct piece {
 	uint16_t moved_from;
 };
 
-static inline bool is_network_input(const char *interrupt)
-{
-	return interrupt && !strcmp(interrupt, "NET_RX");
-}
-
 static inline bool piece_is_spin(const struct piece *piece)
 {
 	return piece->spun > (piece->end - piece->start) / 2;
 }
 
-/* One stay of a thread on the path, for drawing that thread as a lane. */
-struct lane_stay {
-	int32_t pid;
-	enum task_state state;
-	int64_t start, end; /* within the stall */
+/* Pieces that differ only in their times, summed. */
+struct share {
+	struct piece piece; /* the first of them, but with the `sender` of the longest */
+	int64_t time, longest;
+};
+
+/* Free `at`. */
+struct shares {
+	struct share *at;
+	size_t count, capacity;
 };
 
 struct stall {
@@ -99,18 +76,25 @@ struct stall {
 	int64_t start, end;
 	int64_t least; /* not 0 if it is unfinished at `end`: its length until then, less any gap */
 	int32_t pid;
-	bool ends_at_exit; /* the user gave no end, so the thread's exit may come before `end` */
 	const char *comm;
 
 	VECTOR(struct link) links;
-	VECTOR(struct piece) pieces; /* in order; they tile the stall exactly */
-	VECTOR(struct lane_stay) lanes; /* only on request: by thread in the order of `links` */
+	struct shares shares; /* by their first pieces; a piece that partly spins counts as two */
+	/* On request, where its pieces are. They tile the stall exactly; see stall_read_pieces().
+	 */
+	VECTOR(struct piece_batch {
+		uint64_t offset;
+		uint64_t end;
+		size_t count;
+	})
+	batches;
 };
 
 /* The worst of each table first. Starts zeroed; release it with SCOPED(stalls). */
 struct stalls {
 	struct stall *at;
 	size_t count, capacity;
+	struct spill *pieces; /* NULL unless they are kept */
 };
 
 /* As its table lists it. */
@@ -122,6 +106,12 @@ static inline int64_t stall_length(const struct stall *stall)
 /* Frees its path. */
 void stall_clear(struct stall *stall);
 void stalls_scope_end(struct stalls *stalls);
+/* Keeps PIECE, the next one of STALL. */
+void stall_keep_piece(struct stalls *stalls, struct stall *stall, const struct piece *piece);
+/* Hands on each kept piece's times, link, cause and culprit, until TAKE returns false. */
+struct error *stall_read_pieces(const struct stalls *stalls, const struct stall *stall,
+				bool (*take)(void *owner, const struct piece *piece),
+				void *owner) MUST_CHECK;
 /* Appends the pids from the stalled thread to LINK: "228>232". */
 void stall_put_chain(const struct stall *stall, uint32_t link, struct text *text);
 

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "analyzer/explain/shares.h"
+#include "analyzer/machine/wakers.h"
 
 /* A longer chain is told by its last thread only. */
 #define LINKS_TOLD_MAX 3
@@ -311,10 +312,10 @@ static void put_throttling(const struct stall *stall, const struct share *main, 
 	bool is_deadline = is_real_time(who) && who->prio < 0;
 	int64_t time = 0;
 
-	VECTOR_EACH(piece, &stall->pieces) {
-		if (is_part_of(piece, main) && piece->was_preempted &&
-		    (is_deadline || !piece->was_moved))
-			time += piece->end - piece->start;
+	VECTOR_EACH(share, &stall->shares) {
+		if (is_part_of(&share->piece, main) && share->piece.was_preempted &&
+		    (is_deadline || !share->piece.was_moved))
+			time += share->time;
 	}
 	if (time > main->time / 2)
 		text_printf(text, " That is how throttling looks: %s.",
@@ -325,19 +326,12 @@ static void put_throttling(const struct stall *stall, const struct share *main, 
 }
 
 /* A softirq is not the work of the task under it, so that task is only a lead to follow. */
-static void put_sender(const struct stall *stall, const struct share *main, struct text *text)
+static void put_sender(const struct sched_task *sender, struct text *text)
 {
-	const struct piece *longest = NULL;
-
-	VECTOR_EACH(piece, &stall->pieces) {
-		if (is_part_of(piece, main) && piece->culprit.comm == main->piece.culprit.comm &&
-		    (!longest || piece->end - piece->start > longest->end - longest->start))
-			longest = piece;
-	}
-	if (!longest || !longest->sender.pid)
+	if (!sender->pid)
 		return;
 	text_printf(text, " If the sender is on this machine, it may be ");
-	put_thread(text, &longest->sender, false);
+	put_thread(text, sender, false);
 	text_printf(text, ", which had the CPU when the packet came.");
 }
 
@@ -347,11 +341,13 @@ static void put_move(const struct stall *stall, const struct share *main, struct
 	const struct piece *first = NULL;
 	int64_t time = 0;
 
-	VECTOR_EACH(piece, &stall->pieces) {
+	VECTOR_EACH(share, &stall->shares) {
+		const struct piece *piece = &share->piece;
+
 		if (!piece->was_moved || !is_part_of(piece, main))
 			continue;
 		first = first ?: piece;
-		time += piece->moved_from == first->moved_from ? piece->end - piece->start : 0;
+		time += piece->moved_from == first->moved_from ? share->time : 0;
 	}
 	if (first && time > main->time / 2 && main->piece.cause != CAUSE_UNKNOWN)
 		text_printf(text,
@@ -402,7 +398,7 @@ void word_main_cause(const struct stall *stall, struct text *text)
 		text_printf(text, "waited %s for ", time.at);
 		put_device(text, piece);
 		text_printf(text, ".");
-		put_sender(stall, &main, text);
+		put_sender(&piece->sender, text);
 		break;
 	case CAUSE_UNKNOWN:
 		text_printf(text, "For %s the cause is unknown (%s).", time.at,

@@ -1,6 +1,6 @@
 #include "analyzer/gate/run_options.h"
 
-#include "analyzer/tables/option_sets.h"
+#include "analyzer/tables/registry.h"
 
 static void describe_moment(const struct moment *moment, struct text *text)
 {

@@ -2,7 +2,7 @@
 #ifndef ANALYZER_MACHINE_CPU_LOG_H
 #define ANALYZER_MACHINE_CPU_LOG_H
 
-#include "analyzer/machine/cpu_runs.h"
+#include "analyzer/machine/slices.h"
 #include "util/time_ranges.h"
 
 struct occupant {
@@ -18,14 +18,14 @@ struct cpu_log {
 };
 
 /* It is best added in time order. */
-void cpu_log_add(struct cpu_log *occupants, struct occupant occupant);
+void cpu_log_add(struct cpu_log *log, struct occupant occupant);
 /* Adds RUN, if its task is known. */
-void cpu_log_add_run(struct cpu_log *occupants, const struct cpu_run *run);
+void cpu_log_add_run(struct cpu_log *log, const struct slice *run);
 
 /*
  * Takes the first piece off the time from *START to END, and moves *START to its end. Returns who
  * had that piece, or NULL if none is known to.
  */
-const struct occupant *cpu_log_next(const struct cpu_log *occupants, int64_t *start, int64_t end);
+const struct occupant *cpu_log_next(const struct cpu_log *log, int64_t *start, int64_t end);
 
 #endif

@@ -8,11 +8,11 @@ struct run_part {
 	int64_t start;
 	struct sched_task task;
 	struct segments frequencies; /* up to the CPU's last change of frequency */
-	key_value khz; /* at its end */
+	key_value frequency; /* at its end */
 };
 
 struct running_cpu {
-	/* Only the next switch confirms a run and names it, so its earlier pieces wait here. */
+	/* Only the next switch confirms a run and names it, so its earlier parts wait here. */
 	VECTOR(struct run_part) earlier;
 	struct run_part now;
 	bool knows_task; /* a switch began the run */
@@ -23,19 +23,13 @@ struct running_cpu {
 	bool knows_linux_task;
 };
 
-/* What shows that a thread cannot have had a CPU all through some run. */
-struct thread {
-	int64_t last_switch, switch_before; /* the latest two times at which a switch named it */
-	int64_t free_since; /* the end of its latest known run, or its birth or death */
-};
-
 static inline struct running_cpu *find_cpu(struct cpu_runs *runs, unsigned int number)
 {
 	int64_t first = runs->context->first_record;
 
 	while (runs->cpus.count <= number)
 		*VECTOR_PUSH(&runs->cpus) = (struct running_cpu){
-			.now = { MAX(first, runs->suspends.resumed), .khz = KEY_UNKNOWN },
+			.now = { MAX(first, runs->suspends.resumed) },
 			.unknown_since = first,
 		};
 	return &runs->cpus.at[number];
@@ -43,27 +37,16 @@ static inline struct running_cpu *find_cpu(struct cpu_runs *runs, unsigned int n
 
 static inline void update_frequencies(struct cpu_runs *runs, int64_t time)
 {
-	if (runs->by_frequency)
-		power_advance(&runs->power, time);
-}
-
-/* NULL for the idle task, which runs on every CPU at once. */
-static inline struct thread *find_thread(struct cpu_runs *runs, int32_t pid)
-{
-	if (!pid || !pid_is_possible(pid))
-		return NULL;
-
-	bool is_old;
-	struct thread *thread = map_claim(&runs->threads, MAP_KEY(pid), &is_old);
-
-	if (!is_old)
-		*thread = (struct thread){ INT64_MIN, INT64_MIN, INT64_MIN };
-	return thread;
+	if (runs->power)
+		power_advance(runs->power, time);
 }
 
 static inline void note_switch(struct thread *thread, int64_t time)
 {
-	if (thread && thread->last_switch < time) {
+	if (!thread)
+		return;
+	thread->has_ended = false;
+	if (thread->last_switch < time) {
 		thread->switch_before = thread->last_switch;
 		thread->last_switch = time;
 	}
@@ -79,76 +62,84 @@ static void close_frequency(struct cpu_runs *runs, struct running_cpu *cpu, int6
 	struct feed *feed = runs->context->feed;
 
 	segments_add(&cpu->unknown_frequencies, feed, MAX(cpu->khz_since, cpu->unknown_since),
-		     MIN(time, run_start(cpu)), cpu->now.khz);
+		     MIN(time, run_start(cpu)), cpu->now.frequency);
 	segments_add(&cpu->now.frequencies, feed, MAX(cpu->khz_since, cpu->now.start), time,
-		     cpu->now.khz);
+		     cpu->now.frequency);
 	cpu->khz_since = MAX(cpu->khz_since, time);
 }
 
-/* PIECE has turned out to be unknown time. */
+/* PART has turned out to be unknown time. */
 static void disown_frequencies(struct cpu_runs *runs, struct running_cpu *cpu,
-			       struct run_part *piece)
+			       struct run_part *part)
 {
-	segments_take(&cpu->unknown_frequencies, runs->context->feed, &piece->frequencies);
+	segments_take(&cpu->unknown_frequencies, runs->context->feed, &part->frequencies);
 }
 
-void cpu_runs_set_frequency(struct cpu_runs *runs, unsigned int number, int64_t time, key_value khz)
+static void on_power_change(void *runs, const struct slice *change)
 {
-	struct running_cpu *cpu = find_cpu(runs, number);
+	struct running_cpu *cpu = find_cpu(runs, change->cpu);
+	key_value khz = change->power.khz;
+	key_value tag = (khz == KEY_UNKNOWN ? 0 : khz | FREQUENCY_IS_KNOWN) |
+			(change->power.activity ? FREQUENCY_HAS_ACTIVITY : 0);
 
-	close_frequency(runs, cpu, time);
-	cpu->now.khz = khz;
-}
-
-static void on_frequency(void *runs, unsigned int cpu, int64_t time,
-			 const struct power_state *state)
-{
-	cpu_runs_set_frequency(runs, cpu, time, state->khz);
+	if (tag == cpu->now.frequency)
+		return;
+	close_frequency(runs, cpu, change->end);
+	cpu->now.frequency = tag;
 }
 
 static inline void hand_on(struct cpu_runs *runs, const struct running_cpu *cpu,
-			   const struct run_part *piece, int64_t end, bool is_undated)
+			   const struct run_part *part, struct thread *thread, int64_t end,
+			   bool is_undated)
 {
-	runs->on_run(runs->owner,
-		     &(struct cpu_run){ cpu - runs->cpus.at, piece->start, end, true, piece->task,
-					is_undated, &piece->frequencies, piece->khz });
+	struct slice slice;
+
+	slice_init(&slice, SLICE_RUN, part->start, end, cpu - runs->cpus.at, thread);
+	sched_task_set(&slice.task, part->task);
+	slice.run.is_known = true;
+	slice.run.is_undated = is_undated;
+	slice.run.frequencies = &part->frequencies;
+	slice.run.frequency = part->frequency;
+	hand_out(runs->watchers, &slice);
 }
 
 static void hand_on_unknown(struct cpu_runs *runs, const struct running_cpu *cpu, int64_t end)
 {
 	if (cpu->unknown_since < end)
-		runs->on_run(runs->owner,
-			     &(struct cpu_run){ cpu - runs->cpus.at, cpu->unknown_since, end,
-						.frequencies = &cpu->unknown_frequencies });
+		hand_out(runs->watchers,
+			 &(struct slice){ cpu->unknown_since, end, .cpu = cpu - runs->cpus.at,
+					  .kind = SLICE_RUN,
+					  .run.frequencies = &cpu->unknown_frequencies });
 }
 
 /* Ends the run at TIME, as that of the task in `now` if IS_KNOWN. The next one starts there. */
-static void end_run(struct cpu_runs *runs, struct running_cpu *cpu, int64_t time, bool is_known,
-		    bool is_undated)
+static void end_run(struct cpu_runs *runs, struct running_cpu *cpu, struct thread *thread,
+		    int64_t time, bool is_known, bool is_undated)
 {
 	int64_t start = run_start(cpu);
 
-	if (runs->by_frequency)
+	if (runs->power)
 		close_frequency(runs, cpu, time);
 	if (!is_known) {
-		VECTOR_EACH(piece, &cpu->earlier)
-			disown_frequencies(runs, cpu, piece);
+		VECTOR_EACH(part, &cpu->earlier)
+			disown_frequencies(runs, cpu, part);
 		disown_frequencies(runs, cpu, &cpu->now);
 	}
 	hand_on_unknown(runs, cpu, is_known ? start : time);
-	VECTOR_EACH(piece, &cpu->earlier) {
-		bool is_last = piece + 1 == cpu->earlier.at + cpu->earlier.count;
+	VECTOR_EACH(part, &cpu->earlier) {
+		bool is_last = part + 1 == cpu->earlier.at + cpu->earlier.count;
 
-		piece->task.comm = cpu->now.task.comm;
+		part->task.comm = cpu->now.task.comm;
 		if (is_known)
-			hand_on(runs, cpu, piece, is_last ? cpu->now.start : piece[1].start, false);
-		free(piece->frequencies.at);
+			hand_on(runs, cpu, part, thread, is_last ? cpu->now.start : part[1].start,
+				false);
+		free(part->frequencies.at);
 	}
 	if (is_known)
-		hand_on(runs, cpu, &cpu->now, time, is_undated);
+		hand_on(runs, cpu, &cpu->now, thread, time, is_undated);
 	if (is_known && cpu->now.task.in_cokernel)
 		add_window_time(runs->context, &runs->cokernel_time, start, time);
-	runs->waiting_pieces -= cpu->earlier.count;
+	runs->waiting_parts -= cpu->earlier.count;
 	cpu->earlier.count = cpu->now.frequencies.count = cpu->unknown_frequencies.count = 0;
 	cpu->unknown_since = cpu->now.start = time;
 }
@@ -180,7 +171,7 @@ static inline void switch_out(struct cpu_runs *runs, struct running_cpu *cpu, in
 			      struct sched_task task)
 {
 	struct sched_task *running = &cpu->now.task;
-	struct thread *thread = find_thread(runs, task.pid);
+	struct thread *thread = threads_get(runs->threads, task.pid);
 	/* Some formats do not say which task a CPU's first switch takes off. */
 	bool is_named = cpu->knows_task ? running->pid == task.pid &&
 						  running->in_cokernel == task.in_cokernel
@@ -193,18 +184,21 @@ static inline void switch_out(struct cpu_runs *runs, struct running_cpu *cpu, in
 	 */
 	if (!cpu->knows_task || task.prio < running->prio) {
 		*running = task;
-		running->boosted = boosts_check(&runs->boosts, task.pid, task.prio);
+		running->boosted = thread_check_boost(thread, task.prio);
 	}
 	/* The task is copied next, and a processor stalls on a copy of what it has just written. */
 	if (running->comm != task.comm)
 		running->comm = task.comm;
-	end_run(runs, cpu, time, is_known, is_undated);
+	end_run(runs, cpu, thread, time, is_known, is_undated);
 }
 
 static inline void switch_in(struct cpu_runs *runs, struct running_cpu *cpu, int64_t time,
 			     struct sched_task task)
 {
-	note_switch(find_thread(runs, task.pid), time);
+	struct thread *thread = threads_get(runs->threads, task.pid);
+
+	note_switch(thread, time);
+	task.boosted = !task.in_cokernel && thread_check_boost(thread, task.prio);
 	sched_task_set(&cpu->now.task, task);
 	cpu->knows_task = true;
 }
@@ -228,7 +222,7 @@ static __attribute__((flatten)) void on_switch(void *state, const struct event *
 	if (!cpu)
 		return;
 	switch_out(runs, cpu, event->time, switched_out(event));
-	switch_in(runs, cpu, event->time, switched_in(&runs->boosts, event));
+	switch_in(runs, cpu, event->time, switched_in(event));
 	cpu->knows_linux_task = false;
 }
 
@@ -252,7 +246,7 @@ static void leave_linux(struct cpu_runs *runs, struct running_cpu *cpu, const st
 	if (cpu->knows_linux_task)
 		switch_out(runs, cpu, event->time, cpu->linux_task);
 	else
-		end_run(runs, cpu, event->time, false, false);
+		end_run(runs, cpu, NULL, event->time, false, false);
 }
 
 static void on_cokernel_switch(void *state, const struct event *event)
@@ -277,36 +271,38 @@ static void on_cokernel_switch(void *state, const struct event *event)
 	}
 }
 
-static void set_priority(struct cpu_runs *runs, struct sched_task *task, int32_t prio)
+static void set_priority(struct sched_task *task, struct thread *thread, int32_t prio)
 {
 	task->prio = prio;
-	task->boosted = boosts_check(&runs->boosts, task->pid, prio);
+	task->boosted = thread_check_boost(thread, prio);
 }
 
 static void on_setprio(void *state, const struct event *event)
 {
 	struct cpu_runs *runs = state;
 	const struct priority_change *change = EVENT_FIELDS(priority_change, event);
+	struct thread *thread = threads_get(runs->threads, change->pid);
 
 	update_frequencies(runs, event->time);
-	if (!change->pid)
+	if (!thread)
 		return;
-	boosts_on_setprio(&runs->boosts, event);
+	thread->is_boosted |= change->oldprio >= FIRST_NORMAL_PRIO;
+	thread_check_boost(thread, change->newprio);
 	VECTOR_EACH(cpu, &runs->cpus) {
 		struct sched_task *task = &cpu->now.task;
 
 		if (cpu->knows_linux_task && cpu->linux_task.pid == change->pid)
-			set_priority(runs, &cpu->linux_task, change->newprio);
+			set_priority(&cpu->linux_task, thread, change->newprio);
 		if (!cpu->knows_task || task->pid != change->pid || task->in_cokernel ||
-		    feed_is_full(runs->context->feed, runs->waiting_pieces, "pieces of runs"))
+		    feed_is_full(runs->context->feed, runs->waiting_parts, "pieces of runs"))
 			continue;
-		if (runs->by_frequency)
+		if (runs->power)
 			close_frequency(runs, cpu, event->time);
 		*VECTOR_PUSH(&cpu->earlier) = cpu->now;
-		runs->waiting_pieces++;
+		runs->waiting_parts++;
 		cpu->now.start = event->time;
 		cpu->now.frequencies = (struct segments){ 0 };
-		set_priority(runs, task, change->newprio);
+		set_priority(task, thread, change->newprio);
 	}
 }
 
@@ -314,10 +310,10 @@ static void on_setprio(void *state, const struct event *event)
 static void cut_off(struct cpu_runs *runs, struct running_cpu *cpu, int64_t time)
 {
 	const struct sched_task *task = &cpu->now.task;
+	struct thread *thread = threads_get(runs->threads, task->pid);
 
-	end_run(runs, cpu, time,
-		cpu->knows_task && !is_stop_task(task) &&
-			claim_run(runs, cpu, find_thread(runs, task->pid), time, true),
+	end_run(runs, cpu, thread, time,
+		cpu->knows_task && !is_stop_task(task) && claim_run(runs, cpu, thread, time, true),
 		false);
 	cpu->knows_task = false;
 }
@@ -328,7 +324,7 @@ static void lose_track(struct cpu_runs *runs, struct running_cpu *cpu, int64_t s
 	if (cpu->knows_task)
 		cut_off(runs, cpu, start);
 	cpu->knows_linux_task = false;
-	if (runs->by_frequency) {
+	if (runs->power) {
 		close_frequency(runs, cpu, start);
 		disown_frequencies(runs, cpu, &cpu->now);
 	}
@@ -341,10 +337,12 @@ static void on_gap(void *runs, const struct event *event)
 	lose_track(runs, find_cpu(runs, event->cpu), event->time, event->gap.end);
 }
 
-static void on_suspend_change(void *owner, int64_t time)
+static void on_suspend_change(void *state, const struct slice *change)
 {
-	struct cpu_runs *runs = owner;
+	struct cpu_runs *runs = state;
+	int64_t time = change->end;
 
+	suspends_note(&runs->suspends, change);
 	update_frequencies(runs, time);
 	VECTOR_EACH(cpu, &runs->cpus)
 		lose_track(runs, cpu, time, time);
@@ -352,22 +350,17 @@ static void on_suspend_change(void *owner, int64_t time)
 		add_window_time(runs->context, &runs->suspended_time, runs->suspends.since, time);
 }
 
-static void on_thread_exit(void *owner, int32_t pid, int64_t time, enum exit_sign sign)
+static void on_thread_exit(void *state, const struct slice *exit)
 {
-	struct cpu_runs *runs = owner;
-	struct thread *thread = sign == EXIT_BEGUN ? NULL : find_thread(runs, pid);
+	struct cpu_runs *runs = state;
 
-	if (!thread)
+	if (exit->exit == EXIT_BEGUN)
 		return;
-	thread->free_since = time;
-	boosts_forget(&runs->boosts, pid);
-}
 
-static void on_cokernel_activity(void *runs, const struct event *event)
-{
-	/* cpu_runs_warn() only asks whether the recording holds these events. */
-	(void)runs;
-	(void)event;
+	struct thread *thread = threads_get(runs->threads, exit->task.pid);
+
+	thread->free_since = exit->end;
+	thread->is_boosted = false;
 }
 
 const struct subscription cpu_run_events[] = {
@@ -375,37 +368,23 @@ const struct subscription cpu_run_events[] = {
 	{ &sched_pi_setprio, on_setprio },
 	{ &cobalt_switch_context, on_cokernel_switch, .is_optional = true },
 	{ &evl_switch_context, on_cokernel_switch, .is_optional = true },
-	{ &cobalt_schedule, on_cokernel_activity, .is_not_recorded_by_default = true },
-	{ &evl_schedule, on_cokernel_activity, .is_not_recorded_by_default = true },
+	{ &cobalt_schedule, .is_not_recorded_by_default = true },
+	{ &evl_schedule, .is_not_recorded_by_default = true },
 	{ GAPS, on_gap },
-	{ NOTE_SUSPENDS(cpu_runs, suspends) },
-	{ NOTE_THREAD_EXITS(cpu_runs, exits) },
+	{ SUSPENDS(on_suspend_change) },
+	{ EXITS(on_thread_exit) },
 	{ NULL },
 };
 
-void cpu_runs_init(struct cpu_runs *runs, const struct context *context, cpu_run_handler *on_run,
-		   void *owner)
-{
-	*runs = (struct cpu_runs){
-		.power = { context, on_frequency, runs },
-		.context = context,
-		.on_run = on_run,
-		.owner = owner,
-		.suspends = { on_suspend_change, runs },
-	};
-	map_init(&runs->threads, 1, sizeof(struct thread));
-	boosts_init(&runs->boosts);
-	thread_exits_init(&runs->exits);
-	runs->exits.on_exit = on_thread_exit;
-	runs->exits.owner = runs;
-}
+const struct subscription run_frequency_events[] = {
+	{ POWER_CHANGES(frequency_events, on_power_change) },
+	{ NULL },
+};
 
 void cpu_runs_finish(struct cpu_runs *runs)
 {
 	const struct pass_summary *found = &runs->context->recording->found;
 
-	if (runs->by_frequency)
-		power_finish(&runs->power);
 	if (runs->suspends.is_suspended)
 		add_window_time(runs->context, &runs->suspended_time, runs->suspends.since,
 				found->last);
@@ -416,27 +395,25 @@ void cpu_runs_finish(struct cpu_runs *runs)
 }
 
 static void warn_of_cokernel(const struct cpu_runs *runs, const struct tracepoint *activity,
-			     const struct tracepoint *switches)
+			     const struct tracepoint *switches, struct notes *warnings)
 {
 	const struct context *context = runs->context;
 
 	if (recording_holds(context->recording, switches))
-		notes_add(context->warnings,
+		notes_add(warnings,
 			  "by %s, Xenomai's threads took %s of CPU time from Linux; they have the "
 			  "class xenomai",
 			  switches->name, duration_text(runs->cokernel_time).at);
 	else if (recording_holds(context->recording, activity))
 		notes_add(
-			context->warnings,
+			warnings,
 			"Xenomai was at work, and the time that it took counts for Linux's tasks; "
 			"record %s:%s to tell them apart",
 			switches->system, switches->name);
 }
 
-void cpu_runs_warn(const struct cpu_runs *runs)
+void cpu_runs_warn(const struct cpu_runs *runs, struct notes *warnings)
 {
-	struct notes *warnings = runs->context->warnings;
-
 	if (runs->suspended_time)
 		notes_add(warnings, "the machine was suspended for %s, which counts as unknown",
 			  duration_text(runs->suspended_time).at);
@@ -445,22 +422,18 @@ void cpu_runs_warn(const struct cpu_runs *runs)
 			  "switches are missing: %s of CPU time counts as unknown, as the thread "
 			  "that seemed to have it was on another CPU or did not exist yet",
 			  duration_text(runs->contradicted_time).at);
-	warn_of_cokernel(runs, &cobalt_schedule, &cobalt_switch_context);
-	warn_of_cokernel(runs, &evl_schedule, &evl_switch_context);
+	warn_of_cokernel(runs, &cobalt_schedule, &cobalt_switch_context, warnings);
+	warn_of_cokernel(runs, &evl_schedule, &evl_switch_context, warnings);
 }
 
 void cpu_runs_deinit(struct cpu_runs *runs)
 {
 	VECTOR_EACH(cpu, &runs->cpus) {
-		VECTOR_EACH(piece, &cpu->earlier)
-			free(piece->frequencies.at);
+		VECTOR_EACH(part, &cpu->earlier)
+			free(part->frequencies.at);
 		free(cpu->earlier.at);
 		free(cpu->now.frequencies.at);
 		free(cpu->unknown_frequencies.at);
 	}
 	free(runs->cpus.at);
-	map_deinit(&runs->threads);
-	boosts_deinit(&runs->boosts);
-	thread_exits_deinit(&runs->exits);
-	power_deinit(&runs->power);
 }

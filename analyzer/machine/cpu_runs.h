@@ -5,58 +5,42 @@
 #ifndef ANALYZER_MACHINE_CPU_RUNS_H
 #define ANALYZER_MACHINE_CPU_RUNS_H
 
+#include "analyzer/machine/exits.h"
 #include "analyzer/machine/power.h"
-#include "analyzer/machine/priority.h"
-#include "analyzer/machine/suspends.h"
-#include "analyzer/machine/thread_exits.h"
 #include "analyzer/tally/pending_segments.h"
-
-/* A run, or as much of it as had one priority. It may last no time at all. */
-struct cpu_run {
-	unsigned int cpu;
-	int64_t start, end;
-	bool is_known; /* if not, only `frequencies` says more */
-	struct sched_task task; /* with the name that it has at the end */
-	bool is_undated; /* its priority changed with no event, and `task` has the higher one */
-
-	/* Only with `by_frequency`: its parts, tagged with their kHz, and the kHz at its end. */
-	const struct segments *frequencies;
-	key_value khz;
-};
-
-typedef void cpu_run_handler(void *owner, const struct cpu_run *run);
 
 struct running_cpu;
 
 struct cpu_runs {
-	/* To learn the frequencies of runs, set this and hand `frequency_events` to `power`. */
-	bool by_frequency;
-	struct power power;
-
 	const struct context *context;
-	cpu_run_handler *on_run;
-	void *owner;
+	struct threads *threads;
+	const struct watchers *watchers;
+	struct power *power; /* NULL unless someone wants the frequencies of runs */
+
 	VECTOR(struct running_cpu) cpus;
-	struct map threads;
-	size_t waiting_pieces;
-	struct boosts boosts;
+	size_t waiting_parts;
 	struct suspends suspends;
-	struct thread_exits exits;
 	int64_t suspended_time, cokernel_time, contradicted_time; /* within the window */
 };
 
-/* List them before your own handlers, and the run that a switch ends has come when those see it. */
-extern const struct subscription cpu_run_events[];
+extern const struct subscription cpu_run_events[], run_frequency_events[];
 
-void cpu_runs_init(struct cpu_runs *runs, const struct context *context, cpu_run_handler *on_run,
-		   void *owner);
-/* For an owner that takes the changes of `power` itself, and passes on those that it wants. */
-void cpu_runs_set_frequency(struct cpu_runs *runs, unsigned int number, int64_t time,
-			    key_value khz);
-/* Hands on each CPU's last runs. */
+/* A run may last no time at all. */
+#define RUNS(handler) SLICES(cpu_run_events, SLICE_RUN, handler)
+/* Gives runs their `frequencies`. Each is tagged with the CPU's kHz and this bit. */
+#define RUN_FREQUENCIES .part = run_frequency_events, .is_live = true
+#define FREQUENCY_HAS_ACTIVITY (1ULL << 33) /* other events tell whether the CPU was active */
+#define FREQUENCY_IS_KNOWN (1ULL << 32)
+
+static inline key_value frequency_khz(key_value tag)
+{
+	return tag & FREQUENCY_IS_KNOWN ? (uint32_t)tag : KEY_UNKNOWN;
+}
+
+/* Hands out each CPU's last runs. */
 void cpu_runs_finish(struct cpu_runs *runs);
-/* Says what suspends, a co-kernel and missing switches took. Call it after cpu_runs_finish(). */
-void cpu_runs_warn(const struct cpu_runs *runs);
+/* Says what suspends, a co-kernel and missing switches took. */
+void cpu_runs_warn(const struct cpu_runs *runs, struct notes *warnings);
 void cpu_runs_deinit(struct cpu_runs *runs);
 
 #endif

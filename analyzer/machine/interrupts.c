@@ -90,9 +90,9 @@ static void drop_all(struct interrupt_cpu *cpu, uint64_t *counter)
 static void doubt(struct interrupts *interrupts, struct interrupt_cpu *cpu, int64_t earliest,
 		  const struct event *event)
 {
-	if (interrupts->on_doubt)
-		interrupts->on_doubt(interrupts->owner, event->cpu, MAX(earliest, cpu->last_change),
-				     event->time);
+	hand_out(interrupts->watchers,
+		 &(struct slice){ MAX(earliest, cpu->last_change), event->time, .cpu = event->cpu,
+				  .kind = SLICE_HALF_A_HANDLER });
 	cpu->last_change = event->time;
 }
 
@@ -131,6 +131,28 @@ static void begin(struct handler *handler, const struct event *event, uint64_t i
 	handler->id = id;
 }
 
+static void hand_on(const struct interrupts *interrupts, const struct handler *handler,
+		    const struct event *exit)
+{
+	const struct time_ranges *parts = &handler->own_times;
+	struct slice slice;
+
+	slice.task.comm = handler->name;
+	slice.task.pid = handler->pid;
+	slice.handler.entry = handler->start;
+	slice.handler.exit = exit->time;
+	slice.handler.own_time = 0;
+	slice.handler.irq = handler->irq;
+	slice.handler.is_soft = handler->is_soft;
+	VECTOR_EACH(part, parts)
+		slice.handler.own_time += part->end - part->start;
+	VECTOR_EACH(part, parts) {
+		slice_init(&slice, SLICE_HANDLER, part->start, part->end, exit->cpu, NULL);
+		slice.handler.is_last_part = part + 1 == parts->at + parts->count;
+		hand_out(interrupts->watchers, &slice);
+	}
+}
+
 static void end(struct interrupts *interrupts, struct interrupt_cpu *cpu, struct handler *handler,
 		const struct event *event)
 {
@@ -142,8 +164,8 @@ static void end(struct interrupts *interrupts, struct interrupt_cpu *cpu, struct
 		interrupts->across_suspend++;
 	else if (handler->own_times.count == OWN_TIMES_MAX)
 		interrupts->unended++;
-	else if (interrupts->on_call)
-		interrupts->on_call(interrupts->owner, event->cpu, handler, event->time);
+	else if (is_watched(interrupts->watchers, SLICE_HANDLER))
+		hand_on(interrupts, handler, event);
 }
 
 /* The CPU of EVENT. With no switches, only another task's event shows that a softirq was left. */
@@ -400,12 +422,14 @@ static const char *intern(const struct recording *recording, const char *name)
 	return names_intern(recording->names, name, strlen(name));
 }
 
-void interrupts_init(struct interrupts *interrupts, const struct recording *recording)
+void interrupts_init(struct interrupts *interrupts, const struct recording *recording,
+		     const struct watchers *watchers)
 {
 #define VECTOR_NAME(name) #name,
 	static const char *const vectors[] = { X86_VECTORS(VECTOR_NAME) };
 
-	*interrupts = (struct interrupts){ recording, .ipi_name = intern(recording, "IPI") };
+	*interrupts =
+		(struct interrupts){ recording, watchers, .ipi_name = intern(recording, "IPI") };
 	for (size_t i = 0; i < SOFTIRQS; i++)
 		interrupts->softirq_names[i] = intern(recording, softirqs[i].name);
 	for (size_t i = 0; i < X86_VECTOR_COUNT; i++)

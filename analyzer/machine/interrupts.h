@@ -6,7 +6,6 @@
 #ifndef ANALYZER_MACHINE_INTERRUPTS_H
 #define ANALYZER_MACHINE_INTERRUPTS_H
 
-#include "analyzer/declare/analysis.h"
 #include "analyzer/machine/suspends.h"
 #include "formats/events/irq.h"
 #include "util/memo.h"
@@ -48,11 +47,7 @@ struct interrupt_cpu;
 
 struct interrupts {
 	const struct recording *recording;
-	/* May be NULL. Gets each call that has both its entry and its exit. */
-	void (*on_call)(void *owner, unsigned int cpu, const struct handler *handler, int64_t end);
-	/* May be NULL. Gets the time in which a handler ran whose entry or exit is missing. */
-	void (*on_doubt)(void *owner, unsigned int cpu, int64_t start, int64_t end);
-	void *owner;
+	const struct watchers *watchers;
 
 	VECTOR(struct interrupt_cpu *) cpus;
 	const char *softirq_names[SOFTIRQS], *vector_names[X86_VECTOR_COUNT], *ipi_name;
@@ -63,13 +58,16 @@ struct interrupts {
 	uint64_t across_gap, across_suspend, unended, unbegun, preempted_unseen;
 };
 
-/* Set the callbacks and `owner` afterwards. */
-void interrupts_init(struct interrupts *interrupts, const struct recording *recording);
+void interrupts_init(struct interrupts *interrupts, const struct recording *recording,
+		     const struct watchers *watchers);
 void interrupts_deinit(struct interrupts *interrupts);
 /* Counts the calls that are still under way as unended. */
 void interrupts_finish(struct interrupts *interrupts);
 
 extern const struct subscription interrupt_events[];
+
+/* Each call that has both its entry and its exit, in as many parts as others cut it into. */
+#define HANDLERS(handler) SLICES(interrupt_events, SLICE_HANDLER, handler)
 
 /* The innermost handler that EVENT was logged in, as far as the handlers' events tell; or NULL. */
 const struct handler *interrupts_current(const struct interrupts *interrupts,

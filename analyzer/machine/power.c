@@ -49,6 +49,7 @@ struct news {
 		NEW_FREQUENCY,
 		SAMPLED_FREQUENCY,
 		NEW_IDLE_STATE,
+		IDLE_STATES_LOST,
 		OWN_GAP, /* in the events that this CPU logged */
 		OTHER_GAP,
 	} kind;
@@ -68,6 +69,7 @@ struct cpu_power {
 	bool is_going_down;
 	int64_t step_ended; /* or NEVER */
 	VECTOR(struct news) held_back;
+	size_t held_of_idling; /* those of them that only `idle_events` bring */
 };
 
 static struct cpu_power *cpu_power(struct power *power, unsigned int number)
@@ -89,7 +91,12 @@ static void change(struct power *power, struct cpu_power *cpu, int64_t time,
 	    state.idle_state == cpu->state.idle_state)
 		return;
 	cpu->state = state;
-	power->on_change(power->owner, cpu - power->cpus.at, time, &state);
+
+	struct slice slice;
+
+	slice_init(&slice, SLICE_POWER, time, time, cpu - power->cpus.at, NULL);
+	slice.power = state;
+	hand_out(power->watchers, &slice);
 }
 
 static void end_blindness(struct power *power, struct cpu_power *cpu, int64_t time)
@@ -150,6 +157,9 @@ static void apply(struct power *power, struct cpu_power *cpu, const struct news 
 		apply_gap(power, cpu, news);
 	} else if (cpu->state.activity == ACTIVITY_OFFLINE) {
 		return;
+	} else if (news->kind == IDLE_STATES_LOST) {
+		change(power, cpu, news->time,
+		       (struct power_state){ cpu->state.khz, KEY_UNKNOWN, ACTIVITY_UNKNOWN });
 	} else if (news->kind != NEW_IDLE_STATE) {
 		apply_frequency(power, cpu, news);
 	} else if (news->state == IDLE_EXIT) {
@@ -177,17 +187,22 @@ static void settle_step(struct power *power, struct cpu_power *cpu, bool was_las
 	cpu->step_ended = NEVER;
 	VECTOR_EACH(news, &cpu->held_back)
 		apply(power, cpu, news);
-	cpu->held_back.count = 0;
+	cpu->held_back.count = cpu->held_of_idling = 0;
 }
 
+/* Idle states have a limit of their own, so that no frequency depends on whether they are kept. */
 static inline void deliver(struct power *power, struct cpu_power *cpu, const struct news *news)
 {
-	if (cpu->held_back.count == HELD_BACK_MAX)
+	bool is_of_idling = news->kind == NEW_IDLE_STATE || news->kind == IDLE_STATES_LOST;
+
+	if (!is_of_idling && cpu->held_back.count - cpu->held_of_idling == HELD_BACK_MAX)
 		settle_step(power, cpu, true);
-	if (cpu->step_ended == NEVER)
+	if (cpu->step_ended == NEVER) {
 		apply(power, cpu, news);
-	else
+	} else if (!is_of_idling || cpu->held_of_idling < HELD_BACK_MAX) {
 		*VECTOR_PUSH(&cpu->held_back) = *news;
+		cpu->held_of_idling += is_of_idling;
+	}
 }
 
 static inline void announce(struct power *power, unsigned int number, struct news news)
@@ -285,6 +300,12 @@ static void on_gap(void *state, const struct event *event)
 		power->blind_until = MAX(power->blind_until, event->gap.end);
 }
 
+static void on_idle_gap(void *power, const struct event *event)
+{
+	deliver(power, cpu_power(power, event->cpu),
+		&(struct news){ event->time, IDLE_STATES_LOST });
+}
+
 static const struct subscription hotplug_events[] = {
 	{ &cpuhp_enter, on_step },
 	{ &cpuhp_multi_enter, on_step },
@@ -300,13 +321,9 @@ const struct subscription frequency_events[] = {
 	{ NULL },
 };
 
-const struct subscription frequency_and_idle_events[] = {
-	{ &cpu_frequency, on_frequency },
-	{ FREQUENCY_MARKERS, on_marker },
-	{ &cpu_idle, on_idle },
-	{ .tracker = hotplug_events },
-	{ GAPS, on_gap },
-	{ NULL },
+const struct subscription idle_events[] = {
+	{ &cpu_frequency }, /* Advice on what to record names it first. */
+	{ &cpu_idle, on_idle }, { .part = frequency_events }, { GAPS, on_idle_gap }, { NULL },
 };
 
 bool frequency_is_known(const struct settings *settings, const struct recording *recording)
@@ -316,7 +333,7 @@ bool frequency_is_known(const struct settings *settings, const struct recording 
 }
 
 /* A gap costs nothing if no frequency was known yet, and no event came during it. */
-static void warn_of_blindness(const struct power *power)
+static void warn_of_blindness(const struct power *power, struct notes *warnings)
 {
 	SCOPED(free) struct text cost = { 0 };
 
@@ -327,7 +344,7 @@ static void warn_of_blindness(const struct power *power)
 		text_printf(&cost, "%s%" PRIu64 " frequency event%s", cost.count ? " and " : "",
 			    power->ignored, plural(power->ignored));
 	if (cost.count)
-		notes_add(power->context->warnings,
+		notes_add(warnings,
 			  "a gap could hide a change of any CPU's frequency, which cost %s; "
 			  "--bridge-gaps keeps the last frequency seen instead",
 			  cost.at);
@@ -341,10 +358,14 @@ void power_finish(struct power *power)
 		settle_step(power, cpu, true);
 		end_blindness(power, cpu, power->context->recording->found.last);
 	}
-	warn_of_blindness(power);
+}
+
+void power_warn(const struct power *power, struct notes *warnings)
+{
+	warn_of_blindness(power, warnings);
 	if (power->markers_disagree)
 		notes_add(
-			power->context->warnings,
+			warnings,
 			"frequency markers disagree with no cpu_frequency event between them: this "
 			"driver does not trace its changes, and the figures are samples");
 }

@@ -2,35 +2,17 @@
 #ifndef ANALYZER_MACHINE_POWER_H
 #define ANALYZER_MACHINE_POWER_H
 
-#include "analyzer/declare/analysis.h"
+#include "analyzer/machine/slices.h"
 
 extern const struct tracepoint cpu_frequency, cpu_idle;
-
-enum activity {
-	ACTIVITY_UNKNOWN,
-	ACTIVITY_ACTIVE,
-	ACTIVITY_IDLE,
-	ACTIVITY_OFFLINE,
-	ACTIVITY_SUSPENDED,
-};
-
-struct power_state {
-	key_value khz, idle_state; /* or KEY_UNKNOWN */
-	enum activity activity;
-};
 
 #define POWER_UNKNOWN ((struct power_state){ KEY_UNKNOWN, KEY_UNKNOWN, ACTIVITY_UNKNOWN })
 
 struct cpu_power;
 
-/* Set the first three, and zero the rest. */
 struct power {
 	const struct context *context;
-	/* Gets a CPU's changes in time order. Those of a CPU that is going offline may come late.
-	 */
-	void (*on_change)(void *owner, unsigned int cpu, int64_t time,
-			  const struct power_state *state);
-	void *owner;
+	const struct watchers *watchers;
 
 	VECTOR(struct cpu_power) cpus;
 	bool has_initial_frequencies, markers_disagree;
@@ -39,15 +21,19 @@ struct power {
 	uint64_t ignored;
 };
 
-/* The events of a struct power: for the frequency alone, or with the idle states too. */
-extern const struct subscription frequency_events[], frequency_and_idle_events[];
+/* Two parts of the machine. The second adds the idle states to the first. */
+extern const struct subscription frequency_events[], idle_events[];
+
+/* A CPU's changes come in time order. Those of a CPU that is going offline may come late. */
+#define POWER_CHANGES(part, handler) SLICES(part, SLICE_POWER, handler)
 
 /* Takes up --initial-freq once TIME is in the window. Call it before you act on another event. */
 void power_advance(struct power *power, int64_t time);
 /* Whether the recording or the user tells any frequency. */
 bool frequency_is_known(const struct settings *settings, const struct recording *recording);
-/* Makes the last changes, and warns. */
+/* Makes the last changes. */
 void power_finish(struct power *power);
+void power_warn(const struct power *power, struct notes *warnings);
 void power_deinit(struct power *power);
 /* Whether an event, a marker or --initial-freq has named CPU. */
 bool power_names_cpu(const struct power *power, unsigned int cpu);

@@ -46,36 +46,3 @@ void sched_keys(key_value *keys, unsigned int cpu, const struct sched_task *task
 	keys[SCHED_PID] = key_pid(task->pid);
 	keys[SCHED_COMM] = key_text(task->comm);
 }
-
-void boosts_init(struct boosts *boosts)
-{
-	map_init(&boosts->pids, 1, 0);
-}
-
-void boosts_deinit(struct boosts *boosts)
-{
-	map_deinit(&boosts->pids);
-}
-
-void boosts_on_setprio(void *boosts, const struct event *event)
-{
-	const struct priority_change *change = EVENT_FIELDS(priority_change, event);
-
-	if (change->oldprio >= FIRST_NORMAL_PRIO && pid_is_possible(change->pid))
-		map_insert(&((struct boosts *)boosts)->pids, MAP_KEY(change->pid));
-	boosts_check(boosts, change->pid, change->newprio);
-}
-
-void boosts_forget(struct boosts *boosts, int32_t pid)
-{
-	boosts_check(boosts, pid, FIRST_NORMAL_PRIO);
-}
-
-bool boosts_check(struct boosts *boosts, int32_t pid, int32_t prio)
-{
-	void *boost = map_find(&boosts->pids, MAP_KEY(pid));
-
-	if (boost && prio >= FIRST_NORMAL_PRIO)
-		map_remove(&boosts->pids, boost);
-	return boost && prio < FIRST_NORMAL_PRIO;
-}

@@ -1,4 +1,4 @@
-/* Scheduling classes and priorities as users know them, and which tasks are boosted. */
+/* Scheduling classes and priorities as users know them. */
 #ifndef ANALYZER_MACHINE_PRIORITY_H
 #define ANALYZER_MACHINE_PRIORITY_H
 
@@ -47,27 +47,13 @@ void sched_keys(key_value *keys, unsigned int cpu, const struct sched_task *task
 /* migration/N, which looks like a FIFO task of the highest priority. */
 bool is_stop_task(const struct sched_task *task);
 
-/* The normal tasks that priority inheritance has lifted. */
-struct boosts {
-	struct map pids;
-};
-
-void boosts_init(struct boosts *boosts);
-void boosts_deinit(struct boosts *boosts);
-/* BOOSTS is a struct boosts. */
-void boosts_on_setprio(void *boosts, const struct event *event);
-/* Whether the task, seen at PRIO, is boosted. A normal PRIO ends a boost whose end was lost. */
-bool boosts_check(struct boosts *boosts, int32_t pid, int32_t prio);
-/* For when another thread gets the id. */
-void boosts_forget(struct boosts *boosts, int32_t pid);
-
 /* pid 0 is the idle task, though some kernels log it with a real-time priority. */
 static inline int32_t true_prio(int32_t pid, int32_t logged_prio)
 {
 	return pid ? logged_prio : IDLE_TASK_PRIO;
 }
 
-/* Whether it was boosted is left out. */
+/* These two leave out whether it is boosted. */
 static inline struct sched_task switched_out(const struct event *event)
 {
 	const struct task_switch *change = EVENT_FIELDS(task_switch, event);
@@ -76,13 +62,12 @@ static inline struct sched_task switched_out(const struct event *event)
 				    true_prio(change->prev_pid, change->prev_prio) };
 }
 
-static inline struct sched_task switched_in(struct boosts *boosts, const struct event *event)
+static inline struct sched_task switched_in(const struct event *event)
 {
 	const struct task_switch *change = EVENT_FIELDS(task_switch, event);
-	int32_t pid = change->next_pid, prio = true_prio(pid, change->next_prio);
 
-	return (struct sched_task){ change->next_comm, pid, prio,
-				    boosts->pids.count && boosts_check(boosts, pid, prio) };
+	return (struct sched_task){ change->next_comm, change->next_pid,
+				    true_prio(change->next_pid, change->next_prio) };
 }
 
 #endif

@@ -25,68 +25,60 @@ static const struct tracepoint task_newtask = {
 
 static const struct tracepoint sched_process_exec = { "sched", "sched_process_exec", NO_FIELDS };
 
-struct thread {
-	int32_t tgid; /* PID_UNKNOWN leaves it to hindsight and to the recording's list */
-	uint32_t births; /* how many threads with this pid the recording has seen created */
-	bool awaits_fork; /* task_newtask has come, and its sched_process_fork has not */
-};
-
-/* The fact that a thread is the first of its process. No analysis's key has a negative pid. */
-#define LEADER_KEY(pid, births) MAP_KEY(-(int64_t)(pid), births)
+/* The fact that a thread is the first of its process. The machine's other facts have no such key.
+ */
+#define LEADER_KEY(pid, born) MAP_KEY(-(int64_t)(pid), born)
 
 static int32_t tgid_of(const struct processes *processes, int32_t pid)
 {
-	const struct thread *thread = map_find(&processes->by_pid, MAP_KEY(pid));
+	const struct thread *thread = threads_find(processes->threads, pid);
 
 	if (thread && thread->tgid != PID_UNKNOWN)
 		return thread->tgid;
-	if (map_find(&processes->hindsight->facts, LEADER_KEY(pid, thread ? thread->births : 0)))
+	if (map_find(processes->context->late_facts, LEADER_KEY(pid, thread ? thread->born : -1)))
 		return pid;
-	return recording_tgid(processes->recording, pid);
+	return recording_tgid(processes->context->recording, pid);
 }
 
-/* NULL if no thread can have that pid. */
-static struct thread *thread_of(struct processes *processes, int32_t pid)
+static void give_birth(struct thread *child, int32_t tgid, const struct event *event)
 {
-	if (pid <= 0 || !pid_is_possible(pid))
-		return NULL;
-
-	struct thread *thread = map_find(&processes->by_pid, MAP_KEY(pid));
-
-	if (!thread) {
-		thread = map_insert(&processes->by_pid, MAP_KEY(pid));
-		thread->tgid = PID_UNKNOWN;
-	}
-	return thread;
+	child->tgid = tgid;
+	child->born = event->time;
+	child->has_ended = false;
 }
 
 static void on_new_task(void *state, const struct event *event)
 {
+	struct processes *processes = state;
 	const struct new_task *task = EVENT_FIELDS(new_task, event);
 	uint64_t flags = task->clone_flags;
 	int32_t tgid = PID_UNKNOWN;
 
 	/* Flags that fit neither case were printed in decimal, or are garbled. */
 	if ((flags & (CLONE_FLAGS_OF_THREAD | CLONE_FLAG_SIGNAL)) == CLONE_FLAGS_OF_THREAD)
-		tgid = tgid_of(state, event->pid);
+		tgid = tgid_of(processes, event->pid);
 	else if (!(flags & CLONE_FLAG_THREAD) && (flags & CLONE_FLAG_SIGNAL) <= EXIT_SIGNAL_MAX)
 		tgid = task->pid;
 
-	struct thread *child = thread_of(state, task->pid);
+	struct thread *child = threads_get(processes->threads, task->pid);
 
-	if (child)
-		*child = (struct thread){ tgid, child->births + 1, true };
+	if (child) {
+		give_birth(child, tgid, event);
+		child->awaits_fork = true;
+	}
 }
 
 /* A fork does not say whether it makes a thread, but it outdates what was known of that pid. */
 static void on_fork(void *state, const struct event *event)
 {
-	struct thread *child = thread_of(state, EVENT_FIELDS(fork, event)->child_pid);
+	struct processes *processes = state;
+	struct thread *child =
+		threads_get(processes->threads, EVENT_FIELDS(fork, event)->child_pid);
 
 	if (child && child->awaits_fork)
 		child->awaits_fork = false;
 	else if (child)
-		*child = (struct thread){ PID_UNKNOWN, child->births + 1 };
+		give_birth(child, PID_UNKNOWN, event);
 }
 
 /*
@@ -96,33 +88,31 @@ static void on_fork(void *state, const struct event *event)
 static void on_exec(void *state, const struct event *event)
 {
 	struct processes *processes = state;
-	struct thread *thread = thread_of(processes, event->pid);
+	struct thread *thread = threads_get(processes->threads, event->pid);
 
 	if (!thread)
 		return;
-	if (tgid_of(processes, event->pid) == PID_UNKNOWN) {
-		map_insert(&processes->hindsight->facts, LEADER_KEY(event->pid, thread->births));
-		processes->hindsight->wants_another_pass = true;
-	}
-	*thread = (struct thread){ event->pid, thread->births };
+	if (tgid_of(processes, event->pid) == PID_UNKNOWN)
+		map_insert(processes->context->late_facts, LEADER_KEY(event->pid, thread->born));
+	thread->tgid = event->pid;
+	thread->awaits_fork = false;
 }
 
 const struct subscription process_events[] = {
 	{ &task_newtask, on_new_task },
 	{ &sched_process_fork, on_fork },
 	{ &sched_process_exec, on_exec },
+	{ .part = exit_events },
 	{ NULL },
 };
 
-key_value processes_tgid(void *state, key_value pid)
+key_value processes_tgid(struct processes *processes, int32_t pid)
 {
-	struct processes *processes = state;
-
 	/* The idle tasks are process 0. */
-	if (!pid || pid > INT32_MAX)
-		return pid ? KEY_UNKNOWN : 0;
+	if (pid <= 0)
+		return key_pid(pid);
 
-	int32_t tgid = tgid_of(processes, (int32_t)pid);
+	int32_t tgid = tgid_of(processes, pid);
 
 	processes->has_known |= tgid != PID_UNKNOWN;
 	processes->has_unknown |= tgid == PID_UNKNOWN;
@@ -137,17 +127,4 @@ void processes_report(const struct processes *processes, struct notes *warnings)
 			"tgid is empty: the recording does not say which process a thread is in; "
 			"record with ftally-record or perf, or add the events task:task_newtask and "
 			"sched:sched_process_exec");
-}
-
-void processes_init(struct processes *processes, const struct recording *recording,
-		    struct hindsight *hindsight)
-{
-	processes->recording = recording;
-	processes->hindsight = hindsight;
-	map_init(&processes->by_pid, 1, sizeof(struct thread));
-}
-
-void processes_deinit(struct processes *processes)
-{
-	map_deinit(&processes->by_pid);
 }

@@ -5,22 +5,30 @@
 #ifndef ANALYZER_MACHINE_PROCESSES_H
 #define ANALYZER_MACHINE_PROCESSES_H
 
-#include "analyzer/declare/analysis.h"
+#include "analyzer/machine/exits.h"
+
+/* A table that has the key pid lists this one last, and sets it with task_tgid(). */
+#define TGID_KEY(place)                                                                         \
+	[place] = { "tgid", KEY_NUMBER, "the process that the thread is in", .is_costly = true, \
+		    .needs_processes = true }
 
 struct processes {
-	const struct recording *recording;
-	struct hindsight *hindsight;
-	struct map by_pid;
+	const struct context *context;
+	struct threads *threads;
 	bool has_known, has_unknown; /* among the answers so far */
 };
 
 extern const struct subscription process_events[];
 
-void processes_init(struct processes *processes, const struct recording *recording,
-		    struct hindsight *hindsight);
-void processes_deinit(struct processes *processes);
-/* The key `tgid` that goes with the key PID. STATE is a struct processes. */
-key_value processes_tgid(void *state, key_value pid);
+key_value processes_tgid(struct processes *processes, int32_t pid);
+
+/* The value of the key at PLACE for the thread PID. */
+static inline key_value task_tgid(const struct context *context, unsigned int place, int32_t pid)
+{
+	return context->used_keys & KEY_BIT(place) ? processes_tgid(context->processes, pid)
+						   : KEY_UNKNOWN;
+}
+
 /* Says so if no thread's process was known. */
 void processes_report(const struct processes *processes, struct notes *warnings);
 

@@ -93,10 +93,15 @@ void current_stack_deinit(struct current_stack *stack)
 	map_deinit(&stack->callers);
 }
 
-void current_stack_report(const struct current_stack *stack, struct notes *warnings)
+void current_stack_report(const struct current_stack *stack, bool was_asking,
+			  struct notes *warnings)
 {
-	if (!stack->callers.count)
-		notes_add(warnings, NO_STACKS_WARNING);
+	if (was_asking && !stack->callers.count)
+		notes_add(
+			warnings,
+			"stack and caller are empty: none of the table's events has a kernel stack "
+			"trace; record with 'ftally-record --stack EVENT', 'trace-cmd record -e EVENT "
+			"-R stacktrace' or 'perf record -g'");
 	if (stack->without_symbols)
 		notes_add(
 			warnings, "%zu of %zu distinct stacks have frames with no symbol; %s",
@@ -108,7 +113,7 @@ void current_stack_report(const struct current_stack *stack, struct notes *warni
 
 bool keys_need_stack(const struct analysis *analysis, key_mask used)
 {
-	for (unsigned int key = 0; analysis->keys[key].name; key++) {
+	for (unsigned int key = 0; used && analysis->keys[key].name; key++) {
 		if (used & KEY_BIT(key) && analysis->keys[key].needs_stack)
 			return true;
 	}

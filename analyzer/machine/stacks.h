@@ -12,16 +12,12 @@
 	[stack] = { "stack",                                                                 \
 		    KEY_TEXT,                                                                \
 		    "the kernel's frames " when ", outermost first",                         \
-		    .is_opt_in = true,                                                       \
+		    .is_costly = true,                                                       \
 		    .needs_stack = true,                                                     \
 		    .has_frames = true },                                                    \
 	[caller] = { "caller", KEY_TEXT,                                                     \
 		     "the innermost of them that is not tracing, locking or other plumbing", \
-		     .is_opt_in = true, .needs_stack = true }
-
-#define NO_STACKS_WARNING                                                                   \
-	"stack and caller are empty: none of the table's events has a kernel stack trace; " \
-	"record with 'ftally-record --stack EVENT', 'trace-cmd record -e EVENT -R stacktrace' or 'perf record -g'"
+		     .is_costly = true, .needs_stack = true }
 
 struct current_stack {
 	const char *frames, *caller; /* NULL where unknown */
@@ -38,8 +34,10 @@ extern const struct subscription current_stack_events[];
 void current_stack_init(struct current_stack *stack, const struct settings *settings,
 			const struct recording *recording);
 void current_stack_deinit(struct current_stack *stack);
-/* Says why the keys are empty, if the recording is the cause. */
-void current_stack_report(const struct current_stack *stack, struct notes *warnings);
+/* Says why the keys are empty. That there are no stacks at all matters only if the user WAS_ASKING.
+ */
+void current_stack_report(const struct current_stack *stack, bool was_asking,
+			  struct notes *warnings);
 
 /* Whether one of the keys USED of ANALYSIS comes from a stack. */
 bool keys_need_stack(const struct analysis *analysis, key_mask used);

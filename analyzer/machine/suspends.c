@@ -12,27 +12,24 @@ enum {
 	ANDROID_MINIMAL = 8,
 };
 
-static void set_steps(struct suspends *suspends, unsigned int steps, int64_t time)
+static void set_steps(struct suspend_steps *suspends, unsigned int steps, int64_t time)
 {
-	bool is_suspended = steps;
+	bool changes = !suspends->open != !steps;
 
-	suspends->open_steps = steps;
-	if (suspends->is_suspended == is_suspended)
-		return;
-	suspends->is_suspended = is_suspended;
-	*(is_suspended ? &suspends->since : &suspends->resumed) = time;
-	if (suspends->on_change)
-		suspends->on_change(suspends->owner, time);
+	suspends->open = steps;
+	if (changes)
+		hand_out(suspends->watchers, &(struct slice){ time, time, .kind = SLICE_SUSPEND,
+							      .is_suspended = steps });
 }
 
 /* STEP begins or ends with EVENT. OVER are the steps that cannot be under way any more. */
-static void take_step(struct suspends *suspends, unsigned int step, unsigned int over,
+static void take_step(struct suspend_steps *suspends, unsigned int step, unsigned int over,
 		      const struct event *event)
 {
 	/* An end shows that the machine slept until now, even if the begin is missing. */
-	set_steps(suspends, (suspends->open_steps & ~over) | step, event->time);
+	set_steps(suspends, (suspends->open & ~over) | step, event->time);
 	if (!EVENT_FIELDS(suspend_step, event)->start)
-		set_steps(suspends, suspends->open_steps & ~step, event->time);
+		set_steps(suspends, suspends->open & ~step, event->time);
 }
 
 /* Such as CPU_ON and dpm_resume. Other steps, like acpi_suspend, lie inside the sleep. */

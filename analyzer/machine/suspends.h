@@ -5,25 +5,35 @@
 #ifndef ANALYZER_MACHINE_SUSPENDS_H
 #define ANALYZER_MACHINE_SUSPENDS_H
 
-#include "analyzer/declare/subscription.h"
+#include "analyzer/machine/slices.h"
 
-/* Starts zeroed, and needs no release. */
-struct suspends {
-	/* May be NULL. Is called when `is_suspended` has changed, for tables that share out time.
-	 */
-	void (*on_change)(void *owner, int64_t time);
-	void *owner;
-
-	bool is_suspended;
-	unsigned int open_steps; /* a bit for each of those that make it so */
-	int64_t since; /* while it is suspended */
-	int64_t resumed; /* when the latest suspend ended, or 0 */
+/* The machine's part, which makes suspends of the kernel's steps. */
+struct suspend_steps {
+	const struct watchers *watchers;
+	unsigned int open; /* a bit for each */
 };
 
 extern const struct subscription suspend_events[];
 
-/* An entry for a list of subscriptions, which keeps the suspends in MEMBER of `struct TAG`. */
-#define NOTE_SUSPENDS(tag, member) TRACKER(suspend_events, tag, member), .is_optional = true
+#define SUSPENDS(handler) SLICES(suspend_events, SLICE_SUSPEND, handler), .is_optional = true
+
+/* The latest suspend, for whoever watches them. Starts zeroed. */
+struct suspends {
+	bool is_suspended;
+	int64_t since; /* while it is suspended */
+	int64_t resumed; /* when the latest suspend ended, or 0 */
+};
+
+static inline void suspends_note(void *state, const struct slice *change)
+{
+	struct suspends *suspends = state;
+
+	suspends->is_suspended = change->is_suspended;
+	*(change->is_suspended ? &suspends->since : &suspends->resumed) = change->end;
+}
+
+/* An entry for a list of subscriptions, which keeps MEMBER of `struct TAG` up. */
+#define NOTE_SUSPENDS(tag, member) SUSPENDS(suspends_note), .offset = offsetof(struct tag, member)
 
 /* NOW is the time of the event at hand. A suspend that only touches the stretch does not count. */
 static inline bool suspends_overlap(const struct suspends *suspends, int64_t start, int64_t now)

@@ -1,20 +1,13 @@
 #include "analyzer/machine/task_names.h"
 
-void task_names_init(struct task_names *tasks, const struct recording *recording)
+static inline void learn(struct task_names *tasks, int32_t pid, const char *name)
 {
-	tasks->recording = recording;
-	map_init(&tasks->by_pid, 1, sizeof(const char *));
-}
+	struct thread *thread = name ? threads_get(tasks->threads, pid) : NULL;
 
-void task_names_deinit(struct task_names *tasks)
-{
-	map_deinit(&tasks->by_pid);
-}
-
-static void learn(struct task_names *tasks, int32_t pid, const char *name)
-{
-	if (pid_is_possible(pid) && name)
-		*(const char **)map_insert(&tasks->by_pid, MAP_KEY(pid)) = name;
+	if (thread) {
+		thread->comm = name;
+		thread->has_ended = false;
+	}
 }
 
 static void on_switch(void *tasks, const struct event *event)
@@ -35,10 +28,11 @@ static void on_rename(void *tasks, const struct event *event)
 	learn(tasks, renamed_pid(event), EVENT_FIELDS(rename, event)->newcomm);
 }
 
-const struct subscription task_names_events[] = {
+const struct subscription task_name_events[] = {
 	{ &sched_switch, on_switch },
 	{ &sched_process_fork, on_fork },
 	{ &task_rename, on_rename },
+	{ .part = exit_events },
 	{ NULL },
 };
 
@@ -49,9 +43,13 @@ const char *task_names_find(const struct task_names *tasks, const struct event *
 	if (event->comm && tasks->recording->comms_are_current)
 		return event->comm;
 
-	const char *const *name = map_find(&tasks->by_pid, MAP_KEY(event->pid));
+	const struct thread *thread = threads_find(tasks->threads, event->pid);
 
-	if (!name && !event->comm)
-		name = map_find(&tasks->recording->saved_comms, MAP_KEY(event->pid));
+	if (thread && thread->comm)
+		return thread->comm;
+
+	const char *const *name =
+		event->comm ? NULL : map_find(&tasks->recording->saved_comms, MAP_KEY(event->pid));
+
 	return name ? *name : event->comm;
 }

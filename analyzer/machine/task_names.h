@@ -5,24 +5,26 @@
 #ifndef ANALYZER_MACHINE_TASK_NAMES_H
 #define ANALYZER_MACHINE_TASK_NAMES_H
 
-#include "analyzer/declare/analysis.h"
-#include "formats/events/sched.h"
+#include "analyzer/machine/exits.h"
 
 struct task_names {
 	const struct recording *recording;
-	struct map by_pid;
+	struct threads *threads;
 };
 
-void task_names_init(struct task_names *tasks, const struct recording *recording);
-void task_names_deinit(struct task_names *tasks);
-extern const struct subscription task_names_events[];
+extern const struct subscription task_name_events[];
 const char *task_names_find(const struct task_names *tasks, const struct event *event);
 
-/* The name of the task that logged EVENT; NULL unless one of the naming KEYS is used. */
+/*
+ * The name of the task that logged EVENT; NULL unless one of the naming KEYS is used. A table on
+ * another thread than the machine's has no `names`, and gets its events with that name in them.
+ */
 static inline const char *task_name(const struct context *context, key_mask keys,
 				    const struct event *event)
 {
-	return context->used_keys & keys ? task_names_find(context->tasks, event) : NULL;
+	if (!(context->used_keys & keys))
+		return NULL;
+	return context->names ? task_names_find(context->names, event) : event->comm;
 }
 
 #endif

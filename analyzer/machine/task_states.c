@@ -1,78 +1,130 @@
 #include "analyzer/machine/task_states.h"
 
+#include "analyzer/machine/stacks.h"
+
 #define NEVER INT64_MAX
 
 const char *const task_state_names[] = { "running", "woken",   "preempted", "sleeping",
 					 "blocked", "stopped", NULL };
 
-static void begin_life(struct task *task, int32_t pid, int64_t time)
+static void begin_life(struct thread *thread, int64_t time)
 {
-	*task = (struct task){
-		.who = { .pid = pid, .prio = FIRST_NORMAL_PRIO },
+	thread->status = (struct task_status){
+		.who = { .pid = thread->pid, .prio = FIRST_NORMAL_PRIO },
 		.since = time,
 		.covered = time,
 		.cpu = CPU_UNKNOWN,
 		.placement.cpu = CPU_UNKNOWN,
+		.is_alive = true,
 	};
 }
 
 /* A task that is new to us has lived since the recording began, unless its pid had a dead one. */
-static struct task *meet_task(struct task_states *states, int32_t pid, int64_t now)
+static void meet_task(const struct task_states *states, struct thread *thread, int64_t now)
 {
-	struct task *task = map_insert(&states->tasks, MAP_KEY(pid));
-	const int64_t *death = map_find(&states->deaths, MAP_KEY(pid));
+	size_t word = thread->pid / 64;
+	bool was_used = word < states->used_pids.count &&
+			states->used_pids.at[word] >> thread->pid % 64 & 1;
 
-	begin_life(task, pid, death ? MAX(now, *death) : states->context->first_record);
-	return task;
+	begin_life(thread,
+		   was_used ? MAX(now, thread->status.covered) : states->context->first_record);
+}
+
+/* THREAD may be NULL. */
+static inline struct task_status *status_of(const struct task_states *states, struct thread *thread,
+					    int64_t now)
+{
+	if (thread && !thread->status.is_alive)
+		meet_task(states, thread, now);
+	return thread ? &thread->status : NULL;
 }
 
 /* NULL for the idle task. */
-static inline struct task *find_task(struct task_states *states, int32_t pid, int64_t now)
+static inline struct task_status *find_task(struct task_states *states, int32_t pid, int64_t now)
 {
-	if (!pid || !pid_is_possible(pid))
-		return NULL;
-	return map_find(&states->tasks, MAP_KEY(pid)) ?: meet_task(states, pid, now);
+	return status_of(states, threads_get(states->threads, pid), now);
 }
 
-const struct task *task_states_find(const struct task_states *states, int32_t pid)
+static inline struct thread *thread_of(struct task_status *task)
 {
-	return map_find(&states->tasks, MAP_KEY(pid));
+	return (struct thread *)(void *)((char *)task - offsetof(struct thread, status));
 }
 
-bool task_states_has_died(const struct task_states *states, int32_t pid)
-{
-	return map_find(&states->deaths, MAP_KEY(pid));
-}
+enum stay_trait {
+	STAY_WAS_WOKEN = 1,
+	STAY_IS_CUT = 2,
+};
 
-static void hand_over(const struct task_states *states, const struct stay *stay)
+ALWAYS_INLINE void hand_over(const struct task_states *states, struct task_status *task,
+			     enum task_state state, int64_t end, unsigned int cpu,
+			     unsigned int traits)
 {
-	if (states->watcher->on_stay)
-		states->watcher->on_stay(states->owner, stay);
+	bool has_stack = state > TASK_RUNNING && task->is_surely_off_cpu;
+	struct slice slice;
+
+	if (!is_watched(states->watchers, SLICE_STAY))
+		return;
+	slice_init(&slice, SLICE_STAY, task->covered, end, cpu, thread_of(task));
+	sched_task_set(&slice.task, task->who);
+	slice.stay.stack = has_stack ? task->stack : NULL;
+	slice.stay.caller = has_stack ? task->caller : NULL;
+	slice.stay.waker_name = task->waker.name;
+	slice.stay.waker_pid = task->waker.pid;
+	slice.stay.waker = task->waker.kind;
+	slice.stay.is_soft_waker = task->waker.is_soft;
+	slice.stay.waker_lacks_context = task->waker.lacks_context;
+	slice.stay.state = state;
+	slice.stay.has_priority = task->has_priority;
+	slice.stay.was_woken = traits & STAY_WAS_WOKEN;
+	slice.stay.is_cut = traits & STAY_IS_CUT;
+	slice.stay.has_migrated = state == TASK_RUNNING && task->has_migrated;
+	hand_out(states->watchers, &slice);
 }
 
 /*
  * Unknown time is handed over only when the next known stay is, because a CPU's first switch may
  * still show that the task was running all along.
  */
-static void cover_until(const struct task_states *states, struct task *task, int64_t time)
+static void add_unknown_stay(const struct task_states *states, struct task_status *task,
+			     int64_t end)
+{
+	hand_over(states, task, TASK_UNKNOWN, end, CPU_UNKNOWN,
+		  task->slept_unseen && task->waking_time == end ? STAY_WAS_WOKEN : 0);
+	task->covered = end;
+}
+
+static inline void cover_until(const struct task_states *states, struct task_status *task,
+			       int64_t time)
 {
 	if (task->covered < time)
-		hand_over(states,
-			  &(struct stay){ task, TASK_UNKNOWN, task->covered, time, CPU_UNKNOWN,
-					  task->slept_unseen && task->waking_time == time });
-	task->covered = MAX(task->covered, time);
+		add_unknown_stay(states, task, time);
 	task->slept_unseen = false;
 }
 
-static void add_stay(const struct task_states *states, struct task *task, struct stay *stay)
+static void add_stay(const struct task_states *states, struct task_status *task,
+		     enum task_state state, struct time_range time, unsigned int cpu,
+		     unsigned int traits)
 {
-	cover_until(states, task, stay->start);
-	stay->task = task;
-	stay->start = task->covered;
-	if (stay->end < stay->start)
+	cover_until(states, task, time.start);
+	if (time.end < task->covered)
 		return;
-	hand_over(states, stay);
-	task->covered = stay->end;
+	hand_over(states, task, state, time.end, cpu, traits);
+	task->covered = time.end;
+}
+
+/* Ends the state that TASK has had since `since`. */
+static inline void end_stay(const struct task_states *states, struct task_status *task, int64_t end,
+			    unsigned int cpu, unsigned int traits)
+{
+	add_stay(states, task, task->state, (struct time_range){ task->since, end }, cpu, traits);
+}
+
+/* Tells live watchers of a moment in TASK's life. SLICE has what belongs to its KIND. */
+static inline void announce(const struct task_states *states, struct task_status *task,
+			    enum slice_kind kind, int64_t time, struct slice *slice)
+{
+	slice_init(slice, kind, time, time, task->cpu, thread_of(task));
+	hand_out(states->watchers, slice);
 }
 
 /* The start of the first of TIMES that overlaps START to NOW, or NEVER. */
@@ -101,19 +153,19 @@ bool task_states_has_suspend(const struct task_states *states, int64_t start, in
 	return first_overlap(&states->suspended, start, end) != NEVER;
 }
 
-static bool is_known_to_wait(const struct task *task)
+static bool is_known_to_wait(const struct task_status *task)
 {
 	return task->state > TASK_RUNNING && task->is_surely_off_cpu;
 }
 
-static void lose_track(struct task *task)
+static void lose_track(struct task_status *task)
 {
 	task->state = TASK_UNKNOWN;
 	task->awaits_wakeup = task->slept_unseen = false;
 	task->cpu = CPU_UNKNOWN;
 }
 
-static bool may_have_left(const struct task_states *states, const struct task *task,
+static bool may_have_left(const struct task_states *states, const struct task_status *task,
 			  unsigned int last_cpu)
 {
 	return states->cpus.any && state_is_runnable(task->state) &&
@@ -121,7 +173,7 @@ static bool may_have_left(const struct task_states *states, const struct task *t
 }
 
 /* TASK shows at NOW. LAST_CPU is the one that it gets then, or CPU_UNKNOWN. */
-static inline void apply_unrecorded_cpus(const struct task_states *states, struct task *task,
+static inline void apply_unrecorded_cpus(const struct task_states *states, struct task_status *task,
 					 unsigned int last_cpu, int64_t now)
 {
 	if (!may_have_left(states, task, last_cpu))
@@ -130,13 +182,13 @@ static inline void apply_unrecorded_cpus(const struct task_states *states, struc
 	task->unseen_until = now;
 }
 
-bool task_states_lost_sight(const struct task_states *states, const struct task *task,
+bool task_states_lost_sight(const struct task_states *states, const struct task_status *task,
 			    int64_t start)
 {
 	return task->unseen_until > start || may_have_left(states, task, CPU_UNKNOWN);
 }
 
-enum task_state task_states_now(const struct task_states *states, const struct task *task,
+enum task_state task_states_now(const struct task_states *states, const struct task_status *task,
 				int64_t now)
 {
 	bool is_blind =
@@ -149,7 +201,7 @@ enum task_state task_states_now(const struct task_states *states, const struct t
  * Any CPU may have woken or run a waiting task while its events were lost, so such a stay ends
  * where a gap begins. That is done here, at the task's next event, and not for all at each gap.
  */
-static inline void apply_blind_times(const struct task_states *states, struct task *task,
+static inline void apply_blind_times(const struct task_states *states, struct task_status *task,
 				     int64_t now)
 {
 	if (task->state <= TASK_RUNNING || !(states->gaps.count | states->suspended.count))
@@ -161,30 +213,23 @@ static inline void apply_blind_times(const struct task_states *states, struct ta
 		return;
 	if (is_known_to_wait(task) && blind > task->since &&
 	    !may_have_left(states, task, CPU_UNKNOWN))
-		add_stay(states, task,
-			 &(struct stay){ NULL, task->state, task->since, blind, CPU_UNKNOWN,
-					 .is_cut = true });
+		end_stay(states, task, blind, CPU_UNKNOWN, STAY_IS_CUT);
 	lose_track(task);
 }
 
-static void on_run(void *owner, const struct cpu_run *run)
+static void on_run(void *state, const struct slice *run)
 {
-	struct task_states *states = owner;
-
-	if (states->watcher->on_run)
-		states->watcher->on_run(states->owner, run);
-
-	struct task *task = run->is_known ? find_task(states, run->task.pid, run->start) : NULL;
+	struct task_states *states = state;
+	struct task_status *task = status_of(states, run->thread, run->start);
 
 	if (!task)
 		return;
 	apply_blind_times(states, task, run->end);
-	task->who = run->task;
+	sched_task_set(&task->who, run->task);
 	task->has_priority = true;
 	task->slept_unseen = false;
-	add_stay(states, task,
-		 &(struct stay){ NULL, TASK_RUNNING, run->start, run->end, run->cpu,
-				 .has_migrated = task->has_migrated });
+	add_stay(states, task, TASK_RUNNING, (struct time_range){ run->start, run->end }, run->cpu,
+		 0);
 	task->has_migrated = false;
 	task->state = TASK_UNKNOWN;
 }
@@ -197,7 +242,7 @@ static void switch_out(struct task_states *states, const struct event *event)
 		[SWITCH_DEAD] = TASK_UNKNOWN,
 	};
 	const struct task_switch *change = EVENT_FIELDS(task_switch, event);
-	struct task *task = find_task(states, change->prev_pid, event->time);
+	struct task_status *task = find_task(states, change->prev_pid, event->time);
 
 	if (!task)
 		return;
@@ -215,40 +260,41 @@ static void switch_out(struct task_states *states, const struct event *event)
 		task->placement = (struct placement){ event->time, event->cpu, true };
 	task->is_surely_off_cpu = true;
 	task->is_newborn = false;
+	task->stack = states->context->stack->frames;
+	task->caller = states->context->stack->caller;
 	if (change->prev_state != SWITCH_DEAD)
 		return;
-	*(int64_t *)map_insert(&states->deaths, MAP_KEY(change->prev_pid)) = task->covered;
-	map_remove(&states->tasks, task);
+	task->is_alive = false;
+	*VECTOR_REACH(&states->used_pids, task->who.pid / 64) |= 1ULL << task->who.pid % 64;
 }
 
 static void switch_in(struct task_states *states, const struct event *event)
 {
-	struct sched_task next = switched_in(&states->runs.boosts, event);
-	struct task *task = find_task(states, next.pid, event->time);
+	struct sched_task next = switched_in(event);
+	struct task_status *task = find_task(states, next.pid, event->time);
 
 	if (!task)
 		return;
 	apply_blind_times(states, task, event->time);
 	apply_unrecorded_cpus(states, task, event->cpu, event->time);
+	next.boosted = thread_check_boost(thread_of(task), next.prio);
 	sched_task_set(&task->who, next);
 	task->has_priority = true;
 
 	/* It was woken on its way to sleep, and that waking has brought it back. */
-	bool was_raced = task->state > TASK_RUNNING && task->was_woken_on_cpu;
+	struct slice slice;
 
+	slice.was_raced = task->state > TASK_RUNNING && task->was_woken_on_cpu;
+	if (slice.was_raced && state_is_asleep(task->state))
+		task->state = TASK_WOKEN;
 	if (task->state > TASK_RUNNING)
-		add_stay(states, task,
-			 &(struct stay){ NULL,
-					 was_raced && state_is_asleep(task->state) ? TASK_WOKEN
-										   : task->state,
-					 task->since, event->time, event->cpu });
+		end_stay(states, task, event->time, event->cpu, 0);
 	task->has_migrated = task->cpu != CPU_UNKNOWN && task->cpu != event->cpu;
 	task->state = TASK_RUNNING;
 	task->since = event->time;
 	task->cpu = event->cpu;
 	task->awaits_wakeup = task->was_woken_on_cpu = false;
-	if (states->watcher->on_switch_in)
-		states->watcher->on_switch_in(states->owner, task, was_raced);
+	announce(states, task, SLICE_SWITCH_IN, event->time, &slice);
 }
 
 static void on_switch(void *state, const struct event *event)
@@ -262,7 +308,7 @@ static void on_switch(void *state, const struct event *event)
 
 static const char *logger_name(const struct task_states *states, const struct event *event)
 {
-	const struct task *logger = task_states_find(states, event->pid);
+	const struct task_status *logger = threads_status(states->threads, event->pid);
 	const char *const *saved;
 
 	if (logger && logger->who.comm)
@@ -273,7 +319,25 @@ static const char *logger_name(const struct task_states *states, const struct ev
 	return saved ? *saved : event->comm;
 }
 
-static void wake(struct task_states *states, struct task *task, const struct event *event,
+static void find_waker(struct task_states *states, struct task_status *task,
+		       const struct event *event, bool is_waking)
+{
+	const struct expiry *expiry = timers_on_waking(states->timers, task->who.pid, event);
+	struct slice slice;
+
+	if (states->interrupts) {
+		const struct expiry *cause = expiry_unless_stale(states->interrupts, expiry, event);
+
+		waker_find(&task->waker, states->interrupts, event, is_waking,
+			   timers_show_cause(states->timers, cause, task->cpu, event),
+			   logger_name(states, event));
+	}
+	slice.waking.expiry = expiry;
+	slice.waking.event = event;
+	announce(states, task, SLICE_WAKING, event->time, &slice);
+}
+
+static void wake(struct task_states *states, struct task_status *task, const struct event *event,
 		 bool is_waking)
 {
 	apply_unrecorded_cpus(states, task, CPU_UNKNOWN, event->time);
@@ -288,21 +352,13 @@ static void wake(struct task_states *states, struct task *task, const struct eve
 	task->awaits_wakeup = is_waking;
 	task->was_woken_on_cpu = is_waking && before == TASK_RUNNING;
 	task->placement = unrecorded_cpus_place(&states->cpus, event, !is_waking);
-
-	const struct expiry *expiry = timers_on_waking(&states->timers, wakeup->pid, event);
-
-	waker_find(&task->waker, &states->interrupts, event, is_waking,
-		   timers_show_cause(&states->timers, expiry, task->cpu, event),
-		   logger_name(states, event));
-	if (states->watcher->on_waking)
-		states->watcher->on_waking(states->owner, task, expiry, event);
+	if (states->timers)
+		find_waker(states, task, event, is_waking);
 	/* A task that is on its CPU, or was preempted just before it slept, simply stays awake. */
 	if (before == TASK_RUNNING || before == TASK_PREEMPTED)
 		return;
 	if (state_is_asleep(before)) {
-		add_stay(states, task,
-			 &(struct stay){ NULL, before, task->since, event->time, CPU_UNKNOWN,
-					 true });
+		end_stay(states, task, event->time, CPU_UNKNOWN, STAY_WAS_WOKEN);
 	} else {
 		/* After an earlier waking it must have run and slept again, unseen. */
 		task->is_surely_off_cpu = false;
@@ -313,9 +369,9 @@ static void wake(struct task_states *states, struct task *task, const struct eve
 	task->since = event->time;
 }
 
-static struct task *woken_task(struct task_states *states, const struct event *event)
+static struct task_status *woken_task(struct task_states *states, const struct event *event)
 {
-	struct task *task = find_task(states, EVENT_FIELDS(wakeup, event)->pid, event->time);
+	struct task_status *task = find_task(states, EVENT_FIELDS(wakeup, event)->pid, event->time);
 
 	states->has_wakeups = true;
 	if (task)
@@ -325,7 +381,7 @@ static struct task *woken_task(struct task_states *states, const struct event *e
 
 static void on_waking(void *states, const struct event *event)
 {
-	struct task *task = woken_task(states, event);
+	struct task_status *task = woken_task(states, event);
 
 	if (task)
 		wake(states, task, event, true);
@@ -334,7 +390,7 @@ static void on_waking(void *states, const struct event *event)
 static void on_wakeup(void *state, const struct event *event)
 {
 	struct task_states *states = state;
-	struct task *task = woken_task(states, event);
+	struct task_status *task = woken_task(states, event);
 
 	if (!task)
 		return;
@@ -354,16 +410,15 @@ static void on_wakeup(void *state, const struct event *event)
 static void give_birth(struct task_states *states, int32_t pid, const char *comm, int32_t parent,
 		       int64_t time)
 {
-	struct task *task = find_task(states, pid, time);
+	struct task_status *task = find_task(states, pid, time);
 
 	if (!task)
 		return;
-	begin_life(task, pid, MAX(time, task->covered));
+	begin_life(thread_of(task), MAX(time, task->covered));
 	task->who.comm = comm;
 	task->state = TASK_WOKEN;
 	task->is_surely_off_cpu = task->is_newborn = true;
-	if (states->watcher->on_birth)
-		states->watcher->on_birth(states->owner, pid, parent, time);
+	announce(states, task, SLICE_BIRTH, time, &(struct slice){ .parent = parent });
 }
 
 static void on_fork(void *states, const struct event *event)
@@ -377,13 +432,13 @@ static void on_first_wakeup(void *state, const struct event *event)
 {
 	struct task_states *states = state;
 	const struct wakeup *wakeup = EVENT_FIELDS(wakeup, event);
-	const struct task *known = task_states_find(states, wakeup->pid);
+	const struct task_status *known = threads_status(states->threads, wakeup->pid);
 
 	if (!known || !known->is_newborn || known->cpu != CPU_UNKNOWN)
 		give_birth(states, wakeup->pid, wakeup->comm, event->pid ?: PID_UNKNOWN,
 			   event->time);
 
-	struct task *task = find_task(states, wakeup->pid, event->time);
+	struct task_status *task = find_task(states, wakeup->pid, event->time);
 
 	if (task)
 		task->placement = unrecorded_cpus_place(&states->cpus, event, true);
@@ -393,12 +448,11 @@ static void on_setprio(void *state, const struct event *event)
 {
 	struct task_states *states = state;
 	const struct priority_change *change = EVENT_FIELDS(priority_change, event);
-	struct task *task = map_find(&states->tasks, MAP_KEY(change->pid));
+	struct thread *thread = threads_find(states->threads, change->pid);
 
-	if (task) {
-		task->who.prio = change->newprio;
-		task->who.boosted =
-			boosts_check(&states->runs.boosts, change->pid, change->newprio);
+	if (thread) {
+		thread->status.who.prio = change->newprio;
+		thread->status.who.boosted = thread_check_boost(thread, change->newprio);
 	}
 }
 
@@ -407,50 +461,33 @@ static void on_gap(void *states, const struct event *event)
 	time_ranges_add(&((struct task_states *)states)->gaps, event->time, event->gap.end);
 }
 
-static void on_suspend_or_resume(void *owner, int64_t time)
+static void on_suspend_or_resume(void *state, const struct slice *change)
 {
-	struct task_states *states = owner;
+	struct task_states *states = state;
 
-	if (states->suspends.is_suspended)
-		time_ranges_add(&states->suspended, time, NEVER);
+	if (change->is_suspended)
+		time_ranges_add(&states->suspended, change->end, NEVER);
 	else
-		states->suspended.at[states->suspended.count - 1].end = time;
+		states->suspended.at[states->suspended.count - 1].end = change->end;
 }
 
 const struct subscription task_state_events[] = {
-	{ TRACKER(cpu_run_events, task_states, runs) },
+	{ RUNS(on_run) },
 	{ &sched_switch, on_switch },
 	{ &sched_waking, on_waking },
 	{ &sched_wakeup, on_wakeup },
 	{ &sched_wakeup_new, on_first_wakeup, .is_optional = true },
 	{ &sched_process_fork, on_fork, .is_optional = true },
 	{ &sched_pi_setprio, on_setprio },
-	{ NOTE_SUSPENDS(task_states, suspends) },
+	{ SUSPENDS(on_suspend_or_resume) },
 	{ GAPS, on_gap },
 	{ NULL },
 };
 
-void task_states_init(struct task_states *states, const struct context *context,
-		      const struct task_watcher *watcher, void *owner)
-{
-	*states = (struct task_states){ context, watcher, owner,
-					.suspends = { on_suspend_or_resume, states } };
-	map_init(&states->tasks, 1, sizeof(struct task));
-	map_init(&states->deaths, 1, sizeof(int64_t));
-	cpu_runs_init(&states->runs, context, on_run, states);
-	unrecorded_cpus_init(&states->cpus, context);
-	interrupts_init(&states->interrupts, context->recording);
-	timers_init(&states->timers, context->recording, &states->interrupts);
-}
-
 void task_states_deinit(struct task_states *states)
 {
-	map_deinit(&states->tasks);
-	map_deinit(&states->deaths);
-	cpu_runs_deinit(&states->runs);
-	unrecorded_cpus_deinit(&states->cpus);
-	interrupts_deinit(&states->interrupts);
-	timers_deinit(&states->timers);
+	free(states->cpus.cpus.at);
+	free(states->used_pids.at);
 	free(states->gaps.at);
 	free(states->suspended.at);
 }
@@ -459,15 +496,16 @@ void task_states_finish(struct task_states *states)
 {
 	int64_t last = states->context->recording->found.last;
 
-	cpu_runs_finish(&states->runs);
 	unrecorded_cpus_finish(&states->cpus);
-	MAP_EACH(struct task, task, &states->tasks) {
+	MAP_EACH(struct thread *, thread, &states->threads->by_pid) {
+		struct task_status *task = &(*thread)->status;
+
+		if (!task->is_alive)
+			continue;
 		apply_blind_times(states, task, last);
 		apply_unrecorded_cpus(states, task, CPU_UNKNOWN, last);
 		if (is_known_to_wait(task))
-			add_stay(states, task,
-				 &(struct stay){ NULL, task->state, task->since, last, CPU_UNKNOWN,
-						 .is_cut = true });
+			end_stay(states, task, last, CPU_UNKNOWN, STAY_IS_CUT);
 		cover_until(states, task, last);
 	}
 }
@@ -476,7 +514,8 @@ int64_t task_states_oldest_wait(const struct task_states *states, int64_t now)
 {
 	int64_t oldest = now;
 
-	MAP_EACH(const struct task, task, &states->tasks) {
+	MAP_EACH(struct thread *, thread, &states->threads->by_pid) {
+		const struct task_status *task = &(*thread)->status;
 		bool may_wait = state_is_runnable(task->state) ||
 				(state_is_asleep(task->state) && task->was_woken_on_cpu);
 

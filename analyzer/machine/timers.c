@@ -114,13 +114,29 @@ static struct timer *find_timer(struct thread_timers *thread, uint64_t address)
 	return NULL;
 }
 
+static struct thread_timers *timers_of(const struct timers *timers, int32_t pid)
+{
+	const struct thread *thread = threads_find(timers->threads, pid);
+
+	return thread ? thread->timers : NULL;
+}
+
+/*
+ * Where records have flags, those are enough to follow timers. `periodic` then needs no interrupts,
+ * and must not change when another table has them kept up.
+ */
+static const struct handler *handler_around(const struct timers *timers, const struct event *event)
+{
+	return timers->has_contexts ? NULL : interrupts_current(timers->interrupts, event);
+}
+
 /* The timer at ADDRESS, and the thread that armed it. */
 static struct timer *timer_at(const struct timers *timers, uint64_t address, int32_t *pid)
 {
 	const int32_t *owner = map_find(&timers->owners, MAP_KEY(address));
 
 	*pid = owner ? *owner : 0;
-	return owner ? find_timer(map_find(&timers->threads, MAP_KEY(*owner)), address) : NULL;
+	return owner ? find_timer(timers_of(timers, *owner), address) : NULL;
 }
 
 static struct timer_release release_of(const struct timer *timer, int32_t pid)
@@ -142,8 +158,11 @@ static struct timer_release release_of(const struct timer *timer, int32_t pid)
 
 static void announce(const struct timers *timers, const struct timer_release *release, int64_t now)
 {
-	if (timers->on_release)
-		timers->on_release(timers->owner, release, now);
+	struct slice slice;
+
+	slice_init(&slice, SLICE_TIMER_RELEASE, now, now, release->cpu, NULL);
+	slice.release = release;
+	hand_out(timers->watchers, &slice);
 }
 
 static void release_thread(struct timers *timers, struct expiry *expiry, struct timer *timer,
@@ -216,7 +235,7 @@ static struct timer *slot_for(struct thread_timers *thread, enum timer_kind kind
 static bool is_own_work(const struct timers *timers, const struct event *event)
 {
 	return event->pid > 0 && pid_is_possible(event->pid) && event->context <= CONTEXT_TASK &&
-	       !interrupts_current(timers->interrupts, event);
+	       !handler_around(timers, event);
 }
 
 /*
@@ -239,7 +258,11 @@ static void on_start(void *state, const struct event *event)
 	struct timers *timers = state;
 	const struct timer_setting *setting = EVENT_FIELDS(timer_setting, event);
 	enum timer_kind kind = kind_of(timers, setting->function);
+	struct slice slice;
 
+	slice_init(&slice, SLICE_TIMER_SET, event->time, event->time, event->cpu, NULL);
+	slice.task.pid = event->pid;
+	hand_out(timers->watchers, &slice);
 	if (kind == KERNEL_TIMER)
 		return;
 	if (!is_own_work(timers, event) ||
@@ -253,7 +276,8 @@ static void on_start(void *state, const struct event *event)
 		return;
 	}
 
-	struct thread_timers *thread = map_insert(&timers->threads, MAP_KEY(event->pid));
+	struct thread *armer = threads_get(timers->threads, event->pid);
+	struct thread_timers *thread = armer->timers = armer->timers ?: NEW(struct thread_timers);
 
 	release_if_past(timers, thread, event->pid);
 
@@ -291,7 +315,7 @@ static bool fits(const struct timers *timers, const struct timer *timer,
 static void on_start_expired(void *state, const struct event *event)
 {
 	struct timers *timers = state;
-	struct timer *timer = find_timer(map_find(&timers->threads, MAP_KEY(event->pid)),
+	struct timer *timer = find_timer(timers_of(timers, event->pid),
 					 EVENT_FIELDS(timer_expiry, event)->hrtimer);
 
 	if (!timer || timer->state != TIMER_ARMED)
@@ -308,7 +332,7 @@ static void on_start_expired(void *state, const struct event *event)
 static void on_cancel(void *state, const struct event *event)
 {
 	struct timers *timers = state;
-	struct timer *timer = find_timer(map_find(&timers->threads, MAP_KEY(event->pid)),
+	struct timer *timer = find_timer(timers_of(timers, event->pid),
 					 EVENT_FIELDS(timer_expiry, event)->hrtimer);
 
 	/* Older kernels log this before each expiry too, from the interrupt. */
@@ -324,7 +348,7 @@ static bool is_in_softirq(const struct timers *timers, const struct event *event
 	if (event->context != CONTEXT_UNKNOWN)
 		return event->context != CONTEXT_HARDIRQ;
 
-	const struct handler *handler = interrupts_current(timers->interrupts, event);
+	const struct handler *handler = handler_around(timers, event);
 
 	return handler && handler->is_soft;
 }
@@ -377,7 +401,7 @@ static struct timer *awaited_timer(const struct timers *timers, const struct exp
 {
 	int32_t armer;
 	struct timer *timer = timer_at(timers, expiry->address, &armer), *found = NULL;
-	struct thread_timers *thread = map_find(&timers->threads, MAP_KEY(pid));
+	struct thread_timers *thread = timers_of(timers, pid);
 
 	/* One thread may arm a timerfd or a POSIX timer, and another wait for it. */
 	if (timer && timer->state == TIMER_UNNOTICED && has_callback_of(timer, expiry))
@@ -392,17 +416,21 @@ static struct timer *awaited_timer(const struct timers *timers, const struct exp
 	return found;
 }
 
+const struct expiry *expiry_unless_stale(const struct interrupts *interrupts,
+					 const struct expiry *expiry, const struct event *event)
+{
+	const struct handler *handler = expiry ? interrupts_current(interrupts, event) : NULL;
+
+	return handler && handler->start > expiry->time ? NULL : expiry;
+}
+
 const struct expiry *timers_on_waking(struct timers *timers, int32_t pid, const struct event *event)
 {
 	struct expiry *expiry = expiry_around(timers, event);
 
 	if (!expiry->is_open || expiry->pid != event->pid || event->context == CONTEXT_TASK)
 		return NULL;
-
-	const struct handler *handler = interrupts_current(timers->interrupts, event);
-
-	/* A later interrupt is under way, so the callback's exit is missing. */
-	if (handler && handler->start > expiry->time)
+	if (!timers->has_contexts && !expiry_unless_stale(timers->interrupts, expiry, event))
 		return NULL;
 	/* Where nothing logs the end of a callback, only its first waking is surely its own. */
 	expiry->is_open = timers->has_exits;
@@ -455,6 +483,23 @@ static void on_gap(void *state, const struct event *event)
 	on_switch(timers, event);
 }
 
+static void on_thread_exit(void *state, const struct slice *exit)
+{
+	struct timers *timers = state;
+	struct thread_timers *thread = exit->thread ? exit->thread->timers : NULL;
+
+	if (!thread)
+		return;
+	release_if_past(timers, thread, exit->task.pid);
+	for (size_t i = 0; i < TIMERS_PER_THREAD; i++) {
+		int32_t *owner = map_find(&timers->owners, MAP_KEY(thread->at[i].setting.hrtimer));
+
+		if (owner && *owner == exit->task.pid)
+			map_remove(&timers->owners, owner);
+	}
+	free(TAKE(exit->thread->timers));
+}
+
 const struct subscription timer_events[] = {
 	{ &hrtimer_start, on_start },
 	{ &hrtimer_start_expired, on_start_expired, .is_optional = true },
@@ -463,13 +508,14 @@ const struct subscription timer_events[] = {
 	{ &hrtimer_expire_exit, on_expiry_end },
 	{ &sched_switch, on_switch, .is_optional = true },
 	{ GAPS, on_gap },
+	{ EXITS(on_thread_exit) },
 	{ NULL },
 };
 
 /* A sleep comes before other timers, since the thread can do nothing else meanwhile. */
 static const struct timer *next_timer(const struct timers *timers, int32_t pid, int64_t now)
 {
-	const struct thread_timers *thread = map_find(&timers->threads, MAP_KEY(pid));
+	const struct thread_timers *thread = timers_of(timers, pid);
 	const struct timer *next = NULL;
 
 	for (size_t i = 0; thread && i < TIMERS_PER_THREAD; i++) {
@@ -509,34 +555,23 @@ bool timers_next_release(const struct timers *timers, int32_t pid, int64_t now,
 	return true;
 }
 
-void timers_forget(struct timers *timers, int32_t pid)
-{
-	struct thread_timers *thread = map_find(&timers->threads, MAP_KEY(pid));
-
-	release_if_past(timers, thread, pid);
-	if (thread)
-		map_remove(&timers->threads, thread);
-}
-
 void timers_finish(struct timers *timers)
 {
-	MAP_EACH(struct thread_timers, thread, &timers->threads)
-		release_if_past(timers, thread, (int32_t)*map_key(&timers->threads, thread));
+	MAP_EACH(struct thread *, thread, &timers->threads->by_pid)
+		release_if_past(timers, (*thread)->timers, (*thread)->pid);
 }
 
-void timers_init(struct timers *timers, const struct recording *recording,
-		 const struct interrupts *interrupts)
+void timers_init(struct timers *timers, const struct recording *recording, struct threads *threads,
+		 const struct watchers *watchers, const struct interrupts *interrupts)
 {
-	*timers = (struct timers){ .interrupts = interrupts };
+	*timers = (struct timers){ threads, watchers, interrupts, recording->has_contexts };
 	timer_clocks_init(&timers->clocks, recording);
-	map_init(&timers->threads, 1, sizeof(struct thread_timers));
 	map_init(&timers->owners, 1, sizeof(int32_t));
 	map_init(&timers->waking_functions, 1, 0);
 }
 
 void timers_deinit(struct timers *timers)
 {
-	map_deinit(&timers->threads);
 	map_deinit(&timers->owners);
 	map_deinit(&timers->waking_functions);
 	free(timers->expiries.at);

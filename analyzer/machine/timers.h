@@ -10,9 +10,9 @@
 #ifndef ANALYZER_MACHINE_TIMERS_H
 #define ANALYZER_MACHINE_TIMERS_H
 
+#include "analyzer/machine/exits.h"
 #include "analyzer/machine/gaps.h"
 #include "analyzer/machine/timer_clock.h"
-#include "analyzer/machine/wakers.h"
 #include "util/memo.h"
 
 /* A timer's expiry as it concerns one thread. */
@@ -41,12 +41,11 @@ struct expiry {
 };
 
 struct timers {
-	/* May be NULL. */
-	void (*on_release)(void *owner, const struct timer_release *release, int64_t now);
-	void *owner;
+	struct threads *threads;
+	const struct watchers *watchers;
 	const struct interrupts *interrupts;
+	bool has_contexts; /* as the recording */
 
-	struct map threads; /* by pid, the timers that it has armed */
 	struct map owners; /* by a timer's address, the pid that armed it */
 	struct map waking_functions; /* the nameless callbacks that are known to wake a thread */
 	VECTOR(struct expiry)
@@ -57,9 +56,8 @@ struct timers {
 	struct memo kinds; /* by a timer's function */
 };
 
-/* INTERRUPTS need not be kept up. Set `on_release` and `owner` afterwards. */
-void timers_init(struct timers *timers, const struct recording *recording,
-		 const struct interrupts *interrupts);
+void timers_init(struct timers *timers, const struct recording *recording, struct threads *threads,
+		 const struct watchers *watchers, const struct interrupts *interrupts);
 void timers_deinit(struct timers *timers);
 
 extern const struct tracepoint hrtimer_start, hrtimer_expire_entry;
@@ -72,9 +70,12 @@ extern const struct subscription timer_events[];
 const struct expiry *timers_on_waking(struct timers *timers, int32_t pid,
 				      const struct event *event);
 /*
- * Whether a timer made that waking, for which the call above has returned EXPIRY. SLEPT_ON is the
- * CPU that the woken task had last.
+ * The same, unless a later interrupt is under way, which shows that the callback's exit is missing.
+ * This and the next need the interrupts to be kept up.
  */
+const struct expiry *expiry_unless_stale(const struct interrupts *interrupts,
+					 const struct expiry *expiry, const struct event *event);
+/* Whether a timer made that waking. SLEPT_ON is the CPU that the woken task had last. */
 enum timer_evidence timers_show_cause(const struct timers *timers, const struct expiry *expiry,
 				      uint16_t slept_on, const struct event *event);
 /* Whether PID has set a timer that is still to expire. */
@@ -82,8 +83,6 @@ bool timers_are_set(const struct timers *timers, int32_t pid, int64_t now);
 /* The same, with the release that is to come. Its `latest` is INT64_MAX unless it is due by NOW. */
 bool timers_next_release(const struct timers *timers, int32_t pid, int64_t now,
 			 struct timer_release *ret);
-/* Forgets the timers of a thread that has ended. */
-void timers_forget(struct timers *timers, int32_t pid);
 /* Announces the releases that were still waiting for an expiry that never comes. */
 void timers_finish(struct timers *timers);
 

@@ -4,48 +4,25 @@
 static const char unrecorded;
 #define UNRECORDED_FACT(cpu) MAP_KEY((uintptr_t)&unrecorded, (cpu))
 
-void unrecorded_cpus_init(struct unrecorded_cpus *cpus, const struct context *context)
+static bool is_unrecorded(const struct unrecorded_cpus *cpus, unsigned int cpu)
 {
-	*cpus = (struct unrecorded_cpus){ context, map_find(&context->hindsight->facts,
-							    UNRECORDED_FACT(CPU_UNKNOWN)) };
+	return map_find(cpus->context->late_facts, UNRECORDED_FACT(cpu));
 }
 
-void unrecorded_cpus_deinit(struct unrecorded_cpus *cpus)
+void unrecorded_cpus_start(struct unrecorded_cpus *cpus)
 {
-	free(cpus->cpus.at);
+	cpus->any = is_unrecorded(cpus, CPU_UNKNOWN);
 }
 
 void unrecorded_cpus_finish(const struct unrecorded_cpus *cpus)
 {
-	struct hindsight *hindsight = cpus->context->hindsight;
-
 	for (size_t cpu = 0; cpu < cpus->cpus.count; cpu++) {
 		if (!cpus->cpus.at[cpu].is_named ||
 		    cpu_was_recorded(&cpus->context->recording->found, cpu))
 			continue;
-		map_insert(&hindsight->facts, UNRECORDED_FACT(cpu));
-		map_insert(&hindsight->facts, UNRECORDED_FACT(CPU_UNKNOWN));
-		hindsight->wants_another_pass = true;
+		map_insert(cpus->context->late_facts, UNRECORDED_FACT(cpu));
+		map_insert(cpus->context->late_facts, UNRECORDED_FACT(CPU_UNKNOWN));
 	}
-}
-
-void unrecorded_cpus_foresee(struct hindsight *hindsight, const struct pass_summary *found)
-{
-	for (unsigned int cpu = 0; cpu < CPUS_MAX; cpu++) {
-		if (!cpu_was_recorded(found, cpu))
-			map_insert(&hindsight->facts, UNRECORDED_FACT(cpu));
-	}
-}
-
-static bool is_unrecorded(const struct unrecorded_cpus *cpus, unsigned int cpu)
-{
-	return map_find(&cpus->context->hindsight->facts, UNRECORDED_FACT(cpu));
-}
-
-void unrecorded_cpus_name(struct unrecorded_cpus *cpus, unsigned int cpu)
-{
-	cpus->cpus.at[cpu].is_named = true;
-	cpus->any |= is_unrecorded(cpus, cpu);
 }
 
 bool may_have_run_unseen(const struct unrecorded_cpus *cpus, const struct placement *placement,

@@ -20,6 +20,7 @@ struct placement {
 	bool is_sure; /* A sched_waking tells only where the thread was before. */
 };
 
+/* Set `context`, zero the rest, and free `cpus.at`. */
 struct unrecorded_cpus {
 	const struct context *context;
 	bool any; /* a wakeup names a CPU that is known not to be recorded */
@@ -31,14 +32,9 @@ struct unrecorded_cpus {
 	cpus;
 };
 
-void unrecorded_cpus_init(struct unrecorded_cpus *cpus, const struct context *context);
-void unrecorded_cpus_deinit(struct unrecorded_cpus *cpus);
+void unrecorded_cpus_start(struct unrecorded_cpus *cpus);
 /* Asks for another pass if a wakeup named a CPU that was not recorded. */
 void unrecorded_cpus_finish(const struct unrecorded_cpus *cpus);
-
-/* For a pass that follows one which FOUND the CPUs, and had no such tracker. */
-void unrecorded_cpus_foresee(struct hindsight *hindsight, const struct pass_summary *found);
-void unrecorded_cpus_name(struct unrecorded_cpus *cpus, unsigned int cpu);
 
 /* Where the wakeup EVENT puts its thread. */
 static inline struct placement unrecorded_cpus_place(struct unrecorded_cpus *cpus,
@@ -48,8 +44,7 @@ static inline struct placement unrecorded_cpus_place(struct unrecorded_cpus *cpu
 
 	if (cpu < 0 || cpu >= CPUS_MAX)
 		return (struct placement){ event->time, CPU_UNKNOWN, is_sure };
-	if (!VECTOR_REACH(&cpus->cpus, cpu)->is_named)
-		unrecorded_cpus_name(cpus, cpu);
+	VECTOR_REACH(&cpus->cpus, cpu)->is_named = true;
 	return (struct placement){ event->time, cpu, is_sure };
 }
 

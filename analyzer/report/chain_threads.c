@@ -2,6 +2,7 @@
 
 /* A lane with more stays than this has its short ones joined, which keeps the page small. */
 #define STAYS_MAX 300
+#define LANES_MAX 12
 
 static const enum thread_state thread_states[] = {
 	[TASK_UNKNOWN] = THREAD_UNKNOWN,   [TASK_RUNNING] = THREAD_RUNNING,
@@ -10,68 +11,112 @@ static const enum thread_state thread_states[] = {
 	[TASK_STOPPED] = THREAD_STOPPED,
 };
 
-static char *thread_name(const struct stall *stall, int32_t pid)
-{
-	const struct link *link = stall->links.at;
+struct lanes {
+	const struct stall *stall;
+	struct lane {
+		const struct sched_task *who;
+		VECTOR(struct thread_stay) stays;
+		struct chain_thread *thread;
+		int64_t grain; /* 0 unless it has too many stays */
+	} at[LANES_MAX];
+	size_t count;
+};
 
-	while (link->who.pid != pid)
-		link++;
-	return xasprintf("%s (%d)", link->who.comm ?: "thread", (int)pid);
+static void lanes_scope_end(struct lanes *lanes)
+{
+	VECTOR_EACH(lane, lanes)
+		free(lane->stays.at);
 }
 
-/* Stays shorter than GRAIN that follow one another become one. */
-static void add_stays(struct chain_thread *thread, const struct lane_stay *stays, size_t count,
-		      int64_t grain)
+static struct lane *find_lane(struct lanes *lanes, int32_t pid)
 {
+	VECTOR_EACH(lane, lanes) {
+		if (lane->who->pid == pid)
+			return lane;
+	}
+	return NULL;
+}
+
+static bool take_stay(void *owner, const struct entry *entry)
+{
+	struct lanes *lanes = owner;
+	struct lane *lane =
+		entry->kind <= ENTRY_RUN_AND_STAY ? find_lane(lanes, entry->who.pid) : NULL;
+
+	if (lane)
+		*VECTOR_PUSH(&lane->stays) =
+			(struct thread_stay){ { MAX(entry->start, lanes->stall->start),
+						MIN(entry->end, lanes->stall->end) },
+					      thread_states[entry->state] };
+	return true;
+}
+
+static int by_start(const void *a, const void *b)
+{
+	return ORDER(((const struct thread_stay *)a)->period.start,
+		     ((const struct thread_stay *)b)->period.start);
+}
+
+/* Stays shorter than its grain that follow one another become one. */
+static void add_stays(struct lane *lane)
+{
+	struct chain_thread *thread = lane->thread;
 	bool last_is_short = false;
 
-	for (const struct lane_stay *stay = stays; stay < stays + count; stay++) {
-		bool is_short = stay->end - stay->start < grain;
+	VECTOR_SORT(&lane->stays, by_start);
+	VECTOR_EACH(stay, &lane->stays) {
+		bool is_short = stay->period.end - stay->period.start < lane->grain;
 
 		if (is_short && last_is_short) {
 			struct thread_stay *last = &thread->stays.at[thread->stays.count - 1];
 
-			last->period.end = stay->end;
+			last->period.end = stay->period.end;
 			last->state = THREAD_CHANGING;
 		} else {
-			*VECTOR_PUSH(&thread->stays) =
-				(struct thread_stay){ { stay->start, stay->end },
-						      thread_states[stay->state] };
+			*VECTOR_PUSH(&thread->stays) = *stay;
 		}
 		last_is_short = is_short;
 	}
 }
 
-/* Pieces with no more than GRAIN between them become one. */
-static void add_path(struct chain_thread *thread, const struct stall *stall, int32_t pid,
-		     int64_t grain)
+/* Pieces with no more than the grain between them become one. */
+static bool take_piece(void *owner, const struct piece *piece)
 {
-	struct period *last = NULL;
+	struct lanes *lanes = owner;
+	struct lane *lane = find_lane(lanes, lanes->stall->links.at[piece->link].who.pid);
 
-	VECTOR_EACH(piece, &stall->pieces) {
-		if (stall->links.at[piece->link].who.pid != pid)
-			continue;
-		if (!last || piece->start - last->end > grain) {
-			last = VECTOR_PUSH(&thread->on_path);
-			last->start = piece->start;
-		}
-		last->end = piece->end;
-	}
+	if (!lane || !lane->thread)
+		return true;
+
+	__auto_type path = &lane->thread->on_path;
+
+	if (!path->count || piece->start - path->at[path->count - 1].end > lane->grain)
+		VECTOR_PUSH(path)->start = piece->start;
+	path->at[path->count - 1].end = piece->end;
+	return true;
 }
 
-void chain_threads_add(struct explained_stall *explained, const struct stall *stall)
+struct error *chain_threads_add(struct explained_stall *explained, const struct timeline *timeline,
+				const struct stalls *stalls, const struct stall *stall)
 {
-	int64_t grain = (stall->end - stall->start) / STAYS_MAX;
+	SCOPED(lanes) struct lanes lanes = { stall };
 
-	for (size_t first = 0, count; first < stall->lanes.count; first += count) {
-		const struct lane_stay *stays = &stall->lanes.at[first];
-		struct chain_thread thread = { thread_name(stall, stays->pid) };
-
-		for (count = 1;
-		     first + count < stall->lanes.count && stays[count].pid == stays->pid;)
-			count++;
-		add_stays(&thread, stays, count, count > STAYS_MAX ? grain : 0);
-		add_path(&thread, stall, stays->pid, count > STAYS_MAX ? grain : 0);
-		*VECTOR_PUSH(&explained->threads) = thread;
+	VECTOR_EACH(link, &stall->links) {
+		if (lanes.count < LANES_MAX && !find_lane(&lanes, link->who.pid))
+			lanes.at[lanes.count++].who = &link->who;
 	}
+	TRY(timeline_read(timeline, (struct time_range){ stall->start, stall->end }, ALL_TRACKS,
+			  take_stay, &lanes));
+	VECTOR_RESERVE(&explained->threads, LANES_MAX);
+	VECTOR_EACH(lane, &lanes) {
+		if (!lane->stays.count)
+			continue;
+		lane->thread = VECTOR_PUSH(&explained->threads);
+		*lane->thread = (struct chain_thread){ xasprintf(
+			"%s (%d)", lane->who->comm ?: "thread", (int)lane->who->pid) };
+		lane->grain =
+			lane->stays.count > STAYS_MAX ? (stall->end - stall->start) / STAYS_MAX : 0;
+		add_stays(lane);
+	}
+	return stall_read_pieces(stalls, stall, take_piece, &lanes);
 }

@@ -6,6 +6,7 @@
 #include "formats/output/document.h"
 
 /* STALL was explained with its lanes. */
-void chain_threads_add(struct explained_stall *explained, const struct stall *stall);
+struct error *chain_threads_add(struct explained_stall *explained, const struct timeline *timeline,
+				const struct stalls *stalls, const struct stall *stall) MUST_CHECK;
 
 #endif

@@ -23,7 +23,7 @@ struct drawing {
 	struct sums *sums; /* for each part, for each series */
 };
 
-struct timeline timeline_for(const struct window *window, int64_t interval, size_t limit)
+struct time_axis time_axis_for(const struct window *window, int64_t interval, size_t limit)
 {
 	int64_t last = MAX(window->end - 1, window->start), step = interval;
 
@@ -32,17 +32,16 @@ struct timeline timeline_for(const struct window *window, int64_t interval, size
 		int64_t count = floor_divide(last, step) - first + 1;
 
 		if (count <= (int64_t)limit)
-			return (struct timeline){ window->start, window->end,
-						  first * step,	 step,
-						  count,	 xcalloc(count, sizeof(int64_t)) };
+			return (struct time_axis){ window->start, window->end,
+						   first * step,  step,
+						   count,	  xcalloc(count, sizeof(int64_t)) };
 		step = round % 3 == 1 ? step / 2 * 5 : step * 2;
 	}
 }
 
-static size_t step_of(const struct timeline *timeline, int64_t bucket)
+static size_t step_of(const struct time_axis *axis, int64_t bucket)
 {
-	return MIN((size_t)(MAX(bucket - timeline->first, 0) / timeline->step),
-		   timeline->count - 1);
+	return MIN((size_t)(MAX(bucket - axis->first, 0) / axis->step), axis->count - 1);
 }
 
 /* A row is there for all of its values, so this one may be a sum with nothing in it. */
@@ -89,15 +88,15 @@ static void settle_parts(struct drawing *drawing, size_t limit)
 static void add_amount(struct drawing *drawing, const struct chart_row *row, size_t series,
 		       double amount)
 {
-	const struct timeline *timeline = &drawing->section->timeline;
+	const struct time_axis *axis = &drawing->section->axis;
 	size_t part = drawing->layout->per_cpu ? drawing->part_of_cpu.at[row->cpu] - 1 : 0;
 	struct sums *sums = &drawing->sums[part * drawing->selection->series.count + series];
-	size_t step = step_of(timeline, row->start);
+	size_t step = step_of(axis, row->start);
 	double weight = drawing->layout->weight ? row->weight : 1;
 
 	if (!sums->values) {
-		sums->values = xcalloc(timeline->count, sizeof(double));
-		sums->weights = xcalloc(timeline->count, sizeof(double));
+		sums->values = xcalloc(axis->count, sizeof(double));
+		sums->weights = xcalloc(axis->count, sizeof(double));
 	}
 	if (drawing->layout->style == CHART_PEAKS)
 		sums->values[step] = MAX(sums->values[step], amount);
@@ -109,11 +108,11 @@ static void add_amount(struct drawing *drawing, const struct chart_row *row, siz
 static void add_row(void *context, const struct chart_row *row)
 {
 	struct drawing *drawing = context;
-	struct timeline *timeline = &drawing->section->timeline;
+	struct time_axis *axis = &drawing->section->axis;
 
 	/* Every row of a bucket repeats its lost time. */
 	if (row->start != drawing->last_bucket)
-		drawing->lost[step_of(timeline, row->start)] += row->lost;
+		drawing->lost[step_of(axis, row->start)] += row->lost;
 	drawing->last_bucket = row->start;
 	if (is_drawn(drawing->layout, row))
 		add_amount(drawing, row, series_selection_find(drawing->selection, row),
@@ -156,7 +155,7 @@ static const char *why_empty(const struct drawing *drawing)
 static void finish_part(struct drawing *drawing, size_t part)
 {
 	const struct chart_layout *layout = drawing->layout;
-	size_t steps = drawing->section->timeline.count, count = drawing->selection->series.count;
+	size_t steps = drawing->section->axis.count, count = drawing->selection->series.count;
 	struct chart *chart = NULL;
 
 	for (size_t i = 0; i < count; i++) {
@@ -198,14 +197,14 @@ static void drawing_scope_end(struct drawing *drawing)
 struct error *chart_add(struct section *section, const struct chart_layout *layout,
 			struct tally *tally, const struct document_limits *limits)
 {
-	struct timeline *timeline = &section->timeline;
+	struct time_axis *axis = &section->axis;
 	SCOPED(drawing)
 	struct drawing drawing = { layout,
 				   section,
 				   series_selection_create(layout),
 				   .is_abandoned = tally->is_abandoned,
 				   .last_bucket = INT64_MIN,
-				   .lost = xcalloc(timeline->count, sizeof(int64_t)) };
+				   .lost = xcalloc(axis->count, sizeof(int64_t)) };
 
 	TRY(chart_rows_each(tally, layout, survey_row, &drawing));
 	series_selection_settle(drawing.selection, limits);
@@ -219,22 +218,22 @@ struct error *chart_add(struct section *section, const struct chart_layout *layo
 	drawing.sums =
 		xcalloc(drawing.parts.count * drawing.selection->series.count, sizeof(struct sums));
 	TRY(chart_rows_each(tally, layout, add_row, &drawing));
-	for (size_t i = 0; i < timeline->count; i++)
-		timeline->lost[i] = MAX(timeline->lost[i], drawing.lost[i]);
+	for (size_t i = 0; i < axis->count; i++)
+		axis->lost[i] = MAX(axis->lost[i], drawing.lost[i]);
 	for (size_t part = 0; part < drawing.parts.count; part++)
 		finish_part(&drawing, part);
 	return NULL;
 }
 
-void timeline_add(struct section *section, const struct window *window, int64_t interval,
-		  const struct document_limits *limits)
+void time_axis_add(struct section *section, const struct window *window, int64_t interval,
+		   const struct document_limits *limits)
 {
-	section->timeline = timeline_for(window, interval, limits->steps);
-	if (section->timeline.step != interval)
+	section->axis = time_axis_for(window, interval, limits->steps);
+	if (section->axis.step != interval)
 		notes_add(
 			&section->notes,
 			"The interval is widened from %s to %s, to stay within %s steps. The CSV "
 			"files keep it; for more detail here, narrow the window with --from and --to.",
-			duration_text(interval).at, duration_text(section->timeline.step).at,
+			duration_text(interval).at, duration_text(section->axis.step).at,
 			count_text(limits->steps).at);
 }

@@ -6,10 +6,10 @@
 #include "analyzer/tally/view.h"
 
 /* Steps of 1, 2, 5, 10, 20... times INTERVAL: the first of which WINDOW has at most LIMIT. */
-struct timeline timeline_for(const struct window *window, int64_t interval, size_t limit);
+struct time_axis time_axis_for(const struct window *window, int64_t interval, size_t limit);
 /* Gives SECTION steps of INTERVAL, or of a multiple if they would be too many. */
-void timeline_add(struct section *section, const struct window *window, int64_t interval,
-		  const struct document_limits *limits);
+void time_axis_add(struct section *section, const struct window *window, int64_t interval,
+		   const struct document_limits *limits);
 /* Adds the layout's chart, in one or more parts. TALLY has its rows, in buckets of that interval.
  */
 struct error *chart_add(struct section *section, const struct chart_layout *layout,

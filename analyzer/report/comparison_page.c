@@ -142,7 +142,7 @@ static void put_overlay(const struct section *section, struct output *output)
 		    "</span> over time, aligned at their starts</h2>\n<div class=\"overlays\">");
 	VECTOR_EACH(chart, &section->charts) {
 		if (!chart->why_empty)
-			lines_write(output, chart, &section->timeline);
+			lines_write(output, chart, &section->axis);
 	}
 	output_text(output, "</div>\n");
 	VECTOR_EACH(note, &section->notes)

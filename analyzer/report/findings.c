@@ -7,7 +7,7 @@
 
 #define FINDINGS_MAX 3
 #define BLAMES_MAX 4
-/* Explaining takes memory for each record during a stall, and a span may last a whole recording. */
+/* Its lanes take memory for each switch during a stall, and a span may last a whole recording. */
 #define RECORDS_MAX 1000000
 
 const struct list_layout *stall_list_of(const struct analysis *table)
@@ -66,20 +66,11 @@ static void drop_costly(struct stalls *stalls, const struct pass_summary *found,
 	stalls->count = kept;
 }
 
-void findings_explain(struct trace *trace, const struct settings *settings, struct stalls *stalls,
-		      struct notes *warnings)
+struct error *findings_explain(struct results *results, struct stalls *stalls)
 {
-	drop_costly(stalls, &trace->recording->found, warnings);
-
-	SCOPED(error)
-	struct error *error = explain_stalls(
-		trace, settings, &(struct explain_request){ .wants_lanes = true }, stalls);
-
-	if (!error)
-		return;
-	notes_add(warnings, "the stalls are not explained: %s", error->message);
-	stalls_scope_end(stalls);
-	*stalls = (struct stalls){ 0 };
+	drop_costly(stalls, &results->recording->found, &results->warnings);
+	return explain_stalls(results->timeline, &(struct explain_request){ .keeps_pieces = true },
+			      stalls);
 }
 
 /* The wording of a piece is about the thread on the path, which a bar does not show. */
@@ -138,8 +129,8 @@ static enum blind_spot main_blind_spot(const struct stall *stall)
 	int64_t times[BLIND_SPOTS] = { 0 };
 	enum blind_spot main = BLIND_NOWHERE + 1;
 
-	VECTOR_EACH(piece, &stall->pieces)
-		times[piece->blind_spot] += piece->end - piece->start;
+	VECTOR_EACH(share, &stall->shares)
+		times[share->piece.blind_spot] += share->time;
 	for (enum blind_spot spot = main; spot < BLIND_SPOTS; spot++)
 		main = times[spot] > times[main] ? spot : main;
 	return times[BLIND_NOWHERE] < length_of(stall) / 2 ? main : BLIND_NOWHERE;
@@ -250,7 +241,8 @@ static void choose_findings(struct document *document, const struct candidate *c
 		document->stalls.at[candidates->index].is_finding = true;
 }
 
-void findings_add(struct document *document, const struct stalls *stalls)
+struct error *findings_add(struct document *document, const struct timeline *timeline,
+			   const struct stalls *stalls)
 {
 	SCOPED(free) VECTOR(struct candidate) candidates = { 0 };
 	const struct stall *longest = NULL;
@@ -261,15 +253,17 @@ void findings_add(struct document *document, const struct stalls *stalls)
 
 		if (!longest || longest->table != stall->table)
 			longest = stall;
-		if (!stall->pieces.count ||
+		if (!stall->shares.count ||
 		    !find_listed(document, stall, &explained.stretch, &place))
 			continue;
 		explained.sentence = sentence_for(stall);
 		add_blames(&explained, stall);
-		chain_threads_add(&explained, stall);
 		*VECTOR_PUSH(&candidates) = (struct candidate){ stall, document->stalls.count,
 								place, length_of(longest) };
 		*VECTOR_PUSH(&document->stalls) = explained;
+		TRY(chain_threads_add(&document->stalls.at[document->stalls.count - 1], timeline,
+				      stalls, stall));
 	}
 	choose_findings(document, candidates.at, candidates.count);
+	return NULL;
 }

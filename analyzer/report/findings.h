@@ -11,14 +11,11 @@ const struct list_layout *stall_list_of(const struct analysis *table);
 /* The tables that have such a list, by its rank, then NULL. The caller frees it. */
 const struct analysis **tables_with_stall_lists(void);
 
-/*
- * Explains STALLS, which come in that order, in a second pass over TRACE, and drops those that it
- * cannot. A report is of use without them, so what goes wrong here is only added to WARNINGS.
- */
-void findings_explain(struct trace *trace, const struct settings *settings, struct stalls *stalls,
-		      struct notes *warnings);
+/* Explains STALLS, which come in that order. It drops those that are too long, with a warning. */
+struct error *findings_explain(struct results *results, struct stalls *stalls) MUST_CHECK;
 
 /* Adds the explained STALLS to DOCUMENT, which has its sections and their lists. */
-void findings_add(struct document *document, const struct stalls *stalls);
+struct error *findings_add(struct document *document, const struct timeline *timeline,
+			   const struct stalls *stalls) MUST_CHECK;
 
 #endif

@@ -88,7 +88,7 @@ struct series_sink {
 	struct table_sink sink;
 	const struct comparison_row *row;
 	const struct query *query;
-	const struct timeline *timeline;
+	const struct time_axis *axis;
 	int64_t first; /* the start of the run's first whole bucket */
 	size_t steps; /* its whole buckets */
 	double *values;
@@ -105,10 +105,10 @@ static bool take_row(struct table_sink *sink, const struct cell *cells)
 	const struct cell *cell = &cells[KEY_CELLS + series->query->key_count];
 	int64_t offset = cells[START_CELL].number - series->first;
 
-	if (offset < 0 || offset / series->timeline->step >= (int64_t)series->steps)
+	if (offset < 0 || offset / series->axis->step >= (int64_t)series->steps)
 		return true;
 
-	double *value = &series->values[offset / series->timeline->step];
+	double *value = &series->values[offset / series->axis->step];
 	SCOPED(free) char *subject = metric_subject(cells + KEY_CELLS, series->query->key_count);
 
 	if (cells[LOST_CELL].number)
@@ -124,22 +124,22 @@ static bool take_row(struct table_sink *sink, const struct cell *cells)
 static struct error *add_series(struct overlay *overlay, size_t index, struct tally *tally,
 				struct series series)
 {
-	const struct timeline *timeline = &overlay->section->timeline;
+	const struct time_axis *axis = &overlay->section->axis;
 	const struct window *window = tally_window(tally);
-	int64_t first = -floor_divide(-window->start, timeline->step) * timeline->step;
-	size_t steps = MIN((size_t)(MAX(window->end - first, 0) / timeline->step), timeline->count);
+	int64_t first = -floor_divide(-window->start, axis->step) * axis->step;
+	size_t steps = MIN((size_t)(MAX(window->end - first, 0) / axis->step), axis->count);
 	bool is_sum = overlay->rows[index]->metric->traits & METRIC_SUM;
 
 	series.name = xstrdup(series.name);
-	series.values = xcalloc(timeline->count, sizeof(double));
+	series.values = xcalloc(axis->count, sizeof(double));
 	*VECTOR_PUSH(&overlay->section->charts.at[index].series) = series;
-	for (size_t i = 0; i < timeline->count; i++)
+	for (size_t i = 0; i < axis->count; i++)
 		series.values[i] = is_sum && i < steps ? 0 : NAN;
 
 	struct series_sink sink = { { ignore_columns, take_row },
 				    overlay->rows[index],
 				    overlay->queries[index],
-				    timeline,
+				    axis,
 				    first,
 				    steps,
 				    series.values };
@@ -192,7 +192,7 @@ static void add_charts(struct overlay *overlay)
 		*VECTOR_PUSH(&overlay->section->charts) = (struct chart){
 			xasprintf("%s: %s per %s", title,
 				  is_power ? "the power model's energy" : value->name,
-				  duration_text(overlay->section->timeline.step).at),
+				  duration_text(overlay->section->axis.step).at),
 			NULL, CHART_MEANS, quantity_of(overlay->rows[i]->metric, value),
 			.plural = "runs"
 		};
@@ -214,10 +214,10 @@ struct error *overlay_add(struct document *document, const struct comparison *co
 	overlay.section = VECTOR_PUSH(&document->sections);
 	*overlay.section = (struct section){
 		xstrdup("overlay"), xstrdup("Base and new over time, aligned at their starts"),
-		timeline_for(&(struct window){ 0, length }, settings->interval, STEPS_MAX)
+		time_axis_for(&(struct window){ 0, length }, settings->interval, STEPS_MAX)
 	};
-	overlay.section->timeline.is_relative = true;
-	widened.interval = overlay.section->timeline.step;
+	overlay.section->axis.is_relative = true;
+	widened.interval = overlay.section->axis.step;
 	notes_add(&overlay.section->notes,
 		  "Each line is a run, from its first whole step to its last. It breaks where the "
 		  "step has no value, or events were lost.");

@@ -1,7 +1,6 @@
 #include "analyzer/report/report.h"
 
 #include "analyzer/explain/selection.h"
-#include "analyzer/machine/stacks.h"
 #include "analyzer/report/charts.h"
 #include "analyzer/report/findings.h"
 #include "analyzer/report/health.h"
@@ -107,20 +106,6 @@ static struct error *ask_everything(struct report *report)
 	return NULL;
 }
 
-/* The report asks for callers. The user did not, and needs no warning that they are missing. */
-static void drop_unasked_warning(struct notes *warnings)
-{
-	size_t kept = 0;
-
-	VECTOR_EACH(warning, warnings) {
-		if (text_equal(*warning, NO_STACKS_WARNING))
-			free(*warning);
-		else
-			warnings->at[kept++] = *warning;
-	}
-	warnings->count = kept;
-}
-
 const struct answer *report_table(const struct report *report, const char *name)
 {
 	return &report->results->answers[report->metrics.queries.count + table_index(name)];
@@ -140,14 +125,13 @@ static void warn_of_abandoned_tables(struct report *report)
 	}
 }
 
-static void explain(struct report *report)
+static struct error *explain(struct report *report)
 {
 	for (size_t i = report->first_stall_query; i < report->queries.count; i++) {
 		if (report->results->answers[i].tally)
 			stalls_add(&report->stalls, report->results->answers[i].tally);
 	}
-	findings_explain(report->opened, report->settings, &report->stalls,
-			 &report->results->warnings);
+	return findings_explain(report->results, &report->stalls);
 }
 
 struct error *report_create(const char *trace, const struct settings *settings, struct report **ret)
@@ -160,11 +144,11 @@ struct error *report_create(const char *trace, const struct settings *settings, 
 	report->sections = sections_in_order();
 	TRY(ask_everything(report));
 	TRY(trace_open(trace, settings, &report->opened));
-	TRY(run_pass(report->opened, settings, report->queries.at, report->queries.count,
+	TRY(run_pass((struct pass_plan){ report->opened, settings, report->queries.at,
+					 report->queries.count, .wants_timeline = true },
 		     &report->results));
-	drop_unasked_warning(&report->results->warnings);
 	warn_of_abandoned_tables(report);
-	explain(report);
+	TRY(explain(report));
 	*ret = TAKE(report);
 	return NULL;
 }
@@ -220,7 +204,7 @@ static struct error *add_section(const struct report *report, const struct analy
 	struct section *section = VECTOR_PUSH(&document->sections);
 
 	*section = (struct section){ xstrdup(analysis->name), xstrdup(layout->title) };
-	timeline_add(section, tally_window(table->tally), report->settings->interval, limits);
+	time_axis_add(section, tally_window(table->tally), report->settings->interval, limits);
 	for (size_t i = 0; layout->charts[i].title; i++) {
 		struct tally *tally = chart_tally(report, analysis, &layout->charts[i]);
 
@@ -251,7 +235,7 @@ struct error *report_compose(const struct report *report, const struct document_
 	health_describe(document, report->results);
 	for (const struct analysis **table = report->sections; *table; table++)
 		TRY(add_section(report, *table, limits, document));
-	findings_add(document, &report->stalls);
+	TRY(findings_add(document, report->results->timeline, &report->stalls));
 	document_colour(document);
 	*ret = TAKE(document);
 	return NULL;

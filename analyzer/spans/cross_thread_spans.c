@@ -10,6 +10,7 @@ static void set_begin_keys(const struct open_spans *spans, key_value *keys,
 	keys[SPAN_CPU] = event->cpu;
 	keys[SPAN_PID] = key_pid(event->pid);
 	keys[SPAN_COMM] = key_text(task_name(spans->context, KEY_BIT(SPAN_COMM), event));
+	keys[SPAN_TGID] = task_tgid(spans->context, SPAN_TGID, event->pid);
 }
 
 /* IS_STALE says that the process or thread whose id pairs the two has exited in between. */
@@ -44,7 +45,7 @@ void cross_thread_begin_async(struct open_spans *spans, const struct event *even
 	struct async_span *span = map_claim(&spans->async, ASYNC_ID(event), &was_open);
 
 	spans->unended += was_open;
-	*span = (struct async_span){ event->time, thread_exits_mark(&spans->exits),
+	*span = (struct async_span){ event->time, exit_marks_now(&spans->exits),
 				     event->span.process };
 	set_begin_keys(spans, span->keys, event, event->span.name, FROM_ASYNC);
 }
@@ -78,7 +79,7 @@ void cross_thread_begin_matched(struct open_spans *spans, const struct pair_even
 
 	spans->unended += replaced;
 	span->start = event->time;
-	span->exits_mark = thread_exits_mark(&spans->exits);
+	span->exits_mark = exit_marks_now(&spans->exits);
 	set_begin_keys(spans, span->keys, event, side->name, FROM_PAIR);
 	field_keys_fill(&spans->fields, &side->source, span->keys);
 }
@@ -92,10 +93,8 @@ static bool is_the_exit(const struct open_spans *spans, const struct event *even
 static bool is_inherited(const struct open_spans *spans, const struct open_begin *span,
 			 const struct event *event)
 {
-	const uint64_t *gone =
-		spans->gone.count ? map_find(&spans->gone, MAP_KEY(event->pid)) : NULL;
-
-	return gone && *gone > span->exits_mark && span->keys[SPAN_PID] == key_pid(event->pid) &&
+	return span->keys[SPAN_PID] == key_pid(event->pid) &&
+	       exit_signs_of(&spans->exits, event->pid).latest_final > span->exits_mark &&
 	       !is_the_exit(spans, event);
 }
 

@@ -141,8 +141,11 @@ static void close_all(struct innermost_spans *history, int32_t pid, int64_t time
 		nesting_pop(&history->nesting, frame);
 }
 
-static void on_thread_exit(void *state, int32_t pid, int64_t time, enum exit_sign sign)
+static void on_thread_exit(void *state, const struct slice *exit)
 {
+	int32_t pid = exit->task.pid;
+	int64_t time = exit->end;
+	enum exit_sign sign = exit->exit;
 	struct innermost_spans *history = state;
 
 	/* A thread that has begun to exit is still inside the calls that it was in. */
@@ -169,7 +172,7 @@ const struct subscription innermost_spans_events[] = {
 	{ &funcgraph_exit, on_function_exit },
 	{ &probe_begins, on_probe_begin },
 	{ &probe_ends, on_probe_end },
-	{ NOTE_THREAD_EXITS(innermost_spans, exits) },
+	{ EXITS(on_thread_exit) },
 	{ GAPS, on_gap },
 	{ NULL },
 };
@@ -208,9 +211,6 @@ void innermost_spans_init(struct innermost_spans *history, const struct context 
 	*history = (struct innermost_spans){ .names.names = context->recording->names,
 					     .context = context,
 					     .key = key };
-	thread_exits_init(&history->exits);
-	history->exits.on_exit = on_thread_exit;
-	history->exits.owner = history;
 	pair_events_init(&history->pairs, context, history);
 	nesting_init(&history->nesting, context->feed);
 	marker_ends_init(&history->marker_ends, context);
@@ -241,6 +241,5 @@ void innermost_spans_deinit(struct innermost_spans *history)
 		free(task->changes.at);
 	nesting_deinit(&history->nesting);
 	marker_ends_deinit(&history->marker_ends);
-	thread_exits_deinit(&history->exits);
 	map_deinit(&history->tasks);
 }

@@ -5,7 +5,7 @@
 #ifndef ANALYZER_SPANS_INNERMOST_SPANS_H
 #define ANALYZER_SPANS_INNERMOST_SPANS_H
 
-#include "analyzer/machine/thread_exits.h"
+#include "analyzer/machine/exits.h"
 #include "analyzer/spans/marker_ends.h"
 
 struct innermost_spans {
@@ -13,7 +13,6 @@ struct innermost_spans {
 	struct marker_ends marker_ends;
 	struct map tasks; /* by pid; only those with an open span, or with changes to hand over */
 	struct name_cache names;
-	struct thread_exits exits;
 	struct pair_events pairs;
 	const struct context *context;
 	key_mask key;

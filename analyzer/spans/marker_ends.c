@@ -19,7 +19,7 @@ static const char closing_name;
 
 void marker_ends_init(struct marker_ends *ends, const struct context *context)
 {
-	ends->hindsight = context->hindsight;
+	ends->late_facts = context->late_facts;
 	map_init(&ends->names, 1, sizeof(struct end_name));
 }
 
@@ -62,8 +62,7 @@ static bool closes_spans(const struct end_name *name)
 
 static void learn_that_it_closes(const struct marker_ends *ends, const char *name)
 {
-	map_insert(&ends->hindsight->facts, CLOSING_FACT(name));
-	ends->hindsight->wants_another_pass = true;
+	map_insert(ends->late_facts, CLOSING_FACT(name));
 }
 
 static void pass_over(struct marker_ends *ends, struct frame *frame, const char *name)
@@ -114,7 +113,7 @@ struct frame *marker_ends_find(struct marker_ends *ends, const struct nesting *n
 		note_own_end(ends, frame, is_named);
 		return frame;
 	}
-	if (map_find(&ends->hindsight->facts, CLOSING_FACT(name)))
+	if (map_find(ends->late_facts, CLOSING_FACT(name)))
 		return top;
 	pass_over(ends, top, name);
 	return NULL;

@@ -14,7 +14,7 @@
 #include "analyzer/spans/nesting.h"
 
 struct marker_ends {
-	struct hindsight *hindsight;
+	struct map *late_facts;
 	struct map names; /* of the ends that matched no span, to what became of that span */
 };
 

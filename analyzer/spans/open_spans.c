@@ -19,6 +19,7 @@ static void frame_keys(const struct open_spans *spans, key_value *keys, const st
 	keys[SPAN_CPU] = frame->cpu;
 	keys[SPAN_PID] = key_pid(frame->pid);
 	keys[SPAN_COMM] = key_text(frame->comm);
+	keys[SPAN_TGID] = frame->tgid;
 }
 
 static size_t open_count(const struct open_spans *spans)
@@ -115,16 +116,28 @@ void spans_drop_exited(struct open_spans *spans)
 }
 
 /* Its spans are not dropped yet, because the record of the exit may also be the end of a pair. */
-static void on_thread_exit(void *owner, int32_t pid, int64_t time, enum exit_sign sign)
+void spans_on_exit(void *state, const struct slice *exit)
+{
+	struct open_spans *spans = state;
+
+	exit_marks_on_exit(&spans->exits, exit);
+	spans_drop_exited(spans);
+	spans->exited_pid = exit->task.pid;
+	spans->exited_at = exit->exit == EXIT_ID_REUSED ? INT64_MIN : exit->end;
+}
+
+static void keep_exits_of_begin(void *exits, struct open_begin *begin)
+{
+	exit_marks_keep(exits, (int32_t)begin->keys[SPAN_PID]);
+}
+
+static void list_open_pids(void *owner)
 {
 	struct open_spans *spans = owner;
 
-	spans_drop_exited(spans);
-	spans->exited_pid = pid;
-	spans->exited_at = sign == EXIT_ID_REUSED ? INT64_MIN : time;
-	if (sign != EXIT_BEGUN && spans->begins.count)
-		*(uint64_t *)map_insert(&spans->gone, MAP_KEY(pid)) =
-			thread_exits_mark(&spans->exits);
+	MAP_EACH(const struct async_span, span, &spans->async)
+		exit_marks_keep(&spans->exits, span->process);
+	open_begins_each(&spans->begins, keep_exits_of_begin, &spans->exits);
 }
 
 uint64_t *spans_interruption(struct open_spans *spans, int64_t start, int64_t end)
@@ -146,6 +159,7 @@ struct frame *spans_begin(struct open_spans *spans, const struct event *event, u
 	    gaps_overlap(&spans->gaps, frame->same_outside->start, event->time))
 		frame->same_outside->has_lost_end = true;
 	frame->comm = task_name(spans->context, KEY_BIT(SPAN_COMM), event);
+	frame->tgid = task_tgid(spans->context, SPAN_TGID, event->pid);
 	return frame;
 }
 
@@ -264,10 +278,7 @@ void open_spans_init(void *state, const struct context *context)
 	spans->context = context;
 	nesting_init(&spans->nesting, context->feed);
 	marker_ends_init(&spans->marker_ends, context);
-	thread_exits_init(&spans->exits);
-	spans->exits.on_exit = on_thread_exit;
-	spans->exits.owner = spans;
-	map_init(&spans->gone, 1, sizeof(uint64_t));
+	exit_marks_init(&spans->exits, list_open_pids, spans);
 	map_init(&spans->async, 3, sizeof(struct async_span));
 	map_init(&spans->repeat_tags, 3, sizeof(size_t));
 	while (context->feed->analysis->keys[spans->key_count].name)
@@ -283,8 +294,7 @@ void open_spans_deinit(void *state)
 
 	nesting_deinit(&spans->nesting);
 	marker_ends_deinit(&spans->marker_ends);
-	thread_exits_deinit(&spans->exits);
-	map_deinit(&spans->gone);
+	exit_marks_deinit(&spans->exits);
 	map_deinit(&spans->async);
 	open_begins_deinit(&spans->begins);
 	field_keys_deinit(&spans->fields);

@@ -5,9 +5,10 @@
 #ifndef ANALYZER_SPANS_OPEN_SPANS_H
 #define ANALYZER_SPANS_OPEN_SPANS_H
 
+#include "analyzer/machine/exit_marks.h"
 #include "analyzer/machine/gaps.h"
+#include "analyzer/machine/processes.h"
 #include "analyzer/machine/suspends.h"
-#include "analyzer/machine/thread_exits.h"
 #include "analyzer/spans/marker_ends.h"
 
 /* The table's keys and measures. */
@@ -17,6 +18,7 @@ enum {
 	SPAN_CPU,
 	SPAN_PID,
 	SPAN_COMM,
+	SPAN_TGID,
 	SPAN_KEYS
 };
 enum {
@@ -57,12 +59,10 @@ struct open_spans {
 	VECTOR(struct repeat) repeats;
 	struct gaps gaps;
 	struct suspends suspends;
-	struct thread_exits exits;
+	struct exit_marks exits;
 	/* The latest thread to exit, or 0 once its open spans have been dropped. */
 	int32_t exited_pid;
 	int64_t exited_at;
-	struct map
-		gone; /* by pid, the mark at which its thread was last seen to be gone for good */
 	struct pair_events pairs;
 	struct open_begins begins;
 	struct field_keys fields;
@@ -94,6 +94,7 @@ struct frame *spans_top_to_end(struct open_spans *spans, const struct event *eve
 void spans_end(struct open_spans *spans, struct frame *frame, int64_t time);
 /* Leaves out FRAME, which is over by NOW with no end to show for it, and counts it in COUNTER. */
 void spans_drop(struct open_spans *spans, struct frame *frame, int64_t now, uint64_t *counter);
+void spans_on_exit(void *spans, const struct slice *exit);
 /* Leaves out the spans of the latest thread to exit. */
 void spans_drop_exited(struct open_spans *spans);
 

@@ -192,6 +192,6 @@ const struct subscription span_events[] = {
 	{ &probe_ends, on_probe_end },
 	{ NOTE_GAPS(open_spans, gaps) },
 	{ NOTE_SUSPENDS(open_spans, suspends) },
-	{ NOTE_THREAD_EXITS(open_spans, exits) },
+	{ EXITS(spans_on_exit) },
 	{ NULL },
 };

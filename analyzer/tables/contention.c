@@ -2,14 +2,12 @@
 #include <inttypes.h>
 #include <stdio.h>
 
-#include "analyzer/machine/gaps.h"
+#include "analyzer/locks/contended_waits.h"
+#include "analyzer/machine/processes.h"
 #include "analyzer/machine/stacks.h"
-#include "analyzer/machine/suspends.h"
 #include "analyzer/machine/task_names.h"
-#include "analyzer/machine/thread_exits.h"
 #include "analyzer/tally/dropped_counts.h"
 #include "analyzer/tally/feed.h"
-#include "formats/events/locking.h"
 
 enum {
 	TYPE,
@@ -19,20 +17,12 @@ enum {
 	COMM,
 	STACK,
 	CALLER,
+	TGID,
 	KEYS
 };
+_Static_assert(KEYS <= CONTENDED_KEYS, "a wait has room for its keys");
 enum {
 	WAIT
-};
-
-/* The kernel's LCB_F_ flags. */
-enum {
-	SPIN = 1,
-	READ = 2,
-	WRITE = 4,
-	RT = 8,
-	PERCPU = 16,
-	MUTEX = 32
 };
 
 /* The names are those of `perf lock contention`. */
@@ -42,8 +32,18 @@ static const char *const types[] = {
 	"pcpu-sem:W", "semaphore", NULL,
 };
 static const uint32_t type_flags[] = {
-	MUTEX, SPIN,	  SPIN | READ, SPIN | WRITE,  READ,	      WRITE,
-	RT,    RT | READ, RT | WRITE,  PERCPU | READ, PERCPU | WRITE, 0,
+	LCB_MUTEX,
+	LCB_SPIN,
+	LCB_SPIN | LCB_READ,
+	LCB_SPIN | LCB_WRITE,
+	LCB_READ,
+	LCB_WRITE,
+	LCB_RT,
+	LCB_RT | LCB_READ,
+	LCB_RT | LCB_WRITE,
+	LCB_PERCPU | LCB_READ,
+	LCB_PERCPU | LCB_WRITE,
+	0,
 };
 
 static const struct key contention_keys[] = {
@@ -53,6 +53,7 @@ static const struct key contention_keys[] = {
 	[PID] = { "pid", KEY_NUMBER, "the thread that waited" },
 	[COMM] = { "comm", KEY_TEXT, "its name" },
 	STACK_KEYS(STACK, CALLER, "where the wait began"),
+	TGID_KEY(TGID),
 	{ NULL },
 };
 
@@ -61,28 +62,17 @@ static const struct measure contention_measures[] = {
 	{ NULL },
 };
 
-struct wait {
-	int64_t start;
-	uint64_t exits_mark;
-	uint32_t flags; /* of its latest begin */
-	bool has_inner_wait; /* for the spinlock inside the lock */
-	key_value keys[KEYS];
-};
-
 struct contention {
 	const struct context *context;
-	struct map waits; /* by task and lock, since a wait can nest in another */
-	struct gaps gaps;
-	struct suspends suspends;
-	struct thread_exits exits;
-	uint64_t across_gap, across_suspend, unbegun, unended;
+	struct contended_waits waits;
+	uint64_t paired[PAIRINGS];
 };
 
 static const char *type_name(uint32_t flags)
 {
 	size_t i = 0;
 
-	while (types[i] && type_flags[i] != (flags & MUTEX ?: flags))
+	while (types[i] && type_flags[i] != (flags & LCB_MUTEX ?: flags))
 		i++;
 	return types[i];
 }
@@ -97,113 +87,35 @@ static const char *lock_name(const struct context *context, const struct contend
 			    snprintf(address, sizeof(address), "0x%" PRIx64, lock->lock_addr));
 }
 
-/* If WAIT cannot have lasted until EVENT, returns the count of those left out like it. */
-static uint64_t *interruption(struct contention *contention, const struct wait *wait,
-			      const struct event *event)
-{
-	if (gaps_overlap(&contention->gaps, wait->start, event->time))
-		return &contention->across_gap;
-	if (thread_has_exited(&contention->exits, event->pid, wait->exits_mark))
-		return &contention->unended;
-	if (suspends_overlap(&contention->suspends, wait->start, event->time))
-		return &contention->across_suspend;
-	return NULL;
-}
-
-/* A wait for the spinlock inside a lock is kept beside the wait for that lock. */
-#define WAIT_KEY(event, is_inner)                       \
-	MAP_KEY(task_identity(event) << 1 | (is_inner), \
-		EVENT_FIELDS(contended_lock, event)->lock_addr)
-
-/*
- * An rt-mutex and a semaphore start with a spinlock of their own, which so has the same address. A
- * waiter takes it each time that it wakes up. Where the recording hides addresses, all are 0, and a
- * spin that begins during any wait lies inside it.
- */
-static bool spins_inside(struct contention *contention, const struct event *event)
-{
-	const struct contended_lock *lock = EVENT_FIELDS(contended_lock, event);
-
-	if (lock->lock_addr ? lock->flags != SPIN : (lock->flags & (SPIN | MUTEX)) != SPIN)
-		return false;
-
-	struct wait *outer = map_find(&contention->waits, WAIT_KEY(event, false));
-
-	if (!outer || (lock->lock_addr && outer->flags && !(outer->flags & RT)) ||
-	    thread_has_exited(&contention->exits, event->pid, outer->exits_mark))
-		return false;
-	outer->has_inner_wait = true;
-	return true;
-}
-
-static void on_begin(void *state, const struct event *event)
+static void on_begin(void *state, struct contended_wait *wait, const struct event *event)
 {
 	struct contention *contention = state;
+	const struct context *context = contention->context;
 	const struct contended_lock *lock = EVENT_FIELDS(contended_lock, event);
 
-	if (feed_is_full(contention->context->feed, contention->waits.count, "waits"))
-		return;
-
-	bool has_begun, is_inner = spins_inside(contention, event);
-	struct wait *wait = map_claim(&contention->waits, WAIT_KEY(event, is_inner), &has_begun);
-	uint32_t flags = lock->flags;
-
-	if (has_begun) {
-		uint64_t *left_out = interruption(contention, wait, event);
-		/*
-		 * A mutex begins again whenever it turns from spinning to sleeping, or back. It
-		 * never begins the same way twice in a row, and a new wait starts with spinning.
-		 */
-		bool turns = flags & wait->flags & MUTEX && flags != wait->flags;
-		bool goes_on = left_out == &contention->across_gap
-				       ? flags == MUTEX
-				       : turns && left_out != &contention->unended;
-
-		if (goes_on) {
-			wait->flags = flags;
-			return;
-		}
-		++*(left_out ?: &contention->unended);
-		feed_lost_end(contention->context->feed, WAIT, wait->keys, wait->start,
-			      event->time);
-	}
-	*wait = (struct wait){ event->time, thread_exits_mark(&contention->exits), flags,
-			       .keys = {
-				       [TYPE] = key_text(type_name(flags)),
-				       [LOCK] = key_text(lock_name(contention->context, lock)),
-				       [CPU] = event->cpu,
-				       [PID] = key_pid(event->pid),
-				       [COMM] = key_text(task_name(contention->context,
-								   KEY_BIT(COMM), event)),
-				       [STACK] = key_text(contention->context->stack->frames),
-				       [CALLER] = key_text(contention->context->stack->caller),
-			       } };
+	wait->keys[TYPE] = key_text(type_name(lock->flags));
+	wait->keys[LOCK] = key_text(lock_name(context, lock));
+	wait->keys[CPU] = event->cpu;
+	wait->keys[PID] = key_pid(event->pid);
+	wait->keys[COMM] = key_text(task_name(context, KEY_BIT(COMM), event));
+	wait->keys[STACK] = key_text(context->stack->frames);
+	wait->keys[CALLER] = key_text(context->stack->caller);
+	wait->keys[TGID] = task_tgid(context, TGID, event->pid);
 }
 
-static void on_end(void *state, const struct event *event)
+static void on_end(void *state, const struct contended_wait *wait, int64_t now,
+		   enum pairing pairing, bool is_lost)
 {
 	struct contention *contention = state;
-	struct wait *wait = map_find(&contention->waits, WAIT_KEY(event, false));
+	struct feed *feed = contention->context->feed;
 
-	if (wait && wait->has_inner_wait) {
-		wait->has_inner_wait = false;
-		wait = map_find(&contention->waits, WAIT_KEY(event, true));
-	}
-	if (!wait) {
-		contention->unbegun++;
-		return;
-	}
-
-	uint64_t *left_out = interruption(contention, wait, event);
-
-	if (left_out)
-		++*left_out;
-	else
-		feed_stretch(contention->context->feed, WAIT, wait->keys, wait->start, event->time);
-	if (left_out == &contention->across_gap)
-		feed_unfinished(contention->context->feed, WAIT, wait->keys, wait->start,
-				event->time);
-	map_remove(&contention->waits, wait);
+	contention->paired[is_lost && !pairing ? PAIR_ACROSS_EXIT : pairing]++;
+	if (is_lost)
+		feed_lost_end(feed, WAIT, wait->keys, wait->start, now);
+	else if (pairing == PAIR_WHOLE)
+		feed_stretch(feed, WAIT, wait->keys, wait->start, now);
+	else if (pairing == PAIR_ACROSS_GAP)
+		feed_unfinished(feed, WAIT, wait->keys, wait->start, now);
 }
 
 static void contention_finish(void *state)
@@ -212,22 +124,24 @@ static void contention_finish(void *state)
 	struct feed *feed = contention->context->feed;
 	int64_t last = contention->context->recording->found.last;
 
-	MAP_EACH(struct wait, wait, &contention->waits) {
+	MAP_EACH(struct contended_wait, wait, &contention->waits.open) {
 		/* A spin that goes on past a gap has far more likely lost its end than hung. */
-		if (wait->flags & SPIN && gaps_overlap(&contention->gaps, wait->start, last))
+		if (wait->flags & LCB_SPIN &&
+		    gaps_overlap(&contention->waits.gaps, wait->start, last))
 			feed_lost_end(feed, WAIT, wait->keys, wait->start, last);
-		else if (!thread_has_exited(&contention->exits, (int32_t)wait->keys[PID],
+		else if (!thread_has_exited(&contention->waits.exits, wait->pid,
 					    wait->exits_mark) &&
-			 !suspends_overlap(&contention->suspends, wait->start, last))
+			 !suspends_overlap(&contention->waits.suspends, wait->start, last))
 			feed_unended(feed, WAIT, wait->keys, wait->start, last);
 	}
 	warn_of_dropped(
 		contention->context,
 		(const struct dropped_count[]){
-			{ contention->across_gap, "wait", "across a gap" },
-			{ contention->across_suspend, "wait", "across a suspend" },
-			{ contention->unended + contention->waits.count, "wait", "with no end" },
-			{ contention->unbegun, "end", "with no begin" },
+			{ contention->paired[PAIR_ACROSS_GAP], "wait", "across a gap" },
+			{ contention->paired[PAIR_ACROSS_SUSPEND], "wait", "across a suspend" },
+			{ contention->paired[PAIR_ACROSS_EXIT] + contention->waits.open.count,
+			  "wait", "with no end" },
+			{ contention->waits.unbegun, "end", "with no begin" },
 			{ 0 } });
 }
 
@@ -236,22 +150,17 @@ static void contention_start(void *state, const struct context *context)
 	struct contention *contention = state;
 
 	contention->context = context;
-	map_init(&contention->waits, 2, sizeof(struct wait));
-	thread_exits_init(&contention->exits);
+	contended_waits_init(&contention->waits, context->feed, on_begin, on_end, contention);
 }
 
 static void contention_release(void *state)
 {
-	struct contention *contention = state;
-
-	map_deinit(&contention->waits);
-	thread_exits_deinit(&contention->exits);
+	contended_waits_deinit(&((struct contention *)state)->waits);
 }
 
 static const struct subscription contention_events[] = {
-	{ &contention_begin, on_begin },	  { &contention_end, on_end },
-	{ NOTE_GAPS(contention, gaps) },	  { NOTE_SUSPENDS(contention, suspends) },
-	{ NOTE_THREAD_EXITS(contention, exits) }, { NULL },
+	{ TRACKER(contended_wait_events, contention, waits) },
+	{ NULL },
 };
 
 /* clang-format off */

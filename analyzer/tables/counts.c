@@ -1,5 +1,6 @@
 /* How many records of each event there are, and what the fields of one event hold. */
 #include "analyzer/fields/field_keys.h"
+#include "analyzer/machine/processes.h"
 #include "analyzer/machine/stacks.h"
 #include "analyzer/machine/task_names.h"
 #include "analyzer/tally/feed.h"
@@ -11,6 +12,7 @@ enum {
 	COMM,
 	STACK,
 	CALLER,
+	TGID,
 	KEYS
 };
 enum {
@@ -24,6 +26,7 @@ static const struct key counts_keys[] = {
 	[PID] = { "pid", KEY_NUMBER, "the thread that logged it" },
 	[COMM] = { "comm", KEY_TEXT, "its name" },
 	STACK_KEYS(STACK, CALLER, "at the event"),
+	TGID_KEY(TGID),
 	{ NULL },
 };
 
@@ -111,6 +114,7 @@ ALWAYS_INLINE void set_keys(key_value *keys, const struct context *context,
 	keys[CPU] = event->cpu == CPU_UNKNOWN ? KEY_UNKNOWN : event->cpu;
 	keys[PID] = key_pid(event->pid);
 	keys[COMM] = key_text(task_name(context, KEY_BIT(COMM), event));
+	keys[TGID] = task_tgid(context, TGID, event->pid);
 	keys[STACK] = key_text(context->stack->frames);
 	keys[CALLER] = key_text(context->stack->caller);
 }

@@ -60,13 +60,14 @@ static struct error *find_model(const struct settings *settings, const struct re
 	return NULL;
 }
 
-struct error *energy_refuse_keys(key_mask used_keys, const struct settings *settings,
-				 const struct recording *recording)
+struct error *energy_why_unanswerable(struct question *question)
 {
 	SCOPED(free) struct power_model stored = { 0 };
 	const struct power_model *model;
 
-	return used_keys & ENERGY_IN_USE ? find_model(settings, recording, &stored, &model) : NULL;
+	if (!(question->used_keys & ENERGY_IN_USE))
+		return NULL;
+	return find_model(question->settings, question->recording, &stored, &model);
 }
 
 void energy_init(struct energy *energy, const struct context *context, unsigned int measure,
@@ -74,7 +75,7 @@ void energy_init(struct energy *energy, const struct context *context, unsigned 
 {
 	*energy = (struct energy){ context, .measure = measure,
 				   .uncharged_measure = uncharged_measure };
-	/* If there is no model, energy_refuse_keys() says why. */
+	/* If there is no model, energy_why_unanswerable() says why. */
 	if (context->used_keys & ENERGY_IN_USE)
 		error_destroy(find_model(context->settings, context->recording, &energy->stored,
 					 &energy->model));

@@ -34,9 +34,8 @@ struct charge {
 	key_value khz; /* or KEY_UNKNOWN */
 };
 
-/* For an analysis's `refuse_keys`: energy needs a model. */
-struct error *energy_refuse_keys(key_mask used_keys, const struct settings *settings,
-				 const struct recording *recording) MUST_CHECK;
+/* Energy needs a model. */
+struct error *energy_why_unanswerable(struct question *question) MUST_CHECK;
 
 void energy_init(struct energy *energy, const struct context *context, unsigned int measure,
 		 unsigned int uncharged_measure);

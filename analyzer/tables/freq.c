@@ -1,6 +1,5 @@
 /* cpufreq residency: how long each CPU stayed at each frequency. */
-#include "analyzer/machine/cpu_runs.h"
-#include "analyzer/machine/suspends.h"
+#include "analyzer/machine/machine.h"
 #include "analyzer/tables/energy.h"
 #include "analyzer/tables/option_sets.h"
 #include "analyzer/tally/feed.h"
@@ -21,8 +20,6 @@ enum {
 	UNCHARGED
 };
 #define STATE_KEYS (KEY_BIT(STATE) | KEY_BIT(IDLE_STATE))
-/* In place of a frequency in the parts of a run: this part is charged without the run. */
-#define ALREADY_CHARGED (KEY_UNKNOWN - 1)
 
 /* In the order of enum activity, after the unknown one. */
 static const char *const states[] = { "active", "idle", "offline", "suspended", NULL };
@@ -62,11 +59,9 @@ struct cpu {
 
 struct freq {
 	const struct context *context;
-	struct cpu_runs runs; /* Its `power` is always kept up, and the rest only for energy. */
 	struct energy energy;
 	int64_t first_known; /* when any CPU's frequency first was */
 	VECTOR(struct cpu) cpus;
-	struct suspends suspends;
 	/* When suspends began and ended. A CPU's changes may come late, so it catches up with
 	 * these. */
 	VECTOR(int64_t) suspend_edges;
@@ -155,47 +150,41 @@ static struct cpu *catch_up(struct freq *freq, unsigned int number, int64_t time
 	return cpu;
 }
 
-static void on_change(void *owner, unsigned int number, int64_t time,
-		      const struct power_state *state)
+static void on_change(void *freq, const struct slice *change)
 {
-	struct freq *freq = owner;
-	struct cpu *cpu = catch_up(freq, number, time);
+	struct cpu *cpu = catch_up(freq, change->cpu, change->end);
 
-	if (freq->energy.model)
-		cpu_runs_set_frequency(&freq->runs, number, time,
-				       state->activity ? ALREADY_CHARGED : state->khz);
-	cpu->awake = *state;
+	cpu->awake = change->power;
 	if (cpu->suspend_edges % 2 == 0)
-		enter(freq, number, time, state);
+		enter(freq, change->cpu, change->end, &change->power);
 }
 
 /* Where cpu_idle does not tell, a CPU is active while it runs any task but the idle one. */
-static void on_run(void *owner, const struct cpu_run *run)
+static void on_run(void *state, const struct slice *run)
 {
-	struct freq *freq = owner;
+	struct freq *freq = state;
 
-	if (!freq->energy.model || (run->is_known && !run->task.pid))
+	if (!freq->energy.model || (run->run.is_known && !run->task.pid))
 		return;
-	VECTOR_EACH(part, run->frequencies) {
-		const key_value keys[KEYS] = { run->cpu, part->tag, KEY_UNKNOWN, KEY_UNKNOWN };
+	VECTOR_EACH(part, run->run.frequencies) {
+		key_value khz = frequency_khz(part->tag);
+		const key_value keys[KEYS] = { run->cpu, khz, KEY_UNKNOWN, KEY_UNKNOWN };
 		const struct charge charge = { keys,
 					       run->cpu,
 					       part->start,
 					       part->start + part->length,
 					       run->end - run->start,
-					       part->tag };
+					       khz };
 
-		if (part->tag != ALREADY_CHARGED)
-			(run->is_known ? energy_charge_active
-				       : energy_charge_unknown)(&freq->energy, &charge);
+		if (!(part->tag & FREQUENCY_HAS_ACTIVITY))
+			(run->run.is_known ? energy_charge_active
+					   : energy_charge_unknown)(&freq->energy, &charge);
 	}
 }
 
-static void on_suspend_change(void *owner, int64_t time)
+static void on_suspend_change(void *freq, const struct slice *change)
 {
-	struct freq *freq = owner;
-
-	*VECTOR_PUSH(&freq->suspend_edges) = time;
+	*VECTOR_PUSH(&((struct freq *)freq)->suspend_edges) = change->end;
 }
 
 static void freq_start(void *state, const struct context *context)
@@ -205,10 +194,6 @@ static void freq_start(void *state, const struct context *context)
 	freq->context = context;
 	freq->first_known = INT64_MAX;
 	energy_init(&freq->energy, context, ENERGY, UNCHARGED);
-	cpu_runs_init(&freq->runs, context, on_run, freq);
-	freq->runs.power = (struct power){ context, on_change, freq };
-	freq->runs.by_frequency = freq->energy.model;
-	freq->suspends = (struct suspends){ on_suspend_change, freq };
 }
 
 static void warn_of_late_start(const struct freq *freq)
@@ -229,20 +214,17 @@ static void freq_finish(void *state)
 {
 	struct freq *freq = state;
 	const struct pass_summary *found = &freq->context->recording->found;
+	const struct power *power = &freq->context->machine->power;
 
-	if (freq->energy.model)
-		cpu_runs_finish(&freq->runs);
-	else
-		power_finish(&freq->runs.power);
+	power_warn(power, freq->context->warnings);
 	if (frequency_is_known(freq->context->settings, freq->context->recording))
 		warn_of_late_start(freq);
 	if (freq->suspend_edges.count)
 		notes_add(
 			freq->context->warnings,
 			"the machine was suspended; that time has the state suspended and no frequency");
-	for (size_t number = 0; number < MAX(found->cpus.count, freq->runs.power.cpus.count);
-	     number++) {
-		if (!cpu_was_recorded(found, number) && !power_names_cpu(&freq->runs.power, number))
+	for (size_t number = 0; number < MAX(found->cpus.count, power->cpus.count); number++) {
+		if (!cpu_was_recorded(found, number) && !power_names_cpu(power, number))
 			continue;
 
 		const struct cpu *cpu = catch_up(freq, number, found->last);
@@ -257,17 +239,26 @@ static void freq_release(void *state)
 {
 	struct freq *freq = state;
 
-	cpu_runs_deinit(&freq->runs);
 	energy_deinit(&freq->energy);
 	free(freq->cpus.at);
 	free(freq->suspend_edges.at);
 }
 
+static struct error *why_unanswerable(struct question *question)
+{
+	bool needs_frequency = question->used_keys & KEY_BIT(FREQ_KHZ);
+
+	question->has_events =
+		frequency_is_known(question->settings, question->recording) ||
+		(!needs_frequency && recording_holds(question->recording, &cpu_idle));
+	return energy_why_unanswerable(question);
+}
+
 static const struct subscription freq_events[] = {
-	{ TRACKER(frequency_and_idle_events, freq, runs.power) },
-	{ TRACKER(cpu_run_events, freq, runs), .for_keys = ENERGY_IN_USE,
-	  .is_not_recorded_by_default = true },
-	{ NOTE_SUSPENDS(freq, suspends) },
+	{ POWER_CHANGES(idle_events, on_change) },
+	{ RUN_FREQUENCIES, .for_keys = ENERGY_IN_USE, .is_not_recorded_by_default = true },
+	{ RUNS(on_run), .for_keys = ENERGY_IN_USE, .is_not_recorded_by_default = true },
+	{ SUSPENDS(on_suspend_change) },
 	{ NULL },
 };
 
@@ -456,10 +447,7 @@ const struct analysis freq_analysis = {
 	.advice = "If the frequency never changed, state it: --initial-freq 0-3=1416000.",
 	.events = freq_events,
 	.needs = { ANY_OF(&cpu_frequency, FREQUENCY_MARKERS) },
-	.possible_anyway = frequency_is_known,
-	.demanding_keys = KEY_BIT(FREQ_KHZ),
-	.lesser_need = ANY_OF(&cpu_idle),
-	.refuse_keys = energy_refuse_keys,
+	.why_unanswerable = why_unanswerable,
 	.shaping_keys = STATE_KEYS,
 	.state_size = sizeof(struct freq),
 	.start = freq_start,

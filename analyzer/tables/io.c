@@ -1,6 +1,7 @@
 /* Block I/O: requests, their sizes, and the time from issue to completion. */
 
 #include "analyzer/machine/gaps.h"
+#include "analyzer/machine/processes.h"
 #include "analyzer/machine/suspends.h"
 #include "analyzer/machine/task_names.h"
 #include "analyzer/tally/dropped_counts.h"
@@ -13,6 +14,7 @@ enum {
 	SIZE_BYTES,
 	PID,
 	COMM,
+	TGID,
 	KEYS
 };
 enum {
@@ -41,6 +43,7 @@ static const struct key io_keys[] = {
 			 "the power of two at or below the request's size" },
 	[PID] = { "pid", KEY_NUMBER, "the thread that issued it, which is often a kworker" },
 	[COMM] = { "comm", KEY_TEXT, "its name" },
+	TGID_KEY(TGID),
 	{ NULL },
 };
 
@@ -256,6 +259,7 @@ static void on_issue(void *state, const struct event *event)
 			[OP] = key_text(operations[op == BLOCK_APPEND ? BLOCK_WRITE : op]),
 			[SIZE_BYTES] = bytes ? 1ULL << (63 - __builtin_clzll(bytes)) : 0,
 			[PID] = key_pid(event->pid),
+			[TGID] = task_tgid(io->context, TGID, event->pid),
 			[COMM] = key_text(block->comm ?: task_name(io->context, KEY_BIT(COMM), event)),
 		},
 	};

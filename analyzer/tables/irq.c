@@ -1,5 +1,5 @@
 /* Interrupts: the time that each handler had to itself. */
-#include "analyzer/machine/interrupts.h"
+#include "analyzer/machine/machine.h"
 #include "analyzer/tally/dropped_counts.h"
 #include "analyzer/tally/feed.h"
 
@@ -31,50 +31,38 @@ static const struct measure irq_measures[] = {
 	{ NULL },
 };
 
-struct irq {
-	const struct context *context;
-	struct interrupts interrupts;
-};
-
-static void on_call(void *owner, unsigned int cpu, const struct handler *handler, int64_t end)
+static void on_handler(void *state, const struct slice *part)
 {
-	struct feed *feed = ((struct irq *)owner)->context->feed;
-	int64_t length = 0;
+	struct feed *feed = (*(const struct context **)state)->feed;
+	int64_t entry = part->handler.entry, exit = part->handler.exit;
 	key_value keys[KEYS] = {
-		[CPU] = cpu,
-		[KIND] = key_text(kinds[handler->is_soft]),
-		[NAME] = key_text(handler->name),
-		[IRQ] = handler->irq < 0 ? KEY_UNKNOWN : (key_value)handler->irq,
+		[CPU] = part->cpu,
+		[KIND] = key_text(kinds[part->handler.is_soft]),
+		[NAME] = key_text(part->task.comm),
+		[IRQ] = part->handler.irq < 0 ? KEY_UNKNOWN : (key_value)part->handler.irq,
 	};
 
-	if (handler->own_times.count == 1) {
-		feed_stretch(feed, HANDLER, keys, handler->start, end);
+	if (part->handler.is_last_part && part->start == entry) {
+		feed_stretch(feed, HANDLER, keys, entry, exit);
 		return;
 	}
-	VECTOR_EACH(part, &handler->own_times)
-		length += part->end - part->start;
-	VECTOR_EACH(part, &handler->own_times)
-		feed_part(feed, HANDLER, keys, part->start, part->end, length);
-	feed_whole(feed, HANDLER, keys, handler->start, end, length);
+	feed_part(feed, HANDLER, keys, part->start, part->end, part->handler.own_time);
+	if (part->handler.is_last_part)
+		feed_whole(feed, HANDLER, keys, entry, exit, part->handler.own_time);
 }
 
+/* Its whole state is its context. */
 static void irq_start(void *state, const struct context *context)
 {
-	struct irq *irq = state;
-
-	irq->context = context;
-	interrupts_init(&irq->interrupts, context->recording);
-	irq->interrupts.on_call = on_call;
-	irq->interrupts.owner = irq;
+	*(const struct context **)state = context;
 }
 
 static void irq_finish(void *state)
 {
-	struct irq *irq = state;
-	struct interrupts *interrupts = &irq->interrupts;
+	const struct context *context = *(const struct context **)state;
+	const struct interrupts *interrupts = &context->machine->interrupts;
 
-	interrupts_finish(interrupts);
-	warn_of_dropped(irq->context,
+	warn_of_dropped(context,
 			(const struct dropped_count[]){
 				{ interrupts->across_gap, "call", "across a gap" },
 				{ interrupts->across_suspend, "call", "across a suspend" },
@@ -85,17 +73,12 @@ static void irq_finish(void *state)
 				{ 0 } });
 	if (interrupts->has_soft && !interrupts->has_hard)
 		notes_add(
-			irq->context->warnings,
+			context->warnings,
 			"the recording has no hard interrupts, so a softirq's time includes them");
 }
 
-static void irq_release(void *state)
-{
-	interrupts_deinit(&((struct irq *)state)->interrupts);
-}
-
 static const struct subscription irq_events[] = {
-	{ TRACKER(interrupt_events, irq, interrupts) },
+	{ HANDLERS(on_handler) },
 	{ NULL },
 };
 
@@ -140,8 +123,7 @@ const struct analysis irq_analysis = {
 	.events = irq_events,
 	.needs = { ANY_OF(&irq_handler_entry, &softirq_entry, X86_VECTORS(ENTRY) & ipi_entry),
 		   ANY_OF(&irq_handler_exit, &softirq_exit, X86_VECTORS(EXIT) & ipi_exit) },
-	.state_size = sizeof(struct irq),
+	.state_size = sizeof(struct context *),
 	.start = irq_start,
 	.finish = irq_finish,
-	.release = irq_release,
 };

@@ -223,10 +223,12 @@ static void on_gap(void *state, const struct event *gap)
 }
 
 /* The time of a suspend is in no value. Afterwards, each level is taken to be as it was. */
-static void on_suspend_or_resume(void *owner, int64_t time)
+static void on_suspend_or_resume(void *state, const struct slice *change)
 {
-	struct levels *levels = owner;
+	struct levels *levels = state;
+	int64_t time = change->end;
 
+	suspends_note(&levels->suspends, change);
 	VECTOR_EACH(level, &levels->known) {
 		if (levels->suspends.is_suspended)
 			settle(levels, level, time);
@@ -398,7 +400,6 @@ static void levels_start(void *state, const struct context *context)
 
 	levels->context = context;
 	levels->names.names = context->recording->names;
-	levels->suspends = (struct suspends){ on_suspend_or_resume, levels };
 	field_keys_init(&levels->fields, context);
 	map_init(&levels->places, LEVEL, sizeof(size_t));
 	map_init(&levels->zones, 1, sizeof(int32_t));
@@ -447,13 +448,12 @@ static void add_chosen_events(const struct settings *settings, struct subscribed
 			offsetof(struct levels, chosen) + i * sizeof(struct chosen_level), events);
 }
 
-static bool holds_chosen_event(const struct settings *settings, const struct recording *recording)
+static struct error *why_unanswerable(struct question *question)
 {
-	VECTOR_EACH(option, options_of(settings)) {
-		if (recording_holds(recording, user_event_tracepoint(option->event)))
-			return true;
-	}
-	return false;
+	VECTOR_EACH(option, options_of(question->settings))
+		question->has_events |=
+			recording_holds(question->recording, user_event_tracepoint(option->event));
+	return NULL;
 }
 
 /* Stands for them in the message that says what a trace lacks. */
@@ -472,7 +472,7 @@ static const struct subscription levels_events[] = {
 	{ &kgsl_pwrlevel, on_device_frequency },
 	{ &intel_gpu_freq_change, on_gpu_mhz },
 	{ &msm_gpu_freq_change, on_gpu_mhz },
-	{ NOTE_SUSPENDS(levels, suspends) },
+	{ SUSPENDS(on_suspend_or_resume) },
 	{ GAPS, on_gap },
 	{ NULL },
 };
@@ -556,7 +556,7 @@ const struct analysis levels_analysis = {
 			  &clk_set_rate, &clock_set_rate, &gpu_frequency, &kgsl_gpu_frequency,
 			  &kgsl_pwrlevel, &intel_gpu_freq_change, &msm_gpu_freq_change,
 			  COUNTER_MARKERS, &chosen_events) },
-	.possible_anyway = holds_chosen_event,
+	.why_unanswerable = why_unanswerable,
 	.state_size = sizeof(struct levels),
 	.start = levels_start,
 	.finish = levels_finish,

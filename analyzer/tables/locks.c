@@ -3,12 +3,10 @@
 
 #include "analyzer/locks/block_levels.h"
 #include "analyzer/locks/blockers.h"
-#include "analyzer/locks/lock_conflicts.h"
-#include "analyzer/machine/gaps.h"
+#include "analyzer/locks/tree_holds.h"
+#include "analyzer/machine/processes.h"
 #include "analyzer/machine/stacks.h"
-#include "analyzer/machine/suspends.h"
 #include "analyzer/machine/task_names.h"
-#include "analyzer/machine/thread_exits.h"
 #include "analyzer/tally/dropped_counts.h"
 #include "analyzer/tally/feed.h"
 
@@ -26,6 +24,7 @@ enum {
 	LEVEL,
 	STACK,
 	CALLER,
+	TGID,
 	KEYS
 };
 enum {
@@ -33,7 +32,7 @@ enum {
 	HOLD,
 	ACQUIRES
 };
-#define CODE_KEYS (KEY_BIT(LEVEL) | KEY_BIT(STACK) | KEY_BIT(CALLER))
+#define COSTLY_KEYS (KEY_BIT(LEVEL) | KEY_BIT(STACK) | KEY_BIT(CALLER) | KEY_BIT(TGID))
 #define BLOCKER_KEYS (KEY_BIT(BLOCKER_PID) | KEY_BIT(BLOCKER_COMM))
 
 enum {
@@ -75,8 +74,9 @@ static const struct key locks_keys[] = {
 			  "the last other thread to release the block during a wait; for the cause, see 'ftally explain'" },
 	[BLOCKER_COMM] = { "blocker_comm", KEY_TEXT, "its name" },
 	[LEVEL] = { "level", KEY_NUMBER, "the block's level in its tree; a leaf is 0",
-		    .is_opt_in = true },
+		    .is_costly = true },
 	STACK_KEYS(STACK, CALLER, "where the lock was acquired"),
+	TGID_KEY(TGID),
 	{ NULL },
 };
 
@@ -91,35 +91,16 @@ static const struct measure locks_measures[] = {
 
 struct locks {
 	const struct context *context;
-	struct map holds; /* the open ones, to their acquisitions */
+	struct tree_holds holds;
 	struct blockers blockers;
 	struct block_levels levels;
-	struct gaps gaps;
-	VECTOR(struct gaps) cpu_gaps;
-	struct suspends suspends;
-	struct thread_exits exits;
-	struct lock_conflicts conflicts;
-	bool has_acquisitions;
-	uint64_t releases[2], replaced[2]; /* by mode */
-	uint64_t startless, across_gap, unacquired, blocker_forgotten;
-	uint64_t waits_across_suspend, holds_across_suspend;
-};
-
-/* An acquisition that has had no release yet. */
-struct hold {
-	struct event acquisition; /* with the task's name at that time */
-	uint64_t exits_mark;
-	const char *frames, *caller; /* of the acquisition */
-	bool write;
-	bool is_refuted; /* by an acquisition that `conflicts` has forgotten since */
+	bool has_acquisitions, has_releases[2]; /* the latter by mode */
+	uint64_t startless, unacquired, blocker_forgotten, waits_across_suspend;
+	uint64_t paired[PAIRINGS];
 };
 
 /* In place of a wait's length, for a try or an atomic variant. */
 #define WAIT_NONE (-1)
-
-#define HOLD_KEY(event, write)                                   \
-	MAP_KEY((uintptr_t)EVENT_FIELDS(tree_lock, event)->fsid, \
-		EVENT_FIELDS(tree_lock, event)->block, task_identity(event) << 1 | (write))
 
 ALWAYS_INLINE void set_keys(key_value *keys, key_mask used, const struct event *event, bool write,
 			    const char *comm)
@@ -147,17 +128,19 @@ ALWAYS_INLINE void set_keys(key_value *keys, key_mask used, const struct event *
 }
 
 /* HOLD is NULL for a wait. START is when the wait or the hold began. */
-ALWAYS_INLINE void set_code_keys(const struct locks *locks, key_value *keys,
-				 const struct event *event, const struct hold *hold, int64_t start)
+ALWAYS_INLINE void set_costly_keys(const struct locks *locks, key_value *keys,
+				   const struct event *event, const struct hold *hold,
+				   int64_t start)
 {
 	const struct context *context = locks->context;
 
-	if (!(context->used_keys & CODE_KEYS))
+	if (!(context->used_keys & COSTLY_KEYS))
 		return;
 	if (context->used_keys & KEY_BIT(LEVEL))
 		keys[LEVEL] = block_level(&locks->levels, event, start);
 	keys[STACK] = key_text(hold ? hold->frames : context->stack->frames);
 	keys[CALLER] = key_text(hold ? hold->caller : context->stack->caller);
+	keys[TGID] = task_tgid(context, TGID, event->pid);
 }
 
 static void set_blocker(struct locks *locks, key_value *keys, const struct event *event, bool write,
@@ -167,72 +150,41 @@ static void set_blocker(struct locks *locks, key_value *keys, const struct event
 
 	locks->blocker_forgotten += !last && start <= locks->blockers.forgotten_until;
 	/* A later release may be among the lost events. */
-	if (last && !gaps_overlap(&locks->gaps, last->time, event->time)) {
+	if (last && !gaps_overlap(&locks->holds.gaps, last->time, event->time)) {
 		keys[BLOCKER_PID] = key_pid(last->pid);
 		keys[BLOCKER_COMM] = key_text(last->comm);
 	}
 }
 
-static bool is_refuted(const struct locks *locks, const struct hold *open)
+ALWAYS_INLINE void open_hold(struct locks *locks, const struct event *event, const char *comm)
 {
-	return open->is_refuted ||
-	       lock_conflicts_refute(&locks->conflicts, &open->acquisition, open->write);
-}
-
-static void remember_conflict(struct locks *locks, const struct event *event, bool write)
-{
-	if (locks->conflicts.latest.count >= MAX(locks->holds.mask, 1024)) {
-		MAP_EACH(struct hold, open, &locks->holds)
-			open->is_refuted = is_refuted(locks, open);
-		map_clear(&locks->conflicts.latest);
+	if (locks->holds.open.count >= OPEN_MAX) {
+		/* A recording of waits alone is no fault, however many blocks it names. */
+		if (!locks->has_releases[false] && !locks->has_releases[true])
+			tree_holds_clear(&locks->holds);
+		if (feed_is_full(locks->context->feed, locks->holds.open.count, "holds"))
+			return;
 	}
-	lock_conflicts_remember(&locks->conflicts, event, write);
-}
 
-ALWAYS_INLINE void open_hold(struct locks *locks, const struct event *event, bool write,
-			     const char *comm)
-{
-	/* A recording of waits alone is no fault, however many blocks it names. */
-	if (locks->holds.count == OPEN_MAX && !locks->releases[false] && !locks->releases[true]) {
-		MAP_EACH(struct hold, open, &locks->holds)
-			locks->replaced[open->write]++;
-		map_clear(&locks->holds);
-		memset(locks->conflicts.open, 0, sizeof(locks->conflicts.open));
-	}
-	if (locks->holds.count >= OPEN_MAX &&
-	    feed_is_full(locks->context->feed, locks->holds.count, "holds"))
-		return;
+	struct hold *open = tree_holds_open(&locks->holds, event);
 
-	uint32_t *rivals = lock_conflicts_open(&locks->conflicts, event);
-
-	if (rivals[true] | (write ? rivals[false] : 0))
-		remember_conflict(locks, event, write);
-
-	bool was_open;
-	struct hold *open = map_claim(&locks->holds, HOLD_KEY(event, write), &was_open);
-
-	locks->replaced[write] += was_open;
-	rivals[write] += !was_open;
-	open->acquisition = *event;
 	open->acquisition.comm = comm;
-	open->exits_mark = thread_exits_mark(&locks->exits);
 	open->frames = locks->context->stack->frames;
 	open->caller = locks->context->stack->caller;
-	open->write = write;
-	open->is_refuted = false;
 }
 
-static void acquire(struct locks *locks, const struct event *event, bool write, int64_t wait)
+static void acquire(struct locks *locks, const struct event *event, int64_t wait)
 {
+	bool write = locks->holds.writes[event->type];
 	const struct context *context = locks->context;
 	const char *comm = task_name(context, KEY_BIT(COMM), event);
 	int64_t start = event->time - wait;
 	key_value keys[KEYS];
 
 	set_keys(keys, context->used_keys, event, write, comm);
-	set_code_keys(locks, keys, event, NULL, MIN(start, event->time));
+	set_costly_keys(locks, keys, event, NULL, MIN(start, event->time));
 	feed_point(context->feed, ACQUIRES, keys, event->time, 1);
-	if (wait >= 0 && suspends_overlap(&locks->suspends, start, event->time)) {
+	if (wait >= 0 && suspends_overlap(&locks->holds.suspends, start, event->time)) {
 		locks->waits_across_suspend++;
 	} else if (wait >= 0) {
 		if (start < context->window_start)
@@ -244,111 +196,78 @@ static void acquire(struct locks *locks, const struct event *event, bool write, 
 	locks->has_acquisitions = true;
 	locks->startless += wait == WAIT_UNKNOWN;
 	if (feed_takes(context->feed, HOLD))
-		open_hold(locks, event, write, comm);
+		open_hold(locks, event, comm);
 }
 
-static bool gap_on(const struct locks *locks, unsigned int cpu, int64_t start, int64_t now)
+static void on_lock(void *locks, const struct event *event)
 {
-	return cpu < locks->cpu_gaps.count && gaps_overlap(&locks->cpu_gaps.at[cpu], start, now);
+	acquire(locks, event, tree_lock_wait(EVENT_FIELDS(tree_lock, event)));
 }
 
-static void release(struct locks *locks, const struct event *event, bool write)
+static void on_try_lock(void *locks, const struct event *event)
 {
+	acquire(locks, event, WAIT_NONE);
+}
+
+static void on_unlock(void *state, const struct event *event)
+{
+	struct locks *locks = state;
 	const struct context *context = locks->context;
 	const char *comm = task_name(context, KEY_BIT(COMM) | KEY_BIT(BLOCKER_COMM), event);
+	bool write = locks->holds.writes[event->type];
 	key_value keys[KEYS];
 
-	locks->releases[write]++;
+	locks->has_releases[write] = true;
 	if (context->used_keys & BLOCKER_KEYS)
 		blockers_on_release(&locks->blockers, event, write, comm);
 	if (!feed_takes(context->feed, HOLD))
 		return;
 
-	struct hold *open = map_find(&locks->holds, HOLD_KEY(event, write));
+	struct hold *open = tree_holds_find(&locks->holds, event);
 
 	if (!open) {
 		locks->unacquired++;
 		return;
 	}
+
+	enum pairing pairing = tree_holds_judge(&locks->holds, open, event);
+	int64_t start = open->acquisition.time;
+
 	set_keys(keys, context->used_keys, event, write, comm);
-	set_code_keys(locks, keys, event, open, open->acquisition.time);
-	if (locks->gaps.any &&
-	    (gap_on(locks, open->acquisition.cpu, open->acquisition.time, event->time) ||
-	     gap_on(locks, event->cpu, open->acquisition.time, event->time))) {
-		locks->across_gap++;
-		if (!is_refuted(locks, open))
-			feed_unfinished(context->feed, HOLD, keys, open->acquisition.time,
-					event->time);
-	} else if (thread_has_exited(&locks->exits, event->pid, open->exits_mark)) {
-		locks->replaced[write]++;
-		locks->unacquired++;
-	} else if (suspends_overlap(&locks->suspends, open->acquisition.time, event->time)) {
-		locks->holds_across_suspend++;
+	set_costly_keys(locks, keys, event, open, start);
+	if (pairing == PAIR_WHOLE) {
+		feed_stretch(context->feed, HOLD, keys, start, event->time);
 	} else {
-		feed_stretch(context->feed, HOLD, keys, open->acquisition.time, event->time);
+		locks->paired[pairing]++;
+		locks->holds.replaced[write] += pairing == PAIR_ACROSS_EXIT;
+		if (pairing == PAIR_ACROSS_GAP && !tree_holds_refute(&locks->holds, open))
+			feed_unfinished(context->feed, HOLD, keys, start, event->time);
 	}
-	lock_conflicts_open(&locks->conflicts, event)[write]--;
-	map_remove(&locks->holds, open);
-}
-
-static void on_write_lock(void *locks, const struct event *event)
-{
-	acquire(locks, event, true, tree_lock_wait(EVENT_FIELDS(tree_lock, event)));
-}
-
-static void on_read_lock(void *locks, const struct event *event)
-{
-	acquire(locks, event, false, tree_lock_wait(EVENT_FIELDS(tree_lock, event)));
-}
-
-static void on_try_write_lock(void *locks, const struct event *event)
-{
-	acquire(locks, event, true, WAIT_NONE);
-}
-
-static void on_try_read_lock(void *locks, const struct event *event)
-{
-	acquire(locks, event, false, WAIT_NONE);
-}
-
-static void on_write_unlock(void *locks, const struct event *event)
-{
-	release(locks, event, true);
-}
-
-static void on_read_unlock(void *locks, const struct event *event)
-{
-	release(locks, event, false);
-}
-
-static void on_gap(void *state, const struct event *event)
-{
-	struct locks *locks = state;
-
-	gaps_add(&locks->gaps, event);
-	gaps_add(VECTOR_REACH(&locks->cpu_gaps, event->cpu), event);
+	tree_holds_close(&locks->holds, open);
 }
 
 /* An open hold is a stuck lock only if nothing else seems to be missing. Returns the others. */
 static uint64_t count_stuck_holds(struct locks *locks)
 {
 	const struct pass_summary *found = &locks->context->recording->found;
-	bool has_losses = locks->gaps.any || found->has_unplaced_loss;
+	bool has_losses = locks->holds.gaps.any || found->has_unplaced_loss;
 	uint64_t unreleased = 0;
 	key_value keys[KEYS];
 
-	MAP_EACH(struct hold, open, &locks->holds) {
+	MAP_EACH(struct hold, open, &locks->holds.open) {
 		bool write = open->write;
 
-		if (!locks->releases[write] || locks->replaced[write] || is_refuted(locks, open) ||
-		    thread_has_exited(&locks->exits, open->acquisition.pid, open->exits_mark) ||
-		    suspends_overlap(&locks->suspends, open->acquisition.time, found->last)) {
+		if (!locks->has_releases[write] || locks->holds.replaced[write] ||
+		    tree_holds_refute(&locks->holds, open) ||
+		    thread_has_exited(&locks->holds.exits, open->acquisition.pid,
+				      open->exits_mark) ||
+		    suspends_overlap(&locks->holds.suspends, open->acquisition.time, found->last)) {
 			unreleased++;
 			continue;
 		}
 		set_keys(keys, locks->context->used_keys, &open->acquisition, write,
 			 open->acquisition.comm);
-		set_code_keys(locks, keys, &open->acquisition, open, open->acquisition.time);
+		set_costly_keys(locks, keys, &open->acquisition, open, open->acquisition.time);
 		unreleased += has_losses;
 		if (has_losses)
 			feed_unended(locks->context->feed, HOLD, keys, open->acquisition.time,
@@ -365,27 +284,29 @@ static void locks_finish(void *state)
 	struct locks *locks = state;
 	const struct context *context = locks->context;
 	uint64_t unreleased = count_stuck_holds(locks);
-	uint64_t stuck = locks->holds.count - unreleased;
+	uint64_t stuck = locks->holds.open.count - unreleased;
 
-	if (!locks->releases[false] && !locks->releases[true])
+	if (!locks->has_releases[false] && !locks->has_releases[true])
 		feed_unavailable(context->feed, HOLD);
 	if (!locks->has_acquisitions) {
 		notes_add(context->warnings, "the recording has releases and no acquisition");
 		for (unsigned int measure = 0; locks_measures[measure].name; measure++)
 			feed_unavailable(context->feed, measure);
 	}
-	warn_of_dropped(context,
-			(const struct dropped_count[]){
-				{ locks->startless, "wait", "that began before tracing did" },
-				{ locks->across_gap, "hold", "across a gap" },
-				{ locks->waits_across_suspend, "wait", "across a suspend" },
-				{ locks->holds_across_suspend, "hold", "across a suspend" },
-				{ unreleased + locks->replaced[false] + locks->replaced[true],
-				  "hold", "with no release" },
-				{ locks->unacquired, "release", "with no acquisition" },
-				{ locks->blocker_forgotten, "blocker",
-				  "past the limit of blocks remembered" },
-				{ 0 } });
+	warn_of_dropped(
+		context,
+		(const struct dropped_count[]){
+			{ locks->startless, "wait", "that began before tracing did" },
+			{ locks->paired[PAIR_ACROSS_GAP], "hold", "across a gap" },
+			{ locks->waits_across_suspend, "wait", "across a suspend" },
+			{ locks->paired[PAIR_ACROSS_SUSPEND], "hold", "across a suspend" },
+			{ unreleased + locks->holds.replaced[false] + locks->holds.replaced[true],
+			  "hold", "with no release" },
+			{ locks->unacquired + locks->paired[PAIR_ACROSS_EXIT], "release",
+			  "with no acquisition" },
+			{ locks->blocker_forgotten, "blocker",
+			  "past the limit of blocks remembered" },
+			{ 0 } });
 	if (context->used_keys & KEY_BIT(LEVEL))
 		block_levels_report(&locks->levels);
 	if (stuck)
@@ -399,38 +320,24 @@ static void locks_start(void *state, const struct context *context)
 	struct locks *locks = state;
 
 	locks->context = context;
-	map_init(&locks->holds, 3, sizeof(struct hold));
+	tree_holds_init(&locks->holds, context->recording);
 	blockers_init(&locks->blockers);
 	block_levels_init(&locks->levels, context);
-	thread_exits_init(&locks->exits);
-	lock_conflicts_init(&locks->conflicts);
 }
 
 static void locks_release(void *state)
 {
 	struct locks *locks = state;
 
-	map_deinit(&locks->holds);
+	tree_holds_deinit(&locks->holds);
 	blockers_deinit(&locks->blockers);
 	block_levels_deinit(&locks->levels);
-	thread_exits_deinit(&locks->exits);
-	lock_conflicts_deinit(&locks->conflicts);
-	free(locks->cpu_gaps.at);
 }
 
 static const struct subscription locks_events[] = {
-	{ &btrfs_tree_lock, on_write_lock },
-	{ &btrfs_tree_read_lock, on_read_lock },
-	{ &btrfs_try_tree_read_lock, on_try_read_lock },
-	{ &btrfs_try_tree_write_lock, on_try_write_lock },
-	{ &btrfs_tree_read_lock_atomic, on_try_read_lock },
-	{ &btrfs_tree_unlock, on_write_unlock },
-	{ &btrfs_tree_read_unlock, on_read_unlock },
-	{ &btrfs_tree_read_unlock_blocking, on_read_unlock },
-	{ GAPS, on_gap },
+	TREE_LOCKS(on_lock, on_try_lock, on_unlock),
 	{ TRACKER(block_level_events, locks, levels), .for_keys = KEY_BIT(LEVEL) },
-	{ NOTE_SUSPENDS(locks, suspends) },
-	{ NOTE_THREAD_EXITS(locks, exits) },
+	{ TRACKER(tree_hold_events, locks, holds) },
 	{ NULL },
 };
 

@@ -1,8 +1,10 @@
 #include "analyzer/tables/option_sets.h"
 
+#include "analyzer/declare/settings.h"
+
 #include <inttypes.h>
 
-#include "analyzer/tables/registry.h"
+#include "util/text.h"
 
 static const struct flag all_tasks_flags[] = {
 	{ "all", 0, NULL, "all tasks, not only the real-time ones",
@@ -53,22 +55,3 @@ static const struct flag frequency_flags[] = {
 };
 
 const struct option_set frequency_options = { frequency_flags, .for_all_tables = true };
-
-const struct option_set **option_sets_for_all_tables(void)
-{
-	VECTOR(const struct option_set *) sets = { 0 };
-
-	for (const struct analysis *const *analysis = analyses; *analysis; analysis++) {
-		for (const struct option_set *const *set = (*analysis)->options; set && *set;
-		     set++) {
-			bool is_new = (*set)->for_all_tables;
-
-			VECTOR_EACH(listed, &sets)
-				is_new &= *listed != *set;
-			if (is_new)
-				*VECTOR_PUSH(&sets) = *set;
-		}
-	}
-	*VECTOR_PUSH(&sets) = NULL;
-	return sets.at;
-}

@@ -7,7 +7,4 @@
 extern const struct option_set all_tasks_options; /* --all */
 extern const struct option_set frequency_options; /* --initial-freq, --bridge-gaps */
 
-/* The sets of all tables that have `for_all_tables`, each once, then NULL. The caller frees it. */
-const struct option_set **option_sets_for_all_tables(void);
-
 #endif

@@ -1,5 +1,6 @@
 /* Threads that a timer releases: how late they start, how long they take, and missed deadlines. */
 #include "analyzer/cycles/cycles.h"
+#include "analyzer/machine/processes.h"
 #include "analyzer/tables/option_sets.h"
 
 enum {
@@ -8,6 +9,7 @@ enum {
 	CPU,
 	PRIO,
 	PERIOD_NS,
+	TGID,
 	KEYS
 };
 enum {
@@ -30,6 +32,7 @@ static const struct key periodic_keys[] = {
 	[CPU] = { "cpu", KEY_NUMBER, "the CPU on which the cycle began" },
 	[PRIO] = { "prio", KEY_NUMBER, "its real-time priority, as chrt shows it" },
 	[PERIOD_NS] = { "period_ns", KEY_NUMBER, "the most common distance between its releases" },
+	TGID_KEY(TGID),
 	{ NULL },
 };
 
@@ -93,7 +96,7 @@ static const struct option_set deadline_options = {
 	.for_all_tables = true,
 };
 
-struct thread {
+struct periodic_thread {
 	struct loop loop;
 	bool has_period;
 	int64_t period; /* 0 if it has none */
@@ -118,7 +121,8 @@ struct periodic {
 };
 
 /* A deadline with a name comes before one for all, and a later one before an earlier one. */
-static int64_t deadline_of(struct periodic *periodic, const struct thread *thread, const char *comm)
+static int64_t deadline_of(struct periodic *periodic, const struct periodic_thread *thread,
+			   const char *comm)
 {
 	const struct deadline *chosen = NULL;
 
@@ -164,7 +168,8 @@ static void feed_possible_miss(struct periodic *periodic, const key_value *keys,
 			(struct late_loop){ cycle->who, cycle->release, least, deadline };
 }
 
-static void feed_cycle(struct periodic *periodic, struct thread *thread, const struct cycle *cycle)
+static void feed_cycle(struct periodic *periodic, struct periodic_thread *thread,
+		       const struct cycle *cycle)
 {
 	struct feed *feed = periodic->context->feed;
 	key_value sched[SCHED_KEYS];
@@ -176,6 +181,7 @@ static void feed_cycle(struct periodic *periodic, struct thread *thread, const s
 		[COMM] = sched[SCHED_COMM],
 		[CPU] = cycle->cpu == CPU_UNKNOWN ? KEY_UNKNOWN : sched[SCHED_CPU],
 		[PRIO] = sched[SCHED_PRIO],
+		[TGID] = task_tgid(periodic->context, TGID, cycle->who.pid),
 		[PERIOD_NS] = (key_value)thread->period ?: KEY_UNKNOWN,
 	};
 	int64_t deadline = deadline_of(periodic, thread, cycle->who.comm);
@@ -201,9 +207,9 @@ static void feed_cycle(struct periodic *periodic, struct thread *thread, const s
 
 #define THREAD_KEY(thread) MAP_KEY((thread)->loop.pid, (thread)->loop.first_release)
 
-static void settle_period(struct periodic *periodic, struct thread *thread)
+static void settle_period(struct periodic *periodic, struct periodic_thread *thread)
 {
-	const int64_t *known = map_find(&periodic->context->hindsight->facts, THREAD_KEY(thread));
+	const int64_t *known = map_find(periodic->context->late_facts, THREAD_KEY(thread));
 
 	thread->period = known ? *known : period_of(&thread->loop.distances);
 	thread->has_period = true;
@@ -216,7 +222,7 @@ static void settle_period(struct periodic *periodic, struct thread *thread)
 static void on_cycle(void *owner, struct loop *loop, const struct cycle *cycle)
 {
 	struct periodic *periodic = owner;
-	struct thread *thread = (struct thread *)loop;
+	struct periodic_thread *thread = (struct periodic_thread *)loop;
 
 	thread->was_shown = true;
 	/* Whatever the table shows, the period decides what to make of the last cycle. */
@@ -235,16 +241,13 @@ static void on_cycle(void *owner, struct loop *loop, const struct cycle *cycle)
 static void on_loop_end(void *owner, struct loop *loop)
 {
 	struct periodic *periodic = owner;
-	struct thread *thread = (struct thread *)loop;
-	struct hindsight *hindsight = periodic->context->hindsight;
+	struct periodic_thread *thread = (struct periodic_thread *)loop;
 	int64_t period = period_of(&loop->distances);
 
 	if (!thread->has_period)
 		settle_period(periodic, thread);
-	if (periodic->needs_period && thread->was_shown && thread->period != period) {
-		*(int64_t *)map_insert(&hindsight->facts, THREAD_KEY(thread)) = period;
-		hindsight->wants_another_pass = true;
-	}
+	if (periodic->needs_period && thread->was_shown && thread->period != period)
+		*(int64_t *)map_insert(periodic->context->late_facts, THREAD_KEY(thread)) = period;
 }
 
 static void periodic_start(void *state, const struct context *context)
@@ -256,7 +259,7 @@ static void periodic_start(void *state, const struct context *context)
 	periodic->needs_period =
 		context->used_keys & KEY_BIT(PERIOD_NS) || feed_takes(context->feed, MISSES);
 	cycles_init(&periodic->cycles, context);
-	periodic->cycles.loop_size = sizeof(struct thread);
+	periodic->cycles.loop_size = sizeof(struct periodic_thread);
 	periodic->cycles.on_cycle = on_cycle;
 	periodic->cycles.on_loop_end = on_loop_end;
 	periodic->cycles.owner = periodic;
@@ -297,7 +300,7 @@ static void periodic_finish(void *state)
 {
 	struct periodic *periodic = state;
 
-	cycles_finish(&periodic->cycles);
+	cycles_warn(&periodic->cycles);
 	warn_of_late_loops(periodic);
 	VECTOR_EACH(deadline, &periodic->deadlines->list) {
 		if (deadline->pattern &&
@@ -312,7 +315,7 @@ static void periodic_release(void *state)
 {
 	struct periodic *periodic = state;
 
-	MAP_EACH(struct thread *, thread, &periodic->cycles.loops)
+	MAP_EACH(struct periodic_thread *, thread, &periodic->cycles.loops)
 		free((*thread)->early.at);
 	cycles_deinit(&periodic->cycles);
 	map_deinit(&periodic->used_deadlines);

@@ -40,7 +40,7 @@ struct error *analyses_list_events(struct tracepoints *list, const struct settin
 {
 	SCOPED(free) struct subscribed_events events = { 0 };
 
-	subscriptions_flatten(task_names_events, ALL_KEYS, &events);
+	subscriptions_flatten(task_name_events, ALL_KEYS, &events);
 	subscriptions_flatten(process_events, ALL_KEYS, &events);
 	for (const struct analysis *const *analysis = analyses; *analysis; analysis++)
 		subscriptions_flatten((*analysis)->events, ALL_KEYS, &events);
@@ -52,4 +52,23 @@ struct error *analyses_list_events(struct tracepoints *list, const struct settin
 	VECTOR_EACH(event, &events)
 		TRY(tracepoints_add(list, event->tracepoint));
 	return NULL;
+}
+
+const struct option_set **option_sets_for_all_tables(void)
+{
+	VECTOR(const struct option_set *) sets = { 0 };
+
+	for (const struct analysis *const *analysis = analyses; *analysis; analysis++) {
+		for (const struct option_set *const *set = (*analysis)->options; set && *set;
+		     set++) {
+			bool is_new = (*set)->for_all_tables;
+
+			VECTOR_EACH(listed, &sets)
+				is_new &= *listed != *set;
+			if (is_new)
+				*VECTOR_PUSH(&sets) = *set;
+		}
+	}
+	*VECTOR_PUSH(&sets) = NULL;
+	return sets.at;
 }

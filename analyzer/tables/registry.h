@@ -13,4 +13,7 @@ const struct analysis *analysis_find(const char *name);
 struct error *analyses_list_events(struct tracepoints *list,
 				   const struct settings *settings) MUST_CHECK;
 
+/* The sets of all tables that have `for_all_tables`, each once, then NULL. The caller frees it. */
+const struct option_set **option_sets_for_all_tables(void);
+
 #endif

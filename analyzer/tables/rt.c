@@ -1,10 +1,12 @@
 /* Real-time runtime: who ran on each CPU, from one sched_switch to the next. */
-#include "analyzer/machine/cpu_runs.h"
+#include "analyzer/machine/machine.h"
+#include "analyzer/machine/processes.h"
 #include "analyzer/tables/energy.h"
 #include "analyzer/tables/option_sets.h"
 
 enum {
 	FREQ_KHZ = SCHED_KEYS,
+	TGID,
 	KEYS
 };
 enum {
@@ -18,6 +20,7 @@ enum {
 static const struct key rt_keys[] = {
 	SCHED_KEY_DECLARATIONS,
 	[FREQ_KHZ] = { "freq_khz", KEY_NUMBER, "the CPU's frequency meanwhile" },
+	TGID_KEY(TGID),
 	{ NULL },
 };
 
@@ -34,64 +37,71 @@ static const struct measure rt_measures[] = {
 
 struct rt {
 	const struct context *context;
-	struct cpu_runs runs;
 	struct energy energy;
 };
 
-static void feed_unknown(struct feed *feed, const struct cpu_run *run)
+static void feed_unknown(struct feed *feed, const struct slice *run)
 {
 	key_value keys[KEYS] = { run->cpu, [1 ... KEYS - 1] = KEY_UNKNOWN };
 
 	feed_stretch(feed, UNKNOWN, keys, run->start, run->end);
 }
 
-static void charge_run(struct energy *energy, const struct cpu_run *run, key_value *keys)
+static void feed_by_frequency(struct rt *rt, const struct slice *run, key_value *keys)
 {
-	VECTOR_EACH(part, run->frequencies) {
-		keys[FREQ_KHZ] = part->tag;
-		energy_charge_active(energy, &(struct charge){ keys, run->cpu, part->start,
-							       part->start + part->length,
-							       run->end - run->start, part->tag });
+	struct feed *feed = rt->context->feed;
+	int64_t length = run->end - run->start;
+
+	feed_whole(feed, RUNTIME, keys, run->start, run->end, length);
+	VECTOR_EACH(part, run->run.frequencies) {
+		int64_t end = part->start + part->length;
+
+		keys[FREQ_KHZ] = frequency_khz(part->tag);
+		feed_part(feed, RUNTIME, keys, part->start, end, length);
+		if (rt->energy.model && run->task.pid)
+			energy_charge_active(&rt->energy,
+					     &(struct charge){ keys, run->cpu, part->start, end,
+							       length, keys[FREQ_KHZ] });
 	}
 }
 
-static void on_run(void *owner, const struct cpu_run *run)
+static void on_run(void *state, const struct slice *run)
 {
-	struct rt *rt = owner;
-	struct feed *feed = rt->context->feed;
-	bool is_real_time = run->task.prio < FIRST_NORMAL_PRIO;
-	int64_t length = run->end - run->start;
+	struct rt *rt = state;
+	const struct context *context = rt->context;
 	key_value keys[KEYS];
 
-	if (!run->is_known) {
-		feed_unknown(feed, run);
+	if (!run->run.is_known) {
+		feed_unknown(context->feed, run);
 		return;
 	}
-	if (!is_real_time && !rt->context->settings->all_tasks)
+
+	bool is_real_time = run->task.prio < FIRST_NORMAL_PRIO;
+
+	if (!is_real_time && !context->settings->all_tasks)
 		return;
 	sched_keys(keys, run->cpu, &run->task);
-	keys[FREQ_KHZ] = run->khz;
-	if (run->is_undated && is_real_time)
-		feed_stretch(feed, UNDATED, keys, run->start, run->end);
-	if (rt->runs.by_frequency) {
-		feed_whole(feed, RUNTIME, keys, run->start, run->end, length);
-		segments_feed(run->frequencies, feed, RUNTIME, keys, &keys[FREQ_KHZ], length);
-	} else {
-		feed_stretch(feed, RUNTIME, keys, run->start, run->end);
-	}
-	if (rt->energy.model && run->task.pid)
-		charge_run(&rt->energy, run, keys);
+	keys[FREQ_KHZ] = frequency_khz(run->run.frequency);
+	keys[TGID] = task_tgid(context, TGID, run->task.pid);
+	if (run->run.is_undated && is_real_time)
+		feed_stretch(context->feed, UNDATED, keys, run->start, run->end);
+	if (context->used_keys & KEY_BIT(FREQ_KHZ))
+		feed_by_frequency(rt, run, keys);
+	else
+		feed_stretch(context->feed, RUNTIME, keys, run->start, run->end);
 }
 
 static void rt_finish(void *state)
 {
 	struct rt *rt = state;
 	const struct context *context = rt->context;
+	bool by_frequency = context->used_keys & KEY_BIT(FREQ_KHZ);
 
-	cpu_runs_finish(&rt->runs);
-	cpu_runs_warn(&rt->runs);
+	if (by_frequency)
+		power_warn(&context->machine->power, context->warnings);
+	cpu_runs_warn(&context->machine->runs, context->warnings);
 	energy_finish(&rt->energy);
-	if (rt->runs.by_frequency && !rt->energy.model &&
+	if (by_frequency && !rt->energy.model &&
 	    !frequency_is_known(context->settings, context->recording))
 		notes_add(
 			context->warnings,
@@ -103,22 +113,17 @@ static void rt_start(void *state, const struct context *context)
 	struct rt *rt = state;
 
 	rt->context = context;
-	cpu_runs_init(&rt->runs, context, on_run, rt);
-	rt->runs.by_frequency = context->used_keys & KEY_BIT(FREQ_KHZ);
 	energy_init(&rt->energy, context, ENERGY, UNCHARGED);
 }
 
 static void rt_release(void *state)
 {
-	struct rt *rt = state;
-
-	cpu_runs_deinit(&rt->runs);
-	energy_deinit(&rt->energy);
+	energy_deinit(&((struct rt *)state)->energy);
 }
 
 static const struct subscription rt_events[] = {
-	{ TRACKER(frequency_events, rt, runs.power), .for_keys = KEY_BIT(FREQ_KHZ) },
-	{ TRACKER(cpu_run_events, rt, runs) },
+	{ RUN_FREQUENCIES, .for_keys = KEY_BIT(FREQ_KHZ) },
+	{ RUNS(on_run) },
 	{ NULL },
 };
 
@@ -198,7 +203,7 @@ const struct analysis rt_analysis = {
 	.metrics = &(const struct metric_set){ .rank = 10, .by = "comm", .metrics = rt_metrics },
 	.events = rt_events,
 	.needs = { ANY_OF(&sched_switch) },
-	.refuse_keys = energy_refuse_keys,
+	.why_unanswerable = energy_why_unanswerable,
 	.shaping_keys = KEY_BIT(FREQ_KHZ),
 	.state_size = sizeof(struct rt),
 	.start = rt_start,

@@ -10,6 +10,7 @@ static const struct key spans_keys[] = {
 	[SPAN_CPU] = { "cpu", KEY_NUMBER, "the CPU on which it began" },
 	[SPAN_PID] = { "pid", KEY_NUMBER, "the thread that began it" },
 	[SPAN_COMM] = { "comm", KEY_TEXT, "its name" },
+	TGID_KEY(SPAN_TGID),
 	{ NULL },
 };
 
@@ -24,6 +25,12 @@ static bool spans_adapt(struct analysis *copy, const struct settings *settings)
 {
 	copy->use_field = pairs_use_field;
 	return settings_pairs(settings)->count;
+}
+
+static struct error *why_unanswerable(struct question *question)
+{
+	question->has_events |= pairs_are_recorded(question->settings, question->recording);
+	return NULL;
 }
 
 /* Stands for them in the message that says what a trace lacks. */
@@ -83,7 +90,7 @@ const struct analysis spans_analysis = {
 	.events = span_events,
 	.needs = { ANY_OF(&funcgraph_exit, SPAN_MARKERS, &probe_ends, &pair_events) },
 	.add_events = span_events_add_pairs,
-	.possible_anyway = pairs_are_recorded,
+	.why_unanswerable = why_unanswerable,
 	.adapt = spans_adapt,
 	.naming_keys = KEY_BIT(SPAN_COMM),
 	.state_size = sizeof(struct open_spans),

@@ -2,8 +2,9 @@
 #include <inttypes.h>
 
 #include "analyzer/machine/cpu_log.h"
+#include "analyzer/machine/machine.h"
+#include "analyzer/machine/processes.h"
 #include "analyzer/machine/stacks.h"
-#include "analyzer/machine/task_states.h"
 #include "analyzer/spans/innermost_spans.h"
 
 enum {
@@ -13,13 +14,13 @@ enum {
 	SPAN,
 	STACK,
 	CALLER,
+	TGID,
 	KEYS
 };
 enum {
 	TIME,
 	MIGRATIONS
 };
-#define STACK_BITS (KEY_BIT(STACK) | KEY_BIT(CALLER))
 #define BY_KEYS (KEY_BIT(BY_PID) | KEY_BIT(BY_COMM))
 
 /* Of each CPU, the runs that are kept to say who had it during a wait. */
@@ -34,6 +35,7 @@ static const struct key states_keys[] = {
 	[BY_COMM] = { "by_comm", KEY_TEXT, "that task's name, or the interrupt's" },
 	[SPAN] = { "span", KEY_TEXT, "its innermost open span" },
 	STACK_KEYS(STACK, CALLER, "where it last left its CPU"),
+	TGID_KEY(TGID),
 	{ NULL },
 };
 
@@ -46,9 +48,7 @@ static const struct measure states_measures[] = {
 
 struct states {
 	const struct context *context;
-	struct task_states tasks;
 	struct innermost_spans spans;
-	struct map stacks; /* by pid, that of its latest switch-out */
 	VECTOR(struct cpu_past {
 		struct cpu_log runs;
 		int64_t forgotten_until; /* although a task was still waiting */
@@ -58,20 +58,17 @@ struct states {
 	uint64_t forgotten_waits, unsure_wakers;
 };
 
-static void on_run(void *owner, const struct cpu_run *run)
+static void on_run(void *state, const struct slice *run)
 {
-	struct states *states = owner;
-
-	if (!(states->context->used_keys & BY_KEYS))
-		return;
-
+	struct states *states = state;
+	const struct machine *machine = states->context->machine;
 	struct cpu_past *cpu = VECTOR_REACH(&states->cpus, run->cpu);
 	struct cpu_log *runs = &cpu->runs;
 
 	/* Looking for the oldest wait takes a step for each task, so it has to be rare. */
 	if (runs->count == runs->capacity &&
-	    runs->count >= MIN(states->tasks.tasks.count, RUNS_KEPT_MAX)) {
-		int64_t oldest = task_states_oldest_wait(&states->tasks, run->start);
+	    runs->count >= MIN(machine->threads.by_pid.count, RUNS_KEPT_MAX)) {
+		int64_t oldest = task_states_oldest_wait(&machine->states, run->start);
 
 		VECTOR_FORGET(runs, oldest);
 		if (runs->count > RUNS_KEPT_MAX) {
@@ -83,54 +80,32 @@ static void on_run(void *owner, const struct cpu_run *run)
 	cpu_log_add_run(runs, run);
 }
 
-struct switch_stack {
-	const char *frames, *caller;
-};
-
-static void on_switch(void *state, const struct event *event)
+static void set_waker(struct states *states, key_value *keys, const struct slice *sleep)
 {
-	struct states *states = state;
-	const struct current_stack *stack = states->context->stack;
-	int32_t pid = EVENT_FIELDS(task_switch, event)->prev_pid;
+	const char *name = sleep->stay.waker_name;
 
-	if (pid_is_possible(pid))
-		*(struct switch_stack *)map_insert(&states->stacks, MAP_KEY(pid)) =
-			(struct switch_stack){ stack->frames, stack->caller };
-}
-
-/* A task keeps its stack until it runs again, unless it did so unseen. */
-static void set_stack(const struct states *states, key_value *keys, const struct stay *stay)
-{
-	const struct switch_stack *stack = map_find(&states->stacks, MAP_KEY(stay->task->who.pid));
-
-	if (stack && stay->task->is_surely_off_cpu && !stay->task->is_newborn) {
-		keys[STACK] = key_text(stack->frames);
-		keys[CALLER] = key_text(stack->caller);
+	if (sleep->stay.waker == WAKER_TASK) {
+		keys[BY_PID] = key_pid(sleep->stay.waker_pid);
+		keys[BY_COMM] = key_text(name);
+	} else if (sleep->stay.waker == WAKER_INTERRUPT) {
+		keys[BY_COMM] =
+			key_text(name ?: states->unnamed_interrupts[sleep->stay.is_soft_waker]);
 	}
-}
-
-static void set_waker(struct states *states, key_value *keys, const struct waker *waker)
-{
-	if (waker->kind == WAKER_TASK) {
-		keys[BY_PID] = key_pid(waker->pid);
-		keys[BY_COMM] = key_text(waker->name);
-	} else if (waker->kind == WAKER_INTERRUPT) {
-		keys[BY_COMM] = key_text(waker->name ?: states->unnamed_interrupts[waker->is_soft]);
-	}
-	states->unsure_wakers += waker->lacks_context;
+	states->unsure_wakers += sleep->stay.waker_lacks_context;
 }
 
 /* Sets the keys of the first piece of STAY from START on, and returns where that piece ends. */
-static int64_t next_piece(struct states *states, const struct stay *stay, int64_t start,
+static int64_t next_piece(struct states *states, const struct slice *slice, int64_t start,
 			  key_value *keys)
 {
 	key_mask used = states->context->used_keys;
-	int64_t end = stay->end;
+	int64_t end = slice->end;
 
-	if (used & BY_KEYS && state_is_runnable(stay->state) && stay->cpu < states->cpus.count) {
+	if (used & BY_KEYS && state_is_runnable(slice->stay.state) &&
+	    slice->cpu < states->cpus.count) {
 		int64_t at = start;
 		const struct occupant *other =
-			cpu_log_next(&states->cpus.at[stay->cpu].runs, &at, end);
+			cpu_log_next(&states->cpus.at[slice->cpu].runs, &at, end);
 
 		keys[BY_PID] = other ? key_pid(other->pid) : KEY_UNKNOWN;
 		keys[BY_COMM] = key_text(other ? other->name : NULL);
@@ -139,23 +114,23 @@ static int64_t next_piece(struct states *states, const struct stay *stay, int64_
 	if (used & KEY_BIT(SPAN)) {
 		int64_t at = start;
 
-		keys[SPAN] = key_text(
-			innermost_spans_next(&states->spans, stay->task->who.pid, &at, end));
+		keys[SPAN] =
+			key_text(innermost_spans_next(&states->spans, slice->task.pid, &at, end));
 		end = at;
 	}
 	return end;
 }
 
 /* The stay as a whole counts under the keys of its longest piece. */
-static void feed_in_pieces(struct states *states, const struct stay *stay, key_value *keys)
+static void feed_in_pieces(struct states *states, const struct slice *slice, key_value *keys)
 {
 	struct feed *feed = states->context->feed;
-	int64_t length = stay->end - stay->start, longest = -1, start = stay->start;
+	int64_t length = slice->end - slice->start, longest = -1, start = slice->start;
 	key_value piece[KEYS];
 
 	memcpy(piece, keys, sizeof(piece));
 	do {
-		int64_t end = next_piece(states, stay, start, piece);
+		int64_t end = next_piece(states, slice, start, piece);
 
 		feed_part(feed, TIME, piece, start, end, length);
 		if (end - start > longest) {
@@ -163,54 +138,54 @@ static void feed_in_pieces(struct states *states, const struct stay *stay, key_v
 			memcpy(keys, piece, sizeof(piece));
 		}
 		start = end;
-	} while (start < stay->end);
-	if (stay->is_cut)
-		feed_cut(feed, TIME, keys, stay->start, stay->end, ENDS_HERE);
+	} while (start < slice->end);
+	if (slice->stay.is_cut)
+		feed_cut(feed, TIME, keys, slice->start, slice->end, ENDS_HERE);
 	else
-		feed_whole(feed, TIME, keys, stay->start, stay->end, length);
+		feed_whole(feed, TIME, keys, slice->start, slice->end, length);
 }
 
-static void on_stay(void *owner, const struct stay *stay)
+static void on_stay(void *state, const struct slice *slice)
 {
-	struct states *states = owner;
+	struct states *states = state;
 	const struct context *context = states->context;
-	bool is_runnable = state_is_runnable(stay->state);
+	bool is_runnable = state_is_runnable(slice->stay.state);
 	key_value keys[KEYS];
 
-	sched_keys(keys, stay->cpu, &stay->task->who);
-	if (stay->cpu == CPU_UNKNOWN)
+	sched_keys(keys, slice->cpu, &slice->task);
+	if (slice->cpu == CPU_UNKNOWN)
 		keys[SCHED_CPU] = KEY_UNKNOWN;
 	/* Nothing has told the priority of a task that was only forked. */
-	if (!stay->task->has_priority)
+	if (!slice->stay.has_priority)
 		keys[SCHED_CLASS] = KEY_UNKNOWN;
-	keys[STATE] = key_text(stay->state ? task_state_names[stay->state - 1] : NULL);
-	keys[BY_PID] = keys[BY_COMM] = keys[SPAN] = keys[STACK] = keys[CALLER] = KEY_UNKNOWN;
-	if (context->used_keys & STACK_BITS && stay->state > TASK_RUNNING)
-		set_stack(states, keys, stay);
+	keys[STATE] = key_text(slice->stay.state ? task_state_names[slice->stay.state - 1] : NULL);
+	keys[BY_PID] = keys[BY_COMM] = keys[SPAN] = KEY_UNKNOWN;
+	keys[STACK] = key_text(slice->stay.stack);
+	keys[CALLER] = key_text(slice->stay.caller);
+	keys[TGID] = task_tgid(context, TGID, slice->task.pid);
 	if (context->used_keys & BY_KEYS) {
-		if (stay->was_woken && stay->state != TASK_UNKNOWN)
-			set_waker(states, keys, &stay->task->waker);
-		states->forgotten_waits += is_runnable && stay->cpu < states->cpus.count &&
-					   stay->start < states->cpus.at[stay->cpu].forgotten_until;
+		if (slice->stay.was_woken && slice->stay.state != TASK_UNKNOWN)
+			set_waker(states, keys, slice);
+		states->forgotten_waits +=
+			is_runnable && slice->cpu < states->cpus.count &&
+			slice->start < states->cpus.at[slice->cpu].forgotten_until;
 	}
 	if (context->used_keys & (KEY_BIT(SPAN) | (is_runnable ? BY_KEYS : 0)))
-		feed_in_pieces(states, stay, keys);
-	else if (stay->is_cut)
-		feed_cut(context->feed, TIME, keys, stay->start, stay->end, ADDS_TIME | ENDS_HERE);
+		feed_in_pieces(states, slice, keys);
+	else if (slice->stay.is_cut)
+		feed_cut(context->feed, TIME, keys, slice->start, slice->end,
+			 ADDS_TIME | ENDS_HERE);
 	else
-		feed_stretch(context->feed, TIME, keys, stay->start, stay->end);
-	if (stay->has_migrated)
-		feed_point(context->feed, MIGRATIONS, keys, stay->start, 1);
+		feed_stretch(context->feed, TIME, keys, slice->start, slice->end);
+	if (slice->stay.has_migrated)
+		feed_point(context->feed, MIGRATIONS, keys, slice->start, 1);
 }
 
 static void states_start(void *state, const struct context *context)
 {
-	static const struct task_watcher watcher = { on_stay, on_run };
 	struct states *states = state;
 
 	states->context = context;
-	task_states_init(&states->tasks, context, &watcher, states);
-	map_init(&states->stacks, 1, sizeof(struct switch_stack));
 	innermost_spans_init(&states->spans, context, KEY_BIT(SPAN));
 	states->unnamed_interrupts[false] = names_intern(context->recording->names, "<hardirq>", 9);
 	states->unnamed_interrupts[true] = names_intern(context->recording->names, "<softirq>", 9);
@@ -220,15 +195,15 @@ static void states_finish(void *state)
 {
 	struct states *states = state;
 	struct notes *warnings = states->context->warnings;
+	const struct machine *machine = states->context->machine;
 
-	task_states_finish(&states->tasks);
-	cpu_runs_warn(&states->tasks.runs);
+	cpu_runs_warn(&machine->runs, warnings);
 	innermost_spans_finish(&states->spans);
-	if (states->tasks.cpus.any)
+	if (machine->states.cpus.any)
 		notes_add(warnings,
 			  "some CPUs were not recorded, so a thread that may have gone to "
 			  "one is unknown until it shows again");
-	if (!states->tasks.has_wakeups)
+	if (!machine->states.has_wakeups)
 		notes_add(
 			warnings,
 			"the recording has no sched_waking or sched_wakeup, so the wait for a CPU "
@@ -249,8 +224,6 @@ static void states_release(void *state)
 {
 	struct states *states = state;
 
-	task_states_deinit(&states->tasks);
-	map_deinit(&states->stacks);
 	innermost_spans_deinit(&states->spans);
 	VECTOR_EACH(cpu, &states->cpus)
 		free(cpu->runs.at);
@@ -258,11 +231,10 @@ static void states_release(void *state)
 }
 
 static const struct subscription states_events[] = {
-	{ TRACKER(task_state_events, states, tasks) },
-	{ &sched_switch, on_switch, .for_keys = STACK_BITS },
-	{ TRACKER(interrupt_events, states, tasks.interrupts), .for_keys = BY_KEYS },
-	{ TRACKER(timer_events, states, tasks.timers), .for_keys = BY_KEYS,
-	  .is_not_recorded_by_default = true },
+	{ STAYS(on_stay) },
+	{ RUNS(on_run), .for_keys = BY_KEYS, .is_live = true },
+	{ .part = interrupt_events, .for_keys = BY_KEYS },
+	{ .part = timer_events, .for_keys = BY_KEYS, .is_not_recorded_by_default = true },
 	{ TRACKER(innermost_spans_events, states, spans), .for_keys = KEY_BIT(SPAN) },
 	{ NULL },
 };

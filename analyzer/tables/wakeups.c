@@ -1,18 +1,23 @@
 /* Wakeup latency: from a task's waking to its getting a CPU. */
+#include "analyzer/machine/exits.h"
 #include "analyzer/machine/gaps.h"
 #include "analyzer/machine/priority.h"
+#include "analyzer/machine/processes.h"
 #include "analyzer/machine/suspends.h"
-#include "analyzer/machine/thread_exits.h"
 #include "analyzer/machine/unrecorded_cpus.h"
 #include "analyzer/tables/option_sets.h"
 #include "analyzer/tally/dropped_counts.h"
 #include "analyzer/tally/feed.h"
 
 enum {
+	TGID = SCHED_KEYS,
+	KEYS
+};
+enum {
 	LATENCY
 };
 
-static const struct key wakeups_keys[] = { SCHED_KEY_DECLARATIONS, { NULL } };
+static const struct key wakeups_keys[] = { SCHED_KEY_DECLARATIONS, TGID_KEY(TGID), { NULL } };
 
 static const struct measure wakeups_measures[] = {
 	[LATENCY] = { "latency", MEASURE_STRETCH, "time from the waking to the switch-in",
@@ -35,10 +40,9 @@ struct task {
 struct wakeups {
 	const struct context *context;
 	struct map tasks;
-	struct boosts boosts;
+	struct threads boosts;
 	struct gaps gaps;
 	struct suspends suspends;
-	struct thread_exits exits;
 	struct unrecorded_cpus cpus;
 	int64_t longest;
 	uint64_t across_gap, across_suspend, never_in, unrecorded;
@@ -59,8 +63,9 @@ static bool set_waiting_keys(struct wakeups *wakeups, const struct task *task, k
 {
 	struct sched_task who = task->who;
 
-	who.boosted = boosts_check(&wakeups->boosts, who.pid, who.prio);
+	who.boosted = thread_check_boost(threads_find(&wakeups->boosts, who.pid), who.prio);
 	sched_keys(keys, 0, &who);
+	keys[TGID] = task_tgid(wakeups->context, TGID, who.pid);
 	keys[SCHED_CPU] = KEY_UNKNOWN;
 	return is_shown(wakeups, who.prio);
 }
@@ -70,7 +75,7 @@ static void forget_wakeup(struct wakeups *wakeups, struct task *task, int64_t no
 {
 	bool has_waited =
 		task->is_woken && task->woken_while_off_cpu && task->is_shown && task->woken < now;
-	key_value keys[SCHED_KEYS];
+	key_value keys[KEYS];
 
 	task->is_woken = false;
 	if (!has_waited)
@@ -129,13 +134,15 @@ static void on_switch_out(struct wakeups *wakeups, const struct event *event)
 static void on_switch_in(struct wakeups *wakeups, const struct event *event)
 {
 	struct task *task = find_task(wakeups, EVENT_FIELDS(task_switch, event)->next_pid);
-	struct sched_task next = switched_in(&wakeups->boosts, event);
-	key_value keys[SCHED_KEYS];
+	struct sched_task next = switched_in(event);
+	key_value keys[KEYS];
 
+	next.boosted = thread_check_boost(threads_find(&wakeups->boosts, next.pid), next.prio);
 	if (!task)
 		return;
 	if (task->is_woken && is_shown(wakeups, next.prio)) {
 		sched_keys(keys, event->cpu, &next);
+		keys[TGID] = task_tgid(wakeups->context, TGID, next.pid);
 		if (wakeups->cpus.any &&
 		    may_have_run_unseen(&wakeups->cpus, &task->placement, event->cpu)) {
 			wakeups->unrecorded++;
@@ -175,18 +182,29 @@ static void on_wakeup(void *wakeups, const struct event *event)
 	wake(wakeups, event, false);
 }
 
-static void on_thread_exit(void *owner, int32_t pid, int64_t time, enum exit_sign sign)
+static void on_setprio(void *boosts, const struct event *event)
 {
+	const struct priority_change *change = EVENT_FIELDS(priority_change, event);
+	struct thread *thread = threads_get(boosts, change->pid);
+
+	if (thread)
+		thread->is_boosted |= change->oldprio >= FIRST_NORMAL_PRIO;
+	thread_check_boost(thread, change->newprio);
+}
+
+static void on_thread_exit(void *owner, const struct slice *exit)
+{
+	int32_t pid = exit->task.pid;
 	struct wakeups *wakeups = owner;
 	struct task *task = map_find(&wakeups->tasks, MAP_KEY(pid));
 
 	if (task)
-		forget_wakeup(wakeups, task, time);
-	if (sign != EXIT_ID_REUSED)
+		forget_wakeup(wakeups, task, exit->end);
+	if (exit->exit != EXIT_ID_REUSED)
 		return;
 	if (task)
 		map_remove(&wakeups->tasks, task);
-	boosts_forget(&wakeups->boosts, pid);
+	thread_check_boost(threads_find(&wakeups->boosts, pid), FIRST_NORMAL_PRIO);
 }
 
 /* A task that no switch has named may be running, unless its CPU has had a switch. */
@@ -204,7 +222,7 @@ static void wakeups_finish(void *state)
 
 	unrecorded_cpus_finish(&wakeups->cpus);
 	MAP_EACH(struct task, task, &wakeups->tasks) {
-		key_value keys[SCHED_KEYS];
+		key_value keys[KEYS];
 
 		if (!task->is_woken)
 			continue;
@@ -238,11 +256,9 @@ static void wakeups_start(void *state, const struct context *context)
 
 	wakeups->context = context;
 	map_init(&wakeups->tasks, 1, sizeof(struct task));
-	boosts_init(&wakeups->boosts);
-	unrecorded_cpus_init(&wakeups->cpus, context);
-	thread_exits_init(&wakeups->exits);
-	wakeups->exits.on_exit = on_thread_exit;
-	wakeups->exits.owner = wakeups;
+	threads_init(&wakeups->boosts);
+	wakeups->cpus.context = context;
+	unrecorded_cpus_start(&wakeups->cpus);
 }
 
 static void wakeups_release(void *state)
@@ -250,19 +266,18 @@ static void wakeups_release(void *state)
 	struct wakeups *wakeups = state;
 
 	map_deinit(&wakeups->tasks);
-	boosts_deinit(&wakeups->boosts);
-	unrecorded_cpus_deinit(&wakeups->cpus);
-	thread_exits_deinit(&wakeups->exits);
+	threads_deinit(&wakeups->boosts);
+	free(wakeups->cpus.cpus.at);
 }
 
 static const struct subscription wakeups_events[] = {
 	{ &sched_switch, on_switch },
-	{ &sched_pi_setprio, boosts_on_setprio, .offset = offsetof(struct wakeups, boosts) },
+	{ &sched_pi_setprio, on_setprio, .offset = offsetof(struct wakeups, boosts) },
 	{ &sched_waking, on_waking },
 	{ &sched_wakeup, on_wakeup },
 	{ NOTE_GAPS(wakeups, gaps) },
 	{ NOTE_SUSPENDS(wakeups, suspends) },
-	{ NOTE_THREAD_EXITS(wakeups, exits) },
+	{ EXITS(on_thread_exit) },
 	{ NULL },
 };
 

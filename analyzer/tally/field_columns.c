@@ -57,7 +57,7 @@ struct error *field_columns_add_key(struct field_columns *columns, const char *t
 	if (index == ALL_KEYS_MAX)
 		return error_new("the limit is %d keys, those of the table included", ALL_KEYS_MAX);
 	TRY(add_use(columns, typed, false, index));
-	columns->keys[index] = (struct key){ last_name(columns), KEY_FIELD, .is_opt_in = true };
+	columns->keys[index] = (struct key){ last_name(columns), KEY_FIELD, .is_costly = true };
 	return NULL;
 }
 

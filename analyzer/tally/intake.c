@@ -196,18 +196,6 @@ static inline bool in_window(const struct tally *tally, int64_t time)
 	return time >= tally->window.start && time <= tally->window.end;
 }
 
-/* KEYS, or a copy in ROOM that also has the tgid, if the query uses that. */
-static inline const key_value *with_tgid(const struct tally *tally, const key_value *keys,
-					 key_value room[TGID_KEY + 1])
-{
-	if (!(tally->used_keys & KEY_BIT(TGID_KEY)))
-		return keys;
-	for (key_mask rest = tally->used_keys & ~KEY_BIT(TGID_KEY); rest; rest &= rest - 1)
-		room[__builtin_ctz(rest)] = keys[__builtin_ctz(rest)];
-	room[TGID_KEY] = tally->processes.tgid(tally->processes.state, keys[tally->query->pid_key]);
-	return room;
-}
-
 /* A stretch that the window's end cuts is unfinished, as far as the window goes. */
 static const struct stretch *within_window(const struct tally *tally, const struct stretch *stretch,
 					   struct stretch *room)
@@ -280,13 +268,11 @@ void tally_any_stretch(struct tally *tally, unsigned int measure, const key_valu
 		       const struct stretch *stretch)
 {
 	const struct query *query = tally->query;
-	key_value room[TGID_KEY + 1];
 	struct stretch cut;
 
 	stretch = within_window(tally, stretch, &cut);
 	if (stretch->whole_length < tally->least_length)
 		return;
-	keys = with_tgid(tally, keys, room);
 	if (!tally_keeps(tally, measure, keys) ||
 	    (stretch->whole_length <= query->longer_than &&
 	     !query->analysis->measures[measure].unexplained_keys))
@@ -313,9 +299,6 @@ void tally_any_stretch(struct tally *tally, unsigned int measure, const key_valu
 void tally_any_point(struct tally *tally, unsigned int measure, const key_value *keys, int64_t time,
 		     int64_t amount)
 {
-	key_value room[TGID_KEY + 1];
-
-	keys = with_tgid(tally, keys, room);
 	if (!filter_keeps(&tally->filter, keys, ALL_KEYS) || !in_window(tally, time))
 		return;
 	if (tally->query->shape == SHAPE_HISTOGRAM) {
@@ -333,9 +316,7 @@ void tally_any_sample(struct tally *tally, unsigned int measure, const key_value
 		      int64_t time, struct int128 sample)
 {
 	const struct query *query = tally->query;
-	key_value room[TGID_KEY + 1];
 
-	keys = with_tgid(tally, keys, room);
 	if ((query->shape != SHAPE_HISTOGRAM && !tally->layout.slots[measure].samples) ||
 	    !filter_keeps(&tally->filter, keys, ALL_KEYS) || !in_window(tally, time))
 		return;

@@ -2,9 +2,6 @@
 
 #include "util/text.h"
 
-const struct key tgid_key = { "tgid", KEY_NUMBER, "the process that the thread is in",
-			      .is_opt_in = true };
-
 /* The next item of a list with commas, without the spaces around it; NULL after the last. */
 static char *next_item(char **rest)
 {
@@ -28,12 +25,6 @@ static struct error *find_key(struct query *query, const char *name, unsigned in
 			return NULL;
 		text_list(&valid, "%s", analysis->keys[*ret].name);
 	}
-	if (query_has_tgid(query) && text_equal(name, tgid_key.name)) {
-		*ret = TGID_KEY;
-		return NULL;
-	}
-	if (query_has_tgid(query))
-		text_list(&valid, "%s", tgid_key.name);
 	if (query->fields)
 		return field_columns_add_key(query->fields, name);
 	if (analysis->fields_flag)
@@ -174,7 +165,7 @@ static struct error *settle_worst(struct query *query, bool has_keys)
 		query->value_count = 1;
 		for (unsigned int key = 0;
 		     !has_keys && analysis->keys[key].name && query->key_count < KEYS_MAX; key++) {
-			if (!(measure->lacks_keys & KEY_BIT(key)) && !analysis->keys[key].is_opt_in)
+			if (!(measure->lacks_keys & KEY_BIT(key)) && !analysis->keys[key].is_costly)
 				query->keys[query->key_count++] = key;
 		}
 		return NULL;
@@ -312,15 +303,6 @@ static bool has_only_points(const struct query *query)
 	return true;
 }
 
-static unsigned int find_pid_key(const struct analysis *analysis)
-{
-	for (unsigned int key = 0; analysis->keys[key].name; key++) {
-		if (text_equal(analysis->keys[key].name, "pid"))
-			return key;
-	}
-	return TGID_KEY;
-}
-
 struct error *query_create(const struct analysis *analysis, const struct query_text *text,
 			   struct query **ret)
 {
@@ -339,7 +321,6 @@ struct error *query_create(const struct analysis *analysis, const struct query_t
 		.takes_unfinished = text->takes_unfinished,
 		.longer_than = text->has_longer_than ? text->longer_than : -1,
 		.worst = text->worst,
-		.pid_key = find_pid_key(analysis),
 	};
 	TRY(error_wrap(parse_keys(query, text->by ?: default_keys(analysis, text)), "--by"));
 	for (size_t i = 0; i < text->where_count; i++)
@@ -390,7 +371,7 @@ key_mask query_used_keys(const struct query *query)
 		used |= KEY_BIT(query->keys[i]);
 	VECTOR_EACH(condition, &query->conditions)
 		used |= KEY_BIT(condition->key);
-	return used & KEY_BIT(TGID_KEY) ? used | KEY_BIT(query->pid_key) : used;
+	return used;
 }
 
 key_mask query_needed_keys(const struct query *query)

@@ -61,7 +61,6 @@ struct query {
 	int64_t longer_than; /* -1 takes all */
 	size_t worst;
 	int64_t bin_width; /* of a linear histogram; 0 for powers of two */
-	unsigned int pid_key; /* TGID_KEY if the analysis has no such key */
 };
 
 /* A mistyped key or value gets the list of valid ones. */
@@ -86,21 +85,13 @@ struct error *value_parse(const struct analysis *analysis, const char *name,
  */
 size_t value_sampled_field(const char *name);
 
-extern const struct key tgid_key;
-
-/* Whether its table has the key `pid`, and so `tgid` too. */
-static inline bool query_has_tgid(const struct query *query)
-{
-	return query->pid_key != TGID_KEY;
-}
-
 /* INDEX is one of the query's `keys`, or a condition's. */
 static inline const struct key *query_key(const struct query *query, unsigned int index)
 {
-	return index == TGID_KEY ? &tgid_key : &query->analysis->keys[index];
+	return &query->analysis->keys[index];
 }
 
-/* The keys that it shows or filters on, and `pid` if one of them is `tgid`. */
+/* The keys that it shows or filters on. */
 key_mask query_used_keys(const struct query *query);
 /* Those, and the keys that its values imply. */
 key_mask query_needed_keys(const struct query *query);

@@ -14,8 +14,7 @@ struct tally *tally_create(const struct query *query, const struct settings *set
 		.threads = settings->threads,
 		.start_is_fixed = settings->from.type != MOMENT_UNSET || query->recorded_only,
 		.is_plain = (query->shape == SHAPE_BUCKETS || query->shape == SHAPE_TOTAL) &&
-			    query->longer_than < 0 && !(query_used_keys(query) & KEY_BIT(TGID_KEY)),
-		.used_keys = query_used_keys(query),
+			    query->longer_than < 0,
 		.least_length = INT64_MIN,
 		.lost_until = INT64_MIN,
 		.lost_for_good = INT64_MAX,

@@ -33,7 +33,7 @@ struct tally {
 	int64_t zero; /* the time that is shown as 0 */
 	unsigned int threads; /* that may print its rows */
 	bool start_is_fixed;
-	bool is_plain; /* it sums into buckets, and has no --longer-than and no tgid */
+	bool is_plain; /* it sums into buckets, and has no --longer-than */
 	int64_t least_length; /* A shorter stretch can change nothing in a full worst list. */
 	unsigned int unavailable; /* a bit for each measure */
 
@@ -52,12 +52,6 @@ struct tally {
 	int64_t longest_overhang; /* of the stretches that begin before the window's end and pass it
 				   */
 	struct filter filter;
-	/* Whoever creates a tally whose query uses the key tgid has to set this. */
-	struct tgid_source {
-		key_value (*tgid)(void *state, key_value pid);
-		void *state;
-	} processes;
-	key_mask used_keys;
 
 	struct group lost;
 	int64_t lost_until, lost_for_good;

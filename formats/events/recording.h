@@ -80,7 +80,7 @@ struct recording {
 
 	bool is_text; /* It has only the fields that were printed. */
 	bool has_samples; /* Its records are perf's samples, which may carry their own stacks. */
-	bool learns_tasks_while_read; /* `saved_comms` changes during a pass. */
+	bool has_contexts; /* Its records' flags tell which were logged in an interrupt. */
 	bool comms_are_current; /* event.comm is the name at that moment, and not just one of the
 				   task's */
 

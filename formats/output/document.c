@@ -33,7 +33,7 @@ static void section_release(struct section *section)
 	free(section->charts.at);
 	free(section->marks.at);
 	free(section->listings.at);
-	free(section->timeline.lost);
+	free(section->axis.lost);
 	free(section->name);
 	free(section->title);
 	notes_clear(&section->notes);
@@ -134,11 +134,11 @@ struct short_text amount_text(int64_t amount, enum quantity quantity)
 	return text;
 }
 
-int64_t timeline_length(const struct timeline *timeline, size_t index)
+int64_t time_axis_length(const struct time_axis *axis, size_t index)
 {
-	int64_t start = timeline->first + (int64_t)index * timeline->step;
+	int64_t start = axis->first + (int64_t)index * axis->step;
 
-	return MIN(timeline->step, timeline->end - start) - MAX(timeline->start - start, 0);
+	return MIN(axis->step, axis->end - start) - MAX(axis->start - start, 0);
 }
 
 struct short_text count_text(uint64_t count)

@@ -36,7 +36,7 @@ struct chart {
 };
 
 /* Steps of equal width that cover a window. The first and the last may reach out of it. */
-struct timeline {
+struct time_axis {
 	int64_t start, end;
 	int64_t first, step; /* step N starts at first + N * step */
 	size_t count;
@@ -63,7 +63,7 @@ struct listing {
 struct section {
 	char *name; /* one word, fit to name a sheet */
 	char *title;
-	struct timeline timeline;
+	struct time_axis axis;
 	VECTOR(struct chart) charts;
 	VECTOR(struct listing) listings;
 	struct notes notes; /* what was folded or widened to fit */
@@ -185,6 +185,6 @@ struct short_text amount_text(int64_t amount, enum quantity quantity);
 struct short_text count_text(uint64_t count);
 
 /* The part of step INDEX that lies in the window. */
-int64_t timeline_length(const struct timeline *timeline, size_t index);
+int64_t time_axis_length(const struct time_axis *axis, size_t index);
 
 #endif

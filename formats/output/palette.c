@@ -139,8 +139,8 @@ static void colour_charts(struct palette *palette, struct document *document, bo
 			if (chart->is_detail != of_detail)
 				continue;
 			VECTOR_EACH(series, &chart->series)
-				series->colour = series_colour(palette, chart, series,
-							       section->timeline.count);
+				series->colour =
+					series_colour(palette, chart, series, section->axis.count);
 		}
 	}
 }

@@ -31,7 +31,7 @@ POWER = stack("formats/power", on=[*BASE, *SHEET])
 OUTPUT = stack("formats/output", inside("formats/output", "page workbook"), on=["util"])
 # The analyses know events, but no file format that events come from.
 ANALYSES = stack(*inside("analyzer", "declare tally fields machine").split(), inside("analyzer", "spans locks cycles"),
-                 "analyzer/tables", on=[*BASE, *POWER, "formats/output"])
+                 inside("analyzer", "tables timeline"), on=[*BASE, *POWER, "formats/output"])
 PROGRAM = stack(*inside("analyzer", "engine explain gate report cli").split(), "tools",
                 on=[*BASE, *INPUT, *SHEET, *POWER, *OUTPUT, *ANALYSES])
 MAY_INCLUDE = BASE | INPUT | SHEET | POWER | OUTPUT | ANALYSES | PROGRAM

@@ -145,7 +145,8 @@ static bool say_what_lacks(const struct plan *plan, const struct analysis *table
 {
 	SCOPED(free) struct subscribed_events own = analysis_own_events(table);
 	SCOPED(free) struct text lacking = {};
-	bool possible = analysis_possible(table, &(struct settings){}, expected), has_any = false;
+	bool possible = analysis_possible(table, ALL_KEYS, &(struct settings){}, expected),
+	     has_any = false;
 
 	VECTOR_EACH(event, &own) {
 		const struct tracepoint *tracepoint = event->tracepoint;

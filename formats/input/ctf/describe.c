@@ -57,7 +57,6 @@ static struct error *adopt_environment(struct ctf_trace *trace, const struct env
 			"enable-event --kernel'");
 	recording->kernel = *found->release ? xstrdup(found->release) : NULL;
 	recording->architecture = *found->machine ? xstrdup(found->machine) : NULL;
-	recording->learns_tasks_while_read = true;
 	recording->clock = is_perf ? NULL : xstrdup("mono");
 	recording->clock_shift = CLOCK_SHIFT_UNKNOWN;
 	if (is_perf || !*found->major)

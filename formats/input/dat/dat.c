@@ -82,6 +82,7 @@ static struct error *dat_open(const struct source *source, struct recording *rec
 	else
 		return error_new("it is a trace.dat of version '%s', and we read 6 and 7",
 				 dat->data.version);
+	recording->has_contexts = true;
 	recording->format = xasprintf("trace.dat version %s%s", dat->data.version,
 				      compressions[dat->compression]);
 	recording->stated_cpus = dat->cpus;

@@ -24,6 +24,7 @@ static struct error *perf_open(const struct source *source, struct recording *re
 	TRY(perf_scan(file));
 	perf_settle_attrs(file);
 	recording->has_samples = recording->comms_are_current = true;
+	recording->has_contexts = true;
 	recording->format = xasprintf("perf.data%s%s", file->piped ? " in pipe mode" : "",
 				      file->spool ? ", zstd" : "");
 	return NULL;

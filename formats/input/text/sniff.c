@@ -133,6 +133,7 @@ static bool is_record(struct search *search, struct scan line)
 	search->sniffed->is_perf = head.layout == LAYOUT_PERF || head.layout == LAYOUT_PERF_NO_CPU;
 	search->sniffed->printer =
 		search->sniffed->is_report ? "trace-cmd report text" : printers[head.layout];
+	search->sniffed->has_contexts = head.context != CONTEXT_UNKNOWN;
 	search->sniffed->lacks_cpus = head.layout == LAYOUT_PERF_NO_CPU;
 	/* After the kernel's or trace-cmd's header, such a line is something else. */
 	return !(search->sniffed->lacks_cpus && search->has_header);

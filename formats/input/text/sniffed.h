@@ -7,7 +7,7 @@
 
 struct sniffed {
 	const char *printer; /* "tracefs text" */
-	bool is_perf, is_report, lacks_cpus;
+	bool is_perf, is_report, lacks_cpus, has_contexts;
 	bool has_tracer; /* the header names one other than nop */
 	uint64_t first_record; /* where its line ends */
 	uint64_t entries; /* as the kernel's header counts them; else 0 */

@@ -56,6 +56,7 @@ static struct error *text_open(const struct source *source, struct recording *re
 	TRY(unwrap_open(plain, source, recording));
 	TRY(text_sniff(&plain->source, recording, &reader->sniffed));
 	recording->is_text = true;
+	recording->has_contexts = reader->sniffed.has_contexts;
 	recording->has_samples = recording->comms_are_current = reader->sniffed.is_perf;
 	recording->format = xasprintf("%s%s%s", reader->sniffed.printer,
 				      plain->layers.at ? ", " : "", plain->layers.at ?: "");

@@ -178,6 +178,7 @@ struct error *tracefs_open(struct fileset *folder, struct recording *recording, 
 
 	copy->folder = folder;
 	ring->recording = recording;
+	recording->has_contexts = true;
 	recording->format = xstrdup("copy of tracefs");
 	TRY(find_root(copy));
 	TRY(read_layout(copy));

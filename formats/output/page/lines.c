@@ -54,12 +54,12 @@ static void put_labels(struct output *output, const char *class, double first, d
 	output_text(output, "</div>");
 }
 
-void lines_write(struct output *output, const struct chart *chart, const struct timeline *timeline)
+void lines_write(struct output *output, const struct chart *chart, const struct time_axis *axis)
 {
 	double low = 0, high = 0;
 
 	VECTOR_EACH(series, &chart->series) {
-		for (size_t i = 0; i < timeline->count; i++) {
+		for (size_t i = 0; i < axis->count; i++) {
 			low = fmin(low, series->values[i]);
 			high = fmax(high, series->values[i]);
 		}
@@ -70,10 +70,10 @@ void lines_write(struct output *output, const struct chart *chart, const struct 
 	html_element(output, "figcaption", chart->title);
 	put_labels(output, "up", high, low, chart->quantity);
 	output_printf(output, "<svg viewBox=\"0 0 %zu %d\" preserveAspectRatio=\"none\">\n",
-		      timeline->count, HEIGHT);
+		      axis->count, HEIGHT);
 	VECTOR_EACH(series, &chart->series)
-		put_line(output, series, timeline->count, low, high);
+		put_line(output, series, axis->count, low, high);
 	output_text(output, "</svg>");
-	put_labels(output, "along", 0, (double)timeline->step * timeline->count, QUANTITY_NS);
+	put_labels(output, "along", 0, (double)axis->step * axis->count, QUANTITY_NS);
 	output_text(output, "</figure>\n");
 }

@@ -6,6 +6,6 @@
 #include "util/output.h"
 
 /* A series of level 0 has the colour of a comparison's first set, and any other the second's. */
-void lines_write(struct output *output, const struct chart *chart, const struct timeline *timeline);
+void lines_write(struct output *output, const struct chart *chart, const struct time_axis *axis);
 
 #endif

@@ -16,7 +16,7 @@ int64_t page_epoch(const struct document *document)
 	int64_t earliest = TIME_MAX;
 
 	VECTOR_EACH(section, &document->sections)
-		earliest = MIN(earliest, MAX(section->timeline.start, 0));
+		earliest = MIN(earliest, MAX(section->axis.start, 0));
 	return earliest / EPOCH_UNIT * EPOCH_UNIT;
 }
 
@@ -138,17 +138,16 @@ static void put_chart(struct output *output, const struct chart *chart, size_t s
 static void put_section(struct output *output, const struct document *document,
 			const struct section *section, int64_t epoch)
 {
-	const struct timeline *timeline = &section->timeline;
+	const struct time_axis *axis = &section->axis;
 
 	output_text(output, "\n{\"name\":");
 	json_put_text(output, section->name);
 	output_printf(output,
 		      ",\"start\":%" PRId64 ",\"end\":%" PRId64 ",\"first\":%" PRId64
 		      ",\"step\":%" PRId64 ",\"lost\":[",
-		      timeline->start - epoch, timeline->end - epoch, timeline->first - epoch,
-		      timeline->step);
-	for (size_t i = 0; i < timeline->count; i++)
-		output_printf(output, "%s%" PRId64, i ? "," : "", timeline->lost[i]);
+		      axis->start - epoch, axis->end - epoch, axis->first - epoch, axis->step);
+	for (size_t i = 0; i < axis->count; i++)
+		output_printf(output, "%s%" PRId64, i ? "," : "", axis->lost[i]);
 	output_text(output, "],\"marks\":{\"name\":");
 	json_put_text(output, section->marks_name);
 	output_text(output, ",\"spans\":");
@@ -157,7 +156,7 @@ static void put_section(struct output *output, const struct document *document,
 	VECTOR_EACH(chart, &section->charts) {
 		if (chart != section->charts.at)
 			output_text(output, ",");
-		put_chart(output, chart, timeline->count, is_open(document, section, chart));
+		put_chart(output, chart, axis->count, is_open(document, section, chart));
 	}
 	output_text(output, "]}");
 }

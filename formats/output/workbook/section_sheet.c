@@ -86,8 +86,7 @@ static void write_headers(const struct book_sheet *sheet, const struct section *
 {
 	size_t column = FIRST_COLUMN;
 
-	write_header(sheet, START_COLUMN, "start (s)",
-		     strlen(seconds_text(section->timeline.end).at));
+	write_header(sheet, START_COLUMN, "start (s)", strlen(seconds_text(section->axis.end).at));
 	write_header(sheet, LENGTH_COLUMN, "length (ms)", 0);
 	write_header(sheet, LOST_COLUMN, "lost (ms)", 0);
 	VECTOR_EACH(chart, &section->charts) {
@@ -102,14 +101,14 @@ static void write_headers(const struct book_sheet *sheet, const struct section *
 
 static void write_step(const struct book_sheet *sheet, const struct section *section, size_t step)
 {
-	const struct timeline *timeline = &section->timeline;
-	int64_t start = timeline->first + (int64_t)step * timeline->step;
+	const struct time_axis *axis = &section->axis;
+	int64_t start = axis->first + (int64_t)step * axis->step;
 	size_t row = FIRST_ROW + step, column = FIRST_COLUMN;
 
 	sheet_put_number(sheet, row, START_COLUMN, (double)start / NS_PER_S, STYLE_INSTANT);
-	sheet_put_amount(sheet, row, LENGTH_COLUMN, timeline_length(timeline, step), QUANTITY_NS);
-	sheet_put_number(sheet, row, LOST_COLUMN, (double)timeline->lost[step] / NS_PER_MS,
-			 timeline->lost[step] ? STYLE_LOST : STYLE_DECIMAL);
+	sheet_put_amount(sheet, row, LENGTH_COLUMN, time_axis_length(axis, step), QUANTITY_NS);
+	sheet_put_number(sheet, row, LOST_COLUMN, (double)axis->lost[step] / NS_PER_MS,
+			 axis->lost[step] ? STYLE_LOST : STYLE_DECIMAL);
 	VECTOR_EACH(chart, &section->charts) {
 		VECTOR_EACH(series, &chart->series)
 			sheet_put_amount(sheet, row, column++, series->values[step],
@@ -120,7 +119,7 @@ static void write_step(const struct book_sheet *sheet, const struct section *sec
 /* Writes the figures that are still missing from the rows before END. */
 static void write_steps_before(struct section_sheet *at, size_t end)
 {
-	while (at->next_step < at->section->timeline.count && FIRST_ROW + at->next_step < end)
+	while (at->next_step < at->section->axis.count && FIRST_ROW + at->next_step < end)
 		write_step(&at->sheet, at->section, at->next_step++);
 }
 
@@ -160,15 +159,15 @@ static void paint(lxw_chart_series *drawn, const struct series *series, enum cha
 	}
 }
 
-static void set_axes(lxw_chart *drawn, const struct timeline *timeline, bool has_name)
+static void set_axes(lxw_chart *drawn, const struct time_axis *axis, bool has_name)
 {
 	SCOPED(free)
 	char *name = xasprintf("%s (s), in steps of %s",
-			       timeline->is_relative ? "Time from the start" : "Trace clock",
-			       duration_text(timeline->step).at);
+			       axis->is_relative ? "Time from the start" : "Trace clock",
+			       duration_text(axis->step).at);
 	int decimals = 9;
 
-	for (int64_t step = timeline->step; decimals && step % 10 == 0; step /= 10)
+	for (int64_t step = axis->step; decimals && step % 10 == 0; step /= 10)
 		decimals--;
 
 	/* LibreOffice ignores the spacing, and sets as many labels as fit: blanks keep them apart.
@@ -180,7 +179,7 @@ static void set_axes(lxw_chart *drawn, const struct timeline *timeline, bool has
 		chart_axis_set_name(drawn->x_axis, name);
 	chart_axis_set_name_font(drawn->x_axis, &small_font);
 	chart_axis_set_num_format(drawn->x_axis, format);
-	chart_axis_set_interval_unit(drawn->x_axis, timeline->count / AXIS_LABELS + 1);
+	chart_axis_set_interval_unit(drawn->x_axis, axis->count / AXIS_LABELS + 1);
 	chart_axis_set_major_tick_mark(drawn->x_axis, LXW_CHART_AXIS_TICK_MARK_NONE);
 	chart_axis_major_gridlines_set_line(drawn->y_axis, &faint_line);
 }
@@ -220,7 +219,7 @@ static void add_chart(struct section_sheet *at, const struct chart *chart, size_
 {
 	static lxw_chart_font title_font = { .size = 12, .bold = LXW_TRUE };
 	const char *name = at->section->name;
-	size_t steps = at->section->timeline.count, last = FIRST_ROW + steps - 1;
+	size_t steps = at->section->axis.count, last = FIRST_ROW + steps - 1;
 	size_t rows = chart_rows(chart);
 	bool shares = chart->style == CHART_SHARES;
 	SCOPED(free) char *title = title_of(chart, shares ? "" : cell_units[chart->quantity].name);
@@ -253,7 +252,7 @@ static void add_chart(struct section_sheet *at, const struct chart *chart, size_
 	else if (longest_name(chart) > LEGEND_NAME_MAX)
 		chart_legend_set_position(drawn, LXW_CHART_LEGEND_BOTTOM);
 	chart_set_series_gap(drawn, 15);
-	set_axes(drawn, &at->section->timeline, !chart->part);
+	set_axes(drawn, &at->section->axis, !chart->part);
 	chart_axis_set_num_format(drawn->y_axis, shares ? "0%" : "General");
 	if (chart->style == CHART_MEANS && chart->quantity != QUANTITY_NUMBER)
 		chart_axis_set_min(drawn->y_axis, 0);
@@ -272,10 +271,10 @@ static void add_chart(struct section_sheet *at, const struct chart *chart, size_
 	at->free_row += rows;
 }
 
-static bool has_lost_time(const struct timeline *timeline)
+static bool has_lost_time(const struct time_axis *axis)
 {
-	for (size_t i = 0; i < timeline->count; i++) {
-		if (timeline->lost[i])
+	for (size_t i = 0; i < axis->count; i++) {
+		if (axis->lost[i])
 			return true;
 	}
 	return false;
@@ -292,7 +291,7 @@ static void add_lost_chart(struct section_sheet *at)
 
 static void add_notes(struct section_sheet *at)
 {
-	if (has_lost_time(&at->section->timeline))
+	if (has_lost_time(&at->section->axis))
 		add_note(at, "Events were lost. Where \"lost (ms)\" is not 0, sums and counts are "
 			     "lower bounds; the last chart shows when.");
 	VECTOR_EACH(note, &at->section->notes)
@@ -344,7 +343,7 @@ void section_sheet_write(struct book *book, const struct section *section)
 		add_chart(&at, chart, column);
 		column += chart->series.count;
 	}
-	if (has_lost_time(&section->timeline))
+	if (has_lost_time(&section->axis))
 		add_lost_chart(&at);
 	print_charts_only(&at);
 }

@@ -31,7 +31,7 @@ static size_t count_figures(const struct document *document)
 
 	VECTOR_EACH(section, &document->sections) {
 		VECTOR_EACH(chart, &section->charts)
-			count += chart->series.count * section->timeline.count;
+			count += chart->series.count * section->axis.count;
 	}
 	return count;
 }

@@ -1,14 +1,9 @@
-#include "analyzer/explain/sleep_reasons.h"
+#include "analyzer/machine/sleep_reasons.h"
 
 #include "formats/events/block.h"
 
 /* With no events of the interrupts, this much silence after a completion ends its interrupt. */
 #define COMPLETION_SILENCE NS_PER_MS
-
-struct activation {
-	int64_t time;
-	const char *interrupt; /* may be NULL */
-};
 
 static void on_completion(void *state, const struct event *event)
 {
@@ -25,16 +20,15 @@ static void on_switch(void *state, const struct event *event)
 {
 	struct sleep_reasons *reasons = state;
 
-	if (event->cpu < reasons->completions.count &&
-	    !map_find(&reasons->activations, MAP_KEY(reasons->completions.at[event->cpu].pid)))
-		reasons->completions.at[event->cpu].time = 0;
-}
+	if (event->cpu >= reasons->completions.count || !reasons->completions.at[event->cpu].time)
+		return;
 
-const struct subscription sleep_reason_events[] = {
-	{ &block_rq_complete, on_completion },
-	{ &sched_switch, on_switch },
-	{ NULL },
-};
+	struct completion *completion = &reasons->completions.at[event->cpu];
+	const struct thread *thread = threads_find(reasons->states->threads, completion->pid);
+
+	if (!thread || !thread->activation.is_known)
+		completion->time = 0;
+}
 
 /* The completion that the interrupt behind EVENT, which came at CAME, has logged; or NULL. */
 static const struct completion *completion_behind(struct sleep_reasons *reasons,
@@ -84,16 +78,17 @@ static bool may_be_loopback(const struct interrupts *interrupts, const struct wa
 	return is_network_input(waker->name) && !follows_device;
 }
 
-static void note_activation(struct sleep_reasons *reasons, const struct task *task, int64_t time)
+static void note_activation(struct thread *thread, int64_t time)
 {
+	const struct task_status *task = &thread->status;
 	const struct waker *waker = &task->waker;
 
 	/* Waiting for a lock, or being woken again while at work, is no new activation. */
 	if (interrupt_thread_of(task->who.comm) && waker->kind != WAKER_TASK &&
 	    (task->state == TASK_SLEEPING || task->state == TASK_UNKNOWN))
-		*(struct activation *)map_insert(&reasons->activations, MAP_KEY(task->who.pid)) =
-			waker->has_handler ? (struct activation){ waker->start, waker->name }
-					   : (struct activation){ time };
+		thread->activation =
+			waker->has_handler ? (struct activation){ true, waker->start, waker->name }
+					   : (struct activation){ true, time };
 }
 
 static struct sleep_reason timer_reason(struct sleep_reason reason, const struct expiry *expiry,
@@ -118,12 +113,13 @@ static enum blind_spot blind_spot_of(const struct waker *waker)
 	return waker->purpose == SERVES_CLOCK ? BLIND_NO_TIMER_EVENTS : BLIND_KERNEL_INTERRUPT;
 }
 
-struct sleep_reason sleep_reason_of(struct sleep_reasons *reasons, const struct task *task,
-				    const struct expiry *expiry, const struct event *event)
+static struct sleep_reason sleep_reason_of(struct sleep_reasons *reasons,
+					   const struct task_status *task,
+					   const struct expiry *expiry, const struct event *event)
 {
 	const struct waker *waker = &task->waker;
-	const struct interrupts *interrupts = &reasons->states->interrupts;
-	const struct task *logger = task_states_find(reasons->states, event->pid);
+	const struct interrupts *interrupts = reasons->states->interrupts;
+	const struct task_status *logger = threads_status(reasons->states->threads, event->pid);
 	bool is_hard = waker->kind == WAKER_INTERRUPT && !waker->is_soft;
 	enum interrupt_thread thread =
 		logger && !is_hard ? interrupt_thread_of(logger->who.comm) : NO_INTERRUPT_THREAD;
@@ -131,16 +127,13 @@ struct sleep_reason sleep_reason_of(struct sleep_reasons *reasons, const struct 
 				       .due = waker->has_handler ? waker->start : event->time };
 	const char *interrupt = waker->has_handler ? waker->name : NULL;
 
-	note_activation(reasons, task, event->time);
 	if (thread) {
 		const struct activation *activation =
-			map_find(&reasons->activations, MAP_KEY(event->pid));
+			&threads_find(reasons->states->threads, event->pid)->activation;
 
 		reason.pid = event->pid;
-		reason.due = activation ? activation->time : 0;
-		interrupt = interrupt
-				    ?: activation && activation->interrupt ? activation->interrupt
-									   : logger->who.comm;
+		reason.due = activation->time;
+		interrupt = interrupt ?: activation->interrupt ?: logger->who.comm;
 	}
 	/* The callback's exit is missing, but it cannot have outlasted its interrupt. */
 	if (expiry && waker->kind == WAKER_TASK && !thread &&
@@ -171,14 +164,23 @@ struct sleep_reason sleep_reason_of(struct sleep_reasons *reasons, const struct 
 	return reason;
 }
 
-void sleep_reasons_init(struct sleep_reasons *reasons, const struct task_states *states)
+static void on_waking(void *state, const struct slice *slice)
 {
-	*reasons = (struct sleep_reasons){ states };
-	map_init(&reasons->activations, 1, sizeof(struct activation));
+	struct sleep_reasons *reasons = state;
+	struct thread *thread = slice->thread;
+	const struct event *event = slice->waking.event;
+	const struct expiry *expiry =
+		expiry_unless_stale(reasons->states->interrupts, slice->waking.expiry, event);
+
+	note_activation(thread, event->time);
+	thread->sleep_reason = sleep_reason_of(reasons, &thread->status, expiry, event);
 }
 
-void sleep_reasons_deinit(struct sleep_reasons *reasons)
-{
-	map_deinit(&reasons->activations);
-	free(reasons->completions.at);
-}
+const struct subscription sleep_reason_events[] = {
+	{ SLICES(task_state_events, SLICE_WAKING, on_waking) },
+	{ .part = interrupt_events },
+	{ .part = timer_events },
+	{ &block_rq_complete, on_completion },
+	{ &sched_switch, on_switch },
+	{ NULL },
+};

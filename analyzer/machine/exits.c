@@ -1,4 +1,4 @@
-#include "analyzer/machine/thread_exits.h"
+#include "analyzer/machine/exits.h"
 
 #include "formats/events/sched.h"
 
@@ -14,25 +14,26 @@ static const struct tracepoint sched_process_exit = {
 };
 /* clang-format on */
 
-void thread_exits_init(struct thread_exits *exits)
-{
-	*exits = (struct thread_exits){ 0 };
-	map_init(&exits->latest, 1, sizeof(uint64_t));
-}
-
-void thread_exits_deinit(struct thread_exits *exits)
-{
-	map_deinit(&exits->latest);
-}
-
-static void note_exit(struct thread_exits *exits, int32_t pid, int64_t time, enum exit_sign sign)
+static void note_exit(struct exits *exits, int32_t pid, int64_t time, enum exit_sign sign)
 {
 	if (!pid || !pid_is_possible(pid))
 		return;
-	if (exits->has_marks)
-		*(uint64_t *)map_insert(&exits->latest, MAP_KEY(pid)) = ++exits->count;
-	if (exits->on_exit)
-		exits->on_exit(exits->owner, pid, time, sign);
+
+	struct thread *thread = threads_find(exits->threads, pid);
+
+	hand_out(exits->watchers, &(struct slice){ time,
+						   time,
+						   { .pid = pid },
+						   thread,
+						   CPU_UNKNOWN,
+						   SLICE_EXIT,
+						   .exit = sign });
+	exits->has_last_switches |= sign == EXIT_LAST_SWITCH;
+	/* In a recording with no switches, the start of an exit is the last sign of a thread. */
+	if (sign == (exits->has_last_switches ? EXIT_LAST_SWITCH : EXIT_BEGUN))
+		threads_note_end(exits->threads, pid);
+	else if (sign == EXIT_ID_REUSED && thread)
+		thread->has_ended = false;
 }
 
 static void on_process_exit(void *exits, const struct event *event)
@@ -58,7 +59,7 @@ static void on_first_wakeup(void *exits, const struct event *event)
 	note_exit(exits, EVENT_FIELDS(wakeup, event)->pid, event->time, EXIT_ID_REUSED);
 }
 
-const struct subscription thread_exit_events[] = {
+const struct subscription exit_events[] = {
 	{ &sched_process_exit, on_process_exit },
 	{ &sched_switch, on_switch, .is_not_recorded_by_default = true,
 	  .needs_only_last_switches = true },

@@ -1,0 +1,249 @@
+#include "analyzer/timeline/recorder.h"
+
+#include "analyzer/timeline/lock_waits.h"
+
+struct recorder {
+	struct timeline *timeline;
+	const struct machine *machine;
+	struct lock_waits locks;
+	int64_t stay_start; /* of the running stay that the next run is; else INT64_MAX */
+	bool has_ended;
+	VECTOR(struct logger {
+		int32_t pid;
+		bool has_one;
+		bool has_other;
+	})
+	loggers;
+};
+
+static void put(const struct recorder *recorder, const struct entry *entry)
+{
+	if (entry->start < entry->end || entry->kind == ENTRY_EXIT)
+		timeline_put(recorder->timeline, entry, recorder->machine->threads.by_pid.count);
+}
+
+static inline void entry_of(struct entry *entry, enum timeline_kind kind, const struct slice *slice)
+{
+	entry_init(entry, kind, slice->task.pid, slice->start, slice->end);
+	entry->who.comm = slice->task.comm;
+	entry->who.prio = slice->task.prio;
+	entry->cpu = slice->cpu;
+}
+
+static void on_run(void *state, const struct slice *run)
+{
+	struct recorder *recorder = state;
+	int64_t stay_start = recorder->stay_start;
+	struct entry entry;
+
+	if (!run->run.is_known)
+		return;
+	recorder->stay_start = INT64_MAX;
+
+	struct logger *logger = VECTOR_REACH(&recorder->loggers, run->cpu);
+	bool is_doubted = logger->has_one && !run->task.in_cokernel &&
+			  (logger->has_other || logger->pid != run->task.pid);
+
+	entry_of(&entry, stay_start == run->start ? ENTRY_RUN_AND_STAY : ENTRY_RUN, run);
+	entry.state = is_doubted ? TASK_UNKNOWN : TASK_RUNNING;
+	if (!is_doubted)
+		put(recorder, &entry);
+	if (stay_start == run->start && !is_doubted)
+		return;
+	entry.kind = ENTRY_STAY;
+	entry.start = stay_start;
+	put(recorder, &entry);
+}
+
+static void on_waking(void *state, const struct slice *slice)
+{
+	const struct event *event = slice->waking.event;
+	struct logger *logger = VECTOR_REACH(&((struct recorder *)state)->loggers, event->cpu);
+
+	if (event->pid == PID_UNKNOWN)
+		return;
+	logger->has_other |= logger->has_one && logger->pid != event->pid;
+	logger->has_one = true;
+	logger->pid = event->pid;
+}
+
+static void on_switch_or_gap(void *state, const struct event *event)
+{
+	*VECTOR_REACH(&((struct recorder *)state)->loggers, event->cpu) = (struct logger){ 0 };
+}
+
+static int64_t went_idle(const struct recorder *recorder, unsigned int cpu)
+{
+	return waited_cpu(&recorder->machine->states.cpus, cpu).went_idle;
+}
+
+/* No event dates a move, but a CPU that goes idle has no thread waiting on it. */
+static void note_move(const struct recorder *recorder, const struct task_status *task,
+		      struct entry *wait)
+{
+	struct placement first = wait->state == TASK_PREEMPTED
+					 ? (struct placement){ wait->start, task->cpu, true }
+					 : task->placement;
+
+	wait->move.from = CPU_UNKNOWN;
+	if (first.time < wait->start || first.cpu == CPU_UNKNOWN || first.cpu == wait->cpu)
+		return;
+	if (first.is_sure)
+		wait->move.from = first.cpu;
+	if (went_idle(recorder, wait->cpu) <= first.time)
+		return;
+	wait->move.after = went_idle(recorder, wait->cpu);
+	wait->move.first_cpu =
+		went_idle(recorder, first.cpu) <= first.time ? wait->move.from : CPU_UNKNOWN;
+}
+
+/* STAY lasts to the end of the recording. A wait is put on a CPU if it is known to be there. */
+static void note_unended(const struct recorder *recorder, const struct placement *placement,
+			 struct entry *stay)
+{
+	bool is_placed = placement->is_sure ||
+			 recorded_cpus(&recorder->machine->context.recording->found) == 1;
+
+	if (state_is_asleep(stay->state)) {
+		stay->reason.blind_spot = BLIND_NEVER_WOKEN;
+	} else if (is_placed && placement->cpu != CPU_UNKNOWN &&
+		   went_idle(recorder, placement->cpu) <= placement->time) {
+		stay->cpu = placement->cpu;
+		stay->move.from = CPU_UNKNOWN;
+	} else {
+		stay->reason.blind_spot = BLIND_NEVER_RAN;
+	}
+}
+
+static void on_stay(void *state, const struct slice *stay)
+{
+	struct recorder *recorder = state;
+	struct entry entry;
+
+	if (stay->stay.state == TASK_RUNNING) {
+		recorder->stay_start = stay->start;
+		return;
+	}
+	entry_of(&entry, ENTRY_STAY, stay);
+	entry.state = stay->stay.state;
+	entry.was_woken = stay->stay.was_woken;
+	if (!stay->stay.has_priority)
+		entry.who.prio = INT32_MIN;
+	if (entry.was_woken)
+		entry.reason = stay->thread->sleep_reason;
+	else if (state_is_runnable(entry.state) && entry.cpu != CPU_UNKNOWN)
+		note_move(recorder, &stay->thread->status, &entry);
+	else if (entry.cpu != CPU_UNKNOWN)
+		entry.reason.blind_spot = BLIND_NO_WAKING;
+	else if (recorder->has_ended && entry.state &&
+		 entry.end == recorder->machine->context.recording->found.last)
+		note_unended(recorder, &stay->thread->status.placement, &entry);
+	put(recorder, &entry);
+}
+
+/* Whoever waits for a thread that is not there yet waits for the one that makes it. */
+static void on_birth(void *recorder, const struct slice *birth)
+{
+	struct entry entry;
+
+	entry_init(&entry, ENTRY_BIRTH, birth->thread->pid, 0, birth->end);
+	entry.who.comm = birth->thread->status.who.comm;
+	entry.who.prio = INT32_MIN;
+	entry.reason.kind = birth->parent > 0 ? NOT_YET_BORN : SLEPT_FOR_UNKNOWN;
+	entry.reason.pid = birth->parent;
+	put(recorder, &entry);
+}
+
+static void on_thread_exit(void *recorder, const struct slice *exit)
+{
+	struct entry entry;
+
+	entry_init(&entry, ENTRY_EXIT, exit->task.pid, exit->end, exit->end);
+	if (exit->exit == EXIT_LAST_SWITCH)
+		put(recorder, &entry);
+}
+
+static void on_handler(void *state, const struct slice *part)
+{
+	struct recorder *recorder = state;
+	bool is_whole = part->kind == SLICE_HANDLER;
+	const struct task_status *task =
+		is_whole && part->handler.is_soft
+			? threads_status(&recorder->machine->threads, part->task.pid)
+			: NULL;
+	struct entry entry;
+
+	/* A thread whose job it is to run softirqs is not held up by them: it is running. */
+	if (task && interrupt_thread_of(task->who.comm) == SOFTIRQ_THREAD)
+		return;
+	entry_init(&entry, is_whole ? ENTRY_HANDLER : ENTRY_HALF_A_HANDLER, PID_UNKNOWN,
+		   part->start, part->end);
+	entry.who.comm = part->task.comm;
+	entry.cpu = part->cpu;
+	put(recorder, &entry);
+}
+
+static void on_end(void *state, const struct slice *end)
+{
+	((struct recorder *)state)->has_ended = end->kind == SLICE_END;
+}
+
+static const struct subscription recorder_events[] = {
+	{ STAYS(on_stay), .is_live = true },
+	{ RUNS(on_run) },
+	{ SLICES(task_state_events, SLICE_BIRTH, on_birth) },
+	{ SLICES(task_state_events, SLICE_END, on_end) },
+	{ SLICES(task_state_events, SLICE_WAKING, on_waking) },
+	{ &sched_switch, on_switch_or_gap },
+	{ GAPS, on_switch_or_gap },
+	{ EXITS(on_thread_exit) },
+	{ HANDLERS(on_handler) },
+	{ SLICES(interrupt_events, SLICE_HALF_A_HANDLER, on_handler) },
+	{ .part = sleep_reason_events },
+	{ TRACKER(lock_wait_events, recorder, locks) },
+	{ NULL },
+};
+
+void timeline_recorder_attach(void *state, struct timeline *timeline)
+{
+	((struct recorder *)state)->timeline = timeline;
+}
+
+static void recorder_start(void *state, const struct context *context)
+{
+	struct recorder *recorder = state;
+
+	recorder->machine = context->machine;
+	recorder->stay_start = INT64_MAX;
+	recorder->timeline->first_record = context->first_record;
+	lock_waits_init(&recorder->locks, context, recorder->timeline);
+}
+
+static void recorder_finish(void *state)
+{
+	struct recorder *recorder = state;
+	struct timeline *timeline = recorder->timeline;
+	const struct task_states *states = &recorder->machine->states;
+
+	VECTOR_EACH(gap, &states->gaps)
+		*VECTOR_PUSH(&timeline->gaps) = *gap;
+	VECTOR_EACH(suspend, &states->suspended)
+		*VECTOR_PUSH(&timeline->suspends) = *suspend;
+	timeline->lacks_cpus = states->cpus.any;
+	timeline_finish(timeline);
+}
+
+static void recorder_release(void *state)
+{
+	lock_waits_deinit(&((struct recorder *)state)->locks);
+	free(((struct recorder *)state)->loggers.at);
+}
+
+const struct analysis timeline_recorder = {
+	.name = "explain",
+	.events = recorder_events,
+	.state_size = sizeof(struct recorder),
+	.start = recorder_start,
+	.finish = recorder_finish,
+	.release = recorder_release,
+};

@@ -1,0 +1,230 @@
+#include "analyzer/timeline/timeline.h"
+
+#define BLOCK_ENTRIES 2048
+#define CHUNK_ENTRIES 32768
+#define SLOT_BITS 7
+
+/* Those after an entry's start and end. */
+#define WORDS (sizeof(struct entry) / sizeof(uint64_t) - 2)
+
+/*
+ * An entry is stored as its difference from the last one in its slot, which mostly is the same
+ * thread's in the same state. Each block starts afresh, so reading can start there.
+ */
+struct coder {
+	int64_t end;
+	union slot {
+		struct entry entry;
+		uint64_t words[2 + WORDS];
+	} slots[1 << SLOT_BITS];
+};
+
+struct track {
+	struct spill bytes;
+	struct coder coder;
+	size_t room; /* in the last block */
+	/* No earlier block has a later `end`, and once finished, no later one an earlier `start`.
+	 */
+	VECTOR(struct block {
+		int64_t start;
+		int64_t end;
+		uint64_t offset;
+		size_t count;
+	})
+	blocks;
+};
+
+struct timeline *timeline_create(const struct recording *recording)
+{
+	struct timeline *timeline = NEW(struct timeline);
+
+	timeline->recording = recording;
+	timeline->is_tiny = spill_is_early();
+	for (size_t i = 0; i < TRACKS; i++) {
+		timeline->tracks[i] = NEW(struct track);
+		spill_init(&timeline->tracks[i]->bytes);
+	}
+	return timeline;
+}
+
+void timeline_destroy(struct timeline *timeline)
+{
+	for (size_t i = 0; i < TRACKS; i++) {
+		spill_deinit(&timeline->tracks[i]->bytes);
+		free(timeline->tracks[i]->blocks.at);
+		free(timeline->tracks[i]);
+	}
+	free(timeline->chunk_ends.at);
+	free(timeline->gaps.at);
+	free(timeline->suspends.at);
+	free(timeline);
+}
+
+/* The first after LIFE_TRACK is for up to half a millisecond, and each next for 16 times that. */
+static size_t track_for(const struct timeline *timeline, const struct entry *entry)
+{
+	if (entry->kind >= ENTRY_BIRTH ||
+	    (entry->kind == ENTRY_STAY && !entry->state && entry->start == timeline->first_record))
+		return LIFE_TRACK;
+
+	size_t bits = 64 - __builtin_clzll((timeline->now - entry->start) >> 15 | 1);
+
+	return MIN((bits + 3) / 4, TRACKS - 1);
+}
+
+static void encode(struct track *track, const struct entry *entry)
+{
+	uint64_t kind = entry->kind * 8U + entry->state;
+	uint8_t slot = map_hash(0, MAP_KEY(kind << 32 | (uint32_t)entry->who.pid,
+					   (uintptr_t)entry->who.comm)) >>
+		       (64 - SLOT_BITS);
+	uint64_t *last = track->coder.slots[slot].words + 2, words[WORDS];
+	uint8_t *to = spill_reserve(&track->bytes, 4 + WORDS);
+	unsigned int changed = 0;
+
+	memcpy(words, (const char *)entry + 2 * sizeof(uint64_t), sizeof(words));
+#pragma GCC unroll 16
+	for (size_t i = 0; i < WORDS; i++)
+		changed |= (unsigned int)(words[i] != last[i]) << i;
+	*to++ = slot;
+	to = spill_encode(to, zigzag(entry->end - track->coder.end));
+	to = spill_encode(to, entry->end - entry->start);
+	for (to = spill_encode(to, changed); changed; changed &= changed - 1) {
+		size_t i = __builtin_ctz(changed);
+
+		to = spill_encode(to, zigzag((int64_t)(words[i] - last[i])));
+		last[i] = words[i];
+	}
+	track->bytes.at = to;
+	track->coder.end = entry->end;
+}
+
+static const struct entry *decode(struct spill_reader *bytes, struct coder *coder)
+{
+	const uint8_t *from = spill_peek(bytes, 4 + WORDS);
+	union slot *slot = &coder->slots[*from++];
+
+	slot->entry.end = coder->end += unzigzag(spill_decode(&from));
+	slot->entry.start = coder->end - (int64_t)spill_decode(&from);
+	for (uint64_t changed = spill_decode(&from); changed; changed &= changed - 1)
+		slot->words[2 + __builtin_ctzll(changed)] += unzigzag(spill_decode(&from));
+	bytes->at = from;
+	return &slot->entry;
+}
+
+void timeline_put(struct timeline *timeline, const struct entry *entry, size_t threads)
+{
+	timeline->now = MAX(timeline->now, entry->end);
+
+	struct track *track = timeline->tracks[track_for(timeline, entry)];
+
+	if (!track->room) {
+		track->room = timeline->is_tiny ? 3 : BLOCK_ENTRIES;
+		memset(&track->coder, 0, sizeof(track->coder));
+		*VECTOR_PUSH(&track->blocks) =
+			(struct block){ entry->start, .offset = spill_size(&track->bytes) };
+	}
+
+	struct block *block = &track->blocks.at[track->blocks.count - 1];
+
+	track->room--;
+	block->count++;
+	block->start = MIN(block->start, entry->start);
+	block->end = timeline->now;
+	encode(track, entry);
+	/* Each thread has a stay in every chunk, which must not be most of that chunk's entries. */
+	if (++timeline->chunk_count >= (timeline->is_tiny ? 2 : CHUNK_ENTRIES) + 2 * threads) {
+		*VECTOR_PUSH(&timeline->chunk_ends) = timeline->now;
+		timeline->chunk_count = 0;
+	}
+}
+
+void timeline_finish(struct timeline *timeline)
+{
+	for (size_t i = 0; i < TRACKS; i++) {
+		struct block *blocks = timeline->tracks[i]->blocks.at;
+
+		for (size_t next = timeline->tracks[i]->blocks.count; next-- > 1;)
+			blocks[next - 1].start = MIN(blocks[next - 1].start, blocks[next].start);
+	}
+}
+
+int64_t timeline_chunk_end(const struct timeline *timeline, int64_t time)
+{
+	size_t index =
+		COUNT_BEFORE(timeline->chunk_ends.at, timeline->chunk_ends.count, *item <= time);
+
+	return index < timeline->chunk_ends.count ? timeline->chunk_ends.at[index] : INT64_MAX;
+}
+
+struct track_reader {
+	const struct entry *head; /* the next to hand on */
+	const struct block *next_block, *end_block;
+	size_t left; /* in the block at hand */
+	struct spill_reader *bytes;
+	struct coder coder;
+};
+
+/* False if the track has no further entry that overlaps TIME. */
+static bool advance(struct track_reader *reader, struct time_range time)
+{
+	do {
+		if (!reader->left) {
+			if (reader->next_block == reader->end_block ||
+			    reader->next_block->start >= time.end)
+				return false;
+			reader->left = reader->next_block++->count;
+			memset(&reader->coder, 0, sizeof(reader->coder));
+		}
+		reader->left--;
+		reader->head = decode(reader->bytes, &reader->coder);
+	} while (reader->head->end <= time.start || reader->head->start >= time.end);
+	return !reader->bytes->failure;
+}
+
+struct error *timeline_read(const struct timeline *timeline, struct time_range time,
+			    unsigned int tracks, entry_handler *take, void *owner)
+{
+	struct track_reader *readers[TRACKS];
+	struct error *error = NULL;
+	size_t count = 0, open = 0; /* Those before `open` have a head. */
+
+	for (size_t i = 0; i < TRACKS; i++) {
+		const struct track *track = timeline->tracks[i];
+		size_t first = VECTOR_FIRST_ENDING_AFTER(&track->blocks, time.start);
+
+		if (!(tracks >> i & 1) || first == track->blocks.count)
+			continue;
+
+		struct track_reader *reader = readers[count++] = NEW(struct track_reader);
+
+		reader->next_block = track->blocks.at + first;
+		reader->end_block = track->blocks.at + track->blocks.count;
+		reader->bytes = spill_reader_create(&track->bytes, reader->next_block->offset);
+		if (advance(reader, time)) {
+			readers[count - 1] = readers[open];
+			readers[open++] = reader;
+		}
+	}
+	while (open) {
+		size_t next = 0;
+
+		for (size_t i = 1; i < open; i++)
+			next = readers[i]->head->end < readers[next]->head->end ? i : next;
+
+		struct track_reader *reader = readers[next];
+
+		if (!take(owner, reader->head))
+			break;
+		if (!advance(reader, time)) {
+			readers[next] = readers[--open];
+			readers[open] = reader;
+		}
+	}
+	for (size_t i = 0; i < count; i++) {
+		error = error ?: spill_reader_error(readers[i]->bytes);
+		free(readers[i]->bytes);
+		free(readers[i]);
+	}
+	return error;
+}

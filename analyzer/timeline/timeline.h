@@ -1,0 +1,112 @@
+/*
+ * What every thread and CPU did, kept for after the pass. A stall's path can lead to any thread,
+ * and which ones it does shows only at its end. The entries go to temporary files, about ten bytes
+ * each.
+ */
+#ifndef ANALYZER_TIMELINE_TIMELINE_H
+#define ANALYZER_TIMELINE_TIMELINE_H
+
+#include "analyzer/machine/sleep_reason.h"
+#include "analyzer/machine/slices.h"
+#include "util/spill.h"
+#include "util/time_ranges.h"
+
+enum timeline_kind {
+	ENTRY_STAY,
+	ENTRY_RUN_AND_STAY, /* as nearly every run of a thread is */
+	ENTRY_RUN,
+	ENTRY_HANDLER, /* `who` has its name */
+	ENTRY_HALF_A_HANDLER,
+	ENTRY_HOLD, /* of a btrfs tree lock */
+	ENTRY_TREE_WAIT,
+	ENTRY_LOCK_WAIT, /* for any other lock */
+	ENTRY_BIRTH, /* all the time before it; `reason` has the parent, if that is known */
+	ENTRY_EXIT,
+};
+
+/* Clear it with entry_init(), since bytes that stay the same take no room. */
+struct entry {
+	int64_t start, end;
+	uint16_t cpu; /* or CPU_UNKNOWN */
+	uint8_t kind, state;
+	bool was_woken;
+	struct sched_task who; /* its priority is INT32_MIN if unknown */
+	union {
+		struct sleep_reason reason; /* of any stay but a run, or a wait for a known CPU */
+		/*
+		 * A runnable thread that was moved to `cpu` was not yet there before `after`. Until
+		 * then it waited on `first_cpu`, which is CPU_UNKNOWN if the recording does not
+		 * tell.
+		 */
+		struct {
+			int64_t after;
+			uint16_t first_cpu;
+			uint16_t from; /* where its wait is known to have begun, if not on `cpu` */
+		} move;
+		struct {
+			const char *fs;
+			uint64_t block;
+			int32_t holder; /* of an ENTRY_LOCK_WAIT; 0 if unknown */
+			bool write;
+		} lock;
+	};
+} __attribute__((aligned(8)));
+
+static inline void entry_init(struct entry *entry, enum timeline_kind kind, int32_t pid,
+			      int64_t start, int64_t end)
+{
+	memset(entry, 0, sizeof(*entry));
+	entry->kind = kind;
+	entry->who.pid = pid;
+	entry->start = start;
+	entry->end = end;
+}
+
+/*
+ * Entries come when they end, so a long one lies far from the time at which it began. They are
+ * sorted into tracks by that distance, and a reader of some time has to look far ahead only in the
+ * tracks that hold few. One track holds what reaches back to the start, or ends a thread.
+ */
+enum {
+	LIFE_TRACK,
+	TRACKS = 8
+};
+
+struct timeline {
+	struct track *tracks[TRACKS];
+	int64_t first_record, now; /* the latter is the latest end so far */
+	VECTOR(int64_t) chunk_ends; /* They cut time into stretches whose entries fit in memory. */
+	size_t chunk_count; /* the entries of the latest chunk */
+	bool is_tiny; /* for tests: chunks and blocks have only a few entries */
+
+	/* Once the pass has ended: why some time may be unknown. */
+	const struct recording *recording;
+	struct time_ranges gaps, suspends;
+	bool lacks_cpus;
+};
+
+struct timeline *timeline_create(const struct recording *recording);
+void timeline_destroy(struct timeline *timeline);
+DEFINE_SCOPED(timeline)
+
+/* THREADS is how many are alive. */
+void timeline_put(struct timeline *timeline, const struct entry *entry, size_t threads);
+/* After the last entry. */
+void timeline_finish(struct timeline *timeline);
+
+/* The end of the chunk that TIME lies in. */
+int64_t timeline_chunk_end(const struct timeline *timeline, int64_t time);
+
+#define ALL_TRACKS ((1U << TRACKS) - 1)
+
+/* Returns false to stop. ENTRY holds only during the call. */
+typedef bool entry_handler(void *owner, const struct entry *entry);
+
+/*
+ * Hands on the entries that overlap TIME, roughly in the order of their ends. TRACKS has a bit for
+ * each one to read.
+ */
+struct error *timeline_read(const struct timeline *timeline, struct time_range time,
+			    unsigned int tracks, entry_handler *take, void *owner) MUST_CHECK;
+
+#endif
