@@ -21,11 +21,6 @@ static const struct command *const commands[] = {
 #else
 #define WITH_BABELTRACE2 false
 #endif
-#ifdef HAVE_LIBTRACECMD
-#define WITH_LIBTRACECMD true
-#else
-#define WITH_LIBTRACECMD false
-#endif
 #ifdef HAVE_LIBSECCOMP
 #define WITH_LIBSECCOMP true
 #else
@@ -50,7 +45,6 @@ static void print_version(struct output *output)
 	} features[] = {
 		{ "libarchive", "tar, zip and xz input", WITH_LIBARCHIVE },
 		{ "libbabeltrace2", "CTF input, as from LTTng", WITH_BABELTRACE2 },
-		{ "libtracecmd", "guest traces", WITH_LIBTRACECMD },
 		{ "libseccomp", "names of system calls", WITH_LIBSECCOMP },
 		{ "libxlsxwriter", "report.xlsx", WITH_XLSXWRITER },
 		{ "dygraphs", "report.html", WITH_DYGRAPHS },

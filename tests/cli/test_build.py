@@ -40,8 +40,8 @@ class Skips(Case):
         fine, failed = (0, "1 passed, 0 failed"), (1, "1 passed, 1 failed")
         for reason, without, expected in [("built without libxlsxwriter", "xlsxwriter", fine),
                                           ("built without libxlsxwriter", "libarchive", failed),
-                                          ("built with libtracecmd", "", fine),
-                                          ("built with libtracecmd", "libtracecmd", failed),
+                                          ("built with libbabeltrace2", "", fine),
+                                          ("built with libbabeltrace2", "babeltrace2", failed),
                                           ("a sanitizer needs more memory", "", failed),
                                           ("too slow", "", failed)]:
             with self.subTest(reason=reason, without=without):

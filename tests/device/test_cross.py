@@ -50,7 +50,7 @@ class Cross:
         compared = dict.fromkeys([*tables(), "metrics", "info"], 0)
         for fixture in fixtures():
             status, _, err = self.foreign("info", fixture)
-            if status == 2 and re.search(rb"libarchive|libtracecmd", err):
+            if status == 2 and b"libarchive" in err:
                 continue
             for command in compared:
                 with self.subTest(fixture=str(fixture), command=command):

@@ -1,8 +1,11 @@
 """A guest's trace.dat, which TIME_SHIFT puts on the host's clock."""
+import itertools
+import random
 import resource
 import unittest
 
 from containers import START, ContainerCase, guest, steady, switch_times
+from model.recording import helper_lines
 from support import SANITIZED, parse_csv
 from tracegen import ENCODINGS, MS, S, Task, Trace, container
 
@@ -18,10 +21,6 @@ def one_span(start, end, **settings):
 
 
 class Guest(ContainerCase):
-    def setUp(self):
-        super().setUp()
-        self.need("libtracecmd")
-
     def spans(self, data, **options):
         return sorted((row["start_ns"], row["duration_ns"])
                       for row in self.rows("spans", "--worst", 5000, self.trace(data), **options))
@@ -55,7 +54,6 @@ class Guest(ContainerCase):
 
     @unittest.skipIf(SANITIZED, "a sanitizer needs terabytes of address space")
     def test_memory_does_not_follow_the_number_of_chunks(self):
-        """Each of the 3,000 chunks is shifted through a file of 64 KiB, and together those pass the cap."""
         def cap():
             resource.setrlimit(resource.RLIMIT_AS, (120 << 20, 120 << 20))
         trace = Trace()
@@ -64,7 +62,6 @@ class Guest(ContainerCase):
             trace.marker(START + n * MS + 1000, TASK, "E|5")
         data = guest(trace, [[(START, S)]], compression="zstd", chunk_pages=1)
         done = self.ftally("spans", "--total", "-j1", self.trace(data), preexec_fn=cap)
-        # At the cap, the library complains that it cannot map the file, and reads it instead.
         self.assertEqual(done.err, "")
         row, = parse_csv(done.out)
         self.assertEqual((row["start_ns"], row["calls"], row["span_ns"]), (START + S, 3000, 3000 * 1000))
@@ -107,8 +104,67 @@ class Guest(ContainerCase):
         self.assert_damaged(guest(steady((0, 1)), [[(START, 0)], [(START, -20 * S)]]), "out of range")
 
 
-class WithoutLibrary(ContainerCase):
-    def test_a_build_says_what_it_lacks(self):
-        if self.has("libtracecmd"):
-            self.skipTest("built with libtracecmd")
-        self.refused("rt", self.trace(guest(steady(), [[(START, S)]] * 3)), saying="no libtracecmd")
+class Arithmetic(ContainerCase):
+    """Each trace has one CPU, with a record at each of some times."""
+
+    def file(self, times, samples, flags, **settings):
+        trace = Trace(**settings)
+        for time in sorted(times):
+            trace.tick(time)
+        return self.trace(guest(trace, [samples], flags))
+
+    def ours(self, path):
+        return [event[0] for event in helper_lines("our_events", path, 1) if event[3] == "record"]
+
+    def assert_as_libtracecmd(self, *arguments, **settings):
+        path = self.file(*arguments, **settings)
+        theirs = [record[0] for record in helper_lines("tracecmd_records", path, ASAN_OPTIONS="detect_leaks=0")]
+        self.assertEqual(len(theirs), len(arguments[0]))
+        # Where the library lets time step back, we hold it still.
+        self.assertEqual(self.ours(path), list(itertools.accumulate(theirs, max)))
+
+    def test_every_rounding_around_and_between_samples_as_libtracecmd(self):
+        samples = [(START + 100, 5, 3, 1), (START + 170, -18, 3, 1), (START + 251, 9, 3, 1), (START + 290, 2, 3, 1)]
+        for count, flags in itertools.product((1, 2, 3, 4), (0, INTERPOLATE, 2)):
+            with self.subTest(count=count, flags=flags):
+                self.assert_as_libtracecmd(range(START, START + 400), samples[:count], flags)
+
+    def test_random_samples_as_libtracecmd(self):
+        for seed in range(150):
+            with self.subTest(seed=seed):
+                rng = random.Random(seed)
+                step = rng.choice((10, 1000, MS, S))
+                base = rng.randrange(-5 * S, 1000 * S)
+                fraction = rng.choice((0, 0, 1, 8, 20))
+                # In no order, as the format allows.
+                samples = [(100 * S + n * step + rng.randrange(step), base + rng.randint(-step, step) // 8,
+                            2**fraction + rng.choice((0, 0, 0, 1)), fraction)
+                           for n in rng.sample(range(40), rng.choice((1, 2, 3, 7, 40)))]
+                times = [100 * S + rng.randrange(-5 * step, 45 * step) for _ in range(200)]
+                times += [sample[0] + distance for sample in samples for distance in (-1, 0, 1)]
+                # libtracecmd takes a multiplier of 2**31 or more for a negative one.
+                settings = rng.choice(({}, {"date_us": rng.randrange(10**15)},
+                                       {"clock": "x86-tsc", "tsc2nsec": (rng.randrange(2**29, 2**31), 31)}))
+                self.assert_as_libtracecmd(times, samples, rng.randrange(2), **settings)
+
+    def test_odd_samples_as_libtracecmd(self):
+        times = START, START + S, START + 3 * S
+        self.assert_as_libtracecmd(times, [(START, S, 0, 0), (START + 2 * S, 2 * S, 0, 0)], INTERPOLATE)
+        self.assert_as_libtracecmd(times, [(START, 7), (START, 7)], INTERPOLATE)
+        self.assert_as_libtracecmd(times, [(START, -100 * S)], 0, date_us=10**15)
+
+    def test_products_of_more_than_64_bits_are_exact(self):
+        """KVM on Intel gives its ratio with 48 bits of fraction. libtracecmd overflows on both of these."""
+        ratio = 3 << 47, 48
+        self.assertEqual(self.ours(self.file([10 * S], [(0, 7, *ratio), (20 * S, 7, *ratio)], 0)), [15 * S + 7])
+        self.assertEqual(self.ours(self.file([500 * S], [(0, 0), (1000 * S, -100 * S)], INTERPOLATE)), [450 * S + 1])
+
+    def test_extreme_samples_are_out_of_range(self):
+        low, high, latest = -2**63, 2**63 - 1, 2**62 - 1
+        for samples in ([(0, high)], [(0, low)], [(0, low), (1, high)], [(0, high), (1, low)],
+                        [(latest - 1, high, 2**64 - 1, 0), (latest, low, 2**64 - 1, 0)],
+                        [(0, 0, 2**63, 0), (1, 0, 2**63, 0)]):
+            for settings in {}, {"clock": "x86-tsc", "tsc2nsec": (2**31 - 1, 0)}:
+                with self.subTest(samples=samples, **settings):
+                    self.refused("counts", self.file([4 * S, 8 * S], samples, INTERPOLATE, **settings),
+                                 saying="on the host's clock is out of range")

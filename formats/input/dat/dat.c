@@ -53,7 +53,9 @@ static struct error *finish_buffers(struct dat *dat)
 		return error_new("its clock counts cycles, and their conversion is missing");
 	dat->ring.recording->clock_shift =
 		dat->guest ? CLOCK_SHIFT_UNKNOWN : dat->ring.correction.offset;
-	return dat->guest ? guest_attach(dat->guest, &dat->ring) : NULL;
+	if (dat->guest)
+		guest_attach(dat->guest, &dat->ring);
+	return NULL;
 }
 
 /* ftally-record stores the formats of just the events that it enabled. trace-cmd stores all. */

@@ -3,18 +3,12 @@
 #include "formats/input/dat/shift.h"
 #include "formats/input/ring/pages.h"
 
-/* This many clock samples before and after a range of times can affect how it is shifted. */
-#define SAMPLE_MARGIN 2
-
-struct samples {
-	struct clock_sample *at;
-	size_t count, capacity;
-};
+/* A flag of the option. */
+#define INTERPOLATE 1
 
 struct guest {
-	uint32_t flags;
-	VECTOR(struct samples) cpus; /* each in order of time */
-	struct time_correction correction;
+	struct shift shift;
+	VECTOR(struct clock_samples) cpus;
 };
 
 static int by_time(const void *left, const void *right)
@@ -23,21 +17,18 @@ static int by_time(const void *left, const void *right)
 		     ((const struct clock_sample *)right)->time);
 }
 
-static void read_samples(struct cursor *option, struct samples *samples)
+static void read_samples(struct cursor *option, struct clock_samples *samples)
 {
 	for (uint64_t left = cursor_number(option, 4); left && !option->overrun; left--)
 		*VECTOR_PUSH(samples) = (struct clock_sample){ cursor_number(option, 8) };
 	VECTOR_EACH(sample, samples)
-		sample->offset = cursor_number(option, 8);
+		sample->offset = (int64_t)cursor_number(option, 8);
 	VECTOR_EACH(sample, samples)
 		sample->scaling = cursor_number(option, 8);
 }
 
-/*
- * Sorts the samples, and keeps one for each time. Returns false if a sample is outside the range
- * that libtracecmd can handle.
- */
-static bool tidy_samples(struct samples *samples)
+/* Sorts the samples, and keeps one for each time. Returns false if a sample is out of range. */
+static bool tidy_samples(struct clock_samples *samples)
 {
 	size_t kept = 0;
 
@@ -57,7 +48,7 @@ struct error *guest_create(struct cursor option, struct guest **ret)
 	SCOPED(guest) struct guest *guest = NEW(struct guest);
 
 	cursor_take(&option, 8); /* the host's trace ID */
-	guest->flags = cursor_number(&option, 4);
+	guest->shift.interpolates = cursor_number(&option, 4) & INTERPOLATE;
 
 	uint32_t cpus = cursor_number(&option, 4);
 	bool sound = cpus <= CPUS_MAX;
@@ -87,98 +78,59 @@ void guest_destroy(struct guest *guest)
 	free(guest);
 }
 
-static size_t count_before(const struct samples *samples, uint64_t time)
+static const struct clock_samples *samples_of(const struct guest *guest, unsigned int cpu)
 {
-	return COUNT_BEFORE(samples->at, samples->count, item->time < time);
+	static const struct clock_samples none;
+
+	return cpu < guest->cpus.count ? &guest->cpus.at[cpu] : &none;
 }
 
-/*
- * The shift for PAGES. It holds only the samples near their times, because using all of them for
- * every page would take quadratic time.
- */
-static struct shift shift_for(const struct guest *guest, unsigned int cpu,
-			      const struct pages *pages)
-{
-	static const struct clock_sample no_shift = { .scaling = 1 };
-
-	if (cpu >= guest->cpus.count || !guest->cpus.at[cpu].count)
-		return (struct shift){ guest->flags, &no_shift, 1, guest->correction };
-
-	const struct samples *samples = &guest->cpus.at[cpu];
-	size_t first = count_before(samples, pages->first),
-	       end = count_before(samples, pages->last);
-
-	first -= MIN(first, SAMPLE_MARGIN);
-	end = MIN(end + SAMPLE_MARGIN, samples->count);
-	return (struct shift){ guest->flags, samples->at + first, end - first, guest->correction };
-}
-
-struct time_places {
-	int64_t **at;
-	size_t count, capacity;
+/* Shifts the times of some pages, which have to come in ascending order. */
+struct retiming {
+	const struct shift *shift;
+	const struct clock_samples *samples;
+	struct pages *pages;
+	int64_t latest;
+	bool is_out_of_range;
 };
 
-/* Lists the times in ascending order. A gap ends at the time of the record that follows it. */
-static void list_times(struct pages *pages, struct time_places *places)
+static void retime_next(struct retiming *retiming, int64_t *time)
 {
-	*VECTOR_PUSH(places) = &pages->first;
-	VECTOR_EACH(event, &pages->batch) {
-		*VECTOR_PUSH(places) = &event->time;
-		if (event->type == EVENT_GAP)
-			*VECTOR_PUSH(places) = &event->gap.end;
-	}
-	*VECTOR_PUSH(places) = &pages->last;
-}
+	int64_t shifted = shift_time(retiming->shift, retiming->samples, *time);
 
-/* Returns what is wrong, or NULL. */
-static const char *shift_pages(const struct shift *shift, struct pages *pages)
-{
-	SCOPED(free) struct time_places places = { 0 };
-
-	list_times(pages, &places);
-
-	SCOPED(free) uint64_t *times = xcalloc(places.count, sizeof(*times));
-
-	for (size_t i = 0; i < places.count; i++)
-		times[i] = *places.at[i];
-
-	SCOPED(error) struct error *error = shift_times(shift, times, places.count);
-
-	for (size_t i = 0; !error && i < places.count; i++) {
-		if (times[i] > TIME_MAX)
-			return "its time on the host's clock is out of range";
-		/* Where the offset is not interpolated, it changes in steps. */
-		if (i && times[i] < times[i - 1]) {
-			times[i] = times[i - 1];
-			pages->held_still++;
-		}
-		*places.at[i] = (int64_t)times[i];
-	}
-	return error ? "libtracecmd cannot put it on the host's clock" : NULL;
+	retiming->is_out_of_range |= shifted < 0;
+	/* Where the offset is not interpolated, it changes in steps, which may go back. */
+	retiming->pages->held_still += shifted < retiming->latest;
+	*time = retiming->latest = MAX(shifted, retiming->latest);
 }
 
 static void retime(const void *context, unsigned int cpu, struct pages *pages)
 {
-	struct shift shift = shift_for(context, cpu, pages);
-	const char *wrong = shift_pages(&shift, pages);
+	const struct guest *guest = context;
+	struct retiming retiming = { &guest->shift, samples_of(guest, cpu), pages };
 
-	if (wrong)
-		pages_discard(pages, wrong);
+	retime_next(&retiming, &pages->first);
+	VECTOR_EACH(event, &pages->batch) {
+		retime_next(&retiming, &event->time);
+		/* A gap ends at the time of the record that follows it. */
+		if (event->type == EVENT_GAP)
+			retime_next(&retiming, &event->gap.end);
+	}
+	retime_next(&retiming, &pages->last);
+	if (retiming.is_out_of_range)
+		pages_discard(pages, "its time on the host's clock is out of range");
 }
 
-struct error *guest_attach(struct guest *guest, struct ring *ring)
+void guest_attach(struct guest *guest, struct ring *ring)
 {
-	TRY(shift_check());
 	VECTOR_EACH(buffer, &ring->buffers) {
-		if (buffer->size &&
-		    (buffer->cpu >= guest->cpus.count || !guest->cpus.at[buffer->cpu].count))
+		if (buffer->size && !samples_of(guest, buffer->cpu)->count)
 			notes_add(
 				&ring->recording->warnings,
 				"TIME_SHIFT leaves out some CPUs, which stay on the guest's clock");
 	}
-	guest->correction = ring->correction;
+	guest->shift.correction = ring->correction;
 	ring->correction = (struct time_correction){ 0 };
 	ring->retime = retime;
 	ring->retime_context = guest;
-	return NULL;
 }

@@ -16,6 +16,6 @@ DEFINE_SCOPED(guest)
  * Makes RING shift its times. The ring's own time correction moves to the guest, because it has to
  * be applied after the shift.
  */
-struct error *guest_attach(struct guest *guest, struct ring *ring) MUST_CHECK;
+void guest_attach(struct guest *guest, struct ring *ring);
 
 #endif

@@ -1,29 +1,29 @@
-/*
- * Uses libtracecmd to put a guest's times on the host's clock. The library only takes files, and it
- * crashes on cut ones, misses some losses, and does not shift instances. So it never sees the
- * user's file. We make a small one for it, with the clock samples and an empty record for each
- * time.
- */
+/* The arithmetic that puts a guest's time on the host's clock, as `trace-cmd report` does. */
 #ifndef FORMATS_INPUT_DAT_SHIFT_H
 #define FORMATS_INPUT_DAT_SHIFT_H
 
 #include "formats/input/ring/ring.h"
 
-/* One comparison of a guest CPU's clock with the host's. */
+/* A comparison of the clocks. At TIME, the host's read (time * scaling >> fraction) + offset. */
 struct clock_sample {
-	uint64_t time, offset, scaling, fraction;
+	uint64_t time; /* up to TIME_MAX */
+	int64_t offset;
+	uint64_t scaling;
+	uint64_t fraction; /* below 64 */
+};
+
+/* Those of one CPU, in order of time. No two have the same time, and there may be none. */
+struct clock_samples {
+	struct clock_sample *at;
+	size_t count, capacity;
 };
 
 struct shift {
-	uint32_t flags; /* of the option */
-	const struct clock_sample *samples; /* at least one, with times from 0 to INT64_MAX */
-	size_t sample_count;
+	bool interpolates; /* If not, the offset changes in a step at each sample. */
 	struct time_correction correction; /* applied afterwards */
 };
 
-/* Fails in a build without libtracecmd. */
-struct error *shift_check(void) MUST_CHECK;
-/* TIMES are in order. Any thread may call this. */
-struct error *shift_times(const struct shift *shift, uint64_t *times, size_t count) MUST_CHECK;
+/* TIME is from 0 to TIME_MAX. So is the result, or else it is -1. */
+int64_t shift_time(const struct shift *shift, const struct clock_samples *samples, int64_t time);
 
 #endif
