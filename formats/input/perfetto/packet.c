@@ -24,11 +24,6 @@ void scan_scope_end(struct scan *scan)
 	free(scan->raw_clock_lags.at);
 }
 
-static struct error *too_many_lanes(void)
-{
-	return error_new("its CPUs times its writers pass the limit of %d", LANES_MAX);
-}
-
 static int by_index(const void *left, const void *right)
 {
 	const struct interned_symbol *a = left, *b = right;
@@ -82,7 +77,7 @@ static struct error *follow_writer(struct scan *scan, struct view *view,
 	if (!is_known)
 		*place = file->writers.count;
 	if (*place == LANES_MAX)
-		return too_many_lanes();
+		return scan_too_many_lanes();
 	*ret = *place;
 
 	struct writer *writer = VECTOR_REACH(&file->writers, *place);
@@ -96,27 +91,6 @@ static struct error *follow_writer(struct scan *scan, struct view *view,
 		TRY(close_symbol_table(file, writer));
 	add_symbols(file, writer, view_bytes(view, packet->interned_data));
 	return NULL;
-}
-
-struct error *scan_add_lane(struct scan *scan, struct lane_index index)
-{
-	if (scan->file->lanes.count == LANES_MAX)
-		return too_many_lanes();
-	*VECTOR_PUSH(&scan->file->lanes) = index;
-	return NULL;
-}
-
-struct error *scan_add_entry(struct scan *scan, struct lane_index *index, struct entry entry)
-{
-	if (entry.size > index->largest) {
-		scan->held += entry.size - index->largest;
-		index->largest = entry.size;
-	}
-	if (scan->held >> 20 >= PACKETS_HELD_MAX_MIB)
-		return error_new(
-			"the largest bundles of its CPUs together pass the limit of %d MiB",
-			PACKETS_HELD_MAX_MIB);
-	return index_add(scan->file, index, entry);
 }
 
 static struct error *add_entry(struct scan *scan, struct view *view, const struct packet *packet,

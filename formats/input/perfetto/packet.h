@@ -66,6 +66,7 @@ struct error *scan_packet(struct scan *scan, struct view *view,
 /* Packets of any writer may be missing here, because of the CAUSE at ORIGIN. */
 struct error *scan_loss(struct scan *scan, uint64_t origin, const char *cause) MUST_CHECK;
 struct error *scan_finish(struct scan *scan) MUST_CHECK;
+struct error *scan_too_many_lanes(void) MAKES_ERROR;
 /* These two add to the file, within its limits. */
 struct error *scan_add_lane(struct scan *scan, struct lane_index index) MUST_CHECK;
 struct error *scan_add_entry(struct scan *scan, struct lane_index *index,

@@ -25,23 +25,6 @@ static int by_cpu(const void *left, const void *right)
 	return ORDER(a->cpu, b->cpu) ?: ORDER(a->instance, b->instance) ?: ORDER(a->offset, b->offset);
 }
 
-struct error *ring_check_buffers(struct ring *ring)
-{
-	if (ring->buffers.count > BUFFERS_MAX)
-		return error_new("its %zu buffers pass the limit of %d", ring->buffers.count,
-				 BUFFERS_MAX);
-	VECTOR_EACH(buffer, &ring->buffers) {
-		if (buffer->cpu >= CPUS_MAX)
-			return error_new("CPU %u is past the limit of %d CPUs", buffer->cpu,
-					 CPUS_MAX);
-		if (buffer->page_size < 128 || buffer->page_size > PAGE_MAX_SIZE)
-			return error_new("pages of %zu bytes are outside the limits of 128 and %d",
-					 buffer->page_size, PAGE_MAX_SIZE);
-		buffer->big_endian = ring->layout.big_endian;
-	}
-	return NULL;
-}
-
 struct error *ring_read(struct ring *ring, const struct request *request)
 {
 	struct ring_pass pass = { ring, request };
@@ -66,11 +49,4 @@ struct error *ring_read(struct ring *ring, const struct request *request)
 			  "a CPU's time ran backwards in %" PRIu64 " place%s, and was held still",
 			  pass.held_still, plural(pass.held_still));
 	return error;
-}
-
-void ring_deinit(struct ring *ring)
-{
-	if (ring->schema)
-		schema_destroy(ring->schema);
-	free(ring->buffers.at);
 }

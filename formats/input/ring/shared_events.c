@@ -1,15 +1,6 @@
 /* A quick look at which events each instance holds. Most recordings have none in two. */
 #include "formats/input/ring/decode_ahead.h"
 
-bool ring_instance_is_alone(const struct ring *ring, unsigned int instance)
-{
-	VECTOR_EACH(buffer, &ring->buffers) {
-		if (buffer->instance != instance && (buffer_has_data(buffer) || buffer->cut))
-			return false;
-	}
-	return true;
-}
-
 struct id_search {
 	const struct ring *ring;
 	struct decode_ahead *pieces;

@@ -11,23 +11,10 @@
 #include "formats/events/locking.h"
 #include "formats/events/sched.h"
 #include "formats/events/suspend.h"
+#include "formats/input/text/body_values.h"
 #include "util/uuid.h"
 
 #define MINOR_BITS 20
-
-bool body_array(struct scan text, uint8_t ret[ARRAY_BYTES])
-{
-	if (!scan_skip(&text, "ARRAY["))
-		return false;
-	for (int i = 0; i < ARRAY_BYTES; i++) {
-		uint64_t byte;
-
-		if (!scan_hex(&text, &byte) || !scan_skip(&text, i < ARRAY_BYTES - 1 ? ", " : "]"))
-			return false;
-		ret[i] = byte;
-	}
-	return true;
-}
 
 /* Older trace-cmd prints a raw UUID's bytes as they are, which gives NULL. */
 static const char *raw_fs(struct name_cache *names, struct scan text)

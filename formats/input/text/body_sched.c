@@ -1,6 +1,7 @@
 /* Switches and wakeups, whose fields stand between task names that may hold anything. */
 #include "formats/events/sched.h"
 #include "formats/input/text/body.h"
+#include "formats/input/text/body_values.h"
 
 /* A task as trace-cmd's plugin prints it. */
 struct short_task {

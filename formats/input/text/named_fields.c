@@ -4,6 +4,7 @@
 
 #include "formats/input/binary/symbols.h"
 #include "formats/input/text/body.h"
+#include "formats/input/text/body_values.h"
 #include "util/uuid.h"
 
 static bool starts_name(const char *at, const char *start)

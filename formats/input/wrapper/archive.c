@@ -82,8 +82,7 @@ static void report_failure(struct extraction *extraction)
 	const char *name = extraction->wrapper->name;
 
 	if (archive_errno(extraction->archive) == ENOMEM)
-		extraction->failure =
-			extraction->failure ?: wrapper_lacks_memory(extraction->wrapper);
+		extraction->failure = extraction->failure ?: unpacking_lacks_memory(name);
 	else if (extraction->exhausted)
 		unpacking_damage(extraction->unpacking, "the %s data is cut short at byte %" PRIu64,
 				 name, extraction->offset);

@@ -2,22 +2,10 @@
 #ifndef FORMATS_INPUT_WRAPPER_WRAPPER_H
 #define FORMATS_INPUT_WRAPPER_WRAPPER_H
 
-#include "formats/input/io/fileset.h"
+#include "formats/input/wrapper/unpacking.h"
 
 #define WRAPPERS_MAX 8
-/* All layers together may unpack to this many MiB, plus so many times the size of the file. */
-#define UNPACKED_BASE_MIB 256
-#define UNPACKED_RATIO 500
-/* How much is read or written at a time. */
-#define WRAPPER_BLOCK (128 << 10)
 #define TAR_BLOCK 512
-
-/* One layer being taken off. */
-struct unpacking {
-	const struct source *packed;
-	struct fileset *folder; /* the result */
-	uint64_t *allowance; /* the bytes that may still be unpacked */
-};
 
 struct wrapper {
 	const char *name;
@@ -44,17 +32,6 @@ uint64_t wrapper_allowance(uint64_t size);
 /* The folder may refer to PACKED, which must stay open. */
 struct error *wrapper_unpack(const struct wrapper *wrapper, const struct source *packed,
 			     uint64_t *allowance, struct fileset **ret) MUST_CHECK;
-
-/* For the wrappers themselves. This reads up to WRAPPER_BLOCK bytes at *OFFSET, and moves it. */
-struct error *unpacking_read(const struct unpacking *unpacking, uint64_t *offset, void *block,
-			     size_t *size) MUST_CHECK;
-/* Appends to the folder's spool. */
-struct error *unpacking_write(struct unpacking *unpacking, const void *bytes,
-			      size_t size) MUST_CHECK;
-/* The packer chose how much memory unpacking takes, which may be more than a board has. */
-struct error *wrapper_lacks_memory(const struct wrapper *wrapper) MAKES_ERROR;
-/* Only the first damage is kept. */
-void unpacking_damage(struct unpacking *unpacking, const char *format, ...) PRINTF_LIKE(2, 3);
 
 /* MAGIC is a string literal. */
 #define HAS_MAGIC(head, size, magic) \

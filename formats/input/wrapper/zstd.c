@@ -58,7 +58,7 @@ static struct error *zstd_unpack(struct unpacking *unpacking)
 		size_t status = ZSTD_decompressStream(context, &out, &step);
 
 		if (ZSTD_getErrorCode(status) == ZSTD_error_memory_allocation)
-			return wrapper_lacks_memory(&zstd_wrapper);
+			return unpacking_lacks_memory(zstd_wrapper.name);
 		if (ZSTD_isError(status)) {
 			report_failure(unpacking, status, offset - in.size + in.pos);
 			return NULL;
