@@ -1,6 +1,7 @@
 #include "analyzer/gate/text_table.h"
 
 #include "formats/output/markup.h"
+#include "formats/output/writer.h"
 #include "util/text.h"
 
 /* One long name must not push every row off the screen. */
@@ -13,7 +14,6 @@ struct layout {
 	const struct text_column *columns;
 	size_t count;
 	bool used[TEXT_COLUMNS_MAX];
-	size_t widths[TEXT_COLUMNS_MAX];
 };
 
 static struct text_line line_at(const struct text_table *table, size_t index)
@@ -33,44 +33,46 @@ static struct layout lay_out(const struct text_table *table)
 {
 	struct layout layout = { table->columns };
 
-	for (; table->columns[layout.count].heading; layout.count++)
-		layout.widths[layout.count] = strlen(table->columns[layout.count].heading);
+	while (table->columns[layout.count].heading)
+		layout.count++;
 	for (size_t row = 0; row < table->count; row++) {
 		struct text_line line = line_at(table, row);
 
 		for (size_t i = 0; i < layout.count; i++) {
 			SCOPED(free) char *text = text_escaped(cell_of(&line, i));
-			size_t width = text_width(text);
 
-			layout.used[i] |= width > 0;
-			layout.widths[i] = MAX(layout.widths[i], MIN(width, ALIGNED_MAX));
+			layout.used[i] |= text_width(text) > 0;
 		}
 	}
 	return layout;
 }
 
-static void put_aligned(struct output *output, const struct layout *layout,
-			const struct text_line *line)
+static void put_aligned(const struct text_table *table, struct output *output)
 {
-	size_t spaces = 0; /* owed, so that no line ends in them */
+	SCOPED(table_sink) struct table_sink *sink = aligned_writer(output, NULL);
+	struct layout layout = lay_out(table);
+	struct column columns[TEXT_COLUMNS_MAX];
+	size_t shown[TEXT_COLUMNS_MAX], count = 0;
 
-	for (size_t i = 0; i < layout->count; i++) {
-		if (!layout->used[i])
-			continue;
+	for (size_t i = 0; i < layout.count; i++) {
+		bool is_number = table->columns[i].type == TEXT_NUMBER;
 
-		SCOPED(free) char *text = text_escaped(cell_of(line, i));
-		size_t width = text_width(text),
-		       gap = layout->widths[i] - MIN(width, layout->widths[i]);
-		bool is_number = layout->columns[i].type == TEXT_NUMBER;
-
-		spaces += is_number ? gap : 0;
-		if (*text) {
-			output_printf(output, "%*s%s", (int)spaces, "", text);
-			spaces = 0;
-		}
-		spaces += (is_number ? 0 : gap) + 2;
+		columns[count] = (struct column){ table->columns[i].heading,
+						  is_number ? COLUMN_COUNT : COLUMN_TEXT,
+						  .aligned_max = ALIGNED_MAX };
+		if (layout.used[i])
+			shown[count++] = i;
 	}
-	output_text(output, "\n");
+	sink->begin(sink, columns, count);
+	for (size_t row = 0; row < table->count; row++) {
+		struct text_line line = line_at(table, row);
+		struct cell cells[TEXT_COLUMNS_MAX];
+
+		for (size_t i = 0; i < count; i++)
+			cells[i] = cell_text(cell_of(&line, shown[i]));
+		sink->row(sink, cells);
+	}
+	sink->end(sink);
 }
 
 static void put_notes(const char *lead, const struct notes *notes, struct output *output)
@@ -84,21 +86,13 @@ static void put_notes(const char *lead, const struct notes *notes, struct output
 
 void text_table_align(const struct text_table *table, struct output *output)
 {
-	struct layout layout = lay_out(table);
-	struct text_line line = { 0 };
 	SCOPED(free) char *raw = summary_line(table->summary);
 	SCOPED(free) char *summary = text_escaped(raw);
 	const struct showing *showing = table->showing;
 	SCOPED(free) char *window = text_escaped(showing->window);
 
-	for (size_t i = 0; i < layout.count; i++)
-		line.texts[i] = table->columns[i].heading;
 	if (table->count)
-		put_aligned(output, &layout, &line);
-	for (size_t row = 0; row < table->count; row++) {
-		line = line_at(table, row);
-		put_aligned(output, &layout, &line);
-	}
+		put_aligned(table, output);
 	if (table->folded)
 		output_printf(output, "%s\n", table->folded);
 	output_printf(output, "%swindow: %s\n", table->count || table->folded ? "\n" : "", window);

@@ -104,9 +104,10 @@ static void measure_row(struct aligned *writer, const struct cell *row)
 
 	for (size_t i = 0; i < writer->grid->column_count; i++) {
 		size_t *width = &writer->layouts[i].width;
+		size_t limit = writer->grid->columns[i].aligned_max ?: SIZE_MAX;
 
 		render(writer, row, i, &text);
-		*width = MAX(*width, text_width(text.at));
+		*width = MAX(*width, MIN(text_width(text.at), limit));
 	}
 }
 
@@ -128,7 +129,7 @@ static void print_row(struct aligned *writer, const struct cell *row)
 
 		render(writer, row, i, &text);
 
-		size_t padding = layouts[i].width - text_width(text.at);
+		size_t padding = layouts[i].width - MIN(text_width(text.at), layouts[i].width);
 
 		add_repeated(&line, ' ', left ? 0 : padding);
 		text_add(&line, text.at, text.count);
