@@ -1,3 +1,8 @@
+/*
+ * libtraceevent can evaluate a `print fmt`, but it trusts its input. Version 1.7.1 crashes on a
+ * division by zero, and uses freed memory on the sizeof() in the formats of real kernels. So the
+ * one argument that matters is evaluated here.
+ */
 #include "formats/input/binary/print_fmt.h"
 
 #include <inttypes.h>

@@ -1,9 +1,6 @@
 /*
  * The names that an event's `print fmt` gives a field's values, as in
  * __print_symbolic(REC->vec, { 0, "HI" }, ...), __print_flags() and REC->ret ? "yes" : "no".
- *
- * libtraceevent cannot be given these: it trusts its input, and 1.7.1 uses freed memory on the
- * sizeof() in the formats of real kernels. So the one argument that matters is evaluated here.
  */
 #ifndef FORMATS_INPUT_BINARY_PRINT_FMT_H
 #define FORMATS_INPUT_BINARY_PRINT_FMT_H

@@ -1,3 +1,8 @@
+/*
+ * libtraceevent formats these arguments only while it prints a whole event, for which it has to
+ * parse the `print fmt` (see print_fmt.c). Version 1.7.1 also reads past the end of the record if a
+ * string lacks its NUL.
+ */
 #include "formats/input/binary/printk.h"
 
 #include <inttypes.h>

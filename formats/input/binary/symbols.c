@@ -1,3 +1,8 @@
+/*
+ * libtraceevent's table of symbols does not say which are data. Version 1.7.1 also gives up at the
+ * first bad line of kallsyms, and names an address after the symbol below it, however far that is.
+ * It keeps the formats of trace_printk too, but has no function to look one up.
+ */
 #include "formats/input/binary/symbols.h"
 
 #include "util/number.h"
