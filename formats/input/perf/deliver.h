@@ -2,7 +2,7 @@
 #ifndef FORMATS_INPUT_PERF_DELIVER_H
 #define FORMATS_INPUT_PERF_DELIVER_H
 
-#include "formats/input/perf/piece.h"
+#include "formats/input/perf/decode.h"
 
 struct delivery {
 	struct perf_file *file;

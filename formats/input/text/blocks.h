@@ -8,7 +8,7 @@
 #ifndef FORMATS_INPUT_TEXT_BLOCKS_H
 #define FORMATS_INPUT_TEXT_BLOCKS_H
 
-#include "formats/input/text/piece.h"
+#include "formats/input/text/parsed_block.h"
 
 /* More threads than this would only wait for the consumer, and each takes memory. */
 #define TEXT_THREADS_MAX 8

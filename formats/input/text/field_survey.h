@@ -5,7 +5,7 @@
 #ifndef FORMATS_INPUT_TEXT_FIELD_SURVEY_H
 #define FORMATS_INPUT_TEXT_FIELD_SURVEY_H
 
-#include "formats/input/text/piece.h"
+#include "formats/input/text/parsed_block.h"
 
 /* Sets PASS's `hex_fields`, and refuses to give the names of a field that is printed with none. */
 struct error *field_survey_run(struct text_pass *pass, struct notes *warnings) MUST_CHECK;

@@ -6,7 +6,7 @@
 #define FORMATS_INPUT_TEXT_GAP_SCAN_H
 
 #include "formats/events/recording.h"
-#include "formats/input/text/piece.h"
+#include "formats/input/text/parsed_block.h"
 
 #define TEXT_GAPS_MAX 1000000
 #define TEXT_BUFFERS_MAX 65536

@@ -6,7 +6,7 @@
 #ifndef FORMATS_INPUT_TEXT_GARBLED_H
 #define FORMATS_INPUT_TEXT_GARBLED_H
 
-#include "formats/input/text/piece.h"
+#include "formats/input/text/parsed_block.h"
 
 struct garbled_search;
 

@@ -2,7 +2,7 @@
 #ifndef FORMATS_INPUT_TEXT_PARSER_H
 #define FORMATS_INPUT_TEXT_PARSER_H
 
-#include "formats/input/text/piece.h"
+#include "formats/input/text/parsed_block.h"
 #include "formats/input/text/scan.h"
 
 struct parser;

@@ -6,7 +6,7 @@
 #define FORMATS_INPUT_TEXT_PID_NAMESPACE_H
 
 #include "formats/input/text/line_prefix.h"
-#include "formats/input/text/piece.h"
+#include "formats/input/text/parsed_block.h"
 
 struct pid_namespace;
 

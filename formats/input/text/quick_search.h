@@ -5,7 +5,7 @@
 #ifndef FORMATS_INPUT_TEXT_QUICK_SEARCH_H
 #define FORMATS_INPUT_TEXT_QUICK_SEARCH_H
 
-#include "formats/input/text/piece.h"
+#include "formats/input/text/parsed_block.h"
 
 /* Each is false only if that is sure. */
 struct suspicions {

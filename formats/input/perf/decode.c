@@ -1,4 +1,4 @@
-#include "formats/input/perf/piece.h"
+#include "formats/input/perf/decode.h"
 
 #include "formats/input/io/copies.h"
 #include "formats/input/perf/record.h"

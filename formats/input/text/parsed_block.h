@@ -1,6 +1,6 @@
 /* What one block of lines comes to. */
-#ifndef FORMATS_INPUT_TEXT_PIECE_H
-#define FORMATS_INPUT_TEXT_PIECE_H
+#ifndef FORMATS_INPUT_TEXT_PARSED_BLOCK_H
+#define FORMATS_INPUT_TEXT_PARSED_BLOCK_H
 
 #include "formats/events/batch.h"
 #include "formats/events/recording.h"

@@ -1,7 +1,7 @@
 /* One piece, decoded and sorted. Any thread can do this; what needs the past is left to the merge.
  */
-#ifndef FORMATS_INPUT_PERF_PIECE_H
-#define FORMATS_INPUT_PERF_PIECE_H
+#ifndef FORMATS_INPUT_PERF_DECODE_H
+#define FORMATS_INPUT_PERF_DECODE_H
 
 #include "formats/input/binary/decoder.h"
 #include "formats/input/binary/stack_addresses.h"
