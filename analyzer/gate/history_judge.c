@@ -222,7 +222,7 @@ void history_judge(struct history *history, struct policy *policy)
 
 	VECTOR_EACH(build, &points.builds)
 		later += *build > history->since;
-	history_add_doubts(history, policy, points.builds.count, later);
+	history_check_undecided(history, policy, points.builds.count, later);
 	if (history_fails(history))
 		history->outcome = OUTCOME_FAIL;
 	else if (history->reasons.count || history->is_untested)

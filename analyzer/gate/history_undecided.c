@@ -7,17 +7,18 @@
 /* Past this many, one more would go unread. */
 #define SUBJECTS_NAMED_MAX 20
 
-static void doubt_runs(struct history *history, const struct policy *policy)
+static void check_undecided_runs(struct history *history, const struct policy *policy)
 {
 	VECTOR_EACH(build, &history->builds) {
 		bool could_fail = (size_t)(build - history->builds.at) > history->since;
 
 		/* An old run that lost events must not hold up every later build. */
 		VECTOR_EACH(run, build)
-			sample_add_doubts(run, policy,
-					  could_fail || run->metrics->damaged ? &history->reasons
-									      : &history->warnings,
-					  &history->warnings);
+			sample_check_undecided(run, policy,
+					       could_fail || run->metrics->damaged
+						       ? &history->reasons
+						       : &history->warnings,
+					       &history->warnings);
 	}
 }
 
@@ -45,7 +46,7 @@ static bool is_gone(const struct history *history, const struct history_series *
 	return mattered && samples_know(last, metric);
 }
 
-static void doubt_subjects(struct history *history)
+static void check_undecided_subjects(struct history *history)
 {
 	size_t named = 0;
 
@@ -86,8 +87,8 @@ static size_t build_most_like_hung(const struct history *history,
 }
 
 /* A hang is in no value, so the test cannot see it. */
-static void doubt_unfinished(const struct history *history, const struct history_series *series,
-			     struct notes *doubts)
+static void check_undecided_unfinished(const struct history *history,
+				       const struct history_series *series, struct notes *notes)
 {
 	size_t suspect = build_most_like_hung(history, series), earlier_runs = 0;
 	size_t first = history->since == NO_BUILD ? suspect : history->since + 1;
@@ -104,7 +105,7 @@ static void doubt_unfinished(const struct history *history, const struct history
 	}
 	if (is_new_hang(series->metric, median_of_values(series->values, earlier_runs), &longest[0],
 			&longest[1]))
-		unfinished_add_reason(doubts, series->metric, series->subject, &longest[1], NULL);
+		unfinished_add_reason(notes, series->metric, series->subject, &longest[1], NULL);
 }
 
 /* A change cannot show among the builds that an earlier release measured without the metric. */
@@ -131,8 +132,8 @@ static void warn_of_unknown_metrics(struct history *history)
 			  names.at);
 }
 
-static void doubt_policy(const struct history *history, const struct policy *policy,
-			 struct notes *doubts)
+static void check_undecided_policy(const struct history *history, const struct policy *policy,
+				   struct notes *notes)
 {
 	bool any_judged = false;
 
@@ -142,7 +143,7 @@ static void doubt_policy(const struct history *history, const struct policy *pol
 		VECTOR_EACH(series, &history->series)
 			matches |= selector_matches(gate, series->metric, series->subject);
 		if (!matches)
-			notes_add(doubts,
+			notes_add(notes,
 				  "'%s' matches nothing: see that the workload ran, or correct it",
 				  gate->text);
 	}
@@ -154,7 +155,7 @@ static void doubt_policy(const struct history *history, const struct policy *pol
 				series->metric == rule->metric && rule_names(rule, series->subject);
 		if (!matches)
 			notes_add(
-				doubts,
+				notes,
 				"the rule '%s' matches nothing: see that the workload ran, or correct it",
 				rule->text);
 	}
@@ -162,28 +163,28 @@ static void doubt_policy(const struct history *history, const struct policy *pol
 		any_judged |= series->is_judged || series->ignored_by;
 	if (!any_judged && history->since != NO_BUILD)
 		notes_add(
-			doubts,
+			notes,
 			"the runs hold no gated metric, so nothing could fail: choose one with --gate");
 }
 
-void history_add_doubts(struct history *history, const struct policy *policy, size_t points,
-			size_t later_points)
+void history_check_undecided(struct history *history, const struct policy *policy, size_t points,
+			     size_t later_points)
 {
 	/* Without --since there is no verdict to withhold. */
-	struct notes *doubts = history->since == NO_BUILD ? &history->warnings : &history->reasons;
+	struct notes *notes = history->since == NO_BUILD ? &history->warnings : &history->reasons;
 	const char *unit = points == history->builds.count ? "builds" : "runs";
 
-	doubt_runs(history, policy);
-	doubt_policy(history, policy, doubts);
+	check_undecided_runs(history, policy);
+	check_undecided_policy(history, policy, notes);
 	if (points < POINTS_MIN)
 		notes_add(
-			doubts,
+			notes,
 			"%zu runs are too few to tell a change from noise: give at least %d, and better "
 			"14 or more",
 			points, POINTS_MIN);
 	else if (history->is_untested)
 		notes_add(
-			doubts,
+			notes,
 			"no build has %d runs before it and %d from it on, so no change could show: "
 			"give more builds, or use 'ftally compare'",
 			STAY_POINTS, STAY_POINTS);
@@ -194,11 +195,11 @@ void history_add_doubts(struct history *history, const struct policy *policy, si
 	warn_of_unknown_metrics(history);
 	VECTOR_EACH(series, &history->series) {
 		if (series->is_judged)
-			doubt_unfinished(history, series, doubts);
+			check_undecided_unfinished(history, series, notes);
 	}
 	if (history->since == NO_BUILD)
 		return;
-	doubt_subjects(history);
+	check_undecided_subjects(history);
 	/* With no later build at all, there is nothing that could have got worse. */
 	if (later_points < STAY_POINTS)
 		notes_add(

@@ -6,7 +6,7 @@
 #include "analyzer/gate/policy.h"
 
 /* The test had POINTS to go by, of which LATER_POINTS come after the build `since`. */
-void history_add_doubts(struct history *history, const struct policy *policy, size_t points,
-			size_t later_points);
+void history_check_undecided(struct history *history, const struct policy *policy, size_t points,
+			     size_t later_points);
 
 #endif

@@ -197,9 +197,9 @@ static void apply_rules(struct comparison_row *row, const struct rules *rules, i
 }
 
 /* The first rule on ROW that the new value VALUE would break, or NULL. */
-static const struct rule *rule_in_doubt(const struct comparison *comparison,
-					const struct comparison_row *row, int64_t value,
-					const struct rules *rules, int64_t interval)
+static const struct rule *undecided_rule(const struct comparison *comparison,
+					 const struct comparison_row *row, int64_t value,
+					 const struct rules *rules, int64_t interval)
 {
 	struct comparison_row counted = *row;
 	int64_t base =
@@ -227,14 +227,14 @@ static void check_unfinished(struct comparison *comparison, struct comparison_ro
 
 	int64_t usual = row->medians[row->medians[SIDE_BASE] != NO_VALUE ? SIDE_BASE : SIDE_NEW];
 	bool is_hang = is_new_hang(row->metric, usual, &longest[SIDE_BASE], &longest[SIDE_NEW]);
-	const struct rule *rule = rule_in_doubt(
+	const struct rule *rule = undecided_rule(
 		comparison, row,
 		median_with_unfinished(&comparison->runs[SIDE_NEW], row->metric, row->subject),
 		rules, interval);
 
 	/* The median would hide a hang in a few of the runs, so that run keeps the rules too. */
 	if (!rule && is_hang)
-		rule = rule_in_doubt(
+		rule = undecided_rule(
 			comparison, row,
 			value_with_unfinished(longest[SIDE_NEW].run, row->metric, row->subject),
 			rules, interval);
@@ -378,7 +378,7 @@ void comparison_judge(struct comparison *comparison, struct policy *policy)
 	}
 	drop_empty_rows(comparison);
 	VECTOR_SORT(&comparison->rows, worst_first);
-	comparison_add_doubts(comparison, policy);
+	comparison_check_undecided(comparison, policy);
 	if (comparison->rows.count && verdict_fails(comparison->rows.at[0].verdict))
 		comparison->outcome = OUTCOME_FAIL;
 	else if (comparison->reasons.count)

@@ -56,8 +56,8 @@ static const struct gate_metric *compared_metric(const struct comparison *compar
 	return found;
 }
 
-static void doubt_part(struct comparison *comparison, const struct policy *policy,
-		       const struct part *part)
+static void check_undecided_part(struct comparison *comparison, const struct policy *policy,
+				 const struct part *part)
 {
 	bool is_given = false;
 	const struct gate_metric *metric = compared_metric(comparison, policy, part);
@@ -80,8 +80,8 @@ static void doubt_part(struct comparison *comparison, const struct policy *polic
 			part->name, listing_end(&lacking));
 }
 
-/* Where the doubts about one run go, and what they are about. */
-struct doubting {
+/* What one run is checked against, and where the reasons that leave the gate undecided go. */
+struct run_check {
 	const struct policy *policy;
 	const struct comparison *comparison; /* may be NULL */
 	struct notes *reasons, *warnings;
@@ -96,38 +96,38 @@ static bool has_fixed_rule(const struct policy *policy, const struct gate_metric
 	return false;
 }
 
-static bool part_is_judged(const struct doubting *doubting, const struct part *part)
+static bool part_is_judged(const struct run_check *check, const struct part *part)
 {
-	const struct policy *policy = doubting->policy;
+	const struct policy *policy = check->policy;
 
 	VECTOR_EACH(metric, &policy->catalogue->metrics) {
 		if ((*metric)->part == part && policy_judges(policy, *metric) &&
-		    (!doubting->comparison || is_compared(doubting->comparison, *metric) ||
+		    (!check->comparison || is_compared(check->comparison, *metric) ||
 		     has_fixed_rule(policy, *metric)))
 			return true;
 	}
 	return false;
 }
 
-static void doubt_unknown_time(const struct doubting *doubting, const struct sample *sample,
-			       const struct part *part)
+static void check_undecided_unknown_time(const struct run_check *check, const struct sample *sample,
+					 const struct part *part)
 {
-	int64_t allowed = doubting->policy->max_lost;
+	int64_t allowed = check->policy->max_lost;
 	int64_t unknown = WHOLE_SHARE - sample->metrics->parts.at[part->index].known;
 	struct short_text share = quantity_text(unknown, DIMENSION_SHARE);
 	const struct analysis *table = part->analysis;
 
-	if (unknown <= allowed || !part_is_judged(doubting, part))
+	if (unknown <= allowed || !part_is_judged(check, part))
 		return;
 	if (table && table->metrics->often_unknown)
-		notes_add(doubting->warnings,
+		notes_add(check->warnings,
 			  "in '%s', %s is unknown for %s of the time, which the %s metrics leave "
 			  "out: %s",
 			  sample->name, table->metrics->often_unknown, share.at, table->name,
 			  table->metrics->advice);
 	else
 		notes_add(
-			doubting->reasons,
+			check->reasons,
 			"in '%s', %s of the time is unknown to the %s table, and %s%% is allowed: "
 			"see where with 'ftally %s', then record again, leave that time out "
 			"with --from and --to, or raise --max-lost",
@@ -135,25 +135,25 @@ static void doubt_unknown_time(const struct doubting *doubting, const struct sam
 			quantity_exact(allowed, DIMENSION_SHARE).at, table ? table->name : "info");
 }
 
-static void doubt_run(const struct doubting *doubting, const struct sample *sample)
+static void check_undecided_run(const struct run_check *check, const struct sample *sample)
 {
-	const struct policy *policy = doubting->policy;
+	const struct policy *policy = check->policy;
 	int64_t lost = metrics_find(sample->metrics, policy->catalogue->lost, "")->value;
 
 	if (sample->metrics->damaged)
 		notes_add(
-			doubting->reasons,
+			check->reasons,
 			"the recording behind '%s' is damaged, so a part of the run is missing: copy "
 			"or record it again, or leave it out",
 			sample->name);
 	if (sample->metrics->lost_untimed && policy->max_lost < WHOLE_SHARE)
-		notes_add(doubting->reasons,
+		notes_add(check->reasons,
 			  "'%s' lost events, and nothing says when: record it again with a larger "
 			  "buffer, or accept any loss with --max-lost 100%%",
 			  sample->name);
 	if (lost > policy->max_lost) {
 		notes_add(
-			doubting->reasons,
+			check->reasons,
 			"'%s' lost events in %s of its time, and %s%% is allowed: record it again with "
 			"a larger buffer or fewer events, or raise --max-lost",
 			sample->name, quantity_text(lost, DIMENSION_SHARE).at,
@@ -162,17 +162,17 @@ static void doubt_run(const struct doubting *doubting, const struct sample *samp
 	}
 	VECTOR_EACH(part, &policy->catalogue->parts) {
 		if (metrics_gives(sample->metrics, *part))
-			doubt_unknown_time(doubting, sample, *part);
+			check_undecided_unknown_time(check, sample, *part);
 	}
 }
 
-void sample_add_doubts(const struct sample *sample, const struct policy *policy,
-		       struct notes *reasons, struct notes *warnings)
+void sample_check_undecided(const struct sample *sample, const struct policy *policy,
+			    struct notes *reasons, struct notes *warnings)
 {
-	doubt_run(&(struct doubting){ policy, NULL, reasons, warnings }, sample);
+	check_undecided_run(&(struct run_check){ policy, NULL, reasons, warnings }, sample);
 }
 
-static void doubt_subjects(struct comparison *comparison)
+static void check_undecided_subjects(struct comparison *comparison)
 {
 	SCOPED(free) struct run_list gone = { 0 };
 
@@ -205,7 +205,7 @@ static void warn_of_untested_rises(struct comparison *comparison)
 			listing_end(&risen));
 }
 
-static void doubt_test(struct comparison *comparison, const struct policy *policy)
+static void check_undecided_test(struct comparison *comparison, const struct policy *policy)
 {
 	size_t bases = comparison->runs[SIDE_BASE].count, news = comparison->runs[SIDE_NEW].count;
 	bool any_gated = false, any_ignored = false;
@@ -273,7 +273,8 @@ static bool lacks_base(const struct comparison *comparison, const struct rule *r
 }
 
 /* With no test, a pass has to rest on some rule. */
-static void doubt_unchecked_rules(struct comparison *comparison, const struct policy *policy)
+static void check_undecided_unchecked_rules(struct comparison *comparison,
+					    const struct policy *policy)
 {
 	VECTOR_EACH(rule, &policy->rules) {
 		if (!lacks_base(comparison, rule))
@@ -284,8 +285,8 @@ static void doubt_unchecked_rules(struct comparison *comparison, const struct po
 		  "again from its traces, or give a fixed bound");
 }
 
-static void doubt_rule(struct comparison *comparison, const struct policy *policy,
-		       const struct rule *rule)
+static void check_undecided_rule(struct comparison *comparison, const struct policy *policy,
+				 const struct rule *rule)
 {
 	SCOPED(free) struct run_list subjects = { 0 };
 	const char *name = rule->metric->name;
@@ -336,8 +337,8 @@ static void doubt_rule(struct comparison *comparison, const struct policy *polic
 }
 
 /* A --gate with a mistyped subject would leave its row untested, and nobody would know. */
-static void doubt_gate(struct comparison *comparison, const struct policy *policy,
-		       const struct selector *gate)
+static void check_undecided_gate(struct comparison *comparison, const struct policy *policy,
+				 const struct selector *gate)
 {
 	SCOPED(free) struct run_list subjects = { 0 };
 	bool could_match = false;
@@ -368,8 +369,8 @@ static void doubt_gate(struct comparison *comparison, const struct policy *polic
 }
 
 /* The same goes for a metric of the user's own that no run has a value for. */
-static void doubt_definition(struct comparison *comparison, const struct policy *policy,
-			     const struct gate_metric *metric)
+static void check_undecided_definition(struct comparison *comparison, const struct policy *policy,
+				       const struct gate_metric *metric)
 {
 	if (!policy_judges(policy, metric) || !is_compared(comparison, metric))
 		return;
@@ -384,30 +385,30 @@ static void doubt_definition(struct comparison *comparison, const struct policy 
 		  metric->name, metric->definition);
 }
 
-void comparison_add_doubts(struct comparison *comparison, const struct policy *policy)
+void comparison_check_undecided(struct comparison *comparison, const struct policy *policy)
 {
-	struct doubting doubting = { policy, comparison, &comparison->reasons,
-				     &comparison->warnings };
+	struct run_check check = { policy, comparison, &comparison->reasons,
+				   &comparison->warnings };
 
 	VECTOR_EACH(part, &policy->catalogue->parts)
-		doubt_part(comparison, policy, *part);
+		check_undecided_part(comparison, policy, *part);
 	for (enum side side = 0; side < SIDES; side++) {
 		VECTOR_EACH(sample, &comparison->runs[side])
-			doubt_run(&doubting, sample);
+			check_undecided_run(&check, sample);
 	}
-	doubt_subjects(comparison);
+	check_undecided_subjects(comparison);
 	VECTOR_EACH(rule, &policy->rules)
-		doubt_rule(comparison, policy, rule);
+		check_undecided_rule(comparison, policy, rule);
 	if (!comparison->has_test) {
 		warn_of_untested_rises(comparison);
-		doubt_unchecked_rules(comparison, policy);
+		check_undecided_unchecked_rules(comparison, policy);
 		return;
 	}
 	VECTOR_EACH(gate, &policy->gates)
-		doubt_gate(comparison, policy, gate);
+		check_undecided_gate(comparison, policy, gate);
 	VECTOR_EACH(metric, &policy->catalogue->metrics) {
 		if ((*metric)->definition)
-			doubt_definition(comparison, policy, *metric);
+			check_undecided_definition(comparison, policy, *metric);
 	}
-	doubt_test(comparison, policy);
+	check_undecided_test(comparison, policy);
 }

@@ -6,9 +6,9 @@
 #include "analyzer/gate/policy.h"
 
 /* Adds each reason why the rows, however good, cannot pass the gate. */
-void comparison_add_doubts(struct comparison *comparison, const struct policy *policy);
+void comparison_check_undecided(struct comparison *comparison, const struct policy *policy);
 /* Adds to REASONS why one run cannot be trusted, and to WARNINGS what is less grave. */
-void sample_add_doubts(const struct sample *sample, const struct policy *policy,
-		       struct notes *reasons, struct notes *warnings);
+void sample_check_undecided(const struct sample *sample, const struct policy *policy,
+			    struct notes *reasons, struct notes *warnings);
 
 #endif
