@@ -25,6 +25,27 @@ def write_tasks(count: int, seed: int, target: Path) -> None:
             us += chance.randint(950, 1000)
 
 
+def write_build(count: int, target: Path) -> None:
+    """As in a build: one process starts COUNT others in turn, and sleeps until each has done its work and exited."""
+    def switch(prev: tuple[str, int], state: str, following: tuple[str, int]) -> str:
+        return (f"sched_switch: prev_comm={prev[0]} prev_pid={prev[1]} prev_prio=120 prev_state={state} ==> "
+                f"next_comm={following[0]} next_pid={following[1]} next_prio=120")
+
+    with target.open("w") as out:
+        for pid in range(1000, 1000 + count):
+            events = [(1, f"task_newtask: pid={pid} comm=make clone_flags=1200011 oom_score_adj=0"),
+                      (1, f"sched_process_fork: comm=make pid=1 child_comm=make child_pid={pid}"),
+                      (1, f"sched_wakeup_new: comm=make pid={pid} prio=120 target_cpu=000"),
+                      (1, switch(("make", 1), "S", ("make", pid))),
+                      (pid, f"sched_process_exec: filename=/usr/bin/cc pid={pid} old_pid={pid}"),
+                      (pid, f"tracing_mark_write: B|{pid}|compile"), (pid, f"tracing_mark_write: E|{pid}"),
+                      (pid, f"sched_process_exit: comm=cc pid={pid} prio=120"),
+                      (pid, "sched_waking: comm=make pid=1 prio=120 target_cpu=000"),
+                      (pid, switch(("cc", pid), "Z", ("make", 1)))]
+            out.writelines(line(FIRST_US + 100 * pid + 10 * step, event, logger)
+                           for step, (logger, event) in enumerate(events))
+
+
 def write_runs(ftally: Path, subjects: int, seeds: range, folder: Path) -> None:
     """A metrics file for each seed."""
     folder.mkdir()

@@ -101,6 +101,27 @@ def blockers_rows(bench: Bench) -> Iterator[Figure]:
     yield Figure("blockers: bytes for each block", lambda: (job.mib - plain.mib) * 2**20 / blocks)
 
 
+def exits_rows(bench: Bench) -> Iterator[Figure]:
+    """peak memory with 400,000 short processes, against 40,000"""
+    for command in "metrics", "states --total --by tgid,state --where tgid=1", "explain":
+        few, many = (bench.ftally(command, f"{count:,} processes",
+                                  bench.traces.cached(f"{count}-processes.txt",
+                                                      partial(growth_inputs.write_build, count)))
+                     for count in (40_000, 400_000))
+        yield Figure(f"{command.split()[0]}: peak at 10 times the dead threads / peak",
+                     partial(peak_growth, few, many), at_most=1.25)
+
+
+def thread_rows(bench: Bench) -> Iterator[Figure]:
+    """one thread, explained over twice the events"""
+    trace = bench.traces.realtime(2)
+    busiest = subprocess.check_output([bench.build / "ftally", "rt", "--total", "--by=pid", "--values=runs", trace],
+                                      text=True, stderr=subprocess.DEVNULL).splitlines()[1].split(",")[3]
+    for form in "--total", "--format=csv":
+        job = bench.ftally(f"explain --pid {busiest} {form}", "real-time, 2 times the events", trace)
+        yield Figure(f"explain --pid {form}: peak MiB", partial(peak_mib, job), at_most=64)
+
+
 def metrics_rows(bench: Bench) -> Iterator[Figure]:
     """every analysis in one pass, against the same"""
     yield ratio("metrics, zstd: time / inflating alone", bench.ftally("metrics"), bench.inflating(), at_most=1.5)
@@ -196,7 +217,7 @@ def ctf_rows(bench: Bench) -> Iterator[Figure]:
 Rows = Callable[[Bench], Iterator[Figure]]
 TARGET_ROWS: dict[str, Rows] = {name: partial(target_rows, target) for name, target in TARGETS.items()}
 GROWTH_ROWS: dict[str, Rows] = {"names": names_rows, "spans": spans_rows, "subjects": subjects_rows,
-                                "blockers": blockers_rows}
+                                "blockers": blockers_rows, "exits": exits_rows, "thread": thread_rows}
 ROWS: dict[str, Rows] = {
     "floor": floor_rows, **TARGET_ROWS, **GROWTH_ROWS, "metrics": metrics_rows, "v6": version_6_rows,
     "libtracecmd": libtracecmd_rows, "text": text_rows, "memory": memory_rows, "cpus": cpus_rows,
