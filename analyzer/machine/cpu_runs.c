@@ -3,6 +3,8 @@
 #include "analyzer/machine/window_time.h"
 #include "formats/events/cokernel.h"
 
+#define SEVERAL_LOGGERS INT32_MIN
+
 /* A run, or as much of it as had one priority. */
 struct run_part {
 	int64_t start;
@@ -16,6 +18,8 @@ struct running_cpu {
 	VECTOR(struct run_part) earlier;
 	struct run_part now;
 	bool knows_task; /* a switch began the run */
+	/* The task that has logged the wakings of this run; or PID_UNKNOWN, or SEVERAL_LOGGERS. */
+	int32_t logger;
 	int64_t unknown_since; /* before now.start if a gap or a suspend led up to this run */
 	struct segments unknown_frequencies; /* of the time from there to the run */
 	int64_t khz_since;
@@ -30,6 +34,7 @@ static inline struct running_cpu *find_cpu(struct cpu_runs *runs, unsigned int n
 	while (runs->cpus.count <= number)
 		*VECTOR_PUSH(&runs->cpus) = (struct running_cpu){
 			.now = { MAX(first, runs->suspends.resumed) },
+			.logger = PID_UNKNOWN,
 			.unknown_since = first,
 		};
 	return &runs->cpus.at[number];
@@ -142,6 +147,7 @@ static void end_run(struct cpu_runs *runs, struct running_cpu *cpu, struct threa
 	runs->waiting_parts -= cpu->earlier.count;
 	cpu->earlier.count = cpu->now.frequencies.count = cpu->unknown_frequencies.count = 0;
 	cpu->unknown_since = cpu->now.start = time;
+	cpu->logger = PID_UNKNOWN;
 }
 
 /*
@@ -149,19 +155,26 @@ static void end_run(struct cpu_runs *runs, struct running_cpu *cpu, struct threa
  * a switch at one end is only a guess, which any switch of the thread on another CPU refutes.
  */
 static inline bool claim_run(struct cpu_runs *runs, const struct running_cpu *cpu,
-			     struct thread *thread, int64_t end, bool is_guess)
+			     const struct sched_task *task, struct thread *thread, int64_t end,
+			     bool is_guess)
 {
-	if (!thread)
-		return true;
-
 	int64_t start = run_start(cpu);
-	int64_t named = thread->last_switch < end ? thread->last_switch : thread->switch_before;
 
-	if (start < end && (thread->free_since > start || (is_guess && named > start))) {
+	/* Another task's record inside the run shows that a pair of switches is missing. */
+	bool is_refuted =
+		cpu->logger != PID_UNKNOWN && cpu->logger != task->pid && !task->in_cokernel;
+
+	if (thread) {
+		int64_t named =
+			thread->last_switch < end ? thread->last_switch : thread->switch_before;
+
+		is_refuted |= thread->free_since > start || (is_guess && named > start);
+	}
+	if (start < end && is_refuted) {
 		add_window_time(runs->context, &runs->contradicted_time, start, end);
 		return false;
 	}
-	if (start < end)
+	if (start < end && thread)
 		thread->free_since = end;
 	return true;
 }
@@ -176,7 +189,7 @@ static inline void switch_out(struct cpu_runs *runs, struct running_cpu *cpu, in
 	bool is_named = cpu->knows_task ? running->pid == task.pid &&
 						  running->in_cokernel == task.in_cokernel
 					: task.pid != PID_UNKNOWN || task.in_cokernel;
-	bool is_known = is_named && claim_run(runs, cpu, thread, time, !cpu->knows_task);
+	bool is_known = is_named && claim_run(runs, cpu, &task, thread, time, !cpu->knows_task);
 	bool is_undated = cpu->knows_task && running->prio != task.prio;
 
 	note_switch(thread, time);
@@ -224,6 +237,14 @@ static __attribute__((flatten)) void on_switch(void *state, const struct event *
 	switch_out(runs, cpu, event->time, switched_out(event));
 	switch_in(runs, cpu, event->time, switched_in(event));
 	cpu->knows_linux_task = false;
+}
+
+static void on_waking(void *runs, const struct event *event)
+{
+	struct running_cpu *cpu = find_cpu(runs, event->cpu);
+
+	if (event->pid != cpu->logger && event->pid != PID_UNKNOWN && event->time >= cpu->now.start)
+		cpu->logger = cpu->logger == PID_UNKNOWN ? event->pid : SEVERAL_LOGGERS;
 }
 
 static struct sched_task cokernel_task(const struct cokernel_thread *thread)
@@ -313,7 +334,8 @@ static void cut_off(struct cpu_runs *runs, struct running_cpu *cpu, int64_t time
 	struct thread *thread = threads_get(runs->threads, task->pid);
 
 	end_run(runs, cpu, thread, time,
-		cpu->knows_task && !is_stop_task(task) && claim_run(runs, cpu, thread, time, true),
+		cpu->knows_task && !is_stop_task(task) &&
+			claim_run(runs, cpu, task, thread, time, true),
 		false);
 	cpu->knows_task = false;
 }
@@ -324,6 +346,7 @@ static void lose_track(struct cpu_runs *runs, struct running_cpu *cpu, int64_t s
 	if (cpu->knows_task)
 		cut_off(runs, cpu, start);
 	cpu->knows_linux_task = false;
+	cpu->logger = PID_UNKNOWN;
 	if (runs->power) {
 		close_frequency(runs, cpu, start);
 		disown_frequencies(runs, cpu, &cpu->now);
@@ -366,6 +389,7 @@ static void on_thread_exit(void *state, const struct slice *exit)
 const struct subscription cpu_run_events[] = {
 	{ &sched_switch, on_switch },
 	{ &sched_pi_setprio, on_setprio },
+	{ &sched_waking, on_waking, .is_not_recorded_by_default = true },
 	{ &cobalt_switch_context, on_cokernel_switch, .is_optional = true },
 	{ &evl_switch_context, on_cokernel_switch, .is_optional = true },
 	{ &cobalt_schedule, .is_not_recorded_by_default = true },
@@ -418,10 +442,11 @@ void cpu_runs_warn(const struct cpu_runs *runs, struct notes *warnings)
 		notes_add(warnings, "the machine was suspended for %s, which counts as unknown",
 			  duration_text(runs->suspended_time).at);
 	if (runs->contradicted_time)
-		notes_add(warnings,
-			  "switches are missing: %s of CPU time counts as unknown, as the thread "
-			  "that seemed to have it was on another CPU or did not exist yet",
-			  duration_text(runs->contradicted_time).at);
+		notes_add(
+			warnings,
+			"switches are missing: %s of CPU time counts as unknown, as the thread "
+			"that seemed to have it was on another CPU or did not exist yet, or another one was there",
+			duration_text(runs->contradicted_time).at);
 	warn_of_cokernel(runs, &cobalt_schedule, &cobalt_switch_context, warnings);
 	warn_of_cokernel(runs, &evl_schedule, &evl_switch_context, warnings);
 }

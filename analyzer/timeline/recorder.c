@@ -8,12 +8,6 @@ struct recorder {
 	struct lock_waits locks;
 	int64_t stay_start; /* of the running stay that the next run is; else INT64_MAX */
 	bool has_ended;
-	VECTOR(struct logger {
-		int32_t pid;
-		bool has_one;
-		bool has_other;
-	})
-	loggers;
 };
 
 static void put(const struct recorder *recorder, const struct entry *entry)
@@ -39,37 +33,14 @@ static void on_run(void *state, const struct slice *run)
 	if (!run->run.is_known)
 		return;
 	recorder->stay_start = INT64_MAX;
-
-	struct logger *logger = VECTOR_REACH(&recorder->loggers, run->cpu);
-	bool is_doubted = logger->has_one && !run->task.in_cokernel &&
-			  (logger->has_other || logger->pid != run->task.pid);
-
 	entry_of(&entry, stay_start == run->start ? ENTRY_RUN_AND_STAY : ENTRY_RUN, run);
-	entry.state = is_doubted ? TASK_UNKNOWN : TASK_RUNNING;
-	if (!is_doubted)
-		put(recorder, &entry);
-	if (stay_start == run->start && !is_doubted)
+	entry.state = TASK_RUNNING;
+	put(recorder, &entry);
+	if (entry.kind == ENTRY_RUN_AND_STAY)
 		return;
 	entry.kind = ENTRY_STAY;
 	entry.start = stay_start;
 	put(recorder, &entry);
-}
-
-static void on_waking(void *state, const struct slice *slice)
-{
-	const struct event *event = slice->waking.event;
-	struct logger *logger = VECTOR_REACH(&((struct recorder *)state)->loggers, event->cpu);
-
-	if (event->pid == PID_UNKNOWN)
-		return;
-	logger->has_other |= logger->has_one && logger->pid != event->pid;
-	logger->has_one = true;
-	logger->pid = event->pid;
-}
-
-static void on_switch_or_gap(void *state, const struct event *event)
-{
-	*VECTOR_REACH(&((struct recorder *)state)->loggers, event->cpu) = (struct logger){ 0 };
 }
 
 static int64_t went_idle(const struct recorder *recorder, unsigned int cpu)
@@ -193,9 +164,6 @@ static const struct subscription recorder_events[] = {
 	{ RUNS(on_run) },
 	{ SLICES(task_state_events, SLICE_BIRTH, on_birth) },
 	{ SLICES(task_state_events, SLICE_END, on_end) },
-	{ SLICES(task_state_events, SLICE_WAKING, on_waking) },
-	{ &sched_switch, on_switch_or_gap },
-	{ GAPS, on_switch_or_gap },
 	{ EXITS(on_thread_exit) },
 	{ HANDLERS(on_handler) },
 	{ SLICES(interrupt_events, SLICE_HALF_A_HANDLER, on_handler) },
@@ -236,7 +204,6 @@ static void recorder_finish(void *state)
 static void recorder_release(void *state)
 {
 	lock_waits_deinit(&((struct recorder *)state)->locks);
-	free(((struct recorder *)state)->loggers.at);
 }
 
 const struct analysis timeline_recorder = {
