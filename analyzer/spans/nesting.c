@@ -36,6 +36,7 @@ struct frame *nesting_push(struct nesting *nesting, const struct event *event, u
 		.pid = event->pid,
 		.cpu = event->cpu,
 		.lane = lane,
+		.number = nesting->begun++,
 		.task = task_identity(event),
 		.variant = variant,
 		.parent = stack->top,

@@ -23,6 +23,8 @@ struct frame {
 	bool lacks_self; /* the recording cannot tell the time that it had to itself */
 	bool has_unseen_caller; /* a call around it began with no record */
 	bool has_lost_end; /* as its name began again inside it, after a gap */
+	bool is_hidden; /* see innermost_spans.h */
+	uint64_t number; /* counts all frames */
 	VECTOR(const char *) passed_over; /* see marker_ends.h; it is freed with the frame */
 
 	uint8_t lane;
@@ -42,6 +44,7 @@ struct nesting {
 	struct map last_ends; /* of the spans with an unseen caller, by task and name */
 	int64_t forgotten_until;
 	size_t open;
+	uint64_t begun;
 };
 
 void nesting_init(struct nesting *nesting, struct feed *feed);

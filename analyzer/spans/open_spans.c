@@ -83,6 +83,8 @@ void spans_drop(struct open_spans *spans, struct frame *frame, int64_t now, uint
 
 	frame_keys(spans, keys, frame);
 	feed_lost_end(spans->context->feed, SPAN_WHOLE, keys, frame->start, now);
+	if (spans->on_change)
+		spans->on_change(spans, frame, now, false);
 	pop_dropped(spans, frame, counter);
 }
 
@@ -160,6 +162,8 @@ struct frame *spans_begin(struct open_spans *spans, const struct event *event, u
 		frame->same_outside->has_lost_end = true;
 	frame->comm = task_name(spans->context, KEY_BIT(SPAN_COMM), event);
 	frame->tgid = task_tgid(spans->context, SPAN_TGID, event->pid);
+	if (spans->on_change)
+		spans->on_change(spans, frame, event->time, true);
 	return frame;
 }
 
@@ -183,6 +187,8 @@ void spans_end(struct open_spans *spans, struct frame *frame, int64_t time)
 	uint64_t *left_out = spans_interruption(spans, frame->start, time);
 	key_value keys[ALL_KEYS_MAX];
 
+	if (spans->on_change)
+		spans->on_change(spans, frame, time, false);
 	frame_keys(spans, keys, frame);
 	if (left_out == &spans->across_gap)
 		(frame->has_lost_end ? feed_lost_end : feed_unfinished)(feed, SPAN_WHOLE, keys,
@@ -281,8 +287,9 @@ void open_spans_init(void *state, const struct context *context)
 	exit_marks_init(&spans->exits, list_open_pids, spans);
 	map_init(&spans->async, 3, sizeof(struct async_span));
 	map_init(&spans->repeat_tags, 3, sizeof(size_t));
-	while (context->feed->analysis->keys[spans->key_count].name)
-		spans->key_count++;
+	spans->key_count = SPAN_KEYS;
+	for (size_t i = 0; i < context->feed->analysis->field_use_count; i++)
+		spans->key_count += !context->feed->analysis->field_uses[i].is_measure;
 	open_begins_init(&spans->begins, spans->key_count);
 	field_keys_init(&spans->fields, context);
 	pair_events_init(&spans->pairs, context, spans);

@@ -52,6 +52,11 @@ struct repeat {
 
 struct open_spans {
 	const struct context *context;
+	/* May be NULL. FRAME has begun at TIME if IS_BEGIN, and else is about to end then. */
+	void (*on_change)(struct open_spans *spans, struct frame *frame, int64_t time,
+			  bool is_begin);
+	bool ignores_pairs;
+
 	struct nesting nesting;
 	struct marker_ends marker_ends;
 	struct map async;

@@ -1,7 +1,6 @@
 #include "analyzer/spans/span_events.h"
 
 #include "analyzer/spans/cross_thread_spans.h"
-#include "analyzer/spans/probe_spans.h"
 #include "formats/events/function_graph.h"
 
 /* Ends FRAME, which may be NULL. The spans of its lane inside it have lost their own ends. */
@@ -69,7 +68,7 @@ static void on_pair_event(void *state, const struct event *event)
 {
 	struct pair_event *side = state;
 
-	if (!pair_event_take(side, event))
+	if (!pair_event_take(side, event) || ((struct open_spans *)side->owner)->ignores_pairs)
 		return;
 	if (side->pair->field_count)
 		(side->side == PAIR_BEGIN ? cross_thread_begin_matched
@@ -78,14 +77,22 @@ static void on_pair_event(void *state, const struct event *event)
 		(side->side == PAIR_BEGIN ? begin_nested : end_nested)(side->owner, side, event);
 }
 
+#define PROBES(pattern)                                                                  \
+	{                                                                                \
+		PROBE_SYSTEM, pattern, FIELDS({ "", FIELD_ANY, .form = AS_EVENT_NAME }), \
+			TRACEPOINT_PROBES | TRACEPOINT_RARE                              \
+	}
+
+const struct tracepoint probe_begins = PROBES("?*_begin"), probe_ends = PROBES("?*_end");
+
 /* NULL if a --pair has the event, and makes the span itself. */
 static const char *probe_name(struct open_spans *spans, const struct event *event)
 {
-	const char *name = probe_event_name(event);
+	const char *name = value_text(EVENT_FIELDS(any_fields, event)->values[0]);
 
 	if (!name || pairs_name_event(spans->context->settings, name))
 		return NULL;
-	return probe_span_name(&spans->fields.names, name);
+	return name_cache_intern(&spans->fields.names, name, strrchr(name, '_') - name);
 }
 
 static void on_probe_begin(void *spans, const struct event *event)

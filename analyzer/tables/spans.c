@@ -1,5 +1,4 @@
 /* The time between named begin and end points: markers, function_graph, and pairs of events. */
-#include "analyzer/spans/probe_spans.h"
 #include "analyzer/spans/span_events.h"
 #include "formats/events/function_graph.h"
 

@@ -47,8 +47,8 @@ static const struct measure states_measures[] = {
 };
 
 struct states {
-	const struct context *context;
 	struct innermost_spans spans;
+	const struct context *context;
 	VECTOR(struct cpu_past {
 		struct cpu_log runs;
 		int64_t forgotten_until; /* although a task was still waiting */
@@ -186,7 +186,7 @@ static void states_start(void *state, const struct context *context)
 	struct states *states = state;
 
 	states->context = context;
-	innermost_spans_init(&states->spans, context, KEY_BIT(SPAN));
+	innermost_spans_init(&states->spans, context, context->used_keys & KEY_BIT(SPAN));
 	states->unnamed_interrupts[false] = names_intern(context->recording->names, "<hardirq>", 9);
 	states->unnamed_interrupts[true] = names_intern(context->recording->names, "<softirq>", 9);
 }
@@ -238,11 +238,6 @@ static const struct subscription states_events[] = {
 	{ TRACKER(innermost_spans_events, states, spans), .for_keys = KEY_BIT(SPAN) },
 	{ NULL },
 };
-
-static void add_pairs(const struct settings *settings, struct subscribed_events *events)
-{
-	innermost_spans_add_pairs(settings, offsetof(struct states, spans), events);
-}
 
 /* clang-format off */
 /* Sleeping is what most threads do all day, and seldom a stall. */
@@ -300,7 +295,7 @@ const struct analysis states_analysis = {
 		&(const struct metric_set){ .rank = 100, .by = "comm", .metrics = states_metrics },
 	.stall = &(const struct stall_kind){ "time", "spent", "in the state {}", "state", waits },
 	.events = states_events,
-	.add_events = add_pairs,
+	.add_events = span_events_add_pairs,
 	.needs = { ANY_OF(&sched_switch) },
 	/* These cut a stay into pieces, which changes the keys that the whole counts under. */
 	.shaping_keys = BY_KEYS | KEY_BIT(SPAN),
