@@ -63,8 +63,9 @@ helpers_of() {
 		cpuhp:cpuhp_exit cobalt_core:cobalt_switch_context evl:evl_switch_context \
 		power:suspend_resume sched:sched_process_exit sched:sched_process_fork ;;
 	freq) echo power:suspend_resume ;;
-	wakeups) echo power:suspend_resume sched:sched_process_exit \
-		sched:sched_process_fork ;;
+	wakeups) echo cobalt_core:cobalt_switch_context evl:evl_switch_context \
+		power:suspend_resume sched:sched_process_exit sched:sched_process_fork \
+		sched:sched_wakeup_new ;;
 	io) echo power:suspend_resume sched:sched_process_fork task:task_rename ;;
 	levels) echo power:suspend_resume ;;
 	spans) echo power:suspend_resume sched:sched_process_exit sched:sched_process_fork \

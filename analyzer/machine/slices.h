@@ -11,6 +11,7 @@ enum slice_kind {
 	/* These point only to interned text, so they can be copied to another thread. */
 	SLICE_RUN, /* a task's time on a CPU, as far as it had one priority */
 	SLICE_STAY, /* a thread's time in one state */
+	SLICE_WAKEUP, /* a woken thread's wait for a CPU */
 	SLICE_HANDLER, /* time that an interrupt handler had to itself */
 	SLICE_HALF_A_HANDLER, /* time in which a handler ran whose entry or exit is missing */
 	SLICE_POWER, /* a CPU's frequency or idle state changes */
@@ -52,6 +53,15 @@ enum exit_sign {
 	EXIT_BEGUN,
 	EXIT_LAST_SWITCH, /* it left its CPU for good */
 	EXIT_ID_REUSED, /* a new thread got the id, so any earlier one with that id is gone */
+};
+
+/* What hides how long a woken thread waited. */
+enum wakeup_flaw {
+	WAKEUP_IS_WHOLE,
+	WAKEUP_ON_UNRECORDED_CPU,
+	WAKEUP_ACROSS_GAP,
+	WAKEUP_ACROSS_SUSPEND,
+	WAKEUP_FLAWS
 };
 
 struct power_state {
@@ -97,6 +107,15 @@ struct slice {
 			bool is_cut; /* by a gap, a suspend or the end of the recording */
 			bool is_soft_waker, waker_lacks_context; /* as in struct waker */
 		} stay;
+		/* It has a CPU only if it ended with a switch-in, as it should. */
+		struct {
+			int64_t lifted; /* when a boost last made the thread real-time */
+			int32_t prio_before; /* that boost */
+			enum wakeup_flaw flaw;
+			bool is_at_end; /* of the recording */
+			bool is_sure; /* the thread is known to have been off its CPU */
+			bool has_switched; /* any switch has named the thread */
+		} wakeup;
 		/* `task` has the handler's name, and the pid on whose stack it ran. */
 		struct {
 			int64_t entry, exit, own_time; /* of the whole call */

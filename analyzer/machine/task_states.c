@@ -217,6 +217,42 @@ static inline void apply_blind_times(const struct task_states *states, struct ta
 	lose_track(task);
 }
 
+/* TASK, which was woken, gets CPU at NOW. With CPU_UNKNOWN, its switch-in has not come. */
+static void end_wakeup(const struct task_states *states, struct task_status *task, int64_t now,
+		       unsigned int cpu, bool is_at_end)
+{
+	struct slice slice;
+
+	task->awaits_cpu = false;
+	if (!is_watched(states->watchers, SLICE_WAKEUP))
+		return;
+	slice_init(&slice, SLICE_WAKEUP, task->woken, now, cpu, thread_of(task));
+	sched_task_set(&slice.task, task->who);
+	slice.wakeup.flaw =
+		states->cpus.any && may_have_run_unseen(&states->cpus, &task->placement, cpu)
+			? WAKEUP_ON_UNRECORDED_CPU
+		: task_states_has_gap(states, task->woken, now)	    ? WAKEUP_ACROSS_GAP
+		: task_states_has_suspend(states, task->woken, now) ? WAKEUP_ACROSS_SUSPEND
+								    : WAKEUP_IS_WHOLE;
+	slice.wakeup.lifted = task->lifted;
+	slice.wakeup.prio_before = task->prio_before;
+	slice.wakeup.is_at_end = is_at_end;
+	slice.wakeup.has_switched = thread_of(task)->last_switch != INT64_MIN;
+	/* A task that no switch has named may be running, unless its CPU has had a switch. */
+	slice.wakeup.is_sure = task->was_woken_off_cpu ||
+			       (is_at_end && !slice.wakeup.has_switched &&
+				waited_cpu(&states->cpus, task->placement.cpu).has_switched);
+	hand_out(states->watchers, &slice);
+}
+
+/* What happens to TASK at NOW shows that the switch-in after any earlier waking is missing. */
+static inline void give_up_wakeup(const struct task_states *states, struct task_status *task,
+				  int64_t now)
+{
+	if (task->awaits_cpu)
+		end_wakeup(states, task, now, CPU_UNKNOWN, false);
+}
+
 static void on_run(void *state, const struct slice *run)
 {
 	struct task_states *states = state;
@@ -248,6 +284,7 @@ static void switch_out(struct task_states *states, const struct event *event)
 		return;
 	/* If it seems to be waiting, its switch-in went missing, and only a gap says when. */
 	apply_blind_times(states, task, event->time);
+	give_up_wakeup(states, task, event->time);
 	task->who.comm = change->prev_comm;
 	task->who.prio = change->prev_prio;
 	task->has_priority = true;
@@ -258,7 +295,12 @@ static void switch_out(struct task_states *states, const struct event *event)
 	task->cpu = event->cpu;
 	if (task->state == TASK_PREEMPTED)
 		task->placement = (struct placement){ event->time, event->cpu, true };
-	task->is_surely_off_cpu = true;
+	/* If it was woken on its way to sleep, that waking is going to bring it back. */
+	task->was_woken_on_cpu &= !task->has_left_cpu;
+	task->awaits_cpu = task->was_woken_on_cpu && state_is_asleep(task->state);
+	task->woken = event->time;
+	task->was_woken_off_cpu = false;
+	task->is_surely_off_cpu = task->has_left_cpu = true;
 	task->is_newborn = false;
 	task->stack = states->context->stack->frames;
 	task->caller = states->context->stack->caller;
@@ -284,16 +326,19 @@ static void switch_in(struct task_states *states, const struct event *event)
 	/* It was woken on its way to sleep, and that waking has brought it back. */
 	struct slice slice;
 
-	slice.was_raced = task->state > TASK_RUNNING && task->was_woken_on_cpu;
+	slice.was_raced =
+		task->state > TASK_RUNNING && task->was_woken_on_cpu && task->has_left_cpu;
 	if (slice.was_raced && state_is_asleep(task->state))
 		task->state = TASK_WOKEN;
 	if (task->state > TASK_RUNNING)
 		end_stay(states, task, event->time, event->cpu, 0);
+	if (task->awaits_cpu)
+		end_wakeup(states, task, event->time, event->cpu, false);
 	task->has_migrated = task->cpu != CPU_UNKNOWN && task->cpu != event->cpu;
 	task->state = TASK_RUNNING;
 	task->since = event->time;
 	task->cpu = event->cpu;
-	task->awaits_wakeup = task->was_woken_on_cpu = false;
+	task->awaits_wakeup = task->was_woken_on_cpu = task->has_left_cpu = false;
 	announce(states, task, SLICE_SWITCH_IN, event->time, &slice);
 }
 
@@ -345,12 +390,19 @@ static void wake(struct task_states *states, struct task_status *task, const str
 	const struct wakeup *wakeup = EVENT_FIELDS(wakeup, event);
 	enum task_state before = task->state;
 
+	/* A gap between a sched_waking and its sched_wakeup does not make the wait begin anew. */
+	if (is_waking || !task->awaits_cpu || task->placement.is_sure) {
+		give_up_wakeup(states, task, event->time);
+		task->awaits_cpu = before != TASK_RUNNING;
+		task->woken = event->time;
+		task->was_woken_off_cpu = task->has_left_cpu;
+	}
 	task->who.comm = wakeup->comm;
 	task->who.prio = wakeup->prio;
 	task->has_priority = true;
 	task->waking_time = event->time;
 	task->awaits_wakeup = is_waking;
-	task->was_woken_on_cpu = is_waking && before == TASK_RUNNING;
+	task->was_woken_on_cpu = is_waking && !task->has_left_cpu && !task->is_newborn;
 	task->placement = unrecorded_cpus_place(&states->cpus, event, !is_waking);
 	if (states->timers)
 		find_waker(states, task, event, is_waking);
@@ -400,7 +452,7 @@ static void on_wakeup(void *state, const struct event *event)
 	}
 	task->awaits_wakeup = false;
 	task->placement = unrecorded_cpus_place(&states->cpus, event, true);
-	if (task->state == TASK_RUNNING)
+	if (!task->has_left_cpu)
 		task->was_woken_on_cpu = false;
 	else if (state_is_asleep(task->state))
 		task->state = TASK_WOKEN;
@@ -414,6 +466,7 @@ static void give_birth(struct task_states *states, int32_t pid, const char *comm
 
 	if (!task)
 		return;
+	give_up_wakeup(states, task, time);
 	begin_life(thread_of(task), MAX(time, task->covered));
 	task->who.comm = comm;
 	task->state = TASK_WOKEN;
@@ -450,9 +503,13 @@ static void on_setprio(void *state, const struct event *event)
 	const struct priority_change *change = EVENT_FIELDS(priority_change, event);
 	struct thread *thread = threads_find(states->threads, change->pid);
 
-	if (thread) {
-		thread->status.who.prio = change->newprio;
-		thread->status.who.boosted = thread_check_boost(thread, change->newprio);
+	if (!thread)
+		return;
+	thread->status.who.prio = change->newprio;
+	thread->status.who.boosted = thread_check_boost(thread, change->newprio);
+	if (change->oldprio >= FIRST_NORMAL_PRIO && change->newprio < FIRST_NORMAL_PRIO) {
+		thread->status.lifted = event->time;
+		thread->status.prio_before = change->oldprio;
 	}
 }
 
@@ -502,6 +559,8 @@ void task_states_finish(struct task_states *states)
 
 		if (!task->is_alive)
 			continue;
+		if (task->awaits_cpu)
+			end_wakeup(states, task, last, CPU_UNKNOWN, true);
 		apply_blind_times(states, task, last);
 		apply_unrecorded_cpus(states, task, CPU_UNKNOWN, last);
 		if (is_known_to_wait(task))

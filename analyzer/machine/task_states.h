@@ -28,6 +28,7 @@ struct task_states {
 extern const struct subscription task_state_events[];
 
 #define STAYS(handler) SLICES(task_state_events, SLICE_STAY, handler)
+#define WAKEUPS(handler) SLICES(task_state_events, SLICE_WAKEUP, handler)
 
 /* Ends every stay at the end of the recording. */
 void task_states_finish(struct task_states *states);

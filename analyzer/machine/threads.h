@@ -22,12 +22,17 @@ struct task_status {
 	int64_t waking_time; /* of its latest waking */
 	struct waker waker; /* the same */
 	struct placement placement; /* by its latest wakeup, or as it was preempted */
+	int64_t woken; /* with `awaits_cpu`: its waking, or its switch-out if that came later */
+	int64_t lifted; /* by a boost, from `prio_before` to a real-time priority */
+	int32_t prio_before;
 	int64_t unseen_until; /* when it last showed after it may have run on an unrecorded CPU */
 	const char *stack, *caller; /* where it last left its CPU */
 
 	bool is_alive; /* if not, only `covered` still holds */
 	bool has_priority, is_newborn, has_migrated;
-	bool was_woken_on_cpu; /* and is not yet known to have stayed there */
+	bool awaits_cpu, was_woken_off_cpu;
+	bool has_left_cpu; /* by the latest switch that named it */
+	bool was_woken_on_cpu; /* or may have been, and is not yet known to have stayed there */
 	bool awaits_wakeup; /* its latest sched_waking has had no sched_wakeup yet */
 	/* We saw it leave a CPU. If not, it may be on one whose first switch is still to come. */
 	bool is_surely_off_cpu;

@@ -1,10 +1,5 @@
 /* Wakeup latency: from a task's waking to its getting a CPU. */
-#include "analyzer/machine/exits.h"
-#include "analyzer/machine/gaps.h"
-#include "analyzer/machine/priority.h"
-#include "analyzer/machine/processes.h"
-#include "analyzer/machine/suspends.h"
-#include "analyzer/machine/unrecorded_cpus.h"
+#include "analyzer/machine/machine.h"
 #include "analyzer/tables/option_sets.h"
 #include "analyzer/tally/dropped_counts.h"
 #include "analyzer/tally/feed.h"
@@ -25,261 +20,110 @@ static const struct measure wakeups_measures[] = {
 	{ NULL },
 };
 
-struct task {
-	int64_t woken;
-	struct sched_task who; /* as that wakeup names it */
-	struct placement placement;
-	bool is_woken;
-	bool woken_while_off_cpu; /* it was woken while known to be off its CPU */
-	bool is_runnable; /* sched_wakeup has followed */
-	bool awaits_wakeup; /* its next sched_wakeup belongs to a sched_waking that has come */
-	bool has_switched, is_off_cpu;
-	bool is_shown; /* by its priority at its last switch */
-};
-
 struct wakeups {
 	const struct context *context;
-	struct map tasks;
-	struct threads boosts;
-	struct gaps gaps;
-	struct suspends suspends;
-	struct unrecorded_cpus cpus;
 	int64_t longest;
-	uint64_t across_gap, across_suspend, never_in, unrecorded;
+	uint64_t flawed[WAKEUP_FLAWS], never_in, waiting, unseen;
 };
-
-static struct task *find_task(struct wakeups *wakeups, int32_t pid)
-{
-	return pid && pid_is_possible(pid) ? map_insert(&wakeups->tasks, MAP_KEY(pid)) : NULL;
-}
 
 static bool is_shown(const struct wakeups *wakeups, int32_t prio)
 {
 	return prio < FIRST_NORMAL_PRIO || wakeups->context->settings->all_tasks;
 }
 
-/* The keys of a wait that has had no switch-in. False if the table does not show such a task. */
-static bool set_waiting_keys(struct wakeups *wakeups, const struct task *task, key_value *keys)
+/* WAIT has had no switch-in. */
+static void leave_out(struct wakeups *wakeups, const struct slice *wait, const key_value *keys)
 {
-	struct sched_task who = task->who;
+	struct feed *feed = wakeups->context->feed;
+	enum wakeup_flaw flaw = wait->wakeup.flaw;
+	bool is_sure = wait->wakeup.is_sure;
 
-	who.boosted = thread_check_boost(threads_find(&wakeups->boosts, who.pid), who.prio);
-	sched_keys(keys, 0, &who);
-	keys[TGID] = task_tgid(wakeups->context, TGID, who.pid);
-	keys[SCHED_CPU] = KEY_UNKNOWN;
-	return is_shown(wakeups, who.prio);
-}
-
-/* TASK's switch-in is missing, and must not be taken from a later wakeup. */
-static void forget_wakeup(struct wakeups *wakeups, struct task *task, int64_t now)
-{
-	bool has_waited =
-		task->is_woken && task->woken_while_off_cpu && task->is_shown && task->woken < now;
-	key_value keys[KEYS];
-
-	task->is_woken = false;
-	if (!has_waited)
-		return;
-	if (may_have_run_unseen(&wakeups->cpus, &task->placement, CPU_UNKNOWN)) {
-		wakeups->unrecorded++;
-	} else if (gaps_overlap(&wakeups->gaps, task->woken, now)) {
-		wakeups->across_gap++;
-		if (set_waiting_keys(wakeups, task, keys))
-			feed_lost_end(wakeups->context->feed, LATENCY, keys, task->woken, now);
+	if (!wait->wakeup.is_at_end) {
+		if (!is_sure || wait->start == wait->end)
+			return;
+		++*(flaw == WAKEUP_ON_UNRECORDED_CPU || flaw == WAKEUP_ACROSS_GAP
+			    ? &wakeups->flawed[flaw]
+			    : &wakeups->never_in);
+		if (flaw == WAKEUP_ACROSS_GAP)
+			feed_lost_end(feed, LATENCY, keys, wait->start, wait->end);
+	} else if (flaw == WAKEUP_ON_UNRECORDED_CPU) {
+		wakeups->flawed[flaw]++;
 	} else {
-		wakeups->never_in++;
+		wakeups->waiting += is_sure && wait->wakeup.has_switched;
+		if (is_sure && flaw != WAKEUP_ACROSS_SUSPEND)
+			feed_unended(feed, LATENCY, keys, wait->start, wait->end);
 	}
 }
 
-static void wake(struct wakeups *wakeups, const struct event *event, bool is_waking)
+static void take(struct wakeups *wakeups, const struct slice *wait)
 {
-	const struct wakeup *wakeup = EVENT_FIELDS(wakeup, event);
-	struct task *task = find_task(wakeups, wakeup->pid);
-
-	if (!task)
-		return;
-	/* A task that is still runnable cannot be woken, so it has run since any earlier wakeup. */
-	if (is_waking || !task->awaits_wakeup) {
-		forget_wakeup(wakeups, task, event->time);
-		task->woken = event->time;
-		task->is_woken = true;
-		task->woken_while_off_cpu = task->is_off_cpu;
-	}
-	sched_task_set(&task->who, (struct sched_task){ wakeup->comm, wakeup->pid, wakeup->prio });
-	task->placement = unrecorded_cpus_place(&wakeups->cpus, event, !is_waking);
-	task->awaits_wakeup = is_waking;
-	task->is_runnable = !is_waking;
-}
-
-/*
- * A task can be woken while it is still on its CPU. Mostly it just runs on, and there was no wait.
- * But if it is already on its way to sleep, it is switched out and that waking brings it back.
- */
-static void on_switch_out(struct wakeups *wakeups, const struct event *event)
-{
-	const struct task_switch *change = EVENT_FIELDS(task_switch, event);
-	struct task *task = find_task(wakeups, change->prev_pid);
-
-	if (!task)
-		return;
-	task->is_shown = is_shown(wakeups, change->prev_prio);
-	if (task->woken_while_off_cpu || task->is_runnable ||
-	    change->prev_state == SWITCH_RUNNABLE ||
-	    gaps_overlap(&wakeups->gaps, task->woken, event->time))
-		forget_wakeup(wakeups, task, event->time);
-	task->woken_while_off_cpu = false;
-	task->has_switched = task->is_off_cpu = true;
-}
-
-static void on_switch_in(struct wakeups *wakeups, const struct event *event)
-{
-	struct task *task = find_task(wakeups, EVENT_FIELDS(task_switch, event)->next_pid);
-	struct sched_task next = switched_in(event);
+	struct feed *feed = wakeups->context->feed;
 	key_value keys[KEYS];
 
-	next.boosted = thread_check_boost(threads_find(&wakeups->boosts, next.pid), next.prio);
-	if (!task)
+	if (!is_shown(wakeups, wait->task.prio))
 		return;
-	if (task->is_woken && is_shown(wakeups, next.prio)) {
-		sched_keys(keys, event->cpu, &next);
-		keys[TGID] = task_tgid(wakeups->context, TGID, next.pid);
-		if (wakeups->cpus.any &&
-		    may_have_run_unseen(&wakeups->cpus, &task->placement, event->cpu)) {
-			wakeups->unrecorded++;
-		} else if (gaps_overlap(&wakeups->gaps, task->woken, event->time)) {
-			wakeups->across_gap++;
-			if (task->woken_while_off_cpu)
-				feed_unfinished(wakeups->context->feed, LATENCY, keys, task->woken,
-						event->time);
-		} else if (suspends_overlap(&wakeups->suspends, task->woken, event->time)) {
-			wakeups->across_suspend++;
-		} else {
-			feed_stretch(wakeups->context->feed, LATENCY, keys, task->woken,
-				     event->time);
-			wakeups->longest = MAX(wakeups->longest, event->time - task->woken);
-		}
+	sched_keys(keys, wait->cpu, &wait->task);
+	keys[TGID] = task_tgid(wakeups->context, TGID, wait->task.pid);
+	if (wait->cpu == CPU_UNKNOWN) {
+		keys[SCHED_CPU] = KEY_UNKNOWN;
+		leave_out(wakeups, wait, keys);
+	} else if (wait->wakeup.flaw) {
+		wakeups->flawed[wait->wakeup.flaw]++;
+		if (wait->wakeup.flaw == WAKEUP_ACROSS_GAP && wait->wakeup.is_sure)
+			feed_unfinished(feed, LATENCY, keys, wait->start, wait->end);
+	} else {
+		feed_stretch(feed, LATENCY, keys, wait->start, wait->end);
+		wakeups->longest = MAX(wakeups->longest, wait->end - wait->start);
 	}
-	task->is_woken = task->awaits_wakeup = task->is_off_cpu = false;
-	task->has_switched = true;
 }
 
-static void on_switch(void *state, const struct event *event)
+static void on_wakeup(void *state, const struct slice *wait)
 {
 	struct wakeups *wakeups = state;
 
-	on_switch_out(wakeups, event);
-	on_switch_in(wakeups, event);
-	unrecorded_cpus_on_switch(&wakeups->cpus, event);
-}
-
-static void on_waking(void *wakeups, const struct event *event)
-{
-	wake(wakeups, event, true);
-}
-
-static void on_wakeup(void *wakeups, const struct event *event)
-{
-	wake(wakeups, event, false);
-}
-
-static void on_setprio(void *boosts, const struct event *event)
-{
-	const struct priority_change *change = EVENT_FIELDS(priority_change, event);
-	struct thread *thread = threads_get(boosts, change->pid);
-
-	if (thread)
-		thread->is_boosted |= change->oldprio >= FIRST_NORMAL_PRIO;
-	thread_check_boost(thread, change->newprio);
-}
-
-static void on_thread_exit(void *owner, const struct slice *exit)
-{
-	int32_t pid = exit->task.pid;
-	struct wakeups *wakeups = owner;
-	struct task *task = map_find(&wakeups->tasks, MAP_KEY(pid));
-
-	if (task)
-		forget_wakeup(wakeups, task, exit->end);
-	if (exit->exit != EXIT_ID_REUSED)
+	/* No switch tells its priority, but it may be the one that starves. */
+	wakeups->unseen += wait->wakeup.is_at_end && !wait->wakeup.has_switched &&
+			   wait->wakeup.flaw != WAKEUP_ON_UNRECORDED_CPU &&
+			   wait->end - wait->start > wakeups->longest;
+	if (wait->wakeup.lifted <= wait->start || wait->task.prio >= FIRST_NORMAL_PRIO) {
+		take(wakeups, wait);
 		return;
-	if (task)
-		map_remove(&wakeups->tasks, task);
-	thread_check_boost(threads_find(&wakeups->boosts, pid), FIRST_NORMAL_PRIO);
-}
+	}
 
-/* A task that no switch has named may be running, unless its CPU has had a switch. */
-static bool is_known_to_wait(const struct wakeups *wakeups, const struct task *task)
-{
-	return task->has_switched ? task->woken_while_off_cpu
-				  : waited_cpu(&wakeups->cpus, task->placement.cpu).has_switched;
+	/* It was a normal task's wait until the boost, and a real-time one only from there. */
+	struct slice normal = *wait, boosted = *wait;
+
+	normal.end = boosted.start = wait->wakeup.lifted;
+	normal.task.prio = wait->wakeup.prio_before;
+	normal.task.boosted = false;
+	if (wait->cpu != CPU_UNKNOWN && !wait->wakeup.flaw)
+		take(wakeups, &normal);
+	take(wakeups, &boosted);
 }
 
 static void wakeups_finish(void *state)
 {
 	struct wakeups *wakeups = state;
-	int64_t end = wakeups->context->recording->found.last;
-	uint64_t waiting = 0, unseen = 0;
 
-	unrecorded_cpus_finish(&wakeups->cpus);
-	MAP_EACH(struct task, task, &wakeups->tasks) {
-		key_value keys[KEYS];
-
-		if (!task->is_woken)
-			continue;
-		if (may_have_run_unseen(&wakeups->cpus, &task->placement, CPU_UNKNOWN)) {
-			wakeups->unrecorded += is_shown(wakeups, task->who.prio);
-			continue;
-		}
-		waiting += task->woken_while_off_cpu && task->is_shown;
-		/* No switch tells its priority, but it may be the one that starves. */
-		unseen += !task->has_switched && end - task->woken > wakeups->longest;
-		if (is_known_to_wait(wakeups, task) && set_waiting_keys(wakeups, task, keys) &&
-		    !suspends_overlap(&wakeups->suspends, task->woken, end))
-			feed_unended(wakeups->context->feed, LATENCY, keys, task->woken, end);
-	}
 	warn_of_dropped(
 		wakeups->context,
 		(const struct dropped_count[]){
-			{ wakeups->across_gap, "wakeup", "across a gap" },
-			{ wakeups->across_suspend, "wakeup", "across a suspend" },
-			{ wakeups->unrecorded, "wakeup", ON_UNRECORDED_CPU },
+			{ wakeups->flawed[WAKEUP_ACROSS_GAP], "wakeup", "across a gap" },
+			{ wakeups->flawed[WAKEUP_ACROSS_SUSPEND], "wakeup", "across a suspend" },
+			{ wakeups->flawed[WAKEUP_ON_UNRECORDED_CPU], "wakeup", ON_UNRECORDED_CPU },
 			{ wakeups->never_in, "wakeup", "whose switch-in is missing" },
-			{ waiting, "wakeup", "with no switch-in before the end" },
-			{ unseen, "wakeup",
+			{ wakeups->waiting, "wakeup", "with no switch-in before the end" },
+			{ wakeups->unseen, "wakeup",
 			  "of a task that never got a CPU, though it waited longer than any that did" },
 			{ 0 } });
 }
 
 static void wakeups_start(void *state, const struct context *context)
 {
-	struct wakeups *wakeups = state;
-
-	wakeups->context = context;
-	map_init(&wakeups->tasks, 1, sizeof(struct task));
-	threads_init(&wakeups->boosts);
-	wakeups->cpus.context = context;
-	unrecorded_cpus_start(&wakeups->cpus);
+	((struct wakeups *)state)->context = context;
 }
 
-static void wakeups_release(void *state)
-{
-	struct wakeups *wakeups = state;
-
-	map_deinit(&wakeups->tasks);
-	threads_deinit(&wakeups->boosts);
-	free(wakeups->cpus.cpus.at);
-}
-
-static const struct subscription wakeups_events[] = {
-	{ &sched_switch, on_switch },
-	{ &sched_pi_setprio, on_setprio, .offset = offsetof(struct wakeups, boosts) },
-	{ &sched_waking, on_waking },
-	{ &sched_wakeup, on_wakeup },
-	{ NOTE_GAPS(wakeups, gaps) },
-	{ NOTE_SUSPENDS(wakeups, suspends) },
-	{ EXITS(on_thread_exit) },
-	{ NULL },
-};
+static const struct subscription wakeups_events[] = { { WAKEUPS(on_wakeup) }, { NULL } };
 
 /* clang-format off */
 static const struct section_layout wakeups_section = {
@@ -327,5 +171,4 @@ const struct analysis wakeups_analysis = {
 	.state_size = sizeof(struct wakeups),
 	.start = wakeups_start,
 	.finish = wakeups_finish,
-	.release = wakeups_release,
 };

@@ -106,7 +106,7 @@ class Encodings(PerfettoCase):
             trace.switch(START + 5 * MS, MOTOR, IDLE, state=2)
             trace.switch(START + 9 * MS, IDLE, MOTOR)
             path = self.save([perfetto.system_info(release), *perfetto.packets(trace)[1:]])
-            self.assertEqual(self.total("wakeups", "comm", "wakeups,latency_max", path), {"motor": (1, 5 * MS)})
+            self.assertEqual(self.total("wakeups", "comm", "wakeups,latency_max", path), {"motor": (1, 4 * MS)})
 
     def test_functions_are_named_by_the_indexes_of_their_own_drain(self):
         trace = Trace()

@@ -3,35 +3,14 @@ import os
 import random
 from collections import Counter, defaultdict
 
-from model.scenario import TASKS, Machine, lose_some
+from model.scenario import TASKS, MortalMachine, lose_some
 from support import Case
-from tracegen import ENCODINGS, IDLE, MS, S
+from tracegen import ENCODINGS, IDLE, MS
 
 SEEDS = int(os.environ.get("FTALLY_SEEDS", 12))
 # Each table of stretches that belong to one thread.
 STRETCHES = (("rt --all", "runtime"), ("wakeups --all", "latency"), ("locks", "hold"), ("contention", "wait"),
              ("spans --where source=marker", "span"))
-
-
-class MortalMachine(Machine):
-    """Its threads die with all that they have open, and their ids are used again. It also suspends."""
-
-    def respawn(self, cpu, task):
-        if task == IDLE:
-            return
-        self.trace.exit(self.time, task, cpu)
-        self.advance()
-        self.trace.switch(self.time, self.effective(task), IDLE, cpu, "X")
-        self.running[cpu] = IDLE
-        self.waiting.append(task)
-        self.advance()
-        self.trace.fork(self.time, TASKS[-1], task, cpu)
-
-    def suspend(self, cpu, task):
-        if self.random.random() < 0.1:
-            self.trace.suspend_step(self.time, "machine_suspend", True, task, cpu)
-            self.time += S
-            self.trace.suspend_step(self.time, "machine_suspend", False, task, cpu)
 
 
 def garbled(record, chance, cpus):

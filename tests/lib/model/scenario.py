@@ -110,6 +110,27 @@ class Machine:
         self.trace.marker(self.time, task, text, cpu)
 
 
+class MortalMachine(Machine):
+    """Its threads die with all that they have open, and their ids are used again. It also suspends."""
+
+    def respawn(self, cpu, task):
+        if task == IDLE:
+            return
+        self.trace.exit(self.time, task, cpu)
+        self.advance()
+        self.trace.switch(self.time, self.effective(task), IDLE, cpu, "X")
+        self.running[cpu] = IDLE
+        self.waiting.append(task)
+        self.advance()
+        self.trace.fork(self.time, TASKS[-1], task, cpu)
+
+    def suspend(self, cpu, task):
+        if self.random.random() < 0.1:
+            self.trace.suspend_step(self.time, "machine_suspend", True, task, cpu)
+            self.time += S
+            self.trace.suspend_step(self.time, "machine_suspend", False, task, cpu)
+
+
 def lose_some(trace, chance, losses):
     """Takes out runs of one CPU's records, as a ring buffer does: at its start, in the middle, or at its end."""
     for cpu in chance.choices(range(trace.cpus), k=losses):

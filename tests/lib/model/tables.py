@@ -203,10 +203,18 @@ def wakeups(recording):
         # switch-in is missing.
         if runnable(fields["prev_state"]) or fields["prev_pid"] in switched_out:
             woken.pop(fields["prev_pid"], None)
+        elif fields["prev_pid"] in woken:
+            woken[fields["prev_pid"]] = record.time
         switched_out = switched_out - {fields["next_pid"]} | {fields["prev_pid"]}
         start = woken.pop(fields["next_pid"], None)
         if start is not None and not recording.crosses_gap(start, record.time):
             keys = priorities.keys(fields["next_pid"], fields["next_comm"], fields["next_prio"], record.time)
+            lifts = [(time, old) for time, old, new in priorities.between(keys["pid"], start + 1, record.time)
+                     if new < 100 <= old and fields["next_prio"] < 100]
+            for time, old in lifts[-1:]:
+                before = priorities.keys(keys["pid"], keys["comm"], old, start)
+                yield Fact("latency", {"cpu": record.cpu, **before}, start, time)
+                start = time
             yield Fact("latency", {"cpu": record.cpu, **keys}, start, record.time)
 
 
