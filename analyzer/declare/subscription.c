@@ -35,7 +35,7 @@ static void flatten(const struct subscription *list, key_mask used_keys, struct 
 				list,
 				own.is_not_recorded_by_default,
 				own.is_early,
-				own.needs_only_last_switches,
+				own.needs_only_few,
 				own.for_measures,
 			};
 	}

@@ -37,8 +37,8 @@ struct subscription {
 	bool is_not_recorded_by_default;
 	/* Its events come in a pass of their own, after start() and before all other events. */
 	bool is_early;
-	/* For sched_switch: the handler needs only those that take a dead task off its CPU. */
-	bool needs_only_last_switches;
+	/* Of sched_switch or sched_waking, it needs only the few that struct request describes. */
+	bool needs_only_few;
 	key_mask for_keys; /* if not 0, it is optional, and taken only while one of these is used */
 	uint32_t for_measures; /* if not 0, a pass takes it only for these, which are a bit each */
 };
@@ -55,7 +55,7 @@ struct subscribed_event {
 	size_t offset; /* of its handler's state, in the whole state */
 	bool is_optional;
 	const struct subscription *list; /* the one that has its entry */
-	bool is_not_recorded_by_default, is_early, needs_only_last_switches;
+	bool is_not_recorded_by_default, is_early, needs_only_few;
 	uint32_t for_measures;
 };
 

@@ -1,7 +1,5 @@
 #include "analyzer/engine/dispatch.h"
 
-#include "formats/events/sched.h"
-
 void dispatcher_scope_end(struct dispatcher *dispatcher)
 {
 	for (size_t type = 0; type < TYPES_MAX; type++)
@@ -15,6 +13,8 @@ void dispatcher_listen(struct dispatcher *dispatcher, const struct tracepoint *t
 	unsigned int type = tracepoints_type(dispatcher->tracepoints, tracepoint);
 
 	type_set_add(&dispatcher->wanted, type);
+	if (!listener.needs_only_few)
+		type_set_add(&dispatcher->wanted_whole, type);
 	*VECTOR_PUSH(&dispatcher->listeners[type]) = listener;
 }
 
@@ -68,22 +68,15 @@ void dispatcher_subscribe(struct dispatcher *dispatcher, const struct subscribed
 			  void *state)
 {
 	VECTOR_EACH(event, events) {
-		struct listener listener = { event->on_event, (char *)state + event->offset };
+		struct listener listener = { event->on_event, (char *)state + event->offset,
+					     event->needs_only_few };
 
 		if (event->is_early || !event->on_event)
 			continue;
-		dispatcher->last_switch_listeners += event->needs_only_last_switches;
 		if (event->tracepoint == GAPS)
 			dispatcher_listen_for_gaps(
 				dispatcher, gap_scope(dispatcher, events, event->list), listener);
 		else
 			dispatcher_listen(dispatcher, event->tracepoint, listener);
 	}
-}
-
-bool dispatcher_needs_every_switch(const struct dispatcher *dispatcher)
-{
-	unsigned int type = tracepoints_type(dispatcher->tracepoints, &sched_switch);
-
-	return dispatcher->listeners[type].count > dispatcher->last_switch_listeners;
 }

@@ -7,6 +7,7 @@
 struct listener {
 	event_handler *on_event;
 	void *state;
+	bool needs_only_few;
 };
 
 struct gap_listener {
@@ -20,7 +21,7 @@ struct dispatcher {
 	struct type_set wanted; /* the types that anyone listens to */
 	VECTOR(struct listener) listeners[TYPES_MAX];
 	VECTOR(struct gap_listener) gap_listeners;
-	size_t last_switch_listeners; /* those of sched_switch that need only last switches */
+	struct type_set wanted_whole; /* those of which someone needs more than a few */
 };
 
 void dispatcher_scope_end(struct dispatcher *dispatcher);
@@ -33,9 +34,6 @@ void dispatcher_listen_for_gaps(struct dispatcher *dispatcher, struct type_set s
 /* Adds the handlers of EVENTS, which get their part of STATE. It leaves out the early ones. */
 void dispatcher_subscribe(struct dispatcher *dispatcher, const struct subscribed_events *events,
 			  void *state);
-
-/* False if its listeners can do with the switches that take a dead task off its CPU. */
-bool dispatcher_needs_every_switch(const struct dispatcher *dispatcher);
 
 /* The types of EVENTS, with the optional ones only if WITH_OPTIONAL. */
 struct type_set subscribed_types(const struct tracepoints *tracepoints,

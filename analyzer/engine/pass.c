@@ -378,7 +378,12 @@ static struct error *read_events(struct pass *pass, struct trace *trace, struct 
 	const struct dispatcher *dispatcher = &pass->workers.at->dispatcher;
 
 	request->wanted = dispatcher->wanted;
-	request->needs_only_last_switches = !dispatcher_needs_every_switch(dispatcher);
+	request->needs_only_last_switches =
+		!type_set_has(&dispatcher->wanted_whole,
+			      tracepoints_type(dispatcher->tracepoints, &sched_switch));
+	request->needs_only_strangers =
+		!type_set_has(&dispatcher->wanted_whole,
+			      tracepoints_type(dispatcher->tracepoints, &sched_waking));
 	request->wants_tgids = machine_parts_have(&pass->machine.kept, process_events);
 	request->consume = consume;
 	if (pass->stack_record) {

@@ -5,7 +5,7 @@
 
 #define BLOCK_ITEMS 1024
 /* That is a few milliseconds of work. */
-#define BLOCKS 16
+#define BLOCKS 32
 
 /* Events and slices, in the order in which the machine's thread had them. */
 struct item_block {

@@ -18,8 +18,10 @@ struct running_cpu {
 	VECTOR(struct run_part) earlier;
 	struct run_part now;
 	bool knows_task; /* a switch began the run */
-	/* The task that has logged the wakings of this run; or PID_UNKNOWN, or SEVERAL_LOGGERS. */
+	/* The other task that has logged wakings in this run; or PID_UNKNOWN, or SEVERAL_LOGGERS.
+	 */
 	int32_t logger;
+	int32_t switched_to; /* by its latest sched_switch; that task's wakings tell nothing new */
 	int64_t unknown_since; /* before now.start if a gap or a suspend led up to this run */
 	struct segments unknown_frequencies; /* of the time from there to the run */
 	int64_t khz_since;
@@ -35,6 +37,7 @@ static inline struct running_cpu *find_cpu(struct cpu_runs *runs, unsigned int n
 		*VECTOR_PUSH(&runs->cpus) = (struct running_cpu){
 			.now = { MAX(first, runs->suspends.resumed) },
 			.logger = PID_UNKNOWN,
+			.switched_to = PID_UNKNOWN,
 			.unknown_since = first,
 		};
 	return &runs->cpus.at[number];
@@ -232,6 +235,7 @@ static __attribute__((flatten)) void on_switch(void *state, const struct event *
 	struct cpu_runs *runs = state;
 	struct running_cpu *cpu = switching_cpu(runs, event);
 
+	runs->cpus.at[event->cpu].switched_to = EVENT_FIELDS(task_switch, event)->next_pid;
 	if (!cpu)
 		return;
 	switch_out(runs, cpu, event->time, switched_out(event));
@@ -243,7 +247,8 @@ static void on_waking(void *runs, const struct event *event)
 {
 	struct running_cpu *cpu = find_cpu(runs, event->cpu);
 
-	if (event->pid != cpu->logger && event->pid != PID_UNKNOWN && event->time >= cpu->now.start)
+	if (event->pid != cpu->switched_to && event->pid != cpu->logger &&
+	    event->pid != PID_UNKNOWN && event->time >= cpu->now.start)
 		cpu->logger = cpu->logger == PID_UNKNOWN ? event->pid : SEVERAL_LOGGERS;
 }
 
@@ -389,7 +394,7 @@ static void on_thread_exit(void *state, const struct slice *exit)
 const struct subscription cpu_run_events[] = {
 	{ &sched_switch, on_switch },
 	{ &sched_pi_setprio, on_setprio },
-	{ &sched_waking, on_waking, .is_not_recorded_by_default = true },
+	{ &sched_waking, on_waking, .is_not_recorded_by_default = true, .needs_only_few = true },
 	{ &cobalt_switch_context, on_cokernel_switch, .is_optional = true },
 	{ &evl_switch_context, on_cokernel_switch, .is_optional = true },
 	{ &cobalt_schedule, .is_not_recorded_by_default = true },

@@ -61,8 +61,7 @@ static void on_first_wakeup(void *exits, const struct event *event)
 
 const struct subscription exit_events[] = {
 	{ &sched_process_exit, on_process_exit },
-	{ &sched_switch, on_switch, .is_not_recorded_by_default = true,
-	  .needs_only_last_switches = true },
+	{ &sched_switch, on_switch, .is_not_recorded_by_default = true, .needs_only_few = true },
 	{ &sched_process_fork, on_fork },
 	{ &sched_wakeup_new, on_first_wakeup, .is_not_recorded_by_default = true },
 	{ NULL },

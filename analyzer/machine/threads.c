@@ -26,7 +26,15 @@ struct thread *threads_add(struct threads *threads, int32_t pid)
 	thread->last_switch = thread->switch_before = thread->free_since = INT64_MIN;
 	thread->tgid = PID_UNKNOWN;
 	thread->born = -1;
+	threads->newest[pid % THREAD_SLOTS] = thread;
 	return *(struct thread **)map_insert(&threads->by_pid, MAP_KEY(pid)) = thread;
+}
+
+struct thread *threads_look_up(const struct threads *threads, int32_t pid)
+{
+	struct thread *const *thread = map_find(&threads->by_pid, MAP_KEY(pid));
+
+	return thread ? *thread : NULL;
 }
 
 void threads_note_end(struct threads *threads, int32_t pid)
@@ -35,6 +43,8 @@ void threads_note_end(struct threads *threads, int32_t pid)
 	struct thread **oldest = map_find(&threads->by_pid, MAP_KEY(*slot));
 
 	if (oldest && (*oldest)->has_ended && !(*oldest)->status.is_alive) {
+		if (threads->newest[*slot % THREAD_SLOTS] == *oldest)
+			threads->newest[*slot % THREAD_SLOTS] = NULL;
 		free_thread(*oldest);
 		map_remove(&threads->by_pid, oldest);
 	}

@@ -11,6 +11,7 @@
 
 /* A dead thread is kept for this many further exits, since later events may still name it. */
 #define RECENTLY_ENDED_MAX 1024
+#define THREAD_SLOTS 4096U
 
 /* A thread's state, which task_states.c keeps up. */
 struct task_status {
@@ -70,6 +71,7 @@ struct thread {
 
 struct threads {
 	struct map by_pid; /* to a struct thread *, which never moves */
+	struct thread *newest[THREAD_SLOTS]; /* by a pid's low bits, which spares most hashing */
 	int32_t recently_ended[RECENTLY_ENDED_MAX];
 	size_t ended_count;
 };
@@ -77,15 +79,16 @@ struct threads {
 void threads_init(struct threads *threads);
 void threads_deinit(struct threads *threads);
 struct thread *threads_add(struct threads *threads, int32_t pid);
+struct thread *threads_look_up(const struct threads *threads, int32_t pid);
 /* Frees the thread PID after a while, unless it shows again and someone clears its `has_ended`. */
 void threads_note_end(struct threads *threads, int32_t pid);
 
 /* NULL if no event has named it, or it is long dead. */
 static inline struct thread *threads_find(const struct threads *threads, int32_t pid)
 {
-	struct thread *const *thread = map_find(&threads->by_pid, MAP_KEY(pid));
+	struct thread *newest = threads->newest[pid % THREAD_SLOTS];
 
-	return thread ? *thread : NULL;
+	return newest && newest->pid == pid ? newest : threads_look_up(threads, pid);
 }
 
 /* NULL for the idle task, which runs on every CPU at once, and for a pid that no thread can have.

@@ -190,7 +190,7 @@ static const struct entry *next_in_life(struct excerpt *excerpt, int32_t pid, in
 	if (is_known && life->since <= time && time < life->entry.end)
 		return &life->entry;
 	life->since = time;
-	entry_init(&life->entry, ENTRY_EXIT, pid, INT64_MAX, INT64_MAX);
+	life->entry = (struct entry){ INT64_MAX, INT64_MAX, .kind = ENTRY_EXIT, .who.pid = pid };
 	if (!excerpt->failure)
 		excerpt->failure =
 			timeline_read(excerpt->timeline, (struct time_range){ time, INT64_MAX },

@@ -5,35 +5,27 @@ struct boost {
 	int32_t holder;
 };
 
-static void put(const struct lock_waits *waits, const struct entry *entry)
+static bool has_gap(const struct lock_waits *waits, int64_t start, int64_t end)
 {
-	/* Only a tree lock's wait brings its own start, which no gap can hide. */
-	if (entry->start < entry->end &&
-	    (entry->kind == ENTRY_TREE_WAIT ||
-	     !task_states_has_gap(&waits->machine->states, entry->start, entry->end)))
-		timeline_put(waits->timeline, entry, waits->machine->threads.by_pid.count);
+	return task_states_has_gap(&waits->machine->states, start, end);
 }
 
 static void put_tree_lock(const struct lock_waits *waits, enum timeline_kind kind,
 			  const struct event *event, int64_t start)
 {
-	struct entry entry;
+	struct entry *entry = timeline_add(waits->timeline, kind, event->pid, start, event->time);
 
-	entry_init(&entry, kind, event->pid, start, event->time);
-	entry.lock.fs = EVENT_FIELDS(tree_lock, event)->fsid;
-	entry.lock.block = EVENT_FIELDS(tree_lock, event)->block;
-	entry.lock.write = waits->holds.writes[event->type];
-	put(waits, &entry);
+	entry->lock.fs = EVENT_FIELDS(tree_lock, event)->fsid;
+	entry->lock.block = EVENT_FIELDS(tree_lock, event)->block;
+	entry->lock.write = waits->holds.writes[event->type];
 }
 
 static void put_wait(const struct lock_waits *waits, int32_t pid, int32_t holder, int64_t start,
 		     int64_t end)
 {
-	struct entry entry;
-
-	entry_init(&entry, ENTRY_LOCK_WAIT, pid, start, end);
-	entry.lock.holder = holder;
-	put(waits, &entry);
+	if (!has_gap(waits, start, end))
+		timeline_add(waits->timeline, ENTRY_LOCK_WAIT, pid, start, end)->lock.holder =
+			holder;
 }
 
 static void on_try_lock(void *state, const struct event *event)
@@ -59,7 +51,8 @@ static void on_unlock(void *state, const struct event *event)
 
 	if (!open)
 		return;
-	if (event->pid > 0 && tree_holds_judge(&waits->holds, open, event) == PAIR_WHOLE)
+	if (event->pid > 0 && tree_holds_judge(&waits->holds, open, event) == PAIR_WHOLE &&
+	    !has_gap(waits, open->acquisition.time, event->time))
 		put_tree_lock(waits, ENTRY_HOLD, event, open->acquisition.time);
 	tree_holds_close(&waits->holds, open);
 }

@@ -10,37 +10,31 @@ struct recorder {
 	bool has_ended;
 };
 
-static void put(const struct recorder *recorder, const struct entry *entry)
+static inline struct entry *add_slice(const struct recorder *recorder, enum timeline_kind kind,
+				      const struct slice *slice, enum task_state state)
 {
-	if (entry->start < entry->end || entry->kind == ENTRY_EXIT)
-		timeline_put(recorder->timeline, entry, recorder->machine->threads.by_pid.count);
-}
+	struct entry *entry =
+		timeline_add(recorder->timeline, kind, slice->task.pid, slice->start, slice->end);
 
-static inline void entry_of(struct entry *entry, enum timeline_kind kind, const struct slice *slice)
-{
-	entry_init(entry, kind, slice->task.pid, slice->start, slice->end);
 	entry->who.comm = slice->task.comm;
 	entry->who.prio = slice->task.prio;
 	entry->cpu = slice->cpu;
+	entry->state = state;
+	return entry;
 }
 
 static void on_run(void *state, const struct slice *run)
 {
 	struct recorder *recorder = state;
 	int64_t stay_start = recorder->stay_start;
-	struct entry entry;
 
 	if (!run->run.is_known)
 		return;
 	recorder->stay_start = INT64_MAX;
-	entry_of(&entry, stay_start == run->start ? ENTRY_RUN_AND_STAY : ENTRY_RUN, run);
-	entry.state = TASK_RUNNING;
-	put(recorder, &entry);
-	if (entry.kind == ENTRY_RUN_AND_STAY)
-		return;
-	entry.kind = ENTRY_STAY;
-	entry.start = stay_start;
-	put(recorder, &entry);
+	add_slice(recorder, stay_start == run->start ? ENTRY_RUN_AND_STAY : ENTRY_RUN, run,
+		  TASK_RUNNING);
+	if (run->start < stay_start && stay_start < run->end)
+		add_slice(recorder, ENTRY_STAY, run, TASK_RUNNING)->start = stay_start;
 }
 
 static int64_t went_idle(const struct recorder *recorder, unsigned int cpu)
@@ -89,49 +83,45 @@ static void note_unended(const struct recorder *recorder, const struct placement
 static void on_stay(void *state, const struct slice *stay)
 {
 	struct recorder *recorder = state;
-	struct entry entry;
 
 	if (stay->stay.state == TASK_RUNNING) {
 		recorder->stay_start = stay->start;
 		return;
 	}
-	entry_of(&entry, ENTRY_STAY, stay);
-	entry.state = stay->stay.state;
-	entry.was_woken = stay->stay.was_woken;
+
+	struct entry *entry = add_slice(recorder, ENTRY_STAY, stay, stay->stay.state);
+
+	entry->was_woken = stay->stay.was_woken;
 	if (!stay->stay.has_priority)
-		entry.who.prio = INT32_MIN;
-	if (entry.was_woken)
-		entry.reason = stay->thread->sleep_reason;
-	else if (state_is_runnable(entry.state) && entry.cpu != CPU_UNKNOWN)
-		note_move(recorder, &stay->thread->status, &entry);
-	else if (entry.cpu != CPU_UNKNOWN)
-		entry.reason.blind_spot = BLIND_NO_WAKING;
-	else if (recorder->has_ended && entry.state &&
-		 entry.end == recorder->machine->context.recording->found.last)
-		note_unended(recorder, &stay->thread->status.placement, &entry);
-	put(recorder, &entry);
+		entry->who.prio = INT32_MIN;
+	if (entry->was_woken)
+		entry->reason = stay->thread->sleep_reason;
+	else if (state_is_runnable(entry->state) && entry->cpu != CPU_UNKNOWN)
+		note_move(recorder, &stay->thread->status, entry);
+	else if (entry->cpu != CPU_UNKNOWN)
+		entry->reason.blind_spot = BLIND_NO_WAKING;
+	else if (recorder->has_ended && entry->state &&
+		 entry->end == recorder->machine->context.recording->found.last)
+		note_unended(recorder, &stay->thread->status.placement, entry);
 }
 
 /* Whoever waits for a thread that is not there yet waits for the one that makes it. */
 static void on_birth(void *recorder, const struct slice *birth)
 {
-	struct entry entry;
+	struct entry *entry = timeline_add(((struct recorder *)recorder)->timeline, ENTRY_BIRTH,
+					   birth->thread->pid, 0, birth->end);
 
-	entry_init(&entry, ENTRY_BIRTH, birth->thread->pid, 0, birth->end);
-	entry.who.comm = birth->thread->status.who.comm;
-	entry.who.prio = INT32_MIN;
-	entry.reason.kind = birth->parent > 0 ? NOT_YET_BORN : SLEPT_FOR_UNKNOWN;
-	entry.reason.pid = birth->parent;
-	put(recorder, &entry);
+	entry->who.comm = birth->thread->status.who.comm;
+	entry->who.prio = INT32_MIN;
+	entry->reason.kind = birth->parent > 0 ? NOT_YET_BORN : SLEPT_FOR_UNKNOWN;
+	entry->reason.pid = birth->parent;
 }
 
 static void on_thread_exit(void *recorder, const struct slice *exit)
 {
-	struct entry entry;
-
-	entry_init(&entry, ENTRY_EXIT, exit->task.pid, exit->end, exit->end);
 	if (exit->exit == EXIT_LAST_SWITCH)
-		put(recorder, &entry);
+		timeline_add(((struct recorder *)recorder)->timeline, ENTRY_EXIT, exit->task.pid,
+			     exit->end, exit->end);
 }
 
 static void on_handler(void *state, const struct slice *part)
@@ -142,16 +132,17 @@ static void on_handler(void *state, const struct slice *part)
 		is_whole && part->handler.is_soft
 			? threads_status(&recorder->machine->threads, part->task.pid)
 			: NULL;
-	struct entry entry;
 
 	/* A thread whose job it is to run softirqs is not held up by them: it is running. */
 	if (task && interrupt_thread_of(task->who.comm) == SOFTIRQ_THREAD)
 		return;
-	entry_init(&entry, is_whole ? ENTRY_HANDLER : ENTRY_HALF_A_HANDLER, PID_UNKNOWN,
-		   part->start, part->end);
-	entry.who.comm = part->task.comm;
-	entry.cpu = part->cpu;
-	put(recorder, &entry);
+
+	struct entry *entry =
+		timeline_add(recorder->timeline, is_whole ? ENTRY_HANDLER : ENTRY_HALF_A_HANDLER,
+			     PID_UNKNOWN, part->start, part->end);
+
+	entry->who.comm = part->task.comm;
+	entry->cpu = part->cpu;
 }
 
 static void on_end(void *state, const struct slice *end)
@@ -184,6 +175,7 @@ static void recorder_start(void *state, const struct context *context)
 	recorder->machine = context->machine;
 	recorder->stay_start = INT64_MAX;
 	recorder->timeline->first_record = context->first_record;
+	recorder->timeline->threads = &context->machine->threads.by_pid;
 	lock_waits_init(&recorder->locks, context, recorder->timeline);
 }
 

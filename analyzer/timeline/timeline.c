@@ -112,7 +112,7 @@ static const struct entry *decode(struct spill_reader *bytes, struct coder *code
 	return &slot->entry;
 }
 
-void timeline_put(struct timeline *timeline, const struct entry *entry, size_t threads)
+static void put(struct timeline *timeline, const struct entry *entry)
 {
 	timeline->now = MAX(timeline->now, entry->end);
 
@@ -133,14 +133,27 @@ void timeline_put(struct timeline *timeline, const struct entry *entry, size_t t
 	block->end = timeline->now;
 	encode(track, entry);
 	/* Each thread has a stay in every chunk, which must not be most of that chunk's entries. */
-	if (++timeline->chunk_count >= (timeline->is_tiny ? 2 : CHUNK_ENTRIES) + 2 * threads) {
+	if (++timeline->chunk_count >=
+	    (timeline->is_tiny ? 2 : CHUNK_ENTRIES) + 2 * timeline->threads->count) {
 		*VECTOR_PUSH(&timeline->chunk_ends) = timeline->now;
 		timeline->chunk_count = 0;
 	}
 }
 
+void timeline_flush(struct timeline *timeline)
+{
+	for (const struct entry *entry = timeline->pending;
+	     entry < timeline->pending + timeline->pending_count; entry++) {
+		if (entry->start < entry->end || entry->kind == ENTRY_EXIT)
+			put(timeline, entry);
+	}
+	memset(timeline->pending, 0, sizeof(timeline->pending));
+	timeline->pending_count = 0;
+}
+
 void timeline_finish(struct timeline *timeline)
 {
+	timeline_flush(timeline);
 	for (size_t i = 0; i < TRACKS; i++) {
 		struct block *blocks = timeline->tracks[i]->blocks.at;
 

@@ -24,7 +24,6 @@ enum timeline_kind {
 	ENTRY_EXIT,
 };
 
-/* Clear it with entry_init(), since bytes that stay the same take no room. */
 struct entry {
 	int64_t start, end;
 	uint16_t cpu; /* or CPU_UNKNOWN */
@@ -52,16 +51,6 @@ struct entry {
 	};
 } __attribute__((aligned(8)));
 
-static inline void entry_init(struct entry *entry, enum timeline_kind kind, int32_t pid,
-			      int64_t start, int64_t end)
-{
-	memset(entry, 0, sizeof(*entry));
-	entry->kind = kind;
-	entry->who.pid = pid;
-	entry->start = start;
-	entry->end = end;
-}
-
 /*
  * Entries come when they end, so a long one lies far from the time at which it began. They are
  * sorted into tracks by that distance, and a reader of some time has to look far ahead only in the
@@ -73,7 +62,11 @@ enum {
 };
 
 struct timeline {
+	/* Encoding an entry that was only just written would stall the processor. */
+	struct entry pending[64];
+	size_t pending_count;
 	struct track *tracks[TRACKS];
+	const struct map *threads; /* the living ones, during the pass */
 	int64_t first_record, now; /* the latter is the latest end so far */
 	VECTOR(int64_t) chunk_ends; /* They cut time into stretches whose entries fit in memory. */
 	size_t chunk_count; /* the entries of the latest chunk */
@@ -89,8 +82,24 @@ struct timeline *timeline_create(const struct recording *recording);
 void timeline_destroy(struct timeline *timeline);
 DEFINE_SCOPED(timeline)
 
-/* THREADS is how many are alive. */
-void timeline_put(struct timeline *timeline, const struct entry *entry, size_t threads);
+void timeline_flush(struct timeline *timeline);
+
+/* The next entry, for the caller to fill in. One of no length is dropped, unless it is an exit. */
+static inline struct entry *timeline_add(struct timeline *timeline, enum timeline_kind kind,
+					 int32_t pid, int64_t start, int64_t end)
+{
+	if (timeline->pending_count == COUNT_OF(timeline->pending))
+		timeline_flush(timeline);
+
+	struct entry *entry = &timeline->pending[timeline->pending_count++];
+
+	entry->kind = kind;
+	entry->who.pid = pid;
+	entry->start = start;
+	entry->end = end;
+	return entry;
+}
+
 /* After the last entry. */
 void timeline_finish(struct timeline *timeline);
 

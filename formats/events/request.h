@@ -21,6 +21,9 @@ struct request {
 	bool wants_tgids; /* The recording's `tgids` must be complete before the first event. */
 	/* A reader may then pass over each sched_switch whose task is not SWITCH_DEAD. */
 	bool needs_only_last_switches;
+	/* It may then pass over each sched_waking whose logger the CPU's last switch has put there.
+	 */
+	bool needs_only_strangers;
 	enum survey_kind survey;
 	bool is_for_examples; /* The user's fields are only shown, so any value will do. */
 	const struct copies *copies; /* may be NULL: the records to leave out */

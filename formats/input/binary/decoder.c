@@ -9,6 +9,8 @@
 #include "formats/input/binary/user_fields.h"
 #include "formats/input/io/copies.h"
 
+#define NO_TASK INT64_MAX
+
 /* What to do with the records of one ID. */
 struct route {
 	const char *name; /* NULL if there is no format */
@@ -16,7 +18,8 @@ struct route {
 	bool is_simple;
 	uint8_t type; /* of a simple one; EVENT_RECORD if it is of no other */
 	const struct payload_layout *only; /* of a simple one that is wanted */
-	bool takes_only_last_switches; /* Most of its records give nothing. */
+	bool takes_only_last_switches, takes_only_strangers; /* Most of its records give nothing. */
+	bool names_next_task; /* It is a switch that is wanted whole. */
 	VECTOR(struct payload_layout) layouts; /* one for each event that is wanted of it */
 	struct driver_marker *driver_marker; /* NULL unless it is one */
 	struct type_set types; /* what such a record shows the recording to hold */
@@ -75,6 +78,10 @@ static struct error *plan_route(struct decoder *decoder, const struct tracepoint
 	route->only = route->layouts.at;
 	route->takes_only_last_switches = decoder->request->needs_only_last_switches &&
 					  tracepoints->at[last_type] == &sched_switch;
+	route->takes_only_strangers = decoder->request->needs_only_strangers &&
+				      tracepoints->at[last_type] == &sched_waking;
+	route->names_next_task =
+		!route->takes_only_last_switches && tracepoints->at[last_type] == &sched_switch;
 	if (!route->only && !decoder->wants_records)
 		decoder->unwanted[id] = last_type;
 	return NULL;
@@ -248,15 +255,17 @@ static __attribute__((noinline)) bool add_all(struct decoder *decoder, unsigned 
 }
 
 static bool is_passed_over(struct decoder *decoder, const struct route *route,
-			   struct payload payload)
+			   struct payload payload, bool is_from_task_on_cpu)
 {
-	return route->takes_only_last_switches && payload.size >= route->only->least_size &&
-	       !payload_is_last_switch(&decoder->reader, route->only, payload);
+	return payload.size >= route->only->least_size &&
+	       (route->takes_only_last_switches
+			? !payload_is_last_switch(&decoder->reader, route->only, payload)
+			: route->takes_only_strangers && is_from_task_on_cpu);
 }
 
-/* PAYLOAD has at least the common fields. */
+/* PAYLOAD has at least the common fields. *ON_CPU is the task of the last switch, if known. */
 ALWAYS_INLINE bool decode(struct decoder *decoder, struct payload payload, struct event *origin,
-			  struct batch *batch, bool big_endian)
+			  struct batch *batch, int64_t *on_cpu, bool big_endian)
 {
 	unsigned int id = load_u16(payload.data, big_endian);
 	const struct route *route = id < decoder->routes.count ? &decoder->routes.at[id] : NULL;
@@ -271,9 +280,12 @@ ALWAYS_INLINE bool decode(struct decoder *decoder, struct payload payload, struc
 	/* Asking first spares each record a wait for the store of the one before. */
 	if (!type_set_has(&batch->present, route->type))
 		type_set_add(&batch->present, route->type);
-	if (route->only && !is_passed_over(decoder, route, payload) &&
-	    !add_fields(decoder, route->only, payload, origin, batch))
-		return false;
+	if (route->only && !is_passed_over(decoder, route, payload, origin->pid == *on_cpu)) {
+		if (!add_fields(decoder, route->only, payload, origin, batch))
+			return false;
+		if (route->names_next_task)
+			*on_cpu = EVENT_FIELDS(task_switch, &batch->at[batch->count - 1])->next_pid;
+	}
 	if (decoder->wants_records)
 		add_record(route->name, origin, batch);
 	return true;
@@ -283,7 +295,7 @@ bool decoder_decode(struct decoder *decoder, const uint8_t *data, size_t size, s
 		    struct batch *batch)
 {
 	return size >= COMMON_SIZE && decode(decoder, (struct payload){ data, size }, origin, batch,
-					     decoder->reader.big_endian);
+					     &(int64_t){ NO_TASK }, decoder->reader.big_endian);
 }
 
 struct event *decoder_survey(struct decoder *decoder, const uint8_t *data, size_t size,
@@ -318,12 +330,13 @@ ALWAYS_INLINE size_t decode_listed(struct decoder *decoder, const struct listed_
 				   bool big_endian)
 {
 	struct event origin = { .cpu = cpu };
+	int64_t on_cpu = NO_TASK;
 
 	for (const struct listed_record *each = records; each < records + count; each++) {
 		origin.time = each->time;
 		origin.context = record_context(each->data, COMMON_SIZE);
 		if (!decode(decoder, (struct payload){ each->data, each->size }, &origin, batch,
-			    big_endian))
+			    &on_cpu, big_endian))
 			return each - records;
 	}
 	return count;
