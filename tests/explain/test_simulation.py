@@ -43,6 +43,18 @@ class Simulation(TableCase):
         self.assertEqual({cause.cause for cause in seen}, {"running", "preempted", "irq", "idle", "timer", "io"})
         self.assertGreater(max(len(cause.chain) for cause in seen), 3)
 
+    def test_no_piece_depends_on_how_the_timeline_is_cut(self):
+        for seed in SEEDS:
+            scheduler = Scheduler(seed)
+            scheduler.lose_stretches(3)
+            self.trace = scheduler.trace
+            for choice in ("--pid", 500), ("--of", "states", "--longer-than", "5us"):
+                for form in "csv", "text":
+                    whole = self.ftally(*choice, "--format", form).out
+                    self.assertGreater(whole.count("\n"), 10)
+                    self.assertEqual(self.ftally(*choice, "--format", form,
+                                                 env=os.environ | {"FTALLY_SPILL_EARLY": "1"}).out, whole)
+
     def assert_partly_unknown(self, damage, **view):
         for seed in SEEDS:
             with self.subTest(seed=seed):
