@@ -353,12 +353,14 @@ static void print_help(const struct flag_group *groups, struct output *output)
 {
 	SCOPED(free) struct text names = tables_with_stalls();
 
-	output_printf(output,
-		      "Usage: ftally explain [OPTIONS] [TRACE]\n\nSays " SUMMARY
-		      ", by following the threads that they waited for.\n"
-		      "A stall is a stretch of one of the tables %s.\n"
-		      "TRACE is ./trace.dat by default, and - is standard input.\n\n",
-		      names.at);
+	output_printf(
+		output,
+		"Usage: ftally explain [OPTIONS] [TRACE]\n\nSays " SUMMARY
+		", by following the threads that they waited for.\n"
+		"A stall is a stretch of one of the tables %s.\n"
+		"TRACE is ./trace.dat by default, and - is standard input. It is read once,\n"
+		"unless a key needs an earlier pass or its end shows that a table needs another.\n\n",
+		names.at);
 	flags_describe(groups, output);
 	output_text(
 		output,

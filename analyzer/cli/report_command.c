@@ -37,11 +37,12 @@ static struct error *print_help(const struct flag_group *groups)
 	TRY(output_open(NULL, &output));
 	output_text(output,
 		    "Usage: ftally report [OPTIONS] [TRACE] -o DIR\n\n"
-		    "Reads TRACE (by default " DEFAULT_TRACE ") once, and writes into DIR:\n"
+		    "Reads TRACE (by default " DEFAULT_TRACE "), and writes into DIR:\n"
 		    "  TABLE.csv    each table that the trace can give, as its command prints it\n"
 		    "  metrics.csv  the run's metrics, for compare and check\n"
 		    "  report.xlsx  a summary, and a sheet with charts for each table\n"
 		    "  report.html  the charts on one time axis, in a file that needs no network\n"
+		    "TRACE is read once, unless its end shows that a table needs another pass.\n"
 		    "An earlier report in DIR is replaced whole or not at all. Other files stay as "
 		    "they are.\n\n");
 	flags_describe(groups, output);

@@ -9,7 +9,7 @@
 #include "analyzer/tally/tally.h"
 #include "util/text.h"
 
-/* Scripts count on these tables' CSV files, so a report fails rather than leave one out. */
+/* The manual promises these tables' CSV files, so a report fails rather than leave one out. */
 static bool is_essential(const struct analysis *analysis)
 {
 	static const char *const names[] = { "locks", "rt",    "freq",	 "wakeups",
