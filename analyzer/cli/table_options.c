@@ -113,7 +113,7 @@ static struct flag_groups list_groups(const struct analysis *analysis, struct ty
 	flag_groups_add(&groups, shape_flags, typed);
 	flag_groups_add(&groups, stretch_flags, typed);
 	flag_groups_add_sets(&groups, analysis->options, settings);
-	if (keys_need_stack(analysis, ALL_KEYS))
+	if (keys_stack_needs(analysis, ALL_KEYS))
 		flag_groups_add_sets(&groups, OPTION_SETS(&stack_options), settings);
 	flag_groups_add(&groups, symbol_flags, settings);
 	flag_groups_add(&groups, form_flags, typed);

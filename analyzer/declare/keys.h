@@ -44,6 +44,11 @@ enum key_type {
 	KEY_FIELD, /* a field_value: a signed or unsigned number, or text */
 };
 
+enum stack_need {
+	NEEDS_KERNEL_STACK = 1,
+	NEEDS_SYMBOLS = 2, /* also the frames in user space, and the addresses of samples */
+};
+
 /* NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): the order suits their declarations */
 struct key {
 	const char *name;
@@ -55,7 +60,7 @@ struct key {
 	/* It takes more events or another pass, so a worst list shows it only if --by names it. */
 	bool is_costly;
 	bool needs_processes; /* See machine/processes.h. */
-	bool needs_stack; /* It comes from the event's stack trace. See machine/stacks.h. */
+	enum stack_need stack_need; /* 0 unless it comes from a stack. See machine/stacks.h. */
 	bool has_frames; /* Its text is a stack's frames, with semicolons between them. */
 };
 

@@ -33,6 +33,7 @@ struct settings {
 	struct moment from, to;
 	unsigned int threads;
 	const char *kallsyms; /* may be NULL: the path of a file with the kernel's symbols */
+	const char *symfs; /* may be NULL: the folder with the recorded machine's programs */
 	bool has_interval; /* the user gave it */
 	bool all_tasks, bridge_gaps, follow_forks, classic;
 	VECTOR(struct initial_frequency) initial_frequencies;

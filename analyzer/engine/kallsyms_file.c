@@ -13,6 +13,9 @@ const struct flag symbol_flags[] = {
 	{ "kallsyms", 0, "FILE",
 	  "a copy of /proc/kallsyms, for addresses that the trace has no symbol for",
 	  .offset = offsetof(struct settings, kallsyms) },
+	{ "symfs", 0, "DIR",
+	  "the recorded machine's root file system, for the symbols of its programs",
+	  .offset = offsetof(struct settings, symfs) },
 	{ NULL },
 };
 

@@ -8,7 +8,8 @@
 
 #define KALLSYMS_MAX_MIB 256
 
-extern const struct flag symbol_flags[]; /* --kallsyms, whose target is a struct settings */
+/* --kallsyms and --symfs, whose target is a struct settings. */
+extern const struct flag symbol_flags[];
 
 struct kallsyms_file {
 	char *text;

@@ -19,7 +19,7 @@ struct pass {
 	struct dispatcher early_dispatcher;
 	struct type_set wanted;
 	const char *stack_record; /* the name of such records, while the pass does without stacks */
-	bool needs_stack, was_asked_for_stack; /* the latter by a query that expects stacks */
+	unsigned int stack_needs, asked_stack_needs; /* the latter by queries that expect stacks */
 	bool started, workers_have_begun, is_given_up;
 	struct error *failure;
 };
@@ -90,12 +90,11 @@ static void plan_jobs(struct pass *pass)
 	pass->job_of_query = xcalloc(plan->query_count, sizeof(size_t));
 	for (size_t i = 0; i < plan->query_count; i++) {
 		const struct query *query = plan->queries[i];
+		unsigned int needs = keys_stack_needs(query->analysis, query_used_keys(query));
 
 		pass->job_of_query[i] = job_for(pass, query);
-		if (keys_need_stack(query->analysis, query_used_keys(query))) {
-			pass->needs_stack = true;
-			pass->was_asked_for_stack |= !query->expects_no_stacks;
-		}
+		pass->stack_needs |= needs;
+		pass->asked_stack_needs |= query->expects_no_stacks ? 0 : needs;
 	}
 	if (plan->wants_timeline) {
 		pass->results->timeline = timeline_create(recording);
@@ -110,8 +109,8 @@ static void plan_jobs(struct pass *pass)
 	}
 	machine_init(machine, plan->settings, recording, plan->late_facts);
 	workers_init(&pass->workers, machine, pass->jobs, pass->job_count, &pass->early_dispatcher);
-	machine->context.stack = &pass->workers.at->stack;
-	if (pass->needs_stack && !pass->was_asked_for_stack && !plan->has_met_stacks &&
+	machine->context.stack = &pass->workers.at->stacks.current;
+	if (pass->stack_needs && !pass->asked_stack_needs && !plan->has_met_stacks &&
 	    !recording->has_samples)
 		pass->stack_record =
 			names_intern(recording->names, KERNEL_STACK, strlen(KERNEL_STACK));
@@ -259,9 +258,9 @@ static void gather_warnings(struct pass *pass)
 		tally_report(results->answers[i].tally, &results->warnings);
 	}
 	processes_report(&pass->machine.processes, &results->warnings);
-	if (pass->needs_stack)
-		current_stack_report(&pass->workers.at->stack, pass->was_asked_for_stack,
-				     &results->warnings);
+	stack_tracker_report(pass->stack_needs ? &pass->workers.at->stacks
+					       : &pass->machine.samples.stacks,
+			     pass->asked_stack_needs, &results->warnings);
 	if (pass->plan->settings->follow_forks &&
 	    !recording_holds(results->recording, &sched_process_fork))
 		notes_add(
@@ -385,6 +384,8 @@ static struct error *read_events(struct pass *pass, struct trace *trace, struct 
 		!type_set_has(&dispatcher->wanted_whole,
 			      tracepoints_type(dispatcher->tracepoints, &sched_waking));
 	request->wants_tgids = machine_parts_have(&pass->machine.kept, process_events);
+	request->wants_symbols =
+		pass->stack_needs & NEEDS_SYMBOLS || request_wants(request, EVENT_CPU_SAMPLE);
 	request->consume = consume;
 	if (pass->stack_record) {
 		request->is_done = &pass->is_given_up;

@@ -166,7 +166,7 @@ static void subscribe_job(struct workers *workers, struct job *job, size_t numbe
 	struct machine *machine = workers->machine;
 
 	job->worker = number;
-	job->context.stack = &worker->stack;
+	job->context.stack = &worker->stacks.current;
 	job->context.names = number ? NULL : &machine->names;
 	job_subscribe(job, &worker->dispatcher, number ? &worker->watchers : &machine->watchers,
 		      early);
@@ -188,7 +188,7 @@ void workers_init(struct workers *workers, struct machine *machine, struct job *
 
 	for (struct job *job = jobs; job < jobs + count; job++) {
 		movable += !job->slices.is_live;
-		needs_stack |= keys_need_stack(job->feed.analysis, job->context.used_keys);
+		needs_stack |= keys_stack_needs(job->feed.analysis, job->context.used_keys) != 0;
 	}
 
 	/* Jobs differ much in their work, and the scheduler can even out only a surplus of threads.
@@ -199,9 +199,9 @@ void workers_init(struct workers *workers, struct machine *machine, struct job *
 				     machine, jobs, count };
 	for (struct worker *worker = workers->at; worker <= workers->at + others; worker++) {
 		worker->dispatcher.tracepoints = &context->recording->tracepoints;
-		current_stack_init(&worker->stack, context->settings, context->recording);
+		stack_tracker_init(&worker->stacks, context->settings, context->recording);
 		if (needs_stack)
-			subscribe_list(current_stack_events, &worker->stack, &worker->dispatcher,
+			subscribe_list(stack_tracker_events, &worker->stacks, &worker->dispatcher,
 				       machine);
 	}
 	subscribe_machine(workers, false);
@@ -224,7 +224,7 @@ void workers_deinit(struct workers *workers)
 	for (size_t i = 0; i < workers->count; i++) {
 		dispatcher_scope_end(&workers->at[i].dispatcher);
 		watchers_deinit(&workers->at[i].watchers);
-		current_stack_deinit(&workers->at[i].stack);
+		stack_tracker_deinit(&workers->at[i].stacks);
 	}
 	free(workers->at);
 }

@@ -17,7 +17,7 @@
 struct worker {
 	struct dispatcher dispatcher;
 	struct watchers watchers; /* The first worker uses the machine's. */
-	struct current_stack stack;
+	struct stack_tracker stacks;
 	struct error *failure;
 	uint64_t items_seen; /* It stops at a failure, so this then says when that was. */
 };

@@ -11,7 +11,7 @@
 struct hold {
 	struct event acquisition;
 	uint64_t exits_mark;
-	const char *frames, *caller; /* of the acquisition, for the owner to set */
+	const struct current_stack *stack; /* of the acquisition, for the owner to set */
 	bool write;
 	bool is_refuted; /* by an acquisition that `conflicts` has forgotten since */
 };

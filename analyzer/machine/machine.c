@@ -13,6 +13,7 @@ const struct machine_part machine_parts[] = {
 	{ interrupt_events, MEMBER(interrupts) },
 	{ timer_events, MEMBER(timers) },
 	{ sleep_reason_events, MEMBER(reasons) },
+	{ sample_events, MEMBER(samples) },
 	{ suspend_events, MEMBER(suspends) },
 	{ exit_events, MEMBER(exits), .is_late = true },
 	{ NULL },
@@ -52,6 +53,8 @@ void machine_init(struct machine *machine, const struct settings *settings,
 	interrupts_init(&machine->interrupts, recording, watchers);
 	timers_init(&machine->timers, recording, threads, watchers, &machine->interrupts);
 	machine->reasons = (struct sleep_reasons){ &machine->states };
+	machine->samples.watchers = watchers;
+	stack_tracker_init(&machine->samples.stacks, settings, recording);
 	machine->exits = (struct exits){ threads, watchers };
 }
 
@@ -78,5 +81,6 @@ void machine_deinit(struct machine *machine)
 	task_states_deinit(&machine->states);
 	interrupts_deinit(&machine->interrupts);
 	timers_deinit(&machine->timers);
+	stack_tracker_deinit(&machine->samples.stacks);
 	free(machine->reasons.completions.at);
 }

@@ -6,6 +6,7 @@
 #define ANALYZER_MACHINE_MACHINE_H
 
 #include "analyzer/machine/processes.h"
+#include "analyzer/machine/samples.h"
 #include "analyzer/machine/sleep_reasons.h"
 #include "analyzer/machine/task_names.h"
 
@@ -27,6 +28,7 @@ struct machine {
 	struct interrupts interrupts;
 	struct timers timers;
 	struct sleep_reasons reasons;
+	struct cpu_samples samples;
 	struct exits exits;
 };
 

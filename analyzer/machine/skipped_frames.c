@@ -7,13 +7,15 @@
  * Patterns stay narrow: schedule_work() and lock_extent_buffer_for_io() are callers like any other.
  */
 /* clang-format off */
-static const char *const patterns[] = {
-	/* Tracing. */
+static const char *const tracing[] = {
 	"trace_*", "traceiter_*", "perf_trace_*", "bpf_trace_*", "ftrace_*", "[FTRACE TRAMPOLINE]",
 	"event_triggers_*", "stacktrace_trigger", "stacktrace_count_trigger", "stack_trace_save*",
 	"function_stack_trace_call", "return_to_handler", "kprobe_*", "kretprobe_*",
 	"aggr_pre_handler", "opt_pre_handler", "optimized_callback", "probestub_*",
+	NULL,
+};
 
+static const char *const waiting[] = {
 	/* Spinning locks. */
 	"raw_spin_*", "raw_read_*lock*", "raw_write_*lock*", "do_raw_*lock", "*queued_spin_lock_slowpath",
 	"queued_read_lock_slowpath", "queued_write_lock_slowpath", "osq_lock",
@@ -36,15 +38,24 @@ static const char *const patterns[] = {
 	"btrfs_tree_read_unlock*", "btrfs_lock_root_node", "btrfs_read_lock_root_node",
 	"btrfs_search_slot", "btrfs_search_slot_get_root", "btrfs_search_old_slot",
 	"btrfs_search_forward", "btrfs_next_old_leaf", "btrfs_next_leaf", "btrfs_insert_empty_items",
+	NULL,
 };
 /* clang-format on */
 
-bool function_is_skipped(const char *name)
+static bool is_among(const char *const *patterns, const char *name)
 {
 	name += strspn(name, "_");
-	for (size_t i = 0; i < COUNT_OF(patterns); i++) {
-		if (text_matches(patterns[i], name))
-			return true;
-	}
-	return false;
+	while (*patterns && !text_matches(*patterns, name))
+		patterns++;
+	return *patterns;
+}
+
+bool function_is_tracing(const char *name)
+{
+	return is_among(tracing, name);
+}
+
+bool function_is_skipped(const char *name)
+{
+	return is_among(tracing, name) || is_among(waiting, name);
 }

@@ -6,5 +6,7 @@
 
 /* NAME has no suffix of the compiler's, such as ".isra.0". */
 bool function_is_skipped(const char *name);
+/* Whether it is one of those that only log an event. */
+bool function_is_tracing(const char *name);
 
 #endif

@@ -8,7 +8,7 @@
 #include "analyzer/machine/priority.h"
 
 enum slice_kind {
-	/* These point only to interned text, so they can be copied to another thread. */
+	/* These point to nothing that changes, so they can be copied to another thread. */
 	SLICE_RUN, /* a task's time on a CPU, as far as it had one priority */
 	SLICE_STAY, /* a thread's time in one state */
 	SLICE_WAKEUP, /* a woken thread's wait for a CPU */
@@ -17,6 +17,7 @@ enum slice_kind {
 	SLICE_POWER, /* a CPU's frequency or idle state changes */
 	SLICE_SUSPEND, /* the machine suspends or resumes */
 	SLICE_EXIT, /* a sign that a thread has ended */
+	SLICE_SAMPLE, /* where a profiler found a CPU; its `task` has no priority */
 	/* These point into the machine, so only a live subscription can have them. */
 	SLICE_WAKING, /* `thread` has its new waker, and still its old state */
 	SLICE_SWITCH_IN,
@@ -75,6 +76,7 @@ struct power_state {
 	} activity;
 };
 
+struct current_stack;
 struct expiry;
 struct segments;
 struct thread;
@@ -96,7 +98,7 @@ struct slice {
 			key_value frequency;
 		} run;
 		struct {
-			const char *stack, *caller; /* where it last left its CPU */
+			const struct current_stack *stack; /* where it last left its CPU, or NULL */
 			const char *waker_name;
 			int32_t waker_pid;
 			uint8_t state;
@@ -122,6 +124,9 @@ struct slice {
 			int32_t irq;
 			bool is_soft, is_last_part;
 		} handler;
+		struct {
+			const char *symbol, *callchain, *user_symbol; /* as in current_stack */
+		} sample;
 		struct power_state power;
 		bool is_suspended;
 		enum exit_sign exit;

@@ -67,7 +67,6 @@ ALWAYS_INLINE void hand_over(const struct task_states *states, struct task_statu
 	slice_init(&slice, SLICE_STAY, task->covered, end, cpu, thread_of(task));
 	sched_task_set(&slice.task, task->who);
 	slice.stay.stack = has_stack ? task->stack : NULL;
-	slice.stay.caller = has_stack ? task->caller : NULL;
 	slice.stay.waker_name = task->waker.name;
 	slice.stay.waker_pid = task->waker.pid;
 	slice.stay.waker = task->waker.kind;
@@ -302,8 +301,7 @@ static void switch_out(struct task_states *states, const struct event *event)
 	task->was_woken_off_cpu = false;
 	task->is_surely_off_cpu = task->has_left_cpu = true;
 	task->is_newborn = false;
-	task->stack = states->context->stack->frames;
-	task->caller = states->context->stack->caller;
+	task->stack = states->context->stack->kept;
 	if (change->prev_state != SWITCH_DEAD)
 		return;
 	task->is_alive = false;

@@ -27,7 +27,7 @@ struct task_status {
 	int64_t lifted; /* by a boost, from `prio_before` to a real-time priority */
 	int32_t prio_before;
 	int64_t unseen_until; /* when it last showed after it may have run on an unrecorded CPU */
-	const char *stack, *caller; /* where it last left its CPU */
+	const struct current_stack *stack; /* where it last left its CPU, or NULL */
 
 	bool is_alive; /* if not, only `covered` still holds */
 	bool has_priority, is_newborn, has_migrated;

@@ -15,8 +15,7 @@ enum {
 	CPU,
 	PID,
 	COMM,
-	STACK,
-	CALLER,
+	STACK_KEY_PLACES(STACK),
 	TGID,
 	KEYS
 };
@@ -52,7 +51,7 @@ static const struct key contention_keys[] = {
 	[CPU] = { "cpu", KEY_NUMBER, "the CPU on which the wait began" },
 	[PID] = { "pid", KEY_NUMBER, "the thread that waited" },
 	[COMM] = { "comm", KEY_TEXT, "its name" },
-	STACK_KEYS(STACK, CALLER, "where the wait began"),
+	STACK_KEYS(STACK, "where the wait began"),
 	TGID_KEY(TGID),
 	{ NULL },
 };
@@ -98,8 +97,7 @@ static void on_begin(void *state, struct contended_wait *wait, const struct even
 	wait->keys[CPU] = event->cpu;
 	wait->keys[PID] = key_pid(event->pid);
 	wait->keys[COMM] = key_text(task_name(context, KEY_BIT(COMM), event));
-	wait->keys[STACK] = key_text(context->stack->frames);
-	wait->keys[CALLER] = key_text(context->stack->caller);
+	set_stack_keys(&wait->keys[STACK], context->stack);
 	wait->keys[TGID] = task_tgid(context, TGID, event->pid);
 }
 

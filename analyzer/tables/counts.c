@@ -10,8 +10,7 @@ enum {
 	CPU,
 	PID,
 	COMM,
-	STACK,
-	CALLER,
+	STACK_KEY_PLACES(STACK),
 	TGID,
 	KEYS
 };
@@ -25,7 +24,7 @@ static const struct key counts_keys[] = {
 	[CPU] = { "cpu", KEY_NUMBER, "the CPU that logged it" },
 	[PID] = { "pid", KEY_NUMBER, "the thread that logged it" },
 	[COMM] = { "comm", KEY_TEXT, "its name" },
-	STACK_KEYS(STACK, CALLER, "at the event"),
+	STACK_KEYS(STACK, "at the event"),
 	TGID_KEY(TGID),
 	{ NULL },
 };
@@ -115,8 +114,7 @@ ALWAYS_INLINE void set_keys(key_value *keys, const struct context *context,
 	keys[PID] = key_pid(event->pid);
 	keys[COMM] = key_text(task_name(context, KEY_BIT(COMM), event));
 	keys[TGID] = task_tgid(context, TGID, event->pid);
-	keys[STACK] = key_text(context->stack->frames);
-	keys[CALLER] = key_text(context->stack->caller);
+	set_stack_keys(&keys[STACK], context->stack);
 }
 
 static void on_chosen_event(void *state, const struct event *event)

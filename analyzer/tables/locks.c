@@ -22,8 +22,7 @@ enum {
 	BLOCKER_PID,
 	BLOCKER_COMM,
 	LEVEL,
-	STACK,
-	CALLER,
+	STACK_KEY_PLACES(STACK),
 	TGID,
 	KEYS
 };
@@ -32,7 +31,7 @@ enum {
 	HOLD,
 	ACQUIRES
 };
-#define COSTLY_KEYS (KEY_BIT(LEVEL) | KEY_BIT(STACK) | KEY_BIT(CALLER) | KEY_BIT(TGID))
+#define COSTLY_KEYS (KEY_BIT(LEVEL) | STACK_KEY_BITS(STACK) | KEY_BIT(TGID))
 #define BLOCKER_KEYS (KEY_BIT(BLOCKER_PID) | KEY_BIT(BLOCKER_COMM))
 
 enum {
@@ -75,7 +74,7 @@ static const struct key locks_keys[] = {
 	[BLOCKER_COMM] = { "blocker_comm", KEY_TEXT, "its name" },
 	[LEVEL] = { "level", KEY_NUMBER, "the block's level in its tree; a leaf is 0",
 		    .is_costly = true },
-	STACK_KEYS(STACK, CALLER, "where the lock was acquired"),
+	STACK_KEYS(STACK, "where the lock was acquired"),
 	TGID_KEY(TGID),
 	{ NULL },
 };
@@ -138,8 +137,7 @@ ALWAYS_INLINE void set_costly_keys(const struct locks *locks, key_value *keys,
 		return;
 	if (context->used_keys & KEY_BIT(LEVEL))
 		keys[LEVEL] = block_level(&locks->levels, event, start);
-	keys[STACK] = key_text(hold ? hold->frames : context->stack->frames);
-	keys[CALLER] = key_text(hold ? hold->caller : context->stack->caller);
+	set_stack_keys(&keys[STACK], hold ? hold->stack : context->stack);
 	keys[TGID] = task_tgid(context, TGID, event->pid);
 }
 
@@ -169,8 +167,7 @@ ALWAYS_INLINE void open_hold(struct locks *locks, const struct event *event, con
 	struct hold *open = tree_holds_open(&locks->holds, event);
 
 	open->acquisition.comm = comm;
-	open->frames = locks->context->stack->frames;
-	open->caller = locks->context->stack->caller;
+	open->stack = locks->context->stack->kept;
 }
 
 static void acquire(struct locks *locks, const struct event *event, int64_t wait)

@@ -12,8 +12,7 @@ enum {
 	BY_PID,
 	BY_COMM,
 	SPAN,
-	STACK,
-	CALLER,
+	STACK_KEY_PLACES(STACK),
 	TGID,
 	KEYS
 };
@@ -34,7 +33,7 @@ static const struct key states_keys[] = {
 		     "who had the CPU that it waited for, or who woke it; empty for an interrupt" },
 	[BY_COMM] = { "by_comm", KEY_TEXT, "that task's name, or the interrupt's" },
 	[SPAN] = { "span", KEY_TEXT, "its innermost open span" },
-	STACK_KEYS(STACK, CALLER, "where it last left its CPU"),
+	STACK_KEYS(STACK, "where it last left its CPU"),
 	TGID_KEY(TGID),
 	{ NULL },
 };
@@ -160,8 +159,7 @@ static void on_stay(void *state, const struct slice *slice)
 		keys[SCHED_CLASS] = KEY_UNKNOWN;
 	keys[STATE] = key_text(slice->stay.state ? task_state_names[slice->stay.state - 1] : NULL);
 	keys[BY_PID] = keys[BY_COMM] = keys[SPAN] = KEY_UNKNOWN;
-	keys[STACK] = key_text(slice->stay.stack);
-	keys[CALLER] = key_text(slice->stay.caller);
+	set_stack_keys(&keys[STACK], slice->stay.stack);
 	keys[TGID] = task_tgid(context, TGID, slice->task.pid);
 	if (context->used_keys & BY_KEYS) {
 		if (slice->stay.was_woken && slice->stay.state != TASK_UNKNOWN)

@@ -11,7 +11,7 @@
 /* The end of a gap that lasts as long as the recording. */
 #define UNTIL_THE_END INT64_MAX
 #define PID_UNKNOWN (-1)
-/* A perf sample may name no CPU. Only EVENT_RECORD, forks and renames can have this. */
+/* A perf sample may name no CPU. Only records, CPU samples, forks and renames can have this. */
 #define CPU_UNKNOWN UINT16_MAX
 /* The room for a tracepoint's fields, which makes an event one cache line. */
 #define EVENT_FIELDS_SIZE 40
@@ -28,6 +28,7 @@ enum {
 	EVENT_COUNTER_MARKER, /* counter */
 	EVENT_FREQUENCY_MARKER, /* frequency: a sample, not a change */
 	EVENT_STACK, /* stack: that of the events which follow, up to the next of these */
+	EVENT_CPU_SAMPLE, /* stack: where a profiler found the CPU; it precedes its EVENT_RECORD */
 	EVENT_RECORD_END, /* record_end: after all events of a record; EVENT_STACK is made from it
 			   */
 	READER_EVENTS
@@ -51,13 +52,28 @@ static inline enum event_context context_of_flags(uint8_t flags)
 	return CONTEXT_TASK + is_hard + (is_hard | is_soft);
 }
 
-/* What a reader knows of a record's stack trace. See stack.h. */
+/* Where a thread was. Each text is NULL if the record does not tell. See stack.h. */
+struct stack_trace {
+	const char *frames; /* the kernel's */
+	/* The rest is filled in only for a request that `wants_symbols`. */
+	const char *user_frames;
+	const char *sampled; /* the frame of a sample's own address, which needs no call graph */
+	bool is_sampled_in_user;
+	bool is_cpu_sample;
+};
+
+/* What a reader knows of a record's stack trace. */
 struct record_end {
-	const char *name; /* of its event */
-	const char *frames;
-	uintptr_t instance; /* any number that tells the buffers of one CPU apart */
+	union {
+		struct stack_trace own; /* for STACK_OWN */
+		struct {
+			const char *name; /* of its event */
+			const char *frames;
+			uintptr_t instance; /* any number that tells the buffers of one CPU apart */
+		};
+	};
 	enum stack_place {
-		STACK_OWN, /* `frames` is its stack, and NULL if it has none. */
+		STACK_OWN, /* No other record has its stack. */
 		STACK_MAY_FOLLOW, /* A later record of its buffer may hold its stack. */
 		STACK_OF_EARLIER, /* `frames` is the stack of an earlier record. */
 	} place;
@@ -101,9 +117,7 @@ struct event {
 		struct {
 			uint32_t cpu, khz;
 		} frequency;
-		struct {
-			const char *frames; /* NULL if they have none */
-		} stack;
+		struct stack_trace stack;
 		struct record_end record_end;
 		/* In place of `record`, while formats/input looks for copies of records. */
 		struct {

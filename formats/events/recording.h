@@ -47,6 +47,7 @@ struct enabled_event {
 #define CLOCK_SHIFT_UNKNOWN INT64_MIN
 
 struct symbols;
+struct symfs;
 
 struct recording {
 	/* What to look for. List all that are known before it is opened; more may follow later. */
@@ -54,6 +55,7 @@ struct recording {
 	/* May be NULL, and is not owned: the user's, for addresses that the file has no symbol for.
 	 */
 	const struct symbols *given_symbols;
+	struct symfs *symfs; /* may be NULL, and is not owned: names the frames in user space */
 
 	/* Set when it is opened; raw text, freed with the recording, and NULL where unknown. */
 	char *format; /* "trace.dat version 7, zstd" */

@@ -19,6 +19,7 @@ struct request {
 	struct type_set wanted; /* of the recording's tracepoints; gaps always come */
 	const char *needles[2]; /* for EVENT_MARKER; either may be NULL */
 	bool wants_tgids; /* The recording's `tgids` must be complete before the first event. */
+	bool wants_symbols; /* Stacks must have their user frames and sampled addresses too. */
 	/* A reader may then pass over each sched_switch whose task is not SWITCH_DEAD. */
 	bool needs_only_last_switches;
 	/* It may then pass over each sched_waking whose logger the CPU's last switch has put there.

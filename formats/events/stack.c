@@ -74,19 +74,39 @@ const char *stack_finish(struct stack_builder *builder, struct name_cache *names
 void batch_end_ring_record(struct batch *batch, const struct event *origin, const char *name,
 			   uintptr_t instance, const char *frames)
 {
-	enum stack_place place = STACK_MAY_FOLLOW;
+	struct record_end end = { .name = name, .frames = frames, .instance = instance };
 
-	if (event_is_kernel_stack(name))
-		place = STACK_OF_EARLIER;
+	end.place = event_is_kernel_stack(name) ? STACK_OF_EARLIER : STACK_MAY_FOLLOW;
 	/* A user stack can stand between an event and its kernel stack, and has none of its own. */
-	else if (!name || text_equal(name, "user_stack"))
-		place = STACK_OWN;
-	batch_add(batch, origin, EVENT_RECORD_END)->record_end =
-		(struct record_end){ name, frames, instance, place };
+	if (!name || text_equal(name, "user_stack"))
+		end = (struct record_end){ .own = { NULL }, .place = STACK_OWN };
+	batch_add(batch, origin, EVENT_RECORD_END)->record_end = end;
 }
 
-void batch_end_sample(struct batch *batch, const struct event *origin, const char *frames)
+void batch_end_sample(struct batch *batch, const struct event *origin,
+		      const struct stack_trace *stack)
 {
 	batch_add(batch, origin, EVENT_RECORD_END)->record_end =
-		(struct record_end){ .frames = frames, .place = STACK_OWN };
+		(struct record_end){ .own = *stack, .place = STACK_OWN };
+}
+
+bool event_is_cpu_sample(const char *name)
+{
+	/* hiperf's names start with "hw-" and "sw-". */
+	static const char *const clocks[] = {
+		"cpu-clock",  "task-clock", "cycles",	     "cpu-cycles",   "cpu_cycles",
+		"ref-cycles", "bus-cycles", "hw-cpu-cycles", "sw-cpu-clock", "sw-task-clock",
+	};
+
+	/* A PMU's name may precede the event's, and terms and modifiers may follow it. */
+	for (const char *part = name; part && *part; part += strspn(part, "/:,")) {
+		size_t length = strcspn(part, "/:,");
+
+		for (size_t i = 0; i < COUNT_OF(clocks); i++) {
+			if (strlen(clocks[i]) == length && text_after(part, clocks[i]))
+				return true;
+		}
+		part += length;
+	}
+	return false;
 }

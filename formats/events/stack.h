@@ -1,6 +1,7 @@
 /*
- * A stack trace is one interned text: the names of the kernel's functions, outermost first, with a
- * semicolon between them. A frame that has no symbol is its address, as "0xffffffc008010000".
+ * A stack trace is one interned text: the names of its functions, outermost first, with a
+ * semicolon between them. A frame that has no symbol is its address, as "0xffffffc008010000",
+ * or in user space its place in a file, as "libc.so.6+0x2724a".
  */
 #ifndef FORMATS_EVENTS_STACK_H
 #define FORMATS_EVENTS_STACK_H
@@ -52,8 +53,19 @@ const char *stack_finish(struct stack_builder *builder, struct name_cache *names
 /* Ends the events of a record of the kernel's ring buffer. FRAMES is a kernel_stack record's. */
 void batch_end_ring_record(struct batch *batch, const struct event *origin, const char *name,
 			   uintptr_t instance, const char *frames);
-/* Ends the events of a sample that carries its own stack. FRAMES is NULL if it has none. */
-void batch_end_sample(struct batch *batch, const struct event *origin, const char *frames);
+/* Ends the events of a sample that carries its own stack. */
+void batch_end_sample(struct batch *batch, const struct event *origin,
+		      const struct stack_trace *stack);
+
+/* Whether perf's event NAME, such as "cpu_core/cycles/P", samples what a CPU spends its time on. */
+bool event_is_cpu_sample(const char *name);
+
+static inline bool stack_traces_equal(const struct stack_trace *a, const struct stack_trace *b)
+{
+	return a->frames == b->frames && a->user_frames == b->user_frames &&
+	       a->sampled == b->sampled && a->is_sampled_in_user == b->is_sampled_in_user &&
+	       a->is_cpu_sample == b->is_cpu_sample;
+}
 
 #define KERNEL_STACK "kernel_stack"
 

@@ -10,6 +10,7 @@ const struct tracepoint reader_events[READER_EVENTS] = {
 	[EVENT_COUNTER_MARKER] = { .name = "counter marker" },
 	[EVENT_FREQUENCY_MARKER] = { .name = "frequency marker" },
 	[EVENT_STACK] = { .name = "stack" },
+	[EVENT_CPU_SAMPLE] = { .name = "CPU sample" },
 	[EVENT_RECORD_END] = { .name = "record end" },
 };
 

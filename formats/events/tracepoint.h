@@ -107,6 +107,7 @@ extern const struct tracepoint reader_events[READER_EVENTS];
 #define ALL_RECORDS (&reader_events[EVENT_RECORD])
 #define SPAN_MARKERS (&reader_events[EVENT_SPAN_MARKER])
 #define STACKS (&reader_events[EVENT_STACK])
+#define CPU_SAMPLES (&reader_events[EVENT_CPU_SAMPLE])
 #define COUNTER_MARKERS (&reader_events[EVENT_COUNTER_MARKER])
 #define FREQUENCY_MARKERS (&reader_events[EVENT_FREQUENCY_MARKER])
 

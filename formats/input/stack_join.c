@@ -14,7 +14,7 @@
 
 struct waiting_event {
 	struct event event;
-	const char *frames;
+	struct stack_trace stack;
 	bool is_settled;
 };
 
@@ -53,8 +53,10 @@ struct stack_join {
 	struct stack_builder builder;
 	struct name_cache names;
 	struct batch out;
-	const char *current; /* the stack that was delivered last */
+	struct stack_trace current; /* the stack that was delivered last */
 };
+
+static const struct stack_trace no_stack;
 
 static uint64_t next_number(const struct stack_join *join)
 {
@@ -135,10 +137,11 @@ static struct known_stack known_stack(struct stack_join *join, const char *frame
 }
 
 /* Events that have been delivered stay as they were. */
-static void settle(struct stack_join *join, uint64_t first, uint64_t end, const char *frames)
+static void settle(struct stack_join *join, uint64_t first, uint64_t end,
+		   const struct stack_trace *stack)
 {
 	for (uint64_t number = MAX(first, join->delivered); number < end; number++) {
-		waiting_event(join, number)->frames = frames;
+		waiting_event(join, number)->stack = *stack;
 		waiting_event(join, number)->is_settled = true;
 	}
 }
@@ -146,7 +149,7 @@ static void settle(struct stack_join *join, uint64_t first, uint64_t end, const 
 static void close_record(struct stack_join *join, struct open_records *open, size_t index,
 			 const char *frames)
 {
-	settle(join, open->at[index].first, open->at[index].end, frames);
+	settle(join, open->at[index].first, open->at[index].end, &(struct stack_trace){ frames });
 	open->count--;
 	memmove(&open->at[index], &open->at[index + 1], (open->count - index) * sizeof(*open->at));
 }
@@ -240,14 +243,15 @@ static void end_record(struct stack_join *join, const struct event *end)
 
 	join->record_start = next_number(join);
 	if (record->place == STACK_OWN || end->cpu == CPU_UNKNOWN) {
-		settle(join, first, join->record_start, known_stack(join, record->frames).frames);
+		settle(join, first, join->record_start,
+		       record->place == STACK_OWN ? &record->own : &no_stack);
 		return;
 	}
 
 	struct open_records *open = VECTOR_REACH(&join->cpus, end->cpu);
 
 	if (record->place == STACK_OF_EARLIER) {
-		settle(join, first, join->record_start, NULL);
+		settle(join, first, join->record_start, &no_stack);
 		take_stack_record(join, open, end);
 		return;
 	}
@@ -263,7 +267,7 @@ static void end_record(struct stack_join *join, const struct event *end)
 /* The events since the last record's end are of no record, as a gap is. They have no stack. */
 static void end_loose_events(struct stack_join *join)
 {
-	settle(join, join->record_start, next_number(join), NULL);
+	settle(join, join->record_start, next_number(join), &no_stack);
 	join->record_start = next_number(join);
 }
 
@@ -303,10 +307,9 @@ static void release_events(struct stack_join *join, int64_t now)
 		if (!next->is_settled && now - next->event.time < WAIT_MAX &&
 		    next_number(join) - join->delivered < WAITING_MAX)
 			break;
-		if (next->frames != join->current) {
-			join->current = next->frames;
-			batch_add(&join->out, &next->event, EVENT_STACK)->stack.frames =
-				next->frames;
+		if (!stack_traces_equal(&next->stack, &join->current)) {
+			join->current = next->stack;
+			batch_add(&join->out, &next->event, EVENT_STACK)->stack = next->stack;
 		}
 		*VECTOR_PUSH(&join->out) = next->event;
 	}

@@ -33,6 +33,9 @@ static void put_members(const struct tracepoint *tracepoint, const struct event 
 	case EVENT_RECORD:
 		printf("\"record\",\"%s\"", event->record.name);
 		break;
+	case EVENT_CPU_SAMPLE:
+		printf("\"cpu sample\"");
+		break;
 	case EVENT_STACK:
 		printf("\"stack\"");
 		put_text(event->stack.frames);

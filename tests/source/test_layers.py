@@ -24,7 +24,7 @@ def inside(parent, names):
 
 
 BASE = stack("util", "formats/events")
-INPUT = stack("formats/input/io", "formats/input/binary", inside("formats/input", "ring wrapper"),
+INPUT = stack("formats/input/io", "formats/input/binary", inside("formats/input", "ring wrapper programs"),
               inside("formats/input", "dat perf text tracefs perfetto ctf"), "formats/input", on=BASE)
 SHEET = stack("formats/sheet", on=["util"])
 POWER = stack("formats/power", on=[*BASE, *SHEET])

@@ -1,13 +1,12 @@
 #include "formats/input/binary/stack_addresses.h"
 
-/* In a call chain, values from PERF_CONTEXT_MAX up say whose addresses follow. */
-#define PERF_CONTEXT_KERNEL ((uint64_t)-128)
-#define PERF_CONTEXT_MAX ((uint64_t)-4095)
-
-static void add_frame(struct stack_builder *builder, struct schema *schema, uint64_t address)
+void stack_add_kernel_address(struct stack_builder *builder, struct schema *schema,
+			      const struct symbols *given, uint64_t address)
 {
 	const struct symbol *symbol = schema ? symbols_find(schema_symbols(schema), address) : NULL;
 
+	if (!symbol && given)
+		symbol = symbols_find(given, address);
 	if (symbol && *symbol->text)
 		stack_add_name(builder, symbol->text, strlen(symbol->text));
 	else
@@ -62,24 +61,6 @@ void stack_add_record(struct stack_builder *builder, const struct payload_reader
 		if (reader->boot)
 			add_earlier_frame(builder, reader, address);
 		else
-			add_frame(builder, reader->schema, address);
-	}
-}
-
-void stack_add_call_chain(struct stack_builder *builder, struct schema *schema, struct cursor chain)
-{
-	uint64_t context = 0, innermost = 0;
-
-	for (size_t depth = 0; chain.left >= 8;) {
-		uint64_t address = cursor_number(&chain, 8);
-
-		if (address >= PERF_CONTEXT_MAX) {
-			context = address;
-		} else if (context == PERF_CONTEXT_KERNEL && address) {
-			/* Some architectures store the sample's address and then unwind from it. */
-			if (depth++ != 1 || address != innermost)
-				add_frame(builder, schema, address);
-			innermost = address;
-		}
+			stack_add_kernel_address(builder, reader->schema, NULL, address);
 	}
 }

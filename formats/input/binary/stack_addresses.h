@@ -16,8 +16,8 @@ struct stack_layout *stack_layout_create(struct schema *schema, unsigned int id)
 /* Adds the frames of a kernel_stack record, which is all of RECORD. */
 void stack_add_record(struct stack_builder *builder, const struct payload_reader *reader,
 		      const struct stack_layout *layout, struct cursor record);
-/* Adds the kernel's part of a perf call chain. SCHEMA may be NULL. */
-void stack_add_call_chain(struct stack_builder *builder, struct schema *schema,
-			  struct cursor chain);
+/* Names ADDRESS by the recording's symbols, or else by those GIVEN. Either may be NULL. */
+void stack_add_kernel_address(struct stack_builder *builder, struct schema *schema,
+			      const struct symbols *given, uint64_t address);
 
 #endif

@@ -19,6 +19,7 @@ enum record_type {
 	RECORD_MMAP = 1,
 	RECORD_LOST = 2,
 	RECORD_COMM = 3,
+	RECORD_EXIT = 4,
 	RECORD_THROTTLE = 5,
 	RECORD_FORK = 7,
 	RECORD_SAMPLE = 9,
@@ -27,6 +28,7 @@ enum record_type {
 	/* The types below this come from the kernel, and the rest from perf itself. */
 	RECORD_ATTR = 64,
 	RECORD_TRACING_DATA = 66,
+	RECORD_BUILD_ID = 67,
 	RECORD_FINISHED_ROUND = 68,
 	RECORD_ID_INDEX = 69,
 	RECORD_AUXTRACE = 71,
@@ -51,10 +53,21 @@ enum record_type {
 
 /* On RECORD_LOST_SAMPLES: a BPF filter dropped them on purpose. */
 #define MISC_FILTERED (1 << 15)
+/* Whose code a sample's address, a mapping or a build id is. */
+#define MISC_MODE_MASK 7
+#define MISC_MODE_KERNEL 1
+#define MISC_MODE_USER 2
+/* On RECORD_COMM: an exec gave the name. On RECORD_FORK: perf made it up, for an older task. */
+#define MISC_EXEC (1 << 13)
+/* On RECORD_MMAP: it is not executable. */
+#define MISC_MMAP_DATA (1 << 13)
+/* On RECORD_MMAP2: it has a build id in place of a device and an inode. */
+#define MISC_MMAP_BUILD_ID (1 << 14)
 #define EVENT_UPDATE_NAME 2
 
 enum feature {
 	FEATURE_TRACING_DATA = 1,
+	FEATURE_BUILD_ID = 2,
 	FEATURE_HOSTNAME = 3,
 	FEATURE_OSRELEASE = 4,
 	FEATURE_ARCH = 6,

@@ -1,6 +1,7 @@
 /* The name of each event, and what its samples can be trusted with. */
 #include <inttypes.h>
 
+#include "formats/events/stack.h"
 #include "formats/input/perf/file.h"
 #include "util/text.h"
 
@@ -38,6 +39,8 @@ static void name_attr(struct perf_file *file, struct perf_attr *attr)
 		attr->has_format = known;
 		name = known ? known : colon ? colon + 1 : name;
 	}
+	attr->is_cpu_sample = attr->type != TYPE_TRACEPOINT &&
+			      (event_is_cpu_sample(name) || event_is_cpu_sample(spelled));
 	attr->name = names_intern(file->recording->names, name, strlen(name));
 }
 

@@ -1,6 +1,7 @@
 #include "formats/input/perf/decode.h"
 
 #include "formats/input/io/copies.h"
+#include "formats/input/perf/call_chain.h"
 #include "formats/input/perf/record.h"
 #include "util/number.h"
 
@@ -110,6 +111,17 @@ static bool compare_sample(struct piece_reader *reader, const struct perf_sample
 	return true;
 }
 
+static const char *kernel_frames(struct piece_reader *reader, const struct perf_sample *sample)
+{
+	const struct perf_file *file = reader->file;
+	struct call_chain chain = { sample->call_chain, PERF_CONTEXT_KERNEL };
+
+	for (uint64_t address; call_chain_next(&chain, &address);)
+		stack_add_kernel_address(&reader->stack, file->schema,
+					 file->recording->given_symbols, address);
+	return stack_finish(&reader->stack, reader->stack_names);
+}
+
 /* AT is where the record lies in its piece. */
 static void add_sample(struct piece_reader *reader, const struct perf_record *record, size_t at,
 		       struct decoded_piece *decoded)
@@ -120,8 +132,14 @@ static void add_sample(struct piece_reader *reader, const struct perf_record *re
 		return;
 
 	const struct perf_attr *attr = &reader->file->attrs.at[sample.attr];
+	bool wants_stack = reader->wants_all_stacks || (reader->stack_names && attr->is_cpu_sample);
+
+	if (wants_stack && reader->wants_symbols)
+		add_item(decoded, &sample, ITEM_CODE)->record_offset = at;
+
 	struct item *item = add_item(decoded, &sample, ITEM_SAMPLE);
 
+	item->sample.is_cpu_sample = attr->is_cpu_sample;
 	item->pid = perf_outer_id(reader->file, sample.tid);
 	item->name = attr->name;
 	item->sample.period = sample.period;
@@ -133,10 +151,8 @@ static void add_sample(struct piece_reader *reader, const struct perf_record *re
 		if (compare_sample(reader, &sample, place_in_file(offset), &decoded->batch, item))
 			return;
 	}
-	if (reader->stack_names) {
-		stack_add_call_chain(&reader->stack, reader->file->schema, sample.call_chain);
-		item->frames = stack_finish(&reader->stack, reader->stack_names);
-	}
+	if (wants_stack)
+		item->frames = kernel_frames(reader, &sample);
 	if (attr->trust != TRUST_NOTHING)
 		decode_fields(reader, &sample, &decoded->batch, item);
 	if (item->sample.counted_apart)
@@ -168,6 +184,19 @@ static void add_task(const struct perf_file *file, struct perf_record *record,
 	else
 		item->name = names_intern(file->recording->names, (const char *)body->at,
 					  MIN(body->left, COMM_SIZE));
+}
+
+/* Keeps RECORD, which lies AT this place, if it may change what a process has mapped. */
+static void add_code_change(const struct perf_file *file, struct perf_record record, size_t at,
+			    struct decoded_piece *decoded)
+{
+	struct perf_sample trailer;
+
+	if ((record.type == RECORD_MMAP || record.type == RECORD_MMAP2 ||
+	     record.type == RECORD_COMM || record.type == RECORD_FORK ||
+	     record.type == RECORD_EXIT) &&
+	    perf_parse_trailer(file, &record, &trailer))
+		add_item(decoded, &trailer, ITEM_CODE)->record_offset = at;
 }
 
 static int by_time(const void *left, const void *right)
@@ -204,12 +233,16 @@ void piece_decode(struct piece_reader *reader, struct decoded_piece *decoded)
 	for (size_t at = 0;
 	     perf_frame(reader->bytes.at + at, size - at, file->big_endian, &record) == FRAME_WHOLE;
 	     at += record.size) {
+		if (reader->wants_symbols)
+			add_code_change(file, record, at, decoded);
 		if (record.type == RECORD_SAMPLE)
 			add_sample(reader, &record, at, decoded);
 		else if (record.type == RECORD_COMM || record.type == RECORD_FORK)
 			add_task(file, &record, decoded);
 	}
 	sort_items(decoded);
+	if (reader->wants_symbols)
+		decoded->bytes = memcpy(xrealloc(NULL, size, 1), reader->bytes.at, size);
 }
 
 void decoded_piece_destroy(struct decoded_piece *decoded)
@@ -217,5 +250,6 @@ void decoded_piece_destroy(struct decoded_piece *decoded)
 	error_destroy(decoded->error);
 	free(decoded->batch.at);
 	free(decoded->items.at);
+	free(decoded->bytes);
 	free(decoded);
 }

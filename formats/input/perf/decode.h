@@ -12,6 +12,7 @@ enum item_type {
 	ITEM_COUNTER,
 	ITEM_COMM,
 	ITEM_FORK,
+	ITEM_CODE, /* a record for code.h; that of a sample comes just before the sample's item */
 	ITEM_DAMAGE, /* a sample whose data does not fit its format */
 	ITEM_COPY, /* a sample that the file also has from another opening of its tracepoint */
 };
@@ -24,18 +25,20 @@ struct item {
 	int32_t tid; /* as perf's records number it: in the recorder's pid namespace */
 	int32_t pid; /* as tracepoints do */
 	const char *name; /* of the event, or of the task for ITEM_COMM */
-	const char *frames; /* of a sample or its counters, if stacks are wanted */
+	const char *frames; /* the kernel's, of a sample or its counters, if stacks are wanted */
 	union {
 		struct {
 			int64_t period;
 			uint32_t first_event, events;
 			bool counted_apart; /* by the counters that follow it */
+			bool is_cpu_sample;
 		} sample;
 		struct {
 			uint64_t id, total;
 			bool per_thread;
 		} counter;
 		int32_t parent_tid;
+		uint32_t record_offset; /* in the piece's `bytes` */
 	};
 };
 
@@ -45,6 +48,7 @@ struct decoded_piece {
 	struct batch batch;
 	VECTOR(struct item) items; /* by time, then CPU */
 	size_t next;
+	uint8_t *bytes; /* of the whole piece, if symbols are wanted */
 };
 
 void decoded_piece_destroy(struct decoded_piece *decoded);
@@ -56,7 +60,8 @@ struct piece_reader {
 	struct type_set system_wide; /* the types that a recording of some tasks cannot give */
 	VECTOR(uint8_t) bytes;
 	struct stack_builder stack;
-	struct name_cache *stack_names; /* NULL unless stacks are wanted */
+	struct name_cache *stack_names; /* NULL unless stacks or CPU samples are wanted */
+	bool wants_all_stacks, wants_symbols;
 };
 
 void piece_decode(struct piece_reader *reader, struct decoded_piece *decoded);

@@ -11,6 +11,7 @@ void delivery_init(struct delivery *delivery, struct perf_file *file, const stru
 	*delivery = (struct delivery){ .file = file, .request = request, .gives_forks = true };
 	map_init(&delivery->comms, 1, sizeof(const char *));
 	map_init(&delivery->totals, 2, sizeof(uint64_t));
+	perf_code_init(&delivery->code, file);
 	VECTOR_EACH(attr, &file->attrs) {
 		if (attr->trust != TRUST_NOTHING && attr->name &&
 		    text_equal(attr->name, "sched_process_fork"))
@@ -25,6 +26,7 @@ void delivery_deinit(struct delivery *delivery)
 	free(delivery->out.at);
 	map_deinit(&delivery->comms);
 	map_deinit(&delivery->totals);
+	perf_code_deinit(&delivery->code);
 }
 
 static struct error *flush(struct delivery *delivery)
@@ -98,10 +100,24 @@ static void add_record(struct delivery *delivery, const struct event *origin, co
 	}
 }
 
-static void end_sample(struct delivery *delivery, const struct event *origin, const char *frames)
+/* ITEM is the latest sample, or one of its counters. */
+static struct stack_trace stack_of(const struct delivery *delivery, const struct item *item)
 {
-	if (request_wants(delivery->request, EVENT_RECORD_END))
-		batch_end_sample(&delivery->out, origin, frames);
+	struct stack_trace stack = delivery->code.latest;
+
+	stack.frames = item->frames;
+	return stack;
+}
+
+static void end_sample(struct delivery *delivery, const struct event *origin,
+		       const struct item *item)
+{
+	if (!request_wants(delivery->request, EVENT_RECORD_END))
+		return;
+
+	struct stack_trace stack = stack_of(delivery, item);
+
+	batch_end_sample(&delivery->out, origin, &stack);
 }
 
 static void add_sample(struct delivery *delivery, const struct item *item,
@@ -115,9 +131,13 @@ static void add_sample(struct delivery *delivery, const struct item *item,
 		*event = batch->at[item->sample.first_event + i];
 		event->comm = origin.comm;
 	}
+	if (item->sample.is_cpu_sample &&
+	    batch_wants(&delivery->out, delivery->request, EVENT_CPU_SAMPLE))
+		batch_add(&delivery->out, &origin, EVENT_CPU_SAMPLE)->stack =
+			stack_of(delivery, item);
 	if (!item->sample.counted_apart)
 		add_record(delivery, &origin, item->name, item->sample.period);
-	end_sample(delivery, &origin, item->frames);
+	end_sample(delivery, &origin, item);
 }
 
 static void add_counter(struct delivery *delivery, const struct item *item)
@@ -131,7 +151,7 @@ static void add_counter(struct delivery *delivery, const struct item *item)
 	if (growth)
 		add_record(delivery, &origin, item->name,
 			   growth <= TIME_MAX ? (int64_t)growth : -1);
-	end_sample(delivery, &origin, item->frames);
+	end_sample(delivery, &origin, item);
 }
 
 /* Adds what TID did at ITEM's time; NULL if that is not to be delivered. */
@@ -201,12 +221,12 @@ static void uncount(struct pass_summary *found, unsigned int cpu)
 }
 
 struct error *delivery_add(struct delivery *delivery, const struct item *item,
-			   const struct batch *batch)
+			   const struct decoded_piece *piece)
 {
 	add_gaps_before(delivery, item->time, item->cpu);
 	switch ((enum item_type)item->type) {
 	case ITEM_SAMPLE:
-		add_sample(delivery, item, batch);
+		add_sample(delivery, item, &piece->batch);
 		break;
 	case ITEM_COUNTER:
 		add_counter(delivery, item);
@@ -216,6 +236,10 @@ struct error *delivery_add(struct delivery *delivery, const struct item *item,
 		break;
 	case ITEM_FORK:
 		add_fork(delivery, item);
+		break;
+	case ITEM_CODE:
+		TRY(perf_code_take(&delivery->code, piece->bytes + item->record_offset,
+				   piece->piece.size - item->record_offset, item->time));
 		break;
 	case ITEM_DAMAGE:
 		add_damage(delivery, item);

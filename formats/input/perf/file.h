@@ -30,6 +30,7 @@ struct perf_attr {
 	bool sampled; /* the file has a sample of it */
 	unsigned int cpus; /* how many it was opened on, if the file says */
 	const char *name;
+	bool is_cpu_sample; /* of a clock or of cycles */
 	bool has_format; /* a tracepoint whose fields can be read */
 	enum trust trust;
 	/* Of a tracepoint that was opened several times: which of them it is, from 1. Else 0. */
@@ -72,6 +73,7 @@ struct perf_file {
 	VECTOR(struct perf_attr) attrs;
 	struct map ids; /* to struct perf_id */
 	uint64_t ids_read;
+	struct map build_ids; /* from an interned path to its interned build id */
 	int64_t time_low, time_high; /* a sample outside these is damaged */
 	bool per_task, filtered, has_command_line;
 	uint64_t dropped_by_recorder; /* samples that simpleperf had no room for */

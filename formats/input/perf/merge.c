@@ -69,7 +69,11 @@ static struct error *start_readers(struct merge *merge)
 {
 	struct perf_file *file = merge->file;
 	unsigned int threads = MAX(MIN(merge->request->threads, file->pieces.count), 1);
+	bool wants_samples = false;
 
+	VECTOR_EACH(attr, &file->attrs)
+		wants_samples |=
+			attr->is_cpu_sample && request_wants(merge->request, EVENT_CPU_SAMPLE);
 	merge->fields_request = *merge->request;
 	type_set_remove(&merge->fields_request.wanted, EVENT_RECORD);
 	type_set_remove(&merge->fields_request.wanted, EVENT_RECORD_END);
@@ -79,7 +83,10 @@ static struct error *start_readers(struct merge *merge)
 		reader->file = file;
 		reader->system_wide = tracepoints_with_trait(&file->recording->tracepoints,
 							     TRACEPOINT_SYSTEM_WIDE);
-		if (request_wants(merge->request, EVENT_RECORD_END)) {
+		reader->wants_all_stacks = request_wants(merge->request, EVENT_RECORD_END);
+		reader->wants_symbols = merge->request->wants_symbols &&
+					(reader->wants_all_stacks || wants_samples);
+		if (reader->wants_all_stacks || wants_samples) {
 			reader->stack_names = NEW(struct name_cache);
 			reader->stack_names->names = file->recording->names;
 		}
@@ -124,7 +131,8 @@ DEFINE_HEAP(pieces, struct decoded_piece *, precedes)
 static size_t memory_of(const struct decoded_piece *decoded)
 {
 	return decoded->items.count * sizeof(struct item) +
-	       decoded->batch.count * sizeof(struct event);
+	       decoded->batch.count * sizeof(struct event) +
+	       (decoded->bytes ? decoded->piece.size : 0);
 }
 
 static struct error *take_piece(struct merge *merge)
@@ -156,7 +164,7 @@ static struct error *deliver_earliest(struct merge *merge)
 {
 	struct decoded_piece *top = merge->heap.at[0];
 
-	TRY(delivery_add(&merge->delivery, head_of(top), &top->batch));
+	TRY(delivery_add(&merge->delivery, head_of(top), top));
 	if (++top->next == top->items.count) {
 		merge->held -= memory_of(top);
 		pieces_pop(merge->heap.at, merge->heap.count--);

@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 
+#include "formats/input/perf/build_ids.h"
 #include "formats/input/perf/simpleperf_settings.h"
 #include "formats/input/ring/tracing_data.h"
 #include "util/number.h"
@@ -177,12 +178,15 @@ bool perf_feature_matters(unsigned int feature)
 	return feature == FEATURE_OSRELEASE || feature == FEATURE_ARCH ||
 	       feature == FEATURE_NRCPUS || feature == FEATURE_CMDLINE ||
 	       feature == FEATURE_EVENT_DESC || feature == FEATURE_SAMPLE_TIME ||
-	       feature == FEATURE_SIMPLEPERF_SETTINGS;
+	       feature == FEATURE_SIMPLEPERF_SETTINGS || feature == FEATURE_BUILD_ID;
 }
 
 void perf_read_feature(struct perf_file *file, uint64_t feature, struct cursor *body)
 {
 	switch (feature) {
+	case FEATURE_BUILD_ID:
+		perf_read_build_ids(file, *body);
+		break;
 	case FEATURE_OSRELEASE:
 		replace_string(&file->recording->kernel, body);
 		break;
@@ -283,6 +287,9 @@ struct error *perf_read_metadata(struct perf_file *file, uint32_t type, struct c
 		return read_attr_record(file, body);
 	case RECORD_FEATURE:
 		perf_read_feature(file, cursor_number(body, 8), body);
+		break;
+	case RECORD_BUILD_ID:
+		perf_read_build_id(file, *body);
 		break;
 	case RECORD_ID_INDEX:
 		read_id_index(file, body);

@@ -18,6 +18,7 @@ static struct error *perf_open(const struct source *source, struct recording *re
 	file->source = *source;
 	file->first = file->time_high = TIME_MAX;
 	map_init(&file->ids, 1, sizeof(struct perf_id));
+	map_init(&file->build_ids, 1, sizeof(const char *));
 	map_init(&file->outer_ids, 1, sizeof(int32_t));
 	recording->clock = xstrdup("perf");
 	TRY(perf_read_header(file));
@@ -56,6 +57,7 @@ static void perf_close(void *state)
 	if (file->schema)
 		schema_destroy(file->schema);
 	map_deinit(&file->ids);
+	map_deinit(&file->build_ids);
 	map_deinit(&file->outer_ids);
 	free(file->attrs.at);
 	free(file->pieces.at);

@@ -185,7 +185,8 @@ bool perf_parse_sample(const struct perf_file *file, const struct perf_record *r
 	const struct perf_attr *attr = &file->attrs.at[ret->attr];
 	uint64_t fields = attr->sample_fields;
 
-	cursor_take(&body, size_of(fields & (SAMPLE_IDENTIFIER | SAMPLE_IP)));
+	take_field(&body, fields & SAMPLE_IDENTIFIER);
+	ret->address = take_field(&body, fields & SAMPLE_IP);
 	take_task(&body, fields, ret);
 	ret->time = (int64_t)take_field(&body, fields & SAMPLE_TIME);
 	if (is_off_cpu(attr) && (uint64_t)ret->time >= OFF_CPU_TOTALS_TIME) {
@@ -216,6 +217,27 @@ bool perf_parse_sample(const struct perf_file *file, const struct perf_record *r
 	/* Bytes to spare mean that a wrong size has swallowed the next record. */
 	return !body.overrun && (fields & ~(uint64_t)SAMPLE_UP_TO_RAW || body.left < 8) &&
 	       raw_fits(file, attr, ret);
+}
+
+bool perf_parse_mapping(const struct perf_record *record, struct perf_mapping *ret)
+{
+	struct cursor body = record->body;
+
+	*ret = (struct perf_mapping){ .tgid = (int32_t)cursor_number(&body, 4) };
+	cursor_take(&body, 4); /* the thread */
+	ret->start = cursor_number(&body, 8);
+	ret->length = cursor_number(&body, 8);
+	ret->offset = cursor_number(&body, 8);
+
+	/* The file's identity, and the protection. */
+	const uint8_t *identity = record->type == RECORD_MMAP2 ? cursor_take(&body, 32) : NULL;
+
+	if (identity && record->misc & MISC_MMAP_BUILD_ID) {
+		ret->build_id = identity + 4;
+		ret->build_id_size = identity[0];
+	}
+	ret->path = cursor_string(&body);
+	return !body.overrun;
 }
 
 /* hiperf ends the records of task names that it makes up right after the name. */

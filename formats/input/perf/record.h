@@ -39,6 +39,7 @@ struct perf_sample {
 	uint16_t cpu; /* or CPU_UNKNOWN */
 	bool shares_buffer; /* with records from other CPUs */
 	bool is_off_cpu_total; /* then it has no time, and nothing after `tid` is set */
+	uint64_t address; /* of the sampled instruction; 0 if it has none */
 	int64_t period; /* -1 if unknown */
 	struct cursor counters; /* for perf_next_counter() */
 	struct cursor call_chain; /* eight bytes for each entry */
@@ -52,6 +53,17 @@ bool perf_parse_sample(const struct perf_file *file, const struct perf_record *r
 /* For the kernel's other records. Takes the fields at the end of RECORD off its body. */
 bool perf_parse_trailer(const struct perf_file *file, struct perf_record *record,
 			struct perf_sample *ret);
+
+/* An MMAP or an MMAP2. It points into the record. */
+struct perf_mapping {
+	int32_t tgid;
+	uint64_t start, length, offset;
+	const char *path;
+	const uint8_t *build_id; /* may be NULL */
+	size_t build_id_size;
+};
+
+bool perf_parse_mapping(const struct perf_record *record, struct perf_mapping *ret);
 
 /* Takes the next of the running totals that a sample of a group carries. False after the last. */
 bool perf_next_counter(const struct perf_attr *attr, struct cursor *counters, uint64_t *id,

@@ -141,24 +141,27 @@ static bool scan_loss(struct scan *scan, struct perf_record *record)
 	return true;
 }
 
+/* Only symbols depend on such a record, so one that makes no sense is just left out. */
+static void keep_for_symbols(struct scan *scan, struct perf_record record)
+{
+	struct perf_sample trailer;
+
+	if (perf_parse_trailer(scan->file, &record, &trailer))
+		add_to_piece(scan, &record, trailer.time);
+}
+
 /* perf names the kernel's mapping "[kernel.kallsyms]_text", with that symbol's address as its
  * offset. */
 static void scan_mapping(struct recording *recording, const struct perf_record *record)
 {
-	struct cursor body = record->body;
+	struct perf_mapping mapping;
+	const char *symbol = perf_parse_mapping(record, &mapping)
+				     ? text_after(mapping.path, "[kernel.kallsyms]")
+				     : NULL;
 
-	cursor_take(&body, 24); /* the process, the thread, the start and the length */
-
-	uint64_t address = cursor_number(&body, 8);
-
-	if (record->type == RECORD_MMAP2)
-		cursor_take(&body, 32); /* the file's identity, and the protection */
-
-	const char *symbol = text_after(cursor_string(&body), "[kernel.kallsyms]");
-
-	if (symbol && address && !recording->kernel_anchor.symbol)
+	if (symbol && mapping.offset && !recording->kernel_anchor.symbol)
 		recording->kernel_anchor = (struct kernel_anchor){
-			names_intern(recording->names, symbol, strlen(symbol)), address
+			names_intern(recording->names, symbol, strlen(symbol)), mapping.offset
 		};
 }
 
@@ -185,6 +188,10 @@ static struct error *scan_record(struct scan *scan, struct perf_record *record, 
 	case RECORD_MMAP:
 	case RECORD_MMAP2:
 		scan_mapping(scan->file->recording, record);
+		keep_for_symbols(scan, *record);
+		break;
+	case RECORD_EXIT:
+		keep_for_symbols(scan, *record);
 		break;
 	case RECORD_THROTTLE:
 		scan->throttles++;

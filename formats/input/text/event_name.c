@@ -2,6 +2,8 @@
 
 #include <stdio.h>
 
+#include "formats/events/stack.h"
+
 #define LABEL_MAX 256
 
 /* SYSTEM is NULL where the line does not give it. */
@@ -108,11 +110,13 @@ static bool describe_perf(struct event_names *labels, struct scan text, struct e
 
 	if (scan_left(&text) || !scan_left(&name) || period > INT64_MAX)
 		return false;
-	if (scan_find(&rest, ":") && !are_modifiers(rest))
+	if (scan_find(&rest, ":") && !are_modifiers(rest)) {
 		describe(labels, scan_intern(labels->names, (struct scan){ name.at, rest.at - 1 }),
 			 without_terms(rest), label);
-	else
+	} else {
 		describe(labels, NULL, name, label);
+		label->is_cpu_sample = event_is_cpu_sample(label->name);
+	}
 	label->period = has_period ? (int64_t)period : -1;
 	return true;
 }

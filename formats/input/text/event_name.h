@@ -12,6 +12,7 @@ struct event_name {
 	struct type_set types_if_probe; /* further ones, if the line shows it to be our probe */
 	bool may_be_probe; /* There are any of those. */
 	int64_t period; /* of a perf sample; else -1 */
+	bool is_cpu_sample;
 	bool is_marker;
 	bool is_bare_marker; /* its text follows at once, without who wrote it */
 };

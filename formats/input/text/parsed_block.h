@@ -45,6 +45,7 @@ struct text_pass {
 	struct names *names;
 	const struct sniffed *sniffed;
 	const struct symbols *given_symbols; /* may be NULL */
+	struct symfs *symfs; /* may be NULL */
 	const struct pid_namespace *pid_namespace; /* NULL unless perf ran in a container */
 	bool is_gap_scan; /* it gives sightings */
 	bool is_field_survey; /* it gives the looks of the user's fields in place of their values */

@@ -64,6 +64,9 @@ struct parser *parser_create(const struct text_pass *pass)
 	parser->prefixes.names = parser->labels.names = &parser->names;
 	bodies_init(&parser->bodies, &parser->names, pass->tracepoints);
 	parser->bodies.given_symbols = pass->given_symbols;
+	parser->stacks.names = &parser->names;
+	parser->stacks.perf = (struct perf_frames){ &parser->names, pass->given_symbols,
+						    pass->symfs, pass->request->wants_symbols };
 	parser->bodies.is_field_survey = pass->is_field_survey;
 	parser->bodies.hex_fields = pass->hex_fields;
 	return parser;
@@ -76,6 +79,7 @@ struct parser *parser_create_checker(struct recording *recording, const struct s
 	checker->request.wanted = ALL_TYPES;
 	/* It sees single lines, with no stack below them. */
 	type_set_remove(&checker->request.wanted, EVENT_RECORD_END);
+	type_set_remove(&checker->request.wanted, EVENT_CPU_SAMPLE);
 	checker->pass = (struct text_pass){ .request = &checker->request,
 					    .tracepoints = &recording->tracepoints,
 					    .names = recording->names,
@@ -141,21 +145,33 @@ static void add_record(struct parser *parser, const struct event *origin, const 
 	event->record.period = period;
 }
 
-static void end_record(struct parser *parser, const struct line_prefix *head, const char *name,
-		       const struct event *origin)
+static struct stack_trace read_sample_stack(struct parser *parser, const struct event_name *label,
+					    struct scan body)
+{
+	struct stack_trace stack = stack_lines_read(&parser->stacks, &parser->lines,
+						    &parser->pass->source, FRAMES_OF_PERF);
+
+	stack.is_cpu_sample = label->is_cpu_sample;
+	if (parser->request->wants_symbols && !stack.frames && !stack.user_frames)
+		perf_frames_read_own(&parser->stacks.perf, body, &stack);
+	return stack;
+}
+
+static void end_record(struct parser *parser, const struct line_prefix *head,
+		       const struct event_name *label, struct scan body, const struct event *origin)
 {
 	struct batch *batch = &parser->piece->batch;
-	bool is_perf = head->layout >= LAYOUT_PERF;
-	const char *frames = NULL;
+	struct stack_trace stack = { NULL };
 
-	if (is_perf || event_is_kernel_stack(name))
-		frames = stack_lines_read(&parser->stacks, &parser->lines, &parser->pass->source,
-					  is_perf ? FRAMES_OF_PERF : FRAMES_OF_FTRACE,
-					  &parser->names);
-	if (is_perf)
-		batch_end_sample(batch, origin, frames);
-	else
-		batch_end_ring_record(batch, origin, name, (uintptr_t)head->instance, frames);
+	if (head->layout >= LAYOUT_PERF) {
+		stack = read_sample_stack(parser, label, body);
+		batch_end_sample(batch, origin, &stack);
+		return;
+	}
+	if (event_is_kernel_stack(label->name))
+		stack = stack_lines_read(&parser->stacks, &parser->lines, &parser->pass->source,
+					 FRAMES_OF_FTRACE);
+	batch_end_ring_record(batch, origin, label->name, (uintptr_t)head->instance, stack.frames);
 }
 
 static void add_marker(struct parser *parser, const struct event *origin, struct scan text)
@@ -391,9 +407,12 @@ static bool take_record(struct parser *parser, const struct line_prefix *head,
 	bool is_whole = add_events(parser, label, &origin, body);
 	struct piece_cpu *summary = count_record(parser, origin.cpu, origin.time);
 
+	if (label->is_cpu_sample && batch_wants(batch, parser->request, EVENT_CPU_SAMPLE))
+		batch_add(batch, &origin, EVENT_CPU_SAMPLE)->stack =
+			read_sample_stack(parser, label, body);
 	add_record(parser, &origin, label->name, label->period);
 	if (request_wants(parser->request, EVENT_RECORD_END))
-		end_record(parser, head, label->name, &origin);
+		end_record(parser, head, label, body, &origin);
 	/* An event that cannot be read is a lost one, at a time that is known exactly. */
 	if (!is_whole && origin.cpu != CPU_UNKNOWN) {
 		add_gap(parser, &origin, origin.time, label->types);

@@ -6,9 +6,7 @@
 /* How far the lines of one stack have been read. */
 struct walk {
 	struct stack_builder *builder;
-	enum frame_style style;
-	size_t depth;
-	uint64_t last_address;
+	struct perf_frames *perf; /* NULL for ftrace's frames */
 	bool has_ended, is_cut;
 };
 
@@ -45,42 +43,6 @@ static bool take_ftrace_frame(struct walk *walk, struct scan line)
 	return true;
 }
 
-/* On a 32-bit system the address does not tell, since perf prints user frames from their file's
- * start. */
-static bool is_kernel_frame(uint64_t address, struct scan rest)
-{
-	return address >> 63 || scan_holds(rest, "([kernel") || scan_holds(rest, "vmlinux") ||
-	       scan_holds(rest, ".ko)") || scan_holds(rest, ".ko.") ||
-	       (address >= 0x80000000 && address <= UINT32_MAX && scan_holds(rest, "([") &&
-		!scan_holds(rest, "([unknown])") && !scan_holds(rest, "([v"));
-}
-
-static bool take_perf_frame(struct walk *walk, struct scan line)
-{
-	uint64_t address;
-
-	if (!scan_hex(&line, &address) || !scan_at_word_end(&line))
-		return false;
-	/* The binary formats have no frames for inlined functions either. */
-	if (scan_back(&line, "(inlined)"))
-		return true;
-	if (!is_kernel_frame(address, line))
-		return false;
-
-	/* Some architectures store the sample's address and then unwind from it. */
-	bool is_repeat = walk->depth++ == 1 && address == walk->last_address;
-
-	walk->last_address = address;
-	scan_blanks(&line);
-	if (is_repeat)
-		return true;
-	if (!scan_left(&line) || scan_starts(&line, "[unknown]") || scan_starts(&line, "("))
-		stack_add_address(walk->builder, address);
-	else
-		add_word(walk->builder, scan_word(&line));
-	return true;
-}
-
 static void take_lines(struct walk *walk, struct scan text)
 {
 	struct lines lines = { .text = text };
@@ -89,20 +51,19 @@ static void take_lines(struct walk *walk, struct scan text)
 		bool is_whole = line.end < text.end, is_indented = scan_blanks(&line);
 
 		line = line_trimmed(line);
-		if (walk->style == FRAMES_OF_FTRACE)
+		if (!walk->perf)
 			walk->has_ended = !take_ftrace_frame(walk, line);
 		else
-			walk->has_ended = !is_indented || !take_perf_frame(walk, line);
+			walk->has_ended = !is_indented || !perf_frames_add(walk->perf, line);
 		walk->is_cut = !walk->has_ended && !is_whole;
 		walk->has_ended |= walk->builder->count == FRAMES_MAX;
 	}
 }
 
-const char *stack_lines_read(struct stack_lines *reader, const struct lines *lines,
-			     const struct source *source, enum frame_style style,
-			     struct name_cache *names)
+struct stack_trace stack_lines_read(struct stack_lines *reader, const struct lines *lines,
+				    const struct source *source, enum frame_style style)
 {
-	struct walk walk = { &reader->builder, style };
+	struct walk walk = { &reader->builder, style == FRAMES_OF_PERF ? &reader->perf : NULL };
 	uint64_t block_end = lines_position(lines) + scan_left(&lines->text);
 
 	take_lines(&walk, lines->text);
@@ -120,13 +81,18 @@ const char *stack_lines_read(struct stack_lines *reader, const struct lines *lin
 			take_lines(&walk, (struct scan){ reader->beyond, reader->beyond + size });
 	}
 
-	const char *frames = stack_finish(&reader->builder, names);
+	struct stack_trace stack = { NULL };
 
-	return walk.is_cut ? NULL : frames;
+	if (walk.perf)
+		stack = perf_frames_finish(walk.perf);
+	else
+		stack.frames = stack_finish(&reader->builder, reader->names);
+	return walk.is_cut ? (struct stack_trace){ NULL } : stack;
 }
 
 void stack_lines_deinit(struct stack_lines *reader)
 {
 	stack_builder_scope_end(&reader->builder);
+	perf_frames_deinit(&reader->perf);
 	free(reader->beyond);
 }

@@ -314,7 +314,8 @@ static struct text_pass pass_over(const struct text_reader *reader, const struct
 				   .names = reader->recording->names,
 				   .sniffed = &reader->sniffed,
 				   .pid_namespace = reader->pid_namespace,
-				   .given_symbols = reader->recording->given_symbols };
+				   .given_symbols = reader->recording->given_symbols,
+				   .symfs = reader->recording->symfs };
 }
 
 static struct error *text_may_hold_copies(void *state, unsigned int threads, bool *ret)

@@ -56,6 +56,7 @@ static struct error *check_events(void *context, const struct event *events, siz
 
 		const struct tracepoint *tracepoint = watch->recording->tracepoints.at[event->type];
 		bool may_lack_cpu = tracepoint == ALL_RECORDS || tracepoint == STACKS ||
+				    tracepoint == CPU_SAMPLES ||
 				    tracepoint == &sched_process_fork || tracepoint == &task_rename;
 
 		REQUIRE(event->time >= watch->latest && event->time <= TIME_MAX);
@@ -77,6 +78,7 @@ static struct error *check_reader(const char *path, int64_t *length)
 	struct watch watch = { recording };
 	struct request request = {
 		.wanted = ALL_TYPES,
+		.wants_symbols = true,
 		.needles = { "a" },
 		.threads = 1,
 		.context = &watch,
