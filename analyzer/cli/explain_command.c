@@ -6,6 +6,7 @@
 #include "analyzer/explain/explain.h"
 #include "analyzer/explain/piece_table.h"
 #include "analyzer/explain/selection.h"
+#include "analyzer/explain/standouts.h"
 #include "analyzer/explain/story.h"
 #include "analyzer/explain/wording.h"
 #include "analyzer/machine/stacks.h"
@@ -14,6 +15,7 @@
 
 #define SUMMARY "why the worst stalls took so long"
 #define DEFAULT_WORST 3
+#define DEFAULT_FINDINGS 5
 
 struct explaining {
 	struct settings settings;
@@ -21,13 +23,15 @@ struct explaining {
 	struct query_text choice;
 	struct conditions_typed where;
 	int64_t pid; /* 0 unless the user named a thread */
-	bool total, relative, strict;
+	bool total, relative, strict, assumes_wakers;
 	const char *by, *trace, *output;
 	const struct output_format *format; /* NULL for sentences */
 	const struct time_unit *unit;
 
 	VECTOR(struct query *) queries;
 	struct stalls stalls;
+	bool is_calm; /* nothing stands out */
+	struct query *piece_query;
 	struct piece_totals *totals;
 	int64_t unknown[BLIND_SPOTS];
 };
@@ -40,6 +44,7 @@ static void explaining_scope_end(struct explaining *explaining)
 	free(explaining->where.at);
 	stalls_scope_end(&explaining->stalls);
 	piece_totals_scope_end(&explaining->totals);
+	query_scope_end(&explaining->piece_query);
 	settings_scope_end(&explaining->settings);
 }
 
@@ -80,13 +85,13 @@ static struct error *set_format(void *target, const char *value)
 	struct explaining *explaining = target;
 	SCOPED(error) struct error *unknown = output_format_find(value, &explaining->format);
 
-	if (!unknown && !text_equal(value, "folded"))
+	if (!unknown)
 		return NULL;
 	explaining->format = NULL;
 	if (text_equal(value, "text"))
 		return NULL;
 	return error_new("explain has no format '%s'; its formats are text, csv, tsv, excel, "
-			 "excel-eu, json, table",
+			 "excel-eu, json, table, folded",
 			 value);
 }
 
@@ -104,21 +109,28 @@ static struct error *set_trace(void *target, const char *value)
 
 static const struct flag choice_flags[] = {
 	{ "of", 0, "TABLE", "explain the stalls of this table", set_table },
-	{ "worst", 0, "N", "the N longest: 3 with --of, and else 1 of each table", set_worst,
+	{ "worst", 0, "N",
+	  "with --of, the N longest (default: 3); else the N that stand out most (5)", set_worst,
 	  TYPED(choice) },
 	{ "longer-than", 0, "DURATION", "only stalls that are longer; alone, all of those",
 	  set_longer_than, TYPED(choice) },
 	{ "where", 0, "KEY=MATCH", "choose by a key of the --of table; may be repeated",
 	  add_condition, TYPED(where) },
 	{ "pid", 0, "N", "explain this thread from --from to --to instead", set_pid },
+	{ "assume-wakers", 0, NULL,
+	  "where nothing tells a task's wakeups from an interrupt's, follow the task",
+	  TYPED(assumes_wakers) },
 	{ NULL },
 };
 
 static const struct flag form_flags[] = {
 	{ "total", 0, NULL, "sum the pieces of all the stalls, largest first", TYPED(total) },
 	{ "by", 0, "KEY,...",
-	  "the keys of --total, from " TOTAL_KEYS " (default: " TOTAL_DEFAULT_KEYS ")", TYPED(by) },
-	{ "format", 0, "FORMAT", "text (default), csv, tsv, excel, excel-eu, json or table",
+	  "the columns of the rows, from " PIECE_KEYS " (default with --total: " TOTAL_DEFAULT_KEYS
+	  ")",
+	  TYPED(by) },
+	{ "format", 0, "FORMAT",
+	  "text (default), csv, tsv, excel, excel-eu, json, table, or folded for a flame graph",
 	  set_format },
 	{ "relative", 0, NULL, "count start from the window's start, not on the trace clock",
 	  TYPED(relative) },
@@ -163,10 +175,33 @@ static struct error *check_choice(const struct explaining *explaining)
 			"--worst, --longer-than or --where; try --where pid=N");
 	if (explaining->where.count && !explaining->table)
 		return error_new("--where needs --of, whose table has the keys");
-	if (explaining->by && !explaining->total)
-		return error_new("--by needs --total");
 	TRY(check_not_workbook(explaining->output));
 	return check_not_overwritten(explaining->output, explaining->trace);
+}
+
+static bool looks_for_standouts(const struct explaining *explaining)
+{
+	return !explaining->pid && !explaining->table && !explaining->choice.has_longer_than;
+}
+
+static bool is_folded(const struct explaining *explaining)
+{
+	return explaining->format && text_equal(explaining->format->name, "folded");
+}
+
+static struct error *plan_rows(struct explaining *explaining)
+{
+	const char *keys = is_folded(explaining) ? FOLDED_DEFAULT_KEYS
+			   : explaining->total	 ? TOTAL_DEFAULT_KEYS
+						 : ROW_DEFAULT_KEYS;
+
+	TRY(piece_query_create(explaining->by ?: keys, &explaining->piece_query));
+	if (explaining->total || explaining->by)
+		explaining->format = explaining->format ?: output_formats;
+	if (explaining->total || is_folded(explaining))
+		explaining->totals = piece_totals_create(
+			explaining->piece_query, &explaining->settings, &explaining->stalls);
+	return NULL;
 }
 
 static struct error *make_queries(struct explaining *explaining)
@@ -187,11 +222,13 @@ static struct error *make_queries(struct explaining *explaining)
 	if (!choice->worst)
 		choice->worst = choice->has_longer_than ? WORST_MAX
 				: explaining->table	? DEFAULT_WORST
-							: 1;
+							: DEFAULT_FINDINGS;
 	for (const struct analysis *const *table = analyses; *table; table++) {
 		if (!(*table)->stall || (explaining->table && *table != explaining->table))
 			continue;
-		TRY(stall_query_create(*table, choice, &query));
+		TRY(looks_for_standouts(explaining)
+			    ? standout_query_create(*table, choice->settings, &query)
+			    : stall_query_create(*table, choice, &query));
 		*VECTOR_PUSH(&explaining->queries) = query;
 	}
 	return NULL;
@@ -255,6 +292,16 @@ static void add_to_totals(void *explaining, const struct stall *stall)
 static void write_stories(const struct explaining *explaining, const struct pass_summary *found,
 			  struct output *output)
 {
+	if (explaining->is_calm && explaining->stalls.count) {
+		output_text(
+			output,
+			"Nothing stands out. These are the longest stalls of each kind; --of TABLE says more.\n");
+		VECTOR_EACH(stall, &explaining->stalls) {
+			output_printf(output, "  %s: ", stall->table->name);
+			story_write_headline(stall, output);
+		}
+		return;
+	}
 	VECTOR_EACH(stall, &explaining->stalls) {
 		output_text(output, stall == explaining->stalls.at ? "" : "\n");
 		story_write(stall, found, output);
@@ -288,13 +335,17 @@ static void warn_of_unfinished(const struct explaining *explaining)
 /* Rows have no room for why a piece is unknown or a stall unfinished, so warnings say that. */
 static struct error *write_rows(struct explaining *explaining, int64_t start, struct output *output)
 {
-	const struct output_format *format = explaining->format ?: output_formats;
+	const struct output_format *format = explaining->format;
 
 	if (format->for_spreadsheet && !explaining->unit)
 		TRY(time_unit_find("ms", &explaining->unit));
 
 	SCOPED(table_sink) struct table_sink *sink = format->create(output, explaining->unit);
 
+	if (explaining->is_calm && explaining->stalls.count)
+		print_warning(
+			explaining->trace,
+			"explain: nothing stands out, so these are the longest stalls of each kind");
 	warn_of_unfinished(explaining);
 	VECTOR_EACH(stall, &explaining->stalls)
 		count_unknown(explaining, stall);
@@ -307,10 +358,10 @@ static struct error *write_rows(struct explaining *explaining, int64_t start, st
 		if (explaining->unknown[spot])
 			print_warning(explaining->trace, warning);
 	}
-	if (explaining->total)
-		TRY(piece_totals_write(explaining->totals, sink));
+	if (explaining->totals)
+		TRY(piece_totals_write(explaining->totals, !is_folded(explaining), sink));
 	else
-		TRY(pieces_write(&explaining->stalls,
+		TRY(pieces_write(&explaining->stalls, explaining->piece_query,
 				 explaining->relative || format->for_spreadsheet ? start : 0,
 				 sink));
 	sink->end(sink);
@@ -323,8 +374,9 @@ static struct error *explain(struct explaining *explaining, struct output *outpu
 	const struct settings *settings = &explaining->settings;
 	SCOPED(trace) struct trace *trace = NULL;
 	SCOPED(results) struct results *results = NULL;
-	struct explain_request request = { explaining->format && !explaining->total,
-					   explaining->total ? add_to_totals : NULL, explaining };
+	struct explain_request request = { explaining->format && !explaining->totals,
+					   explaining->totals ? add_to_totals : NULL, explaining,
+					   explaining->assumes_wakers };
 	int64_t start = 0;
 
 	TRY(trace_open(explaining->trace, settings, &trace));
@@ -335,6 +387,10 @@ static struct error *explain(struct explaining *explaining, struct output *outpu
 	TRY(find_stalls(explaining, results, &start));
 	if (explaining->pid && settings->to.type == MOMENT_UNSET)
 		TRY(stall_end_at_exit(results->timeline, explaining->stalls.at));
+	if (looks_for_standouts(explaining))
+		TRY(standouts_choose(results->timeline, explaining->assumes_wakers,
+				     explaining->choice.worst, &explaining->stalls,
+				     &explaining->is_calm));
 	TRY(explain_stalls(results->timeline, &request, &explaining->stalls));
 	progress_clear();
 	if (explaining->pid && !explaining->stalls.at->comm &&
@@ -343,7 +399,7 @@ static struct error *explain(struct explaining *explaining, struct output *outpu
 				 (int)explaining->pid);
 	if (results_is_incomplete(results, explaining->strict))
 		*status = STATUS_INCOMPLETE;
-	if (explaining->format || explaining->total)
+	if (explaining->format)
 		return write_rows(explaining, start, output);
 	write_stories(explaining, &results->recording->found, output);
 	return NULL;
@@ -362,11 +418,10 @@ static void print_help(const struct flag_group *groups, struct output *output)
 		"unless a key needs an earlier pass or its end shows that a table needs another.\n\n",
 		names.at);
 	flags_describe(groups, output);
-	output_text(
-		output,
-		"\nExamples:\n  ftally explain run.dat\n      the worst stall of each kind, and its cause\n"
-		"  ftally explain --of locks --longer-than 1ms --total --format table run.dat\n"
-		"      the culprits of all long waits for a btrfs lock\n");
+	output_text(output,
+		    "\nExamples:\n  ftally explain run.dat\n      what stands out, and its causes\n"
+		    "  ftally explain --of locks --longer-than 1ms --total --format table run.dat\n"
+		    "      the culprits of all long waits for a btrfs lock\n");
 }
 
 static struct error *explain_main(int argc, char **argv, enum status *status)
@@ -394,9 +449,7 @@ static struct error *explain_main(int argc, char **argv, enum status *status)
 		return output_commit(output);
 	}
 	TRY(check_choice(&explaining));
-	if (explaining.total)
-		TRY(piece_totals_create(explaining.by, &explaining.settings, &explaining.stalls,
-					&explaining.totals));
+	TRY(plan_rows(&explaining));
 	TRY(make_queries(&explaining));
 	TRY(output_open(explaining.output, &output));
 	TRY(explain(&explaining, output, status));

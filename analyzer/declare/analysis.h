@@ -68,7 +68,7 @@ struct context {
 	struct feed *feed;
 	const struct settings *settings;
 	const struct recording *recording;
-	const struct machine *machine;
+	struct machine *machine;
 	const struct task_names *names; /* see task_name() */
 	struct processes *processes; /* see task_tgid() */
 	const struct current_stack *stack; /* of the event at hand; see machine/stacks.h */

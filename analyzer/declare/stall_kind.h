@@ -2,6 +2,9 @@
 #ifndef ANALYZER_DECLARE_STALL_KIND_H
 #define ANALYZER_DECLARE_STALL_KIND_H
 
+#include <stdbool.h>
+#include <stdint.h>
+
 struct stall_kind {
 	const char *value; /* the stretch; its table has the keys pid and comm */
 	/* As in "servo (228) VERB 46 ms REST". In REST, {} stands for the key `detail`. */
@@ -9,6 +12,13 @@ struct stall_kind {
 	const char *detail; /* may be NULL */
 	/* May be NULL, and else ends with NULL: the --where to use if the user gives none. */
 	const char *const *where;
+
+	/* For what stands out. A stall is compared with those of its `detail`, or of its thread's
+	 * name. */
+	int64_t least_excess; /* over the usual, below which nobody cares */
+	bool is_by_thread;
+	bool is_span; /* It may end on another thread, and may be long by design. */
+	const char *deadline; /* may be NULL: the key that has it */
 };
 
 #endif

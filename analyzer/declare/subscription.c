@@ -57,6 +57,7 @@ void subscriptions_find_slices(const struct subscription *list, key_mask used_ke
 		if (!is_taken(entry, used_keys))
 			continue;
 		slices->is_live |= entry->is_live;
+		parts->want_stacks |= entry->wants_stacks;
 		if (entry->tracker)
 			subscriptions_find_slices(entry->tracker, used_keys, own, slices, parts);
 		if (entry->part)

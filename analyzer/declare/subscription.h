@@ -28,6 +28,7 @@ struct subscription {
 	uint8_t slice_kind;
 	/* The table looks into the machine during the pass, so it runs on the machine's thread. */
 	bool is_live;
+	bool wants_stacks; /* if the recording has any */
 	/*
 	 * It refines the table, which can do without it. The recorders record it, but advice on
 	 * what to record leaves it out, and its loss is not the table's lost time.
@@ -75,6 +76,7 @@ struct watcher {
 struct machine_parts {
 	const struct subscription **at;
 	size_t count, capacity;
+	bool want_stacks;
 };
 
 /* What some lists want of the machine. Starts zeroed; free `at`. */

@@ -18,8 +18,8 @@ struct pass {
 	struct workers workers;
 	struct dispatcher early_dispatcher;
 	struct type_set wanted;
-	const char *stack_record; /* the name of such records, while the pass does without stacks */
 	unsigned int stack_needs, asked_stack_needs; /* the latter by queries that expect stacks */
+	bool does_without_stacks; /* until it meets one */
 	bool started, workers_have_begun, is_given_up;
 	struct error *failure;
 };
@@ -108,12 +108,13 @@ static void plan_jobs(struct pass *pass)
 		job_plan(job, &machine->kept);
 	}
 	machine_init(machine, plan->settings, recording, plan->late_facts);
+	for (size_t i = 0; i < pass->job_count; i++)
+		machine->processes.is_key |= pass->jobs[i].uses_processes;
 	workers_init(&pass->workers, machine, pass->jobs, pass->job_count, &pass->early_dispatcher);
 	machine->context.stack = &pass->workers.at->stacks.current;
-	if (pass->stack_needs && !pass->asked_stack_needs && !plan->has_met_stacks &&
-	    !recording->has_samples)
-		pass->stack_record =
-			names_intern(recording->names, KERNEL_STACK, strlen(KERNEL_STACK));
+	pass->does_without_stacks = (pass->stack_needs || machine->kept.want_stacks) &&
+				    !pass->asked_stack_needs && !plan->has_met_stacks &&
+				    !recording->has_samples;
 }
 
 static void set_window(struct pass *pass, int64_t start, int64_t end)
@@ -162,12 +163,12 @@ void results_note_time(struct results *results, int64_t time)
 	results->reached = time;
 }
 
-static bool has_record(const struct event *events, size_t count, const char *name)
+static bool has_type(const struct event *events, size_t count, unsigned int type)
 {
 	bool has = false;
 
 	for (size_t i = 0; i < count; i++)
-		has |= (events[i].type == EVENT_RECORD) & (events[i].record.name == name);
+		has |= events[i].type == type;
 	return has;
 }
 
@@ -192,7 +193,10 @@ static struct error *consume(void *context, const struct event *events, size_t c
 	}
 	if (count)
 		results_note_time(pass->results, events[count - 1].time);
-	pass->is_given_up = pass->stack_record && has_record(events, count, pass->stack_record);
+	pass->is_given_up =
+		pass->does_without_stacks &&
+		has_type(events, count,
+			 tracepoints_type(&pass->results->recording->tracepoints, &kernel_stack));
 	return pass->is_given_up || workers_take(&pass->workers, events, count) ? NULL
 										: end_workers(pass);
 }
@@ -383,14 +387,18 @@ static struct error *read_events(struct pass *pass, struct trace *trace, struct 
 	request->needs_only_strangers =
 		!type_set_has(&dispatcher->wanted_whole,
 			      tracepoints_type(dispatcher->tracepoints, &sched_waking));
-	request->wants_tgids = machine_parts_have(&pass->machine.kept, process_events);
 	request->wants_symbols =
 		pass->stack_needs & NEEDS_SYMBOLS || request_wants(request, EVENT_CPU_SAMPLE);
+	/* Text finds them quickly, where CTF takes a pass. */
+	request->wants_tgids = pass->machine.processes.is_key ||
+			       (trace->recording->is_text &&
+				machine_parts_have(&pass->machine.kept, process_events));
 	request->consume = consume;
-	if (pass->stack_record) {
+	if (pass->does_without_stacks) {
 		request->is_done = &pass->is_given_up;
 		type_set_remove(&request->wanted, EVENT_STACK);
-		type_set_add(&request->wanted, EVENT_RECORD);
+		type_set_add(&request->wanted,
+			     tracepoints_type(dispatcher->tracepoints, &kernel_stack));
 	}
 	pass->wanted = request->wanted;
 

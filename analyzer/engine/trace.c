@@ -2,6 +2,8 @@
 
 #include "analyzer/engine/kallsyms_file.h"
 #include "analyzer/tables/registry.h"
+#include "analyzer/timeline/recorder.h"
+#include "formats/events/stack.h"
 
 static struct error *add_symbols(struct trace *trace, const char *path)
 {
@@ -10,13 +12,24 @@ static struct error *add_symbols(struct trace *trace, const char *path)
 	return kallsyms_file_check(trace->kallsyms, trace->recording);
 }
 
+static struct error *list_events(struct tracepoints *list, const struct settings *settings)
+{
+	SCOPED(free) struct subscribed_events events = { 0 };
+
+	TRY(analyses_list_events(list, settings));
+	subscriptions_flatten(timeline_recorder.events, ALL_KEYS, &events);
+	VECTOR_EACH(event, &events)
+		TRY(tracepoints_add(list, event->tracepoint));
+	return tracepoints_add(list, &kernel_stack);
+}
+
 struct error *trace_open(const char *path, const struct settings *settings, struct trace **ret)
 {
 	SCOPED(trace) struct trace *trace = NEW(struct trace);
 
 	trace->path = path;
 	trace->recording = recording_create();
-	TRY(analyses_list_events(&trace->recording->tracepoints, settings));
+	TRY(list_events(&trace->recording->tracepoints, settings));
 	TRY(trace_error(trace, reader_open(path, trace->recording, &trace->reader)));
 	if (settings->kallsyms)
 		TRY(trace_error(trace, error_wrap(add_symbols(trace, settings->kallsyms),

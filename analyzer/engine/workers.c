@@ -184,7 +184,7 @@ void workers_init(struct workers *workers, struct machine *machine, struct job *
 	const struct context *context = &jobs->context;
 	unsigned int threads = context->settings->threads;
 	size_t movable = 0, moved = 0;
-	bool needs_stack = false;
+	bool needs_stack = machine->kept.want_stacks;
 
 	for (struct job *job = jobs; job < jobs + count; job++) {
 		movable += !job->slices.is_live;

@@ -1,6 +1,7 @@
 #include "analyzer/explain/explain.h"
 
 #include "analyzer/explain/path.h"
+#include "analyzer/explain/span_threads.h"
 
 /* Goes through the timeline chunk by chunk, and takes each stall along as far as the chunk goes. */
 struct sweep {
@@ -55,6 +56,7 @@ static struct error *sweep_chunk(struct sweep *sweep, struct stalls *stalls)
 	sweep->open.count = kept;
 	for (struct walk walk; next < end; next++) {
 		walk_begin(&walk, stalls, *next, excerpt);
+		walk.assumes_wakers = sweep->request->assumes_wakers;
 		if (step(sweep->request, &walk, limit))
 			*VECTOR_PUSH(&sweep->open) = walk;
 	}
@@ -73,6 +75,7 @@ struct error *explain_stalls(const struct timeline *timeline, const struct expla
 	SCOPED(sweep) struct sweep sweep = { request };
 
 	excerpt_init(&sweep.excerpt, timeline);
+	TRY(stalls_find_threads(timeline, stalls));
 	if (request->keeps_pieces) {
 		stalls->pieces = NEW(struct spill);
 		spill_init(stalls->pieces);
@@ -110,7 +113,7 @@ struct error *stall_end_at_exit(const struct timeline *timeline, struct stall *s
 			  1U << LIFE_TRACK, note_sign, &signs));
 	if (signs.exit)
 		TRY(timeline_read(timeline, (struct time_range){ signs.exit, stall->end },
-				  ALL_TRACKS, note_sign, &signs));
+				  TIME_TRACKS, note_sign, &signs));
 	if (signs.exit && signs.run <= signs.exit)
 		stall->end = signs.exit;
 	return NULL;

@@ -9,6 +9,8 @@ struct explain_request {
 	/* May be NULL. Takes each stall's path, in no set order, after which that path is freed. */
 	void (*take)(void *owner, const struct stall *stall);
 	void *owner;
+	bool assumes_wakers; /* Where nothing tells a task's wakeups from an interrupt's, it was the
+				task. */
 };
 
 struct error *explain_stalls(const struct timeline *timeline, const struct explain_request *request,

@@ -2,7 +2,9 @@
 
 #include <stdio.h>
 
+#include "analyzer/explain/code.h"
 #include "analyzer/explain/shares.h"
+#include "analyzer/machine/throttles.h"
 
 #define NOT_ON_CHAIN UINT32_MAX
 
@@ -19,46 +21,6 @@ static void settle_last(struct walk *walk)
 		stall_keep_piece(walk->stalls, walk->stall, &walk->last);
 }
 
-static void append_piece(struct walk *walk, const struct piece *piece)
-{
-	struct piece *last = &walk->last;
-
-	if (last->start < last->end && last->link == piece->link && last->cause == piece->cause &&
-	    last->blind_spot == piece->blind_spot && last->cpu == piece->cpu &&
-	    last->is_before_waking == piece->is_before_waking &&
-	    last->culprit.pid == piece->culprit.pid && last->culprit.comm == piece->culprit.comm) {
-		last->end = piece->end;
-		last->spun += piece->spun;
-	} else {
-		settle_last(walk);
-		*last = *piece;
-	}
-}
-
-static enum blind_spot find_blind_spot(const struct timeline *timeline, int64_t start, int64_t end)
-{
-	/* A stay that a gap cuts short ends exactly where that begins. */
-	if (time_ranges_overlap(&timeline->gaps, start, end + 1))
-		return BLIND_GAP;
-	if (time_ranges_overlap(&timeline->suspends, start, end + 1))
-		return BLIND_SUSPEND;
-	if (timeline->lacks_cpus)
-		return BLIND_UNRECORDED_CPU;
-	return recording_holds(timeline->recording, &sched_switch) ? BLIND_SWITCH_MISSING
-								   : BLIND_NO_SWITCHES;
-}
-
-static void release_held(struct walk *walk)
-{
-	struct piece *held = &walk->held;
-
-	if (held->start == held->end)
-		return;
-	held->blind_spot = find_blind_spot(walk->excerpt->timeline, held->start, held->end);
-	append_piece(walk, held);
-	held->start = held->end;
-}
-
 static int64_t time_in_lock_waits(const struct walk *walk, const struct piece *run)
 {
 	const struct cpu_log *waits = &excerpt_thread(walk->excerpt, run->culprit.pid)->lock_waits;
@@ -71,38 +33,91 @@ static int64_t time_in_lock_waits(const struct walk *walk, const struct piece *r
 	return time;
 }
 
-static void add_piece(struct walk *walk, struct piece piece)
+/* Gives PIECE the code at its start, and ends it where that changes. */
+static void label_piece(const struct walk *walk, struct piece *piece)
 {
-	if (piece.start >= piece.end)
+	const struct link *links = walk->stall->links.at, *link = &links[piece->link];
+	const struct past_thread *thread = excerpt_thread(
+		walk->excerpt, piece->culprit.pid > 0 ? piece->culprit.pid : link->who.pid);
+
+	code_find(&piece->code, thread, piece->start, &piece->end);
+	while (!code_find_span(&piece->code, excerpt_thread(walk->excerpt, link->who.pid),
+			       piece->start, &piece->end) &&
+	       link->depth)
+		link = &links[link->above];
+	if (piece->cause != CAUSE_RUNNING)
 		return;
-	if (piece.cause == CAUSE_RUNNING)
-		piece.spun = time_in_lock_waits(walk, &piece);
-	if (walk->wait) {
-		piece.was_preempted = walk->wait->state == TASK_PREEMPTED;
-		piece.was_moved = walk->wait->move.from != CPU_UNKNOWN;
-		piece.moved_from = walk->wait->move.from;
-	}
-	release_held(walk);
-	append_piece(walk, &piece);
+	piece->spun = time_in_lock_waits(walk, piece);
+	code_count_faults(piece, thread);
 }
 
-/* With BLIND_NOWHERE, it looks for the reason itself. */
+static bool continues(const struct piece *last, const struct piece *piece)
+{
+	return last->start < last->end && last->link == piece->link &&
+	       last->cause == piece->cause && last->blind_spot == piece->blind_spot &&
+	       last->cpu == piece->cpu && last->is_before_waking == piece->is_before_waking &&
+	       last->culprit.pid == piece->culprit.pid && last->culprit.comm == piece->culprit.comm;
+}
+
+static void add_piece(struct walk *walk, struct piece whole)
+{
+	const struct entry *stay = walk->stay;
+	struct piece *last = &walk->last;
+
+	if (stay) {
+		whole.code.cgroup = stay->cgroup;
+		whole.is_asleep = state_is_asleep(stay->state);
+		whole.is_blocked = stay->state == TASK_BLOCKED;
+	}
+	if (walk->is_in_wait) {
+		whole.was_preempted = stay->state == TASK_PREEMPTED;
+		whole.is_long_wait = whole.was_preempted && stay->end - stay->start >= UNFAIR_RUN;
+		whole.was_moved = stay->move.from != CPU_UNKNOWN;
+		whole.moved_from = stay->move.from;
+	}
+	for (; whole.start < whole.end; whole.start = last->end) {
+		struct piece piece = whole;
+
+		label_piece(walk, &piece);
+		piece.is_continued = continues(last, &piece);
+		if (piece.is_continued && code_equal(&last->code, &piece.code)) {
+			last->end = piece.end;
+			last->spun += piece.spun;
+			last->faults += piece.faults;
+			last->file_faults += piece.file_faults;
+		} else {
+			settle_last(walk);
+			*last = piece;
+		}
+	}
+}
+
+/* Why nothing is known of the time from START to END, of which the path may take only a part. */
+static enum blind_spot blind_spot_in(const struct walk *walk, int64_t start, int64_t end)
+{
+	const struct timeline *timeline = walk->excerpt->timeline;
+
+	if (!recording_holds(timeline->recording, &sched_switch))
+		return BLIND_NO_SWITCHES;
+	/* A stay that a gap cuts short ends exactly where that begins. */
+	if (time_ranges_overlap(&timeline->gaps, start, end + 1))
+		return BLIND_GAP;
+	if (time_ranges_overlap(&timeline->suspends, start, end + 1))
+		return BLIND_SUSPEND;
+	return timeline->lacks_cpus ? BLIND_UNRECORDED_CPU : BLIND_SWITCH_MISSING;
+}
+
+/* With BLIND_NOWHERE, it looks for the reason in the stay at hand, or else in the whole stall. */
 static void add_unknown(struct walk *walk, uint32_t link, int64_t start, int64_t end,
 			enum blind_spot spot)
 {
-	struct piece piece = {
-		start, end, link, CAUSE_UNKNOWN, spot, CPU_UNKNOWN, .culprit = nobody
-	};
-	struct piece *held = &walk->held;
-
-	if (spot || start >= end) {
-		add_piece(walk, piece);
-	} else if (held->start < held->end && held->link == link && start == walk->reached) {
-		held->end = end;
-	} else {
-		release_held(walk);
-		*held = piece;
-	}
+	if (start >= end)
+		return;
+	if (!spot)
+		spot = walk->stay ? blind_spot_in(walk, walk->stay->start, walk->stay->end)
+				  : blind_spot_in(walk, walk->stall->start, walk->stall->end);
+	add_piece(walk, (struct piece){ start, end, link, CAUSE_UNKNOWN, spot, CPU_UNKNOWN,
+					.culprit = nobody });
 }
 
 /* The link of PID, from LINK upwards. */
@@ -129,11 +144,19 @@ static void follow_to(struct walk *walk, uint32_t above, enum link_kind kind, in
 		return;
 	}
 
-	size_t *place = map_insert(&walk->links, MAP_KEY(above, pid, kind));
+	struct code waited_in = { 0 };
+
+	if (walk->stay && state_is_asleep(walk->stay->state))
+		code_find(&waited_in, excerpt_thread(walk->excerpt, walk->stay->who.pid), start,
+			  &(int64_t){ end });
+
+	size_t *place =
+		map_insert(&walk->links, MAP_KEY(above, pid, kind, (uintptr_t)waited_in.activity,
+						 (uintptr_t)waited_in.symbol));
 
 	if (!*place) {
 		*VECTOR_PUSH(&stall->links) =
-			(struct link){ kind, above, depth, { NULL, pid, INT32_MIN } };
+			(struct link){ kind, above, depth, waited_in, { NULL, pid, INT32_MIN } };
 		*place = stall->links.count;
 	}
 	follow(walk, *place - 1, start, end);
@@ -185,7 +208,14 @@ static void blame_cpu(struct walk *walk, uint32_t link, unsigned int cpu, int64_
 			start, until, link, CAUSE_IDLE, .cpu = cpu, .culprit = nobody
 		};
 
-		if (run && run->pid) {
+		if (!run || run->pid == UNKNOWN_RUNNER) {
+			add_unknown(walk, link, start, until,
+				    run ? blind_spot_in(walk, run->start, run->end)
+					: BLIND_NOWHERE);
+			start = until;
+			continue;
+		}
+		if (run->pid) {
 			uint32_t own = find_on_chain(walk->stall, link, run->pid);
 
 			/* A thread that spins on the very CPU that the holder needs is only
@@ -197,10 +227,7 @@ static void blame_cpu(struct walk *walk, uint32_t link, unsigned int cpu, int64_
 		} else {
 			piece.culprit.comm = cpu_name(walk, cpu);
 		}
-		if (run)
-			add_piece(walk, piece);
-		else
-			add_unknown(walk, link, start, until, BLIND_NOWHERE);
+		add_piece(walk, piece);
 		start = until;
 	}
 }
@@ -214,9 +241,9 @@ static void follow_wait(struct walk *walk, uint32_t link, const struct entry *st
 		add_unknown(walk, link, start, moved, BLIND_MOVED);
 	else
 		blame_cpu(walk, link, stay->move.first_cpu, start, moved, false);
-	walk->wait = stay;
+	walk->is_in_wait = true;
 	blame_cpu(walk, link, stay->cpu, moved, end, false);
-	walk->wait = NULL;
+	walk->is_in_wait = false;
 }
 
 static void follow_run(struct walk *walk, uint32_t link, const struct entry *stay, int64_t start,
@@ -246,7 +273,14 @@ static void follow_sleep(struct walk *walk, uint32_t link, const struct entry *s
 	const struct sleep_reason *reason = &stay->reason;
 	bool is_timer = reason->kind == SLEPT_FOR_TIMER;
 	int64_t due = MIN(MAX(reason->due, start), end);
+	const struct past_label *blocked = label_at(excerpt_thread(walk->excerpt, stay->who.pid),
+						    ENTRY_BLOCKED_REASON, start, &(int64_t){ end });
 
+	if (blocked && blocked->state && reason->kind != SLEPT_FOR_DEVICE) {
+		add_piece(walk, (struct piece){ start, end, link, CAUSE_IO, .cpu = CPU_UNKNOWN,
+						.culprit = nobody });
+		return;
+	}
 	if (reason->kind == SLEPT_FOR_TASK || reason->kind == NOT_YET_BORN) {
 		follow_to(walk, link, reason->kind == NOT_YET_BORN ? LINK_PARENT : LINK_WAKER,
 			  reason->pid, start, end);
@@ -255,6 +289,16 @@ static void follow_sleep(struct walk *walk, uint32_t link, const struct entry *s
 	/* The wakeup that it has to deliver is due, and its own interrupt has not even woken it. */
 	if (walk->stall->links.at[link].kind >= LINK_TIMER && stay->was_woken) {
 		blame_cpu(walk, link, reason->cpu, start, end, true);
+		return;
+	}
+	if (reason->blind_spot == BLIND_NO_CONTEXT && walk->assumes_wakers) {
+		follow_to(walk, link, LINK_PROBABLE_WAKER, reason->sender.pid, start, end);
+		return;
+	}
+	if (reason->blind_spot == BLIND_NO_CONTEXT) {
+		add_piece(walk, (struct piece){ start, end, link, CAUSE_UNKNOWN, BLIND_NO_CONTEXT,
+						CPU_UNKNOWN, .culprit = nobody,
+						.sender = reason->sender });
 		return;
 	}
 	if (reason->kind == SLEPT_FOR_UNKNOWN) {
@@ -277,16 +321,9 @@ static void follow_sleep(struct walk *walk, uint32_t link, const struct entry *s
 		blame_cpu(walk, link, reason->cpu, due, end, true);
 }
 
-static void follow_stay(struct walk *walk, uint32_t link, const struct entry *stay, int64_t start,
+static void follow_free(struct walk *walk, uint32_t link, const struct entry *stay, int64_t start,
 			int64_t end)
 {
-	struct sched_task *who = &walk->stall->links.at[link].who;
-
-	/* The stalled thread has no name before its birth, since the user may have meant another.
-	 */
-	if (stay->kind != ENTRY_BIRTH || (link && !who->comm))
-		who->comm = stay->who.comm ?: who->comm;
-	who->prio = MAX(who->prio, stay->who.prio);
 	if (stay->state == TASK_RUNNING)
 		follow_run(walk, link, stay, start, end);
 	else if (state_is_runnable(stay->state) && stay->cpu != CPU_UNKNOWN)
@@ -295,26 +332,59 @@ static void follow_stay(struct walk *walk, uint32_t link, const struct entry *st
 		follow_sleep(walk, link, stay, start, end);
 }
 
+static void follow_stay(struct walk *walk, uint32_t link, const struct entry *stay, int64_t start,
+			int64_t end)
+{
+	struct sched_task *who = &walk->stall->links.at[link].who;
+	const struct past_thread *thread = excerpt_thread(walk->excerpt, stay->who.pid);
+
+	/* The stalled thread has no name before its birth, since the user may have meant another.
+	 */
+	if (stay->kind != ENTRY_BIRTH || (link && !who->comm))
+		who->comm = stay->who.comm ?: who->comm;
+	who->prio = MAX(who->prio, stay->who.prio);
+	if (!link && stay->state == TASK_SLEEPING)
+		walk->stall->slept += end - start;
+	for (int64_t until; start < end; start = until) {
+		until = end;
+		walk->stay = stay;
+
+		const struct past_label *held = label_at(thread, ENTRY_THROTTLING, start, &until);
+
+		if (held)
+			add_piece(walk, (struct piece){ start, until, link, CAUSE_THROTTLED,
+							.cpu = CPU_UNKNOWN,
+							.culprit = { limit_names[held->state],
+								     PID_UNKNOWN, INT32_MIN } });
+		else
+			follow_free(walk, link, stay, start, until);
+	}
+}
+
 /* Tiles the time from START to END with the path of the thread of LINK. */
 static void follow(struct walk *walk, uint32_t link, int64_t start, int64_t end)
 {
+	const struct entry *outer = walk->stay;
 	int32_t pid = walk->stall->links.at[link].who.pid;
 	struct entry stay;
 
 	while (start < end && excerpt_next_stay(walk->excerpt, pid, start, &stay) &&
 	       stay.start < end) {
+		walk->stay = NULL;
 		add_unknown(walk, link, start, stay.start, BLIND_NOWHERE);
 		follow_stay(walk, link, &stay, MAX(start, stay.start), MIN(end, stay.end));
 		start = stay.end;
 	}
+	walk->stay = NULL;
 	add_unknown(walk, link, start, end, BLIND_NOWHERE);
+	walk->stay = outer;
 }
 
 void walk_begin(struct walk *walk, struct stalls *stalls, struct stall *stall,
 		struct excerpt *excerpt)
 {
 	*walk = (struct walk){ stalls, stall, excerpt, stall->start };
-	map_init(&walk->links, 3, sizeof(size_t));
+	map_init(&walk->links, 5, sizeof(size_t));
 	shares_begin(&walk->shares);
 	*VECTOR_PUSH(&stall->links) =
 		(struct link){ .who = { stall->comm, stall->pid, INT32_MIN } };
@@ -323,7 +393,12 @@ void walk_begin(struct walk *walk, struct stalls *stalls, struct stall *stall,
 void walk_on(struct walk *walk, int64_t limit)
 {
 	limit = MIN(limit, walk->stall->end);
-	follow(walk, 0, walk->reached, limit);
+	if (walk->stall->begun_by.pid && walk->stall->pid == PID_UNKNOWN)
+		follow_sleep(walk, 0,
+			     &(struct entry){ .who = nobody, .reason = walk->stall->ended_by },
+			     walk->reached, limit);
+	else
+		follow(walk, 0, walk->reached, limit);
 	walk->reached = limit;
 }
 
@@ -331,7 +406,6 @@ void walk_end(struct walk *walk)
 {
 	struct stall *stall = walk->stall;
 
-	release_held(walk);
 	settle_last(walk);
 	stall->comm = stall->comm ?: stall->links.at->who.comm;
 	map_deinit(&walk->links);

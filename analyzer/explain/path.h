@@ -14,11 +14,12 @@ struct walk {
 	struct stall *stall;
 	struct excerpt *excerpt;
 	int64_t reached; /* by the earlier steps */
-	struct map links; /* from the link above, the pid and the kind, to an index + 1 */
+	struct map links; /* from what sets a link apart, to an index + 1 */
 	struct map shares;
 	struct piece last; /* The next one may still go on with it. */
-	struct piece held; /* unknown time after that, whose reason depends on where it ends */
-	const struct entry *wait; /* for a CPU, while the path is in one */
+	const struct entry *stay; /* that the path is in, or NULL */
+	bool is_in_wait; /* That stay is one for a known CPU. */
+	bool assumes_wakers;
 };
 
 void walk_begin(struct walk *walk, struct stalls *stalls, struct stall *stall,

@@ -6,8 +6,33 @@
 enum {
 	PID,
 	COMM,
-	DETAIL
+	DETAIL,
+	SOURCE
 };
+
+/* Past the limit on subjects, so many of the other stalls are kept. */
+#define WITHOUT_SUBJECT_MAX 16
+
+struct error *standout_query_create(const struct analysis *table, struct settings *settings,
+				    struct query **ret)
+{
+	const struct stall_kind *kind = table->stall;
+	const char *detail = kind->detail ?: kind->deadline;
+	SCOPED(free)
+	char *keys = xasprintf("pid,comm%s%s%s", detail ? "," : "", detail ?: "",
+			       kind->is_span ? ",source" : "");
+	struct query_text text = { SHAPE_WORST,		 .takes_unfinished = true,
+				   .by = keys,		 .values = kind->value,
+				   .where = kind->where, .worst = WITHOUT_SUBJECT_MAX,
+				   .settings = settings };
+
+	while (!kind->is_span && kind->where && kind->where[text.where_count])
+		text.where_count++;
+	TRY(query_create(table, &text, ret));
+	(*ret)->subject_columns = kind->is_by_thread << COMM | (kind->detail != NULL) << DETAIL;
+	(*ret)->is_unasked = true;
+	return NULL;
+}
 
 struct error *stall_query_create(const struct analysis *table, const struct query_text *choice,
 				 struct query **ret)
@@ -64,6 +89,15 @@ void stalls_add(struct stalls *stalls, const struct tally *tally)
 			.comm = text_of(entry->keys[COMM]),
 		};
 
+		if (tally->query->subject_columns) {
+			stall.usual = entry->usual ? *entry->usual : stall.usual;
+			stall.deadline =
+				table->stall->deadline && entry->keys[DETAIL] != KEY_UNKNOWN
+					? (int64_t)entry->keys[DETAIL]
+					: 0;
+			stall.is_async = table->stall->is_span &&
+					 text_equal(text_of(entry->keys[SOURCE]), "async");
+		}
 		if (!map_find(&earlier, MAP_KEY(stall.pid, stall.start, stall.end)))
 			*VECTOR_PUSH(stalls) = stall;
 	}

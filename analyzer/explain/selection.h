@@ -11,6 +11,9 @@
  */
 struct error *stall_query_create(const struct analysis *table, const struct query_text *choice,
 				 struct query **ret) MUST_CHECK;
+/* The query that lists the stalls of TABLE which may stand out. SETTINGS may be NULL. */
+struct error *standout_query_create(const struct analysis *table, struct settings *settings,
+				    struct query **ret) MUST_CHECK;
 /*
  * Appends the stalls in the finished TALLY of such a query, the longest first. One that another
  * table has given already, for the same thread and time, is left out.

@@ -7,43 +7,68 @@ static int largest_first(const void *left, const void *right)
 	return ORDER(b->time, a->time) ?: ORDER(a->piece.start, b->piece.start);
 }
 
-enum detail {
-	BY_CULPRIT,
-	BY_LINK,
-	BY_ALL
+/* What sets shares apart. */
+enum {
+	BY_CULPRIT = 1,
+	BY_LINK = 2,
+	BY_WAIT = 4,
+	BY_ALL = 7 | BY_SPAN | BY_ACTIVITY | BY_SYMBOL | BY_CALLCHAIN | BY_CGROUP,
 };
 
+/* The number of its words is in shares_begin(). */
+static size_t *place_of(struct map *places, const struct piece *piece, unsigned int by)
+{
+	/* A thread's own work is one share, wherever it ran. */
+	uint64_t cpu = piece->cause == CAUSE_RUNNING && !(by & BY_WAIT) ? 0 : piece->cpu;
+	uint64_t where = (uint64_t)piece->link << 32 | cpu << 16 |
+			 (piece->cause == CAUSE_TIMER && piece->is_blocked) << 10 |
+			 piece_is_spin(piece) << 9 | piece->is_before_waking << 8 |
+			 piece->blind_spot;
+	uint64_t wait = piece->moved_from << 4 | piece->is_long_wait << 3 | piece->is_asleep << 2 |
+			piece->was_moved << 1 | piece->was_preempted;
+	const struct code *code = &piece->code;
+
+	return map_insert(
+		places,
+		MAP_KEY(by & BY_CULPRIT ? (uint64_t)piece->culprit.pid << 8 | piece->cause : 0,
+			by & BY_CULPRIT ? (uintptr_t)piece->culprit.comm : 0,
+			by & BY_LINK ? where : 0, by & BY_WAIT ? wait : 0,
+			by & BY_SPAN ? (uintptr_t)code->span : 0,
+			by & BY_SPAN ? (uintptr_t)code->outer_span : 0,
+			by & BY_ACTIVITY ? (uintptr_t)code->activity : 0,
+			by & BY_SYMBOL ? (uintptr_t)code->symbol : 0,
+			by & BY_CALLCHAIN ? (uintptr_t)code->callchain : 0,
+			by & BY_CGROUP ? (uintptr_t)code->cgroup : 0));
+}
+
+void shares_begin(struct map *places)
+{
+	map_init(places, 10, sizeof(size_t));
+}
+
 static void add_share(struct shares *shares, struct map *places, const struct share *share,
-		      enum detail detail)
+		      unsigned int by)
 {
 	const struct piece *piece = &share->piece;
-	/* A thread's own work is one share, wherever it ran. */
-	uint64_t cpu = piece->cause == CAUSE_RUNNING && detail != BY_ALL ? 0 : piece->cpu;
-	uint64_t where = (uint64_t)piece->link << 32 | cpu << 16 | piece_is_spin(piece) << 9 |
-			 piece->is_before_waking << 8 | piece->blind_spot;
-	uint64_t wait = piece->moved_from << 2 | piece->was_moved << 1 | piece->was_preempted;
-	size_t *place =
-		map_insert(places, MAP_KEY(piece->cause | (detail == BY_ALL ? wait << 8 : 0),
-					   piece->culprit.pid, (uintptr_t)piece->culprit.comm,
-					   detail == BY_CULPRIT ? 0 : where));
+	size_t *place = place_of(places, piece, by);
 
 	if (!*place) {
-		*VECTOR_PUSH(shares) = (struct share){ *piece };
+		*VECTOR_PUSH(shares) = *share;
 		*place = shares->count;
+		return;
 	}
 
 	struct share *sum = VECTOR_REACH(shares, *place - 1);
 
 	sum->time += share->time;
+	sum->piece.faults += piece->faults;
+	sum->piece.file_faults += piece->file_faults;
+	if (sum->piece.code.call_start != piece->code.call_start)
+		sum->piece.code.call_start = -1;
 	if (share->longest > sum->longest) {
 		sum->longest = share->longest;
 		sum->piece.sender = piece->sender;
 	}
-}
-
-void shares_begin(struct map *places)
-{
-	map_init(places, 4, sizeof(size_t));
 }
 
 void shares_add(struct stall *stall, struct map *places, const struct piece *piece)
@@ -53,20 +78,22 @@ void shares_add(struct stall *stall, struct map *places, const struct piece *pie
 
 	spin.piece.end = work.piece.start = piece->start + piece->spun;
 	work.piece.spun = 0;
+	if (work.time)
+		spin.piece.faults = spin.piece.file_faults = 0;
 	if (spin.time)
 		add_share(&stall->shares, places, &spin, BY_ALL);
 	if (work.time)
 		add_share(&stall->shares, places, &work, BY_ALL);
 }
 
-static struct shares sum_shares(const struct stall *stall, enum detail detail)
+struct shares shares_sum(const struct shares *parts, unsigned int by)
 {
 	struct shares shares = { 0 };
 	struct map places;
 
 	shares_begin(&places);
-	VECTOR_EACH(share, &stall->shares)
-		add_share(&shares, &places, share, detail);
+	VECTOR_EACH(share, parts)
+		add_share(&shares, &places, share, by);
 	map_deinit(&places);
 	VECTOR_SORT(&shares, largest_first);
 	return shares;
@@ -74,10 +101,42 @@ static struct shares sum_shares(const struct stall *stall, enum detail detail)
 
 struct shares shares_by_culprit(const struct stall *stall)
 {
-	return sum_shares(stall, BY_CULPRIT);
+	return shares_sum(&stall->shares, BY_CULPRIT);
 }
 
 struct shares shares_by_link(const struct stall *stall)
 {
-	return sum_shares(stall, BY_LINK);
+	return shares_sum(&stall->shares, BY_CULPRIT | BY_LINK);
+}
+
+struct shares shares_like(const struct stall *stall, const struct piece *like, bool on_any_link)
+{
+	const struct link *links = stall->links.at;
+	struct shares parts = { 0 };
+
+	VECTOR_EACH(share, &stall->shares) {
+		const struct piece *piece = &share->piece;
+
+		if ((on_any_link ? links[piece->link].who.pid == links[like->link].who.pid
+				 : piece->link == like->link) &&
+		    piece->cause == like->cause &&
+		    (piece->cpu == like->cpu || piece->cause == CAUSE_RUNNING) &&
+		    (piece->is_blocked == like->is_blocked || piece->cause != CAUSE_TIMER) &&
+		    piece->is_before_waking == like->is_before_waking &&
+		    piece_is_spin(piece) == piece_is_spin(like) &&
+		    piece->blind_spot == like->blind_spot &&
+		    piece->culprit.pid == like->culprit.pid &&
+		    piece->culprit.comm == like->culprit.comm)
+			*VECTOR_PUSH(&parts) = *share;
+	}
+	return parts;
+}
+
+int64_t shares_time(const struct shares *shares)
+{
+	int64_t time = 0;
+
+	VECTOR_EACH(share, shares)
+		time += share->time;
+	return time;
 }

@@ -12,5 +12,20 @@ void shares_add(struct stall *stall, struct map *places, const struct piece *pie
 struct shares shares_by_culprit(const struct stall *stall);
 /* The same, but apart for each thread on the path, each CPU, each blind spot and spinning. */
 struct shares shares_by_link(const struct stall *stall);
+/* The stall's own shares that make up LIKE, one of those. ON_ANY_LINK takes its thread's others
+ * too. */
+struct shares shares_like(const struct stall *stall, const struct piece *like, bool on_any_link);
+
+enum {
+	BY_SPAN = 8,
+	BY_ACTIVITY = 16,
+	BY_SYMBOL = 32,
+	BY_CALLCHAIN = 64,
+	BY_CGROUP = 128,
+};
+
+/* PARTS summed by some of those, the largest first. */
+struct shares shares_sum(const struct shares *parts, unsigned int by);
+int64_t shares_time(const struct shares *shares);
 
 #endif

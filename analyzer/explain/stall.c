@@ -1,7 +1,7 @@
 #include "analyzer/explain/stall.h"
 
-const char *const cause_names[] = { "running", "preempted", "irq",     "idle",
-				    "timer",   "io",	    "unknown", NULL };
+const char *const cause_names[] = { "running", "preempted", "irq",     "idle", "timer",
+				    "io",      "throttled", "unknown", NULL };
 
 void stall_clear(struct stall *stall)
 {
@@ -9,6 +9,8 @@ void stall_clear(struct stall *stall)
 	free(TAKE(stall->shares.at));
 	free(TAKE(stall->batches.at));
 	stall->links.count = stall->shares.count = stall->batches.count = 0;
+	stall->links.capacity = stall->shares.capacity = stall->batches.capacity = 0;
+	stall->slept = 0;
 }
 
 void stalls_scope_end(struct stalls *stalls)
@@ -21,6 +23,12 @@ void stalls_scope_end(struct stalls *stalls)
 	free(stalls->pieces);
 }
 
+static const size_t kept_names[] = {
+	offsetof(struct piece, culprit.comm), offsetof(struct piece, code.span),
+	offsetof(struct piece, code.cgroup),  offsetof(struct piece, code.activity),
+	offsetof(struct piece, code.symbol),  offsetof(struct piece, code.callchain),
+};
+
 void stall_keep_piece(struct stalls *stalls, struct stall *stall, const struct piece *piece)
 {
 	struct spill *spill = stalls->pieces;
@@ -29,9 +37,12 @@ void stall_keep_piece(struct stalls *stalls, struct stall *stall, const struct p
 	if (!count || stall->batches.at[count - 1].end != spill_size(spill))
 		*VECTOR_PUSH(&stall->batches) = (struct piece_batch){ spill_size(spill) };
 	spill_put(spill, piece->end - piece->start);
-	spill_put(spill, (uint64_t)piece->link * 8 + piece->cause);
+	spill_put(spill, (uint64_t)piece->link << 4 | piece->is_continued << 3 | piece->cause);
 	spill_put(spill, zigzag(piece->culprit.pid));
-	spill_put(spill, (uintptr_t)piece->culprit.comm);
+	for (size_t i = 0; i < COUNT_OF(kept_names); i++)
+		spill_put(spill,
+			  (uintptr_t) * (const char *const *)(const void *)((const char *)piece +
+									    kept_names[i]));
 	stall->batches.at[stall->batches.count - 1].end = spill_size(spill);
 	stall->batches.at[stall->batches.count - 1].count++;
 }
@@ -51,10 +62,13 @@ struct error *stall_read_pieces(const struct stalls *stalls, const struct stall 
 
 			uint64_t place = spill_get(reader);
 
-			piece.link = place / 8;
-			piece.cause = place % 8;
+			piece.link = place >> 4;
+			piece.is_continued = place & 8;
+			piece.cause = place & 7;
 			piece.culprit.pid = (int32_t)unzigzag(spill_get(reader));
-			piece.culprit.comm = (const char *)(uintptr_t)spill_get(reader);
+			for (size_t name = 0; name < COUNT_OF(kept_names); name++)
+				*(const char **)(void *)((char *)&piece + kept_names[name]) =
+					(const char *)(uintptr_t)spill_get(reader);
 			if (reader->failure || !take(owner, &piece))
 				return spill_reader_error(reader);
 		}

@@ -2,6 +2,7 @@
 #ifndef ANALYZER_EXPLAIN_STALL_H
 #define ANALYZER_EXPLAIN_STALL_H
 
+#include "analyzer/tally/outliers.h"
 #include "analyzer/timeline/timeline.h"
 #include "formats/output/table.h"
 
@@ -12,6 +13,7 @@ enum cause {
 	CAUSE_IDLE,
 	CAUSE_TIMER,
 	CAUSE_IO,
+	CAUSE_THROTTLED,
 	CAUSE_UNKNOWN,
 };
 
@@ -20,17 +22,28 @@ extern const char *const cause_names[];
 /* The threads on a path, from the stalled one down. */
 #define CHAIN_MAX 64
 
+/* Where a thread was. Each is NULL where the recording does not tell. */
+struct code {
+	const char *span, *outer_span, *cgroup; /* of the thread on the path */
+	/* Of the culprit if that is a thread, and else of the thread on the path. */
+	const char *activity, *symbol, *callchain, *user_symbol;
+	int64_t call_start; /* of a system call; -1 in a sum of several */
+	enum activity_kind kind;
+};
+
 /* A thread on the path, as reached from the one above it. The first is the stalled thread. */
 struct link {
 	enum link_kind {
 		LINK_STALLED,
 		LINK_WAKER, /* the thread above slept until this one woke it */
+		LINK_PROBABLE_WAKER, /* the same, unless it was an interrupt on this one's CPU */
 		LINK_HOLDER, /* it spun for a lock that this one held */
 		LINK_PARENT, /* it did not exist until this one made it */
 		LINK_TIMER, /* its timer was due, and this one had to run it */
 		LINK_INTERRUPT, /* its interrupt had come, and this one had to handle it */
 	} kind;
 	uint32_t above, depth;
+	struct code waited_in; /* where the thread above slept meanwhile, without its span */
 	struct sched_task
 		who; /* with the lowest priority that it had; that is INT32_MIN if unknown */
 };
@@ -45,10 +58,15 @@ struct piece {
 				*/
 	/* The pid is PID_UNKNOWN for a handler, a CPU or a device, and the name NULL if unknown. */
 	struct sched_task culprit;
-	/* Of network input: the task that may have sent it over loopback. Its pid is 0 if none. */
+	/* As in struct sleep_reason. */
 	struct sched_task sender;
+	struct code code;
+	uint64_t faults, file_faults; /* that a running thread began */
+	bool is_continued; /* only its code sets it apart from the one before */
+	bool is_asleep, is_blocked; /* the thread on the path; the latter uninterruptibly */
 	int64_t spun; /* the part of a running piece that lies in waits for locks */
 	bool was_preempted; /* its wait began when it lost a CPU, and not with a waking */
+	bool is_long_wait; /* that, and it lasted for UNFAIR_RUN */
 	bool was_moved; /* its wait began on `moved_from`, and may have gone on there */
 	uint16_t moved_from;
 };
@@ -78,6 +96,18 @@ struct stall {
 	int32_t pid;
 	const char *comm;
 
+	/* For a span that is followed on another thread than the one that began it, which is this.
+	 */
+	struct sched_task begun_by;
+	struct sleep_reason ended_by; /* of one that no thread ended; then `pid` is PID_UNKNOWN */
+	bool has_its_thread; /* that has been looked up */
+
+	/* What it is measured against, where it was chosen for standing out; else 0. */
+	struct usual_length usual;
+	int64_t deadline;
+	bool is_async;
+
+	int64_t slept; /* the stalled thread's time in interruptible sleep */
 	VECTOR(struct link) links;
 	struct shares shares; /* by their first pieces; a piece that partly spins counts as two */
 	/* On request, where its pieces are. They tile the stall exactly; see stall_read_pieces().
@@ -108,7 +138,7 @@ void stall_clear(struct stall *stall);
 void stalls_scope_end(struct stalls *stalls);
 /* Keeps PIECE, the next one of STALL. */
 void stall_keep_piece(struct stalls *stalls, struct stall *stall, const struct piece *piece);
-/* Hands on each kept piece's times, link, cause and culprit, until TAKE returns false. */
+/* Hands on each kept piece's times, link, cause, culprit and keys, until TAKE returns false. */
 struct error *stall_read_pieces(const struct stalls *stalls, const struct stall *stall,
 				bool (*take)(void *owner, const struct piece *piece),
 				void *owner) MUST_CHECK;

@@ -1,6 +1,6 @@
 #include "analyzer/explain/story.h"
 
-#include "analyzer/explain/shares.h"
+#include "analyzer/explain/code_words.h"
 #include "analyzer/explain/wording.h"
 #include "util/uint128.h"
 
@@ -20,6 +20,7 @@ struct line {
 struct tree {
 	const struct stall *stall;
 	struct output *output;
+	const char *span; /* that most of the stall is in, which only the first line names */
 	VECTOR(struct line) lines; /* by `above`, and then the largest first */
 	size_t *first_line; /* by link */
 };
@@ -50,6 +51,25 @@ static void put_line(const struct tree *tree, int64_t time, unsigned int depth,
 	put_escaped(tree->output, words);
 }
 
+static void word_share(const struct tree *tree, const struct share *share, struct text *words)
+{
+	const struct stall *stall = tree->stall;
+	SCOPED(free) struct shares parts = shares_like(stall, &share->piece, false);
+	SCOPED(free) struct text code = { 0 };
+
+	word_piece(&share->piece, words);
+	word_code(&parts, &code);
+	text_printf(words, "%s%s",
+		    code.count && share->piece.cause != CAUSE_RUNNING && code.at[1] != '(' ? ","
+											   : "",
+		    code.count ? code.at : "");
+	code.count = 0;
+	if (main_span(&parts) != tree->span)
+		word_span(stall, &parts, &code);
+	if (code.count)
+		text_printf(words, ",%s", code.at);
+}
+
 static void put_lines_under(const struct tree *tree, uint32_t link)
 {
 	const struct stall *stall = tree->stall;
@@ -67,7 +87,7 @@ static void put_lines_under(const struct tree *tree, uint32_t link)
 		if (line > first && (is_small || line - first == LINES_MAX) && line + 1 < end)
 			break;
 		if (line->share)
-			word_piece(&line->share->piece, &words);
+			word_share(tree, line->share, &words);
 		else
 			word_link(&stall->links.at[line->link], &words);
 		put_line(tree, line->time, depth, &words);
@@ -92,7 +112,7 @@ static int by_place(const void *left, const void *right)
 static void put_tree(const struct stall *stall, const struct shares *shares, struct output *output)
 {
 	SCOPED(tree)
-	struct tree tree = { stall, output,
+	struct tree tree = { stall, output, main_span(&stall->shares),
 			     .first_line = xcalloc(stall->links.count + 1, sizeof(size_t)) };
 	SCOPED(free) int64_t *times = xcalloc(stall->links.count, sizeof(*times));
 	SCOPED(free) struct text words = { 0 };
@@ -118,6 +138,7 @@ static void put_tree(const struct stall *stall, const struct shares *shares, str
 	for (size_t link = 0; link < stall->links.count; link++)
 		tree.first_line[link + 1] += tree.first_line[link];
 	word_link(stall->links.at, &words);
+	word_span(stall, &stall->shares, &words);
 	put_line(&tree, stall->end - stall->start, 0, &words);
 	put_lines_under(&tree, 0);
 }
@@ -125,8 +146,15 @@ static void put_tree(const struct stall *stall, const struct shares *shares, str
 static void put_advice(const struct stall *stall, const struct shares *shares,
 		       struct output *output)
 {
+	SCOPED(free) struct shares main = main_cause(stall);
+	const char *for_code = main.count && main.at->piece.cause == CAUSE_RUNNING &&
+					       !piece_is_spin(&main.at->piece)
+				       ? code_advice(stall, &main)
+				       : NULL;
 	int64_t times[BLIND_SPOTS] = { 0 };
 
+	if (for_code)
+		output_printf(output, "  %s\n", for_code);
 	VECTOR_EACH(share, shares)
 		times[share->piece.blind_spot] += share->time;
 	for (enum blind_spot spot = BLIND_NOWHERE + 1; spot < BLIND_SPOTS; spot++) {
@@ -145,6 +173,10 @@ void story_write(const struct stall *stall, const struct pass_summary *found, st
 	words.count = 0;
 	word_main_cause(stall, &words);
 	put_escaped(output, &words);
+	words.count = 0;
+	word_standing(stall, &words);
+	if (words.count)
+		put_escaped(output, &words);
 	output_text(output, "\n");
 	put_tree(stall, &shares, output);
 	output_text(output, "\n");
@@ -152,4 +184,12 @@ void story_write(const struct stall *stall, const struct pass_summary *found, st
 	output_printf(output, "  Look closer with --from %s --to %s\n",
 		      seconds_text(MAX(stall->start, found->first)).at,
 		      seconds_text(MIN(stall->end, found->last)).at);
+}
+
+void story_write_headline(const struct stall *stall, struct output *output)
+{
+	SCOPED(free) struct text words = { 0 };
+
+	word_headline(stall, &words);
+	put_escaped(output, &words);
 }

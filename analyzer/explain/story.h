@@ -8,5 +8,7 @@
 /* The --from and --to that it ends with lie within FOUND. */
 void story_write(const struct stall *stall, const struct pass_summary *found,
 		 struct output *output);
+/* Only its first line. */
+void story_write_headline(const struct stall *stall, struct output *output);
 
 #endif

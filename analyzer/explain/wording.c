@@ -2,7 +2,9 @@
 
 #include <inttypes.h>
 
-#include "analyzer/explain/shares.h"
+#include "analyzer/explain/code_words.h"
+#include "analyzer/explain/platform_spans.h"
+#include "analyzer/machine/throttles.h"
 #include "analyzer/machine/wakers.h"
 
 /* A longer chain is told by its last thread only. */
@@ -76,8 +78,22 @@ static void put_device(struct text *text, const struct piece *piece)
 {
 	if (is_network_input(piece->culprit.comm))
 		text_printf(text, "network input (%s)", piece->culprit.comm);
+	else if (piece->culprit.comm)
+		text_printf(text, "the device %s", piece->culprit.comm);
 	else
-		text_printf(text, "the device %s", piece->culprit.comm ?: "with no name");
+		text_printf(text, "I/O");
+}
+
+static void put_limit(const struct piece *piece, struct text *text)
+{
+	const char *limit = piece->culprit.comm;
+
+	if (limit == limit_names[LIMIT_DEADLINE_RUNTIME])
+		text_printf(text, "throttled by its deadline runtime");
+	else if (limit == limit_names[LIMIT_RT_RUNTIME])
+		text_printf(text, "throttled by the rt runtime, sched_rt_runtime_us");
+	else
+		text_printf(text, "throttled%s%s", limit ? " by " : "", limit ?: "");
 }
 
 void word_piece(const struct piece *piece, struct text *text)
@@ -102,11 +118,16 @@ void word_piece(const struct piece *piece, struct text *text)
 		text_printf(text, "due to run, while CPU %u was idle", piece->cpu);
 		break;
 	case CAUSE_TIMER:
-		text_printf(text, "asleep, until its timer was due");
+		text_printf(text, piece->is_blocked
+					  ? "kept waiting by the kernel, until a timer was due"
+					  : "asleep, until its timer was due");
 		break;
 	case CAUSE_IO:
 		text_printf(text, "waiting for ");
 		put_device(text, piece);
+		break;
+	case CAUSE_THROTTLED:
+		put_limit(piece, text);
 		break;
 	case CAUSE_UNKNOWN:
 		text_printf(text, "unknown: %s", blind_spots[piece->blind_spot].brief);
@@ -118,19 +139,23 @@ void word_link(const struct link *link, struct text *text)
 {
 	static const char *const leads[] = {
 		[LINK_STALLED] = "",
-		[LINK_WAKER] = "asleep, until woken by ",
+		[LINK_WAKER] = ", until woken by ",
+		[LINK_PROBABLE_WAKER] = ", until probably woken by ",
 		[LINK_HOLDER] = "spinning for a lock held by ",
 		[LINK_PARENT] = "not yet started by ",
 		[LINK_TIMER] = "asleep with its timer due, which waited for ",
 		[LINK_INTERRUPT] = "asleep after its interrupt came, which waited for ",
 	};
 
+	if (link->kind == LINK_WAKER || link->kind == LINK_PROBABLE_WAKER) {
+		text_printf(text, "asleep");
+		word_sleep_place(&link->waited_in, text);
+	}
 	text_printf(text, "%s", leads[link->kind]);
 	put_thread(text, &link->who, true);
 }
 
-/* The culprit with the most time, as it stands where it has the most. False if there is none. */
-static bool find_main_cause(const struct stall *stall, struct share *main)
+struct shares main_cause(const struct stall *stall)
 {
 	SCOPED(free) struct shares culprits = shares_by_culprit(stall);
 	SCOPED(free) struct shares places = shares_by_link(stall);
@@ -138,28 +163,59 @@ static bool find_main_cause(const struct stall *stall, struct share *main)
 	VECTOR_EACH(place, &places) {
 		const struct piece *piece = &place->piece, *wanted = &culprits.at->piece;
 
-		if (piece->cause == wanted->cause && piece->culprit.pid == wanted->culprit.pid &&
-		    piece->culprit.comm == wanted->culprit.comm) {
-			*main = *place;
-			/* The sentence names one thread on the path, so it sums the time of that
-			 * thread only. */
-			for (const struct share *other = place + 1;
-			     other < places.at + places.count; other++) {
-				if (other->piece.cause == piece->cause &&
-				    other->piece.cpu == piece->cpu &&
-				    other->piece.is_before_waking == piece->is_before_waking &&
-				    piece_is_spin(&other->piece) == piece_is_spin(piece) &&
-				    other->piece.blind_spot == piece->blind_spot &&
-				    other->piece.culprit.pid == piece->culprit.pid &&
-				    other->piece.culprit.comm == piece->culprit.comm &&
-				    stall->links.at[other->piece.link].who.pid ==
-					    stall->links.at[piece->link].who.pid)
-					main->time += other->time;
-			}
-			return true;
-		}
+		if (piece->cause != wanted->cause || piece->culprit.pid != wanted->culprit.pid ||
+		    piece->culprit.comm != wanted->culprit.comm)
+			continue;
+
+		/* The sentence names one thread on the path, so it has that thread's time only. */
+		struct shares parts = shares_like(stall, piece, true);
+
+		VECTOR_EACH(part, &parts)
+			part->piece.link = piece->link;
+		return parts;
 	}
-	return false;
+	return (struct shares){ 0 };
+}
+
+/* Whether the chain down to LINK rests on --assume-wakers. */
+static bool is_assumed(const struct stall *stall, uint32_t link)
+{
+	while (link && stall->links.at[link].kind != LINK_PROBABLE_WAKER)
+		link = stall->links.at[link].above;
+	return link;
+}
+
+/* Whether the stalled thread waited for the chain down to LINK, or for the piece, in a page fault.
+ */
+static bool is_for_page_fault(const struct stall *stall, const struct shares *main)
+{
+	const struct link *link = &stall->links.at[main->at->piece.link];
+
+	while (link->depth > 1)
+		link = &stall->links.at[link->above];
+	return (link->depth ? link->waited_in.kind : main_activity(main)) == IN_PAGE_FAULT;
+}
+
+/*
+ * The fair scheduler takes turns within milliseconds, and favours the heavier task. A wait behind
+ * one that is no heavier, and that lasts far longer than that, looks like a limit.
+ */
+static bool looks_throttled(const struct stall *stall, const struct shares *main)
+{
+	const struct piece *piece = &main->at->piece;
+	int32_t prio = stall->links.at[piece->link].who.prio;
+	int64_t in_long_waits = 0, behind_any = 0;
+
+	VECTOR_EACH(share, main)
+		in_long_waits += share->piece.is_long_wait ? share->time : 0;
+	VECTOR_EACH(share, &stall->shares)
+		behind_any +=
+			share->piece.link == piece->link && share->piece.cause == CAUSE_PREEMPTED
+				? share->time
+				: 0;
+	return piece->cause == CAUSE_PREEMPTED && prio >= FIRST_NORMAL_PRIO &&
+	       piece->culprit.prio >= prio && in_long_waits >= UNFAIR_RUN &&
+	       in_long_waits / 4 > behind_any / 5 && main_activity(main) <= IN_USER_CODE;
 }
 
 /* It waits for a thread that is kept off its CPU by one that could not preempt it directly. */
@@ -171,9 +227,9 @@ static bool is_inversion(const struct stall *stall, const struct piece *piece)
 	       is_real_time(stalled) && piece->culprit.prio > stalled->prio;
 }
 
-static const char *verdict(const struct stall *stall, const struct share *main)
+static const char *verdict(const struct stall *stall, const struct shares *main)
 {
-	const struct piece *piece = &main->piece;
+	const struct piece *piece = &main->at->piece;
 	enum link_kind kind = stall->links.at[piece->link].kind;
 
 	if (is_inversion(stall, piece))
@@ -182,12 +238,14 @@ static const char *verdict(const struct stall *stall, const struct share *main)
 		return "spinning for a lock";
 	switch (piece->cause) {
 	case CAUSE_RUNNING:
-		return !piece->link	     ? "its own work"
-		       : kind == LINK_HOLDER ? "a lock that was held for long"
-					     : "another thread's work";
+		return kind == LINK_HOLDER ? "a lock that was held for long" : NULL;
 	case CAUSE_PREEMPTED:
 		if (piece->is_before_waking)
 			return "an interrupt that came late";
+		if (looks_throttled(stall, main))
+			return piece->link
+				       ? "a thread that it needed was kept off its CPU, likely by throttling"
+				       : "it was kept off its CPU, likely by throttling";
 		if (kind >= LINK_TIMER)
 			return kind == LINK_TIMER ? "a timer that was delivered late"
 						  : "an interrupt that was handled late";
@@ -198,11 +256,43 @@ static const char *verdict(const struct stall *stall, const struct share *main)
 	case CAUSE_IDLE:
 		return "a CPU that stayed idle";
 	case CAUSE_TIMER:
+		if (piece->is_blocked)
+			return "a wait that the kernel imposed";
 		return piece->link ? "a thread that it needed was asleep" : "its own sleep";
 	case CAUSE_IO:
-		return "I/O";
+		return is_for_page_fault(stall, main) ? "I/O for its page faults" : "I/O";
+	case CAUSE_THROTTLED:
+		return NULL;
 	default:
 		return "the recording cannot tell why";
+	}
+}
+
+static void put_verdict(const struct stall *stall, const struct shares *main, struct text *text)
+{
+	const struct piece *piece = &main->at->piece;
+	const char *plain = verdict(stall, main);
+	size_t before;
+
+	text_printf(text, "%s", is_assumed(stall, piece->link) ? "probably " : "");
+	if (piece->cause == CAUSE_UNKNOWN && piece->is_asleep) {
+		text_printf(text, "a sleep");
+		before = text->count;
+		word_span(stall, main, text);
+		word_code(main, text);
+		if (text->count > before) {
+			text_printf(text, ", and the recording cannot tell what ended it");
+			return;
+		}
+		text->count -= strlen("a sleep");
+	}
+	if (plain) {
+		text_printf(text, "%s", plain);
+	} else if (piece->cause == CAUSE_RUNNING) {
+		word_work(stall, main, text);
+	} else {
+		text_printf(text, "%s was ", piece->link ? "a thread that it needed" : "it");
+		put_limit(piece, text);
 	}
 }
 
@@ -210,6 +300,11 @@ static void put_stall(const struct stall *stall, struct text *text)
 {
 	const struct stall_kind *kind = stall->table ? stall->table->stall : NULL;
 
+	if (stall->begun_by.pid) {
+		text_printf(text, "The span %s took %s%s", stall->detail.text ?: "with no name",
+			    stall->least ? "at least " : "", duration_text(stall_length(stall)).at);
+		return;
+	}
 	put_thread(text, &(struct sched_task){ stall->comm, stall->pid }, false);
 	if (!kind) {
 		text_printf(text, " over %s", duration_text(stall->end - stall->start).at);
@@ -234,26 +329,41 @@ static void put_stall(const struct stall *stall, struct text *text)
 
 void word_headline(const struct stall *stall, struct text *text)
 {
-	struct share main;
+	SCOPED(free) struct shares main = main_cause(stall);
 	struct short_text start = seconds_text(stall->start);
+	bool is_most = 2 * shares_time(&main) >= stall->end - stall->start;
 
 	put_stall(stall, text);
-	text_printf(text, ", from %.*s s", (int)strlen(start.at) - 3, start.at);
-	if (!find_main_cause(stall, &main))
-		text_printf(text, ".");
-	else if (2 * main.time >= stall->end - stall->start)
-		text_printf(text, ": %s.", verdict(stall, &main));
-	else if (main.piece.cause == CAUSE_UNKNOWN)
-		text_printf(text, ": several causes, of which the largest is unknown.");
-	else
-		text_printf(text, ": %s (the largest of several causes).", verdict(stall, &main));
+	text_printf(text, ", from %.*s s%s", (int)strlen(start.at) - 3, start.at,
+		    main.count ? ": " : ".");
+	if (!main.count)
+		return;
+	if (!is_most && main.at->piece.cause == CAUSE_UNKNOWN) {
+		text_printf(text, "several causes, of which the largest is unknown.");
+		return;
+	}
+	put_verdict(stall, &main, text);
+	text_printf(text, is_most ? "." : " (the largest of several causes).");
+}
+
+void word_standing(const struct stall *stall, struct text *text)
+{
+	const struct platform_span *known = platform_span_of(stall);
+
+	if (stall->deadline && stall_length(stall) > stall->deadline)
+		text_printf(text, "Its deadline was %s.", duration_text(stall->deadline).at);
+	else if (known && stall_length(stall) > known->slow)
+		text_printf(text, "That is %s.", known->what);
+	else if (stall->usual.count >= USUAL_COUNT_MIN)
+		text_printf(text, "The usual is %s.", duration_text(stall->usual.median).at);
 }
 
 /* "It waited for A, which waited for B" */
 static void put_chain(const struct stall *stall, uint32_t index, struct text *text)
 {
 	static const char *const verbs[] = {
-		[LINK_WAKER] = "waited for",
+		[LINK_WAKER] = "waited",
+		[LINK_PROBABLE_WAKER] = "probably waited",
 		[LINK_HOLDER] = "spun for a lock held by",
 		[LINK_PARENT] = "had yet to be started by",
 		[LINK_TIMER] = "needed its timer run by",
@@ -262,148 +372,204 @@ static void put_chain(const struct stall *stall, uint32_t index, struct text *te
 	const struct link *link = &stall->links.at[index];
 
 	if (link->depth > LINKS_TOLD_MAX) {
-		text_printf(text, "Through %u other threads, it waited for ", link->depth - 1);
-	} else if (link->depth > 1) {
-		put_chain(stall, link->above, text);
-		text_printf(text, ", which %s ", verbs[link->kind]);
-	} else {
-		text_printf(text, "It %s ", verbs[link->kind]);
+		text_printf(text, "Through %u other threads, it %swaited for ", link->depth - 1,
+			    is_assumed(stall, index) ? "probably " : "");
+		put_thread(text, &link->who, false);
+		return;
 	}
+	if (link->depth > 1)
+		put_chain(stall, link->above, text);
+	text_printf(text, "%s %s", link->depth > 1 ? ", which" : "It", verbs[link->kind]);
+	if (link->kind <= LINK_PROBABLE_WAKER) {
+		word_sleep_place(&(struct code){ .activity = link->waited_in.activity,
+						 .kind = link->waited_in.kind },
+				 text);
+		text_printf(text, " for");
+	}
+	text_printf(text, " ");
 	put_thread(text, &link->who, false);
 }
 
-static void put_preemption(const struct stall *stall, const struct piece *piece, const char *time,
-			   struct text *text)
+static void put_preemption(const struct shares *main, const char *time, struct text *text)
 {
-	if (piece->is_before_waking) {
+	const struct piece *piece = &main->at->piece;
+
+	if (piece->is_before_waking)
 		text_printf(text, "%swas due for %s before its interrupt came, while ",
 			    piece->link ? "" : "It ", time);
-		put_thread(text, &piece->culprit, false);
-		text_printf(
-			text,
-			" had CPU %u. Interrupts were off, or firmware or a hypervisor held the CPU.",
-			piece->cpu);
-		return;
-	}
 	put_thread(text, &piece->culprit, false);
-	text_printf(text, " kept %soff CPU %u for %s.", piece->link ? "" : "it ", piece->cpu, time);
-	if (is_real_time(&stall->links.at[piece->link].who) && !is_real_time(&piece->culprit))
-		text_printf(
-			text,
-			" A normal task gets ahead of a real-time one through the kernel's fair "
-			"server or RT throttling, or by having preemption or interrupts off.");
+	if (piece->is_before_waking)
+		text_printf(text, " had CPU %u", piece->cpu);
+	else
+		text_printf(text, " kept %soff CPU %u for %s", piece->link ? "" : "it ", piece->cpu,
+			    time);
+	word_code(main, text);
 }
 
-static bool is_part_of(const struct piece *piece, const struct share *share)
+/* What lets a task get ahead that should not. */
+static const char *why_it_got_ahead(const struct stall *stall, const struct shares *main)
 {
-	const struct piece *wanted = &share->piece;
+	const struct piece *piece = &main->at->piece;
 
-	return piece->link == wanted->link && piece->cause == wanted->cause &&
-	       piece->cpu == wanted->cpu && piece->culprit.pid == wanted->culprit.pid;
+	if (piece->is_before_waking)
+		return " Interrupts were off, or firmware or a hypervisor held the CPU.";
+	if (looks_throttled(stall, main))
+		return " The fair scheduler lets no such task run for that long, so a cgroup's cpu.max is the "
+		       "likelier cause, and that task may only have used the free CPU.";
+	if (!is_real_time(&stall->links.at[piece->link].who) || is_real_time(&piece->culprit))
+		return "";
+	if (piece->was_preempted)
+		return " A normal task takes the CPU from a real-time one through the kernel's fair server or RT throttling.";
+	if (main_activity(main) > IN_USER_CODE && main->at->piece.code.call_start >= 0)
+		return " A normal task stays ahead of a real-time one while the kernel does not preempt it.";
+	return " A normal task gets ahead of a real-time one through the kernel's fair server or RT "
+	       "throttling, or by having preemption or interrupts off.";
 }
 
-/*
- * No event says that a thread is throttled, but little else leaves a preempted thread's own CPU
- * idle. A deadline thread may get another CPU with its new runtime.
- */
-static void put_throttling(const struct stall *stall, const struct share *main, struct text *text)
+static void put_throttling(const struct shares *main, const char *time, struct text *text)
 {
-	const struct sched_task *who = &stall->links.at[main->piece.link].who;
-	bool is_deadline = is_real_time(who) && who->prio < 0;
-	int64_t time = 0;
+	SCOPED(free) struct shares cgroups = shares_sum(main, BY_CGROUP);
+	const struct piece *piece = &cgroups.at->piece;
+	const char *limit = piece->culprit.comm;
 
-	VECTOR_EACH(share, &stall->shares) {
-		if (is_part_of(&share->piece, main) && share->piece.was_preempted &&
-		    (is_deadline || !share->piece.was_moved))
-			time += share->time;
-	}
-	if (time > main->time / 2)
-		text_printf(text, " That is how throttling looks: %s.",
-			    is_deadline ? "a deadline thread that has used up its runtime"
-			    : is_real_time(who)
-				    ? "real-time threads that have used up sched_rt_runtime_us"
-				    : "a cgroup that has used up its cpu.max");
+	text_printf(text, "was ");
+	put_limit(piece, text);
+	text_printf(text, "%s for %s", limit == limit_names[LIMIT_RT_RUNTIME] ? "," : "", time);
+	if (piece->code.cgroup && limit != limit_names[LIMIT_DEADLINE_RUNTIME] &&
+	    limit != limit_names[LIMIT_RT_RUNTIME])
+		text_printf(text, " in the cgroup %s", piece->code.cgroup);
 }
 
 /* A softirq is not the work of the task under it, so that task is only a lead to follow. */
-static void put_sender(const struct sched_task *sender, struct text *text)
+static void put_sender(const struct shares *main, struct text *text)
 {
-	if (!sender->pid)
+	SCOPED(free) struct shares all = shares_sum(main, 0);
+	const struct piece *piece = &all.at->piece;
+
+	if (!piece->sender.pid)
 		return;
-	text_printf(text, " If the sender is on this machine, it may be ");
-	put_thread(text, sender, false);
-	text_printf(text, ", which had the CPU when the packet came.");
+	text_printf(text, piece->cause == CAUSE_IO ? " If the sender is on this machine, it may be "
+						   : " The waker may be ");
+	put_thread(text, &piece->sender, false);
+	text_printf(text, piece->cause == CAUSE_IO
+				  ? ", which had the CPU when the packet came."
+				  : ", which was running then; --assume-wakers follows it.");
 }
 
 /* Where most of the main cause lies in waits that began elsewhere, it is not the whole story. */
-static void put_move(const struct stall *stall, const struct share *main, struct text *text)
+static void put_move(const struct shares *main, struct text *text)
 {
 	const struct piece *first = NULL;
 	int64_t time = 0;
 
-	VECTOR_EACH(share, &stall->shares) {
+	VECTOR_EACH(share, main) {
 		const struct piece *piece = &share->piece;
 
-		if (!piece->was_moved || !is_part_of(piece, main))
+		if (!piece->was_moved)
 			continue;
 		first = first ?: piece;
 		time += piece->moved_from == first->moved_from ? share->time : 0;
 	}
-	if (first && time > main->time / 2 && main->piece.cause != CAUSE_UNKNOWN)
+	if (first && time > shares_time(main) / 2 && first->cause != CAUSE_UNKNOWN)
 		text_printf(text,
 			    " That wait began on CPU %u, and may have gone on there until it was "
 			    "moved.",
 			    first->moved_from);
 }
 
+/* Says whom "it" stands for, where the stall is no thread's own. */
+static void put_followed_thread(const struct stall *stall, struct text *text)
+{
+	const struct platform_span *known = platform_span_of(stall);
+
+	if (stall->pid == PID_UNKNOWN) {
+		text_printf(text, "No thread is known to have ended it. ");
+		return;
+	}
+	text_printf(text, known && known->names_package && stall->pid != stall->ended_by.pid
+				  ? "The app's main thread is "
+				  : "The thread that ended it is ");
+	put_thread(text, &(struct sched_task){ stall->comm, stall->pid }, false);
+	text_printf(text, ". ");
+}
+
+static void put_cause(const struct stall *stall, const struct shares *main, struct text *text)
+{
+	const struct piece *piece = &main->at->piece;
+	struct short_text time = duration_text(shares_time(main));
+
+	switch (piece->cause) {
+	case CAUSE_RUNNING:
+		text_printf(text, "ran for %s", time.at);
+		word_code(main, text);
+		text_printf(text, "%s", piece_is_spin(piece) ? " while it waited for a lock" : "");
+		break;
+	case CAUSE_PREEMPTED:
+		put_preemption(main, time.at, text);
+		break;
+	case CAUSE_IRQ:
+		text_printf(text, "was held up for %s by the interrupt '%s' on CPU %u", time.at,
+			    piece->culprit.comm ?: "with no name", piece->cpu);
+		break;
+	case CAUSE_IDLE:
+		text_printf(text, "was due to run for %s while CPU %u was idle", time.at,
+			    piece->cpu);
+		break;
+	case CAUSE_TIMER:
+		text_printf(text,
+			    piece->is_blocked ? "was kept waiting by the kernel on a timer for %s"
+					      : "slept on a timer for %s",
+			    time.at);
+		word_code(main, text);
+		break;
+	case CAUSE_IO:
+		text_printf(text, "waited %s for ", time.at);
+		put_device(text, piece);
+		word_code(main, text);
+		break;
+	case CAUSE_THROTTLED:
+		put_throttling(main, time.at, text);
+		break;
+	case CAUSE_UNKNOWN:
+		text_printf(text, "For %s the cause is unknown (%s)", time.at,
+			    blind_spots[piece->blind_spot].brief);
+		break;
+	}
+}
+
 void word_main_cause(const struct stall *stall, struct text *text)
 {
-	struct share main;
+	SCOPED(free) struct shares main = main_cause(stall);
+	SCOPED(free) struct text span = { 0 };
 
 	text_add(text, "", 0);
-	if (!find_main_cause(stall, &main))
+	if (!main.count)
 		return;
 
-	const struct piece *piece = &main.piece;
-	struct short_text time = duration_text(main.time);
-	const char *name = piece->culprit.comm ?: "with no name";
+	const struct piece *piece = &main.at->piece;
 
+	if (stall->begun_by.pid)
+		put_followed_thread(stall, text);
 	if (piece->link) {
 		put_chain(stall, piece->link, text);
 		text_printf(text, piece->cause == CAUSE_UNKNOWN ? ". " : ", which ");
 	} else if (piece->cause != CAUSE_PREEMPTED && piece->cause != CAUSE_UNKNOWN) {
 		text_printf(text, "It ");
 	}
-	switch (piece->cause) {
-	case CAUSE_RUNNING:
-		text_printf(text, "ran for %s%s.", time.at,
-			    piece_is_spin(piece) ? " while it waited for a lock" : "");
-		break;
-	case CAUSE_PREEMPTED:
-		put_preemption(stall, piece, time.at, text);
-		break;
-	case CAUSE_IRQ:
-		text_printf(text, "was held up for %s by the interrupt '%s' on CPU %u.", time.at,
-			    name, piece->cpu);
-		break;
-	case CAUSE_IDLE:
-		text_printf(text, "was due to run for %s while CPU %u was idle.", time.at,
-			    piece->cpu);
-		put_throttling(stall, &main, text);
-		break;
-	case CAUSE_TIMER:
-		text_printf(text, "slept on a timer for %s.", time.at);
-		break;
-	case CAUSE_IO:
-		text_printf(text, "waited %s for ", time.at);
-		put_device(text, piece);
-		text_printf(text, ".");
-		put_sender(&piece->sender, text);
-		break;
-	case CAUSE_UNKNOWN:
-		text_printf(text, "For %s the cause is unknown (%s).", time.at,
-			    blind_spots[piece->blind_spot].brief);
-		break;
-	}
-	put_move(stall, &main, text);
+	put_cause(stall, &main, text);
+	text_printf(text, ".");
+	/* The headline has the span of a sleep whose cause is unknown. */
+	if (piece->cause != CAUSE_UNKNOWN || !piece->is_asleep)
+		word_span(stall, &main, &span);
+	if (span.count)
+		text_printf(text, " That was%s.", span.at);
+	if (piece->cause == CAUSE_PREEMPTED)
+		text_printf(text, "%s", why_it_got_ahead(stall, &main));
+	if (piece->cause == CAUSE_THROTTLED && !piece->culprit.comm)
+		text_printf(
+			text,
+			" The recording does not name the limit; for a normal task it is mostly a cgroup's cpu.max.");
+	put_sender(&main, text);
+	put_move(&main, text);
+	word_faults(stall, piece->cause == CAUSE_RUNNING ? piece->link : 0, text);
 }

@@ -51,7 +51,7 @@ void syscall_names_init(struct syscall_names *syscalls, const struct recording *
 	syscalls->names = recording->names;
 	syscalls->architecture = architecture_token(recording->architecture);
 	map_init(&syscalls->known, 1, sizeof(const char *));
-	if (!syscalls->architecture)
+	if (!syscalls->architecture && warnings)
 		notes_add(warnings, ".syscall shows numbers, because " WHY_NO_NAMES);
 }
 

@@ -10,7 +10,7 @@ struct syscall_names {
 	struct map known; /* from a number to its name, or to NULL */
 };
 
-/* Adds to WARNINGS if this build or this recording cannot name them. */
+/* Adds to WARNINGS, which may be NULL, if this build or this recording cannot name them. */
 void syscall_names_init(struct syscall_names *syscalls, const struct recording *recording,
 			struct notes *warnings);
 void syscall_names_deinit(struct syscall_names *syscalls);

@@ -9,11 +9,13 @@ const struct machine_part machine_parts[] = {
 	{ idle_events, MEMBER(power) },
 	{ run_frequency_events, MEMBER(runs) },
 	{ cpu_run_events, MEMBER(runs) },
+	{ throttle_events, MEMBER(throttles) },
 	{ task_state_events, MEMBER(states) },
 	{ interrupt_events, MEMBER(interrupts) },
 	{ timer_events, MEMBER(timers) },
 	{ sleep_reason_events, MEMBER(reasons) },
 	{ sample_events, MEMBER(samples) },
+	{ activity_events, MEMBER(activities) },
 	{ suspend_events, MEMBER(suspends) },
 	{ exit_events, MEMBER(exits), .is_late = true },
 	{ NULL },
@@ -55,6 +57,8 @@ void machine_init(struct machine *machine, const struct settings *settings,
 	machine->reasons = (struct sleep_reasons){ &machine->states };
 	machine->samples.watchers = watchers;
 	stack_tracker_init(&machine->samples.stacks, settings, recording);
+	machine->throttles = (struct throttles){ &machine->states, &machine->processes };
+	activities_init(&machine->activities, &machine->states);
 	machine->exits = (struct exits){ threads, watchers };
 }
 
@@ -68,6 +72,8 @@ void machine_finish(struct machine *machine)
 		cpu_runs_finish(&machine->runs);
 	task_states_finish(&machine->states);
 	interrupts_finish(&machine->interrupts);
+	if (keeps(machine, activity_events))
+		activities_finish(&machine->activities);
 }
 
 void machine_deinit(struct machine *machine)
@@ -82,5 +88,7 @@ void machine_deinit(struct machine *machine)
 	interrupts_deinit(&machine->interrupts);
 	timers_deinit(&machine->timers);
 	stack_tracker_deinit(&machine->samples.stacks);
+	activities_deinit(&machine->activities);
+	free(machine->throttles.cpus.at);
 	free(machine->reasons.completions.at);
 }

@@ -5,10 +5,11 @@
 #ifndef ANALYZER_MACHINE_MACHINE_H
 #define ANALYZER_MACHINE_MACHINE_H
 
-#include "analyzer/machine/processes.h"
+#include "analyzer/machine/activities.h"
 #include "analyzer/machine/samples.h"
 #include "analyzer/machine/sleep_reasons.h"
 #include "analyzer/machine/task_names.h"
+#include "analyzer/machine/throttles.h"
 
 struct machine {
 	struct context context;
@@ -29,6 +30,8 @@ struct machine {
 	struct timers timers;
 	struct sleep_reasons reasons;
 	struct cpu_samples samples;
+	struct throttles throttles;
+	struct activities activities;
 	struct exits exits;
 };
 

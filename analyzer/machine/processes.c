@@ -29,7 +29,7 @@ static const struct tracepoint sched_process_exec = { "sched", "sched_process_ex
  */
 #define LEADER_KEY(pid, born) MAP_KEY(-(int64_t)(pid), born)
 
-static int32_t tgid_of(const struct processes *processes, int32_t pid)
+int32_t processes_find(const struct processes *processes, int32_t pid)
 {
 	const struct thread *thread = threads_find(processes->threads, pid);
 
@@ -56,7 +56,7 @@ static void on_new_task(void *state, const struct event *event)
 
 	/* Flags that fit neither case were printed in decimal, or are garbled. */
 	if ((flags & (CLONE_FLAGS_OF_THREAD | CLONE_FLAG_SIGNAL)) == CLONE_FLAGS_OF_THREAD)
-		tgid = tgid_of(processes, event->pid);
+		tgid = processes_find(processes, event->pid);
 	else if (!(flags & CLONE_FLAG_THREAD) && (flags & CLONE_FLAG_SIGNAL) <= EXIT_SIGNAL_MAX)
 		tgid = task->pid;
 
@@ -92,7 +92,7 @@ static void on_exec(void *state, const struct event *event)
 
 	if (!thread)
 		return;
-	if (tgid_of(processes, event->pid) == PID_UNKNOWN)
+	if (processes->is_key && processes_find(processes, event->pid) == PID_UNKNOWN)
 		map_insert(processes->context->late_facts, LEADER_KEY(event->pid, thread->born));
 	thread->tgid = event->pid;
 	thread->awaits_fork = false;
@@ -112,7 +112,7 @@ key_value processes_tgid(struct processes *processes, int32_t pid)
 	if (pid <= 0)
 		return key_pid(pid);
 
-	int32_t tgid = tgid_of(processes, pid);
+	int32_t tgid = processes_find(processes, pid);
 
 	processes->has_known |= tgid != PID_UNKNOWN;
 	processes->has_unknown |= tgid == PID_UNKNOWN;

@@ -15,11 +15,14 @@
 struct processes {
 	const struct context *context;
 	struct threads *threads;
+	bool is_key; /* Only for a key is a process worth a further pass. */
 	bool has_known, has_unknown; /* among the answers so far */
 };
 
 extern const struct subscription process_events[];
 
+/* PID_UNKNOWN if the recording does not tell. */
+int32_t processes_find(const struct processes *processes, int32_t pid);
 key_value processes_tgid(struct processes *processes, int32_t pid);
 
 /* The value of the key at PLACE for the thread PID. */

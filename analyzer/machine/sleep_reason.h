@@ -41,7 +41,8 @@ struct sleep_reason {
 	uint16_t cpu; /* that logged the waking */
 	int64_t due; /* when the timer was due or the interrupt came */
 	const char *device;
-	struct sched_task sender; /* of network input that may be loopback; else its pid is 0 */
+	/* The task that had the CPU, for loopback input or BLIND_NO_CONTEXT; else its pid is 0. */
+	struct sched_task sender;
 };
 
 static inline bool is_network_input(const char *interrupt)

@@ -160,6 +160,9 @@ static struct sleep_reason sleep_reason_of(struct sleep_reasons *reasons,
 			reason.sender = logger->who;
 	} else {
 		reason.blind_spot = blind_spot_of(waker);
+		if (waker->lacks_context)
+			reason.sender =
+				logger ? logger->who : (struct sched_task){ .pid = event->pid };
 	}
 	return reason;
 }
@@ -174,6 +177,19 @@ static void on_waking(void *state, const struct slice *slice)
 
 	note_activation(thread, event->time);
 	thread->sleep_reason = sleep_reason_of(reasons, &thread->status, expiry, event);
+}
+
+struct sleep_reason sleep_reason_for(struct sleep_reasons *reasons, const struct event *event)
+{
+	const struct task_states *states = reasons->states;
+	const struct expiry *expiry = timers_expiry_around(states->timers, event);
+	const struct task_status *logger = threads_status(states->threads, event->pid);
+	struct task_status nobody = { .who.pid = PID_UNKNOWN };
+
+	waker_find(&nobody.waker, states->interrupts, event, true,
+		   timers_show_cause(states->timers, expiry, PID_UNKNOWN, CPU_UNKNOWN, event),
+		   logger ? logger->who.comm : NULL, NULL);
+	return sleep_reason_of(reasons, &nobody, expiry, event);
 }
 
 const struct subscription sleep_reason_events[] = {

@@ -18,4 +18,7 @@ struct sleep_reasons {
 
 extern const struct subscription sleep_reason_events[];
 
+/* The reason of a sleep that EVENT would have ended, had it been a waking. */
+struct sleep_reason sleep_reason_for(struct sleep_reasons *reasons, const struct event *event);
+
 #endif

@@ -14,6 +14,9 @@ enum slice_kind {
 	SLICE_WAKEUP, /* a woken thread's wait for a CPU */
 	SLICE_HANDLER, /* time that an interrupt handler had to itself */
 	SLICE_HALF_A_HANDLER, /* time in which a handler ran whose entry or exit is missing */
+	SLICE_ACTIVITY, /* time in which the kernel did one thing for a thread, or nothing */
+	SLICE_FAULT, /* a page fault begins; no event tells its end */
+	SLICE_BLOCKED_REASON, /* an uninterruptible sleep, as sched_blocked_reason describes it */
 	SLICE_POWER, /* a CPU's frequency or idle state changes */
 	SLICE_SUSPEND, /* the machine suspends or resumes */
 	SLICE_EXIT, /* a sign that a thread has ended */
@@ -63,6 +66,17 @@ enum wakeup_flaw {
 	WAKEUP_ACROSS_GAP,
 	WAKEUP_ACROSS_SUSPEND,
 	WAKEUP_FLAWS
+};
+
+/* A later one may lie inside an earlier one. */
+enum activity_kind {
+	IN_NOTHING_KNOWN,
+	IN_USER_CODE,
+	IN_SYSTEM_CALL,
+	IN_WORK_ITEM,
+	IN_PAGE_FAULT,
+	IN_RECLAIM,
+	IN_COMPACTION,
 };
 
 struct power_state {
@@ -127,6 +141,17 @@ struct slice {
 		struct {
 			const char *symbol, *callchain, *user_symbol; /* as in current_stack */
 		} sample;
+		struct {
+			const char *name; /* NULL for a system call that has none */
+			int64_t call_start; /* of a system call, which others may cut up */
+			int32_t number; /* the same */
+			uint8_t kind; /* an enum activity_kind */
+		} activity;
+		bool is_file_fault; /* The same fault may have been handed out without this, too. */
+		struct {
+			const char *caller; /* may be NULL */
+			bool is_io;
+		} blocked;
 		struct power_state power;
 		bool is_suspended;
 		enum exit_sign exit;

@@ -371,9 +371,10 @@ static void find_waker(struct task_states *states, struct task_status *task,
 	if (states->interrupts) {
 		const struct expiry *cause = expiry_unless_stale(states->interrupts, expiry, event);
 
-		waker_find(&task->waker, states->interrupts, event, is_waking,
-			   timers_show_cause(states->timers, cause, task->cpu, event),
-			   logger_name(states, event));
+		waker_find(
+			&task->waker, states->interrupts, event, is_waking,
+			timers_show_cause(states->timers, cause, task->who.pid, task->cpu, event),
+			logger_name(states, event), task->who.comm);
 	}
 	slice.waking.expiry = expiry;
 	slice.waking.event = event;

@@ -40,6 +40,20 @@ struct task_status {
 	bool slept_unseen; /* it was asleep from `covered` to its waking, in an unknown way */
 };
 
+/* The part of a stay in which a limit held its thread back. */
+struct throttling {
+	int64_t start, end;
+	enum limit {
+		LIMIT_NONE,
+		LIMIT_UNKNOWN,
+		LIMIT_CPU_MAX,
+		LIMIT_MEMORY_HIGH,
+		LIMIT_DEADLINE_RUNTIME,
+		LIMIT_RT_RUNTIME,
+		LIMITS
+	} limit;
+};
+
 struct thread_timers;
 
 struct thread {
@@ -59,6 +73,25 @@ struct thread {
 	int32_t tgid; /* or PID_UNKNOWN */
 	bool awaits_fork; /* task_newtask has come, and its sched_process_fork has not */
 	int64_t born; /* tells it from other threads of its pid; -1 if that was not recorded */
+
+	/* activities.c */
+	struct thread_activity {
+		int64_t since, call_start; /* of the innermost activity, and of the outermost */
+		const char *function; /* of a work item */
+		int32_t number; /* of a system call */
+		uint8_t outermost; /* an enum activity_kind */
+		bool is_reclaiming, is_compacting;
+
+		struct time_range last_blocked;
+		const char
+			*caller; /* with `has_blocked_reason`: for the sleep that is still to end */
+		bool has_blocked_reason, is_io;
+	} activity;
+
+	struct throttling throttling; /* throttles.c: of the stay that is being handed out */
+	int64_t preempted_at;
+	enum limit limit_at_switch; /* as far as that switch showed one */
+	int64_t idle_beside; /* when the CPU that it lost then first went idle, or 0 */
 
 	/* sleep_reasons.c */
 	struct sleep_reason sleep_reason; /* by its latest waking */

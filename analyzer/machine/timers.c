@@ -12,12 +12,6 @@ struct timer_setting {
 	int64_t expires, softexpires; /* with and without slack */
 };
 
-struct timer_expiry {
-	const char *function;
-	uint64_t hrtimer;
-	int64_t now;
-};
-
 /* clang-format off */
 const struct tracepoint hrtimer_start = {
 	"timer", "hrtimer_start",
@@ -443,12 +437,24 @@ const struct expiry *timers_on_waking(struct timers *timers, int32_t pid, const 
 	return expiry;
 }
 
+const struct expiry *timers_expiry_around(const struct timers *timers, const struct event *event)
+{
+	size_t place = 2 * event->cpu + is_in_softirq(timers, event);
+	const struct expiry *expiry =
+		place < timers->expiries.count ? &timers->expiries.at[place] : NULL;
+
+	if (!expiry || !expiry->is_open || expiry->pid != event->pid ||
+	    event->context == CONTEXT_TASK || !timers->has_exits)
+		return NULL;
+	return expiry_unless_stale(timers->interrupts, expiry, event);
+}
+
 enum timer_evidence timers_show_cause(const struct timers *timers, const struct expiry *expiry,
-				      uint16_t slept_on, const struct event *event)
+				      int32_t pid, uint16_t slept_on, const struct event *event)
 {
 	/* A callback whose exit is missing cannot have outlasted its interrupt. */
 	if (expiry && interrupts_last(timers->interrupts, event->cpu).end <= expiry->time &&
-	    (timers->has_exits || expiry->release.pid == EVENT_FIELDS(wakeup, event)->pid))
+	    (timers->has_exits || expiry->release.pid == pid))
 		return IN_TIMER_CALLBACK;
 	if (timers->has_expiries)
 		return expiry ? NO_TIMER_EVIDENCE : OUTSIDE_TIMER_CALLBACKS;

@@ -15,6 +15,13 @@
 #include "analyzer/machine/timer_clock.h"
 #include "util/memo.h"
 
+/* The fields of hrtimer_expire_entry. */
+struct timer_expiry {
+	const char *function;
+	uint64_t hrtimer;
+	int64_t now;
+};
+
 /* A timer's expiry as it concerns one thread. */
 struct timer_release {
 	int32_t pid;
@@ -75,9 +82,11 @@ const struct expiry *timers_on_waking(struct timers *timers, int32_t pid,
  */
 const struct expiry *expiry_unless_stale(const struct interrupts *interrupts,
 					 const struct expiry *expiry, const struct event *event);
-/* Whether a timer made that waking. SLEPT_ON is the CPU that the woken task had last. */
+/* The expiry whose callback is sure to have logged EVENT, which is no waking; or NULL. */
+const struct expiry *timers_expiry_around(const struct timers *timers, const struct event *event);
+/* Whether a timer made that waking of PID. SLEPT_ON is the CPU that PID had last. */
 enum timer_evidence timers_show_cause(const struct timers *timers, const struct expiry *expiry,
-				      uint16_t slept_on, const struct event *event);
+				      int32_t pid, uint16_t slept_on, const struct event *event);
 /* Whether PID has set a timer that is still to expire. */
 bool timers_are_set(const struct timers *timers, int32_t pid, int64_t now);
 /* The same, with the release that is to come. Its `latest` is INT64_MAX unless it is due by NOW. */

@@ -46,7 +46,7 @@ static bool shows_all_interrupts(const struct interrupts *interrupts, enum timer
 }
 
 void waker_find(struct waker *waker, const struct interrupts *interrupts, const struct event *event,
-		bool is_waking, enum timer_evidence timers, const char *logger)
+		bool is_waking, enum timer_evidence timers, const char *logger, const char *woken)
 {
 	const struct handler *handler = interrupts_current(interrupts, event);
 
@@ -67,7 +67,7 @@ void waker_find(struct waker *waker, const struct interrupts *interrupts, const 
 	} else if (timers == IN_TIMER_CALLBACK && !event->context &&
 		   interrupt_thread_of(logger) != SOFTIRQ_THREAD) {
 		waker->kind = WAKER_INTERRUPT;
-	} else if (interrupt_thread_of(EVENT_FIELDS(wakeup, event)->comm) == SOFTIRQ_THREAD) {
+	} else if (interrupt_thread_of(woken) == SOFTIRQ_THREAD) {
 		find_waker_of_softirq_thread(waker, interrupts, event);
 	} else if (event->pid == 0) {
 		/* Only interrupts wake tasks on an idle CPU. */

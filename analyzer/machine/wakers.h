@@ -39,10 +39,10 @@ enum timer_evidence {
 
 /*
  * The waker behind EVENT, a sched_waking or, if not IS_WAKING, a sched_wakeup. LOGGER is the name
- * of the task that logged it.
+ * of the task that logged it, and WOKEN, which may be NULL, that of the woken one.
  */
 void waker_find(struct waker *waker, const struct interrupts *interrupts, const struct event *event,
-		bool is_waking, enum timer_evidence timers, const char *logger);
+		bool is_waking, enum timer_evidence timers, const char *logger, const char *woken);
 
 /* Kernel threads that do an interrupt's work. */
 enum interrupt_thread {

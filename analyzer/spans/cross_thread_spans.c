@@ -15,10 +15,13 @@ static void set_begin_keys(const struct open_spans *spans, key_value *keys,
 
 /* IS_STALE says that the process or thread whose id pairs the two has exited in between. */
 static void end_cross_thread(struct open_spans *spans, const key_value *keys, int64_t start,
-			     int64_t time, bool is_stale)
+			     const struct event *end, bool is_stale)
 {
+	int64_t time = end->time;
 	uint64_t *left_out = spans_interruption(spans, start, time);
 
+	if (spans->on_far_end && !is_stale)
+		spans->on_far_end(spans, (int32_t)keys[SPAN_PID], start, end);
 	if (is_stale) {
 		spans->unended++;
 		spans->unbegun++;
@@ -61,7 +64,7 @@ void cross_thread_end_async(struct open_spans *spans, const struct event *event)
 	}
 	memcpy(keys, span->keys, sizeof(span->keys));
 	spans_set_field_keys(spans, keys, NULL);
-	end_cross_thread(spans, keys, span->start, event->time,
+	end_cross_thread(spans, keys, span->start, event,
 			 thread_has_exited(&spans->exits, event->span.process, span->exits_mark));
 	map_remove(&spans->async, span);
 }
@@ -126,7 +129,7 @@ void cross_thread_end_matched(struct open_spans *spans, const struct pair_event 
 		return;
 	}
 	field_keys_fill(&spans->fields, &side->source, span->keys);
-	end_cross_thread(spans, span->keys, span->start, event->time,
+	end_cross_thread(spans, span->keys, span->start, event,
 			 !is_the_exit(spans, event) &&
 				 thread_has_exited(&spans->exits, pair_event_thread(side, event),
 						   span->exits_mark));

@@ -8,6 +8,7 @@ struct span_change {
 struct task_spans {
 	VECTOR(struct span_change) changes;
 	size_t next_change;
+	int64_t since; /* its latest change */
 };
 
 /* Among the facts for the next pass: this span lasts over a suspend. */
@@ -25,8 +26,14 @@ static void note_change(struct innermost_spans *history, int32_t pid, int64_t ti
 	struct task_spans *task = map_find(&history->tasks, MAP_KEY(pid))
 					  ?: map_insert(&history->tasks, MAP_KEY(pid));
 
-	*VECTOR_PUSH(&task->changes) = (struct span_change){ time, shown_name(before) };
-	feed_is_full(history->context->feed, ++history->changes + history->spans.nesting.open,
+	if (!history->on_piece) {
+		*VECTOR_PUSH(&task->changes) = (struct span_change){ time, shown_name(before) };
+		history->changes++;
+	} else if (shown_name(before)) {
+		history->on_piece(history, before, task->since, time);
+	}
+	task->since = time;
+	feed_is_full(history->context->feed, history->changes + history->spans.nesting.open,
 		     "spans, in runs");
 }
 
@@ -69,7 +76,7 @@ static void on_thread_exit(void *history, const struct slice *exit)
 
 	hide_all(history, exit->task.pid, time);
 	/* Its last stay is over, so nobody will ask for the changes that are left. */
-	if (exit->exit == EXIT_LAST_SWITCH)
+	if (exit->exit == EXIT_LAST_SWITCH || ((struct innermost_spans *)history)->on_piece)
 		innermost_spans_next(history, exit->task.pid, &time, time);
 }
 

@@ -16,6 +16,10 @@ struct innermost_spans {
 	struct feed quiet_feed;
 	struct error *ignored;
 
+	/* May be NULL. Takes each piece of a thread's time in a span at once, so that none is kept.
+	 */
+	void (*on_piece)(struct innermost_spans *spans, const struct frame *frame, int64_t start,
+			 int64_t end);
 	const struct context *context;
 	struct map tasks; /* by pid; only those with an open span, or with changes to hand over */
 	size_t changes; /* of all tasks */

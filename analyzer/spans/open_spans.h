@@ -55,6 +55,9 @@ struct open_spans {
 	/* May be NULL. FRAME has begun at TIME if IS_BEGIN, and else is about to end then. */
 	void (*on_change)(struct open_spans *spans, struct frame *frame, int64_t time,
 			  bool is_begin);
+	/* May be NULL. The span that PID began at START, and that may end anywhere, has ended. */
+	void (*on_far_end)(struct open_spans *spans, int32_t pid, int64_t start,
+			   const struct event *end);
 	bool ignores_pairs;
 
 	struct nesting nesting;

@@ -201,7 +201,8 @@ const struct analysis contention_analysis = {
 	.metrics = &(
 		const struct metric_set){ .rank = 40, .by = "type", .metrics = contention_metrics },
 	.advice = "Kernels have these events from 5.19 on.",
-	.stall = &(const struct stall_kind){ "wait", "waited", "for a kernel lock ({})", "type" },
+	.stall = &(const struct stall_kind){ "wait", "waited", "for a kernel lock ({})", "type",
+					     .least_excess = 5 * NS_PER_MS },
 	.events = contention_events,
 	.needs = { ANY_OF(&contention_begin), ANY_OF(&contention_end) },
 	.naming_keys = KEY_BIT(COMM),

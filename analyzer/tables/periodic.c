@@ -9,6 +9,7 @@ enum {
 	CPU,
 	PRIO,
 	PERIOD_NS,
+	DEADLINE_NS,
 	TGID,
 	KEYS
 };
@@ -32,6 +33,8 @@ static const struct key periodic_keys[] = {
 	[CPU] = { "cpu", KEY_NUMBER, "the CPU on which the cycle began" },
 	[PRIO] = { "prio", KEY_NUMBER, "its real-time priority, as chrt shows it" },
 	[PERIOD_NS] = { "period_ns", KEY_NUMBER, "the most common distance between its releases" },
+	[DEADLINE_NS] = { "deadline_ns", KEY_NUMBER, "its --deadline, or else that period",
+			  .is_costly = true },
 	TGID_KEY(TGID),
 	{ NULL },
 };
@@ -189,6 +192,7 @@ static void feed_cycle(struct periodic *periodic, struct periodic_thread *thread
 	bool counts =
 		cycle->response == PART_WHOLE || (cycle->response == PART_LAST_AWAKE && is_late);
 
+	keys[DEADLINE_NS] = (key_value)deadline ?: KEY_UNKNOWN;
 	feed_part_of_cycle(feed, LATENESS, keys, cycle->lateness, cycle->release, cycle->start);
 	if (cycle->response == PART_UNSEEN ||
 	    (cycle->response >= PART_LAST && (!deadline || thread->responses < LOOP_CYCLES)))
@@ -256,8 +260,8 @@ static void periodic_start(void *state, const struct context *context)
 
 	periodic->context = context;
 	periodic->deadlines = settings_options(context->settings, &deadline_options);
-	periodic->needs_period =
-		context->used_keys & KEY_BIT(PERIOD_NS) || feed_takes(context->feed, MISSES);
+	periodic->needs_period = context->used_keys & (KEY_BIT(PERIOD_NS) | KEY_BIT(DEADLINE_NS)) ||
+				 feed_takes(context->feed, MISSES);
 	cycles_init(&periodic->cycles, context);
 	periodic->cycles.loop_size = sizeof(struct periodic_thread);
 	periodic->cycles.on_cycle = on_cycle;
@@ -378,7 +382,9 @@ const struct analysis periodic_analysis = {
 	.section = &periodic_section,
 	.metrics =
 		&(const struct metric_set){ .rank = 80, .by = "comm", .metrics = periodic_metrics },
-	.stall = &(const struct stall_kind){ "response", "took", "to respond" },
+	.stall = &(const struct stall_kind){ "response", "took", "to respond",
+					     .least_excess = NS_PER_MS, .is_by_thread = true,
+					     .deadline = "deadline_ns" },
 	.events = periodic_events,
 	.needs = { ANY_OF(&hrtimer_start), ANY_OF(&hrtimer_expire_entry), ANY_OF(&sched_switch) },
 	.state_size = sizeof(struct periodic),

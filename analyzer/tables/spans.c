@@ -52,7 +52,7 @@ static const struct section_layout spans_section = {
 };
 /* clang-format on */
 
-/* An async span says nothing of the thread that began it, which may have moved on. */
+/* Async spans enclose the others, and would be all of the longest. */
 static const char *const on_one_thread[] = { "source!=async", NULL };
 
 static const struct metric spans_metrics[] = {
@@ -85,7 +85,8 @@ const struct analysis spans_analysis = {
 		"A program marks a span by writing 'B|PID|NAME' and 'E' to trace_marker, and --pair "
 		"makes spans of any two events; kernel functions take function_graph.",
 	.stall = &(const struct stall_kind){ "span", "spent", "in the span {}", "name",
-					     on_one_thread },
+					     on_one_thread, .least_excess = 2 * NS_PER_MS,
+					     .is_span = true },
 	.events = span_events,
 	.needs = { ANY_OF(&funcgraph_exit, SPAN_MARKERS, &probe_ends, &pair_events) },
 	.add_events = span_events_add_pairs,

@@ -31,7 +31,8 @@ static const struct key states_keys[] = {
 		    task_state_names },
 	[BY_PID] = { "by_pid", KEY_NUMBER,
 		     "who had the CPU that it waited for, or who woke it; empty for an interrupt" },
-	[BY_COMM] = { "by_comm", KEY_TEXT, "that task's name, or the interrupt's" },
+	[BY_COMM] = { "by_comm", KEY_TEXT,
+		      "that task's name, the interrupt's, or a limit's, such as <cpu.max>" },
 	[SPAN] = { "span", KEY_TEXT, "its innermost open span" },
 	STACK_KEYS(STACK, "where it last left its CPU"),
 	TGID_KEY(TGID),
@@ -54,6 +55,7 @@ struct states {
 	})
 	cpus;
 	const char *unnamed_interrupts[2]; /* hard and soft */
+	const char *limits[LIMITS];
 	uint64_t forgotten_waits, unsure_wakers;
 };
 
@@ -98,10 +100,17 @@ static int64_t next_piece(struct states *states, const struct slice *slice, int6
 			  key_value *keys)
 {
 	key_mask used = states->context->used_keys;
-	int64_t end = slice->end;
+	const struct throttling *held = used & BY_KEYS && slice->thread->throttling.limit
+						? &slice->thread->throttling
+						: NULL;
+	int64_t end = held && start < held->start ? held->start : slice->end;
 
-	if (used & BY_KEYS && state_is_runnable(slice->stay.state) &&
-	    slice->cpu < states->cpus.count) {
+	if (held && start >= held->start && start < held->end) {
+		keys[BY_PID] = KEY_UNKNOWN;
+		keys[BY_COMM] = key_text(states->limits[held->limit]);
+		end = held->end;
+	} else if (used & BY_KEYS && state_is_runnable(slice->stay.state) &&
+		   slice->cpu < states->cpus.count) {
 		int64_t at = start;
 		const struct occupant *other =
 			cpu_log_next(&states->cpus.at[slice->cpu].runs, &at, end);
@@ -168,7 +177,8 @@ static void on_stay(void *state, const struct slice *slice)
 			is_runnable && slice->cpu < states->cpus.count &&
 			slice->start < states->cpus.at[slice->cpu].forgotten_until;
 	}
-	if (context->used_keys & (KEY_BIT(SPAN) | (is_runnable ? BY_KEYS : 0)))
+	if (context->used_keys & KEY_BIT(SPAN) ||
+	    (context->used_keys & BY_KEYS && (is_runnable || slice->thread->throttling.limit)))
 		feed_in_pieces(states, slice, keys);
 	else if (slice->stay.is_cut)
 		feed_cut(context->feed, TIME, keys, slice->start, slice->end,
@@ -187,6 +197,11 @@ static void states_start(void *state, const struct context *context)
 	innermost_spans_init(&states->spans, context, context->used_keys & KEY_BIT(SPAN));
 	states->unnamed_interrupts[false] = names_intern(context->recording->names, "<hardirq>", 9);
 	states->unnamed_interrupts[true] = names_intern(context->recording->names, "<softirq>", 9);
+	for (size_t limit = 0; limit < LIMITS; limit++) {
+		SCOPED(free) char *name = xasprintf("<%s>", limit_names[limit] ?: "throttled");
+
+		states->limits[limit] = names_intern(context->recording->names, name, strlen(name));
+	}
 }
 
 static void states_finish(void *state)
@@ -233,6 +248,7 @@ static const struct subscription states_events[] = {
 	{ RUNS(on_run), .for_keys = BY_KEYS, .is_live = true },
 	{ .part = interrupt_events, .for_keys = BY_KEYS },
 	{ .part = timer_events, .for_keys = BY_KEYS, .is_not_recorded_by_default = true },
+	{ .part = throttle_events, .for_keys = BY_KEYS, .is_not_recorded_by_default = true },
 	{ TRACKER(innermost_spans_events, states, spans), .for_keys = KEY_BIT(SPAN) },
 	{ NULL },
 };
@@ -291,7 +307,8 @@ const struct analysis states_analysis = {
 	.section = &states_section,
 	.metrics =
 		&(const struct metric_set){ .rank = 100, .by = "comm", .metrics = states_metrics },
-	.stall = &(const struct stall_kind){ "time", "spent", "in the state {}", "state", waits },
+	.stall = &(const struct stall_kind){ "time", "spent", "in the state {}", "state", waits,
+					     .least_excess = 20 * NS_PER_MS, .is_by_thread = true },
 	.events = states_events,
 	.add_events = span_events_add_pairs,
 	.needs = { ANY_OF(&sched_switch) },

@@ -47,5 +47,6 @@ void tally_finish(struct tally *tally, int64_t last_record)
 	map_deinit(&tally->groups);
 	if (!*tally->failure && tally->log.grand_total == SUM_OVERFLOWED)
 		*tally->failure = check_sums(tally);
+	outliers_list(&tally->outliers, tally->query, &tally->worst);
 	worst_sort(&tally->worst);
 }

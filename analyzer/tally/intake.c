@@ -257,10 +257,16 @@ static void offer_to_worst(struct tally *tally, const key_value *keys,
 			   const struct stretch *stretch)
 {
 	struct worst *worst = &tally->worst;
+	int64_t seen_until = stretch->roles & IS_UNFINISHED ? stretch->end : 0;
 
+	if (tally->query->subject_columns &&
+	    outliers_offer(&tally->outliers, tally->query, keys, stretch->start,
+			   stretch->whole_length, seen_until))
+		return;
 	worst_offer(worst, tally->query, keys, stretch->start, int128_of(stretch->whole_length),
-		    stretch->roles & IS_UNFINISHED ? stretch->end : 0);
-	if (worst->count == tally->query->worst && filter_has_matched(&tally->filter))
+		    seen_until);
+	if (!tally->query->subject_columns && worst->count == tally->query->worst &&
+	    filter_has_matched(&tally->filter))
 		tally->least_length = (int64_t)worst->at[0].size.low;
 }
 

@@ -60,6 +60,9 @@ struct query {
 	VECTOR(struct condition) conditions;
 	int64_t longer_than; /* -1 takes all */
 	size_t worst;
+	/* Not 0 for a list of outliers.h: a bit for each key column that makes a subject, 1 or 2.
+	 */
+	unsigned int subject_columns;
 	int64_t bin_width; /* of a linear histogram; 0 for powers of two */
 };
 

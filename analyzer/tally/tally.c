@@ -46,6 +46,7 @@ void tally_destroy(struct tally *tally)
 	free(tally->order.keys);
 	free(tally->order.ranks);
 	free(tally->worst.at);
+	outliers_deinit(&tally->outliers);
 	free(tally->lost_periods.at);
 	filter_deinit(&tally->filter);
 	free(tally);

@@ -5,11 +5,14 @@
 
 #include "analyzer/tally/query.h"
 
+struct usual_length;
+
 struct worst_entry {
 	int64_t start;
 	struct int128 size; /* a length or a sample */
 	int64_t seen_until; /* not 0 for an unfinished stretch, whose size is its least length */
 	const struct query *query; /* It says how to compare the keys. */
+	const struct usual_length *usual; /* NULL unless the query has subjects */
 	key_value keys[KEYS_MAX]; /* the query's key columns */
 };
 

@@ -40,6 +40,8 @@ static void clear(struct excerpt *excerpt)
 {
 	MAP_EACH(struct past_thread, thread, &excerpt->threads) {
 		free(thread->stays.at);
+		for (size_t kind = 0; kind < LABEL_KINDS; kind++)
+			free(thread->labels[kind].at);
 		free(thread->holders.at);
 		free(thread->lock_waits.at);
 	}
@@ -85,7 +87,8 @@ static bool take(void *owner, const struct entry *entry)
 
 		INSERT_BY_END(&thread->stays, *entry);
 	}
-	if (entry->kind == ENTRY_RUN || entry->kind == ENTRY_RUN_AND_STAY) {
+	if (entry->kind >= ENTRY_RUN_AND_STAY && entry->kind <= ENTRY_UNKNOWN_RUN) {
+		occupant.pid = entry->kind == ENTRY_UNKNOWN_RUN ? UNKNOWN_RUNNER : who->pid;
 		cpu_log_add(&VECTOR_REACH(&excerpt->cpus, entry->cpu)->runs, occupant);
 	} else if (entry->kind == ENTRY_HANDLER || entry->kind == ENTRY_HALF_A_HANDLER) {
 		occupant.pid = entry->kind == ENTRY_HANDLER ? PID_UNKNOWN : DOUBTFUL_HANDLER;
@@ -95,6 +98,12 @@ static bool take(void *owner, const struct entry *entry)
 		struct past_hold hold = { entry->start, entry->end, who->pid, entry->lock.write };
 
 		INSERT_BY_END(holds, hold);
+	} else if (entry->kind >= ENTRY_SPAN) {
+		struct past_thread *thread = add_thread(excerpt, who->pid);
+		struct past_label label = { entry->start, entry->end, entry->label, entry->state };
+
+		thread->has_labels = true;
+		INSERT_BY_END(&thread->labels[entry->kind - ENTRY_SPAN], label);
 	} else if (entry->kind != ENTRY_STAY) {
 		INSERT_BY_END(&excerpt->waits, *entry);
 	}
@@ -145,7 +154,7 @@ struct error *excerpt_load(struct excerpt *excerpt)
 	clear(excerpt);
 	TRY(timeline_read(excerpt->timeline,
 			  (struct time_range){ times->at->start, times->at[times->count - 1].end },
-			  ALL_TRACKS & ~(1U << LIFE_TRACK), take, excerpt));
+			  TIME_TRACKS, take, excerpt));
 	VECTOR_EACH(wait, &excerpt->waits)
 		add_wait(excerpt, wait);
 	return NULL;
@@ -163,6 +172,21 @@ const struct past_cpu *excerpt_cpu(const struct excerpt *excerpt, unsigned int c
 	static const struct past_cpu none;
 
 	return cpu < excerpt->cpus.count ? &excerpt->cpus.at[cpu] : &none;
+}
+
+const struct past_label *label_at(const struct past_thread *thread, enum timeline_kind kind,
+				  int64_t time, int64_t *until)
+{
+	__auto_type labels = &thread->labels[kind - ENTRY_SPAN];
+	size_t index = VECTOR_FIRST_ENDING_AFTER(labels, time);
+
+	if (index == labels->count)
+		return NULL;
+
+	const struct past_label *next = &labels->at[index];
+
+	*until = MIN(*until, next->start <= time ? next->end : next->start);
+	return next->start <= time ? next : NULL;
 }
 
 static bool look_for_life(void *owner, const struct entry *entry)

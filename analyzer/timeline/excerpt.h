@@ -8,8 +8,19 @@
 /* The `pid` of the time in which a handler ran whose entry or exit is missing. */
 #define DOUBTFUL_HANDLER 0
 
+/* That of a CPU's time in which nobody is known to have had it. */
+#define UNKNOWN_RUNNER INT32_MIN
+
+struct past_label {
+	int64_t start, end;
+	struct label label;
+	uint8_t state;
+};
+
 struct past_thread {
 	VECTOR(struct entry) stays;
+	VECTOR(struct past_label) labels[LABEL_KINDS];
+	bool has_labels;
 	struct cpu_log holders; /* of the locks that it waited for */
 	struct cpu_log lock_waits; /* when it waited for any lock, whoever held it */
 };
@@ -37,6 +48,10 @@ struct error *excerpt_load(struct excerpt *excerpt) MUST_CHECK;
 /* These two never give NULL. */
 const struct past_thread *excerpt_thread(const struct excerpt *excerpt, int32_t pid);
 const struct past_cpu *excerpt_cpu(const struct excerpt *excerpt, unsigned int cpu);
+/* THREAD's label of KIND at TIME, or NULL. Moves *UNTIL back to where that changes, if it is later.
+ */
+const struct past_label *label_at(const struct past_thread *thread, enum timeline_kind kind,
+				  int64_t time, int64_t *until);
 /* Sets *STAY to the first stay or birth of PID that ends after TIME. False if there is none. */
 bool excerpt_next_stay(struct excerpt *excerpt, int32_t pid, int64_t time, struct entry *stay);
 

@@ -1,8 +1,10 @@
 #include "analyzer/timeline/recorder.h"
 
+#include "analyzer/timeline/labels.h"
 #include "analyzer/timeline/lock_waits.h"
 
 struct recorder {
+	struct labels labels;
 	struct timeline *timeline;
 	const struct machine *machine;
 	struct lock_waits locks;
@@ -28,8 +30,12 @@ static void on_run(void *state, const struct slice *run)
 	struct recorder *recorder = state;
 	int64_t stay_start = recorder->stay_start;
 
-	if (!run->run.is_known)
+	if (!run->run.is_known) {
+		timeline_add(recorder->timeline, ENTRY_UNKNOWN_RUN, PID_UNKNOWN, run->start,
+			     run->end)
+			->cpu = run->cpu;
 		return;
+	}
 	recorder->stay_start = INT64_MAX;
 	add_slice(recorder, stay_start == run->start ? ENTRY_RUN_AND_STAY : ENTRY_RUN, run,
 		  TASK_RUNNING);
@@ -160,6 +166,7 @@ static const struct subscription recorder_events[] = {
 	{ SLICES(interrupt_events, SLICE_HALF_A_HANDLER, on_handler) },
 	{ .part = sleep_reason_events },
 	{ TRACKER(lock_wait_events, recorder, locks) },
+	{ TRACKER(label_events, recorder, labels) },
 	{ NULL },
 };
 
@@ -176,6 +183,7 @@ static void recorder_start(void *state, const struct context *context)
 	recorder->stay_start = INT64_MAX;
 	recorder->timeline->first_record = context->first_record;
 	recorder->timeline->threads = &context->machine->threads.by_pid;
+	labels_init(&recorder->labels, context, recorder->timeline);
 	lock_waits_init(&recorder->locks, context, recorder->timeline);
 }
 
@@ -190,17 +198,20 @@ static void recorder_finish(void *state)
 	VECTOR_EACH(suspend, &states->suspended)
 		*VECTOR_PUSH(&timeline->suspends) = *suspend;
 	timeline->lacks_cpus = states->cpus.any;
+	innermost_spans_finish(&recorder->labels.spans);
 	timeline_finish(timeline);
 }
 
 static void recorder_release(void *state)
 {
+	labels_deinit(&((struct recorder *)state)->labels);
 	lock_waits_deinit(&((struct recorder *)state)->locks);
 }
 
 const struct analysis timeline_recorder = {
 	.name = "explain",
 	.events = recorder_events,
+	.add_events = span_events_add_pairs,
 	.state_size = sizeof(struct recorder),
 	.start = recorder_start,
 	.finish = recorder_finish,

@@ -60,16 +60,19 @@ void timeline_destroy(struct timeline *timeline)
 	free(timeline);
 }
 
-/* The first after LIFE_TRACK is for up to half a millisecond, and each next for 16 times that. */
+/* The first after those two is for up to half a millisecond, and each next for 16 times that. */
 static size_t track_for(const struct timeline *timeline, const struct entry *entry)
 {
 	if (entry->kind >= ENTRY_BIRTH ||
 	    (entry->kind == ENTRY_STAY && !entry->state && entry->start == timeline->first_record))
 		return LIFE_TRACK;
 
+	if (entry->kind == ENTRY_FAR_END)
+		return FAR_END_TRACK;
+
 	size_t bits = 64 - __builtin_clzll((timeline->now - entry->start) >> 15 | 1);
 
-	return MIN((bits + 3) / 4, TRACKS - 1);
+	return MIN(FAR_END_TRACK + (bits + 3) / 4, TRACKS - 1);
 }
 
 static void encode(struct track *track, const struct entry *entry)

@@ -15,14 +15,25 @@ enum timeline_kind {
 	ENTRY_STAY,
 	ENTRY_RUN_AND_STAY, /* as nearly every run of a thread is */
 	ENTRY_RUN,
+	ENTRY_UNKNOWN_RUN,
 	ENTRY_HANDLER, /* `who` has its name */
 	ENTRY_HALF_A_HANDLER,
 	ENTRY_HOLD, /* of a btrfs tree lock */
 	ENTRY_TREE_WAIT,
 	ENTRY_LOCK_WAIT, /* for any other lock */
+	/* A thread's labels. Those of one kind do not overlap. */
+	ENTRY_SPAN,
+	ENTRY_ACTIVITY, /* `state` has its kind */
+	ENTRY_CODE, /* by a CPU sample, or by the stack of a sleep */
+	ENTRY_BLOCKED_REASON, /* `state` says whether it waited for I/O */
+	ENTRY_THROTTLING, /* `state` has the limit */
+	ENTRY_FAULT, /* its first nanosecond; `state` says whether it is on a file */
+	ENTRY_FAR_END, /* a span that may end on any thread; `reason` says what ended it */
 	ENTRY_BIRTH, /* all the time before it; `reason` has the parent, if that is known */
 	ENTRY_EXIT,
 };
+
+#define LABEL_KINDS (ENTRY_FAULT - ENTRY_SPAN + 1)
 
 struct entry {
 	int64_t start, end;
@@ -30,7 +41,14 @@ struct entry {
 	uint8_t kind, state;
 	bool was_woken;
 	struct sched_task who; /* its priority is INT32_MIN if unknown */
+	const char *cgroup; /* of a stay */
 	union {
+		struct label {
+			const char *name; /* of a span, an activity or a function */
+			const char *outer; /* the span around it, or the call chain */
+			const char *user_symbol;
+			int64_t call_start;
+		} label;
 		struct sleep_reason reason; /* of any stay but a run, or a wait for a known CPU */
 		/*
 		 * A runnable thread that was moved to `cpu` was not yet there before `after`. Until
@@ -54,11 +72,13 @@ struct entry {
 /*
  * Entries come when they end, so a long one lies far from the time at which it began. They are
  * sorted into tracks by that distance, and a reader of some time has to look far ahead only in the
- * tracks that hold few. One track holds what reaches back to the start, or ends a thread.
+ * tracks that hold few. One track holds what reaches back to the start, or ends a thread, and one
+ * the ends of spans.
  */
 enum {
 	LIFE_TRACK,
-	TRACKS = 8
+	FAR_END_TRACK,
+	TRACKS = 9
 };
 
 struct timeline {
@@ -107,6 +127,7 @@ void timeline_finish(struct timeline *timeline);
 int64_t timeline_chunk_end(const struct timeline *timeline, int64_t time);
 
 #define ALL_TRACKS ((1U << TRACKS) - 1)
+#define TIME_TRACKS (ALL_TRACKS & ~(1U << LIFE_TRACK | 1U << FAR_END_TRACK))
 
 /* Returns false to stop. ENTRY holds only during the call. */
 typedef bool entry_handler(void *owner, const struct entry *entry);

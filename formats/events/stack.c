@@ -110,3 +110,5 @@ bool event_is_cpu_sample(const char *name)
 	}
 	return false;
 }
+
+const struct tracepoint kernel_stack = { "ftrace", KERNEL_STACK, NO_FIELDS };

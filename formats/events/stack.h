@@ -7,6 +7,7 @@
 #define FORMATS_EVENTS_STACK_H
 
 #include "formats/events/batch.h"
+#include "formats/events/tracepoint.h"
 #include "util/text.h"
 
 /* Of a deeper stack, the innermost frames are kept. */
@@ -68,6 +69,8 @@ static inline bool stack_traces_equal(const struct stack_trace *a, const struct 
 }
 
 #define KERNEL_STACK "kernel_stack"
+/* It has no fields, and only shows that there are stacks. */
+extern const struct tracepoint kernel_stack;
 
 /* Whether records of the event NAME hold the stack of an earlier record. */
 static inline bool event_is_kernel_stack(const char *name)

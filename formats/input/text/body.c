@@ -4,6 +4,7 @@
  */
 #include "formats/input/text/body.h"
 
+#include "formats/events/activity.h"
 #include "formats/events/block.h"
 #include "formats/events/cokernel.h"
 #include "formats/events/function_graph.h"
@@ -201,6 +202,8 @@ static body_parser *parser_for(const struct tracepoint *tracepoint)
 		{ &fgraph_retaddr_entry, parse_function_call },
 		{ &funcgraph_exit, parse_function_call },
 		{ &ipi_entry, parse_ipi },
+		{ &sys_enter, parse_system_call },
+		{ &workqueue_execute_start, parse_work_item },
 		{ &suspend_resume, parse_suspend_step },
 		{ &cobalt_switch_context, parse_cokernel_switch },
 	};

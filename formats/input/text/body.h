@@ -71,7 +71,7 @@ static inline const struct tracepoint *body_tracepoint(const struct bodies *bodi
 }
 
 body_parser parse_named_fields, parse_user_fields, parse_switch, parse_wakeup, parse_function_call;
-body_parser parse_suspend_step, parse_cokernel_switch;
+body_parser parse_system_call, parse_work_item, parse_suspend_step, parse_cokernel_switch;
 
 /* Whether a glance at the BODY of a sched_switch shows that its task lives on. */
 bool switch_is_plainly_not_last(struct scan body);

@@ -1,7 +1,29 @@
-/* The steps of a suspend, and the switches of Xenomai's cores. */
+/* System calls, work items, the steps of a suspend, and the switches of Xenomai's cores. */
+#include "formats/events/activity.h"
 #include "formats/events/cokernel.h"
 #include "formats/events/suspend.h"
 #include "formats/input/text/body.h"
+#include "formats/input/text/body_values.h"
+
+/* "NR 0 (3, 7ffd1c, 200, 0, 0, 0)" or "NR 0 = 512" */
+bool parse_system_call(struct bodies *bodies, struct scan body, struct event *event)
+{
+	uint64_t id;
+
+	if (!scan_field(&body, "NR ", &id))
+		return parse_named_fields(bodies, body, event);
+	EVENT_FIELDS_TO_SET(system_call, event)->id = (int64_t)id;
+	return true;
+}
+
+/* "work struct 0xffff8dea383c2980: function pm_runtime_work" */
+bool parse_work_item(struct bodies *bodies, struct scan body, struct event *event)
+{
+	if (!scan_starts(&body, "work struct ") || !scan_find(&body, ": function "))
+		return parse_named_fields(bodies, body, event);
+	EVENT_FIELDS_TO_SET(work_item, event)->function = body_function(bodies, body);
+	return true;
+}
 
 /* "machine_suspend[3] begin" */
 bool parse_suspend_step(struct bodies *bodies, struct scan body, struct event *event)

@@ -1,0 +1,237 @@
+#include "analyzer/explain/standouts.h"
+
+#include "analyzer/explain/platform_spans.h"
+#include "analyzer/explain/wording.h"
+
+/* Only its path shows whether a stall is routine, so this many more than are wanted are followed.
+ */
+#define SPARE_CANDIDATES 60
+/* A stall stands out at this many times the upper quartile of its subject. */
+#define FAR_LONGER 4
+/* A wait of a subject with no usual length needs this many times its table's least excess. */
+#define RARE_SUBJECT_FACTOR 5
+/* The deepest idle states, and a virtual machine's CPUs, take a few milliseconds to wake. */
+#define ORDINARY_WAKEUP (5 * NS_PER_MS)
+
+enum rank {
+	MISSED_DEADLINE,
+	USER_WAITED,
+	FAR_FROM_USUAL,
+	NOTHING_SPECIAL,
+};
+
+static bool is_recorder(const char *comm)
+{
+	static const char *const recorders[] = {
+		"ftally-record",   "trace-cmd", "perf",	  "perf-exec",
+		"simpleperf",	   "perfetto",	"traced", "traced_*",
+		"stack-unwinding", "atrace",	"lttng",  "lttng-*",
+	};
+
+	for (size_t i = 0; comm && i < COUNT_OF(recorders); i++) {
+		if (text_matches(recorders[i], comm))
+			return true;
+	}
+	return false;
+}
+
+static bool is_never_a_finding(const struct stall *stall)
+{
+	return is_recorder(stall->comm) || (stall->is_async && stall->least) ||
+	       !stall_length(stall);
+}
+
+/* Sets *EXCESS, by which those of one rank are ordered. */
+static enum rank rank_of(const struct stall *stall, int64_t *excess)
+{
+	const struct stall_kind *kind = stall->table->stall;
+	const struct platform_span *known = platform_span_of(stall);
+	int64_t length = stall_length(stall);
+
+	*excess = length - (stall->deadline && length > stall->deadline ? stall->deadline
+									: stall->usual.median);
+	if (stall->deadline && length > stall->deadline)
+		return MISSED_DEADLINE;
+	/* What a loop does after its last cycle is no response. */
+	if (kind->deadline && stall->least)
+		return NOTHING_SPECIAL;
+	if (known) {
+		*excess = length;
+		return length > known->slow ? USER_WAITED : NOTHING_SPECIAL;
+	}
+	if (stall->usual.count >= USUAL_COUNT_MIN)
+		return length / FAR_LONGER >= stall->usual.upper_quartile &&
+				       *excess >= kind->least_excess
+			       ? FAR_FROM_USUAL
+			       : NOTHING_SPECIAL;
+	/* Nobody wants to wait, but a span or a response may be long by design. */
+	if (kind->is_span || kind->deadline)
+		return NOTHING_SPECIAL;
+	return length >= RARE_SUBJECT_FACTOR * kind->least_excess ? FAR_FROM_USUAL
+								  : NOTHING_SPECIAL;
+}
+
+static int most_striking_first(const void *left, const void *right)
+{
+	const struct stall *a = left, *b = right;
+	int64_t excess_a, excess_b;
+	enum rank rank_a = rank_of(a, &excess_a), rank_b = rank_of(b, &excess_b);
+
+	return ORDER(rank_a, rank_b) ?: ORDER(excess_b, excess_a) ?: ORDER(a->start, b->start) ?: ORDER(a->pid, b->pid) ?: ORDER(a->end, b->end);
+}
+
+static int64_t time_of(const struct stall *stall, unsigned int causes)
+{
+	int64_t time = 0;
+
+	VECTOR_EACH(share, &stall->shares)
+		time += causes >> share->piece.cause & 1 ? share->time : 0;
+	return time;
+}
+
+/* Its path does not end in a sleep of its own choosing, or in the dark. */
+static bool shows_who_held_it_up(const struct stall *stall)
+{
+	return 2 * time_of(stall, 1U << CAUSE_TIMER | 1U << CAUSE_UNKNOWN) <
+	       stall->end - stall->start;
+}
+
+static bool mostly_sleeps(const struct stall *stall)
+{
+	return stall->slept / 9 > (stall->end - stall->start) / 10;
+}
+
+/* EXAMPLE is a span of the same subject and of the usual length, or NULL. */
+static bool is_routine(const struct stall *stall, const struct stall *example)
+{
+	const struct stall_kind *kind = stall->table->stall;
+	int64_t excess, length = stall->end - stall->start;
+	enum rank rank = rank_of(stall, &excess);
+
+	/* A loop that sleeps from some cycle on may just have ended. */
+	if (rank != FAR_FROM_USUAL)
+		return stall->least && mostly_sleeps(stall);
+	if (length < ORDINARY_WAKEUP && 2 * time_of(stall, 1U << CAUSE_IDLE) > length)
+		return true;
+	/* It is followed on the thread that ends it, which rests until the work reaches it. */
+	if (stall->begun_by.pid)
+		return !shows_who_held_it_up(stall);
+	if (kind->is_span || kind->deadline)
+		return mostly_sleeps(stall) &&
+		       !(example && 2 * example->slept < example->end - example->start &&
+			 shows_who_held_it_up(stall));
+	/* Drivers' threads rest and poll in uninterruptible sleep. */
+	return stall->detail.text && text_equal(stall->detail.text, "blocked") &&
+	       !shows_who_held_it_up(stall);
+}
+
+static bool has_on_path(const struct stall *stall, int32_t pid)
+{
+	VECTOR_EACH(link, &stall->links) {
+		if (link->who.pid == pid)
+			return true;
+	}
+	return false;
+}
+
+static bool is_same_subject(const struct stall *a, const struct stall *b)
+{
+	if (a->table != b->table || (a->table->stall->is_by_thread && a->comm != b->comm))
+		return false;
+	return (a->detail.text == b->detail.text && a->detail.number == b->detail.number) ||
+	       (platform_span_of(a) && platform_span_of(a) == platform_span_of(b));
+}
+
+/* One event shows in several tables, nested spans and victims, and one fault may come many times.
+ */
+static bool tells_the_same(const struct stall *chosen, const struct stall *other)
+{
+	SCOPED(free) struct shares first = main_cause(chosen), second = main_cause(other);
+	int64_t overlap = MIN(chosen->end, other->end) - MAX(chosen->start, other->start);
+	bool has_same_culprit = first.count && second.count &&
+				first.at->piece.cause == second.at->piece.cause &&
+				first.at->piece.culprit.comm == second.at->piece.culprit.comm;
+
+	if (overlap > 0 && first.count && second.count && first.at->piece.culprit.pid > 0 &&
+	    first.at->piece.culprit.pid == second.at->piece.culprit.pid)
+		return true;
+	if (has_same_culprit &&
+	    (overlap > 0 || is_same_subject(chosen, other) || chosen->pid == other->pid))
+		return true;
+	return 2 * overlap > MIN(chosen->end - chosen->start, other->end - other->start) &&
+	       (has_on_path(chosen, other->pid) || has_on_path(other, chosen->pid));
+}
+
+static void keep_longest_of_each_table(struct stalls *stalls)
+{
+	size_t kept = 0;
+
+	VECTOR_EACH(stall, stalls) {
+		if (!is_never_a_finding(stall) &&
+		    (!kept || stalls->at[kept - 1].table != stall->table)) {
+			stalls->at[kept] = *stall;
+			stalls->at[kept].usual = (struct usual_length){ 0 };
+			kept++;
+		}
+	}
+	stalls->count = kept;
+}
+
+/* The first COUNT may stand out. Each has an example after those, which is empty if it needs none.
+ */
+static struct stalls find_candidates(const struct stalls *stalls, size_t most, size_t *count)
+{
+	struct stalls candidates = { 0 };
+	int64_t excess;
+
+	VECTOR_EACH(stall, stalls) {
+		if (!is_never_a_finding(stall) && rank_of(stall, &excess) != NOTHING_SPECIAL)
+			*VECTOR_PUSH(&candidates) = *stall;
+	}
+	VECTOR_SORT(&candidates, most_striking_first);
+	*count = candidates.count = MIN(candidates.count, most + SPARE_CANDIDATES);
+	for (size_t i = 0; i < *count; i++) {
+		struct stall stall = candidates.at[i];
+		bool needs_one = stall.usual.example_end &&
+				 (stall.table->stall->is_span || stall.table->stall->deadline);
+
+		*VECTOR_PUSH(&candidates) = (struct stall){
+			.start = needs_one ? stall.usual.example_start : stall.start,
+			.end = needs_one ? stall.usual.example_end : stall.start,
+			.pid = (int32_t)stall.usual.example_pid,
+		};
+	}
+	return candidates;
+}
+
+struct error *standouts_choose(const struct timeline *timeline, bool assumes_wakers, size_t most,
+			       struct stalls *stalls, bool *is_calm)
+{
+	size_t count;
+	SCOPED(stalls) struct stalls candidates = find_candidates(stalls, most, &count);
+	SCOPED(free) VECTOR(struct stall *) chosen = { 0 };
+
+	TRY(explain_stalls(timeline, &(struct explain_request){ .assumes_wakers = assumes_wakers },
+			   &candidates));
+	for (size_t i = 0; i < count && chosen.count < most; i++) {
+		const struct stall *example = &candidates.at[count + i];
+		bool is_new = !is_routine(&candidates.at[i],
+					  example->start < example->end ? example : NULL);
+
+		VECTOR_EACH(earlier, &chosen)
+			is_new = is_new && !tells_the_same(*earlier, &candidates.at[i]);
+		if (is_new)
+			*VECTOR_PUSH(&chosen) = &candidates.at[i];
+	}
+	*is_calm = !chosen.count;
+	if (*is_calm) {
+		keep_longest_of_each_table(stalls);
+		return NULL;
+	}
+	stalls->count = 0;
+	VECTOR_EACH(stall, &chosen) {
+		stall_clear(*stall);
+		*VECTOR_PUSH(stalls) = **stall;
+	}
+	return NULL;
+}
