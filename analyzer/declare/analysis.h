@@ -53,6 +53,7 @@ struct measure {
 	bool counts_stretches; /* a point for some stretches, also for unfinished ones */
 };
 
+struct cgroups;
 struct current_stack;
 struct feed;
 struct machine;
@@ -71,6 +72,7 @@ struct context {
 	struct machine *machine;
 	const struct task_names *names; /* see task_name() */
 	struct processes *processes; /* see task_tgid() */
+	struct cgroups *cgroups; /* see thread_cgroup() */
 	const struct current_stack *stack; /* of the event at hand; see machine/stacks.h */
 	key_mask used_keys; /* the others may be left unknown */
 	int64_t first_record; /* its time */

@@ -65,8 +65,8 @@ void job_plan(struct job *job, struct machine_parts *parts)
 		machine_parts_add(parts, task_name_events);
 	for (unsigned int key = 0; used && analysis->keys[key].name; key++) {
 		if (used & KEY_BIT(key) && analysis->keys[key].needs_processes) {
-			machine_parts_add(parts, process_events);
-			job->slices.is_live = job->uses_processes = true;
+			machine_parts_add(parts, tgid_events);
+			job->slices.is_live = true;
 		}
 	}
 }

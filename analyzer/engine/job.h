@@ -15,7 +15,7 @@ struct job {
 	size_t worker;
 	uint32_t used_measures; /* a bit for each */
 	void *state;
-	bool has_started, uses_processes;
+	bool has_started;
 };
 
 /* CONTEXT has what all jobs of the pass share. JOB must not move afterwards. */

@@ -60,6 +60,7 @@ static struct job *add_job(struct pass *pass, const struct analysis *analysis)
 				   .recording = pass->results->recording,
 				   .machine = &pass->machine,
 				   .processes = &pass->machine.processes,
+				   .cgroups = &pass->machine.cgroups,
 				   .late_facts = &pass->plan->late_facts[pass->job_count] });
 	feed_send_failures(&job->feed, &pass->failure);
 	return job;
@@ -108,8 +109,6 @@ static void plan_jobs(struct pass *pass)
 		job_plan(job, &machine->kept);
 	}
 	machine_init(machine, plan->settings, recording, plan->late_facts);
-	for (size_t i = 0; i < pass->job_count; i++)
-		machine->processes.is_key |= pass->jobs[i].uses_processes;
 	workers_init(&pass->workers, machine, pass->jobs, pass->job_count, &pass->early_dispatcher);
 	machine->context.stack = &pass->workers.at->stacks.current;
 	pass->does_without_stacks = (pass->stack_needs || machine->kept.want_stacks) &&
@@ -389,10 +388,11 @@ static struct error *read_events(struct pass *pass, struct trace *trace, struct 
 			      tracepoints_type(dispatcher->tracepoints, &sched_waking));
 	request->wants_symbols =
 		pass->stack_needs & NEEDS_SYMBOLS || request_wants(request, EVENT_CPU_SAMPLE);
-	/* Text finds them quickly, where CTF takes a pass. */
-	request->wants_tgids = pass->machine.processes.is_key ||
-			       (trace->recording->is_text &&
-				machine_parts_have(&pass->machine.kept, process_events));
+	/* Throttling can use them, and text finds them quickly, where CTF takes a pass. */
+	request->wants_tgids = (trace->recording->is_text &&
+				machine_parts_have(&pass->machine.kept, throttle_events)) ||
+			       pass->machine.processes.looks_back ||
+			       cgroups_need_processes(&pass->machine.cgroups);
 	request->consume = consume;
 	if (pass->does_without_stacks) {
 		request->is_done = &pass->is_given_up;

@@ -493,7 +493,7 @@ static void put_followed_thread(const struct stall *stall, struct text *text)
 	text_printf(text, ". ");
 }
 
-static void put_cause(const struct stall *stall, const struct shares *main, struct text *text)
+static void put_cause(const struct shares *main, struct text *text)
 {
 	const struct piece *piece = &main->at->piece;
 	struct short_text time = duration_text(shares_time(main));
@@ -556,7 +556,7 @@ void word_main_cause(const struct stall *stall, struct text *text)
 	} else if (piece->cause != CAUSE_PREEMPTED && piece->cause != CAUSE_UNKNOWN) {
 		text_printf(text, "It ");
 	}
-	put_cause(stall, &main, text);
+	put_cause(&main, text);
 	text_printf(text, ".");
 	/* The headline has the span of a sleep whose cause is unknown. */
 	if (piece->cause != CAUSE_UNKNOWN || !piece->is_asleep)

@@ -5,6 +5,7 @@
 const struct machine_part machine_parts[] = {
 	{ task_name_events, MEMBER(names) },
 	{ process_events, MEMBER(processes) },
+	{ cgroup_events, MEMBER(cgroups) },
 	{ frequency_events, MEMBER(power) },
 	{ idle_events, MEMBER(power) },
 	{ run_frequency_events, MEMBER(runs) },
@@ -40,7 +41,10 @@ void machine_init(struct machine *machine, const struct settings *settings,
 		(struct context){ &machine->feed, settings, recording, .late_facts = late_facts };
 	threads_init(threads);
 	machine->names = (struct task_names){ recording, threads };
-	machine->processes = (struct processes){ context, threads };
+	machine->processes = (struct processes){ context, threads, keeps(machine, tgid_events) };
+	machine->cgroups = (struct cgroups){ context, threads, &machine->processes };
+	if (keeps(machine, cgroup_events))
+		cgroups_start(&machine->cgroups);
 	machine->suspends = (struct suspend_steps){ watchers };
 	machine->power = (struct power){ context, watchers };
 	machine->runs = (struct cpu_runs){ context, threads, watchers };
@@ -64,6 +68,8 @@ void machine_init(struct machine *machine, const struct settings *settings,
 
 void machine_finish(struct machine *machine)
 {
+	if (keeps(machine, cgroup_events))
+		cgroups_finish(&machine->cgroups);
 	timers_finish(&machine->timers);
 	hand_out(&machine->watchers, &(struct slice){ .kind = SLICE_END });
 	if (keeps(machine, frequency_events))
@@ -82,6 +88,7 @@ void machine_deinit(struct machine *machine)
 	threads_deinit(&machine->threads);
 	free(machine->kept.at);
 	feed_deinit(&machine->feed);
+	cgroups_deinit(&machine->cgroups);
 	power_deinit(&machine->power);
 	cpu_runs_deinit(&machine->runs);
 	task_states_deinit(&machine->states);

@@ -6,6 +6,7 @@
 #define ANALYZER_MACHINE_MACHINE_H
 
 #include "analyzer/machine/activities.h"
+#include "analyzer/machine/cgroups.h"
 #include "analyzer/machine/samples.h"
 #include "analyzer/machine/sleep_reasons.h"
 #include "analyzer/machine/task_names.h"
@@ -22,6 +23,7 @@ struct machine {
 
 	struct task_names names;
 	struct processes processes;
+	struct cgroups cgroups;
 	struct suspend_steps suspends;
 	struct power power;
 	struct cpu_runs runs;

@@ -9,14 +9,8 @@
 /* SIGCHLD is 17, but 18 on MIPS and 20 on Alpha and SPARC. */
 #define EXIT_SIGNAL_MAX 20
 
-struct new_task {
-	const char *comm;
-	uint64_t clone_flags;
-	int32_t pid;
-};
-
 /* clang-format off */
-static const struct tracepoint task_newtask = {
+const struct tracepoint task_newtask = {
 	"task", "task_newtask",
 	FIELDS(FIELD(new_task, pid, FIELD_INT), FIELD(new_task, comm, FIELD_COMM),
 	       FIELD(new_task, clone_flags, FIELD_ADDRESS)),
@@ -92,7 +86,7 @@ static void on_exec(void *state, const struct event *event)
 
 	if (!thread)
 		return;
-	if (processes->is_key && processes_find(processes, event->pid) == PID_UNKNOWN)
+	if (processes->looks_back && processes_find(processes, event->pid) == PID_UNKNOWN)
 		map_insert(processes->context->late_facts, LEADER_KEY(event->pid, thread->born));
 	thread->tgid = event->pid;
 	thread->awaits_fork = false;
@@ -103,6 +97,11 @@ const struct subscription process_events[] = {
 	{ &sched_process_fork, on_fork },
 	{ &sched_process_exec, on_exec },
 	{ .part = exit_events },
+	{ NULL },
+};
+
+const struct subscription tgid_events[] = {
+	{ .part = process_events },
 	{ NULL },
 };
 

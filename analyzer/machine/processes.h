@@ -15,11 +15,20 @@
 struct processes {
 	const struct context *context;
 	struct threads *threads;
-	bool is_key; /* Only for a key is a process worth a further pass. */
+	bool looks_back; /* with `tgid_events` */
 	bool has_known, has_unknown; /* among the answers so far */
 };
 
+struct new_task {
+	const char *comm;
+	uint64_t clone_flags;
+	int32_t pid;
+};
+
+extern const struct tracepoint task_newtask; /* new_task */
 extern const struct subscription process_events[];
+/* The same for the key tgid, which is worth a further pass if that tells more. */
+extern const struct subscription tgid_events[];
 
 /* PID_UNKNOWN if the recording does not tell. */
 int32_t processes_find(const struct processes *processes, int32_t pid);

@@ -8,6 +8,7 @@ void threads_init(struct threads *threads)
 static void free_thread(struct thread *thread)
 {
 	free(thread->timers);
+	free(thread->cgroups);
 	free(thread);
 }
 

@@ -54,6 +54,7 @@ struct throttling {
 	} limit;
 };
 
+struct thread_cgroups;
 struct thread_timers;
 
 struct thread {
@@ -68,6 +69,7 @@ struct thread {
 	struct task_status status;
 	const char *comm; /* task_names.c */
 	struct thread_timers *timers; /* timers.c; may be NULL */
+	struct thread_cgroups *cgroups; /* cgroups.c; may be NULL */
 
 	/* processes.c */
 	int32_t tgid; /* or PID_UNKNOWN */

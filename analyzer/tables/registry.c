@@ -1,6 +1,6 @@
 #include "analyzer/tables/registry.h"
 
-#include "analyzer/machine/processes.h"
+#include "analyzer/machine/cgroups.h"
 #include "analyzer/machine/task_names.h"
 #include "util/text.h"
 
@@ -42,6 +42,7 @@ struct error *analyses_list_events(struct tracepoints *list, const struct settin
 
 	subscriptions_flatten(task_name_events, ALL_KEYS, &events);
 	subscriptions_flatten(process_events, ALL_KEYS, &events);
+	subscriptions_flatten(cgroup_events, ALL_KEYS, &events);
 	for (const struct analysis *const *analysis = analyses; *analysis; analysis++)
 		subscriptions_flatten((*analysis)->events, ALL_KEYS, &events);
 	/* Those that options name come last, so that a record gives their events last. */

@@ -22,6 +22,8 @@ static inline struct entry *add_slice(const struct recorder *recorder, enum time
 	entry->who.prio = slice->task.prio;
 	entry->cpu = slice->cpu;
 	entry->state = state;
+	entry->cgroup = thread_cgroup(&recorder->labels.machine->cgroups, slice->thread,
+				      slice->start, NULL);
 	return entry;
 }
 
@@ -165,6 +167,7 @@ static const struct subscription recorder_events[] = {
 	{ HANDLERS(on_handler) },
 	{ SLICES(interrupt_events, SLICE_HALF_A_HANDLER, on_handler) },
 	{ .part = sleep_reason_events },
+	{ .part = cgroup_events },
 	{ TRACKER(lock_wait_events, recorder, locks) },
 	{ TRACKER(label_events, recorder, labels) },
 	{ NULL },

@@ -35,6 +35,8 @@ void recording_destroy(struct recording *recording)
 	free(recording->found.cpus.at);
 	free(recording->energy_model);
 	free(recording->enabled_events.at);
+	free(recording->cgroups_at_start.at);
+	free(recording->cgroups_at_end.at);
 	map_deinit(&recording->saved_comms);
 	map_deinit(&recording->tgids);
 	names_destroy(recording->names);

@@ -2,6 +2,7 @@
 #ifndef FORMATS_EVENTS_RECORDING_H
 #define FORMATS_EVENTS_RECORDING_H
 
+#include "formats/events/cgroup.h"
 #include "formats/events/instance_overlap.h"
 #include "formats/events/tracepoint.h"
 #include "util/map.h"
@@ -69,6 +70,7 @@ struct recording {
 			     */
 	/* From pid to int32_t; see recording_tgid(). Text fills it in a pass that `wants_tgids`. */
 	struct map tgids;
+	struct cgroup_list cgroups_at_start, cgroups_at_end;
 
 	/*
 	 * The listed tracepoints that the recording says were enabled, for every task and CPU and

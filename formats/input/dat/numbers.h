@@ -32,6 +32,8 @@ enum dat_option {
 #define OUR_VERSION_PREFIX "ftally-record "
 #define ATTACHED_TGIDS "saved_tgids"
 #define ATTACHED_ENERGY_MODEL "energy_model"
+#define ATTACHED_CGROUPS_AT_START "cgroups_at_start" /* See cgroup_list_load(). */
+#define ATTACHED_CGROUPS_AT_END "cgroups_at_end"
 #define ATTACHED_SKIPPED_MARKERS "skipped_markers" /* Its text says nothing more. */
 
 #define SECTION_HEADER_SIZE 16

@@ -93,6 +93,10 @@ static void take_attachments(struct recording *recording, const char *version, c
 			recording_load_tgids(recording, text, strlen(text));
 		else if (text_equal(name, ATTACHED_ENERGY_MODEL) && !recording->energy_model)
 			recording->energy_model = xstrdup(text);
+		else if (text_equal(name, ATTACHED_CGROUPS_AT_START))
+			cgroup_list_load(&recording->cgroups_at_start, recording->names, text);
+		else if (text_equal(name, ATTACHED_CGROUPS_AT_END))
+			cgroup_list_load(&recording->cgroups_at_end, recording->names, text);
 		else if (text_equal(name, ATTACHED_SKIPPED_MARKERS))
 			recording_note_skipped_markers(recording);
 		name = strchr(text, 0) + 1;
