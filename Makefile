@@ -35,9 +35,11 @@ endif
 Q := $(if $(filter 1,$(V)),,@)
 SAY := $(if $(Q),@printf '  %-4s %s\n',@:)
 
-found = $(if $(filter $1,$(WITHOUT)),,$(shell $(PKG_CONFIG) --exists $1 2>/dev/null && echo $1))
+found = $(if $(filter $1,$(WITHOUT)),,$(shell $(or $(PROBE_$1),$(PKG_CONFIG) --exists $1) >/dev/null 2>&1 && echo $1))
+# libiberty has no file for pkg-config.
+PROBE_libiberty = $(CC) $(CPPFLAGS) $(CFLAGS) -E -include libiberty/demangle.h -x c /dev/null
 REQUIRED := libtraceevent libzstd zlib
-OPTIONAL := babeltrace2 libarchive libseccomp libtracecmd xlsxwriter
+OPTIONAL := babeltrace2 libarchive libelf libiberty libseccomp libtracecmd xlsxwriter
 MISSING := $(foreach library,$(REQUIRED),$(if $(call found,$(library)),,$(library)))
 LIBRARIES := $(filter-out $(MISSING),$(REQUIRED)) \
 	$(foreach library,$(OPTIONAL),$(call found,$(library)))
@@ -49,10 +51,11 @@ WARNINGS := -Wall -Wextra -Wshadow -Wformat=2 -Wundef -Wstrict-prototypes -Wmiss
 SANITIZERS := $(if $(SANITIZE),-fsanitize=$(SANITIZE) -fno-sanitize-recover=all -fno-omit-frame-pointer)
 OUR_CPPFLAGS := -I. -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -DFTALLY_VERSION='"$(VERSION)"' \
 	$(FEATURES:%=-DHAVE_%) \
-	$(patsubst -I%,-isystem %,$(shell $(PKG_CONFIG) --cflags $(LIBRARIES) 2>/dev/null))
+	$(patsubst -I%,-isystem %,$(shell $(PKG_CONFIG) --cflags $(filter-out libiberty,$(LIBRARIES)) 2>/dev/null))
 # No fused multiply-add: the gate's statistics must round alike on every host.
 OUR_CFLAGS := -std=gnu11 -pthread -ffp-contract=off $(WARNINGS) $(SANITIZERS)
-OUR_LIBS := $(shell $(PKG_CONFIG) --libs $(filter-out libtracecmd,$(LIBRARIES)) 2>/dev/null) -lm
+OUR_LIBS := $(shell $(PKG_CONFIG) --libs $(filter-out libiberty libtracecmd,$(LIBRARIES)) 2>/dev/null) \
+	$(if $(filter libiberty,$(LIBRARIES)),-liberty) -lm
 # Only the tests and the benchmark link libtracecmd, to compare ftally with it.
 TRACECMD_LIBS := $(if $(filter libtracecmd,$(LIBRARIES)),$(shell $(PKG_CONFIG) --libs libtracecmd))
 COMPILE = $(CC) $(OUR_CPPFLAGS) $(CPPFLAGS) $(OUR_CFLAGS) $(CFLAGS)
@@ -110,8 +113,8 @@ export FTALLY_WITHOUT = $(WITHOUT)
 
 # These are the suites that an optional library makes a difference to.
 BARE_TESTS := tables.test_field_recipes \
-	cli.test_build input.test_ctf input.test_guest input.test_reader input.test_tracefs \
-	input.test_wrappers report tools.test_install
+	cli.test_build input.test_ctf input.test_guest input.test_reader input.test_symbols \
+	input.test_perfetto_samples input.test_tracefs input.test_wrappers report tools.test_install
 test-bare:
 	$(Q)$(MAKE) test BUILD=$(BUILD)/bare TESTS='$(BARE_TESTS)' WITHOUT='$(OPTIONAL) dygraphs libtracefs'
 

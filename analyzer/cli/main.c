@@ -21,6 +21,16 @@ static const struct command *const commands[] = {
 #else
 #define WITH_BABELTRACE2 false
 #endif
+#ifdef HAVE_LIBELF
+#define WITH_LIBELF true
+#else
+#define WITH_LIBELF false
+#endif
+#ifdef HAVE_LIBIBERTY
+#define WITH_LIBIBERTY true
+#else
+#define WITH_LIBIBERTY false
+#endif
 #ifdef HAVE_LIBSECCOMP
 #define WITH_LIBSECCOMP true
 #else
@@ -45,6 +55,8 @@ static void print_version(struct output *output)
 	} features[] = {
 		{ "libarchive", "tar, zip and xz input", WITH_LIBARCHIVE },
 		{ "libbabeltrace2", "CTF input, as from LTTng", WITH_BABELTRACE2 },
+		{ "libelf", "symbols of programs, for --symfs", WITH_LIBELF },
+		{ "libiberty", "readable names of C++ and Rust functions", WITH_LIBIBERTY },
 		{ "libseccomp", "names of system calls", WITH_LIBSECCOMP },
 		{ "libxlsxwriter", "report.xlsx", WITH_XLSXWRITER },
 		{ "dygraphs", "report.html", WITH_DYGRAPHS },

@@ -7,6 +7,7 @@
 #include "analyzer/engine/workers.h"
 #include "analyzer/timeline/recorder.h"
 #include "formats/events/stack.h"
+#include "formats/input/programs/symfs.h"
 
 struct pass {
 	struct results *results;
@@ -264,6 +265,7 @@ static void gather_warnings(struct pass *pass)
 	stack_tracker_report(pass->stack_needs ? &pass->workers.at->stacks
 					       : &pass->machine.samples.stacks,
 			     pass->asked_stack_needs, &results->warnings);
+	symfs_report(pass->plan->trace->symfs, &results->warnings);
 	if (pass->plan->settings->follow_forks &&
 	    !recording_holds(results->recording, &sched_process_fork))
 		notes_add(

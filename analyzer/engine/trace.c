@@ -4,6 +4,7 @@
 #include "analyzer/tables/registry.h"
 #include "analyzer/timeline/recorder.h"
 #include "formats/events/stack.h"
+#include "formats/input/programs/symfs.h"
 
 static struct error *add_symbols(struct trace *trace, const char *path)
 {
@@ -30,6 +31,9 @@ struct error *trace_open(const char *path, const struct settings *settings, stru
 	trace->path = path;
 	trace->recording = recording_create();
 	TRY(list_events(&trace->recording->tracepoints, settings));
+	TRY(error_wrap(symfs_create(settings->symfs, trace->recording->names, &trace->symfs),
+		       "--symfs '%s'", settings->symfs));
+	trace->recording->symfs = trace->symfs;
 	TRY(trace_error(trace, reader_open(path, trace->recording, &trace->reader)));
 	if (settings->kallsyms)
 		TRY(trace_error(trace, error_wrap(add_symbols(trace, settings->kallsyms),
@@ -42,6 +46,7 @@ void trace_destroy(struct trace *trace)
 {
 	if (trace->reader)
 		reader_destroy(trace->reader);
+	symfs_scope_end(&trace->symfs);
 	if (trace->recording)
 		recording_destroy(trace->recording);
 	if (trace->kallsyms)

@@ -12,6 +12,7 @@ struct trace {
 	struct recording *recording;
 	struct reader *reader;
 	struct kallsyms_file *kallsyms; /* NULL unless the user gave one */
+	struct symfs *symfs;
 };
 
 /*

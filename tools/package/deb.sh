@@ -20,6 +20,11 @@ if "$tree/usr/bin/ftally" --version | grep -q '^with dygraphs'; then
 	printf '\nThe program includes dygraphs, whose terms follow.\n\n'
 	cat /usr/share/doc/libjs-dygraphs/copyright 2>/dev/null || echo "MIT licence"
 fi >>"$tree/usr/share/doc/ftally/copyright"
+# That library is only ever linked statically.
+if "$tree/usr/bin/ftally" --version | grep -q '^with libiberty'; then
+	printf '\nThe program includes the demanglers of libiberty, whose terms follow.\n\n'
+	cat /usr/share/doc/libiberty-dev/copyright 2>/dev/null || echo "GNU GPL and LGPL, version 2 or later"
+fi >>"$tree/usr/share/doc/ftally/copyright"
 
 # dpkg-shlibdeps runs only where there seems to be a source package.
 mkdir "$tree/debian" "$tree/DEBIAN"

@@ -1,0 +1,41 @@
+/* The functions of one ELF file, of any architecture. The file is not trusted. */
+#ifndef FORMATS_INPUT_PROGRAMS_ELF_FILE_H
+#define FORMATS_INPUT_PROGRAMS_ELF_FILE_H
+
+#include "formats/input/programs/program.h"
+
+/* For a table of symbols, and for their names. */
+#define ELF_SECTION_MAX_MIB 512
+
+struct elf_function {
+	uint64_t start, end;
+	const char *name; /* as the file has it */
+	const char *shown; /* NULL, for the user to keep the demangled name in */
+	uint32_t place; /* among the file's functions, as it lists them */
+	uint8_t binding;
+	bool has_size;
+};
+
+struct elf_segment {
+	uint64_t offset, size, address;
+};
+
+struct elf_file {
+	const char *build_id; /* interned; NULL if it has none */
+	bool is_stripped; /* It lists only the functions that it exports. */
+	VECTOR(struct elf_segment) segments; /* those with code */
+	VECTOR(struct elf_function) functions; /* by address, with one name for each */
+	char *strings;
+};
+
+/* NULL if FD is no program or library that can be read, or if this build has no libelf. */
+struct elf_file *elf_file_read(int fd, struct names *names);
+void elf_file_destroy(struct elf_file *file);
+DEFINE_SCOPED(elf_file)
+
+/* The address that the file gives the code at OFFSET. False if there is no code. */
+bool elf_file_address(const struct elf_file *file, uint64_t offset, uint64_t *ret);
+/* The function that ADDRESS lies in, or NULL. */
+struct elf_function *elf_file_function(const struct elf_file *file, uint64_t address);
+
+#endif
