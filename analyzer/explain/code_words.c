@@ -53,6 +53,8 @@ static void put_activity(const struct code *code, bool counts_calls, struct text
 	if (code->kind == IN_SYSTEM_CALL)
 		text_printf(text, "%s%s()", counts_calls && code->call_start > 0 ? "one " : "",
 			    code->activity);
+	else if (code->kind == IN_PAGE_FAULT && counts_calls)
+		text_printf(text, "page faults");
 	else if (code->kind == IN_WORK_ITEM && is_named(code->activity))
 		text_printf(text, "the work item %s", code->activity);
 	else
@@ -216,7 +218,7 @@ void word_work(const struct stall *stall, const struct shares *parts, struct tex
 	text_printf(text, "%s", link ? "another thread's work" : "its own work");
 	if (code->kind > IN_USER_CODE) {
 		text_printf(text, " in ");
-		put_activity(code, false, text);
+		put_activity(code, true, text);
 	} else if (function) {
 		text_printf(text, " in %s", function);
 	}

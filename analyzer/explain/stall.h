@@ -105,7 +105,7 @@ struct stall {
 	/* What it is measured against, where it was chosen for standing out; else 0. */
 	struct usual_length usual;
 	int64_t deadline;
-	bool is_async;
+	bool is_async, stands_out;
 
 	int64_t slept; /* the stalled thread's time in interruptible sleep */
 	VECTOR(struct link) links;

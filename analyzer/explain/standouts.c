@@ -13,6 +13,13 @@
 /* The deepest idle states, and a virtual machine's CPUs, take a few milliseconds to wake. */
 #define ORDINARY_WAKEUP (5 * NS_PER_MS)
 
+/* From nice 10 on, a task has asked to wait for the others. */
+#define BACKGROUND_PRIO 130
+/* Beside the first finding, one that is this many times shorter is of no interest, up to a point.
+ */
+#define DWARFED 5
+#define NEVER_DWARFED (25 * NS_PER_MS)
+
 enum rank {
 	MISSED_DEADLINE,
 	USER_WAITED,
@@ -107,10 +114,15 @@ static bool is_routine(const struct stall *stall, const struct stall *example)
 	const struct stall_kind *kind = stall->table->stall;
 	int64_t excess, length = stall->end - stall->start;
 	enum rank rank = rank_of(stall, &excess);
+	SCOPED(free) struct shares main = main_cause(stall);
 
 	/* A loop that sleeps from some cycle on may just have ended. */
 	if (rank != FAR_FROM_USUAL)
 		return stall->least && mostly_sleeps(stall);
+	if (main.count && main.at->piece.cause == CAUSE_PREEMPTED &&
+	    (is_recorder(main.at->piece.culprit.comm) ||
+	     (!main.at->piece.link && stall->links.at->who.prio >= BACKGROUND_PRIO)))
+		return true;
 	if (length < ORDINARY_WAKEUP && 2 * time_of(stall, 1U << CAUSE_IDLE) > length)
 		return true;
 	/* It is followed on the thread that ends it, which rests until the work reaches it. */
@@ -147,12 +159,13 @@ static bool is_same_subject(const struct stall *a, const struct stall *b)
 static bool tells_the_same(const struct stall *chosen, const struct stall *other)
 {
 	SCOPED(free) struct shares first = main_cause(chosen), second = main_cause(other);
-	int64_t overlap = MIN(chosen->end, other->end) - MAX(chosen->start, other->start);
+	int64_t excess, overlap = MIN(chosen->end, other->end) - MAX(chosen->start, other->start);
 	bool has_same_culprit = first.count && second.count &&
 				first.at->piece.cause == second.at->piece.cause &&
 				first.at->piece.culprit.comm == second.at->piece.culprit.comm;
 
-	if (overlap > 0 && first.count && second.count && first.at->piece.culprit.pid > 0 &&
+	if ((overlap > 0 || rank_of(other, &excess) == FAR_FROM_USUAL) && first.count &&
+	    second.count && first.at->piece.culprit.pid > 0 &&
 	    first.at->piece.culprit.pid == second.at->piece.culprit.pid)
 		return true;
 	if (has_same_culprit &&
@@ -160,6 +173,14 @@ static bool tells_the_same(const struct stall *chosen, const struct stall *other
 		return true;
 	return 2 * overlap > MIN(chosen->end - chosen->start, other->end - other->start) &&
 	       (has_on_path(chosen, other->pid) || has_on_path(other, chosen->pid));
+}
+
+static bool is_dwarfed(const struct stall *stall, const struct stall *first)
+{
+	int64_t excess;
+
+	return rank_of(stall, &excess) == FAR_FROM_USUAL &&
+	       excess < MIN(stall_length(first) / DWARFED, NEVER_DWARFED);
 }
 
 static void keep_longest_of_each_table(struct stalls *stalls)
@@ -218,6 +239,7 @@ struct error *standouts_choose(const struct timeline *timeline, bool assumes_wak
 		bool is_new = !is_routine(&candidates.at[i],
 					  example->start < example->end ? example : NULL);
 
+		is_new &= !chosen.count || !is_dwarfed(&candidates.at[i], chosen.at[0]);
 		VECTOR_EACH(earlier, &chosen)
 			is_new = is_new && !tells_the_same(*earlier, &candidates.at[i]);
 		if (is_new)
@@ -231,6 +253,7 @@ struct error *standouts_choose(const struct timeline *timeline, bool assumes_wak
 	stalls->count = 0;
 	VECTOR_EACH(stall, &chosen) {
 		stall_clear(*stall);
+		(*stall)->stands_out = true;
 		*VECTOR_PUSH(stalls) = **stall;
 	}
 	return NULL;

@@ -440,6 +440,27 @@ static void put_throttling(const struct shares *main, const char *time, struct t
 		text_printf(text, " in the cgroup %s", piece->code.cgroup);
 }
 
+/* A limit is worth a word also where it is not the main cause, since it is easy to lift. */
+static void put_other_throttling(const struct stall *stall, struct text *text)
+{
+	SCOPED(free) struct shares places = shares_by_link(stall);
+
+	VECTOR_EACH(place, &places) {
+		if (place->piece.cause != CAUSE_THROTTLED ||
+		    place->time < (stall->end - stall->start) / 100)
+			continue;
+
+		SCOPED(free) struct shares parts = shares_like(stall, &place->piece, true);
+
+		text_printf(text, " Besides, ");
+		put_thread(text, &stall->links.at[place->piece.link].who, false);
+		text_printf(text, " ");
+		put_throttling(&parts, duration_text(shares_time(&parts)).at, text);
+		text_printf(text, ".");
+		return;
+	}
+}
+
 /* A softirq is not the work of the task under it, so that task is only a lead to follow. */
 static void put_sender(const struct shares *main, struct text *text)
 {
@@ -569,6 +590,8 @@ void word_main_cause(const struct stall *stall, struct text *text)
 		text_printf(
 			text,
 			" The recording does not name the limit; for a normal task it is mostly a cgroup's cpu.max.");
+	if (piece->cause != CAUSE_THROTTLED)
+		put_other_throttling(stall, text);
 	put_sender(&main, text);
 	put_move(&main, text);
 	word_faults(stall, piece->cause == CAUSE_RUNNING ? piece->link : 0, text);

@@ -1,7 +1,7 @@
 #include "analyzer/report/findings.h"
 
-#include "analyzer/explain/explain.h"
 #include "analyzer/explain/shares.h"
+#include "analyzer/explain/standouts.h"
 #include "analyzer/explain/wording.h"
 #include "analyzer/report/chain_threads.h"
 
@@ -66,8 +66,24 @@ static void drop_costly(struct stalls *stalls, const struct pass_summary *found,
 	stalls->count = kept;
 }
 
-struct error *findings_explain(struct results *results, struct stalls *stalls)
+struct error *findings_explain(struct results *results, const struct stalls *listed,
+			       struct stalls *stalls)
 {
+	bool is_calm;
+
+	TRY(standouts_choose(results->timeline, false, FINDINGS_MAX, stalls, &is_calm));
+
+	size_t findings = stalls->count = is_calm ? 0 : stalls->count;
+
+	VECTOR_EACH(stall, listed) {
+		bool is_new = true;
+
+		for (const struct stall *other = stalls->at; other < stalls->at + findings; other++)
+			is_new &= other->table != stall->table || other->start != stall->start ||
+				  other->end != stall->end;
+		if (is_new)
+			*VECTOR_PUSH(stalls) = *stall;
+	}
 	drop_costly(stalls, &results->recording->found, &results->warnings);
 	return explain_stalls(results->timeline, &(struct explain_request){ .keeps_pieces = true },
 			      stalls);
@@ -144,126 +160,69 @@ static char *sentence_for(const struct stall *stall)
 	word_headline(stall, &text);
 	text_printf(&text, " ");
 	word_main_cause(stall, &text);
+	if (stall->stands_out) {
+		text_printf(&text, " ");
+		word_standing(stall, &text);
+		text.count -= text.at[text.count - 1] == ' ';
+		text.at[text.count] = '\0';
+	}
 	if (spot)
 		text_printf(&text, " %s", blind_spot_advice(spot));
 	return text.at;
 }
 
-/* Finds the row that lists STALL, fills in STRETCH from it, and sets *PLACE to its index. */
+/* Fills in STRETCH from the row that lists STALL. False if there is none, unless it stands out. */
 static bool find_listed(const struct document *document, const struct stall *stall,
-			struct highlight *stretch, size_t *place)
+			struct highlight *stretch)
 {
 	const struct list_layout *layout = stall_list_of(stall->table);
 
+	*stretch = (struct highlight){ .quantity = QUANTITY_NS,
+				       .amount = stall_length(stall),
+				       .is_stretch = true,
+				       .start = stall->start,
+				       .is_lower_bound = stall->least };
 	VECTOR_EACH(section, &document->sections) {
 		VECTOR_EACH(listing, &section->listings) {
-			for (size_t row = 0; text_equal(listing->title, layout->title) &&
-					     row < listing->grid->row_count;
-			     row++) {
+			if (!text_equal(listing->title, layout->title))
+				continue;
+			stretch->section = section - document->sections.at;
+			stretch->chart = listing->chart;
+			for (size_t row = 0; row < listing->grid->row_count; row++) {
 				const struct cell *cells = grid_row(listing->grid, row);
 
 				if (cells[0].number != stall->start ||
 				    cells[1].number != stall_length(stall))
 					continue;
-				*place = row;
-				*stretch = (struct highlight){
+				stretch->label =
 					row ? xasprintf("%s, no. %zu", layout->title, row + 1)
-					    : xstrdup(layout->highlight.label),
-					xstrdup(listing->captions.at[row]),
-					QUANTITY_NS,
-					stall_length(stall),
-					true,
-					stall->start,
-					section - document->sections.at,
-					listing->chart,
-					stall->least || (!row && listing->may_lack_rows),
-				};
+					    : xstrdup(layout->highlight.label);
+				stretch->detail = xstrdup(listing->captions.at[row]);
+				stretch->is_lower_bound |= !row && listing->may_lack_rows;
 				return true;
 			}
 		}
 	}
-	return false;
-}
-
-struct candidate {
-	const struct stall *stall;
-	size_t index; /* among the document's stalls */
-	size_t place; /* in its table's list */
-	int64_t longest; /* of those */
-};
-
-/*
- * Threads that one culprit holds up at the same time make one finding. So do the stalls of one
- * table whose main culprit is the same task, or is no task at all.
- */
-static bool tell_the_same(const struct explained_stall *a, const struct explained_stall *b)
-{
-	const struct highlight *first = &a->stretch, *second = &b->stretch;
-	bool has_same_culprit = text_equal(a->blames.at->text, b->blames.at->text);
-
-	if (first->section == second->section)
-		return has_same_culprit || (!a->blames.at->task && !b->blames.at->task);
-	return has_same_culprit && first->start < second->start + second->amount &&
-	       second->start < first->start + first->amount;
-}
-
-static bool repeats_a_finding(const struct document *document, const struct explained_stall *stall)
-{
-	VECTOR_EACH(other, &document->stalls) {
-		if (other->is_finding && tell_the_same(other, stall))
-			return true;
-	}
-	return false;
-}
-
-/*
- * Takes the worst stall of each table, then the next ones that are at least half as long. A stall
- * whose cause is unknown is taken only if there is no other, to say what to record.
- */
-static void choose_findings(struct document *document, const struct candidate *candidates,
-			    size_t count)
-{
-	size_t chosen = 0;
-
-	for (size_t place = 0; place < FINDINGS_MAX; place++) {
-		for (const struct candidate *one = candidates;
-		     one < candidates + count && chosen < FINDINGS_MAX; one++) {
-			struct explained_stall *stall = &document->stalls.at[one->index];
-
-			if (one->place != place || length_of(one->stall) < one->longest / 2 ||
-			    main_blind_spot(one->stall) || repeats_a_finding(document, stall))
-				continue;
-			stall->is_finding = true;
-			chosen++;
-		}
-	}
-	if (count && !chosen)
-		document->stalls.at[candidates->index].is_finding = true;
+	if (!stall->stands_out)
+		return false;
+	stretch->label = xstrdup(stall->deadline ? "Late response" : "Unusual stall");
+	stretch->detail = xasprintf("%s (%d)", stall->comm ?: "thread", (int)stall->pid);
+	return true;
 }
 
 struct error *findings_add(struct document *document, const struct timeline *timeline,
 			   const struct stalls *stalls)
 {
-	SCOPED(free) VECTOR(struct candidate) candidates = { 0 };
-	const struct stall *longest = NULL;
-
 	VECTOR_EACH(stall, stalls) {
-		struct explained_stall explained = { 0 };
-		size_t place;
+		struct explained_stall explained = { .is_finding = stall->stands_out };
 
-		if (!longest || longest->table != stall->table)
-			longest = stall;
-		if (!stall->shares.count ||
-		    !find_listed(document, stall, &explained.stretch, &place))
+		if (!stall->shares.count || !find_listed(document, stall, &explained.stretch))
 			continue;
 		explained.sentence = sentence_for(stall);
 		add_blames(&explained, stall);
-		*VECTOR_PUSH(&candidates) = (struct candidate){ stall, document->stalls.count,
-								place, length_of(longest) };
 		*VECTOR_PUSH(&document->stalls) = explained;
 		TRY(chain_threads_add(&document->stalls.at[document->stalls.count - 1], timeline,
 				      stalls, stall));
 	}
-	choose_findings(document, candidates.at, candidates.count);
 	return NULL;
 }

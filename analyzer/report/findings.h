@@ -11,8 +11,12 @@ const struct list_layout *stall_list_of(const struct analysis *table);
 /* The tables that have such a list, by its rank, then NULL. The caller frees it. */
 const struct analysis **tables_with_stall_lists(void);
 
-/* Explains STALLS, which come in that order. It drops those that are too long, with a warning. */
-struct error *findings_explain(struct results *results, struct stalls *stalls) MUST_CHECK;
+/*
+ * STALLS are those that may stand out. Leaves the few that do, appends the other LISTED ones, and
+ * explains them all. It drops those that are too long, with a warning.
+ */
+struct error *findings_explain(struct results *results, const struct stalls *listed,
+			       struct stalls *stalls) MUST_CHECK;
 
 /* Adds the explained STALLS to DOCUMENT, which has its sections and their lists. */
 struct error *findings_add(struct document *document, const struct timeline *timeline,

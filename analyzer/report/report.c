@@ -102,6 +102,8 @@ static struct error *ask_everything(struct report *report)
 		TRY(stall_query_create(*table, &stall_list_of(*table)->query, &query));
 		query->is_unasked = true;
 		*VECTOR_PUSH(&report->queries) = query;
+		TRY(standout_query_create(*table, NULL, &query));
+		*VECTOR_PUSH(&report->queries) = query;
 	}
 	return NULL;
 }
@@ -127,11 +129,16 @@ static void warn_of_abandoned_tables(struct report *report)
 
 static struct error *explain(struct report *report)
 {
+	SCOPED(stalls) struct stalls listed = { 0 };
+
 	for (size_t i = report->first_stall_query; i < report->queries.count; i++) {
-		if (report->results->answers[i].tally)
-			stalls_add(&report->stalls, report->results->answers[i].tally);
+		const struct tally *tally = report->results->answers[i].tally;
+
+		if (tally)
+			stalls_add(tally->query->subject_columns ? &report->stalls : &listed,
+				   tally);
 	}
-	return findings_explain(report->results, &report->stalls);
+	return findings_explain(report->results, &listed, &report->stalls);
 }
 
 struct error *report_create(const char *trace, const struct settings *settings, struct report **ret)

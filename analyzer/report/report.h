@@ -20,10 +20,11 @@ struct report {
 		size_t index; /* of its query and its answer */
 	})
 	layout_queries;
-	size_t first_stall_query;
+	size_t first_stall_query; /* From there on, each table has one for its list and one for
+				     findings. */
 	struct trace *opened; /* It owns the names in the answers and in the stalls. */
 	struct results *results;
-	struct stalls stalls;
+	struct stalls stalls; /* the findings, and then the others of the lists */
 };
 
 /* Reads the trace. TRACE and SETTINGS must outlive the report. */

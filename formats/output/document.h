@@ -116,6 +116,9 @@ struct blame {
 };
 
 /* A listed stretch, and why it took so long. */
+#define NOTHING_STANDS_OUT \
+	"No stall stands out: no deadline was missed, and none is far longer than usual."
+
 struct explained_stall {
 	struct highlight stretch;
 	char *sentence;

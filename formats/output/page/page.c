@@ -116,6 +116,8 @@ static void put_findings(struct output *output, const struct document *document)
 	}
 	if (count)
 		output_text(output, "</div>\n");
+	else if (document->stalls.count)
+		output_text(output, "<p class=\"note\">" NOTHING_STANDS_OUT "</p>\n");
 }
 
 static void put_highlights(struct output *output, const struct document *document)
@@ -126,7 +128,7 @@ static void put_highlights(struct output *output, const struct document *documen
 		if (highlight_is_repeat(document, highlight))
 			continue;
 		if (!count++)
-			output_text(output, "<h2>What stands out</h2>\n<div class=\"cards\">\n");
+			output_text(output, "<h2>At a glance</h2>\n<div class=\"cards\">\n");
 		begin_card(output, document, highlight, "card");
 		output_text(output, "</div>\n");
 	}
