@@ -48,6 +48,7 @@ enum stack_need {
 	NEEDS_KERNEL_STACK = 1,
 	NEEDS_SYMBOLS = 2, /* also the frames in user space, and the addresses of samples */
 };
+struct subscription;
 
 /* NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): the order suits their declarations */
 struct key {
@@ -57,9 +58,10 @@ struct key {
 	const char *const *choices; /* may be NULL: all the names that it takes, then NULL */
 	/* May be NULL. The name that some numbers go by, and NULL for the others. */
 	const char *(*label)(key_value number);
+	/* May be NULL. The part of the machine that gives it, which makes its job live. */
+	const struct subscription *part;
 	/* It takes more events or another pass, so a worst list shows it only if --by names it. */
 	bool is_costly;
-	bool needs_processes; /* See machine/processes.h. */
 	enum stack_need stack_need; /* 0 unless it comes from a stack. See machine/stacks.h. */
 	bool has_frames; /* Its text is a stack's frames, with semicolons between them. */
 };

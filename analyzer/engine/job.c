@@ -1,6 +1,5 @@
 #include "analyzer/engine/job.h"
 
-#include "analyzer/machine/processes.h"
 #include "analyzer/machine/task_names.h"
 #include "formats/events/sched.h"
 
@@ -64,8 +63,8 @@ void job_plan(struct job *job, struct machine_parts *parts)
 	if (used & analysis->naming_keys)
 		machine_parts_add(parts, task_name_events);
 	for (unsigned int key = 0; used && analysis->keys[key].name; key++) {
-		if (used & KEY_BIT(key) && analysis->keys[key].needs_processes) {
-			machine_parts_add(parts, tgid_events);
+		if (used & KEY_BIT(key) && analysis->keys[key].part) {
+			machine_parts_add(parts, analysis->keys[key].part);
 			job->slices.is_live = true;
 		}
 	}

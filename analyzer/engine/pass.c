@@ -262,6 +262,7 @@ static void gather_warnings(struct pass *pass)
 		tally_report(results->answers[i].tally, &results->warnings);
 	}
 	processes_report(&pass->machine.processes, &results->warnings);
+	cgroups_report(&pass->machine.cgroups, &results->warnings);
 	stack_tracker_report(pass->stack_needs ? &pass->workers.at->stacks
 					       : &pass->machine.samples.stacks,
 			     pass->asked_stack_needs, &results->warnings);

@@ -17,7 +17,7 @@ enum {
 	LCB_MUTEX = 32
 };
 
-#define CONTENDED_KEYS 10
+#define CONTENDED_KEYS 11
 
 struct contended_wait {
 	int64_t start;

@@ -15,6 +15,9 @@
 /* And that threads have moved. No thread has the pid 0. */
 #define MOVES_FACT SIGHTING_FACT(0, 0)
 
+/* In place of a path: a sample has a cgroup that the recording does not name. */
+static const char nameless[] = "";
+
 /* A stint is the time from one piece of news about a thread's cgroup to the next. */
 struct stint {
 	int64_t since;
@@ -23,18 +26,24 @@ struct stint {
 			  */
 };
 
+struct membership {
+	int64_t since;
+	const char *path;
+};
+
 struct thread_cgroups {
 	struct stint stint; /* the latest */
+	/* The empty cgroup that it has just put a thread into, if no event has said which thread.
+	 */
+	struct membership filled;
 	int64_t process_moved; /* when it last moved and may have taken its process along */
+	int64_t last_write; /* the latest event that has set `moves_one_thread` or cleared it */
 	bool has_news; /* a list, an event or a sample has told of it */
 	bool is_alone; /* we saw it begin a process, which has had no other thread */
 	bool moves_one_thread; /* it is writing to a cgroup.threads */
 	size_t count, capacity;
 	/* Its cgroups in turn, since slices are handed out late. It is unknown before the first. */
-	struct membership {
-		int64_t since;
-		const char *path;
-	} history[];
+	struct membership history[];
 };
 
 static const char *latest_path(const struct thread_cgroups *own)
@@ -65,6 +74,8 @@ static const char *stint_path(const struct stint *stint, const char *seen)
 {
 	if (!seen)
 		return stint->is_doubted ? NULL : stint->presumed;
+	if (seen == nameless)
+		return NULL;
 	/* If it is not where it should be, nothing tells when it moved. */
 	return seen == stint->presumed || (!stint->presumed && !stint->is_doubted) ? seen : NULL;
 }
@@ -150,6 +161,33 @@ const char *thread_cgroup(struct cgroups *cgroups, struct thread *thread, int64_
 	return next ? own->history[next - 1].path : NULL;
 }
 
+key_value cgroups_key(struct cgroups *cgroups, int32_t pid, int64_t time, int64_t *end)
+{
+	const char *path = thread_cgroup(cgroups, threads_get(cgroups->threads, pid), time, end);
+
+	cgroups->has_known |= path != NULL;
+	cgroups->has_unknown |= !path && pid;
+	return key_text(path);
+}
+
+void cgroups_report(const struct cgroups *cgroups, struct notes *warnings)
+{
+	if (!cgroups->has_unknown)
+		return;
+	if (cgroups->context->recording->cgroups_at_start.count)
+		notes_add(
+			warnings,
+			"cgroup is empty where a thread may have changed it unseen: by clone3 into a "
+			"cgroup, among lost events, or with its process on a kernel without kprobes");
+	else
+		notes_add(
+			warnings,
+			"cgroup is empty%s: the recording does not say which cgroup a thread is in; "
+			"record with ftally-record where cgroup v2 is mounted, or with 'perf record "
+			"--all-cgroups'",
+			cgroups->has_known ? " in places" : "");
+}
+
 static void on_sample(void *state, const struct event *event)
 {
 	struct cgroups *cgroups = state;
@@ -158,19 +196,63 @@ static void on_sample(void *state, const struct event *event)
 
 	if (!thread)
 		return;
-	note_sighting(cgroups, thread, path);
+	note_sighting(cgroups, thread, path ?: nameless);
 	/* The sample's own moment is known, whatever becomes of the stints on either side. */
 	add_membership(cgroups, thread, event->time, path);
 	put_in(cgroups, thread, event->time + 1, path);
 }
 
+/* A gap that ends just at START counts, as it has taken the record before. */
+static bool has_gap(const struct cgroups *cgroups, int64_t start, int64_t end)
+{
+	return time_ranges_overlap(&cgroups->gaps, start - 1, end + 1);
+}
+
+/* NULL if the PATH of an event is garbled, or may be cut. */
+static const char *whole_path(const char *path)
+{
+	return path && *path == '/' && strlen(path) < LOGGED_PATH_MAX ? path : NULL;
+}
+
+/* Only a move or a clone3 fills a cgroup, and the same thread logs that next. */
+static void on_population(void *state, const struct event *event)
+{
+	struct cgroups *cgroups = state;
+	const struct cgroup_population *change = EVENT_FIELDS(cgroup_population, event);
+	struct thread *logger = threads_get(cgroups->threads, event->pid);
+
+	if (!logger || !change->val || change->root != CGROUP_V2_ROOT ||
+	    !recording_enabled(cgroups->context->recording, &cgroup_attach_task))
+		return;
+
+	struct thread_cgroups *own = catch_up(cgroups, logger);
+
+	if (!own->filled.path)
+		own->filled = (struct membership){ event->time, change->path };
+}
+
+/* The cgroup that PARENT puts its child into at TIME. */
+static const char *child_path(struct cgroups *cgroups, struct thread *parent, int64_t time,
+			      bool may_inherit)
+{
+	const char *inherited = thread_cgroup(cgroups, parent, time, NULL);
+	struct membership filled = parent->cgroups->filled;
+
+	parent->cgroups->filled.path = NULL;
+	if (!filled.path)
+		return may_inherit ? inherited : NULL;
+	/* A lost event may have told of a cgroup further down, or of a move. */
+	return has_gap(cgroups, filled.since, time) ? NULL : whole_path(filled.path);
+}
+
 /* PARENT may be NULL. */
 static void give_birth(struct cgroups *cgroups, struct thread *child, struct thread *parent,
-		       bool inherits)
+		       bool may_inherit)
 {
-	const char *path = thread_cgroup(cgroups, parent, child->born, NULL);
-
-	put_in(cgroups, child, child->born, inherits ? path : NULL);
+	put_in(cgroups, child, child->born,
+	       parent ? child_path(cgroups, parent, child->born, may_inherit) : NULL);
+	child->cgroups->moves_one_thread = false;
+	child->cgroups->filled.path = NULL;
 	child->cgroups->is_alone = child->tgid == child->pid;
 	if (parent && !child->cgroups->is_alone)
 		parent->cgroups->is_alone = false;
@@ -223,37 +305,63 @@ static void move_process(struct cgroups *cgroups, struct thread *leader, int64_t
 	}
 }
 
-static void on_attach(void *state, const struct event *event)
-{
-	struct cgroups *cgroups = state;
-	const struct recording *recording = cgroups->context->recording;
-	const struct cgroup_move *move = EVENT_FIELDS(cgroup_move, event);
-	struct thread *thread = threads_get(cgroups->threads, move->pid);
-	struct thread *mover = threads_get(cgroups->threads, event->pid);
-	const char *path = move->dst_path;
-
-	if (move->dst_root != CGROUP_V2_ROOT || !thread)
-		return;
-	if (path && (*path != '/' || strlen(path) >= LOGGED_PATH_MAX))
-		path = NULL;
-	if (recording->is_text)
-		map_insert(cgroups->context->late_facts, MOVES_FACT);
-	put_in(cgroups, thread, event->time, path);
-
-	int32_t tgid = processes_find(cgroups->processes, thread->pid);
-
-	if ((tgid == thread->pid || tgid == PID_UNKNOWN) && !thread->cgroups->is_alone &&
-	    !(mover && catch_up(cgroups, mover)->moves_one_thread))
-		move_process(cgroups, thread, event->time, path,
-			     recording_enabled(recording, &thread_move_begin));
-}
-
 static void note_thread_move(struct cgroups *cgroups, const struct event *event, bool is_under_way)
 {
 	struct thread *mover = threads_get(cgroups->threads, event->pid);
 
-	if (mover)
-		catch_up(cgroups, mover)->moves_one_thread = is_under_way;
+	if (!mover)
+		return;
+	catch_up(cgroups, mover)->moves_one_thread = is_under_way;
+	mover->cgroups->last_write = event->time;
+}
+
+enum move_kind {
+	MOVE_OF_THREAD,
+	MOVE_OF_PROCESS,
+	MOVE_OF_EITHER,
+};
+
+/* What the probe tells of the move that EVENT logs. This also ends that move. */
+static enum move_kind end_move(struct cgroups *cgroups, const struct event *event)
+{
+	struct thread *mover = threads_get(cgroups->threads, event->pid);
+
+	if (!mover)
+		return MOVE_OF_EITHER;
+
+	struct thread_cgroups *own = catch_up(cgroups, mover);
+	enum move_kind kind = MOVE_OF_EITHER;
+
+	if (!has_gap(cgroups, MAX(own->last_write, mover->born), event->time)) {
+		if (own->moves_one_thread)
+			kind = MOVE_OF_THREAD;
+		else if (recording_enabled(cgroups->context->recording, &thread_move_begin))
+			kind = MOVE_OF_PROCESS;
+	}
+	own->filled.path = NULL;
+	note_thread_move(cgroups, event, false);
+	return kind;
+}
+
+static void on_attach(void *state, const struct event *event)
+{
+	struct cgroups *cgroups = state;
+	const struct cgroup_move *move = EVENT_FIELDS(cgroup_move, event);
+	struct thread *thread = threads_get(cgroups->threads, move->pid);
+	const char *path = whole_path(move->dst_path);
+	enum move_kind kind = end_move(cgroups, event);
+
+	if (move->dst_root != CGROUP_V2_ROOT || !thread)
+		return;
+	if (cgroups->context->recording->is_text)
+		map_insert(cgroups->context->late_facts, MOVES_FACT);
+	put_in(cgroups, thread, event->time, path);
+
+	int32_t tgid = processes_find(cgroups->processes, thread->pid);
+	bool may_lead = tgid == thread->pid || tgid == PID_UNKNOWN;
+
+	if (may_lead && !thread->cgroups->is_alone && kind != MOVE_OF_THREAD)
+		move_process(cgroups, thread, event->time, path, kind == MOVE_OF_PROCESS);
 }
 
 static void on_thread_move_begin(void *cgroups, const struct event *event)
@@ -276,6 +384,7 @@ static void on_gap(void *state, const struct event *event)
 
 const struct subscription cgroup_events[] = {
 	{ &cgroup_attach_task, on_attach },
+	{ &cgroup_notify_populated, on_population },
 	{ &cgroup_sample, on_sample },
 	{ &thread_move_begin, on_thread_move_begin },
 	{ &thread_move_end, on_thread_move_end },

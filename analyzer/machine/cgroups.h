@@ -12,6 +12,11 @@
 #include "analyzer/machine/processes.h"
 #include "util/time_ranges.h"
 
+/* A table that has the key pid lists this one too, and sets it with task_cgroup(). */
+#define CGROUP_KEY(place)                                                                        \
+	[place] = { "cgroup", KEY_TEXT, "the path of the thread's cgroup v2", .is_costly = true, \
+		    .part = cgroup_events }
+
 struct cgroups {
 	const struct context *context;
 	struct threads *threads;
@@ -31,6 +36,19 @@ extern const struct subscription cgroup_events[];
  */
 const char *thread_cgroup(struct cgroups *cgroups, struct thread *thread, int64_t time,
 			  int64_t *end);
+
+key_value cgroups_key(struct cgroups *cgroups, int32_t pid, int64_t time, int64_t *end);
+
+/* The value of the key at PLACE for the thread PID at TIME. END is as for thread_cgroup(). */
+static inline key_value task_cgroup(const struct context *context, unsigned int place, int32_t pid,
+				    int64_t time, int64_t *end)
+{
+	return context->used_keys & KEY_BIT(place) ? cgroups_key(context->cgroups, pid, time, end)
+						   : KEY_UNKNOWN;
+}
+
+/* Says so if the key was empty for any thread. */
+void cgroups_report(const struct cgroups *cgroups, struct notes *warnings);
 
 /* Before the first event. */
 void cgroups_start(struct cgroups *cgroups);

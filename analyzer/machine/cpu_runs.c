@@ -25,6 +25,7 @@ struct running_cpu {
 	int64_t unknown_since; /* before now.start if a gap or a suspend led up to this run */
 	struct segments unknown_frequencies; /* of the time from there to the run */
 	int64_t khz_since;
+	uint32_t cgroup_changes; /* their count at that time */
 	struct sched_task linux_task; /* the one that a co-kernel took the CPU from */
 	bool knows_linux_task;
 };
@@ -68,11 +69,14 @@ static inline int64_t run_start(const struct running_cpu *cpu)
 static void close_frequency(struct cpu_runs *runs, struct running_cpu *cpu, int64_t time)
 {
 	struct feed *feed = runs->context->feed;
+	/* A table can cut a part at a change of cgroup only if it is not joined to any other. */
+	key_value era = (key_value)cpu->cgroup_changes + runs->cgroups->changes;
 
+	cpu->cgroup_changes = runs->cgroups->changes;
 	segments_add(&cpu->unknown_frequencies, feed, MAX(cpu->khz_since, cpu->unknown_since),
 		     MIN(time, run_start(cpu)), cpu->now.frequency);
 	segments_add(&cpu->now.frequencies, feed, MAX(cpu->khz_since, cpu->now.start), time,
-		     cpu->now.frequency);
+		     cpu->now.frequency | era << FREQUENCY_ERA_SHIFT);
 	cpu->khz_since = MAX(cpu->khz_since, time);
 }
 

@@ -5,7 +5,7 @@
 #ifndef ANALYZER_MACHINE_CPU_RUNS_H
 #define ANALYZER_MACHINE_CPU_RUNS_H
 
-#include "analyzer/machine/exits.h"
+#include "analyzer/machine/cgroups.h"
 #include "analyzer/machine/power.h"
 #include "analyzer/tally/pending_segments.h"
 
@@ -16,6 +16,7 @@ struct cpu_runs {
 	struct threads *threads;
 	const struct watchers *watchers;
 	struct power *power; /* NULL unless someone wants the frequencies of runs */
+	const struct cgroups *cgroups;
 
 	VECTOR(struct running_cpu) cpus;
 	size_t waiting_parts;
@@ -29,6 +30,7 @@ extern const struct subscription cpu_run_events[], run_frequency_events[];
 #define RUNS(handler) SLICES(cpu_run_events, SLICE_RUN, handler)
 /* Gives runs their `frequencies`. Each is tagged with the CPU's kHz and this bit. */
 #define RUN_FREQUENCIES .part = run_frequency_events, .is_live = true
+#define FREQUENCY_ERA_SHIFT 34 /* The bits from here up only keep parts from being joined. */
 #define FREQUENCY_HAS_ACTIVITY (1ULL << 33) /* other events tell whether the CPU was active */
 #define FREQUENCY_IS_KNOWN (1ULL << 32)
 

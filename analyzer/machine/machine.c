@@ -47,7 +47,8 @@ void machine_init(struct machine *machine, const struct settings *settings,
 		cgroups_start(&machine->cgroups);
 	machine->suspends = (struct suspend_steps){ watchers };
 	machine->power = (struct power){ context, watchers };
-	machine->runs = (struct cpu_runs){ context, threads, watchers };
+	machine->runs =
+		(struct cpu_runs){ context, threads, watchers, .cgroups = &machine->cgroups };
 	if (keeps(machine, run_frequency_events))
 		machine->runs.power = &machine->power;
 	machine->states = (struct task_states){ context, threads, watchers, { context } };

@@ -7,10 +7,10 @@
 
 #include "analyzer/machine/exits.h"
 
-/* A table that has the key pid lists this one last, and sets it with task_tgid(). */
+/* A table that has the key pid lists this one too, and sets it with task_tgid(). */
 #define TGID_KEY(place)                                                                         \
 	[place] = { "tgid", KEY_NUMBER, "the process that the thread is in", .is_costly = true, \
-		    .needs_processes = true }
+		    .part = tgid_events }
 
 struct processes {
 	const struct context *context;

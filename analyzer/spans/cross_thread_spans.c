@@ -11,6 +11,7 @@ static void set_begin_keys(const struct open_spans *spans, key_value *keys,
 	keys[SPAN_PID] = key_pid(event->pid);
 	keys[SPAN_COMM] = key_text(task_name(spans->context, KEY_BIT(SPAN_COMM), event));
 	keys[SPAN_TGID] = task_tgid(spans->context, SPAN_TGID, event->pid);
+	keys[SPAN_CGROUP] = task_cgroup(spans->context, SPAN_CGROUP, event->pid, event->time, NULL);
 }
 
 /* IS_STALE says that the process or thread whose id pairs the two has exited in between. */

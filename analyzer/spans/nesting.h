@@ -15,7 +15,7 @@
 struct frame {
 	/* The caller's. */
 	const char *name, *comm;
-	key_value tgid;
+	key_value tgid, cgroup;
 	key_value *field_keys; /* may be NULL; it is freed with the frame */
 	int64_t start;
 	int32_t pid, depth;

@@ -20,6 +20,7 @@ static void frame_keys(const struct open_spans *spans, key_value *keys, const st
 	keys[SPAN_PID] = key_pid(frame->pid);
 	keys[SPAN_COMM] = key_text(frame->comm);
 	keys[SPAN_TGID] = frame->tgid;
+	keys[SPAN_CGROUP] = frame->cgroup;
 }
 
 static size_t open_count(const struct open_spans *spans)
@@ -162,6 +163,7 @@ struct frame *spans_begin(struct open_spans *spans, const struct event *event, u
 		frame->same_outside->has_lost_end = true;
 	frame->comm = task_name(spans->context, KEY_BIT(SPAN_COMM), event);
 	frame->tgid = task_tgid(spans->context, SPAN_TGID, event->pid);
+	frame->cgroup = task_cgroup(spans->context, SPAN_CGROUP, event->pid, event->time, NULL);
 	if (spans->on_change)
 		spans->on_change(spans, frame, event->time, true);
 	return frame;

@@ -5,9 +5,9 @@
 #ifndef ANALYZER_SPANS_OPEN_SPANS_H
 #define ANALYZER_SPANS_OPEN_SPANS_H
 
+#include "analyzer/machine/cgroups.h"
 #include "analyzer/machine/exit_marks.h"
 #include "analyzer/machine/gaps.h"
-#include "analyzer/machine/processes.h"
 #include "analyzer/machine/suspends.h"
 #include "analyzer/spans/marker_ends.h"
 
@@ -19,6 +19,7 @@ enum {
 	SPAN_PID,
 	SPAN_COMM,
 	SPAN_TGID,
+	SPAN_CGROUP,
 	SPAN_KEYS
 };
 enum {

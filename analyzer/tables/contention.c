@@ -3,7 +3,7 @@
 #include <stdio.h>
 
 #include "analyzer/locks/contended_waits.h"
-#include "analyzer/machine/processes.h"
+#include "analyzer/machine/cgroups.h"
 #include "analyzer/machine/stacks.h"
 #include "analyzer/machine/task_names.h"
 #include "analyzer/tally/dropped_counts.h"
@@ -17,6 +17,7 @@ enum {
 	COMM,
 	STACK_KEY_PLACES(STACK),
 	TGID,
+	CGROUP,
 	KEYS
 };
 _Static_assert(KEYS <= CONTENDED_KEYS, "a wait has room for its keys");
@@ -53,6 +54,7 @@ static const struct key contention_keys[] = {
 	[COMM] = { "comm", KEY_TEXT, "its name" },
 	STACK_KEYS(STACK, "where the wait began"),
 	TGID_KEY(TGID),
+	CGROUP_KEY(CGROUP),
 	{ NULL },
 };
 
@@ -99,6 +101,7 @@ static void on_begin(void *state, struct contended_wait *wait, const struct even
 	wait->keys[COMM] = key_text(task_name(context, KEY_BIT(COMM), event));
 	set_stack_keys(&wait->keys[STACK], context->stack);
 	wait->keys[TGID] = task_tgid(context, TGID, event->pid);
+	wait->keys[CGROUP] = task_cgroup(context, CGROUP, event->pid, event->time, NULL);
 }
 
 static void on_end(void *state, const struct contended_wait *wait, int64_t now,

@@ -1,6 +1,6 @@
 /* How many records of each event there are, and what the fields of one event hold. */
 #include "analyzer/fields/field_keys.h"
-#include "analyzer/machine/processes.h"
+#include "analyzer/machine/cgroups.h"
 #include "analyzer/machine/stacks.h"
 #include "analyzer/machine/task_names.h"
 #include "analyzer/tally/feed.h"
@@ -12,6 +12,7 @@ enum {
 	COMM,
 	STACK_KEY_PLACES(STACK),
 	TGID,
+	CGROUP,
 	KEYS
 };
 enum {
@@ -26,6 +27,7 @@ static const struct key counts_keys[] = {
 	[COMM] = { "comm", KEY_TEXT, "its name" },
 	STACK_KEYS(STACK, "at the event"),
 	TGID_KEY(TGID),
+	CGROUP_KEY(CGROUP),
 	{ NULL },
 };
 
@@ -114,6 +116,7 @@ ALWAYS_INLINE void set_keys(key_value *keys, const struct context *context,
 	keys[PID] = key_pid(event->pid);
 	keys[COMM] = key_text(task_name(context, KEY_BIT(COMM), event));
 	keys[TGID] = task_tgid(context, TGID, event->pid);
+	keys[CGROUP] = task_cgroup(context, CGROUP, event->pid, event->time, NULL);
 	set_stack_keys(&keys[STACK], context->stack);
 }
 

@@ -1,7 +1,7 @@
 /* Block I/O: requests, their sizes, and the time from issue to completion. */
 
+#include "analyzer/machine/cgroups.h"
 #include "analyzer/machine/gaps.h"
-#include "analyzer/machine/processes.h"
 #include "analyzer/machine/suspends.h"
 #include "analyzer/machine/task_names.h"
 #include "analyzer/tally/dropped_counts.h"
@@ -15,6 +15,7 @@ enum {
 	PID,
 	COMM,
 	TGID,
+	CGROUP,
 	KEYS
 };
 enum {
@@ -44,6 +45,7 @@ static const struct key io_keys[] = {
 	[PID] = { "pid", KEY_NUMBER, "the thread that issued it, which is often a kworker" },
 	[COMM] = { "comm", KEY_TEXT, "its name" },
 	TGID_KEY(TGID),
+	CGROUP_KEY(CGROUP),
 	{ NULL },
 };
 
@@ -260,6 +262,7 @@ static void on_issue(void *state, const struct event *event)
 			[SIZE_BYTES] = bytes ? 1ULL << (63 - __builtin_clzll(bytes)) : 0,
 			[PID] = key_pid(event->pid),
 			[TGID] = task_tgid(io->context, TGID, event->pid),
+			[CGROUP] = task_cgroup(io->context, CGROUP, event->pid, event->time, NULL),
 			[COMM] = key_text(block->comm ?: task_name(io->context, KEY_BIT(COMM), event)),
 		},
 	};

@@ -4,7 +4,7 @@
 #include "analyzer/locks/block_levels.h"
 #include "analyzer/locks/blockers.h"
 #include "analyzer/locks/tree_holds.h"
-#include "analyzer/machine/processes.h"
+#include "analyzer/machine/cgroups.h"
 #include "analyzer/machine/stacks.h"
 #include "analyzer/machine/task_names.h"
 #include "analyzer/tally/dropped_counts.h"
@@ -24,6 +24,7 @@ enum {
 	LEVEL,
 	STACK_KEY_PLACES(STACK),
 	TGID,
+	CGROUP,
 	KEYS
 };
 enum {
@@ -31,7 +32,7 @@ enum {
 	HOLD,
 	ACQUIRES
 };
-#define COSTLY_KEYS (KEY_BIT(LEVEL) | STACK_KEY_BITS(STACK) | KEY_BIT(TGID))
+#define COSTLY_KEYS (KEY_BIT(LEVEL) | STACK_KEY_BITS(STACK) | KEY_BIT(TGID) | KEY_BIT(CGROUP))
 #define BLOCKER_KEYS (KEY_BIT(BLOCKER_PID) | KEY_BIT(BLOCKER_COMM))
 
 enum {
@@ -76,6 +77,7 @@ static const struct key locks_keys[] = {
 		    .is_costly = true },
 	STACK_KEYS(STACK, "where the lock was acquired"),
 	TGID_KEY(TGID),
+	CGROUP_KEY(CGROUP),
 	{ NULL },
 };
 
@@ -139,6 +141,7 @@ ALWAYS_INLINE void set_costly_keys(const struct locks *locks, key_value *keys,
 		keys[LEVEL] = block_level(&locks->levels, event, start);
 	set_stack_keys(&keys[STACK], hold ? hold->stack : context->stack);
 	keys[TGID] = task_tgid(context, TGID, event->pid);
+	keys[CGROUP] = task_cgroup(context, CGROUP, event->pid, start, NULL);
 }
 
 static void set_blocker(struct locks *locks, key_value *keys, const struct event *event, bool write,

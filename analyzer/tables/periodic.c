@@ -1,6 +1,6 @@
 /* Threads that a timer releases: how late they start, how long they take, and missed deadlines. */
 #include "analyzer/cycles/cycles.h"
-#include "analyzer/machine/processes.h"
+#include "analyzer/machine/cgroups.h"
 #include "analyzer/tables/option_sets.h"
 
 enum {
@@ -11,6 +11,7 @@ enum {
 	PERIOD_NS,
 	DEADLINE_NS,
 	TGID,
+	CGROUP,
 	KEYS
 };
 enum {
@@ -36,6 +37,7 @@ static const struct key periodic_keys[] = {
 	[DEADLINE_NS] = { "deadline_ns", KEY_NUMBER, "its --deadline, or else that period",
 			  .is_costly = true },
 	TGID_KEY(TGID),
+	CGROUP_KEY(CGROUP),
 	{ NULL },
 };
 
@@ -185,6 +187,8 @@ static void feed_cycle(struct periodic *periodic, struct periodic_thread *thread
 		[CPU] = cycle->cpu == CPU_UNKNOWN ? KEY_UNKNOWN : sched[SCHED_CPU],
 		[PRIO] = sched[SCHED_PRIO],
 		[TGID] = task_tgid(periodic->context, TGID, cycle->who.pid),
+		[CGROUP] = task_cgroup(periodic->context, CGROUP, cycle->who.pid, cycle->release,
+				       NULL),
 		[PERIOD_NS] = (key_value)thread->period ?: KEY_UNKNOWN,
 	};
 	int64_t deadline = deadline_of(periodic, thread, cycle->who.comm);

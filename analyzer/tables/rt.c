@@ -1,12 +1,12 @@
 /* Real-time runtime: who ran on each CPU, from one sched_switch to the next. */
 #include "analyzer/machine/machine.h"
-#include "analyzer/machine/processes.h"
 #include "analyzer/tables/energy.h"
 #include "analyzer/tables/option_sets.h"
 
 enum {
 	FREQ_KHZ = SCHED_KEYS,
 	TGID,
+	CGROUP,
 	KEYS
 };
 enum {
@@ -21,6 +21,7 @@ static const struct key rt_keys[] = {
 	SCHED_KEY_DECLARATIONS,
 	[FREQ_KHZ] = { "freq_khz", KEY_NUMBER, "the CPU's frequency meanwhile" },
 	TGID_KEY(TGID),
+	CGROUP_KEY(CGROUP),
 	{ NULL },
 };
 
@@ -47,22 +48,53 @@ static void feed_unknown(struct feed *feed, const struct slice *run)
 	feed_stretch(feed, UNKNOWN, keys, run->start, run->end);
 }
 
-static void feed_by_frequency(struct rt *rt, const struct slice *run, key_value *keys)
+/* Adds the time from START to END of RUN, cut where its thread changes its cgroup. */
+static void feed_time(struct rt *rt, const struct slice *run, key_value *keys, int64_t start,
+		      int64_t end)
 {
-	struct feed *feed = rt->context->feed;
 	int64_t length = run->end - run->start;
 
-	feed_whole(feed, RUNTIME, keys, run->start, run->end, length);
-	VECTOR_EACH(part, run->run.frequencies) {
-		int64_t end = part->start + part->length;
-
-		keys[FREQ_KHZ] = frequency_khz(part->tag);
-		feed_part(feed, RUNTIME, keys, part->start, end, length);
+	for (int64_t cut; start < end; start = cut) {
+		cut = end;
+		keys[CGROUP] = task_cgroup(rt->context, CGROUP, run->task.pid, start, &cut);
+		feed_part(rt->context->feed, RUNTIME, keys, start, cut, length);
 		if (rt->energy.model && run->task.pid)
 			energy_charge_active(&rt->energy,
-					     &(struct charge){ keys, run->cpu, part->start, end,
-							       length, keys[FREQ_KHZ] });
+					     &(struct charge){ keys, run->cpu, start, cut, length,
+							       keys[FREQ_KHZ] });
 	}
+}
+
+static void feed_in_parts(struct rt *rt, const struct slice *run, key_value *keys)
+{
+	feed_whole(rt->context->feed, RUNTIME, keys, run->start, run->end, run->end - run->start);
+	if (!(rt->context->used_keys & KEY_BIT(FREQ_KHZ))) {
+		feed_time(rt, run, keys, run->start, run->end);
+		return;
+	}
+	VECTOR_EACH(part, run->run.frequencies) {
+		keys[FREQ_KHZ] = frequency_khz(part->tag);
+		feed_time(rt, run, keys, part->start, part->start + part->length);
+	}
+}
+
+/* The run as a whole counts under the cgroup of its longest piece. */
+static key_value main_cgroup(const struct context *context, const struct slice *run)
+{
+	int64_t start = run->start, longest = -1;
+	key_value chosen = KEY_UNKNOWN;
+
+	do {
+		int64_t end = run->end;
+		key_value cgroup = task_cgroup(context, CGROUP, run->task.pid, start, &end);
+
+		if (end - start > longest) {
+			longest = end - start;
+			chosen = cgroup;
+		}
+		start = end;
+	} while (start < run->end);
+	return chosen;
 }
 
 static void on_run(void *state, const struct slice *run)
@@ -83,10 +115,11 @@ static void on_run(void *state, const struct slice *run)
 	sched_keys(keys, run->cpu, &run->task);
 	keys[FREQ_KHZ] = frequency_khz(run->run.frequency);
 	keys[TGID] = task_tgid(context, TGID, run->task.pid);
+	keys[CGROUP] = main_cgroup(context, run);
 	if (run->run.is_undated && is_real_time)
 		feed_stretch(context->feed, UNDATED, keys, run->start, run->end);
-	if (context->used_keys & KEY_BIT(FREQ_KHZ))
-		feed_by_frequency(rt, run, keys);
+	if (context->used_keys & (KEY_BIT(FREQ_KHZ) | KEY_BIT(CGROUP)))
+		feed_in_parts(rt, run, keys);
 	else
 		feed_stretch(context->feed, RUNTIME, keys, run->start, run->end);
 }

@@ -10,6 +10,7 @@ static const struct key spans_keys[] = {
 	[SPAN_PID] = { "pid", KEY_NUMBER, "the thread that began it" },
 	[SPAN_COMM] = { "comm", KEY_TEXT, "its name" },
 	TGID_KEY(SPAN_TGID),
+	CGROUP_KEY(SPAN_CGROUP),
 	{ NULL },
 };
 

@@ -1,9 +1,9 @@
 /* What each task was doing: running, waiting for a CPU, or asleep; and because of whom. */
 #include <inttypes.h>
 
+#include "analyzer/machine/cgroups.h"
 #include "analyzer/machine/cpu_log.h"
 #include "analyzer/machine/machine.h"
-#include "analyzer/machine/processes.h"
 #include "analyzer/machine/stacks.h"
 #include "analyzer/spans/innermost_spans.h"
 
@@ -14,6 +14,7 @@ enum {
 	SPAN,
 	STACK_KEY_PLACES(STACK),
 	TGID,
+	CGROUP,
 	KEYS
 };
 enum {
@@ -36,6 +37,7 @@ static const struct key states_keys[] = {
 	[SPAN] = { "span", KEY_TEXT, "its innermost open span" },
 	STACK_KEYS(STACK, "where it last left its CPU"),
 	TGID_KEY(TGID),
+	CGROUP_KEY(CGROUP),
 	{ NULL },
 };
 
@@ -126,6 +128,7 @@ static int64_t next_piece(struct states *states, const struct slice *slice, int6
 			key_text(innermost_spans_next(&states->spans, slice->task.pid, &at, end));
 		end = at;
 	}
+	keys[CGROUP] = task_cgroup(states->context, CGROUP, slice->task.pid, start, &end);
 	return end;
 }
 
@@ -167,7 +170,7 @@ static void on_stay(void *state, const struct slice *slice)
 	if (!slice->stay.has_priority)
 		keys[SCHED_CLASS] = KEY_UNKNOWN;
 	keys[STATE] = key_text(slice->stay.state ? task_state_names[slice->stay.state - 1] : NULL);
-	keys[BY_PID] = keys[BY_COMM] = keys[SPAN] = KEY_UNKNOWN;
+	keys[BY_PID] = keys[BY_COMM] = keys[SPAN] = keys[CGROUP] = KEY_UNKNOWN;
 	set_stack_keys(&keys[STACK], slice->stay.stack);
 	keys[TGID] = task_tgid(context, TGID, slice->task.pid);
 	if (context->used_keys & BY_KEYS) {
@@ -177,7 +180,7 @@ static void on_stay(void *state, const struct slice *slice)
 			is_runnable && slice->cpu < states->cpus.count &&
 			slice->start < states->cpus.at[slice->cpu].forgotten_until;
 	}
-	if (context->used_keys & KEY_BIT(SPAN) ||
+	if (context->used_keys & (KEY_BIT(SPAN) | KEY_BIT(CGROUP)) ||
 	    (context->used_keys & BY_KEYS && (is_runnable || slice->thread->throttling.limit)))
 		feed_in_pieces(states, slice, keys);
 	else if (slice->stay.is_cut)

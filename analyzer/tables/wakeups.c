@@ -6,13 +6,16 @@
 
 enum {
 	TGID = SCHED_KEYS,
+	CGROUP,
 	KEYS
 };
 enum {
 	LATENCY
 };
 
-static const struct key wakeups_keys[] = { SCHED_KEY_DECLARATIONS, TGID_KEY(TGID), { NULL } };
+static const struct key wakeups_keys[] = {
+	SCHED_KEY_DECLARATIONS, TGID_KEY(TGID), CGROUP_KEY(CGROUP), { NULL }
+};
 
 static const struct measure wakeups_measures[] = {
 	[LATENCY] = { "latency", MEASURE_STRETCH, "time from the waking to the switch-in",
@@ -64,6 +67,7 @@ static void take(struct wakeups *wakeups, const struct slice *wait)
 		return;
 	sched_keys(keys, wait->cpu, &wait->task);
 	keys[TGID] = task_tgid(wakeups->context, TGID, wait->task.pid);
+	keys[CGROUP] = task_cgroup(wakeups->context, CGROUP, wait->task.pid, wait->start, NULL);
 	if (wait->cpu == CPU_UNKNOWN) {
 		keys[SCHED_CPU] = KEY_UNKNOWN;
 		leave_out(wakeups, wait, keys);

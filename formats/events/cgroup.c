@@ -11,6 +11,13 @@ const struct tracepoint cgroup_attach_task = {
 	       FIELD(cgroup_move, pid, FIELD_INT)),
 	TRACEPOINT_SYSTEM_WIDE,
 };
+
+const struct tracepoint cgroup_notify_populated = {
+	"cgroup", "cgroup_notify_populated",
+	FIELDS(FIELD(cgroup_population, root, FIELD_INT),
+	       FIELD(cgroup_population, path, FIELD_TEXT),
+	       FIELD(cgroup_population, val, FIELD_INT)),
+};
 /* clang-format on */
 
 const struct tracepoint cgroup_sample = { .name = "cgroup of a sample" };

@@ -14,12 +14,19 @@ struct cgroup_move {
 	int32_t dst_root, pid;
 };
 
+/* A cgroup has got its first thread, or lost its last. Its ancestors follow, if they change too. */
+struct cgroup_population {
+	const char *path;
+	int32_t root, val;
+};
+
 /* The thread that logged it is in this cgroup. */
 struct cgroup_sample {
-	const char *path;
+	const char *path; /* NULL if the recording has no name for it */
 };
 
 extern const struct tracepoint cgroup_attach_task; /* cgroup_move */
+extern const struct tracepoint cgroup_notify_populated; /* cgroup_population */
 extern const struct tracepoint cgroup_sample; /* It comes before the events of a perf sample. */
 
 /* A probe around each write to cgroup.threads, which moves one thread and not its process. */

@@ -90,6 +90,8 @@ static void add_findings(struct summary *summary, const struct document *documen
 		sheet_put_text(&summary->sheet, summary->row, 0, when, STYLE_PARAGRAPH);
 		add_blames(summary, stall);
 	}
+	if (!count && document->stalls.count)
+		add_paragraph(summary, 0, NOTHING_STANDS_OUT);
 	if (document->conclusions.count)
 		add_heading(summary, "What stands out, worst first");
 	add_facts(summary, document->conclusions.at, document->conclusions.count);
@@ -99,7 +101,7 @@ static void add_highlights(struct summary *summary, const struct document *docum
 {
 	const struct book_sheet *sheet = &summary->sheet;
 
-	add_heading(summary, "What stands out");
+	add_heading(summary, "At a glance");
 	sheet_put_text(sheet, summary->row, 0, "what", STYLE_NAME_HEADER);
 	sheet_put_text(sheet, summary->row, 1, "start (s)", STYLE_NUMBER_HEADER);
 	sheet_put_text(sheet, summary->row, 2, "amount", STYLE_NUMBER_HEADER);
