@@ -52,8 +52,8 @@ static void put_members(const struct tracepoint *tracepoint, const struct event 
 		break;
 	default:
 		printf("\"%s\"", tracepoint->name);
-		for (const struct field_declaration *field = tracepoint->fields; field->name;
-		     field++)
+		for (const struct field_declaration *field = tracepoint->fields;
+		     field && field->name; field++)
 			put_field(event, field);
 	}
 }

@@ -14,7 +14,7 @@ from tracegen import IDLE, Encoding, Trace, container, payload
 
 HARDWARE, SOFTWARE, TRACEPOINT = range(3)
 IP, TID, TIME, ADDR, READ, CALLCHAIN, ID, CPU, PERIOD, STREAM_ID, RAW = (1 << bit for bit in range(11))
-WEIGHT, IDENTIFIER = 1 << 14, 1 << 16
+WEIGHT, IDENTIFIER, CGROUP, CODE_PAGE_SIZE = 1 << 14, 1 << 16, 1 << 21, 1 << 23
 USUAL = IDENTIFIER | IP | TID | TIME | CPU | PERIOD
 INHERIT, FREQ, ENABLE_ON_EXEC, SAMPLE_ID_ALL, WRITE_BACKWARD = 1, 10, 12, 18, 27
 # PERF_FORMAT_TOTAL_TIME_ENABLED, _ID, _GROUP and _LOST
@@ -48,6 +48,7 @@ class Perf:
     def __init__(self, cpus=2, fields=USUAL, task=-1, indexed=True, online=None, command="perf record"):
         self.cpus, self.fields, self.task, self.indexed = cpus, fields, task, indexed
         self.online, self.command = online or cpus, command
+        self.cgroups = {}  # from a pid to the id that its next samples have
         self.events, self.records, self.trace, self.how = [], [], Trace(), Encoding()
 
     def event(self, name, type=TRACEPOINT, config=None, fields=None, period=1, flags=()):
@@ -79,6 +80,8 @@ class Perf:
 
     def sample(self, time, event, task=IDLE, cpu=0, period=1, data=bytes, totals=()):
         """TOTALS holds (event, running total) for each member of a group."""
+        cgroup = self.cgroups.get(task.pid, 1)
+
         def body():
             out = self.common((IDENTIFIER, IP, TID, TIME, ADDR, ID, STREAM_ID, CPU, PERIOD), event, time, task.pid, cpu,
                               period)
@@ -89,7 +92,9 @@ class Perf:
                 out += self.numbers(8, 3, 0xA0, 0xB0, 0xC0)
             if event.fields & RAW:
                 out += self.how.sized(data() + bytes(-(len(data()) + 4) % 8), 4)
-            return out + self.numbers(8, 5) * bool(event.fields & WEIGHT)
+            for field, value in (WEIGHT, 5), (CGROUP, cgroup), (CODE_PAGE_SIZE, 4096):
+                out += self.numbers(8, value) * bool(event.fields & field)
+            return out
         self.add(9, body)
 
     def tracepoint(self, method, *arguments, event=None, seen_as=None, **options):
@@ -111,6 +116,9 @@ class Perf:
     def fork(self, time, parent, child, cpu=0):
         self.add(7, lambda: self.numbers(4, 1, 1, child.pid, parent.pid) + self.numbers(8, time)
                  + self.trailer(time, parent.pid, cpu))
+
+    def cgroup(self, id, path):
+        self.add(19, lambda: self.numbers(8, id) + path.encode() + bytes(8 - len(path) % 8) + self.trailer(0, 0, 0))
 
     def lost(self, time, cpu, count):
         self.add(2, lambda: self.numbers(8, self.events[0].first_id + cpu, count) + self.trailer(time, 0, cpu))

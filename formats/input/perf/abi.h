@@ -25,6 +25,7 @@ enum record_type {
 	RECORD_SAMPLE = 9,
 	RECORD_MMAP2 = 10,
 	RECORD_LOST_SAMPLES = 13,
+	RECORD_CGROUP = 19,
 	/* The types below this come from the kernel, and the rest from perf itself. */
 	RECORD_ATTR = 64,
 	RECORD_TRACING_DATA = 66,
@@ -119,6 +120,12 @@ enum sample_field {
 	SAMPLE_IDENTIFIER = 1 << 16,
 	/* Every other field follows these in a sample. */
 	SAMPLE_UP_TO_RAW = (2 * SAMPLE_RAW - 1) | SAMPLE_IDENTIFIER,
+	/* These end a sample, in this order. */
+	SAMPLE_CGROUP = 1 << 21,
+	SAMPLE_DATA_PAGE_SIZE = 1 << 22,
+	SAMPLE_CODE_PAGE_SIZE = 1 << 23,
+	SAMPLE_AUX = 1 << 20,
+	SAMPLE_FIRST_UNKNOWN = 1 << 25,
 };
 
 enum read_field {

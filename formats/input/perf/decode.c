@@ -2,7 +2,7 @@
 
 #include "formats/input/io/copies.h"
 #include "formats/input/perf/call_chain.h"
-#include "formats/input/perf/record.h"
+#include "formats/input/perf/cgroups.h"
 #include "util/number.h"
 
 #define COMM_SIZE 16
@@ -122,11 +122,25 @@ static const char *kernel_frames(struct piece_reader *reader, const struct perf_
 	return stack_finish(&reader->stack, reader->stack_names);
 }
 
+/* Puts the cgroup before the sample's other events, which are the last in BATCH. */
+static void add_cgroup(unsigned int type, const char *path, struct batch *batch, struct item *item)
+{
+	struct event origin = { item->time, .pid = item->pid, .cpu = item->cpu };
+	struct event *event = batch_add(batch, &origin, type), *first = event - item->sample.events;
+
+	EVENT_FIELDS_TO_SET(cgroup_sample, event)->path = path;
+	origin = *event;
+	memmove(first + 1, first, item->sample.events++ * sizeof(*first));
+	*first = origin;
+	item->sample.first_event = first - batch->at;
+}
+
 /* AT is where the record lies in its piece. */
 static void add_sample(struct piece_reader *reader, const struct perf_record *record, size_t at,
 		       struct decoded_piece *decoded)
 {
 	struct perf_sample sample;
+	const char *cgroup;
 
 	if (!perf_parse_sample(reader->file, record, &sample) || !sample.time)
 		return;
@@ -155,6 +169,8 @@ static void add_sample(struct piece_reader *reader, const struct perf_record *re
 		item->frames = kernel_frames(reader, &sample);
 	if (attr->trust != TRUST_NOTHING)
 		decode_fields(reader, &sample, &decoded->batch, item);
+	if (reader->cgroup_type && perf_sample_cgroup(reader->file, record, attr, &cgroup))
+		add_cgroup(reader->cgroup_type, cgroup, &decoded->batch, item);
 	if (item->sample.counted_apart)
 		add_counters(reader->file, &sample, item->pid, item->frames, decoded);
 }

@@ -58,6 +58,7 @@ struct piece_reader {
 	const struct perf_file *file;
 	struct decoder *decoder; /* NULL if the file has no formats */
 	struct type_set system_wide; /* the types that a recording of some tasks cannot give */
+	unsigned int cgroup_type; /* that of `cgroup_sample`, or 0 if it is not wanted */
 	VECTOR(uint8_t) bytes;
 	struct stack_builder stack;
 	struct name_cache *stack_names; /* NULL unless stacks or CPU samples are wanted */

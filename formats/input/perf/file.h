@@ -74,6 +74,7 @@ struct perf_file {
 	struct map ids; /* to struct perf_id */
 	uint64_t ids_read;
 	struct map build_ids; /* from an interned path to its interned build id */
+	struct map cgroup_paths; /* from an id to an interned path, or to NULL */
 	int64_t time_low, time_high; /* a sample outside these is damaged */
 	bool per_task, filtered, has_command_line;
 	uint64_t dropped_by_recorder; /* samples that simpleperf had no room for */

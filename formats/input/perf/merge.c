@@ -70,6 +70,7 @@ static struct error *start_readers(struct merge *merge)
 	struct perf_file *file = merge->file;
 	unsigned int threads = MAX(MIN(merge->request->threads, file->pieces.count), 1);
 	bool wants_samples = false;
+	unsigned int cgroup_type = tracepoints_type(&file->recording->tracepoints, &cgroup_sample);
 
 	VECTOR_EACH(attr, &file->attrs)
 		wants_samples |=
@@ -81,6 +82,8 @@ static struct error *start_readers(struct merge *merge)
 		struct piece_reader *reader = VECTOR_REACH(&merge->readers, i);
 
 		reader->file = file;
+		if (cgroup_type != TYPE_UNLISTED && request_wants(merge->request, cgroup_type))
+			reader->cgroup_type = cgroup_type;
 		reader->system_wide = tracepoints_with_trait(&file->recording->tracepoints,
 							     TRACEPOINT_SYSTEM_WIDE);
 		reader->wants_all_stacks = request_wants(merge->request, EVENT_RECORD_END);

@@ -20,6 +20,7 @@ static struct error *perf_open(const struct source *source, struct recording *re
 	map_init(&file->ids, 1, sizeof(struct perf_id));
 	map_init(&file->build_ids, 1, sizeof(const char *));
 	map_init(&file->outer_ids, 1, sizeof(int32_t));
+	map_init(&file->cgroup_paths, 1, sizeof(const char *));
 	recording->clock = xstrdup("perf");
 	TRY(perf_read_header(file));
 	TRY(perf_scan(file));
@@ -59,6 +60,7 @@ static void perf_close(void *state)
 	map_deinit(&file->ids);
 	map_deinit(&file->build_ids);
 	map_deinit(&file->outer_ids);
+	map_deinit(&file->cgroup_paths);
 	free(file->attrs.at);
 	free(file->pieces.at);
 	free(file->gaps.at);

@@ -154,11 +154,6 @@ static bool raw_fits(const struct perf_file *file, const struct perf_attr *attr,
 	       (sample->raw_size >= 2 && load_u16(sample->raw, file->big_endian) == attr->config);
 }
 
-static bool is_off_cpu(const struct perf_attr *attr)
-{
-	return attr->type == TYPE_SOFTWARE && attr->config == CONFIG_BPF_OUTPUT;
-}
-
 /* A long time off the CPU is a sample of its own, whose data has the true thread and duration. */
 static void take_off_cpu_data(const struct perf_file *file, const struct perf_attr *attr,
 			      struct perf_sample *sample)
@@ -189,7 +184,7 @@ bool perf_parse_sample(const struct perf_file *file, const struct perf_record *r
 	ret->address = take_field(&body, fields & SAMPLE_IP);
 	take_task(&body, fields, ret);
 	ret->time = (int64_t)take_field(&body, fields & SAMPLE_TIME);
-	if (is_off_cpu(attr) && (uint64_t)ret->time >= OFF_CPU_TOTALS_TIME) {
+	if (perf_is_off_cpu(attr) && (uint64_t)ret->time >= OFF_CPU_TOTALS_TIME) {
 		ret->is_off_cpu_total = true;
 		ret->time = 0;
 		return true;
@@ -212,7 +207,7 @@ bool perf_parse_sample(const struct perf_file *file, const struct perf_record *r
 		ret->raw_size = cursor_number(&body, 4);
 		ret->raw = cursor_take(&body, ret->raw_size);
 	}
-	if (is_off_cpu(attr))
+	if (perf_is_off_cpu(attr))
 		take_off_cpu_data(file, attr, ret);
 	/* Bytes to spare mean that a wrong size has swallowed the next record. */
 	return !body.overrun && (fields & ~(uint64_t)SAMPLE_UP_TO_RAW || body.left < 8) &&

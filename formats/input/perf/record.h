@@ -28,6 +28,11 @@ static inline bool perf_holds_tracing_data(const struct perf_record *record)
 	return record->type == RECORD_TRACING_DATA && record->body.left > 8;
 }
 
+static inline bool perf_is_off_cpu(const struct perf_attr *attr)
+{
+	return attr->type == TYPE_SOFTWARE && attr->config == CONFIG_BPF_OUTPUT;
+}
+
 enum frame perf_frame(const uint8_t *at, size_t left, bool big_endian, struct perf_record *ret);
 /* How many bytes follow RECORD that belong to it, though its size leaves them out. */
 uint64_t perf_payload_size(const struct perf_record *record);

@@ -2,6 +2,7 @@
 #include <inttypes.h>
 
 #include "formats/input/binary/decoder.h"
+#include "formats/input/perf/cgroups.h"
 #include "formats/input/perf/losses.h"
 #include "formats/input/perf/metadata.h"
 #include "formats/input/perf/simpleperf.h"
@@ -192,6 +193,10 @@ static struct error *scan_record(struct scan *scan, struct perf_record *record, 
 		break;
 	case RECORD_EXIT:
 		keep_for_symbols(scan, *record);
+		break;
+	case RECORD_CGROUP:
+		perf_note_cgroup(scan->file, &record->body);
+		*sound = !record->body.overrun;
 		break;
 	case RECORD_THROTTLE:
 		scan->throttles++;
