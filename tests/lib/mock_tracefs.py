@@ -15,8 +15,9 @@ LAUNCH = 'cp -R "$FTALLY_TRACEFS/template" "$FTALLY_TRACEFS/instances/ftally-$$$
 
 
 def guarded(folder):
-    """An environment in which a recorder neither looks for the host's tracefs nor mounts it."""
-    return {**os.environ, "FTALLY_TRACEFS": str(folder), "FTALLY_DEBUGFS": f"{folder}/debugfs"}
+    """An environment in which a recorder neither looks for the host's tracefs and cgroups nor mounts them."""
+    return {**os.environ, "FTALLY_TRACEFS": str(folder), "FTALLY_DEBUGFS": f"{folder}/debugfs",
+            "FTALLY_CGROUPFS": f"{folder}/cgroupfs"}
 
 
 class MockTracefs:

@@ -1,6 +1,7 @@
 """ftally-record and capture.sh without a kernel. tests/device/ has the tests that need one."""
 import os
 import re
+import shutil
 import signal
 import subprocess
 import time
@@ -16,6 +17,9 @@ CAPTURE = ROOT / "tools" / "capture.sh"
 # A pid that no task of this machine is likely to have, as the recorder takes names from /proc too.
 MOTOR = Task(4190301, "motor", prio=19)
 ROUNDS = 3000
+# ftally-record adds these for the key cgroup, and capture.sh does not.
+FOR_CGROUPS = {"cgroup:cgroup_attach_task", "cgroup:cgroup_notify_populated", "task:task_newtask",
+               "ftally:thread_move_begin", "ftally:thread_move_end", "sched:sched_process_exit"}
 needs_recorder = unittest.skipUnless(RECORDER.exists(), "built without libtracefs")
 
 
@@ -126,6 +130,17 @@ class Build(Case):
 class RecorderOptions(Options, Case):
     program = RECORDER
 
+    def test_code_adds_to_explain_and_is_no_part_of_all(self):
+        added = self.listed("--for", "code") - self.listed("--for", "explain")
+        self.assertLessEqual(self.listed("--for", "explain"), self.listed("--for", "code"))
+        self.assertLessEqual({"raw_syscalls:sys_enter", "exceptions:page_fault_user", "compaction:mm_compaction_end",
+                              "vmscan:mm_vmscan_memcg_reclaim_begin", "workqueue:workqueue_queue_work"}, added)
+        self.assertNotIn("raw_syscalls:sys_enter", self.listed("--for", "all"))
+
+    def test_cgroups_come_with_the_tables_that_have_threads(self):
+        self.assertLessEqual(FOR_CGROUPS, self.listed("--for", "io"))
+        self.assertFalse(FOR_CGROUPS & self.listed("--for", "freq"))
+
 
 class CaptureOptions(Options, Case):
     program = CAPTURE
@@ -140,7 +155,8 @@ class CaptureOptions(Options, Case):
         self.assertIn(f"Tables: {' '.join(tables)}\n", self.run_it("--help").stdout)
         for table in tables:
             with self.subTest(table):
-                self.assertEqual(self.listed("--for", table), set(ask("--list", "--for", table).split()))
+                self.assertEqual(self.listed("--for", table) | FOR_CGROUPS,
+                                 set(ask("--list", "--for", table).split()) | FOR_CGROUPS)
 
 
 @needs_recorder
@@ -319,6 +335,54 @@ class Recording(Case):
                               [f"/sys/kernel/debug/energy_model/{name}:{text}" for name, text in files.items()])
         opened = subprocess.run(["trace-cmd", "report", "-i", self.file], capture_output=True, text=True, check=True)
         self.assertEqual((opened.stdout.count("sched_switch"), opened.stderr), (2, ""))
+
+    def mock_with_cgroups(self, threads):
+        trace = short_trace()
+        trace.define("cgroup/cgroup_attach_task", "int dst_root; int pid; char dst_path[32]")
+        trace.define("task/task_newtask", "pid_t pid; char comm[16]; unsigned long clone_flags")
+        self.mock(trace)
+        self.cgroupfs = self.tracefs.folder / "cgroupfs"
+        for path, text in threads.items():
+            self.write(self.cgroupfs / path / "cgroup.threads", text)
+
+    def cgroups(self):
+        return {row["cgroup"]: row["runtime_ns"] for row in self.rows("rt", self.file, "--total", "--by", "cgroup")}
+
+    def test_the_cgroups_are_stored(self):
+        self.mock_with_cgroups({"": "1\n", "a": "", "a/b c": f"7\n{MOTOR.pid}\n"})
+        self.tracefs.allow_probe("thread_move")
+        self.record("--for", "rt", "--", "true")
+        self.assertEqual(self.cgroups(), {"/a/b c": MS})
+        self.assertLessEqual(FOR_CGROUPS - {"cgroup:cgroup_notify_populated"}, self.tracefs.enabled())
+        self.assertEqual(report(self.file).count("sched_switch"), 2)
+
+    def test_the_cgroups_are_listed_again_at_the_end(self):
+        for before, expected in ("", "/b"), (f"{MOTOR.pid}\n", None):
+            with self.subTest(before):
+                shutil.rmtree(self.tmp / "tracefs", ignore_errors=True)
+                self.mock_with_cgroups({"": "1\n", "a": before, "b": ""})
+                self.record("--for", "rt", "--", "sh", "-c", f": >a/cgroup.threads; echo {MOTOR.pid} >b/cgroup.threads",
+                            cwd=self.cgroupfs)
+                self.assertEqual(self.cgroups(), {expected: MS})
+                self.assertNotIn("probe", self.err)
+
+    def test_a_containers_cgroups_are_not_taken_for_the_machines(self):
+        self.mock_with_cgroups({"": f"{MOTOR.pid}\n"})
+        self.write(self.cgroupfs / "cgroup.type", "domain\n")
+        self.record("--for", "rt", "--", "true")
+        self.assertEqual(self.cgroups(), {None: MS})
+        self.assertNotIn("cgroup:cgroup_attach_task", self.tracefs.enabled())
+
+    def test_code_is_recorded_as_far_as_the_kernel_has_it(self):
+        trace = short_trace()
+        trace.define("raw_syscalls/sys_enter", "long id")
+        self.mock(trace, markers=trace.instance("top"))
+        self.record("--for", "code", "--", "true")
+        self.assertLessEqual({"raw_syscalls:sys_enter", "sched:sched_waking"}, self.tracefs.enabled())
+        self.assertEqual({path.parent.name: path.read_text() for path in self.tracefs.folder.rglob("trigger")
+                          if path.read_text()}, {"sched_switch": "stacktrace"})
+        self.assertRegex(self.err, "recording less for 'code', as this kernel lacks raw_syscalls:sys_exit, ")
+        self.assertNotIn("sched_blocked_reason", self.err)
 
     def test_an_event_may_go_without_its_system_and_have_a_stack(self):
         self.mock(short_trace())

@@ -4,8 +4,11 @@ The events are recorded in a tracefs instance of the recorder's own, and written
 version 7. For *spans* the top-level buffer is emptied and recorded too, unless it is in use. All
 settings are put back at the end, and probes are removed.
 
-Each thread's process and the board's energy model are stored in the file. So are the kernel's
-symbols, where stacks, probes or the events' fields need them.
+Each thread's process and cgroup, and the board's energy model, are stored in the file. So are the
+kernel's symbols, where stacks, probes or the events' fields need them.
+
+*--for code* records what *--for explain* does, and adds stacks at switches, system calls, page
+faults, reclaim, compaction, work items and timeouts. It is heavy, and no part of *all*.
 
 SIGINT, SIGTERM and SIGHUP end the recording, which is then written as usual, and are passed on to
 COMMAND. With *-o -*, what COMMAND prints goes to standard error.
@@ -31,6 +34,9 @@ could not be started. Otherwise:
 
 *FTALLY_DEBUGFS*
 	Where debugfs is mounted, which has the energy model.
+
+*FTALLY_CGROUPFS*
+	Where the root of cgroup v2 is mounted.
 
 *TMPDIR*
 	Where the data waits with *-o -*.

@@ -88,6 +88,8 @@ static void add_version_option(struct text *to, const struct metadata *metadata)
 	add_string(&option, OUR_VERSION_PREFIX FTALLY_VERSION);
 	attach(&option, ATTACHED_TGIDS, metadata->tasks.tgids.at);
 	attach(&option, ATTACHED_ENERGY_MODEL, metadata->energy_model);
+	attach(&option, ATTACHED_CGROUPS_AT_START, metadata->cgroups_at_start);
+	attach(&option, ATTACHED_CGROUPS_AT_END, metadata->cgroups_at_end);
 	attach(&option, ATTACHED_SKIPPED_MARKERS, metadata->skips_markers ? "yes" : NULL);
 	add_option(to, OPTION_VERSION, option.at, option.count);
 }

@@ -3,6 +3,8 @@
 #include <errno.h>
 
 #include "analyzer/declare/needs.h"
+#include "tools/record/aids.h"
+#include "tools/record/cgroups.h"
 #include "tools/record/say.h"
 #include "tools/record/symbols.h"
 
@@ -116,12 +118,62 @@ static struct error *enable_probes(struct plan *plan, struct tracing *tracing,
 				   const struct analysis *table)
 {
 	VECTOR_EACH(probe, &plan->probes) {
-		if (probe->table != table)
+		if (probe->table != table || probe->is_for_cgroups)
 			continue;
 		TRY(enable_probe(plan, tracing, probe));
 		/* The end event holds the caller's address. */
 		if (!table)
 			plan->symbols |= SYMBOLS_OF_FUNCTIONS;
+	}
+	return NULL;
+}
+
+/* Enables those of AIDS that the kernel has, and lists in LACKING the others that most have. */
+static struct error *enable_aids(struct plan *plan, struct tracing *tracing, const struct aid *aids,
+				 struct text *lacking)
+{
+	for (const struct aid *aid = aids; aid->name; aid++) {
+		if (!exists(tracing, aid->system, aid->name)) {
+			if (!aid->is_rare)
+				text_list(lacking, "%s:%s", aid->system, aid->name);
+			continue;
+		}
+		TRY(enable(plan, tracing, aid->system, aid->name));
+		if (names_functions(tracing, aid->system, aid->name))
+			plan->symbols |= SYMBOLS_OF_FUNCTIONS;
+		if (aid->wants_stack)
+			say_error(error_wrap(add_stack(plan, tracing, aid->system, aid->name),
+					     "note"));
+	}
+	return NULL;
+}
+
+static struct error *enable_code(struct plan *plan, struct tracing *tracing)
+{
+	SCOPED(free) struct text lacking = {};
+
+	TRY(enable_aids(plan, tracing, code_aids, &lacking));
+	if (lacking.count)
+		say("note: recording less for 'code', as this kernel lacks %s", lacking.at);
+	return NULL;
+}
+
+/* Many boards have no cgroups or no probes, so only a table that misses them says so. */
+static struct error *enable_cgroups(struct plan *plan, struct tracing *tracing)
+{
+	SCOPED(free) char *root = cgroups_find_root();
+	SCOPED(free) struct text lacking = {};
+
+	if (!root)
+		return NULL;
+	TRY(enable_aids(plan, tracing, cgroup_aids, &lacking));
+	/* A list would go stale unnoticed. */
+	if (lacking.count)
+		return NULL;
+	plan->cgroup_root = TAKE(root);
+	VECTOR_EACH(probe, &plan->probes) {
+		if (probe->is_for_cgroups)
+			error_destroy(enable_probe(plan, tracing, probe));
 	}
 	return NULL;
 }
@@ -170,7 +222,7 @@ struct error *plan_enable(struct plan *plan, struct tracing *tracing, struct typ
 	bool useful = plan->extras.count;
 
 	VECTOR_EACH(probe, &plan->probes)
-		useful |= !probe->table;
+		useful |= !probe->table && !probe->is_for_cgroups;
 	TRY(enable_probes(plan, tracing, NULL));
 	expected->found.present = markers;
 	VECTOR_EACH(event, &wanted) {
@@ -191,6 +243,10 @@ struct error *plan_enable(struct plan *plan, struct tracing *tracing, struct typ
 		useful = true;
 		say_error(error_wrap(enable_probes(plan, tracing, *table), "note"));
 	}
+	if (plan->wants_cgroups)
+		TRY(enable_cgroups(plan, tracing));
+	if (plan->wants_code)
+		TRY(enable_code(plan, tracing));
 	/* These come last, because they may name the events of a probe. */
 	VECTOR_EACH(extra, &plan->extras)
 		TRY(enable_extra(plan, tracing, extra));

@@ -61,7 +61,7 @@ static struct error *refuse_positional(void *target UNUSED, const char *argument
 static const struct flag flags[] = {
 	{ "output", 'o', "FILE", "the file to write, or - for standard output (default: trace.dat)",
 	  .offset = offsetof(struct arguments, wishes.output) },
-	{ "for", 0, "TABLE,...", "record what these tables need, or explain (default: all)",
+	{ "for", 0, "TABLE,...", "record what these tables need, or explain or code (default: all)",
 	  set_tables },
 	{ "event", 'e', "SYSTEM[:EVENT]", "record this too; without --for, only this", set_event },
 	{ "stack", 0, "SYSTEM[:EVENT]", "like --event, and with the kernel's stack at each record",

@@ -1,5 +1,6 @@
 #include "tools/record/metadata.h"
 
+#include "tools/record/cgroups.h"
 #include "tools/record/energy_model.h"
 #include "tools/record/say.h"
 #include "tools/record/symbols.h"
@@ -76,6 +77,22 @@ void metadata_begin(struct metadata *metadata, const struct tracing *tracing,
 	add_event_formats(&metadata->sections[SECTION_EVENT_FORMATS], tracing, plan);
 	tasks_init(&metadata->tasks);
 	tasks_add_living(&metadata->tasks);
+	if (plan->cgroup_root)
+		metadata->cgroups_at_start = cgroups_list(plan->cgroup_root);
+}
+
+void metadata_confirm(struct metadata *metadata, const struct plan *plan)
+{
+	SCOPED(free) char *before = TAKE(metadata->cgroups_at_start);
+
+	if (before)
+		metadata->cgroups_at_start = cgroups_list_unmoved(plan->cgroup_root, before);
+}
+
+void metadata_note_end(struct metadata *metadata, const struct plan *plan)
+{
+	if (plan->cgroup_root)
+		metadata->cgroups_at_end = cgroups_list(plan->cgroup_root);
 }
 
 void metadata_finish(struct metadata *metadata, const struct tracing *tracing,
@@ -100,5 +117,7 @@ void metadata_deinit(struct metadata *metadata)
 		free(metadata->sections[i].at);
 	free(metadata->clock);
 	free(metadata->energy_model);
+	free(metadata->cgroups_at_start);
+	free(metadata->cgroups_at_end);
 	tasks_deinit(&metadata->tasks);
 }

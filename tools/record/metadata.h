@@ -22,12 +22,17 @@ struct metadata {
 	char *clock;
 	struct tasks tasks;
 	char *energy_model; /* NULL if the board has none */
+	char *cgroups_at_start, *cgroups_at_end; /* may be NULL */
 	bool skips_markers;
 };
 
-/* Before the recording: the formats, the tasks that exist, and the energy model. */
+/* Before the recording: the formats, the tasks that exist, their cgroups, and the energy model. */
 void metadata_begin(struct metadata *metadata, const struct tracing *tracing,
 		    const struct plan *plan);
+/* As soon as the events are on: which threads have stayed in their cgroups meanwhile. */
+void metadata_confirm(struct metadata *metadata, const struct plan *plan);
+/* As soon as they are off, since any later move is unseen: the cgroups again. */
+void metadata_note_end(struct metadata *metadata, const struct plan *plan);
 /* After it: the tasks that came since, and the symbols. */
 void metadata_finish(struct metadata *metadata, const struct tracing *tracing,
 		     const struct plan *plan);

@@ -1,5 +1,6 @@
 #include "tools/record/plan.h"
 
+#include "tools/record/aids.h"
 #include "tools/record/table_events.h"
 #include "util/text.h"
 
@@ -21,6 +22,7 @@ void plan_deinit(struct plan *plan)
 	free(plan->extras.at);
 	free(plan->enabled.at);
 	free(plan->tables.at);
+	free(plan->cgroup_root);
 }
 
 static void add_table(struct plan *plan, const struct analysis *analysis)
@@ -43,7 +45,7 @@ static struct error *unknown_table(const char *name)
 
 	for (const struct analysis *const *analysis = analyses; *analysis; analysis++)
 		text_list(&known, "%s", (*analysis)->name);
-	return error_new("unknown table '%s'; choose from %s, explain, all", name, known.at);
+	return error_new("unknown table '%s'; choose from %s, explain, code, all", name, known.at);
 }
 
 struct error *plan_add_tables(struct plan *plan, const char *list)
@@ -57,11 +59,12 @@ struct error *plan_add_tables(struct plan *plan, const char *list)
 
 		name += strspn(name, " ");
 		analysis = analysis_find(name);
+		plan->wants_code |= text_equal(name, "code");
 		if (analysis)
 			add_table(plan, analysis);
 		else if (text_equal(name, "all"))
 			add_all_tables(plan);
-		else if (text_equal(name, "explain"))
+		else if (text_equal(name, "explain") || text_equal(name, "code"))
 			TRY(plan_add_tables(plan, EXPLAIN_TABLES));
 		else
 			return unknown_table(name);
@@ -103,10 +106,15 @@ struct error *plan_complete(struct plan *plan)
 	if (plan->by_default)
 		add_all_tables(plan);
 	VECTOR_EACH(table, &plan->tables) {
+		plan->wants_cgroups |= table_has_cgroups(*table);
 		if (!table_probe(*table))
 			continue;
 		TRY(plan_add_probe(plan, table_probe(*table)));
 		plan->probes.at[plan->probes.count - 1].table = *table;
+	}
+	if (plan->wants_cgroups) {
+		TRY(plan_add_probe(plan, THREAD_MOVE_PROBE "=" THREAD_MOVE_FUNCTION));
+		plan->probes.at[plan->probes.count - 1].is_for_cgroups = true;
 	}
 	return NULL;
 }
@@ -133,6 +141,19 @@ bool plan_wants(const struct plan *plan, const struct tracepoint *tracepoint)
 	return subscribes_to(&wanted, tracepoint);
 }
 
+static void list_aids(const struct aid *aids, const struct subscribed_events *listed,
+		      struct output *output)
+{
+	for (const struct aid *aid = aids; aid->name; aid++) {
+		bool is_listed = false;
+
+		VECTOR_EACH(event, listed)
+			is_listed |= text_equal(event->tracepoint->name, aid->name);
+		if (!is_listed)
+			output_printf(output, "%s:%s\n", aid->system, aid->name);
+	}
+}
+
 void plan_list(const struct plan *plan, struct output *output)
 {
 	SCOPED(free) struct subscribed_events wanted = plan_table_events(plan);
@@ -141,6 +162,10 @@ void plan_list(const struct plan *plan, struct output *output)
 		if (tracepoint_can_be_enabled(event->tracepoint))
 			output_printf(output, "%s:%s\n", event->tracepoint->system,
 				      event->tracepoint->name);
+	if (plan->wants_cgroups)
+		list_aids(cgroup_aids, &wanted, output);
+	if (plan->wants_code)
+		list_aids(code_aids, &wanted, output);
 	VECTOR_EACH(extra, &plan->extras)
 		output_printf(output, "%s:%s\n", extra->system, extra->name ? extra->name : "*");
 	VECTOR_EACH(probe, &plan->probes)

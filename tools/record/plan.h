@@ -17,13 +17,15 @@ struct plan {
 	VECTOR(struct named_event) extras;
 	VECTOR(struct function_probe) probes;
 	bool by_default; /* the user named no table, no event and no probe */
+	bool wants_code, wants_cgroups; /* the events in `code_aids` and `cgroup_aids` */
+	char *cgroup_root; /* by plan_enable(); NULL unless the cgroups are recorded */
 	VECTOR(struct named_event) enabled; /* by plan_enable(); each once, and with a name */
 	unsigned int symbols; /* by plan_enable(): each enum symbol_kind that those events need */
 };
 
 void plan_deinit(struct plan *plan);
 
-/* "locks,rt" or "all" */
+/* "locks,rt", "code" or "all" */
 struct error *plan_add_tables(struct plan *plan, const char *list) MUST_CHECK;
 /* "SYSTEM:EVENT", "SYSTEM" or "EVENT" */
 struct error *plan_add_extra(struct plan *plan, const char *text, bool wants_stack) MUST_CHECK;

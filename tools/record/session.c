@@ -137,6 +137,7 @@ static struct error *start(struct session *session)
 	if (!wishes->command && !wishes->duration)
 		say("recording until interrupted (Ctrl-C)");
 	TRY(tracing_switch(session->tracing.own, true));
+	metadata_confirm(&session->metadata, &wishes->plan);
 	session->began = now();
 	state_frequencies(session);
 	TRY(mark(session->marker_fd, "start"));
@@ -182,6 +183,7 @@ static struct error *stop(struct session *session)
 	TRY(mark(session->marker_fd, "end"));
 	state_frequencies(session);
 	TRY(tracing_switch(session->tracing.own, false));
+	metadata_note_end(&session->metadata, &session->wishes->plan);
 	TRY(drain_finish(&session->drain));
 	VECTOR_EACH(probe, &session->wishes->plan.probes) {
 		unsigned long long missed =

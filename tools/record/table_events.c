@@ -1,5 +1,6 @@
 #include "tools/record/table_events.h"
 
+#include "analyzer/machine/cgroups.h"
 #include "formats/events/sched.h"
 #include "util/text.h"
 
@@ -22,6 +23,15 @@ struct subscribed_events table_events(const struct analysis *table)
 	if (table->naming_keys)
 		subscriptions_flatten(naming, ALL_KEYS, &events);
 	return events;
+}
+
+bool table_has_cgroups(const struct analysis *table)
+{
+	for (const struct key *key = table->keys; key->name; key++) {
+		if (key->part == cgroup_events)
+			return true;
+	}
+	return false;
 }
 
 const char *table_probe(const struct analysis *table)

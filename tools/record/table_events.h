@@ -9,6 +9,8 @@
 
 /* Enough for each of the table's keys, not only for those that it shows by default. Free `at`. */
 struct subscribed_events table_events(const struct analysis *table);
+/* Whether it has the key cgroup. */
+bool table_has_cgroups(const struct analysis *table);
 /* The probe that is recorded along with the table, as --probe takes it; NULL if it has none. */
 const char *table_probe(const struct analysis *table);
 

@@ -59,15 +59,21 @@ static void read_comm(const char *path, char name[COMM_MAX + 1])
 		name[strcspn(name, "+-")] = 0;
 }
 
+bool tasks_have_true_pids(void)
+{
+	char name[COMM_MAX + 1];
+
+	read_comm("/proc/2/comm", name);
+	return text_equal(name, "kthreadd");
+}
+
 /* The kernel's own list holds 128 names by default, and enlarging it would empty it for others. */
 void tasks_add_living(struct tasks *tasks)
 {
 	char name[COMM_MAX + 1];
 	glob_t found;
 
-	/* In a container /proc has other pids than the events. */
-	read_comm("/proc/2/comm", name);
-	if (!text_equal(name, "kthreadd") ||
+	if (!tasks_have_true_pids() ||
 	    glob("/proc/[0-9]*/task/[0-9]*/comm", GLOB_NOSORT, NULL, &found))
 		return;
 	for (size_t i = 0; i < found.gl_pathc; i++) {

@@ -16,6 +16,8 @@ struct tasks {
 
 void tasks_init(struct tasks *tasks);
 void tasks_deinit(struct tasks *tasks);
+/* False in a container, where tasks have other pids than in the events. */
+bool tasks_have_true_pids(void);
 void tasks_add_living(struct tasks *tasks);
 void tasks_add_saved(struct tasks *tasks, const struct tracing *tracing);
 
