@@ -129,8 +129,7 @@ static const struct flag form_flags[] = {
 	  "the columns of the rows, from " PIECE_KEYS " (default with --total: " TOTAL_DEFAULT_KEYS
 	  ")",
 	  TYPED(by) },
-	{ "format", 0, "FORMAT",
-	  "text (default), csv, tsv, excel, excel-eu, json, table, or folded for a flame graph",
+	{ "format", 0, "FORMAT", "text (default), csv, tsv, excel, excel-eu, json, table or folded",
 	  set_format },
 	{ "relative", 0, NULL, "count start from the window's start, not on the trace clock",
 	  TYPED(relative) },

@@ -61,13 +61,18 @@ static void hand_over(struct activities *activities, struct thread *thread, enum
 		hand_out(activities->states->watchers, &slice);
 }
 
-/* Without any end of its kind in the recording, an activity would seem to last for ever. */
-static void hand_over_open(struct activities *activities, struct thread *thread, int64_t now)
+/*
+ * Where only the begins of its kind were recorded, an activity seems to last for ever. So for one
+ * that IS_LAST an end of that kind has to have come, and for any other none has to have been
+ * missed.
+ */
+static void hand_over_open(struct activities *activities, struct thread *thread, int64_t now,
+			   bool is_last)
 {
 	enum activity_kind kind = innermost(&thread->activity);
+	uint32_t trusted = activities->ends_met | (is_last ? 0 : ~activities->ends_missed);
 
-	hand_over(activities, thread, activities->ends_met >> kind & 1 ? kind : IN_NOTHING_KNOWN,
-		  now);
+	hand_over(activities, thread, trusted >> kind & 1 ? kind : IN_NOTHING_KNOWN, now);
 }
 
 /* NULL if an interrupt logged EVENT. */
@@ -89,6 +94,7 @@ static void change_outermost(struct activities *activities, struct thread *threa
 		    (own->outermost == from || (!own->outermost && from != IN_WORK_ITEM));
 
 	activities->ends_met |= 1U << from;
+	activities->ends_missed |= (uint32_t)(own->outermost == to) << to;
 	hand_over(activities, thread, fits ? from : IN_NOTHING_KNOWN, now);
 	own->outermost = to;
 	own->call_start = now;
@@ -155,7 +161,7 @@ static void on_memory_event(void *state, const struct event *event)
 	if (*is_open == is_begin)
 		thread->activity.since = event->time;
 	else
-		hand_over_open(activities, thread, event->time);
+		hand_over_open(activities, thread, event->time, false);
 	*is_open = is_begin;
 }
 
@@ -222,7 +228,7 @@ static void on_thread_exit(void *activities, const struct slice *exit)
 	if (!exit->thread || exit->exit == EXIT_BEGUN)
 		return;
 	if (exit->exit == EXIT_LAST_SWITCH)
-		hand_over_open(activities, exit->thread, exit->end);
+		hand_over_open(activities, exit->thread, exit->end, true);
 	exit->thread->activity = (struct thread_activity){ exit->end, exit->end };
 }
 
@@ -262,7 +268,7 @@ void activities_finish(struct activities *activities)
 {
 	MAP_EACH(struct thread *, thread, &activities->states->threads->by_pid)
 		hand_over_open(activities, *thread,
-			       activities->states->context->recording->found.last);
+			       activities->states->context->recording->found.last, true);
 }
 
 void activities_deinit(struct activities *activities)

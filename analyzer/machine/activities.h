@@ -9,7 +9,7 @@ struct activities {
 	const struct task_states *states;
 	struct syscall_names syscalls;
 	struct gaps gaps;
-	uint32_t ends_met; /* a bit for each activity_kind whose end has been recorded */
+	uint32_t ends_met, ends_missed; /* a bit for each activity_kind */
 };
 
 extern const struct subscription activity_events[];

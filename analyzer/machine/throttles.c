@@ -208,6 +208,9 @@ static struct throttling judge_wait(struct throttles *throttles, const struct sl
 	bool was_preempted =
 		wait->stay.state == TASK_PREEMPTED && thread->preempted_at == wait->start;
 
+	/* A BPF scheduler, or a move, may leave a CPU idle for a moment. No limit is that short. */
+	if (wait->end - wait->start < PROMPTLY)
+		return (struct throttling){ 0 };
 	if (was_preempted && thread->limit_at_switch)
 		return (struct throttling){ wait->start, wait->end, thread->limit_at_switch };
 	if (wait->cpu == CPU_UNKNOWN)

@@ -83,5 +83,5 @@ class Recordings(Case):
     def test_standard_input_and_threads_change_nothing(self):
         path = FIXTURES / "arm64/mixed.dat"
         told = self.ftally("explain", "-j", 1, path).out
-        self.assertIn("for a lock of tree FS_TREE", told)
+        self.assertIn("long runner (214) kept it off CPU 2", told)
         self.assertEqual(self.ftally("explain", "-j", 3, "-", input=path.read_bytes()).out, told)

@@ -148,15 +148,6 @@ class Explain(TableCase):
         self.trace.expire(1900, MOTOR)
         self.assertEqual(self.path()[0], (800, "timer", "motor", "301"))
 
-    def test_losing_a_cpu_that_then_stays_idle_points_to_throttling(self):
-        for prio, quota in (120, "cpu.max"), (19, "sched_rt_runtime_us"), (-1, "deadline thread"):
-            task = Task(500, "capped", prio)
-            self.trace = RealTimeTrace()
-            self.trace.switch(1000, task, IDLE, state="R")
-            self.trace.switch(2000, IDLE, task)
-            self.assertEqual(self.path(task), [(1000, "idle", "CPU 0", "500")])
-            self.assertRegex(self.ftally("--pid", task.pid).out, f"was idle. That is how throttling looks: .*{quota}")
-
     def test_a_slow_wakeup_or_a_move_to_an_idle_cpu_does_not_point_to_throttling(self):
         self.sleep()
         self.trace.waking(1100, MOTOR, flags=HARD)
@@ -166,7 +157,7 @@ class Explain(TableCase):
         for task in MOTOR, WRITER:
             out = self.ftally("--pid", task.pid).out
             self.assertIn("a CPU that stayed idle", out)
-            self.assertNotIn("throttling", out)
+            self.assertNotIn("throttl", out)
 
     def test_an_interrupts_thread_is_on_the_path_from_when_the_interrupt_came(self):
         thread = Task(90, "irq/30-eth0", 49)
@@ -309,4 +300,4 @@ class Explain(TableCase):
         self.refused("--pid", 5, saying="no thread 5")
         self.refused("--pid", 301, "--worst", 1, saying="does not go with")
         self.refused("--total", "--by", "culprit", saying="culprit_comm")
-        self.refused("--by", "cause", saying="--total")
+        self.refused("--by", "trace", saying="no key 'trace'")

@@ -91,7 +91,7 @@ class Charts(ContentCase):
         for owner, name in (7, "CSUM_TREE"), (2**64 - 6, "TREE_LOG"), (256, "256"), (0, "unknown"):
             trace, writer = Trace(), Task(7, "writer")
             trace.switch(S, Task(8, "reader"), writer)
-            trace.lock(S + 20 * MS, writer, wait=MS, owner=owner)
+            trace.lock(S + 40 * MS, writer, wait=30 * MS, owner=owner)
             sentence = f"for a lock of tree {name},"
             self.assertIn(sentence, self.page(trace, charts=False).text)
             self.assertIn(sentence, self.ftally("explain", "--of", "locks", self.tmp / "trace.dat").out)

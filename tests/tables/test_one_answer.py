@@ -114,11 +114,11 @@ class RandomMachines(TableCase):
 
                     if cause in ("running", "preempted"):
                         self.assertEqual(time_in(piece["culprit_pid"], "running"), length, piece)
-                    if cause in ("preempted", "idle"):
+                    if cause in ("preempted", "idle", "throttled"):
                         self.assertEqual(time_in(piece["pid"], *RUNNABLE), length, piece)
                     if cause == "unknown":
                         self.assertEqual(time_in(piece["pid"], "running"), 0, piece)
-        self.assertEqual(seen, {"running", "preempted", "idle", "unknown"})
+        self.assertEqual(seen, {"running", "preempted", "idle", "throttled", "unknown"})
 
     def test_states_has_the_spans_of_spans(self):
         counts = Counter()

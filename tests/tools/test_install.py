@@ -37,7 +37,7 @@ class Completion(Case):
         self.assertEqual(self.offered("io", "--where", "d"), ["dev="])
         self.assertEqual(self.offered("rt", "--unit", ""), ["ns", "us", "ms", "s"])
         self.assertEqual(self.offered("rt", "--format", ""), [*ROW_FORMATS, "folded"])
-        self.assertEqual(self.offered("explain", "--format", ""), ["text", *ROW_FORMATS])
+        self.assertEqual(self.offered("explain", "--format", ""), ["text", *ROW_FORMATS, "folded"])
         self.assertEqual(self.offered("info", "--format", ""), ["table", "json"])
 
     def test_file_names_are_left_to_bash(self):
