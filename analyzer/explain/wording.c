@@ -390,10 +390,18 @@ static void put_chain(const struct stall *stall, uint32_t index, struct text *te
 	put_thread(text, &link->who, false);
 }
 
-static void put_preemption(const struct shares *main, const char *time, struct text *text)
+static void put_preemption(const struct stall *stall, const struct shares *main, const char *time,
+			   struct text *text)
 {
 	const struct piece *piece = &main->at->piece;
 
+	if (looks_throttled(stall, main)) {
+		text_printf(text, "%swaited %s for CPU %u while ", piece->link ? "" : "It ", time,
+			    piece->cpu);
+		put_thread(text, &piece->culprit, false);
+		text_printf(text, " ran there");
+		return;
+	}
 	if (piece->is_before_waking)
 		text_printf(text, "%swas due for %s before its interrupt came, while ",
 			    piece->link ? "" : "It ", time);
@@ -514,7 +522,7 @@ static void put_followed_thread(const struct stall *stall, struct text *text)
 	text_printf(text, ". ");
 }
 
-static void put_cause(const struct shares *main, struct text *text)
+static void put_cause(const struct stall *stall, const struct shares *main, struct text *text)
 {
 	const struct piece *piece = &main->at->piece;
 	struct short_text time = duration_text(shares_time(main));
@@ -526,7 +534,7 @@ static void put_cause(const struct shares *main, struct text *text)
 		text_printf(text, "%s", piece_is_spin(piece) ? " while it waited for a lock" : "");
 		break;
 	case CAUSE_PREEMPTED:
-		put_preemption(main, time.at, text);
+		put_preemption(stall, main, time.at, text);
 		break;
 	case CAUSE_IRQ:
 		text_printf(text, "was held up for %s by the interrupt '%s' on CPU %u", time.at,
@@ -577,7 +585,7 @@ void word_main_cause(const struct stall *stall, struct text *text)
 	} else if (piece->cause != CAUSE_PREEMPTED && piece->cause != CAUSE_UNKNOWN) {
 		text_printf(text, "It ");
 	}
-	put_cause(&main, text);
+	put_cause(stall, &main, text);
 	text_printf(text, ".");
 	/* The headline has the span of a sleep whose cause is unknown. */
 	if (piece->cause != CAUSE_UNKNOWN || !piece->is_asleep)
