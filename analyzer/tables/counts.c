@@ -115,8 +115,10 @@ ALWAYS_INLINE void set_keys(key_value *keys, const struct context *context,
 	keys[CPU] = event->cpu == CPU_UNKNOWN ? KEY_UNKNOWN : event->cpu;
 	keys[PID] = key_pid(event->pid);
 	keys[COMM] = key_text(task_name(context, KEY_BIT(COMM), event));
-	keys[TGID] = task_tgid(context, TGID, event->pid);
-	keys[CGROUP] = task_cgroup(context, CGROUP, event->pid, event->time, NULL);
+	if (context->used_keys & (KEY_BIT(TGID) | KEY_BIT(CGROUP))) {
+		keys[TGID] = task_tgid(context, TGID, event->pid);
+		keys[CGROUP] = task_cgroup(context, CGROUP, event->pid, event->time, NULL);
+	}
 	set_stack_keys(&keys[STACK], context->stack);
 }
 

@@ -49,8 +49,8 @@ static void feed_unknown(struct feed *feed, const struct slice *run)
 }
 
 /* Adds the time from START to END of RUN, cut where its thread changes its cgroup. */
-static void feed_time(struct rt *rt, const struct slice *run, key_value *keys, int64_t start,
-		      int64_t end)
+ALWAYS_INLINE void feed_time(struct rt *rt, const struct slice *run, key_value *keys, int64_t start,
+			     int64_t end)
 {
 	int64_t length = run->end - run->start;
 
@@ -114,8 +114,10 @@ static void on_run(void *state, const struct slice *run)
 		return;
 	sched_keys(keys, run->cpu, &run->task);
 	keys[FREQ_KHZ] = frequency_khz(run->run.frequency);
-	keys[TGID] = task_tgid(context, TGID, run->task.pid);
-	keys[CGROUP] = main_cgroup(context, run);
+	if (context->used_keys & (KEY_BIT(TGID) | KEY_BIT(CGROUP))) {
+		keys[TGID] = task_tgid(context, TGID, run->task.pid);
+		keys[CGROUP] = main_cgroup(context, run);
+	}
 	if (run->run.is_undated && is_real_time)
 		feed_stretch(context->feed, UNDATED, keys, run->start, run->end);
 	if (context->used_keys & (KEY_BIT(FREQ_KHZ) | KEY_BIT(CGROUP)))
