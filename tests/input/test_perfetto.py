@@ -359,11 +359,11 @@ class OtherPackets(PerfettoCase):
                           (13, None, None)])
 
     def test_what_is_skipped_is_named(self):
-        others = [[(11, [(9, 1)]), (10, 7)]] * 2 + [[(66, []), (10, 8)]]
+        others = [[(11, [(9, 1)]), (10, 7)]] * 2 + [[(37, []), (10, 8)]]
         guest = [[*packet, (98, 5)] for packet in perfetto.packets(turns(2))]
         path = self.save([*guest, *perfetto.packets(turns()), *others])
         self.assertEqual(self.runtimes(path), WHOLE)
-        self.assertIn("skipped: 2 track events, 1 stack sample, 5 packets from other machines",
+        self.assertIn("skipped: 2 track events, 1 heap profile, 5 packets from other machines",
                       self.ftally("rt", path).err)
         self.refused("rt", self.save(others), saying=["no kernel events, only 2 track events", "linux.ftrace"])
 

@@ -26,7 +26,6 @@ static const struct {
 	const char *name;
 } skipped_kinds[SKIPPED_KINDS] = {
 	{ PACKET_TRACK_EVENT, "track event" },
-	{ 66, "stack sample" },
 	{ 37, "heap profile" },
 	{ 76, "frame timeline event" },
 	{ 39, "Android log packet" },
@@ -190,17 +189,23 @@ static void add_clock_lag(struct clock_lags *lags, struct clock_lag lag)
 
 static void read_clock_snapshot(struct scan *scan, struct wire snapshot)
 {
-	enum {
-		MONOTONIC_RAW = 5,
-		BOOTTIME = 6
-	};
-	uint64_t times[BOOTTIME + 1] = { 0 };
+	uint64_t times[CLOCK_OF_BOOT + 1] = { 0 };
 
 	WIRE_EACH(clock, snapshot) {
-		if (clock.tag == BYTES_TAG(1) && wire_number(clock.bytes, 1) <= BOOTTIME)
+		if (clock.tag == BYTES_TAG(1) && wire_number(clock.bytes, 1) <= CLOCK_OF_BOOT)
 			times[wire_number(clock.bytes, 1)] = wire_number(clock.bytes, 2);
 	}
-	add_clock_lag(&scan->raw_clock_lags, clock_lag(times[BOOTTIME], times[MONOTONIC_RAW]));
+	add_clock_lag(&scan->raw_clock_lags,
+		      clock_lag(times[CLOCK_OF_BOOT], times[CLOCK_OF_MONO_RAW]));
+	for (size_t clock = 1; clock < CLOCK_OF_BOOT; clock++) {
+		struct clock_lag lag = clock_lag(times[CLOCK_OF_BOOT], times[clock]);
+		struct clock_lead lead = { lag.boot_time - lag.lag, lag.lag };
+		size_t count = scan->file->clock_leads[clock].count;
+
+		if (lead.time > (count ? scan->file->clock_leads[clock].at[count - 1].time : 0) &&
+		    count < CLOCK_LAGS_MAX)
+			*VECTOR_PUSH(&scan->file->clock_leads[clock]) = lead;
+	}
 }
 
 void describe_clock_from_bundle(struct scan *scan, struct wire bundle)
@@ -273,6 +278,7 @@ static void describe_clock(struct scan *scan)
 		file->clock_lags = scan->raw_clock_lags;
 		scan->raw_clock_lags = (struct clock_lags){ 0 };
 	}
+	file->is_on_mono_raw = clock == FTRACE_CLOCK_MONO_RAW;
 	file->lacks_clock_lag = clock != FTRACE_CLOCK_BOOT && !file->clock_lags.count;
 	if (clock == FTRACE_CLOCK_BOOT && !scan->keeps_old_records)
 		file->stale_before = scan->tracing_started - START_SLACK;
@@ -295,7 +301,7 @@ struct error *describe_recording(struct scan *scan)
 	if (scan->from_other_machines)
 		text_list(&skipped, "%" PRIu64 " packet%s from other machines",
 			  scan->from_other_machines, plural(scan->from_other_machines));
-	if (!scan->file->lanes.count && !recording->damaged)
+	if (!scan->file->lanes.count && !scan->sample_lanes && !recording->damaged)
 		return error_new(
 			"it is a Perfetto trace with no kernel events%s%s; record with the "
 			"data source linux.ftrace",

@@ -10,6 +10,7 @@
 #include "formats/events/request.h"
 #include "formats/input/perfetto/store.h"
 #include "formats/input/perfetto/wire.h"
+#include "util/number.h"
 
 #define LANES_MAX 16384
 /* For one packet, and for the largest bundles of all lanes together. */
@@ -87,6 +88,30 @@ struct clock_lags {
 	size_t count, capacity;
 };
 
+/* Of Perfetto's clocks, those up to this number are the kernel's. */
+#define CLOCK_OF_BOOT 6
+#define CLOCK_OF_MONO_RAW 5
+
+/* From `time` on one clock, the boot clock is so far ahead. */
+struct clock_lead {
+	int64_t time, lead;
+};
+
+/* A writer of stack samples. Its samples are in several lanes, each of which is in time order. */
+struct sampler {
+	const char *event; /* as perf calls it; NULL if the trace does not tell */
+	int64_t period; /* -1 if it samples at a frequency */
+	uint64_t clock;
+	bool is_cpu_sample;
+	struct map interned; /* see callstacks.h */
+	uint64_t losses_seen; /* the file's, as of its last packet */
+	VECTOR(struct sample_lane {
+		struct lane_index index; /* each entry is a struct stored_sample */
+		int64_t last;
+	})
+	lanes;
+};
+
 struct perfetto_file {
 	struct source source;
 	struct recording *recording;
@@ -94,7 +119,10 @@ struct perfetto_file {
 	VECTOR(struct writer) writers;
 	VECTOR(struct lane_index) lanes; /* by CPU, then by writer */
 	VECTOR(struct symbol_table) symbol_tables;
+	VECTOR(struct sampler) samplers;
+	VECTOR(struct clock_lead) clock_leads[CLOCK_OF_BOOT];
 	struct clock_lags clock_lags; /* empty if ftrace ran on the boot clock */
+	bool is_on_mono_raw; /* ftrace ran on that clock */
 	bool lacks_clock_lag; /* it ran on another, and nothing relates the two */
 	VECTOR(struct cpu_statistics) cpus;
 	uint64_t losses; /* places where packets of any writer may be missing */
@@ -116,6 +144,17 @@ struct error *perfetto_scan(struct perfetto_file *file, uint64_t *other_machine)
 /* One pass over its events. */
 struct error *perfetto_read(const struct perfetto_file *file,
 			    const struct request *request) MUST_CHECK;
+
+/* BOOT_TIME on the clock of the kernel's events. */
+static inline int64_t ftrace_time(const struct perfetto_file *file, int64_t boot_time)
+{
+	const struct clock_lags *lags = &file->clock_lags;
+	size_t index = COUNT_BEFORE(lags->at, lags->count ? lags->count - 1 : 0,
+				    item->boot_time < boot_time);
+	int64_t time = boot_time - (lags->count ? lags->at[index].lag : 0);
+
+	return MIN(MAX(time, 0), TIME_MAX);
+}
 
 /* Goes through one lane's entries. Set `index`, and zero the rest. A copy can look ahead. */
 struct index_cursor {

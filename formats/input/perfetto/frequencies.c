@@ -9,16 +9,6 @@ void frequency_polls_deinit(struct frequency_polls *polls)
 	free(polls->was_known.at);
 }
 
-static int64_t ftrace_time(const struct perfetto_file *file, int64_t boot_time)
-{
-	const struct clock_lags *lags = &file->clock_lags;
-	size_t index = COUNT_BEFORE(lags->at, lags->count ? lags->count - 1 : 0,
-				    item->boot_time < boot_time);
-	int64_t time = boot_time - (lags->count ? lags->at[index].lag : 0);
-
-	return MIN(MAX(time, 0), TIME_MAX);
-}
-
 static void add_sample(struct frequency_polls *polls, struct recording *recording,
 		       const struct request *request, size_t cpu, uint64_t khz)
 {

@@ -4,6 +4,7 @@
 #include "formats/input/io/merge.h"
 #include "formats/input/perfetto/frequencies.h"
 #include "formats/input/perfetto/lane.h"
+#include "formats/input/perfetto/samples.h"
 #include "util/prefetch.h"
 
 /* Pieces ahead, over all lanes and for each thread. */
@@ -16,7 +17,9 @@
 struct stream {
 	struct pending_events run;
 	const struct lane_index *index;
-	struct frequency_polls *polls; /* NULL for a lane of bundles */
+	/* Both are NULL for a lane of bundles. */
+	struct frequency_polls *polls;
+	struct sample_stream *samples;
 };
 
 struct perfetto_pass {
@@ -25,7 +28,8 @@ struct perfetto_pass {
 	struct all_descriptors descriptors;
 	VECTOR(struct lane) lanes; /* those of bundles, which come first in the file's list */
 	VECTOR(struct translator *) translators; /* by thread */
-	VECTOR(struct stream) streams;
+	VECTOR(struct stream) streams; /* of bundles, then of samples, then of polls */
+	struct sample_pass samples;
 	struct prefetch *prefetch;
 	size_t piece_events;
 	struct map writer_types; /* what types_of() has found */
@@ -47,7 +51,11 @@ static void pass_scope_end(struct perfetto_pass *pass)
 		if (stream->polls)
 			frequency_polls_deinit(stream->polls);
 		free(stream->polls);
+		if (stream->samples)
+			free(stream->samples->batch.at);
+		free(stream->samples);
 	}
+	sample_pass_deinit(&pass->samples);
 	VECTOR_EACH(lane, &pass->lanes)
 		lane_deinit(lane);
 	VECTOR_EACH(translator, &pass->translators)
@@ -200,7 +208,7 @@ static struct batch *next_of_polls(struct perfetto_pass *pass, const struct stre
 
 	/* The lanes of bundles have each been advanced by now, so any record has been counted. */
 	if (!polls->cursor.next)
-		polls->are_records = stream == pass->streams.at + pass->lanes.count
+		polls->are_records = stream == pass->streams.at || !stream[-1].polls
 					     ? !file->recording->found.records
 					     : stream[-1].polls->are_records;
 	if (file->lacks_clock_lag && !polls->are_records) {
@@ -215,11 +223,18 @@ static struct batch *next_of_polls(struct perfetto_pass *pass, const struct stre
 	return polls->batch.count ? &polls->batch : NULL;
 }
 
+static struct batch *next_of_samples(struct perfetto_pass *pass, struct sample_stream *samples)
+{
+	pass->error = pass->error ?: sample_stream_next(samples, &pass->samples);
+	return samples->batch.count && !pass->error ? &samples->batch : NULL;
+}
+
 static bool advance(void *context, void *advanced)
 {
 	struct stream *stream = advanced;
-	struct batch *batch =
-		stream->polls ? next_of_polls(context, stream) : next_of_lane(context, stream);
+	struct batch *batch = stream->samples ? next_of_samples(context, stream->samples)
+			      : stream->polls ? next_of_polls(context, stream)
+					      : next_of_lane(context, stream);
 
 	if (batch)
 		stream->run = (struct pending_events){ batch->at, batch->at + batch->count };
@@ -227,8 +242,8 @@ static bool advance(void *context, void *advanced)
 }
 
 /*
- * Polling goes on after the last record, which ends the window. While a lane has records left, the
- * merge holds one of them, so `last` is never before an event that belongs to the window.
+ * Polling and sampling go on after the last record, which ends the window. While a lane has records
+ * left, the merge holds one of them, so `last` is never before an event that belongs to the window.
  */
 static struct error *consume_within_window(void *context, const struct event *events, size_t count)
 {
@@ -239,21 +254,36 @@ static struct error *consume_within_window(void *context, const struct event *ev
 	return pass->request->consume(pass->request->context, events, count);
 }
 
+static void add_sample_streams(struct perfetto_pass *pass)
+{
+	VECTOR_EACH(sampler, &pass->file->samplers) {
+		VECTOR_EACH(lane, &sampler->lanes) {
+			struct sample_stream *samples = NEW(struct sample_stream);
+
+			samples->sampler = sampler;
+			samples->cursor.index = &lane->index;
+			*VECTOR_PUSH(&pass->streams) = (struct stream){ .samples = samples };
+		}
+	}
+}
+
 static struct error *start(struct perfetto_pass *pass)
 {
 	const struct perfetto_file *file = pass->file;
 	unsigned int threads = pass->request->threads;
 
 	VECTOR_EACH(index, &file->lanes) {
-		struct stream *stream = VECTOR_PUSH(&pass->streams);
+		if (index->cpu == CPU_UNKNOWN)
+			continue;
+		*VECTOR_PUSH(&pass->streams) = (struct stream){ .index = index };
+		lane_init(VECTOR_PUSH(&pass->lanes), file, index, &pass->descriptors);
+	}
+	add_sample_streams(pass);
+	for (size_t i = pass->lanes.count; i < file->lanes.count; i++) {
+		struct frequency_polls *polls = NEW(struct frequency_polls);
 
-		*stream = (struct stream){ .index = index };
-		if (index->cpu == CPU_UNKNOWN) {
-			stream->polls = NEW(struct frequency_polls);
-			stream->polls->cursor.index = index;
-		} else {
-			lane_init(VECTOR_PUSH(&pass->lanes), file, index, &pass->descriptors);
-		}
+		polls->cursor.index = &file->lanes.at[i];
+		*VECTOR_PUSH(&pass->streams) = (struct stream){ .polls = polls };
 	}
 	if (!pass->lanes.count)
 		return NULL;
@@ -303,6 +333,7 @@ static void report(struct perfetto_pass *pass)
 	struct notes *warnings = &recording->warnings;
 
 	report_counted_losses(pass);
+	sample_pass_report(&pass->samples);
 	VECTOR_EACH(translator, &pass->translators)
 		translator_report(*translator, recording);
 	if (pass->held_still)
@@ -329,6 +360,7 @@ struct error *perfetto_read(const struct perfetto_file *file, const struct reque
 
 	all_descriptors_init(&pass.descriptors);
 	map_init(&pass.writer_types, 2, sizeof(struct type_set));
+	sample_pass_init(&pass.samples, file, request);
 	TRY(start(&pass));
 	within_window.context = &pass;
 	within_window.consume = consume_within_window;

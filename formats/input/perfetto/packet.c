@@ -14,6 +14,7 @@ void scan_init(struct scan *scan, struct perfetto_file *file)
 	*scan = (struct scan){ file };
 	map_init(&scan->writers, 1, sizeof(size_t));
 	map_init(&scan->lanes, 2, sizeof(size_t));
+	map_init(&scan->samplers, 1, sizeof(size_t));
 	VECTOR_REACH(&file->symbol_tables, 0);
 }
 
@@ -21,6 +22,7 @@ void scan_scope_end(struct scan *scan)
 {
 	map_deinit(&scan->writers);
 	map_deinit(&scan->lanes);
+	map_deinit(&scan->samplers);
 	free(scan->raw_clock_lags.at);
 }
 
@@ -235,6 +237,7 @@ struct error *scan_packet(struct scan *scan, struct view *view, const struct pac
 		return add_bundle(scan, view, *packet);
 	if (packet->is_cut)
 		return NULL;
+	TRY(scan_samples(scan, view, packet));
 	if (packet->kind == PACKET_SYS_STATS)
 		return add_frequencies(scan, view, packet);
 	if (packet->kind == PACKET_FTRACE_STATS ||
@@ -329,5 +332,6 @@ struct error *scan_finish(struct scan *scan)
 	file->is_wrapped = scan->wrapped_buffers & buffers;
 	/* A buffer that discards takes nothing more once it is full. */
 	file->losses += (scan->full_buffers & buffers) != 0;
+	scan_warn_of_samples(scan);
 	return describe_recording(scan);
 }

@@ -18,6 +18,7 @@ enum packet_kind {
 	PACKET_SYNCHRONIZATION_MARKER = 36,
 	PACKET_SYSTEM_INFO = 45,
 	PACKET_ZLIB = 50,
+	PACKET_PERF_SAMPLE = 66,
 	PACKET_SERVICE_EVENT = 69,
 	PACKET_ZSTD = 133,
 };
@@ -25,18 +26,22 @@ enum packet_kind {
 struct packet {
 	uint64_t origin; /* where it starts in the file, or the packet that it was compressed in */
 	uint32_t kind; /* a packet_kind, or the number of another field that holds a message */
-	struct extent data, interned_data;
-	uint64_t timestamp, writer, dropped, machine;
+	struct extent data, interned_data, defaults;
+	uint64_t timestamp, clock, writer, dropped, machine;
 	uint64_t cpu; /* if a bundle starts with it, as Perfetto writes them */
 	bool has_cpu, has_writer, clears_state, is_cut;
 };
 
-#define SKIPPED_KINDS 8
+#define SKIPPED_KINDS 7
 
 /* What only the scan needs. Call scan_init(). */
 struct scan {
 	struct perfetto_file *file;
 	struct map writers, lanes; /* from their numbers in the file to their places in it */
+	struct map samplers; /* the same */
+	size_t sample_lanes;
+	uint64_t lost_samples;
+	bool has_lost_sample_packets;
 	uint64_t held; /* by the lanes' largest entries together */
 	uint64_t allowance; /* the bytes that may still be inflated */
 	const char *compression;
@@ -75,6 +80,11 @@ struct error *scan_add_entry(struct scan *scan, struct lane_index *index,
 struct error *scan_survey(struct scan *scan) MUST_CHECK;
 /* Replaces the lane at PLACE by one of its layers, and appends the others. */
 struct error *scan_split_lane(struct scan *scan, size_t place) MUST_CHECK;
+
+/* Takes in PACKET if its writer takes stack samples. */
+struct error *scan_samples(struct scan *scan, struct view *view,
+			   const struct packet *packet) MUST_CHECK;
+void scan_warn_of_samples(const struct scan *scan);
 
 /* Whether these FtraceStats are of when tracing started. */
 static inline bool are_opening_statistics(struct wire statistics)

@@ -2,6 +2,7 @@
 #include "formats/input/io/format.h"
 #include "formats/input/perfetto/file.h"
 #include "formats/input/perfetto/layer_join.h"
+#include "formats/input/perfetto/samples.h"
 
 static void clear_file(struct perfetto_file *file)
 {
@@ -9,6 +10,7 @@ static void clear_file(struct perfetto_file *file)
 		free(writer->symbols.at);
 	VECTOR_EACH(index, &file->lanes)
 		index_deinit(index);
+	samplers_deinit(file);
 	free(file->writers.at);
 	free(file->lanes.at);
 	free(file->symbol_tables.at);

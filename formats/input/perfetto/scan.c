@@ -64,6 +64,12 @@ static bool parse_packet(struct view *view, const struct view_field *frame, stru
 		case NUMBER_TAG(42):
 			packet->dropped = field.value;
 			break;
+		case NUMBER_TAG(58):
+			packet->clock = field.value;
+			break;
+		case BYTES_TAG(59):
+			packet->defaults = field.bytes;
+			break;
 		case NUMBER_TAG(98):
 			packet->machine = field.value;
 			break;
@@ -172,7 +178,9 @@ static struct error *scan_compressed(struct scan *scan, struct view *view,
 static struct error *take_packet(struct scan *scan, struct view *view, const struct packet *packet)
 {
 	if ((packet->data.end - packet->data.start) >> 20 >= PACKETS_HELD_MAX_MIB ||
-	    (packet->interned_data.end - packet->interned_data.start) >> 20 >= PACKETS_HELD_MAX_MIB)
+	    (packet->interned_data.end - packet->interned_data.start) >> 20 >=
+		    PACKETS_HELD_MAX_MIB ||
+	    (packet->defaults.end - packet->defaults.start) >> 20 >= PACKETS_HELD_MAX_MIB)
 		return error_new("a packet passes the limit of %d MiB", PACKETS_HELD_MAX_MIB);
 	if (packet->kind == PACKET_ZLIB || packet->kind == PACKET_ZSTD)
 		return scan_compressed(scan, view, packet);
