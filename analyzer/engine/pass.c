@@ -1,5 +1,6 @@
 #include "analyzer/engine/pass.h"
 
+#include "analyzer/engine/hidden_fields.h"
 #include "analyzer/engine/loss_warnings.h"
 #include "analyzer/engine/time_jumps.h"
 #include "analyzer/engine/user_events.h"
@@ -331,8 +332,9 @@ static struct error *finish(struct pass *pass, const char *path)
 	return TAKE(pass->failure);
 }
 
-/* Puts the nearest names to each of the user's events that the recording lacks. */
-static void suggest_events(struct pass *pass, struct trace *trace)
+/* Puts the nearest names to each of the user's events that the recording lacks, and notes the
+ * hidden fields of the others. */
+static void comment_on_user_events(struct pass *pass, struct trace *trace)
 {
 	struct results *results = pass->results;
 
@@ -344,10 +346,16 @@ static void suggest_events(struct pass *pass, struct trace *trace)
 
 			/* The parts of one event share their name. */
 			if (!(tracepoint->traits & TRACEPOINT_FROM_USER) ||
-			    tracepoint->name == last ||
-			    recording_holds(results->recording, tracepoint))
+			    tracepoint->name == last)
 				continue;
 			last = tracepoint->name;
+			if (recording_holds(results->recording, tracepoint)) {
+				if (results->answers[i].tally)
+					note_hidden_fields(trace, tracepoint,
+							   results->answers[i].tally,
+							   &results->warnings);
+				continue;
+			}
 
 			SCOPED(free) char *suggestion = user_event_suggest(trace, tracepoint);
 			SCOPED(free) char *name = tracepoint_full_name(tracepoint);
@@ -370,7 +378,7 @@ static struct error *conclude(struct pass *pass, struct trace *trace, struct err
 	if (error || (has_gaps && pass->results->recording->is_text))
 		TRY(user_events_check_fields(trace, &pass->wanted));
 	if (!error)
-		suggest_events(pass, trace);
+		comment_on_user_events(pass, trace);
 	return TAKE(error);
 }
 

@@ -77,7 +77,7 @@ void field_list_scope_end(struct field_list *list)
 	free(list->types.at);
 }
 
-static bool lists(const struct field_list *list, const char *name)
+bool field_list_has(const struct field_list *list, const char *name)
 {
 	VECTOR_EACH(listed, &list->names) {
 		if (text_equal(*listed, name))
@@ -101,7 +101,7 @@ static bool add_listed(void *context, const struct user_record *record)
 	for (char *rest = copy, *line; (line = strsep(&rest, "\n"));) {
 		const char *name = strsep(&line, "\t");
 
-		if (!line || list->names.count == FIELDS_LISTED_MAX || lists(list, name))
+		if (!line || list->names.count == FIELDS_LISTED_MAX || field_list_has(list, name))
 			continue;
 		*VECTOR_PUSH(&list->names) = xstrdup(name);
 		*VECTOR_PUSH(&list->types) = xstrdup(line);
@@ -196,7 +196,7 @@ static struct error *check_fields(struct trace *trace, const struct tracepoint *
 	     list.has_records && field->name; field++) {
 		if (!field->is_optional &&
 		    (trace->recording->is_text || !text_after(field->name, "common_")) &&
-		    !lists(&list, field->name))
+		    !field_list_has(&list, field->name))
 			return refuse_field(trace->recording, tracepoint->name, field->name, &list);
 	}
 	return NULL;

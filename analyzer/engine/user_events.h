@@ -13,6 +13,7 @@ struct field_list {
 };
 
 void field_list_scope_end(struct field_list *list);
+bool field_list_has(const struct field_list *list, const char *name);
 
 /* These make passes of their own, and leave the recording's findings as they were. */
 

@@ -1,5 +1,6 @@
 """counts --event: an event's fields as keys and as values."""
 import json
+import re
 
 from tablecase import MOTOR, TableCase
 from tracegen import ENCODINGS, MS
@@ -23,6 +24,14 @@ class Fields(TableCase):
 
     def whole(self, values):
         return self.table("--event", "reading", "--total", "--by", "none", "--values", values)[0][3:]
+
+    def test_an_empty_key_that_hides_a_field_gets_a_note(self):
+        self.trace.define("board/blocked", "u64 caller; int cpu")
+        self.trace.event(MS, "blocked", MOTOR, caller=7, cpu=9)
+        for args, is_noted in [(["--by", "caller"], True), (["--where", "caller=7"], True), (["--by", "cpu"], False),
+                               (["--by", "symbol"], False), (["--by", "field.caller"], False)]:
+            err = self.ftally("--event", "blocked", *args).err
+            self.assertEqual(re.findall(r"write field\.\w+", err), ["write field.caller"] * is_noted, args)
 
     def test_keys_show_as_stored_in_every_encoding(self):
         signed, unsigned = [-2**63, -2**58, -2, 0, 2**63 - 1], [0, 2**63, 2**63 + 5, 9 << 60, TOP]
