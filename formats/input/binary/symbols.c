@@ -111,3 +111,13 @@ const struct symbol *symbols_find(const struct symbols *symbols, uint64_t addres
 
 	return symbol->address == address || bounded ? symbol : NULL;
 }
+
+const struct symbol *symbols_find_last(const struct symbols *symbols, uint64_t address)
+{
+	const struct symbol *first = symbols_find(symbols, address);
+
+	if (!first)
+		return NULL;
+	return &symbols->at[COUNT_BEFORE(symbols->at, symbols->count,
+					 item->address < first->address)];
+}

@@ -27,5 +27,8 @@ void symbols_parse_printk(struct symbols *symbols, char *text);
 
 /* The symbol at ADDRESS, or the one that it lies in; NULL if there is none. */
 const struct symbol *symbols_find(const struct symbols *symbols, uint64_t address);
+/* The same, but of several names for one address it gives the last that was listed, as perf does.
+ */
+const struct symbol *symbols_find_last(const struct symbols *symbols, uint64_t address);
 
 #endif

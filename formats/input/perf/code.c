@@ -1,6 +1,7 @@
 #include "formats/input/perf/code.h"
 
 #include "formats/input/binary/stack_addresses.h"
+#include "formats/input/binary/symbols.h"
 #include "formats/input/perf/build_ids.h"
 #include "formats/input/perf/call_chain.h"
 #include "formats/input/perf/record.h"
@@ -32,6 +33,18 @@ static void add_user_frame(struct perf_code *code, int32_t tgid, uint64_t addres
 		stack_add_address(&code->builder, address);
 }
 
+/* A function such as memcpy has several names, and `symbol` is to agree with perf report. */
+static void add_sampled_kernel_frame(struct perf_code *code, uint64_t address)
+{
+	const struct symbols *given = code->file->recording->given_symbols;
+	const struct symbol *symbol = given ? symbols_find_last(given, address) : NULL;
+
+	if (symbol)
+		stack_add_name(&code->builder, symbol->text, strlen(symbol->text));
+	else
+		stack_add_kernel_address(&code->builder, code->file->schema, NULL, address);
+}
+
 static void take_sample(struct perf_code *code, const struct perf_record *record)
 {
 	const struct perf_file *file = code->file;
@@ -54,8 +67,7 @@ static void take_sample(struct perf_code *code, const struct perf_record *record
 	if (mode == MISC_MODE_USER)
 		add_user_frame(code, sample.tgid, sample.address, false);
 	else if (mode == MISC_MODE_KERNEL)
-		stack_add_kernel_address(&code->builder, file->schema,
-					 file->recording->given_symbols, sample.address);
+		add_sampled_kernel_frame(code, sample.address);
 	else /* A guest's or a hypervisor's address means nothing in the host's symbols. */
 		stack_add_address(&code->builder, sample.address);
 	stack->sampled = stack_finish(&code->builder, &code->names);

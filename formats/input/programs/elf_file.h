@@ -1,11 +1,8 @@
-/* The functions of one ELF file, of any architecture. The file is not trusted. */
+/* The functions of one ELF file. */
 #ifndef FORMATS_INPUT_PROGRAMS_ELF_FILE_H
 #define FORMATS_INPUT_PROGRAMS_ELF_FILE_H
 
 #include "formats/input/programs/program.h"
-
-/* For a table of symbols, and for their names. */
-#define ELF_SECTION_MAX_MIB 512
 
 struct elf_function {
 	uint64_t start, end;
@@ -14,6 +11,7 @@ struct elf_function {
 	uint32_t place; /* among the file's functions, as it lists them */
 	uint8_t binding;
 	bool has_size;
+	bool is_stub; /* It only jumps to the function of that name, in another file. */
 };
 
 struct elf_segment {
@@ -22,14 +20,13 @@ struct elf_segment {
 
 struct elf_file {
 	const char *build_id; /* interned; NULL if it has none */
+	size_t build_id_size; /* in bytes, before it was filled up */
 	bool is_stripped; /* It lists only the functions that it exports. */
 	VECTOR(struct elf_segment) segments; /* those with code */
 	VECTOR(struct elf_function) functions; /* by address, with one name for each */
-	char *strings;
+	char *names, *stub_names; /* what the functions point into */
 };
 
-/* NULL if FD is no program or library that can be read, or if this build has no libelf. */
-struct elf_file *elf_file_read(int fd, struct names *names);
 void elf_file_destroy(struct elf_file *file);
 DEFINE_SCOPED(elf_file)
 

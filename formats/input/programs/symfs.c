@@ -10,7 +10,7 @@
 #include <unistd.h>
 
 #include "formats/input/programs/demangle.h"
-#include "formats/input/programs/elf_file.h"
+#include "formats/input/programs/elf_reader.h"
 #include "formats/input/programs/rooted_path.h"
 #include "util/map.h"
 
@@ -91,10 +91,13 @@ static bool load_file(struct symfs *symfs, const char *path, const struct elf_fi
 }
 
 /* Where Debian, Fedora and Yocto put the symbols that they strip from the file at PATH. */
-static const struct elf_file *find_debug_file(struct symfs *symfs, const char *path, const char *id)
+static const struct elf_file *find_debug_file(struct symfs *symfs, const char *path,
+					      const struct elf_file *stripped)
 {
-	const char *name = strrchr(path, '/') + 1;
-	SCOPED(free) char *by_id = xasprintf("/usr/lib/debug/.build-id/%.2s/%s.debug", id, id + 2);
+	const char *id = stripped->build_id, *name = strrchr(path, '/') + 1;
+	SCOPED(free)
+	char *by_id = xasprintf("/usr/lib/debug/.build-id/%.2s/%.*s.debug", id,
+				(int)(2 * stripped->build_id_size - 2), id + 2);
 	SCOPED(free) char *by_path = xasprintf("/usr/lib/debug%s.debug", path);
 	SCOPED(free) char *beside = xasprintf("%.*s.debug/%s", (int)(name - path), path, name);
 	const char *const places[] = { by_id, by_path, beside };
@@ -125,7 +128,7 @@ static struct found_program find_program(struct symfs *symfs, const struct progr
 	if (program->build_id && program->build_id != file->build_id)
 		return (struct found_program){ path, IS_OTHER_BUILD };
 	if (file->is_stripped && file->build_id)
-		debug = find_debug_file(symfs, path, file->build_id);
+		debug = find_debug_file(symfs, path, file);
 	return (struct found_program){ path, program->build_id ? IS_CHECKED : IS_UNCHECKED, file,
 				       debug ?: file };
 }
@@ -156,8 +159,16 @@ static const char *find_function(struct symfs *symfs, const struct user_frame *f
 		elf_file_function(found->symbols, address - frame->is_return)
 			?: elf_file_function(found->symbols, address);
 
-	if (function && !function->shown)
-		function->shown = function_name_shown(symfs->names, function->name);
+	/* A debug file has no code, and so no stubs. */
+	function = function ?: elf_file_function(found->code, address);
+	if (function && !function->shown) {
+		SCOPED(free)
+		char *shown =
+			xasprintf("%s%s", function_name_shown(symfs->names, function->name) ?: "",
+				  function->is_stub ? "@plt" : "");
+
+		function->shown = names_intern(symfs->names, shown, strlen(shown));
+	}
 	return function ? function->shown : NULL;
 }
 
