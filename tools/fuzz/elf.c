@@ -2,7 +2,7 @@
 #include <fcntl.h>
 #include <unistd.h>
 
-#include "formats/input/programs/elf_file.h"
+#include "formats/input/programs/elf_reader.h"
 #include "formats/input/programs/symfs.h"
 #include "tools/fuzz/harness/harness.h"
 

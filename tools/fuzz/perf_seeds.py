@@ -6,6 +6,7 @@ import sys
 from pathlib import Path
 
 from perfgen import CALLCHAIN, ENCODINGS, HARDWARE, ID, PERIOD, READ, TID, TIME, USUAL, Perf
+from profilegen import EXEC, Profile
 from tracegen import IDLE, MS, Task
 
 MOTOR, CHILD = Task(301, "motor", 19), Task(302, "child")
@@ -38,9 +39,22 @@ def samples(fields: int, task: int) -> Perf:
     return perf
 
 
+def profile() -> Perf:
+    perf = Profile()
+    perf.build_ids = [("/lib/libc.so", bytes(range(20)))]
+    perf.mmap(10, 0x1000, 0x4000, 0, "/bin/app", bytes(range(8)))
+    perf.mmap(10, 0x2000, 0x1000, 0x100, "/lib/libc.so", old=True)
+    perf.start(10, 20)
+    perf.hit(20, user=[0x2001, 0x1001], kernel=[0xffff0000])
+    perf.name(20, "child", EXEC)
+    perf.exit(20)
+    perf.hit(10, user=[0x4001])
+    return perf
+
+
 def main(folder: Path) -> None:
     for kind, perf in enumerate([tracepoints(), samples(USUAL | READ | CALLCHAIN, -1),
-                                 samples(TID | TIME | ID | PERIOD, 301)]):
+                                 samples(TID | TIME | ID | PERIOD, 301), profile()]):
         for number, encoding in enumerate(ENCODINGS):
             (folder / f"{kind}-{number}.data").write_bytes(perf.encode(**encoding))
 

@@ -3,6 +3,7 @@ import sys
 from pathlib import Path
 
 from model.scenario import random_trace
+from profilegen import Sampler
 from tracegen import MS, Task, perfetto
 
 ENCODINGS: list[dict[str, object]] = [
@@ -21,7 +22,11 @@ def main(folder: Path) -> None:
         trace.event(start + MS, "sys_enter", task, id=1, args=[1, 2, 3, 4, 5, 6])
         trace.instance("other").frequency(start + 2 * MS, 0, 816000)
         probe = [(1, start + 999 * MS), (2, 301), (542, [(1, "vfs_read"), (2, 1)])]
+        sampler = Sampler(clock=5 + seed % 2, build_ids={"/bin/motor": bytes(range(20))})
+        sampler.sample(start + 2 * MS, 301, [("/bin/motor", "_Z3runv", 1), ("/a", "", 2), ("/kernel", "f", 0)])
+        sampler.sample(start + MS, 301)
         packets = [
+            *sampler.packets,
             perfetto.trace_config(0), [(8, start), (69, [(2, 1)]), (10, 1)],
             [(6, [(1, [(1, 5), (2, start)]), (1, [(1, 6), (2, start + 9)])]), (10, 1)],
             *perfetto.packets(trace, period=30 * MS, **encoding),
