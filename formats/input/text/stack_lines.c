@@ -83,8 +83,8 @@ struct stack_trace stack_lines_read(struct stack_lines *reader, const struct lin
 
 	struct stack_trace stack = { NULL };
 
-	if (walk.perf)
-		stack = perf_frames_finish(walk.perf);
+	if (style == FRAMES_OF_PERF)
+		stack = perf_frames_finish(&reader->perf);
 	else
 		stack.frames = stack_finish(&reader->builder, reader->names);
 	return walk.is_cut ? (struct stack_trace){ NULL } : stack;
