@@ -48,6 +48,7 @@ enum stack_need {
 	NEEDS_KERNEL_STACK = 1,
 	NEEDS_SYMBOLS = 2, /* also the frames in user space, and the addresses of samples */
 };
+
 struct subscription;
 
 /* NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): the order suits their declarations */

@@ -33,7 +33,7 @@ static const struct key states_keys[] = {
 	[BY_PID] = { "by_pid", KEY_NUMBER,
 		     "who had the CPU that it waited for, or who woke it; empty for an interrupt" },
 	[BY_COMM] = { "by_comm", KEY_TEXT,
-		      "that task's name, the interrupt's, or a limit's, such as <cpu.max>" },
+		      "that task's name, the interrupt's, or that of a limit which throttled it" },
 	[SPAN] = { "span", KEY_TEXT, "its innermost open span" },
 	STACK_KEYS(STACK, "where it last left its CPU"),
 	TGID_KEY(TGID),
