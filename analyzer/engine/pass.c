@@ -21,7 +21,7 @@ struct pass {
 	struct dispatcher early_dispatcher;
 	struct type_set wanted;
 	unsigned int stack_needs, asked_stack_needs; /* the latter by queries that expect stacks */
-	bool does_without_stacks; /* until it meets one */
+	unsigned int stack_type; /* that of their records while it does without stacks; else 0 */
 	bool started, workers_have_begun, is_given_up;
 	struct error *failure;
 };
@@ -113,9 +113,9 @@ static void plan_jobs(struct pass *pass)
 	machine_init(machine, plan->settings, recording, plan->late_facts);
 	workers_init(&pass->workers, machine, pass->jobs, pass->job_count, &pass->early_dispatcher);
 	machine->context.stack = &pass->workers.at->stacks.current;
-	pass->does_without_stacks = (pass->stack_needs || machine->kept.want_stacks) &&
-				    !pass->asked_stack_needs && !plan->has_met_stacks &&
-				    !recording->has_samples;
+	if ((pass->stack_needs || machine->kept.want_stacks) && !pass->asked_stack_needs &&
+	    !plan->has_met_stacks && !recording->has_samples)
+		pass->stack_type = tracepoints_type(&recording->tracepoints, &kernel_stack);
 }
 
 static void set_window(struct pass *pass, int64_t start, int64_t end)
@@ -194,10 +194,7 @@ static struct error *consume(void *context, const struct event *events, size_t c
 	}
 	if (count)
 		results_note_time(pass->results, events[count - 1].time);
-	pass->is_given_up =
-		pass->does_without_stacks &&
-		has_type(events, count,
-			 tracepoints_type(&pass->results->recording->tracepoints, &kernel_stack));
+	pass->is_given_up = pass->stack_type && has_type(events, count, pass->stack_type);
 	return pass->is_given_up || workers_take(&pass->workers, events, count) ? NULL
 										: end_workers(pass);
 }
@@ -405,11 +402,10 @@ static struct error *read_events(struct pass *pass, struct trace *trace, struct 
 			       pass->machine.processes.looks_back ||
 			       cgroups_need_processes(&pass->machine.cgroups);
 	request->consume = consume;
-	if (pass->does_without_stacks) {
+	if (pass->stack_type) {
 		request->is_done = &pass->is_given_up;
 		type_set_remove(&request->wanted, EVENT_STACK);
-		type_set_add(&request->wanted,
-			     tracepoints_type(dispatcher->tracepoints, &kernel_stack));
+		type_set_add(&request->wanted, pass->stack_type);
 	}
 	pass->wanted = request->wanted;
 

@@ -39,7 +39,11 @@ static void label_piece(const struct walk *walk, struct piece *piece)
 	const struct link *links = walk->stall->links.at, *link = &links[piece->link];
 	const struct past_thread *thread = excerpt_thread(
 		walk->excerpt, piece->culprit.pid > 0 ? piece->culprit.pid : link->who.pid);
+	const struct past_label *moved = label_at(excerpt_thread(walk->excerpt, link->who.pid),
+						  ENTRY_CGROUP, piece->start, &piece->end);
 
+	if (moved)
+		piece->code.cgroup = moved->label.name;
 	code_find(&piece->code, thread, piece->start, &piece->end);
 	while (!code_find_span(&piece->code, excerpt_thread(walk->excerpt, link->who.pid),
 			       piece->start, &piece->end) &&

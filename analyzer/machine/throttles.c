@@ -226,7 +226,9 @@ static struct throttling judge_wait(struct throttles *throttles, const struct sl
 	    wait->cpu == thread->status.cpu &&
 	    cpu->idle.end - MAX(cpu->idle.start, wait->start) >= TELLING_WAIT)
 		return (struct throttling){ thread->idle_beside, wait->end, LIMIT_UNKNOWN };
-	return is_normal(prio) ? with_its_process(throttles, cpu, wait) : (struct throttling){ 0 };
+	return is_normal(prio) && cpu->idle.end > wait->start
+		       ? with_its_process(throttles, cpu, wait)
+		       : (struct throttling){ 0 };
 }
 
 static void on_stay(void *state, const struct slice *stay)

@@ -91,7 +91,17 @@ static void on_stay(void *labels, const struct slice *stay)
 {
 	const struct throttling *held = &stay->thread->throttling;
 	const struct current_stack *stack = stay->stay.stack;
+	struct cgroups *cgroups = &((struct labels *)labels)->machine->cgroups;
 
+	for (int64_t start = stay->start, end; cgroups->changes && start < stay->end; start = end) {
+		end = stay->end;
+
+		const char *cgroup = thread_cgroup(cgroups, stay->thread, start, &end);
+
+		if (start > stay->start)
+			add_label(labels, ENTRY_CGROUP, stay->task.pid, start, end,
+				  (struct label){ cgroup }, 0);
+	}
 	if (held->limit)
 		add_label(labels, ENTRY_THROTTLING, stay->task.pid, held->start, held->end,
 			  (struct label){ 0 }, held->limit);

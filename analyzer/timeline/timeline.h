@@ -27,6 +27,7 @@ enum timeline_kind {
 	ENTRY_CODE, /* by a CPU sample, or by the stack of a sleep */
 	ENTRY_BLOCKED_REASON, /* `state` says whether it waited for I/O */
 	ENTRY_THROTTLING, /* `state` has the limit */
+	ENTRY_CGROUP, /* where that is no longer the one in which its stay began */
 	ENTRY_FAULT, /* its first nanosecond; `state` says whether it is on a file */
 	ENTRY_FAR_END, /* a span that may end on any thread; `reason` says what ended it */
 	ENTRY_BIRTH, /* all the time before it; `reason` has the parent, if that is known */
@@ -41,7 +42,7 @@ struct entry {
 	uint8_t kind, state;
 	bool was_woken;
 	struct sched_task who; /* its priority is INT32_MIN if unknown */
-	const char *cgroup; /* of a stay */
+	const char *cgroup; /* in which a stay began */
 	union {
 		struct label {
 			const char *name; /* of a span, an activity or a function */

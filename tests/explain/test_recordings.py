@@ -80,6 +80,17 @@ class Recordings(Case):
             self.assertLessEqual(sum(piece["duration_ns"] for piece in pieces if piece["cause"] == "unknown"),
                                  most_unknown * sum(wait["duration_ns"] for wait in waits))
 
+    def test_a_threads_work_is_in_the_cgroups_that_rt_finds(self):
+        path = FIXTURES / "cgroups/moves.dat"
+        ran = {row["cgroup"]: row["runtime_ns"] for row in self.rows(
+            "rt", "--all", "--total", "--by", "cgroup", "--where", "comm=hog", path) if row["runtime_ns"]}
+        pid = self.rows("rt", "--all", "--total", "--by", "pid", "--where", "comm=hog", path)[0]["pid"]
+        pieces = {row["cgroup"]: row["duration_ns"] for row in self.rows(
+            "explain", "--pid", pid, "--total", "--by", "cause,pid,cgroup", path)
+            if (row["cause"], row["pid"]) == ("running", pid)}
+        for cgroup in "/a", "/b":
+            self.assertAlmostEqual(pieces[cgroup] / ran[cgroup], 1, delta=0.03)
+
     def test_standard_input_and_threads_change_nothing(self):
         path = FIXTURES / "arm64/mixed.dat"
         told = self.ftally("explain", "-j", 1, path).out
