@@ -22,6 +22,7 @@ void code_find(struct code *code, const struct past_thread *thread, int64_t time
 		code->callchain = stack->label.outer;
 		code->user_symbol = stack->label.user_symbol;
 		code->kind = stack->state;
+		code->activity = stack->label.call;
 	}
 	if (blocked && !code->symbol)
 		code->callchain = code->symbol = blocked->label.name;

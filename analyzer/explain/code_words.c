@@ -133,6 +133,15 @@ const char *main_span(const struct shares *parts)
 	return most_of(parts, BY_SPAN).piece.code.span;
 }
 
+bool is_own_span(const struct stall *stall, const char *span)
+{
+	VECTOR_EACH(share, &stall->shares) {
+		if (!share->piece.link && share->piece.code.span == span)
+			return true;
+	}
+	return false;
+}
+
 void word_span(const struct stall *stall, const struct shares *parts, struct text *text)
 {
 	struct code code = most_of(parts, BY_SPAN).piece.code;
@@ -202,7 +211,7 @@ void word_work(const struct stall *stall, const struct shares *parts, struct tex
 		return;
 	}
 	if (!link && code->kind == IN_SYSTEM_CALL) {
-		text_printf(text, "%s", code->call_start > 0 ? "" : "its calls of ");
+		text_printf(text, "%s", code->call_start < 0 ? "its calls of " : "");
 		put_activity(code, true, text);
 		text_printf(text, ", which ran in the kernel%s",
 			    code->call_start > 0 &&
@@ -237,8 +246,7 @@ const char *code_advice(const struct stall *stall, const struct shares *parts)
 		sampled += share->piece.code.symbol ? share->time : 0;
 	if (function && (!is_named(function) || strstr(function, "+0x")))
 		return "The samples have no symbols; give --symfs and --kallsyms.";
-	if (kind > IN_USER_CODE || 2 * sampled > shares_time(parts) ||
-	    count_faults(stall, parts->at->piece.link, &on_files))
+	if (kind > IN_USER_CODE || sampled || count_faults(stall, parts->at->piece.link, &on_files))
 		return NULL;
 	if (kind == IN_USER_CODE)
 		return "To name the function, record with 'perf record -a -g', with cpu-clock beside the scheduler's events.";

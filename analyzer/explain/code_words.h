@@ -20,6 +20,8 @@ const char *code_advice(const struct stall *stall, const struct shares *parts);
 
 /* The span that has most of the time of PARTS, or NULL. */
 const char *main_span(const struct shares *parts);
+/* Whether the stalled thread itself is seen in SPAN. */
+bool is_own_span(const struct stall *stall, const char *span);
 /* The kind of activity that has most of the time of PARTS, or IN_NOTHING_KNOWN. */
 enum activity_kind main_activity(const struct shares *parts);
 

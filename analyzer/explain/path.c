@@ -285,6 +285,16 @@ static void follow_sleep(struct walk *walk, uint32_t link, const struct entry *s
 						.culprit = nobody });
 		return;
 	}
+	/* A worker that a device sets to work in the end may have had other jobs, by timers,
+	 * meanwhile. */
+	if (is_timer && stay->state == TASK_SLEEPING && walk->above &&
+	    walk->above->reason.kind == SLEPT_FOR_TASK && state_is_asleep(walk->above->state) &&
+	    walk->above->reason.device) {
+		add_piece(walk, (struct piece){ start, end, link, CAUSE_IO, .cpu = CPU_UNKNOWN,
+						.culprit = { walk->above->reason.device,
+							     PID_UNKNOWN, INT32_MIN } });
+		return;
+	}
 	if (reason->kind == SLEPT_FOR_TASK || reason->kind == NOT_YET_BORN) {
 		follow_to(walk, link, reason->kind == NOT_YET_BORN ? LINK_PARENT : LINK_WAKER,
 			  reason->pid, start, end);
@@ -336,6 +346,15 @@ static void follow_free(struct walk *walk, uint32_t link, const struct entry *st
 		follow_sleep(walk, link, stay, start, end);
 }
 
+/* That is how a deadline thread ends a job, and waits for its next period. */
+static bool is_in_yield(const struct past_thread *thread, int64_t time)
+{
+	const struct past_label *activity =
+		label_at(thread, ENTRY_ACTIVITY, time, &(int64_t){ INT64_MAX });
+
+	return activity && activity->label.name && text_equal(activity->label.name, "sched_yield");
+}
+
 static void follow_stay(struct walk *walk, uint32_t link, const struct entry *stay, int64_t start,
 			int64_t end)
 {
@@ -355,23 +374,29 @@ static void follow_stay(struct walk *walk, uint32_t link, const struct entry *st
 
 		const struct past_label *held = label_at(thread, ENTRY_THROTTLING, start, &until);
 
-		if (held)
+		if (held && held->state == LIMIT_DEADLINE_RUNTIME && is_in_yield(thread, start)) {
+			walk->stall->slept += link ? 0 : until - start;
+			add_piece(walk, (struct piece){ start, until, link, CAUSE_TIMER,
+							.cpu = CPU_UNKNOWN, .culprit = stay->who });
+		} else if (held) {
 			add_piece(walk, (struct piece){ start, until, link, CAUSE_THROTTLED,
 							.cpu = CPU_UNKNOWN,
 							.culprit = { limit_names[held->state],
 								     PID_UNKNOWN, INT32_MIN } });
-		else
+		} else {
 			follow_free(walk, link, stay, start, until);
+		}
 	}
 }
 
 /* Tiles the time from START to END with the path of the thread of LINK. */
 static void follow(struct walk *walk, uint32_t link, int64_t start, int64_t end)
 {
-	const struct entry *outer = walk->stay;
+	const struct entry *outer = walk->stay, *above = walk->above;
 	int32_t pid = walk->stall->links.at[link].who.pid;
 	struct entry stay;
 
+	walk->above = outer;
 	while (start < end && excerpt_next_stay(walk->excerpt, pid, start, &stay) &&
 	       stay.start < end) {
 		walk->stay = NULL;
@@ -382,6 +407,7 @@ static void follow(struct walk *walk, uint32_t link, int64_t start, int64_t end)
 	walk->stay = NULL;
 	add_unknown(walk, link, start, end, BLIND_NOWHERE);
 	walk->stay = outer;
+	walk->above = above;
 }
 
 void walk_begin(struct walk *walk, struct stalls *stalls, struct stall *stall,

@@ -19,6 +19,7 @@ struct walk {
 	struct piece last; /* The next one may still go on with it. */
 	const struct entry *stay; /* that the path is in, or NULL */
 	bool is_in_wait; /* That stay is one for a known CPU. */
+	const struct entry *above; /* the stay of the thread above, or NULL */
 	bool assumes_wakers;
 };
 

@@ -1,13 +1,18 @@
 #include "analyzer/explain/standouts.h"
 
+#include "analyzer/explain/code_words.h"
 #include "analyzer/explain/platform_spans.h"
 #include "analyzer/explain/wording.h"
 
-/* Only its path shows whether a stall is routine, so this many more than are wanted are followed.
- */
-#define SPARE_CANDIDATES 60
+/* Only its path shows whether a stall is routine, so candidates are followed in growing batches. */
+#define FIRST_BATCH 64
+#define CANDIDATES_MAX 16384
 /* A stall stands out at this many times the upper quartile of its subject. */
 #define FAR_LONGER 4
+/* A span or a response does at this many times the median too, however often that happens. */
+#define FAR_FROM_MEDIAN 20
+/* An uninterruptible sleep of this length is a hang, whatever ended it. */
+#define HANG (10 * NS_PER_S)
 /* A wait of a subject with no usual length needs this many times its table's least excess. */
 #define RARE_SUBJECT_FACTOR 5
 /* The deepest idle states, and a virtual machine's CPUs, take a few milliseconds to wake. */
@@ -24,6 +29,7 @@ enum rank {
 	MISSED_DEADLINE,
 	USER_WAITED,
 	FAR_FROM_USUAL,
+	IF_THROTTLED, /* A limit is worth knowing of, however usual. */
 	NOTHING_SPECIAL,
 };
 
@@ -66,16 +72,18 @@ static enum rank rank_of(const struct stall *stall, int64_t *excess)
 		*excess = length;
 		return length > known->slow ? USER_WAITED : NOTHING_SPECIAL;
 	}
-	if (stall->usual.count >= USUAL_COUNT_MIN)
-		return length / FAR_LONGER >= stall->usual.upper_quartile &&
-				       *excess >= kind->least_excess
-			       ? FAR_FROM_USUAL
-			       : NOTHING_SPECIAL;
+
 	/* Nobody wants to wait, but a span or a response may be long by design. */
-	if (kind->is_span || kind->deadline)
-		return NOTHING_SPECIAL;
-	return length >= RARE_SUBJECT_FACTOR * kind->least_excess ? FAR_FROM_USUAL
-								  : NOTHING_SPECIAL;
+	bool is_wait = !kind->is_span && !kind->deadline;
+	bool is_far = length / FAR_LONGER >= stall->usual.upper_quartile ||
+		      (!is_wait && length / FAR_FROM_MEDIAN >= stall->usual.median);
+
+	if (stall->usual.count >= USUAL_COUNT_MIN
+		    ? is_far && *excess >= kind->least_excess
+		    : is_wait && length >= RARE_SUBJECT_FACTOR * kind->least_excess)
+		return FAR_FROM_USUAL;
+	*excess = length;
+	return is_wait && length >= kind->least_excess ? IF_THROTTLED : NOTHING_SPECIAL;
 }
 
 static int most_striking_first(const void *left, const void *right)
@@ -116,6 +124,8 @@ static bool is_routine(const struct stall *stall, const struct stall *example)
 	enum rank rank = rank_of(stall, &excess);
 	SCOPED(free) struct shares main = main_cause(stall);
 
+	if (rank == IF_THROTTLED)
+		return 2 * time_of(stall, 1U << CAUSE_THROTTLED) < length;
 	/* A loop that sleeps from some cycle on may just have ended. */
 	if (rank != FAR_FROM_USUAL)
 		return stall->least && mostly_sleeps(stall);
@@ -133,7 +143,7 @@ static bool is_routine(const struct stall *stall, const struct stall *example)
 		       !(example && 2 * example->slept < example->end - example->start &&
 			 shows_who_held_it_up(stall));
 	/* Drivers' threads rest and poll in uninterruptible sleep. */
-	return stall->detail.text && text_equal(stall->detail.text, "blocked") &&
+	return stall->detail.text && text_equal(stall->detail.text, "blocked") && length < HANG &&
 	       !shows_who_held_it_up(stall);
 }
 
@@ -154,22 +164,38 @@ static bool is_same_subject(const struct stall *a, const struct stall *b)
 	       (platform_span_of(a) && platform_span_of(a) == platform_span_of(b));
 }
 
-/* One event shows in several tables, nested spans and victims, and one fault may come many times.
- */
+/* Whether the same fault came again, at another time. */
+static bool is_repeat(const struct stall *chosen, const struct shares *first,
+		      const struct stall *other, const struct shares *second)
+{
+	const struct piece *a = &first->at->piece, *b = &second->at->piece;
+	int64_t excess;
+
+	if (a->cause != b->cause || a->culprit.comm != b->culprit.comm ||
+	    (a->cause == CAUSE_RUNNING && main_span(first) != main_span(second)))
+		return false;
+	/* A limit or a device may be another one for another thread. */
+	if (a->culprit.pid <= 0)
+		return chosen->comm == other->comm;
+	return is_same_subject(chosen, other) || chosen->pid == other->pid ||
+	       rank_of(other, &excess) >= FAR_FROM_USUAL;
+}
+
+/* One event shows in several tables, nested spans and victims. */
 static bool tells_the_same(const struct stall *chosen, const struct stall *other)
 {
 	SCOPED(free) struct shares first = main_cause(chosen), second = main_cause(other);
-	int64_t excess, overlap = MIN(chosen->end, other->end) - MAX(chosen->start, other->start);
-	bool has_same_culprit = first.count && second.count &&
-				first.at->piece.cause == second.at->piece.cause &&
-				first.at->piece.culprit.comm == second.at->piece.culprit.comm;
+	int64_t overlap = MIN(chosen->end, other->end) - MAX(chosen->start, other->start);
 
-	if ((overlap > 0 || rank_of(other, &excess) == FAR_FROM_USUAL) && first.count &&
-	    second.count && first.at->piece.culprit.pid > 0 &&
-	    first.at->piece.culprit.pid == second.at->piece.culprit.pid)
-		return true;
-	if (has_same_culprit &&
-	    (overlap > 0 || is_same_subject(chosen, other) || chosen->pid == other->pid))
+	if (!first.count || !second.count)
+		return false;
+
+	const struct piece *a = &first.at->piece, *b = &second.at->piece;
+
+	if (overlap <= 0)
+		return is_repeat(chosen, &first, other, &second);
+	if (a->culprit.pid == b->culprit.pid &&
+	    (a->culprit.pid > 0 || (a->cause == b->cause && a->culprit.comm == b->culprit.comm)))
 		return true;
 	return 2 * overlap > MIN(chosen->end - chosen->start, other->end - other->start) &&
 	       (has_on_path(chosen, other->pid) || has_on_path(other, chosen->pid));
@@ -179,7 +205,7 @@ static bool is_dwarfed(const struct stall *stall, const struct stall *first)
 {
 	int64_t excess;
 
-	return rank_of(stall, &excess) == FAR_FROM_USUAL &&
+	return rank_of(stall, &excess) >= FAR_FROM_USUAL &&
 	       excess < MIN(stall_length(first) / DWARFED, NEVER_DWARFED);
 }
 
@@ -198,11 +224,47 @@ static void keep_longest_of_each_table(struct stalls *stalls)
 	stalls->count = kept;
 }
 
-/* The first COUNT may stand out. Each has an example after those, which is empty if it needs none.
+/* Follows the COUNT stalls at CANDIDATES, and moves those that are findings to CHOSEN, up to MOST.
  */
-static struct stalls find_candidates(const struct stalls *stalls, size_t most, size_t *count)
+static struct error *try_batch(const struct timeline *timeline, bool assumes_wakers,
+			       const struct stall *candidates, size_t count, size_t most,
+			       struct stalls *chosen)
 {
-	struct stalls candidates = { 0 };
+	SCOPED(stalls) struct stalls batch = { 0 };
+
+	/* Each is followed by its example, which is empty if it needs none. */
+	for (const struct stall *stall = candidates; stall < candidates + count; stall++) {
+		bool needs_one = stall->usual.example_end &&
+				 (stall->table->stall->is_span || stall->table->stall->deadline);
+
+		*VECTOR_PUSH(&batch) = *stall;
+		*VECTOR_PUSH(&batch) = (struct stall){
+			.start = needs_one ? stall->usual.example_start : stall->start,
+			.end = needs_one ? stall->usual.example_end : stall->start,
+			.pid = (int32_t)stall->usual.example_pid,
+		};
+	}
+	TRY(explain_stalls(timeline, &(struct explain_request){ .assumes_wakers = assumes_wakers },
+			   &batch));
+	for (size_t i = 0; i < batch.count && chosen->count < most; i += 2) {
+		struct stall *stall = &batch.at[i], *example = stall + 1;
+		bool is_new = !is_routine(stall, example->start < example->end ? example : NULL) &&
+			      (!chosen->count || !is_dwarfed(stall, chosen->at));
+
+		VECTOR_EACH(earlier, chosen)
+			is_new = is_new && !tells_the_same(earlier, stall);
+		if (is_new) {
+			*VECTOR_PUSH(chosen) = *stall;
+			*stall = (struct stall){ 0 };
+		}
+	}
+	return NULL;
+}
+
+struct error *standouts_choose(const struct timeline *timeline, bool assumes_wakers, size_t most,
+			       struct stalls *stalls, bool *is_calm)
+{
+	SCOPED(stalls) struct stalls candidates = { 0 }, chosen = { 0 };
 	int64_t excess;
 
 	VECTOR_EACH(stall, stalls) {
@@ -210,41 +272,11 @@ static struct stalls find_candidates(const struct stalls *stalls, size_t most, s
 			*VECTOR_PUSH(&candidates) = *stall;
 	}
 	VECTOR_SORT(&candidates, most_striking_first);
-	*count = candidates.count = MIN(candidates.count, most + SPARE_CANDIDATES);
-	for (size_t i = 0; i < *count; i++) {
-		struct stall stall = candidates.at[i];
-		bool needs_one = stall.usual.example_end &&
-				 (stall.table->stall->is_span || stall.table->stall->deadline);
-
-		*VECTOR_PUSH(&candidates) = (struct stall){
-			.start = needs_one ? stall.usual.example_start : stall.start,
-			.end = needs_one ? stall.usual.example_end : stall.start,
-			.pid = (int32_t)stall.usual.example_pid,
-		};
-	}
-	return candidates;
-}
-
-struct error *standouts_choose(const struct timeline *timeline, bool assumes_wakers, size_t most,
-			       struct stalls *stalls, bool *is_calm)
-{
-	size_t count;
-	SCOPED(stalls) struct stalls candidates = find_candidates(stalls, most, &count);
-	SCOPED(free) VECTOR(struct stall *) chosen = { 0 };
-
-	TRY(explain_stalls(timeline, &(struct explain_request){ .assumes_wakers = assumes_wakers },
-			   &candidates));
-	for (size_t i = 0; i < count && chosen.count < most; i++) {
-		const struct stall *example = &candidates.at[count + i];
-		bool is_new = !is_routine(&candidates.at[i],
-					  example->start < example->end ? example : NULL);
-
-		is_new &= !chosen.count || !is_dwarfed(&candidates.at[i], chosen.at[0]);
-		VECTOR_EACH(earlier, &chosen)
-			is_new = is_new && !tells_the_same(*earlier, &candidates.at[i]);
-		if (is_new)
-			*VECTOR_PUSH(&chosen) = &candidates.at[i];
-	}
+	candidates.count = MIN(candidates.count, CANDIDATES_MAX);
+	for (size_t done = 0, size = FIRST_BATCH; done < candidates.count && chosen.count < most;
+	     done += size, size *= 4)
+		TRY(try_batch(timeline, assumes_wakers, candidates.at + done,
+			      MIN(size, candidates.count - done), most, &chosen));
 	*is_calm = !chosen.count;
 	if (*is_calm) {
 		keep_longest_of_each_table(stalls);
@@ -252,9 +284,9 @@ struct error *standouts_choose(const struct timeline *timeline, bool assumes_wak
 	}
 	stalls->count = 0;
 	VECTOR_EACH(stall, &chosen) {
-		stall_clear(*stall);
-		(*stall)->stands_out = true;
-		*VECTOR_PUSH(stalls) = **stall;
+		stall_clear(stall);
+		stall->stands_out = true;
+		*VECTOR_PUSH(stalls) = *stall;
 	}
 	return NULL;
 }

@@ -111,8 +111,9 @@ static int by_place(const void *left, const void *right)
 
 static void put_tree(const struct stall *stall, const struct shares *shares, struct output *output)
 {
+	const char *span = main_span(&stall->shares);
 	SCOPED(tree)
-	struct tree tree = { stall, output, main_span(&stall->shares),
+	struct tree tree = { stall, output, is_own_span(stall, span) ? span : NULL,
 			     .first_line = xcalloc(stall->links.count + 1, sizeof(size_t)) };
 	SCOPED(free) int64_t *times = xcalloc(stall->links.count, sizeof(*times));
 	SCOPED(free) struct text words = { 0 };
@@ -138,7 +139,8 @@ static void put_tree(const struct stall *stall, const struct shares *shares, str
 	for (size_t link = 0; link < stall->links.count; link++)
 		tree.first_line[link + 1] += tree.first_line[link];
 	word_link(stall->links.at, &words);
-	word_span(stall, &stall->shares, &words);
+	if (tree.span && tree.span != stall->detail.text)
+		text_printf(&words, ", mostly in the span %s", tree.span);
 	put_line(&tree, stall->end - stall->start, 0, &words);
 	put_lines_under(&tree, 0);
 }

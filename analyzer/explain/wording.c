@@ -207,14 +207,17 @@ static bool looks_throttled(const struct stall *stall, const struct shares *main
 	int64_t in_long_waits = 0, behind_any = 0;
 
 	VECTOR_EACH(share, main)
-		in_long_waits += share->piece.is_long_wait ? share->time : 0;
+		in_long_waits +=
+			share->piece.is_long_wait && !share->piece.was_moved ? share->time : 0;
 	VECTOR_EACH(share, &stall->shares)
 		behind_any +=
 			share->piece.link == piece->link && share->piece.cause == CAUSE_PREEMPTED
 				? share->time
 				: 0;
 	return piece->cause == CAUSE_PREEMPTED && prio >= FIRST_NORMAL_PRIO &&
-	       piece->culprit.prio >= prio && in_long_waits >= UNFAIR_RUN &&
+	       piece->culprit.prio >= prio &&
+	       piece->culprit.comm != stall->links.at[piece->link].who.comm &&
+	       in_long_waits >= (piece->culprit.prio > prio ? 1 : 2) * UNFAIR_RUN &&
 	       in_long_waits / 4 > behind_any / 5 && main_activity(main) <= IN_USER_CODE;
 }
 
@@ -422,7 +425,7 @@ static const char *why_it_got_ahead(const struct stall *stall, const struct shar
 	if (piece->is_before_waking)
 		return " Interrupts were off, or firmware or a hypervisor held the CPU.";
 	if (looks_throttled(stall, main))
-		return " The fair scheduler lets no such task run for that long, so a cgroup's cpu.max is the "
+		return " The fair scheduler seldom lets such a task run for that long, so a cgroup's cpu.max is the "
 		       "likelier cause, and that task may only have used the free CPU.";
 	if (!is_real_time(&stall->links.at[piece->link].who) || is_real_time(&piece->culprit))
 		return "";
@@ -590,8 +593,13 @@ void word_main_cause(const struct stall *stall, struct text *text)
 	/* The headline has the span of a sleep whose cause is unknown. */
 	if (piece->cause != CAUSE_UNKNOWN || !piece->is_asleep)
 		word_span(stall, &main, &span);
-	if (span.count)
+	if (span.count && piece->link && is_own_span(stall, main_span(&main))) {
+		text_printf(text, " Meanwhile ");
+		put_thread(text, &stall->links.at->who, false);
+		text_printf(text, " was%s.", span.at);
+	} else if (span.count) {
 		text_printf(text, " That was%s.", span.at);
+	}
 	if (piece->cause == CAUSE_PREEMPTED)
 		text_printf(text, "%s", why_it_got_ahead(stall, &main));
 	if (piece->cause == CAUSE_THROTTLED && !piece->culprit.comm)

@@ -276,14 +276,35 @@ void activities_deinit(struct activities *activities)
 	syscall_names_deinit(&activities->syscalls);
 }
 
-enum activity_kind activity_of_stack(const char *callchain)
+struct stack_activity activity_of_stack(const char *callchain, struct names *names)
 {
-	if (strstr(callchain, "try_to_compact_pages"))
-		return IN_COMPACTION;
-	if (strstr(callchain, "try_to_free_pages") ||
-	    strstr(callchain, "try_to_free_mem_cgroup_pages"))
-		return IN_RECLAIM;
-	if (strstr(callchain, "exc_page_fault") || strstr(callchain, "do_page_fault"))
-		return IN_PAGE_FAULT;
-	return IN_NOTHING_KNOWN;
+	static const struct {
+		const char *frame;
+		enum activity_kind kind;
+	} signs[] = {
+		{ "try_to_compact_pages", IN_COMPACTION },
+		{ "try_to_free_pages", IN_RECLAIM },
+		{ "try_to_free_mem_cgroup_pages", IN_RECLAIM },
+		{ "exc_page_fault", IN_PAGE_FAULT },
+		{ "do_page_fault", IN_PAGE_FAULT },
+		{ "__x64_sys_", IN_SYSTEM_CALL },
+		{ "__arm64_sys_", IN_SYSTEM_CALL },
+		{ "__s390x_sys_", IN_SYSTEM_CALL },
+		{ "__riscv_sys_", IN_SYSTEM_CALL },
+	};
+
+	for (size_t i = 0; i < COUNT_OF(signs); i++) {
+		const char *rest = strstr(callchain, signs[i].frame);
+
+		if (!rest)
+			continue;
+		if (signs[i].kind != IN_SYSTEM_CALL)
+			return (struct stack_activity){ signs[i].kind };
+		rest += strlen(signs[i].frame);
+
+		const char *call = names_intern(names, rest, strcspn(rest, ";."));
+
+		return (struct stack_activity){ call ? IN_SYSTEM_CALL : IN_NOTHING_KNOWN, call };
+	}
+	return (struct stack_activity){ IN_NOTHING_KNOWN };
 }

@@ -18,7 +18,12 @@ void activities_init(struct activities *activities, const struct task_states *st
 void activities_finish(struct activities *activities);
 void activities_deinit(struct activities *activities);
 
-/* What the frames of CALLCHAIN show that the kernel is doing. It knows no system calls. */
-enum activity_kind activity_of_stack(const char *callchain);
+struct stack_activity {
+	enum activity_kind kind;
+	const char *call; /* with IN_SYSTEM_CALL: its name, interned */
+};
+
+/* What the frames of CALLCHAIN show that the kernel is doing. */
+struct stack_activity activity_of_stack(const char *callchain, struct names *names);
 
 #endif

@@ -40,7 +40,7 @@ struct sleep_reason {
 	int32_t pid;
 	uint16_t cpu; /* that logged the waking */
 	int64_t due; /* when the timer was due or the interrupt came */
-	const char *device;
+	const char *device; /* also the one that had set a waker to work, if that is a kworker */
 	/* The task that had the CPU, for loopback input or BLIND_NO_CONTEXT; else its pid is 0. */
 	struct sched_task sender;
 };

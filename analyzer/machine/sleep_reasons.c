@@ -1,6 +1,7 @@
 #include "analyzer/machine/sleep_reasons.h"
 
 #include "formats/events/block.h"
+#include "util/text.h"
 
 /* With no events of the interrupts, this much silence after a completion ends its interrupt. */
 #define COMPLETION_SILENCE NS_PER_MS
@@ -113,6 +114,16 @@ static enum blind_spot blind_spot_of(const struct waker *waker)
 	return waker->purpose == SERVES_CLOCK ? BLIND_NO_TIMER_EVENTS : BLIND_KERNEL_INTERRUPT;
 }
 
+static const char *device_served(const struct sleep_reasons *reasons, int32_t pid)
+{
+	const struct thread *waker = threads_find(reasons->states->threads, pid);
+
+	return waker && waker->roused_by && waker->status.who.comm &&
+			       text_after(waker->status.who.comm, "kworker/")
+		       ? waker->roused_by
+		       : NULL;
+}
+
 static struct sleep_reason sleep_reason_of(struct sleep_reasons *reasons,
 					   const struct task_status *task,
 					   const struct expiry *expiry, const struct event *event)
@@ -150,7 +161,8 @@ static struct sleep_reason sleep_reason_of(struct sleep_reasons *reasons,
 		return reason;
 	}
 	if (waker->kind == WAKER_TASK && thread != HANDLER_THREAD)
-		return (struct sleep_reason){ SLEPT_FOR_TASK, .pid = waker->pid };
+		return (struct sleep_reason){ SLEPT_FOR_TASK, .pid = waker->pid,
+					      .device = device_served(reasons, waker->pid) };
 	if (waker->kind != WAKER_UNKNOWN && completion_behind(reasons, event, reason.due))
 		return disk_reason(reason, reasons);
 	if (waker->has_handler ? waker->purpose == SERVES_DEVICE : waker->kind == WAKER_TASK) {
@@ -177,6 +189,10 @@ static void on_waking(void *state, const struct slice *slice)
 
 	note_activation(thread, event->time);
 	thread->sleep_reason = sleep_reason_of(reasons, &thread->status, expiry, event);
+	if (thread->status.state != TASK_BLOCKED)
+		thread->roused_by = thread->sleep_reason.kind == SLEPT_FOR_DEVICE
+					    ? thread->sleep_reason.device
+					    : NULL;
 }
 
 struct sleep_reason sleep_reason_for(struct sleep_reasons *reasons, const struct event *event)

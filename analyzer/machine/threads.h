@@ -97,6 +97,7 @@ struct thread {
 
 	/* sleep_reasons.c */
 	struct sleep_reason sleep_reason; /* by its latest waking */
+	const char *roused_by; /* the device that last ended an interruptible sleep, or NULL */
 	struct activation {
 		bool is_known;
 		int64_t time;

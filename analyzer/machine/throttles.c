@@ -24,8 +24,10 @@ struct throttled_cpu {
 	struct time_range idle, unfair; /* its latest idle time, and run of UNFAIR_RUN */
 	int32_t unfair_prio;
 	int64_t ticked, probed;
-	int32_t last_prio; /* of the task that its latest switch took off */
-	bool was_taken; /* from that task, which did not leave of its own accord */
+	int64_t last_fair; /* the end of its latest run of a normal task, or of idle time */
+	int64_t displaced; /* when a real-time thread lost it to such, if none has run since; or 0
+			    */
+	bool was_taken; /* by its latest switch, from a task that did not leave of its own accord */
 };
 
 static bool is_deadline(int32_t prio)
@@ -79,6 +81,10 @@ static void on_run(void *state, const struct slice *run)
 	struct throttles *throttles = state;
 	struct throttled_cpu *cpu = VECTOR_REACH(&throttles->cpus, run->cpu);
 
+	if (!run->run.is_known || is_normal(run->task.prio))
+		cpu->last_fair = run->end;
+	else if (!is_deadline(run->task.prio) && !is_stop_task(&run->task))
+		cpu->displaced = 0;
 	if (!run->run.is_known)
 		return;
 	if (!run->task.pid) {
@@ -87,14 +93,6 @@ static void on_run(void *state, const struct slice *run)
 		cpu->unfair = (struct time_range){ run->start, run->end };
 		cpu->unfair_prio = run->task.prio;
 	}
-}
-
-/* A real-time class has one limit. A normal task may be held back by a BPF scheduler too. */
-static enum limit limit_by_class(const struct throttles *throttles, int32_t prio, int64_t start)
-{
-	if (!is_normal(prio))
-		return is_deadline(prio) ? LIMIT_DEADLINE_RUNTIME : LIMIT_RT_RUNTIME;
-	return throttles->refilled[LIMIT_CPU_MAX] > start ? LIMIT_CPU_MAX : LIMIT_UNKNOWN;
 }
 
 /* NULL if the recording does not tell the process of PID. */
@@ -124,13 +122,20 @@ static void note_loser(struct throttles *throttles, struct throttled_cpu *cpu,
 	thread->preempted_at = event->time;
 	thread->idle_beside = 0;
 	thread->limit_at_switch = LIMIT_NONE;
-	cpu->losers[cpu->loser_count++ % COUNT_OF(cpu->losers)] = prev.pid;
+	/* One that is woken just as it falls asleep seems runnable, and comes back by that waking.
+	 */
+	if (thread->status.was_woken_on_cpu)
+		return;
+	if (is_normal(prev.prio))
+		cpu->losers[cpu->loser_count++ % COUNT_OF(cpu->losers)] = prev.pid;
+	else if (!is_deadline(prev.prio) && is_normal(next.prio))
+		cpu->displaced = event->time;
 	if (is_deadline(prev.prio) && !is_deadline(next.prio) && !is_stop_task(&next))
 		thread->limit_at_switch = LIMIT_DEADLINE_RUNTIME;
 	else if (is_normal(prev.prio) && cpu->probed && event->time - cpu->probed <= PROMPTLY)
 		thread->limit_at_switch = LIMIT_CPU_MAX;
 	else if (!next.pid)
-		thread->limit_at_switch = LIMIT_UNKNOWN;
+		thread->limit_at_switch = is_normal(prev.prio) ? LIMIT_UNKNOWN : LIMIT_RT_RUNTIME;
 	if (thread->limit_at_switch && is_normal(prev.prio))
 		tell_process(
 			throttles, prev.pid,
@@ -144,7 +149,6 @@ static void on_switch(void *state, const struct event *event)
 	const struct task_switch *change = EVENT_FIELDS(task_switch, event);
 	struct throttled_cpu *cpu = VECTOR_REACH(&throttles->cpus, event->cpu);
 
-	cpu->last_prio = true_prio(change->prev_pid, change->prev_prio);
 	cpu->was_taken = !change->prev_pid || change->prev_state == SWITCH_RUNNABLE;
 	if (change->prev_state == SWITCH_RUNNABLE)
 		note_loser(throttles, cpu, event);
@@ -168,11 +172,12 @@ static bool was_ended_by_refill(const struct throttles *throttles, const struct 
 	if (refilled - wait->start < TELLING_WAIT)
 		return false;
 	if (limit == LIMIT_RT_RUNTIME)
-		return after <= TELLING_WAIT && is_normal(cpu->last_prio);
+		return after <= TELLING_WAIT && cpu->displaced && cpu->displaced < refilled;
 	/* A tick in the same moment could have ended the other task's slice as well. */
 	if (after <= PROMPTLY && cpu->was_taken && cpu->ticked < refilled - PROMPTLY)
 		return true;
-	return after <= (refilled - wait->start) / 4 && cpu->unfair_prio >= wait->task.prio &&
+	return after <= MIN(UNFAIR_RUN, (refilled - wait->start) / 2) &&
+	       cpu->unfair_prio >= wait->task.prio && refilled - cpu->unfair.end <= UNFAIR_RUN &&
 	       MIN(cpu->unfair.end, refilled) - MAX(cpu->unfair.start, wait->start) >= UNFAIR_RUN;
 }
 
@@ -200,40 +205,62 @@ static struct throttling with_its_process(struct throttles *throttles,
 	return both;
 }
 
-static struct throttling judge_wait(struct throttles *throttles, const struct slice *wait)
+static struct throttling judge_wait(struct throttles *throttles, const struct throttled_cpu *cpu,
+				    const struct slice *wait)
 {
 	const struct thread *thread = wait->thread;
 	int32_t prio = wait->task.prio;
 	enum limit refillable = is_normal(prio) ? LIMIT_CPU_MAX : LIMIT_RT_RUNTIME;
-	bool was_preempted =
-		wait->stay.state == TASK_PREEMPTED && thread->preempted_at == wait->start;
+	enum limit at_switch = thread->limit_at_switch;
+	bool was_preempted = wait->stay.state == TASK_PREEMPTED &&
+			     thread->preempted_at == wait->start &&
+			     thread->status.waking_time < wait->start;
+	/* If it goes on behind others on another CPU, its own went idle only because it was moved.
+	 */
+	bool was_moved = cpu && wait->cpu != thread->status.cpu && cpu->idle.end != wait->end &&
+			 throttles->refilled[LIMIT_CPU_MAX] <= wait->start;
 
-	/* A BPF scheduler, or a move, may leave a CPU idle for a moment. No limit is that short. */
-	if (wait->end - wait->start < PROMPTLY)
+	if (was_preempted && at_switch && !(at_switch == LIMIT_UNKNOWN && was_moved))
+		return (struct throttling){ wait->start, wait->end, at_switch };
+	if (!cpu || is_deadline(prio))
 		return (struct throttling){ 0 };
-	if (was_preempted && thread->limit_at_switch)
-		return (struct throttling){ wait->start, wait->end, thread->limit_at_switch };
-	if (wait->cpu == CPU_UNKNOWN)
+	if (was_ended_by_refill(throttles, cpu, wait, refillable))
+		return (struct throttling){ is_normal(prio) ? wait->start
+							    : MAX(wait->start, cpu->displaced),
+					    throttles->refilled[refillable], refillable };
+	if (!is_normal(prio) || cpu->idle.end <= wait->start)
 		return (struct throttling){ 0 };
-
-	const struct throttled_cpu *cpu = VECTOR_REACH(&throttles->cpus, wait->cpu);
-
-	if (!is_deadline(prio) && was_ended_by_refill(throttles, cpu, wait, refillable))
-		return (struct throttling){ wait->start, throttles->refilled[refillable],
-					    refillable };
-	/* If it went on elsewhere, its CPU went idle only because it had been moved. */
-	if (was_preempted && thread->idle_beside >= wait->start &&
+	/* With more CPUs it may have been moved away and back, so only a period timer makes it
+	 * sure. */
+	if ((throttles->cpus.count == 1 || throttles->refilled[LIMIT_CPU_MAX] > wait->start) &&
+	    was_preempted && thread->idle_beside >= wait->start &&
 	    wait->cpu == thread->status.cpu &&
 	    cpu->idle.end - MAX(cpu->idle.start, wait->start) >= TELLING_WAIT)
 		return (struct throttling){ thread->idle_beside, wait->end, LIMIT_UNKNOWN };
-	return is_normal(prio) && cpu->idle.end > wait->start
-		       ? with_its_process(throttles, cpu, wait)
-		       : (struct throttling){ 0 };
+	return with_its_process(throttles, cpu, wait);
+}
+
+/* A normal thread's throttling may be over while others still keep it off CPU. They are the cause
+ * then. */
+static void end_before_others(const struct throttles *throttles, const struct throttled_cpu *cpu,
+			      struct throttling *found)
+{
+	int64_t refilled = throttles->refilled[LIMIT_CPU_MAX];
+
+	if (refilled > found->start && found->end - refilled >= TELLING_WAIT &&
+	    cpu->idle.end <= refilled + PROMPTLY)
+		found->end = refilled;
+	if (found->end - cpu->last_fair >= TELLING_WAIT)
+		found->end = cpu->last_fair;
+	if (found->end <= found->start)
+		found->limit = LIMIT_NONE;
 }
 
 static void on_stay(void *state, const struct slice *stay)
 {
 	struct throttles *throttles = state;
+	const struct throttled_cpu *cpu =
+		stay->cpu < throttles->cpus.count ? &throttles->cpus.at[stay->cpu] : NULL;
 	struct throttling *found = &stay->thread->throttling;
 	const char *stack = stay->stay.stack ? stay->stay.stack->frames : NULL;
 	enum limit by_stack =
@@ -247,10 +274,13 @@ static void on_stay(void *state, const struct slice *stay)
 		    ? stay->stay.state == TASK_BLOCKED && !strstr(stack, "try_to_free")
 		    : by_stack)
 		*found = (struct throttling){ stay->start, stay->end, by_stack };
-	else if (state_is_runnable(stay->stay.state))
-		*found = judge_wait(throttles, stay);
-	if (found->limit == LIMIT_UNKNOWN)
-		found->limit = limit_by_class(throttles, stay->task.prio, found->start);
+	/* A BPF scheduler, or a move, may leave a CPU idle for a moment. No limit is that short. */
+	else if (state_is_runnable(stay->stay.state) && stay->end - stay->start >= PROMPTLY)
+		*found = judge_wait(throttles, cpu, stay);
+	if (found->limit == LIMIT_UNKNOWN && throttles->refilled[LIMIT_CPU_MAX] > found->start)
+		found->limit = LIMIT_CPU_MAX;
+	if (cpu && (found->limit == LIMIT_UNKNOWN || found->limit == LIMIT_CPU_MAX))
+		end_before_others(throttles, cpu, found);
 	if (found->limit && stay->stay.state == TASK_PREEMPTED && is_normal(stay->task.prio))
 		tell_process(throttles, stay->task.pid, *found);
 }

@@ -4,7 +4,7 @@
 #include "analyzer/tally/worst.h"
 
 #define SUBJECTS_MAX 8192
-#define LONGEST_KEPT 4
+#define LONGEST_KEPT 12
 
 struct instance {
 	int64_t start, length, seen_until;
@@ -66,7 +66,7 @@ bool outliers_offer(struct outliers *outliers, const struct query *query, const 
 
 	if (!seen_until)
 		subject->lengths = sketch_add(subject->lengths, length);
-	if (number >= USUAL_COUNT_MIN && length < subject->longest[LONGEST_KEPT - 1].length)
+	if (number >= LONGEST_KEPT && length < subject->longest[LONGEST_KEPT - 1].length)
 		return true;
 
 	struct instance instance = { start, length, seen_until };

@@ -81,10 +81,14 @@ static void on_blocked_reason(void *labels, const struct slice *sleep)
 static void add_code(struct labels *labels, int32_t pid, int64_t start, int64_t end,
 		     struct label code)
 {
-	add_label(labels, ENTRY_CODE, pid, start, end, code,
-		  code.outer ? MEMO(&labels->activities, (uintptr_t)code.outer,
-				    activity_of_stack(code.outer))
-			     : IN_NOTHING_KNOWN);
+	bool is_known;
+	struct stack_activity *shown =
+		map_claim(&labels->chains, MAP_KEY((uintptr_t)code.outer), &is_known);
+
+	if (!is_known)
+		*shown = activity_of_stack(code.outer ?: "", labels->timeline->recording->names);
+	code.call = shown->call;
+	add_label(labels, ENTRY_CODE, pid, start, end, code, shown->kind);
 }
 
 static void on_stay(void *labels, const struct slice *stay)
@@ -159,6 +163,7 @@ void labels_init(struct labels *labels, const struct context *context, struct ti
 	labels->timeline = timeline;
 	labels->machine = context->machine;
 	innermost_spans_init(&labels->spans, context, true);
+	map_init(&labels->chains, 1, sizeof(struct stack_activity));
 	labels->spans.on_piece = on_span_piece;
 	labels->spans.spans.on_far_end = on_far_end;
 }
@@ -166,5 +171,6 @@ void labels_init(struct labels *labels, const struct context *context, struct ti
 void labels_deinit(struct labels *labels)
 {
 	innermost_spans_deinit(&labels->spans);
+	map_deinit(&labels->chains);
 	free(labels->cpus.at);
 }

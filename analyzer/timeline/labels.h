@@ -13,7 +13,7 @@ struct labels {
 	struct machine *machine;
 	/* By CPU, the latest sample of the run at hand, which holds from `since`. */
 	VECTOR(struct sampled_cpu) cpus;
-	struct memo activities; /* by call chain */
+	struct map chains; /* from a call chain to the activity that it shows */
 };
 
 extern const struct subscription label_events[];

@@ -48,6 +48,7 @@ struct entry {
 			const char *name; /* of a span, an activity or a function */
 			const char *outer; /* the span around it, or the call chain */
 			const char *user_symbol;
+			const char *call; /* the system call that the call chain shows */
 			int64_t call_start;
 		} label;
 		struct sleep_reason reason; /* of any stay but a run, or a wait for a known CPU */

@@ -6,7 +6,7 @@ from realtime import HARD, SOFT
 from tablecase import AUDIO, MOTOR, READER, WRITER
 from tracegen import IDLE, MS, Task
 
-READ, FUTEX = 63, 98  # on aarch64
+READ, FUTEX, SCHED_YIELD = 63, 98, 124  # on aarch64
 HAS_NAMES = "libseccomp" not in os.environ.get("FTALLY_WITHOUT", "")
 
 
@@ -135,6 +135,28 @@ class Code(ExplainCase):
             self.trace.expire(at(30), MOTOR)
             self.run_for(MOTOR, 31, 32)
             self.assertIn(f": {words}.", self.told("--pid", MOTOR.pid))
+
+    def test_a_workers_other_timers_do_not_hide_the_device(self):
+        worker = Task(30, "kworker/u4:1")
+        self.trace.switch(at(0), WRITER, IDLE, state="D")
+        self.trace.switch(at(0), worker, IDLE, cpu=1)
+        self.trace.softirq(at(40), at(40) + 9, "TIMER", cpu=1)
+        self.trace.waking(at(40) + 1, worker, cpu=1, flags=SOFT)
+        self.run_for(worker, 40.5, 41, cpu=1)
+        self.trace.irq(at(50), at(50) + 9, "mmc0", cpu=1)
+        self.trace.waking(at(50) + 1, worker, cpu=1, flags=HARD)
+        self.run_for(worker, 50.5, 52, cpu=1)
+        self.trace.waking(at(51), WRITER, worker, cpu=1)
+        self.trace.switch(at(51), IDLE, WRITER)
+        self.assertEqual([piece for piece in self.pieces(WRITER, "cause,culprit_comm") if piece[0] > 1],
+                         [(40.000001, "io", "mmc0"), (9, "io", "mmc0")])
+
+    def test_a_deadline_thread_that_yields_waits_for_its_own_timer(self):
+        task = Task(500, "capped", -1)
+        self.run_for(task, 0, 2, "R")
+        self.call(task, SCHED_YIELD, 1.9, 100.1)
+        self.run_for(task, 100, 102)
+        self.assertEqual(self.pieces(task, "cause")[1], (98, "timer" if HAS_NAMES else "throttled"))
 
     def test_a_waker_is_assumed_only_on_request(self):
         path = self.write("flagless.txt", "".join([

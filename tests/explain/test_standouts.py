@@ -80,6 +80,36 @@ class Standouts(ExplainCase):
         self.assertEqual(self.findings(), [("writer", "90.00 ms")])
         self.assertIn("That was in the span parse.", self.told())
 
+    def test_many_routine_stalls_hide_no_real_one(self):
+        for number in range(30):
+            self.sleeping_spans(Task(600 + number, f"poller{number}"), f"poll_{number}", [1] * 20 + [900] * 4,
+                                cpu=1 + number)
+        self.busy_spans(WRITER, "request", [2] * 8 + [90])
+        self.assertEqual(self.findings(), [("writer", "90.00 ms")])
+
+    def test_stalls_of_one_thread_in_different_spans_are_two_findings(self):
+        self.trace.switch(at(0), IDLE, WRITER)
+        for number in range(9):
+            self.span(WRITER, "parse", 200 * number, 200 * number + (90 if number == 3 else 2))
+            self.span(WRITER, "render", 200 * number + 100, 200 * number + (170 if number == 7 else 102))
+        self.assertEqual(self.findings(), [("writer", "90.00 ms"), ("writer", "70.00 ms")])
+
+    def test_a_span_that_is_often_far_too_slow_is_a_finding(self):
+        self.busy_spans(WRITER, "request", [2, 2, 80] * 4)
+        self.assertEqual(self.findings(), [("writer", "80.00 ms")])
+
+    def test_throttling_is_a_finding_however_usual(self):
+        for number in range(9):
+            self.run_for(WRITER, 100 * number, 100 * number + 20, "R")
+        self.assertEqual(self.findings(), [("writer", "80.00 ms")])
+
+    def test_an_uninterruptible_sleep_with_no_cause_is_a_finding_only_as_a_hang(self):
+        self.run_for(WRITER, 0, 1, "D")
+        self.trace.tick(at(3001))
+        self.assertEqual(self.findings(), [])
+        self.trace.tick(at(30001))
+        self.assertEqual(self.findings(), [("writer", "30.00 s")])
+
     def starve(self, task, hog):
         self.start_anew()
         self.trace.switch(at(0), task, hog, state="R")

@@ -63,6 +63,38 @@ class Throttling(ExplainCase):
             told = self.told("--pid", WRITER.pid, "--from", "1.01")
             self.assertEqual("cpu.max is the likelier cause" in told, is_likely)
 
+    def test_a_waking_that_races_with_the_switch_is_no_throttling(self):
+        for time in 9.999, 10.001:
+            self.start_anew()
+            self.wait_behind(WRITER, IDLE, 40)
+            self.trace.waking(at(time), WRITER, READER, cpu=1)
+            self.assertEqual(self.causes(WRITER), {("idle", "CPU 0"): 40})
+
+    def test_a_cpu_that_goes_idle_later_shows_it_only_where_the_thread_cannot_have_left(self):
+        self.trace.switch(at(10), WRITER, READER, state="R")
+        self.trace.switch(at(12), READER, IDLE)
+        self.trace.switch(at(50), IDLE, WRITER)
+        self.assertEqual(self.causes(WRITER), {("preempted", "reader"): 2, ("throttled", None): 38})
+        self.trace.switch(at(10), MOTOR, BYSTANDER, cpu=1)
+        self.assertEqual(self.causes(WRITER), {("preempted", "reader"): 2, ("idle", "CPU 0"): 38})
+
+    def test_whoever_holds_the_cpu_after_the_refill_is_the_culprit(self):
+        for other, taken, expected in (READER, 14, 5), (MOTOR, 14, 4):
+            self.start_anew()
+            self.trace.switch(at(10), WRITER, IDLE, state="R")
+            self.trace.switch(at(taken), IDLE, other)
+            self.timer(15, "sched_cfs_period_timer", other)
+            self.trace.switch(at(210), other, WRITER)
+            self.assertEqual(self.causes(WRITER),
+                             {("throttled", "cpu.max"): expected, ("preempted", other.comm): 200 - expected})
+
+    def test_an_rt_period_timer_is_no_sign_where_no_real_time_thread_lost_the_cpu(self):
+        self.trace.switch(at(0), MOTOR, WRITER)
+        self.trace.waking(at(0), MOTOR, WRITER, flags=HARD)
+        self.timer(29, "sched_rt_period_timer", WRITER)
+        self.trace.switch(at(30), WRITER, MOTOR, state="R")
+        self.assertEqual(self.causes(MOTOR), {("preempted", "writer"): 30})
+
     def test_a_probe_shows_it(self):
         self.wait_behind(WRITER, BYSTANDER, 6)
         self.trace.event(at(9.99), "throttle_cfs_rq", WRITER)
