@@ -60,6 +60,12 @@ void notes_add(struct notes *notes, const char *format, ...)
 	*VECTOR_PUSH(notes) = TAKE(note);
 }
 
+void notes_add_all(struct notes *notes, const struct notes *from)
+{
+	VECTOR_EACH(note, from)
+		notes_add(notes, "%s", *note);
+}
+
 void notes_clear(struct notes *notes)
 {
 	VECTOR_EACH(note, notes)

@@ -41,7 +41,13 @@ struct notes {
 
 /* A note that is there already is not added again. */
 void notes_add(struct notes *notes, const char *format, ...) PRINTF_LIKE(2, 3);
+void notes_add_all(struct notes *notes, const struct notes *from);
 void notes_clear(struct notes *notes);
+
+static inline void notes_scope_end(struct notes *notes)
+{
+	notes_clear(notes);
+}
 
 /* For "%zu wait%s". */
 static inline const char *plural(unsigned long long count)

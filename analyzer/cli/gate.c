@@ -4,7 +4,6 @@
 #include <unistd.h>
 
 #include "analyzer/cli/help.h"
-#include "analyzer/gate/show.h"
 #include "analyzer/report/comparison_page.h"
 #include "analyzer/report/gate_workbook.h"
 #include "analyzer/report/history_page.h"
@@ -26,8 +25,9 @@ static const struct gate_format {
 	{ "xlsx", NULL, NULL, gate_workbook_write },
 };
 
-static struct error *find_format(const char *name, const struct gate_format **ret)
+static struct error *set_format(void *target, const char *name)
 {
+	const struct gate_format **ret = &((struct gate_job *)target)->format;
 	SCOPED(free) struct text list = { 0 };
 
 	for (*ret = formats; *ret < formats + COUNT_OF(formats); ++*ret) {
@@ -48,7 +48,7 @@ void gate_job_init(struct gate_job *job)
 	job->comparison = comparison_create();
 	job->loader = (struct loader){ job->catalogue, &job->settings, &job->comparison->warnings,
 				       user_metrics_find_recipe, &job->user_metrics };
-	job->format = formats[0].name;
+	job->format = formats;
 }
 
 /* Each warning about the runs' recordings, once. */
@@ -131,14 +131,6 @@ static struct error *set_max_lost(void *target, const char *text)
 	    *share > WHOLE_SHARE)
 		return error_new("'%s' is not a share from 0%% to 100%%, such as 2.5%%", text);
 	return NULL;
-}
-
-static struct error *set_format(void *target, const char *name)
-{
-	const struct gate_format *format;
-
-	((struct gate_job *)target)->format = name;
-	return find_format(name, &format);
 }
 
 const struct flag gate_input_flags[] = {
@@ -241,8 +233,8 @@ struct error *gate_parse(struct gate_job *job, const struct gate_usage *usage, i
 	*done = line.wants_help;
 	if (*done)
 		return print_help(job, usage, groups.at);
-	TRY(text_equal(job->format, "xlsx") ? gate_workbook_check(job->output)
-					    : check_not_workbook(job->output));
+	TRY(text_equal(job->format->name, "xlsx") ? gate_workbook_check(job->output)
+						  : check_not_workbook(job->output));
 	VECTOR_EACH(path, &job->limits_files) {
 		TRY(check_not_overwritten(job->output, *path));
 		TRY(load_limits(&job->loader, *path, &job->policy));
@@ -293,9 +285,9 @@ static bool output_joins_messages(const struct output *output)
 	       data.st_dev == messages.st_dev && data.st_ino == messages.st_ino;
 }
 
-static void print_findings(const struct showing *showing, const struct summary *summary)
+static void print_findings(const struct showing *showing)
 {
-	SCOPED(free) char *line = summary_line(summary);
+	SCOPED(free) char *line = summary_line(&showing->summary);
 
 	VECTOR_EACH(warning, showing->warnings)
 		print_warning(NULL, *warning);
@@ -305,14 +297,18 @@ static void print_findings(const struct showing *showing, const struct summary *
 		print_failure(&(struct error){ line });
 }
 
-/* SHOWING has the result, and gets the rest from JOB. */
-static struct error *write_result(const struct gate_job *job, struct showing *showing,
-				  const struct summary *summary)
+struct error *gate_show(const struct gate_job *job, struct showing *showing, enum status *status)
 {
+	const struct gate_format *format = job->format;
+	void (*show)(const struct showing *) =
+		showing->history ? format->show_history : format->show;
 	SCOPED(output) struct output *output = NULL;
-	const struct gate_format *format;
 
-	TRY(find_format(job->format, &format));
+	/* Without --since no verdict was asked for, so a history of too few runs has no reason. */
+	if (showing->outcome == OUTCOME_FAIL)
+		*status = STATUS_LIMIT_BROKEN;
+	else if (showing->reasons->count)
+		*status = STATUS_INCOMPLETE;
 	TRY(output_open(job->output, &output));
 
 	bool is_said = format->show == show_table && output_joins_messages(output);
@@ -321,51 +317,21 @@ static struct error *write_result(const struct gate_job *job, struct showing *sh
 	showing->noise = job->noise;
 	showing->unchanged = job->unchanged;
 	showing->settings = &job->settings;
-
-	void (*show)(const struct showing *) =
-		showing->history ? format->show_history : format->show;
-
 	if (show)
 		show(showing);
 	else
 		TRY(format->write(showing));
 	TRY(output_commit(output));
 	if (!is_said)
-		print_findings(showing, summary);
+		print_findings(showing);
 	return NULL;
-}
-
-static enum status status_of(enum outcome outcome)
-{
-	static const enum status statuses[] = { [OUTCOME_PASS] = STATUS_DONE,
-						[OUTCOME_FAIL] = STATUS_LIMIT_BROKEN,
-						[OUTCOME_UNDECIDED] = STATUS_INCOMPLETE };
-
-	return statuses[outcome];
 }
 
 struct error *gate_decide(struct gate_job *job, enum status *status)
 {
-	struct comparison *comparison = job->comparison;
+	comparison_judge(job->comparison, &job->policy);
 
-	comparison_judge(comparison, &job->policy);
+	SCOPED(showing) struct showing showing = showing_of_comparison(job->comparison);
 
-	SCOPED(summary) struct summary summary = comparison_summarize(comparison);
-	SCOPED(showing) struct showing showing = showing_of_comparison(comparison);
-
-	*status = status_of(comparison->outcome);
-	return write_result(job, &showing, &summary);
-}
-
-struct error *gate_show_history(const struct gate_job *job, const struct history *history,
-				enum status *status)
-{
-	SCOPED(summary) struct summary summary = history_summarize(history);
-	SCOPED(showing) struct showing showing = showing_of_history(history);
-
-	/* Without --since no verdict was asked for, so too few runs are no failure. */
-	*status = history->outcome == OUTCOME_UNDECIDED && !history->reasons.count
-			  ? STATUS_DONE
-			  : status_of(history->outcome);
-	return write_result(job, &showing, &summary);
+	return gate_show(job, &showing, status);
 }

@@ -4,9 +4,9 @@
 
 #include "analyzer/cli/command.h"
 #include "analyzer/cli/user_metric.h"
-#include "analyzer/gate/history.h"
 #include "analyzer/gate/judge.h"
 #include "analyzer/gate/load.h"
+#include "analyzer/gate/show.h"
 
 struct paths {
 	const char **at;
@@ -25,7 +25,8 @@ struct gate_job {
 	struct paths runs[SIDES], limits_files;
 	bool in_base; /* the next path is a base run */
 	bool noise, unchanged;
-	const char *format, *output, *since;
+	const struct gate_format *format;
+	const char *output, *since;
 };
 
 void gate_job_init(struct gate_job *job);
@@ -57,8 +58,8 @@ struct error *gate_end_loading(struct gate_job *job, const struct samples *group
 			       size_t count) MUST_CHECK;
 /* Judges the runs, and writes the result. */
 struct error *gate_decide(struct gate_job *job, enum status *status) MUST_CHECK;
-/* Writes a history that is judged already. */
-struct error *gate_show_history(const struct gate_job *job, const struct history *history,
-				enum status *status) MUST_CHECK;
+/* Writes what is judged already. SHOWING gets its output and its options from JOB. */
+struct error *gate_show(const struct gate_job *job, struct showing *showing,
+			enum status *status) MUST_CHECK;
 
 #endif

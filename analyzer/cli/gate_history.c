@@ -113,7 +113,10 @@ static struct error *history_main(int argc, char **argv, enum status *status)
 	warn_of_shell_order(builds, &history.warnings);
 	TRY(load_builds(&job, &history));
 	history_judge(&history, &job.policy);
-	return gate_show_history(&job, &history, status);
+
+	SCOPED(showing) struct showing showing = showing_of_history(&history);
+
+	return gate_show(&job, &showing, status);
 }
 
 const struct command history_command = { "history",

@@ -54,16 +54,15 @@ const char *outcome_name(enum outcome outcome)
 
 struct short_text row_value_text(const struct comparison_row *row, int64_t value)
 {
-	return value == NO_VALUE ? (struct short_text){ "" }
-				 : quantity_text(value, row->metric->dimension);
+	return quantity_text(value, row->metric->dimension);
 }
 
 /*
  * AMOUNT as a percentage of BASE, or in the metric's unit where BASE is 0. A percentage of a
  * percentage is easily misread, so a share moves by points.
  */
-static struct short_text relative_text(enum dimension dimension, int64_t base, int64_t amount,
-				       const char *plus)
+struct short_text change_text(enum dimension dimension, int64_t base, int64_t amount,
+			      const char *plus)
 {
 	struct short_text text = { "" }, size = { "" };
 	const char *unit = "";
@@ -89,11 +88,6 @@ static struct short_text relative_text(enum dimension dimension, int64_t base, i
 	return text;
 }
 
-struct short_text change_text(enum dimension dimension, int64_t base, int64_t change)
-{
-	return relative_text(dimension, base, change, "+");
-}
-
 int64_t change_share(int64_t base, int64_t change)
 {
 	if (change == NO_VALUE || !base)
@@ -104,12 +98,12 @@ int64_t change_share(int64_t base, int64_t change)
 
 struct short_text row_change_text(const struct comparison_row *row)
 {
-	return change_text(row->metric->dimension, row->medians[SIDE_BASE], row->change);
+	return change_text(row->metric->dimension, row->medians[SIDE_BASE], row->change, "+");
 }
 
 struct short_text row_uncertainty_text(const struct comparison_row *row)
 {
-	return relative_text(row->metric->dimension, row->medians[SIDE_BASE], row->uncertainty, "");
+	return change_text(row->metric->dimension, row->medians[SIDE_BASE], row->uncertainty, "");
 }
 
 char *subject_title(const struct gate_metric *metric, const char *subject)
@@ -200,23 +194,10 @@ struct summary comparison_summarize(const struct comparison *comparison)
 				 passed && bases ? describe_shown(counts[VERDICT_HIGHER]) : NULL };
 }
 
-void summary_scope_end(struct summary *summary)
-{
-	free(summary->result);
-	free(summary->detail);
-}
-
 char *summary_line(const struct summary *summary)
 {
 	return summary->detail ? xasprintf("%s; %s", summary->result, summary->detail)
 			       : xstrdup(summary->result);
-}
-
-char *comparison_summary(const struct comparison *comparison)
-{
-	SCOPED(summary) struct summary summary = comparison_summarize(comparison);
-
-	return summary_line(&summary);
 }
 
 bool rule_applies(const struct rule *rule, const struct comparison_row *row)

@@ -95,8 +95,9 @@ static inline bool row_may_hide_a_rise(const struct comparison_row *row)
 
 /* For people; "" for NO_VALUE. "12.50 ms/s" */
 struct short_text row_value_text(const struct comparison_row *row, int64_t value);
-/* "+31.2%"; from a base of 0, "+12.50 ms/s"; and of a share, "+12.5 points". */
-struct short_text change_text(enum dimension dimension, int64_t base, int64_t change);
+/* With PLUS "+": "+31.2%"; from a base of 0, "+12.50 ms/s"; and of a share, "+12.5 points". */
+struct short_text change_text(enum dimension dimension, int64_t base, int64_t amount,
+			      const char *plus);
 /* CHANGE as a share of BASE, or NO_VALUE if there is none or BASE is 0. */
 int64_t change_share(int64_t base, int64_t change);
 struct short_text row_change_text(const struct comparison_row *row);
@@ -115,11 +116,9 @@ struct summary {
 
 /* "2 metrics that are only shown rose", for the caller to free. */
 char *describe_shown(size_t higher);
-void summary_scope_end(struct summary *summary);
 struct summary comparison_summarize(const struct comparison *comparison);
 /* Both parts as one line, raw, for the caller to free. */
 char *summary_line(const struct summary *summary);
-char *comparison_summary(const struct comparison *comparison);
 
 /* Whether RULE is about ROW, and the runs give what it needs. */
 bool rule_applies(const struct rule *rule, const struct comparison_row *row);

@@ -13,24 +13,6 @@ void history_scope_end(struct history *history)
 	notes_clear(&history->warnings);
 }
 
-const char *history_row_build(const struct history *history, const struct history_row *row)
-{
-	return history_row_has_change(row) ? history->names[row->change.first] : NULL;
-}
-
-const char *history_row_kind(const struct history_row *row)
-{
-	if (!history_row_has_change(row))
-		return NULL;
-	return change_is_drift(&row->change) ? "drift" : "shift";
-}
-
-struct short_text history_row_change(const struct history_row *row)
-{
-	return change_text(row->series->metric->dimension, row->change.before,
-			   row->change.after - row->change.before);
-}
-
 char *history_row_sentence(const struct history *history, const struct history_row *row)
 {
 	const struct level_change *change = &row->change;
@@ -46,7 +28,8 @@ char *history_row_sentence(const struct history *history, const struct history_r
 	text_printf(&text, "%s %s from %s to %s (%s) ", title,
 		    change_is_drift(change) ? "drifted" : "went",
 		    quantity_text(change->before, dimension).at,
-		    quantity_text(change->after, dimension).at, history_row_change(row).at);
+		    quantity_text(change->after, dimension).at,
+		    change_text(dimension, change->before, change->after - change->before, "+").at);
 	if (change_is_drift(change))
 		text_printf(&text, "between %s and %s", history->names[change->first],
 			    history->names[change->last]);

@@ -60,12 +60,6 @@ static inline struct run_groups history_groups(const struct history *history)
 void history_scope_end(struct history *history);
 struct summary history_summarize(const struct history *history);
 
-/* The first changed build as it was typed, or NULL if the row is unchanged. */
-const char *history_row_build(const struct history *history, const struct history_row *row);
-/* "+30.0%" */
-struct short_text history_row_change(const struct history_row *row);
-/* "shift", "drift", or NULL if the row is unchanged. */
-const char *history_row_kind(const struct history_row *row);
 /* "rt.runtime[motor] went from 10.00 ms/s to 13.00 ms/s (+30.0%) at b7", raw; the caller frees it.
  */
 char *history_row_sentence(const struct history *history, const struct history_row *row);

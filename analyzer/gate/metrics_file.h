@@ -21,4 +21,7 @@ bool metrics_recognize(const char *head, size_t size);
 struct error *metrics_parse(struct catalogue *catalogue, const char *bytes, size_t size,
 			    struct notes *warnings, struct metrics **ret) MUST_CHECK;
 
+/* Raw text as a CSV cell. With GUARD, a spreadsheet also leaves "007" or "1-2" as they are. */
+void put_csv_name(struct output *output, const char *name, bool guard);
+
 #endif

@@ -3,7 +3,6 @@
 
 #include "analyzer/gate/checksum.h"
 #include "analyzer/gate/metrics_file.h"
-#include "analyzer/gate/show.h"
 #include "util/text.h"
 
 /* The length of "am", "pm", or a month's name or its short form, at TEXT. */

@@ -100,6 +100,8 @@ struct short_text quantity_for_csv(int64_t value, enum dimension dimension)
 
 struct short_text quantity_text(int64_t value, enum dimension dimension)
 {
+	if (value == NO_VALUE)
+		return (struct short_text){ "" };
 	if (dimension == DIMENSION_TIME)
 		return duration_text(value);
 

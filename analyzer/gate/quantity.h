@@ -4,6 +4,9 @@
 
 #include "analyzer/declare/metric.h"
 
+/* A run that has no value, or a result that the runs cannot give. */
+#define NO_VALUE INT64_MIN
+
 /* The unit that files use: "ns", "ms/s", "%", "1/s", "B/s", "kHz", "mW", or "" for a bare number.
  */
 const char *dimension_unit(enum dimension dimension);
@@ -21,7 +24,7 @@ static inline bool dimension_is_signed(enum dimension dimension)
 struct short_text quantity_exact(int64_t value, enum dimension dimension);
 /* The same for a CSV file, where it never has three decimals: "1.2340". */
 struct short_text quantity_for_csv(int64_t value, enum dimension dimension);
-/* About four digits and the unit that suits, for people: "12.50 ms/s". */
+/* About four digits and the unit that suits, for people: "12.50 ms/s". NO_VALUE gives "". */
 struct short_text quantity_text(int64_t value, enum dimension dimension);
 /* Whether UNIT is one of the dimension's. */
 bool dimension_has_unit(enum dimension dimension, const char *unit);

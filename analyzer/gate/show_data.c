@@ -1,46 +1,8 @@
-/* The formats for programs. Numbers are exact, in the unit of the metrics file. */
-#include "analyzer/gate/junit.h"
-#include "analyzer/gate/show.h"
+#include "analyzer/gate/show_data.h"
+
+#include "analyzer/gate/metrics_file.h"
+#include "formats/output/markup.h"
 #include "formats/output/writer.h"
-
-enum number {
-	BASE,
-	NEW,
-	CHANGE,
-	CHANGE_PCT,
-	UNCERTAINTY,
-	CHANCE_PCT,
-	NUMBERS
-};
-
-static const char *const number_names[NUMBERS] = { "base",	 "new",		"change",
-						   "change_pct", "uncertainty", "chance_pct" };
-
-void put_csv_value(struct output *output, int64_t value, enum dimension dimension)
-{
-	output_text(output, value == NO_VALUE ? "" : quantity_for_csv(value, dimension).at);
-}
-
-void put_json_value(struct output *output, int64_t value, enum dimension dimension)
-{
-	output_text(output, value == NO_VALUE ? "null" : quantity_exact(value, dimension).at);
-}
-
-static void put_row_number(struct output *output, const struct comparison_row *row,
-			   enum number number, put_value_fn *put)
-{
-	int64_t base = row->medians[SIDE_BASE];
-	int64_t values[NUMBERS] = { base,
-				    row->medians[SIDE_NEW],
-				    row->change,
-				    change_share(base, row->change),
-				    row->uncertainty,
-				    row->chance };
-
-	put(output, values[number],
-	    number == CHANGE_PCT || number == CHANCE_PCT ? DIMENSION_SHARE
-							 : row->metric->dimension);
-}
 
 static void put_csv_note(struct output *output, const char *kind, const char *text, size_t columns)
 {
@@ -51,36 +13,59 @@ static void put_csv_note(struct output *output, const char *kind, const char *te
 	output_text(output, "\n");
 }
 
-void put_csv_notes(const struct showing *showing, size_t columns)
+static void put_csv_row(struct output *output, const struct shown_column *columns,
+			const struct shown_row *row)
 {
-	put_csv_note(showing->output, "note.window", showing->window, columns);
-	VECTOR_EACH(warning, showing->warnings)
-		put_csv_note(showing->output, "note.warning", *warning, columns);
-	VECTOR_EACH(reason, showing->reasons)
-		put_csv_note(showing->output, "note.reason", *reason, columns);
+	for (const struct shown_column *column = columns; column->heading; column++) {
+		enum shown_field field = column->field;
+
+		if (!shown_is_number(field))
+			put_csv_name(output, row->texts[field], false);
+		else if (row->numbers[field] != NO_VALUE)
+			output_text(output, quantity_for_csv(row->numbers[field],
+							     shown_dimension(row, field))
+						    .at);
+		output_text(output, column[1].heading ? "," : "\n");
+	}
 }
 
-void show_csv(const struct showing *showing)
+void put_csv(const struct showing *showing, const struct shown_column *columns, size_t count,
+	     bool with_notes)
 {
 	struct output *output = showing->output;
+	size_t width = 0;
 
-	output_text(output, "metric,subject,unit");
-	for (enum number number = 0; number < NUMBERS; number++)
-		output_printf(output, ",%s", number_names[number]);
-	output_text(output, ",verdict,rule\n");
-	VECTOR_EACH(row, &showing->comparison->rows) {
-		output_printf(output, "%s,", row->metric->name);
-		put_csv_name(output, row->subject, false);
-		output_printf(output, ",%s,", dimension_unit(row->metric->dimension));
-		for (enum number number = 0; number < NUMBERS; number++) {
-			put_row_number(output, row, number, put_csv_value);
-			output_text(output, ",");
-		}
-		output_printf(output, "%s,", verdict_name(row->verdict));
-		put_csv_name(output, row->rule, false);
-		output_text(output, "\n");
+	for (; columns[width].heading; width++)
+		output_printf(output, "%s%s", columns[width].heading,
+			      columns[width + 1].heading ? "," : "\n");
+	for (size_t i = 0; i < count; i++) {
+		struct shown_row row = showing_row(showing, i);
+
+		put_csv_row(output, columns, &row);
 	}
-	put_csv_notes(showing, NUMBERS + 5);
+	if (!with_notes)
+		return;
+	put_csv_note(output, "note.window", showing->window, width);
+	VECTOR_EACH(warning, showing->warnings)
+		put_csv_note(output, "note.warning", *warning, width);
+	VECTOR_EACH(reason, showing->reasons)
+		put_csv_note(output, "note.reason", *reason, width);
+}
+
+static void put_json_value(struct output *output, int64_t value, enum dimension dimension)
+{
+	output_text(output, value == NO_VALUE ? "null" : quantity_exact(value, dimension).at);
+}
+
+void put_json_values(struct output *output, const int64_t *values, size_t count,
+		     enum dimension dimension)
+{
+	output_text(output, "[");
+	for (size_t i = 0; i < count; i++) {
+		output_text(output, i ? "," : "");
+		put_json_value(output, values[i], dimension);
+	}
+	output_text(output, "]");
 }
 
 static void put_json_notes(struct output *output, const char *name, const struct notes *notes)
@@ -127,89 +112,85 @@ void put_json_head(const struct showing *showing)
 	output_text(output, "],\n");
 }
 
-static void put_json_row(struct output *output, const struct comparison *comparison,
-			 const struct comparison_row *row)
+void put_json_rows(const struct showing *showing, const struct shown_column *columns, size_t count,
+		   void (*put_rest)(const struct showing *showing, size_t index))
 {
-	output_printf(output, "{\"metric\":\"%s\",\"subject\":", row->metric->name);
-	json_put_text(output, row->subject);
-	output_printf(output, ",\"unit\":\"%s\"", dimension_unit(row->metric->dimension));
-	for (enum number number = 0; number < NUMBERS; number++) {
-		output_printf(output, ",\"%s\":", number_names[number]);
-		put_row_number(output, row, number, put_json_value);
-	}
-	output_printf(output, ",\"verdict\":\"%s\",\"rule\":", verdict_name(row->verdict));
-	json_put_text(output, row->rule);
-	for (enum side side = 0; side < SIDES; side++) {
-		output_printf(output, ",\"%s_values\":[", side_names[side]);
-		for (size_t i = 0; i < comparison->runs[side].count; i++) {
-			output_text(output, i ? "," : "");
-			put_json_value(output, row->values[side][i], row->metric->dimension);
-		}
-		output_text(output, "]");
-	}
-	output_text(output, "}");
-}
-
-void show_json(const struct showing *showing)
-{
-	const struct comparison *comparison = showing->comparison;
 	struct output *output = showing->output;
 
-	put_json_head(showing);
-	for (enum side side = 0; side < SIDES; side++) {
-		output_printf(output, "\"%s_runs\":[", side_names[side]);
-		VECTOR_EACH(sample, &comparison->runs[side]) {
-			output_text(output, sample > comparison->runs[side].at ? "," : "");
-			json_put_text(output, sample->name);
-		}
-		output_text(output, "],\n");
-	}
 	output_text(output, "\"rows\":[");
-	VECTOR_EACH(row, &comparison->rows) {
-		output_text(output, row > comparison->rows.at ? ",\n" : "\n");
-		put_json_row(output, comparison, row);
+	for (size_t i = 0; i < count; i++) {
+		struct shown_row row = showing_row(showing, i);
+
+		output_text(output, i ? ",\n{" : "\n{");
+		for (const struct shown_column *column = columns; column->heading; column++) {
+			enum shown_field field = column->field;
+
+			output_printf(output, "%s\"%s\":", column > columns ? "," : "",
+				      column->heading);
+			if (shown_is_number(field))
+				put_json_value(output, row.numbers[field],
+					       shown_dimension(&row, field));
+			else
+				json_put_text(output, row.texts[field]);
+		}
+		put_rest(showing, i);
+		output_text(output, "}");
 	}
 	output_text(output, "\n]}\n");
 }
 
-static bool is_skipped(const struct comparison_row *row)
+/* ELEMENT is NULL for a case that passed. */
+static void put_case(struct output *output, const char *group, const char *name,
+		     const char *element, const char *message)
 {
-	return row->verdict == VERDICT_UNTESTED || row->verdict == VERDICT_ONE_SIDED ||
-	       row->verdict == VERDICT_GONE || row->verdict == VERDICT_UNFINISHED ||
-	       row->is_ignored;
-}
-
-static char *describe_finding(const struct comparison_row *row)
-{
-	SCOPED(free) char *title = row_title(row);
-	struct text text = { 0 };
-
-	text_printf(&text, "%s: %s", verdict_name(row->verdict), title);
-	if (row->medians[SIDE_NEW] != NO_VALUE)
-		text_printf(&text, " is %s", row_value_text(row, row->medians[SIDE_NEW]).at);
-	if (row->medians[SIDE_BASE] != NO_VALUE)
-		text_printf(&text, " (base %s)", row_value_text(row, row->medians[SIDE_BASE]).at);
-	if (row->change != NO_VALUE)
-		text_printf(&text, ", %s", row_change_text(row).at);
-	if (row->uncertainty != NO_VALUE)
-		text_printf(&text, " +/- %s", row_uncertainty_text(row).at);
-	if (row->rule)
-		text_printf(&text, "; rule: %s", row->rule);
-	return text.at;
-}
-
-void show_junit(const struct showing *showing)
-{
-	const struct comparison *comparison = showing->comparison;
-	SCOPED(junit_cases) struct junit_cases cases = { 0 };
-
-	VECTOR_EACH(row, &comparison->rows) {
-		if (row->is_tested || row->rule ||
-		    (row->is_gated && row->verdict <= VERDICT_UNTESTED))
-			*VECTOR_PUSH(&cases) =
-				(struct junit_case){ row->metric->name, row->subject,
-						     describe_finding(row),
-						     verdict_fails(row->verdict), is_skipped(row) };
+	output_printf(output, "<testcase classname=\"%s\" name=\"", group);
+	xml_put_text(output, name);
+	output_printf(output, "\"><%s", element ?: "system-out");
+	if (element) {
+		output_text(output, " message=\"");
+		xml_put_text(output, message);
+		output_text(output, "\"");
 	}
-	junit_write(showing, &cases);
+	output_text(output, ">");
+	xml_put_text(output, message);
+	output_printf(output, "</%s></testcase>\n", element ?: "system-out");
+}
+
+void junit_write(const struct showing *showing, struct junit_cases *cases)
+{
+	const struct notes *reasons = showing->reasons;
+	struct output *output = showing->output;
+	size_t failures = 0, skipped = 0;
+
+	VECTOR_EACH(one, cases) {
+		failures += one->fails;
+		skipped += one->is_skipped;
+	}
+	output_printf(
+		output,
+		"<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites>\n"
+		"<testsuite name=\"ftally\" tests=\"%zu\" failures=\"%zu\" errors=\"%zu\" skipped=\"%zu\">\n",
+		cases->count + reasons->count, failures, reasons->count, skipped);
+	output_text(output, "<properties><property name=\"window\" value=\"");
+	xml_put_text(output, showing->window);
+	output_text(output, "\"/></properties>\n");
+	for (size_t i = 0; i < reasons->count; i++) {
+		SCOPED(free) char *name = xasprintf("cannot decide %zu", i + 1);
+
+		put_case(output, "gate", name, "error", reasons->at[i]);
+	}
+	VECTOR_EACH(one, cases) {
+		const char *element = one->is_skipped ? "skipped" : NULL;
+
+		put_case(output, one->metric, *one->subject ? one->subject : one->metric,
+			 one->fails ? "failure" : element, one->finding);
+		free(one->finding);
+	}
+	free(cases->at);
+	output_text(output, "<system-err>");
+	VECTOR_EACH(warning, showing->warnings) {
+		xml_put_text(output, *warning);
+		output_text(output, "\n");
+	}
+	output_text(output, "</system-err>\n</testsuite>\n</testsuites>\n");
 }

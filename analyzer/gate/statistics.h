@@ -9,8 +9,6 @@
 
 #include "analyzer/gate/quantity.h"
 
-/* A run that has no value, or a result that the runs cannot give. */
-#define NO_VALUE INT64_MIN
 /* A change matters if it is more than this share of the base. */
 #define THRESHOLD_PERCENT 10
 /* The chance of any false alarm is under one in this many. */

@@ -10,66 +10,67 @@
 #define MARKDOWN_ROWS_BYTES (800 << 10)
 #define MARKDOWN_NOTES_BYTES (50 << 10)
 
-struct layout {
-	const struct text_column *columns;
-	size_t count;
-	bool used[TEXT_COLUMNS_MAX];
-};
-
-static struct text_line line_at(const struct text_table *table, size_t index)
+/* ROOM takes a number. */
+static const char *cell_of(const struct shown_row *row, enum shown_field field,
+			   struct short_text *room)
 {
-	struct text_line line = { 0 };
+	int64_t number = row->numbers[field];
 
-	table->fill(table->rows, index, &line);
-	return line;
+	if (!shown_is_number(field))
+		return row->texts[field] ?: "";
+	if (field == SHOWN_BEFORE || field == SHOWN_AFTER)
+		*room = quantity_text(number, row->metric->dimension);
+	else
+		*room = change_text(row->metric->dimension, row->numbers[SHOWN_BEFORE], number,
+				    field == SHOWN_CHANGE ? "+" : "");
+	return room->at;
 }
 
-static const char *cell_of(const struct text_line *line, size_t column)
+static bool is_name(enum shown_field field)
 {
-	return line->texts[column] ?: line->numbers[column].at;
+	return field >= SHOWN_SUBJECT && !shown_is_number(field);
 }
 
-static struct layout lay_out(const struct text_table *table)
+/* Sets USED for each field that is not empty in every row. */
+static void find_used(const struct text_table *table, bool used[SHOWN_FIELDS])
 {
-	struct layout layout = { table->columns };
+	for (size_t i = 0; i < table->count; i++) {
+		struct shown_row row = showing_row(table->showing, i);
 
-	while (table->columns[layout.count].heading)
-		layout.count++;
-	for (size_t row = 0; row < table->count; row++) {
-		struct text_line line = line_at(table, row);
+		for (enum shown_field field = 0; field < SHOWN_FIELDS; field++) {
+			SCOPED(free) char *text = text_escaped(row.texts[field]);
 
-		for (size_t i = 0; i < layout.count; i++) {
-			SCOPED(free) char *text = text_escaped(cell_of(&line, i));
-
-			layout.used[i] |= text_width(text) > 0;
+			used[field] |= shown_is_number(field) ? row.numbers[field] != NO_VALUE
+							      : text_width(text) > 0;
 		}
 	}
-	return layout;
 }
 
 static void put_aligned(const struct text_table *table, struct output *output)
 {
 	SCOPED(table_sink) struct table_sink *sink = aligned_writer(output, NULL);
-	struct layout layout = lay_out(table);
-	struct column columns[TEXT_COLUMNS_MAX];
-	size_t shown[TEXT_COLUMNS_MAX], count = 0;
+	struct column columns[SHOWN_FIELDS];
+	enum shown_field fields[SHOWN_FIELDS];
+	bool used[SHOWN_FIELDS] = { 0 };
+	size_t count = 0;
 
-	for (size_t i = 0; i < layout.count; i++) {
-		bool is_number = table->columns[i].type == TEXT_NUMBER;
-
-		columns[count] = (struct column){ table->columns[i].heading,
-						  is_number ? COLUMN_COUNT : COLUMN_TEXT,
+	find_used(table, used);
+	for (const struct shown_column *column = table->columns; column->heading; column++) {
+		columns[count] = (struct column){ column->heading,
+						  shown_is_number(column->field) ? COLUMN_COUNT
+										 : COLUMN_TEXT,
 						  .aligned_max = ALIGNED_MAX };
-		if (layout.used[i])
-			shown[count++] = i;
+		if (used[column->field])
+			fields[count++] = column->field;
 	}
 	sink->begin(sink, columns, count);
-	for (size_t row = 0; row < table->count; row++) {
-		struct text_line line = line_at(table, row);
-		struct cell cells[TEXT_COLUMNS_MAX];
+	for (size_t index = 0; index < table->count; index++) {
+		struct shown_row row = showing_row(table->showing, index);
+		struct short_text numbers[SHOWN_FIELDS];
+		struct cell cells[SHOWN_FIELDS];
 
 		for (size_t i = 0; i < count; i++)
-			cells[i] = cell_text(cell_of(&line, shown[i]));
+			cells[i] = cell_text(cell_of(&row, fields[i], &numbers[i]));
 		sink->row(sink, cells);
 	}
 	sink->end(sink);
@@ -84,11 +85,12 @@ static void put_notes(const char *lead, const struct notes *notes, struct output
 	}
 }
 
-void text_table_align(const struct text_table *table, struct output *output)
+void text_table_align(const struct text_table *table)
 {
-	SCOPED(free) char *raw = summary_line(table->summary);
-	SCOPED(free) char *summary = text_escaped(raw);
 	const struct showing *showing = table->showing;
+	struct output *output = showing->output;
+	SCOPED(free) char *raw = summary_line(&showing->summary);
+	SCOPED(free) char *summary = text_escaped(raw);
 	SCOPED(free) char *window = text_escaped(showing->window);
 
 	if (table->count)
@@ -127,46 +129,49 @@ static bool take_room(size_t *room, size_t size)
 	return fits;
 }
 
-static bool put_markdown_row(struct output *output, const struct layout *layout,
-			     const struct text_line *line, size_t *room)
+static bool put_markdown_row(const struct text_table *table, const bool *used, size_t index,
+			     size_t *room)
 {
+	struct shown_row row = showing_row(table->showing, index);
+	struct output *output = table->showing->output;
+	struct short_text number;
 	size_t size = 0;
 
-	for (size_t i = 0; i < layout->count; i++)
-		size += layout->columns[i].type == TEXT_NAME ? markdown_size(cell_of(line, i))
-							     : strlen(cell_of(line, i)) + 4;
+	for (const struct shown_column *column = table->columns; column->heading; column++) {
+		const char *cell = cell_of(&row, column->field, &number);
+
+		size += is_name(column->field) ? markdown_size(cell) : strlen(cell) + 4;
+	}
 	if (!take_room(room, size))
 		return false;
-	for (size_t i = 0; i < layout->count; i++) {
-		const char *bold = !i && line->fails ? "**" : "";
+	for (const struct shown_column *column = table->columns; column->heading; column++) {
+		const char *cell = cell_of(&row, column->field, &number);
+		const char *bold = column->field == SHOWN_VERDICT && row.fails ? "**" : "";
 
-		if (!layout->used[i])
+		if (!used[column->field])
 			continue;
 		output_text(output, "| ");
-		if (layout->columns[i].type == TEXT_NAME)
-			markdown_put_code(output, cell_of(line, i), true);
+		if (is_name(column->field))
+			markdown_put_code(output, cell, true);
 		else
-			output_printf(output, "%s%s%s", bold, cell_of(line, i), bold);
+			output_printf(output, "%s%s%s", bold, cell, bold);
 		output_text(output, " ");
 	}
 	output_text(output, "|\n");
 	return true;
 }
 
-static void put_markdown_heading(struct output *output, const struct layout *layout)
+static void put_markdown_heading(const struct text_table *table, const bool *used)
 {
-	output_text(output, "\n");
-	for (size_t i = 0; i < layout->count; i++) {
-		if (layout->used[i])
-			output_printf(output, "| %s ", layout->columns[i].heading);
+	SCOPED(free) struct text names = { 0 }, rules = { 0 };
+
+	for (const struct shown_column *column = table->columns; column->heading; column++) {
+		if (!used[column->field])
+			continue;
+		text_printf(&names, "| %s ", column->heading);
+		text_printf(&rules, "|--%s", shown_is_number(column->field) ? ":" : "-");
 	}
-	output_text(output, "|\n");
-	for (size_t i = 0; i < layout->count; i++) {
-		if (layout->used[i])
-			output_text(output,
-				    layout->columns[i].type == TEXT_NUMBER ? "|--:" : "|---");
-	}
-	output_text(output, "|\n");
+	output_printf(table->showing->output, "\n%s|\n%s|\n", names.at, rules.at);
 }
 
 static void put_markdown_notes(struct output *output, const char *label, const struct notes *notes)
@@ -194,25 +199,23 @@ static void put_markdown_summary(struct output *output, const struct summary *su
 	output_text(output, "\n");
 }
 
-void text_table_markdown(const struct text_table *table, struct output *output)
+void text_table_markdown(const struct text_table *table)
 {
-	struct layout layout = lay_out(table);
+	struct output *output = table->showing->output;
+	bool used[SHOWN_FIELDS] = { 0 };
 	size_t room = MARKDOWN_ROWS_BYTES, shown = 0;
 
-	put_markdown_summary(output, table->summary);
+	find_used(table, used);
+	put_markdown_summary(output, &table->showing->summary);
 	put_markdown_notes(output, "Cannot decide", table->showing->reasons);
 	put_markdown_notes(output, "Warning", table->showing->warnings);
 	output_text(output, "\nWindow: ");
 	markdown_put_code(output, table->showing->window, false);
 	output_text(output, "\n");
 	if (table->count)
-		put_markdown_heading(output, &layout);
-	for (; shown < table->count; shown++) {
-		struct text_line line = line_at(table, shown);
-
-		if (!put_markdown_row(output, &layout, &line, &room))
-			break;
-	}
+		put_markdown_heading(table, used);
+	while (shown < table->count && put_markdown_row(table, used, shown, &room))
+		shown++;
 	if (shown < table->count)
 		output_printf(
 			output,

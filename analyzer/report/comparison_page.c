@@ -1,6 +1,5 @@
 #include "analyzer/report/comparison_page.h"
 
-#include "analyzer/report/gate_glossary.h"
 #include "analyzer/report/gate_page.h"
 #include "analyzer/report/overlay.h"
 #include "formats/output/page/dots.h"
@@ -165,7 +164,6 @@ struct error *comparison_page_write(const struct showing *showing)
 	const struct comparison *comparison = showing->comparison;
 	struct output *output = showing->output;
 	SCOPED(document) struct document *document = NEW(struct document);
-	SCOPED(free) char *summary = comparison_summary(comparison);
 	size_t changed = comparison_first_with(comparison, VERDICT_NOISE);
 	size_t moved = comparison_first_with(comparison, VERDICT_UNCHANGED);
 
@@ -174,8 +172,7 @@ struct error *comparison_page_write(const struct showing *showing)
 
 	size_t leading = document->sections.count ? MIN(changed, LEADING_ROWS_MAX) : changed;
 
-	gate_page_begin(showing, has_base(comparison) ? "Comparison of runs" : "Check of a run",
-			summary, comparison->outcome == OUTCOME_PASS);
+	gate_page_begin(showing);
 	if (changed) {
 		output_text(output, "<h2>What stands out, worst first</h2>\n");
 		put_table(comparison, 0, leading, output);

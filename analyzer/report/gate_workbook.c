@@ -3,7 +3,7 @@
 #include <math.h>
 
 #include "analyzer/gate/history.h"
-#include "analyzer/report/gate_glossary.h"
+#include "analyzer/report/gate_page.h"
 #include "analyzer/report/overlay.h"
 #include "formats/output/workbook/workbook.h"
 #include "util/text.h"
@@ -33,56 +33,66 @@ static void add_value(struct data_table *table, int64_t value, enum dimension di
 	};
 }
 
-static void add_subject(struct data_table *table, const struct gate_metric *metric,
-			const char *subject)
-{
-	add_text(table, metric->name);
-	add_text(table, subject);
-	add_text(table, dimension_unit(metric->dimension));
-}
-
-/* HEADINGS are separated by commas. */
+/* It has only the headings yet. */
 static struct data_table *add_table(struct document *document, const char *name,
-				    const char *headings)
+				    const struct shown_column *columns)
 {
 	struct data_table *table = VECTOR_PUSH(&document->tables);
-	SCOPED(free) char *copy = xstrdup(headings);
 
 	*table = (struct data_table){ name };
-	for (char *rest = copy; rest; table->column_count++)
-		add_text(table, strsep(&rest, ","));
+	while (columns[table->column_count].heading)
+		add_text(table, columns[table->column_count++].heading);
 	return table;
 }
 
-/* A sheet with a column for each run of the GROUPS, or NULL if ROWS of them would be too many. */
-static struct data_table *add_runs_table(struct document *document, const struct samples *groups,
-					 const char *const *names, size_t group_count, size_t rows)
+/* A sheet with a row for each metric and subject, and a column for each run. */
+static void add_runs(struct document *document, const struct showing *showing)
 {
-	size_t runs = 0;
+	const struct comparison *comparison = showing->comparison;
+	const struct history *history = showing->history;
+	const struct run_groups *groups = &showing->runs;
+	size_t runs = 0, rows = history ? history->series.count : comparison->rows.count;
 
-	for (size_t group = 0; group < group_count; group++)
-		runs += groups[group].count;
+	for (size_t group = 0; group < groups->count; group++)
+		runs += groups->at[group].count;
 	if ((uint64_t)runs * rows > RUN_CELLS_MAX) {
 		notes_add(&document->warnings,
 			  "the values of each run are left out, as they are more "
 			  "than %s; --format json has them",
 			  count_text(RUN_CELLS_MAX).at);
-		return NULL;
+		return;
 	}
 
-	struct data_table *table = add_table(document, "runs", "metric,subject,unit");
+	struct data_table *table =
+		add_table(document, "runs", shown_columns("metric,subject,unit").at);
 
-	for (size_t group = 0; group < group_count; group++) {
-		VECTOR_EACH(sample, &groups[group]) {
+	for (size_t group = 0; group < groups->count; group++) {
+		VECTOR_EACH(run, &groups->at[group]) {
+			SCOPED(free)
+			char *name = xasprintf("%s: %s", groups->names[group], run->name);
+
 			*VECTOR_PUSH(&table->cells) =
-				(struct data_cell){ text_after(sample->name, names[group])
-							    ? xstrdup(sample->name)
-							    : xasprintf("%s: %s", names[group],
-									sample->name) };
+				(struct data_cell){ text_after(run->name, groups->names[group])
+							    ? xstrdup(run->name)
+							    : TAKE(name) };
 		}
 	}
 	table->column_count += runs;
-	return table;
+	for (size_t i = 0; i < rows; i++) {
+		const struct gate_metric *metric =
+			history ? history->series.at[i].metric : comparison->rows.at[i].metric;
+		const char *subject =
+			history ? history->series.at[i].subject : comparison->rows.at[i].subject;
+
+		add_text(table, metric->name);
+		add_text(table, subject);
+		add_text(table, dimension_unit(metric->dimension));
+		for (size_t group = 0; group < groups->count; group++) {
+			VECTOR_EACH(run, &groups->at[group])
+				add_value(table, sample_value(run, metric, subject),
+					  metric->dimension);
+		}
+	}
 }
 
 /* Takes ownership of SENTENCE. */
@@ -119,106 +129,49 @@ static char *row_sentence(const struct comparison_row *row)
 	return text.at;
 }
 
-static void add_comparison(struct document *document, const struct comparison *comparison)
+static void add_rows(struct document *document, const struct showing *showing)
 {
-	struct data_table *table = add_table(
-		document, "rows",
-		"verdict,metric,subject,unit,base,new,change,change (%),+/-,chance (%),rule");
+	const struct history *history = showing->history;
+	struct shown_columns columns = shown_columns(
+		history ? "verdict,metric,subject,unit,build,before,after,change (%),chance (%),rule"
+			: "verdict,metric,subject,unit,base,new,change,change (%),+/-,chance (%),rule");
+	struct data_table *table = add_table(document, "rows", columns.at);
 
-	VECTOR_EACH(row, &comparison->rows) {
-		enum dimension dimension = row->metric->dimension;
+	for (size_t i = 0; i < showing->row_count; i++) {
+		struct shown_row row = showing_row(showing, i);
 
-		conclude(document, row->verdict, row_sentence(row));
-		add_text(table, verdict_name(row->verdict));
-		add_subject(table, row->metric, row->subject);
-		add_value(table, row->medians[SIDE_BASE], dimension);
-		add_value(table, row->medians[SIDE_NEW], dimension);
-		add_value(table, row->change, dimension);
-		add_value(table, change_share(row->medians[SIDE_BASE], row->change),
-			  DIMENSION_SHARE);
-		add_value(table, row->uncertainty, dimension);
-		add_value(table, row->chance, DIMENSION_SHARE);
-		add_text(table, row->rule);
-	}
-	table = add_runs_table(document, comparison->runs, side_names, SIDES,
-			       comparison->rows.count);
-	for (size_t i = 0; table && i < comparison->rows.count; i++) {
-		const struct comparison_row *row = &comparison->rows.at[i];
-
-		add_subject(table, row->metric, row->subject);
-		for (enum side side = 0; side < SIDES; side++) {
-			for (size_t run = 0; run < comparison->runs[side].count; run++)
-				add_value(table, row->values[side][run], row->metric->dimension);
+		conclude(document, row.verdict,
+			 history ? history_row_sentence(history, &history->rows.at[i])
+				 : row_sentence(&showing->comparison->rows.at[i]));
+		for (const struct shown_column *column = columns.at; column->heading; column++) {
+			if (shown_is_number(column->field))
+				add_value(table, row.numbers[column->field],
+					  shown_dimension(&row, column->field));
+			else
+				add_text(table, row.texts[column->field]);
 		}
 	}
 }
 
-static void add_history(struct document *document, const struct history *history)
-{
-	struct data_table *table = add_table(
-		document, "rows",
-		"verdict,metric,subject,unit,build,before,after,change (%),chance (%),rule");
-
-	VECTOR_EACH(row, &history->rows) {
-		const struct gate_metric *metric = row->series->metric;
-		const struct level_change *change = &row->change;
-
-		conclude(document, row->verdict, history_row_sentence(history, row));
-		add_text(table, verdict_name(row->verdict));
-		add_subject(table, metric, row->series->subject);
-		add_text(table, history_row_build(history, row));
-		add_value(table, change->before, metric->dimension);
-		add_value(table, change->after, metric->dimension);
-		add_value(table, change_share(change->before, change->after - change->before),
-			  DIMENSION_SHARE);
-		add_value(table, change->chance, DIMENSION_SHARE);
-		add_text(table, row->rule);
-	}
-	table = add_runs_table(document, history->builds.at, history->names, history->builds.count,
-			       history->series.count);
-	for (size_t i = 0; table && i < history->series.count; i++) {
-		const struct history_series *series = &history->series.at[i];
-
-		add_subject(table, series->metric, series->subject);
-		for (size_t run = 0; run < history->run_count; run++)
-			add_value(table, series->values[run], series->metric->dimension);
-	}
-}
-
-static void add_warnings(struct document *document, const struct notes *notes)
-{
-	VECTOR_EACH(note, notes)
-		notes_add(&document->warnings, "%s", *note);
-}
-
 struct error *gate_workbook_write(const struct showing *showing)
 {
-	const struct comparison *comparison = showing->comparison;
-	const struct history *history = showing->history;
 	SCOPED(document) struct document *document = NEW(struct document);
-	SCOPED(summary)
-	struct summary summary =
-		history ? history_summarize(history) : comparison_summarize(comparison);
 
 	if (!showing->output->draft)
 		return error_new("a workbook needs a regular file, and %s is none",
 				 showing->output->name);
-	document->title = xstrdup(history			      ? "History of builds"
-				  : comparison->runs[SIDE_BASE].count ? "Comparison of runs"
-								      : "Check of a run");
-	document->health = summary_line(&summary);
+	document->title = xstrdup(showing->title);
+	document->health = summary_line(&showing->summary);
 	document->healthy = showing->outcome == OUTCOME_PASS;
-	add_warnings(document, showing->reasons);
-	add_warnings(document, showing->warnings);
+	notes_add_all(&document->warnings, showing->reasons);
+	notes_add_all(&document->warnings, showing->warnings);
 	*VECTOR_PUSH(&document->facts) =
 		(struct fact){ xstrdup("Window"), xstrdup(showing->window) };
 	glossary_add(document, showing);
-	if (history) {
-		add_history(document, history);
-	} else {
-		add_comparison(document, comparison);
-		TRY(overlay_add(document, comparison, showing->settings));
-	}
+	add_rows(document, showing);
+	add_runs(document, showing);
+	if (showing->comparison)
+		TRY(overlay_add(document, showing->comparison, showing->settings));
 	return workbook_write(document, showing->output);
 }
 #else

@@ -1,7 +1,6 @@
 #include "analyzer/report/history_page.h"
 
 #include "analyzer/gate/history.h"
-#include "analyzer/report/gate_glossary.h"
 #include "analyzer/report/gate_page.h"
 #include "formats/output/page/html.h"
 #include "formats/output/page/trend.h"
@@ -105,7 +104,7 @@ static void put_picture(const struct page *page, const struct history_series *se
 	trend_step_ticks(&trend, history->names);
 	VECTOR_EACH(row, changes)
 		trend_mark(&trend, (*row)->change.first, (*row)->change.last,
-			   history_row_build(history, *row), is_bad((*row)->verdict));
+			   history->names[(*row)->change.first], is_bad((*row)->verdict));
 	if (history->since != NO_BUILD)
 		trend_divider(&trend, history->since, "--since");
 	put_levels(changes, &trend);
@@ -152,16 +151,13 @@ static void put_series(struct page *page, const struct history_series *series, s
 void show_history_page(const struct showing *showing)
 {
 	const struct history *history = showing->history;
-	SCOPED(summary) struct summary summary = history_summarize(history);
-	SCOPED(free) char *line = summary_line(&summary);
 	SCOPED(free)
 	struct rows *by_series = xcalloc(history->series.count + 1, sizeof(struct rows));
 	size_t count = showing->unchanged ? history->rows.count : history->changed;
 	struct page page = { history, showing->output };
 	SCOPED(document) struct document *document = NEW(struct document);
 
-	gate_page_begin(showing, "History of builds", line,
-			history->outcome == OUTCOME_PASS && !summary.names_row);
+	gate_page_begin(showing);
 	if (count)
 		html_element(
 			page.output, "p class=\"note\"",

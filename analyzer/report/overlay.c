@@ -4,7 +4,6 @@
 
 #include "analyzer/gate/extract.h"
 #include "analyzer/report/charts.h"
-#include "analyzer/report/gate_glossary.h"
 #include "util/text.h"
 
 #define ROWS_DRAWN_MAX 4
