@@ -406,12 +406,7 @@ static void test_candidates(struct search *search, const struct ordered *all, si
 	uint64_t state = 1;
 
 	for (size_t i = 0; i < SHUFFLES; i++) {
-		for (size_t left = search->points; left > 1; left--) {
-			size_t drawn = random_below(&state, left), place = search->places[drawn];
-
-			search->places[drawn] = search->places[left - 1];
-			search->places[left - 1] = place;
-		}
+		shuffle(search->places, search->points, &state);
 		score_shuffle(search, all, count);
 		/* Most histories have no change, which a few dozen shuffles show. */
 		if (search->candidates.at[all->first_candidate].beaten > most)

@@ -1,5 +1,6 @@
 #include "analyzer/gate/comparison.h"
 
+#include <math.h>
 #include <stdio.h>
 
 #include "util/text.h"
@@ -96,6 +97,13 @@ int64_t change_share(int64_t base, int64_t change)
 	       uint128_ratio(uint128_multiply(llabs(change), WHOLE_SHARE), llabs(base));
 }
 
+double relative_size(int64_t base, int64_t change)
+{
+	if (change == NO_VALUE || !change)
+		return 0;
+	return base ? fabs((double)change / (double)base) : INFINITY;
+}
+
 struct short_text row_change_text(const struct comparison_row *row)
 {
 	return change_text(row->metric->dimension, row->medians[SIDE_BASE], row->change, "+");
@@ -161,7 +169,7 @@ struct summary comparison_summarize(const struct comparison *comparison)
 
 	size_t worse = counts[VERDICT_WORSE], broken = counts[VERDICT_BROKEN],
 	       holds = counts[VERDICT_HOLDS];
-	bool passed = comparison->outcome == OUTCOME_PASS;
+	bool passed = comparison->outcome == OUTCOME_PASS, has_test = comparison->policy->has_test;
 
 	text_printf(&text, "%s: ", outcome_name(comparison->outcome));
 	if (worse)
@@ -172,14 +180,14 @@ struct summary comparison_summarize(const struct comparison *comparison)
 			    plural(broken + holds));
 	if (comparison->outcome == OUTCOME_UNDECIDED)
 		text_printf(&text, "the gate can neither pass nor fail");
-	if (passed && (holds || !comparison->has_test))
+	if (passed && (holds || !has_test))
 		text_printf(&text, "the limits hold for %zu metric%s%s", holds, plural(holds),
-			    comparison->has_test ? ", and " : "");
-	if (passed && comparison->has_test)
+			    has_test ? ", and " : "");
+	if (passed && has_test)
 		text_printf(&text,
 			    "no gated metric rose by more than %d%%, its floor and the noise",
 			    THRESHOLD_PERCENT);
-	if (passed && comparison->lacks_runs)
+	if (passed && bases && !has_test && comparison->policy->defaults != GATE_NONE)
 		text_printf(&text, ", and the runs are too few to test the others");
 	if (bases)
 		text_printf(&text, " (%zu base run%s, %zu new run%s)", bases, plural(bases), news,
@@ -202,17 +210,7 @@ char *summary_line(const struct summary *summary)
 
 bool rule_applies(const struct rule *rule, const struct comparison_row *row)
 {
-	return rule->metric == row->metric && row->medians[SIDE_NEW] != NO_VALUE &&
-	       (!rule_needs_base(rule) || row->medians[SIDE_BASE] != NO_VALUE) &&
-	       rule_names(rule, row->subject);
-}
-
-size_t row_value_count(const struct comparison *comparison, const struct comparison_row *row,
-		       enum side side)
-{
-	size_t count = 0;
-
-	for (size_t i = 0; i < comparison->runs[side].count; i++)
-		count += row->values[side][i] != NO_VALUE;
-	return count;
+	return rule_is_about(rule, row->metric, row->subject) &&
+	       row->medians[SIDE_NEW] != NO_VALUE &&
+	       (!rule_needs_base(rule) || row->medians[SIDE_BASE] != NO_VALUE);
 }

@@ -2,8 +2,8 @@
 #ifndef ANALYZER_GATE_COMPARISON_H
 #define ANALYZER_GATE_COMPARISON_H
 
-#include "analyzer/gate/rules.h"
-#include "analyzer/gate/run_facts.h"
+#include "analyzer/gate/policy.h"
+#include "analyzer/gate/samples.h"
 #include "analyzer/gate/statistics.h"
 
 enum side {
@@ -42,6 +42,7 @@ struct comparison_row {
 	const struct gate_metric *metric;
 	const char *subject; /* raw; may be "" */
 	int64_t *values[SIDES]; /* one for each run of that side, or NO_VALUE */
+	size_t valued[SIDES]; /* the runs that have a value */
 	size_t present[SIDES]; /* the runs in which the subject appears */
 	int64_t medians[SIDES]; /* or NO_VALUE */
 	int64_t change; /* the new median less the base's, or NO_VALUE */
@@ -58,8 +59,7 @@ struct comparison_row {
 struct comparison {
 	struct samples runs[SIDES]; /* `check` has no base */
 	VECTOR(struct comparison_row) rows; /* worst first */
-	bool has_test; /* else there are only rules */
-	bool lacks_runs; /* for the test, which is why there is none */
+	const struct policy *policy; /* that it was judged by */
 	enum outcome outcome;
 	struct notes reasons; /* raw: why the gate cannot decide, and what to do */
 	struct notes warnings; /* raw: these do not change the outcome */
@@ -100,6 +100,8 @@ struct short_text change_text(enum dimension dimension, int64_t base, int64_t am
 			      const char *plus);
 /* CHANGE as a share of BASE, or NO_VALUE if there is none or BASE is 0. */
 int64_t change_share(int64_t base, int64_t change);
+/* The size of CHANGE in multiples of BASE, to rank rows by. */
+double relative_size(int64_t base, int64_t change);
 struct short_text row_change_text(const struct comparison_row *row);
 /* "4.1%", in the same terms as the change. */
 struct short_text row_uncertainty_text(const struct comparison_row *row);
@@ -122,8 +124,5 @@ char *summary_line(const struct summary *summary);
 
 /* Whether RULE is about ROW, and the runs give what it needs. */
 bool rule_applies(const struct rule *rule, const struct comparison_row *row);
-/* The runs of SIDE that have a value in ROW. */
-size_t row_value_count(const struct comparison *comparison, const struct comparison_row *row,
-		       enum side side);
 
 #endif

@@ -38,9 +38,9 @@ char *history_row_sentence(const struct history *history, const struct history_r
 	return text.at;
 }
 
-/* The series that have a row of which IS_COUNTED holds. */
-static size_t count_series(const struct history *history,
-			   bool (*is_counted)(const struct history_row *row))
+/* The series that have a row with a verdict from FIRST to LAST, which has to fail if MUST_FAIL. */
+static size_t count_series(const struct history *history, enum verdict first, enum verdict last,
+			   bool must_fail)
 {
 	SCOPED(free) bool *seen = xcalloc(history->series.count + 1, sizeof(bool));
 	size_t count = 0;
@@ -48,30 +48,18 @@ static size_t count_series(const struct history *history,
 	VECTOR_EACH(row, &history->rows) {
 		bool *was_seen = &seen[row->series - history->series.at];
 
-		count += is_counted(row) && !*was_seen;
-		*was_seen |= is_counted(row);
+		if (row->verdict < first || row->verdict > last || (must_fail && !row->fails))
+			continue;
+		count += !*was_seen;
+		*was_seen = true;
 	}
 	return count;
 }
 
-static bool is_failure(const struct history_row *row)
-{
-	return row->fails;
-}
-
-static bool is_worse(const struct history_row *row)
-{
-	return verdict_fails(row->verdict);
-}
-
-static bool is_higher(const struct history_row *row)
-{
-	return row->verdict == VERDICT_HIGHER;
-}
-
 struct summary history_summarize(const struct history *history)
 {
-	size_t failed = count_series(history, is_failure), worse = count_series(history, is_worse);
+	size_t failed = count_series(history, VERDICT_WORSE, VERDICT_BROKEN, true);
+	size_t worse = count_series(history, VERDICT_WORSE, VERDICT_BROKEN, false);
 	struct text text = { 0 };
 
 	if (history->is_untested)
@@ -92,7 +80,8 @@ struct summary history_summarize(const struct history *history)
 		return (struct summary){ text.at };
 	if (!failed && (history->since != NO_BUILD || !worse))
 		return (struct summary){ text.at,
-					 describe_shown(count_series(history, is_higher)) };
+					 describe_shown(count_series(history, VERDICT_HIGHER,
+								     VERDICT_HIGHER, false)) };
 
 	SCOPED(free) char *worst = history_row_sentence(history, history->rows.at);
 

@@ -33,6 +33,7 @@ struct history {
 	const char *const *names; /* of the builds, as typed */
 	size_t since; /* only a change after this build fails; with NO_BUILD, none does */
 
+	const struct policy *policy; /* that it was judged by */
 	size_t run_count;
 	VECTOR(struct history_series) series;
 	VECTOR(struct history_row) rows; /* worst first, and those with no change last */

@@ -1,8 +1,6 @@
 #include "analyzer/gate/history_judge.h"
 
-#include <math.h>
-
-#include "analyzer/gate/history_undecided.h"
+#include "analyzer/gate/undecided.h"
 
 /*
  * The runs of a build share its boot and its hour, so they differ less than runs of two builds do.
@@ -17,9 +15,10 @@ struct points {
 	bool are_builds;
 };
 
-static void add_series(struct history *history, const struct policy *policy,
-		       const struct gate_metric *metric, const char *subject)
+static void add_series(struct history *history, const struct gate_metric *metric,
+		       const char *subject)
 {
+	const struct policy *policy = history->policy;
 	const struct selector *ignore = policy_ignores(policy, metric, subject);
 	bool is_ruled = policy_rule(policy, metric, subject);
 
@@ -71,25 +70,20 @@ static enum verdict describe(const struct history_row *row, const struct policy 
 	return is_gated ? VERDICT_BETTER : VERDICT_LOWER;
 }
 
-static int64_t interval_of(const struct history *history)
-{
-	return history->builds.at[0].at[0].metrics->interval;
-}
-
-static void apply_rules(const struct history *history, const struct policy *policy,
-			struct history_row *row)
+static void apply_rules(const struct history *history, struct history_row *row)
 {
 	const struct level_change *change = &row->change;
+	int64_t interval = history->builds.at[0].at[0].metrics->interval;
 
-	VECTOR_EACH(rule, &policy->rules) {
-		if (rule->metric != row->series->metric || !rule_names(rule, row->series->subject))
+	VECTOR_EACH(rule, &history->policy->rules) {
+		if (!rule_is_about(rule, row->series->metric, row->series->subject))
 			continue;
-		if (!rule_holds(rule, change->before, change->after, interval_of(history))) {
+		if (!rule_holds(rule, change->before, change->after, interval)) {
 			row->verdict = VERDICT_BROKEN;
 			row->rule = rule->text;
 			row->fails |= history->since < change->last &&
 				      !rule_holds(rule, change_level_at(change, history->since),
-						  change->after, interval_of(history));
+						  change->after, interval);
 		} else if (!verdict_fails(row->verdict) && row->verdict != VERDICT_UNCHANGED) {
 			row->verdict = VERDICT_HOLDS;
 			row->rule = rule->text;
@@ -97,22 +91,21 @@ static void apply_rules(const struct history *history, const struct policy *poli
 	}
 }
 
-static void add_rows(struct history *history, const struct policy *policy,
-		     const struct history_series *series, const struct level_changes *changes,
-		     bool is_tested)
+static void add_rows(struct history *history, const struct history_series *series,
+		     const struct level_changes *changes, bool is_tested)
 {
 	size_t count = history->rows.count;
 
 	VECTOR_EACH(change, changes) {
 		struct history_row row = { series, *change, .rule = series->ignored_by };
 
-		row.verdict = describe(&row, policy);
+		row.verdict = describe(&row, history->policy);
 		/* Of a drift, only the part after that build counts. */
 		row.fails = row.verdict == VERDICT_WORSE &&
 			    rise_matters(change_level_at(change, history->since), change->after,
 					 series->metric->floor);
 		if (series->is_judged)
-			apply_rules(history, policy, &row);
+			apply_rules(history, &row);
 		if (row.verdict != VERDICT_UNCHANGED)
 			*VECTOR_PUSH(&history->rows) = row;
 	}
@@ -131,14 +124,14 @@ static void add_rows(struct history *history, const struct policy *policy,
 }
 
 /* The judged series and the others are tested apart, so that the many shown ones cost no power. */
-static void test_series(struct history *history, const struct policy *policy,
-			const struct points *points, bool judged)
+static void test_series(struct history *history, const struct points *points, bool judged)
 {
 	SCOPED(free) struct cuts *cuts = xcalloc(history->series.count + 1, sizeof(struct cuts));
 	SCOPED(free) VECTOR(struct point_series) all = { 0 };
 
 	VECTOR_EACH(series, &history->series) {
-		bool is_ruled = judged && policy_rule(policy, series->metric, series->subject);
+		bool is_ruled =
+			judged && policy_rule(history->policy, series->metric, series->subject);
 
 		if (series->is_judged == judged)
 			*VECTOR_PUSH(&all) = (struct point_series){
@@ -157,32 +150,24 @@ static void test_series(struct history *history, const struct policy *policy,
 
 		for (size_t point = 0; point < points->builds.count; point++)
 			valued += one->values[point] != NO_VALUE;
-		add_rows(history, policy, &history->series.at[one->cuts - cuts], &changes,
+		add_rows(history, &history->series.at[one->cuts - cuts], &changes,
 			 !history->is_untested && valued >= POINTS_MIN);
 		free((int64_t *)one->values);
 		free(one->cuts->at);
 	}
 }
 
-static double relative_size(const struct level_change *change)
-{
-	if (change->after == change->before)
-		return 0;
-	return change->before
-		       ? fabs((double)(change->after - change->before) / (double)change->before)
-		       : INFINITY;
-}
-
 static int worst_first(const void *a, const void *b)
 {
 	const struct history_row *first = a, *second = b;
+	const struct level_change *one = &first->change, *other = &second->change;
 
 	return ORDER(second->fails, first->fails) ?:
 	       ORDER(history_row_has_change(second), history_row_has_change(first)) ?:
 	       ORDER(first->verdict, second->verdict) ?:
-	       ORDER(relative_size(&second->change), relative_size(&first->change)) ?:
+	       ORDER(relative_size(other->before, other->after - other->before), relative_size(one->before, one->after - one->before)) ?:
 	       ORDER(first->series, second->series) ?:
-	       ORDER(first->change.first, second->change.first);
+	       ORDER(one->first, other->first);
 }
 
 /* Whether some cut between two builds has enough points on either side. */
@@ -212,17 +197,18 @@ void history_judge(struct history *history, struct policy *policy)
 	runs_warn_of_machines(&groups, &history->warnings);
 	history->is_untested = !can_be_tested(&points);
 	policy_choose_test(policy, true, true);
+	history->policy = policy;
 	VECTOR_EACH(row, &rows)
-		add_series(history, policy, row->metric, row->subject);
-	test_series(history, policy, &points, true);
-	test_series(history, policy, &points, false);
+		add_series(history, row->metric, row->subject);
+	test_series(history, &points, true);
+	test_series(history, &points, false);
 	VECTOR_SORT(&history->rows, worst_first);
 
 	size_t later = 0;
 
 	VECTOR_EACH(build, &points.builds)
 		later += *build > history->since;
-	history_check_undecided(history, policy, points.builds.count, later);
+	history_check_undecided(history, points.builds.count, later);
 	if (history_fails(history))
 		history->outcome = OUTCOME_FAIL;
 	else if (history->reasons.count || history->is_untested)

@@ -3,7 +3,6 @@
 #define ANALYZER_GATE_HISTORY_JUDGE_H
 
 #include "analyzer/gate/history.h"
-#include "analyzer/gate/policy.h"
 
 /* Fills in all that follows `since`. POLICY must outlive the history. */
 void history_judge(struct history *history, struct policy *policy);

@@ -1,5 +1,4 @@
-#include "analyzer/gate/history_undecided.h"
-
+/* The ways in which `history --since` could pass by accident. Each reason says what to do. */
 #include "analyzer/gate/undecided.h"
 #include "analyzer/gate/unfinished.h"
 #include "util/text.h"
@@ -7,18 +6,21 @@
 /* Past this many, one more would go unread. */
 #define SUBJECTS_NAMED_MAX 20
 
-static void check_undecided_runs(struct history *history, const struct policy *policy)
+static void check_undecided_runs(struct history *history)
 {
 	VECTOR_EACH(build, &history->builds) {
 		bool could_fail = (size_t)(build - history->builds.at) > history->since;
 
 		/* An old run that lost events must not hold up every later build. */
-		VECTOR_EACH(run, build)
-			sample_check_undecided(run, policy,
-					       could_fail || run->metrics->damaged
-						       ? &history->reasons
-						       : &history->warnings,
-					       &history->warnings);
+		VECTOR_EACH(run, build) {
+			struct notes *notes = could_fail || run->metrics->damaged
+						      ? &history->reasons
+						      : &history->warnings;
+
+			check_undecided_run(&(struct run_check){ history->policy, NULL, notes,
+								 &history->warnings },
+					    run);
+		}
 	}
 }
 
@@ -132,9 +134,9 @@ static void warn_of_unknown_metrics(struct history *history)
 			  names.at);
 }
 
-static void check_undecided_policy(const struct history *history, const struct policy *policy,
-				   struct notes *notes)
+static void check_undecided_policy(const struct history *history, struct notes *notes)
 {
+	const struct policy *policy = history->policy;
 	bool any_judged = false;
 
 	VECTOR_EACH(gate, &policy->gates) {
@@ -151,8 +153,7 @@ static void check_undecided_policy(const struct history *history, const struct p
 		bool matches = policy_ignores(policy, rule->metric, rule->pattern);
 
 		VECTOR_EACH(series, &history->series)
-			matches |=
-				series->metric == rule->metric && rule_names(rule, series->subject);
+			matches |= rule_is_about(rule, series->metric, series->subject);
 		if (!matches)
 			notes_add(
 				notes,
@@ -167,15 +168,14 @@ static void check_undecided_policy(const struct history *history, const struct p
 			"the runs hold no gated metric, so nothing could fail: choose one with --gate");
 }
 
-void history_check_undecided(struct history *history, const struct policy *policy, size_t points,
-			     size_t later_points)
+void history_check_undecided(struct history *history, size_t points, size_t later_points)
 {
 	/* Without --since there is no verdict to withhold. */
 	struct notes *notes = history->since == NO_BUILD ? &history->warnings : &history->reasons;
 	const char *unit = points == history->builds.count ? "builds" : "runs";
 
-	check_undecided_runs(history, policy);
-	check_undecided_policy(history, policy, notes);
+	check_undecided_runs(history);
+	check_undecided_policy(history, notes);
 	if (points < POINTS_MIN)
 		notes_add(
 			notes,

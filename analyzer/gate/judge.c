@@ -1,26 +1,10 @@
 #include "analyzer/gate/judge.h"
 
-#include <math.h>
-
 #include "analyzer/gate/undecided.h"
 #include "analyzer/gate/unfinished.h"
 
 /* Past this many, one more warning would go unread. */
 #define WARNINGS_MAX 100
-
-static void fill_values(const struct comparison *comparison, struct comparison_row *row,
-			enum side side)
-{
-	const struct samples *runs = &comparison->runs[side];
-
-	row->values[side] = xcalloc(runs->count + 1, sizeof(int64_t));
-	for (size_t i = 0; i < runs->count; i++) {
-		const struct sample *run = &runs->at[i];
-
-		row->values[side][i] = sample_value(run, row->metric, row->subject);
-		row->present[side] += metrics_find(run->metrics, row->metric, row->subject) != NULL;
-	}
-}
 
 static void add_row(struct comparison *comparison, const struct reading *reading)
 {
@@ -32,13 +16,21 @@ static void add_row(struct comparison *comparison, const struct reading *reading
 	struct sorted sides[SIDES] = { { room }, { room + bases } };
 
 	for (enum side side = 0; side < SIDES; side++) {
-		fill_values(comparison, &row, side);
-		sorted_fill(row.values[side], comparison->runs[side].count, &sides[side]);
+		const struct samples *runs = &comparison->runs[side];
+
+		row.values[side] = xcalloc(runs->count + 1, sizeof(int64_t));
+		VECTOR_EACH(run, runs) {
+			row.values[side][run - runs->at] =
+				sample_value(run, row.metric, row.subject);
+			row.present[side] += !!metrics_find(run->metrics, row.metric, row.subject);
+		}
+		sorted_fill(row.values[side], runs->count, &sides[side]);
+		row.valued[side] = sides[side].count;
 		row.medians[side] = sorted_median(&sides[side]);
 	}
-	if (sides[SIDE_BASE].count && sides[SIDE_NEW].count)
+	if (row.valued[SIDE_BASE] && row.valued[SIDE_NEW])
 		row.change = row.medians[SIDE_NEW] - row.medians[SIDE_BASE];
-	if (sides[SIDE_BASE].count >= 2 && sides[SIDE_NEW].count >= 2) {
+	if (row.valued[SIDE_BASE] >= 2 && row.valued[SIDE_NEW] >= 2) {
 		struct yuen yuen = yuen_compare(&sides[SIDE_BASE], &sides[SIDE_NEW]);
 
 		row.uncertainty = yuen_uncertainty(&yuen);
@@ -50,7 +42,7 @@ static void add_row(struct comparison *comparison, const struct reading *reading
 static bool is_ruled(const struct rules *rules, const struct reading *reading, bool fixed_only)
 {
 	VECTOR_EACH(rule, rules) {
-		if (rule->metric == reading->metric && rule_names(rule, reading->subject) &&
+		if (rule_is_about(rule, reading->metric, reading->subject) &&
 		    !(fixed_only && rule_needs_base(rule)))
 			return true;
 	}
@@ -58,8 +50,7 @@ static bool is_ruled(const struct rules *rules, const struct reading *reading, b
 }
 
 /* Names the metrics that have readings on one side, and that the runs of SIDE never looked for. */
-static void note_left_out(struct comparison *comparison, const struct policy *policy,
-			  const struct readings *all, enum side side)
+static void note_left_out(struct comparison *comparison, const struct readings *all, enum side side)
 {
 	SCOPED(free) struct text names = { 0 };
 	bool could_fail = false;
@@ -70,7 +61,7 @@ static void note_left_out(struct comparison *comparison, const struct policy *po
 		    samples_know(&comparison->runs[side], reading->metric))
 			continue;
 		text_list(&names, "%s", reading->metric->name);
-		could_fail |= side == SIDE_NEW && policy_needs(policy, reading->metric);
+		could_fail |= side == SIDE_NEW && policy_needs(comparison->policy, reading->metric);
 		count++;
 	}
 	if (count && comparison->runs[side].count)
@@ -83,12 +74,12 @@ static void note_left_out(struct comparison *comparison, const struct policy *po
 }
 
 /* A row for each reading that both sides looked for. Any other, or a meta row, needs a rule. */
-static void add_rows(struct comparison *comparison, const struct policy *policy)
+static void add_rows(struct comparison *comparison)
 {
 	SCOPED(free) struct readings all = samples_list_rows(comparison->runs, SIDES);
 
 	for (enum side side = 0; side < SIDES; side++)
-		note_left_out(comparison, policy, &all, side);
+		note_left_out(comparison, &all, side);
 	samples_list_unfinished(&comparison->runs[SIDE_NEW], &all);
 	VECTOR_EACH(reading, &all) {
 		bool compares = samples_know(&comparison->runs[SIDE_BASE], reading->metric);
@@ -96,7 +87,7 @@ static void add_rows(struct comparison *comparison, const struct policy *policy)
 		if (!samples_know(&comparison->runs[SIDE_NEW], reading->metric))
 			continue;
 		if ((compares && !metric_is_meta(reading->metric)) ||
-		    is_ruled(&policy->rules, reading, !compares))
+		    is_ruled(&comparison->policy->rules, reading, !compares))
 			add_row(comparison, reading);
 	}
 }
@@ -199,7 +190,7 @@ static void apply_rules(struct comparison_row *row, const struct rules *rules, i
 /* The first rule on ROW that the new value VALUE would break, or NULL. */
 static const struct rule *undecided_rule(const struct comparison *comparison,
 					 const struct comparison_row *row, int64_t value,
-					 const struct rules *rules, int64_t interval)
+					 int64_t interval)
 {
 	struct comparison_row counted = *row;
 	int64_t base =
@@ -207,7 +198,7 @@ static const struct rule *undecided_rule(const struct comparison *comparison,
 
 	counted.medians[SIDE_BASE] = base;
 	counted.medians[SIDE_NEW] = value;
-	VECTOR_EACH(rule, rules) {
+	VECTOR_EACH(rule, &comparison->policy->rules) {
 		if (rule_applies(rule, &counted) && !rule_holds(rule, base, value, interval))
 			return rule;
 	}
@@ -215,7 +206,7 @@ static const struct rule *undecided_rule(const struct comparison *comparison,
 }
 
 static void check_unfinished(struct comparison *comparison, struct comparison_row *row,
-			     const struct rules *rules, int64_t interval)
+			     int64_t interval)
 {
 	struct longest_unfinished longest[SIDES] = { 0 };
 
@@ -230,14 +221,14 @@ static void check_unfinished(struct comparison *comparison, struct comparison_ro
 	const struct rule *rule = undecided_rule(
 		comparison, row,
 		median_with_unfinished(&comparison->runs[SIDE_NEW], row->metric, row->subject),
-		rules, interval);
+		interval);
 
 	/* The median would hide a hang in a few of the runs, so that run keeps the rules too. */
 	if (!rule && is_hang)
 		rule = undecided_rule(
 			comparison, row,
 			value_with_unfinished(longest[SIDE_NEW].run, row->metric, row->subject),
-			rules, interval);
+			interval);
 	if (!rule && !(row->is_gated && is_hang))
 		return;
 	row->verdict = VERDICT_UNFINISHED;
@@ -251,7 +242,7 @@ static bool is_watched(const struct comparison_row *row, const struct policy *po
 {
 	VECTOR_EACH(rule, &policy->rules) {
 		if (rule->metric->part->analysis == row->metric->part->analysis &&
-		    rule_names(rule, row->subject))
+		    subject_matches(rule->pattern, row->subject))
 			return true;
 	}
 	return policy->has_test || row->metric->traits & METRIC_OF_TASKS;
@@ -271,14 +262,14 @@ static bool matters_in_every_base(const struct comparison *comparison,
 }
 
 /* A workload that died makes every metric look better. */
-static void check_presence(struct comparison *comparison, struct comparison_row *row,
-			   const struct policy *policy)
+static void check_presence(struct comparison *comparison, struct comparison_row *row)
 {
 	size_t able = 0, present = row->present[SIDE_NEW];
 
 	VECTOR_EACH(sample, &comparison->runs[SIDE_NEW])
 		able += metrics_measures(sample->metrics, row->metric);
-	if (present == able || !matters_in_every_base(comparison, row) || !is_watched(row, policy))
+	if (present == able || !matters_in_every_base(comparison, row) ||
+	    !is_watched(row, comparison->policy))
 		return;
 
 	SCOPED(free) char *title = row_title(row);
@@ -296,15 +287,6 @@ static void check_presence(struct comparison *comparison, struct comparison_row 
 	}
 }
 
-static double relative_size(const struct comparison_row *row)
-{
-	if (row->change == NO_VALUE || !row->change)
-		return 0;
-	return row->medians[SIDE_BASE]
-		       ? (double)llabs(row->change) / (double)llabs(row->medians[SIDE_BASE])
-		       : INFINITY;
-}
-
 /* Of the noise, that which may hide a regression comes first. */
 static int verdict_rank(const struct comparison_row *row)
 {
@@ -314,16 +296,13 @@ static int verdict_rank(const struct comparison_row *row)
 static int worst_first(const void *a, const void *b)
 {
 	const struct comparison_row *first = a, *second = b;
-	double sizes[] = { relative_size(first), relative_size(second) };
+	double sizes[] = { relative_size(first->medians[SIDE_BASE], first->change),
+			   relative_size(second->medians[SIDE_BASE], second->change) };
 
-	if (verdict_rank(first) != verdict_rank(second))
-		return ORDER(verdict_rank(first), verdict_rank(second));
-	if ((first->change > 0) != (second->change > 0))
-		return first->change > 0 ? -1 : 1;
-	if (sizes[0] != sizes[1])
-		return ORDER(sizes[1], sizes[0]);
-	return reading_compare(&(struct reading){ first->metric, first->subject },
-			       &(struct reading){ second->metric, second->subject });
+	return ORDER(verdict_rank(first), verdict_rank(second)) ?:
+	       ORDER(second->change > 0, first->change > 0) ?:
+	       ORDER(sizes[1], sizes[0]) ?:
+	       ORDER(first->metric->index, second->metric->index) ?: strcmp(first->subject, second->subject);
 }
 
 /* A run that is shorter than the interval fills no bucket. */
@@ -336,24 +315,16 @@ static int64_t longest_bucket(const struct samples *runs)
 	return MIN(longest, runs->at[0].metrics->interval);
 }
 
-static void choose_test(struct comparison *comparison, struct policy *policy)
-{
-	size_t bases = comparison->runs[SIDE_BASE].count;
-
-	policy_choose_test(policy, bases, enough_runs(bases, comparison->runs[SIDE_NEW].count));
-	comparison->has_test = policy->has_test;
-	comparison->lacks_runs = bases && !policy->has_test && policy->defaults != GATE_NONE;
-}
-
 void comparison_judge(struct comparison *comparison, struct policy *policy)
 {
-	const struct rules *rules = &policy->rules;
+	size_t bases = comparison->runs[SIDE_BASE].count;
 	int64_t interval = longest_bucket(&comparison->runs[SIDE_NEW]);
 	struct run_groups groups = comparison_groups(comparison);
 
 	runs_warn_of_machines(&groups, &comparison->warnings);
-	choose_test(comparison, policy);
-	add_rows(comparison, policy);
+	policy_choose_test(policy, bases, enough_runs(bases, comparison->runs[SIDE_NEW].count));
+	comparison->policy = policy;
+	add_rows(comparison);
 	VECTOR_EACH(row, &comparison->rows) {
 		const struct selector *ignore = policy_ignores(policy, row->metric, row->subject);
 
@@ -372,13 +343,13 @@ void comparison_judge(struct comparison *comparison, struct policy *policy)
 			row->uncertainty = NO_VALUE;
 		if (row->is_ignored)
 			continue;
-		apply_rules(row, rules, interval);
-		check_unfinished(comparison, row, rules, interval);
-		check_presence(comparison, row, policy);
+		apply_rules(row, &policy->rules, interval);
+		check_unfinished(comparison, row, interval);
+		check_presence(comparison, row);
 	}
 	drop_empty_rows(comparison);
 	VECTOR_SORT(&comparison->rows, worst_first);
-	comparison_check_undecided(comparison, policy);
+	comparison_check_undecided(comparison);
 	if (comparison->rows.count && verdict_fails(comparison->rows.at[0].verdict))
 		comparison->outcome = OUTCOME_FAIL;
 	else if (comparison->reasons.count)

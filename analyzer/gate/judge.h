@@ -3,7 +3,6 @@
 #define ANALYZER_GATE_JUDGE_H
 
 #include "analyzer/gate/comparison.h"
-#include "analyzer/gate/policy.h"
 
 /* Fills in all but the runs, which have one interval. POLICY must outlive the comparison. */
 void comparison_judge(struct comparison *comparison, struct policy *policy);

@@ -45,19 +45,11 @@ int64_t change_level_at(const struct level_change *change, size_t build)
 	       metric_scale(change->after - change->before, (int64_t)taken, (int64_t)steps);
 }
 
-static int64_t median_of_room(const struct fit *fit, size_t count)
-{
-	struct sorted sorted = { fit->room };
-
-	sorted_fill(fit->room, count, &sorted);
-	return sorted_median(&sorted);
-}
-
 static int64_t median_of(const struct fit *fit, size_t start, size_t end)
 {
 	for (size_t i = start; i < end; i++)
 		fit->room[i - start] = fit->points.at[i].value;
-	return median_of_room(fit, end - start);
+	return median_of_values(fit->room, end - start);
 }
 
 /* Hampel's filter, since one disturbed run would bend a least-squares fit. */
@@ -69,7 +61,7 @@ static void calm_outliers(struct fit *fit)
 	for (size_t i = 1; i < count; i++)
 		fit->room[i - 1] = llabs(points[i].value - points[i - 1].value);
 
-	int64_t limit = OUTLIER_STEPS * median_of_room(fit, count - 1);
+	int64_t limit = OUTLIER_STEPS * median_of_values(fit->room, count - 1);
 
 	VECTOR_EACH(level, &fit->levels) {
 		for (size_t i = level->start; i < level->end; i++) {

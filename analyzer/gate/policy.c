@@ -136,7 +136,7 @@ const struct rule *policy_rule(const struct policy *policy, const struct gate_me
 			       const char *subject)
 {
 	VECTOR_EACH(rule, &policy->rules) {
-		if (rule->metric == metric && rule_names(rule, subject))
+		if (rule_is_about(rule, metric, subject))
 			return rule;
 	}
 	return NULL;

@@ -41,9 +41,10 @@ static inline bool rule_needs_base(const struct rule *rule)
 /* PATTERN may spell the subject raw, or escaped as the output shows it. */
 bool subject_matches(const char *pattern, const char *subject);
 
-static inline bool rule_names(const struct rule *rule, const char *subject)
+static inline bool rule_is_about(const struct rule *rule, const struct gate_metric *metric,
+				 const char *subject)
 {
-	return subject_matches(rule->pattern, subject);
+	return rule->metric == metric && subject_matches(rule->pattern, subject);
 }
 
 /* BASE is only looked at if the rule needs it. */

@@ -219,7 +219,7 @@ static double statistic(struct test *test, const struct pooled *pool, const uint
 }
 
 /* The next split in lexical order. The real one, with the second side last, is the first. */
-static void next_split(bool *is_second, size_t runs)
+static void next_split(size_t *is_second, size_t runs)
 {
 	size_t end = runs, moved = 0;
 
@@ -234,27 +234,22 @@ static void next_split(bool *is_second, size_t runs)
 		is_second[runs - i] = true;
 }
 
-size_t random_below(uint64_t *state, size_t limit)
+void shuffle(size_t *items, size_t count, uint64_t *state)
 {
-	*state = *state * 6364136223846793005ULL + 1442695040888963407ULL;
-	return (*state >> 32) * limit >> 32;
-}
+	for (size_t left = count; left > 1; left--) {
+		*state = *state * 6364136223846793005ULL + 1442695040888963407ULL;
 
-static void shuffle_split(bool *is_second, size_t runs, uint64_t *state)
-{
-	for (size_t left = runs; left > 1; left--) {
-		size_t drawn = random_below(state, left);
-		bool side = is_second[drawn];
+		size_t drawn = (*state >> 32) * left >> 32, item = items[drawn];
 
-		is_second[drawn] = is_second[left - 1];
-		is_second[left - 1] = side;
+		items[drawn] = items[left - 1];
+		items[left - 1] = item;
 	}
 }
 
 static void list_splits(struct test *test, const size_t runs[2])
 {
 	size_t all_splits = count_splits(runs[0], runs[1]), size = split_size(test->runs);
-	SCOPED(free) bool *is_second = xcalloc(test->runs, sizeof(bool));
+	SCOPED(free) size_t *is_second = xcalloc(test->runs, sizeof(size_t));
 	uint64_t state = 1;
 
 	test->split_count = MIN(all_splits, SPLITS_MAX);
@@ -265,7 +260,7 @@ static void list_splits(struct test *test, const size_t runs[2])
 		for (size_t run = 0; run < test->runs; run++)
 			test->splits[i * size + run / 8] |= is_second[run] << run % 8;
 		if (all_splits > SPLITS_MAX)
-			shuffle_split(is_second, test->runs, &state);
+			shuffle(is_second, test->runs, &state);
 		else
 			next_split(is_second, test->runs);
 	}

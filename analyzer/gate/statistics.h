@@ -49,8 +49,8 @@ bool rise_matters(int64_t from, int64_t to, int64_t floor);
 /* Whether so many runs a side can give a chance under one in ALARM_ODDS. */
 bool enough_runs(size_t first, size_t second);
 
-/* A number below LIMIT from a generator of our own, so that the draws are the same everywhere. */
-size_t random_below(uint64_t *state, size_t limit);
+/* It draws from a generator of our own, so that the order is the same everywhere. */
+void shuffle(size_t *items, size_t count, uint64_t *state);
 
 struct metric_samples {
 	const int64_t *values[2]; /* one for each run of each side, or NO_VALUE */

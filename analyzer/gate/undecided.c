@@ -41,26 +41,24 @@ static bool is_compared(const struct comparison *comparison, const struct gate_m
 
 /* A metric of PART that takes part in the comparison, if possible a needed one; or NULL. */
 static const struct gate_metric *compared_metric(const struct comparison *comparison,
-						 const struct policy *policy,
 						 const struct part *part)
 {
 	const struct gate_metric *found = NULL;
 
-	VECTOR_EACH(metric, &policy->catalogue->metrics) {
+	VECTOR_EACH(metric, &comparison->policy->catalogue->metrics) {
 		if ((*metric)->part != part || !is_compared(comparison, *metric))
 			continue;
-		if (policy_needs(policy, *metric))
+		if (policy_needs(comparison->policy, *metric))
 			return *metric;
 		found = found ? found : *metric;
 	}
 	return found;
 }
 
-static void check_undecided_part(struct comparison *comparison, const struct policy *policy,
-				 const struct part *part)
+static void check_undecided_part(struct comparison *comparison, const struct part *part)
 {
 	bool is_given = false;
-	const struct gate_metric *metric = compared_metric(comparison, policy, part);
+	const struct gate_metric *metric = compared_metric(comparison, part);
 	SCOPED(free) struct run_list lacking = { 0 };
 
 	for (enum side side = 0; metric && side < SIDES; side++) {
@@ -73,19 +71,13 @@ static void check_undecided_part(struct comparison *comparison, const struct pol
 	}
 	if (lacking.count && is_given)
 		notes_add(
-			policy_needs(policy, metric) ? &comparison->reasons : &comparison->warnings,
+			policy_needs(comparison->policy, metric) ? &comparison->reasons
+								 : &comparison->warnings,
 			"only some runs give the %s metrics, and %s cannot: record every run with "
 			"the same events ('ftally info' tells what a trace lacks). If they only "
 			"never happened in the window, record with ftally-record, whose files say what was enabled",
 			part->name, listing_end(&lacking));
 }
-
-/* What one run is checked against, and where the reasons that leave the gate undecided go. */
-struct run_check {
-	const struct policy *policy;
-	const struct comparison *comparison; /* may be NULL */
-	struct notes *reasons, *warnings;
-};
 
 static bool has_fixed_rule(const struct policy *policy, const struct gate_metric *metric)
 {
@@ -135,7 +127,7 @@ static void check_undecided_unknown_time(const struct run_check *check, const st
 			quantity_exact(allowed, DIMENSION_SHARE).at, table ? table->name : "info");
 }
 
-static void check_undecided_run(const struct run_check *check, const struct sample *sample)
+void check_undecided_run(const struct run_check *check, const struct sample *sample)
 {
 	const struct policy *policy = check->policy;
 	int64_t lost = metrics_find(sample->metrics, policy->catalogue->lost, "")->value;
@@ -164,12 +156,6 @@ static void check_undecided_run(const struct run_check *check, const struct samp
 		if (metrics_gives(sample->metrics, *part))
 			check_undecided_unknown_time(check, sample, *part);
 	}
-}
-
-void sample_check_undecided(const struct sample *sample, const struct policy *policy,
-			    struct notes *reasons, struct notes *warnings)
-{
-	check_undecided_run(&(struct run_check){ policy, NULL, reasons, warnings }, sample);
 }
 
 static void check_undecided_subjects(struct comparison *comparison)
@@ -205,8 +191,9 @@ static void warn_of_untested_rises(struct comparison *comparison)
 			listing_end(&risen));
 }
 
-static void check_undecided_test(struct comparison *comparison, const struct policy *policy)
+static void check_undecided_test(struct comparison *comparison)
 {
+	const struct policy *policy = comparison->policy;
 	size_t bases = comparison->runs[SIDE_BASE].count, news = comparison->runs[SIDE_NEW].count;
 	bool any_gated = false, any_ignored = false;
 
@@ -214,8 +201,7 @@ static void check_undecided_test(struct comparison *comparison, const struct pol
 		any_ignored |= row->is_ignored && policy_gates(policy, row->metric, row->subject);
 		if (!row->is_tested)
 			continue;
-		if (enough_runs(row_value_count(comparison, row, SIDE_BASE),
-				row_value_count(comparison, row, SIDE_NEW))) {
+		if (enough_runs(row->valued[SIDE_BASE], row->valued[SIDE_NEW])) {
 			warn_of_untested_rises(comparison);
 			return;
 		}
@@ -249,15 +235,6 @@ static void check_undecided_test(struct comparison *comparison, const struct pol
 			bases, news);
 }
 
-static void list_subjects(const struct sample *run, const struct gate_metric *metric,
-			  struct run_list *listing)
-{
-	VECTOR_EACH(reading, &run->metrics->readings) {
-		if (reading->metric == metric)
-			listing_add(listing, reading->subject);
-	}
-}
-
 static bool is_quiet_in_all(const struct samples *runs, const struct part *part)
 {
 	VECTOR_EACH(run, runs) {
@@ -273,10 +250,9 @@ static bool lacks_base(const struct comparison *comparison, const struct rule *r
 }
 
 /* With no test, a pass has to rest on some rule. */
-static void check_undecided_unchecked_rules(struct comparison *comparison,
-					    const struct policy *policy)
+static void check_undecided_unchecked_rules(struct comparison *comparison)
 {
-	VECTOR_EACH(rule, &policy->rules) {
+	VECTOR_EACH(rule, &comparison->policy->rules) {
 		if (!lacks_base(comparison, rule))
 			return;
 	}
@@ -285,8 +261,7 @@ static void check_undecided_unchecked_rules(struct comparison *comparison,
 		  "again from its traces, or give a fixed bound");
 }
 
-static void check_undecided_rule(struct comparison *comparison, const struct policy *policy,
-				 const struct rule *rule)
+static void check_undecided_rule(struct comparison *comparison, const struct rule *rule)
 {
 	SCOPED(free) struct run_list subjects = { 0 };
 	const char *name = rule->metric->name;
@@ -294,7 +269,7 @@ static void check_undecided_rule(struct comparison *comparison, const struct pol
 	bool in_new_run = false;
 
 	/* The rule's own pattern stands for its subjects, which may be in no run. */
-	if (!run || policy_ignores(policy, rule->metric, rule->pattern))
+	if (!run || policy_ignores(comparison->policy, rule->metric, rule->pattern))
 		return;
 	/* What never happened keeps any upper bound. */
 	if (!rule->at_least && is_quiet_in_all(&comparison->runs[SIDE_NEW], rule->metric->part))
@@ -307,7 +282,7 @@ static void check_undecided_rule(struct comparison *comparison, const struct pol
 		return;
 	}
 	VECTOR_EACH(row, &comparison->rows) {
-		if (row->metric != rule->metric || !rule_names(rule, row->subject))
+		if (!rule_is_about(rule, row->metric, row->subject))
 			continue;
 		if (row->is_ignored || row->verdict == VERDICT_UNFINISHED ||
 		    (rule_applies(rule, row) &&
@@ -315,7 +290,10 @@ static void check_undecided_rule(struct comparison *comparison, const struct pol
 			return;
 		in_new_run |= row->present[SIDE_NEW] > 0;
 	}
-	list_subjects(run, rule->metric, &subjects);
+	VECTOR_EACH(reading, &run->metrics->readings) {
+		if (reading->metric == rule->metric)
+			listing_add(&subjects, reading->subject);
+	}
 	if (in_new_run)
 		notes_add(
 			&comparison->reasons,
@@ -337,8 +315,7 @@ static void check_undecided_rule(struct comparison *comparison, const struct pol
 }
 
 /* A --gate with a mistyped subject would leave its row untested, and nobody would know. */
-static void check_undecided_gate(struct comparison *comparison, const struct policy *policy,
-				 const struct selector *gate)
+static void check_undecided_gate(struct comparison *comparison, const struct selector *gate)
 {
 	SCOPED(free) struct run_list subjects = { 0 };
 	bool could_match = false;
@@ -349,10 +326,10 @@ static void check_undecided_gate(struct comparison *comparison, const struct pol
 		if (text_matches(gate->metric, row->metric->name))
 			listing_add_row(&subjects, row);
 	}
-	VECTOR_EACH(metric, &policy->catalogue->metrics)
+	VECTOR_EACH(metric, &comparison->policy->catalogue->metrics)
 		could_match |= text_matches(gate->metric, (*metric)->name) &&
 			       samples_know(&comparison->runs[SIDE_BASE], *metric) &&
-			       !policy_ignores(policy, *metric, gate->subject) &&
+			       !policy_ignores(comparison->policy, *metric, gate->subject) &&
 			       !is_quiet_in_all(&comparison->runs[SIDE_NEW], (*metric)->part);
 	if (could_match && subjects.count)
 		notes_add(
@@ -369,10 +346,10 @@ static void check_undecided_gate(struct comparison *comparison, const struct pol
 }
 
 /* The same goes for a metric of the user's own that no run has a value for. */
-static void check_undecided_definition(struct comparison *comparison, const struct policy *policy,
+static void check_undecided_definition(struct comparison *comparison,
 				       const struct gate_metric *metric)
 {
-	if (!policy_judges(policy, metric) || !is_compared(comparison, metric))
+	if (!policy_judges(comparison->policy, metric) || !is_compared(comparison, metric))
 		return;
 	for (enum side side = 0; side < SIDES; side++) {
 		VECTOR_EACH(sample, &comparison->runs[side]) {
@@ -385,30 +362,31 @@ static void check_undecided_definition(struct comparison *comparison, const stru
 		  metric->name, metric->definition);
 }
 
-void comparison_check_undecided(struct comparison *comparison, const struct policy *policy)
+void comparison_check_undecided(struct comparison *comparison)
 {
+	const struct policy *policy = comparison->policy;
 	struct run_check check = { policy, comparison, &comparison->reasons,
 				   &comparison->warnings };
 
 	VECTOR_EACH(part, &policy->catalogue->parts)
-		check_undecided_part(comparison, policy, *part);
+		check_undecided_part(comparison, *part);
 	for (enum side side = 0; side < SIDES; side++) {
 		VECTOR_EACH(sample, &comparison->runs[side])
 			check_undecided_run(&check, sample);
 	}
 	check_undecided_subjects(comparison);
 	VECTOR_EACH(rule, &policy->rules)
-		check_undecided_rule(comparison, policy, rule);
-	if (!comparison->has_test) {
+		check_undecided_rule(comparison, rule);
+	if (!policy->has_test) {
 		warn_of_untested_rises(comparison);
-		check_undecided_unchecked_rules(comparison, policy);
+		check_undecided_unchecked_rules(comparison);
 		return;
 	}
 	VECTOR_EACH(gate, &policy->gates)
-		check_undecided_gate(comparison, policy, gate);
+		check_undecided_gate(comparison, gate);
 	VECTOR_EACH(metric, &policy->catalogue->metrics) {
 		if ((*metric)->definition)
-			check_undecided_definition(comparison, policy, *metric);
+			check_undecided_definition(comparison, *metric);
 	}
-	check_undecided_test(comparison, policy);
+	check_undecided_test(comparison);
 }
