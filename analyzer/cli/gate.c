@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "analyzer/cli/help.h"
+#include "analyzer/gate/run_options.h"
 #include "analyzer/report/comparison_page.h"
 #include "analyzer/report/gate_workbook.h"
 #include "analyzer/report/history_page.h"
@@ -96,26 +97,6 @@ static struct error *add_run(void *target, const char *path)
 	return NULL;
 }
 
-static struct error *add_limit(void *target, const char *text)
-{
-	return policy_add_rule(&((struct gate_job *)target)->policy, text);
-}
-
-static struct error *add_gate(void *target, const char *text)
-{
-	return policy_add_gate(&((struct gate_job *)target)->policy, text);
-}
-
-static struct error *add_ignore(void *target, const char *text)
-{
-	return policy_add_ignore(&((struct gate_job *)target)->policy, text);
-}
-
-static struct error *add_definition(void *target, const char *text)
-{
-	return policy_add_definition(&((struct gate_job *)target)->policy, text);
-}
-
 static struct error *add_limits_file(void *target, const char *path)
 {
 	*VECTOR_PUSH(&((struct gate_job *)target)->limits_files) = path;
@@ -140,23 +121,23 @@ const struct flag gate_input_flags[] = {
 
 const struct flag gate_limit_flags[] = {
 	{ "limit", 0, "RULE", "a rule such as 'rt.runtime[motor] <= 150ms/s'; may be repeated",
-	  add_limit },
+	  policy_add_rule, GATE_JOB(policy) },
 	{ 0 },
 };
 
 const struct flag gate_test_flags[] = {
 	{ "unchanged", 0, NULL, "list every row, also those that did not change",
-	  .offset = offsetof(struct gate_job, unchanged) },
+	  GATE_JOB(unchanged) },
 	{ "gate", 0, "METRIC[SUBJECT]",
 	  "also test these rows; --gate none leaves only the rules, and --gate default also tests the gated rows that have a rule; may be repeated",
-	  add_gate },
+	  policy_add_gate, GATE_JOB(policy) },
 	{ 0 },
 };
 
 const struct flag gate_metric_flags[] = {
 	{ "metric", 0, "NAME=COMMAND",
 	  "your own metric user.NAME: one value of a table's --total, as in 'writes=io --by dev --values requests'; may be repeated",
-	  add_definition },
+	  policy_add_definition, GATE_JOB(policy) },
 	{ "limits", 0, "FILE",
 	  "a file with a rule, or gate, ignore or metric and its argument, on each line, and # comments; may be repeated",
 	  add_limits_file },
@@ -166,7 +147,7 @@ const struct flag gate_metric_flags[] = {
 const struct flag gate_verdict_flags[] = {
 	{ "ignore", 0, "METRIC[SUBJECT]",
 	  "show it, but let it neither fail the gate nor make it undecided; both take * and ?; may be repeated",
-	  add_ignore },
+	  policy_add_ignore, GATE_JOB(policy) },
 	{ "max-lost", 0, "PERCENT", "the share of a run that may be unknown; the default is 5%",
 	  set_max_lost },
 	{ "format", 0, "FORMAT", "table (the default), csv, json, markdown, junit, html or xlsx",
@@ -176,7 +157,7 @@ const struct flag gate_verdict_flags[] = {
 
 const struct flag gate_output_flags[] = {
 	{ "output", 'o', "FILE", "write to FILE, which is replaced whole or not at all",
-	  .offset = offsetof(struct gate_job, output) },
+	  GATE_JOB(output) },
 	{ 0 },
 };
 
@@ -185,12 +166,11 @@ static void describe_metrics(const struct catalogue *catalogue, struct output *o
 	int width = 0;
 
 	VECTOR_EACH(metric, &catalogue->metrics)
-		width = MAX(width, (int)strlen((*metric)->name) + 1);
+		width = MAX(width, (int)strlen(metric->name) + 1);
 	output_printf(
 		output,
 		"\nMetrics, with their unit, and the floor up to which a change is too small to matter:\n");
-	VECTOR_EACH(entry, &catalogue->metrics) {
-		const struct gate_metric *metric = *entry;
+	VECTOR_EACH(metric, &catalogue->metrics) {
 		const char *unit = dimension_unit(metric->dimension);
 
 		output_printf(output, "  %-*s %-5s %s", width, metric->name, *unit ? unit : "-",
@@ -247,7 +227,7 @@ struct error *gate_parse(struct gate_job *job, const struct gate_usage *usage, i
 struct error *gate_end_loading(struct gate_job *job, const struct samples *groups, size_t count)
 {
 	TRY(policy_settle(&job->policy));
-	TRY(load_check_alike(&job->loader, groups, count));
+	TRY(runs_check_alike(groups, count, &job->settings, job->loader.warnings));
 	take_trace_warnings(&job->loader, job->loader.warnings);
 	return NULL;
 }

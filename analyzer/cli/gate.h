@@ -32,6 +32,9 @@ struct gate_job {
 void gate_job_init(struct gate_job *job);
 void gate_job_scope_end(struct gate_job *job);
 
+/* For a flag that sets this member. */
+#define GATE_JOB(member) .offset = offsetof(struct gate_job, member)
+
 /* The target of each of these is a struct gate_job. */
 extern const struct flag gate_input_flags[]; /* --input */
 extern const struct flag gate_limit_flags[]; /* --limit */

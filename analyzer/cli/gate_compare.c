@@ -13,7 +13,7 @@ static struct error *start_new_runs(void *target, UNUSED const char *value)
 static const struct flag compare_flags[] = {
 	{ "vs", 0, NULL, "stands between the base runs and the new ones", start_new_runs },
 	{ "noise", 0, NULL, "also list the rows whose change noise could explain",
-	  .offset = offsetof(struct gate_job, noise) },
+	  GATE_JOB(noise) },
 	{ 0 },
 };
 

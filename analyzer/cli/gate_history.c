@@ -5,7 +5,7 @@
 
 static const struct flag history_flags[] = {
 	{ "since", 0, "BUILD", "fail if a gated metric got worse after this one of the builds",
-	  .offset = offsetof(struct gate_job, since) },
+	  GATE_JOB(since) },
 	{ 0 },
 };
 

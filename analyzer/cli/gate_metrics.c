@@ -31,9 +31,7 @@ static struct error *check_has_tables(const struct sample *run)
 /* A baseline that lacks the user's metric would leave it out of every comparison. */
 static void warn_of_missing_metrics(const struct sample *run, struct notes *warnings)
 {
-	VECTOR_EACH(entry, &run->metrics->catalogue->metrics) {
-		const struct gate_metric *metric = *entry;
-
+	VECTOR_EACH(metric, &run->metrics->catalogue->metrics) {
 		if (metric->definition && !metrics_measures(run->metrics, metric))
 			notes_add(warnings, "'%s' cannot give %s: see what 'ftally %s TRACE' says",
 				  run->name, metric->name, metric->definition);

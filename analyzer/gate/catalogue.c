@@ -5,29 +5,27 @@
 
 #define USER_NAME_MAX 64
 
-static const struct part *reach_part(struct catalogue *catalogue, const char *name,
-				     const struct analysis *analysis)
+const struct part *catalogue_part(const struct catalogue *catalogue, const char *name)
 {
 	VECTOR_EACH(part, &catalogue->parts) {
-		if (text_equal((*part)->name, name))
-			return *part;
+		if (text_equal(part->name, name))
+			return part;
 	}
-
-	struct part *part = NEW(struct part);
-
-	*part = (struct part){ name, analysis, catalogue->parts.count };
-	*VECTOR_PUSH(&catalogue->parts) = part;
-	return part;
+	return NULL;
 }
 
-static const struct gate_metric *add(struct catalogue *catalogue, struct gate_metric model)
+/* The metric is of the part with the name PART, which is ANALYSIS's if it is new. */
+static const struct gate_metric *add(struct catalogue *catalogue, const char *part,
+				     const struct analysis *analysis, struct gate_metric metric)
 {
-	struct gate_metric *metric = NEW(struct gate_metric);
+	struct part new_part = { part, analysis, catalogue->parts.count };
 
-	*metric = model;
-	metric->index = catalogue->metrics.count;
+	if (!catalogue_part(catalogue, part))
+		*VECTOR_PUSH(&catalogue->parts) = new_part;
+	metric.part = catalogue_part(catalogue, part);
+	metric.index = catalogue->metrics.count;
 	*VECTOR_PUSH(&catalogue->metrics) = metric;
-	return metric;
+	return &catalogue->metrics.at[metric.index];
 }
 
 static void add_table(struct catalogue *catalogue, const struct analysis *analysis)
@@ -37,12 +35,11 @@ static void add_table(struct catalogue *catalogue, const struct analysis *analys
 	for (const struct metric *metric = set->metrics; metric->name; metric++) {
 		bool of_tasks = text_equal(metric->by ?: set->by, "comm");
 
-		add(catalogue,
-		    (struct gate_metric){
-			    metric->name, metric->help, metric->dimension, metric->floor,
-			    metric->traits | (of_tasks ? METRIC_OF_TASKS : 0),
-			    reach_part(catalogue, metric->part ?: analysis->name, analysis),
-			    .declared = metric });
+		add(catalogue, metric->part ?: analysis->name, analysis,
+		    (struct gate_metric){ metric->name, metric->help, metric->dimension,
+					  metric->floor,
+					  metric->traits | (of_tasks ? METRIC_OF_TASKS : 0),
+					  .declared = metric });
 	}
 }
 
@@ -58,20 +55,26 @@ static int by_rank(const void *a, const void *b)
 struct catalogue *catalogue_create(void)
 {
 	struct catalogue *catalogue = NEW(struct catalogue);
-	const struct part *meta = reach_part(catalogue, "meta", NULL);
 	SCOPED(free) VECTOR(const struct analysis *) tables = { 0 };
+	size_t most = 2 + USER_METRICS_MAX;
 
-	catalogue->window =
-		add(catalogue, (struct gate_metric){ "meta.window", "the length of the run",
-						     DIMENSION_TIME, .part = meta });
-	catalogue->lost =
-		add(catalogue,
-		    (struct gate_metric){ "meta.lost", "the share of it in which events were lost",
-					  DIMENSION_SHARE, .part = meta });
 	for (const struct analysis *const *analysis = analyses; *analysis; analysis++) {
-		if ((*analysis)->metrics)
-			*VECTOR_PUSH(&tables) = *analysis;
+		if (!(*analysis)->metrics)
+			continue;
+		*VECTOR_PUSH(&tables) = *analysis;
+		for (const struct metric *metric = (*analysis)->metrics->metrics; metric->name;
+		     metric++)
+			most++;
 	}
+	VECTOR_RESERVE(&catalogue->metrics, most);
+	VECTOR_RESERVE(&catalogue->parts, most);
+	catalogue->window =
+		add(catalogue, "meta", NULL,
+		    (struct gate_metric){ "meta.window", "the length of the run", DIMENSION_TIME });
+	catalogue->lost =
+		add(catalogue, "meta", NULL,
+		    (struct gate_metric){ "meta.lost", "the share of it in which events were lost",
+					  DIMENSION_SHARE });
 	VECTOR_SORT(&tables, by_rank);
 	VECTOR_EACH(table, &tables)
 		add_table(catalogue, *table);
@@ -81,14 +84,11 @@ struct catalogue *catalogue_create(void)
 void catalogue_destroy(struct catalogue *catalogue)
 {
 	VECTOR_EACH(metric, &catalogue->metrics) {
-		if ((*metric)->definition) {
-			free((char *)(*metric)->name);
-			free((char *)(*metric)->definition);
+		if (metric->definition) {
+			free((char *)metric->name);
+			free((char *)metric->definition);
 		}
-		free(*metric);
 	}
-	VECTOR_EACH(part, &catalogue->parts)
-		free(*part);
 	free(catalogue->metrics.at);
 	free(catalogue->parts.at);
 	free(catalogue);
@@ -97,8 +97,8 @@ void catalogue_destroy(struct catalogue *catalogue)
 const struct gate_metric *catalogue_lookup(const struct catalogue *catalogue, const char *name)
 {
 	VECTOR_EACH(metric, &catalogue->metrics) {
-		if (text_equal((*metric)->name, name))
-			return *metric;
+		if (text_equal(metric->name, name))
+			return metric;
 	}
 	return NULL;
 }
@@ -112,7 +112,7 @@ struct error *catalogue_find(const struct catalogue *catalogue, const char *name
 	if (*ret)
 		return NULL;
 	VECTOR_EACH(metric, &catalogue->metrics)
-		text_list(&list, "%s", (*metric)->name);
+		text_list(&list, "%s", metric->name);
 	return error_new("'%s' is not a metric; they are %s", name, list.at);
 }
 
@@ -142,8 +142,8 @@ struct error *catalogue_define(struct catalogue *catalogue, const char *name,
 	const char *kept_name = TAKE(full_name), *kept = xstrdup(definition);
 	unsigned int traits = METRIC_GATED | (dimension_is_per_second(dimension) ? METRIC_SUM : 0);
 
-	*ret = add(catalogue, (struct gate_metric){ kept_name, kept, dimension, 0, traits,
-						    reach_part(catalogue, kept_name, NULL),
-						    .definition = kept });
+	*ret = add(
+		catalogue, kept_name, NULL,
+		(struct gate_metric){ kept_name, kept, dimension, 0, traits, .definition = kept });
 	return NULL;
 }

@@ -27,8 +27,9 @@ struct gate_metric {
 };
 
 struct catalogue {
-	VECTOR(struct gate_metric *) metrics;
-	VECTOR(struct part *) parts; /* the first is that of the meta rows */
+	/* Both have room for all from the start, so nothing in them ever moves. */
+	VECTOR(struct gate_metric) metrics;
+	VECTOR(struct part) parts; /* the first is that of the meta rows */
 	const struct gate_metric *window, *lost; /* meta.window and meta.lost */
 	size_t user_count;
 };
@@ -42,7 +43,8 @@ static inline bool metric_is_meta(const struct gate_metric *metric)
 	return !metric->part->index;
 }
 
-/* NULL if there is none. */
+/* These give NULL if there is none. */
+const struct part *catalogue_part(const struct catalogue *catalogue, const char *name);
 const struct gate_metric *catalogue_lookup(const struct catalogue *catalogue, const char *name);
 /* A mistyped name gets the list of valid ones. */
 struct error *catalogue_find(const struct catalogue *catalogue, const char *name,

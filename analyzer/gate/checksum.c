@@ -1,4 +1,5 @@
-#include "analyzer/gate/checksum.h"
+/* Checksums that show whether a spreadsheet changed a metrics file on its way through. */
+#include "analyzer/gate/metrics_file.h"
 
 #define CHECKSUM_MODULUS 1000000000
 

@@ -3,7 +3,7 @@
 #include <inttypes.h>
 
 #include "analyzer/engine/loss_warnings.h"
-#include "analyzer/gate/checksum.h"
+#include "analyzer/gate/metrics_file.h"
 #include "analyzer/gate/run_options.h"
 #include "formats/output/grid.h"
 #include "util/map.h"
@@ -56,10 +56,10 @@ static struct error *plan_shared_query(struct metrics_plan *plan, const struct a
 	size_t count = 0;
 
 	VECTOR_EACH(metric, &plan->catalogue->metrics) {
-		if (!(*metric)->declared || (*metric)->part->analysis != analysis ||
-		    !shares_query((*metric)->declared))
+		if (!metric->declared || metric->part->analysis != analysis ||
+		    !shares_query(metric->declared))
 			continue;
-		last = *metric;
+		last = metric;
 		text_list(&values, "%s", last->declared->value);
 		*VECTOR_PUSH(&plan->sources) =
 			(struct metric_source){ last, plan->queries.count, count++ };
@@ -72,9 +72,7 @@ struct error *metrics_plan_init(struct metrics_plan *plan, const struct catalogu
 	const struct analysis *analysis = NULL;
 
 	plan->catalogue = catalogue;
-	VECTOR_EACH(entry, &catalogue->metrics) {
-		const struct gate_metric *metric = *entry;
-
+	VECTOR_EACH(metric, &catalogue->metrics) {
 		if (!metric->declared || !metric->part->analysis)
 			continue;
 		if (metric->part->analysis != analysis) {
@@ -98,26 +96,23 @@ void metrics_plan_scope_end(struct metrics_plan *plan)
 	free(plan->sources.at);
 }
 
-/* The kernel numbers these threads anew at each boot. */
-static const char *stable_task_name(const char *comm)
+const char *stable_subject(const struct gate_metric *metric, const char *subject)
 {
+	/* The kernel numbers these threads anew at each boot. */
 	static const char *const binders[] = { "binder:", "Binder:", "HwBinder:" };
 	static const char *const stable[] = { "binder:*", "Binder:*", "HwBinder:*" };
 
-	if (text_after(comm, "kworker/") && !text_after(comm, "kworker/R-"))
+	if (!(metric->traits & METRIC_OF_TASKS))
+		return subject;
+	if (text_after(subject, "kworker/") && !text_after(subject, "kworker/R-"))
 		return "kworker/*";
 	for (size_t i = 0; i < COUNT_OF(binders); i++) {
-		const char *rest = text_after(comm, binders[i]);
+		const char *rest = text_after(subject, binders[i]);
 
 		if (rest && is_digit(*rest))
 			return stable[i];
 	}
-	return comm;
-}
-
-const char *stable_subject(const struct gate_metric *metric, const char *subject)
-{
-	return metric->traits & METRIC_OF_TASKS ? stable_task_name(subject) : subject;
+	return subject;
 }
 
 /* A table would not have a row that has nothing but unfinished stretches. */
@@ -164,8 +159,8 @@ static struct error *keep_results(struct metrics *metrics, struct readings *list
 
 	VECTOR_EACH(result, &rows->results) {
 		if (!dimension_is_signed(metric->dimension) || llabs(result->value) < QUANTITY_MAX)
-			metrics_add_to(metrics, list, metric,
-				       stable_subject(metric, result->subject), result->value);
+			metrics_add(metrics, list, metric, stable_subject(metric, result->subject),
+				    result->value);
 		else if (metric->definition && !error)
 			error = error_new("its value for '%s' is past the limit of 4.5e12",
 					  result->subject);
@@ -247,11 +242,6 @@ struct peak_sink {
 	struct map peaks; /* by the subject's address */
 };
 
-static void peak_begin(UNUSED struct table_sink *sink, UNUSED const struct column *columns,
-		       UNUSED size_t count)
-{
-}
-
 /* Several rows of a bucket may have one subject, as the kernel's workers do. */
 static bool peak_row(struct table_sink *sink, const struct cell *cells)
 {
@@ -276,9 +266,7 @@ static bool peak_row(struct table_sink *sink, const struct cell *cells)
 static struct error *read_peaks(struct metrics *metrics, const struct gate_metric *metric,
 				const struct query *query, struct tally *tally)
 {
-	struct peak_sink sink = {
-		{ .begin = peak_begin, .row = peak_row }, metrics, metric, query->key_count
-	};
+	struct peak_sink sink = { { .row = peak_row }, metrics, metric, query->key_count };
 
 	map_init(&sink.peaks, 1, sizeof(struct peak));
 
@@ -286,7 +274,7 @@ static struct error *read_peaks(struct metrics *metrics, const struct gate_metri
 
 	MAP_EACH(struct peak, peak, &sink.peaks) {
 		metrics_give(metrics, metric->part, WHOLE_SHARE);
-		metrics_add(metrics, metric, peak->subject, peak->worst);
+		metrics_add(metrics, &metrics->readings, metric, peak->subject, peak->worst);
 	}
 	map_deinit(&sink.peaks);
 	return error;
@@ -358,8 +346,8 @@ static void add_window(struct metrics *metrics, const struct metrics_plan *plan,
 	}
 	warn_of_losses(results->recording, with_most_loss, &metrics->warnings);
 	metrics->run_id = checksum_add(checksum_add(0, start), end);
-	metrics_add(metrics, plan->catalogue->window, "", end - start);
-	metrics_add(metrics, plan->catalogue->lost, "", lost);
+	metrics_add(metrics, &metrics->readings, plan->catalogue->window, "", end - start);
+	metrics_add(metrics, &metrics->readings, plan->catalogue->lost, "", lost);
 }
 
 static void describe_recording(struct metrics *metrics, const struct recording *recording)
@@ -374,8 +362,7 @@ static void describe_recording(struct metrics *metrics, const struct recording *
 	}
 	metrics->damaged = recording->damaged;
 	metrics->lost_untimed = recording->found.has_unplaced_loss;
-	VECTOR_EACH(warning, &recording->warnings)
-		notes_add(&metrics->warnings, "%s", *warning);
+	notes_add_all(&metrics->warnings, &recording->warnings);
 }
 
 struct error *metrics_extract(const struct metrics_plan *plan, const struct results *results,

@@ -22,7 +22,7 @@ static struct error *add_statement(struct policy *policy, char *text)
 {
 	static const struct {
 		const char *keyword;
-		struct error *(*add)(struct policy *policy, const char *text);
+		struct error *(*add)(void *policy, const char *text);
 	} statements[] = {
 		{ "gate", policy_add_gate },
 		{ "ignore", policy_add_ignore },

@@ -106,7 +106,7 @@ static struct error *try_metrics_file(struct loader *loader, const char *path, s
 {
 	SCOPED(free) char *head = xcalloc(1, METRICS_HEAD_SIZE);
 	SCOPED(free) char *bytes = NULL;
-	struct notes warnings = { 0 };
+	SCOPED(notes) struct notes warnings = { 0 };
 
 	TRY(input_open(loader, path, UINT64_MAX, input));
 	TRY(source_read(&input->source, 0, head, MIN(input->source.size, METRICS_HEAD_SIZE)));
@@ -119,7 +119,6 @@ static struct error *try_metrics_file(struct loader *loader, const char *path, s
 	TRY(metrics_parse(loader->catalogue, bytes, input->source.size, &warnings, ret));
 	VECTOR_EACH(warning, &warnings)
 		notes_add(loader->warnings, "in '%s', %s", path, *warning);
-	notes_clear(&warnings);
 	VECTOR_EACH(warning, &(*ret)->warnings)
 		note_trace_warning(loader, path, *warning);
 	return NULL;
@@ -145,8 +144,8 @@ static struct error *measure_user_metric(struct loader *loader, const char *path
 	return metrics_extract_more(metrics, metric, recipe.query, results);
 }
 
-static struct error *measure_tables(struct loader *loader, const char *path, const char *name,
-				    struct metrics **ret)
+static struct error *measure_trace(struct loader *loader, const char *path, const char *name,
+				   struct metrics **ret)
 {
 	SCOPED(metrics_plan) struct metrics_plan plan = { 0 };
 	SCOPED(results) struct results *results = NULL;
@@ -157,18 +156,13 @@ static struct error *measure_tables(struct loader *loader, const char *path, con
 		note_trace_warning(loader, name, *warning);
 	VECTOR_EACH(warning, &results->warnings)
 		note_trace_warning(loader, name, *warning);
-	return error_wrap(metrics_extract(&plan, results, loader->settings, ret),
-			  "cannot measure '%s'", name);
-}
-
-static struct error *measure_trace(struct loader *loader, const char *path, const char *name,
-				   struct metrics **ret)
-{
-	TRY(measure_tables(loader, path, name, ret));
+	TRY(error_wrap(metrics_extract(&plan, results, loader->settings, ret),
+		       "cannot measure '%s'", name));
+	results_destroy(TAKE(results));
 	VECTOR_EACH(metric, &loader->catalogue->metrics) {
-		if ((*metric)->definition)
-			TRY(error_wrap(measure_user_metric(loader, path, name, *metric, *ret),
-				       "cannot measure %s", (*metric)->name));
+		if (metric->definition)
+			TRY(error_wrap(measure_user_metric(loader, path, name, metric, *ret),
+				       "cannot measure %s", metric->name));
 	}
 	return NULL;
 }

@@ -33,12 +33,6 @@ struct loader {
 
 /* PATH is a trace, a metrics file or a folder of them. A run that RUNS has already counts once. */
 struct error *load_runs(struct loader *loader, const char *path, struct samples *runs) MUST_CHECK;
-/*
- * Refuses runs that were measured in ways that do not compare, and warns of lesser differences.
- * The last of the COUNT groups has a run.
- */
-struct error *load_check_alike(const struct loader *loader, const struct samples *groups,
-			       size_t count) MUST_CHECK;
 /* Adds the lines of a limits file. */
 struct error *load_limits(struct loader *loader, const char *path,
 			  struct policy *policy) MUST_CHECK;

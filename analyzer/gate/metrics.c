@@ -34,18 +34,12 @@ const char *metrics_keep(struct metrics *metrics, const char *text)
 	return kept ? kept : "";
 }
 
-void metrics_add_to(struct metrics *metrics, struct readings *list,
-		    const struct gate_metric *metric, const char *subject, int64_t value)
+void metrics_add(struct metrics *metrics, struct readings *list, const struct gate_metric *metric,
+		 const char *subject, int64_t value)
 {
 	metrics_learn(metrics, metric);
 	*VECTOR_PUSH(list) = (struct reading){ metric, metrics_keep(metrics, subject),
 					       MIN(value, QUANTITY_MAX) };
-}
-
-void metrics_add(struct metrics *metrics, const struct gate_metric *metric, const char *subject,
-		 int64_t value)
-{
-	metrics_add_to(metrics, &metrics->readings, metric, subject, value);
 }
 
 void metrics_learn(struct metrics *metrics, const struct gate_metric *metric)
@@ -68,16 +62,6 @@ const char *metrics_option(const struct metrics *metrics, const char *name)
 			return option->value;
 	}
 	return NULL;
-}
-
-void metrics_set_option(struct metrics *metrics, const char *name, const char *value)
-{
-	size_t index = 0;
-
-	while (index < metrics->options.count && !text_equal(metrics->options.at[index].name, name))
-		index++;
-	*VECTOR_REACH(&metrics->options, index) =
-		(struct run_option){ metrics_keep(metrics, name), metrics_keep(metrics, value) };
 }
 
 int reading_compare(const void *a, const void *b)

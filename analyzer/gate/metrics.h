@@ -63,11 +63,9 @@ void metrics_destroy(struct metrics *metrics);
 DEFINE_SCOPED(metrics)
 /* A copy of TEXT that lives as long as METRICS. */
 const char *metrics_keep(struct metrics *metrics, const char *text);
-void metrics_add(struct metrics *metrics, const struct gate_metric *metric, const char *subject,
-		 int64_t value);
-/* The same for one of the other lists of METRICS. */
-void metrics_add_to(struct metrics *metrics, struct readings *list,
-		    const struct gate_metric *metric, const char *subject, int64_t value);
+/* LIST is one of the three of METRICS. */
+void metrics_add(struct metrics *metrics, struct readings *list, const struct gate_metric *metric,
+		 const char *subject, int64_t value);
 
 /*
  * Whether the release that measured the run looked for METRIC. If it did not, the lack of a reading
@@ -102,7 +100,6 @@ static inline bool metrics_measures(const struct metrics *metrics, const struct 
 
 /* NULL if the option was not given. */
 const char *metrics_option(const struct metrics *metrics, const char *name);
-void metrics_set_option(struct metrics *metrics, const char *name, const char *value);
 
 /* For qsort: by the catalogue's order, then by the subject's bytes. */
 int reading_compare(const void *a, const void *b);

@@ -5,7 +5,7 @@
 #include "analyzer/gate/metrics.h"
 #include "util/output.h"
 
-/* See upgrade.h for the earlier ones. */
+/* See metrics_read.c for the earlier ones. */
 #define METRICS_VERSION 3
 #define METRICS_FILE_MAX_MIB 64
 /* How much of a file metrics_recognize() is shown. */
@@ -23,5 +23,14 @@ struct error *metrics_parse(struct catalogue *catalogue, const char *bytes, size
 
 /* Raw text as a CSV cell. With GUARD, a spreadsheet also leaves "007" or "1-2" as they are. */
 void put_csv_name(struct output *output, const char *name, bool guard);
+
+/* Small enough for any spreadsheet to keep, and blind to the order of the rows. */
+struct checksums {
+	int64_t subjects, values;
+};
+
+struct checksums metrics_checksums(const struct metrics *metrics);
+/* A number below 10^9 that follows from SEED and NUMBER. */
+int64_t checksum_add(int64_t seed, int64_t number);
 
 #endif

@@ -1,9 +1,7 @@
 #include <strings.h>
 
-#include "analyzer/gate/checksum.h"
 #include "analyzer/gate/metrics_file.h"
 #include "analyzer/gate/run_options.h"
-#include "analyzer/gate/upgrade.h"
 #include "formats/sheet/csv.h"
 #include "formats/sheet/local_number.h"
 #include "formats/sheet/saved_text.h"
@@ -71,19 +69,20 @@ static char *unescaped_subject(const char *cell)
 	return text.at;
 }
 
-static struct error *read_quantity(const struct parser *parser, const char *value, const char *unit,
-				   enum dimension dimension, int64_t *ret)
+/* UNIT is NULL for the row's own. */
+static struct error *read_number(const struct parser *parser, const struct row *row,
+				 const char *unit, enum dimension dimension, int64_t *ret)
 {
 	SCOPED(free) struct text number = { 0 };
 
-	TRY(local_number_normalize(value, parser->decimal_mark, &number));
-	return quantity_parse(number.at, unit, dimension, ret);
+	TRY(local_number_normalize(row->fields[FIELD_VALUE], parser->decimal_mark, &number));
+	return quantity_parse(number.at, unit ?: row->fields[FIELD_UNIT], dimension, ret);
 }
 
 /* A spreadsheet may have given it decimals or an exponent, like any other. */
 static struct error *read_whole(const struct parser *parser, const struct row *row, int64_t *ret)
 {
-	return read_quantity(parser, row->fields[FIELD_VALUE], "ns", DIMENSION_TIME, ret);
+	return read_number(parser, row, "ns", DIMENSION_TIME, ret);
 }
 
 static struct error *read_flag(const struct parser *parser, const struct row *row, bool *ret)
@@ -95,36 +94,22 @@ static struct error *read_flag(const struct parser *parser, const struct row *ro
 	return NULL;
 }
 
-static struct error *find_part(const struct parser *parser, const char *name,
-			       const struct part **ret)
+/* The row is meta.quiet, or else meta.known. */
+static struct error *read_part(struct parser *parser, const struct row *row, const char *name,
+			       bool is_quiet)
 {
-	VECTOR_EACH(part, &parser->catalogue->parts) {
-		*ret = *part;
-		if ((*part)->index && text_equal(name, (*part)->name))
-			return NULL;
-	}
-	return error_new("'%s' is not a table", name);
-}
-
-static struct error *read_known(struct parser *parser, const struct row *row, const char *subject)
-{
-	const struct part *part = parser->catalogue->window->part;
+	const struct part *part = catalogue_part(parser->catalogue, name);
 	int64_t known = 0;
 
-	TRY(find_part(parser, subject, &part));
-	TRY(read_quantity(parser, row->fields[FIELD_VALUE], row->fields[FIELD_UNIT],
-			  DIMENSION_SHARE, &known));
+	if (!part || !part->index)
+		return error_new("'%s' is not a table", name);
+	if (is_quiet) {
+		VECTOR_REACH(&parser->metrics->parts, part->index)->is_quiet = true;
+		return NULL;
+	}
+	TRY(read_number(parser, row, NULL, DIMENSION_SHARE, &known));
 	metrics_give(parser->metrics, part, known);
 	return known > WHOLE_SHARE ? error_new("meta.known is over 100%%") : NULL;
-}
-
-static struct error *read_quiet(struct parser *parser, const char *subject)
-{
-	const struct part *part = parser->catalogue->window->part;
-
-	TRY(find_part(parser, subject, &part));
-	VECTOR_REACH(&parser->metrics->parts, part->index)->is_quiet = true;
-	return NULL;
 }
 
 static struct error *read_machine(struct metrics *metrics, char *value)
@@ -154,26 +139,11 @@ static struct error *read_unfinished(struct parser *parser, const struct row *ro
 				 row->fields[FIELD_METRIC]);
 	*close = '\0';
 	TRY(catalogue_find(parser->catalogue, name, &metric));
-	TRY(read_quantity(parser, row->fields[FIELD_VALUE], row->fields[FIELD_UNIT],
-			  list == &parser->metrics->unfinished ? DIMENSION_TIME : metric->dimension,
-			  &number));
-	metrics_add_to(parser->metrics, list, metric, title, number);
+	TRY(read_number(parser, row, NULL,
+			list == &parser->metrics->unfinished ? DIMENSION_TIME : metric->dimension,
+			&number));
+	metrics_add(parser->metrics, list, metric, title, number);
 	return NULL;
-}
-
-static struct error *read_option(struct metrics *metrics, const char *subject)
-{
-	SCOPED(free) struct run_flags flags = run_flags_list();
-
-	VECTOR_EACH(one, &flags) {
-		const char *rest = text_after(subject, one->flag->name);
-
-		if (rest && *rest == '=') {
-			metrics_set_option(metrics, one->flag->name, rest + 1);
-			return NULL;
-		}
-	}
-	return error_new("'%s' is not an option", subject);
 }
 
 /* NAMES are metrics that the file's release looked for. */
@@ -241,7 +211,7 @@ static struct error *read_checksum(struct parser *parser, const struct row *row,
 static struct error *read_row(struct parser *parser, const struct row *row)
 {
 	SCOPED(free) char *subject = unescaped_subject(row->fields[FIELD_SUBJECT]);
-	const char *name = row->fields[FIELD_METRIC], *value = row->fields[FIELD_VALUE];
+	const char *name = row->fields[FIELD_METRIC];
 	struct metrics *metrics = parser->metrics;
 	const struct gate_metric *metric;
 	int64_t number = 0;
@@ -250,14 +220,11 @@ static struct error *read_row(struct parser *parser, const struct row *row)
 	    text_equal(name, "meta.user_metric"))
 		return NULL;
 	if (text_equal(name, "meta.interval"))
-		return read_quantity(parser, value, row->fields[FIELD_UNIT], DIMENSION_TIME,
-				     &metrics->interval);
+		return read_number(parser, row, NULL, DIMENSION_TIME, &metrics->interval);
 	if (text_equal(name, "meta.run"))
 		return read_whole(parser, row, &metrics->run_id);
-	if (text_equal(name, "meta.known"))
-		return read_known(parser, row, subject);
-	if (text_equal(name, "meta.quiet"))
-		return read_quiet(parser, subject);
+	if (text_equal(name, "meta.known") || text_equal(name, "meta.quiet"))
+		return read_part(parser, row, subject, text_equal(name, "meta.quiet"));
 	if (text_equal(name, "meta.machine"))
 		return read_machine(metrics, subject);
 	if (text_equal(name, "meta.warning")) {
@@ -270,7 +237,7 @@ static struct error *read_row(struct parser *parser, const struct row *row)
 	if (text_equal(name, "meta.with_unfinished"))
 		return read_unfinished(parser, row, subject, &metrics->with_unfinished);
 	if (text_equal(name, "meta.option"))
-		return read_option(metrics, subject);
+		return metrics_read_option(metrics, subject);
 	if (text_equal(name, "meta.checksum"))
 		return read_checksum(parser, row, subject);
 	if (text_equal(name, "meta.damaged"))
@@ -278,8 +245,8 @@ static struct error *read_row(struct parser *parser, const struct row *row)
 	if (text_equal(name, "meta.lost_untimed"))
 		return read_flag(parser, row, &metrics->lost_untimed);
 	TRY(catalogue_find(parser->catalogue, name, &metric));
-	TRY(read_quantity(parser, value, row->fields[FIELD_UNIT], metric->dimension, &number));
-	metrics_add(metrics, metric, subject, number);
+	TRY(read_number(parser, row, NULL, metric->dimension, &number));
+	metrics_add(metrics, &metrics->readings, metric, subject, number);
 	return NULL;
 }
 
@@ -362,8 +329,8 @@ static struct error *check_complete(const struct parser *parser)
 	if (!metrics->interval)
 		return error_new("it has no meta.interval above 0");
 	VECTOR_EACH(metric, &parser->catalogue->metrics) {
-		if (metric_is_meta(*metric) && !metrics_find(metrics, *metric, ""))
-			return error_new("it has no %s row", (*metric)->name);
+		if (metric_is_meta(metric) && !metrics_find(metrics, metric, ""))
+			return error_new("it has no %s row", metric->name);
 	}
 	VECTOR_EACH(reading, &metrics->readings) {
 		const struct gate_metric *metric = reading->metric;
@@ -407,6 +374,40 @@ static struct error *check_sums(const struct parser *parser, bool from_spreadshe
 	return NULL;
 }
 
+/* Files of version 1 do not say which metrics their release looked for. This list never changes. */
+static const char *const first_metrics[] = {
+	"rt.runtime",	  "rt.runtime_peak",	  "wakeups.latency_p99", "wakeups.latency_max",
+	"locks.wait",	  "locks.wait_peak",	  "locks.wait_mean",	 "locks.wait_p99",
+	"locks.wait_max", "locks.acquires",	  "locks.hold",		 "locks.hold_mean",
+	"locks.hold_max", "contention.wait_mean", "freq.mean",		 "freq.residency",
+	"io.bytes",	  "io.service_mean",	  "spans.calls",	 "spans.span_mean",
+	"spans.span_p99",
+};
+
+static void upgrade_from_1(struct metrics *metrics)
+{
+	for (size_t i = 0; i < COUNT_OF(first_metrics); i++) {
+		const struct gate_metric *metric =
+			catalogue_lookup(metrics->catalogue, first_metrics[i]);
+
+		/* That release read no probes and few kinds of marker, so a lack of spans says
+		 * nothing. */
+		if (!text_equal(metric->part->name, "spans") ||
+		    metrics_gives(metrics, metric->part))
+			metrics_learn(metrics, metric);
+	}
+}
+
+/* Version 2 keeps no warnings, but it tells the one that matters most. */
+static void upgrade_from_2(struct metrics *metrics)
+{
+	int64_t lost = metrics_find(metrics, metrics->catalogue->lost, "")->value;
+
+	if (lost)
+		notes_add(&metrics->warnings, "the recording lost events in %s of its time",
+			  quantity_text(lost, DIMENSION_SHARE).at);
+}
+
 struct error *metrics_parse(struct catalogue *catalogue, const char *bytes, size_t size,
 			    struct notes *warnings, struct metrics **ret)
 {
@@ -434,7 +435,11 @@ struct error *metrics_parse(struct catalogue *catalogue, const char *bytes, size
 	TRY(check_complete(&parser));
 	TRY(check_sums(&parser, !plain || header.separator != ',' || parser.decimal_mark != '.',
 		       warnings));
-	metrics_upgrade(metrics, version);
+	/* Nothing else knows of the earlier versions. */
+	if (version <= 1)
+		upgrade_from_1(metrics);
+	if (version <= 2)
+		upgrade_from_2(metrics);
 	*ret = TAKE(metrics);
 	return NULL;
 }

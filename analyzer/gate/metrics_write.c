@@ -1,7 +1,6 @@
 #include <inttypes.h>
 #include <strings.h>
 
-#include "analyzer/gate/checksum.h"
 #include "analyzer/gate/metrics_file.h"
 #include "util/text.h"
 
@@ -111,9 +110,7 @@ static void put_known_metrics(const struct metrics *metrics, struct output *outp
 {
 	const struct analysis *table = NULL;
 
-	VECTOR_EACH(entry, &metrics->catalogue->metrics) {
-		const struct gate_metric *metric = *entry;
-
+	VECTOR_EACH(metric, &metrics->catalogue->metrics) {
 		if (!metric->declared || !metrics_knows(metrics, metric))
 			continue;
 		if (metric->part->analysis == table)
@@ -125,10 +122,9 @@ static void put_known_metrics(const struct metrics *metrics, struct output *outp
 	}
 	output_text(output, table ? ",1,\n" : "");
 	VECTOR_EACH(metric, &metrics->catalogue->metrics) {
-		if ((*metric)->definition && metrics_knows(metrics, *metric))
-			put_setting(output, "meta.user_metric",
-				    (*metric)->name + strlen(USER_PREFIX), (*metric)->definition,
-				    dimension_unit((*metric)->dimension));
+		if (metric->definition && metrics_knows(metrics, metric))
+			put_setting(output, "meta.user_metric", metric->name + strlen(USER_PREFIX),
+				    metric->definition, dimension_unit(metric->dimension));
 	}
 }
 
@@ -153,11 +149,11 @@ void metrics_write(const struct metrics *metrics, struct output *output)
 		put_statement(output, "meta.warning", *warning, "");
 	put_known_metrics(metrics, output);
 	VECTOR_EACH(part, &metrics->catalogue->parts) {
-		if ((*part)->index && metrics_gives(metrics, *part))
-			put_quantity(output, "meta.known", (*part)->name,
-				     metrics->parts.at[(*part)->index].known, DIMENSION_SHARE);
-		if (metrics_is_quiet(metrics, *part))
-			put_statement(output, "meta.quiet", (*part)->name, "");
+		if (part->index && metrics_gives(metrics, part))
+			put_quantity(output, "meta.known", part->name,
+				     metrics->parts.at[part->index].known, DIMENSION_SHARE);
+		if (metrics_is_quiet(metrics, part))
+			put_statement(output, "meta.quiet", part->name, "");
 	}
 	put_unfinished(metrics, false, output);
 	put_unfinished(metrics, true, output);

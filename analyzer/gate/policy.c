@@ -21,8 +21,10 @@ void policy_scope_end(struct policy *policy)
 	notes_clear(&policy->definitions);
 }
 
-struct error *policy_add_rule(struct policy *policy, const char *text)
+struct error *policy_add_rule(void *target, const char *text)
 {
+	struct policy *policy = target;
+
 	return rules_add(&policy->rules, policy->catalogue, text);
 }
 
@@ -32,7 +34,7 @@ static struct error *check_metric(const struct policy *policy, const char *patte
 	const struct gate_metric *none;
 
 	VECTOR_EACH(metric, &policy->catalogue->metrics) {
-		if (text_matches(pattern, (*metric)->name))
+		if (text_matches(pattern, metric->name))
 			return NULL;
 	}
 	return catalogue_find(policy->catalogue, pattern, &none);
@@ -61,8 +63,9 @@ static struct error *add_selector(struct policy *policy, struct selectors *selec
 	return NULL;
 }
 
-struct error *policy_add_gate(struct policy *policy, const char *text)
+struct error *policy_add_gate(void *target, const char *text)
 {
+	struct policy *policy = target;
 	bool is_none = text_equal(text, "none");
 
 	if (!is_none && !text_equal(text, "default"))
@@ -73,13 +76,14 @@ struct error *policy_add_gate(struct policy *policy, const char *text)
 	return NULL;
 }
 
-struct error *policy_add_ignore(struct policy *policy, const char *text)
+struct error *policy_add_ignore(void *policy, const char *text)
 {
-	return add_selector(policy, &policy->ignores, "ignore", text);
+	return add_selector(policy, &((struct policy *)policy)->ignores, "ignore", text);
 }
 
-struct error *policy_add_definition(struct policy *policy, const char *text)
+struct error *policy_add_definition(void *target, const char *text)
 {
+	struct policy *policy = target;
 	SCOPED(definition) struct definition definition = { 0 };
 
 	if (strlen(text) > RULE_MAX)

@@ -35,10 +35,11 @@ struct policy {
 
 void policy_scope_end(struct policy *policy);
 
-struct error *policy_add_rule(struct policy *policy, const char *text) MUST_CHECK;
-struct error *policy_add_gate(struct policy *policy, const char *text) MUST_CHECK;
-struct error *policy_add_ignore(struct policy *policy, const char *text) MUST_CHECK;
-struct error *policy_add_definition(struct policy *policy, const char *text) MUST_CHECK;
+/* Each takes a struct policy, and is fit to be the `set` of an option. */
+struct error *policy_add_rule(void *policy, const char *text) MUST_CHECK;
+struct error *policy_add_gate(void *policy, const char *text) MUST_CHECK;
+struct error *policy_add_ignore(void *policy, const char *text) MUST_CHECK;
+struct error *policy_add_definition(void *policy, const char *text) MUST_CHECK;
 /* Adds the lines of a limits file. One with none is an error. The caller names the file. */
 struct error *policy_parse(struct policy *policy, const char *bytes, size_t size) MUST_CHECK;
 /*

@@ -2,6 +2,14 @@
 
 #include "analyzer/tables/registry.h"
 
+struct run_flags {
+	struct run_flag {
+		const struct flag *flag;
+		const struct option_set *set; /* NULL for --from and --to */
+	} * at;
+	size_t count, capacity;
+};
+
 static void describe_moment(const struct moment *moment, struct text *text)
 {
 	if (moment->type == MOMENT_MARKER)
@@ -31,7 +39,8 @@ static void describe_length(const void *settings, struct text *text)
 		text_printf(text, "%sms", quantity_exact(to->ns, DIMENSION_LOAD).at);
 }
 
-struct run_flags run_flags_list(void)
+/* In the order of the metrics file. Free `at`. */
+static struct run_flags run_flags_list(void)
 {
 	static const struct flag window[] = { { "from", .describe = describe_from },
 					      { "to", .describe = describe_to },
@@ -50,6 +59,16 @@ struct run_flags run_flags_list(void)
 	return flags;
 }
 
+static void set_option(struct metrics *metrics, const char *name, const char *value)
+{
+	size_t index = 0;
+
+	while (index < metrics->options.count && !text_equal(metrics->options.at[index].name, name))
+		index++;
+	*VECTOR_REACH(&metrics->options, index) =
+		(struct run_option){ metrics_keep(metrics, name), metrics_keep(metrics, value) };
+}
+
 void metrics_note_settings(struct metrics *metrics, const struct settings *settings)
 {
 	SCOPED(free) struct run_flags flags = run_flags_list();
@@ -61,6 +80,103 @@ void metrics_note_settings(struct metrics *metrics, const struct settings *setti
 		one->flag->describe(one->set ? settings_options(settings, one->set) : settings,
 				    &text);
 		if (text.count)
-			metrics_set_option(metrics, one->flag->name, text.at);
+			set_option(metrics, one->flag->name, text.at);
 	}
+}
+
+struct error *metrics_read_option(struct metrics *metrics, const char *subject)
+{
+	SCOPED(free) struct run_flags flags = run_flags_list();
+
+	VECTOR_EACH(one, &flags) {
+		const char *rest = text_after(subject, one->flag->name);
+
+		if (rest && *rest == '=') {
+			set_option(metrics, one->flag->name, rest + 1);
+			return NULL;
+		}
+	}
+	return error_new("'%s' is not an option", subject);
+}
+
+static char *option_text(const struct metrics *metrics, const char *name)
+{
+	const char *value = metrics_option(metrics, name);
+
+	return value ? xasprintf("--%s %s", name, value) : xasprintf("no --%s", name);
+}
+
+static struct short_text interval_text(const struct metrics *metrics)
+{
+	/* A load's unit has as many steps as a millisecond has. */
+	return quantity_exact(metrics->interval, DIMENSION_LOAD);
+}
+
+/*
+ * WHO says, as the start of a clause, where MODEL's settings come from. If that is the command
+ * line, GIVEN has them, and what it leaves out may be anything.
+ */
+static struct error *compare_settings(const struct settings *given, struct notes *warnings,
+				      const struct sample *sample, const struct metrics *model,
+				      const char *who)
+{
+	const struct metrics *metrics = sample->metrics;
+	SCOPED(free) struct run_flags flags = run_flags_list();
+
+	if (metrics->interval != model->interval && (!given || given->has_interval))
+		return error_new(
+			"'%s' was measured with --interval %sms, but %s --interval %sms: use "
+			"one interval for all runs",
+			sample->name, interval_text(metrics).at, who, interval_text(model).at);
+	VECTOR_EACH(one, &flags) {
+		const struct flag *flag = one->flag;
+		SCOPED(free) char *own = option_text(metrics, flag->name);
+		SCOPED(free) char *other = option_text(model, flag->name);
+
+		if (text_equal(own, other) || (given && !metrics_option(model, flag->name)))
+			continue;
+		/* Pairs decide what a span is, for example. A window may well differ, as clock
+		 * times do. */
+		if (flag->must_agree)
+			return error_new(
+				"'%s' was measured with %s, but %s %s: use the same %s for all runs",
+				sample->name, own, who, other, flag->must_agree);
+		notes_add(warnings, "'%s' was measured with %s, but %s %s: see that they compare",
+			  sample->name, own, who, other);
+	}
+	return NULL;
+}
+
+static void warn_of_shared_runs(struct notes *warnings, const struct samples *earlier,
+				const struct samples *later)
+{
+	VECTOR_EACH(new, later) {
+		VECTOR_EACH(base, earlier) {
+			if (metrics_same_run(base->metrics, new->metrics)) {
+				notes_add(
+					warnings,
+					"the new run '%s' is the base run '%s': a run on both sides hides a change",
+					new->name, base->name);
+				return;
+			}
+		}
+	}
+}
+
+struct error *runs_check_alike(const struct samples *groups, size_t count,
+			       const struct settings *settings, struct notes *warnings)
+{
+	const struct sample *model = &groups[count - 1].at[0];
+	SCOPED(metrics) struct metrics *asked = metrics_create(model->metrics->catalogue);
+	SCOPED(free) char *who = xasprintf("'%s' with", model->name);
+
+	metrics_note_settings(asked, settings);
+	TRY(compare_settings(settings, warnings, model, asked, "the command line has"));
+	for (size_t i = 0; i < count; i++) {
+		VECTOR_EACH(sample, &groups[i])
+			TRY(compare_settings(NULL, warnings, sample, model->metrics, who));
+	}
+	for (size_t i = 1; i < count; i++)
+		warn_of_shared_runs(warnings, &groups[i - 1], &groups[i]);
+	return NULL;
 }

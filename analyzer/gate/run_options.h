@@ -3,19 +3,17 @@
 #ifndef ANALYZER_GATE_RUN_OPTIONS_H
 #define ANALYZER_GATE_RUN_OPTIONS_H
 
-#include "analyzer/gate/metrics.h"
+#include "analyzer/gate/samples.h"
 
-struct run_flags {
-	struct run_flag {
-		const struct flag *flag;
-		const struct option_set *set; /* NULL for --from and --to */
-	} * at;
-	size_t count, capacity;
-};
-
-/* In the order of the metrics file. Free `at`. */
-struct run_flags run_flags_list(void);
 /* Sets the interval and the options of METRICS. */
 void metrics_note_settings(struct metrics *metrics, const struct settings *settings);
+/* Sets one option from SUBJECT, which is "NAME=VALUE". */
+struct error *metrics_read_option(struct metrics *metrics, const char *subject) MUST_CHECK;
+/*
+ * Refuses runs that were measured in ways that do not compare, and warns of lesser differences.
+ * The last of the COUNT groups has a run.
+ */
+struct error *runs_check_alike(const struct samples *groups, size_t count,
+			       const struct settings *settings, struct notes *warnings) MUST_CHECK;
 
 #endif

@@ -46,11 +46,11 @@ static const struct gate_metric *compared_metric(const struct comparison *compar
 	const struct gate_metric *found = NULL;
 
 	VECTOR_EACH(metric, &comparison->policy->catalogue->metrics) {
-		if ((*metric)->part != part || !is_compared(comparison, *metric))
+		if (metric->part != part || !is_compared(comparison, metric))
 			continue;
-		if (policy_needs(comparison->policy, *metric))
-			return *metric;
-		found = found ? found : *metric;
+		if (policy_needs(comparison->policy, metric))
+			return metric;
+		found = found ? found : metric;
 	}
 	return found;
 }
@@ -93,9 +93,9 @@ static bool part_is_judged(const struct run_check *check, const struct part *par
 	const struct policy *policy = check->policy;
 
 	VECTOR_EACH(metric, &policy->catalogue->metrics) {
-		if ((*metric)->part == part && policy_judges(policy, *metric) &&
-		    (!check->comparison || is_compared(check->comparison, *metric) ||
-		     has_fixed_rule(policy, *metric)))
+		if (metric->part == part && policy_judges(policy, metric) &&
+		    (!check->comparison || is_compared(check->comparison, metric) ||
+		     has_fixed_rule(policy, metric)))
 			return true;
 	}
 	return false;
@@ -153,8 +153,8 @@ void check_undecided_run(const struct run_check *check, const struct sample *sam
 		return;
 	}
 	VECTOR_EACH(part, &policy->catalogue->parts) {
-		if (metrics_gives(sample->metrics, *part))
-			check_undecided_unknown_time(check, sample, *part);
+		if (metrics_gives(sample->metrics, part))
+			check_undecided_unknown_time(check, sample, part);
 	}
 }
 
@@ -327,10 +327,10 @@ static void check_undecided_gate(struct comparison *comparison, const struct sel
 			listing_add_row(&subjects, row);
 	}
 	VECTOR_EACH(metric, &comparison->policy->catalogue->metrics)
-		could_match |= text_matches(gate->metric, (*metric)->name) &&
-			       samples_know(&comparison->runs[SIDE_BASE], *metric) &&
-			       !policy_ignores(comparison->policy, *metric, gate->subject) &&
-			       !is_quiet_in_all(&comparison->runs[SIDE_NEW], (*metric)->part);
+		could_match |= text_matches(gate->metric, metric->name) &&
+			       samples_know(&comparison->runs[SIDE_BASE], metric) &&
+			       !policy_ignores(comparison->policy, metric, gate->subject) &&
+			       !is_quiet_in_all(&comparison->runs[SIDE_NEW], metric->part);
 	if (could_match && subjects.count)
 		notes_add(
 			&comparison->reasons,
@@ -369,7 +369,7 @@ void comparison_check_undecided(struct comparison *comparison)
 				   &comparison->warnings };
 
 	VECTOR_EACH(part, &policy->catalogue->parts)
-		check_undecided_part(comparison, *part);
+		check_undecided_part(comparison, part);
 	for (enum side side = 0; side < SIDES; side++) {
 		VECTOR_EACH(sample, &comparison->runs[side])
 			check_undecided_run(&check, sample);
@@ -385,8 +385,8 @@ void comparison_check_undecided(struct comparison *comparison)
 	VECTOR_EACH(gate, &policy->gates)
 		check_undecided_gate(comparison, gate);
 	VECTOR_EACH(metric, &policy->catalogue->metrics) {
-		if ((*metric)->definition)
-			check_undecided_definition(comparison, *metric);
+		if (metric->definition)
+			check_undecided_definition(comparison, metric);
 	}
 	check_undecided_test(comparison);
 }

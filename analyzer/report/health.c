@@ -118,8 +118,7 @@ void health_describe(struct document *document, const struct results *results)
 			    !results_lost_events(results);
 	document->health = verdict_of(results->recording, &window);
 	add_facts(document, results->recording, &window);
-	VECTOR_EACH(warning, &results->recording->warnings)
-		notes_add(&document->warnings, "%s", *warning);
+	notes_add_all(&document->warnings, &results->recording->warnings);
 	VECTOR_EACH(warning, &results->warnings)
 		add_warning(document, *warning);
 }

@@ -93,11 +93,6 @@ struct series_sink {
 	double *values;
 };
 
-static void ignore_columns(struct table_sink *sink UNUSED, const struct column *columns UNUSED,
-			   size_t count UNUSED)
-{
-}
-
 static bool take_row(struct table_sink *sink, const struct cell *cells)
 {
 	struct series_sink *series = (struct series_sink *)sink;
@@ -135,7 +130,7 @@ static struct error *add_series(struct overlay *overlay, size_t index, struct ta
 	for (size_t i = 0; i < axis->count; i++)
 		series.values[i] = is_sum && i < steps ? 0 : NAN;
 
-	struct series_sink sink = { { ignore_columns, take_row },
+	struct series_sink sink = { { .row = take_row },
 				    overlay->rows[index],
 				    overlay->queries[index],
 				    axis,

@@ -44,7 +44,8 @@ void row_begin(struct row *row)
 {
 	row->all_cells = xcalloc(row->columns.count, sizeof(struct cell));
 	row->cells = row->all_cells + row->has_trace;
-	row->sink->begin(row->sink, row->columns.at, row->columns.count);
+	if (row->sink->begin)
+		row->sink->begin(row->sink, row->columns.at, row->columns.count);
 }
 
 void row_set_trace(struct row *row, const char *trace)
