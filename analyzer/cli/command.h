@@ -49,6 +49,7 @@ struct error *check_not_overwritten(const char *output, const char *input) MUST_
 /* These go to standard error, with control characters escaped. TRACE may be NULL. */
 void print_failure(const struct error *error);
 void print_warning(const char *trace, const char *warning);
+void print_warnings(const char *trace, const struct notes *warnings);
 /* The recording's warnings, then the run's. */
 void print_run_warnings(const char *trace, const struct results *results);
 

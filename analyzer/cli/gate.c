@@ -39,19 +39,6 @@ static struct error *set_format(void *target, const char *name)
 	return error_new("'%s' is not a format of the gate; they are %s", name, list.at);
 }
 
-void gate_job_init(struct gate_job *job)
-{
-	settings_init(&job->settings);
-	job->settings.progress = progress_show;
-	job->catalogue = catalogue_create();
-	job->user_metrics = (struct user_metrics){ job->catalogue, &job->given };
-	job->policy = (struct policy){ job->catalogue, DEFAULT_MAX_LOST };
-	job->comparison = comparison_create();
-	job->loader = (struct loader){ job->catalogue, &job->settings, &job->comparison->warnings,
-				       user_metrics_find_recipe, &job->user_metrics };
-	job->format = formats;
-}
-
 /* Each warning about the runs' recordings, once. */
 static void take_trace_warnings(struct loader *loader, struct notes *notes)
 {
@@ -70,17 +57,15 @@ static void take_trace_warnings(struct loader *loader, struct notes *notes)
 
 void gate_job_scope_end(struct gate_job *job)
 {
-	struct notes left = { 0 };
+	SCOPED(notes) struct notes left = { 0 };
 
 	/* Any that are left came before an error, and may explain it. */
 	take_trace_warnings(&job->loader, &left);
-	VECTOR_EACH(warning, &left)
-		print_warning(NULL, *warning);
-	notes_clear(&left);
+	print_warnings(NULL, &left);
 	free(job->loader.trace_warnings.at);
 	comparison_destroy(job->comparison);
 	policy_scope_end(&job->policy);
-	user_metrics_scope_end(&job->user_metrics);
+	user_metrics_release(job);
 	catalogue_destroy(job->catalogue);
 	free(job->given.at);
 	settings_scope_end(&job->settings);
@@ -202,6 +187,14 @@ struct error *gate_parse(struct gate_job *job, const struct gate_usage *usage, i
 {
 	SCOPED(free) struct flag_groups groups = { 0 };
 
+	settings_init(&job->settings);
+	job->settings.progress = progress_show;
+	job->catalogue = catalogue_create();
+	job->policy = (struct policy){ job->catalogue, DEFAULT_MAX_LOST };
+	job->comparison = comparison_create();
+	job->loader = (struct loader){ job->catalogue, &job->settings, &job->comparison->warnings,
+				       user_metrics_find_recipe, job };
+	job->format = formats;
 	for (size_t i = 0; i < COUNT_OF(usage->flags) && usage->flags[i]; i++)
 		flag_groups_add(&groups, usage->flags[i], job);
 	flag_groups_add_all_tables(&groups, &job->settings);
@@ -220,7 +213,7 @@ struct error *gate_parse(struct gate_job *job, const struct gate_usage *usage, i
 		TRY(load_limits(&job->loader, *path, &job->policy));
 	}
 	VECTOR_EACH(definition, &job->policy.definitions)
-		TRY(user_metrics_define(&job->user_metrics, *definition));
+		TRY(user_metrics_define(job, *definition));
 	return NULL;
 }
 
@@ -269,8 +262,7 @@ static void print_findings(const struct showing *showing)
 {
 	SCOPED(free) char *line = summary_line(&showing->summary);
 
-	VECTOR_EACH(warning, showing->warnings)
-		print_warning(NULL, *warning);
+	print_warnings(NULL, showing->warnings);
 	VECTOR_EACH(reason, showing->reasons)
 		print_failure(&(struct error){ *reason });
 	if (showing->outcome != OUTCOME_PASS)

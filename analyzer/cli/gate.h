@@ -3,7 +3,6 @@
 #define ANALYZER_CLI_GATE_H
 
 #include "analyzer/cli/command.h"
-#include "analyzer/cli/user_metric.h"
 #include "analyzer/gate/judge.h"
 #include "analyzer/gate/load.h"
 #include "analyzer/gate/show.h"
@@ -13,12 +12,13 @@ struct paths {
 	size_t count, capacity;
 };
 
-/* Declare it SCOPED(gate_job), and start it with gate_job_init(). */
+/* Declare it SCOPED(gate_job), and start it with gate_parse(). */
 struct gate_job {
 	struct settings settings;
-	struct given_flags given;
+	struct given_flags
+		given; /* --from, --initial-freq and so on hold for the user's metrics too */
 	struct catalogue *catalogue;
-	struct user_metrics user_metrics;
+	VECTOR(struct user_metric *) user_metrics;
 	struct policy policy;
 	struct loader loader;
 	struct comparison *comparison;
@@ -29,7 +29,6 @@ struct gate_job {
 	const char *output, *since;
 };
 
-void gate_job_init(struct gate_job *job);
 void gate_job_scope_end(struct gate_job *job);
 
 /* For a flag that sets this member. */
@@ -64,5 +63,12 @@ struct error *gate_decide(struct gate_job *job, enum status *status) MUST_CHECK;
 /* Writes what is judged already. SHOWING gets its output and its options from JOB. */
 struct error *gate_show(const struct gate_job *job, struct showing *showing,
 			enum status *status) MUST_CHECK;
+
+/* Adds "NAME=TABLE OPTIONS" to the catalogue. */
+struct error *user_metrics_define(struct gate_job *job, const char *text) MUST_CHECK;
+/* For the loader's `find_recipe`, with the job as CONTEXT. */
+struct error *user_metrics_find_recipe(void *context, const struct gate_metric *metric,
+				       struct metric_recipe *ret) MUST_CHECK;
+void user_metrics_release(struct gate_job *job);
 
 #endif

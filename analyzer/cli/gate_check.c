@@ -31,7 +31,6 @@ static struct error *check_main(int argc, char **argv, enum status *status)
 	SCOPED(gate_job) struct gate_job job = { 0 };
 	bool done;
 
-	gate_job_init(&job);
 	TRY(gate_parse(&job, &usage, argc, argv, &done));
 	if (done)
 		return NULL;

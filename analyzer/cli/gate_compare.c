@@ -38,7 +38,6 @@ static struct error *compare_main(int argc, char **argv, enum status *status)
 	SCOPED(gate_job) struct gate_job job = { .in_base = true };
 	bool done;
 
-	gate_job_init(&job);
 	TRY(gate_parse(&job, &usage, argc, argv, &done));
 	if (done)
 		return NULL;

@@ -95,8 +95,6 @@ static struct error *history_main(int argc, char **argv, enum status *status)
 	const struct paths *builds = &job.runs[SIDE_NEW];
 	bool done;
 
-	gate_job_init(&job);
-	job.loader.warnings = &history.warnings;
 	TRY(gate_parse(&job, &usage, argc, argv, &done));
 	if (done)
 		return NULL;
@@ -110,6 +108,7 @@ static struct error *history_main(int argc, char **argv, enum status *status)
 	if (job.since)
 		TRY(find_since(builds, job.since, &history.since));
 	history.names = builds->at;
+	job.loader.warnings = &history.warnings;
 	warn_of_shell_order(builds, &history.warnings);
 	TRY(load_builds(&job, &history));
 	history_judge(&history, &job.policy);

@@ -210,6 +210,14 @@ static void print_json(const struct info *info, struct output *output)
 	output_text(output, "\n}\n}\n");
 }
 
+static void note_recording(const struct info *info, const struct recording *recording,
+			   enum status *status)
+{
+	print_warnings(info->trace, &recording->warnings);
+	if (recording->damaged)
+		*status = STATUS_INCOMPLETE;
+}
+
 static struct error *print_info(struct info *info, struct output *output, enum status *status)
 {
 	SCOPED(query) struct query *counts = NULL;
@@ -226,9 +234,7 @@ static struct error *print_info(struct info *info, struct output *output, enum s
 			 &undated));
 	TRY(run_trace(info->trace, &info->settings, (struct query *[]){ counts, undated }, 2,
 		      &results));
-	progress_clear();
-	VECTOR_EACH(warning, &results->recording->warnings)
-		print_warning(info->trace, *warning);
+	note_recording(info, results->recording, status);
 	if (results->answers[1].tally) {
 		TRY(view_write(&results->answers[1].tally, NULL, 1, &grid->sink));
 		info->undated = grid_row(grid, 0)[grid->column_count - 1];
@@ -236,8 +242,6 @@ static struct error *print_info(struct info *info, struct output *output, enum s
 	info->results = results;
 	info->lost = tally_window(results->answers[0].tally)->lost;
 	(info->as_json ? print_json : print_text)(info, output);
-	if (results->recording->damaged)
-		*status = STATUS_INCOMPLETE;
 	return NULL;
 }
 
@@ -250,10 +254,7 @@ static struct error *print_event(const struct info *info, struct output *output,
 
 	TRY(trace_open(info->trace, &info->settings, &trace));
 	TRY(info_event(trace, info->event, sink));
-	VECTOR_EACH(warning, &trace->recording->warnings)
-		print_warning(info->trace, *warning);
-	if (trace->recording->damaged)
-		*status = STATUS_INCOMPLETE;
+	note_recording(info, trace->recording, status);
 	return NULL;
 }
 

@@ -11,41 +11,9 @@ static const struct command *const commands[] = {
 	&compare_command, &check_command,   &history_command, NULL,
 };
 
-#ifdef HAVE_LIBARCHIVE
-#define WITH_LIBARCHIVE true
-#else
-#define WITH_LIBARCHIVE false
-#endif
-#ifdef HAVE_BABELTRACE2
-#define WITH_BABELTRACE2 true
-#else
-#define WITH_BABELTRACE2 false
-#endif
-#ifdef HAVE_LIBELF
-#define WITH_LIBELF true
-#else
-#define WITH_LIBELF false
-#endif
-#ifdef HAVE_LIBIBERTY
-#define WITH_LIBIBERTY true
-#else
-#define WITH_LIBIBERTY false
-#endif
-#ifdef HAVE_LIBSECCOMP
-#define WITH_LIBSECCOMP true
-#else
-#define WITH_LIBSECCOMP false
-#endif
-#ifdef HAVE_XLSXWRITER
-#define WITH_XLSXWRITER true
-#else
-#define WITH_XLSXWRITER false
-#endif
-#ifdef HAVE_DYGRAPHS
-#define WITH_DYGRAPHS true
-#else
-#define WITH_DYGRAPHS false
-#endif
+/* The Makefile defines a HAVE_ macro as 1 or not at all, and then it stays its own long name. */
+#define QUOTED(text) #text
+#define IS_DEFINED(macro) (sizeof(QUOTED(macro)) == sizeof("1"))
 
 static void print_version(struct output *output)
 {
@@ -53,13 +21,14 @@ static void print_version(struct output *output)
 		const char *library, *feature;
 		bool built_in;
 	} features[] = {
-		{ "libarchive", "tar, zip and xz input", WITH_LIBARCHIVE },
-		{ "libbabeltrace2", "CTF input, as from LTTng", WITH_BABELTRACE2 },
-		{ "libelf", "symbols of programs, for --symfs", WITH_LIBELF },
-		{ "libiberty", "readable names of C++ and Rust functions", WITH_LIBIBERTY },
-		{ "libseccomp", "names of system calls", WITH_LIBSECCOMP },
-		{ "libxlsxwriter", "report.xlsx", WITH_XLSXWRITER },
-		{ "dygraphs", "report.html", WITH_DYGRAPHS },
+		{ "libarchive", "tar, zip and xz input", IS_DEFINED(HAVE_LIBARCHIVE) },
+		{ "libbabeltrace2", "CTF input, as from LTTng", IS_DEFINED(HAVE_BABELTRACE2) },
+		{ "libelf", "symbols of programs, for --symfs", IS_DEFINED(HAVE_LIBELF) },
+		{ "libiberty", "readable names of C++ and Rust functions",
+		  IS_DEFINED(HAVE_LIBIBERTY) },
+		{ "libseccomp", "names of system calls", IS_DEFINED(HAVE_LIBSECCOMP) },
+		{ "libxlsxwriter", "report.xlsx", IS_DEFINED(HAVE_XLSXWRITER) },
+		{ "dygraphs", "report.html", IS_DEFINED(HAVE_DYGRAPHS) },
 	};
 
 	output_text(output, "ftally " FTALLY_VERSION "\n");

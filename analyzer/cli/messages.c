@@ -78,11 +78,15 @@ void print_warning(const char *trace, const char *warning)
 		print_line("warning: %s", warning);
 }
 
-void print_run_warnings(const char *trace, const struct results *results)
+void print_warnings(const char *trace, const struct notes *warnings)
 {
 	progress_clear();
-	VECTOR_EACH(warning, &results->recording->warnings)
+	VECTOR_EACH(warning, warnings)
 		print_warning(trace, *warning);
-	VECTOR_EACH(warning, &results->warnings)
-		print_warning(trace, *warning);
+}
+
+void print_run_warnings(const char *trace, const struct results *results)
+{
+	print_warnings(trace, &results->recording->warnings);
+	print_warnings(trace, &results->warnings);
 }

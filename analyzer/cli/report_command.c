@@ -59,19 +59,15 @@ static struct error *make_report(const struct choices *choices, const struct set
 {
 	const char *trace = choices->trace ? choices->trace : DEFAULT_TRACE;
 	SCOPED(report) struct report *report = NULL;
-	struct notes warnings = { 0 };
+	SCOPED(notes) struct notes warnings = { 0 };
 
 	TRY(report_create(trace, settings, &report));
 	print_run_warnings(trace, report->results);
-
-	struct error *error = report_write(report, choices->folder, &warnings);
-
-	for (size_t i = 0; i < warnings.count && !error; i++)
-		print_warning(NULL, warnings.at[i]);
-	notes_clear(&warnings);
+	TRY(report_write(report, choices->folder, &warnings));
+	print_warnings(NULL, &warnings);
 	if (results_is_incomplete(report->results, choices->strict))
 		*status = STATUS_INCOMPLETE;
-	return error;
+	return NULL;
 }
 
 static struct error *report_main(int argc, char **argv, enum status *status)

@@ -8,6 +8,9 @@
 struct table_options {
 	const struct given_flags *inherited; /* may be NULL; see struct command_line */
 	struct settings settings;
+	struct query_text typed;
+	bool total;
+	struct conditions_typed where;
 	struct query *query;
 	const struct output_format *format;
 	const struct time_unit *unit; /* NULL leaves it to the format */

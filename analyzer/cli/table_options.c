@@ -4,21 +4,9 @@
 #include "analyzer/machine/stacks.h"
 #include "util/text.h"
 
-struct typed {
-	struct table_options *options;
-	struct query_text query;
-	bool total;
-	struct conditions_typed where;
-};
-
-static void typed_scope_end(struct typed *typed)
-{
-	free(typed->where.at);
-}
-
 static struct error *add_trace(void *target, const char *value)
 {
-	struct table_options *options = ((struct typed *)target)->options;
+	struct table_options *options = target;
 
 	VECTOR_EACH(trace, &options->traces) {
 		if (text_equal(value, "-") && text_equal(*trace, "-"))
@@ -29,100 +17,82 @@ static struct error *add_trace(void *target, const char *value)
 }
 
 /* --where adds up, so keeping only the last of these would be a surprise. */
-static struct error *set_list(const char **list, const char *value)
+static struct error *set_list(void *target, const char *value)
 {
+	const char **list = target;
+
 	if (*list)
 		return error_new("give it once, with commas: %s,%s", *list, value);
 	*list = value;
 	return NULL;
 }
 
-static struct error *set_keys(void *target, const char *value)
-{
-	return set_list(&((struct typed *)target)->query.by, value);
-}
-
-static struct error *set_values(void *target, const char *value)
-{
-	return set_list(&((struct typed *)target)->query.values, value);
-}
-
 static struct error *set_unit(void *target, const char *value)
 {
-	return time_unit_find(value, &((struct typed *)target)->options->unit);
+	return time_unit_find(value, &((struct table_options *)target)->unit);
 }
 
 static struct error *set_format(void *target, const char *value)
 {
-	return output_format_find(value, &((struct typed *)target)->options->format);
+	return output_format_find(value, &((struct table_options *)target)->format);
 }
 
-#define TYPED(member) .offset = offsetof(struct typed, member)
+#define OPTION(member) .offset = offsetof(struct table_options, member)
 
 static const struct flag shape_flags[] = {
 	{ "total", 0, NULL, "one bucket for the whole window, largest first value first",
-	  TYPED(total) },
-	{ "sort", 0, "COLUMN", "order --total by this key or value instead", TYPED(query.sort) },
+	  OPTION(total) },
+	{ "sort", 0, "COLUMN", "order --total by this key or value instead", OPTION(typed.sort) },
 	{ "by", 0, "KEY,...", "the key columns; others are summed over, and 'none' keeps no key",
-	  set_keys },
-	{ "values", 0, "VALUE,...", "the value columns", set_values },
+	  set_list, OPTION(typed.by) },
+	{ "values", 0, "VALUE,...", "the value columns", set_list, OPTION(typed.values) },
 	{ "where", 0, "KEY=MATCH",
 	  "keep what matches, or with != drop it; text takes * and ?, numbers 0-3,6 or <, <=, >, >=; may be repeated",
-	  add_condition, TYPED(where) },
+	  add_condition, OPTION(where) },
 	{ "wide", 0, NULL, "a row for every bucket and a column for each key value",
-	  TYPED(query.wide) },
-	{ NULL },
-};
-
-static const struct flag stretch_flags[] = {
+	  OPTION(typed.wide) },
 	{ "longer-than", 0, "DURATION", "count only stretches that are longer", set_longer_than,
-	  TYPED(query) },
+	  OPTION(typed) },
 	{ "worst", 0, "N", "list the N longest stretches of the first value that is a time",
-	  set_worst, TYPED(query) },
+	  set_worst, OPTION(typed) },
 	{ "histogram", 0, "VALUE", "count stretches, or bytes, in powers of two",
-	  TYPED(query.histogram) },
+	  OPTION(typed.histogram) },
 	{ "bin", 0, "WIDTH", "give --histogram bins of this width instead, such as 10us",
-	  TYPED(query.bin) },
+	  OPTION(typed.bin) },
 	{ NULL },
 };
 
 static const struct flag form_flags[] = {
 	{ "relative", 0, NULL, "count start from the first bucket, not on the trace clock",
-	  TYPED(query.relative) },
+	  OPTION(typed.relative) },
 	{ "unit", 0, "UNIT", "of all time columns: ns (default), us, ms or s", set_unit },
 	{ "format", 0, "FORMAT", "csv (default), tsv, excel, excel-eu, json, table or folded",
 	  set_format },
 	{ "input", 'i', "TRACE", "a trace to read", add_trace },
-	{ NULL },
-};
-
-static const struct flag result_flags[] = {
 	{ "output", 'o', "FILE", "write there; the file is replaced whole or not at all",
-	  .offset = offsetof(struct table_options, output) },
-	{ "strict", 0, NULL, "exit with 3 if events were lost",
-	  .offset = offsetof(struct table_options, strict) },
+	  OPTION(output) },
+	{ "strict", 0, NULL, "exit with 3 if events were lost", OPTION(strict) },
 	{ NULL },
 };
 
-static struct flag_groups list_groups(const struct analysis *analysis, struct typed *typed)
+static struct flag_groups list_groups(const struct analysis *analysis,
+				      struct table_options *options)
 {
-	struct settings *settings = &typed->options->settings;
+	struct settings *settings = &options->settings;
 	struct flag_groups groups = { 0 };
 
 	flag_groups_add(&groups, window_flags, settings);
-	flag_groups_add(&groups, shape_flags, typed);
-	flag_groups_add(&groups, stretch_flags, typed);
+	flag_groups_add(&groups, shape_flags, options);
 	flag_groups_add_sets(&groups, analysis->options, settings);
 	if (keys_stack_needs(analysis, ALL_KEYS))
 		flag_groups_add_sets(&groups, OPTION_SETS(&stack_options), settings);
 	flag_groups_add(&groups, symbol_flags, settings);
-	flag_groups_add(&groups, form_flags, typed);
-	flag_groups_add(&groups, result_flags, typed->options);
+	flag_groups_add(&groups, form_flags, options);
 	flag_groups_add(&groups, thread_flags, settings);
 	return groups;
 }
 
-static struct error *check_combination(const struct typed *typed)
+static struct error *check_combination(const struct table_options *options)
 {
 	enum {
 		TOTAL = 1,
@@ -134,20 +104,20 @@ static struct error *check_combination(const struct typed *typed)
 		UNIT = 64,
 		SORT = 128
 	};
-	const struct query_text *query = &typed->query;
+	const struct query_text *query = &options->typed;
 	/* The first eight stand in the order of those bits. */
 	const struct {
 		const char *name;
 		bool given;
 		unsigned int excludes;
 	} flags[] = {
-		{ "total", typed->total },
+		{ "total", options->total },
 		{ "wide", query->wide, SORT },
 		{ "worst", query->worst, TOTAL | WIDE | HISTOGRAM },
 		{ "histogram", query->histogram, TOTAL | WIDE | VALUES },
 		{ "by", query->by },
 		{ "values", query->values },
-		{ "unit", typed->options->unit && typed->options->unit->decimals },
+		{ "unit", options->unit && options->unit->decimals },
 		{ "sort", query->sort },
 		{ "classic", query->classic, ~0U },
 	};
@@ -161,16 +131,16 @@ static struct error *check_combination(const struct typed *typed)
 	}
 	if (query->bin && !query->histogram)
 		return error_new("--bin needs --histogram VALUE");
-	return query->sort && !typed->total
+	return query->sort && !options->total
 		       ? error_new("--sort needs --total: other tables are in time order")
 		       : NULL;
 }
 
 /* A format that shows one value's totals needs no --total. */
-static struct error *settle_one_total(struct typed *typed)
+static struct error *settle_one_total(struct table_options *options)
 {
-	struct query_text *query = &typed->query;
-	const char *format = typed->options->format->name;
+	struct query_text *query = &options->typed;
+	const char *format = options->format->name;
 	const char *other = query->wide	       ? "wide"
 			    : query->worst     ? "worst"
 			    : query->histogram ? "histogram"
@@ -183,7 +153,7 @@ static struct error *settle_one_total(struct typed *typed)
 	if (query->values && strchr(query->values, ','))
 		return error_new("--format %s prints one value, and --values names several",
 				 format);
-	typed->total = query->one_value = true;
+	options->total = query->one_value = true;
 	return NULL;
 }
 
@@ -213,14 +183,13 @@ static struct error *check_forks(const struct table_options *options)
 struct error *table_options_parse(struct table_options *options, const struct analysis *analysis,
 				  int argc, char **argv)
 {
-	SCOPED(typed) struct typed typed = { options };
-	struct query_text *query = &typed.query;
+	struct query_text *query = &options->typed;
 
 	settings_init(&options->settings);
 	options->format = output_formats;
 
-	SCOPED(free) struct flag_groups groups = list_groups(analysis, &typed);
-	struct command_line line = { analysis->name, groups.at, add_trace, &typed,
+	SCOPED(free) struct flag_groups groups = list_groups(analysis, options);
+	struct command_line line = { analysis->name, groups.at, add_trace, options,
 				     options->inherited };
 
 	TRY(flags_parse(&line, argc, argv));
@@ -230,21 +199,21 @@ struct error *table_options_parse(struct table_options *options, const struct an
 		*VECTOR_PUSH(&options->traces) = DEFAULT_TRACE;
 	query->classic = options->settings.classic;
 	if (options->format->is_one_total)
-		TRY(settle_one_total(&typed));
-	TRY(check_combination(&typed));
+		TRY(settle_one_total(options));
+	TRY(check_combination(options));
 	TRY(check_output(options));
 	if (options->format->for_spreadsheet) {
 		query->relative = true;
 		if (!options->unit)
 			TRY(time_unit_find("ms", &options->unit));
 	}
-	query->shape = typed.total	  ? SHAPE_TOTAL
+	query->shape = options->total	  ? SHAPE_TOTAL
 		       : query->worst	  ? SHAPE_WORST
 		       : query->histogram ? SHAPE_HISTOGRAM
 					  : SHAPE_BUCKETS;
 	query->settings = &options->settings;
-	query->where = typed.where.at;
-	query->where_count = typed.where.count;
+	query->where = options->where.at;
+	query->where_count = options->where.count;
 	TRY(query_create(analysis, query, &options->query));
 	return check_forks(options);
 }
@@ -252,7 +221,7 @@ struct error *table_options_parse(struct table_options *options, const struct an
 void table_options_scope_end(struct table_options *options)
 {
 	settings_scope_end(&options->settings);
-	if (options->query)
-		query_destroy(options->query);
+	query_scope_end(&options->query);
+	free(options->where.at);
 	free(options->traces.at);
 }

@@ -1,5 +1,5 @@
-#include "analyzer/cli/user_metric.h"
-
+/* A user's own metric is a table's command line, so it is read by that table's own parser. */
+#include "analyzer/cli/gate.h"
 #include "analyzer/cli/table_command.h"
 #include "analyzer/gate/definition.h"
 #include "analyzer/tables/registry.h"
@@ -19,11 +19,11 @@ static void user_metric_destroy(struct user_metric *user)
 
 DEFINE_SCOPED(user_metric)
 
-void user_metrics_scope_end(struct user_metrics *metrics)
+void user_metrics_release(struct gate_job *job)
 {
-	VECTOR_EACH(user, &metrics->all)
+	VECTOR_EACH(user, &job->user_metrics)
 		user_metric_destroy(*user);
-	free(metrics->all.at);
+	free(job->user_metrics.at);
 }
 
 static struct error *find_table(const char *name, const struct analysis **ret)
@@ -77,17 +77,17 @@ static enum dimension dimension_of(const struct value *value)
 	return text_equal(value->name, "bytes") ? DIMENSION_THROUGHPUT : DIMENSION_NUMBER_RATE;
 }
 
-static struct error *define(struct user_metrics *metrics, const char *text)
+static struct error *define(struct gate_job *job, const char *text)
 {
 	SCOPED(user_metric) struct user_metric *user = NEW(struct user_metric);
 
-	user->options.inherited = metrics->inherited;
+	user->options.inherited = &job->given;
 	TRY(definition_parse(text, &user->definition));
 	TRY(parse_options(user));
 
 	struct query *query = user->options.query;
 
-	TRY(catalogue_define(metrics->catalogue, user->definition.name, user->definition.command,
+	TRY(catalogue_define(job->catalogue, user->definition.name, user->definition.command,
 			     dimension_of(&query->values[0]), &user->metric));
 	query->recorded_only = true;
 	/* The table's percentage is of the whole window, and the gate's is of the known time. */
@@ -100,33 +100,33 @@ static struct error *define(struct user_metrics *metrics, const char *text)
 		query->values[0].type = COLUMN_COUNT;
 	}
 	query_add_unfinished(query, 0);
-	*VECTOR_PUSH(&metrics->all) = TAKE(user);
+	*VECTOR_PUSH(&job->user_metrics) = TAKE(user);
 	return NULL;
 }
 
-struct error *user_metrics_define(struct user_metrics *metrics, const char *text)
+struct error *user_metrics_define(struct gate_job *job, const char *text)
 {
-	return error_wrap(define(metrics, text), "bad metric '%s'", text);
+	return error_wrap(define(job, text), "bad metric '%s'", text);
 }
 
 struct error *user_metrics_find_recipe(void *context, const struct gate_metric *metric,
 				       struct metric_recipe *ret)
 {
-	struct user_metrics *metrics = context;
+	struct gate_job *job = context;
 	size_t index = 0;
 
-	while (index < metrics->all.count && metrics->all.at[index]->metric != metric)
+	while (index < job->user_metrics.count && job->user_metrics.at[index]->metric != metric)
 		index++;
 	/* Then a metrics file defined it, and traces are measured in the same way. */
-	if (index == metrics->all.count) {
+	if (index == job->user_metrics.count) {
 		SCOPED(free)
 		char *text =
 			xasprintf("%s=%s", metric->name + strlen(USER_PREFIX), metric->definition);
 
-		TRY(error_wrap(user_metrics_define(metrics, text), "a metrics file has a"));
+		TRY(error_wrap(user_metrics_define(job, text), "a metrics file has a"));
 	}
 
-	const struct table_options *options = &metrics->all.at[index]->options;
+	const struct table_options *options = &job->user_metrics.at[index]->options;
 
 	*ret = (struct metric_recipe){ &options->settings, options->query };
 	return NULL;
