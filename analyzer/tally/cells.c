@@ -10,21 +10,37 @@ static void need(struct cell_layout *layout, uint8_t *slot, size_t words)
 	}
 }
 
-static void need_for_signed(struct cell_layout *layout, const struct value *value,
-			    const struct measure *measure)
+static void need_for_value(struct cell_layout *layout, const struct value *value,
+			   const struct measure *measure)
 {
-	struct slots *slots = &layout->slots[value->measure];
+	struct slots *slots = &(value->scope ? layout->unfinished : layout->slots)[value->measure];
+	enum statistic statistic = value->statistic;
 
-	if (measure->type == MEASURE_LEVEL) {
+	if (measure->type == MEASURE_LEVEL || measure->type == MEASURE_FLOW) {
 		need(layout, &slots->sum, 1);
 		need(layout, &slots->level, 2);
 	}
-	if (value->statistic != STAT_LEVEL)
+	if (value->is_signed && statistic != STAT_LEVEL) {
 		need(layout, &slots->samples, sizeof(struct samples) / sizeof(int64_t));
-	if (value->statistic == STAT_PERCENTILE)
-		layout->sketched_samples |= 1U << value->measure;
-	if (value->statistic == STAT_SUM)
-		layout->summed_samples |= 1U << value->measure;
+		layout->sketched_samples |= (statistic == STAT_PERCENTILE) << value->measure;
+		layout->summed_samples |= (statistic == STAT_SUM) << value->measure;
+	}
+	if (value->is_signed || statistic == STAT_FLOW || statistic == STAT_FLOW_RATE)
+		return;
+
+	bool sums = !value->scope && (statistic == STAT_SUM || statistic == STAT_PERCENT);
+
+	need(layout, sums ? &slots->sum : &slots->count, 1);
+	if (measure->is_empty_unless_fed && !value->scope)
+		need(layout, &slots->fed, 1);
+	if (statistic == STAT_MAX || value->scope)
+		need(layout, &slots->max, 1);
+	if (statistic == STAT_MIN)
+		need(layout, &slots->min, 1);
+	if (statistic == STAT_MEAN)
+		need(layout, &slots->total, 1);
+	if (statistic == STAT_PERCENTILE)
+		need(layout, &slots->sketch, 1);
 }
 
 static void list_special_words(struct cell_layout *layout, unsigned int measure)
@@ -37,8 +53,9 @@ static void list_special_words(struct cell_layout *layout, unsigned int measure)
 		layout->sums[layout->sum_count++] = slots->total;
 	if (slots->sketch)
 		layout->sketches[layout->sketch_count++] = slots->sketch;
-	if (slots->unfinished_sketch)
-		layout->sketches[layout->sketch_count++] = slots->unfinished_sketch;
+	/* The total of unfinished stretches is of least lengths, so it may stop at the limit. */
+	if (layout->unfinished[measure].sketch)
+		layout->sketches[layout->sketch_count++] = layout->unfinished[measure].sketch;
 	if (layout->sketched_samples >> measure & 1) {
 		size_t first =
 			slots->samples + offsetof(struct samples, sketches) / sizeof(int64_t);
@@ -74,42 +91,9 @@ void cell_layout_init(struct cell_layout *layout, const struct query *query)
 	*layout = (struct cell_layout){ .words = 1 };
 	if (query->shape == SHAPE_HISTOGRAM)
 		return;
-	for (size_t i = 0; i < query->value_count; i++) {
-		enum statistic statistic = query->values[i].statistic;
-		struct slots *slots = &layout->slots[query->values[i].measure];
-		bool sums = statistic == STAT_SUM || statistic == STAT_PERCENT;
-
-		if (query->values[i].scope) {
-			need(layout, &slots->unfinished_count, 1);
-			need(layout, &slots->unfinished_max, 1);
-			if (statistic == STAT_MEAN)
-				need(layout, &slots->unfinished_total, 1);
-			else if (statistic == STAT_PERCENTILE)
-				need(layout, &slots->unfinished_sketch, 1);
-			continue;
-		}
-		if (query->values[i].is_signed) {
-			need_for_signed(layout, &query->values[i],
-					&query->analysis->measures[query->values[i].measure]);
-			continue;
-		}
-		if (statistic == STAT_FLOW || statistic == STAT_FLOW_RATE) {
-			need(layout, &slots->sum, 1);
-			need(layout, &slots->level, 2);
-			continue;
-		}
-		need(layout, sums ? &slots->sum : &slots->count, 1);
-		if (query->analysis->measures[query->values[i].measure].is_empty_unless_fed)
-			need(layout, &slots->fed, 1);
-		if (statistic == STAT_MAX)
-			need(layout, &slots->max, 1);
-		else if (statistic == STAT_MIN)
-			need(layout, &slots->min, 1);
-		else if (statistic == STAT_MEAN)
-			need(layout, &slots->total, 1);
-		else if (statistic == STAT_PERCENTILE)
-			need(layout, &slots->sketch, 1);
-	}
+	for (size_t i = 0; i < query->value_count; i++)
+		need_for_value(layout, &query->values[i],
+			       &query->analysis->measures[query->values[i].measure]);
 	for (unsigned int measure = 0; measure < MEASURES_MAX; measure++)
 		list_special_words(layout, measure);
 	for (size_t i = 0; i < query->value_count; i++)
@@ -159,6 +143,63 @@ void cell_load(int64_t *cell, const struct cell_layout *layout, struct spill_rea
 	reader->at = from;
 }
 
+static struct sketch *sketch_of(const struct samples *samples, bool of_negatives)
+{
+	return (struct sketch *)(uintptr_t)samples->sketches[of_negatives];
+}
+
+void samples_sketch(struct samples *samples, struct int128 sample)
+{
+	bool is_negative = sample.high < 0;
+
+	samples->sketches[is_negative] = (uintptr_t)sketch_add(sketch_of(samples, is_negative),
+							       int128_magnitude(sample).low);
+}
+
+static void samples_merge(struct samples *into, const struct samples *from)
+{
+	if (!from->count)
+		return;
+	if (!into->count || int128_compare(from->lowest, into->lowest) < 0)
+		into->lowest = from->lowest;
+	if (!into->count || int128_compare(from->highest, into->highest) > 0)
+		into->highest = from->highest;
+	into->count += from->count;
+	into->total = int128_add(into->total, from->total);
+	for (size_t i = 0; i < COUNT_OF(into->sketches); i++)
+		into->sketches[i] = (uintptr_t)sketch_merge(sketch_of(into, i), sketch_of(from, i));
+}
+
+static struct int128 percentile(const struct samples *samples, int64_t millionths)
+{
+	int64_t rank = percentile_rank(samples->count, millionths);
+	int64_t negatives = sketch_count(sketch_of(samples, true));
+	bool is_negative = rank <= negatives;
+
+	/* The lowest negative sample has the highest magnitude. */
+	rank = is_negative ? negatives + 1 - rank : rank - negatives;
+	return int128_signed(
+		(struct uint128){ sketch_at_rank(sketch_of(samples, is_negative), rank) },
+		is_negative);
+}
+
+/* The sum, an extreme, the mean or a percentile of at least one sample. */
+static struct int128 samples_value(const struct samples *samples, const struct value *value)
+{
+	switch (value->statistic) {
+	case STAT_MIN:
+		return samples->lowest;
+	case STAT_MAX:
+		return samples->highest;
+	case STAT_MEAN:
+		return int128_ratio(samples->total, samples->count);
+	case STAT_PERCENTILE:
+		return percentile(samples, value->millionths);
+	default:
+		return samples->total;
+	}
+}
+
 static struct int128 level_sum(const int64_t *cell, const struct slots *slots)
 {
 	return (struct int128){ cell[slots->level], cell[slots->level + 1] };
@@ -172,43 +213,8 @@ static void add_to_level_sum(int64_t *cell, const struct slots *slots, struct in
 	cell[slots->level + 1] = sum.high;
 }
 
-static struct sketch *unfinished_sketch(const int64_t *cell, const struct slots *slots)
-{
-	return (struct sketch *)(uintptr_t)cell[slots->unfinished_sketch];
-}
-
-/* These are least lengths, so their sum may stop at the limit. */
-static void add_unfinished_total(int64_t *cell, const struct slots *slots, int64_t least)
-{
-	if (slots->unfinished_total)
-		cell[slots->unfinished_total] +=
-			MIN(least, INT64_MAX - cell[slots->unfinished_total]);
-}
-
-void cell_count_unfinished(int64_t *cell, const struct slots *slots, int64_t least)
-{
-	cell[slots->unfinished_count]++;
-	cell[slots->unfinished_max] = MAX(cell[slots->unfinished_max], least);
-	add_unfinished_total(cell, slots, least);
-	if (slots->unfinished_sketch)
-		cell[slots->unfinished_sketch] =
-			(int64_t)(uintptr_t)sketch_add(unfinished_sketch(cell, slots), least);
-}
-
-static void merge_unfinished(int64_t *into, const int64_t *from, const struct slots *slots)
-{
-	into[slots->unfinished_count] += from[slots->unfinished_count];
-	into[slots->unfinished_max] = MAX(into[slots->unfinished_max], from[slots->unfinished_max]);
-	add_unfinished_total(into, slots, from[slots->unfinished_total]);
-	if (slots->unfinished_sketch)
-		into[slots->unfinished_sketch] = (int64_t)(uintptr_t)sketch_merge(
-			unfinished_sketch(into, slots), unfinished_sketch(from, slots));
-}
-
 static void merge_slots(int64_t *into, const int64_t *from, const struct slots *slots)
 {
-	if (slots->unfinished_count)
-		merge_unfinished(into, from, slots);
 	if (slots->sum)
 		cell_add(&into[slots->sum], from[slots->sum]);
 	if (slots->fed)
@@ -233,8 +239,11 @@ static void merge_slots(int64_t *into, const int64_t *from, const struct slots *
 
 void cell_add_cell(int64_t *into, const int64_t *from, const struct cell_layout *layout)
 {
-	for (size_t i = 0; i < MEASURES_MAX; i++)
+	for (size_t i = 0; i < MEASURES_MAX; i++) {
 		merge_slots(into, from, &layout->slots[i]);
+		if (layout->unfinished[i].count)
+			merge_slots(into, from, &layout->unfinished[i]);
+	}
 }
 
 void cell_add_level(int64_t *cell, const struct slots *slots, struct int128 level, int64_t duration)
@@ -296,24 +305,24 @@ static int64_t ratio(struct uint128 dividend, int64_t divisor)
 
 /* It is NO_NUMBER if the cell has no unfinished stretch. */
 static int64_t unfinished_value(const int64_t *cell, const struct slots *slots,
-				const struct value *value)
+				const struct slots *unfinished, const struct value *value)
 {
-	if (!cell || !cell[slots->unfinished_count])
+	if (!cell || !cell[unfinished->count])
 		return NO_NUMBER;
 	if (value->scope == LONGEST_UNFINISHED)
-		return cell[slots->unfinished_max];
+		return cell[unfinished->max];
 	if (value->statistic == STAT_SUM)
-		return cell[slots->sum] + cell[slots->unfinished_count];
+		return cell[slots->sum] + cell[unfinished->count];
 	if (value->statistic == STAT_MAX)
-		return MAX(cell[slots->max], cell[slots->unfinished_max]);
+		return MAX(cell[slots->max], cell[unfinished->max]);
 	if (value->statistic == STAT_MEAN)
 		return ratio((struct uint128){ (uint64_t)cell[slots->total] +
-					       (uint64_t)cell[slots->unfinished_total] },
-			     cell[slots->count] + cell[slots->unfinished_count]);
+					       (uint64_t)cell[unfinished->total] },
+			     cell[slots->count] + cell[unfinished->count]);
 
 	SCOPED(free)
 	struct sketch *all = sketch_merge(sketch_merge(NULL, cell_sketch(cell, slots)),
-					  unfinished_sketch(cell, slots));
+					  cell_sketch(cell, unfinished));
 
 	return (int64_t)sketch_percentile(all, value->millionths);
 }
@@ -326,7 +335,7 @@ int64_t cell_derived_value(const int64_t *cell, const struct cell_layout *layout
 	int64_t count = cell && slots->count ? cell[slots->count] : 0;
 
 	if (value->scope)
-		return unfinished_value(cell, slots, value);
+		return unfinished_value(cell, slots, &layout->unfinished[value->measure], value);
 	switch (value->statistic) {
 	case STAT_FLOW:
 		return sum ? ratio(int128_magnitude(level_sum(cell, slots)), NS_PER_S) : 0;

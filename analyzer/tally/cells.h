@@ -5,7 +5,31 @@
 #ifndef ANALYZER_TALLY_CELLS_H
 #define ANALYZER_TALLY_CELLS_H
 
-#include "analyzer/tally/samples.h"
+#include "analyzer/tally/query.h"
+#include "analyzer/tally/sketch.h"
+
+/* What the words of a cell keep of samples, which may be negative or take all of 64 bits. */
+struct samples {
+	int64_t count;
+	struct int128 total, lowest, highest;
+	/* For percentiles: sketches of the others, and of the magnitudes of the negative ones. */
+	uint64_t sketches[2];
+};
+
+void samples_sketch(struct samples *samples, struct int128 sample);
+
+ALWAYS_INLINE void samples_add(struct samples *samples, struct int128 sample, bool with_sketch)
+{
+	if (!samples->count++)
+		samples->lowest = samples->highest = sample;
+	else if (int128_compare(sample, samples->lowest) < 0)
+		samples->lowest = sample;
+	else if (int128_compare(sample, samples->highest) > 0)
+		samples->highest = sample;
+	samples->total = int128_add(samples->total, sample);
+	if (with_sketch)
+		samples_sketch(samples, sample);
+}
 
 /* The words of a cell that belong to one measure; 0 for what no value needs. */
 struct slots {
@@ -15,8 +39,6 @@ struct slots {
 	uint8_t total, max, min, sketch;
 	uint8_t level; /* two words: the sum of level times duration */
 	uint8_t samples; /* a struct samples */
-	/* The least lengths of unfinished stretches; the first two go together. */
-	uint8_t unfinished_count, unfinished_max, unfinished_total, unfinished_sketch;
 };
 
 /* A value that stands in a word of the cell, with nothing to work out. */
@@ -28,6 +50,8 @@ struct stored_value {
 struct cell_layout {
 	size_t words;
 	struct slots slots[MEASURES_MAX];
+	struct slots
+		unfinished[MEASURES_MAX]; /* for their least lengths; a count comes with a max */
 	struct stored_value stored[VALUES_MAX]; /* for each of the query's values */
 	unsigned int summed_samples; /* a bit for each measure whose samples give a sum */
 	unsigned int sketched_samples; /* a bit for each measure whose samples give percentiles */
@@ -86,8 +110,6 @@ ALWAYS_INLINE void cell_count(int64_t *cell, const struct slots *slots, int64_t 
 		cell[slots->sketch] =
 			(int64_t)(uintptr_t)sketch_add(cell_sketch(cell, slots), length);
 }
-
-void cell_count_unfinished(int64_t *cell, const struct slots *slots, int64_t least);
 
 ALWAYS_INLINE void cell_sample(int64_t *cell, const struct cell_layout *layout,
 			       unsigned int measure, struct int128 sample)

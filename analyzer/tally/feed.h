@@ -6,7 +6,6 @@
 #define ANALYZER_TALLY_FEED_H
 
 #include "analyzer/tally/intake.h"
-#include "util/time_ranges.h"
 
 struct feed {
 	const struct analysis *analysis;

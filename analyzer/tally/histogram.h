@@ -9,38 +9,30 @@
 /* In place of the number of a linear bin that lies too far out to have one. */
 #define BIN_TOO_FAR INT64_MAX
 
-/* Bin N holds from N times WIDTH to below N + 1 times it. VALUE fits in 64 bits. */
-static inline int64_t linear_bin_of_value(struct int128 value, int64_t width)
+/*
+ * With a WIDTH, bin N holds from N times it to below N + 1 times it. With 0, bin N holds from
+ * 2^(N-1) to below 2^N. The negative bins mirror that from -1 down. VALUE fits in 64 bits.
+ */
+static inline int64_t bin_of_value(struct int128 value, int64_t width)
 {
-	uint64_t steps = (value.high < 0 ? ~value.low : value.low) / (uint64_t)width;
+	uint64_t size = value.high < 0 ? ~value.low : value.low;
+	uint64_t steps = width ? size / (uint64_t)width : size ? 64U - __builtin_clzll(size) : 0;
 
 	if (steps >= INT64_MAX / 2)
 		return BIN_TOO_FAR;
 	return value.high < 0 ? -1 - (int64_t)steps : (int64_t)steps;
 }
 
-static inline struct int128 linear_bin_floor(int64_t bin, int64_t width)
-{
-	return int128_multiply(int128_of(bin), width);
-}
-
-/* Bin N holds from 2^(N-1) to below 2^N, and the negative bins mirror that from -1 down. */
-static inline int64_t bin_of_value(struct int128 value)
-{
-	uint64_t bits = value.high < 0 ? ~value.low : value.low;
-	int64_t width = bits ? 64 - __builtin_clzll(bits) : 0;
-
-	return value.high < 0 ? -1 - width : width;
-}
-
 /* The lowest value of BIN. For the bin above the highest, that does not fit in 64 bits. */
-static inline struct int128 bin_floor(int64_t bin)
+static inline struct int128 bin_floor(int64_t bin, int64_t width)
 {
-	int64_t width = bin < 0 ? -bin : bin;
+	int64_t bits = llabs(bin);
 
-	if (width > 64)
+	if (width)
+		return int128_multiply(int128_of(bin), width);
+	if (bits > 64)
 		return (struct int128){ .high = 1 };
-	return int128_signed((struct uint128){ width ? UINT64_C(1) << (width - 1) : 0 }, bin < 0);
+	return int128_signed((struct uint128){ bits ? UINT64_C(1) << (bits - 1) : 0 }, bin < 0);
 }
 
 #endif

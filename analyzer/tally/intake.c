@@ -177,8 +177,7 @@ struct group *tally_group_of_many_keys(const struct tally *tally, const key_valu
 
 static void count_in_histogram(struct tally *tally, const key_value *keys, struct int128 size)
 {
-	int64_t width = tally->query->bin_width;
-	int64_t bin = width ? linear_bin_of_value(size, width) : bin_of_value(size);
+	int64_t bin = bin_of_value(size, tally->query->bin_width);
 	struct group *group = find_group(tally, keys);
 	int64_t *count = map_insert(&tally->bins, MAP_KEY(group->number, (uint64_t)bin));
 
@@ -212,18 +211,20 @@ static const struct stretch *within_window(const struct tally *tally, const stru
 }
 
 /* The roles of STRETCH, but for ADDS_TIME, that SLOTS have room for. */
-static unsigned int counting_roles(const struct stretch *stretch, const struct slots *slots)
+static unsigned int counting_roles(const struct stretch *stretch, const struct slots *slots,
+				   const struct slots *unfinished)
 {
 	if (stretch->roles & ENDS_HERE)
 		return slots->count ? ENDS_HERE : 0;
 	return stretch->roles &
-	       ((slots->max ? RAISES_MAX : 0) | (slots->unfinished_count ? IS_UNFINISHED : 0));
+	       ((slots->max ? RAISES_MAX : 0) | (unfinished->count ? IS_UNFINISHED : 0));
 }
 
 void tally_split_stretch(struct tally *tally, unsigned int measure, const key_value *keys,
 			 struct group *group, const struct stretch *stretch)
 {
 	const struct slots *slots = &tally->layout.slots[measure];
+	const struct slots *unfinished = &tally->layout.unfinished[measure];
 	struct stretch cut;
 
 	stretch = within_window(tally, stretch, &cut);
@@ -231,7 +232,8 @@ void tally_split_stretch(struct tally *tally, unsigned int measure, const key_va
 	int64_t start = MAX(stretch->start, tally->window.start),
 		end = MIN(stretch->end, tally->window.end);
 	bool adds = stretch->roles & ADDS_TIME && slots->sum && start < end;
-	unsigned int roles = in_window(tally, stretch->end) ? counting_roles(stretch, slots) : 0;
+	unsigned int roles =
+		in_window(tally, stretch->end) ? counting_roles(stretch, slots, unfinished) : 0;
 
 	if ((!adds && !roles) || tally->is_abandoned)
 		return;
@@ -250,7 +252,7 @@ void tally_split_stretch(struct tally *tally, unsigned int measure, const key_va
 	if (roles & RAISES_MAX)
 		cell[slots->max] = MAX(cell[slots->max], stretch->whole_length);
 	if (roles & IS_UNFINISHED)
-		cell_count_unfinished(cell, slots, stretch->whole_length);
+		cell_count(cell, unfinished, stretch->whole_length);
 }
 
 static void offer_to_worst(struct tally *tally, const key_value *keys,
@@ -363,7 +365,7 @@ void tally_gap(struct tally *tally, int64_t start, int64_t end)
 		return;
 	tally_add_lost_time(tally, start, end);
 	if (tally->query->is_dispensable)
-		*VECTOR_PUSH(&tally->lost_periods) = (struct lost_period){ start, end };
+		*VECTOR_PUSH(&tally->lost_periods) = (struct time_range){ start, end };
 	window->lost += end - start;
 	tally->lost_until = end;
 }

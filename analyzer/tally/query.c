@@ -245,10 +245,7 @@ static struct error *settle_values(struct query *query, const struct query_text 
 /* Whether NAME is COLUMN with a unit of time, as "start_ns" is for "start". */
 static bool heads_time(const char *name, const char *column)
 {
-	const char *unit = text_after(name, column);
-
-	return unit && (text_equal(unit, "_ns") || text_equal(unit, "_us") ||
-			text_equal(unit, "_ms") || text_equal(unit, "_s"));
+	return is_time_unit_suffix(text_after(name, column));
 }
 
 static bool heads_other_column(const struct query *query, const char *name)

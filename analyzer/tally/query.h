@@ -88,6 +88,9 @@ struct error *value_parse(const struct analysis *analysis, const char *name,
  */
 size_t value_sampled_field(const char *name);
 
+/* Whether SUFFIX, which may be NULL, is "_ns", "_us", "_ms" or "_s". */
+bool is_time_unit_suffix(const char *suffix);
+
 /* INDEX is one of the query's `keys`, or a condition's. */
 static inline const struct key *query_key(const struct query *query, unsigned int index)
 {

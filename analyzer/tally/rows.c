@@ -1,13 +1,5 @@
 #include "analyzer/tally/rows.h"
 
-void row_init(struct row *row, struct table_sink *sink, bool has_trace)
-{
-	*row = (struct row){ .sink = sink, .has_trace = has_trace };
-	if (has_trace)
-		*VECTOR_PUSH(&row->columns) =
-			(struct column){ "trace", COLUMN_TEXT, .is_key = true };
-}
-
 void row_scope_end(struct row *row)
 {
 	free(row->columns.at);
@@ -40,28 +32,19 @@ void row_add_key_columns(struct row *row, const struct query *query)
 	}
 }
 
-void row_begin(struct row *row)
+struct error *row_send_tallies(struct row *row,
+			       struct error *(*send)(struct row *row, const struct tally *tally))
 {
 	row->all_cells = xcalloc(row->columns.count, sizeof(struct cell));
 	row->cells = row->all_cells + row->has_trace;
 	if (row->sink->begin)
 		row->sink->begin(row->sink, row->columns.at, row->columns.count);
-}
-
-void row_set_trace(struct row *row, const char *trace)
-{
-	if (row->has_trace)
-		row->all_cells[0] = cell_text(trace);
-}
-
-int64_t first_bucket(const struct tally *tally)
-{
-	return tally_bucket(tally, tally->window.start);
-}
-
-int64_t last_bucket(const struct tally *tally)
-{
-	return tally_bucket(tally, MAX(tally->window.end - 1, tally->window.start));
+	for (size_t i = 0; i < row->tally_count; i++) {
+		if (row->has_trace)
+			row->all_cells[0] = cell_text(row->traces[i]);
+		TRY(send(row, row->tallies[i]));
+	}
+	return NULL;
 }
 
 int64_t row_set_bucket(struct cell *cells, const struct tally *tally, int64_t bucket, int64_t lost)

@@ -8,6 +8,10 @@
 /* Release it with SCOPED(row). */
 struct row {
 	struct table_sink *sink;
+	struct tally *const *tallies; /* these three are as for view_write() */
+	const char *const *traces;
+	size_t tally_count;
+	const struct column_groups *groups; /* of a wide table */
 	VECTOR(struct column) columns;
 	struct cell *all_cells;
 	struct cell *cells; /* those after `trace` */
@@ -15,16 +19,16 @@ struct row {
 	bool stopped; /* the sink wants no more */
 };
 
-void row_init(struct row *row, struct table_sink *sink, bool has_trace);
 void row_scope_end(struct row *row);
 void row_add_column(struct row *row, const char *name, enum column_type type, bool bare);
 /* start, length and lost */
 void row_add_bucket_columns(struct row *row);
 #define BUCKET_COLUMNS 3
 void row_add_key_columns(struct row *row, const struct query *query);
-/* After the last column. */
-void row_begin(struct row *row);
-void row_set_trace(struct row *row, const char *trace);
+/* After the last column: has SEND send the rows of each tally in turn. */
+struct error *row_send_tallies(struct row *row,
+			       struct error *(*send)(struct row *row,
+						     const struct tally *tally)) MUST_CHECK;
 /* Sets the bucket's columns, and returns its length. */
 int64_t row_set_bucket(struct cell *cells, const struct tally *tally, int64_t bucket, int64_t lost);
 
@@ -44,16 +48,10 @@ static inline void row_send(struct row *row)
 	row->stopped = row->stopped || !row->sink->row(row->sink, row->all_cells);
 }
 
-int64_t first_bucket(const struct tally *tally);
-int64_t last_bucket(const struct tally *tally);
-
 /* The long table by bucket, for a sink that has print(). */
 struct error *print_buckets(struct row *row, const struct tally *tally) MUST_CHECK;
 
-/* The wide and the classic table; the arguments are those of view_write(). */
-struct error *view_wide(struct tally *const *tallies, const char *const *traces, size_t count,
-			struct row *row) MUST_CHECK;
-struct error *view_classic(struct tally *const *tallies, const char *const *traces, size_t count,
-			   struct row *row) MUST_CHECK;
+struct error *view_wide(struct row *row) MUST_CHECK;
+struct error *view_classic(struct row *row) MUST_CHECK;
 
 #endif

@@ -8,12 +8,12 @@
 
 #include "analyzer/tally/cell_merge.h"
 #include "analyzer/tally/filter.h"
-#include "analyzer/tally/group_order.h"
 #include "analyzer/tally/histogram.h"
 #include "analyzer/tally/keys.h"
 #include "analyzer/tally/outliers.h"
 #include "analyzer/tally/window.h"
 #include "analyzer/tally/worst.h"
+#include "util/time_ranges.h"
 
 #define BUCKETS_MAX 50000000
 #define CELLS_MAX 40000000
@@ -23,8 +23,20 @@
 #define WHAT_TO_CHANGE \
 	"use a longer --interval, narrow the window with --from and --to, or ask for --total"
 
-struct lost_period {
-	int64_t start, end;
+/* All cells with the same keys. */
+struct group {
+	/* The cell that was used last, and the part of the window that it covers. */
+	int64_t *open, open_start, open_end;
+	int64_t first, last; /* the first and the last bucket that it has a cell in */
+	uint32_t number; /* in the log */
+	uint32_t cell_count; /* at least; a late stretch may have filled holes that this misses */
+};
+
+/* A finished tally's groups, in the order of their keys. A group's place there is its rank. */
+struct group_order {
+	key_value *keys; /* those of each group, one after the other */
+	size_t count;
+	uint32_t *ranks; /* by a group's number */
 };
 
 struct tally {
@@ -57,7 +69,7 @@ struct tally {
 
 	struct group lost;
 	int64_t lost_until, lost_for_good;
-	VECTOR(struct lost_period) lost_periods; /* if it is dispensable */
+	struct time_ranges lost_periods; /* if it is dispensable */
 
 	struct error **failure;
 };

@@ -5,21 +5,13 @@
 
 #include "util/text.h"
 
-struct suffix {
-	const char *suffix;
+/* How a statistic's name ends. One of stretches or of samples also has percentiles. */
+static const struct suffix {
 	enum statistic statistic;
-};
-
-static const struct suffix sample_suffixes[] = {
-	{ "_sum", STAT_SUM },
-	{ "_min", STAT_MIN },
-	{ "_max", STAT_MAX },
-	{ "_mean", STAT_MEAN },
-};
-
-static const struct suffix stretch_suffixes[] = {
-	{ "", STAT_SUM },     { "_pct", STAT_PERCENT }, { "_max", STAT_MAX },
-	{ "_min", STAT_MIN }, { "_mean", STAT_MEAN },
+	const char *of_stretches, *of_samples; /* the latter may be NULL */
+} suffixes[] = {
+	{ STAT_SUM, "", "_sum" },     { STAT_PERCENT, "_pct" },	       { STAT_MAX, "_max", "_max" },
+	{ STAT_MIN, "_min", "_min" }, { STAT_MEAN, "_mean", "_mean" },
 };
 
 /* "_p99" or "_p99_9" */
@@ -39,11 +31,14 @@ static bool parse_percentile(const char *suffix, int64_t *millionths)
 	       *millionths <= 1000000;
 }
 
-static bool parse_sample_suffix(const char *suffix, struct value *value)
+static bool parse_suffix(const char *suffix, enum measure_type type, struct value *value)
 {
-	for (size_t i = 0; i < COUNT_OF(sample_suffixes); i++) {
-		value->statistic = sample_suffixes[i].statistic;
-		if (text_equal(suffix, sample_suffixes[i].suffix))
+	for (size_t i = 0; i < COUNT_OF(suffixes); i++) {
+		const char *known =
+			type == MEASURE_SAMPLE ? suffixes[i].of_samples : suffixes[i].of_stretches;
+
+		value->statistic = suffixes[i].statistic;
+		if (known && text_equal(suffix, known))
 			return true;
 	}
 	value->statistic = STAT_PERCENTILE;
@@ -55,7 +50,7 @@ size_t value_sampled_field(const char *name)
 	struct value value;
 
 	for (size_t length = strlen(name); length; length--) {
-		if (parse_sample_suffix(name + length, &value))
+		if (parse_suffix(name + length, MEASURE_SAMPLE, &value))
 			return length;
 	}
 	return 0;
@@ -87,38 +82,23 @@ static bool names_measure(const struct measure *measure, struct value *value)
 	}
 	if (!suffix)
 		return false;
-	if (measure->type == MEASURE_FLOW) {
-		value->statistic = STAT_FLOW;
+	if (measure->type != MEASURE_STRETCH && measure->type != MEASURE_SAMPLE) {
+		value->statistic = measure->type == MEASURE_FLOW    ? STAT_FLOW
+				   : measure->type == MEASURE_LEVEL ? STAT_LEVEL
+								    : STAT_SUM;
 		return !*suffix;
 	}
-	if (measure->type == MEASURE_SAMPLE)
-		return parse_sample_suffix(suffix, value);
-	if (measure->type != MEASURE_STRETCH) {
-		value->statistic = measure->type == MEASURE_LEVEL ? STAT_LEVEL : STAT_SUM;
-		return !*suffix;
-	}
-	for (size_t i = 0; i < COUNT_OF(stretch_suffixes); i++) {
-		if (text_equal(suffix, stretch_suffixes[i].suffix)) {
-			value->statistic = stretch_suffixes[i].statistic;
-			value->type =
-				value->statistic == STAT_PERCENT ? COLUMN_PERCENT : COLUMN_DURATION;
-			return true;
-		}
-	}
-	value->statistic = STAT_PERCENTILE;
-	value->type = COLUMN_DURATION;
-	return parse_percentile(suffix, &value->millionths);
+	if (!parse_suffix(suffix, measure->type, value))
+		return false;
+	if (measure->type == MEASURE_STRETCH)
+		value->type = value->statistic == STAT_PERCENT ? COLUMN_PERCENT : COLUMN_DURATION;
+	return true;
 }
 
-static bool drop_unit(char *name)
+bool is_time_unit_suffix(const char *suffix)
 {
-	char *last = strrchr(name, '_');
-	bool is_unit = last && (text_equal(last, "_ns") || text_equal(last, "_us") ||
-				text_equal(last, "_ms") || text_equal(last, "_s"));
-
-	if (is_unit)
-		*last = '\0';
-	return is_unit;
+	return suffix && (text_equal(suffix, "_ns") || text_equal(suffix, "_us") ||
+			  text_equal(suffix, "_ms") || text_equal(suffix, "_s"));
 }
 
 static struct error *unknown_value(const struct analysis *analysis, const char *name)
@@ -138,9 +118,9 @@ static struct error *unknown_value(const struct analysis *analysis, const char *
 				text_list(&valid, "%s, %s", measure->min_name, measure->max_name);
 			continue;
 		}
-		for (size_t i = 0; i < COUNT_OF(stretch_suffixes); i++)
-			text_list(&valid, "%s%s%s", measure->name, stretch_suffixes[i].suffix,
-				  stretch_suffixes[i].statistic == STAT_PERCENT ? "" : "_ns");
+		for (size_t i = 0; i < COUNT_OF(suffixes); i++)
+			text_list(&valid, "%s%s%s", measure->name, suffixes[i].of_stretches,
+				  suffixes[i].statistic == STAT_PERCENT ? "" : "_ns");
 		text_list(&valid, "%s_pNN_ns", measure->name);
 	}
 	if (analysis->takes_field_values)
@@ -154,8 +134,11 @@ struct error *value_parse(const struct analysis *analysis, const char *name, str
 	if (snprintf(ret->name, sizeof(ret->name), "%s", name) >= (int)sizeof(ret->name))
 		return unknown_value(analysis, name);
 
-	bool had_unit = drop_unit(ret->name);
+	char *last = strrchr(ret->name, '_');
+	bool had_unit = is_time_unit_suffix(last);
 
+	if (had_unit)
+		*last = '\0';
 	for (; analysis->measures[ret->measure].name; ret->measure++) {
 		if (names_measure(&analysis->measures[ret->measure], ret) &&
 		    (!had_unit || ret->type == COLUMN_DURATION))

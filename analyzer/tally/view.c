@@ -121,8 +121,7 @@ static struct error *send_worst(struct row *row, const struct tally *tally)
 /* Where BIN starts. It is empty if that does not fit in 64 bits. */
 static struct cell bin_edge(const struct query *query, int64_t bin)
 {
-	struct int128 edge =
-		query->bin_width ? linear_bin_floor(bin, query->bin_width) : bin_floor(bin);
+	struct int128 edge = bin_floor(bin, query->bin_width);
 
 	return int128_fits_64_bits(edge) ? cell_integer(edge) : cell_text(NULL);
 }
@@ -197,18 +196,15 @@ struct error *view_write(struct tally *const *tallies, const char *const *traces
 		[SHAPE_HISTOGRAM] = send_histogram,
 	};
 	const struct query *query = tallies[0]->query;
-	SCOPED(row) struct row row = { 0 };
+	SCOPED(row) struct row row = { sink, tallies, traces, count, .has_trace = traces };
 
-	row_init(&row, sink, traces);
+	if (traces)
+		*VECTOR_PUSH(&row.columns) =
+			(struct column){ "trace", COLUMN_TEXT, .is_key = true };
 	if (query->wide)
-		return view_wide(tallies, traces, count, &row);
+		return view_wide(&row);
 	if (query->classic)
-		return view_classic(tallies, traces, count, &row);
+		return view_classic(&row);
 	add_columns(&row, tallies[0]);
-	row_begin(&row);
-	for (size_t i = 0; i < count; i++) {
-		row_set_trace(&row, traces ? traces[i] : NULL);
-		TRY(send[query->shape](&row, tallies[i]));
-	}
-	return NULL;
+	return row_send_tallies(&row, send[query->shape]);
 }

@@ -15,6 +15,16 @@ struct column_groups {
 /* In place of the rank of a group that this tally does not have. */
 #define NO_RANK UINT32_MAX
 
+static int64_t first_bucket(const struct tally *tally)
+{
+	return tally_bucket(tally, tally->window.start);
+}
+
+static int64_t last_bucket(const struct tally *tally)
+{
+	return tally_bucket(tally, MAX(tally->window.end - 1, tally->window.start));
+}
+
 /* Sets SHOWN, by rank, for each group that has a value other than zero in some bucket. */
 static struct error *find_shown(const struct tally *tally, bool *shown)
 {
@@ -184,9 +194,9 @@ static struct error *find_columns(struct tally *const *tallies, size_t count,
 	return NULL;
 }
 
-static struct error *send_wide(struct row *row, const struct tally *tally,
-			       const struct column_groups *columns)
+static struct error *send_wide(struct row *row, const struct tally *tally)
 {
+	const struct column_groups *columns = row->groups;
 	SCOPED(free) uint32_t *ranks = ranks_for(tally, columns);
 	SCOPED(cell_merge) struct cell_merge *merge = tally_read(tally);
 	const struct merged_bucket *next = cell_merge_next(merge);
@@ -205,38 +215,32 @@ static struct error *send_wide(struct row *row, const struct tally *tally,
 	return cell_merge_error(merge);
 }
 
-struct error *view_wide(struct tally *const *tallies, const char *const *traces, size_t count,
-			struct row *row)
+struct error *view_wide(struct row *row)
 {
 	SCOPED(free) struct column_groups columns = { 0 };
 	SCOPED(headings) struct headings headings = { names_create() };
 
 	map_init(&headings.uses, 1, sizeof(size_t));
-	TRY(find_columns(tallies, count, &columns));
+	TRY(find_columns(row->tallies, row->tally_count, &columns));
 	row_add_bucket_columns(row);
 	reserve_headings(&headings, row);
 	VECTOR_EACH(column, &columns)
-		add_group_columns(row, tallies[0]->query, *column, &headings);
-	row_begin(row);
-	for (size_t i = 0; i < count; i++) {
-		row_set_trace(row, traces ? traces[i] : NULL);
-		TRY(send_wide(row, tallies[i], &columns));
-	}
-	return NULL;
+		add_group_columns(row, row->tallies[0]->query, *column, &headings);
+	row->groups = &columns;
+	return row_send_tallies(row, send_wide);
 }
 
 /* Its rows run from the first bucket that has a cell to the last. */
-static struct error *send_classic(struct row *row, const struct tally *tally,
-				  const char *const *choices)
+static struct error *send_classic(struct row *row, const struct tally *tally)
 {
 	SCOPED(cell_merge) struct cell_merge *merge = tally_read(tally);
 	SCOPED(free) VECTOR(uint32_t) ranks = { 0 };
 	int64_t first = INT64_MIN, number = 0;
 
-	for (; *choices; choices++) {
+	for (const char *const *choice = shown_key(tally->query, 0)->choices; *choice; choice++) {
 		size_t rank = 0;
 
-		while (rank < tally->order.count && *tally_keys(tally, rank) != key_text(*choices))
+		while (rank < tally->order.count && *tally_keys(tally, rank) != key_text(*choice))
 			rank++;
 		*VECTOR_PUSH(&ranks) = rank < tally->order.count ? rank : NO_RANK;
 	}
@@ -260,18 +264,12 @@ static struct error *send_classic(struct row *row, const struct tally *tally,
  * The classic table is always in nanoseconds. Its columns are declared as counts, so that --unit
  * does not change them.
  */
-struct error *view_classic(struct tally *const *tallies, const char *const *traces, size_t count,
-			   struct row *row)
+struct error *view_classic(struct row *row)
 {
-	const char *const *choices = shown_key(tallies[0]->query, 0)->choices;
+	const char *const *choices = shown_key(row->tallies[0]->query, 0)->choices;
 
 	row_add_column(row, "timestamp", COLUMN_COUNT, false);
 	for (const char *const *choice = choices; *choice; choice++)
 		row_add_column(row, *choice, COLUMN_COUNT, false);
-	row_begin(row);
-	for (size_t i = 0; i < count; i++) {
-		row_set_trace(row, traces ? traces[i] : NULL);
-		TRY(send_classic(row, tallies[i], choices));
-	}
-	return NULL;
+	return row_send_tallies(row, send_classic);
 }
