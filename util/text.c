@@ -184,3 +184,8 @@ bool text_matches(const char *pattern, const char *text)
 	}
 	return !pattern[strspn(pattern, "*")];
 }
+
+char *path_join(const char *folder, const char *name)
+{
+	return xasprintf("%s%s%s", folder, folder[strlen(folder) - 1] == '/' ? "" : "/", name);
+}

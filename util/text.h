@@ -32,6 +32,9 @@ size_t text_width(const char *text);
 /* `*` is any run of characters and `?` is one; all else stands for itself. */
 bool text_matches(const char *pattern, const char *text);
 
+/* "FOLDER/NAME", for the caller to free. FOLDER is not empty, and may end in a slash. */
+char *path_join(const char *folder, const char *name);
+
 static inline bool text_equal(const char *a, const char *b)
 {
 	return strcmp(a, b) == 0;

@@ -9,8 +9,6 @@
 #include "util/map.h"
 #include "util/text.h"
 
-/* Every table starts with start, length and lost. */
-#define FIRST_KEY 3
 /* A spreadsheet shows, and so saves, eleven characters of a number. */
 #define DIGITS_LIMIT INT64_C(10000000000)
 
@@ -184,7 +182,7 @@ static struct error *read_total(struct metrics *metrics, const struct metric_sou
 
 	TRY(view_write(&tally, NULL, 1, &grid->sink));
 
-	struct metric_rows rows = { grid->row_count ? grid->cells.at + FIRST_KEY : NULL,
+	struct metric_rows rows = { grid->row_count ? grid->cells.at + BUCKET_COLUMNS : NULL,
 				    grid->row_count,
 				    grid->column_count,
 				    length,
@@ -246,19 +244,20 @@ struct peak_sink {
 static bool peak_row(struct table_sink *sink, const struct cell *cells)
 {
 	struct peak_sink *peaks = (struct peak_sink *)sink;
-	int64_t time = cells[FIRST_KEY + peaks->key_count].number;
+	int64_t time = cells[BUCKET_COLUMNS + peaks->key_count].number;
 
 	if (!time)
 		return true;
 
-	SCOPED(free) char *keys = metric_subject(&cells[FIRST_KEY], peaks->key_count);
+	SCOPED(free) char *keys = metric_subject(&cells[BUCKET_COLUMNS], peaks->key_count);
 	const char *subject = metrics_keep(peaks->metrics, stable_subject(peaks->metric, keys));
 	struct peak *peak = map_insert(&peaks->peaks, MAP_KEY((uintptr_t)subject));
 
 	peak->subject = subject;
-	peak->sum = MIN(time, QUANTITY_MAX) + (peak->bucket == cells[0].number ? peak->sum : 0);
+	peak->sum = MIN(time, QUANTITY_MAX) +
+		    (peak->bucket == cells[START_CELL].number ? peak->sum : 0);
 	peak->sum = MIN(peak->sum, QUANTITY_MAX);
-	peak->bucket = cells[0].number;
+	peak->bucket = cells[START_CELL].number;
 	peak->worst = MAX(peak->worst, peak->sum);
 	return true;
 }

@@ -204,11 +204,6 @@ bool path_is_folder(const char *path)
 	return !text_equal(path, "-") && !stat(path, &status) && S_ISDIR(status.st_mode);
 }
 
-char *path_join(const char *folder, const char *name)
-{
-	return xasprintf("%s%s%s", folder, folder[strlen(folder) - 1] == '/' ? "" : "/", name);
-}
-
 static bool folder_holds(const char *folder, const char *name)
 {
 	SCOPED(free) char *path = path_join(folder, name);

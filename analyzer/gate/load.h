@@ -38,8 +38,6 @@ struct error *load_limits(struct loader *loader, const char *path,
 			  struct policy *policy) MUST_CHECK;
 
 bool path_is_folder(const char *path);
-/* For the caller to free. */
-char *path_join(const char *folder, const char *name);
 /* Whether a folder's entry of this name counts as one of its runs. */
 bool name_could_be_run(const char *name);
 

@@ -5,6 +5,8 @@
 #include "analyzer/report/series_selection.h"
 #include "analyzer/tally/tally.h"
 
+#define NO_COLUMN SIZE_MAX
+
 /* One series on one chart, while the rows are added up. */
 struct sums {
 	double *values, *weights;
@@ -12,9 +14,15 @@ struct sums {
 
 /* One layout's charts in the making: a single one, or one for each CPU. */
 struct drawing {
+	struct table_sink sink; /* It gets the rows twice, in time order. */
+	void (*visit)(struct drawing *drawing, const struct chart_row *row);
+	struct {
+		size_t keys[CHART_KEYS_MAX], cpu, value, weight, unknown;
+	} columns;
+
 	const struct chart_layout *layout;
 	struct section *section;
-	struct series_selection *selection;
+	struct series_selection selection;
 	bool has_rows, has_values, is_abandoned;
 	int64_t last_bucket;
 	int64_t *lost; /* for each step */
@@ -51,15 +59,55 @@ static bool is_drawn(const struct chart_layout *layout, const struct chart_row *
 	       (row->value || layout->style == CHART_PEAKS || layout->style == CHART_MEANS);
 }
 
-static void survey_row(void *context, const struct chart_row *row)
+static size_t optional_index(const struct column *columns, size_t count, const char *name)
 {
-	struct drawing *drawing = context;
+	return name ? column_index(columns, count, name) : NO_COLUMN;
+}
 
-	drawing->has_rows |= row->keys[0].text || row->keys[0].is_number;
+static void find_columns(struct table_sink *sink, const struct column *columns, size_t count)
+{
+	struct drawing *drawing = (struct drawing *)sink;
+	const struct chart_layout *layout = drawing->layout;
+
+	drawing->columns.value = column_index(columns, count, layout->value);
+	for (size_t i = 0; i < CHART_KEYS_MAX; i++)
+		drawing->columns.keys[i] = optional_index(columns, count, layout->keys[i]);
+	drawing->columns.cpu = optional_index(columns, count, layout->per_cpu ? "cpu" : NULL);
+	drawing->columns.weight = optional_index(columns, count, layout->weight);
+	drawing->columns.unknown = optional_index(columns, count, layout->unknown);
+}
+
+static struct cell cell_at(const struct cell *cells, size_t index)
+{
+	return index == NO_COLUMN ? (struct cell){ 0 } : cells[index];
+}
+
+static bool take_row(struct table_sink *sink, const struct cell *cells)
+{
+	struct drawing *drawing = (struct drawing *)sink;
+	struct chart_row row = {
+		.start = cells[START_CELL].number,
+		.lost = cells[LOST_CELL].number,
+		.cpu = cell_at(cells, drawing->columns.cpu).number,
+		.has_value = cells[drawing->columns.value].is_number,
+		.value = cells[drawing->columns.value].number,
+		.weight = cell_at(cells, drawing->columns.weight).number,
+		.unknown = cell_at(cells, drawing->columns.unknown).number,
+	};
+
+	for (size_t i = 0; i < CHART_KEYS_MAX; i++)
+		row.keys[i] = cell_at(cells, drawing->columns.keys[i]);
+	drawing->visit(drawing, &row);
+	return true;
+}
+
+static void survey_row(struct drawing *drawing, const struct chart_row *row)
+{
+	drawing->has_rows |= !cell_is_empty(&row->keys[0]);
 	drawing->has_values |= row->has_value;
 	if (!is_drawn(drawing->layout, row))
 		return;
-	series_selection_count(drawing->selection, row);
+	series_selection_count(&drawing->selection, row);
 	*VECTOR_REACH(&drawing->part_of_cpu, row->cpu) = 1;
 }
 
@@ -90,7 +138,7 @@ static void add_amount(struct drawing *drawing, const struct chart_row *row, siz
 {
 	const struct time_axis *axis = &drawing->section->axis;
 	size_t part = drawing->layout->per_cpu ? drawing->part_of_cpu.at[row->cpu] - 1 : 0;
-	struct sums *sums = &drawing->sums[part * drawing->selection->series.count + series];
+	struct sums *sums = &drawing->sums[part * drawing->selection.series.count + series];
 	size_t step = step_of(axis, row->start);
 	double weight = drawing->layout->weight ? row->weight : 1;
 
@@ -105,9 +153,8 @@ static void add_amount(struct drawing *drawing, const struct chart_row *row, siz
 	sums->weights[step] += weight;
 }
 
-static void add_row(void *context, const struct chart_row *row)
+static void add_row(struct drawing *drawing, const struct chart_row *row)
 {
-	struct drawing *drawing = context;
 	struct time_axis *axis = &drawing->section->axis;
 
 	/* Every row of a bucket repeats its lost time. */
@@ -115,10 +162,10 @@ static void add_row(void *context, const struct chart_row *row)
 		drawing->lost[step_of(axis, row->start)] += row->lost;
 	drawing->last_bucket = row->start;
 	if (is_drawn(drawing->layout, row))
-		add_amount(drawing, row, series_selection_find(drawing->selection, row),
+		add_amount(drawing, row, series_selection_find(&drawing->selection, row),
 			   row->value);
 	if (row->unknown)
-		add_amount(drawing, row, drawing->selection->series.count - 1, row->unknown);
+		add_amount(drawing, row, drawing->selection.series.count - 1, row->unknown);
 }
 
 static double *finish_sums(struct sums *sums, enum chart_style style, size_t slots)
@@ -155,12 +202,12 @@ static const char *why_empty(const struct drawing *drawing)
 static void finish_part(struct drawing *drawing, size_t part)
 {
 	const struct chart_layout *layout = drawing->layout;
-	size_t steps = drawing->section->axis.count, count = drawing->selection->series.count;
+	size_t steps = drawing->section->axis.count, count = drawing->selection.series.count;
 	struct chart *chart = NULL;
 
 	for (size_t i = 0; i < count; i++) {
 		struct sums *sums = &drawing->sums[part * count + i];
-		struct series series = drawing->selection->series.at[i];
+		struct series series = drawing->selection.series.at[i];
 
 		/* Series with no scale in common have no mean in common either. */
 		if (!sums->values || (layout->per_series && series.kind != SERIES_NAMED))
@@ -181,7 +228,7 @@ static void finish_part(struct drawing *drawing, size_t part)
 static void drawing_scope_end(struct drawing *drawing)
 {
 	for (size_t i = 0;
-	     drawing->sums && i < drawing->parts.count * drawing->selection->series.count; i++) {
+	     drawing->sums && i < drawing->parts.count * drawing->selection.series.count; i++) {
 		free(drawing->sums[i].values);
 		free(drawing->sums[i].weights);
 	}
@@ -191,7 +238,7 @@ static void drawing_scope_end(struct drawing *drawing)
 	free(drawing->lost);
 	free(drawing->parts.at);
 	free(drawing->part_of_cpu.at);
-	series_selection_destroy(drawing->selection);
+	series_selection_deinit(&drawing->selection);
 }
 
 struct error *chart_add(struct section *section, const struct chart_layout *layout,
@@ -199,25 +246,28 @@ struct error *chart_add(struct section *section, const struct chart_layout *layo
 {
 	struct time_axis *axis = &section->axis;
 	SCOPED(drawing)
-	struct drawing drawing = { layout,
-				   section,
-				   series_selection_create(layout),
+	struct drawing drawing = { { find_columns, take_row },
+				   survey_row,
+				   .layout = layout,
+				   .section = section,
 				   .is_abandoned = tally->is_abandoned,
 				   .last_bucket = INT64_MIN,
 				   .lost = xcalloc(axis->count, sizeof(int64_t)) };
 
-	TRY(chart_rows_each(tally, layout, survey_row, &drawing));
-	series_selection_settle(drawing.selection, limits);
+	series_selection_init(&drawing.selection, layout);
+	TRY(view_write(&tally, NULL, 1, &drawing.sink));
+	series_selection_settle(&drawing.selection, limits);
 	if (layout->is_optional && !tally->is_abandoned &&
-	    drawing.selection->series.at[0].kind == SERIES_UNKNOWN)
+	    drawing.selection.series.at[0].kind == SERIES_UNKNOWN)
 		return NULL;
-	if (drawing.selection->note)
-		notes_add(&section->notes, "%s: %s.", layout->title, drawing.selection->note);
+	if (drawing.selection.note)
+		notes_add(&section->notes, "%s: %s.", layout->title, drawing.selection.note);
 	settle_parts(&drawing, limits->parts);
 
 	drawing.sums =
-		xcalloc(drawing.parts.count * drawing.selection->series.count, sizeof(struct sums));
-	TRY(chart_rows_each(tally, layout, add_row, &drawing));
+		xcalloc(drawing.parts.count * drawing.selection.series.count, sizeof(struct sums));
+	drawing.visit = add_row;
+	TRY(view_write(&tally, NULL, 1, &drawing.sink));
 	for (size_t i = 0; i < axis->count; i++)
 		axis->lost[i] = MAX(axis->lost[i], drawing.lost[i]);
 	for (size_t part = 0; part < drawing.parts.count; part++)

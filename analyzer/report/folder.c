@@ -30,12 +30,6 @@ struct folder {
 	char ledger[LEDGER_MAX + 1]; /* the last report's */
 };
 
-static char *path_in(const struct folder *folder, const char *name)
-{
-	return xasprintf("%s%s%s", folder->path,
-			 folder->path[strlen(folder->path) - 1] == '/' ? "" : "/", name);
-}
-
 static struct error *not_ours(const char *path)
 {
 	return error_new("'%s' is in the way: no report wrote it, or it has been changed since; "
@@ -70,7 +64,7 @@ static struct error *create_folders(struct folder *folder)
 
 static struct error *read_ledger(struct folder *folder)
 {
-	SCOPED(free) char *path = path_in(folder, FOLDER_LEDGER);
+	SCOPED(free) char *path = path_join(folder->path, FOLDER_LEDGER);
 
 	TRY(refuse_special(path));
 
@@ -128,7 +122,8 @@ void folder_destroy(struct folder *folder)
 
 void folder_omit(struct folder *folder, const char *name)
 {
-	*VECTOR_PUSH(&folder->entries) = (struct entry){ xstrdup(name), path_in(folder, name) };
+	*VECTOR_PUSH(&folder->entries) =
+		(struct entry){ xstrdup(name), path_join(folder->path, name) };
 }
 
 struct error *folder_add(struct folder *folder, const char *name, struct output **ret)

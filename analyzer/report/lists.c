@@ -24,9 +24,12 @@ static void pick_columns(struct table_sink *sink, const struct column *columns, 
 {
 	struct list_sink *list = (struct list_sink *)sink;
 
-	if (list->layout->query.shape == SHAPE_TOTAL)
-		list->skipped = column_index(columns, count, "lost") + 1;
 	list->grid->sink.begin(&list->grid->sink, columns + list->skipped, count - list->skipped);
+}
+
+static size_t column_of(const struct grid *grid, const char *name)
+{
+	return column_index(grid->columns, grid->column_count, name);
 }
 
 static void add_cell(struct text *text, const struct cell *cell, enum column_type type)
@@ -53,11 +56,11 @@ static bool add_filled(struct text *text, const char *pattern, size_t length,
 	for (const char *open; (open = memchr(pattern, '{', end - pattern));
 	     pattern = strchr(open, '}') + 1) {
 		SCOPED(free) char *name = xstrndup(open + 1, strcspn(open + 1, "}"));
-		size_t index = column_index(grid->columns, grid->column_count, name);
+		size_t index = column_of(grid, name);
 
 		text_add(text, pattern, open - pattern);
 		add_cell(text, &cells[index], grid->columns[index].type);
-		is_known &= cells[index].text || cells[index].is_number;
+		is_known &= !cell_is_empty(&cells[index]);
 	}
 	text_add(text, pattern, end - pattern);
 	return is_known;
@@ -83,8 +86,7 @@ static void consider(struct list_sink *list, const struct cell *cells)
 	const struct highlight_layout *layout = &list->layout->highlight;
 	const struct grid *grid = list->grid;
 	struct highlight *best = &list->highlight;
-	const struct cell *cell =
-		&cells[column_index(grid->columns, grid->column_count, layout->value)];
+	const struct cell *cell = &cells[column_of(grid, layout->value)];
 
 	if (!cell->number ||
 	    (best->detail && ORDER(cell->number, best->amount) != (layout->lowest ? -1 : 1)))
@@ -101,17 +103,6 @@ static size_t rows_listed(const struct list_layout *layout)
 	return layout->marks ? MARKS_LISTED : LIST_ROWS_MAX;
 }
 
-static void keep_row(struct list_sink *list, const struct cell *cells)
-{
-	const struct list_layout *layout = list->layout;
-	const struct grid *grid = list->grid;
-
-	list->grid->sink.row(&list->grid->sink, cells);
-	if (list->listing.of_stretches)
-		*VECTOR_PUSH(&list->listing.captions) =
-			fill_in(layout->highlight.detail ?: "", grid, cells);
-}
-
 static bool take_row(struct table_sink *sink, const struct cell *cells)
 {
 	struct list_sink *list = (struct list_sink *)sink;
@@ -119,7 +110,7 @@ static bool take_row(struct table_sink *sink, const struct cell *cells)
 	bool empty = true;
 
 	for (size_t i = 0; i < list->grid->column_count; i++)
-		empty &= !picked[i].text && !picked[i].is_number;
+		empty &= cell_is_empty(&picked[i]);
 	/* Such a row only stands for lost time. */
 	if (empty)
 		return true;
@@ -128,14 +119,15 @@ static bool take_row(struct table_sink *sink, const struct cell *cells)
 	if (list->layout->marks)
 		*VECTOR_PUSH(&list->section->marks) =
 			(struct period){ picked[0].number, picked[0].number + picked[1].number };
-	if (list->layout->needs) {
-		const struct cell *cell = &picked[column_index(
-			list->grid->columns, list->grid->column_count, list->layout->needs)];
-
-		list->has_needed |= cell->text || cell->is_number;
-	}
-	if (list->rows++ < rows_listed(list->layout))
-		keep_row(list, picked);
+	if (list->layout->needs)
+		list->has_needed |=
+			!cell_is_empty(&picked[column_of(list->grid, list->layout->needs)]);
+	if (list->rows++ >= rows_listed(list->layout))
+		return true;
+	list->grid->sink.row(&list->grid->sink, picked);
+	if (list->listing.of_stretches)
+		*VECTOR_PUSH(&list->listing.captions) =
+			fill_in(list->layout->highlight.detail ?: "", list->grid, picked);
 	return true;
 }
 
@@ -158,7 +150,7 @@ static uint64_t find_lower_bounds(const struct query *query)
 static void add_highlight(struct document *document, struct list_sink *list, bool is_open)
 {
 	const struct highlight_layout *layout = &list->layout->highlight;
-	size_t column = column_index(list->grid->columns, list->grid->column_count, layout->value);
+	size_t column = column_of(list->grid, layout->value);
 
 	list->highlight.is_lower_bound =
 		!layout->lowest &&
@@ -184,6 +176,7 @@ struct error *list_add(struct document *document, const struct list_layout *layo
 	struct list_sink list = { { pick_columns, take_row },
 				  layout,
 				  grid,
+				  layout->query.shape == SHAPE_TOTAL ? BUCKET_COLUMNS : 0,
 				  .highlight = { .quantity = layout->highlight.quantity,
 						 .is_stretch = of_stretches,
 						 .section = section,

@@ -10,14 +10,6 @@
 #define RUNS_DRAWN_MAX 10
 #define STEPS_MAX 300
 
-/* The columns of a table in buckets, up to its first key. */
-enum {
-	START_CELL,
-	LENGTH_CELL,
-	LOST_CELL,
-	KEY_CELLS
-};
-
 struct overlay {
 	const struct comparison_row *rows[ROWS_DRAWN_MAX];
 	struct query *queries[ROWS_DRAWN_MAX];
@@ -96,14 +88,15 @@ struct series_sink {
 static bool take_row(struct table_sink *sink, const struct cell *cells)
 {
 	struct series_sink *series = (struct series_sink *)sink;
-	const struct cell *cell = &cells[KEY_CELLS + series->query->key_count];
+	const struct cell *cell = &cells[BUCKET_COLUMNS + series->query->key_count];
 	int64_t offset = cells[START_CELL].number - series->first;
 
 	if (offset < 0 || offset / series->axis->step >= (int64_t)series->steps)
 		return true;
 
 	double *value = &series->values[offset / series->axis->step];
-	SCOPED(free) char *subject = metric_subject(cells + KEY_CELLS, series->query->key_count);
+	SCOPED(free)
+	char *subject = metric_subject(cells + BUCKET_COLUMNS, series->query->key_count);
 
 	if (cells[LOST_CELL].number)
 		*value = NAN;
@@ -164,12 +157,8 @@ static int64_t longest_trace(const struct comparison *comparison)
 
 	for (enum side side = 0; side < SIDES; side++) {
 		VECTOR_EACH(sample, &comparison->runs[side]) {
-			const struct metrics *metrics = sample->metrics;
-			const struct reading *window =
-				metrics_find(metrics, metrics->catalogue->window, "");
-
-			if (sample->is_trace_file && window)
-				longest[side] = MAX(longest[side], window->value);
+			if (sample->is_trace_file)
+				longest[side] = MAX(longest[side], metrics_window(sample->metrics));
 		}
 	}
 	return longest[SIDE_BASE] && longest[SIDE_NEW] ? MAX(longest[SIDE_BASE], longest[SIDE_NEW])

@@ -18,8 +18,9 @@ struct file {
 };
 
 struct files {
-	const struct report *report;
 	VECTOR(struct file) left; /* the last is written first */
+	const struct report *report;
+	struct folder *folder;
 };
 
 static struct error *write_table(const struct report *report UNUSED, const struct file *file)
@@ -59,38 +60,36 @@ static struct error *write_page(const struct report *report, const struct file *
 	return NULL;
 }
 
-static struct error *add_file(struct files *files, struct folder *folder, const char *name,
-			      struct file file)
+static struct error *add_file(struct files *files, const char *name, struct file file)
 {
-	TRY(folder_add(folder, name, &file.output));
+	TRY(folder_add(files->folder, name, &file.output));
 	*VECTOR_PUSH(&files->left) = file;
 	return NULL;
 }
 
 /* The page and the workbook take longest, so they come last and are begun first. */
-static struct error *add_files(struct files *files, struct folder *folder,
-			       struct notes *warnings UNUSED)
+static struct error *add_files(struct files *files, struct notes *warnings UNUSED)
 {
 	for (const struct analysis *const *table = analyses; *table; table++) {
 		SCOPED(free) char *name = xasprintf("%s.csv", (*table)->name);
 		struct tally *tally = report_table(files->report, (*table)->name)->tally;
 
 		if (tally && !tally->is_abandoned)
-			TRY(add_file(files, folder, name, (struct file){ write_table, tally }));
+			TRY(add_file(files, name, (struct file){ write_table, tally }));
 		else
-			folder_omit(folder, name);
+			folder_omit(files->folder, name);
 	}
-	TRY(add_file(files, folder, "metrics.csv", (struct file){ write_metrics }));
+	TRY(add_file(files, "metrics.csv", (struct file){ write_metrics }));
 #ifdef HAVE_XLSXWRITER
-	TRY(add_file(files, folder, "report.xlsx", (struct file){ write_workbook }));
+	TRY(add_file(files, "report.xlsx", (struct file){ write_workbook }));
 #else
 	notes_add(warnings, "report.xlsx is left out: this build of ftally has no libxlsxwriter");
-	folder_omit(folder, "report.xlsx");
+	folder_omit(files->folder, "report.xlsx");
 #endif
 #ifndef HAVE_DYGRAPHS
 	notes_add(warnings, "report.html has no charts: this build of ftally has no dygraphs");
 #endif
-	return add_file(files, folder, "report.html", (struct file){ write_page });
+	return add_file(files, "report.html", (struct file){ write_page });
 }
 
 static bool claim(void *context, size_t lane UNUSED, void *slot)
@@ -135,18 +134,14 @@ static struct error *write_files(struct files *files)
 	return NULL;
 }
 
-static void files_scope_end(struct files *files)
-{
-	free(files->left.at);
-}
-
 struct error *report_write(const struct report *report, const char *path, struct notes *warnings)
 {
 	SCOPED(folder) struct folder *folder = NULL;
-	SCOPED(files) struct files files = { report };
+	SCOPED(free) struct files files = { .report = report };
 
 	TRY(folder_open(path, &folder));
-	TRY(add_files(&files, folder, warnings));
+	files.folder = folder;
+	TRY(add_files(&files, warnings));
 	TRY(write_files(&files));
 	return folder_commit(folder, warnings);
 }

@@ -20,23 +20,19 @@ struct ranking {
 	size_t count, capacity;
 };
 
-struct series_selection *series_selection_create(const struct chart_layout *layout)
+void series_selection_init(struct series_selection *selection, const struct chart_layout *layout)
 {
-	struct series_selection *selection = NEW(struct series_selection);
-
-	selection->layout = layout;
+	*selection = (struct series_selection){ layout };
 	map_init(&selection->candidates, CHART_KEYS_MAX, sizeof(struct candidate));
-	return selection;
 }
 
-void series_selection_destroy(struct series_selection *selection)
+void series_selection_deinit(struct series_selection *selection)
 {
 	VECTOR_EACH(series, &selection->series)
 		free(series->name);
 	free(selection->series.at);
 	free(selection->note);
 	map_deinit(&selection->candidates);
-	free(selection);
 }
 
 static struct candidate *candidate_for(struct series_selection *selection,
@@ -103,11 +99,6 @@ static void rank_first(struct ranking *ranking, size_t limit)
 	}
 }
 
-static bool is_empty(const struct cell *cell)
-{
-	return !cell->text && !cell->is_number;
-}
-
 static void add_series(struct series_selection *selection, enum series_kind kind, char *name)
 {
 	*VECTOR_PUSH(&selection->series) = (struct series){ .name = name, .kind = kind };
@@ -121,7 +112,7 @@ static char *name_of(const struct chart_layout *layout, const struct candidate *
 	for (size_t i = 0; i < CHART_KEYS_MAX && layout->keys[i]; i++) {
 		const struct cell *key = &candidate->keys[i];
 
-		if (is_empty(key))
+		if (cell_is_empty(key))
 			continue;
 		text_printf(&name, "%s%s", name.count ? " " : "",
 			    text_equal(layout->keys[i], "cpu")			     ? "CPU "
@@ -250,7 +241,7 @@ void series_selection_settle(struct series_selection *selection,
 	struct candidate *unknown_level = NULL;
 
 	MAP_EACH(struct candidate, candidate, &selection->candidates) {
-		if (shares && is_empty(&candidate->keys[0]))
+		if (shares && cell_is_empty(&candidate->keys[0]))
 			unknown_level = candidate;
 		else
 			*VECTOR_PUSH(&ranking) = candidate;

@@ -5,8 +5,18 @@
 #ifndef ANALYZER_REPORT_SERIES_SELECTION_H
 #define ANALYZER_REPORT_SERIES_SELECTION_H
 
-#include "analyzer/report/chart_rows.h"
+#include "analyzer/report/layout.h"
 #include "util/map.h"
+
+/* A table's row, cut down to what one chart needs of it. */
+struct chart_row {
+	int64_t start, lost; /* of its bucket */
+	struct cell keys[CHART_KEYS_MAX]; /* text lasts only for the call */
+	uint64_t cpu; /* if there is a chart for each */
+	bool has_value;
+	double value, weight;
+	int64_t unknown;
+};
 
 struct series_selection {
 	const struct chart_layout *layout;
@@ -16,9 +26,8 @@ struct series_selection {
 	char *note; /* NULL, or what was folded */
 };
 
-struct series_selection *series_selection_create(const struct chart_layout *layout);
-void series_selection_destroy(struct series_selection *selection);
-DEFINE_SCOPED(series_selection)
+void series_selection_init(struct series_selection *selection, const struct chart_layout *layout);
+void series_selection_deinit(struct series_selection *selection);
 
 /* ROW has a value. The rows are one tally's, so equal texts have one address, which outlives this.
  */

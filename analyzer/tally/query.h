@@ -11,6 +11,14 @@
 #define VALUES_MAX 32
 #define WORST_MAX 1000000
 
+/* The columns of a total or a table in buckets, up to its first key. */
+enum {
+	START_CELL,
+	LENGTH_CELL,
+	LOST_CELL,
+	BUCKET_COLUMNS
+};
+
 enum statistic {
 	STAT_SUM,
 	STAT_PERCENT,

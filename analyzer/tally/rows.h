@@ -2,7 +2,6 @@
 #ifndef ANALYZER_TALLY_ROWS_H
 #define ANALYZER_TALLY_ROWS_H
 
-#include "analyzer/tally/keys.h"
 #include "analyzer/tally/tally.h"
 
 /* Release it with SCOPED(row). */
@@ -23,7 +22,6 @@ void row_scope_end(struct row *row);
 void row_add_column(struct row *row, const char *name, enum column_type type, bool bare);
 /* start, length and lost */
 void row_add_bucket_columns(struct row *row);
-#define BUCKET_COLUMNS 3
 void row_add_key_columns(struct row *row, const struct query *query);
 /* After the last column: has SEND send the rows of each tally in turn. */
 struct error *row_send_tallies(struct row *row,

@@ -71,6 +71,11 @@ static inline struct cell cell_text(const char *text)
 	return (struct cell){ .text = text };
 }
 
+static inline bool cell_is_empty(const struct cell *cell)
+{
+	return !cell->text && !cell->is_number;
+}
+
 /* Empty first, then numbers by value, then text by bytes. */
 int cell_compare(const struct cell *a, const struct cell *b, enum column_type type);
 
