@@ -32,7 +32,7 @@ void warn_of_losses(const struct recording *recording, const struct window *wind
 void warn_of_doubles(const struct recording *recording, const struct type_set *used,
 		     struct notes *warnings)
 {
-	struct notes shared = { 0 };
+	SCOPED(notes) struct notes shared = { 0 };
 	SCOPED(free) struct text names = { 0 };
 
 	TYPE_SET_EACH(type, &recording->found.overlap.shared) {
@@ -47,5 +47,4 @@ void warn_of_doubles(const struct recording *recording, const struct type_set *u
 			"several instances hold %s: what two of them recorded counts twice, and may "
 			"not pair; enable each event in one instance only",
 			names.at);
-	notes_clear(&shared);
 }

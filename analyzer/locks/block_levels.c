@@ -36,13 +36,6 @@ struct block_uses {
 	uint32_t count;
 };
 
-static void add_use(struct block_uses *uses, struct block_use use)
-{
-	if (!(uses->count & (uses->count - 1)))
-		uses->at = xrealloc(uses->at, MAX(2 * uses->count, 1), sizeof(*uses->at));
-	uses->at[uses->count++] = use;
-}
-
 static void note_block(struct block_levels *levels, const struct event *event, uint64_t block,
 		       int32_t level, int32_t allocator)
 {
@@ -56,7 +49,9 @@ static void note_block(struct block_levels *levels, const struct event *event, u
 		uses->at[uses->count - 1].last = event->time;
 		return;
 	}
-	add_use(uses, (struct block_use){ event->time, event->time, allocator, level });
+	if (!(uses->count & (uses->count - 1)))
+		uses->at = xrealloc(uses->at, MAX(2 * uses->count, 1), sizeof(*uses->at));
+	uses->at[uses->count++] = (struct block_use){ event->time, event->time, allocator, level };
 	if (++levels->uses > BLOCK_USES_MAX)
 		feed_fail(levels->context->feed,
 			  error_new("the key level passes the limit of %d million tree blocks",
@@ -76,12 +71,6 @@ const struct subscription block_level_events[] = {
 	{ NULL },
 };
 
-/* The place of the first use that lasts until TIME or later. */
-static size_t first_use_from(const struct block_uses *uses, int64_t time)
-{
-	return COUNT_BEFORE(uses->at, uses->count, item->last < time);
-}
-
 key_value block_level(const struct block_levels *levels, const struct event *lock, int64_t start)
 {
 	const struct tree_lock *fields = EVENT_FIELDS(tree_lock, lock);
@@ -91,7 +80,8 @@ key_value block_level(const struct block_levels *levels, const struct event *loc
 	if (!uses)
 		return KEY_UNKNOWN;
 
-	size_t index = first_use_from(uses, start);
+	/* The first use that lasts until START or later. */
+	size_t index = COUNT_BEFORE(uses->at, uses->count, item->last < start);
 
 	if (index == uses->count)
 		return uses->at[index - 1].level;
@@ -103,13 +93,6 @@ key_value block_level(const struct block_levels *levels, const struct event *loc
 	/* Between two uses at different levels, nothing says when the address changed hands. */
 	return !index || use->first <= lock->time || is_allocation ? (key_value)use->level
 								   : KEY_UNKNOWN;
-}
-
-void block_levels_report(const struct block_levels *levels)
-{
-	if (!levels->uses)
-		notes_add(levels->context->warnings,
-			  "level is empty: the recording has no btrfs_cow_block");
 }
 
 void block_levels_init(struct block_levels *levels, const struct context *context)

@@ -22,7 +22,5 @@ void block_levels_init(struct block_levels *levels, const struct context *contex
 void block_levels_deinit(struct block_levels *levels);
 /* The level of the block of LOCK, a tree lock's event, whose wait or hold began at START. */
 key_value block_level(const struct block_levels *levels, const struct event *lock, int64_t start);
-/* Says so if the recording gives no level at all. */
-void block_levels_report(const struct block_levels *levels);
 
 #endif

@@ -1,5 +1,13 @@
 #include "analyzer/locks/tree_holds.h"
 
+struct latest_acquisitions {
+	int64_t any, by_writer;
+};
+
+#define BLOCK_KEY(event)                                         \
+	MAP_KEY((uintptr_t)EVENT_FIELDS(tree_lock, event)->fsid, \
+		EVENT_FIELDS(tree_lock, event)->block)
+
 static void list_open(void *owner)
 {
 	struct tree_holds *holds = owner;
@@ -12,7 +20,7 @@ void tree_holds_init(struct tree_holds *holds, const struct recording *recording
 {
 	map_init(&holds->open, 3, sizeof(struct hold));
 	exit_marks_init(&holds->exits, list_open, holds);
-	lock_conflicts_init(&holds->conflicts);
+	map_init(&holds->conflicts, 2, sizeof(struct latest_acquisitions));
 	for (unsigned int type = 0; type < recording->tracepoints.count; type++) {
 		const struct tracepoint *event = recording->tracepoints.at[type];
 
@@ -25,7 +33,7 @@ void tree_holds_deinit(struct tree_holds *holds)
 {
 	map_deinit(&holds->open);
 	exit_marks_deinit(&holds->exits);
-	lock_conflicts_deinit(&holds->conflicts);
+	map_deinit(&holds->conflicts);
 	free(holds->cpu_gaps.at);
 }
 
@@ -34,23 +42,31 @@ void tree_holds_clear(struct tree_holds *holds)
 	MAP_EACH(struct hold, open, &holds->open)
 		holds->replaced[open->write]++;
 	map_clear(&holds->open);
-	memset(holds->conflicts.open, 0, sizeof(holds->conflicts.open));
+	memset(holds->rivals, 0, sizeof(holds->rivals));
 }
 
 bool tree_holds_refute(const struct tree_holds *holds, const struct hold *open)
 {
+	const struct latest_acquisitions *latest =
+		map_find(&holds->conflicts, BLOCK_KEY(&open->acquisition));
+
 	return open->is_refuted ||
-	       lock_conflicts_refute(&holds->conflicts, &open->acquisition, open->write);
+	       (latest && (open->write ? latest->any : latest->by_writer) > open->acquisition.time);
 }
 
 void tree_holds_note_conflict(struct tree_holds *holds, const struct event *event)
 {
-	if (holds->conflicts.latest.count >= MAX(holds->open.mask, 1024)) {
+	if (holds->conflicts.count >= MAX(holds->open.mask, 1024)) {
 		MAP_EACH(struct hold, open, &holds->open)
 			open->is_refuted = tree_holds_refute(holds, open);
-		map_clear(&holds->conflicts.latest);
+		map_clear(&holds->conflicts);
 	}
-	lock_conflicts_remember(&holds->conflicts, event, holds->writes[event->type]);
+
+	struct latest_acquisitions *latest = map_insert(&holds->conflicts, BLOCK_KEY(event));
+
+	latest->any = event->time;
+	if (holds->writes[event->type])
+		latest->by_writer = event->time;
 }
 
 static void on_gap(void *state, const struct event *event)

@@ -2,10 +2,13 @@
 #ifndef ANALYZER_LOCKS_TREE_HOLDS_H
 #define ANALYZER_LOCKS_TREE_HOLDS_H
 
-#include "analyzer/locks/lock_conflicts.h"
+#include "analyzer/declare/analysis.h"
 #include "analyzer/machine/exit_marks.h"
 #include "analyzer/machine/gaps.h"
 #include "analyzer/machine/suspends.h"
+#include "formats/events/locking.h"
+
+#define CONFLICT_SLOT_BITS 12
 
 /* An acquisition that has had no release yet. */
 struct hold {
@@ -22,7 +25,12 @@ struct tree_holds {
 	VECTOR(struct gaps) cpu_gaps;
 	struct suspends suspends;
 	struct exit_marks exits;
-	struct lock_conflicts conflicts;
+	/*
+	 * The open holds, counted by mode and by a hash of the block. Nearly every acquisition
+	 * finds none that could exclude it, and need not be remembered.
+	 */
+	uint32_t rivals[1 << CONFLICT_SLOT_BITS][2];
+	struct map conflicts; /* by block, the times of the acquisitions that are remembered */
 	uint64_t replaced[2]; /* by mode, the holds whose release is missing */
 	bool writes[TYPES_MAX]; /* by an event's type, its mode */
 };
@@ -45,16 +53,27 @@ void tree_holds_deinit(struct tree_holds *holds);
 /* Gives up on all open holds. */
 void tree_holds_clear(struct tree_holds *holds);
 void tree_holds_note_conflict(struct tree_holds *holds, const struct event *event);
-/* Whether a later acquisition shows that the release of OPEN is missing. */
+/*
+ * Whether its block was locked again while OPEN seemed to last. That shows that its release is
+ * missing from the recording, and that the lock is not stuck.
+ */
 bool tree_holds_refute(const struct tree_holds *holds, const struct hold *open);
 
 #define HOLD_KEY(event, write)                                   \
 	MAP_KEY((uintptr_t)EVENT_FIELDS(tree_lock, event)->fsid, \
 		EVENT_FIELDS(tree_lock, event)->block, task_identity(event) << 1 | (write))
 
+/* The counts of open read and write holds for the block of EVENT. */
+static inline uint32_t *tree_holds_rivals(struct tree_holds *holds, const struct event *event)
+{
+	uint64_t hash = EVENT_FIELDS(tree_lock, event)->block * 0x9e3779b97f4a7c15;
+
+	return holds->rivals[hash >> (64 - CONFLICT_SLOT_BITS)];
+}
+
 ALWAYS_INLINE struct hold *tree_holds_open(struct tree_holds *holds, const struct event *event)
 {
-	uint32_t *rivals = lock_conflicts_open(&holds->conflicts, event);
+	uint32_t *rivals = tree_holds_rivals(holds, event);
 	bool was_open, write = holds->writes[event->type];
 
 	if (rivals[true] | (write ? rivals[false] : 0))
@@ -99,7 +118,7 @@ ALWAYS_INLINE enum pairing tree_holds_judge(const struct tree_holds *holds, cons
 
 ALWAYS_INLINE void tree_holds_close(struct tree_holds *holds, struct hold *open)
 {
-	lock_conflicts_open(&holds->conflicts, &open->acquisition)[open->write]--;
+	tree_holds_rivals(holds, &open->acquisition)[open->write]--;
 	map_remove(&holds->open, open);
 }
 

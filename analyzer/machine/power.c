@@ -213,20 +213,16 @@ static inline void announce(struct power *power, unsigned int number, struct new
 	deliver(power, cpu, &news);
 }
 
-static void set_initial_frequencies(struct power *power)
+void power_advance(struct power *power, int64_t time)
 {
 	const struct context *context = power->context;
 
+	if (power->has_initial_frequencies || time < context->window_start)
+		return;
 	power->has_initial_frequencies = true;
 	VECTOR_EACH(initial, &context->settings->initial_frequencies)
 		announce(power, initial->cpu,
 			 (struct news){ context->window_start, SAMPLED_FREQUENCY, initial->khz });
-}
-
-void power_advance(struct power *power, int64_t time)
-{
-	if (!power->has_initial_frequencies && time >= power->context->window_start)
-		set_initial_frequencies(power);
 }
 
 static void on_frequency(void *power, const struct event *event)
@@ -332,11 +328,20 @@ bool frequency_is_known(const struct settings *settings, const struct recording 
 	       recording_holds(recording, FREQUENCY_MARKERS);
 }
 
-/* A gap costs nothing if no frequency was known yet, and no event came during it. */
-static void warn_of_blindness(const struct power *power, struct notes *warnings)
+void power_finish(struct power *power)
+{
+	power_advance(power, INT64_MAX);
+	VECTOR_EACH(cpu, &power->cpus) {
+		settle_step(power, cpu, true);
+		end_blindness(power, cpu, power->context->recording->found.last);
+	}
+}
+
+void power_warn(const struct power *power, struct notes *warnings)
 {
 	SCOPED(free) struct text cost = { 0 };
 
+	/* A gap costs nothing if no frequency was known yet, and no event came during it. */
 	if (power->blind_time)
 		text_printf(&cost, "%s of CPU time at a known frequency",
 			    duration_text(power->blind_time).at);
@@ -348,21 +353,6 @@ static void warn_of_blindness(const struct power *power, struct notes *warnings)
 			  "a gap could hide a change of any CPU's frequency, which cost %s; "
 			  "--bridge-gaps keeps the last frequency seen instead",
 			  cost.at);
-}
-
-void power_finish(struct power *power)
-{
-	if (!power->has_initial_frequencies)
-		set_initial_frequencies(power);
-	VECTOR_EACH(cpu, &power->cpus) {
-		settle_step(power, cpu, true);
-		end_blindness(power, cpu, power->context->recording->found.last);
-	}
-}
-
-void power_warn(const struct power *power, struct notes *warnings)
-{
-	warn_of_blindness(power, warnings);
 	if (power->markers_disagree)
 		notes_add(
 			warnings,

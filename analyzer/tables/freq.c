@@ -299,17 +299,27 @@ static const struct section_layout freq_section = {
 /* The cells of the rows that the metrics below are made from. */
 enum {
 	CPU_CELL,
-	KHZ_CELL,
+	LEVEL_CELL, /* the frequency or the state */
 	RESIDENCY_CELL
 };
 
 struct cpu_totals {
 	struct cpu_total {
-		int64_t known; /* the time in which its frequency is known */
-		struct uint128 cycles;
+		int64_t known; /* the time in which its level is known */
+		struct uint128 weighted; /* the sum of level times time */
 	} * at;
 	size_t count, capacity;
 };
+
+/* A frequency is its own level, and that of a state is the share of it that is idle. Else -1. */
+static int64_t level_of(const struct cell *cell)
+{
+	if (cell->text && text_equal(cell->text, states[ACTIVITY_IDLE - 1]))
+		return WHOLE_SHARE;
+	if (cell->text && text_equal(cell->text, states[ACTIVITY_ACTIVE - 1]))
+		return 0;
+	return cell->is_number ? cell->number : -1;
+}
 
 static struct cpu_totals total_by_cpu(const struct metric_rows *rows)
 {
@@ -318,18 +328,17 @@ static struct cpu_totals total_by_cpu(const struct metric_rows *rows)
 	for (size_t row = 0; row < rows->count; row++) {
 		const struct cell *cells = metric_row(rows, row);
 		struct cpu_total *total = VECTOR_REACH(&totals, cells[CPU_CELL].number);
+		int64_t level = level_of(&cells[LEVEL_CELL]), time = cells[RESIDENCY_CELL].number;
 
-		if (!cells[KHZ_CELL].is_number)
+		if (level < 0)
 			continue;
-		total->known += cells[RESIDENCY_CELL].number;
-		total->cycles =
-			uint128_add(total->cycles, uint128_multiply(cells[KHZ_CELL].number,
-								    cells[RESIDENCY_CELL].number));
+		total->known += time;
+		total->weighted = uint128_add(total->weighted, uint128_multiply(level, time));
 	}
 	return totals;
 }
 
-static void read_mean_frequencies(struct metric_rows *rows)
+static void read_means(struct metric_rows *rows)
 {
 	SCOPED(free) struct cpu_totals totals = total_by_cpu(rows);
 
@@ -337,7 +346,7 @@ static void read_mean_frequencies(struct metric_rows *rows)
 		if (!total->known)
 			continue;
 		metric_narrow(rows, total->known);
-		metric_put(rows, uint128_ratio(total->cycles, total->known), "cpu%td",
+		metric_put(rows, uint128_ratio(total->weighted, total->known), "cpu%td",
 			   total - totals.at);
 	}
 }
@@ -351,7 +360,7 @@ static void read_residencies(struct metric_rows *rows)
 		int64_t known = VECTOR_REACH(&totals, cells[CPU_CELL].number)->known;
 		SCOPED(free) char *keys = metric_subject(cells, RESIDENCY_CELL);
 
-		if (cells[KHZ_CELL].is_number && known)
+		if (cells[LEVEL_CELL].is_number && known)
 			metric_put(rows,
 				   metric_scale(cells[RESIDENCY_CELL].number, WHOLE_SHARE, known),
 				   "cpu%s", keys);
@@ -381,45 +390,14 @@ static void read_power(struct metric_rows *rows)
 	metric_put(rows, metric_scale(cells[ENERGY_CELL].number, NS_PER_S, known), "all");
 }
 
-struct idle_total {
-	int64_t idle, active;
-};
-
-static void read_idle_shares(struct metric_rows *rows)
-{
-	enum {
-		STATE_CELL = KHZ_CELL
-	};
-	SCOPED(free) VECTOR(struct idle_total) cpus = { 0 };
-
-	for (size_t row = 0; row < rows->count; row++) {
-		const struct cell *cells = metric_row(rows, row);
-		const char *state = cells[STATE_CELL].text ?: "";
-
-		if (text_equal(state, states[ACTIVITY_IDLE - 1]))
-			VECTOR_REACH(&cpus, cells[CPU_CELL].number)->idle +=
-				cells[RESIDENCY_CELL].number;
-		else if (text_equal(state, states[ACTIVITY_ACTIVE - 1]))
-			VECTOR_REACH(&cpus, cells[CPU_CELL].number)->active +=
-				cells[RESIDENCY_CELL].number;
-	}
-	VECTOR_EACH(cpu, &cpus) {
-		if (!cpu->idle && !cpu->active)
-			continue;
-		metric_narrow(rows, cpu->idle + cpu->active);
-		metric_put(rows, metric_scale(cpu->idle, WHOLE_SHARE, cpu->idle + cpu->active),
-			   "cpu%td", cpu - cpus.at);
-	}
-}
-
 static const struct metric freq_metrics[] = {
 	{ "freq.mean", "residency", DIMENSION_FREQUENCY, 10000, 0,
-	  "a CPU's mean frequency, while that is known", .read = read_mean_frequencies },
+	  "a CPU's mean frequency, while that is known", .read = read_means },
 	{ "freq.residency", "residency", DIMENSION_SHARE, 5 * ONE_PERCENT, METRIC_SUM,
 	  "the share of that time at one frequency", .read = read_residencies },
 	{ "freq.idle", "residency", DIMENSION_SHARE, 5 * ONE_PERCENT, 0,
 	  "the share of a CPU's time that cpu_idle shows as idle", .by = "cpu,state",
-	  .part = "freq.idle", .read = read_idle_shares },
+	  .part = "freq.idle", .read = read_means },
 	{ "freq.power", "energy_uj,uncharged,residency", DIMENSION_POWER, ONE_MILLIWATT,
 	  METRIC_GATED, "the mean power of all CPUs, as a power model estimates it", .by = "none",
 	  .part = "freq.power", .read = read_power },

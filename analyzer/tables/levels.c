@@ -150,7 +150,6 @@ struct chosen_level {
 
 struct levels {
 	const struct context *context;
-	struct name_cache names;
 	VECTOR(struct level) known;
 	struct map places; /* by name and instance, its place in `known` */
 	struct map zones; /* by a thermal zone's type, the id of the first that had it */
@@ -177,7 +176,8 @@ static void set_level(struct levels *levels, int64_t time, const char *name, fie
 		      struct int128 value)
 {
 	struct feed *feed = levels->context->feed;
-	struct level new = { { key_text(name), instance, value_of_number(&levels->names, value) },
+	struct level new = { { key_text(name), instance,
+			       value_of_number(&levels->fields.names, value) },
 			     value,
 			     time };
 	bool was_known;
@@ -330,7 +330,7 @@ static const struct tracepoint
 
 static const char *interned(struct levels *levels, const char *name)
 {
-	return name_cache_intern(&levels->names, name, strlen(name));
+	return name_cache_intern(&levels->fields.names, name, strlen(name));
 }
 
 /* A board may have several zones of one type, such as acpitz. The later ones get their id. */
@@ -384,7 +384,8 @@ static void on_gpu_frequency(void *state, const struct event *event)
 	if (reading->value == (uint64_t)NO_VALUE)
 		return;
 	set_level(levels, event->time, interned(levels, GPU_LEVEL),
-		  value_of_signed(&levels->names, reading->id), (struct int128){ reading->value });
+		  value_of_signed(&levels->fields.names, reading->id),
+		  (struct int128){ reading->value });
 }
 
 static void on_gpu_mhz(void *levels, const struct event *event)
@@ -399,7 +400,6 @@ static void levels_start(void *state, const struct context *context)
 	struct chosen_level *chosen = levels->chosen;
 
 	levels->context = context;
-	levels->names.names = context->recording->names;
 	field_keys_init(&levels->fields, context);
 	map_init(&levels->places, LEVEL, sizeof(size_t));
 	map_init(&levels->zones, 1, sizeof(int32_t));

@@ -307,8 +307,9 @@ static void locks_finish(void *state)
 			{ locks->blocker_forgotten, "blocker",
 			  "past the limit of blocks remembered" },
 			{ 0 } });
-	if (context->used_keys & KEY_BIT(LEVEL))
-		block_levels_report(&locks->levels);
+	if (context->used_keys & KEY_BIT(LEVEL) && !locks->levels.uses)
+		notes_add(context->warnings,
+			  "level is empty: the recording has no btrfs_cow_block");
 	if (stuck)
 		notes_add(context->warnings,
 			  "counted %" PRIu64 " hold%s still open at the end as lasting until then",
