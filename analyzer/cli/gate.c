@@ -193,7 +193,7 @@ struct error *gate_parse(struct gate_job *job, const struct gate_usage *usage, i
 	job->policy = (struct policy){ job->catalogue, DEFAULT_MAX_LOST };
 	job->comparison = comparison_create();
 	job->loader = (struct loader){ job->catalogue, &job->settings, &job->comparison->warnings,
-				       user_metrics_find_recipe, job };
+				       user_metrics_find_query, job };
 	job->format = formats;
 	for (size_t i = 0; i < COUNT_OF(usage->flags) && usage->flags[i]; i++)
 		flag_groups_add(&groups, usage->flags[i], job);
@@ -260,13 +260,11 @@ static bool output_joins_messages(const struct output *output)
 
 static void print_findings(const struct showing *showing)
 {
-	SCOPED(free) char *line = summary_line(&showing->summary);
-
 	print_warnings(NULL, showing->warnings);
 	VECTOR_EACH(reason, showing->reasons)
 		print_failure(&(struct error){ *reason });
 	if (showing->outcome != OUTCOME_PASS)
-		print_failure(&(struct error){ line });
+		print_failure(&(struct error){ showing->summary.line });
 }
 
 struct error *gate_show(const struct gate_job *job, struct showing *showing, enum status *status)

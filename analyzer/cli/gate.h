@@ -66,9 +66,10 @@ struct error *gate_show(const struct gate_job *job, struct showing *showing,
 
 /* Adds "NAME=TABLE OPTIONS" to the catalogue. */
 struct error *user_metrics_define(struct gate_job *job, const char *text) MUST_CHECK;
-/* For the loader's `find_recipe`, with the job as CONTEXT. */
-struct error *user_metrics_find_recipe(void *context, const struct gate_metric *metric,
-				       struct metric_recipe *ret) MUST_CHECK;
+/* For the loader's `find_query`, with the job as CONTEXT. */
+struct error *user_metrics_find_query(void *context, const struct gate_metric *metric,
+				      struct query **query,
+				      const struct settings **settings) MUST_CHECK;
 void user_metrics_release(struct gate_job *job);
 
 #endif

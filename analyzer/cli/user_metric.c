@@ -109,8 +109,8 @@ struct error *user_metrics_define(struct gate_job *job, const char *text)
 	return error_wrap(define(job, text), "bad metric '%s'", text);
 }
 
-struct error *user_metrics_find_recipe(void *context, const struct gate_metric *metric,
-				       struct metric_recipe *ret)
+struct error *user_metrics_find_query(void *context, const struct gate_metric *metric,
+				      struct query **query, const struct settings **settings)
 {
 	struct gate_job *job = context;
 	size_t index = 0;
@@ -125,9 +125,7 @@ struct error *user_metrics_find_recipe(void *context, const struct gate_metric *
 
 		TRY(error_wrap(user_metrics_define(job, text), "a metrics file has a"));
 	}
-
-	const struct table_options *options = &job->user_metrics.at[index]->options;
-
-	*ret = (struct metric_recipe){ &options->settings, options->query };
+	*query = job->user_metrics.at[index]->options.query;
+	*settings = &job->user_metrics.at[index]->options.settings;
 	return NULL;
 }

@@ -128,10 +128,9 @@ char *row_title(const struct comparison_row *row)
 }
 
 /* The rows are in order, so a row that got worse comes first. Broken ones go by their excess. */
-static char *describe_worst(const struct comparison *comparison)
+static void describe_worst(struct text *text, const struct comparison *comparison)
 {
 	const struct comparison_row *worst = comparison->rows.at;
-	struct text text = { 0 };
 
 	VECTOR_EACH(row, &comparison->rows) {
 		if (worst->verdict == VERDICT_BROKEN && row->verdict == VERDICT_BROKEN &&
@@ -141,19 +140,19 @@ static char *describe_worst(const struct comparison *comparison)
 
 	SCOPED(free) char *title = row_title(worst);
 
-	text_printf(&text, "the worst is %s at %s", title,
+	text_printf(text, "; the worst is %s at %s", title,
 		    row_value_text(worst, worst->medians[SIDE_NEW]).at);
 	if (worst->change != NO_VALUE)
-		text_printf(&text, " (%s)", row_change_text(worst).at);
-	return text.at;
+		text_printf(text, " (%s)", row_change_text(worst).at);
 }
 
-char *describe_shown(size_t higher)
+void describe_shown(struct text *text, size_t higher)
 {
-	if (!higher)
-		return xstrdup("no metric that is only shown rose");
-	return xasprintf("%zu metric%s that %s only shown rose", higher, plural(higher),
-			 higher == 1 ? "is" : "are");
+	if (higher)
+		text_printf(text, "; %zu metric%s that %s only shown rose", higher, plural(higher),
+			    higher == 1 ? "is" : "are");
+	else
+		text_printf(text, "; no metric that is only shown rose");
 }
 
 struct summary comparison_summarize(const struct comparison *comparison)
@@ -192,20 +191,17 @@ struct summary comparison_summarize(const struct comparison *comparison)
 	if (bases)
 		text_printf(&text, " (%zu base run%s, %zu new run%s)", bases, plural(bases), news,
 			    plural(news));
-	if (worse || broken)
-		return (struct summary){ text.at, describe_worst(comparison), true };
-	if (passed && untested_rises)
-		return (struct summary){ text.at,
-					 xasprintf("%zu gated metric%s rose untested",
-						   untested_rises, plural(untested_rises)) };
-	return (struct summary){ text.at,
-				 passed && bases ? describe_shown(counts[VERDICT_HIGHER]) : NULL };
-}
 
-char *summary_line(const struct summary *summary)
-{
-	return summary->detail ? xasprintf("%s; %s", summary->result, summary->detail)
-			       : xstrdup(summary->result);
+	size_t result_length = text.count;
+
+	if (worse || broken)
+		describe_worst(&text, comparison);
+	else if (passed && untested_rises)
+		text_printf(&text, "; %zu gated metric%s rose untested", untested_rises,
+			    plural(untested_rises));
+	else if (passed && bases)
+		describe_shown(&text, counts[VERDICT_HIGHER]);
+	return (struct summary){ text.at, result_length, worse || broken };
 }
 
 bool rule_applies(const struct rule *rule, const struct comparison_row *row)

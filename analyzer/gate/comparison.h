@@ -111,16 +111,14 @@ char *row_title(const struct comparison_row *row);
 
 /* The last line: "fail: 1 metric got worse (7 base runs, 7 new runs); the worst is ...". */
 struct summary {
-	char *result; /* up to the semicolon; it holds no name */
-	char *detail; /* raw, and may be NULL */
-	bool names_row; /* the detail holds text from a trace */
+	char *line; /* raw */
+	size_t result_length; /* up to the semicolon, if there is one; that part holds no name */
+	bool names_row; /* the rest holds text from a trace */
 };
 
-/* "2 metrics that are only shown rose", for the caller to free. */
-char *describe_shown(size_t higher);
+/* Appends "; 2 metrics that are only shown rose". */
+void describe_shown(struct text *text, size_t higher);
 struct summary comparison_summarize(const struct comparison *comparison);
-/* Both parts as one line, raw, for the caller to free. */
-char *summary_line(const struct summary *summary);
 
 /* Whether RULE is about ROW, and the runs give what it needs. */
 bool rule_applies(const struct rule *rule, const struct comparison_row *row);

@@ -76,14 +76,16 @@ struct summary history_summarize(const struct history *history)
 	else
 		text_printf(&text, "no gated metric got worse");
 	text_printf(&text, " (%zu builds, %zu runs)", history->builds.count, history->run_count);
-	if (history->outcome == OUTCOME_UNDECIDED)
-		return (struct summary){ text.at };
-	if (!failed && (history->since != NO_BUILD || !worse))
-		return (struct summary){ text.at,
-					 describe_shown(count_series(history, VERDICT_HIGHER,
-								     VERDICT_HIGHER, false)) };
 
-	SCOPED(free) char *worst = history_row_sentence(history, history->rows.at);
+	size_t result_length = text.count;
+	bool is_decided = history->outcome != OUTCOME_UNDECIDED;
+	bool names_row = is_decided && (failed || (history->since == NO_BUILD && worse));
+	SCOPED(free)
+	char *worst = names_row ? history_row_sentence(history, history->rows.at) : NULL;
 
-	return (struct summary){ text.at, xasprintf("the worst: %s", worst), true };
+	if (names_row)
+		text_printf(&text, "; the worst: %s", worst);
+	else if (is_decided)
+		describe_shown(&text, count_series(history, VERDICT_HIGHER, VERDICT_HIGHER, false));
+	return (struct summary){ text.at, result_length, names_row };
 }

@@ -128,20 +128,21 @@ static struct error *measure_user_metric(struct loader *loader, const char *path
 					 const struct gate_metric *metric, struct metrics *metrics)
 {
 	SCOPED(results) struct results *results = NULL;
-	struct metric_recipe recipe;
+	const struct settings *settings;
+	struct query *query;
 
-	TRY(loader->find_recipe(loader->context, metric, &recipe));
+	TRY(loader->find_query(loader->context, metric, &query, &settings));
 	/* Standard input is a file by now; see measure_copy(). */
 	if (text_equal(path, "-") && lseek(STDIN_FILENO, 0, SEEK_SET))
 		return error_errno("cannot read standard input again");
-	TRY(run_trace(path, recipe.settings, &recipe.query, 1, &results));
+	TRY(run_trace(path, settings, &query, 1, &results));
 	/* Those about the file itself were noted after the first pass. */
 	VECTOR_EACH(warning, &results->warnings) {
 		SCOPED(free) char *text = xasprintf("%s: %s", metric->name, *warning);
 
 		note_trace_warning(loader, name, text);
 	}
-	return metrics_extract_more(metrics, metric, recipe.query, results);
+	return metrics_extract_more(metrics, metric, query, results);
 }
 
 static struct error *measure_trace(struct loader *loader, const char *path, const char *name,

@@ -8,12 +8,6 @@
 
 #define RUNS_MAX 1000
 
-/* How a trace gives a user's metric. It has settings of its own, and so a pass of its own. */
-struct metric_recipe {
-	const struct settings *settings;
-	struct query *query;
-};
-
 /* Repeats of one workload mostly get the same warning, which a job's log needs only once. */
 struct trace_warning {
 	char *text, *trace; /* the first trace that had it */
@@ -24,8 +18,9 @@ struct loader {
 	struct catalogue *catalogue; /* metrics files add the user's metrics that they define */
 	const struct settings *settings;
 	struct notes *warnings; /* about the files; each names its own */
-	struct error *(*find_recipe)(void *context, const struct gate_metric *metric,
-				     struct metric_recipe *ret);
+	/* A user's metric has a query with settings of its own, and so a pass of its own. */
+	struct error *(*find_query)(void *context, const struct gate_metric *metric,
+				    struct query **query, const struct settings **settings);
 	void *context;
 	bool read_stdin;
 	VECTOR(struct trace_warning) trace_warnings; /* the caller shows and frees them */

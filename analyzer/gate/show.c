@@ -75,8 +75,7 @@ struct showing showing_of_history(const struct history *history)
 
 void showing_scope_end(struct showing *showing)
 {
-	free(showing->summary.result);
-	free(showing->summary.detail);
+	free(showing->summary.line);
 	free(showing->window);
 }
 

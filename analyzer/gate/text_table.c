@@ -89,8 +89,7 @@ void text_table_align(const struct text_table *table)
 {
 	const struct showing *showing = table->showing;
 	struct output *output = showing->output;
-	SCOPED(free) char *raw = summary_line(&showing->summary);
-	SCOPED(free) char *summary = text_escaped(raw);
+	SCOPED(free) char *summary = text_escaped(showing->summary.line);
 	SCOPED(free) char *window = text_escaped(showing->window);
 
 	if (table->count)
@@ -191,11 +190,12 @@ static void put_markdown_notes(struct output *output, const char *label, const s
 
 static void put_markdown_summary(struct output *output, const struct summary *summary)
 {
-	output_printf(output, "**%s**%s", summary->result, summary->detail ? "; " : "");
+	const char *rest = summary->line + summary->result_length;
+
+	output_printf(output, "**%.*s**%s", (int)summary->result_length, summary->line,
+		      summary->names_row ? "; " : rest);
 	if (summary->names_row)
-		markdown_put_code(output, summary->detail, false);
-	else if (summary->detail)
-		output_text(output, summary->detail);
+		markdown_put_code(output, rest + strlen("; "), false);
 	output_text(output, "\n");
 }
 

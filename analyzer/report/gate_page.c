@@ -4,11 +4,10 @@
 
 void gate_page_begin(const struct showing *showing)
 {
-	SCOPED(free) char *summary = summary_line(&showing->summary);
 	SCOPED(free) char *window = xasprintf("Window: %s.", showing->window);
 
 	/* A history without --since passes although it names a row that got worse. */
-	html_begin(showing->output, showing->title, summary,
+	html_begin(showing->output, showing->title, showing->summary.line,
 		   showing->outcome == OUTCOME_PASS && !showing->summary.names_row);
 	html_warnings(showing->output, "What the gate cannot decide", showing->reasons);
 	html_warnings(showing->output, "Warnings", showing->warnings);

@@ -161,7 +161,7 @@ struct error *gate_workbook_write(const struct showing *showing)
 		return error_new("a workbook needs a regular file, and %s is none",
 				 showing->output->name);
 	document->title = xstrdup(showing->title);
-	document->health = summary_line(&showing->summary);
+	document->health = xstrdup(showing->summary.line);
 	document->healthy = showing->outcome == OUTCOME_PASS;
 	notes_add_all(&document->warnings, showing->reasons);
 	notes_add_all(&document->warnings, showing->warnings);

@@ -33,8 +33,7 @@ struct cell_merge {
 	struct map cover_indexes;
 
 	struct merged_bucket bucket;
-	int64_t *cells, *spare_cell;
-	uint32_t *ranks;
+	int64_t *spare_cell;
 	/* A bit for each rank that has a cell, and a bit for each word of those that is not 0. */
 	uint64_t *used, *used_words;
 	struct error *failure;
@@ -53,25 +52,19 @@ struct cell_merge *cell_merge_create(const struct merge_plan *plan)
 			(struct run_cursor){ .bucket = run->first_bucket, .run = run };
 	run_heap_build(merge->runs, merge->run_count);
 	map_init(&merge->cover_indexes, 3, sizeof(size_t));
-	merge->bucket.cells = merge->cells =
-		xcalloc(plan->group_count, log->layout->words * sizeof(int64_t));
+	merge->bucket.cells = xcalloc(plan->group_count, log->layout->words * sizeof(int64_t));
 	merge->bucket.cell_words = log->layout->words;
 	merge->spare_cell = xcalloc(log->layout->words, sizeof(int64_t));
-	merge->bucket.ranks = merge->ranks = xcalloc(plan->group_count, sizeof(uint32_t));
+	merge->bucket.ranks = xcalloc(plan->group_count, sizeof(uint32_t));
 	merge->used = xcalloc(plan->group_count / 64 + 1, sizeof(uint64_t));
 	merge->used_words = xcalloc(plan->group_count / 64 / 64 + 1, sizeof(uint64_t));
 	return merge;
 }
 
-static int64_t *cell_of(const struct cell_merge *merge, uint32_t rank)
-{
-	return merge->cells + rank * merge->layout->words;
-}
-
 static void clear_bucket(struct cell_merge *merge)
 {
 	for (size_t i = 0; i < merge->bucket.count; i++)
-		cell_clear(cell_of(merge, merge->ranks[i]), merge->layout);
+		cell_clear(merged_cell(&merge->bucket, merge->bucket.ranks[i]), merge->layout);
 	merge->bucket.count = 0;
 	merge->bucket.lost = 0;
 }
@@ -84,9 +77,9 @@ void cell_merge_destroy(struct cell_merge *merge)
 	free(merge->runs);
 	free(merge->covers.at);
 	map_deinit(&merge->cover_indexes);
-	free(merge->cells);
+	free(merge->bucket.cells);
 	free(merge->spare_cell);
-	free(merge->ranks);
+	free(merge->bucket.ranks);
 	free(merge->used);
 	free(merge->used_words);
 	error_destroy(merge->failure);
@@ -113,7 +106,7 @@ static void list_used(struct cell_merge *merge)
 			size_t word = i * 64 + __builtin_ctzll(words);
 
 			for (uint64_t bits = merge->used[word]; bits; bits &= bits - 1)
-				merge->ranks[count++] = word * 64 + __builtin_ctzll(bits);
+				merge->bucket.ranks[count++] = word * 64 + __builtin_ctzll(bits);
 			merge->used[word] = 0;
 		}
 		merge->used_words[i] = 0;
@@ -126,14 +119,14 @@ static inline void take_cell(struct cell_merge *merge, uint32_t group, struct sp
 	uint32_t rank = merge->plan.ranks[group];
 
 	if (group != LOST_GROUP && !mark_used(merge, rank)) {
-		cell_load(cell_of(merge, rank), merge->layout, reader);
+		cell_load(merged_cell(&merge->bucket, rank), merge->layout, reader);
 		return;
 	}
 	cell_load(merge->spare_cell, merge->layout, reader);
 	if (group == LOST_GROUP)
 		merge->bucket.lost += merge->spare_cell[LOST_SLOT];
 	else
-		cell_add_cell(cell_of(merge, rank), merge->spare_cell, merge->layout);
+		cell_add_cell(merged_cell(&merge->bucket, rank), merge->spare_cell, merge->layout);
 	cell_clear(merge->spare_cell, merge->layout);
 }
 
@@ -213,8 +206,8 @@ static void add_covers(struct cell_merge *merge)
 			continue;
 		}
 		mark_used(merge, rank);
-		cell_add_time(cell_of(merge, rank), &merge->layout->slots[cover->measure],
-			      cover->level, duration);
+		cell_add_time(merged_cell(&merge->bucket, rank),
+			      &merge->layout->slots[cover->measure], cover->level, duration);
 	}
 }
 
@@ -238,7 +231,7 @@ const struct merged_bucket *cell_merge_next(struct cell_merge *merge)
 
 void cell_merge_take(struct cell_merge *merge, uint32_t rank, int64_t *to)
 {
-	int64_t *cell = cell_of(merge, rank);
+	int64_t *cell = merged_cell(&merge->bucket, rank);
 
 	memcpy(to, cell, merge->layout->words * sizeof(*cell));
 	for (size_t i = 0; i < merge->layout->sketch_count; i++)

@@ -11,13 +11,13 @@
 struct merged_bucket {
 	int64_t number;
 	int64_t lost;
-	const uint32_t *ranks; /* of the groups that have a cell, from the lowest */
+	uint32_t *ranks; /* of the groups that have a cell, from the lowest */
 	size_t count;
-	const int64_t *cells; /* by rank; those of the other groups are empty */
+	int64_t *cells; /* by rank; those of the other groups are empty */
 	size_t cell_words;
 };
 
-static inline const int64_t *merged_cell(const struct merged_bucket *bucket, uint32_t rank)
+static inline int64_t *merged_cell(const struct merged_bucket *bucket, uint32_t rank)
 {
 	return bucket->cells + rank * bucket->cell_words;
 }

@@ -285,19 +285,6 @@ bool cell_has_overflowed(const int64_t *cell, const struct cell_layout *layout)
 	return false;
 }
 
-bool cell_signed_value(const int64_t *cell, const struct cell_layout *layout,
-		       const struct value *value, struct int128 *ret)
-{
-	const struct slots *slots = &layout->slots[value->measure];
-	bool is_level = value->statistic == STAT_LEVEL;
-
-	if (!cell || !(is_level ? cell[slots->sum] : cell_samples(cell, slots)->count))
-		return false;
-	*ret = is_level ? int128_ratio(level_sum(cell, slots), cell[slots->sum])
-			: samples_value(cell_samples(cell, slots), value);
-	return true;
-}
-
 static int64_t ratio(struct uint128 dividend, int64_t divisor)
 {
 	return divisor ? uint128_ratio(dividend, divisor) : NO_NUMBER;
@@ -327,8 +314,8 @@ static int64_t unfinished_value(const int64_t *cell, const struct slots *slots,
 	return (int64_t)sketch_percentile(all, value->millionths);
 }
 
-int64_t cell_derived_value(const int64_t *cell, const struct cell_layout *layout,
-			   const struct value *value, int64_t length)
+static int64_t derived_value(const int64_t *cell, const struct cell_layout *layout,
+			     const struct value *value, int64_t length)
 {
 	const struct slots *slots = &layout->slots[value->measure];
 	int64_t sum = cell && slots->sum ? cell[slots->sum] : 0;
@@ -350,4 +337,20 @@ int64_t cell_derived_value(const int64_t *cell, const struct cell_layout *layout
 							  value->millionths)
 			     : NO_NUMBER;
 	}
+}
+
+bool cell_set_derived(struct cell *to, const int64_t *cell, const struct cell_layout *layout,
+		      const struct value *value, int64_t length)
+{
+	const struct slots *slots = &layout->slots[value->measure];
+	bool is_level = value->statistic == STAT_LEVEL;
+
+	if (!value->is_signed)
+		return cell_set_number(to, derived_value(cell, layout, value, length));
+	if (!cell || !(is_level ? cell[slots->sum] : cell_samples(cell, slots)->count))
+		return cell_set_number(to, value->statistic == STAT_SUM ? 0 : NO_NUMBER);
+	*to = cell_integer(is_level ? int128_ratio(level_sum(cell, slots), cell[slots->sum])
+				    : samples_value(cell_samples(cell, slots), value));
+	/* A sample or a level of 0 is a finding. */
+	return true;
 }

@@ -146,11 +146,15 @@ static inline int64_t cell_stored_value(const int64_t *cell, struct stored_value
 								      : cell[value.word];
 }
 
-/* The same for a value that is not stored, in a bucket of LENGTH. */
-int64_t cell_derived_value(const int64_t *cell, const struct cell_layout *layout,
-			   const struct value *value, int64_t length);
-/* The same for a value that `is_signed`. False if the cell has nothing to make it from. */
-bool cell_signed_value(const int64_t *cell, const struct cell_layout *layout,
-		       const struct value *value, struct int128 *ret);
+/* These set TO, and return whether it is worth a row. NUMBER may be NO_NUMBER. */
+static inline bool cell_set_number(struct cell *to, int64_t number)
+{
+	*to = (struct cell){ .number = MAX(number, 0), .is_number = number != NO_NUMBER };
+	return number > 0;
+}
+
+/* For a value that is not stored, in a bucket of LENGTH. */
+bool cell_set_derived(struct cell *to, const int64_t *cell, const struct cell_layout *layout,
+		      const struct value *value, int64_t length);
 
 #endif

@@ -97,11 +97,6 @@ static struct error *find_value(struct query *query, const char *name, struct va
 	return NULL;
 }
 
-static const char *first_key_name(const struct analysis *analysis, key_mask keys)
-{
-	return analysis->keys[__builtin_ctz(keys)].name;
-}
-
 /* Of the default values, those that do not go with the keys are left out. */
 static struct error *parse_values(struct query *query, const char *typed)
 {
@@ -118,7 +113,7 @@ static struct error *parse_values(struct query *query, const char *typed)
 
 		if (clash && typed)
 			return error_new("%s does not go with the key %s", name,
-					 first_key_name(analysis, clash));
+					 analysis->keys[__builtin_ctz(clash)].name);
 		for (size_t i = 0; i < query->value_count; i++) {
 			if (text_equal(query->values[i].name, value.name))
 				return error_new("the value '%s' is there twice", name);

@@ -59,35 +59,6 @@ int64_t row_set_bucket(struct cell *cells, const struct tally *tally, int64_t bu
 	return cells[1].number;
 }
 
-/* A sample or a level of 0 is a finding, so this returns true for any number. */
-static bool set_signed(struct cell *to, const struct tally *tally, const int64_t *cell,
-		       const struct value *value)
-{
-	struct int128 number;
-
-	if (cell_signed_value(cell, &tally->layout, value, &number)) {
-		*to = cell_integer(number);
-		return true;
-	}
-	*to = (struct cell){ .is_number = value->statistic == STAT_SUM };
-	return false;
-}
-
-static bool set_number(struct cell *to, int64_t number)
-{
-	*to = (struct cell){ .number = MAX(number, 0), .is_number = number != NO_NUMBER };
-	return number > 0;
-}
-
-static __attribute__((noinline)) bool set_derived(struct cell *to, const struct tally *tally,
-						  const int64_t *cell, const struct value *value,
-						  int64_t length)
-{
-	if (value->is_signed)
-		return set_signed(to, tally, cell, value);
-	return set_number(to, cell_derived_value(cell, &tally->layout, value, length));
-}
-
 bool row_set_values(struct cell *cells, const struct tally *tally, const int64_t *cell,
 		    int64_t length)
 {
@@ -98,11 +69,12 @@ bool row_set_values(struct cell *cells, const struct tally *tally, const int64_t
 		struct stored_value stored = tally->layout.stored[i];
 
 		if (tally->unavailable && tally->unavailable >> query->values[i].measure & 1)
-			set_number(&cells[i], NO_NUMBER);
+			cell_set_number(&cells[i], NO_NUMBER);
 		else if (stored.word)
-			any |= set_number(&cells[i], cell_stored_value(cell, stored));
+			any |= cell_set_number(&cells[i], cell_stored_value(cell, stored));
 		else
-			any |= set_derived(&cells[i], tally, cell, &query->values[i], length);
+			any |= cell_set_derived(&cells[i], cell, &tally->layout, &query->values[i],
+						length);
 	}
 	return any;
 }
