@@ -14,9 +14,9 @@ static const struct gate_usage usage = {
 	  gate_output_flags },
 };
 
-static struct error *check_rules(const struct rules *rules)
+static struct error *check_rules(const struct policy *policy)
 {
-	VECTOR_EACH(rule, rules) {
+	VECTOR_EACH(rule, &policy->rules) {
 		if (rule_needs_base(rule))
 			return error_new(
 				"the rule '%s' bounds a change, and 'check' has no baseline: drop "
@@ -37,10 +37,10 @@ static struct error *check_main(int argc, char **argv, enum status *status)
 	if (!job.policy.rules.count)
 		return error_new(
 			"'check' needs rules: give --limits FILE, or one such as --limit 'rt.runtime[motor] <= 150ms/s'");
-	TRY(check_rules(&job.policy.rules));
+	TRY(check_rules(&job.policy));
 	TRY(gate_load_one(&job, usage.command, "call it for each, or see 'ftally compare'"));
 	/* Only now are the rules on the user's own metrics complete. */
-	TRY(check_rules(&job.policy.rules));
+	TRY(check_rules(&job.policy));
 	return gate_decide(&job, status);
 }
 

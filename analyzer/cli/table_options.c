@@ -94,37 +94,27 @@ static struct flag_groups list_groups(const struct analysis *analysis,
 
 static struct error *check_combination(const struct table_options *options)
 {
-	enum {
-		TOTAL = 1,
-		WIDE = 2,
-		WORST = 4,
-		HISTOGRAM = 8,
-		BY = 16,
-		VALUES = 32,
-		UNIT = 64,
-		SORT = 128
-	};
 	const struct query_text *query = &options->typed;
-	/* The first eight stand in the order of those bits. */
 	const struct {
 		const char *name;
 		bool given;
-		unsigned int excludes;
+		const char *excludes;
 	} flags[] = {
 		{ "total", options->total },
-		{ "wide", query->wide, SORT },
-		{ "worst", query->worst, TOTAL | WIDE | HISTOGRAM },
-		{ "histogram", query->histogram, TOTAL | WIDE | VALUES },
+		{ "wide", query->wide, "sort" },
+		{ "worst", query->worst, "total wide histogram" },
+		{ "histogram", query->histogram, "total wide values" },
 		{ "by", query->by },
 		{ "values", query->values },
 		{ "unit", options->unit && options->unit->decimals },
 		{ "sort", query->sort },
-		{ "classic", query->classic, ~0U },
+		{ "classic", query->classic, "total wide worst histogram by values unit sort" },
 	};
 
 	for (size_t i = 0; i < COUNT_OF(flags); i++) {
 		for (size_t other = 0; flags[i].given && other < COUNT_OF(flags); other++) {
-			if (other != i && flags[other].given && flags[i].excludes >> other & 1)
+			if (flags[other].given &&
+			    strstr(flags[i].excludes ?: "", flags[other].name))
 				return error_new("--%s does not go with --%s", flags[i].name,
 						 flags[other].name);
 		}

@@ -511,18 +511,6 @@ static void find_together(const struct point_series *series, size_t count, const
 		find_target(EPISODES, series, count, builds, points);
 }
 
-/* Looks for further cuts between the points START and END, and adds them to FOUND. */
-static void search_between(const struct point_series *series, const size_t *builds, size_t start,
-			   size_t end, struct cuts *found)
-{
-	SCOPED(free) struct cuts cuts = { 0 };
-
-	find_together(&(struct point_series){ series->values + start, series->floor, &cuts }, 1,
-		      builds + start, end - start);
-	VECTOR_EACH(cut, &cuts)
-		*VECTOR_PUSH(found) = (struct cut){ start + cut->point, cut->chance };
-}
-
 /*
  * A series that did change no longer has to stand out among all the others. As in E-divisive, each
  * piece between its cuts is tested again by itself, until none splits.
@@ -532,12 +520,17 @@ static void refine(const struct point_series *series, const size_t *builds, size
 	struct cuts *cuts = series->cuts;
 
 	for (size_t piece = 0; cuts->count && piece <= cuts->count;) {
-		size_t count = cuts->count;
+		size_t start = piece ? cuts->at[piece - 1].point : 0;
+		size_t end = piece < cuts->count ? cuts->at[piece].point : points;
+		SCOPED(free) struct cuts more = { 0 };
 
-		search_between(series, builds, piece ? cuts->at[piece - 1].point : 0,
-			       piece < count ? cuts->at[piece].point : points, cuts);
+		find_together(
+			&(struct point_series){ series->values + start, series->floor, &more }, 1,
+			builds + start, end - start);
+		VECTOR_EACH(cut, &more)
+			*VECTOR_PUSH(cuts) = (struct cut){ start + cut->point, cut->chance };
 		VECTOR_SORT(cuts, by_point);
-		piece += cuts->count == count;
+		piece += !more.count;
 	}
 }
 

@@ -87,6 +87,11 @@ static inline bool verdict_fails(enum verdict verdict)
 	return verdict == VERDICT_WORSE || verdict == VERDICT_BROKEN;
 }
 
+static inline bool verdict_is_bad(enum verdict verdict)
+{
+	return verdict <= VERDICT_UNFINISHED;
+}
+
 /* A gated metric rose by enough to matter, and the test could not tell that from noise. */
 static inline bool row_may_hide_a_rise(const struct comparison_row *row)
 {

@@ -20,7 +20,7 @@ static void add_series(struct history *history, const struct gate_metric *metric
 {
 	const struct policy *policy = history->policy;
 	const struct selector *ignore = policy_ignores(policy, metric, subject);
-	bool is_ruled = policy_rule(policy, metric, subject);
+	bool is_ruled = policy_has_rule(policy, metric, subject, false);
 
 	if (metric_is_meta(metric) && !is_ruled)
 		return;
@@ -130,8 +130,8 @@ static void test_series(struct history *history, const struct points *points, bo
 	SCOPED(free) VECTOR(struct point_series) all = { 0 };
 
 	VECTOR_EACH(series, &history->series) {
-		bool is_ruled =
-			judged && policy_rule(history->policy, series->metric, series->subject);
+		bool is_ruled = judged && policy_has_rule(history->policy, series->metric,
+							  series->subject, false);
 
 		if (series->is_judged == judged)
 			*VECTOR_PUSH(&all) = (struct point_series){

@@ -38,17 +38,6 @@ static void add_row(struct comparison *comparison, const struct reading *reading
 	*VECTOR_PUSH(&comparison->rows) = row;
 }
 
-/* With FIXED_ONLY, a rule that needs a baseline does not count. */
-static bool is_ruled(const struct rules *rules, const struct reading *reading, bool fixed_only)
-{
-	VECTOR_EACH(rule, rules) {
-		if (rule_is_about(rule, reading->metric, reading->subject) &&
-		    !(fixed_only && rule_needs_base(rule)))
-			return true;
-	}
-	return false;
-}
-
 /* Names the metrics that have readings on one side, and that the runs of SIDE never looked for. */
 static void note_left_out(struct comparison *comparison, const struct readings *all, enum side side)
 {
@@ -87,7 +76,8 @@ static void add_rows(struct comparison *comparison)
 		if (!samples_know(&comparison->runs[SIDE_NEW], reading->metric))
 			continue;
 		if ((compares && !metric_is_meta(reading->metric)) ||
-		    is_ruled(&comparison->policy->rules, reading, !compares))
+		    policy_has_rule(comparison->policy, reading->metric, reading->subject,
+				    !compares))
 			add_row(comparison, reading);
 	}
 }
@@ -99,7 +89,7 @@ static void drop_empty_rows(struct comparison *comparison)
 
 	VECTOR_EACH(row, &comparison->rows) {
 		if (row->present[SIDE_BASE] || row->present[SIDE_NEW] ||
-		    row->verdict <= VERDICT_UNFINISHED) {
+		    verdict_is_bad(row->verdict)) {
 			comparison->rows.at[kept++] = *row;
 			continue;
 		}
@@ -167,11 +157,11 @@ static void test_rows(struct comparison *comparison, enum side from, enum verdic
 }
 
 /* A rule that holds does not excuse a row that the test found worse. */
-static void apply_rules(struct comparison_row *row, const struct rules *rules, int64_t interval)
+static void apply_rules(struct comparison_row *row, const struct policy *policy, int64_t interval)
 {
 	int64_t base = row->medians[SIDE_BASE], new = row->medians[SIDE_NEW];
 
-	VECTOR_EACH(rule, rules) {
+	VECTOR_EACH(rule, &policy->rules) {
 		if (!rule_applies(rule, row))
 			continue;
 		if (!rule_holds(rule, base, new, interval)) {
@@ -276,7 +266,7 @@ static void check_presence(struct comparison *comparison, struct comparison_row 
 
 	/* Chance alone seldom takes a subject from over three runs in four, and only on this side.
 	 */
-	if (4 * present < able && row->verdict > VERDICT_UNFINISHED) {
+	if (4 * present < able && !verdict_is_bad(row->verdict)) {
 		row->verdict = VERDICT_GONE;
 		row->uncertainty = NO_VALUE;
 	} else if (present && comparison->warnings.count < WARNINGS_MAX) {
@@ -343,7 +333,7 @@ void comparison_judge(struct comparison *comparison, struct policy *policy)
 			row->uncertainty = NO_VALUE;
 		if (row->is_ignored)
 			continue;
-		apply_rules(row, &policy->rules, interval);
+		apply_rules(row, policy, interval);
 		check_unfinished(comparison, row, interval);
 		check_presence(comparison, row);
 	}

@@ -15,7 +15,9 @@ static void selectors_clear(struct selectors *selectors)
 
 void policy_scope_end(struct policy *policy)
 {
-	rules_scope_end(&policy->rules);
+	VECTOR_EACH(rule, &policy->rules)
+		rule_clear(rule);
+	free(policy->rules.at);
 	selectors_clear(&policy->gates);
 	selectors_clear(&policy->ignores);
 	notes_clear(&policy->definitions);
@@ -24,8 +26,18 @@ void policy_scope_end(struct policy *policy)
 struct error *policy_add_rule(void *target, const char *text)
 {
 	struct policy *policy = target;
+	struct rule rule = { 0 };
 
-	return rules_add(&policy->rules, policy->catalogue, text);
+	if (strlen(text) > RULE_MAX)
+		return error_new("a rule is longer than %d bytes", RULE_MAX);
+
+	struct error *error = rule_parse(&rule, policy->catalogue, text);
+
+	if (error)
+		rule_clear(&rule);
+	else
+		*VECTOR_PUSH(&policy->rules) = rule;
+	return error_wrap(error, "bad rule '%s'", text);
 }
 
 /* A pattern that matches no metric is a typing error, and gets the list of them. */
@@ -101,7 +113,12 @@ struct error *policy_settle(struct policy *policy)
 		TRY(error_wrap(check_metric(policy, gate->metric), "in '%s'", gate->text));
 	VECTOR_EACH(ignore, &policy->ignores)
 		TRY(error_wrap(check_metric(policy, ignore->metric), "in '%s'", ignore->text));
-	return rules_settle(&policy->rules, policy->catalogue);
+	VECTOR_EACH(rule, &policy->rules) {
+		if (!rule->metric)
+			TRY(error_wrap(rule_parse_bound(rule, policy->catalogue), "bad rule '%s'",
+				       rule->text));
+	}
+	return NULL;
 }
 
 void policy_choose_test(struct policy *policy, bool has_base, bool has_enough_runs)
@@ -136,14 +153,15 @@ const struct selector *policy_ignores(const struct policy *policy, const struct 
 	return first_match(&policy->ignores, metric, subject);
 }
 
-const struct rule *policy_rule(const struct policy *policy, const struct gate_metric *metric,
-			       const char *subject)
+bool policy_has_rule(const struct policy *policy, const struct gate_metric *metric,
+		     const char *subject, bool fixed_only)
 {
 	VECTOR_EACH(rule, &policy->rules) {
-		if (rule_is_about(rule, metric, subject))
-			return rule;
+		if ((subject ? rule_is_about(rule, metric, subject) : rule->metric == metric) &&
+		    !(fixed_only && rule_needs_base(rule)))
+			return true;
 	}
-	return NULL;
+	return false;
 }
 
 static bool is_gated_by_default(const struct policy *policy, const struct gate_metric *metric)
@@ -158,7 +176,8 @@ bool policy_gates(const struct policy *policy, const struct gate_metric *metric,
 		return false;
 	return first_match(&policy->gates, metric, subject) ||
 	       (is_gated_by_default(policy, metric) &&
-		(policy->defaults == GATE_DEFAULT || !policy_rule(policy, metric, subject)));
+		(policy->defaults == GATE_DEFAULT ||
+		 !policy_has_rule(policy, metric, subject, false)));
 }
 
 /* Whether every row that METRIC could have is set aside. */
@@ -177,8 +196,7 @@ bool policy_judges(const struct policy *policy, const struct gate_metric *metric
 
 	VECTOR_EACH(gate, &policy->gates)
 		is_judged |= policy->has_test && text_matches(gate->metric, metric->name);
-	VECTOR_EACH(rule, &policy->rules)
-		is_judged |= rule->metric == metric;
+	is_judged |= policy_has_rule(policy, metric, NULL, false);
 	return is_judged && !policy_ignores_all(policy, metric);
 }
 

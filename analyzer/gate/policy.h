@@ -22,7 +22,7 @@ struct selectors {
 struct policy {
 	const struct catalogue *catalogue;
 	int64_t max_lost; /* the share of a run that may be unknown */
-	struct rules rules;
+	VECTOR(struct rule) rules;
 	struct selectors gates, ignores;
 	enum {
 		GATE_UNSAID, /* the default metrics are gated, unless a rule names the row */
@@ -59,9 +59,9 @@ bool selector_matches(const struct selector *selector, const struct gate_metric 
 /* The first --ignore that sets this row aside, or NULL. */
 const struct selector *policy_ignores(const struct policy *policy, const struct gate_metric *metric,
 				      const char *subject);
-/* The first rule that names the row, or NULL. */
-const struct rule *policy_rule(const struct policy *policy, const struct gate_metric *metric,
-			       const char *subject);
+/* A NULL SUBJECT is any. With FIXED_ONLY, a rule that needs a baseline does not count. */
+bool policy_has_rule(const struct policy *policy, const struct gate_metric *metric,
+		     const char *subject, bool fixed_only);
 /* Whether the row would be under the test, if there were one and nothing ignored the row. */
 bool policy_gates(const struct policy *policy, const struct gate_metric *metric,
 		  const char *subject);

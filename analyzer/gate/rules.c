@@ -8,19 +8,12 @@
 
 #define EXAMPLE "as in 'rt.runtime[motor] <= 150ms/s' or 'rt.runtime[*] <= +5%%'"
 
-static void rule_clear(struct rule *rule)
+void rule_clear(struct rule *rule)
 {
 	free(rule->text);
 	free(rule->name);
 	free(rule->pattern);
 	free(rule->bound_text);
-}
-
-void rules_scope_end(struct rules *rules)
-{
-	VECTOR_EACH(rule, rules)
-		rule_clear(rule);
-	free(rules->at);
 }
 
 /* Moves *TEXT past one of two spellings: the plain one, or the one that a word processor makes. */
@@ -61,7 +54,7 @@ static struct error *parse_amount(struct rule *rule, const char *number, const c
 	return quantity_parse(number, unit, dimension, &rule->bound);
 }
 
-static struct error *parse_bound(struct rule *rule, const struct catalogue *catalogue)
+struct error *rule_parse_bound(struct rule *rule, const struct catalogue *catalogue)
 {
 	SCOPED(free) char *copy = xstrdup(rule->bound_text);
 	char *text = copy;
@@ -83,8 +76,7 @@ static struct error *parse_bound(struct rule *rule, const struct catalogue *cata
 	return NULL;
 }
 
-static struct error *parse_rule(struct rule *rule, const struct catalogue *catalogue,
-				const char *typed)
+struct error *rule_parse(struct rule *rule, const struct catalogue *catalogue, const char *typed)
 {
 	SCOPED(free) char *copy = xstrdup(typed);
 	char *text = saved_text_trim(copy), *open = strchr(text, '['), *close = strrchr(text, ']');
@@ -110,32 +102,7 @@ static struct error *parse_rule(struct rule *rule, const struct catalogue *catal
 	if (!rule->at_least && !take(&text, "<=", "\u2264"))
 		return error_new("'<=' or '>=' has to follow the metric and its subject, " EXAMPLE);
 	rule->bound_text = xstrdup(text);
-	return is_users ? NULL : parse_bound(rule, catalogue);
-}
-
-struct error *rules_add(struct rules *rules, const struct catalogue *catalogue, const char *text)
-{
-	struct rule rule = { 0 };
-
-	if (strlen(text) > RULE_MAX)
-		return error_new("a rule is longer than %d bytes", RULE_MAX);
-
-	struct error *error = parse_rule(&rule, catalogue, text);
-
-	if (error)
-		rule_clear(&rule);
-	else
-		*VECTOR_PUSH(rules) = rule;
-	return error_wrap(error, "bad rule '%s'", text);
-}
-
-struct error *rules_settle(struct rules *rules, const struct catalogue *catalogue)
-{
-	VECTOR_EACH(rule, rules) {
-		if (!rule->metric)
-			TRY(error_wrap(parse_bound(rule, catalogue), "bad rule '%s'", rule->text));
-	}
-	return NULL;
+	return is_users ? NULL : rule_parse_bound(rule, catalogue);
 }
 
 bool subject_matches(const char *pattern, const char *subject)

@@ -9,7 +9,7 @@
 struct rule {
 	char *text; /* as it was typed */
 	char *name, *pattern, *bound_text; /* its three parts */
-	const struct gate_metric *metric; /* for a user's metric, NULL until rules_settle() */
+	const struct gate_metric *metric; /* for a user's metric, NULL until rule_parse_bound() */
 	bool at_least; /* >= */
 	enum {
 		BOUND_ABSOLUTE,
@@ -20,18 +20,15 @@ struct rule {
 	int64_t bound;
 };
 
-/* Starts zeroed; declare it SCOPED(rules). */
-struct rules {
-	struct rule *at;
-	size_t count, capacity;
-};
-
-void rules_scope_end(struct rules *rules);
-/* A rule on a user's metric is only checked for its form, since the metric may come later. */
-struct error *rules_add(struct rules *rules, const struct catalogue *catalogue,
-			const char *text) MUST_CHECK;
-/* Completes such rules. By now their metrics have to exist. */
-struct error *rules_settle(struct rules *rules, const struct catalogue *catalogue) MUST_CHECK;
+/*
+ * RULE starts zeroed, and needs rule_clear() even after an error. One on a user's metric is only
+ * checked for its form, since the metric may come later.
+ */
+struct error *rule_parse(struct rule *rule, const struct catalogue *catalogue,
+			 const char *typed) MUST_CHECK;
+/* Completes such a rule. By now its metric has to exist. */
+struct error *rule_parse_bound(struct rule *rule, const struct catalogue *catalogue) MUST_CHECK;
+void rule_clear(struct rule *rule);
 
 static inline bool rule_needs_base(const struct rule *rule)
 {

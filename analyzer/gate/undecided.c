@@ -79,15 +79,6 @@ static void check_undecided_part(struct comparison *comparison, const struct par
 			part->name, listing_end(&lacking));
 }
 
-static bool has_fixed_rule(const struct policy *policy, const struct gate_metric *metric)
-{
-	VECTOR_EACH(rule, &policy->rules) {
-		if (rule->metric == metric && !rule_needs_base(rule))
-			return true;
-	}
-	return false;
-}
-
 static bool part_is_judged(const struct run_check *check, const struct part *part)
 {
 	const struct policy *policy = check->policy;
@@ -95,7 +86,7 @@ static bool part_is_judged(const struct run_check *check, const struct part *par
 	VECTOR_EACH(metric, &policy->catalogue->metrics) {
 		if (metric->part == part && policy_judges(policy, metric) &&
 		    (!check->comparison || is_compared(check->comparison, metric) ||
-		     has_fixed_rule(policy, metric)))
+		     policy_has_rule(policy, metric, NULL, true)))
 			return true;
 	}
 	return false;

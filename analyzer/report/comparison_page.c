@@ -67,7 +67,7 @@ static void put_dots(const struct comparison *comparison, const struct compariso
 
 static const char *verdict_tag(enum verdict verdict)
 {
-	if (verdict_fails(verdict) || verdict == VERDICT_GONE || verdict == VERDICT_UNFINISHED)
+	if (verdict_is_bad(verdict))
 		return "span class=\"verdict bad\"";
 	if (verdict == VERDICT_BETTER || verdict == VERDICT_HOLDS)
 		return "span class=\"verdict good\"";

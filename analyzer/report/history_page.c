@@ -15,11 +15,6 @@ struct page {
 	size_t dots;
 };
 
-static bool is_bad(enum verdict verdict)
-{
-	return verdict_fails(verdict) || verdict == VERDICT_GONE;
-}
-
 /* Round values, 1, 2 or 5 times a power of ten apart, that enclose all of the series'. */
 static int64_t fit_axis(const struct history *history, const struct history_series *series,
 			struct trend *trend)
@@ -104,7 +99,7 @@ static void put_picture(const struct page *page, const struct history_series *se
 	trend_step_ticks(&trend, history->names);
 	VECTOR_EACH(row, changes)
 		trend_mark(&trend, (*row)->change.first, (*row)->change.last,
-			   history->names[(*row)->change.first], is_bad((*row)->verdict));
+			   history->names[(*row)->change.first], verdict_is_bad((*row)->verdict));
 	if (history->since != NO_BUILD)
 		trend_divider(&trend, history->since, "--since");
 	put_levels(changes, &trend);
@@ -131,8 +126,8 @@ static void put_series(struct page *page, const struct history_series *series, s
 
 		output_text(output, "<p class=\"comparison\">");
 		html_element(output,
-			     is_bad((*row)->verdict) ? "span class=\"verdict bad\""
-						     : "span class=\"verdict\"",
+			     verdict_is_bad((*row)->verdict) ? "span class=\"verdict bad\""
+							     : "span class=\"verdict\"",
 			     verdict_name((*row)->verdict));
 		output_text(output, " ");
 		xml_put_text(output, sentence + strlen(title) + 1);

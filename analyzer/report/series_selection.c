@@ -104,6 +104,15 @@ static void add_series(struct series_selection *selection, enum series_kind kind
 	*VECTOR_PUSH(&selection->series) = (struct series){ .name = name, .kind = kind };
 }
 
+/* Places the series so far from 0 to 1. A single one gets the level ALONE. */
+static void spread_levels(struct series_selection *selection, double alone)
+{
+	size_t count = selection->series.count;
+
+	for (size_t i = 0; i < count; i++)
+		selection->series.at[i].level = count > 1 ? (double)i / (count - 1) : alone;
+}
+
 /* The keys that are known, as in "idle 1" or "CPU 2". */
 static char *name_of(const struct chart_layout *layout, const struct candidate *candidate)
 {
@@ -135,10 +144,8 @@ static void keep_largest(struct series_selection *selection, const struct rankin
 		ranking->at[i]->series = MIN(i, limit);
 		if (i < limit)
 			add_series(selection, SERIES_NAMED, name_of(layout, ranking->at[i]));
-		if (i < limit && i)
-			selection->series.at[i].level =
-				(double)i / (MIN(ranking->count, limit) - 1);
 	}
+	spread_levels(selection, 0);
 	if (ranking->count <= limit)
 		return;
 	add_series(selection, SERIES_OTHER, xasprintf("other (%zu)", ranking->count - limit));
@@ -174,15 +181,6 @@ static bool starts_band(const struct ranking *ranking, size_t index, int64_t wid
 	return !index || band_of(ranking, index, width) != band_of(ranking, index - 1, width);
 }
 
-static size_t count_bands(const struct ranking *ranking, int64_t width)
-{
-	size_t count = 0;
-
-	for (size_t i = 0; i < ranking->count; i++)
-		count += starts_band(ranking, i, width);
-	return count;
-}
-
 /* Each CPU has a chart of its own, so what counts is the most bands that one of them has. */
 static size_t most_bands_of_a_cpu(const struct ranking *ranking, int64_t width)
 {
@@ -210,9 +208,6 @@ static void band_levels(struct series_selection *selection, const struct ranking
 
 	while (most_bands_of_a_cpu(ranking, width) > limit)
 		width = MAX(2 * width, FIRST_BAND);
-
-	size_t bands = count_bands(ranking, width);
-
 	for (size_t i = 0; i < ranking->count; i++) {
 		int64_t low = band_of(ranking, i, width);
 
@@ -221,12 +216,9 @@ static void band_levels(struct series_selection *selection, const struct ranking
 				   width == 1 ? xasprintf("%s MHz", mhz_text(low).at)
 					      : xasprintf("%s–%s MHz", mhz_text(low).at,
 							  mhz_text(low + width).at));
-
-		size_t band = selection->series.count - 1;
-
-		ranking->at[i]->series = band;
-		selection->series.at[band].level = bands > 1 ? (double)band / (bands - 1) : 0.5;
+		ranking->at[i]->series = selection->series.count - 1;
 	}
+	spread_levels(selection, 0.5);
 	if (width > 1)
 		selection->note =
 			xasprintf("%zu %s are folded into bands of %s MHz", ranking->count,
