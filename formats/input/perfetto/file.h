@@ -130,6 +130,7 @@ struct perfetto_file {
 	uint64_t machine; /* whose packets are read; 0 is the one that wrote the file */
 	bool is_redacted; /* events may have been taken out of its bundles */
 	bool has_layers;
+	bool has_callstacks; /* The scan follows them only once a pass has needed them. */
 	bool has_own_states; /* see states.h */
 	bool is_wrapped; /* the oldest packets of the ftrace writers were overwritten */
 	int64_t stale_before; /* earlier records are left over from another session */

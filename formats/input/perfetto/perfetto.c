@@ -39,9 +39,36 @@ static struct error *open_file(const struct source *source, struct recording *re
 	return perfetto_scan(file, &guest);
 }
 
+/* The recording has been described already, so the second scan describes a scratch one. */
+static struct error *scan_with_callstacks(struct perfetto_file *file)
+{
+	SCOPED(recording) struct recording *scratch = recording_create();
+	struct recording *recording = file->recording;
+	struct perfetto_file again = { file->source, scratch, .machine = file->machine,
+				       .has_callstacks = true };
+	struct names *own_names = scratch->names;
+	uint64_t guest = 0;
+
+	scratch->names = recording->names;
+
+	struct error *error = perfetto_scan(&again, &guest);
+
+	scratch->names = own_names;
+	clear_file(error ? &again : file);
+	if (!error)
+		*file = again;
+	file->recording = recording;
+	return error;
+}
+
 static struct error *read_file(void *state, const struct request *request)
 {
-	const struct perfetto_file *file = state;
+	struct perfetto_file *file = state;
+
+	if (file->samplers.count && !file->has_callstacks &&
+	    (request_wants(request, EVENT_CPU_SAMPLE) || request_wants(request, EVENT_RECORD_END)))
+		TRY(scan_with_callstacks(file));
+
 	SCOPED(layer_join) struct layer_join join;
 
 	layer_join_init(&join, file->recording, request);

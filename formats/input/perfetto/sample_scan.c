@@ -136,8 +136,9 @@ struct error *scan_samples(struct scan *scan, struct view *view, const struct pa
 	sampler->losses_seen = file->losses;
 	if (has_defaults)
 		read_defaults(sampler, view_bytes(view, packet->defaults), file->recording->names);
-	TRY(callstacks_add(&sampler->interned, view_bytes(view, packet->interned_data),
-			   file->recording->names, &file->store));
+	if (file->has_callstacks)
+		TRY(callstacks_add(&sampler->interned, view_bytes(view, packet->interned_data),
+				   file->recording->names, &file->store));
 	if (packet->kind != PACKET_PERF_SAMPLE)
 		return NULL;
 	return add_sample(scan, sampler, packet, view_bytes(view, packet->data));

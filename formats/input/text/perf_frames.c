@@ -21,10 +21,16 @@ static struct scan take_file(struct scan *line)
 {
 	struct scan rest = *line;
 
-	if (!scan_back(&rest, ")") || !(scan_find(&rest, " (/") || scan_find(&rest, " ([")))
+	if (!scan_back(&rest, ")"))
 		return (struct scan){ line->end, line->end };
-	line->end = rest.at - 3;
-	return (struct scan){ rest.at - 1, rest.end };
+	for (const char *open; (open = memchr(rest.at, '(', scan_left(&rest)));
+	     rest.at = open + 1) {
+		if (open > line->at && open[-1] == ' ' && (open[1] == '/' || open[1] == '[')) {
+			line->end = open - 1;
+			return (struct scan){ open + 1, rest.end };
+		}
+	}
+	return (struct scan){ line->end, line->end };
 }
 
 static struct scan without_offset(struct scan name)

@@ -56,7 +56,9 @@ static struct error *check_events(void *context, const struct event *events, siz
 
 		const struct tracepoint *tracepoint = watch->recording->tracepoints.at[event->type];
 		bool may_lack_cpu = tracepoint == ALL_RECORDS || tracepoint == STACKS ||
-tracepoint == CPU_SAMPLES || tracepoint == &sched_process_fork || tracepoint == &task_rename || tracepoint == &cgroup_sample;
+				    tracepoint == CPU_SAMPLES ||
+				    tracepoint == &sched_process_fork ||
+				    tracepoint == &task_rename || tracepoint == &cgroup_sample;
 
 		REQUIRE(event->time >= watch->latest && event->time <= TIME_MAX);
 		REQUIRE(event->time >= watch->recording->found.first);
