@@ -61,11 +61,11 @@ int temporary_make_folder(char **path)
 
 bool temporary_append(int fd, const void *bytes, size_t size)
 {
-	for (const char *at = bytes, *end = at + size; at < end;) {
-		ssize_t written = write(fd, at, end - at);
+	for (size_t done = 0; done < size;) {
+		ssize_t written = write(fd, (const char *)bytes + done, size - done);
 
 		if (written >= 0)
-			at += written;
+			done += written;
 		else if (errno != EINTR)
 			return false;
 	}

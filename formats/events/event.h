@@ -11,8 +11,7 @@
 /* The end of a gap that lasts as long as the recording. */
 #define UNTIL_THE_END INT64_MAX
 #define PID_UNKNOWN (-1)
-/* A perf sample may name no CPU. Only records, samples, forks, renames and cgroups can have this.
- */
+/* A perf sample may name no CPU. Only records, samples, forks, renames and cgroups lack one. */
 #define CPU_UNKNOWN UINT16_MAX
 /* The room for a tracepoint's fields, which makes an event one cache line. */
 #define EVENT_FIELDS_SIZE 40

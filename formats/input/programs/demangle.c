@@ -24,6 +24,9 @@ static void add_text(const char *text, size_t length, void *context)
 	struct demangled *name = context;
 	size_t room = name->size - name->length;
 
+	/* TEXT may then be NULL. */
+	if (!length)
+		return;
 	length = length < room ? length : room;
 	memcpy(name->at + name->length, text, length);
 	name->length += length;
