@@ -285,8 +285,7 @@ static void follow_sleep(struct walk *walk, uint32_t link, const struct entry *s
 						.culprit = nobody });
 		return;
 	}
-	/* A worker that a device sets to work in the end may have had other jobs, by timers,
-	 * meanwhile. */
+	/* Until the device sets it to work, a worker may do other jobs that timers give it. */
 	if (is_timer && stay->state == TASK_SLEEPING && walk->above &&
 	    walk->above->reason.kind == SLEPT_FOR_TASK && state_is_asleep(walk->above->state) &&
 	    walk->above->reason.device) {

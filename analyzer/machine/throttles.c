@@ -18,15 +18,15 @@ static const struct tracepoint throttle_cfs_rq = { NULL, "throttle_cfs_rq", NO_F
 						   TRACEPOINT_RARE };
 
 struct throttled_cpu {
-	int32_t losers[8]; /* the latest threads to lose it while runnable, since it was last idle
-			    */
+	/* The latest threads to lose it while runnable, since it was last idle. */
+	int32_t losers[8];
 	size_t loser_count;
 	struct time_range idle, unfair; /* its latest idle time, and run of UNFAIR_RUN */
 	int32_t unfair_prio;
 	int64_t ticked, probed;
 	int64_t last_fair; /* the end of its latest run of a normal task, or of idle time */
-	int64_t displaced; /* when a real-time thread lost it to such, if none has run since; or 0
-			    */
+	/* When a real-time thread lost it to a normal task, if none has run since; or 0. */
+	int64_t displaced;
 	bool was_taken; /* by its latest switch, from a task that did not leave of its own accord */
 };
 
@@ -122,8 +122,7 @@ static void note_loser(struct throttles *throttles, struct throttled_cpu *cpu,
 	thread->preempted_at = event->time;
 	thread->idle_beside = 0;
 	thread->limit_at_switch = LIMIT_NONE;
-	/* One that is woken just as it falls asleep seems runnable, and comes back by that waking.
-	 */
+	/* One that is woken just as it falls asleep seems runnable, and needs no refill. */
 	if (thread->status.was_woken_on_cpu)
 		return;
 	if (is_normal(prev.prio))
@@ -215,8 +214,7 @@ static struct throttling judge_wait(struct throttles *throttles, const struct th
 	bool was_preempted = wait->stay.state == TASK_PREEMPTED &&
 			     thread->preempted_at == wait->start &&
 			     thread->status.waking_time < wait->start;
-	/* If it goes on behind others on another CPU, its own went idle only because it was moved.
-	 */
+	/* If it goes on behind others elsewhere, its CPU went idle only because it was moved. */
 	bool was_moved = cpu && wait->cpu != thread->status.cpu && cpu->idle.end != wait->end &&
 			 throttles->refilled[LIMIT_CPU_MAX] <= wait->start;
 
@@ -230,8 +228,7 @@ static struct throttling judge_wait(struct throttles *throttles, const struct th
 					    throttles->refilled[refillable], refillable };
 	if (!is_normal(prio) || cpu->idle.end <= wait->start)
 		return (struct throttling){ 0 };
-	/* With more CPUs it may have been moved away and back, so only a period timer makes it
-	 * sure. */
+	/* With more CPUs it may have been moved away and back, so it takes a period timer. */
 	if ((throttles->cpus.count == 1 || throttles->refilled[LIMIT_CPU_MAX] > wait->start) &&
 	    was_preempted && thread->idle_beside >= wait->start &&
 	    wait->cpu == thread->status.cpu &&
@@ -240,8 +237,7 @@ static struct throttling judge_wait(struct throttles *throttles, const struct th
 	return with_its_process(throttles, cpu, wait);
 }
 
-/* A normal thread's throttling may be over while others still keep it off CPU. They are the cause
- * then. */
+/* Others may still keep a normal thread off CPU after its throttling. Then they are the cause. */
 static void end_before_others(const struct throttles *throttles, const struct throttled_cpu *cpu,
 			      struct throttling *found)
 {

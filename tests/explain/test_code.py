@@ -145,9 +145,10 @@ class Code(ExplainCase):
         self.run_for(worker, 40.5, 41, cpu=1)
         self.trace.irq(at(50), at(50) + 9, "mmc0", cpu=1)
         self.trace.waking(at(50) + 1, worker, cpu=1, flags=HARD)
-        self.run_for(worker, 50.5, 52, cpu=1)
+        self.trace.switch(at(50.5), IDLE, worker, cpu=1)
         self.trace.waking(at(51), WRITER, worker, cpu=1)
-        self.trace.switch(at(51), IDLE, WRITER)
+        self.trace.switch(at(52), worker, IDLE, cpu=1)
+        self.trace.switch(at(51.1), IDLE, WRITER)
         self.assertEqual([piece for piece in self.pieces(WRITER, "cause,culprit_comm") if piece[0] > 1],
                          [(40.000001, "io", "mmc0"), (9, "io", "mmc0")])
 

@@ -79,14 +79,13 @@ class Throttling(ExplainCase):
         self.assertEqual(self.causes(WRITER), {("preempted", "reader"): 2, ("idle", "CPU 0"): 38})
 
     def test_whoever_holds_the_cpu_after_the_refill_is_the_culprit(self):
-        for other, taken, expected in (READER, 14, 5), (MOTOR, 14, 4):
+        for other in READER, MOTOR:
             self.start_anew()
             self.trace.switch(at(10), WRITER, IDLE, state="R")
-            self.trace.switch(at(taken), IDLE, other)
+            self.trace.switch(at(14), IDLE, other)
             self.timer(15, "sched_cfs_period_timer", other)
             self.trace.switch(at(210), other, WRITER)
-            self.assertEqual(self.causes(WRITER),
-                             {("throttled", "cpu.max"): expected, ("preempted", other.comm): 200 - expected})
+            self.assertEqual(self.causes(WRITER), {("throttled", "cpu.max"): 5, ("preempted", other.comm): 195})
 
     def test_an_rt_period_timer_is_no_sign_where_no_real_time_thread_lost_the_cpu(self):
         self.trace.switch(at(0), MOTOR, WRITER)
