@@ -24,8 +24,8 @@ static void flatten(const struct subscription *list, key_mask used_keys, struct 
 		own.is_not_recorded_by_default |= outer.is_not_recorded_by_default;
 		own.is_optional |=
 			outer.is_optional || own.is_not_recorded_by_default || own.for_keys;
-		if (!own.tracepoint)
-			flatten(own.tracker ?: own.part, used_keys, own, events);
+		if (!entry->tracepoint)
+			flatten(entry->tracker ?: entry->part, used_keys, own, events);
 		else
 			*VECTOR_PUSH(events) = (struct subscribed_event){
 				own.tracepoint,

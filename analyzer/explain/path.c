@@ -73,7 +73,7 @@ static void add_piece(struct walk *walk, struct piece whole)
 		whole.is_asleep = state_is_asleep(stay->state);
 		whole.is_blocked = stay->state == TASK_BLOCKED;
 	}
-	if (walk->is_in_wait) {
+	if (stay && walk->is_in_wait) {
 		whole.was_preempted = stay->state == TASK_PREEMPTED;
 		whole.is_long_wait = whole.was_preempted && stay->end - stay->start >= UNFAIR_RUN;
 		whole.was_moved = stay->move.from != CPU_UNKNOWN;
