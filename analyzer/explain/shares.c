@@ -140,3 +140,25 @@ int64_t shares_time(const struct shares *shares)
 		time += share->time;
 	return time;
 }
+
+struct shares main_cause(const struct stall *stall)
+{
+	SCOPED(free) struct shares culprits = shares_by_culprit(stall);
+	SCOPED(free) struct shares places = shares_by_link(stall);
+
+	VECTOR_EACH(place, &places) {
+		const struct piece *piece = &place->piece, *wanted = &culprits.at->piece;
+
+		if (piece->cause != wanted->cause || piece->culprit.pid != wanted->culprit.pid ||
+		    piece->culprit.comm != wanted->culprit.comm)
+			continue;
+
+		/* The sentence names one thread on the path, so it has that thread's time only. */
+		struct shares parts = shares_like(stall, piece, true);
+
+		VECTOR_EACH(part, &parts)
+			part->piece.link = piece->link;
+		return parts;
+	}
+	return (struct shares){ 0 };
+}

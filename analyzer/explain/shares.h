@@ -28,4 +28,7 @@ enum {
 struct shares shares_sum(const struct shares *parts, unsigned int by);
 int64_t shares_time(const struct shares *shares);
 
+/* The shares of the culprit with the most time, on the thread where it has the most. Free `at`. */
+struct shares main_cause(const struct stall *stall);
+
 #endif

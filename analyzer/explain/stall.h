@@ -71,6 +71,12 @@ struct piece {
 	uint16_t moved_from;
 };
 
+/* False if its priority is unknown. */
+static inline bool task_is_real_time(const struct sched_task *task)
+{
+	return task->prio != INT32_MIN && task->prio < FIRST_NORMAL_PRIO;
+}
+
 static inline bool piece_is_spin(const struct piece *piece)
 {
 	return piece->spun > (piece->end - piece->start) / 2;
@@ -131,6 +137,11 @@ struct stalls {
 static inline int64_t stall_length(const struct stall *stall)
 {
 	return stall->least ?: stall->end - stall->start;
+}
+
+static inline bool stall_missed_deadline(const struct stall *stall)
+{
+	return stall->deadline && stall_length(stall) > stall->deadline;
 }
 
 /* Frees its path. */

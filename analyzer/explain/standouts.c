@@ -2,7 +2,7 @@
 
 #include "analyzer/explain/code_words.h"
 #include "analyzer/explain/platform_spans.h"
-#include "analyzer/explain/wording.h"
+#include "analyzer/explain/shares.h"
 
 /* Only its path shows whether a stall is routine, so candidates are followed in growing batches. */
 #define FIRST_BATCH 64
@@ -61,10 +61,11 @@ static enum rank rank_of(const struct stall *stall, int64_t *excess)
 	const struct platform_span *known = platform_span_of(stall);
 	int64_t length = stall_length(stall);
 
-	*excess = length - (stall->deadline && length > stall->deadline ? stall->deadline
-									: stall->usual.median);
-	if (stall->deadline && length > stall->deadline)
+	if (stall_missed_deadline(stall)) {
+		*excess = length - stall->deadline;
 		return MISSED_DEADLINE;
+	}
+	*excess = length - stall->usual.median;
 	/* What a loop does after its last cycle is no response. */
 	if (kind->deadline && stall->least)
 		return NOTHING_SPECIAL;

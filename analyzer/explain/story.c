@@ -1,6 +1,7 @@
 #include "analyzer/explain/story.h"
 
 #include "analyzer/explain/code_words.h"
+#include "analyzer/explain/piece_words.h"
 #include "analyzer/explain/wording.h"
 #include "util/uint128.h"
 

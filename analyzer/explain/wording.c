@@ -3,179 +3,12 @@
 #include <inttypes.h>
 
 #include "analyzer/explain/code_words.h"
+#include "analyzer/explain/piece_words.h"
 #include "analyzer/explain/platform_spans.h"
 #include "analyzer/machine/throttles.h"
-#include "analyzer/machine/wakers.h"
 
 /* A longer chain is told by its last thread only. */
 #define LINKS_TOLD_MAX 3
-
-static const struct {
-	const char *brief, *advice;
-} blind_spots[BLIND_SPOTS] = {
-	[BLIND_GAP] = { "events were lost",
-			"Events were lost; record with a larger buffer, or fewer events." },
-	[BLIND_SUSPEND] = { "the machine was suspended", "The machine was suspended." },
-	[BLIND_NO_SWITCHES] = { "no switches were recorded",
-				"The recording has no switches; record sched:sched_switch and sched:sched_waking on all CPUs." },
-	[BLIND_SWITCH_MISSING] = { "no switch shows what it did",
-				   "No switch shows what the thread did: the time lies before its first or after its last sched_switch, or one is missing." },
-	[BLIND_UNRECORDED_CPU] = { "perhaps on a CPU that was not recorded",
-				   "Some CPUs were not recorded, and the thread may have run there; record all CPUs." },
-	[BLIND_NO_WAKING] = { "asleep, and its waking was not recorded",
-			      "A waking was not recorded; record sched:sched_waking on all CPUs." },
-	[BLIND_NEVER_WOKEN] = { "still asleep when the recording ended",
-				"The thread was still asleep when the recording ended; record for longer." },
-	[BLIND_NEVER_RAN] = { "still waiting for a CPU when the recording ended",
-			      "The thread was still waiting for a CPU when the recording ended; record for longer." },
-	[BLIND_MOVED] = { "runnable, and nothing says on which CPU",
-			  "A runnable thread was moved between CPUs, and nothing says where it waited: it was moved more than once, or its sched:sched_wakeup was not recorded." },
-	[BLIND_WAKER_UNSURE] = { "asleep, and nothing names its waker",
-				 "Nothing names a waker; record sched:sched_waking, irq:irq_handler_entry and irq:irq_handler_exit." },
-	[BLIND_NO_CONTEXT] = { "asleep, until woken by a task or by an interrupt",
-			       "In this recording " NO_CONTEXT_ADVICE "." },
-	[BLIND_UNNAMED_INTERRUPT] = { "asleep, until woken by an interrupt",
-				      "An interrupt woke a thread, and nothing says which; record the events of 'ftally-record --for irq,periodic,io', "
-				      "among them irq:irq_handler_entry, timer:hrtimer_expire_entry and block:block_rq_complete." },
-	[BLIND_NO_TIMER_EVENTS] = { "asleep, until woken by the clock's interrupt",
-				    "The clock's interrupt woke a thread, and nothing says when its timer was due; record "
-				    "timer:hrtimer_start, timer:hrtimer_expire_entry and timer:hrtimer_expire_exit." },
-	[BLIND_TIMER_UNDATED] = { "asleep on a timer that may have been due",
-				  "Nothing says when a timer was due: it counts in ticks, or its timer:hrtimer_start was not recorded." },
-	[BLIND_KERNEL_INTERRUPT] = { "asleep, until woken by an IPI or by the kernel's housekeeping",
-				     "An IPI or a softirq of RCU or the scheduler woke a thread, and no event says who asked for it." },
-	[BLIND_HALF_A_HANDLER] = { "perhaps held up by an interrupt",
-				   "An interrupt handler's entry or exit is missing, so nothing says how long it ran." },
-	[BLIND_TOO_DEEP] = { "the chain goes on past the limit",
-			     "The chain is longer than the limit of 64 threads." },
-};
-
-const char *blind_spot_advice(enum blind_spot spot)
-{
-	return blind_spots[spot].advice;
-}
-
-static bool is_real_time(const struct sched_task *task)
-{
-	return task->prio != INT32_MIN && task->prio < FIRST_NORMAL_PRIO;
-}
-
-static void put_thread(struct text *text, const struct sched_task *task, bool with_priority)
-{
-	if (task->pid == PID_UNKNOWN) {
-		text_printf(text, "%s", task->comm ?: "an unknown thread");
-		return;
-	}
-	text_printf(text, "%s (%d", task->comm ?: "thread", task->pid);
-	if (with_priority && is_real_time(task) && task->prio < 0)
-		text_printf(text, ", deadline");
-	else if (with_priority && is_real_time(task))
-		text_printf(text, ", priority %d", FIRST_NORMAL_PRIO - 1 - task->prio);
-	text_printf(text, ")");
-}
-
-static void put_device(struct text *text, const struct piece *piece)
-{
-	if (is_network_input(piece->culprit.comm))
-		text_printf(text, "network input (%s)", piece->culprit.comm);
-	else if (piece->culprit.comm)
-		text_printf(text, "the device %s", piece->culprit.comm);
-	else
-		text_printf(text, "I/O");
-}
-
-static void put_limit(const struct piece *piece, struct text *text)
-{
-	const char *limit = piece->culprit.comm;
-
-	if (limit == limit_names[LIMIT_DEADLINE_RUNTIME])
-		text_printf(text, "throttled by its deadline runtime");
-	else if (limit == limit_names[LIMIT_RT_RUNTIME])
-		text_printf(text, "throttled by the rt runtime, sched_rt_runtime_us");
-	else
-		text_printf(text, "throttled%s%s", limit ? " by " : "", limit ?: "");
-}
-
-void word_piece(const struct piece *piece, struct text *text)
-{
-	switch (piece->cause) {
-	case CAUSE_RUNNING:
-		text_printf(text,
-			    piece_is_spin(piece) ? "running, in a wait for a lock" : "running");
-		break;
-	case CAUSE_PREEMPTED:
-		text_printf(text, piece->is_before_waking
-					  ? "due, but its interrupt was held back behind "
-					  : "preempted by ");
-		put_thread(text, &piece->culprit, true);
-		text_printf(text, " on CPU %u", piece->cpu);
-		break;
-	case CAUSE_IRQ:
-		text_printf(text, "held up by the interrupt '%s' on CPU %u",
-			    piece->culprit.comm ?: "with no name", piece->cpu);
-		break;
-	case CAUSE_IDLE:
-		text_printf(text, "due to run, while CPU %u was idle", piece->cpu);
-		break;
-	case CAUSE_TIMER:
-		text_printf(text, piece->is_blocked
-					  ? "kept waiting by the kernel, until a timer was due"
-					  : "asleep, until its timer was due");
-		break;
-	case CAUSE_IO:
-		text_printf(text, "waiting for ");
-		put_device(text, piece);
-		break;
-	case CAUSE_THROTTLED:
-		put_limit(piece, text);
-		break;
-	case CAUSE_UNKNOWN:
-		text_printf(text, "unknown: %s", blind_spots[piece->blind_spot].brief);
-		break;
-	}
-}
-
-void word_link(const struct link *link, struct text *text)
-{
-	static const char *const leads[] = {
-		[LINK_STALLED] = "",
-		[LINK_WAKER] = ", until woken by ",
-		[LINK_PROBABLE_WAKER] = ", until probably woken by ",
-		[LINK_HOLDER] = "spinning for a lock held by ",
-		[LINK_PARENT] = "not yet started by ",
-		[LINK_TIMER] = "asleep with its timer due, which waited for ",
-		[LINK_INTERRUPT] = "asleep after its interrupt came, which waited for ",
-	};
-
-	if (link->kind == LINK_WAKER || link->kind == LINK_PROBABLE_WAKER) {
-		text_printf(text, "asleep");
-		word_sleep_place(&link->waited_in, text);
-	}
-	text_printf(text, "%s", leads[link->kind]);
-	put_thread(text, &link->who, true);
-}
-
-struct shares main_cause(const struct stall *stall)
-{
-	SCOPED(free) struct shares culprits = shares_by_culprit(stall);
-	SCOPED(free) struct shares places = shares_by_link(stall);
-
-	VECTOR_EACH(place, &places) {
-		const struct piece *piece = &place->piece, *wanted = &culprits.at->piece;
-
-		if (piece->cause != wanted->cause || piece->culprit.pid != wanted->culprit.pid ||
-		    piece->culprit.comm != wanted->culprit.comm)
-			continue;
-
-		/* The sentence names one thread on the path, so it has that thread's time only. */
-		struct shares parts = shares_like(stall, piece, true);
-
-		VECTOR_EACH(part, &parts)
-			part->piece.link = piece->link;
-		return parts;
-	}
-	return (struct shares){ 0 };
-}
 
 /* Whether the chain down to LINK rests on --assume-wakers. */
 static bool is_assumed(const struct stall *stall, uint32_t link)
@@ -227,7 +60,7 @@ static bool is_inversion(const struct stall *stall, const struct piece *piece)
 	const struct sched_task *stalled = &stall->links.at->who;
 
 	return piece->cause == CAUSE_PREEMPTED && !piece->is_before_waking && piece->link &&
-	       is_real_time(stalled) && piece->culprit.prio > stalled->prio;
+	       task_is_real_time(stalled) && piece->culprit.prio > stalled->prio;
 }
 
 static const char *verdict(const struct stall *stall, const struct shares *main)
@@ -295,7 +128,7 @@ static void put_verdict(const struct stall *stall, const struct shares *main, st
 		word_work(stall, main, text);
 	} else {
 		text_printf(text, "%s was ", piece->link ? "a thread that it needed" : "it");
-		put_limit(piece, text);
+		word_limit(piece, text);
 	}
 }
 
@@ -308,7 +141,7 @@ static void put_stall(const struct stall *stall, struct text *text)
 			    stall->least ? "at least " : "", duration_text(stall_length(stall)).at);
 		return;
 	}
-	put_thread(text, &(struct sched_task){ stall->comm, stall->pid }, false);
+	word_thread(text, &(struct sched_task){ stall->comm, stall->pid }, false);
 	if (!kind) {
 		text_printf(text, " over %s", duration_text(stall->end - stall->start).at);
 		return;
@@ -353,7 +186,7 @@ void word_standing(const struct stall *stall, struct text *text)
 {
 	const struct platform_span *known = platform_span_of(stall);
 
-	if (stall->deadline && stall_length(stall) > stall->deadline)
+	if (stall_missed_deadline(stall))
 		text_printf(text, "Its deadline was %s.", duration_text(stall->deadline).at);
 	else if (known && stall_length(stall) > known->slow)
 		text_printf(text, "That is %s.", known->what);
@@ -377,7 +210,7 @@ static void put_chain(const struct stall *stall, uint32_t index, struct text *te
 	if (link->depth > LINKS_TOLD_MAX) {
 		text_printf(text, "Through %u other threads, it %swaited for ", link->depth - 1,
 			    is_assumed(stall, index) ? "probably " : "");
-		put_thread(text, &link->who, false);
+		word_thread(text, &link->who, false);
 		return;
 	}
 	if (link->depth > 1)
@@ -390,7 +223,7 @@ static void put_chain(const struct stall *stall, uint32_t index, struct text *te
 		text_printf(text, " for");
 	}
 	text_printf(text, " ");
-	put_thread(text, &link->who, false);
+	word_thread(text, &link->who, false);
 }
 
 static void put_preemption(const struct stall *stall, const struct shares *main, const char *time,
@@ -401,14 +234,14 @@ static void put_preemption(const struct stall *stall, const struct shares *main,
 	if (looks_throttled(stall, main)) {
 		text_printf(text, "%swaited %s for CPU %u while ", piece->link ? "" : "It ", time,
 			    piece->cpu);
-		put_thread(text, &piece->culprit, false);
+		word_thread(text, &piece->culprit, false);
 		text_printf(text, " ran there");
 		return;
 	}
 	if (piece->is_before_waking)
 		text_printf(text, "%swas due for %s before its interrupt came, while ",
 			    piece->link ? "" : "It ", time);
-	put_thread(text, &piece->culprit, false);
+	word_thread(text, &piece->culprit, false);
 	if (piece->is_before_waking)
 		text_printf(text, " had CPU %u", piece->cpu);
 	else
@@ -427,7 +260,8 @@ static const char *why_it_got_ahead(const struct stall *stall, const struct shar
 	if (looks_throttled(stall, main))
 		return " The fair scheduler seldom lets such a task run for that long, so a cgroup's cpu.max is the "
 		       "likelier cause, and that task may only have used the free CPU.";
-	if (!is_real_time(&stall->links.at[piece->link].who) || is_real_time(&piece->culprit))
+	if (!task_is_real_time(&stall->links.at[piece->link].who) ||
+	    task_is_real_time(&piece->culprit))
 		return "";
 	if (piece->was_preempted)
 		return " A normal task takes the CPU from a real-time one through the kernel's fair server or RT throttling.";
@@ -444,7 +278,7 @@ static void put_throttling(const struct shares *main, const char *time, struct t
 	const char *limit = piece->culprit.comm;
 
 	text_printf(text, "was ");
-	put_limit(piece, text);
+	word_limit(piece, text);
 	text_printf(text, "%s for %s", limit == limit_names[LIMIT_RT_RUNTIME] ? "," : "", time);
 	if (piece->code.cgroup && limit != limit_names[LIMIT_DEADLINE_RUNTIME] &&
 	    limit != limit_names[LIMIT_RT_RUNTIME])
@@ -464,7 +298,7 @@ static void put_other_throttling(const struct stall *stall, struct text *text)
 		SCOPED(free) struct shares parts = shares_like(stall, &place->piece, true);
 
 		text_printf(text, " Besides, ");
-		put_thread(text, &stall->links.at[place->piece.link].who, false);
+		word_thread(text, &stall->links.at[place->piece.link].who, false);
 		text_printf(text, " ");
 		put_throttling(&parts, duration_text(shares_time(&parts)).at, text);
 		text_printf(text, ".");
@@ -482,7 +316,7 @@ static void put_sender(const struct shares *main, struct text *text)
 		return;
 	text_printf(text, piece->cause == CAUSE_IO ? " If the sender is on this machine, it may be "
 						   : " The waker may be ");
-	put_thread(text, &piece->sender, false);
+	word_thread(text, &piece->sender, false);
 	text_printf(text, piece->cause == CAUSE_IO
 				  ? ", which had the CPU when the packet came."
 				  : ", which was running then; --assume-wakers follows it.");
@@ -521,7 +355,7 @@ static void put_followed_thread(const struct stall *stall, struct text *text)
 	text_printf(text, known && known->names_package && stall->pid != stall->ended_by.pid
 				  ? "The app's main thread is "
 				  : "The thread that ended it is ");
-	put_thread(text, &(struct sched_task){ stall->comm, stall->pid }, false);
+	word_thread(text, &(struct sched_task){ stall->comm, stall->pid }, false);
 	text_printf(text, ". ");
 }
 
@@ -556,7 +390,7 @@ static void put_cause(const struct stall *stall, const struct shares *main, stru
 		break;
 	case CAUSE_IO:
 		text_printf(text, "waited %s for ", time.at);
-		put_device(text, piece);
+		word_device(piece, text);
 		word_code(main, text);
 		break;
 	case CAUSE_THROTTLED:
@@ -564,7 +398,7 @@ static void put_cause(const struct stall *stall, const struct shares *main, stru
 		break;
 	case CAUSE_UNKNOWN:
 		text_printf(text, "For %s the cause is unknown (%s)", time.at,
-			    blind_spots[piece->blind_spot].brief);
+			    blind_spot_brief(piece->blind_spot));
 		break;
 	}
 }
@@ -595,7 +429,7 @@ void word_main_cause(const struct stall *stall, struct text *text)
 		word_span(stall, &main, &span);
 	if (span.count && piece->link && is_own_span(stall, main_span(&main))) {
 		text_printf(text, " Meanwhile ");
-		put_thread(text, &stall->links.at->who, false);
+		word_thread(text, &stall->links.at->who, false);
 		text_printf(text, " was%s.", span.at);
 	} else if (span.count) {
 		text_printf(text, " That was%s.", span.at);

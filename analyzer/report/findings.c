@@ -1,5 +1,6 @@
 #include "analyzer/report/findings.h"
 
+#include "analyzer/explain/piece_words.h"
 #include "analyzer/explain/shares.h"
 #include "analyzer/explain/standouts.h"
 #include "analyzer/explain/wording.h"
