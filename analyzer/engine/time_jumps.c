@@ -36,17 +36,7 @@ struct error *time_jumps_check(struct trace *trace, const struct settings *setti
 				   .progress = settings->progress };
 
 	type_set_add(&request.wanted, EVENT_RECORD);
-
-	/* The tables were made from what the last pass found, so that has to stay. */
-	struct pass_summary found = trace->recording->found;
-
-	trace->recording->found.cpus.at = NULL;
-
-	struct error *error = reader_read(trace->reader, &request);
-
-	free(trace->recording->found.cpus.at);
-	trace->recording->found = found;
-	TRY(error);
+	TRY(trace_read_aside(trace, &request));
 	if (jumps.total <= (jumps.previous - start) / 2)
 		return NULL;
 

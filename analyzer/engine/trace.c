@@ -54,6 +54,20 @@ void trace_destroy(struct trace *trace)
 	free(trace);
 }
 
+struct error *trace_read_aside(struct trace *trace, const struct request *request)
+{
+	struct recording *recording = trace->recording;
+	struct pass_summary found = recording->found;
+
+	recording->found = (struct pass_summary){ 0 };
+
+	struct error *error = reader_read(trace->reader, request);
+
+	free(recording->found.cpus.at);
+	recording->found = found;
+	return error;
+}
+
 struct error *trace_error(const struct trace *trace, struct error *error)
 {
 	return error_wrap(error, "cannot analyze '%s'", trace->path);

@@ -24,6 +24,9 @@ struct error *trace_open(const char *path, const struct settings *settings,
 void trace_destroy(struct trace *trace);
 DEFINE_SCOPED(trace)
 
+/* A pass that leaves the recording's `found` as it is, since tables were made from that. */
+struct error *trace_read_aside(struct trace *trace, const struct request *request) MUST_CHECK;
+
 /* Puts the trace's name in front of ERROR, which may be NULL. */
 struct error *trace_error(const struct trace *trace, struct error *error) MUST_CHECK;
 

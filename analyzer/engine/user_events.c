@@ -6,21 +6,12 @@
 #define RECORDS_LISTED 1000
 #define FIELDS_LISTED_MAX 200
 
-static struct error *read_aside(struct trace *trace, struct type_set wanted, void *context,
-				struct error *(*consume)(void *, const struct event *, size_t))
+static struct error *read_examples(struct trace *trace, struct type_set wanted, void *context,
+				   struct error *(*consume)(void *, const struct event *, size_t))
 {
-	struct recording *recording = trace->recording;
-	struct pass_summary found = recording->found;
-
-	recording->found = (struct pass_summary){ 0 };
-
-	struct error *error = reader_read(
-		trace->reader, &(struct request){ wanted, .is_for_examples = true, .threads = 1,
-						  .context = context, .consume = consume });
-
-	free(recording->found.cpus.at);
-	recording->found = found;
-	return error;
+	return trace_read_aside(trace,
+				&(struct request){ wanted, .is_for_examples = true, .threads = 1,
+						   .context = context, .consume = consume });
 }
 
 struct reading {
@@ -62,7 +53,7 @@ struct error *user_event_read(struct trace *trace, const struct user_event *even
 		error = tracepoints_add(list, parts.at[i].tracepoint);
 	}
 	user_record_init(&reading.record, event, trace->recording);
-	error = error ?: read_aside(trace, wanted, &reading, take_records);
+	error = error ?: read_examples(trace, wanted, &reading, take_records);
 	list->count = listed;
 	return reading.has_enough ? NULL : TAKE(error);
 }
@@ -136,7 +127,7 @@ char *user_event_suggest(struct trace *trace, const struct tracepoint *tracepoin
 	struct map met;
 
 	map_init(&met, 1, sizeof(uint64_t));
-	error_destroy(read_aside(trace, type_set_of(EVENT_RECORD), &met, note_names));
+	error_destroy(read_examples(trace, type_set_of(EVENT_RECORD), &met, note_names));
 	MAP_EACH(uint64_t, each, &met) {
 		const char *name = (const char *)(uintptr_t)*map_key(&met, each);
 
