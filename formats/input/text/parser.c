@@ -145,33 +145,33 @@ static void add_record(struct parser *parser, const struct event *origin, const 
 	event->record.period = period;
 }
 
-static struct stack_trace read_sample_stack(struct parser *parser, const struct event_name *label,
-					    struct scan body)
+/* The stack in the lines below a record, or for a sample with none, the function in its BODY. */
+static struct stack_trace read_stack(struct parser *parser, const struct line_prefix *head,
+				     const struct event_name *label, struct scan body)
 {
-	struct stack_trace stack = stack_lines_read(&parser->stacks, &parser->lines,
-						    &parser->pass->source, FRAMES_OF_PERF);
+	bool is_perf = head->layout >= LAYOUT_PERF;
+
+	if (!is_perf && !event_is_kernel_stack(label->name))
+		return (struct stack_trace){ NULL };
+
+	struct stack_trace stack =
+		stack_lines_read(&parser->stacks, &parser->lines, &parser->pass->source,
+				 is_perf ? FRAMES_OF_PERF : FRAMES_OF_FTRACE);
 
 	stack.is_cpu_sample = label->is_cpu_sample;
-	if (parser->request->wants_symbols && !stack.frames && !stack.user_frames)
+	if (is_perf && parser->request->wants_symbols && !stack.frames && !stack.user_frames)
 		perf_frames_read_own(&parser->stacks.perf, body, &stack);
 	return stack;
 }
 
-static void end_record(struct parser *parser, const struct line_prefix *head,
-		       const struct event_name *label, struct scan body, const struct event *origin)
+static void end_record(struct batch *batch, const struct line_prefix *head, const char *name,
+		       const struct event *origin, const struct stack_trace *stack)
 {
-	struct batch *batch = &parser->piece->batch;
-	struct stack_trace stack = { NULL };
-
-	if (head->layout >= LAYOUT_PERF) {
-		stack = read_sample_stack(parser, label, body);
-		batch_end_sample(batch, origin, &stack);
-		return;
-	}
-	if (event_is_kernel_stack(label->name))
-		stack = stack_lines_read(&parser->stacks, &parser->lines, &parser->pass->source,
-					 FRAMES_OF_FTRACE);
-	batch_end_ring_record(batch, origin, label->name, (uintptr_t)head->instance, stack.frames);
+	if (head->layout >= LAYOUT_PERF)
+		batch_end_sample(batch, origin, stack);
+	else
+		batch_end_ring_record(batch, origin, name, (uintptr_t)head->instance,
+				      stack->frames);
 }
 
 static void add_marker(struct parser *parser, const struct event *origin, struct scan text)
@@ -406,13 +406,18 @@ static bool take_record(struct parser *parser, const struct line_prefix *head,
 
 	bool is_whole = add_events(parser, label, &origin, body);
 	struct piece_cpu *summary = count_record(parser, origin.cpu, origin.time);
+	bool wants_sample =
+		label->is_cpu_sample && batch_wants(batch, parser->request, EVENT_CPU_SAMPLE);
+	bool wants_end = request_wants(parser->request, EVENT_RECORD_END);
+	struct stack_trace stack = { NULL };
 
-	if (label->is_cpu_sample && batch_wants(batch, parser->request, EVENT_CPU_SAMPLE))
-		batch_add(batch, &origin, EVENT_CPU_SAMPLE)->stack =
-			read_sample_stack(parser, label, body);
+	if (wants_sample || wants_end)
+		stack = read_stack(parser, head, label, body);
+	if (wants_sample)
+		batch_add(batch, &origin, EVENT_CPU_SAMPLE)->stack = stack;
 	add_record(parser, &origin, label->name, label->period);
-	if (request_wants(parser->request, EVENT_RECORD_END))
-		end_record(parser, head, label, body, &origin);
+	if (wants_end)
+		end_record(batch, head, label->name, &origin, &stack);
 	/* An event that cannot be read is a lost one, at a time that is known exactly. */
 	if (!is_whole && origin.cpu != CPU_UNKNOWN) {
 		add_gap(parser, &origin, origin.time, label->types);
