@@ -92,12 +92,7 @@ static const char *main_function(const struct shares *parts)
 
 void word_code(const struct shares *parts, struct text *text)
 {
-	SCOPED(free) struct shares sums = shares_sum(parts, BY_ACTIVITY);
-	int64_t time = shares_time(parts), least = time / LISTED_FRACTION;
-	const char *function = main_function(parts);
-	size_t listed = 0;
-
-	if (!sums.count)
+	if (!parts->count)
 		return;
 	if (parts->at->piece.cause != CAUSE_RUNNING && parts->at->piece.cause != CAUSE_PREEMPTED) {
 		struct share most = most_of(parts, BY_ACTIVITY | BY_SYMBOL);
@@ -108,6 +103,12 @@ void word_code(const struct shares *parts, struct text *text)
 			word_sleep_place(&most.piece.code, text);
 		return;
 	}
+
+	SCOPED(free) struct shares sums = shares_sum(parts, BY_ACTIVITY);
+	int64_t time = shares_time(parts), least = time / LISTED_FRACTION;
+	const char *function = main_function(parts);
+	size_t listed = 0;
+
 	VECTOR_EACH(sum, &sums) {
 		const struct code *code = &sum->piece.code;
 
