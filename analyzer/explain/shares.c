@@ -146,6 +146,8 @@ struct shares main_cause(const struct stall *stall)
 	SCOPED(free) struct shares culprits = shares_by_culprit(stall);
 	SCOPED(free) struct shares places = shares_by_link(stall);
 
+	if (!culprits.count)
+		return (struct shares){ 0 };
 	VECTOR_EACH(place, &places) {
 		const struct piece *piece = &place->piece, *wanted = &culprits.at->piece;
 
