@@ -3,7 +3,6 @@
 #include <sys/auxv.h>
 
 #define FIRST_BITS 8
-#define FIRST_SLOTS (1U << FIRST_BITS)
 
 /* Short probes matter most in a small map, and memory in a large one. */
 #define SPARSE_SLOTS_MAX 65536
@@ -23,17 +22,27 @@ uint64_t map_seed(void)
 	return seed;
 }
 
-void map_init(struct map *map, unsigned int key_words, size_t value_size)
+static void init_with(struct map *map, unsigned int bits, unsigned int key_words, size_t value_size)
 {
 	*map = (struct map){
-		.mask = FIRST_SLOTS - 1,
-		.room = room_in(FIRST_SLOTS),
-		.shift = 64 - FIRST_BITS,
+		.mask = (1U << bits) - 1,
+		.room = room_in(1U << bits),
+		.shift = 64 - bits,
 		.key_words = key_words,
 		.entry_words = 1 + key_words + (MAX(value_size, 1) + 7) / 8,
 		.seed = map_seed(),
 	};
-	map->entries = xcalloc(FIRST_SLOTS, map->entry_words * sizeof(uint64_t));
+	map->entries = xcalloc(map->mask + 1, map->entry_words * sizeof(uint64_t));
+}
+
+void map_init(struct map *map, unsigned int key_words, size_t value_size)
+{
+	init_with(map, FIRST_BITS, key_words, value_size);
+}
+
+void map_init_small(struct map *map, unsigned int key_words, size_t value_size)
+{
+	init_with(map, 3, key_words, value_size);
 }
 
 void map_deinit(struct map *map)

@@ -28,6 +28,8 @@ struct map {
 /* A seed for map_hash() that changes from run to run. */
 uint64_t map_seed(void);
 void map_init(struct map *map, unsigned int key_words, size_t value_size);
+/* For one of very many maps, of which most stay nearly empty. */
+void map_init_small(struct map *map, unsigned int key_words, size_t value_size);
 void map_deinit(struct map *map);
 void map_clear(struct map *map);
 void map_grow(struct map *map);

@@ -1,40 +1,20 @@
 /* ftally explain: finds stalls, and says why they took so long. */
-#include "analyzer/cli/command.h"
+#include "analyzer/cli/explain_command.h"
+
 #include "analyzer/cli/help.h"
 #include "analyzer/engine/kallsyms_file.h"
 #include "analyzer/engine/run.h"
 #include "analyzer/explain/explain.h"
-#include "analyzer/explain/piece_table.h"
 #include "analyzer/explain/piece_words.h"
 #include "analyzer/explain/selection.h"
 #include "analyzer/explain/standouts.h"
 #include "analyzer/explain/story.h"
 #include "analyzer/machine/stacks.h"
 #include "analyzer/tables/option_sets.h"
-#include "formats/output/writer.h"
 
 #define SUMMARY "why the worst stalls took so long"
 #define DEFAULT_WORST 3
 #define DEFAULT_FINDINGS 5
-
-struct explaining {
-	struct settings settings;
-	const struct analysis *table; /* NULL for all that have stalls */
-	struct query_text choice;
-	struct conditions_typed where;
-	int64_t pid; /* 0 unless the user named a thread */
-	bool total, relative, strict, assumes_wakers;
-	const char *by, *trace, *output;
-	const struct output_format *format; /* NULL for sentences */
-	const struct time_unit *unit;
-
-	VECTOR(struct query *) queries;
-	struct stalls stalls;
-	bool is_calm; /* nothing stands out */
-	struct query *piece_query;
-	struct piece_totals *totals;
-	int64_t unknown[BLIND_SPOTS];
-};
 
 static void explaining_scope_end(struct explaining *explaining)
 {
@@ -42,6 +22,8 @@ static void explaining_scope_end(struct explaining *explaining)
 		query_destroy(*query);
 	free(explaining->queries.at);
 	free(explaining->where.at);
+	free(explaining->runs[SIDE_BASE].at);
+	free(explaining->runs[SIDE_NEW].at);
 	stalls_scope_end(&explaining->stalls);
 	piece_totals_scope_end(&explaining->totals);
 	query_scope_end(&explaining->piece_query);
@@ -65,7 +47,7 @@ static struct error *set_table(void *target, const char *value)
 	SCOPED(free) struct text names = tables_with_stalls();
 
 	explaining->table = analysis_find(value);
-	if (explaining->table && explaining->table->stall)
+	if (explaining->table && (explaining->table->stall || text_equal(value, CPU_TIME_SPLIT)))
 		return NULL;
 	return error_new("'%s' is no table of stalls; those are %s", value, names.at);
 }
@@ -99,9 +81,17 @@ static struct error *set_trace(void *target, const char *value)
 {
 	struct explaining *explaining = target;
 
-	if (explaining->trace)
-		return error_new("explain takes one trace");
-	explaining->trace = value;
+	*VECTOR_PUSH(&explaining->runs[explaining->has_vs]) = value;
+	return NULL;
+}
+
+static struct error *start_new_runs(void *target, UNUSED const char *value)
+{
+	struct explaining *explaining = target;
+
+	if (explaining->has_vs)
+		return error_new("it is given twice");
+	explaining->has_vs = true;
 	return NULL;
 }
 
@@ -117,6 +107,10 @@ static const struct flag choice_flags[] = {
 	{ "where", 0, "KEY=MATCH", "choose by a key of the --of table; may be repeated",
 	  add_condition, TYPED(where) },
 	{ "pid", 0, "N", "explain this thread from --from to --to instead", set_pid },
+	{ "vs", 0, NULL, "stands between base runs and new ones: say why those got slower",
+	  start_new_runs },
+	{ "vs-rest", 0, NULL,
+	  "say why the chosen stalls are slower than the others of their subject", TYPED(vs_rest) },
 	{ "assume-wakers", 0, NULL,
 	  "where nothing tells a task's wakeups from an interrupt's, follow the task",
 	  TYPED(assumes_wakers) },
@@ -163,10 +157,44 @@ static void add_table_options(struct flag_groups *groups, struct settings *setti
 	flag_groups_add(groups, symbol_flags, settings);
 }
 
+static struct error *check_sides(const struct explaining *explaining)
+{
+	const char *flag = explaining->has_vs ? "--vs" : "--vs-rest";
+
+	if (!explaining->has_vs && explaining->runs[SIDE_BASE].count > 1)
+		return error_new("explain takes one trace, or runs before and after --vs");
+	if (!explaining->has_vs && explaining->table && !explaining->table->stall) {
+		SCOPED(free) struct text names = tables_with_stalls();
+
+		return error_new(
+			"--of: '%s' is no table of stalls; those are %s. It goes with --vs",
+			explaining->table->name, names.at);
+	}
+	if (!explaining->has_vs && !explaining->vs_rest)
+		return NULL;
+	if (explaining->pid || explaining->total || explaining->relative ||
+	    (explaining->format && text_equal(explaining->format->name, "folded")))
+		return error_new(
+			"%s does not go with --pid, --total, --relative or --format folded", flag);
+	if (!explaining->table && (explaining->vs_rest || explaining->choice.has_longer_than))
+		return error_new("%s needs --of, to say which stalls are meant",
+				 explaining->vs_rest ? flag : "with --vs, --longer-than");
+	if (explaining->has_vs &&
+	    (explaining->vs_rest || explaining->choice.worst || explaining->strict))
+		return error_new(
+			"--vs compares all stalls, and does not go with --vs-rest, --worst or --strict");
+	if (explaining->has_vs &&
+	    (!explaining->runs[SIDE_BASE].count || !explaining->runs[SIDE_NEW].count))
+		return error_new(
+			"--vs needs runs on both sides: ftally explain BASE... --vs NEW...");
+	return NULL;
+}
+
 static struct error *check_choice(const struct explaining *explaining)
 {
 	const struct query_text *choice = &explaining->choice;
 
+	TRY(check_sides(explaining));
 	if (explaining->pid && (explaining->table || choice->worst || choice->has_longer_than ||
 				explaining->where.count))
 		return error_new(
@@ -215,9 +243,6 @@ static struct error *make_queries(struct explaining *explaining)
 		*VECTOR_PUSH(&explaining->queries) = query;
 		return NULL;
 	}
-	choice->where = explaining->where.at;
-	choice->where_count = explaining->where.count;
-	choice->settings = &explaining->settings;
 	if (!choice->worst)
 		choice->worst = choice->has_longer_than ? WORST_MAX
 				: explaining->table	? DEFAULT_WORST
@@ -241,8 +266,6 @@ static struct error *find_stalls(struct explaining *explaining, struct results *
 
 	for (struct answer *answer = results->answers;
 	     answer < results->answers + results->answer_count; answer++) {
-		size_t before = explaining->stalls.count;
-
 		if (!answer->tally)
 			continue;
 
@@ -256,10 +279,7 @@ static struct error *find_stalls(struct explaining *explaining, struct results *
 						.end = window->end,
 						.pid = (int32_t)explaining->pid };
 		else
-			stalls_add(&explaining->stalls, answer->tally);
-		if (explaining->stalls.count - before == WORST_MAX)
-			return error_new("the stalls pass the limit of %d; raise --longer-than",
-					 WORST_MAX - 1);
+			TRY(stalls_add_all(&explaining->stalls, answer->tally));
 	}
 	if (has_table)
 		return NULL;
@@ -336,9 +356,6 @@ static struct error *write_rows(struct explaining *explaining, int64_t start, st
 {
 	const struct output_format *format = explaining->format;
 
-	if (format->for_spreadsheet && !explaining->unit)
-		TRY(time_unit_find("ms", &explaining->unit));
-
 	SCOPED(table_sink) struct table_sink *sink = format->create(output, explaining->unit);
 
 	if (explaining->is_calm && explaining->stalls.count)
@@ -410,17 +427,22 @@ static void print_help(const struct flag_group *groups, struct output *output)
 
 	output_printf(
 		output,
-		"Usage: ftally explain [OPTIONS] [TRACE]\n\nSays " SUMMARY
+		"Usage: ftally explain [OPTIONS] [TRACE | BASE... --vs NEW...]\n\nSays " SUMMARY
 		", by following the threads that they waited for.\n"
 		"A stall is a stretch of one of the tables %s.\n"
 		"TRACE is ./trace.dat by default, and - is standard input. It is read once,\n"
-		"unless a key needs an earlier pass or its end shows that a table needs another.\n\n",
+		"unless a key needs an earlier pass or its end shows that a table needs another.\n"
+		"With --vs it says why runs got slower. They are traces, metrics files or folders\n"
+		"of them, --of also takes rt, and --by defaults to span,cause,culprit_comm.\n\n",
 		names.at);
 	flags_describe(groups, output);
 	output_text(output,
 		    "\nExamples:\n  ftally explain run.dat\n      what stands out, and its causes\n"
 		    "  ftally explain --of locks --longer-than 1ms --total --format table run.dat\n"
-		    "      the culprits of all long waits for a btrfs lock\n");
+		    "      the culprits of all long waits for a btrfs lock\n"
+		    "  ftally explain before/ --vs after/\n      what got slower, and why\n"
+		    "  ftally explain --of spans --where name=frame --worst 5 --vs-rest run.dat\n"
+		    "      what makes the slow frames slow\n");
 }
 
 static struct error *explain_main(int argc, char **argv, enum status *status)
@@ -441,17 +463,26 @@ static struct error *explain_main(int argc, char **argv, enum status *status)
 	struct command_line line = { "explain", groups.at, set_trace, &explaining };
 
 	TRY(flags_parse(&line, argc, argv));
-	explaining.trace = explaining.trace ?: DEFAULT_TRACE;
+	explaining.trace = explaining.runs->count ? explaining.runs->at[0] : DEFAULT_TRACE;
+	explaining.choice.where = explaining.where.at;
+	explaining.choice.where_count = explaining.where.count;
+	explaining.choice.settings = &explaining.settings;
 	if (line.wants_help) {
 		TRY(output_open(NULL, &output));
 		print_help(groups.at, output);
 		return output_commit(output);
 	}
 	TRY(check_choice(&explaining));
-	TRY(plan_rows(&explaining));
-	TRY(make_queries(&explaining));
+	if (explaining.format && explaining.format->for_spreadsheet && !explaining.unit)
+		TRY(time_unit_find("ms", &explaining.unit));
+	if (!explaining.has_vs && !explaining.vs_rest)
+		TRY(plan_rows(&explaining));
+	if (!explaining.has_vs)
+		TRY(make_queries(&explaining));
 	TRY(output_open(explaining.output, &output));
-	TRY(explain(&explaining, output, status));
+	TRY(explaining.has_vs	 ? explain_vs(&explaining, output)
+	    : explaining.vs_rest ? explain_vs_rest(&explaining, output, status)
+				 : explain(&explaining, output, status));
 	return output_commit(output);
 }
 

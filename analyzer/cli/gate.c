@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "analyzer/cli/help.h"
+#include "analyzer/diff/gate_why.h"
 #include "analyzer/gate/run_options.h"
 #include "analyzer/report/comparison_page.h"
 #include "analyzer/report/gate_workbook.h"
@@ -39,30 +40,14 @@ static struct error *set_format(void *target, const char *name)
 	return error_new("'%s' is not a format of the gate; they are %s", name, list.at);
 }
 
-/* Each warning about the runs' recordings, once. */
-static void take_trace_warnings(struct loader *loader, struct notes *notes)
-{
-	progress_clear();
-	VECTOR_EACH(warning, &loader->trace_warnings) {
-		if (warning->others)
-			notes_add(notes, "'%s' and %zu more: %s", warning->trace, warning->others,
-				  warning->text);
-		else
-			notes_add(notes, "'%s': %s", warning->trace, warning->text);
-		free(warning->text);
-		free(warning->trace);
-	}
-	loader->trace_warnings.count = 0;
-}
-
 void gate_job_scope_end(struct gate_job *job)
 {
 	SCOPED(notes) struct notes left = { 0 };
 
 	/* Any that are left came before an error, and may explain it. */
-	take_trace_warnings(&job->loader, &left);
+	progress_clear();
+	loader_take_warnings(&job->loader, &left);
 	print_warnings(NULL, &left);
-	free(job->loader.trace_warnings.at);
 	comparison_destroy(job->comparison);
 	policy_scope_end(&job->policy);
 	user_metrics_release(job);
@@ -221,7 +206,8 @@ struct error *gate_end_loading(struct gate_job *job, const struct samples *group
 {
 	TRY(policy_settle(&job->policy));
 	TRY(runs_check_alike(groups, count, &job->settings, job->loader.warnings));
-	take_trace_warnings(&job->loader, job->loader.warnings);
+	progress_clear();
+	loader_take_warnings(&job->loader, job->loader.warnings);
 	return NULL;
 }
 
@@ -297,11 +283,19 @@ struct error *gate_show(const struct gate_job *job, struct showing *showing, enu
 	return NULL;
 }
 
+bool gate_tells_why(const struct gate_job *job)
+{
+	return job->loader.causes == CAUSES_LATER && job->format->show != show_csv;
+}
+
 struct error *gate_decide(struct gate_job *job, enum status *status)
 {
 	comparison_judge(job->comparison, &job->policy);
 
 	SCOPED(showing) struct showing showing = showing_of_comparison(job->comparison);
 
+	if (gate_tells_why(job))
+		comparison_why(&job->loader, job->comparison, &showing.why);
+	progress_clear();
 	return gate_show(job, &showing, status);
 }

@@ -58,6 +58,8 @@ struct error *gate_load(struct gate_job *job) MUST_CHECK;
 /* Once the COUNT GROUPS of runs are read: checks them, and adds their warnings to the result's. */
 struct error *gate_end_loading(struct gate_job *job, const struct samples *groups,
 			       size_t count) MUST_CHECK;
+/* Whether the command and its format say why something changed. */
+bool gate_tells_why(const struct gate_job *job);
 /* Judges the runs, and writes the result. */
 struct error *gate_decide(struct gate_job *job, enum status *status) MUST_CHECK;
 /* Writes what is judged already. SHOWING gets its output and its options from JOB. */

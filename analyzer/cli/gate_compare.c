@@ -41,6 +41,7 @@ static struct error *compare_main(int argc, char **argv, enum status *status)
 	TRY(gate_parse(&job, &usage, argc, argv, &done));
 	if (done)
 		return NULL;
+	job.loader.causes = CAUSES_LATER;
 	if (!job.runs[SIDE_BASE].count || !job.runs[SIDE_NEW].count)
 		return error_new(
 			"'compare' needs runs on both sides of --vs: ftally compare BASE... --vs NEW...");

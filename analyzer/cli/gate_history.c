@@ -1,6 +1,7 @@
 #include <sys/stat.h>
 
 #include "analyzer/cli/gate.h"
+#include "analyzer/diff/gate_why.h"
 #include "analyzer/gate/history_judge.h"
 
 static const struct flag history_flags[] = {
@@ -109,12 +110,16 @@ static struct error *history_main(int argc, char **argv, enum status *status)
 		TRY(find_since(builds, job.since, &history.since));
 	history.names = builds->at;
 	job.loader.warnings = &history.warnings;
+	job.loader.causes = CAUSES_LATER;
 	warn_of_shell_order(builds, &history.warnings);
 	TRY(load_builds(&job, &history));
 	history_judge(&history, &job.policy);
 
 	SCOPED(showing) struct showing showing = showing_of_history(&history);
 
+	if (gate_tells_why(&job))
+		history_why(&job.loader, &history, &showing.why);
+	progress_clear();
 	return gate_show(&job, &showing, status);
 }
 

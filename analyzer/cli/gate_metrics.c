@@ -201,6 +201,7 @@ static struct error *metrics_main(int argc, char **argv, enum status *status)
 	bool done;
 
 	TRY(gate_parse(&job, &usage, argc, argv, &done));
+	job.loader.causes = CAUSES_TO_STORE;
 	if (done)
 		return NULL;
 	if (names_folder(job.output) && job.runs[SIDE_NEW].count)

@@ -236,7 +236,9 @@ static struct error *print_info(struct info *info, struct output *output, enum s
 			 &(struct query_text){ SHAPE_TOTAL, .wide = true, .by = "none",
 					       .values = "undated" },
 			 &undated));
-	TRY(run_trace(info->trace, &info->settings, (struct query *[]){ counts, undated }, 2,
+	TRY(run_trace(info->trace,
+		      (struct pass_plan){ NULL, &info->settings,
+					  (struct query *[]){ counts, undated }, 2 },
 		      &results));
 	note_recording(info, results->recording, status);
 	if (results->answers[1].tally) {

@@ -34,7 +34,9 @@ static void prepare(void *context, unsigned int thread UNUSED, void *slot)
 	struct table_job *job = context;
 	struct trace_run *run = slot;
 
-	run->error = run_trace(run->path, &job->each, &job->options->query, 1, &run->results);
+	run->error = run_trace(run->path,
+			       (struct pass_plan){ NULL, &job->each, &job->options->query, 1 },
+			       &run->results);
 }
 
 static void release(void *slot)

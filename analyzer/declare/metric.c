@@ -5,6 +5,22 @@
 #include "util/text.h"
 #include "util/uint128.h"
 
+const char *stable_task_name(const char *name)
+{
+	static const char *const binders[] = { "binder:", "Binder:", "HwBinder:" };
+	static const char *const stable[] = { "binder:*", "Binder:*", "HwBinder:*" };
+
+	if (text_after(name, "kworker/") && !text_after(name, "kworker/R-"))
+		return "kworker/*";
+	for (size_t i = 0; i < COUNT_OF(binders); i++) {
+		const char *rest = text_after(name, binders[i]);
+
+		if (rest && is_digit(*rest))
+			return stable[i];
+	}
+	return name;
+}
+
 char *metric_subject(const struct cell *keys, size_t count)
 {
 	struct text subject = { 0 };

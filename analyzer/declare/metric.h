@@ -61,6 +61,10 @@ struct metric {
 	/* The rest may be left out. */
 	const char *by; /* as for --by, in place of the set's; with "none", the subject is "all" */
 	const char *where[2]; /* each as for one --where */
+	/* For the list of what else differs between runs: "the CPU time of {}", of the subject. */
+	const char *phrase;
+	const char *split; /* the one that explains a rise, if not its table's; see
+			      explain/breakdown.h */
 	const char *stretch; /* what to call one that is unfinished: "wait for a CPU" */
 	/*
 	 * The name of a part of the table that takes further events or options, as "locks.hold"
@@ -109,6 +113,8 @@ static inline const struct cell *metric_row(const struct metric_rows *rows, size
 	return rows->cells + index * rows->stride;
 }
 
+/* NAME, or the one name of all threads like it that the kernel numbers anew at each boot. */
+const char *stable_task_name(const char *name);
 /* COUNT keys joined by "/", for the caller to free. */
 char *metric_subject(const struct cell *keys, size_t count);
 /* Adds a reading, in steps. Of several for one subject, sums add up, and else the highest counts.

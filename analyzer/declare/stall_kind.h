@@ -5,6 +5,9 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+/* The stalls up to this rank are whole pieces of work, such as a response or a span. */
+#define LAST_RANK_OF_WORK 20
+
 struct stall_kind {
 	const char *value; /* the stretch; its table has the keys pid and comm */
 	/* As in "servo (228) VERB 46 ms REST". In REST, {} stands for the key `detail`. */
@@ -19,6 +22,11 @@ struct stall_kind {
 	bool is_by_thread;
 	bool is_span; /* It may end on another thread, and may be long by design. */
 	const char *deadline; /* may be NULL: the key that has it */
+
+	/* For why it got slower. Its subjects are those of the table's metrics. */
+	const char *title; /* as in "TITLE takes 5 ms", where {} stands for the subject */
+	/* Of the subjects that got worse, the lowest comes first. With 0, metrics leave it out. */
+	unsigned int rank;
 };
 
 #endif

@@ -109,13 +109,13 @@ struct error *run_pass(struct pass_plan asked, struct results **ret)
 	}
 }
 
-struct error *run_trace(const char *path, const struct settings *settings,
-			struct query *const *queries, size_t count, struct results **ret)
+struct error *run_trace(const char *path, struct pass_plan asked, struct results **ret)
 {
 	SCOPED(trace) struct trace *trace = NULL;
 
-	TRY(trace_open(path, settings, &trace));
-	TRY(run_pass((struct pass_plan){ trace, settings, queries, count }, ret));
+	TRY(trace_open(path, asked.settings, &trace));
+	asked.trace = trace;
+	TRY(run_pass(asked, ret));
 	(*ret)->owns_recording = true;
 	trace->recording = NULL;
 	return NULL;

@@ -6,10 +6,9 @@
 
 /* The trace and the queries must outlive the results. An error names the trace. */
 struct error *run_pass(struct pass_plan asked, struct results **ret) MUST_CHECK;
-/* Opens PATH, makes one pass, and closes it again. Several threads may each do this. */
-struct error *run_trace(const char *path, const struct settings *settings,
-			struct query *const *queries, size_t count,
-			struct results **ret) MUST_CHECK;
+/* Opens PATH as the plan's trace, makes the pass, and closes it. Several threads may each do this.
+ */
+struct error *run_trace(const char *path, struct pass_plan asked, struct results **ret) MUST_CHECK;
 void results_destroy(struct results *results);
 DEFINE_SCOPED(results)
 

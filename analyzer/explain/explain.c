@@ -1,6 +1,5 @@
 #include "analyzer/explain/explain.h"
 
-#include "analyzer/explain/path.h"
 #include "analyzer/explain/span_threads.h"
 
 /* Goes through the timeline chunk by chunk, and takes each stall along as far as the chunk goes. */
@@ -28,10 +27,10 @@ static bool step(const struct explain_request *request, struct walk *walk, int64
 	if (walk->stall->end > limit)
 		return true;
 	walk_end(walk);
-	if (request->take) {
+	if (request->take)
 		request->take(request->owner, walk->stall);
+	if (request->take || request->take_piece)
 		stall_clear(walk->stall);
-	}
 	return false;
 }
 
@@ -55,8 +54,7 @@ static struct error *sweep_chunk(struct sweep *sweep, struct stalls *stalls)
 	}
 	sweep->open.count = kept;
 	for (struct walk walk; next < end; next++) {
-		walk_begin(&walk, stalls, *next, excerpt);
-		walk.assumes_wakers = sweep->request->assumes_wakers;
+		walk_begin(&walk, sweep->request, stalls, *next, excerpt);
 		if (step(sweep->request, &walk, limit))
 			*VECTOR_PUSH(&sweep->open) = walk;
 	}

@@ -2,16 +2,7 @@
 #ifndef ANALYZER_EXPLAIN_EXPLAIN_H
 #define ANALYZER_EXPLAIN_EXPLAIN_H
 
-#include "analyzer/explain/stall.h"
-
-struct explain_request {
-	bool keeps_pieces;
-	/* May be NULL. Takes each stall's path, in no set order, after which that path is freed. */
-	void (*take)(void *owner, const struct stall *stall);
-	void *owner;
-	bool assumes_wakers; /* Where nothing tells a task's wakeups from an interrupt's, it was the
-				task. */
-};
+#include "analyzer/explain/path.h"
 
 struct error *explain_stalls(const struct timeline *timeline, const struct explain_request *request,
 			     struct stalls *stalls) MUST_CHECK;

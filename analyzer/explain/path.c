@@ -16,6 +16,12 @@ static void settle_last(struct walk *walk)
 {
 	if (walk->last.start == walk->last.end)
 		return;
+	if (walk->request->take_piece) {
+		walk->request->take_piece(walk->request->owner, walk->stall, &walk->last);
+		return;
+	}
+	if (!walk->shares.entries)
+		shares_begin(&walk->shares);
 	shares_add(walk->stall, &walk->shares, &walk->last);
 	if (walk->stalls->pieces)
 		stall_keep_piece(walk->stalls, walk->stall, &walk->last);
@@ -51,7 +57,8 @@ static void label_piece(const struct walk *walk, struct piece *piece)
 		link = &links[link->above];
 	if (piece->cause != CAUSE_RUNNING)
 		return;
-	piece->spun = time_in_lock_waits(walk, piece);
+	if (thread->lock_waits.count && !walk->stall->is_cpu_time)
+		piece->spun = time_in_lock_waits(walk, piece);
 	code_count_faults(piece, thread);
 }
 
@@ -153,6 +160,9 @@ static void follow_to(struct walk *walk, uint32_t above, enum link_kind kind, in
 	if (walk->stay && state_is_asleep(walk->stay->state))
 		code_find(&waited_in, excerpt_thread(walk->excerpt, walk->stay->who.pid), start,
 			  &(int64_t){ end });
+
+	if (!walk->links.entries)
+		map_init_small(&walk->links, 5, sizeof(size_t));
 
 	size_t *place =
 		map_insert(&walk->links, MAP_KEY(above, pid, kind, (uintptr_t)waited_in.activity,
@@ -304,7 +314,7 @@ static void follow_sleep(struct walk *walk, uint32_t link, const struct entry *s
 		blame_cpu(walk, link, reason->cpu, start, end, true);
 		return;
 	}
-	if (reason->blind_spot == BLIND_NO_CONTEXT && walk->assumes_wakers) {
+	if (reason->blind_spot == BLIND_NO_CONTEXT && walk->request->assumes_wakers) {
 		follow_to(walk, link, LINK_PROBABLE_WAKER, reason->sender.pid, start, end);
 		return;
 	}
@@ -409,12 +419,21 @@ static void follow(struct walk *walk, uint32_t link, int64_t start, int64_t end)
 	walk->above = above;
 }
 
-void walk_begin(struct walk *walk, struct stalls *stalls, struct stall *stall,
-		struct excerpt *excerpt)
+static void follow_cpu_time(struct walk *walk, int64_t end)
 {
-	*walk = (struct walk){ stalls, stall, excerpt, stall->start };
-	map_init(&walk->links, 5, sizeof(size_t));
-	shares_begin(&walk->shares);
+	struct piece run = { walk->reached, end, .cause = CAUSE_RUNNING,
+			     .culprit = walk->stall->links.at->who };
+	struct entry stay;
+
+	if (excerpt_next_stay(walk->excerpt, run.culprit.pid, run.start, &stay))
+		run.code.cgroup = stay.cgroup;
+	add_piece(walk, run);
+}
+
+void walk_begin(struct walk *walk, const struct explain_request *request, struct stalls *stalls,
+		struct stall *stall, struct excerpt *excerpt)
+{
+	*walk = (struct walk){ request, stalls, stall, excerpt, stall->start };
 	*VECTOR_PUSH(&stall->links) =
 		(struct link){ .who = { stall->comm, stall->pid, INT32_MIN } };
 }
@@ -422,7 +441,9 @@ void walk_begin(struct walk *walk, struct stalls *stalls, struct stall *stall,
 void walk_on(struct walk *walk, int64_t limit)
 {
 	limit = MIN(limit, walk->stall->end);
-	if (walk->stall->begun_by.pid && walk->stall->pid == PID_UNKNOWN)
+	if (walk->stall->is_cpu_time)
+		follow_cpu_time(walk, limit);
+	else if (walk->stall->begun_by.pid && walk->stall->pid == PID_UNKNOWN)
 		follow_sleep(walk, 0,
 			     &(struct entry){ .who = nobody, .reason = walk->stall->ended_by },
 			     walk->reached, limit);

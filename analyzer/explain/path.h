@@ -8,8 +8,20 @@
 #include "analyzer/explain/stall.h"
 #include "analyzer/timeline/excerpt.h"
 
+struct explain_request {
+	bool keeps_pieces;
+	/* May be NULL. Takes each stall's path, in no set order, after which that path is freed. */
+	void (*take)(void *owner, const struct stall *stall);
+	void *owner;
+	bool assumes_wakers; /* Where nothing tells a task's wakeups from an interrupt's, it was the
+				task. */
+	/* May be NULL. Takes each piece, and the stalls then get neither shares nor links. */
+	void (*take_piece)(void *owner, const struct stall *stall, const struct piece *piece);
+};
+
 /* The way along one stall's path, which may take many excerpts. */
 struct walk {
+	const struct explain_request *request;
 	struct stalls *stalls;
 	struct stall *stall;
 	struct excerpt *excerpt;
@@ -20,11 +32,10 @@ struct walk {
 	const struct entry *stay; /* that the path is in, or NULL */
 	bool is_in_wait; /* That stay is one for a known CPU. */
 	const struct entry *above; /* the stay of the thread above, or NULL */
-	bool assumes_wakers;
 };
 
-void walk_begin(struct walk *walk, struct stalls *stalls, struct stall *stall,
-		struct excerpt *excerpt);
+void walk_begin(struct walk *walk, const struct explain_request *request, struct stalls *stalls,
+		struct stall *stall, struct excerpt *excerpt);
 /* Gives the stall its links and pieces up to LIMIT. The excerpt has the time until then. */
 void walk_on(struct walk *walk, int64_t limit);
 void walk_end(struct walk *walk);

@@ -61,9 +61,82 @@ struct error *stall_query_create(const struct analysis *table, const struct quer
 	return query_create(table, &text, ret);
 }
 
+/* A task's name is the subject where that is among the keys already. */
+static struct error *list_query_create(const struct analysis *table, const char *subject,
+				       struct query_text text, struct query **ret)
+{
+	bool is_comm = text_equal(subject, "comm");
+	SCOPED(free)
+	char *keys = xasprintf("pid,comm%s%s%s", is_comm ? "" : ",", is_comm ? "" : subject,
+			       table->stall->is_span ? ",source" : "");
+
+	text.shape = SHAPE_WORST;
+	text.worst = 1;
+	text.by = keys;
+	text.values = table->stall->value;
+	TRY(query_create(table, &text, ret));
+	(*ret)->lists = LISTS_STRETCHES;
+	return NULL;
+}
+
+struct error *every_stall_query_create(const struct analysis *table,
+				       const struct query_text *choice, struct query **ret)
+{
+	const struct stall_kind *kind = table->stall;
+	struct query_text text = *choice;
+
+	if (!text.where_count && kind->where && !kind->is_span) {
+		text.where = kind->where;
+		while (kind->where[text.where_count])
+			text.where_count++;
+	}
+	return list_query_create(table, table->metrics->by, text, ret);
+}
+
+/* `rt` would have only the real-time tasks. */
+struct error *cpu_time_query_create(const struct query_text *choice, struct query **ret)
+{
+	SCOPED(free) const char **where = xcalloc(choice->where_count + 1, sizeof(*where));
+	struct query_text text = *choice;
+
+	for (size_t i = 0; i < text.where_count; i++)
+		where[i] = choice->where[i];
+	where[text.where_count++] = "state=running";
+	text.where = where;
+	text.recorded_only = true;
+	TRY(list_query_create(analysis_find("states"), "comm", text, ret));
+	(*ret)->lists = LISTS_TIME;
+	return NULL;
+}
+
 static const char *text_of(key_value key)
 {
 	return key == KEY_UNKNOWN ? NULL : (const char *)(uintptr_t)key;
+}
+
+static void set_stall(struct stall *stall, const struct analysis *table,
+		      const struct worst_entry *entry)
+{
+	memset(stall, 0, sizeof(*stall));
+	stall->table = table;
+	if (entry->query->key_count > DETAIL && table->stall->detail)
+		key_to_cell(&stall->detail, shown_key(entry->query, DETAIL), entry->keys[DETAIL]);
+	stall->start = entry->start;
+	stall->end = entry->seen_until ?: entry->start + (int64_t)entry->size.low;
+	stall->least = entry->seen_until ? (int64_t)entry->size.low : 0;
+	stall->pid = entry->keys[PID] > INT32_MAX ? PID_UNKNOWN : (int32_t)entry->keys[PID];
+	stall->comm = text_of(entry->keys[COMM]);
+	stall->is_async = entry->query->key_count > SOURCE &&
+			  text_equal(text_of(entry->keys[SOURCE]), "async");
+}
+
+const char *listed_stall(const struct analysis *table, const struct worst_entry *entry,
+			 struct stall *ret)
+{
+	set_stall(ret, table, entry);
+	ret->is_cpu_time = entry->query->lists == LISTS_TIME;
+	ret->table = ret->is_cpu_time ? NULL : table;
+	return entry->query->key_count > DETAIL ? ret->detail.text : ret->comm;
 }
 
 void stalls_add(struct stalls *stalls, const struct tally *tally)
@@ -76,30 +149,27 @@ void stalls_add(struct stalls *stalls, const struct tally *tally)
 	VECTOR_EACH(stall, stalls)
 		map_insert(&earlier, MAP_KEY(stall->pid, stall->start, stall->end));
 	VECTOR_EACH(entry, &tally->worst) {
-		struct stall stall = {
-			.table = table,
-			.detail = table->stall->detail ? key_cell(shown_key(tally->query, DETAIL),
-								  entry->keys[DETAIL])
-						       : cell_text(NULL),
-			.start = entry->start,
-			.end = entry->seen_until ?: entry->start + (int64_t)entry->size.low,
-			.least = entry->seen_until ? (int64_t)entry->size.low : 0,
-			.pid = entry->keys[PID] > INT32_MAX ? PID_UNKNOWN
-							    : (int32_t)entry->keys[PID],
-			.comm = text_of(entry->keys[COMM]),
-		};
+		struct stall stall;
 
+		set_stall(&stall, table, entry);
 		if (tally->query->subject_columns) {
 			stall.usual = entry->usual ? *entry->usual : stall.usual;
 			stall.deadline =
 				table->stall->deadline && entry->keys[DETAIL] != KEY_UNKNOWN
 					? (int64_t)entry->keys[DETAIL]
 					: 0;
-			stall.is_async = table->stall->is_span &&
-					 text_equal(text_of(entry->keys[SOURCE]), "async");
 		}
 		if (!map_find(&earlier, MAP_KEY(stall.pid, stall.start, stall.end)))
 			*VECTOR_PUSH(stalls) = stall;
 	}
 	map_deinit(&earlier);
+}
+
+struct error *stalls_add_all(struct stalls *stalls, const struct tally *tally)
+{
+	if (tally->worst.count == WORST_MAX)
+		return error_new("the stalls pass the limit of %d; raise --longer-than",
+				 WORST_MAX - 1);
+	stalls_add(stalls, tally);
+	return NULL;
 }

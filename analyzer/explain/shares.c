@@ -43,7 +43,7 @@ static size_t *place_of(struct map *places, const struct piece *piece, unsigned 
 
 void shares_begin(struct map *places)
 {
-	map_init(places, 10, sizeof(size_t));
+	map_init_small(places, 10, sizeof(size_t));
 }
 
 static void add_share(struct shares *shares, struct map *places, const struct share *share,

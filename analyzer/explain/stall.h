@@ -113,6 +113,9 @@ struct stall {
 	int64_t deadline;
 	bool is_async, stands_out;
 
+	bool is_cpu_time; /* It is a run on a CPU, which is split only by its code. */
+	uint32_t tag; /* the caller's own */
+
 	int64_t slept; /* the stalled thread's time in interruptible sleep */
 	VECTOR(struct link) links;
 	struct shares shares; /* by their first pieces; a piece that partly spins counts as two */

@@ -1,5 +1,6 @@
 /* Checksums that show whether a spreadsheet changed a metrics file on its way through. */
 #include "analyzer/gate/metrics_file.h"
+#include "analyzer/gate/stored_causes.h"
 
 #define CHECKSUM_MODULUS 1000000000
 
@@ -18,21 +19,32 @@ static int64_t checksum_text(int64_t sum, const char *text)
 	return checksum_add(sum, 0);
 }
 
+static void add_row(struct checksums *sums, int64_t name, int64_t value)
+{
+	sums->subjects = (sums->subjects + name) % CHECKSUM_MODULUS;
+	sums->values = (sums->values + checksum_add(name, value)) % CHECKSUM_MODULUS;
+}
+
 /* LIST tells the lists apart. A spreadsheet rounds a window of 100 s or more, which does no harm.
  */
 static void add_readings(struct checksums *sums, const struct readings *readings, int64_t list)
 {
 	VECTOR_EACH(reading, readings) {
-		if (metric_is_meta(reading->metric))
-			continue;
-
-		int64_t name =
-			checksum_text(checksum_text(list, reading->metric->name), reading->subject);
-
-		sums->subjects = (sums->subjects + name) % CHECKSUM_MODULUS;
-		sums->values =
-			(sums->values + checksum_add(name, reading->value)) % CHECKSUM_MODULUS;
+		if (!metric_is_meta(reading->metric))
+			add_row(sums,
+				checksum_text(checksum_text(list, reading->metric->name),
+					      reading->subject),
+				reading->value);
 	}
+}
+
+static void add_cause(void *sums, const struct cause_row *row)
+{
+	int64_t name = checksum_text(3, row->name);
+
+	for (size_t i = 0; i < row->field_count; i++)
+		name = checksum_text(name, row->fields[i] ?: "");
+	add_row(sums, name, row->value);
 }
 
 struct checksums metrics_checksums(const struct metrics *metrics)
@@ -42,5 +54,7 @@ struct checksums metrics_checksums(const struct metrics *metrics)
 	add_readings(&sums, &metrics->readings, 0);
 	add_readings(&sums, &metrics->unfinished, 1);
 	add_readings(&sums, &metrics->with_unfinished, 2);
+	if (metrics->causes)
+		causes_each_row(metrics->causes, add_cause, &sums);
 	return sums;
 }

@@ -9,9 +9,6 @@
 #include "util/map.h"
 #include "util/text.h"
 
-/* A spreadsheet shows, and so saves, eleven characters of a number. */
-#define DIGITS_LIMIT INT64_C(10000000000)
-
 /* The plain metrics of a set are the columns of one total. Any other has a query to itself. */
 static bool shares_query(const struct metric *metric)
 {
@@ -96,21 +93,7 @@ void metrics_plan_scope_end(struct metrics_plan *plan)
 
 const char *stable_subject(const struct gate_metric *metric, const char *subject)
 {
-	/* The kernel numbers these threads anew at each boot. */
-	static const char *const binders[] = { "binder:", "Binder:", "HwBinder:" };
-	static const char *const stable[] = { "binder:*", "Binder:*", "HwBinder:*" };
-
-	if (!(metric->traits & METRIC_OF_TASKS))
-		return subject;
-	if (text_after(subject, "kworker/") && !text_after(subject, "kworker/R-"))
-		return "kworker/*";
-	for (size_t i = 0; i < COUNT_OF(binders); i++) {
-		const char *rest = text_after(subject, binders[i]);
-
-		if (rest && is_digit(*rest))
-			return stable[i];
-	}
-	return subject;
+	return metric->traits & METRIC_OF_TASKS ? stable_task_name(subject) : subject;
 }
 
 /* A table would not have a row that has nothing but unfinished stretches. */
@@ -279,15 +262,6 @@ static struct error *read_peaks(struct metrics *metrics, const struct gate_metri
 	return error;
 }
 
-static int64_t round_to_digits(int64_t value)
-{
-	int64_t step = 1, size = llabs(value);
-
-	while (size / step >= DIGITS_LIMIT)
-		step *= 10;
-	return ORDER(value, 0) * MIN((size + step / 2) / step, QUANTITY_MAX / step) * step;
-}
-
 /* Where several rows have one subject, sums add up if ADDS. Otherwise the worst counts. */
 static void merge_list(struct readings *list, bool adds)
 {
@@ -307,7 +281,7 @@ static void merge_list(struct readings *list, bool adds)
 	list->count = last ? last + 1 - list->at : 0;
 	VECTOR_EACH(reading, list) {
 		if (!metric_is_meta(reading->metric))
-			reading->value = round_to_digits(reading->value);
+			reading->value = quantity_round(reading->value);
 	}
 }
 

@@ -9,6 +9,7 @@
 
 #include "analyzer/gate/extract.h"
 #include "analyzer/gate/metrics_file.h"
+#include "analyzer/gate/stored_causes.h"
 #include "formats/input/io/spool.h"
 #include "formats/input/reader.h"
 #include "util/text.h"
@@ -100,6 +101,21 @@ static void note_trace_warning(struct loader *loader, const char *trace, const c
 		(struct trace_warning){ xstrdup(text), xstrdup(trace) };
 }
 
+void loader_take_warnings(struct loader *loader, struct notes *notes)
+{
+	VECTOR_EACH(warning, &loader->trace_warnings) {
+		if (warning->others)
+			notes_add(notes, "'%s' and %zu more: %s", warning->trace, warning->others,
+				  warning->text);
+		else
+			notes_add(notes, "'%s': %s", warning->trace, warning->text);
+		free(warning->text);
+		free(warning->trace);
+	}
+	free(TAKE(loader->trace_warnings.at));
+	loader->trace_warnings.count = loader->trace_warnings.capacity = 0;
+}
+
 /* Leaves *RET alone if it is no metrics file. */
 static struct error *try_metrics_file(struct loader *loader, const char *path, struct input *input,
 				      struct metrics **ret)
@@ -117,6 +133,7 @@ static struct error *try_metrics_file(struct loader *loader, const char *path, s
 		return NULL;
 	TRY(input_read_all(input, METRICS_FILE_MAX_MIB, &bytes));
 	TRY(metrics_parse(loader->catalogue, bytes, input->source.size, &warnings, ret));
+	(*ret)->is_from_file = true;
 	VECTOR_EACH(warning, &warnings)
 		notes_add(loader->warnings, "in '%s', %s", path, *warning);
 	VECTOR_EACH(warning, &(*ret)->warnings)
@@ -135,7 +152,7 @@ static struct error *measure_user_metric(struct loader *loader, const char *path
 	/* Standard input is a file by now; see measure_copy(). */
 	if (text_equal(path, "-") && lseek(STDIN_FILENO, 0, SEEK_SET))
 		return error_errno("cannot read standard input again");
-	TRY(run_trace(path, settings, &query, 1, &results));
+	TRY(run_trace(path, (struct pass_plan){ NULL, settings, &query, 1 }, &results));
 	/* Those about the file itself were noted after the first pass. */
 	VECTOR_EACH(warning, &results->warnings) {
 		SCOPED(free) char *text = xasprintf("%s: %s", metric->name, *warning);
@@ -145,23 +162,67 @@ static struct error *measure_user_metric(struct loader *loader, const char *path
 	return metrics_extract_more(metrics, metric, query, results);
 }
 
+static struct error *measure_causes(const struct loader *loader, const struct breakdown_plan *plan,
+				    const struct results *results, struct metrics *metrics)
+{
+	TRY(breakdown_measure(plan, results, &metrics->causes));
+	if (loader->causes != CAUSES_IN_FULL)
+		TRY(causes_trim_parts(metrics->causes));
+	if (loader->causes == CAUSES_TO_STORE)
+		causes_trim_subjects(metrics->causes);
+	return NULL;
+}
+
+struct error *load_causes(const struct loader *loader, const struct sample *run)
+{
+	SCOPED(breakdown_plan) struct breakdown_plan plan = { 0 };
+	SCOPED(results) struct results *results = NULL;
+
+	if (run->metrics->causes || !run->is_trace_file)
+		return NULL;
+	TRY(breakdown_plan_init(&plan, &loader->asked));
+	TRY(run_trace(run->name,
+		      (struct pass_plan){ NULL, loader->settings, plan.queries.at,
+					  plan.queries.count, .wants_timeline = true },
+		      &results));
+	return measure_causes(loader, &plan, results, run->metrics);
+}
+
 static struct error *measure_trace(struct loader *loader, const char *path, const char *name,
 				   struct metrics **ret)
 {
+	bool wants_causes = loader->causes > CAUSES_LATER ||
+			    (loader->causes == CAUSES_LATER && text_equal(path, "-"));
 	SCOPED(metrics_plan) struct metrics_plan plan = { 0 };
+	SCOPED(breakdown_plan) struct breakdown_plan causes = { 0 };
+	SCOPED(free) VECTOR(struct query *) queries = { 0 };
 	SCOPED(results) struct results *results = NULL;
 
 	TRY(metrics_plan_init(&plan, loader->catalogue));
-	TRY(run_trace(path, loader->settings, plan.queries.at, plan.queries.count, &results));
+	if (wants_causes)
+		TRY(breakdown_plan_init(&causes, &loader->asked));
+	VECTOR_EACH(query, &plan.queries)
+		*VECTOR_PUSH(&queries) = *query;
+	VECTOR_EACH(query, &causes.queries)
+		*VECTOR_PUSH(&queries) = *query;
+	TRY(run_trace(path,
+		      (struct pass_plan){ NULL, loader->settings, queries.at, queries.count,
+					  wants_causes },
+		      &results));
+	if (loader->asked.kind)
+		TRY(TAKE(results->answers[queries.count - 1].unusable));
 	VECTOR_EACH(warning, &results->recording->warnings)
 		note_trace_warning(loader, name, *warning);
 	VECTOR_EACH(warning, &results->warnings)
 		note_trace_warning(loader, name, *warning);
 	TRY(error_wrap(metrics_extract(&plan, results, loader->settings, ret),
 		       "cannot measure '%s'", name));
+	if (wants_causes)
+		TRY(error_wrap(measure_causes(loader, &causes, results, *ret),
+			       "cannot measure '%s'", name));
 	results_destroy(TAKE(results));
 	VECTOR_EACH(metric, &loader->catalogue->metrics) {
-		if (metric->definition)
+		if (metric->definition && loader->find_query)
 			TRY(error_wrap(measure_user_metric(loader, path, name, metric, *ret),
 				       "cannot measure %s", metric->name));
 	}

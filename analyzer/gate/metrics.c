@@ -24,6 +24,7 @@ void metrics_destroy(struct metrics *metrics)
 	free(metrics->unfinished.at);
 	free(metrics->with_unfinished.at);
 	notes_clear(&metrics->warnings);
+	breakdown_scope_end(&metrics->causes);
 	free(metrics);
 }
 

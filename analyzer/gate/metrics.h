@@ -2,6 +2,7 @@
 #ifndef ANALYZER_GATE_METRICS_H
 #define ANALYZER_GATE_METRICS_H
 
+#include "analyzer/explain/breakdown.h"
 #include "analyzer/gate/catalogue.h"
 #include "analyzer/gate/quantity.h"
 #include "util/names.h"
@@ -43,7 +44,7 @@ struct metrics {
 	const struct catalogue *catalogue;
 	int64_t interval;
 	int64_t run_id; /* tells runs with equal readings from copies of one */
-	bool damaged;
+	bool damaged, is_from_file;
 	bool lost_untimed; /* events were lost, and nothing says when */
 	VECTOR(struct run_option) options;
 	VECTOR(bool) looked_for; /* by the metric's index; see metrics_knows() */
@@ -54,6 +55,7 @@ struct metrics {
 	struct readings readings;
 	struct readings unfinished; /* the least length, in ns, of the longest unfinished stretch */
 	struct readings with_unfinished; /* the value, were such stretches counted at that length */
+	struct breakdown *causes; /* NULL in a file before version 4, or if not yet measured */
 	struct names *names; /* owns the text */
 };
 

@@ -6,7 +6,7 @@
 #include "util/output.h"
 
 /* See metrics_read.c for the earlier ones. */
-#define METRICS_VERSION 3
+#define METRICS_VERSION 4
 #define METRICS_FILE_MAX_MIB 64
 /* How much of a file metrics_recognize() is shown. */
 #define METRICS_HEAD_SIZE (64 << 10)

@@ -2,6 +2,7 @@
 
 #include "analyzer/gate/metrics_file.h"
 #include "analyzer/gate/run_options.h"
+#include "analyzer/gate/stored_causes.h"
 #include "formats/sheet/csv.h"
 #include "formats/sheet/local_number.h"
 #include "formats/sheet/saved_text.h"
@@ -26,6 +27,7 @@ struct row {
 };
 
 struct parser {
+	struct cause_rows causes; /* first, for SCOPED(free) */
 	struct metrics *metrics;
 	struct catalogue *catalogue;
 	char decimal_mark; /* 0 if the file does not show it */
@@ -49,12 +51,12 @@ bool metrics_recognize(const char *head, size_t size)
 	return find_header(text.at, &header) && !memmem(text.at, header.end, "\ufffd", 3);
 }
 
-static char *unescaped_subject(const char *cell)
+static char *unescaped(const char *cell)
 {
 	struct text text = { 0 };
 
 	text_add(&text, "", 0);
-	for (const char *at = cell + (*cell == '\''); *at; at++) {
+	for (const char *at = cell; *at; at++) {
 		const char *digits = text_after(at, "\\x"), *end = digits;
 		uint64_t byte = 0;
 
@@ -67,6 +69,11 @@ static char *unescaped_subject(const char *cell)
 		}
 	}
 	return text.at;
+}
+
+static char *unescaped_subject(const char *cell)
+{
+	return unescaped(cell + (*cell == '\''));
 }
 
 /* UNIT is NULL for the row's own. */
@@ -208,6 +215,31 @@ static struct error *read_checksum(struct parser *parser, const struct row *row,
 					 : NULL;
 }
 
+static struct breakdown *causes_of(struct metrics *metrics)
+{
+	return metrics->causes = metrics->causes ?: breakdown_create();
+}
+
+static struct error *read_cause(struct parser *parser, const struct row *row)
+{
+	const char *cell = row->fields[FIELD_SUBJECT];
+	SCOPED(free) char *subject = xstrdup(cell + (*cell == '\''));
+	struct cause_row cause = { row->fields[FIELD_METRIC] };
+
+	for (char *rest = subject; rest;) {
+		SCOPED(free) char *field = unescaped(strsep(&rest, "|"));
+
+		if (cause.field_count == COUNT_OF(cause.fields))
+			return error_new("its subject has more than %zu fields", cause.field_count);
+		cause.fields[cause.field_count++] =
+			breakdown_keep(causes_of(parser->metrics), field);
+	}
+	TRY(read_number(parser, row, *row->fields[FIELD_UNIT] ? NULL : "ns", DIMENSION_TIME,
+			&cause.value));
+	*VECTOR_PUSH(&parser->causes) = cause;
+	return NULL;
+}
+
 static struct error *read_row(struct parser *parser, const struct row *row)
 {
 	SCOPED(free) char *subject = unescaped_subject(row->fields[FIELD_SUBJECT]);
@@ -219,6 +251,12 @@ static struct error *read_row(struct parser *parser, const struct row *row)
 	if (text_equal(name, "meta.version") || text_equal(name, "meta.metrics") ||
 	    text_equal(name, "meta.user_metric"))
 		return NULL;
+	if (text_after(name, CAUSES_PREFIX))
+		return read_cause(parser, row);
+	if (text_equal(name, "meta.causes")) {
+		causes_of(metrics);
+		return NULL;
+	}
 	if (text_equal(name, "meta.interval"))
 		return read_number(parser, row, NULL, DIMENSION_TIME, &metrics->interval);
 	if (text_equal(name, "meta.run"))
@@ -415,7 +453,7 @@ struct error *metrics_parse(struct catalogue *catalogue, const char *bytes, size
 	SCOPED(free) struct text text = { 0 };
 	SCOPED(free) struct rows rows = { 0 };
 	bool plain = saved_text_decode(bytes, size, &text);
-	struct parser parser = { metrics, catalogue };
+	SCOPED(free) struct parser parser = { .metrics = metrics, .catalogue = catalogue };
 	struct csv_header header;
 	int64_t version = 0;
 
@@ -433,6 +471,8 @@ struct error *metrics_parse(struct catalogue *catalogue, const char *bytes, size
 	VECTOR_SORT(&metrics->unfinished, reading_compare);
 	VECTOR_SORT(&metrics->with_unfinished, reading_compare);
 	TRY(check_complete(&parser));
+	if (metrics->causes)
+		TRY(causes_read_rows(metrics->causes, &parser.causes));
 	TRY(check_sums(&parser, !plain || header.separator != ',' || parser.decimal_mark != '.',
 		       warnings));
 	/* Nothing else knows of the earlier versions. */

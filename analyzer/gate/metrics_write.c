@@ -2,6 +2,7 @@
 #include <strings.h>
 
 #include "analyzer/gate/metrics_file.h"
+#include "analyzer/gate/stored_causes.h"
 #include "util/text.h"
 
 /* The length of "am", "pm", or a month's name or its short form, at TEXT. */
@@ -35,9 +36,8 @@ static bool looks_like_a_value(const char *text)
 	return !rest[strspn(rest, marks)] && strpbrk(text, "0123456789");
 }
 
-void put_csv_name(struct output *output, const char *name, bool guard)
+static void put_escaped_cell(struct output *output, const char *text, bool guard)
 {
-	SCOPED(free) char *text = text_escaped(name);
 	/* A spreadsheet set for another country splits at semicolons. */
 	const char *quote = strpbrk(text, ",;\"") ? "\"" : "";
 
@@ -55,6 +55,29 @@ void put_csv_name(struct output *output, const char *name, bool guard)
 			output_write(output, at, 1);
 	}
 	output_text(output, quote);
+}
+
+void put_csv_name(struct output *output, const char *name, bool guard)
+{
+	SCOPED(free) char *text = text_escaped(name);
+
+	put_escaped_cell(output, text, guard);
+}
+
+static void put_cause(void *output, const struct cause_row *row)
+{
+	SCOPED(free) struct text subject = { 0 };
+
+	for (size_t i = 0; i < row->field_count; i++) {
+		SCOPED(free) char *field = text_escaped(row->fields[i]);
+
+		text_add(&subject, "|", i > 0);
+		for (const char *at = field; *at; at++)
+			text_add(&subject, *at == '|' ? "\\x7c" : at, *at == '|' ? 4 : 1);
+	}
+	output_printf(output, "%s,", row->name);
+	put_escaped_cell(output, subject.at, true);
+	output_printf(output, ",%" PRId64 ",%s\n", row->value, row->unit);
 }
 
 static void put_quantity(struct output *output, const char *name, const char *subject,
@@ -148,6 +171,8 @@ void metrics_write(const struct metrics *metrics, struct output *output)
 	VECTOR_EACH(warning, &metrics->warnings)
 		put_statement(output, "meta.warning", *warning, "");
 	put_known_metrics(metrics, output);
+	if (metrics->causes)
+		put_statement(output, "meta.causes", "", "");
 	VECTOR_EACH(part, &metrics->catalogue->parts) {
 		if (part->index && metrics_gives(metrics, part))
 			put_quantity(output, "meta.known", part->name,
@@ -158,6 +183,8 @@ void metrics_write(const struct metrics *metrics, struct output *output)
 	put_unfinished(metrics, false, output);
 	put_unfinished(metrics, true, output);
 	put_readings(metrics, false, output);
+	if (metrics->causes)
+		causes_each_row(metrics->causes, put_cause, output);
 	/* Last, so that a file that was cut short lacks them. */
 	output_printf(output,
 		      "meta.checksum,subjects,%" PRId64 ",\nmeta.checksum,values,%" PRId64 ",\n",

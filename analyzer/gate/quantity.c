@@ -217,3 +217,15 @@ struct error *quantity_parse(const char *number, const char *unit_name, enum dim
 	*ret = negative ? -*ret : *ret;
 	return NULL;
 }
+
+/* A spreadsheet shows, and so saves, eleven characters of a number. */
+#define DIGITS_LIMIT INT64_C(10000000000)
+
+int64_t quantity_round(int64_t value)
+{
+	int64_t step = 1, size = llabs(value);
+
+	while (size / step >= DIGITS_LIMIT)
+		step *= 10;
+	return ORDER(value, 0) * MIN((size + step / 2) / step, QUANTITY_MAX / step) * step;
+}

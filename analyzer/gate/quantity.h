@@ -20,6 +20,8 @@ static inline bool dimension_is_signed(enum dimension dimension)
 	return dimension == DIMENSION_NUMBER || dimension == DIMENSION_NUMBER_RATE;
 }
 
+/* To the ten digits that a spreadsheet keeps. */
+int64_t quantity_round(int64_t value);
 /* The exact number in that unit, with no trailing zeros: "12.5". */
 struct short_text quantity_exact(int64_t value, enum dimension dimension);
 /* The same for a CSV file, where it never has three decimals: "1.2340". */

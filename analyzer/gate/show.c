@@ -77,6 +77,7 @@ void showing_scope_end(struct showing *showing)
 {
 	free(showing->summary.line);
 	free(showing->window);
+	why_scope_end(&showing->why);
 }
 
 static struct shown_row of_comparison(const struct comparison_row *row)

@@ -3,7 +3,7 @@
 #define ANALYZER_GATE_SHOW_H
 
 #include "analyzer/gate/comparison.h"
-#include "util/output.h"
+#include "analyzer/gate/why.h"
 
 struct history;
 
@@ -73,6 +73,7 @@ struct showing {
 	struct run_groups runs;
 	char *window; /* raw; see runs_describe_window() */
 	size_t row_count;
+	struct why why; /* may be empty */
 };
 
 /* These take what is judged already. The caller fills in the output and the options. */

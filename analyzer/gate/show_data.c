@@ -99,7 +99,12 @@ void put_json_head(const struct showing *showing)
 	output_printf(output, "{\"outcome\":\"%s\",\n", outcome_name(showing->outcome));
 	put_json_notes(output, "reasons", showing->reasons);
 	put_json_notes(output, "warnings", showing->warnings);
-	output_text(output, "\"window\":");
+	output_text(output, "\"why\":[");
+	VECTOR_EACH(line, &showing->why) {
+		output_text(output, line > showing->why.at ? ",\n" : "");
+		json_put_text(output, line->text);
+	}
+	output_text(output, "],\n\"window\":");
 	json_put_text(output, showing->window);
 	output_text(output, ",\n\"runs\":[");
 	for (size_t group = 0; group < showing->runs.count; group++) {
@@ -139,9 +144,15 @@ void put_json_rows(const struct showing *showing, const struct shown_column *col
 	output_text(output, "\n]}\n");
 }
 
-/* ELEMENT is NULL for a case that passed. */
+static void put_xml_line(struct output *output, const char *raw)
+{
+	output_text(output, "\n");
+	xml_put_text(output, raw);
+}
+
+/* ELEMENT is NULL for a case that passed. WHY may be NULL. */
 static void put_case(struct output *output, const char *group, const char *name,
-		     const char *element, const char *message)
+		     const char *element, const char *message, const struct why *why)
 {
 	output_printf(output, "<testcase classname=\"%s\" name=\"", group);
 	xml_put_text(output, name);
@@ -153,6 +164,8 @@ static void put_case(struct output *output, const char *group, const char *name,
 	}
 	output_text(output, ">");
 	xml_put_text(output, message);
+	if (why)
+		why_each_line(why, put_xml_line, output);
 	output_printf(output, "</%s></testcase>\n", element ?: "system-out");
 }
 
@@ -160,6 +173,7 @@ void junit_write(const struct showing *showing, struct junit_cases *cases)
 {
 	const struct notes *reasons = showing->reasons;
 	struct output *output = showing->output;
+	const struct why *why = &showing->why; /* GitLab shows only the text of a failure. */
 	size_t failures = 0, skipped = 0;
 
 	VECTOR_EACH(one, cases) {
@@ -177,16 +191,22 @@ void junit_write(const struct showing *showing, struct junit_cases *cases)
 	for (size_t i = 0; i < reasons->count; i++) {
 		SCOPED(free) char *name = xasprintf("cannot decide %zu", i + 1);
 
-		put_case(output, "gate", name, "error", reasons->at[i]);
+		put_case(output, "gate", name, "error", reasons->at[i], NULL);
 	}
 	VECTOR_EACH(one, cases) {
 		const char *element = one->is_skipped ? "skipped" : NULL;
 
 		put_case(output, one->metric, *one->subject ? one->subject : one->metric,
-			 one->fails ? "failure" : element, one->finding);
+			 one->fails ? "failure" : element, one->finding,
+			 one->fails ? TAKE(why) : NULL);
 		free(one->finding);
 	}
 	free(cases->at);
+	if (showing->why.count) {
+		output_text(output, "<system-out>");
+		why_each_line(&showing->why, put_xml_line, output);
+		output_text(output, "</system-out>\n");
+	}
 	output_text(output, "<system-err>");
 	VECTOR_EACH(warning, showing->warnings) {
 		xml_put_text(output, *warning);

@@ -123,6 +123,29 @@ bool enough_runs(size_t first, size_t second)
 	return first >= 2 && second >= 2 && count_splits(first, second) > ALARM_ODDS;
 }
 
+enum clarity clarity_of_change(const int64_t *values, const size_t counts[2], int sign)
+{
+	SCOPED(free) int64_t *room = xcalloc(counts[0] + counts[1] + 1, sizeof(int64_t));
+	struct sorted sides[2] = { { room }, { room + counts[0] } };
+
+	sorted_fill(values, counts[0], &sides[0]);
+	sorted_fill(values + counts[0], counts[1], &sides[1]);
+	if (sides[0].count < 2 || sides[1].count < 2)
+		return CLARITY_UNTESTED;
+
+	const struct sorted *low = &sides[sign < 0], *high = &sides[sign >= 0];
+	struct yuen yuen = yuen_compare(low, high);
+	double uncertainty = (double)yuen_uncertainty(&yuen);
+	int64_t top = low->at[low->count - 1], bottom = high->at[0];
+	/* A side whose runs differ widely has a wide interval, however far it is from the other. */
+	bool are_apart = bottom > top && enough_runs(low->count, high->count);
+
+	if (bottom > top && (yuen.difference > (are_apart ? 2 : 4) * uncertainty ||
+			     (are_apart && bottom > 2 * top)))
+		return CLARITY_PLAIN;
+	return are_apart || yuen.difference > uncertainty ? CLARITY_LIKELY : CLARITY_NOISE;
+}
+
 /* A series with the values of both sides in one order, so that no split has to sort. */
 struct pooled {
 	struct metric_samples *series;

@@ -44,6 +44,17 @@ struct yuen yuen_compare(const struct sorted *first, const struct sorted *second
 /* Half the width of the difference's 95% confidence interval. */
 int64_t yuen_uncertainty(const struct yuen *yuen);
 
+/* How clearly two sides differ, where each is looked at alone. */
+enum clarity {
+	CLARITY_UNTESTED, /* a side has fewer than two runs */
+	CLARITY_NOISE,
+	CLARITY_LIKELY, /* Yuen's interval leaves out 0, or runs enough do not overlap */
+	CLARITY_PLAIN, /* so far apart that chance seldom does that to any of dozens of series */
+};
+
+/* Of a change in the direction of SIGN, from the COUNTS[0] first VALUES to the COUNTS[1] next. */
+enum clarity clarity_of_change(const int64_t *values, const size_t counts[2], int sign);
+
 /* Whether TO lies above FROM by more than the threshold and by more than FLOOR. */
 bool rise_matters(int64_t from, int64_t to, int64_t floor);
 /* Whether so many runs a side can give a chance under one in ALARM_ODDS. */

@@ -103,6 +103,11 @@ void text_table_align(const struct text_table *table)
 		output_text(output, "Apart from what failed, the gate could not decide:\n");
 		put_notes("  - ", showing->reasons, output);
 	}
+	if (showing->why.count) {
+		output_text(output, "\nWhy:\n");
+		why_write(&showing->why, output);
+		output_text(output, "\n");
+	}
 	output_printf(output, "%s\n", summary);
 	if (showing->outcome != OUTCOME_FAIL)
 		put_notes("  - ", showing->reasons, output);
@@ -199,6 +204,16 @@ static void put_markdown_summary(struct output *output, const struct summary *su
 	output_text(output, "\n");
 }
 
+static void put_markdown_why(struct output *output, const struct why *why)
+{
+	output_text(output, why->count ? "\nWhy:\n\n" : "");
+	VECTOR_EACH(line, why) {
+		output_text(output, line->kind == WHY_PART ? "  - " : "- ");
+		markdown_put_code(output, line->text + strspn(line->text, " "), false);
+		output_text(output, "\n");
+	}
+}
+
 void text_table_markdown(const struct text_table *table)
 {
 	struct output *output = table->showing->output;
@@ -212,6 +227,7 @@ void text_table_markdown(const struct text_table *table)
 	output_text(output, "\nWindow: ");
 	markdown_put_code(output, table->showing->window, false);
 	output_text(output, "\n");
+	put_markdown_why(output, &table->showing->why);
 	if (table->count)
 		put_markdown_heading(table, used);
 	while (shown < table->count && put_markdown_row(table, used, shown, &room))

@@ -2,6 +2,11 @@
 
 #include "formats/output/page/html.h"
 
+static const char *const why_tags[] = { [WHY_HEADING] = "h3",
+					[WHY_SENTENCE] = "p",
+					[WHY_PART] = "pre",
+					[WHY_NOTE] = "p class=\"note\"" };
+
 void gate_page_begin(const struct showing *showing)
 {
 	SCOPED(free) char *window = xasprintf("Window: %s.", showing->window);
@@ -9,6 +14,12 @@ void gate_page_begin(const struct showing *showing)
 	/* A history without --since passes although it names a row that got worse. */
 	html_begin(showing->output, showing->title, showing->summary.line,
 		   showing->outcome == OUTCOME_PASS && !showing->summary.names_row);
+	if (showing->why.count) {
+		output_text(showing->output, "<h2>Why</h2>\n<div class=\"why\">");
+		VECTOR_EACH(line, &showing->why)
+			html_element(showing->output, why_tags[line->kind], line->text);
+		output_text(showing->output, "</div>\n");
+	}
 	html_warnings(showing->output, "What the gate cannot decide", showing->reasons);
 	html_warnings(showing->output, "Warnings", showing->warnings);
 	html_element(showing->output, "p class=\"note\"", window);

@@ -169,6 +169,10 @@ struct error *gate_workbook_write(const struct showing *showing)
 		(struct fact){ xstrdup("Window"), xstrdup(showing->window) };
 	glossary_add(document, showing);
 	add_rows(document, showing);
+	VECTOR_EACH(line, &showing->why)
+		*VECTOR_PUSH(&document->conclusions) =
+			(struct fact){ xstrdup(line == showing->why.at ? "why" : ""),
+				       xstrdup(line->text) };
 	add_runs(document, showing);
 	if (showing->comparison)
 		TRY(overlay_add(document, showing->comparison, showing->settings));

@@ -141,7 +141,9 @@ static struct error *add_run(struct overlay *overlay, const struct sample *sampl
 	SCOPED(free) char *name = xasprintf("%s: %s", side_names[side], sample->name);
 	SCOPED(results) struct results *results = NULL;
 
-	TRY(run_trace(sample->name, settings, overlay->queries, overlay->count, &results));
+	TRY(run_trace(sample->name,
+		      (struct pass_plan){ NULL, settings, overlay->queries, overlay->count },
+		      &results));
 	for (size_t i = 0; i < overlay->count; i++) {
 		if (results->answers[i].tally)
 			TRY(add_series(overlay, i, results->answers[i].tally,

@@ -105,6 +105,9 @@ static struct error *ask_everything(struct report *report)
 		TRY(standout_query_create(*table, NULL, &query));
 		*VECTOR_PUSH(&report->queries) = query;
 	}
+	TRY(breakdown_plan_init(&report->causes, &(struct breakdown_request){ 0 }));
+	VECTOR_EACH(query, &report->causes.queries)
+		*VECTOR_PUSH(&report->queries) = *query;
 	return NULL;
 }
 
@@ -134,7 +137,7 @@ static struct error *explain(struct report *report)
 	for (size_t i = report->first_stall_query; i < report->queries.count; i++) {
 		const struct tally *tally = report->results->answers[i].tally;
 
-		if (tally)
+		if (tally && !tally->query->lists)
 			stalls_add(tally->query->subject_columns ? &report->stalls : &listed,
 				   tally);
 	}
@@ -166,8 +169,10 @@ void report_destroy(struct report *report)
 		results_destroy(report->results);
 	stalls_scope_end(&report->stalls);
 	trace_scope_end(&report->opened);
-	for (size_t i = report->metrics.queries.count; i < report->queries.count; i++)
+	for (size_t i = report->metrics.queries.count;
+	     i < report->queries.count && !report->queries.at[i]->lists; i++)
 		query_destroy(report->queries.at[i]);
+	breakdown_plan_scope_end(&report->causes);
 	metrics_plan_scope_end(&report->metrics);
 	catalogue_destroy(report->catalogue);
 	free(report->sections);

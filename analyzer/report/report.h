@@ -2,6 +2,7 @@
 #ifndef ANALYZER_REPORT_REPORT_H
 #define ANALYZER_REPORT_REPORT_H
 
+#include "analyzer/explain/breakdown_pass.h"
 #include "analyzer/explain/stall.h"
 #include "analyzer/gate/extract.h"
 #include "formats/output/document.h"
@@ -11,6 +12,7 @@ struct report {
 	const struct settings *settings;
 	struct catalogue *catalogue;
 	struct metrics_plan metrics;
+	struct breakdown_plan causes; /* Its queries come last. */
 	const struct analysis **sections;
 	/* The metrics', each analysis's default table, those of the charts and lists, then those of
 	 * the stalls. */

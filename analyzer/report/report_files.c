@@ -2,6 +2,7 @@
 #include "analyzer/report/report.h"
 
 #include "analyzer/gate/metrics_file.h"
+#include "analyzer/gate/stored_causes.h"
 #include "analyzer/report/folder.h"
 #include "analyzer/tables/registry.h"
 #include "analyzer/tally/tally.h"
@@ -37,6 +38,9 @@ static struct error *write_metrics(const struct report *report, const struct fil
 	SCOPED(metrics) struct metrics *metrics = NULL;
 
 	TRY(metrics_extract(&report->metrics, report->results, report->settings, &metrics));
+	TRY(breakdown_measure(&report->causes, report->results, &metrics->causes));
+	TRY(causes_trim_parts(metrics->causes));
+	causes_trim_subjects(metrics->causes);
 	metrics_write(metrics, file->output);
 	return NULL;
 }

@@ -392,7 +392,8 @@ static void read_power(struct metric_rows *rows)
 
 static const struct metric freq_metrics[] = {
 	{ "freq.mean", "residency", DIMENSION_FREQUENCY, 10000, 0,
-	  "a CPU's mean frequency, while that is known", .read = read_means },
+	  "a CPU's mean frequency, while that is known", .phrase = "the mean frequency of {}",
+	  .read = read_means },
 	{ "freq.residency", "residency", DIMENSION_SHARE, 5 * ONE_PERCENT, METRIC_SUM,
 	  "the share of that time at one frequency", .read = read_residencies },
 	{ "freq.idle", "residency", DIMENSION_SHARE, 5 * ONE_PERCENT, 0,

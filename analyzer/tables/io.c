@@ -502,10 +502,10 @@ static const struct section_layout io_section = {
 
 static const struct metric io_metrics[] = {
 	{ "io.bytes", "bytes", DIMENSION_THROUGHPUT, 10000, METRIC_SUM | METRIC_VITAL,
-	  "the data in a device's requests of one kind" },
+	  "the data in a device's requests of one kind", .phrase = "the throughput of {}" },
 	/* With a query of its own, it does not give io.bytes a row of 0 for every flush. */
 	{ "io.requests", "requests", DIMENSION_RATE, 5 * ONE_PER_S, METRIC_SUM,
-	  "how many of them are issued", .by = "dev,op" },
+	  "how many of them are issued", .by = "dev,op", .phrase = "the rate of {} requests" },
 	{ "io.service_mean", "service_mean", DIMENSION_TIME, 10 * NS_PER_US,
 	  METRIC_GATED | METRIC_VITAL, "their mean time from issue to completion",
 	  .stretch = "request", .part = "io.service", .part_event = &block_rq_complete },

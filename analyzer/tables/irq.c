@@ -99,7 +99,7 @@ static const struct section_layout irq_section = {
 
 static const struct metric irq_metrics[] = {
 	{ "irq.handler", "handler", DIMENSION_LOAD, ONE_MS_PER_S, METRIC_GATED | METRIC_SUM,
-	  "the CPU time of an interrupt's handler" },
+	  "the CPU time of an interrupt's handler", .phrase = "the CPU time of the interrupt {}" },
 	{ NULL },
 };
 

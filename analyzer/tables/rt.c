@@ -216,7 +216,8 @@ static void read_runtimes(struct metric_rows *rows)
 static const struct metric rt_metrics[] = {
 	{ "rt.runtime", "runtime,unknown", DIMENSION_LOAD, ONE_MS_PER_S,
 	  METRIC_GATED | METRIC_SUM | METRIC_VITAL | METRIC_OF_TASKS,
-	  "a task's CPU time at a real-time priority", .by = "cpu,comm", .read = read_runtimes },
+	  "a task's CPU time at a real-time priority", .by = "cpu,comm",
+	  .phrase = "the CPU time of {}", .read = read_runtimes },
 	{ "rt.runtime_peak", "runtime", DIMENSION_TIME, NS_PER_MS, METRIC_SUM | METRIC_PEAK,
 	  "that time in its worst bucket" },
 	{ NULL },

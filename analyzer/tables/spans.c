@@ -57,7 +57,8 @@ static const struct section_layout spans_section = {
 static const char *const on_one_thread[] = { "source!=async", NULL };
 
 static const struct metric spans_metrics[] = {
-	{ "spans.calls", "calls", DIMENSION_RATE, ONE_PER_S, METRIC_SUM, "how often a span ends" },
+	{ "spans.calls", "calls", DIMENSION_RATE, ONE_PER_S, METRIC_SUM, "how often a span ends",
+	  .phrase = "the rate of the span {}" },
 	{ "spans.span_mean", "span_mean", DIMENSION_TIME, NS_PER_US, METRIC_GATED | METRIC_VITAL,
 	  "its mean length", .stretch = "span" },
 	{ "spans.span_p99", "span_p99", DIMENSION_TIME, 10 * NS_PER_US, 0,
@@ -87,7 +88,7 @@ const struct analysis spans_analysis = {
 		"makes spans of any two events; kernel functions take function_graph.",
 	.stall = &(const struct stall_kind){ "span", "spent", "in the span {}", "name",
 					     on_one_thread, .least_excess = 2 * NS_PER_MS,
-					     .is_span = true },
+					     .is_span = true, .title = "{}", .rank = 20 },
 	.events = span_events,
 	.needs = { ANY_OF(&funcgraph_exit, SPAN_MARKERS, &probe_ends, &pair_events) },
 	.add_events = span_events_add_pairs,

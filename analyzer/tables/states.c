@@ -286,11 +286,14 @@ static const struct section_layout states_section = {
 
 static const struct metric states_metrics[] = {
 	{ "states.preempted", "time", DIMENSION_LOAD, ONE_MS_PER_S, METRIC_SUM,
-	  "the time for which a task was preempted", .where = { "state=preempted" } },
+	  "the time for which a task was preempted", .where = { "state=preempted" },
+	  .split = "waits" },
 	{ "states.blocked", "time", DIMENSION_LOAD, ONE_MS_PER_S, METRIC_SUM,
-	  "its time in uninterruptible sleep", .where = { "state=blocked" } },
+	  "its time in uninterruptible sleep", .where = { "state=blocked" },
+	  .phrase = "the uninterruptible sleep of {}", .split = "waits" },
 	{ "states.running", "time", DIMENSION_LOAD, 10 * ONE_MS_PER_S, METRIC_GATED | METRIC_SUM,
-	  "its CPU time at a normal priority", .where = { "state=running", "class=normal" } },
+	  "its CPU time at a normal priority", .where = { "state=running", "class=normal" },
+	  .phrase = "the CPU time of {}", .split = "rt" },
 	{ NULL },
 };
 /* clang-format on */
@@ -311,7 +314,8 @@ const struct analysis states_analysis = {
 	.metrics =
 		&(const struct metric_set){ .rank = 100, .by = "comm", .metrics = states_metrics },
 	.stall = &(const struct stall_kind){ "time", "spent", "in the state {}", "state", waits,
-					     .least_excess = 20 * NS_PER_MS, .is_by_thread = true },
+					     .least_excess = 20 * NS_PER_MS, .is_by_thread = true,
+					     .title = "A wait of {}" },
 	.events = states_events,
 	.add_events = span_events_add_pairs,
 	.needs = { ANY_OF(&sched_switch) },

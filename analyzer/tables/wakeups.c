@@ -170,7 +170,8 @@ const struct analysis wakeups_analysis = {
 	.metrics =
 		&(const struct metric_set){ .rank = 20, .by = "comm", .metrics = wakeups_metrics },
 	.stall = &(const struct stall_kind){ "latency", "waited", "for a CPU after its wakeup",
-					     .least_excess = NS_PER_MS, .is_by_thread = true },
+					     .least_excess = NS_PER_MS, .is_by_thread = true,
+					     .title = "The wait of {} for a CPU", .rank = 40 },
 	.events = wakeups_events,
 	.needs = { ANY_OF(&sched_waking, &sched_wakeup), ANY_OF(&sched_switch) },
 	.state_size = sizeof(struct wakeups),

@@ -21,7 +21,7 @@ static void need_for_value(struct cell_layout *layout, const struct value *value
 		need(layout, &slots->level, 2);
 	}
 	if (value->is_signed && statistic != STAT_LEVEL) {
-		need(layout, &slots->samples, sizeof(struct samples) / sizeof(int64_t));
+		need(layout, &slots->samples, sizeof(struct sample_sums) / sizeof(int64_t));
 		layout->sketched_samples |= (statistic == STAT_PERCENTILE) << value->measure;
 		layout->summed_samples |= (statistic == STAT_SUM) << value->measure;
 	}
@@ -58,7 +58,7 @@ static void list_special_words(struct cell_layout *layout, unsigned int measure)
 		layout->sketches[layout->sketch_count++] = layout->unfinished[measure].sketch;
 	if (layout->sketched_samples >> measure & 1) {
 		size_t first =
-			slots->samples + offsetof(struct samples, sketches) / sizeof(int64_t);
+			slots->samples + offsetof(struct sample_sums, sketches) / sizeof(int64_t);
 
 		layout->sketches[layout->sketch_count++] = first;
 		layout->sketches[layout->sketch_count++] = first + 1;
@@ -143,12 +143,12 @@ void cell_load(int64_t *cell, const struct cell_layout *layout, struct spill_rea
 	reader->at = from;
 }
 
-static struct sketch *sketch_of(const struct samples *samples, bool of_negatives)
+static struct sketch *sketch_of(const struct sample_sums *samples, bool of_negatives)
 {
 	return (struct sketch *)(uintptr_t)samples->sketches[of_negatives];
 }
 
-void samples_sketch(struct samples *samples, struct int128 sample)
+void samples_sketch(struct sample_sums *samples, struct int128 sample)
 {
 	bool is_negative = sample.high < 0;
 
@@ -156,7 +156,7 @@ void samples_sketch(struct samples *samples, struct int128 sample)
 							       int128_magnitude(sample).low);
 }
 
-static void samples_merge(struct samples *into, const struct samples *from)
+static void samples_merge(struct sample_sums *into, const struct sample_sums *from)
 {
 	if (!from->count)
 		return;
@@ -170,7 +170,7 @@ static void samples_merge(struct samples *into, const struct samples *from)
 		into->sketches[i] = (uintptr_t)sketch_merge(sketch_of(into, i), sketch_of(from, i));
 }
 
-static struct int128 percentile(const struct samples *samples, int64_t millionths)
+static struct int128 percentile(const struct sample_sums *samples, int64_t millionths)
 {
 	int64_t rank = percentile_rank(samples->count, millionths);
 	int64_t negatives = sketch_count(sketch_of(samples, true));
@@ -184,7 +184,7 @@ static struct int128 percentile(const struct samples *samples, int64_t millionth
 }
 
 /* The sum, an extreme, the mean or a percentile of at least one sample. */
-static struct int128 samples_value(const struct samples *samples, const struct value *value)
+static struct int128 samples_value(const struct sample_sums *samples, const struct value *value)
 {
 	switch (value->statistic) {
 	case STAT_MIN:

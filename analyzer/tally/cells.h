@@ -9,16 +9,16 @@
 #include "analyzer/tally/sketch.h"
 
 /* What the words of a cell keep of samples, which may be negative or take all of 64 bits. */
-struct samples {
+struct sample_sums {
 	int64_t count;
 	struct int128 total, lowest, highest;
 	/* For percentiles: sketches of the others, and of the magnitudes of the negative ones. */
 	uint64_t sketches[2];
 };
 
-void samples_sketch(struct samples *samples, struct int128 sample);
+void samples_sketch(struct sample_sums *samples, struct int128 sample);
 
-ALWAYS_INLINE void samples_add(struct samples *samples, struct int128 sample, bool with_sketch)
+ALWAYS_INLINE void samples_add(struct sample_sums *samples, struct int128 sample, bool with_sketch)
 {
 	if (!samples->count++)
 		samples->lowest = samples->highest = sample;
@@ -38,7 +38,7 @@ struct slots {
 	uint8_t count; /* of the stretches that end here; each of the next four needs it */
 	uint8_t total, max, min, sketch;
 	uint8_t level; /* two words: the sum of level times duration */
-	uint8_t samples; /* a struct samples */
+	uint8_t samples; /* a struct sample_sums */
 };
 
 /* A value that stands in a word of the cell, with nothing to work out. */
@@ -75,9 +75,9 @@ static inline struct sketch *cell_sketch(const int64_t *cell, const struct slots
 	return (struct sketch *)(uintptr_t)cell[slots->sketch];
 }
 
-static inline struct samples *cell_samples(const int64_t *cell, const struct slots *slots)
+static inline struct sample_sums *cell_samples(const int64_t *cell, const struct slots *slots)
 {
-	return (struct samples *)(uintptr_t)(cell + slots->samples);
+	return (struct sample_sums *)(uintptr_t)(cell + slots->samples);
 }
 
 /* A sum that overflows sticks at this, which no real one reaches. */

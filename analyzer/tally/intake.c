@@ -272,6 +272,23 @@ static void offer_to_worst(struct tally *tally, const key_value *keys,
 		tally->least_length = (int64_t)worst->at[0].size.low;
 }
 
+static void add_to_list(struct tally *tally, const key_value *keys, const struct stretch *stretch)
+{
+	const struct query *query = tally->query;
+	int64_t start = MAX(stretch->start, tally->window.start),
+		end = MIN(stretch->end, tally->window.end);
+	bool is_unfinished = stretch->roles & IS_UNFINISHED;
+
+	if (query->lists == LISTS_TIME) {
+		if (stretch->roles & ADDS_TIME && start < end)
+			stretch_list_add(&tally->list, query, keys, start, end - start, 0);
+	} else if (in_window(tally, stretch->end) &&
+		   (stretch->roles & ENDS_HERE || (is_unfinished && query->takes_unfinished))) {
+		stretch_list_add(&tally->list, query, keys, stretch->start, stretch->whole_length,
+				 is_unfinished ? stretch->end : 0);
+	}
+}
+
 void tally_any_stretch(struct tally *tally, unsigned int measure, const key_value *keys,
 		       const struct stretch *stretch)
 {
@@ -287,6 +304,10 @@ void tally_any_stretch(struct tally *tally, unsigned int measure, const key_valu
 		return;
 	if (query->shape != SHAPE_WORST && query->shape != SHAPE_HISTOGRAM) {
 		tally_split_stretch(tally, measure, keys, tally_known_group(tally, keys), stretch);
+		return;
+	}
+	if (query->lists) {
+		add_to_list(tally, keys, stretch);
 		return;
 	}
 

@@ -18,15 +18,21 @@ struct subject {
 	struct usual_length usual;
 };
 
-/* Android numbers each frame, as in "Choreographer#doFrame 191185". */
-static int stem_of(const char *name)
+size_t numbered_name_stem(const char *name)
 {
 	size_t length = strlen(name), bare = length;
-	uint32_t hash = 0;
 
 	while (bare && is_digit(name[bare - 1]))
 		bare--;
-	if (bare == length || !bare || !strchr(" #", name[bare - 1]))
+	return bare < length && bare && strchr(" #", name[bare - 1]) ? bare : 0;
+}
+
+static int stem_of(const char *name)
+{
+	size_t bare = numbered_name_stem(name);
+	uint32_t hash = 0;
+
+	if (!bare)
 		return 0;
 	for (size_t i = 0; i < bare; i++)
 		hash = hash * 16777619 ^ (uint8_t)name[i];

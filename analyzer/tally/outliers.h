@@ -28,6 +28,12 @@ struct outliers {
 	struct memo stems; /* by a name, the hash of what comes before a number at its end */
 };
 
+/*
+ * Android numbers each frame, as in "Choreographer#doFrame 191185". This gives the length of what
+ * comes before such a number, or 0.
+ */
+size_t numbered_name_stem(const char *name);
+
 /* False if there are too many subjects already. The arguments are as for worst_offer(). */
 bool outliers_offer(struct outliers *outliers, const struct query *query, const key_value *keys,
 		    int64_t start, int64_t length, int64_t seen_until);

@@ -71,6 +71,12 @@ struct query {
 	/* Not 0 for a list of outliers.h: a bit for each key column that makes a subject, 1 or 2.
 	 */
 	unsigned int subject_columns;
+	/* A worst list may instead keep all that it is offered, unranked; see stretch_list.h. */
+	enum {
+		LISTS_WORST,
+		LISTS_STRETCHES, /* each one that ends in the window, whole */
+		LISTS_TIME, /* the time that a total would sum */
+	} lists;
 	int64_t bin_width; /* of a linear histogram; 0 for powers of two */
 };
 

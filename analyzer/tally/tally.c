@@ -34,6 +34,7 @@ struct tally *tally_create(const struct query *query, const struct settings *set
 	cell_log_init(&tally->log, &tally->layout, tally->interval);
 	if (query->shape == SHAPE_HISTOGRAM)
 		map_init(&tally->bins, 2, sizeof(int64_t));
+	spill_init(&tally->list.bytes);
 	filter_init(&tally->filter, query);
 	return tally;
 }
@@ -47,6 +48,7 @@ void tally_destroy(struct tally *tally)
 	free(tally->order.ranks);
 	free(tally->worst.at);
 	outliers_deinit(&tally->outliers);
+	spill_deinit(&tally->list.bytes);
 	free(tally->lost_periods.at);
 	filter_deinit(&tally->filter);
 	free(tally);

@@ -11,6 +11,7 @@
 #include "analyzer/tally/histogram.h"
 #include "analyzer/tally/keys.h"
 #include "analyzer/tally/outliers.h"
+#include "analyzer/tally/stretch_list.h"
 #include "analyzer/tally/window.h"
 #include "analyzer/tally/worst.h"
 #include "util/time_ranges.h"
@@ -63,6 +64,7 @@ struct tally {
 	bool is_abandoned;
 	struct worst worst;
 	struct outliers outliers;
+	struct stretch_list list;
 	int64_t longest_overhang; /* of the stretches that begin before the window's end and pass it
 				   */
 	struct filter filter;

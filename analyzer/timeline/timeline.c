@@ -130,6 +130,7 @@ static void put(struct timeline *timeline, const struct entry *entry)
 
 	struct block *block = &track->blocks.at[track->blocks.count - 1];
 
+	timeline->kinds |= 1U << entry->kind;
 	track->room--;
 	block->count++;
 	block->start = MIN(block->start, entry->start);

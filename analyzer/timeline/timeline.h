@@ -35,6 +35,8 @@ enum timeline_kind {
 };
 
 #define LABEL_KINDS (ENTRY_FAULT - ENTRY_SPAN + 1)
+/* Those that name code, as bits. */
+#define LABEL_KIND_BITS (1U << ENTRY_SPAN | 1U << ENTRY_ACTIVITY | 1U << ENTRY_CODE)
 
 struct entry {
 	int64_t start, end;
@@ -92,6 +94,7 @@ struct timeline {
 	int64_t first_record, now; /* the latter is the latest end so far */
 	VECTOR(int64_t) chunk_ends; /* They cut time into stretches whose entries fit in memory. */
 	size_t chunk_count; /* the entries of the latest chunk */
+	uint32_t kinds; /* a bit for each that it has an entry of */
 	bool is_tiny; /* for tests: chunks and blocks have only a few entries */
 
 	/* Once the pass has ended: why some time may be unknown. */

@@ -73,7 +73,7 @@ class Measuring(MetricsCase):
             ("io.bytes", "dev8-0/write"): (4096, "B/s"), ("io.service_mean", "dev8-0/write"): (400 * US, "ns"),
             ("spans.calls", "step"): (1, "1/s"), ("spans.span_mean", "step"): (25 * MS, "ns")})
         self.assertEqual([found["meta." + name, ""] for name in ("version", "interval", "window", "lost")],
-                         [(3, ""), (100 * MS, "ns"), (2 * S, "ns"), (0, "%")])
+                         [(4, ""), (100 * MS, "ns"), (2 * S, "ns"), (0, "%")])
         narrow = self.measure(trace, "--from", "11", "--interval", "5ms")
         self.assertEqual((narrow["rt.runtime", "motor"][0], narrow["rt.runtime_peak", "motor"][0]), (20, 5 * MS))
 
@@ -149,7 +149,7 @@ class Measuring(MetricsCase):
 
 class Files(MetricsCase):
     def test_every_version_opens_whole(self):
-        for version in "v1", "v2", "v3":
+        for version in "v1", "v2", "v3", "v4":
             with self.subTest(version):
                 stored = (GATE / version / "metrics.csv").read_text()
                 done = self.ftally("metrics", GATE / version / "metrics.csv")
@@ -227,7 +227,7 @@ class Files(MetricsCase):
 
     def test_bad_files(self):
         good = metrics_text({("rt.runtime", "motor"): 12.5})
-        for content, saying in [(good.replace("version,,1", "version,,4"), "version is 4"),
+        for content, saying in [(good.replace("version,,1", "version,,5"), "version is 5"),
                                 (good.replace("12.5", "12,5"), ["line 8", "more cells"]),
                                 (good.replace("12.5", "#NAME?"), ["line 8", "#NAME?"]),
                                 (good.replace("12.5", "-1"), "zero or more"),

@@ -39,7 +39,7 @@ static struct error *put_samples(const char *path, const struct settings *settin
 	SCOPED(results) struct results *results = NULL;
 
 	TRY(query_create(&printer, &(struct query_text){ 0 }, &query));
-	return run_trace(path, settings, &query, 1, &results);
+	return run_trace(path, (struct pass_plan){ NULL, settings, &query, 1 }, &results);
 }
 
 int main(int argc, char **argv)

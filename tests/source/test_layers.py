@@ -32,7 +32,7 @@ OUTPUT = stack("formats/output", inside("formats/output", "page workbook"), on=[
 # The analyses know events, but no file format that events come from.
 ANALYSES = stack(*inside("analyzer", "declare tally fields machine").split(), inside("analyzer", "spans locks cycles"),
                  inside("analyzer", "tables timeline"), on=[*BASE, *POWER, "formats/output"])
-PROGRAM = stack(*inside("analyzer", "engine explain gate report cli").split(), "tools",
+PROGRAM = stack(*inside("analyzer", "engine explain gate diff report cli").split(), "tools",
                 on=[*BASE, *INPUT, *SHEET, *POWER, *OUTPUT, *ANALYSES])
 MAY_INCLUDE = BASE | INPUT | SHEET | POWER | OUTPUT | ANALYSES | PROGRAM
 

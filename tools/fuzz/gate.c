@@ -1,4 +1,5 @@
 /* Metrics files and limits files, and all that the gate does with them. */
+#include "analyzer/diff/gate_why.h"
 #include "analyzer/gate/history_judge.h"
 #include "analyzer/gate/judge.h"
 #include "analyzer/gate/metrics_file.h"
@@ -45,6 +46,15 @@ static void scatter(struct metrics *metrics, int64_t percent)
 {
 	VECTOR_EACH(reading, &metrics->readings)
 		reading->value = metric_scale(reading->value, percent, 100);
+	for (size_t i = 0; metrics->causes && i < metrics->causes->splits.count; i++) {
+		VECTOR_EACH(subject, &metrics->causes->splits.at[i].subjects) {
+			VECTOR_EACH(part, &subject->parts)
+				part->amount = metric_scale(
+					part->amount,
+					part == subject->parts.at ? percent * percent : 10000,
+					10000);
+		}
+	}
 }
 
 /* Takes the runs of both sides as two builds. */
@@ -63,6 +73,7 @@ static void judge_as_history(struct comparison *comparison, struct policy *polic
 
 	showing.output = output;
 	showing.unchanged = true;
+	history_why(&(struct loader){ 0 }, &history, &showing.why);
 	show_history_table(&showing);
 	show_history_markdown(&showing);
 	show_history_csv(&showing);
@@ -105,6 +116,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 
 	showing.output = output;
 	showing.unchanged = true;
+	comparison_why(&(struct loader){ 0 }, comparison, &showing.why);
 	show_table(&showing);
 	show_markdown(&showing);
 	show_csv(&showing);

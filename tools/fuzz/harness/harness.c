@@ -166,7 +166,9 @@ static void write_tables(const char *path, const struct settings *settings,
 			 struct query *const *queries, size_t count, size_t variant)
 {
 	SCOPED(results) struct results *results = NULL;
-	SCOPED(error) struct error *error = run_trace(path, settings, queries, count, &results);
+	SCOPED(error)
+	struct error *error =
+		run_trace(path, (struct pass_plan){ NULL, settings, queries, count }, &results);
 
 	for (size_t i = 0; !error && i < count; i++) {
 		if (results->answers[i].tally)

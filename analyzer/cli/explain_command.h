@@ -1,0 +1,35 @@
+/* What the user asks of `explain`, and its ways to answer. */
+#ifndef ANALYZER_CLI_EXPLAIN_COMMAND_H
+#define ANALYZER_CLI_EXPLAIN_COMMAND_H
+
+#include "analyzer/cli/gate.h"
+#include "analyzer/explain/piece_table.h"
+#include "formats/output/writer.h"
+
+struct explaining {
+	struct settings settings;
+	const struct analysis *table; /* NULL for all that have stalls */
+	struct query_text choice;
+	struct conditions_typed where;
+	int64_t pid; /* 0 unless the user named a thread */
+	bool total, relative, strict, assumes_wakers;
+	struct paths runs[SIDES]; /* before and after --vs */
+	bool has_vs, vs_rest;
+	const char *by, *trace, *output;
+	const struct output_format *format; /* NULL for sentences */
+	const struct time_unit *unit;
+
+	VECTOR(struct query *) queries;
+	struct stalls stalls;
+	bool is_calm; /* nothing stands out */
+	struct query *piece_query;
+	struct piece_totals *totals;
+	int64_t unknown[BLIND_SPOTS];
+};
+
+/* For --vs, and for --vs-rest once the query that chooses the stalls is made. */
+struct error *explain_vs(struct explaining *explaining, struct output *output) MUST_CHECK;
+struct error *explain_vs_rest(struct explaining *explaining, struct output *output,
+			      enum status *status) MUST_CHECK;
+
+#endif
