@@ -54,10 +54,8 @@ OUR_CPPFLAGS := -I. -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -DFTALLY_VERSION='"$(VE
 	$(patsubst -I%,-isystem %,$(shell $(PKG_CONFIG) --cflags $(filter-out libiberty,$(LIBRARIES)) 2>/dev/null))
 # No fused multiply-add: the gate's statistics must round alike on every host.
 OUR_CFLAGS := -std=gnu11 -pthread -ffp-contract=off $(WARNINGS) $(SANITIZERS)
-OUR_LIBS := $(shell $(PKG_CONFIG) --libs $(filter-out libiberty libtracecmd,$(LIBRARIES)) 2>/dev/null) \
+OUR_LIBS := $(shell $(PKG_CONFIG) --libs $(filter-out libiberty,$(LIBRARIES)) 2>/dev/null) \
 	$(if $(filter libiberty,$(LIBRARIES)),-liberty) -lm
-# Only the tests and the benchmark link libtracecmd, to compare ftally with it.
-TRACECMD_LIBS := $(if $(filter libtracecmd,$(LIBRARIES)),$(shell $(PKG_CONFIG) --libs libtracecmd))
 COMPILE = $(CC) $(OUR_CPPFLAGS) $(CPPFLAGS) $(OUR_CFLAGS) $(CFLAGS)
 LINK = $(CC) $(OUR_CFLAGS) $(CFLAGS) $(LDFLAGS)
 
@@ -100,10 +98,9 @@ $(BUILD)/ftally: $(BUILD)/$(MAIN:.c=.o) $(LIBRARY)
 	$(SAY) LD $@
 	$(Q)$(LINK) -o $@ $^ $(OUR_LIBS) $(LDLIBS)
 
-$(BUILD)/tests/helpers/tracecmd_records: EXTRA_LIBS := $(TRACECMD_LIBS)
 $(TEST_PROGRAMS): %: %.o $(LIBRARY)
 	$(SAY) LD $@
-	$(Q)$(LINK) -o $@ $^ $(EXTRA_LIBS) $(OUR_LIBS) $(LDLIBS) -lcmocka
+	$(Q)$(LINK) -o $@ $^ $(OUR_LIBS) $(LDLIBS) -lcmocka
 
 test: all $(TEST_PROGRAMS)
 	$(Q)FTALLY_BUILD=$(abspath $(BUILD)) FTALLY_SANITIZE=$(SANITIZE) $(PYTHON) tests/run.py $(TESTS)

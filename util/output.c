@@ -5,6 +5,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "util/temporary.h"
 #include "util/text.h"
 
 static int open_draft(struct output *output, const char *path, const struct stat *old)
@@ -27,14 +28,37 @@ static int open_path(struct output *output, const char *path)
 				    : open(path, O_WRONLY | O_CLOEXEC);
 }
 
-struct error *output_open(const char *path, struct output **ret)
+/* Takes NAME. */
+static struct output *output_create(char *name)
 {
-	SCOPED(output) struct output *output = NEW(struct output);
-	bool standard = !path || text_equal(path, "-");
+	struct output *output = NEW(struct output);
 
-	output->name = standard ? xstrdup("standard output") : xasprintf("'%s'", path);
+	output->name = name;
 	output->buffer = output->at = xrealloc(NULL, 2, OUTPUT_ROOM);
 	output->end = output->buffer + 2 * OUTPUT_ROOM;
+	return output;
+}
+
+struct error *output_open_temporary(struct output **ret)
+{
+	SCOPED(output)
+	struct output *output =
+		output_create(xasprintf("a temporary file in '%s'", temporary_folder()));
+
+	output->fd = temporary_open();
+	if (output->fd < 0)
+		return error_errno("cannot write %s", output->name);
+	*ret = TAKE(output);
+	return NULL;
+}
+
+struct error *output_open(const char *path, struct output **ret)
+{
+	bool standard = !path || text_equal(path, "-");
+	SCOPED(output)
+	struct output *output =
+		output_create(standard ? xstrdup("standard output") : xasprintf("'%s'", path));
+
 	output->fd = standard ? fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 3) : open_path(output, path);
 	if (output->fd < 0)
 		return error_errno("cannot write %s", output->name);

@@ -23,6 +23,8 @@ struct output {
 
 /* NULL or "-" is standard output. */
 struct error *output_open(const char *path, struct output **ret) MUST_CHECK;
+/* A file without a name, for the caller to read back through `fd`. */
+struct error *output_open_temporary(struct output **ret) MUST_CHECK;
 /* Writes all that is left, without putting the draft in place yet. */
 struct error *output_finish(struct output *output) MUST_CHECK;
 /* Finishes, if that is still to do, and puts the file in place. */

@@ -12,9 +12,19 @@ bool spill_is_early(void)
 	return getenv("FTALLY_SPILL_EARLY");
 }
 
+static bool stays_in_memory;
+
+void spills_keep_in_memory(bool on)
+{
+	stays_in_memory = on;
+}
+
 void spill_init(struct spill *spill)
 {
-	*spill = (struct spill){ .memory = spill_is_early() ? 1 : BUFFER_BYTES, .fd = -1 };
+	*spill = (struct spill){ .memory = stays_in_memory    ? SIZE_MAX
+					   : spill_is_early() ? 1
+							      : BUFFER_BYTES,
+				 .fd = -1 };
 }
 
 void spill_deinit(struct spill *spill)

@@ -26,6 +26,9 @@ struct spill {
 /* Tests set FTALLY_SPILL_EARLY, to make even the smallest table spill. */
 bool spill_is_early(void);
 
+/* While this is on, new spills use no file. */
+void spills_keep_in_memory(bool on);
+
 void spill_init(struct spill *spill);
 void spill_deinit(struct spill *spill);
 void spill_make_room(struct spill *spill, size_t size);

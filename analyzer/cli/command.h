@@ -19,8 +19,8 @@ struct command {
 	struct error *(*main)(int argc, char **argv, enum status *status);
 };
 
-extern const struct command info_command, explain_command, metrics_command, compare_command,
-	check_command, history_command, report_command;
+extern const struct command info_command, explain_command, export_command, metrics_command,
+	compare_command, check_command, history_command, report_command;
 
 /* The target of each of these is a struct settings. */
 extern const struct flag window_flags[]; /* --interval, --from, --to */

@@ -56,7 +56,7 @@ const struct flag window_flags[] = {
 	{ "interval", 'I', "DURATION", "bucket width, in ns, us, ms, s or min (default 100ms)",
 	  set_interval },
 	{ "from", 0, "TIME",
-	  "start at 17.25 (trace-clock seconds), +500ms (from the first record), -10s (from the last) or marker:TEXT",
+	  "start at 17.25 (trace-clock seconds), +500ms (from the first record), -10s (from the last), marker:TEXT or a date in ISO 8601",
 	  set_from },
 	{ "to", 0, "TIME", "end there", set_to },
 	{ "length", 0, "DURATION", "or end this long after the start", set_length },

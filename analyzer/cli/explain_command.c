@@ -2,54 +2,23 @@
 #include "analyzer/cli/explain_command.h"
 
 #include "analyzer/cli/help.h"
-#include "analyzer/engine/kallsyms_file.h"
-#include "analyzer/engine/run.h"
+#include "analyzer/cli/wall_clock.h"
+#include "analyzer/engine/window.h"
 #include "analyzer/explain/explain.h"
 #include "analyzer/explain/piece_words.h"
-#include "analyzer/explain/selection.h"
-#include "analyzer/explain/standouts.h"
 #include "analyzer/explain/story.h"
-#include "analyzer/machine/stacks.h"
-#include "analyzer/tables/option_sets.h"
+#include "util/date.h"
 
 #define SUMMARY "why the worst stalls took so long"
-#define DEFAULT_WORST 3
-#define DEFAULT_FINDINGS 5
 
 static void explaining_scope_end(struct explaining *explaining)
 {
-	VECTOR_EACH(query, &explaining->queries)
-		query_destroy(*query);
-	free(explaining->queries.at);
-	free(explaining->where.at);
 	free(explaining->runs[SIDE_BASE].at);
 	free(explaining->runs[SIDE_NEW].at);
 	stalls_scope_end(&explaining->stalls);
 	piece_totals_scope_end(&explaining->totals);
 	query_scope_end(&explaining->piece_query);
-	settings_scope_end(&explaining->settings);
-}
-
-static struct text tables_with_stalls(void)
-{
-	struct text names = { 0 };
-
-	for (const struct analysis *const *table = analyses; *table; table++) {
-		if ((*table)->stall)
-			text_list(&names, "%s", (*table)->name);
-	}
-	return names;
-}
-
-static struct error *set_table(void *target, const char *value)
-{
-	struct explaining *explaining = target;
-	SCOPED(free) struct text names = tables_with_stalls();
-
-	explaining->table = analysis_find(value);
-	if (explaining->table && (explaining->table->stall || text_equal(value, CPU_TIME_SPLIT)))
-		return NULL;
-	return error_new("'%s' is no table of stalls; those are %s", value, names.at);
+	stall_choice_scope_end(&explaining->choice);
 }
 
 static struct error *set_pid(void *target, const char *value)
@@ -98,22 +67,11 @@ static struct error *start_new_runs(void *target, UNUSED const char *value)
 #define TYPED(member) .offset = offsetof(struct explaining, member)
 
 static const struct flag choice_flags[] = {
-	{ "of", 0, "TABLE", "explain the stalls of this table", set_table },
-	{ "worst", 0, "N",
-	  "with --of, the N longest (default: 3); else the N that stand out most (5)", set_worst,
-	  TYPED(choice) },
-	{ "longer-than", 0, "DURATION", "only stalls that are longer; alone, all of those",
-	  set_longer_than, TYPED(choice) },
-	{ "where", 0, "KEY=MATCH", "choose by a key of the --of table; may be repeated",
-	  add_condition, TYPED(where) },
 	{ "pid", 0, "N", "explain this thread from --from to --to instead", set_pid },
 	{ "vs", 0, NULL, "stands between base runs and new ones: say why those got slower",
 	  start_new_runs },
 	{ "vs-rest", 0, NULL,
 	  "say why the chosen stalls are slower than the others of their subject", TYPED(vs_rest) },
-	{ "assume-wakers", 0, NULL,
-	  "where nothing tells a task's wakeups from an interrupt's, follow the task",
-	  TYPED(assumes_wakers) },
 	{ NULL },
 };
 
@@ -127,6 +85,8 @@ static const struct flag form_flags[] = {
 	  set_format },
 	{ "relative", 0, NULL, "count start from the window's start, not on the trace clock",
 	  TYPED(relative) },
+	{ "wall-clock", 0, NULL, "give the date of each stall or piece too, in ISO 8601 and UTC",
+	  TYPED(wall_clock) },
 	{ "unit", 0, "UNIT", "of all time columns: ns (default), us, ms or s", set_unit },
 	{ "input", 'i', "TRACE", "the trace to read", set_trace },
 	{ "output", 'o', "FILE", "write there; the file is replaced whole or not at all",
@@ -135,26 +95,9 @@ static const struct flag form_flags[] = {
 	{ NULL },
 };
 
-/* The options of the tables that have stalls, each once; those that shape a table are of no use. */
-static void add_table_options(struct flag_groups *groups, struct settings *settings)
+static bool is_folded(const struct explaining *explaining)
 {
-	SCOPED(free) VECTOR(const struct option_set *) sets = { 0 };
-
-	for (const struct analysis *const *table = analyses; *table; table++) {
-		for (const struct option_set *const *set = (*table)->options;
-		     (*table)->stall && set && *set; set++) {
-			bool is_new = (*set)->for_all_tables || *set == &all_tasks_options;
-
-			VECTOR_EACH(listed, &sets)
-				is_new &= *listed != *set;
-			if (is_new)
-				*VECTOR_PUSH(&sets) = *set;
-		}
-	}
-	*VECTOR_PUSH(&sets) = &stack_options;
-	*VECTOR_PUSH(&sets) = NULL;
-	flag_groups_add_sets(groups, sets.at, settings);
-	flag_groups_add(groups, symbol_flags, settings);
+	return explaining->format && text_equal(explaining->format->name, "folded");
 }
 
 static struct error *check_sides(const struct explaining *explaining)
@@ -163,24 +106,19 @@ static struct error *check_sides(const struct explaining *explaining)
 
 	if (!explaining->has_vs && explaining->runs[SIDE_BASE].count > 1)
 		return error_new("explain takes one trace, or runs before and after --vs");
-	if (!explaining->has_vs && explaining->table && !explaining->table->stall) {
-		SCOPED(free) struct text names = tables_with_stalls();
-
-		return error_new(
-			"--of: '%s' is no table of stalls; those are %s. It goes with --vs",
-			explaining->table->name, names.at);
-	}
 	if (!explaining->has_vs && !explaining->vs_rest)
 		return NULL;
 	if (explaining->pid || explaining->total || explaining->relative ||
-	    (explaining->format && text_equal(explaining->format->name, "folded")))
+	    explaining->wall_clock || is_folded(explaining))
 		return error_new(
-			"%s does not go with --pid, --total, --relative or --format folded", flag);
-	if (!explaining->table && (explaining->vs_rest || explaining->choice.has_longer_than))
+			"%s does not go with --pid, --total, --relative, --wall-clock or --format folded",
+			flag);
+	if (!explaining->choice.table &&
+	    (explaining->vs_rest || explaining->choice.text.has_longer_than))
 		return error_new("%s needs --of, to say which stalls are meant",
 				 explaining->vs_rest ? flag : "with --vs, --longer-than");
 	if (explaining->has_vs &&
-	    (explaining->vs_rest || explaining->choice.worst || explaining->strict))
+	    (explaining->vs_rest || explaining->choice.text.worst || explaining->strict))
 		return error_new(
 			"--vs compares all stalls, and does not go with --vs-rest, --worst or --strict");
 	if (explaining->has_vs &&
@@ -192,28 +130,18 @@ static struct error *check_sides(const struct explaining *explaining)
 
 static struct error *check_choice(const struct explaining *explaining)
 {
-	const struct query_text *choice = &explaining->choice;
+	const struct query_text *choice = &explaining->choice.text;
 
 	TRY(check_sides(explaining));
-	if (explaining->pid && (explaining->table || choice->worst || choice->has_longer_than ||
-				explaining->where.count))
+	if (explaining->pid && (explaining->choice.table || choice->worst ||
+				choice->has_longer_than || explaining->choice.where.count))
 		return error_new(
 			"--pid takes one thread from --from to --to, so it does not go with --of, "
 			"--worst, --longer-than or --where; try --where pid=N");
-	if (explaining->where.count && !explaining->table)
-		return error_new("--where needs --of, whose table has the keys");
+	if (explaining->wall_clock && (explaining->total || is_folded(explaining)))
+		return error_new("--wall-clock does not go with sums, which have no start");
 	TRY(check_not_workbook(explaining->output));
 	return check_not_overwritten(explaining->output, explaining->trace);
-}
-
-static bool looks_for_standouts(const struct explaining *explaining)
-{
-	return !explaining->pid && !explaining->table && !explaining->choice.has_longer_than;
-}
-
-static bool is_folded(const struct explaining *explaining)
-{
-	return explaining->format && text_equal(explaining->format->name, "folded");
 }
 
 static struct error *plan_rows(struct explaining *explaining)
@@ -227,34 +155,20 @@ static struct error *plan_rows(struct explaining *explaining)
 		explaining->format = explaining->format ?: output_formats;
 	if (explaining->total || is_folded(explaining))
 		explaining->totals = piece_totals_create(
-			explaining->piece_query, &explaining->settings, &explaining->stalls);
+			explaining->piece_query, &explaining->choice.settings, &explaining->stalls);
 	return NULL;
 }
 
 static struct error *make_queries(struct explaining *explaining)
 {
-	struct query_text *choice = &explaining->choice;
 	struct query *query;
 
+	if (!explaining->pid)
+		return stall_choice_plan(&explaining->choice);
 	/* Any table will do to find the window, and every recording gives this one. */
-	if (explaining->pid) {
-		TRY(query_create(analysis_find("counts"),
-				 &(struct query_text){ SHAPE_TOTAL, .by = "none" }, &query));
-		*VECTOR_PUSH(&explaining->queries) = query;
-		return NULL;
-	}
-	if (!choice->worst)
-		choice->worst = choice->has_longer_than ? WORST_MAX
-				: explaining->table	? DEFAULT_WORST
-							: DEFAULT_FINDINGS;
-	for (const struct analysis *const *table = analyses; *table; table++) {
-		if (!(*table)->stall || (explaining->table && *table != explaining->table))
-			continue;
-		TRY(looks_for_standouts(explaining)
-			    ? standout_query_create(*table, choice->settings, &query)
-			    : stall_query_create(*table, choice, &query));
-		*VECTOR_PUSH(&explaining->queries) = query;
-	}
+	TRY(query_create(analysis_find("counts"), &(struct query_text){ SHAPE_TOTAL, .by = "none" },
+			 &query));
+	*VECTOR_PUSH(&explaining->choice.queries) = query;
 	return NULL;
 }
 
@@ -262,35 +176,21 @@ static struct error *make_queries(struct explaining *explaining)
 static struct error *find_stalls(struct explaining *explaining, struct results *results,
 				 int64_t *start)
 {
-	bool has_table = false;
+	for (size_t i = 0; i < results->answer_count; i++)
+		*start = results->answers[i].tally ? tally_window(results->answers[i].tally)->origin
+						   : *start;
+	if (!explaining->pid || !results->answers->tally)
+		return stalls_choose(&explaining->choice, explaining->trace, results,
+				     &explaining->stalls, &explaining->is_calm);
 
-	for (struct answer *answer = results->answers;
-	     answer < results->answers + results->answer_count; answer++) {
-		if (!answer->tally)
-			continue;
+	const struct window *window = tally_window(results->answers->tally);
 
-		const struct window *window = tally_window(answer->tally);
-
-		has_table = true;
-		*start = window->origin;
-		if (explaining->pid)
-			*VECTOR_PUSH(&explaining->stalls) =
-				(struct stall){ .start = window->start,
-						.end = window->end,
-						.pid = (int32_t)explaining->pid };
-		else
-			TRY(stalls_add_all(&explaining->stalls, answer->tally));
-	}
-	if (has_table)
-		return NULL;
-	if (explaining->table)
-		return TAKE(results->answers->unusable);
-
-	SCOPED(free) struct text names = tables_with_stalls();
-	SCOPED(free) char *recipe = analysis_recipe(analysis_find("periodic"), WITH_TRACE_CMD);
-
-	return error_new("'%s' gives none of the tables of stalls, which are %s. Record with '%s'",
-			 explaining->trace, names.at, recipe);
+	*VECTOR_PUSH(&explaining->stalls) = (struct stall){ .start = window->start,
+							    .end = window->end,
+							    .pid = (int32_t)explaining->pid };
+	return explaining->choice.settings.to.type
+		       ? NULL
+		       : stall_end_at_exit(results->timeline, explaining->stalls.at);
 }
 
 static void count_unknown(struct explaining *explaining, const struct stall *stall)
@@ -308,7 +208,7 @@ static void add_to_totals(void *explaining, const struct stall *stall)
 	piece_totals_add(((struct explaining *)explaining)->totals, stall);
 }
 
-static void write_stories(const struct explaining *explaining, const struct pass_summary *found,
+static void write_stories(const struct explaining *explaining, const struct recording *recording,
 			  struct output *output)
 {
 	if (explaining->is_calm && explaining->stalls.count) {
@@ -323,7 +223,12 @@ static void write_stories(const struct explaining *explaining, const struct pass
 	}
 	VECTOR_EACH(stall, &explaining->stalls) {
 		output_text(output, stall == explaining->stalls.at ? "" : "\n");
-		story_write(stall, found, output);
+		story_write(stall, recording, output);
+		if (explaining->wall_clock)
+			output_printf(
+				output, "  It began at %s\n",
+				date_text(date_of_time(recording_dates(recording), stall->start))
+					.at);
 	}
 	if (!explaining->stalls.count)
 		output_text(output, "The recording has no such stall.\n");
@@ -352,12 +257,18 @@ static void warn_of_unfinished(const struct explaining *explaining)
 }
 
 /* Rows have no room for why a piece is unknown or a stall unfinished, so warnings say that. */
-static struct error *write_rows(struct explaining *explaining, int64_t start, struct output *output)
+static struct error *write_rows(struct explaining *explaining, const struct recording *recording,
+				int64_t start, struct output *output)
 {
 	const struct output_format *format = explaining->format;
 
 	SCOPED(table_sink) struct table_sink *sink = format->create(output, explaining->unit);
+	int64_t zero = explaining->relative || format->for_spreadsheet ? start : 0;
+	SCOPED(wall_clock) struct wall_clock clock;
 
+	wall_clock_init(&clock, sink);
+	*VECTOR_PUSH(&clock.traces) =
+		(struct dated_trace){ NULL, recording_dates(recording), zero };
 	if (explaining->is_calm && explaining->stalls.count)
 		print_warning(
 			explaining->trace,
@@ -377,9 +288,8 @@ static struct error *write_rows(struct explaining *explaining, int64_t start, st
 	if (explaining->totals)
 		TRY(piece_totals_write(explaining->totals, !is_folded(explaining), sink));
 	else
-		TRY(pieces_write(&explaining->stalls, explaining->piece_query,
-				 explaining->relative || format->for_spreadsheet ? start : 0,
-				 sink));
+		TRY(pieces_write(&explaining->stalls, explaining->piece_query, zero,
+				 explaining->wall_clock ? &clock.sink : sink));
 	sink->end(sink);
 	return NULL;
 }
@@ -387,26 +297,23 @@ static struct error *write_rows(struct explaining *explaining, int64_t start, st
 static struct error *explain(struct explaining *explaining, struct output *output,
 			     enum status *status)
 {
-	const struct settings *settings = &explaining->settings;
+	const struct settings *settings = &explaining->choice.settings;
 	SCOPED(trace) struct trace *trace = NULL;
 	SCOPED(results) struct results *results = NULL;
 	struct explain_request request = { explaining->format && !explaining->totals,
 					   explaining->totals ? add_to_totals : NULL, explaining,
-					   explaining->assumes_wakers };
+					   explaining->choice.assumes_wakers };
 	int64_t start = 0;
 
 	TRY(trace_open(explaining->trace, settings, &trace));
-	TRY(run_pass((struct pass_plan){ trace, settings, explaining->queries.at,
-					 explaining->queries.count, .wants_timeline = true },
+	TRY(run_pass((struct pass_plan){ trace, settings, explaining->choice.queries.at,
+					 explaining->choice.queries.count, .wants_timeline = true },
 		     &results));
 	print_run_warnings(explaining->trace, results);
+	if (explaining->wall_clock)
+		TRY(error_wrap(check_has_dates(results->recording), "--wall-clock: '%s'",
+			       explaining->trace));
 	TRY(find_stalls(explaining, results, &start));
-	if (explaining->pid && settings->to.type == MOMENT_UNSET)
-		TRY(stall_end_at_exit(results->timeline, explaining->stalls.at));
-	if (looks_for_standouts(explaining))
-		TRY(standouts_choose(results->timeline, explaining->assumes_wakers,
-				     explaining->choice.worst, &explaining->stalls,
-				     &explaining->is_calm));
 	TRY(explain_stalls(results->timeline, &request, &explaining->stalls));
 	progress_clear();
 	if (explaining->pid && !explaining->stalls.at->comm &&
@@ -416,8 +323,8 @@ static struct error *explain(struct explaining *explaining, struct output *outpu
 	if (results_is_incomplete(results, explaining->strict))
 		*status = STATUS_INCOMPLETE;
 	if (explaining->format)
-		return write_rows(explaining, start, output);
-	write_stories(explaining, &results->recording->found, output);
+		return write_rows(explaining, results->recording, start, output);
+	write_stories(explaining, results->recording, output);
 	return NULL;
 }
 
@@ -451,28 +358,27 @@ static struct error *explain_main(int argc, char **argv, enum status *status)
 	SCOPED(free) struct flag_groups groups = { 0 };
 	SCOPED(output) struct output *output = NULL;
 
-	settings_init(&explaining.settings);
-	explaining.settings.progress = progress_show;
+	stall_choice_init(&explaining.choice);
+	explaining.choice.settings.progress = progress_show;
+	flag_groups_add(&groups, stall_choice_flags, &explaining.choice);
 	flag_groups_add(&groups, choice_flags, &explaining);
 	/* The first is --interval. */
-	flag_groups_add(&groups, window_flags + 1, &explaining.settings);
-	add_table_options(&groups, &explaining.settings);
+	flag_groups_add(&groups, window_flags + 1, &explaining.choice.settings);
+	flag_groups_add_stall_tables(&groups, &explaining.choice.settings);
 	flag_groups_add(&groups, form_flags, &explaining);
-	flag_groups_add(&groups, thread_flags, &explaining.settings);
+	flag_groups_add(&groups, thread_flags, &explaining.choice.settings);
 
 	struct command_line line = { "explain", groups.at, set_trace, &explaining };
 
 	TRY(flags_parse(&line, argc, argv));
 	explaining.trace = explaining.runs->count ? explaining.runs->at[0] : DEFAULT_TRACE;
-	explaining.choice.where = explaining.where.at;
-	explaining.choice.where_count = explaining.where.count;
-	explaining.choice.settings = &explaining.settings;
 	if (line.wants_help) {
 		TRY(output_open(NULL, &output));
 		print_help(groups.at, output);
 		return output_commit(output);
 	}
 	TRY(check_choice(&explaining));
+	TRY(stall_choice_settle(&explaining.choice, explaining.has_vs));
 	if (explaining.format && explaining.format->for_spreadsheet && !explaining.unit)
 		TRY(time_unit_find("ms", &explaining.unit));
 	if (!explaining.has_vs && !explaining.vs_rest)

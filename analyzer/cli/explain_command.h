@@ -3,23 +3,20 @@
 #define ANALYZER_CLI_EXPLAIN_COMMAND_H
 
 #include "analyzer/cli/gate.h"
+#include "analyzer/cli/stall_choice.h"
 #include "analyzer/explain/piece_table.h"
 #include "formats/output/writer.h"
 
 struct explaining {
-	struct settings settings;
-	const struct analysis *table; /* NULL for all that have stalls */
-	struct query_text choice;
-	struct conditions_typed where;
+	struct stall_choice choice;
 	int64_t pid; /* 0 unless the user named a thread */
-	bool total, relative, strict, assumes_wakers;
+	bool total, relative, strict, wall_clock;
 	struct paths runs[SIDES]; /* before and after --vs */
 	bool has_vs, vs_rest;
 	const char *by, *trace, *output;
 	const struct output_format *format; /* NULL for sentences */
 	const struct time_unit *unit;
 
-	VECTOR(struct query *) queries;
 	struct stalls stalls;
 	bool is_calm; /* nothing stands out */
 	struct query *piece_query;

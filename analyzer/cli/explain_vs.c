@@ -43,15 +43,16 @@ static void versus_scope_end(struct versus *versus)
 static struct error *plan(struct versus *versus)
 {
 	const struct explaining *explaining = versus->explaining;
-	bool is_cpu_time = explaining->table && !explaining->table->stall;
+	bool is_cpu_time = explaining->choice.table && !explaining->choice.table->stall;
 
 	TRY(change_keys_parse(explaining->by
 				      ?: is_cpu_time ? "span,activity,symbol"
 						     : "span,cause,culprit_comm",
 			      &versus->keys));
 	versus->loader.asked = (struct breakdown_request){
-		explaining->table ? explaining->table->name : NULL, explaining->choice,
-		versus->keys.mask & ~STORED_PART_MASK, explaining->assumes_wakers
+		explaining->choice.table ? explaining->choice.table->name : NULL,
+		explaining->choice.text, versus->keys.mask & ~STORED_PART_MASK,
+		explaining->choice.assumes_wakers
 	};
 	return NULL;
 }
@@ -97,14 +98,14 @@ static struct error *narrow_file(const struct versus *versus, const struct sampl
 {
 	const struct explaining *explaining = versus->explaining;
 	const struct breakdown_request *asked = &versus->loader.asked;
-	const char *lack =
-		asked->more_keys		? "the keys comm, callchain and cgroup"
-		: asked->choice.has_longer_than ? "--longer-than"
-		: asked->assumes_wakers		? "--assume-wakers"
-		: explaining->settings.all_tasks && (!asked->kind || explaining->table->stall)
-			? "--all"
-		: text_equal(asked->kind ?: "", "states") ? "--of states"
-							  : NULL;
+	const char *lack = asked->more_keys		   ? "the keys comm, callchain and cgroup"
+			   : asked->choice.has_longer_than ? "--longer-than"
+			   : asked->assumes_wakers	   ? "--assume-wakers"
+			   : explaining->choice.settings.all_tasks &&
+					   (!asked->kind || explaining->choice.table->stall)
+				   ? "--all"
+			   : text_equal(asked->kind ?: "", "states") ? "--of states"
+								     : NULL;
 	struct split *split = breakdown_find(run->metrics->causes, asked->kind ?: "");
 	SCOPED(breakdown_plan) struct breakdown_plan plan = { 0 };
 
@@ -131,11 +132,11 @@ static struct error *load(struct versus *versus)
 			if (run->metrics->is_from_file)
 				TRY(narrow_file(versus, run));
 			/* Only peaks depend on it, and none is looked at. */
-			run->metrics->interval = explaining->settings.interval;
+			run->metrics->interval = explaining->choice.settings.interval;
 		}
 	}
 	progress_clear();
-	TRY(runs_check_alike(comparison->runs, SIDES, &explaining->settings,
+	TRY(runs_check_alike(comparison->runs, SIDES, &explaining->choice.settings,
 			     &comparison->warnings));
 	loader_take_warnings(&versus->loader, &comparison->warnings);
 	print_warnings(NULL, &comparison->warnings);
@@ -150,7 +151,7 @@ struct error *explain_vs(struct explaining *explaining, struct output *output)
 	struct comparison *comparison = versus.comparison;
 
 	versus.policy = (struct policy){ versus.catalogue, DEFAULT_MAX_LOST };
-	versus.loader = (struct loader){ versus.catalogue, &explaining->settings,
+	versus.loader = (struct loader){ versus.catalogue, &explaining->choice.settings,
 					 &comparison->warnings, .causes = CAUSES_IN_FULL };
 	TRY(plan(&versus));
 	TRY(load(&versus));
@@ -161,16 +162,17 @@ struct error *explain_vs(struct explaining *explaining, struct output *output)
 	bool has_sides = versus.diff.runs[SIDE_BASE].count && versus.diff.runs[SIDE_NEW].count;
 
 	diff_want_rows(&versus.diff, comparison, true, &versus.notes);
-	if (!explaining->table)
+	if (!explaining->choice.table)
 		TRY(subjects_that_got_worse(&versus.diff, &versus.policy, &versus.subjects));
 	else if (has_sides)
-		TRY(subjects_of_kind(&versus.diff, explaining->table->name, &versus.subjects));
+		TRY(subjects_of_kind(&versus.diff, explaining->choice.table->name,
+				     &versus.subjects));
 	if (has_sides && !versus.subjects.count)
 		versus.why_none =
-			explaining->table
+			explaining->choice.table
 				? "The runs have no such stall."
 				: "No span, loop, wait or task got slower by more than 10% and the noise, so there is no cause to name.";
-	if (!explaining->table)
+	if (!explaining->choice.table)
 		diff_advise_markers(&versus.diff, &versus.notes);
 	return write_answer(&versus, output);
 }
@@ -188,10 +190,10 @@ struct error *explain_vs_rest(struct explaining *explaining, struct output *outp
 	TRY(breakdown_plan_init(&all, &versus.loader.asked));
 	all.queries.at[0]->is_unasked = true;
 	TRY(run_trace(explaining->trace,
-		      (struct pass_plan){
-			      NULL, &explaining->settings,
-			      (struct query *[]){ explaining->queries.at[0], all.queries.at[0] }, 2,
-			      .wants_timeline = true },
+		      (struct pass_plan){ NULL, &explaining->choice.settings,
+					  (struct query *[]){ explaining->choice.queries.at[0],
+							      all.queries.at[0] },
+					  2, .wants_timeline = true },
 		      &results));
 	print_run_warnings(explaining->trace, results);
 	TRY(TAKE(results->answers->unusable));
@@ -201,7 +203,7 @@ struct error *explain_vs_rest(struct explaining *explaining, struct output *outp
 	for (enum side side = 0; side < SIDES; side++)
 		*VECTOR_PUSH(&versus.diff.runs[side]) = (struct diff_run){ versus.sides[side] };
 	diff_subtract(&versus.diff);
-	TRY(subjects_of_kind(&versus.diff, explaining->table->name, &versus.subjects));
+	TRY(subjects_of_kind(&versus.diff, explaining->choice.table->name, &versus.subjects));
 
 	size_t kept = 0, unfinished = 0;
 

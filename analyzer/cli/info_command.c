@@ -130,6 +130,7 @@ static void print_text(const struct info *info, struct output *output)
 {
 	const struct recording *recording = info->results->recording;
 	const struct pass_summary *found = &recording->found;
+	int64_t start = recording_start(recording), end = recording_end(recording);
 
 	print_fact(output, "Trace:", info->trace);
 	print_fact(output, "Format:", recording->format);
@@ -138,9 +139,8 @@ static void print_text(const struct info *info, struct output *output)
 	print_fact(output, "Clock:", recording->clock);
 	output_printf(output,
 		      "CPUs:         %zu\nWindow:       %s to %s (%s)\nEvents:       %" PRIu64 "\n",
-		      recorded_cpus(found), seconds_text(found->first).at,
-		      seconds_text(found->last).at, duration_text(found->last - found->first).at,
-		      found->records);
+		      recorded_cpus(found), seconds_text(start).at, seconds_text(end).at,
+		      duration_text(end - start).at, found->records);
 	output_printf(output, "Lost:         %s%s\n",
 		      tally_window(info->results->answers[0].tally)->has_gaps
 			      ? duration_text(info->lost).at
@@ -200,7 +200,8 @@ static void print_json(const struct info *info, struct output *output)
 	output_printf(output,
 		      "\"start_ns\":%" PRId64 ",\n\"end_ns\":%" PRId64 ",\n\"length_ns\":%" PRId64
 		      ",\n\"lost_ns\":%" PRId64 ",\n",
-		      found->first, found->last, found->last - found->first, info->lost);
+		      recording_start(recording), recording_end(recording),
+		      recording_end(recording) - recording_start(recording), info->lost);
 	output_printf(output,
 		      "\"undated_ns\":%s,\n\"events\":%" PRIu64 ",\n\"damaged\":%s,\n\"cpus\":",
 		      info->undated.is_number ? undated : "null", found->records,

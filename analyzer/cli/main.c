@@ -7,8 +7,9 @@
 #include "util/text.h"
 
 static const struct command *const commands[] = {
-	&info_command,	  &explain_command, &report_command,  &metrics_command,
-	&compare_command, &check_command,   &history_command, NULL,
+	&info_command,	 &explain_command, &export_command,
+	&report_command, &metrics_command, &compare_command,
+	&check_command,	 &history_command, NULL,
 };
 
 /* The Makefile defines a HAVE_ macro as 1 or not at all, and then it stays its own long name. */
@@ -27,6 +28,7 @@ static void print_version(struct output *output)
 		{ "libiberty", "readable names of C++ and Rust functions",
 		  IS_DEFINED(HAVE_LIBIBERTY) },
 		{ "libseccomp", "names of system calls", IS_DEFINED(HAVE_LIBSECCOMP) },
+		{ "libtracecmd", "export as text", IS_DEFINED(HAVE_LIBTRACECMD) },
 		{ "libxlsxwriter", "report.xlsx", IS_DEFINED(HAVE_XLSXWRITER) },
 		{ "dygraphs", "report.html", IS_DEFINED(HAVE_DYGRAPHS) },
 	};

@@ -1,9 +1,9 @@
 /* All that goes to standard error: errors, warnings and the progress bar. */
 #include <stdio.h>
-#include <time.h>
 #include <unistd.h>
 
 #include "analyzer/cli/command.h"
+#include "util/clock.h"
 #include "util/text.h"
 #include "util/uint128.h"
 
@@ -17,22 +17,15 @@ static struct {
 	int64_t next_draw;
 } bar;
 
-static int64_t now(void)
-{
-	struct timespec time;
-
-	clock_gettime(CLOCK_MONOTONIC_COARSE, &time);
-	return time.tv_sec * NS_PER_S + time.tv_nsec;
-}
-
 void progress_show(uint64_t done, uint64_t total)
 {
 	if (!bar.started) {
 		bar.started = true;
 		bar.is_wanted = isatty(STDERR_FILENO);
-		bar.next_draw = now() + BAR_DELAY;
+		bar.next_draw = clock_now(CLOCK_MONOTONIC_COARSE) + BAR_DELAY;
 	}
-	if (!bar.is_wanted || !total || total > INT64_MAX || now() < bar.next_draw)
+	if (!bar.is_wanted || !total || total > INT64_MAX ||
+	    clock_now(CLOCK_MONOTONIC_COARSE) < bar.next_draw)
 		return;
 
 	int percent = (int)uint128_ratio(uint128_multiply(MIN(done, total), 100), total);
@@ -41,7 +34,7 @@ void progress_show(uint64_t done, uint64_t total)
 	memset(filled, '#', percent * BAR_WIDTH / 100);
 	fprintf(stderr, "\r[%-*s] %3d%%", BAR_WIDTH, filled, percent);
 	bar.is_shown = true;
-	bar.next_draw = now() + BAR_PERIOD;
+	bar.next_draw = clock_now(CLOCK_MONOTONIC_COARSE) + BAR_PERIOD;
 }
 
 void progress_clear(void)

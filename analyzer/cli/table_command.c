@@ -1,5 +1,8 @@
 #include "analyzer/cli/table_command.h"
 
+#include "analyzer/cli/wall_clock.h"
+#include "analyzer/engine/window.h"
+#include "analyzer/tally/tally.h"
 #include "util/prefetch.h"
 
 struct trace_run {
@@ -65,10 +68,17 @@ static void table_job_scope_end(struct table_job *job)
 static struct error *write_pending(struct table_job *job, struct table_sink *sink)
 {
 	bool names_traces = job->options->traces.count > 1 || job->options->query->by_trace;
+	SCOPED(wall_clock) struct wall_clock clock;
 
+	wall_clock_init(&clock, sink);
+	for (size_t i = 0; i < job->results.count; i++)
+		*VECTOR_PUSH(&clock.traces) =
+			(struct dated_trace){ job->traces.at[i],
+					      recording_dates(job->results.at[i]->recording),
+					      job->tallies.at[i]->zero };
 	if (job->results.count)
 		TRY(view_write(job->tallies.at, names_traces ? job->traces.at : NULL,
-			       job->results.count, sink));
+			       job->results.count, job->options->wall_clock ? &clock.sink : sink));
 	drop_pending(job);
 	return NULL;
 }
@@ -80,6 +90,9 @@ static struct error *take_run(struct table_job *job, struct trace_run *run, enum
 	TRY(TAKE(run->error));
 	print_run_warnings(run->path, results);
 	TRY(TAKE(results->answers[0].unusable));
+	if (job->options->wall_clock)
+		TRY(error_wrap(check_has_dates(results->recording), "--wall-clock: '%s'",
+			       run->path));
 	if (results_is_incomplete(results, job->options->strict))
 		*status = STATUS_INCOMPLETE;
 	*VECTOR_PUSH(&job->tallies) = results->answers[0].tally;

@@ -15,7 +15,7 @@ struct table_options {
 	const struct output_format *format;
 	const struct time_unit *unit; /* NULL leaves it to the format */
 	const char *output;
-	bool strict;
+	bool strict, wall_clock;
 	VECTOR(const char *) traces;
 };
 

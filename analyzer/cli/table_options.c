@@ -65,6 +65,9 @@ static const struct flag shape_flags[] = {
 static const struct flag form_flags[] = {
 	{ "relative", 0, NULL, "count start from the first bucket, not on the trace clock",
 	  OPTION(typed.relative) },
+	{ "wall-clock", 0, NULL,
+	  "add a first column time, with the date of start in ISO 8601 and UTC",
+	  OPTION(wall_clock) },
 	{ "unit", 0, "UNIT", "of all time columns: ns (default), us, ms or s", set_unit },
 	{ "format", 0, "FORMAT", "csv (default), tsv, excel, excel-eu, json, table or folded",
 	  set_format },
@@ -108,6 +111,7 @@ static struct error *check_combination(const struct table_options *options)
 		{ "values", query->values },
 		{ "unit", options->unit && options->unit->decimals },
 		{ "sort", query->sort },
+		{ "wall-clock", options->wall_clock, "histogram classic" },
 		{ "classic", query->classic, "total wide worst histogram by values unit sort" },
 	};
 
@@ -131,11 +135,12 @@ static struct error *settle_one_total(struct table_options *options)
 {
 	struct query_text *query = &options->typed;
 	const char *format = options->format->name;
-	const char *other = query->wide	       ? "wide"
-			    : query->worst     ? "worst"
-			    : query->histogram ? "histogram"
-			    : query->classic   ? "classic"
-					       : NULL;
+	const char *other = query->wide		  ? "wide"
+			    : query->worst	  ? "worst"
+			    : query->histogram	  ? "histogram"
+			    : query->classic	  ? "classic"
+			    : options->wall_clock ? "wall-clock"
+						  : NULL;
 
 	if (other)
 		return error_new("--format %s prints totals, and does not go with --%s", format,

@@ -3,6 +3,7 @@
 #include <assert.h>
 #include <sched.h>
 
+#include "util/date.h"
 #include "util/text.h"
 
 /* Past this the one thread that merges and tallies sets the pace. */
@@ -73,6 +74,9 @@ struct error *moment_parse(const char *text, struct moment *ret)
 		ret->type = *text == '+' ? MOMENT_AFTER_FIRST : MOMENT_BEFORE_LAST;
 		return duration_parse(text + 1, &ret->ns);
 	}
+	ret->type = MOMENT_DATE;
+	if (strspn(text, "0123456789") == 4 && text[4] == '-')
+		return date_parse(text, &ret->ns);
 	ret->type = MOMENT_CLOCK;
 	/* A start_ns copied from a table. */
 	if (*text && text_equal(text + strspn(text, "0123456789"), "ns"))
@@ -82,7 +86,7 @@ struct error *moment_parse(const char *text, struct moment *ret)
 		return NULL;
 	return error_new(
 		"'%s' is not a time: give trace-clock seconds (17.25), a start_ns with its unit "
-		"(17250000000ns), +500ms from the first record, -10s from the last, or marker:TEXT",
+		"(17250000000ns), +500ms from the first record, -10s from the last, marker:TEXT, or a date (2027-01-04T09:30:00Z)",
 		text);
 }
 

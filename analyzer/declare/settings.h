@@ -16,6 +16,7 @@ struct moment {
 		MOMENT_AFTER_FIRST,
 		MOMENT_BEFORE_LAST,
 		MOMENT_MARKER,
+		MOMENT_DATE, /* in ns since 1970 */
 		MOMENT_AFTER_START, /* of the window: a --length */
 	} type;
 	int64_t ns;

@@ -27,6 +27,8 @@ struct stall_kind {
 	const char *title; /* as in "TITLE takes 5 ms", where {} stands for the subject */
 	/* Of the subjects that got worse, the lowest comes first. With 0, metrics leave it out. */
 	unsigned int rank;
+
+	const char *lock_track; /* may be NULL: the track that an export gives all such waits */
 };
 
 #endif

@@ -140,9 +140,11 @@ static void start(struct pass *pass)
 	for (size_t i = 0; i < pass->results->answer_count; i++) {
 		const struct query *query = pass->plan->queries[i];
 		struct job *job = &pass->jobs[pass->job_of_query[i]];
-		struct tally *tally =
-			tally_create(query, pass->plan->settings, from, to, &pass->failure);
+		struct tally *tally = tally_create(
+			query, pass->plan->settings, query->ignores_window ? found->first : from,
+			query->ignores_window ? INT64_MAX : to, &pass->failure);
 
+		tally->start_is_fixed |= pass->bounds.from.type != MOMENT_UNSET;
 		pass->results->answers[i].tally = tally;
 		if (!is_refused(pass, query))
 			feed_add_tally(&job->feed, tally);

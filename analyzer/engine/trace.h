@@ -17,10 +17,17 @@ struct trace {
 
 /*
  * Opens PATH to look for the events of every table, and for those that SETTINGS name. Both must
- * outlive the trace. An error names the file.
+ * outlive the trace. An error names the file. SOURCE is as for reader_open().
  */
-struct error *trace_open(const char *path, const struct settings *settings,
-			 struct trace **ret) MUST_CHECK;
+struct error *trace_open_source(const char *path, const struct source *source,
+				const struct settings *settings, struct trace **ret) MUST_CHECK;
+
+static inline MUST_CHECK struct error *trace_open(const char *path, const struct settings *settings,
+						  struct trace **ret)
+{
+	return trace_open_source(path, NULL, settings, ret);
+}
+
 void trace_destroy(struct trace *trace);
 DEFINE_SCOPED(trace)
 

@@ -69,12 +69,61 @@ static struct error *find_marker(struct search *search, struct moment *moment, c
 		moment->marker);
 }
 
-static void count_from_last(struct moment *moment, const struct pass_summary *found)
+static void count_from_last(struct moment *moment, int64_t last)
 {
 	if (moment->type == MOMENT_BEFORE_LAST) {
 		moment->type = MOMENT_CLOCK;
-		moment->ns = found->last - moment->ns;
+		moment->ns = last - moment->ns;
 	}
+}
+
+/* A cutting's window stands for its first and its last record. */
+static void keep_to_cutting(struct bounds *bounds, const struct cutting *cutting)
+{
+	struct moment *moments[] = { &bounds->from, &bounds->to };
+
+	bounds->cutting = *cutting;
+	for (size_t i = 0; cutting->end && i < COUNT_OF(moments); i++) {
+		struct moment *moment = moments[i];
+
+		count_from_last(moment, cutting->end);
+		if (moment->type == MOMENT_AFTER_FIRST)
+			*moment = (struct moment){ MOMENT_CLOCK, cutting->start + moment->ns,
+						   .typed = moment->typed };
+		else if (!moment->type)
+			*moment = (struct moment){ MOMENT_CLOCK, i ? cutting->end : cutting->start,
+						   .typed = "of the export" };
+	}
+}
+
+static struct error *stop_at_once(void *context, const struct event *events UNUSED, size_t count)
+{
+	((struct search *)context)->is_done = count;
+	return NULL;
+}
+
+static struct error *find_date(struct search *search, const struct recording *recording,
+			       struct moment *moment, const char *flag)
+{
+	if (moment->type != MOMENT_DATE)
+		return NULL;
+	search->is_done = false;
+	if (!recording->dates.count)
+		TRY(search_read(search, type_set_of(EVENT_RECORD), stop_at_once));
+	search->is_done = false;
+	TRY(error_wrap(check_has_dates(recording), "%s %s", flag, moment->typed));
+	moment->type = MOMENT_CLOCK;
+	moment->ns = MAX(MIN(time_of_date(recording_dates(recording), moment->ns), TIME_MAX), -1);
+	return NULL;
+}
+
+struct error *check_has_dates(const struct recording *recording)
+{
+	if (recording_dates(recording))
+		return NULL;
+	return error_new(
+		"the recording does not tie its clock to the date; those of ftally-record, "
+		"'trace-cmd record --date', 'perf record -k', Perfetto and LTTng do");
 }
 
 struct error *bounds_find(struct bounds *bounds, struct reader *reader,
@@ -88,13 +137,16 @@ struct error *bounds_find(struct bounds *bounds, struct reader *reader,
 	int64_t last = INT64_MAX;
 
 	*bounds = (struct bounds){ settings->from, settings->to };
+	TRY(find_date(&search, recording, &bounds->from, "--from"));
+	TRY(find_date(&search, recording, &bounds->to, "--to"));
+	keep_to_cutting(bounds, &recording->cutting);
 	if ((is_short && !bounds->to.type) || bounds->from.type == MOMENT_BEFORE_LAST ||
 	    bounds->to.type == MOMENT_BEFORE_LAST) {
 		search.interval = is_whole ? interval : 0;
 		TRY(search_read(&search, type_set_of(is_whole ? EVENT_RECORD : EVENT_GAP),
 				watch_buckets));
-		count_from_last(&bounds->from, found);
-		count_from_last(&bounds->to, found);
+		count_from_last(&bounds->from, found->last);
+		count_from_last(&bounds->to, found->last);
 		last = found->last;
 	}
 	TRY(find_marker(&search, &bounds->from, "--from"));
@@ -122,19 +174,25 @@ int64_t bounds_end(const struct bounds *bounds, const struct pass_summary *found
 	return bounds->to.type ? MAX(clock_time(&bounds->to, found), found->first) : INT64_MAX;
 }
 
-static struct error *check_inside(const struct moment *moment, const struct pass_summary *found,
-				  const char *flag)
+static int64_t last_time(const struct bounds *bounds, const struct pass_summary *found)
 {
-	int64_t time = clock_time(moment, found);
+	return bounds->cutting.end ?: found->last;
+}
+
+static struct error *check_inside(const struct bounds *bounds, const struct moment *moment,
+				  const struct pass_summary *found, const char *flag)
+{
+	int64_t first = bounds->cutting.end ? bounds->cutting.whole_from : found->first;
+	int64_t time = clock_time(moment, found), last = last_time(bounds, found);
 	/* Tools print the first and the last record's time rounded to a microsecond. */
 	bool is_printed = moment->type == MOMENT_CLOCK && time % NS_PER_US == 0;
 	int64_t slack = is_printed ? NS_PER_US - 1 : 0;
 
-	if (!moment->type || (time >= found->first - slack && time <= found->last + slack))
+	if (!moment->type || (time >= first - slack && time <= last + slack))
 		return NULL;
 	return error_new("%s %s is outside the recording, which runs for %s from %s to %s", flag,
-			 moment->typed, duration_text(found->last - found->first).at,
-			 seconds_text(found->first).at, seconds_text(found->last).at);
+			 moment->typed, duration_text(last - first).at, seconds_text(first).at,
+			 seconds_text(last).at);
 }
 
 /* A window that is shorter than the user asked for would make its sums look low. */
@@ -142,11 +200,11 @@ static struct error *check_length(const struct bounds *bounds, const struct pass
 {
 	int64_t start = bounds_start(bounds, found);
 
-	if (bounds_end(bounds, found) <= found->last)
+	if (bounds_end(bounds, found) <= last_time(bounds, found))
 		return NULL;
 	return error_new(
 		"--length %s passes the recording's end, which is %s after the window's start at %s",
-		bounds->to.typed, duration_text(MAX(found->last - start, 0)).at,
+		bounds->to.typed, duration_text(MAX(last_time(bounds, found) - start, 0)).at,
 		seconds_text(start).at);
 }
 
@@ -154,9 +212,10 @@ struct error *bounds_check(const struct bounds *bounds, const struct pass_summar
 {
 	int64_t start = bounds_start(bounds, found), end = bounds_end(bounds, found);
 
-	TRY(check_inside(&bounds->from, found, "--from"));
-	TRY(bounds->to.type == MOMENT_AFTER_START ? check_length(bounds, found)
-						  : check_inside(&bounds->to, found, "--to"));
+	TRY(check_inside(bounds, &bounds->from, found, "--from"));
+	TRY(bounds->to.type == MOMENT_AFTER_START
+		    ? check_length(bounds, found)
+		    : check_inside(bounds, &bounds->to, found, "--to"));
 	if (start > found->last || (bounds->from.type && start >= end))
 		return error_new("--from is at %s, which is not before the window's end at %s",
 				 seconds_text(start).at, seconds_text(MIN(end, found->last)).at);

@@ -11,6 +11,7 @@
 /* Copies of the settings' moments, of which those that took a search are clock times by now. */
 struct bounds {
 	struct moment from, to;
+	struct cutting cutting;
 };
 
 /*
@@ -26,5 +27,7 @@ int64_t bounds_end(const struct bounds *bounds, const struct pass_summary *found
 /* Once the last record is known: refuses a window that is not inside the recording. */
 struct error *bounds_check(const struct bounds *bounds,
 			   const struct pass_summary *found) MUST_CHECK;
+/* Once the recording's first record is known. */
+struct error *check_has_dates(const struct recording *recording) MUST_CHECK;
 
 #endif

@@ -440,7 +440,13 @@ void walk_begin(struct walk *walk, const struct explain_request *request, struct
 
 void walk_on(struct walk *walk, int64_t limit)
 {
+	int64_t whole_from = walk->excerpt->timeline->recording->cutting.whole_from;
+
 	limit = MIN(limit, walk->stall->end);
+	if (walk->reached < whole_from) {
+		add_unknown(walk, 0, walk->reached, MIN(whole_from, limit), BLIND_NOT_EXPORTED);
+		walk->reached = MIN(whole_from, limit);
+	}
 	if (walk->stall->is_cpu_time)
 		follow_cpu_time(walk, limit);
 	else if (walk->stall->begun_by.pid && walk->stall->pid == PID_UNKNOWN)

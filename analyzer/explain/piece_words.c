@@ -40,6 +40,8 @@ static const struct {
 				     "An IPI or a softirq of RCU or the scheduler woke a thread, and no event says who asked for it." },
 	[BLIND_HALF_A_HANDLER] = { "perhaps held up by an interrupt",
 				   "An interrupt handler's entry or exit is missing, so nothing says how long it ran." },
+	[BLIND_NOT_EXPORTED] = { "before the time that was exported",
+				 "The stall began before the time that was exported; export it with a longer --margin." },
 	[BLIND_TOO_DEEP] = { "the chain goes on past the limit",
 			     "The chain is longer than the limit of 64 threads." },
 };

@@ -34,12 +34,12 @@ struct error *standout_query_create(const struct analysis *table, struct setting
 	return NULL;
 }
 
-struct error *stall_query_create(const struct analysis *table, const struct query_text *choice,
-				 struct query **ret)
+/* DETAIL is a third key, or NULL. */
+static struct error *chosen_query_create(const struct analysis *table, const char *detail,
+					 const struct query_text *choice, struct query **ret)
 {
 	const struct stall_kind *kind = table->stall;
-	SCOPED(free)
-	char *keys = xasprintf("pid,comm%s%s", kind->detail ? "," : "", kind->detail ?: "");
+	SCOPED(free) char *keys = xasprintf("pid,comm%s%s", detail ? "," : "", detail ?: "");
 	struct query_text text = {
 		.shape = SHAPE_WORST,
 		.takes_unfinished = true,
@@ -59,6 +59,24 @@ struct error *stall_query_create(const struct analysis *table, const struct quer
 			text.where_count++;
 	}
 	return query_create(table, &text, ret);
+}
+
+struct error *stall_query_create(const struct analysis *table, const struct query_text *choice,
+				 struct query **ret)
+{
+	return chosen_query_create(table, table->stall->detail, choice, ret);
+}
+
+struct error *candidate_query_create(const struct analysis *table, const struct query_text *choice,
+				     struct query **ret)
+{
+	struct query_text text = *choice;
+
+	text.has_longer_than = false;
+	text.worst = 1;
+	TRY(chosen_query_create(table, table->stall->detail ?: table->stall->deadline, &text, ret));
+	(*ret)->lists = LISTS_STRETCHES;
+	return NULL;
 }
 
 /* A task's name is the subject where that is among the keys already. */
@@ -130,6 +148,20 @@ static void set_stall(struct stall *stall, const struct analysis *table,
 			  text_equal(text_of(entry->keys[SOURCE]), "async");
 }
 
+static int64_t deadline_of(const struct analysis *table, const struct worst_entry *entry)
+{
+	return table->stall->deadline && entry->keys[DETAIL] != KEY_UNKNOWN
+		       ? (int64_t)entry->keys[DETAIL]
+		       : 0;
+}
+
+void listed_candidate(const struct analysis *table, const struct worst_entry *entry,
+		      struct stall *ret)
+{
+	set_stall(ret, table, entry);
+	ret->deadline = deadline_of(table, entry);
+}
+
 const char *listed_stall(const struct analysis *table, const struct worst_entry *entry,
 			 struct stall *ret)
 {
@@ -154,10 +186,7 @@ void stalls_add(struct stalls *stalls, const struct tally *tally)
 		set_stall(&stall, table, entry);
 		if (tally->query->subject_columns) {
 			stall.usual = entry->usual ? *entry->usual : stall.usual;
-			stall.deadline =
-				table->stall->deadline && entry->keys[DETAIL] != KEY_UNKNOWN
-					? (int64_t)entry->keys[DETAIL]
-					: 0;
+			stall.deadline = deadline_of(table, entry);
 		}
 		if (!map_find(&earlier, MAP_KEY(stall.pid, stall.start, stall.end)))
 			*VECTOR_PUSH(stalls) = stall;

@@ -12,6 +12,12 @@
  */
 struct error *stall_query_create(const struct analysis *table, const struct query_text *choice,
 				 struct query **ret) MUST_CHECK;
+/* The query that lists all among which that one chooses, whatever their length. */
+struct error *candidate_query_create(const struct analysis *table, const struct query_text *choice,
+				     struct query **ret) MUST_CHECK;
+/* Sets *RET to the stall that ENTRY of such a list stands for, with its deadline if it has one. */
+void listed_candidate(const struct analysis *table, const struct worst_entry *entry,
+		      struct stall *ret);
 /* The query that lists the stalls of TABLE which may stand out. SETTINGS may be NULL. */
 struct error *standout_query_create(const struct analysis *table, struct settings *settings,
 				    struct query **ret) MUST_CHECK;

@@ -166,7 +166,8 @@ static void put_advice(const struct stall *stall, const struct shares *shares,
 	}
 }
 
-void story_write(const struct stall *stall, const struct pass_summary *found, struct output *output)
+void story_write(const struct stall *stall, const struct recording *recording,
+		 struct output *output)
 {
 	SCOPED(free) struct shares shares = shares_by_link(stall);
 	SCOPED(free) struct text words = { 0 };
@@ -185,8 +186,10 @@ void story_write(const struct stall *stall, const struct pass_summary *found, st
 	output_text(output, "\n");
 	put_advice(stall, &shares, output);
 	output_printf(output, "  Look closer with --from %s --to %s\n",
-		      seconds_text(MAX(stall->start, found->first)).at,
-		      seconds_text(MIN(stall->end, found->last)).at);
+		      seconds_text(MAX(stall->start,
+				       MAX(recording->found.first, recording->cutting.whole_from)))
+			      .at,
+		      seconds_text(MIN(stall->end, recording_end(recording))).at);
 }
 
 void story_write_headline(const struct stall *stall, struct output *output)

@@ -6,7 +6,7 @@
 #include "util/output.h"
 
 /* The --from and --to that it ends with lie within FOUND. */
-void story_write(const struct stall *stall, const struct pass_summary *found,
+void story_write(const struct stall *stall, const struct recording *recording,
 		 struct output *output);
 /* Only its first line. */
 void story_write_headline(const struct stall *stall, struct output *output);

@@ -41,29 +41,35 @@ static void add_quoted(struct text *command, const char *word)
 	text_printf(command, "%s", quote);
 }
 
-struct error *definition_parse(const char *text, struct definition *ret)
+struct error *definition_split(const char *text, struct definition *ret)
 {
 	SCOPED(free) struct text command = { 0 };
+
+	/* Typing an option's quotes in a word processor gives these, and they would stay in the
+	 * word. */
+	if (strstr(text, "\u2018") || strstr(text, "\u201c") || strstr(text, "\u201e"))
+		return error_new("'%s' has typographic quotes: use ' or \"", text);
+	while (*(text += strspn(text, SPACES))) {
+		SCOPED(free) struct text word = { 0 };
+
+		TRY(take_word(&text, &word));
+		add_quoted(&command, word.at);
+		*VECTOR_PUSH(&ret->words) = TAKE(word.at);
+	}
+	ret->command = TAKE(command.at);
+	return NULL;
+}
+
+struct error *definition_parse(const char *text, struct definition *ret)
+{
 	const char *name = text + strspn(text, SPACES);
 	size_t length = strcspn(name, SPACES "=");
 	const char *at = name + length + strspn(name + length, SPACES);
 
 	if (!length || *at++ != '=' || !at[strspn(at, SPACES)])
 		return error_new("'%s' is not NAME=TABLE OPTIONS, " EXAMPLE, text);
-	/* Typing an option's quotes in a word processor gives these, and they would stay in the
-	 * word. */
-	if (strstr(at, "\u2018") || strstr(at, "\u201c") || strstr(at, "\u201e"))
-		return error_new("'%s' has typographic quotes: use ' or \"", text);
 	ret->name = xstrndup(name, length);
-	while (*(at += strspn(at, SPACES))) {
-		SCOPED(free) struct text word = { 0 };
-
-		TRY(take_word(&at, &word));
-		add_quoted(&command, word.at);
-		*VECTOR_PUSH(&ret->words) = TAKE(word.at);
-	}
-	ret->command = TAKE(command.at);
-	return NULL;
+	return definition_split(at, ret);
 }
 
 void definition_scope_end(struct definition *definition)

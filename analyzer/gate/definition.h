@@ -13,6 +13,8 @@ struct definition {
 
 /* Quotes keep spaces in a word, as in a shell. */
 struct error *definition_parse(const char *text, struct definition *ret) MUST_CHECK;
+/* The same for a TEXT with no "NAME=", which may have no word. */
+struct error *definition_split(const char *text, struct definition *ret) MUST_CHECK;
 void definition_scope_end(struct definition *definition);
 
 #endif

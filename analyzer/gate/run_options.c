@@ -1,6 +1,7 @@
 #include "analyzer/gate/run_options.h"
 
 #include "analyzer/tables/registry.h"
+#include "util/date.h"
 
 struct run_flags {
 	struct run_flag {
@@ -14,6 +15,8 @@ static void describe_moment(const struct moment *moment, struct text *text)
 {
 	if (moment->type == MOMENT_MARKER)
 		text_printf(text, "marker:%s", moment->marker);
+	else if (moment->type == MOMENT_DATE)
+		text_printf(text, "%s", date_text(moment->ns).at);
 	else if (moment->type == MOMENT_CLOCK)
 		text_printf(text, "%s", seconds_text(moment->ns).at);
 	else if (moment->type == MOMENT_AFTER_FIRST || moment->type == MOMENT_BEFORE_LAST)

@@ -247,7 +247,7 @@ static void on_unlock(void *state, const struct event *event)
 }
 
 /* An open hold is a stuck lock only if nothing else seems to be missing. Returns the others. */
-static uint64_t count_stuck_holds(struct locks *locks)
+static uint64_t count_stuck_holds(struct locks *locks, uint64_t *stuck)
 {
 	const struct pass_summary *found = &locks->context->recording->found;
 	bool has_losses = locks->holds.gaps.any || found->has_unplaced_loss;
@@ -257,6 +257,8 @@ static uint64_t count_stuck_holds(struct locks *locks)
 	MAP_EACH(struct hold, open, &locks->holds.open) {
 		bool write = open->write;
 
+		if (open->acquisition.time > locks->context->window_end)
+			continue;
 		if (!locks->has_releases[write] || locks->holds.replaced[write] ||
 		    tree_holds_refute(&locks->holds, open) ||
 		    thread_has_exited(&locks->holds.exits, open->acquisition.pid,
@@ -272,9 +274,10 @@ static uint64_t count_stuck_holds(struct locks *locks)
 		if (has_losses)
 			feed_unended(locks->context->feed, HOLD, keys, open->acquisition.time,
 				     found->last);
-		else if (open->acquisition.time <= locks->context->window_end)
+		else
 			feed_stretch(locks->context->feed, HOLD, keys, open->acquisition.time,
 				     locks->context->window_end);
+		*stuck += !has_losses;
 	}
 	return unreleased;
 }
@@ -283,9 +286,16 @@ static void locks_finish(void *state)
 {
 	struct locks *locks = state;
 	const struct context *context = locks->context;
-	uint64_t unreleased = count_stuck_holds(locks);
-	uint64_t stuck = locks->holds.open.count - unreleased;
+	const struct recording *recording = context->recording;
+	uint64_t stuck = 0, unreleased = count_stuck_holds(locks, &stuck);
 
+	/* An export of a quiet window has neither, though both were recorded. */
+	if (recording->cutting.end) {
+		locks->has_acquisitions |= recording_holds(recording, &btrfs_tree_lock) ||
+					   recording_holds(recording, &btrfs_tree_read_lock);
+		locks->has_releases[true] |= recording_holds(recording, &btrfs_tree_unlock);
+		locks->has_releases[false] |= recording_holds(recording, &btrfs_tree_read_unlock);
+	}
 	if (!locks->has_releases[false] && !locks->has_releases[true])
 		feed_unavailable(context->feed, HOLD);
 	if (!locks->has_acquisitions) {
@@ -417,10 +427,11 @@ const struct analysis locks_analysis = {
 	.options = OPTION_SETS(&locks_options),
 	.section = &locks_section,
 	.metrics = &(const struct metric_set){ .rank = 30, .by = "tree", .metrics = locks_metrics },
-	.stall = &(const struct stall_kind){ "wait", "waited", "for a lock of tree {}", "owner",
-					     .least_excess = 5 * NS_PER_MS,
-					     .title = "A wait for a lock of the tree {}",
-					     .rank = 50 },
+	.stall =
+		&(const struct stall_kind){ "wait", "waited", "for a lock of tree {}", "owner",
+					    .least_excess = 5 * NS_PER_MS,
+					    .title = "A wait for a lock of the tree {}", .rank = 50,
+					    .lock_track = "Waits for btrfs tree locks" },
 	.events = locks_events,
 	.needs = { ANY_OF(&btrfs_tree_lock, &btrfs_tree_read_lock, &btrfs_try_tree_read_lock,
 			  &btrfs_try_tree_write_lock, &btrfs_tree_read_lock_atomic,

@@ -8,6 +8,9 @@ void warn_of_dropped(const struct context *context, const struct dropped_count *
 {
 	SCOPED(free) struct text list = { 0 };
 
+	/* What an export keeps from outside its window lacks its other half by design. */
+	if (context->recording->cutting.end)
+		return;
 	for (const struct dropped_count *each = counts; each->noun; each++) {
 		if (each->count)
 			text_list(&list, "%" PRIu64 " %s%s %s", each->count, each->noun,

@@ -34,6 +34,8 @@ void recording_destroy(struct recording *recording)
 	free(recording->clock);
 	free(recording->found.cpus.at);
 	free(recording->energy_model);
+	free(recording->dates.at);
+	free(recording->events_of_whole);
 	free(recording->enabled_events.at);
 	free(recording->cgroups_at_start.at);
 	free(recording->cgroups_at_end.at);
@@ -170,8 +172,10 @@ void recording_count(struct recording *recording, unsigned int cpu, uint64_t rec
 
 	if (!records)
 		return;
-	found->first = found->records ? MIN(found->first, first) : first;
-	found->last = MAX(found->last, last);
+	int64_t start = recording->cutting.end ? MIN(first, recording->cutting.first) : first;
+
+	found->first = found->records ? MIN(found->first, start) : start;
+	found->last = MAX(found->last, MAX(last, recording->cutting.last));
 	found->records += records;
 	if (cpu == CPU_UNKNOWN)
 		return;
@@ -193,4 +197,51 @@ void recording_count_gap(struct recording *recording, unsigned int cpu, uint64_t
 		summary->lost_events += lost_events;
 	else
 		summary->lost_uncounted = true;
+}
+
+char *recording_name_events(const struct recording *recording, const struct type_set *types)
+{
+	struct text text = { 0 };
+
+	for (unsigned int type = 0; type < recording->tracepoints.count; type++) {
+		if (type_set_has(types, type))
+			text_printf(&text, "%s\n", recording->tracepoints.at[type]->name);
+	}
+	return text.at;
+}
+
+void recording_add_events_of_whole(struct recording *recording)
+{
+	for (unsigned int type = 0;
+	     recording->events_of_whole && type < recording->tracepoints.count; type++) {
+		SCOPED(free)
+		char *line = xasprintf("\n%s\n", recording->tracepoints.at[type]->name);
+
+		if (strstr(recording->events_of_whole, line))
+			type_set_add(&recording->found.present, type);
+	}
+}
+
+const struct dates *recording_dates(const struct recording *recording)
+{
+	static struct date_step none;
+	static const struct dates same = { &none, 1, 1 };
+	const int64_t year_2001 = 978307200 * NS_PER_S;
+
+	if (recording->dates.count)
+		return &recording->dates;
+	/* No machine has run for so long, so these are dates, as in LTTng. TAI is seconds off. */
+	return recording->found.first >= year_2001 && !text_equal(recording->clock ?: "", "tai")
+		       ? &same
+		       : NULL;
+}
+
+int64_t recording_start(const struct recording *recording)
+{
+	return MAX(recording->found.first, recording->cutting.start);
+}
+
+int64_t recording_end(const struct recording *recording)
+{
+	return MIN(recording->found.last, recording->cutting.end ?: INT64_MAX);
 }

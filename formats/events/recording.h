@@ -3,6 +3,8 @@
 #define FORMATS_EVENTS_RECORDING_H
 
 #include "formats/events/cgroup.h"
+#include "formats/events/cutting.h"
+#include "formats/events/dates.h"
 #include "formats/events/instance_overlap.h"
 #include "formats/events/tracepoint.h"
 #include "util/map.h"
@@ -71,6 +73,9 @@ struct recording {
 	/* From pid to int32_t; see recording_tgid(). Text fills it in a pass that `wants_tgids`. */
 	struct map tgids;
 	struct cgroup_list cgroups_at_start, cgroups_at_end;
+	struct dates dates; /* empty if the file does not tell; see recording_dates() */
+	struct cutting cutting;
+	char *events_of_whole; /* of a cutting: their names, each between two newlines; or NULL */
 
 	/*
 	 * The listed tracepoints that the recording says were enabled, for every task and CPU and
@@ -108,6 +113,16 @@ static inline bool recording_holds(const struct recording *recording,
 	return type_set_has(&recording->found.present,
 			    tracepoints_type(&recording->tracepoints, tracepoint));
 }
+
+/* For the reader, after a pass: a cutting holds each type that the whole did, if only in name. */
+void recording_add_events_of_whole(struct recording *recording);
+/* A line for each of TYPES, as an export keeps them for that. The caller frees it. */
+char *recording_name_events(const struct recording *recording, const struct type_set *types);
+/* Once its first record is known: how its clock is tied to the date. NULL if it is not. */
+const struct dates *recording_dates(const struct recording *recording);
+/* The time that its tables may cover, once a pass has ended: a cutting's window, or else all. */
+int64_t recording_start(const struct recording *recording);
+int64_t recording_end(const struct recording *recording);
 
 /* Whether the recording says that TRACEPOINT was enabled. False also if it does not tell. */
 static inline bool recording_enabled(const struct recording *recording,

@@ -112,6 +112,8 @@ static struct error *open_source(struct reader *reader, struct source source)
 	if (kind.wrapper)
 		return open_wrapper(reader, kind.wrapper);
 	reader->format = kind.format;
+	cutting_load(&reader->recording->cutting, (const char *)reader->head.bytes,
+		     MIN(reader->head.size, CUTTING_HEAD_SIZE));
 	return kind.format->open(&reader->source, reader->recording, &reader->state);
 }
 
@@ -177,13 +179,15 @@ static void describe_wrappers(const struct reader *reader)
 	}
 }
 
-struct error *reader_open(const char *path, struct recording *recording, struct reader **ret)
+struct error *reader_open(const char *path, const struct source *source,
+			  struct recording *recording, struct reader **ret)
 {
 	SCOPED(reader) struct reader *reader = NEW(struct reader);
 
 	reader->recording = recording;
 	reader->fd = -1;
-	TRY(blame_wrappers(reader, open_path(reader, path)));
+	TRY(blame_wrappers(reader,
+			   source ? open_source(reader, *source) : open_path(reader, path)));
 	describe_wrappers(reader);
 	recording_find_enabled(recording);
 	*ret = TAKE(reader);
@@ -205,6 +209,11 @@ void reader_destroy(struct reader *reader)
 	if (reader->fd >= 0)
 		close(reader->fd);
 	free(reader);
+}
+
+struct ring *reader_ring(const struct reader *reader)
+{
+	return reader->format->ring ? reader->format->ring(reader->state) : NULL;
 }
 
 static struct error *read_events(struct reader *reader, const struct request *request)
@@ -289,6 +298,7 @@ struct error *reader_read(struct reader *reader, const struct request *request)
 		TRY(seek_copies(reader, request->threads));
 	TRY(read_true_states(reader, request));
 	TRY(names_check(recording->names));
+	recording_add_events_of_whole(recording);
 	if (recording->found.records || (request->is_done && *request->is_done))
 		return NULL;
 	VECTOR_EACH(warning, &recording->warnings) {

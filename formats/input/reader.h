@@ -6,13 +6,16 @@
 #include "formats/events/request.h"
 
 struct reader;
+struct ring;
+struct source;
 
 /*
- * Recognises PATH by its content; "-" is standard input. Describes it in RECORDING, which must
+ * Recognises PATH by its content; "-" is standard input. A SOURCE that is not NULL is read in its
+ * place. Describes it in RECORDING, which must
  * outlive the reader. Errors here and below give the cause, and the caller names the file.
  */
-struct error *reader_open(const char *path, struct recording *recording,
-			  struct reader **ret) MUST_CHECK;
+struct error *reader_open(const char *path, const struct source *source,
+			  struct recording *recording, struct reader **ret) MUST_CHECK;
 void reader_destroy(struct reader *reader);
 DEFINE_SCOPED(reader)
 
@@ -21,5 +24,7 @@ DEFINE_SCOPED(reader)
  * cannot be read becomes a gap and a recording_damage(). A recording with no record is an error.
  */
 struct error *reader_read(struct reader *reader, const struct request *request) MUST_CHECK;
+/* NULL unless the recording holds the kernel's own pages. */
+struct ring *reader_ring(const struct reader *reader);
 
 #endif

@@ -29,12 +29,14 @@ INPUT = stack("formats/input/io", "formats/input/binary", inside("formats/input"
 SHEET = stack("formats/sheet", on=["util"])
 POWER = stack("formats/power", on=[*BASE, *SHEET])
 OUTPUT = stack("formats/output", inside("formats/output", "page workbook"), on=["util"])
+DAT_OUTPUT = stack("formats/output/dat", on=BASE)
+EXPORT = stack("formats/export", on=[*BASE, *INPUT, *DAT_OUTPUT])
 # The analyses know events, but no file format that events come from.
 ANALYSES = stack(*inside("analyzer", "declare tally fields machine").split(), inside("analyzer", "spans locks cycles"),
                  inside("analyzer", "tables timeline"), on=[*BASE, *POWER, "formats/output"])
 PROGRAM = stack(*inside("analyzer", "engine explain gate diff report cli").split(), "tools",
-                on=[*BASE, *INPUT, *SHEET, *POWER, *OUTPUT, *ANALYSES])
-MAY_INCLUDE = BASE | INPUT | SHEET | POWER | OUTPUT | ANALYSES | PROGRAM
+                on=[*BASE, *INPUT, *SHEET, *POWER, *OUTPUT, *DAT_OUTPUT, *EXPORT, *ANALYSES])
+MAY_INCLUDE = BASE | INPUT | SHEET | POWER | OUTPUT | DAT_OUTPUT | EXPORT | ANALYSES | PROGRAM
 
 
 def read_includes(root):

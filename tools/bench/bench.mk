@@ -3,10 +3,9 @@
 BENCH_PROGRAMS := $(addprefix $(BUILD)/tools/bench/,measure inflate_only \
 	$(if $(filter libtracecmd,$(LIBRARIES)),tracecmd_loop))
 
-$(BUILD)/tools/bench/tracecmd_loop: EXTRA_LIBS := $(TRACECMD_LIBS)
 $(BENCH_PROGRAMS): %: %.o
 	$(SAY) LD $@
-	$(Q)$(LINK) -o $@ $^ $(EXTRA_LIBS) $(OUR_LIBS) $(LDLIBS)
+	$(Q)$(LINK) -o $@ $^ $(OUR_LIBS) $(LDLIBS)
 
 .PHONY: bench
 bench: all $(BENCH_PROGRAMS)

@@ -74,10 +74,24 @@ $(BUILD)/guest/%/workload: tests/device/workload.c
 $(BUILD)/guest/%/unlinks: tests/device/unlinks.c
 	$(BUILD_FOR_GUEST)
 
+$(BUILD)/guest/%/rare_stall: tests/device/rare_stall.c
+	$(BUILD_FOR_GUEST)
+
 run-guest-%: static-for-% $(BUILD)/kernel/% $(BUILD)/guest/%/workload $(BUILD)/guest/%/unlinks
 	$(Q)tools/device/boot.sh $* $(BUILD)/kernel/$* $(BUILD)/guest/$*/out tests/device/scene.sh \
 		$(BUILD)/static/$*/ftally $(BUILD)/static/$*/ftally-record tools/capture.sh \
-		$(BUILD)/guest/$*/workload $(BUILD)/guest/$*/unlinks
+		$(BUILD)/guest/$*/workload $(BUILD)/guest/$*/unlinks tests/device/cases.sh
+
+run-flight-%: static-for-% $(BUILD)/kernel/% $(BUILD)/guest/%/rare_stall
+	$(Q)tools/device/boot.sh $* $(BUILD)/kernel/$* $(BUILD)/guest/$*/flight tests/device/flight.sh \
+		$(BUILD)/static/$*/ftally-record $(BUILD)/guest/$*/rare_stall tests/device/cases.sh
+
+# The guest's clock skips its idle time, so its ten minutes take fewer of ours.
+.PHONY: run-soak
+run-soak: static-for-arm64 $(BUILD)/kernel/arm64 $(BUILD)/guest/arm64/rare_stall
+	$(Q)COUNT_INSTRUCTIONS=1 tools/device/boot.sh arm64 $(BUILD)/kernel/arm64 \
+		$(BUILD)/guest/arm64/soak tests/device/soak.sh $(BUILD)/static/arm64/ftally-record \
+		$(BUILD)/guest/arm64/rare_stall
 
 # A 32-bit board writes a table of many rows in little memory.
 $(BUILD)/guest/million.dat: tools/bench/tiling.py tests/fixtures/arm64/mixed.dat
@@ -102,6 +116,8 @@ recording-cost: static-for-arm64 $(BUILD)/kernel/arm64 $(BUILD)/guest/arm64/cost
 deps-device:
 	@tools/deps.sh build ci-device emulator
 
-test-device: all $(BUILD)/tests/helpers/stored_facts $(BOARDS:%=run-guest-%) run-memory-cap
+test-device: all $(BUILD)/tests/helpers/stored_facts $(BOARDS:%=run-guest-%) \
+		$(BOARDS:%=run-flight-%) run-soak run-memory-cap
 	$(Q)$(RUN_TESTS) $(foreach board,$(BOARDS),device.test_guest.Record_$(board) \
-		device.test_guest.Capture_$(board)) device.test_memory_cap.MemoryCap
+		device.test_guest.Capture_$(board) device.test_flight.Flight_$(board)) \
+		device.test_flight.Soak device.test_memory_cap.MemoryCap

@@ -6,10 +6,12 @@
 #include <unistd.h>
 
 #include "formats/input/ring/pages.h"
+#include "util/clock.h"
 #include "util/temporary.h"
 
 #define CHUNK_SIZE (64 << 10)
 #define COMPRESSION_LEVEL 1
+#define BUSY_PAUSE (20 * NS_PER_MS)
 
 /* The usual soft limit is too low for two files per CPU and instance on a large machine. */
 static void allow_files(rlim_t count)
@@ -30,6 +32,8 @@ static struct error *open_stream(struct drain *drain, struct stream *stream)
 						  O_RDONLY | O_NONBLOCK | O_CLOEXEC);
 	if (stream->pipe < 0)
 		return error_errno("cannot open %s", pipe);
+	if (!drain->folder)
+		return NULL;
 	stream->spool = temporary_open_in(drain->folder);
 	if (stream->spool < 0)
 		return error_errno("cannot create a temporary file in '%s' (see --temp-dir)",
@@ -42,10 +46,8 @@ struct error *drain_open(struct drain *drain, const struct tracing *tracing, con
 	drain->layout = tracing->layout;
 	drain->chunk_size = MAX(CHUNK_SIZE / drain->layout.page_size, 1) * drain->layout.page_size;
 	drain->buffer_size = (uint64_t)tracing->buffer_kb << 10;
-	drain->folder = xstrdup(folder);
-	drain->compressor = ZSTD_createCCtx();
-	if (!drain->compressor)
-		return error_new("out of memory");
+	drain->folder = folder ? xstrdup(folder) : NULL;
+	drain->packer = (struct chunk_packer){ drain->layout.big_endian, COMPRESSION_LEVEL };
 	allow_files(4 * tracing->cpus.count + 64);
 	for (int top = 0; top <= tracing->keeps_markers; top++) {
 		VECTOR_EACH(cpu, &tracing->cpus) {
@@ -54,40 +56,64 @@ struct error *drain_open(struct drain *drain, const struct tracing *tracing, con
 			*stream = (struct stream){ .instance = top ? tracing->top : tracing->own,
 						   .is_top_level = top,
 						   .cpu = *cpu,
-						   .spool = -1 };
+						   .spool = -1,
+						   .stored.cpu = *cpu };
 			TRY(open_stream(drain, stream));
 		}
 	}
 	return NULL;
 }
 
-struct error *drain_pack(struct drain *drain, const void *bytes, size_t size)
+static struct error *store_chunk(struct drain *drain, struct stream *stream)
 {
-	size_t room = ZSTD_compressBound(size), packed;
-	uint32_t sizes[2];
+	SCOPED(free)
+	struct packed_chunk *chunk = chunk_pack(&drain->packer, stream->pages, stream->filled);
 
-	drain->packed.count = 0;
-	VECTOR_RESERVE(&drain->packed, sizeof(sizes) + room);
-	packed = ZSTD_compressCCtx(drain->compressor, drain->packed.at + sizeof(sizes), room, bytes,
-				   size, COMPRESSION_LEVEL);
-	if (ZSTD_isError(packed))
-		return error_new("cannot compress: %s", ZSTD_getErrorName(packed));
-	sizes[0] = packed;
-	sizes[1] = size;
-	memcpy(drain->packed.at, sizes, sizeof(sizes));
-	drain->packed.count = sizeof(sizes) + packed;
+	stream->filled = 0;
+	drain->packed += chunk->size;
+	if (!drain->folder) {
+		*VECTOR_PUSH(&stream->stored.chunks) = TAKE(chunk);
+		return NULL;
+	}
+	if (!temporary_append(stream->spool, chunk->bytes, chunk->size))
+		return error_errno("cannot write a temporary file in '%s'", drain->folder);
+	stream->stored.spool = &stream->spool;
+	stream->stored.spooled_size += chunk->size;
+	stream->stored.spooled_chunks++;
 	return NULL;
 }
 
-static struct error *spool_chunk(struct drain *drain, struct stream *stream)
+struct error *drain_flush(struct drain *drain)
 {
-	TRY(drain_pack(drain, stream->pages, stream->filled));
-	if (!temporary_append(stream->spool, drain->packed.at, drain->packed.count))
-		return error_errno("cannot write a temporary file in '%s'", drain->folder);
-	stream->spooled += drain->packed.count;
-	stream->chunks++;
-	stream->filled = 0;
+	VECTOR_EACH(stream, &drain->streams) {
+		if (stream->filled)
+			TRY(store_chunk(drain, stream));
+	}
 	return NULL;
+}
+
+/* A chunk ends where the next one begins, so the last one only ends before the end of all time. */
+size_t chunks_before(const struct packed_chunks *chunks, int64_t time)
+{
+	size_t count = COUNT_BEFORE(chunks->at, chunks->count, (int64_t)(*item)->stamp < time);
+
+	return count - (count && time < INT64_MAX);
+}
+
+void drain_forget(struct drain *drain, int64_t time)
+{
+	VECTOR_EACH(stream, &drain->streams) {
+		struct packed_chunks *chunks = &stream->stored.chunks;
+		size_t count = chunks_before(chunks, time);
+
+		for (size_t i = 0; i < count; i++) {
+			drain->dropped += chunks->at[i]->size;
+			free(chunks->at[i]);
+		}
+		chunks->count -= count;
+		if (count)
+			memmove(chunks->at, chunks->at + count, chunks->count * sizeof(void *));
+	}
 }
 
 /* *COMMIT is that of the page's header, and 0 if the buffer is empty. */
@@ -111,7 +137,7 @@ static struct error *take_page(struct drain *drain, struct stream *stream, uint3
 	*commit = page_commit(layout, page);
 	stream->record_bytes += *commit & COMMIT_LENGTH;
 	stream->filled += layout->page_size;
-	return stream->filled == drain->chunk_size ? spool_chunk(drain, stream) : NULL;
+	return stream->filled == drain->chunk_size ? store_chunk(drain, stream) : NULL;
 }
 
 static void note_backlog(struct stream *stream, bool lost)
@@ -155,18 +181,27 @@ static struct error *take_turn(struct drain *drain, struct stream *stream, bool 
 
 struct error *drain_round(struct drain *drain, bool *hurry)
 {
-	uint64_t spooled = 0;
+	uint64_t before = drain->packed;
 
 	*hurry = false;
 	VECTOR_EACH(stream, &drain->streams) {
-		uint64_t before = stream->spooled, taken;
+		uint64_t taken;
 
 		TRY(take_turn(drain, stream, true, &taken));
 		*hurry |= taken > drain->buffer_size / 16 + 2 * drain->layout.page_size;
-		spooled += stream->spooled - before;
 	}
-	drain->largest_round = MAX(drain->largest_round, spooled);
+	drain->largest_round = MAX(drain->largest_round, drain->packed - before);
+	drain->last_round = clock_now(CLOCK_MONOTONIC);
 	return NULL;
+}
+
+struct error *drain_if_due(struct drain *drain)
+{
+	bool hurry;
+
+	return clock_now(CLOCK_MONOTONIC) - drain->last_round < BUSY_PAUSE
+		       ? NULL
+		       : drain_round(drain, &hurry);
 }
 
 bool drain_needs_room(const struct drain *drain, uint64_t spare)
@@ -175,7 +210,7 @@ bool drain_needs_room(const struct drain *drain, uint64_t spare)
 	struct statvfs disk;
 
 	/* ramfs states no size. */
-	if (fstatvfs(drain->streams.at[0].spool, &disk) || !disk.f_blocks)
+	if (!drain->folder || fstatvfs(drain->streams.at[0].spool, &disk) || !disk.f_blocks)
 		return false;
 	room = (uint64_t)(geteuid() ? disk.f_bavail : disk.f_bfree) * disk.f_frsize;
 	/*
@@ -183,7 +218,7 @@ bool drain_needs_room(const struct drain *drain, uint64_t spare)
 	 * twice.
 	 */
 	VECTOR_EACH(stream, &drain->streams)
-		largest = MAX(largest, stream->spooled);
+		largest = MAX(largest, stream->stored.spooled_size);
 	return room < largest + 3 * drain->largest_round + spare;
 }
 
@@ -195,16 +230,15 @@ struct error *drain_finish(struct drain *drain)
 		uint64_t size;
 
 		TRY(take_turn(drain, stream, false, &size));
-		if (stream->filled)
-			TRY(spool_chunk(drain, stream));
-		free(TAKE(stream->pages));
-		stream->statistics =
+		free(stream->statistics);
+		stream->stored.statistics = stream->statistics =
 			tracing_read(stream->instance, "per_cpu/cpu%u/stats", stream->cpu);
 		stream->records = tracing_statistic(stream->instance, stream->cpu, "read events");
+		stream->lost = 0;
 		for (size_t i = 0; i < COUNT_OF(losses); i++)
 			stream->lost += tracing_statistic(stream->instance, stream->cpu, losses[i]);
 	}
-	return NULL;
+	return drain_flush(drain);
 }
 
 uint64_t drain_advised_kb(const struct drain *drain)
@@ -239,10 +273,10 @@ void drain_deinit(struct drain *drain)
 			close(stream->spool);
 		free(stream->pages);
 		free(stream->statistics);
+		packed_chunks_free(&stream->stored.chunks);
 	}
-	ZSTD_freeCCtx(drain->compressor);
+	chunk_packer_scope_end(&drain->packer);
 	free(drain->streams.at);
-	free(drain->packed.at);
 	free(drain->folder);
 	*drain = (struct drain){};
 }

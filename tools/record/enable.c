@@ -238,7 +238,13 @@ struct error *plan_enable(struct plan *plan, struct tracing *tracing, struct typ
 			     tracepoints_type(&expected->tracepoints, tracepoint));
 	}
 	VECTOR_EACH(table, &plan->tables) {
-		if (!say_what_lacks(plan, *table, expected))
+		bool is_possible = say_what_lacks(plan, *table, expected);
+
+		if (!is_possible && plan_requires(plan, (*table)->name))
+			return error_new(
+				"--stop-on would wait for ever, as this kernel cannot give '%s'",
+				(*table)->name);
+		if (!is_possible)
 			continue;
 		useful = true;
 		say_error(error_wrap(enable_probes(plan, tracing, *table), "note"));

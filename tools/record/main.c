@@ -1,4 +1,6 @@
 /* ftally-record's command line. */
+#include <ctype.h>
+
 #include "analyzer/cli/command.h"
 #include "analyzer/cli/help.h"
 #include "tools/record/say.h"
@@ -9,6 +11,11 @@
 #define DEFAULT_BUFFER_KB 2048
 #define BUFFER_KB_MIN 16
 #define BUFFER_KB_MAX (1 << 22)
+#define DEFAULT_LAST (5 * NS_PER_S)
+#define LAST_MIN (50 * NS_PER_MS)
+#define DEFAULT_MAX_SIZE (64 << 20)
+#define MAX_SIZE_MIN (64 << 10)
+#define CAPTURES_MAX 100000
 
 struct arguments {
 	struct wishes wishes;
@@ -52,6 +59,42 @@ static struct error *set_buffer(void *target, const char *value)
 	return NULL;
 }
 
+static struct error *set_last(void *target, const char *value)
+{
+	TRY(duration_parse(value, target));
+	return *(int64_t *)target >= LAST_MIN ? NULL : error_new("'%s' is less than 50ms", value);
+}
+
+static struct error *set_size(void *target, const char *value)
+{
+	static const char letters[] = "KMG";
+	const char *unit = value + strspn(value, "0123456789."), *at = value;
+	const char *letter = *unit ? strchr(letters, toupper((unsigned char)*unit)) : NULL;
+
+	if (!letter || (unit[1] && strcasecmp(unit + 1, "B") && strcasecmp(unit + 1, "iB")) ||
+	    !number_scan_scaled(&at, 1024LL << 10 * (letter - letters), target) || at != unit)
+		return error_new("'%s' is not a size such as 512K, 64M or 1.5G", value);
+	return *(int64_t *)target >= MAX_SIZE_MIN ? NULL
+						  : error_new("'%s' is less than 64K", value);
+}
+
+static struct error *set_captures(void *target, const char *value)
+{
+	return number_parse(value, 1, CAPTURES_MAX, target);
+}
+
+static struct error *add_trigger(void *target, const char *value)
+{
+	struct wishes *wishes = &((struct arguments *)target)->wishes;
+	struct trigger *trigger;
+
+	TRY(trigger_parse(value, &trigger));
+	*VECTOR_PUSH(&wishes->triggers) = trigger;
+	if (trigger->kind == ON_STALL)
+		*VECTOR_PUSH(&wishes->plan.required) = trigger->choice.table;
+	return NULL;
+}
+
 static struct error *refuse_positional(void *target UNUSED, const char *argument)
 {
 	return error_new("unexpected '%s': a command to run goes after --, and the file after -o",
@@ -69,6 +112,16 @@ static const struct flag flags[] = {
 	{ "probe", 0, "[NAME=]FUNCTION", "record each call of a kernel function as a span",
 	  set_probe },
 	{ "duration", 'd', "DURATION", "stop after this long, such as 10s", set_duration },
+	{ "last", 0, "DURATION",
+	  "keep only this much of the past, in memory, and write it at the end", set_last,
+	  .offset = offsetof(struct arguments, wishes.last) },
+	{ "max-size", 0, "SIZE", "the most memory for that past (default: 64M)", set_size,
+	  .offset = offsetof(struct arguments, wishes.max_size) },
+	{ "stop-on", 0, "TRIGGER",
+	  "stop at 'TABLE OPTIONS' as for explain --of, at marker:TEXT or at tracing-off; implies --last 5s; may be repeated",
+	  add_trigger },
+	{ "captures", 0, "N", "go on after a stop, up to N numbered files", set_captures,
+	  .offset = offsetof(struct arguments, wishes.captures) },
 	{ "buffer", 'b', "KIB", "the kernel's buffer for each CPU (default: 2048)", set_buffer },
 	{ "temp-dir", 0, "DIR", "where the data waits (default: beside FILE, else $TMPDIR)",
 	  .offset = offsetof(struct arguments, wishes.temp_folder) },
@@ -95,7 +148,9 @@ static void describe(const struct flag_group *groups, struct output *output)
 		"  ftally-record -o run.dat --for locks -- ./benchmark\n"
 		"      btrfs locks for as long as a program runs\n"
 		"  ftally-record --for locks --stack btrfs:btrfs_tree_lock --probe btrfs_sync_file -d 5s\n"
-		"      the same, with the code that takes write locks, and each fsync as a span\n");
+		"      the same, with the code that takes write locks, and each fsync as a span\n"
+		"  ftally-record --stop-on 'periodic --where comm=servo' -o miss.dat\n"
+		"      wait for that thread to miss a deadline, and keep the five seconds before\n");
 }
 
 /* For the options that only print. */
@@ -111,6 +166,27 @@ static struct error *answer(const struct command_line *line, const struct argume
 	else
 		plan_list(&arguments->wishes.plan, output);
 	return output_commit(output);
+}
+
+static struct error *settle_flight(struct wishes *wishes)
+{
+	int64_t threshold = 0;
+
+	VECTOR_EACH(trigger, &wishes->triggers)
+		threshold = MAX(threshold, trigger_threshold(*trigger));
+	if (wishes->triggers.count && !wishes->last)
+		wishes->last = MAX(DEFAULT_LAST, 2 * MIN(threshold, TIME_MAX / 8));
+	if (wishes->last && wishes->last <= threshold)
+		return error_new("--last is too short to hold a stall of more than %s",
+				 duration_text(threshold).at);
+	if (wishes->max_size && !wishes->last)
+		return error_new("--max-size needs --last or --stop-on");
+	if (wishes->captures && !wishes->triggers.count)
+		return error_new("--captures needs --stop-on");
+	if (wishes->captures && goes_to_stdout(wishes))
+		return error_new("--captures writes several files, so it needs -o FILE");
+	wishes->max_size = wishes->max_size ?: DEFAULT_MAX_SIZE;
+	return NULL;
 }
 
 static struct error *run(struct arguments *arguments, int argc, char **argv, int *status)
@@ -134,6 +210,7 @@ static struct error *run(struct arguments *arguments, int argc, char **argv, int
 	if (wishes->command && wishes->duration)
 		return error_new("give either --duration or a command; "
 				 "'-- timeout 10 COMMAND' limits a command's time");
+	TRY(settle_flight(wishes));
 	*status = session_run(wishes);
 	return NULL;
 }
@@ -148,5 +225,8 @@ int main(int argc, char **argv)
 	if (say_error(run(&arguments, argc - 1, argv + 1, &status)))
 		status = STATUS_FAILED;
 	plan_deinit(&arguments.wishes.plan);
+	VECTOR_EACH(trigger, &arguments.wishes.triggers)
+		trigger_destroy(*trigger);
+	free(arguments.wishes.triggers.at);
 	return status;
 }

@@ -1,23 +1,31 @@
 #include "tools/record/metadata.h"
 
+#include "formats/output/dat/dat_file.h"
 #include "tools/record/cgroups.h"
 #include "tools/record/energy_model.h"
 #include "tools/record/say.h"
 #include "tools/record/symbols.h"
+#include "util/bytes.h"
+#include "util/clock.h"
+
+/* The file is in the host's byte order, as the kernel's pages are. */
+static void add_count(struct text *section, size_t count)
+{
+	text_add_number(section, count, 4, HOST_IS_BIG_ENDIAN);
+}
 
 /* Takes CONTENT, and puts its size before it. */
 static void add_file(struct text *section, char *content)
 {
-	ADD_NUMBER(section, uint64_t, strlen(content));
-	text_add(section, content, strlen(content));
+	dat_add_sized(section, content, 8, HOST_IS_BIG_ENDIAN);
 	free(content);
 }
 
 static void add_headers(struct text *section, const struct tracing *tracing)
 {
-	add_string(section, "header_page");
+	text_add_string(section, "header_page");
 	add_file(section, tracing_read(tracing->own, "events/header_page"));
-	add_string(section, "header_event");
+	text_add_string(section, "header_event");
 	add_file(section, tracing_read(tracing->own, "events/header_event"));
 }
 
@@ -35,7 +43,7 @@ static void add_ftrace_formats(struct text *section, const struct tracing *traci
 		add_file(&formats, tracing_read(tracing->top, "events/ftrace/%s/format", names[i]));
 		count++;
 	}
-	ADD_NUMBER(section, uint32_t, count);
+	add_count(section, count);
 	if (count)
 		text_add(section, formats.at, formats.count);
 }
@@ -44,10 +52,10 @@ static void add_ftrace_formats(struct text *section, const struct tracing *traci
 static void add_event_formats(struct text *section, const struct tracing *tracing,
 			      const struct plan *plan)
 {
-	ADD_NUMBER(section, uint32_t, plan->enabled.count);
+	add_count(section, plan->enabled.count);
 	VECTOR_EACH(event, &plan->enabled) {
-		add_string(section, event->system);
-		ADD_NUMBER(section, uint32_t, 1);
+		text_add_string(section, event->system);
+		add_count(section, 1);
 		add_file(section, tracing_read(tracing->own, "events/%s/%s/format", event->system,
 					       event->name));
 	}
@@ -58,7 +66,8 @@ static void add_symbols(struct text *section, unsigned int kinds)
 {
 	uint32_t size;
 
-	ADD_NUMBER(section, uint32_t, 0);
+	section->count = 0;
+	add_count(section, 0);
 	if (!symbols_copy(section, kinds) && kinds)
 		say("note: /proc/kallsyms gives no addresses, so functions and locks will have no "
 		    "names; 'sysctl kernel.kptr_restrict=1' shows them to root");
@@ -72,27 +81,28 @@ void metadata_begin(struct metadata *metadata, const struct tracing *tracing,
 	metadata->clock = xstrdup(tracing->clock);
 	metadata->energy_model = energy_model_read();
 	metadata->skips_markers = tracing->skips_markers;
-	add_headers(&metadata->sections[SECTION_HEADERS], tracing);
-	add_ftrace_formats(&metadata->sections[SECTION_FTRACE_FORMATS], tracing);
-	add_event_formats(&metadata->sections[SECTION_EVENT_FORMATS], tracing, plan);
+	add_headers(&metadata->parts[PART_HEADERS], tracing);
+	add_ftrace_formats(&metadata->parts[PART_FTRACE_FORMATS], tracing);
+	add_event_formats(&metadata->parts[PART_EVENT_FORMATS], tracing, plan);
 	tasks_init(&metadata->tasks);
 	tasks_add_living(&metadata->tasks);
-	if (plan->cgroup_root)
-		metadata->cgroups_at_start = cgroups_list(plan->cgroup_root);
 }
 
-void metadata_confirm(struct metadata *metadata, const struct plan *plan)
+int64_t metadata_note_date(struct metadata *metadata, const struct tracing *tracing)
 {
-	SCOPED(free) char *before = TAKE(metadata->cgroups_at_start);
+	int64_t before = clock_now(CLOCK_REALTIME), time = tracing_now(tracing),
+		taken = clock_now(CLOCK_REALTIME) - before;
 
-	if (before)
-		metadata->cgroups_at_start = cgroups_list_unmoved(plan->cgroup_root, before);
+	/* If we were preempted in between, the two would seem to have moved apart. */
+	if (time && taken >= 0 && (taken < NS_PER_MS || !metadata->dates.count))
+		dates_add(&metadata->dates, time, before + taken / 2 - time);
+	return time;
 }
 
 void metadata_note_end(struct metadata *metadata, const struct plan *plan)
 {
-	if (plan->cgroup_root)
-		metadata->cgroups_at_end = cgroups_list(plan->cgroup_root);
+	free(metadata->cgroups_at_end);
+	metadata->cgroups_at_end = plan->cgroup_root ? cgroups_list(plan->cgroup_root) : NULL;
 }
 
 void metadata_finish(struct metadata *metadata, const struct tracing *tracing,
@@ -104,20 +114,20 @@ void metadata_finish(struct metadata *metadata, const struct tracing *tracing,
 	/* /proc comes first, because the kernel's lists may still hold tasks of an earlier trace.
 	 */
 	tasks_add_living(tasks);
-	tasks_add_saved(tasks, tracing);
-	add_file(&metadata->sections[SECTION_TASK_NAMES], xstrdup(tasks->names.at ?: ""));
-	ADD_NUMBER(&metadata->sections[SECTION_PRINTK], uint32_t, strlen(printk));
-	text_add(&metadata->sections[SECTION_PRINTK], printk, strlen(printk));
-	add_symbols(&metadata->sections[SECTION_SYMBOLS], plan->symbols);
+	tasks_add_saved_names(tasks, tracing);
+	tasks_add_saved_tgids(tasks, tracing);
+	metadata->parts[PART_PRINTK].count = 0;
+	dat_add_sized(&metadata->parts[PART_PRINTK], printk, 4, HOST_IS_BIG_ENDIAN);
+	add_symbols(&metadata->parts[PART_SYMBOLS], plan->symbols);
 }
 
 void metadata_deinit(struct metadata *metadata)
 {
-	for (size_t i = 0; i < SECTIONS; i++)
-		free(metadata->sections[i].at);
+	for (size_t i = 0; i < TRACING_PARTS; i++)
+		free(metadata->parts[i].at);
 	free(metadata->clock);
 	free(metadata->energy_model);
-	free(metadata->cgroups_at_start);
+	free(metadata->dates.at);
 	free(metadata->cgroups_at_end);
 	tasks_deinit(&metadata->tasks);
 }

@@ -22,6 +22,7 @@ void plan_deinit(struct plan *plan)
 	free(plan->extras.at);
 	free(plan->enabled.at);
 	free(plan->tables.at);
+	free(plan->required.at);
 	free(plan->cgroup_root);
 }
 
@@ -105,6 +106,8 @@ struct error *plan_complete(struct plan *plan)
 	plan->by_default = !plan->tables.count && !plan->extras.count && !plan->probes.count;
 	if (plan->by_default)
 		add_all_tables(plan);
+	VECTOR_EACH(table, &plan->required)
+		add_table(plan, *table);
 	VECTOR_EACH(table, &plan->tables) {
 		plan->wants_cgroups |= table_has_cgroups(*table);
 		if (!table_probe(*table))
@@ -132,6 +135,15 @@ struct subscribed_events plan_table_events(const struct plan *plan)
 		}
 	}
 	return wanted;
+}
+
+bool plan_requires(const struct plan *plan, const char *table)
+{
+	VECTOR_EACH(required, &plan->required) {
+		if (text_equal((*required)->name, table))
+			return true;
+	}
+	return false;
 }
 
 bool plan_wants(const struct plan *plan, const struct tracepoint *tracepoint)

@@ -14,6 +14,7 @@ struct named_event {
 /* Starts zeroed. */
 struct plan {
 	VECTOR(const struct analysis *) tables;
+	VECTOR(const struct analysis *) required; /* those that a trigger cannot do without */
 	VECTOR(struct named_event) extras;
 	VECTOR(struct function_probe) probes;
 	bool by_default; /* the user named no table, no event and no probe */
@@ -31,11 +32,13 @@ struct error *plan_add_tables(struct plan *plan, const char *list) MUST_CHECK;
 struct error *plan_add_extra(struct plan *plan, const char *text, bool wants_stack) MUST_CHECK;
 /* "[NAME=]FUNCTION" */
 struct error *plan_add_probe(struct plan *plan, const char *text) MUST_CHECK;
-/* Takes every table if nothing was chosen, and adds the tables' own probes. */
+/* Takes every table if nothing was chosen, and adds the required ones and the tables' own probes.
+ */
 struct error *plan_complete(struct plan *plan) MUST_CHECK;
 
 /* Each event of the chosen tables, once. Free `at`. */
 struct subscribed_events plan_table_events(const struct plan *plan);
+bool plan_requires(const struct plan *plan, const char *table);
 /* Whether a chosen table uses TRACEPOINT. */
 bool plan_wants(const struct plan *plan, const struct tracepoint *tracepoint);
 /* A line of SYSTEM:EVENT for each that would be enabled on a kernel that had them all. */

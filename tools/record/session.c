@@ -1,16 +1,17 @@
 #include "tools/record/session.h"
 
 #include <sys/resource.h>
-#include <time.h>
 #include <unistd.h>
 
 #include "analyzer/cli/command.h"
-#include "tools/record/dat.h"
 #include "tools/record/enable.h"
+#include "tools/record/lookout.h"
 #include "tools/record/markers.h"
+#include "tools/record/outcome.h"
 #include "tools/record/say.h"
 #include "tools/record/top_level.h"
 #include "tools/record/watch.h"
+#include "util/clock.h"
 #include "util/temporary.h"
 
 /* We drain by the clock: on many kernels poll() would wake us for each record, ours included. */
@@ -31,22 +32,19 @@ struct session {
 	struct top_level top_level;
 	struct drain drain;
 	struct metadata metadata;
+	struct past past;
+	struct lookout lookout;
 	int marker_fd;
-	bool marks_frequencies, ran_out_of_room;
-	int64_t began, length;
+	bool marks_frequencies, ran_out_of_room, is_over, has_said_shortened;
+	int64_t began, length; /* on CLOCK_MONOTONIC, of the current capture */
+	int64_t end; /* of the last one */
+	uint64_t commit_overruns;
+	unsigned int stops;
 };
 
 static int64_t now(void)
 {
-	struct timespec time;
-
-	clock_gettime(CLOCK_MONOTONIC, &time);
-	return time.tv_sec * NS_PER_S + time.tv_nsec;
-}
-
-static bool goes_to_stdout(const struct wishes *wishes)
-{
-	return text_equal(wishes->output, "-") || text_equal(wishes->output, "/dev/stdout");
+	return clock_now(CLOCK_MONOTONIC);
 }
 
 /* Beside the file if there is one: on a board /tmp is often in memory. */
@@ -64,8 +62,14 @@ static bool disk_is_nearly_full(const struct session *session)
 	return drain_needs_room(&session->drain, symbols ? ROOM_WITH_SYMBOLS : ROOM_FOR_FORMATS);
 }
 
-static enum marker_wish marker_wish(const struct plan *plan)
+static enum marker_wish marker_wish(const struct wishes *wishes)
 {
+	const struct plan *plan = &wishes->plan;
+
+	VECTOR_EACH(trigger, &wishes->triggers) {
+		if ((*trigger)->kind != ON_STALL || (*trigger)->choice.table->stall->is_span)
+			return MARKERS_WAITED_FOR;
+	}
 	if (!plan_wants(plan, SPAN_MARKERS) && !plan_wants(plan, COUNTER_MARKERS))
 		return MARKERS_UNWANTED;
 	VECTOR_EACH(table, &plan->tables) {
@@ -80,25 +84,64 @@ static struct error *set_up_buffers(struct session *session)
 	struct tracing *tracing = &session->tracing;
 
 	TRY(tracing_open(tracing, session->wishes->buffer_kb));
-	TRY(top_level_decide(tracing, marker_wish(&session->wishes->plan)));
+	TRY(top_level_decide(tracing, marker_wish(session->wishes)));
 	TRY(tracing_create_instance(tracing));
 	if (tracing->keeps_markers)
 		TRY(top_level_borrow(&session->top_level, tracing));
 	return tracing_set_up_instance(tracing);
 }
 
+/* "miss.dat" gives "miss-1.dat", and so on. The caller frees it. */
+static char *output_path(const struct session *session)
+{
+	const char *path = session->wishes->output, *name = strrchr(path, '/') ?: path;
+	const char *ending = strrchr(name + (*name == '/') + (name[*name == '/'] == '.'), '.')
+				     ?: strchr(path, 0);
+
+	if (!session->wishes->captures)
+		return xstrdup(path);
+	return xasprintf("%.*s-%u%s", (int)(ending - path), path, session->stops + 1, ending);
+}
+
+static struct error *open_output(struct session *session)
+{
+	SCOPED(free) char *path = output_path(session);
+
+	if (!session->output)
+		TRY(output_open(path, &session->output));
+	if (isatty(session->output->fd))
+		return error_new("the recording is binary, and a terminal would garble it; "
+				 "redirect it, and run ssh without -t");
+	return NULL;
+}
+
+static struct error *prepare_flight(struct session *session)
+{
+	const struct wishes *wishes = session->wishes;
+
+	if (!tracing_now(&session->tracing))
+		return error_new(
+			"--last needs the buffers' time, which per_cpu/cpu*/stats does not state");
+	/* We know by now that the file can be written, and leave nothing on the disk meanwhile. */
+	if (session->output->draft)
+		output_destroy(TAKE(session->output));
+	session->lookout = (struct lookout){ &wishes->triggers, &session->tracing, &session->past,
+					     &session->metadata,
+					     lookout_period(&wishes->triggers, wishes->last) };
+	lookout_load_symbols(&session->lookout, wishes->plan.symbols);
+	return NULL;
+}
+
 static struct error *prepare(struct session *session)
 {
-	struct plan *plan = &session->wishes->plan;
+	struct wishes *wishes = session->wishes;
+	struct plan *plan = &wishes->plan;
 	struct tracing *tracing = &session->tracing;
 	const char *folder;
 	struct type_set markers = { 0 };
 
-	TRY(output_open(session->wishes->output, &session->output));
-	if (isatty(session->output->fd))
-		return error_new("the recording is binary, and a terminal would garble it; "
-				 "redirect it, and run ssh without -t");
-	folder = temp_folder(session);
+	TRY(open_output(session));
+	folder = wishes->last ? NULL : temp_folder(session);
 	TRY(set_up_buffers(session));
 	if (plan_wants(plan, FREQUENCY_MARKERS)) {
 		session->marks_frequencies = frequencies_are_known(tracing);
@@ -120,7 +163,9 @@ static struct error *prepare(struct session *session)
 	if (session->marker_fd < 0)
 		return error_errno("cannot open the instance's trace_marker");
 	metadata_begin(&session->metadata, tracing, plan);
-	return NULL;
+	session->past =
+		(struct past){ &session->drain, plan->cgroup_root, wishes->last, wishes->max_size };
+	return wishes->last ? prepare_flight(session) : NULL;
 }
 
 static void state_frequencies(const struct session *session)
@@ -132,17 +177,27 @@ static void state_frequencies(const struct session *session)
 /* The events are on before a frequency is read, so no change can fall between the two. */
 static struct error *start(struct session *session)
 {
-	struct wishes *wishes = session->wishes;
+	struct past *past = &session->past;
 
-	if (!wishes->command && !wishes->duration)
-		say("recording until interrupted (Ctrl-C)");
+	past_prepare_checkpoint(past);
+	past->began = metadata_note_date(&session->metadata, &session->tracing);
 	TRY(tracing_switch(session->tracing.own, true));
-	metadata_confirm(&session->metadata, &wishes->plan);
-	session->began = now();
 	state_frequencies(session);
+	past_add_checkpoint(past, 0);
+	session->began = now();
 	TRY(mark(session->marker_fd, "start"));
 	if (session->tracing.keeps_markers)
 		TRY(tracing_switch(session->tracing.top, true));
+	if (past->length)
+		lookout_reset(&session->lookout, past->began);
+	return NULL;
+}
+
+static struct error *start_workload(struct session *session)
+{
+	struct wishes *wishes = session->wishes;
+
+	session->end = wishes->duration ? session->began + wishes->duration : INT64_MAX;
 	if (wishes->command)
 		TRY(watch_spawn(&session->watch, wishes->command, goes_to_stdout(wishes)));
 	/* Only now, so that the command does not inherit it; and not against the user's choice. */
@@ -151,33 +206,96 @@ static struct error *start(struct session *session)
 	return NULL;
 }
 
+static struct error *search(struct session *session, int64_t drained_at, bool is_last)
+{
+	const struct hit *hit = &session->lookout.hit;
+
+	if (hit->trigger || !session->wishes->triggers.count)
+		return NULL;
+	TRY(lookout_search(&session->lookout, drained_at, is_last));
+	if (!hit->trigger)
+		return NULL;
+
+	SCOPED(free)
+	char *text = xasprintf("stop at %s on %s", seconds_text(hit->time).at, hit->trigger->text);
+
+	return mark(session->marker_fd, text);
+}
+
+static struct error *fly(struct session *session, int64_t drained_at)
+{
+	struct past *past = &session->past;
+
+	TRY(search(session, drained_at, false));
+	if (past_needs_checkpoint(past, drained_at)) {
+		past_prepare_checkpoint(past);
+
+		int64_t time = tracing_now(&session->tracing);
+
+		state_frequencies(session);
+		past_add_checkpoint(past, time);
+	}
+	past_trim(past, session->wishes->triggers.count ? session->lookout.searched_at : drained_at,
+		  drained_at);
+	if (past->shortest && !session->has_said_shortened)
+		say("note: --max-size holds only %s of the past at this rate, and not %s; raise it, or record less with --for",
+		    duration_text(past->shortest).at, duration_text(session->wishes->last).at);
+	session->has_said_shortened = past->shortest;
+	return NULL;
+}
+
+/* Returns once the capture is to end, and sets `is_over` if there is to be no other. */
 static struct error *follow(struct session *session)
 {
+	const struct hit *hit = &session->lookout.hit;
 	int64_t began = session->began, time = now(), next_mark = began + FREQUENCY_PERIOD;
-	int64_t end = session->wishes->duration ? began + session->wishes->duration : INT64_MAX;
-	int64_t pause = HURRIED_PAUSE;
+	int64_t end = session->end, pause = HURRIED_PAUSE;
+	int64_t calm_pause =
+		MIN(CALM_PAUSE, MAX(session->past.length / 8 ?: CALM_PAUSE, HURRIED_PAUSE));
 	bool hurry;
 
-	while (!session->ran_out_of_room &&
-	       !watch_wait(&session->watch, MIN(pause, MAX(MIN(end, next_mark) - time, 0)))) {
+	while (!session->is_over && time < end) {
+		session->is_over =
+			watch_wait(&session->watch, MIN(pause, MAX(MIN(end, next_mark) - time, 0)));
 		time = now();
-		if (time >= end)
+		if (session->is_over || time >= end)
 			break;
 		if (time >= next_mark) {
 			state_frequencies(session);
+			metadata_note_date(&session->metadata, &session->tracing);
 			next_mark = time + FREQUENCY_PERIOD - (time - began) % FREQUENCY_PERIOD;
 		}
+
+		int64_t drained_at = session->past.length ? tracing_now(&session->tracing) : 0;
+
 		TRY(drain_round(&session->drain, &hurry));
-		session->ran_out_of_room = disk_is_nearly_full(session);
-		pause = hurry ? MAX(pause / 4, HURRIED_PAUSE) : MIN(pause + pause / 2, CALM_PAUSE);
+		if (session->past.length)
+			TRY(fly(session, drained_at));
+		/* Only a stall's end tells for sure what it was waiting for. */
+		if (hit->trigger)
+			end = MIN(end, time + (hit->is_unfinished ? session->lookout.period : 0));
+		session->is_over = session->ran_out_of_room = disk_is_nearly_full(session);
+		pause = hurry ? MAX(pause / 4, HURRIED_PAUSE) : MIN(pause + pause / 2, calm_pause);
 		time = now();
 	}
-	session->length = now() - began;
+	session->is_over |= time >= session->end;
 	return NULL;
 }
 
 static struct error *stop(struct session *session)
 {
+	struct past *past = &session->past;
+	bool hurry;
+
+	/* A stall in the last moments counts too. */
+	if (past->length && !session->lookout.hit.trigger) {
+		int64_t drained_at = tracing_now(&session->tracing);
+
+		TRY(drain_round(&session->drain, &hurry));
+		TRY(search(session, drained_at, true));
+	}
+	session->length = past->length ? tracing_now(&session->tracing) - past_start(past)
+				       : now() - session->began;
 	if (session->tracing.keeps_markers)
 		TRY(tracing_switch(session->tracing.top, false));
 	TRY(mark(session->marker_fd, "end"));
@@ -185,6 +303,7 @@ static struct error *stop(struct session *session)
 	TRY(tracing_switch(session->tracing.own, false));
 	metadata_note_end(&session->metadata, &session->wishes->plan);
 	TRY(drain_finish(&session->drain));
+	session->commit_overruns = past_commit_overruns(past);
 	VECTOR_EACH(probe, &session->wishes->plan.probes) {
 		unsigned long long missed =
 			probe->is_in_use ? probe_missed(probe, &session->tracing) : 0;
@@ -193,52 +312,84 @@ static struct error *stop(struct session *session)
 			say("warning: the probe '%s' missed %llu calls or returns", probe->name,
 			    missed);
 	}
+	/* Days may have passed, in which a pid has gone to another task. */
+	if (past->checkpoints.at->time || session->stops) {
+		tasks_deinit(&session->metadata.tasks);
+		tasks_init(&session->metadata.tasks);
+	}
 	metadata_finish(&session->metadata, &session->tracing, &session->wishes->plan);
 	return NULL;
 }
 
-static struct error *record(struct session *session)
-{
-	TRY(prepare(session));
-	TRY(start(session));
-	TRY(follow(session));
-	return stop(session);
-}
-
-static void report(const struct session *session, uint64_t size)
-{
-	const char *output = session->wishes->output;
-	unsigned long long records = 0, lost = 0;
-	SCOPED(free) struct text cpus = {};
-
-	VECTOR_EACH(stream, &session->drain.streams) {
-		records += stream->records;
-		lost += stream->lost;
-		if (stream->lost)
-			text_list(&cpus, "%llu%s on CPU %u", (unsigned long long)stream->lost,
-				  stream->is_top_level ? " markers" : "", stream->cpu);
-	}
-	say("wrote %llu record%s over %s to %s (%llu KiB)", records, plural(records),
-	    duration_text(session->length).at,
-	    goes_to_stdout(session->wishes) ? "standard output" : output,
-	    (unsigned long long)(size + 1023) / 1024);
-	if (lost)
-		say("warning: lost %llu event%s (%s); --buffer %llu should hold them", lost,
-		    plural(lost), cpus.at, (unsigned long long)drain_advised_kb(&session->drain));
-	if (session->ran_out_of_room)
-		say("warning: stopped early, because '%s' was nearly full", session->drain.folder);
-}
-
 static struct error *save(struct session *session)
 {
-	uint64_t size;
+	const struct hit *hit = &session->lookout.hit;
+	SCOPED(free) char *path = goes_to_stdout(session->wishes) ? NULL : output_path(session);
+	SCOPED(image)
+	struct image image = { &session->past, &session->metadata, &session->metadata.tasks,
+			       session->past.checkpoints.at->time,
+			       .commit_overruns = session->commit_overruns };
+
+	TRY(open_output(session));
+
+	SCOPED(output) struct output *output = TAKE(session->output);
 
 	/* A pipe may block for good, and tracefs needs us no more. */
-	if (!session->output->draft)
+	if (!output->draft && session->is_over)
 		watch_let_signals_in(&session->watch);
-	TRY(dat_write(session->output, &session->metadata, &session->drain, &size));
-	TRY(output_commit(session->output));
-	report(session, size);
+	image_lay_out(&image);
+	TRY(dat_file_write(&image.file, output));
+	TRY(output_commit(output));
+	say_written(&image, path ?: "standard output", session->length);
+	if (hit->trigger)
+		say_stop(hit, &image, path);
+	session->stops += hit->trigger != NULL;
+	return NULL;
+}
+
+/* Saves each capture but the last. */
+static struct error *record(struct session *session)
+{
+	const struct wishes *wishes = session->wishes;
+
+	TRY(prepare(session));
+	if (!wishes->command && !wishes->duration)
+		say("recording until %sinterrupted (Ctrl-C)",
+		    wishes->triggers.count ? "a stop, or until " : "");
+	TRY(start(session));
+	TRY(start_workload(session));
+	for (;;) {
+		TRY(follow(session));
+		TRY(stop(session));
+		session->is_over |= session->stops + 1 >= wishes->captures;
+		if (session->is_over)
+			return NULL;
+		TRY(save(session));
+		past_clear(&session->past);
+		TRY(start(session));
+	}
+}
+
+static struct error *finish(struct session *session, enum status *status)
+{
+	const struct wishes *wishes = session->wishes;
+	bool is_hit = session->lookout.hit.trigger;
+
+	/* After some stops, the calm time up to the end is wanted only by whoever interrupts it. */
+	if (is_hit || !session->stops || session->watch.was_signalled)
+		TRY(save(session));
+
+	bool has_lost = say_losses(&session->drain);
+
+	if (session->ran_out_of_room)
+		say("warning: stopped early, because '%s' was nearly full", session->drain.folder);
+	if (has_lost && wishes->triggers.count && !session->stops)
+		say("warning: a stall among the lost events would not have been seen");
+	if (session->stops)
+		*status = STATUS_LIMIT_BROKEN;
+	else if (!say_no_stop(wishes, &session->past) || session->ran_out_of_room ||
+		 (has_lost && wishes->triggers.count))
+		*status = STATUS_INCOMPLETE;
 	return NULL;
 }
 
@@ -261,8 +412,8 @@ static void restore_tracefs(struct session *session)
 int session_run(struct wishes *wishes)
 {
 	struct session session = { .wishes = wishes, .marker_fd = -1 };
+	enum status status = STATUS_DONE;
 	struct error *err;
-	bool failed;
 
 	watch_init(&session.watch);
 	err = record(&session);
@@ -270,14 +421,18 @@ int session_run(struct wishes *wishes)
 		close(session.marker_fd);
 	drain_let_go(&session.drain);
 	restore_tracefs(&session);
-	failed = say_error(err ? err : save(&session));
+	if (say_error(err ?: finish(&session, &status)))
+		status = STATUS_FAILED;
 
+	lookout_deinit(&session.lookout);
+	past_deinit(&session.past);
 	drain_deinit(&session.drain);
 	metadata_deinit(&session.metadata);
 	output_scope_end(&session.output);
-	/* A failure of ours is no reason to end the user's workload. */
+	/* A soak test has done its job at a stop, but a failure of ours is no reason to end it. */
+	if (status == STATUS_LIMIT_BROKEN && session.watch.child)
+		kill(session.watch.child, SIGTERM);
 	watch_reap(&session.watch);
-	if (session.watch.status)
-		return session.watch.status;
-	return failed ? STATUS_FAILED : session.ran_out_of_room ? STATUS_INCOMPLETE : STATUS_DONE;
+	return session.watch.status && status != STATUS_LIMIT_BROKEN ? session.watch.status
+								     : (int)status;
 }

@@ -20,6 +20,7 @@ void tasks_deinit(struct tasks *tasks)
 	free(tasks->names.at);
 	free(tasks->tgids.at);
 	map_deinit(&tasks->known);
+	*tasks = (struct tasks){};
 }
 
 static void add_name(struct tasks *tasks, unsigned long pid, const char *name)
@@ -87,11 +88,11 @@ void tasks_add_living(struct tasks *tasks)
 	globfree(&found);
 }
 
-/* Calls ADD for each line "PID TEXT" of FILE. */
-static void add_from_file(struct tasks *tasks, const struct tracing *tracing, const char *file,
-			  void (*add)(struct tasks *tasks, unsigned long pid, const char *text))
+/* Calls ADD for each line "PID TEXT" of LINES, which it takes. */
+static void add_lines(struct tasks *tasks, char *lines,
+		      void (*add)(struct tasks *tasks, unsigned long pid, const char *text))
 {
-	SCOPED(free) char *saved = tracing_read(tracing->top, "%s", file);
+	SCOPED(free) char *saved = lines;
 
 	for (char *rest = saved, *line; (line = strsep(&rest, "\n"));) {
 		char *text;
@@ -102,8 +103,18 @@ static void add_from_file(struct tasks *tasks, const struct tracing *tracing, co
 	}
 }
 
-void tasks_add_saved(struct tasks *tasks, const struct tracing *tracing)
+void tasks_add_older(struct tasks *tasks, const struct tasks *older)
 {
-	add_from_file(tasks, tracing, "saved_cmdlines", add_name);
-	add_from_file(tasks, tracing, "saved_tgids", add_tgid);
+	add_lines(tasks, xstrdup(older->names.at ?: ""), add_name);
+	add_lines(tasks, xstrdup(older->tgids.at ?: ""), add_tgid);
+}
+
+void tasks_add_saved_names(struct tasks *tasks, const struct tracing *tracing)
+{
+	add_lines(tasks, tracing_read(tracing->top, "saved_cmdlines"), add_name);
+}
+
+void tasks_add_saved_tgids(struct tasks *tasks, const struct tracing *tracing)
+{
+	add_lines(tasks, tracing_read(tracing->top, "saved_tgids"), add_tgid);
 }

@@ -19,6 +19,10 @@ void tasks_deinit(struct tasks *tasks);
 /* False in a container, where tasks have other pids than in the events. */
 bool tasks_have_true_pids(void);
 void tasks_add_living(struct tasks *tasks);
-void tasks_add_saved(struct tasks *tasks, const struct tracing *tracing);
+/* Adds what OLDER knows of further tasks. */
+void tasks_add_older(struct tasks *tasks, const struct tasks *older);
+void tasks_add_saved_names(struct tasks *tasks, const struct tracing *tracing);
+/* The kernel goes through every possible pid for this. */
+void tasks_add_saved_tgids(struct tasks *tasks, const struct tracing *tracing);
 
 #endif

@@ -33,8 +33,9 @@ struct error *top_level_decide(struct tracing *tracing, enum marker_wish wish)
 			? "another recorder is using it"
 			: "it has a tracer or events on, which 'trace-cmd reset' would end";
 
-	if (wish == MARKERS_ASKED_FOR)
-		return error_new("'spans' needs the top-level buffer, but %s", user);
+	if (wish >= MARKERS_ASKED_FOR)
+		return error_new("%s needs the top-level buffer, but %s",
+				 wish == MARKERS_ASKED_FOR ? "'spans'" : "--stop-on", user);
 	tracing->skips_markers = true;
 	say("note: skipping %s, for lack of the top-level buffer: %s",
 	    wish == MARKERS_OPTIONAL ? "the programs' markers" : "'spans'", user);

@@ -24,6 +24,7 @@ enum marker_wish {
 	MARKERS_OPTIONAL, /* like the next, but for tables that can do without them */
 	MARKERS_IF_FREE, /* unless somebody else is tracing there */
 	MARKERS_ASKED_FOR,
+	MARKERS_WAITED_FOR, /* by a trigger */
 };
 
 /* Sets `keeps_markers` or `skips_markers` in TRACING. */

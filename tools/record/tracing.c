@@ -213,3 +213,18 @@ void tracing_close(struct tracing *tracing)
 	free(tracing->cpus.at);
 	*tracing = (struct tracing){};
 }
+
+int64_t tracing_now(const struct tracing *tracing)
+{
+	static const char label[] = "now ts:";
+	SCOPED(free)
+	char *stats = tracing_read(tracing->own, "per_cpu/cpu%u/stats", tracing->cpus.at[0]);
+	const char *at = strstr(stats, label);
+	int64_t time;
+
+	if (!at)
+		return 0;
+	at += strlen(label);
+	at += strspn(at, " ");
+	return number_scan_scaled(&at, NS_PER_S, &time) ? time : 0;
+}

@@ -49,5 +49,7 @@ char *tracing_read(struct tracefs_instance *instance, const char *format, ...) P
 char *tracing_read_setting(struct tracefs_instance *instance, const char *file);
 /* The number in the line "NAME: number" of a CPU's statistics; 0 if there is none. */
 uint64_t tracing_statistic(struct tracefs_instance *instance, unsigned int cpu, const char *name);
+/* The time on the buffers' clock, to a microsecond; 0 if the kernel does not state it. */
+int64_t tracing_now(const struct tracing *tracing);
 
 #endif

@@ -80,6 +80,7 @@ bool watch_wait(struct watch *watch, int64_t ns)
 		return false;
 	if (number == SIGCHLD)
 		return command_has_ended(watch);
+	watch->was_signalled = true;
 	/* What is typed at the terminal has reached the command already. */
 	if (watch->child && (details.si_code != SI_KERNEL || number == SIGHUP))
 		kill(watch->child, number);

@@ -14,6 +14,7 @@
 struct watch {
 	sigset_t held, original;
 	pid_t child; /* 0 unless the command is running */
+	bool was_signalled;
 	int status; /* the command's, as a shell would give it */
 };
 

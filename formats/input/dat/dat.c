@@ -42,6 +42,8 @@ static struct error *finish_buffers(struct dat *dat)
 		const struct dat_instance *instance = &dat->instances.at[buffer->instance];
 
 		buffer->boot = instance->boot;
+		buffer->instance_name = names_intern(dat->ring.recording->names, instance->name,
+						     strlen(instance->name));
 		if (buffer->cpu < instance->stats.count)
 			buffer->stats = instance->stats.at[buffer->cpu];
 		/* Only instances with data have a say, and each has a clock of its own. */
@@ -53,6 +55,8 @@ static struct error *finish_buffers(struct dat *dat)
 		return error_new("its clock counts cycles, and their conversion is missing");
 	dat->ring.recording->clock_shift =
 		dat->guest ? CLOCK_SHIFT_UNKNOWN : dat->ring.correction.offset;
+	if (dat->has_date)
+		dates_add(&dat->ring.recording->dates, 0, dat->date - dat->ring.correction.offset);
 	if (dat->guest)
 		guest_attach(dat->guest, &dat->ring);
 	return NULL;
@@ -127,5 +131,10 @@ static void dat_close(void *state)
 	free(dat);
 }
 
-const struct input_format dat_format = { dat_recognize, dat_open, dat_read, dat_close,
-					 dat_may_hold_copies };
+static struct ring *dat_ring(void *state)
+{
+	return &((struct dat *)state)->ring;
+}
+
+const struct input_format dat_format = { dat_recognize,	      dat_open, dat_read, dat_close,
+					 dat_may_hold_copies, dat_ring };

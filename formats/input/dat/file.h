@@ -2,8 +2,8 @@
 #ifndef FORMATS_INPUT_DAT_FILE_H
 #define FORMATS_INPUT_DAT_FILE_H
 
+#include "formats/events/dat_numbers.h"
 #include "formats/input/dat/guest.h"
-#include "formats/input/dat/numbers.h"
 #include "formats/input/ring/page_probe.h"
 #include "formats/input/ring/tracing_data.h"
 #include "util/bytes.h"
@@ -25,7 +25,8 @@ struct dat {
 	size_t stats_instance; /* the one that CPUSTAT options are about by now */
 	uint32_t cpus; /* 0 if the file does not say */
 	size_t options; /* taken so far */
-	bool lists_clocks;
+	bool lists_clocks, has_date;
+	int64_t date; /* the part of the offset that makes its times dates */
 	bool is_ours; /* ftally-record wrote it */
 	struct guest *guest; /* NULL unless there is a TIME_SHIFT */
 };

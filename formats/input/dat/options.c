@@ -41,6 +41,14 @@ static struct error *take_last_boot(struct dat *dat, const char *text)
 	return NULL;
 }
 
+/* OFFSET has the date in it. */
+static void take_date(struct dat *dat, int64_t offset)
+{
+	dat->date = offset - dat->ring.correction.offset;
+	dat->has_date = true;
+	dat->ring.correction.offset = offset;
+}
+
 static void take_offset(struct dat *dat, const char *text, int64_t scale)
 {
 	int64_t *offset = &dat->ring.correction.offset;
@@ -55,6 +63,8 @@ static void take_offset(struct dat *dat, const char *text, int64_t scale)
 	    ns > TIME_MAX || ns < -TIME_MAX)
 		recording_damage(dat->ring.recording, "its time offset is not a number within 146 "
 						      "years, and is not applied");
+	else if (scale == NS_PER_US)
+		take_date(dat, ns);
 	else
 		*offset = ns;
 }
@@ -99,6 +109,12 @@ static void take_attachments(struct recording *recording, const char *version, c
 			cgroup_list_load(&recording->cgroups_at_end, recording->names, text);
 		else if (text_equal(name, ATTACHED_SKIPPED_MARKERS))
 			recording_note_skipped_markers(recording);
+		else if (text_equal(name, ATTACHED_DATES))
+			dates_load(&recording->dates, text);
+		else if (text_equal(name, ATTACHED_WINDOW))
+			cutting_load(&recording->cutting, text, strlen(text));
+		else if (text_equal(name, ATTACHED_EVENTS) && !recording->events_of_whole)
+			recording->events_of_whole = xasprintf("\n%s", text);
 		name = strchr(text, 0) + 1;
 	}
 }
@@ -133,7 +149,7 @@ struct error *dat_take_option(struct dat *dat, unsigned int id, struct cursor da
 		return NULL;
 	case OPTION_VERSION:
 		dat->is_ours = text_after(text, OUR_VERSION_PREFIX);
-		if (dat->is_ours)
+		if (dat->is_ours || text_after(text, EXPORT_VERSION_PREFIX))
 			take_attachments(dat->ring.recording, text, text + data.left);
 		return NULL;
 	case OPTION_TIME_SHIFT:

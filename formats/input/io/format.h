@@ -6,6 +6,8 @@
 #include "formats/events/request.h"
 #include "formats/input/io/source.h"
 
+struct ring;
+
 struct input_format {
 	/* HEAD is the first HEAD_SIZE bytes, or the whole of a shorter file. */
 	bool (*recognize)(const uint8_t *head, size_t size);
@@ -17,6 +19,8 @@ struct input_format {
 	/* May be NULL. Called once, before the first read. Sets *RET if several instances may hold
 	 * one record; see copies.h. */
 	struct error *(*may_hold_copies)(void *state, unsigned int threads, bool *ret);
+	/* NULL unless it holds the kernel's own pages. */
+	struct ring *(*ring)(void *state);
 };
 
 #define HEAD_SIZE (64 << 10)

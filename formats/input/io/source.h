@@ -10,6 +10,9 @@
 struct source {
 	int fd;
 	uint64_t start, size;
+	/* May be NULL. Reads in place of `fd`, from a file that exists only in memory. */
+	void (*read)(const void *file, uint64_t offset, void *to, size_t size);
+	const void *file;
 };
 
 /* All SIZE bytes, or an error: "the file ends early" if they are not there. */

@@ -173,12 +173,26 @@ static void read_sample_times(struct perf_file *file, struct cursor *body)
 	}
 }
 
+/* A version, the clock's number, and one moment by the date and by that clock. */
+static void read_clock_data(struct perf_file *file, struct cursor *body)
+{
+	uint64_t version = cursor_number(body, 4);
+
+	cursor_take(body, 4);
+
+	uint64_t date = cursor_number(body, 8), time = cursor_number(body, 8);
+
+	if (version == 1 && !body->overrun && date <= TIME_MAX && time <= TIME_MAX)
+		dates_add(&file->recording->dates, 0, (int64_t)date - (int64_t)time);
+}
+
 bool perf_feature_matters(unsigned int feature)
 {
 	return feature == FEATURE_OSRELEASE || feature == FEATURE_ARCH ||
 	       feature == FEATURE_NRCPUS || feature == FEATURE_CMDLINE ||
 	       feature == FEATURE_EVENT_DESC || feature == FEATURE_SAMPLE_TIME ||
-	       feature == FEATURE_SIMPLEPERF_SETTINGS || feature == FEATURE_BUILD_ID;
+	       feature == FEATURE_SIMPLEPERF_SETTINGS || feature == FEATURE_BUILD_ID ||
+	       feature == FEATURE_CLOCK_DATA;
 }
 
 void perf_read_feature(struct perf_file *file, uint64_t feature, struct cursor *body)
@@ -186,6 +200,9 @@ void perf_read_feature(struct perf_file *file, uint64_t feature, struct cursor *
 	switch (feature) {
 	case FEATURE_BUILD_ID:
 		perf_read_build_ids(file, *body);
+		break;
+	case FEATURE_CLOCK_DATA:
+		read_clock_data(file, body);
 		break;
 	case FEATURE_OSRELEASE:
 		replace_string(&file->recording->kernel, body);

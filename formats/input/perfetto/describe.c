@@ -1,6 +1,7 @@
 /* What the packets around the events tell: the kernel, its clock, names, and counts of losses. */
 #include <inttypes.h>
 
+#include "formats/events/dat_numbers.h"
 #include "formats/input/perfetto/packet.h"
 #include "util/number.h"
 #include "util/text.h"
@@ -41,8 +42,13 @@ static char *copy_text(struct wire text)
 
 static void read_system_info(struct recording *recording, struct wire info)
 {
-	struct wire utsname = wire_bytes(info, 1);
+	struct wire utsname = wire_bytes(info, 1), version = wire_bytes(info, 4);
+	SCOPED(free)
+	char *writer =
+		wire_size(version) ? xstrndup((const char *)version.at, wire_size(version)) : NULL;
 
+	if (writer && text_after(writer, EXPORT_VERSION_PREFIX) && !recording->events_of_whole)
+		recording->events_of_whole = TAKE(writer);
 	if (!recording->kernel)
 		recording->kernel = copy_text(wire_bytes(utsname, 3));
 	if (!recording->architecture)
@@ -284,6 +290,22 @@ static void describe_clock(struct scan *scan)
 		file->stale_before = scan->tracing_started - START_SLACK;
 }
 
+/* A snapshot has the date beside the boot clock, behind which the kernel's events may lag. */
+static void describe_dates(struct perfetto_file *file)
+{
+	const struct clock_lags *lags = &file->clock_lags;
+
+	VECTOR_EACH(snapshot, &file->clock_leads[CLOCK_OF_DATE]) {
+		int64_t boot_time = snapshot->time + snapshot->lead;
+		size_t next = COUNT_BEFORE(lags->at, lags->count, item->boot_time < boot_time);
+		int64_t time =
+			boot_time - (lags->count ? lags->at[MIN(next, lags->count - 1)].lag : 0);
+
+		if (!file->lacks_clock_lag && time >= 0)
+			dates_add(&file->recording->dates, time, snapshot->time - time);
+	}
+}
+
 struct error *describe_recording(struct scan *scan)
 {
 	struct recording *recording = scan->file->recording;
@@ -293,8 +315,10 @@ struct error *describe_recording(struct scan *scan)
 		xasprintf("Perfetto%s%s%s", scan->compression ? ", " : "", scan->compression ?: "",
 			  scan->file->machine ? ", of a relayed machine" : "");
 	describe_clock(scan);
+	describe_dates(scan->file);
 	for (size_t i = 0; i < SKIPPED_KINDS; i++) {
-		if (scan->skipped[i])
+		/* The tracks of our own exports only show what the events hold. */
+		if (scan->skipped[i] && !recording->events_of_whole)
 			text_list(&skipped, "%" PRIu64 " %s%s", scan->skipped[i],
 				  skipped_kinds[i].name, plural(scan->skipped[i]));
 	}

@@ -91,6 +91,7 @@ struct clock_lags {
 /* Of Perfetto's clocks, those up to this number are the kernel's. */
 #define CLOCK_OF_BOOT 6
 #define CLOCK_OF_MONO_RAW 5
+#define CLOCK_OF_DATE 1
 
 /* From `time` on one clock, the boot clock is so far ahead. */
 struct clock_lead {

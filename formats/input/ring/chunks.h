@@ -4,10 +4,6 @@
 
 #include "formats/input/ring/ring.h"
 
-/* Compressed data is a count of chunks, and then for each its stored size, plain size and bytes. */
-#define CHUNK_COUNT_SIZE 4
-#define CHUNK_HEADER_SIZE 8
-
 /* One compressed chunk, or a run of plain pages. */
 struct chunk {
 	uint64_t offset;

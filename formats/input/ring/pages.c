@@ -4,13 +4,6 @@
 #include "util/bytes.h"
 #include "util/uint128.h"
 
-/* A record's type_len; those from 1 to 28 are its length in words. */
-enum {
-	RECORD_LONG = 0,
-	RECORD_PADDING = 29,
-	RECORD_TIME_EXTEND,
-	RECORD_TIME_STAMP,
-};
 #define STAMP_BITS 59
 #define SKIM_BYTES_MAX 4096
 #define SKIM_MAX (SKIM_BYTES_MAX / (4 + COMMON_SIZE))
@@ -25,6 +18,8 @@ struct walk {
 	const uint8_t *start;
 	uint64_t area;
 	unsigned int instance;
+	void (*visit)(void *owner, const struct raw_record *record); /* in place of the decoder */
+	void *owner;
 	uint16_t listed_ids[64]; /* each ID plus 1, by its low bits */
 	bool passed_over[TYPES_MAX]; /* the types of the records that were not decoded */
 };
@@ -178,7 +173,7 @@ static bool is_steady(const struct walk *walk, uint64_t stamp)
 	const struct pages *pages = walk->pages;
 	int64_t time = corrected(&walk->ring->correction, stamp);
 
-	return pages->records && !pages->after.happened && !walk->comparing &&
+	return pages->records && !pages->after.happened && !walk->comparing && !walk->visit &&
 	       !walk->ring->correction.multiplier && time >= pages->last &&
 	       time < TIME_MAX - ((int64_t)SKIM_MAX << DELTA_BITS);
 }
@@ -274,6 +269,7 @@ ALWAYS_INLINE const char *walk_records(struct walk *walk, const uint8_t *at, siz
 		stamp += delta;
 
 		int64_t time = corrected(&walk->ring->correction, stamp);
+		struct loss loss = pages->after;
 
 		if (time < pages->last || !pages->records || pages->after.happened) {
 			const char *wrong = prepare_odd_record(walk, &time);
@@ -283,9 +279,12 @@ ALWAYS_INLINE const char *walk_records(struct walk *walk, const uint8_t *at, siz
 		}
 		walk->origin.time = time;
 		walk->origin.context = record_context(at + header, size - header);
-		if (!(walk->comparing && compare_record(walk, at + header, size - header)) &&
-		    !decoder_decode(walk->decoder, at + header, size - header, &walk->origin,
-				    &pages->batch))
+		if (walk->visit)
+			walk->visit(walk->owner, &(struct raw_record){ at + header, size - header,
+								       stamp, time, loss });
+		else if (!(walk->comparing && compare_record(walk, at + header, size - header)) &&
+			 !decoder_decode(walk->decoder, at + header, size - header, &walk->origin,
+					 &pages->batch))
 			return "a record does not fit its format";
 		pages->last = time;
 		pages->records++;
@@ -401,5 +400,18 @@ void pages_decode(struct pages *pages, const struct ring *ring, const struct rin
 	for (unsigned int type = EVENT_RECORD; type < TYPES_MAX; type++) {
 		if (walk.passed_over[type])
 			type_set_add(&pages->batch.present, type);
+	}
+}
+
+void pages_visit(struct pages *pages, const struct ring *ring, size_t page_size,
+		 const uint8_t *bytes, size_t size,
+		 void (*visit)(void *owner, const struct raw_record *record), void *owner)
+{
+	struct walk walk = { pages, ring, .visit = visit, .owner = owner };
+
+	pages->batch.count = pages->gap_losses.count = 0;
+	for (size_t at = 0; at < size; at += page_size) {
+		if (walk_page(&walk, bytes + at, MIN(size - at, page_size), page_size))
+			loss_add(&pages->after, (struct loss){ true });
 	}
 }

@@ -7,29 +7,16 @@
 #include "util/bytes.h"
 #include "util/number.h"
 
-/* The parts of the `commit` field in a page's header. */
-#define COMMIT_LENGTH ((1U << 27) - 1)
-#define COMMIT_LOST (1U << 31)
-#define COMMIT_LOST_COUNTED (1U << 30)
-
 static inline uint64_t page_commit(const struct page_layout *layout, const uint8_t *page)
 {
 	return load_unsigned(page + 8, layout->long_size, layout->big_endian);
 }
-
-/* This many bits of a record's first word hold the time since the record before. */
-#define DELTA_BITS 27
 
 /*
  * A record may be this much earlier than the one before it, and then gets that record's time. A
  * larger step back is damage.
  */
 #define BACKWARDS_MAX (100 * NS_PER_MS)
-
-struct loss {
-	bool happened;
-	uint64_t events; /* 0 if nothing says how many */
-};
 
 static inline void loss_add(struct loss *loss, struct loss more)
 {
@@ -66,5 +53,9 @@ int64_t page_time(const struct ring *ring, const uint8_t *page);
 /* AREA tells BYTES from all others of the ring, as in a struct record_place. */
 void pages_decode(struct pages *pages, const struct ring *ring, const struct ring_buffer *buffer,
 		  struct decoder *decoder, const uint8_t *bytes, size_t size, uint64_t area);
+/* Hands on each record undecoded. PAGES carries a loss and the time from one call to the next. */
+void pages_visit(struct pages *pages, const struct ring *ring, size_t page_size,
+		 const uint8_t *bytes, size_t size,
+		 void (*visit)(void *owner, const struct raw_record *record), void *owner);
 
 #endif

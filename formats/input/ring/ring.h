@@ -5,6 +5,7 @@
 #ifndef FORMATS_INPUT_RING_RING_H
 #define FORMATS_INPUT_RING_RING_H
 
+#include "formats/events/dat_numbers.h"
 #include "formats/events/request.h"
 #include "formats/input/binary/earlier_boot.h"
 #include "formats/input/binary/schema.h"
@@ -14,14 +15,6 @@
 #define PAGE_MAX_SIZE (8 << 20)
 #define CHUNK_MAX_SIZE (128 << 20)
 #define BUFFERS_MAX 16384
-
-/* From events/header_page. */
-struct page_layout {
-	bool big_endian;
-	unsigned int long_size; /* of `commit`, and so of the kernel's long */
-	unsigned int data_offset;
-	size_t page_size;
-};
 
 /* Sets all but the byte order. */
 struct error *page_layout_parse(const char *text, size_t size,
@@ -50,6 +43,7 @@ struct ring_buffer {
 	struct earlier_boot boot;
 	bool cut; /* more pages followed, and are lost: a gap to the recording's end */
 	uint64_t promised; /* with fewer records than this, it has been cut */
+	const char *instance_name; /* interned; NULL for the top level */
 };
 
 static inline bool buffer_has_data(const struct ring_buffer *buffer)

@@ -8,18 +8,6 @@
 #include "formats/input/io/header_reader.h"
 #include "formats/input/ring/ring.h"
 
-#define TRACING_MAGIC "\x17\x08\x44tracing"
-
-enum tracing_part {
-	PART_HEADERS, /* comes first: it creates the schema */
-	PART_FTRACE_FORMATS,
-	PART_EVENT_FORMATS,
-	PART_SYMBOLS,
-	PART_PRINTK,
-	PART_COMMS,
-	TRACING_PARTS
-};
-
 struct tracing_data {
 	struct recording *recording; /* set this and zero the rest */
 	char version[16];

@@ -152,6 +152,12 @@ static struct error *add_buffer(struct copy *copy, struct instance *instance, co
 		fileset_close(copy->folder, raw);
 	if (copy->ring.buffers.count == BUFFERS_MAX)
 		return error_new("its buffers pass the limit of %d", BUFFERS_MAX);
+
+	const char *name = text_after(instance->prefix + strlen(copy->root), "instances/");
+
+	if (name)
+		buffer.instance_name =
+			names_intern(copy->ring.recording->names, name, strcspn(name, "/"));
 	*VECTOR_PUSH(&copy->ring.buffers) = buffer;
 	return NULL;
 }

@@ -193,6 +193,12 @@ static void tracefs_close(void *state)
 	free(copy);
 }
 
+static struct ring *tracefs_ring(void *state)
+{
+	return &((struct copy *)state)->ring;
+}
+
 const struct input_format tracefs_format = { .read = tracefs_read,
+					     .ring = tracefs_ring,
 					     .close = tracefs_close,
 					     .may_hold_copies = tracefs_may_hold_copies };
