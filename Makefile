@@ -111,7 +111,7 @@ export FTALLY_WITHOUT = $(WITHOUT)
 # These are the suites that an optional library makes a difference to.
 BARE_TESTS := tables.test_field_recipes \
 	cli.test_build input.test_ctf input.test_guest input.test_reader input.test_symfs \
-	input.test_perfetto_samples input.test_tracefs input.test_wrappers report tools.test_install
+	input.test_perfetto_samples input.test_tracefs input.test_wrappers output.test_export.Text report tools.test_install
 test-bare:
 	$(Q)$(MAKE) test BUILD=$(BUILD)/bare TESTS='$(BARE_TESTS)' WITHOUT='$(OPTIONAL) dygraphs libtracefs'
 

@@ -309,6 +309,10 @@ static void follow_sleep(struct walk *walk, uint32_t link, const struct entry *s
 			  reason->pid, start, end);
 		return;
 	}
+	if (reason->kind == SLEEPS_FOR_OWNER) {
+		follow_to(walk, link, LINK_OWNER, reason->pid, start, end);
+		return;
+	}
 	/* The wakeup that it has to deliver is due, and its own interrupt has not even woken it. */
 	if (walk->stall->links.at[link].kind >= LINK_TIMER && stay->was_woken) {
 		blame_cpu(walk, link, reason->cpu, start, end, true);

@@ -137,6 +137,7 @@ void word_link(const struct link *link, struct text *text)
 		[LINK_STALLED] = "",
 		[LINK_WAKER] = ", until woken by ",
 		[LINK_PROBABLE_WAKER] = ", until probably woken by ",
+		[LINK_OWNER] = "still asleep at the end, for a lock held by ",
 		[LINK_HOLDER] = "spinning for a lock held by ",
 		[LINK_PARENT] = "not yet started by ",
 		[LINK_TIMER] = "asleep with its timer due, which waited for ",

@@ -37,6 +37,7 @@ struct link {
 		LINK_STALLED,
 		LINK_WAKER, /* the thread above slept until this one woke it */
 		LINK_PROBABLE_WAKER, /* the same, unless it was an interrupt on this one's CPU */
+		LINK_OWNER, /* it slept to the end, for a lock that this one held */
 		LINK_HOLDER, /* it spun for a lock that this one held */
 		LINK_PARENT, /* it did not exist until this one made it */
 		LINK_TIMER, /* its timer was due, and this one had to run it */

@@ -74,7 +74,8 @@ static const char *verdict(const struct stall *stall, const struct shares *main)
 		return "spinning for a lock";
 	switch (piece->cause) {
 	case CAUSE_RUNNING:
-		return kind == LINK_HOLDER ? "a lock that was held for long" : NULL;
+		return kind == LINK_HOLDER || kind == LINK_OWNER ? "a lock that was held for long"
+								 : NULL;
 	case CAUSE_PREEMPTED:
 		if (piece->is_before_waking)
 			return "an interrupt that came late";
@@ -200,6 +201,7 @@ static void put_chain(const struct stall *stall, uint32_t index, struct text *te
 	static const char *const verbs[] = {
 		[LINK_WAKER] = "waited",
 		[LINK_PROBABLE_WAKER] = "probably waited",
+		[LINK_OWNER] = "was still waiting for a lock held by",
 		[LINK_HOLDER] = "spun for a lock held by",
 		[LINK_PARENT] = "had yet to be started by",
 		[LINK_TIMER] = "needed its timer run by",

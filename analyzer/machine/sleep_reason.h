@@ -35,6 +35,8 @@ struct sleep_reason {
 		SLEPT_FOR_TIMER,
 		SLEPT_FOR_DEVICE,
 		NOT_YET_BORN,
+		SLEEPS_FOR_OWNER, /* It was never woken, and has lent its priority to that of a
+				     lock. */
 	} kind;
 	enum blind_spot blind_spot; /* for the whole of an unknown sleep, and else from `due` on */
 	/* The waker or the parent; or the thread that delivered the wakeup, and 0 if none did. */

@@ -117,6 +117,13 @@ static void on_waking(void *state, const struct event *event)
 		end_boost(waits, boost, event->time);
 }
 
+int32_t lock_waits_owner(const struct lock_waits *waits, int32_t pid)
+{
+	const struct boost *boost = map_find(&waits->boosts, MAP_KEY(pid));
+
+	return boost && !has_gap(waits, boost->time, INT64_MAX) ? boost->holder : 0;
+}
+
 const struct subscription lock_wait_events[] = {
 	TREE_LOCKS(on_lock, on_try_lock, on_unlock),
 	{ TRACKER(tree_hold_events, lock_waits, holds) },

@@ -23,6 +23,8 @@ extern const struct subscription lock_wait_events[];
 
 void lock_waits_init(struct lock_waits *waits, const struct context *context,
 		     struct timeline *timeline);
+/* The thread to which PID has lent its priority, and which still has its lock; or 0. */
+int32_t lock_waits_owner(const struct lock_waits *waits, int32_t pid);
 void lock_waits_deinit(struct lock_waits *waits);
 
 #endif

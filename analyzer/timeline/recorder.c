@@ -78,6 +78,8 @@ static void note_unended(const struct recorder *recorder, const struct placement
 			 recorded_cpus(&recorder->machine->context.recording->found) == 1;
 
 	if (state_is_asleep(stay->state)) {
+		stay->reason.pid = lock_waits_owner(&recorder->locks, stay->who.pid);
+		stay->reason.kind = stay->reason.pid ? SLEEPS_FOR_OWNER : SLEPT_FOR_UNKNOWN;
 		stay->reason.blind_spot = BLIND_NEVER_WOKEN;
 	} else if (is_placed && placement->cpu != CPU_UNKNOWN &&
 		   went_idle(recorder, placement->cpu) <= placement->time) {

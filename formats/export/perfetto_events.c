@@ -4,6 +4,7 @@
 
 #include <sys/sysmacros.h>
 
+#include "formats/events/function_graph.h"
 #include "formats/events/sched.h"
 #include "formats/input/perfetto/catalog.h"
 
@@ -46,9 +47,11 @@ struct bundles {
 /* The message has to have every field that the tracepoint cannot do without. */
 static void bind_message(struct message_layout *layout, const struct tracepoint *tracepoint)
 {
-	uint32_t number = tracepoint->fields && !tracepoint_is_untyped(tracepoint)
-				  ? catalog_number(tracepoint->name)
-				  : 0;
+	uint32_t number =
+		tracepoint->fields && !tracepoint_is_untyped(tracepoint)
+			? catalog_number(tracepoint == &fgraph_retaddr_entry ? funcgraph_entry.name
+									     : tracepoint->name)
+			: 0;
 	SCOPED(free) char *line = number ? catalog_describe(number) : NULL;
 	size_t needed = 0;
 	char *rest = line;
@@ -82,7 +85,9 @@ struct bundles *bundles_create(const struct recording *recording, struct tracks 
 		bind_message(&bundles->layouts[type], recording->tracepoints.at[type]);
 		/* One record gives an event for each declaration of it. */
 		for (unsigned int earlier = READER_EVENTS; earlier < type; earlier++) {
-			if (bundles->layouts[earlier].number == bundles->layouts[type].number)
+			if (bundles->layouts[earlier].number &&
+			    text_equal(recording->tracepoints.at[earlier]->name,
+				       recording->tracepoints.at[type]->name))
 				bundles->layouts[type].number = 0;
 		}
 	}

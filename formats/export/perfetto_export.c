@@ -34,12 +34,13 @@ struct converting {
 		bool has_events;
 		uint32_t khz;
 		int64_t gap_end; /* 0 unless a gap has yet to be closed */
-		int64_t last;
+		int64_t last_anchor;
 		struct time_ranges gaps;
 	})
 	cpus;
 	struct pass_summary found; /* of the pass before */
 	struct map probes; /* from a pid and a probe's name, to its open calls */
+	struct map processes; /* from a pid, to the process that its markers state */
 	struct map names; /* from a pid, to the name that its events give */
 };
 
@@ -52,14 +53,17 @@ static void converting_scope_end(struct converting *converting)
 	free(converting->cpus.at);
 	free(converting->found.cpus.at);
 	map_deinit(&converting->probes);
+	map_deinit(&converting->processes);
 	map_deinit(&converting->names);
 }
 
-/* A marker that only shows when CPU was being recorded. Perfetto draws nothing for it. */
+/* A marker that only shows when CPU was being recorded. Perfetto passes over this kind in silence.
+ */
 static void add_anchor(struct converting *converting, unsigned int cpu, int64_t time)
 {
-	bundles_add_marker(converting->bundles, &(struct event){ time, .cpu = cpu }, "ftally\n");
-	converting->cpus.at[cpu].last = time;
+	bundles_add_marker(converting->bundles, &(struct event){ time, .cpu = cpu },
+			   "trace_event_clock_sync: ftally\n");
+	converting->cpus.at[cpu].last_anchor = time;
 }
 
 static bool is_whole_at(const struct converting *converting, int64_t time)
@@ -75,7 +79,7 @@ static void reach(struct converting *converting, unsigned int number, int64_t ti
 	const struct cpu_summary *records = VECTOR_REACH(&converting->found.cpus, number);
 	int64_t first = MAX(records->first, converting->edges.cutting.whole_from);
 
-	if (!cpu->has_events && records->records && first < time && !cpu->gap_end)
+	if (!cpu->has_events && records->records && first <= time && !cpu->gap_end)
 		add_anchor(converting, number, first);
 	cpu->has_events = true;
 	if (cpu->gap_end && cpu->gap_end <= time && cpu->gap_end != UNTIL_THE_END) {
@@ -116,6 +120,13 @@ static void add_marker(struct converting *converting, const struct event *origin
 	bundles_add_marker(converting->bundles, origin, text);
 }
 
+/* Perfetto puts the thread of EVENT into the process that its marker states, which this gives. */
+static int state_process(struct converting *converting, const struct event *event, int32_t process)
+{
+	return *(int32_t *)map_insert(&converting->processes, MAP_KEY(event->pid)) =
+		       process < 0 ? event->pid : process;
+}
+
 static void add_span(struct converting *converting, const struct event *event)
 {
 	const char *name = event->span.name ?: "", *key = event->span.key ?: "";
@@ -127,7 +138,7 @@ static void add_span(struct converting *converting, const struct event *event)
 		add_marker(converting, event, "E\n");
 	else if (phase == 'B' || phase == 'E')
 		add_marker(converting, event, "%c|%d%s%s\n", phase,
-			   process < 0 ? (int)event->pid : process,
+			   state_process(converting, event, process),
 			   *name || phase == 'B' ? "|" : "", name);
 	else if (text_equal(key, name))
 		add_marker(converting, event, "%c|%d|%s|%" PRId64 "\n", phase, process, name,
@@ -156,7 +167,7 @@ static void add_probe(struct converting *converting, const struct event *event)
 
 	if (is_begin || *open)
 		add_marker(converting, event, "%c|%d|%s\n", is_begin ? 'B' : 'E',
-			   (int)(process < 0 ? event->pid : process), name);
+			   state_process(converting, event, process), name);
 	*open = is_begin ? *open + 1 : *open - (*open > 0);
 	if (!*open)
 		map_remove(&converting->probes, open);
@@ -192,7 +203,6 @@ static void convert(void *owner, const struct event *event, int64_t since UNUSED
 		converting->export->recording->tracepoints.at[event->type];
 
 	reach(converting, event->cpu, event->time);
-	converting->cpus.at[event->cpu].last = event->time;
 	if (event->comm && event->pid > 0)
 		*(const char **)map_insert(&converting->names, MAP_KEY(event->pid)) = event->comm;
 	if (event->type == EVENT_GAP)
@@ -217,11 +227,11 @@ static void end_cpus(struct converting *converting)
 
 	for (unsigned int number = 0; number < converting->found.cpus.count; number++) {
 		const struct cpu_summary *records = &converting->found.cpus.at[number];
-		int64_t last = MIN(records->last, converting->edges.whole_until);
+		int64_t last = records->last;
 
 		reach(converting, number, TIME_MAX);
-		if (records->records && last > converting->cpus.at[number].last &&
-		    is_whole_at(converting, last))
+		if (records->records && is_whole_at(converting, last) &&
+		    last > converting->cpus.at[number].last_anchor)
 			add_anchor(converting, number, last);
 
 		const struct time_ranges *gaps = &converting->cpus.at[number].gaps;
@@ -262,9 +272,13 @@ static void add_tasks(struct converting *converting)
 	VECTOR_EACH(pid, &pids) {
 		const char *const *name =
 			map_find(maps[0], MAP_KEY(*pid)) ?: map_find(maps[1], MAP_KEY(*pid));
+		const int32_t *stated = map_find(&converting->processes, MAP_KEY(*pid));
 		int32_t tgid = recording_tgid(recording, (int32_t)*pid);
 
-		if (!*pid || (pid > pids.at && pid[-1] == *pid))
+		if (tgid == PID_UNKNOWN && stated)
+			tgid = *stated;
+		/* Perfetto would take a thread with no process for one of the idle task's. */
+		if (!*pid || tgid <= 0 || (pid > pids.at && pid[-1] == *pid))
 			continue;
 		/* A process is {pid, ppid, cmdline}, and a thread {tid, name, tgid}. */
 		if (tgid == (int32_t)*pid) {
@@ -274,8 +288,7 @@ static void add_tasks(struct converting *converting)
 		}
 		proto_number(&tracks->inner, 1, *pid);
 		proto_string(&tracks->inner, 2, name ? *name : NULL);
-		if (tgid != PID_UNKNOWN)
-			proto_number(&tracks->inner, 3, tgid);
+		proto_number(&tracks->inner, 3, tgid);
 		proto_message(&tracks->message, TREE_THREAD, &tracks->inner);
 	}
 	proto_number(&tracks->packet, PACKET_TIMESTAMP, recording_start(recording));
@@ -364,6 +377,7 @@ struct error *export_perfetto(const struct export *export, struct tracks *tracks
 			converting.frequency_type = type;
 	}
 	map_init(&converting.probes, 2, sizeof(uint64_t));
+	map_init(&converting.processes, 1, sizeof(int32_t));
 	map_init(&converting.names, 1, sizeof(const char *));
 	converting.edges = (struct edges){ .keep = convert, .owner = &converting };
 	describe(&converting);

@@ -33,6 +33,18 @@ class Unfinished(TableCase):
         self.command = "spans"
         self.assertEqual(self.total("name", "calls,span,span_max"), {"step": (1, MS, MS)})
 
+    def test_a_sleep_that_never_ends_leads_to_the_owner_of_its_mutex(self):
+        boosted = WRITER._replace(prio=MOTOR.prio)
+        self.trace.switch(S + MS, WRITER, MOTOR, state="R")
+        self.trace.setprio(S + 2 * MS, WRITER, WRITER.prio, MOTOR.prio, by=MOTOR)
+        self.trace.switch(S + 3 * MS, MOTOR, boosted)
+        self.trace.tick(2 * S, task=boosted)
+        self.assertIn("still waiting for a lock held by writer (401), which ran for 997.0 ms",
+                      self.ftally("--pid", MOTOR.pid, "--from", "1.003").out)
+        # The owner has let go, so what the thread still waits for is unknown.
+        self.trace.setprio(S + 9 * MS, boosted, MOTOR.prio, WRITER.prio, by=boosted)
+        self.assertIn("still asleep when the recording ended", self.ftally("--pid", MOTOR.pid, "--from", "1.003").out)
+
     def test_a_span_that_the_window_cuts(self):
         self.trace.marker(2 * S, WRITER, "B|401|step")
         self.trace.marker(7 * S, WRITER, "E")

@@ -23,7 +23,8 @@ def guarded(folder):
 class MockTracefs:
     """TRACE's own records are the instance's; those of MARKERS, an instance of it, are the top level's."""
 
-    def __init__(self, folder, trace, markers=None, without=(), **encoding):
+    def __init__(self, folder, trace, markers=None, without=(), now=None, **encoding):
+        self.clock_line = f"now ts: {now / 1e9:12.6f}\n" if now else ""
         self.folder, self.trace, self.without = folder, trace, without
         self.how = Encoding(**{"order": sys.byteorder, **encoding})
         (folder / "instances").mkdir(parents=True)
@@ -51,7 +52,7 @@ class MockTracefs:
             overrun = buffer.counters.get(cpu, [0])[0]
             yield f"per_cpu/cpu{cpu}/trace_pipe_raw", b"".join(pages)
             yield f"per_cpu/cpu{cpu}/stats", (f"entries: 0\noverrun: {overrun}\ncommit overrun: 0\n"
-                                              f"dropped events: 0\nread events: {records}\n").encode()
+                                              f"{self.clock_line}dropped events: 0\nread events: {records}\n").encode()
 
     def fill(self, folder, buffer):
         for name, content in self.files(buffer):

@@ -8,7 +8,7 @@ mount -t tracefs nodev /sys/kernel/tracing
 share() {
 	recorder=$1
 	shift
-	count=$("$recorder" -o /tmp/trace "$@" -- cost_load /mnt 2>/tmp/messages)
+	count=$("$recorder" -o /tmp/trace "$@" -- cost_load /mnt "$seconds" 2>/tmp/messages)
 	cat /tmp/messages >>messages
 	awk "BEGIN { printf \"%.1f%%\", 100 * (1 - $count / $unrecorded) }"
 }
@@ -19,9 +19,10 @@ row() {
 	echo "| $* | $records | $binary | $(share capture.sh "$@") |" | tee -a table
 }
 
-cost_load /mnt >/dev/null
-unrecorded=$(cost_load /mnt)
-echo "Without a recorder, the counts of two runs are $unrecorded and $(cost_load /mnt)." | tee table
+seconds=1
+cost_load /mnt $seconds >/dev/null
+unrecorded=$(cost_load /mnt $seconds)
+echo "Without a recorder, the counts of two runs are $unrecorded and $(cost_load /mnt $seconds)." | tee table
 echo "| Options | Records | ftally-record | capture.sh |" >>table
 # The table `counts` has no events of its own.
 for table in all explain $(capture.sh --help | sed -n 's/^Tables: //p'); do
@@ -29,3 +30,17 @@ for table in all explain $(capture.sh --help | sed -n 's/^Tables: //p'); do
 done
 row --for locks --stack btrfs_tree_lock --stack btrfs_tree_read_lock
 row --for states --stack sched_switch
+
+# A flight recorder has to run until its past is full, and for a good while after that.
+seconds=15
+unrecorded=$(cost_load /mnt $seconds)
+flight_row() {
+	echo "| $* | $(share ftally-record "$@") |" | tee -a table
+}
+echo "| Options, for $seconds s | ftally-record |" >>table
+flight_row --for all
+flight_row --last 5s
+flight_row --stop-on 'periodic --deadline 50ms'
+flight_row --stop-on 'states --longer-than 50ms'
+flight_row --stop-on 'wakeups --longer-than 50ms'
+flight_row --stop-on marker:never

@@ -1,9 +1,9 @@
 /*
  * A fixed load, and a measure of how much CPU time it leaves over.
  *
- * usage: cost_load DIR
+ * usage: cost_load DIR SECONDS
  * A real-time loop wakes every millisecond and hands a job to a second thread, while a third writes
- * and syncs a file in DIR every 50 ms. The main thread counts for one second, and prints the count.
+ * and syncs a file in DIR every 50 ms. The main thread counts for so long, and prints the count.
  * With one CPU and a clock that counts instructions, all that recording takes is missing from it.
  */
 #include <err.h>
@@ -11,6 +11,7 @@
 #include <pthread.h>
 #include <sched.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -70,13 +71,13 @@ int main(int argc, char **argv)
 	long long count = 0;
 	pthread_t thread;
 
-	if (argc != 2)
-		errx(2, "usage: cost_load DIR");
+	if (argc != 3)
+		errx(2, "usage: cost_load DIR SECONDS");
 	if (pipe(jobs) || pthread_create(&thread, NULL, control_loop, NULL) ||
 	    pthread_create(&thread, NULL, worker, NULL) ||
 	    pthread_create(&thread, NULL, logger, argv[1]))
 		errx(1, "cannot start the load");
-	for (long long end = now() + NS_PER_S; now() < end; count++) {
+	for (long long end = now() + strtol(argv[2], NULL, 10) * NS_PER_S; now() < end; count++) {
 		for (volatile int step = 0; step < 1000; step++)
 			;
 	}

@@ -118,7 +118,7 @@ struct search {
 	struct results *results;
 	struct stall first; /* that is due */
 	int64_t due;
-	int64_t longest_period; /* or deadline */
+	int64_t longest_period, longest_deadline;
 };
 
 static void search_scope_end(struct search *search)
@@ -149,7 +149,7 @@ static void note_stall(struct search *search, const struct stall *stall, struct 
 	struct cycle_count *loop = map_insert(loops, MAP_KEY(stall->pid));
 
 	*loop = (struct cycle_count){ loop->first ?: stall->start, stall->start, loop->count + 1 };
-	search->longest_period = MAX(search->longest_period, stall->deadline);
+	search->longest_deadline = MAX(search->longest_deadline, stall->deadline);
 }
 
 static struct error *search_stalls(struct search *search, struct trace *trace, bool wants_timeline)
@@ -191,7 +191,7 @@ struct error *trigger_search(struct trigger *trigger, struct trace *trace, bool 
 		return search_markers(trigger, trace, hit);
 	TRY(search_stalls(&search, trace, false));
 	trigger->lead_in = MAX(is_whole ? 0 : trigger->lead_in,
-			       trigger_threshold(trigger) +
+			       MAX(trigger_threshold(trigger), search.longest_deadline) +
 				       LEAD_IN_PERIODS * MIN(search.longest_period, TIME_MAX / 16));
 	if (search.due)
 		*hit = (struct hit){ trigger, search.due, search.first.start, search.first.least };
