@@ -111,13 +111,16 @@ static struct error *settle(struct exporting *exporting)
 static struct error *make_queries(struct exporting *exporting)
 {
 	struct stall_choice *choice = &exporting->choice;
+	bool is_whole = !exporting->chooses_stalls && !choice->settings.from.type &&
+			!choice->settings.to.type;
 	struct query *query;
 
 	if (exporting->chooses_stalls)
 		TRY(stall_choice_plan(choice));
 	exporting->first_list = choice->queries.count;
 	for (const struct analysis *const *table = analyses; *table; table++) {
-		if (!(*table)->stall)
+		if (!(*table)->stall || (is_whole && !(exporting->format == AS_PERFETTO &&
+						       (*table)->stall->lock_track)))
 			continue;
 		TRY(every_stall_query_create(
 			*table, &(struct query_text){ .takes_unfinished = true }, &query));
@@ -180,9 +183,9 @@ static struct error *widen_by_table(const struct tally *tally, struct time_range
 	     stretch_reader_next(&list)) {
 		struct stall stall;
 
-		listed_stall(table, &list.entry, &stall);
-		if (stall.start > window.end || stall.start < window.start - reach)
+		if (list.entry.start > window.end || list.entry.start < window.start - reach)
 			continue;
+		listed_stall(table, &list.entry, &stall);
 
 		struct recent_cycles *loop =
 			table->stall->deadline ? map_insert(&loops, MAP_KEY(stall.pid)) : NULL;
@@ -232,12 +235,16 @@ static struct error *find_window(struct exporting *exporting, struct results *re
 
 	TRY(TAKE(all->unusable));
 
+	/* All of an export is that export again. */
+	*ret = recording->cutting;
+	export->lead_out = ret->last;
+
 	struct time_range window = { tally_window(all->tally)->start,
 				     tally_window(all->tally)->end };
 
 	if (exporting->chooses_stalls)
 		TRY(find_stalls(exporting, results, &window));
-	else if (!settings->from.type && !settings->to.type && !recording->cutting.end)
+	else if (!settings->from.type && !settings->to.type)
 		return NULL;
 	ret->start = ret->whole_from =
 		MAX(window.start - exporting->margin,

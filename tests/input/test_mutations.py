@@ -31,7 +31,9 @@ PERF_ROUND_ENDS = b"\x44\0\0\0\0\0\x08\0", b"\0\0\0\x44\0\0\0\x08"
 COMMANDS = [["counts", "--total", "--by", "event,cpu,pid,comm"], ["rt", "--total", "--all"], ["info"],
             ["locks", "--total", "--by", "tree,owner,fs,comm"], ["freq", "--total", "--by", "cpu,freq_khz,state"],
             ["wakeups", "--worst", "5", "--all"], ["io", "--total", "--format", "json"],
-            ["spans", "--total", "--format", "table"], ["contention", "--total", "--by", "type,lock"]]
+            ["spans", "--total", "--format", "table"], ["contention", "--total", "--by", "type,lock"],
+            *(["export", "--format", kind, "-o", "/dev/null", *window] for kind in ("dat", "perfetto", "text")
+              for window in ([], ["--from", "+20ms", "--length", "50ms"]))]
 
 
 def kind_of(name, data):

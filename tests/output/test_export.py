@@ -124,6 +124,7 @@ class TraceDat(ExportCase):
         window = ["--from", "30.44", "--to", "30.52"]
         twice = self.export(self.export(PLANTED, "once.dat", "--from", "30.2", "--to", "30.9"), "twice.dat", *window)
         self.assert_same([["rt"], ["explain", "--of", "periodic"]], PLANTED, twice, *window)
+        self.assert_same([["rt"]], twice, self.export(twice, "all.pftrace"))
 
     def test_nothing_outside_the_window_can_be_summed(self):
         cut = self.export(PLANTED, "cut.dat", "--from", "30.2", "--to", "30.3")

@@ -127,6 +127,14 @@ def metrics_rows(bench: Bench) -> Iterator[Figure]:
     yield ratio("metrics, zstd: time / inflating alone", bench.ftally("metrics"), bench.inflating(), at_most=1.5)
 
 
+def export_rows(bench: Bench) -> Iterator[Figure]:
+    """a window and the whole, against the same"""
+    for kind in "dat", "perfetto":
+        for name, window in ("200 ms", "--from +1s --length 200ms"), ("the whole", ""):
+            yield ratio(f"export of {name} as {kind}: time / inflating alone",
+                        bench.ftally(f"export --format {kind} -o /dev/null {window}".strip()), bench.inflating())
+
+
 def version_6_rows(bench: Bench) -> Iterator[Figure]:
     """the uncompressed file, against trace-cmd report --profile"""
     trace = bench.traces.version_6()
@@ -219,7 +227,8 @@ TARGET_ROWS: dict[str, Rows] = {name: partial(target_rows, target) for name, tar
 GROWTH_ROWS: dict[str, Rows] = {"names": names_rows, "spans": spans_rows, "subjects": subjects_rows,
                                 "blockers": blockers_rows, "exits": exits_rows, "thread": thread_rows}
 ROWS: dict[str, Rows] = {
-    "floor": floor_rows, **TARGET_ROWS, **GROWTH_ROWS, "metrics": metrics_rows, "v6": version_6_rows,
+    "floor": floor_rows, **TARGET_ROWS, **GROWTH_ROWS, "metrics": metrics_rows, "export": export_rows,
+    "v6": version_6_rows,
     "libtracecmd": libtracecmd_rows, "text": text_rows, "memory": memory_rows, "cpus": cpus_rows,
     "writing": writing_rows, "perfetto": perfetto_rows, "ctf": ctf_rows}
 GROUPS = {"targets": ["floor", *TARGET_ROWS], "growth": list(GROWTH_ROWS)}
