@@ -46,3 +46,16 @@ class StoredRecordings(Case):
                                      if ";btrfs_unlink;" in (row["stack"] or "")), 6)
                 # 2200 MHz at 400 microwatts each.
                 self.assertIn("/sys/kernel/debug/energy_model/cpu10/ps:2200000/power:880000\n", energy_model(path))
+
+    def test_a_flight_recording_and_its_exports(self):
+        folder = FIXTURES / "recorders"
+        # trace-cmd shows this many records, and the two switches of radar's last run.
+        self.assertRegex(self.ftally("info", folder / "flight.dat").out, r"Events: +14568\n")
+        for name in "flight.dat", "exported.dat", "exported.pftrace.gz":
+            with self.subTest(name):
+                window = ["--from", "44.3", "--to", "44.4"] if name.endswith(".dat") else []
+                [radar] = self.rows("rt", folder / name, "--total", "--strict", "--where", "comm=radar", "--wall-clock",
+                                    "--by", "tgid", *window)
+                self.assertEqual((radar["tgid"], radar["runtime_ns"], radar["runtime_max_ns"]),
+                                 (160, 44_341_909_920 - 44_300_000_000, 44_341_909_920 - 44_052_483_248))
+                self.assertEqual(radar["time"][:16], "2027-01-04T05:35")

@@ -32,15 +32,14 @@ row --for locks --stack btrfs_tree_lock --stack btrfs_tree_read_lock
 row --for states --stack sched_switch
 
 # A flight recorder has to run until its past is full, and for a good while after that.
-seconds=15
+seconds=12
 unrecorded=$(cost_load /mnt $seconds)
 flight_row() {
 	echo "| $* | $(share ftally-record "$@") |" | tee -a table
 }
 echo "| Options, for $seconds s | ftally-record |" >>table
-flight_row --for all
 flight_row --last 5s
 flight_row --stop-on 'periodic --deadline 50ms'
-flight_row --stop-on 'states --longer-than 50ms'
+flight_row --stop-on 'states --longer-than 1s'
 flight_row --stop-on 'wakeups --longer-than 50ms'
 flight_row --stop-on marker:never

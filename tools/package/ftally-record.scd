@@ -10,12 +10,15 @@ kernel's symbols, where stacks, probes or the events' fields need them.
 *--for code* records what *--for explain* does, and adds stacks at switches, system calls, page
 faults, reclaim, compaction, work items and timeouts. It is heavy, and no part of *all*.
 
+With *--stop-on* or *--last*, only the recent past is kept, in memory, and nothing is written until
+the end. A stop is marked in the file and explained on standard error, and COMMAND then gets SIGTERM.
+
 SIGINT, SIGTERM and SIGHUP end the recording, which is then written as usual, and are passed on to
 COMMAND. With *-o -*, what COMMAND prints goes to standard error.
 
 # EXIT STATUS
 
-COMMAND's, if that is not 0; 128 and the signal's number if a signal ended it; 126 or 127 if it
+1 after a stop. Without one, COMMAND's, if that is not 0; 128 and the signal's number if a signal ended it; 126 or 127 if it
 could not be started. Otherwise:
 
 *0*
@@ -25,7 +28,7 @@ could not be started. Otherwise:
 	Bad usage, or no file could be made. An older file is kept.
 
 *3*
-	The disk was nearly full, so the recording ended early. The file is whole.
+	The disk was nearly full, so the recording ended early; or a trigger may have missed a stall. The file is whole.
 
 # ENVIRONMENT
 

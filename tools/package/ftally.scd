@@ -12,6 +12,9 @@
 *ftally explain run.dat*
 	Follows the worst stall of each kind to its cause.
 
+*ftally export run.dat --worst 1 -o stall.pftrace*
+	Writes the stall that stands out most, for Perfetto's viewer.
+
 *ftally report run.dat -o report*
 	Writes every table, a workbook and a page of charts.
 

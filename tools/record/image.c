@@ -23,7 +23,7 @@ static void copy_if_late(void *owner, const struct raw_record *record)
 static void recut(struct image *image, const struct packed_chunk *chunk, struct packed_chunks *to)
 {
 	struct drain *drain = image->past->drain;
-	struct recutting recutting = { { &drain->packer, drain->layout, &image->recut },
+	struct recutting recutting = { { image->packer, drain->layout, &image->recut },
 				       image->from };
 	SCOPED(free) uint8_t *plain = xrealloc(NULL, drain->chunk_size, 1);
 	size_t size = ZSTD_decompress(plain, drain->chunk_size, chunk->bytes + CHUNK_HEADER_SIZE,
@@ -141,7 +141,7 @@ void image_lay_out(struct image *image)
 			.cpu_count = drain->streams.at[own - 1].cpu + 1, .instances = instances,
 			.instance_count =
 				1 + have_records(instances[1].streams, instances[1].stream_count) },
-		&drain->packer);
+		image->packer);
 }
 
 void image_scope_end(struct image *image)

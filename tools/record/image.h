@@ -9,6 +9,7 @@
 /* Set the first part, zero the rest, and declare it SCOPED(image). */
 struct image {
 	const struct past *past;
+	struct chunk_packer *packer;
 	const struct metadata *metadata;
 	const struct tasks *tasks;
 	int64_t from; /* 0 for all that the drain has */

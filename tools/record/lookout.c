@@ -3,7 +3,10 @@
 #include "tools/record/symbols.h"
 #include "util/spill.h"
 
-#define USUAL_PERIOD (500 * NS_PER_MS)
+/* A search takes some millions of instructions before its first event, so it is not made often. */
+#define USUAL_PERIOD (1250 * NS_PER_MS)
+/* What is packed for a search is unpacked at once. */
+#define FASTEST_LEVEL (-7)
 /* For what a stall's start follows from, such as the switch to its thread. */
 #define SPARE_LEAD_IN (20 * NS_PER_MS)
 /* A search is made before more than this part of the memory has filled up since the last. */
@@ -33,6 +36,8 @@ void lookout_load_symbols(struct lookout *lookout, unsigned int symbols)
 
 void lookout_reset(struct lookout *lookout, int64_t now)
 {
+	lookout->packer.big_endian = lookout->past->drain->layout.big_endian;
+	lookout->packer.level = FASTEST_LEVEL;
 	lookout->hit = (struct hit){};
 	lookout->searched_at = lookout->searched_whole_at = now;
 	lookout->searched_size = lookout->past->drain->packed;
@@ -42,6 +47,7 @@ void lookout_deinit(struct lookout *lookout)
 {
 	free(lookout->symbol_text.at);
 	free(lookout->symbols.at);
+	chunk_packer_scope_end(&lookout->packer);
 }
 
 /* A pass tells of its progress with no owner. */
@@ -65,9 +71,13 @@ static struct error *search_from(struct lookout *lookout, struct trigger *trigge
 	bool is_whole = from <= past_start(past);
 	SCOPED(tasks) struct tasks tasks = {};
 	SCOPED(image)
-	struct image image = { past,   lookout->metadata,
-			       &tasks, is_whole ? past->checkpoints.at->time : from,
-			       now,    trigger->kind == ON_MARKER };
+	struct image image = { past,
+			       &lookout->packer,
+			       lookout->metadata,
+			       &tasks,
+			       is_whole ? past->checkpoints.at->time : from,
+			       now,
+			       trigger->kind == ON_MARKER };
 	SCOPED(trace) struct trace *trace = NULL;
 
 	tasks_init(&tasks);
@@ -89,7 +99,7 @@ static struct error *search_from(struct lookout *lookout, struct trigger *trigge
 	trace->recording->given_symbols = trace->recording->given_symbols ?: &lookout->symbols;
 	spills_keep_in_memory(true);
 
-	struct error *error = trigger_search(trigger, trace, is_whole, hit);
+	struct error *error = trigger_search(trigger, trace, hit);
 
 	spills_keep_in_memory(false);
 	trigger->choice.settings.progress = NULL;
@@ -129,9 +139,9 @@ struct error *lookout_search(struct lookout *lookout, int64_t now, bool is_last)
 	bool is_due =
 		is_last || now - lookout->searched_at >= lookout->period ||
 		past->drain->packed - lookout->searched_size > past->max_size / UNSEARCHED_PART;
-	/* A loop with a long period shows only in all of the past, which then has to overlap. */
-	bool wants_whole =
-		is_last || now - lookout->searched_whole_at >= (now - past_start(past)) / 2;
+	/* A loop that is slower than the searches shows only in all of a long past. */
+	bool wants_whole = is_last || (past->length > 4 * lookout->period &&
+				       now - lookout->searched_whole_at >= past->length);
 
 	if (is_due)
 		TRY(drain_flush(past->drain));

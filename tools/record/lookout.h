@@ -21,6 +21,7 @@ struct lookout {
 	uint64_t searched_size; /* the drain's count then */
 	struct text symbol_text;
 	struct symbols symbols;
+	struct chunk_packer packer;
 	struct hit hit;
 	struct error *failure; /* of the drain, in a search */
 };

@@ -68,7 +68,8 @@ static bool could_have_stopped(const struct trigger *trigger, const struct past 
 {
 	bool is_loop = trigger_watches_loops(trigger);
 
-	if (past->shortest && past->shortest <= trigger->lead_in) {
+	if (past->shortest &&
+	    past->shortest <= 4 * trigger->longest_deadline + trigger_threshold(trigger)) {
 		say("warning: no stop on '%s', but --max-size left too little of the past to hold such a stall",
 		    trigger->text);
 		return false;

@@ -18,6 +18,7 @@
 #define CALM_PAUSE (100 * NS_PER_MS)
 #define HURRIED_PAUSE (5 * NS_PER_MS)
 #define FREQUENCY_PERIOD NS_PER_S
+#define LINGER (500 * NS_PER_MS)
 /* Ahead of a busy workload, but never in the way of real-time tasks, nor in their table. */
 #define DRAINING_NICE (-10)
 /* What the file needs besides its pages. */
@@ -273,7 +274,9 @@ static struct error *follow(struct session *session)
 			TRY(fly(session, drained_at));
 		/* Only a stall's end tells for sure what it was waiting for. */
 		if (hit->trigger)
-			end = MIN(end, time + (hit->is_unfinished ? session->lookout.period : 0));
+			end = MIN(end,
+				  time + (hit->is_unfinished ? MIN(session->lookout.period, LINGER)
+							     : 0));
 		session->is_over = session->ran_out_of_room = disk_is_nearly_full(session);
 		pause = hurry ? MAX(pause / 4, HURRIED_PAUSE) : MIN(pause + pause / 2, calm_pause);
 		time = now();
@@ -326,7 +329,10 @@ static struct error *save(struct session *session)
 	const struct hit *hit = &session->lookout.hit;
 	SCOPED(free) char *path = goes_to_stdout(session->wishes) ? NULL : output_path(session);
 	SCOPED(image)
-	struct image image = { &session->past, &session->metadata, &session->metadata.tasks,
+	struct image image = { &session->past,
+			       &session->drain.packer,
+			       &session->metadata,
+			       &session->metadata.tasks,
 			       session->past.checkpoints.at->time,
 			       .commit_overruns = session->commit_overruns };
 

@@ -175,24 +175,27 @@ static struct error *search_stalls(struct search *search, struct trace *trace, b
 		listed_candidate(trigger->choice.table, &list.entry, &stall);
 		note_stall(search, &stall, &loops);
 	}
+	/* One cycle may be that of a loop whose period is all of the time searched. */
 	MAP_EACH(struct cycle_count, loop, &loops)
-		search->longest_period = MAX(search->longest_period,
-					     (loop->last - loop->first) / MAX(loop->count - 1, 1));
+		search->longest_period =
+			MAX(search->longest_period,
+			    loop->count > 1 ? (loop->last - loop->first) / (loop->count - 1)
+					    : recording_end(trace->recording) -
+						      recording_start(trace->recording));
 	map_deinit(&loops);
 	return spill_reader_error(list.bytes);
 }
 
-struct error *trigger_search(struct trigger *trigger, struct trace *trace, bool is_whole,
-			     struct hit *hit)
+struct error *trigger_search(struct trigger *trigger, struct trace *trace, struct hit *hit)
 {
 	SCOPED(search) struct search search = { trigger };
 
 	if (trigger->kind == ON_MARKER)
 		return search_markers(trigger, trace, hit);
 	TRY(search_stalls(&search, trace, false));
-	trigger->lead_in = MAX(is_whole ? 0 : trigger->lead_in,
-			       MAX(trigger_threshold(trigger), search.longest_deadline) +
-				       LEAD_IN_PERIODS * MIN(search.longest_period, TIME_MAX / 16));
+	trigger->lead_in = MAX(trigger_threshold(trigger), search.longest_deadline) +
+			   LEAD_IN_PERIODS * MIN(search.longest_period, TIME_MAX / 16);
+	trigger->longest_deadline = MAX(trigger->longest_deadline, search.longest_deadline);
 	if (search.due)
 		*hit = (struct hit){ trigger, search.due, search.first.start, search.first.least };
 	return NULL;

@@ -21,7 +21,7 @@ struct trigger {
 	int64_t searched_until;
 	int64_t lead_in; /* how long before a time a search must begin, to find what is due then */
 	uint64_t seen; /* stalls of any length */
-	int64_t longest;
+	int64_t longest, longest_deadline;
 };
 
 struct triggers {
@@ -54,9 +54,8 @@ static inline bool trigger_watches_loops(const struct trigger *trigger)
 }
 
 bool trigger_has_condition(const struct trigger *trigger, const char *key);
-/* Leaves *HIT alone if TRACE has nothing that is due. IS_WHOLE says that TRACE has all that is
- * kept. */
-struct error *trigger_search(struct trigger *trigger, struct trace *trace, bool is_whole,
+/* Leaves *HIT alone if TRACE has nothing that is due. */
+struct error *trigger_search(struct trigger *trigger, struct trace *trace,
 			     struct hit *hit) MUST_CHECK;
 /* Appends the sentences that `explain` has for the stall of HIT, each on a line. */
 struct error *hit_explain(const struct hit *hit, struct trace *trace, struct text *text) MUST_CHECK;
