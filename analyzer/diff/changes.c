@@ -283,7 +283,7 @@ struct error *subject_split(const struct subject_change *subject, key_mask keys,
 		if (rest_keys(sum->keys))
 			*VECTOR_PUSH(&rests) = *sum;
 	}
-	for (size_t next = 0; next < sums.count;) {
+	for (size_t next = 0; sums.at && next < sums.count;) {
 		struct part_change part = { .verdict = VERDICT_UNTESTED };
 		int64_t before[SIDES] = { so_far[SIDE_BASE], so_far[SIDE_NEW] };
 

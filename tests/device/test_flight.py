@@ -55,7 +55,7 @@ class Flight:
 
     def test_the_file_is_the_last_seconds_with_all_known_from_its_start(self):
         trace = self.case("deadline", 1)
-        self.assertNotIn("ftally-record: start", self.ftally("export", trace, "--format", "text", "-o", "-").stdout.decode())
+        self.refused("rt", trace, "--from", "marker:ftally-record: start", saying="no marker")
         rows = self.rows("freq", trace, "--total", "--strict", "--by", "freq_khz")
         self.assertTrue(5000 * MS < rows[0]["length_ns"] < 8000 * MS, rows)
         times = {row["freq_khz"]: row["residency_ns"] for row in rows}

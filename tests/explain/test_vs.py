@@ -263,7 +263,8 @@ class Simulation(Runs):
     def test_events_that_only_one_side_has_are_no_cause(self):
         self.side("base", wait=2 * MS, server={"wakings": False})
         self.side("new", wait=2 * MS, parse=1500 * US)
-        self.assertRegex(self.versus(), "(?s)^request takes [^\n]* spent in parse [^\n]*running.*record both in the same")
+        self.assertRegex(self.versus(),
+                         "(?s)^request takes [^\n]* spent in parse [^\n]*running.*record both in the same")
 
     def test_without_wakings_it_says_where_and_what_to_record(self):
         self.side("base", server={"wakings": False})
@@ -340,7 +341,8 @@ class Files(Runs):
         self.side("base", runs=1)
         clean = self.ftally("metrics", "base/0.dat").out
         self.assertIn("a name was changed",
-                      self.ftally("metrics", self.write("a.csv", clean.replace("running|janitor|", "running|other|"))).err)
+                      self.ftally("metrics", self.write("a.csv", clean.replace("running|janitor|",
+                                                                               "running|other|"))).err)
         self.refused("metrics", self.write("b.csv", re.sub(r"why.count,spans\|request.*\n", "", clean)),
                      saying=["b.csv", "spans|request", "fits none"])
 

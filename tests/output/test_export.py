@@ -154,7 +154,8 @@ class TraceDat(ExportCase):
         trace = Loop().cycles(5)
         trace.symbol("never_called")
         trace.save(self.tmp / "t.dat")
-        symbols = subprocess.run(["trace-cmd", "dump", "--kallsyms", "-i", self.export(self.tmp / "t.dat", "whole.dat")],
+        whole = self.export(self.tmp / "t.dat", "whole.dat")
+        symbols = subprocess.run(["trace-cmd", "dump", "--kallsyms", "-i", whole],
                                  capture_output=True, text=True, check=True).stdout
         self.assertIn("hrtimer_wakeup", symbols)
         self.assertNotIn("never_called", symbols)

@@ -81,8 +81,9 @@ class Flight(Case):
 
     def test_captures_are_numbered(self):
         trace = busy_trace()
-        self.fly(trace, 4 * S, "--for", "rt", "--stop-on", "tracing-off", "--captures", 2, markers=trace.instance("top"),
-                 status=1, script='while sleep 0.05; do echo 0 >"$FTALLY_TRACEFS/tracing_on"; done; ')
+        self.fly(trace, 4 * S, "--for", "rt", "--stop-on", "tracing-off", "--captures", 2, status=1,
+                 markers=trace.instance("top"),
+                 script='while sleep 0.05; do echo 0 >"$FTALLY_TRACEFS/tracing_on"; done; ')
         self.assertEqual(sorted(path.name for path in self.tmp.glob("*.dat")), ["run-1.dat", "run-2.dat"])
 
     def test_a_table_that_the_kernel_cannot_give_is_refused_at_once(self):

@@ -71,7 +71,8 @@ static struct error *set_size(void *target, const char *value)
 	const char *unit = value + strspn(value, "0123456789."), *at = value;
 	const char *letter = *unit ? strchr(letters, toupper((unsigned char)*unit)) : NULL;
 
-	if (!letter || (unit[1] && strcasecmp(unit + 1, "B") && strcasecmp(unit + 1, "iB")) ||
+	if (!letter ||
+	    (unit[1] && strcasecmp(unit + 1, "B") != 0 && strcasecmp(unit + 1, "iB") != 0) ||
 	    !number_scan_scaled(&at, 1024LL << 10 * (letter - letters), target) || at != unit)
 		return error_new("'%s' is not a size such as 512K, 64M or 1.5G", value);
 	return *(int64_t *)target >= MAX_SIZE_MIN ? NULL

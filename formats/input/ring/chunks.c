@@ -83,7 +83,10 @@ static struct error *next_packed(const struct ring_buffer *buffer, struct chunk_
 	cursor->chunks++;
 	if (sound && next <= limit && chunk_peek(buffer, next, &following)) {
 		cursor->following = following;
-	} else {
+	} else if (!sound || cursor->chunks != buffer->chunks || cursor->miscounted ||
+		   next > MIN(limit, buffer->source.size) || limit - next > CHUNK_COUNT_SIZE) {
+		/* Only the last chunk, where both its size and the count say so, needs no search.
+		 */
 		uint64_t found = source_resync(&buffer->source, start + 1, limit, CHUNK_SIGN_SIZE,
 					       starts_chunk, buffer);
 
