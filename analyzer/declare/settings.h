@@ -22,6 +22,7 @@ struct moment {
 	int64_t ns;
 	const char *marker;
 	const char *typed;
+	const struct dates *dates; /* once a date has been put on the clock */
 };
 
 struct initial_frequency {

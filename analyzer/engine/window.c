@@ -1,6 +1,7 @@
 #include "analyzer/engine/window.h"
 
 #include "analyzer/tally/tally.h"
+#include "util/date.h"
 
 struct search {
 	struct reader *reader;
@@ -77,6 +78,8 @@ static void count_from_last(struct moment *moment, int64_t last)
 	}
 }
 
+static const char cutting_edge[] = "of the export";
+
 /* A cutting's window stands for its first and its last record. */
 static void keep_to_cutting(struct bounds *bounds, const struct cutting *cutting)
 {
@@ -92,7 +95,7 @@ static void keep_to_cutting(struct bounds *bounds, const struct cutting *cutting
 						   .typed = moment->typed };
 		else if (!moment->type)
 			*moment = (struct moment){ MOMENT_CLOCK, i ? cutting->end : cutting->start,
-						   .typed = "of the export" };
+						   .typed = cutting_edge };
 	}
 }
 
@@ -112,6 +115,7 @@ static struct error *find_date(struct search *search, const struct recording *re
 		TRY(search_read(search, type_set_of(EVENT_RECORD), stop_at_once));
 	search->is_done = false;
 	TRY(error_wrap(check_has_dates(recording), "%s %s", flag, moment->typed));
+	moment->dates = recording_dates(recording);
 	moment->type = MOMENT_CLOCK;
 	moment->ns = MAX(MIN(time_of_date(recording_dates(recording), moment->ns), TIME_MAX), -1);
 	return NULL;
@@ -190,6 +194,10 @@ static struct error *check_inside(const struct bounds *bounds, const struct mome
 
 	if (!moment->type || (time >= first - slack && time <= last + slack))
 		return NULL;
+	if (moment->dates)
+		return error_new("%s %s is outside the recording, which runs from %s to %s", flag,
+				 moment->typed, date_text(date_of_time(moment->dates, first)).at,
+				 date_text(date_of_time(moment->dates, last)).at);
 	return error_new("%s %s is outside the recording, which runs for %s from %s to %s", flag,
 			 moment->typed, duration_text(last - first).at, seconds_text(first).at,
 			 seconds_text(last).at);
@@ -217,7 +225,9 @@ struct error *bounds_check(const struct bounds *bounds, const struct pass_summar
 		    ? check_length(bounds, found)
 		    : check_inside(bounds, &bounds->to, found, "--to"));
 	if (start > found->last || (bounds->from.type && start >= end))
-		return error_new("--from is at %s, which is not before the window's end at %s",
+		return error_new("%s at %s, which is not before the window's end at %s",
+				 bounds->from.typed == cutting_edge ? "the export starts"
+								    : "--from is",
 				 seconds_text(start).at, seconds_text(MIN(end, found->last)).at);
 	return NULL;
 }

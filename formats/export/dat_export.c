@@ -102,7 +102,7 @@ struct cutter {
 	struct pages pages;
 	struct page_writer writer;
 	size_t next_range;
-	bool is_at_start, has_just_kept;
+	bool is_at_start, has_just_kept, is_damaged;
 	int64_t last;
 };
 
@@ -171,6 +171,7 @@ static bool load(struct cutter *cutter, const struct chunk *chunk)
 	struct error *error =
 		chunk->damage ? NULL : chunk_load(&cutter->copying->loader, cutter->buffer, chunk);
 
+	cutter->is_damaged |= chunk->damage || error;
 	return !chunk->damage && !error;
 }
 
@@ -247,8 +248,8 @@ static void copy_buffer(struct copying *copying, const struct ring_buffer *buffe
 	/* No page can tell of a loss after the last record, or at an unknown time. */
 	bool ends_lost = times->lost_for_good &&
 			 (times->lost_for_good - 1 == cutter.last ||
-			  (cutter.last < 0 &&
-			   (buffer->stats.dropped || buffer->stats.entries || buffer->cut)));
+			  (cutter.last < 0 && (buffer->stats.dropped || buffer->stats.entries ||
+					       buffer->cut || cutter.is_damaged)));
 
 	stream->cpu = buffer->cpu;
 	stream->statistics = xasprintf(

@@ -331,6 +331,9 @@ static bool take_by_rule(struct edges *edges, const struct event *event)
 	const struct edge_rule *rule = bound->rule;
 	uint64_t first = key_of(bound, 0, event), second = key_of(bound, 1, event);
 
+	/* A flush is issued at sector 0, and completed at the last one. */
+	if (rule->family == REQUEST && (second == UINT64_MAX || second == UINT32_MAX))
+		second = 0;
 	if (rule->action == STAYS) {
 		if (!edges->has_begun)
 			*VECTOR_PUSH(&edges->for_good) =

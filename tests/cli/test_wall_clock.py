@@ -33,6 +33,9 @@ class WallClock(TableCase):
             [row] = self.rows("rt", "--total", "--from", start, "--to", "2024-03-01T00:00:00Z")
             self.assertEqual(row["runtime_ns"], 250 * MS)
 
+    def test_a_date_outside_gets_the_range_in_dates(self):
+        self.refused("rt", "--from", "2024-03-02T00:00Z", saying="from 2024-02-29T23:59:59.000000000Z to 2024-03-01T")
+
     def test_a_date_that_does_not_exist_is_refused(self):
         self.refused("rt", "--from", "2023-02-29T10:00:00Z", saying="2023-02-29T10:00:00Z")
 

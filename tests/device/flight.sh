@@ -16,7 +16,7 @@ mkdir /sys/fs/cgroup/control
 echo $$ >/sys/fs/cgroup/control/cgroup.procs
 for policy in /sys/devices/system/cpu/cpufreq/policy*; do echo performance >"$policy/scaling_governor"; done
 
-record deadline --stop-on "$servo" -- rare_stall preempt 45 500
+record deadline --stop-on "$servo" -- rare_stall preempt 55 500
 record hang --stop-on "$servo" -- rare_stall hang 20 500
 record span --last 2s --stop-on marker:never --stop-on 'spans --where name=job --longer-than 500ms' -- \
 	rare_stall preempt 20 500

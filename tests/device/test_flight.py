@@ -57,7 +57,7 @@ class Flight:
         trace = self.case("deadline", 1)
         self.refused("rt", trace, "--from", "marker:ftally-record: start", saying="no marker")
         rows = self.rows("freq", trace, "--total", "--strict", "--by", "freq_khz")
-        self.assertTrue(5000 * MS < rows[0]["length_ns"] < 8000 * MS, rows)
+        self.assertTrue(5000 * MS < rows[0]["length_ns"] < 9000 * MS, rows)
         times = {row["freq_khz"]: row["residency_ns"] for row in rows}
         self.assertLess(times.pop(None, 0), 0.01 * sum(times.values()))
         self.assertEqual(set(times), {LITTLE_KHZ, BIG_KHZ})

@@ -1,7 +1,9 @@
 """A folder of plain files that the recorders take for tracefs, with the pages of a generated trace in it."""
 import os
+import re
 import subprocess
 import sys
+import time
 
 from tracegen import Encoding, container
 
@@ -58,6 +60,23 @@ class MockTracefs:
         for name, content in self.files(buffer):
             (folder / name).parent.mkdir(parents=True, exist_ok=True)
             (folder / name).write_bytes(content)
+
+    def play(self, records, until, step, process):
+        """Lets RECORDS into the instance of PROCESS as its clock advances. The trace had none when this was made."""
+        marker = self.folder / "instances" / f"ftally-{process.pid}{self.suffix}" / "trace_marker"
+        while process.poll() is None and not (marker.exists() and "start" in marker.read_text()):
+            time.sleep(0.02)
+        stats = marker.parent / "per_cpu/cpu0/stats"
+        for now in range(step, until + step, step):
+            self.trace.records = [record for record in records if now - step <= record.time < now]
+            for cpu, pages in enumerate(self.trace.pages(self.how, self.trace.cpus)):
+                with open(marker.parent / f"per_cpu/cpu{cpu}/trace_pipe_raw", "ab") as pipe:
+                    pipe.write(b"".join(pages))
+            stats.with_name("next").write_text(re.sub("now ts:.*", f"now ts: {now / 1e9:.6f}", stats.read_text()))
+            stats.with_name("next").rename(stats)
+            time.sleep(0.12)
+            if process.poll() is not None:
+                return
 
     def hold_older(self, text):
         """Gives the top-level buffer one record from before the recording."""

@@ -93,7 +93,7 @@ class TraceDat(ExportCase):
             if name.endswith(".tar.gz") and "archive" in WITHOUT:
                 continue
             with self.subTest(name):
-                self.check_windows(FIXTURES / name, "cut.dat", "rt freq locks irq spans".split(), 4, explains=True)
+                self.check_windows(FIXTURES / name, "cut.dat", "rt freq locks irq spans io".split(), 4, explains=True)
 
     def test_each_planted_stall_is_small_and_explained_alike(self):
         for line in (FIXTURES / "realtime" / "planted.truth.tsv").read_text().splitlines()[1:]:
@@ -149,6 +149,15 @@ class TraceDat(ExportCase):
         trace.save(self.tmp / "t.dat")
         cut = self.export(self.tmp / "t.dat", "cut.dat", "--from", "1.5", "--to", "1.6")
         self.assertEqual(self.rows("states", cut, "--total", "--where", "pid=500", "--where", "state=preempted"), [])
+
+    def test_a_cpu_that_a_cut_file_lacks_stays_lost(self):
+        trace = Trace()
+        for cpu in range(2):
+            trace.switch(S, IDLE, Task(301 + cpu, "motor", 19), cpu)
+            trace.tick(3 * S, cpu, Task(301 + cpu, "motor", 19))
+        cut = self.write("cut.dat", trace.encode(version=6)[:-4096])
+        exported = self.export(cut, "out.dat", "--from", "1.5", "--to", "2", status=3)
+        self.assertEqual({row["lost_ns"] for row in self.rows("rt", exported, "--total")}, {500 * MS})
 
     def test_only_the_symbols_in_use_are_kept(self):
         trace = Loop().cycles(5)

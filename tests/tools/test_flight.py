@@ -6,7 +6,7 @@ from mock_tracefs import MockTracefs, guarded
 from support import Case
 from tablecase import MOTOR
 from tools.test_record import RECORDER, busy_trace, needs_recorder
-from tracegen import MS, S, Task
+from tracegen import IDLE, MS, S, Task, Trace
 
 HOG = Task(40, "hog", 9)
 SET_CLOCK = ('set_clock() { for stats in "$FTALLY_TRACEFS"/instances/*/per_cpu/cpu0/stats; do '
@@ -22,6 +22,37 @@ class Flight(Case):
         got, _, self.err = self.tracefs.run(RECORDER, "-o", self.file, *args, "--", "sh", "-c",
                                             f"{SET_CLOCK}{script}set_clock {end / S:.6f}")
         self.assertEqual(got, status, self.err)
+
+    def fly_live(self, trace, end, trigger):
+        """The records come as the clock passes them, so each search has only its own."""
+        for time in range(S, end, 100 * MS):
+            trace.tick(time)
+        records, trace.records = trace.records, []
+        tracefs = MockTracefs(self.tmp / "tracefs", trace, now=MS)
+        with tracefs.start(RECORDER, "-o", self.tmp / "run.dat", "--for", "rt", "--stop-on", trigger) as process:
+            tracefs.play(records, end, 650 * MS, process)
+            process.terminate()
+            said = process.communicate(timeout=60)[1].decode()
+        self.assertEqual(process.returncode, 1, said)
+        return said
+
+    def test_a_slow_loop_beside_a_fast_one_is_watched_too(self):
+        trace, slow = Loop(cpus=2).cycles(1900), Task(302, "slow", 19)
+        trace.switch(S - MS, IDLE, slow, cpu=1)
+        for release in range(2 * S, 12 * S, S):
+            trace.arm(release - 999 * MS, slow, release, cpu=1)
+            trace.switch(release - 998 * MS, slow, IDLE, cpu=1)
+            trace.expire(release + 10, slow, cpu=1)
+            trace.switch(release + 20, IDLE, slow, cpu=1)
+        trace.switch(11 * S + MS, slow, IDLE, cpu=1, state="D")
+        self.assertIn("slow (302) took at least", self.fly_live(trace, 19 * S, "periodic"))
+
+    def test_a_wait_counts_while_no_other_has_ended(self):
+        trace = Trace(cpus=1)
+        trace.switch(S, IDLE, MOTOR)
+        trace.contend(S + MS, S + 2 * MS, MOTOR, 0x1000, 32)
+        trace.contend(4 * S, 8 * S, MOTOR, 0x1000, 32)
+        self.assertIn("from 4.000000 s", self.fly_live(trace, 16 * S, "contention --longer-than 100ms"))
 
     def test_it_keeps_the_last_seconds_from_one_moment_on_all_cpus(self):
         self.fly(busy_trace(), 10 * S, "--for", "rt", "--last", "3s",
@@ -53,9 +84,21 @@ class Flight(Case):
             self.fly(trace, trace.release + until, "--for", "periodic", "--stop-on", "periodic", status=status)
         self.assertIn("took at least 11.00 ms", self.err)
 
-    def test_a_loop_that_exits_has_missed_nothing(self):
+    def test_a_loop_that_exits_has_missed_nothing_unless_it_hung(self):
         trace = Loop(cpus=1).cycles(20).cycles(1, 3 * PERIOD).leave("X", 10 * PERIOD)
         self.fly(trace, trace.release + 10 * PERIOD, "--for", "periodic", "--stop-on", "periodic")
+        self.assertIn("counts as no miss", self.err)
+        trace = Loop(cpus=1).cycles(20).cycles(1, 11 * PERIOD).leave("X", 20 * PERIOD)
+        self.fly(trace, trace.release + 20 * PERIOD, "--for", "periodic", "--stop-on", "periodic", status=1)
+
+    def test_a_stop_outlives_a_file_that_cannot_be_written(self):
+        trace = Loop(cpus=1).cycles(20).start().leave("S", 5 * PERIOD)
+        self.fly(trace, trace.release + 5 * PERIOD, "--for", "periodic", "--stop-on", "periodic", status=2,
+                 script=f"mkdir {self.tmp}/run.dat; ")
+        self.assertIn("took at least 50.00 ms", self.err)
+        [rescued] = self.tracefs.folder.glob("tmp/*/trace.dat")
+        self.assertIn(str(rescued), self.err)
+        self.assertEqual(self.rows("periodic", rescued, "--total")[0]["cycles"], 21)
 
     def test_a_trigger_that_nothing_matches_is_no_pass(self):
         trace = Loop(cpus=1).cycles(20)

@@ -96,6 +96,8 @@ static void describe(const struct image *image, const struct checkpoint *start,
 	dat_attach(version, ATTACHED_SKIPPED_MARKERS, metadata->skips_markers ? "yes" : NULL);
 	dat_attach(version, ATTACHED_DATES, dates);
 	dat_attach(version, ATTACHED_WINDOW, window);
+	/* A table has to see the begin of a stall, also where nothing has ended yet. */
+	dat_attach(version, ATTACHED_EVENTS, image->until ? metadata->events.at : NULL);
 }
 
 void image_lay_out(struct image *image)

@@ -11,6 +11,8 @@
 #define SPARE_LEAD_IN (20 * NS_PER_MS)
 /* A search is made before more than this part of the memory has filled up since the last. */
 #define UNSEARCHED_PART 4
+/* While some loops are in sight, slower ones are looked for only this often. */
+#define PASTS_PER_SURVEY 6
 
 int64_t lookout_period(const struct triggers *triggers, int64_t last)
 {
@@ -39,7 +41,7 @@ void lookout_reset(struct lookout *lookout, int64_t now)
 	lookout->packer.big_endian = lookout->past->drain->layout.big_endian;
 	lookout->packer.level = FASTEST_LEVEL;
 	lookout->hit = (struct hit){};
-	lookout->searched_at = lookout->searched_whole_at = now;
+	lookout->searched_at = now;
 	lookout->searched_size = lookout->past->drain->packed;
 }
 
@@ -104,15 +106,29 @@ static struct error *search_from(struct lookout *lookout, struct trigger *trigge
 	spills_keep_in_memory(false);
 	trigger->choice.settings.progress = NULL;
 	trigger->searched_until = now;
+	if (is_whole)
+		trigger->searched_whole_at = now;
 	return error ?: TAKE(lookout->failure);
 }
 
-static struct error *search(struct lookout *lookout, struct trigger *trigger, int64_t now,
-			    bool wants_whole)
+/* A loop that is not much faster than the searches shows only in all of the past. */
+static bool needs_whole(const struct past *past, const struct trigger *trigger, int64_t now)
 {
-	int64_t from = wants_whole && trigger_watches_loops(trigger)
-			       ? 0
-			       : lookout->searched_at - trigger->lead_in - SPARE_LEAD_IN;
+	bool is_young = !past->checkpoints.at->time;
+
+	return trigger_watches_loops(trigger) &&
+	       now - trigger->searched_whole_at >= (is_young ? (now - past->began) / 2
+						    : trigger->sees_loops
+							    ? PASTS_PER_SURVEY * past->length
+							    : past->length / 2);
+}
+
+static struct error *search(struct lookout *lookout, struct trigger *trigger, int64_t now,
+			    bool is_last)
+{
+	bool wants_whole = (is_last && trigger_watches_loops(trigger)) ||
+			   needs_whole(lookout->past, trigger, now);
+	int64_t from = wants_whole ? 0 : lookout->searched_at - trigger->lead_in - SPARE_LEAD_IN;
 	struct hit hit = {};
 
 	TRY(search_from(lookout, trigger, from, now, &hit));
@@ -139,9 +155,6 @@ struct error *lookout_search(struct lookout *lookout, int64_t now, bool is_last)
 	bool is_due =
 		is_last || now - lookout->searched_at >= lookout->period ||
 		past->drain->packed - lookout->searched_size > past->max_size / UNSEARCHED_PART;
-	/* A loop that is slower than the searches shows only in all of a long past. */
-	bool wants_whole = is_last || (past->length > 4 * lookout->period &&
-				       now - lookout->searched_whole_at >= past->length);
 
 	if (is_due)
 		TRY(drain_flush(past->drain));
@@ -149,7 +162,7 @@ struct error *lookout_search(struct lookout *lookout, int64_t now, bool is_last)
 		struct trigger *trigger = *each;
 
 		if (trigger->kind != ON_TRACING_OFF && is_due)
-			TRY(error_wrap(search(lookout, trigger, now, wants_whole), "--stop-on '%s'",
+			TRY(error_wrap(search(lookout, trigger, now, is_last), "--stop-on '%s'",
 				       trigger->text));
 		if (trigger->kind == ON_TRACING_OFF && !lookout->hit.trigger &&
 		    is_switched_off(lookout->tracing))
@@ -159,7 +172,5 @@ struct error *lookout_search(struct lookout *lookout, int64_t now, bool is_last)
 		return NULL;
 	lookout->searched_at = now;
 	lookout->searched_size = past->drain->packed;
-	if (wants_whole)
-		lookout->searched_whole_at = now;
 	return NULL;
 }

@@ -17,7 +17,7 @@ struct lookout {
 	const struct metadata *metadata;
 	int64_t period; /* of the searches */
 
-	int64_t searched_at, searched_whole_at;
+	int64_t searched_at;
 	uint64_t searched_size; /* the drain's count then */
 	struct text symbol_text;
 	struct symbols symbols;

@@ -84,6 +84,8 @@ void metadata_begin(struct metadata *metadata, const struct tracing *tracing,
 	add_headers(&metadata->parts[PART_HEADERS], tracing);
 	add_ftrace_formats(&metadata->parts[PART_FTRACE_FORMATS], tracing);
 	add_event_formats(&metadata->parts[PART_EVENT_FORMATS], tracing, plan);
+	VECTOR_EACH(event, &plan->enabled)
+		text_printf(&metadata->events, "%s\n", event->name);
 	tasks_init(&metadata->tasks);
 	tasks_add_living(&metadata->tasks);
 }
@@ -126,6 +128,7 @@ void metadata_deinit(struct metadata *metadata)
 	for (size_t i = 0; i < TRACING_PARTS; i++)
 		free(metadata->parts[i].at);
 	free(metadata->clock);
+	free(metadata->events.at);
 	free(metadata->energy_model);
 	free(metadata->dates.at);
 	free(metadata->cgroups_at_end);

@@ -10,6 +10,7 @@
 struct metadata {
 	struct text parts[TRACING_PARTS]; /* but for that of the names, which `tasks` has */
 	char *clock;
+	struct text events; /* a line with the name of each that is enabled */
 	struct tasks tasks;
 	char *energy_model; /* NULL if the board has none */
 	char *cgroups_at_end; /* may be NULL */

@@ -74,12 +74,15 @@ static bool could_have_stopped(const struct trigger *trigger, const struct past 
 		    trigger->text);
 		return false;
 	}
+	if (trigger->has_late_exit)
+		say("note: a loop's last cycle took longer than its deadline; it counts as no miss, as its thread then exited");
 	if (trigger->seen) {
 		say("no stop on '%s': the longest of %llu was %s", trigger->text,
 		    (unsigned long long)trigger->seen, duration_text(trigger->longest).at);
 		return true;
 	}
-	if (is_loop || (trigger->choice.where.count && trigger->choice.text.has_longer_than)) {
+	if (is_loop || (trigger_threshold(trigger) &&
+			(trigger->choice.where.count || trigger->choice.table->stall->is_span))) {
 		say("warning: no stop on '%s', but nothing matched it at any length%s",
 		    trigger->text,
 		    is_loop && !trigger->choice.settings.all_tasks

@@ -236,8 +236,14 @@ static struct error *fly(struct session *session, int64_t drained_at)
 		state_frequencies(session);
 		past_add_checkpoint(past, time);
 	}
-	past_trim(past, session->wishes->triggers.count ? session->lookout.searched_at : drained_at,
-		  drained_at);
+	/* All that the search has seen is needed to see the same stall in the file. */
+	if (session->lookout.hit.trigger)
+		past_trim(past, 0, drained_at);
+	else
+		past_trim(past,
+			  session->wishes->triggers.count ? session->lookout.searched_at
+							  : drained_at,
+			  drained_at);
 	if (past->shortest && !session->has_said_shortened)
 		say("note: --max-size holds only %s of the past at this rate, and not %s; raise it, or record less with --for",
 		    duration_text(past->shortest).at, duration_text(session->wishes->last).at);
@@ -324,6 +330,34 @@ static struct error *stop(struct session *session)
 	return NULL;
 }
 
+static struct error *write_image(struct session *session, const struct image *image)
+{
+	TRY(open_output(session));
+
+	SCOPED(output) struct output *output = TAKE(session->output);
+
+	/* A pipe may block for good, and tracefs needs us no more. */
+	if (!output->draft && session->is_over)
+		watch_let_signals_in(&session->watch);
+	TRY(dat_file_write(&image->file, output));
+	return output_commit(output);
+}
+
+/* A stall may have taken days to come, so it is not given up with its file. */
+static struct error *rescue(const struct image *image, char **path)
+{
+	SCOPED(output) struct output *output = NULL;
+	SCOPED(free) char *folder = xasprintf("%s/rescued-XXXXXX", temporary_folder());
+
+	if (!mkdtemp(folder))
+		return error_errno("cannot write in '%s' either", temporary_folder());
+	free(*path);
+	*path = xasprintf("%s/" DEFAULT_TRACE, folder);
+	TRY(output_open(*path, &output));
+	TRY(dat_file_write(&image->file, output));
+	return output_commit(output);
+}
+
 static struct error *save(struct session *session)
 {
 	const struct hit *hit = &session->lookout.hit;
@@ -336,21 +370,17 @@ static struct error *save(struct session *session)
 			       session->past.checkpoints.at->time,
 			       .commit_overruns = session->commit_overruns };
 
-	TRY(open_output(session));
-
-	SCOPED(output) struct output *output = TAKE(session->output);
-
-	/* A pipe may block for good, and tracefs needs us no more. */
-	if (!output->draft && session->is_over)
-		watch_let_signals_in(&session->watch);
 	image_lay_out(&image);
-	TRY(dat_file_write(&image.file, output));
-	TRY(output_commit(output));
-	say_written(&image, path ?: "standard output", session->length);
+
+	struct error *error = write_image(session, &image);
+	bool is_written = !error || (hit->trigger && !say_error(rescue(&image, &path)));
+
+	if (is_written)
+		say_written(&image, path ?: "standard output", session->length);
 	if (hit->trigger)
-		say_stop(hit, &image, path);
+		say_stop(hit, &image, is_written ? path : NULL);
 	session->stops += hit->trigger != NULL;
-	return NULL;
+	return error;
 }
 
 /* Saves each capture but the last. */

@@ -8,6 +8,7 @@
 
 /* A loop is known by so many periods, with one to spare. */
 #define LEAD_IN_PERIODS 6
+#define HANG_DEADLINES 10
 
 static struct error *refuse_word(void *target UNUSED, const char *word)
 {
@@ -102,14 +103,20 @@ static struct error *search_markers(struct trigger *trigger, struct trace *trace
 }
 
 /* The time at which STALL became too long, or 0. END is that of the recording. */
-static int64_t due_time(const struct trigger *trigger, const struct stall *stall, int64_t end)
+static int64_t due_time(struct trigger *trigger, const struct stall *stall, int64_t end)
 {
 	bool has_deadline = trigger_watches_loops(trigger) && !trigger->choice.text.has_longer_than;
 	int64_t limit = has_deadline ? stall->deadline : trigger_threshold(trigger);
 
-	/* A loop whose thread has exited has missed no deadline: it is over. */
-	if (has_deadline && (!limit || (stall->least && stall->end < end)))
+	if (has_deadline && !limit)
 		return 0;
+	/* A thread may take a while to exit once its loop is over, but not as long as one that
+	 * hung. */
+	if (has_deadline && stall->least && stall->end < end &&
+	    stall->least / HANG_DEADLINES <= limit) {
+		trigger->has_late_exit |= stall->least > limit;
+		return 0;
+	}
 	return (stall->least ?: stall->end - stall->start) > limit ? stall->start + limit : 0;
 }
 
@@ -195,6 +202,7 @@ struct error *trigger_search(struct trigger *trigger, struct trace *trace, struc
 	TRY(search_stalls(&search, trace, false));
 	trigger->lead_in = MAX(trigger_threshold(trigger), search.longest_deadline) +
 			   LEAD_IN_PERIODS * MIN(search.longest_period, TIME_MAX / 16);
+	trigger->sees_loops = search.longest_period;
 	trigger->longest_deadline = MAX(trigger->longest_deadline, search.longest_deadline);
 	if (search.due)
 		*hit = (struct hit){ trigger, search.due, search.first.start, search.first.least };
@@ -213,8 +221,7 @@ struct error *hit_explain(const struct hit *hit, struct trace *trace, struct tex
 	if (!search.due) {
 		text_printf(
 			text,
-			"A stall from %s s had become too long by %s s, but is not in the file as one: "
-			"its thread has exited since, or its start is no longer kept.\n",
+			"A stall from %s s had become too long by %s s. The file does not show it whole.\n",
 			seconds_text(hit->start).at, seconds_text(hit->time).at);
 		return NULL;
 	}
