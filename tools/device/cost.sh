@@ -8,7 +8,7 @@ mount -t tracefs nodev /sys/kernel/tracing
 share() {
 	recorder=$1
 	shift
-	count=$("$recorder" -o /tmp/trace "$@" -- cost_load /mnt "$seconds" 2>/tmp/messages)
+	count=$("$recorder" -o /tmp/trace "$@" -- cost_load /mnt "$seconds" "${warm_up:-0}" 2>/tmp/messages)
 	cat /tmp/messages >>messages
 	awk "BEGIN { printf \"%.1f%%\", 100 * (1 - $count / $unrecorded) }"
 }
@@ -20,9 +20,9 @@ row() {
 }
 
 seconds=1
-cost_load /mnt $seconds >/dev/null
-unrecorded=$(cost_load /mnt $seconds)
-echo "Without a recorder, the counts of two runs are $unrecorded and $(cost_load /mnt $seconds)." | tee table
+cost_load /mnt $seconds 0 >/dev/null
+unrecorded=$(cost_load /mnt $seconds 0)
+echo "Without a recorder, the counts of two runs are $unrecorded and $(cost_load /mnt $seconds 0)." | tee table
 echo "| Options | Records | ftally-record | capture.sh |" >>table
 # The table `counts` has no events of its own.
 for table in all explain $(capture.sh --help | sed -n 's/^Tables: //p'); do
@@ -31,15 +31,15 @@ done
 row --for locks --stack btrfs_tree_lock --stack btrfs_tree_read_lock
 row --for states --stack sched_switch
 
-# A flight recorder has to run until its past is full, and for a good while after that.
-seconds=12
-unrecorded=$(cost_load /mnt $seconds)
+# A flight recorder is measured once its past is full, and for as long as its rarest search takes to come.
+seconds=30
+warm_up=7
+unrecorded=$(cost_load /mnt $seconds 0)
 flight_row() {
 	echo "| $* | $(share ftally-record "$@") |" | tee -a table
 }
 echo "| Options, for $seconds s | ftally-record |" >>table
 flight_row --last 5s
 flight_row --stop-on 'periodic --deadline 50ms'
-flight_row --stop-on 'states --longer-than 1s'
+flight_row --stop-on 'states --where state=preempted --longer-than 100ms'
 flight_row --stop-on 'wakeups --longer-than 50ms'
-flight_row --stop-on marker:never

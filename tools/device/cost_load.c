@@ -1,10 +1,11 @@
 /*
  * A fixed load, and a measure of how much CPU time it leaves over.
  *
- * usage: cost_load DIR SECONDS
+ * usage: cost_load DIR SECONDS WARM_UP
  * A real-time loop wakes every millisecond and hands a job to a second thread, while a third writes
- * and syncs a file in DIR every 50 ms. The main thread counts for so long, and prints the count.
- * With one CPU and a clock that counts instructions, all that recording takes is missing from it.
+ * and syncs a file in DIR every 50 ms. The main thread counts for SECONDS after WARM_UP, and prints
+ * the count. With one CPU and a clock that counts instructions, all that recording takes is missing
+ * from it.
  */
 #include <err.h>
 #include <fcntl.h>
@@ -71,12 +72,13 @@ int main(int argc, char **argv)
 	long long count = 0;
 	pthread_t thread;
 
-	if (argc != 3)
-		errx(2, "usage: cost_load DIR SECONDS");
+	if (argc != 4)
+		errx(2, "usage: cost_load DIR SECONDS WARM_UP");
 	if (pipe(jobs) || pthread_create(&thread, NULL, control_loop, NULL) ||
 	    pthread_create(&thread, NULL, worker, NULL) ||
 	    pthread_create(&thread, NULL, logger, argv[1]))
 		errx(1, "cannot start the load");
+	sleep_until(now() + strtol(argv[3], NULL, 10) * NS_PER_S);
 	for (long long end = now() + strtol(argv[2], NULL, 10) * NS_PER_S; now() < end; count++) {
 		for (volatile int step = 0; step < 1000; step++)
 			;

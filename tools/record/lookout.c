@@ -4,7 +4,7 @@
 #include "util/spill.h"
 
 /* A search takes some millions of instructions before its first event, so it is not made often. */
-#define USUAL_PERIOD (1250 * NS_PER_MS)
+#define USUAL_PERIOD (2 * NS_PER_S)
 /* What is packed for a search is unpacked at once. */
 #define FASTEST_LEVEL (-7)
 /* For what a stall's start follows from, such as the switch to its thread. */
@@ -21,7 +21,7 @@ int64_t lookout_period(const struct triggers *triggers, int64_t last)
 	/* Each search reads the length of a threshold once more. */
 	VECTOR_EACH(trigger, triggers)
 		period = MAX(period, trigger_threshold(*trigger) / 2);
-	return triggers->count ? MIN(period, last / 4) : 0;
+	return triggers->count ? MIN(period, last / 3) : 0;
 }
 
 /* They are parsed once, and lent to each search. */
