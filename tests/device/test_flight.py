@@ -28,7 +28,7 @@ class Flight:
         """Who ran for most of servo's longest response, and for how long."""
         pieces = self.rows("explain", trace, "--of", "periodic", "--where", "comm=servo", "--worst", "1", "--total",
                            "--format", "csv")
-        return pieces[0]["culprit_comm"], pieces[0]["total_ns"]
+        return pieces[0]["culprit_comm"], pieces[0]["duration_ns"]
 
     def blames_radar(self, trace):
         name, length = self.culprit(trace)
@@ -110,4 +110,7 @@ class Soak(Case):
         self.assertEqual((folder / "soak.status").read_text(), "0\n", (folder / "soak.err").read_text())
         resident = [int(line) for line in (folder / "resident").read_text().split()]
         self.assertGreater(len(resident), 50)
-        self.assertLess(max(resident[-10:]), max(resident[3:13]) + 256, resident)
+        # The heap takes a step at each new peak of the load. A leak would add a page in nearly every sample.
+        self.assertLess(resident[-1], resident[3] + 1024, resident)
+        steps = sum(before < after for before, after in zip(resident, resident[1:]))
+        self.assertLess(steps, len(resident) / 2, resident)

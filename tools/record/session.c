@@ -453,6 +453,9 @@ int session_run(struct wishes *wishes)
 
 	watch_init(&session.watch);
 	err = record(&session);
+	/* A soak test has done its job at a stop, and might turn tracing_on off once more. */
+	if (!err && session.lookout.hit.trigger && session.watch.child)
+		kill(session.watch.child, SIGTERM);
 	if (session.marker_fd >= 0)
 		close(session.marker_fd);
 	drain_let_go(&session.drain);
@@ -465,10 +468,7 @@ int session_run(struct wishes *wishes)
 	drain_deinit(&session.drain);
 	metadata_deinit(&session.metadata);
 	output_scope_end(&session.output);
-	/* A soak test has done its job at a stop, but a failure of ours is no reason to end it. */
-	if (status == STATUS_LIMIT_BROKEN && session.watch.child)
-		kill(session.watch.child, SIGTERM);
+	/* A failure of ours is no reason to end the user's workload. */
 	watch_reap(&session.watch);
-	return session.watch.status && status != STATUS_LIMIT_BROKEN ? session.watch.status
-								     : (int)status;
+	return session.watch.status && !session.stops ? session.watch.status : (int)status;
 }
