@@ -481,8 +481,9 @@ void edges_take(struct edges *edges, const struct event *event)
 		edges->last = *event;
 
 	struct edge_cpu *cpu = VECTOR_REACH(&edges->cpus, event->cpu);
-	bool is_needed = note(edges, cpu, event) | belies_last_switch(edges, cpu, event);
+	bool is_needed = note(edges, cpu, event);
 
+	is_needed |= belies_last_switch(edges, cpu, event);
 	if (!is_after(edges, event)) {
 		if (edges->has_begun)
 			keep(edges, event, event->time);
