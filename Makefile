@@ -62,6 +62,8 @@ LINK = $(CC) $(OUR_CFLAGS) $(CFLAGS) $(LDFLAGS)
 MAIN := analyzer/cli/main.c
 SOURCES := $(filter-out $(MAIN),$(sort $(shell find util formats analyzer -name '*.c')))
 LIBRARY := $(BUILD)/libftally.a
+# No loop over events is in these, so a static build makes them small and not fast.
+COLD_FOLDERS := $(addsuffix /%,analyzer/cli analyzer/diff analyzer/report formats/output/page)
 # tests/unit/NAME.c is a cmocka suite; tests/helpers/NAME.c is a program that the tests run.
 TEST_PROGRAMS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/unit/*.c tests/helpers/*.c))
 C_FILES = $(sort $(shell find util formats analyzer tools tests -name '*.[ch]'))
@@ -78,7 +80,7 @@ LINTERS := lint-format lint-shell lint-python lint-javascript lint-c
 all: $(BUILD)/ftally
 
 # Changes when the flags or the list of sources do, so that nothing stale is linked.
-$(BUILD)/settings: export SETTINGS = $(COMPILE) $(LDFLAGS) $(OUR_LIBS) $(LDLIBS)
+$(BUILD)/settings: export SETTINGS = $(COMPILE) $(COLD_CFLAGS) $(LDFLAGS) $(OUR_LIBS) $(LDLIBS)
 $(BUILD)/sources: export SETTINGS = $(SOURCES)
 $(BUILD)/settings $(BUILD)/sources: always
 	$(if $(strip $(MISSING)),$(error pkg-config does not find $(strip $(MISSING)): run 'make deps'))
@@ -88,7 +90,7 @@ $(BUILD)/settings $(BUILD)/sources: always
 $(BUILD)/%.o: %.c $(BUILD)/settings
 	$(SAY) CC $<
 	@mkdir -p $(@D)
-	$(Q)$(COMPILE) $(EXTRA_CPPFLAGS) -MMD -MP -c -o $@ $<
+	$(Q)$(COMPILE) $(EXTRA_CPPFLAGS) $(if $(filter $(COLD_FOLDERS),$<),$(COLD_CFLAGS)) -MMD -MP -c -o $@ $<
 
 $(LIBRARY): $(SOURCES:%.c=$(BUILD)/%.o) $(BUILD)/sources
 	$(SAY) AR $@

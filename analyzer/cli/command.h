@@ -55,6 +55,8 @@ void print_run_warnings(const char *trace, const struct results *results);
 
 /* For settings.progress: a bar on a terminal once a run has taken a second. Messages clear it. */
 void progress_show(uint64_t done, uint64_t total);
+/* For a command that reads an unknown number of traces: a numbered bar for each pass. */
+void progress_show_each(uint64_t done, uint64_t total);
 void progress_clear(void);
 
 #endif

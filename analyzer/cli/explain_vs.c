@@ -151,6 +151,7 @@ struct error *explain_vs(struct explaining *explaining, struct output *output)
 	struct comparison *comparison = versus.comparison;
 
 	versus.policy = (struct policy){ versus.catalogue, DEFAULT_MAX_LOST };
+	explaining->choice.settings.progress = progress_show_each;
 	versus.loader = (struct loader){ versus.catalogue, &explaining->choice.settings,
 					 &comparison->warnings, .causes = CAUSES_IN_FULL };
 	TRY(plan(&versus));

@@ -173,7 +173,7 @@ struct error *gate_parse(struct gate_job *job, const struct gate_usage *usage, i
 	SCOPED(free) struct flag_groups groups = { 0 };
 
 	settings_init(&job->settings);
-	job->settings.progress = progress_show;
+	job->settings.progress = progress_show_each;
 	job->catalogue = catalogue_create();
 	job->policy = (struct policy){ job->catalogue, DEFAULT_MAX_LOST };
 	job->comparison = comparison_create();

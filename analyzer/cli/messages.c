@@ -5,43 +5,71 @@
 #include "analyzer/cli/command.h"
 #include "util/clock.h"
 #include "util/text.h"
-#include "util/uint128.h"
 
 #define BAR_WIDTH 30
 #define BAR_DELAY NS_PER_S
 #define BAR_PERIOD (100 * NS_PER_MS)
 
+/* Only its end shows whether a pass must be made again, so each leaves some room for another. */
+#define PASS_SHARE 0.9
+
 /* There is one terminal, and only the main thread writes to it. */
 static struct {
-	bool started, is_wanted, is_shown;
+	bool is_wanted;
+	int width; /* of what is shown */
 	int64_t next_draw;
+	unsigned int pass; /* counted from 1 */
+	uint64_t done, total;
+	double before, filled; /* the share of the bar that earlier passes took, and all so far */
 } bar;
 
-void progress_show(uint64_t done, uint64_t total)
+/* Gives the share of the current pass that is done. */
+static double note_progress(uint64_t done, uint64_t total)
 {
-	if (!bar.started) {
-		bar.started = true;
+	if (!bar.pass) {
 		bar.is_wanted = isatty(STDERR_FILENO);
 		bar.next_draw = clock_now(CLOCK_MONOTONIC_COARSE) + BAR_DELAY;
 	}
-	if (!bar.is_wanted || !total || total > INT64_MAX ||
-	    clock_now(CLOCK_MONOTONIC_COARSE) < bar.next_draw)
-		return;
+	if (!bar.pass || done < bar.done || total != bar.total) {
+		bar.pass++;
+		bar.before = bar.filled;
+	}
+	bar.done = done;
+	bar.total = total;
+	return total ? (double)MIN(done, total) / (double)total : 0;
+}
 
-	int percent = (int)uint128_ratio(uint128_multiply(MIN(done, total), 100), total);
+static void draw_bar(double share, bool names_pass)
+{
 	char filled[BAR_WIDTH + 1] = "";
 
-	memset(filled, '#', percent * BAR_WIDTH / 100);
-	fprintf(stderr, "\r[%-*s] %3d%%", BAR_WIDTH, filled, percent);
-	bar.is_shown = true;
+	if (!bar.is_wanted || !bar.total || clock_now(CLOCK_MONOTONIC_COARSE) < bar.next_draw)
+		return;
+	memset(filled, '#', (size_t)(share * BAR_WIDTH));
+	bar.width = fprintf(stderr, "\r[%-*s] %3d%%", BAR_WIDTH, filled, (int)(100 * share));
+	if (names_pass)
+		bar.width += fprintf(stderr, ", pass %u", bar.pass);
 	bar.next_draw = clock_now(CLOCK_MONOTONIC_COARSE) + BAR_PERIOD;
+}
+
+void progress_show(uint64_t done, uint64_t total)
+{
+	double share = note_progress(done, total);
+
+	bar.filled = bar.before + (1 - bar.before) * PASS_SHARE * share;
+	draw_bar(bar.filled, bar.pass > 1);
+}
+
+void progress_show_each(uint64_t done, uint64_t total)
+{
+	draw_bar(note_progress(done, total), true);
 }
 
 void progress_clear(void)
 {
-	if (bar.is_shown)
-		fprintf(stderr, "\r%*s\r", BAR_WIDTH + 7, "");
-	bar.is_shown = false;
+	if (bar.width > 0)
+		fprintf(stderr, "\r%*s\r", bar.width, "");
+	bar.width = 0;
 }
 
 static PRINTF_LIKE(1, 2) void print_line(const char *format, ...)

@@ -1,13 +1,21 @@
 /* ftally report: one pass to a folder of CSV files, a workbook and a page of charts. */
 #include "analyzer/cli/command.h"
 #include "analyzer/cli/help.h"
+#include "analyzer/cli/stall_choice.h"
+#include "analyzer/report/commands.h"
 #include "analyzer/report/report.h"
 #include "util/text.h"
 
 struct choices {
 	const char *trace, *folder;
 	bool strict;
+	struct given_flags given;
 };
+
+static void choices_scope_end(struct choices *choices)
+{
+	free(choices->given.at);
+}
 
 static struct error *set_trace(void *target, const char *path)
 {
@@ -54,14 +62,42 @@ static struct error *print_help(const struct flag_group *groups)
 	return output_commit(output);
 }
 
-static struct error *make_report(const struct choices *choices, const struct settings *settings,
+/* Those of the GIVEN options that GROUPS have, as words for a shell. For the caller to free. */
+static char *options_among(const struct given_flags *given, const struct flag_groups *groups)
+{
+	struct text words = { 0 };
+
+	text_add(&words, "", 0);
+	VECTOR_EACH(each, given) {
+		for (const struct flag_group *group = groups->at; group->flags; group++) {
+			for (const struct flag *flag = group->flags; flag->name; flag++) {
+				if (flag != each->flag)
+					continue;
+				text_printf(&words, " --%s", flag->name);
+				if (each->value)
+					command_add_word(&words, each->value);
+			}
+		}
+	}
+	return words.at;
+}
+
+static struct error *make_report(const struct choices *choices, struct settings *settings,
 				 enum status *status)
 {
 	const char *trace = choices->trace ? choices->trace : DEFAULT_TRACE;
 	SCOPED(report) struct report *report = NULL;
 	SCOPED(notes) struct notes warnings = { 0 };
+	SCOPED(free) struct flag_groups of_stalls = { 0 }, of_window = { 0 };
 
-	TRY(report_create(trace, settings, &report));
+	flag_groups_add_stall_tables(&of_stalls, settings);
+	flag_groups_add(&of_window, window_flags, settings);
+
+	SCOPED(free) char *for_stalls = options_among(&choices->given, &of_stalls);
+	SCOPED(free) char *for_window = options_among(&choices->given, &of_window);
+
+	TRY(report_create(trace, settings, (struct repeated_options){ for_stalls, for_window },
+			  &report));
 	print_run_warnings(trace, report->results);
 	TRY(report_write(report, choices->folder, &warnings));
 	print_warnings(NULL, &warnings);
@@ -73,7 +109,7 @@ static struct error *make_report(const struct choices *choices, const struct set
 static struct error *report_main(int argc, char **argv, enum status *status)
 {
 	SCOPED(settings) struct settings settings = { 0 };
-	struct choices choices = { 0 };
+	SCOPED(choices) struct choices choices = { 0 };
 	SCOPED(free) struct flag_groups groups = { 0 };
 
 	settings_init(&settings);
@@ -81,7 +117,8 @@ static struct error *report_main(int argc, char **argv, enum status *status)
 	flag_groups_add(&groups, report_flags, &choices);
 	flag_groups_add_all_tables(&groups, &settings);
 
-	struct command_line line = { "report", groups.at, set_trace, &choices };
+	struct command_line line = { "report", groups.at, set_trace, &choices,
+				     .given = &choices.given };
 
 	TRY(flags_parse(&line, argc, argv));
 	if (line.wants_help)

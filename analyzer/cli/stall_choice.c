@@ -8,7 +8,6 @@
 #include "analyzer/tables/option_sets.h"
 
 #define DEFAULT_WORST 3
-#define DEFAULT_FINDINGS 5
 
 void stall_choice_init(struct stall_choice *choice)
 {

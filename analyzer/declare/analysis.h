@@ -106,6 +106,8 @@ struct analysis {
 	const struct metric_set *metrics; /* may be NULL: what the gate takes from it */
 	const struct stall_kind *stall; /* may be NULL: what `explain` takes from it */
 	const char *advice; /* may be NULL: what else to do about a trace that cannot give it */
+	/* May be NULL. Appends better advice than that, if its pass has found any. */
+	void (*advise)(const void *state, struct text *text);
 
 	const struct subscription *events;
 	/* May be NULL. Appends the events that the user's options name. */

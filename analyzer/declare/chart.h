@@ -12,6 +12,15 @@
 #define LISTS_MAX 6
 #define CHART_KEYS_MAX 2
 
+/* A chart's steps are mostly far wider than a stall. Some charts can give the stall's own figure.
+ */
+enum figure_in_stall {
+	IN_STALL_NOTHING,
+	IN_STALL_LENGTH, /* of one of this table's stalls, under its task's name */
+	IN_STALL_MISS, /* 1 if that one missed its deadline */
+	IN_STALL_MEAN, /* over the time of any stall */
+};
+
 /* NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): the order suits their declarations */
 struct chart_layout {
 	const char *title; /* NULL ends a list */
@@ -27,6 +36,8 @@ struct chart_layout {
 	 * default keys and values.
 	 */
 	struct query_text query;
+	enum figure_in_stall in_stall;
+	struct query_text stays; /* for IN_STALL_MEAN: a LIST_WORST() by its key and its value */
 	bool per_cpu; /* a chart for each CPU */
 	bool per_series; /* a chart for each series, because they have no scale in common */
 	bool is_detail; /* the page folds it away until it is asked for */
@@ -52,8 +63,8 @@ struct list_layout {
 	struct highlight_layout highlight;
 	size_t chart; /* the index of the chart that shows its stretches */
 	/*
-	 * Not 0 if its stretches are the table's stalls, which the report then explains. The report
-	 * opens with the worst stalls of the lists that have the lowest ranks.
+	 * Not 0 if its stretches are the table's stalls, which the report then explains. Where
+	 * several tables show one event, the finding is that of the lowest rank.
 	 */
 	unsigned int stall_rank;
 	const char *table; /* may be NULL: the table to ask, if not the section's own */

@@ -1,5 +1,7 @@
 #include "analyzer/diff/changes.h"
 
+#include "analyzer/timeline/timeline.h"
+
 static void subject_clear(struct subject_change *subject)
 {
 	free(subject->terms.at);
@@ -60,6 +62,8 @@ static void add_run(struct diff *diff, struct subject_change *subject, enum side
 
 		for (enum part_key key = 0; key < PART_KEYS; key++)
 			part.keys[key] = keep(diff, own->parts.at[i].keys[key]);
+		if (diff->calls_differ_in_names)
+			part.keys[PART_ACTIVITY] = NULL;
 		*VECTOR_PUSH(&subject->parts) = part;
 	}
 	*VECTOR_PUSH(&subject->terms) = terms;
@@ -163,6 +167,8 @@ static int by_names(const void *left, const void *right)
 static void list_subjects(struct diff *diff, const struct breakdown *run, struct map *listed)
 {
 	VECTOR_EACH(split, &run->splits) {
+		if (diff->calls_differ_in_names && text_equal(split->kind.name, CALLS_SPLIT))
+			continue;
 		VECTOR_EACH(own, &split->subjects) {
 			const char *name = keep(diff, own->name) ?: "";
 			bool *is_listed =
@@ -177,11 +183,33 @@ static void list_subjects(struct diff *diff, const struct breakdown *run, struct
 	}
 }
 
+/* Text, and a build without libseccomp, give each system call by its number. */
+static bool mixes_numbers_and_names(const struct diff *diff)
+{
+	bool has_numbers = false, has_names = false;
+
+	for (enum side side = 0; side < SIDES; side++) {
+		VECTOR_EACH(run, &diff->runs[side]) {
+			const struct split *calls = breakdown_find(run->causes, CALLS_SPLIT);
+			bool is_named = false;
+
+			if (!calls || !calls->subjects.count)
+				continue;
+			VECTOR_EACH(call, &calls->subjects)
+				is_named |= !text_after(call->name, NUMBERED_CALL);
+			has_names |= is_named;
+			has_numbers |= !is_named;
+		}
+	}
+	return has_numbers && has_names;
+}
+
 void diff_subtract(struct diff *diff)
 {
 	struct map listed;
 
 	diff->names = names_create();
+	diff->calls_differ_in_names = mixes_numbers_and_names(diff);
 	map_init(&listed, 2, sizeof(bool));
 	for (enum side side = 0; side < SIDES; side++) {
 		VECTOR_EACH(run, &diff->runs[side])

@@ -52,6 +52,8 @@ struct diff {
 	/* One run in which a subject took far longer may outweigh all others in its mean. */
 	bool leaves_out_disturbed;
 	VECTOR(struct subject_change) subjects; /* by their kind's name, and then their own */
+	/* Some runs name their system calls and others number them, so activities are left out. */
+	bool calls_differ_in_names;
 	struct names *names;
 };
 

@@ -25,6 +25,10 @@ void diff_runs(struct diff *diff, const struct samples runs[SIDES], struct notes
 		}
 	}
 	diff_subtract(diff);
+	if (diff->calls_differ_in_names)
+		notes_add(notes,
+			  "Only some runs have names for their system calls, so none is told here: "
+			  "measure all runs from one format, with one build of ftally.");
 	if (!old)
 		return;
 

@@ -1,6 +1,7 @@
 #include "analyzer/diff/sentences.h"
 
 #include <inttypes.h>
+#include <stdio.h>
 
 #include "analyzer/diff/part_words.h"
 #include "analyzer/explain/stall.h"
@@ -128,16 +129,17 @@ static void advise(struct narration *narration, const struct subject_change *sub
 }
 
 static void add_line(const struct narration *narration, const struct subject_change *subject,
-		     int64_t change, const char *words)
+		     int64_t change, enum series_kind kind, const char *words)
 {
-	SCOPED(free)
-	char *size =
-		xasprintf("%s%s", change < 0 ? "-" : "+", mean_text(subject, llabs(change)).at);
-	SCOPED(free)
-	char *share = subject->is_real ? xasprintf("%" PRId64 "%%", percent_of(subject, change))
-				       : xstrdup("");
+	struct why_part part = { .along = subject->is_real ? ORDER(subject->change, 0) * change : 0,
+				 .kind = kind };
 
-	why_add(narration->why, WHY_PART, "%13s %5s  %s", size, share, words);
+	snprintf(part.size.at, sizeof(part.size.at), "%s%.30s", change < 0 ? "-" : "+",
+		 mean_text(subject, llabs(change)).at);
+	if (subject->is_real)
+		snprintf(part.share.at, sizeof(part.share.at), "%" PRId64 "%%",
+			 percent_of(subject, change));
+	why_add_part(narration->why, part, words);
 }
 
 /* PARTS are by KEYS, the largest first. */
@@ -150,16 +152,19 @@ static struct error *tell_parts(struct narration *narration, const struct subjec
 	VECTOR_EACH(part, parts) {
 		struct named_part named = { *part, keys };
 		SCOPED(free) struct text words = { 0 };
+		bool is_unknown =
+			text_equal(part->keys[PART_CAUSE] ?: "", cause_names[CAUSE_UNKNOWN]);
 
 		if (lines == LINES_MAX || !part_stands_out(subject, part) ||
 		    llabs(part->change) < llabs(subject->change) / UNCHANGED_FRACTION)
 			continue;
 		TRY(refine_part(subject, &named));
 		word_part(subject, &named, &words);
-		add_line(narration, subject, part->change, words.at);
+		add_line(narration, subject, part->change,
+			 is_unknown ? SERIES_UNKNOWN : SERIES_NAMED, words.at);
 		advise(narration, subject, &named);
-		if (text_equal(part->keys[PART_CAUSE] ?: "", cause_names[CAUSE_UNKNOWN]) &&
-		    subject->is_real && percent_of(subject, part->change) < -100 / ADVISED_FRACTION)
+		if (is_unknown && subject->is_real &&
+		    percent_of(subject, part->change) < -100 / ADVISED_FRACTION)
 			notes_add(
 				&narration->advice,
 				"One side shows more causes than the other, so some time has only changed its "
@@ -168,7 +173,7 @@ static struct error *tell_parts(struct narration *narration, const struct subjec
 		lines++;
 	}
 	if (lines && percent_of(subject, rest))
-		add_line(narration, subject, rest, "smaller parts, and noise");
+		add_line(narration, subject, rest, SERIES_OTHER, "smaller parts, and noise");
 	return NULL;
 }
 

@@ -212,9 +212,16 @@ static struct error *consume_early(void *context, const struct event *events, si
 	return TAKE(pass->failure);
 }
 
-static struct error *unusable(const struct analysis *analysis, const char *path,
+static struct error *unusable(const struct job *job, const char *path,
 			      const struct recording *recording)
 {
+	const struct analysis *analysis = job->feed.analysis;
+	SCOPED(free) struct text found = { 0 };
+
+	if (job->has_started && analysis->advise)
+		analysis->advise(job->state, &found);
+
+	const char *advice = found.at ?: analysis->advice;
 	SCOPED(free) char *lacks = analysis_lacks(analysis, recording);
 	SCOPED(free) char *ours = analysis_recipe(analysis, WITH_FTALLY_RECORD);
 	SCOPED(free) char *trace_cmd = analysis_recipe(analysis, WITH_TRACE_CMD);
@@ -222,8 +229,8 @@ static struct error *unusable(const struct analysis *analysis, const char *path,
 
 	return error_new(
 		"'%s' cannot give the %s table: it has %s. %s%sRecord with '%s', with '%s', or on plain tracefs '%s'",
-		path, analysis->name, lacks, analysis->advice ?: "", analysis->advice ? " " : "",
-		ours, trace_cmd, tracefs);
+		path, analysis->name, lacks, advice ?: "", advice ? " " : "", ours, trace_cmd,
+		tracefs);
 }
 
 static const struct window *window_with_most_loss(const struct results *results)
@@ -274,16 +281,16 @@ static void gather_warnings(struct pass *pass)
 			"--follow-forks has nothing to follow: the recording has no sched_process_fork");
 }
 
-static struct error *check_answerable(const struct pass *pass, const struct query *query,
-				      const char *path)
+static struct error *check_answerable(const struct pass *pass, size_t index, const char *path)
 {
+	const struct query *query = pass->plan->queries[index];
 	const struct analysis *analysis = query->analysis;
 	const struct recording *recording = pass->results->recording;
 	struct question question = question_of(pass, query);
 	SCOPED(error) struct error *refusal = analysis_ask(analysis, &question);
 
 	if (!question.has_events)
-		return unusable(analysis, path, recording);
+		return unusable(&pass->jobs[pass->job_of_query[index]], path, recording);
 	return error_wrap(TAKE(refusal), "'%s' cannot give this %s table", path, analysis->name);
 }
 
@@ -321,7 +328,7 @@ static struct error *finish(struct pass *pass, const char *path)
 	for (size_t i = 0; i < pass->results->answer_count; i++) {
 		struct answer *answer = &pass->results->answers[i];
 
-		answer->unusable = check_answerable(pass, pass->plan->queries[i], path);
+		answer->unusable = check_answerable(pass, i, path);
 		if (answer->unusable)
 			tally_destroy(TAKE(answer->tally));
 		else

@@ -34,6 +34,17 @@ struct error *standout_query_create(const struct analysis *table, struct setting
 	return NULL;
 }
 
+/* CHOICE, with the table's own conditions if it has none. */
+static struct query_text or_usual_where(const struct analysis *table, struct query_text choice)
+{
+	if (!choice.where_count && table->stall->where) {
+		choice.where = table->stall->where;
+		while (choice.where[choice.where_count])
+			choice.where_count++;
+	}
+	return choice;
+}
+
 /* DETAIL is a third key, or NULL. */
 static struct error *chosen_query_create(const struct analysis *table, const char *detail,
 					 const struct query_text *choice, struct query **ret)
@@ -53,29 +64,40 @@ static struct error *chosen_query_create(const struct analysis *table, const cha
 		.settings = choice->settings,
 	};
 
-	if (!text.where_count && kind->where) {
-		text.where = kind->where;
-		while (kind->where[text.where_count])
-			text.where_count++;
-	}
 	return query_create(table, &text, ret);
 }
 
 struct error *stall_query_create(const struct analysis *table, const struct query_text *choice,
 				 struct query **ret)
 {
-	return chosen_query_create(table, table->stall->detail, choice, ret);
+	struct query_text text = or_usual_where(table, *choice);
+
+	return listed_query_create(table, &text, ret);
+}
+
+struct error *listed_query_create(const struct analysis *table, const struct query_text *list,
+				  struct query **ret)
+{
+	return chosen_query_create(table, table->stall->detail, list, ret);
 }
 
 struct error *candidate_query_create(const struct analysis *table, const struct query_text *choice,
 				     struct query **ret)
 {
-	struct query_text text = *choice;
+	struct query_text text = or_usual_where(table, *choice);
 
 	text.has_longer_than = false;
 	text.worst = 1;
 	TRY(chosen_query_create(table, table->stall->detail ?: table->stall->deadline, &text, ret));
 	(*ret)->lists = LISTS_STRETCHES;
+	return NULL;
+}
+
+struct error *response_query_create(const struct analysis *table, struct query **ret)
+{
+	TRY(candidate_query_create(table, &(struct query_text){ 0 }, ret));
+	(*ret)->takes_unfinished = false;
+	(*ret)->is_unasked = true;
 	return NULL;
 }
 
@@ -100,15 +122,9 @@ static struct error *list_query_create(const struct analysis *table, const char 
 struct error *every_stall_query_create(const struct analysis *table,
 				       const struct query_text *choice, struct query **ret)
 {
-	const struct stall_kind *kind = table->stall;
-	struct query_text text = *choice;
-
-	if (!text.where_count && kind->where && !kind->is_span) {
-		text.where = kind->where;
-		while (kind->where[text.where_count])
-			text.where_count++;
-	}
-	return list_query_create(table, table->metrics->by, text, ret);
+	return list_query_create(table, table->metrics->by,
+				 table->stall->is_span ? *choice : or_usual_where(table, *choice),
+				 ret);
 }
 
 /* `rt` would have only the real-time tasks. */

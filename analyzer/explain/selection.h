@@ -12,9 +12,14 @@
  */
 struct error *stall_query_create(const struct analysis *table, const struct query_text *choice,
 				 struct query **ret) MUST_CHECK;
-/* The query that lists all among which that one chooses, whatever their length. */
+/* The same for just the rows of a report's LIST, where no conditions means all stretches. */
+struct error *listed_query_create(const struct analysis *table, const struct query_text *list,
+				  struct query **ret) MUST_CHECK;
+/* The query that lists all among which the first one chooses, whatever their length. */
 struct error *candidate_query_create(const struct analysis *table, const struct query_text *choice,
 				     struct query **ret) MUST_CHECK;
+/* The same for a table with deadlines, with just the responses that it counts. */
+struct error *response_query_create(const struct analysis *table, struct query **ret) MUST_CHECK;
 /* Sets *RET to the stall that ENTRY of such a list stands for, with its deadline if it has one. */
 void listed_candidate(const struct analysis *table, const struct worst_entry *entry,
 		      struct stall *ret);

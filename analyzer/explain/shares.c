@@ -7,9 +7,8 @@ static int largest_first(const void *left, const void *right)
 	return ORDER(b->time, a->time) ?: ORDER(a->piece.start, b->piece.start);
 }
 
-/* What sets shares apart. */
+/* Besides those in the header. */
 enum {
-	BY_CULPRIT = 1,
 	BY_LINK = 2,
 	BY_WAIT = 4,
 	BY_ALL = 7 | BY_SPAN | BY_ACTIVITY | BY_SYMBOL | BY_CALLCHAIN | BY_CGROUP,
@@ -104,6 +103,17 @@ struct shares shares_by_culprit(const struct stall *stall)
 	return shares_sum(&stall->shares, BY_CULPRIT);
 }
 
+struct shares shares_of_culprit(const struct shares *shares, const struct piece *like)
+{
+	struct shares parts = { 0 };
+
+	VECTOR_EACH(share, shares) {
+		if (has_same_culprit(&share->piece, like))
+			*VECTOR_PUSH(&parts) = *share;
+	}
+	return parts;
+}
+
 struct shares shares_by_link(const struct stall *stall)
 {
 	return shares_sum(&stall->shares, BY_CULPRIT | BY_LINK);
@@ -119,14 +129,12 @@ struct shares shares_like(const struct stall *stall, const struct piece *like, b
 
 		if ((on_any_link ? links[piece->link].who.pid == links[like->link].who.pid
 				 : piece->link == like->link) &&
-		    piece->cause == like->cause &&
+		    has_same_culprit(piece, like) &&
 		    (piece->cpu == like->cpu || piece->cause == CAUSE_RUNNING) &&
 		    (piece->is_blocked == like->is_blocked || piece->cause != CAUSE_TIMER) &&
 		    piece->is_before_waking == like->is_before_waking &&
 		    piece_is_spin(piece) == piece_is_spin(like) &&
-		    piece->blind_spot == like->blind_spot &&
-		    piece->culprit.pid == like->culprit.pid &&
-		    piece->culprit.comm == like->culprit.comm)
+		    piece->blind_spot == like->blind_spot)
 			*VECTOR_PUSH(&parts) = *share;
 	}
 	return parts;
@@ -151,8 +159,7 @@ struct shares main_cause(const struct stall *stall)
 	VECTOR_EACH(place, &places) {
 		const struct piece *piece = &place->piece, *wanted = &culprits.at->piece;
 
-		if (piece->cause != wanted->cause || piece->culprit.pid != wanted->culprit.pid ||
-		    piece->culprit.comm != wanted->culprit.comm)
+		if (!has_same_culprit(piece, wanted))
 			continue;
 
 		/* The sentence names one thread on the path, so it has that thread's time only. */

@@ -3,6 +3,14 @@
 const char *const cause_names[] = { "running", "preempted", "irq",     "idle", "timer",
 				    "io",      "throttled", "unknown", NULL };
 
+struct time_range stall_window(const struct stall *stall, const struct recording *recording)
+{
+	return (struct time_range){
+		MAX(stall->start, MAX(recording->found.first, recording->cutting.whole_from)),
+		MIN(stall->end, recording_end(recording)),
+	};
+}
+
 void stall_clear(struct stall *stall)
 {
 	free(TAKE(stall->links.at));
@@ -34,6 +42,8 @@ void stall_keep_piece(struct stalls *stalls, struct stall *stall, const struct p
 	struct spill *spill = stalls->pieces;
 	size_t count = stall->batches.count;
 
+	if (stall->keeps_no_pieces)
+		return;
 	if (!count || stall->batches.at[count - 1].end != spill_size(spill))
 		*VECTOR_PUSH(&stall->batches) = (struct piece_batch){ spill_size(spill) };
 	spill_put(spill, piece->end - piece->start);

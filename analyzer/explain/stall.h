@@ -115,6 +115,7 @@ struct stall {
 	bool is_async, stands_out;
 
 	bool is_cpu_time; /* It is a run on a CPU, which is split only by its code. */
+	bool keeps_no_pieces; /* although the others of its request do */
 	uint32_t tag; /* the caller's own */
 
 	int64_t slept; /* the stalled thread's time in interruptible sleep */
@@ -143,11 +144,19 @@ static inline int64_t stall_length(const struct stall *stall)
 	return stall->least ?: stall->end - stall->start;
 }
 
+/* The thread under which its table lists it. */
+static inline int32_t stall_listed_pid(const struct stall *stall)
+{
+	return stall->begun_by.pid ?: stall->pid;
+}
+
 static inline bool stall_missed_deadline(const struct stall *stall)
 {
 	return stall->deadline && stall_length(stall) > stall->deadline;
 }
 
+/* As much of its time as --from and --to can be given. */
+struct time_range stall_window(const struct stall *stall, const struct recording *recording);
 /* Frees its path. */
 void stall_clear(struct stall *stall);
 void stalls_scope_end(struct stalls *stalls);

@@ -87,6 +87,23 @@ static enum rank rank_of(const struct stall *stall, int64_t *excess)
 	return is_wait && length >= kind->least_excess ? IF_THROTTLED : NOTHING_SPECIAL;
 }
 
+const char *standout_reason(const struct stall *stall)
+{
+	int64_t excess;
+
+	switch (rank_of(stall, &excess)) {
+	case MISSED_DEADLINE:
+		return "a missed deadline";
+	case USER_WAITED:
+		return platform_span_of(stall)->what;
+	case FAR_FROM_USUAL:
+		return stall->usual.count >= USUAL_COUNT_MIN ? "far longer than usual"
+							     : "a long wait";
+	default:
+		return "a wait for a limit";
+	}
+}
+
 static int most_striking_first(const void *left, const void *right)
 {
 	const struct stall *a = left, *b = right;

@@ -186,10 +186,8 @@ void story_write(const struct stall *stall, const struct recording *recording,
 	output_text(output, "\n");
 	put_advice(stall, &shares, output);
 	output_printf(output, "  Look closer with --from %s --to %s\n",
-		      seconds_text(MAX(stall->start,
-				       MAX(recording->found.first, recording->cutting.whole_from)))
-			      .at,
-		      seconds_text(MIN(stall->end, recording_end(recording))).at);
+		      seconds_text(stall_window(stall, recording).start).at,
+		      seconds_text(stall_window(stall, recording).end).at);
 }
 
 void story_write_headline(const struct stall *stall, struct output *output)

@@ -18,6 +18,14 @@ void why_add(struct why *why, enum why_kind kind, const char *format, ...)
 	va_end(arguments);
 }
 
+void why_add_part(struct why *why, struct why_part part, const char *words)
+{
+	char *text = xasprintf("%13s %5s  %s", part.size.at, part.share.at, words);
+
+	part.words = strlen(text) - strlen(words);
+	*VECTOR_PUSH(why) = (struct why_line){ WHY_PART, text, part };
+}
+
 void why_add_notes(struct why *why, const struct notes *notes)
 {
 	VECTOR_EACH(note, notes)

@@ -2,6 +2,7 @@
 #ifndef ANALYZER_GATE_WHY_H
 #define ANALYZER_GATE_WHY_H
 
+#include "formats/output/document.h"
 #include "util/output.h"
 
 enum why_kind {
@@ -16,12 +17,21 @@ struct why {
 	struct why_line {
 		enum why_kind kind;
 		char *text; /* raw */
+		/* Of a part. Its text has these figures, and then its words from that offset on. */
+		struct why_part {
+			struct short_text size, share;
+			int64_t along; /* how far it goes the way of the whole change; may be
+					  negative */
+			enum series_kind kind;
+			size_t words;
+		} part;
 	} * at;
 	size_t count, capacity;
 };
 
 void why_scope_end(struct why *why);
 void why_add(struct why *why, enum why_kind kind, const char *format, ...) PRINTF_LIKE(3, 4);
+void why_add_part(struct why *why, struct why_part part, const char *words);
 void why_add_notes(struct why *why, const struct notes *notes);
 /* As plain lines, of which PUT gets each without its end. */
 void why_each_line(const struct why *why, void (*put)(struct output *output, const char *raw),

@@ -6,8 +6,6 @@
 #include "formats/output/page/html.h"
 #include "formats/output/page/lines.h"
 
-/* An axis spans at least its middle value divided by this, so that a small change looks small. */
-#define LEAST_SPAN_DIVISOR 5
 /* The rows that stand above the pictures of the runs over time. */
 #define LEADING_ROWS_MAX 6
 
@@ -19,23 +17,12 @@ static bool has_base(const struct comparison *comparison)
 static struct dot_axis axis_for(const struct comparison *comparison,
 				const struct comparison_row *row)
 {
-	int64_t low = INT64_MAX, high = 0;
+	struct value_range range = NO_RANGE;
 
-	for (size_t side = 0; side < SIDES; side++) {
-		for (size_t run = 0; run < comparison->runs[side].count; run++) {
-			int64_t value = row->values[side][run];
-
-			if (value != NO_VALUE) {
-				low = MIN(low, value);
-				high = MAX(high, value);
-			}
-		}
-	}
-	low = MIN(low, high);
-
-	int64_t padding = MAX((low + high) / 2 / LEAST_SPAN_DIVISOR - (high - low), 0) / 2;
-
-	return (struct dot_axis){ low - padding, high + padding };
+	for (size_t side = 0; side < SIDES; side++)
+		value_range_add(&range, row->values[side], comparison->runs[side].count);
+	range = value_range_padded(range);
+	return (struct dot_axis){ range.low, range.high };
 }
 
 static void put_dots(const struct comparison *comparison, const struct comparison_row *row,
@@ -74,15 +61,26 @@ static const char *verdict_tag(enum verdict verdict)
 	return "span class=\"verdict\"";
 }
 
-static void put_row(const struct comparison *comparison, const struct comparison_row *row,
-		    struct output *output)
+/* IS_FIRST: no row above it in its table has its metric, so it says what that is. */
+static void put_row(const struct showing *showing, const struct comparison_row *row, bool is_first)
 {
+	const struct comparison *comparison = showing->comparison;
+	struct output *output = showing->output;
+	SCOPED(free) char *meaning = metric_meaning(row->metric);
+	SCOPED(free)
+	char *energy =
+		energy_text(showing, row->metric, row->medians[SIDE_BASE], row->medians[SIDE_NEW]);
+
 	output_text(output, "<tr><td>");
 	html_element(output, verdict_tag(row->verdict), verdict_name(row->verdict));
-	output_text(output, "</td><td title=\"");
-	xml_put_text(output, row->metric->help);
+	output_text(output, "</td><td class=\"metric\" title=\"");
+	xml_put_text(output, meaning);
 	output_text(output, "\">");
 	xml_put_text(output, row->metric->name);
+	if (is_first)
+		html_element(output, "small", meaning);
+	if (energy)
+		html_element(output, "small", energy);
 	if (row->rule)
 		html_element(output, "small", row->rule);
 	output_text(output, "</td>");
@@ -100,9 +98,12 @@ static void put_row(const struct comparison *comparison, const struct comparison
 	output_text(output, "</tr>\n");
 }
 
-static void put_table(const struct comparison *comparison, size_t from, size_t to,
-		      struct output *output)
+static void put_table(const struct showing *showing, size_t from, size_t to)
 {
+	const struct comparison *comparison = showing->comparison;
+	struct output *output = showing->output;
+	SCOPED(free) VECTOR(bool) is_explained = { 0 }; /* by a metric's index */
+
 	output_printf(output,
 		      "<div class=\"listing\"><table class=\"comparison%s\">\n"
 		      "<tr><th>verdict</th><th>metric</th><th>subject</th>",
@@ -114,14 +115,18 @@ static void put_table(const struct comparison *comparison, size_t from, size_t t
 			      "<th class=\"runs\">each run: <span class=\"first\">● base</span> "
 			      "<span class=\"second\">◆ new</span> | median</th></tr>\n"
 			    : "<th class=\"number\">value</th></tr>\n");
-	for (size_t i = from; i < to; i++)
-		put_row(comparison, &comparison->rows.at[i], output);
+	for (const struct comparison_row *row = comparison->rows.at + from;
+	     row < comparison->rows.at + to; row++) {
+		put_row(showing, row, !*VECTOR_REACH(&is_explained, row->metric->index));
+		is_explained.at[row->metric->index] = true;
+	}
 	output_text(output, "</table></div>\n");
 }
 
 static void put_runs(const struct comparison *comparison, struct output *output)
 {
-	output_text(output, "<h2>The runs</h2>\n<dl class=\"facts\">");
+	output_text(output,
+		    "<details class=\"folded\"><summary>The runs</summary>\n<dl class=\"facts\">");
 	for (size_t side = 0; side < SIDES; side++) {
 		if (!comparison->runs[side].count)
 			continue;
@@ -131,7 +136,7 @@ static void put_runs(const struct comparison *comparison, struct output *output)
 			html_element(output, "dd", sample->name);
 		output_text(output, "</div>\n");
 	}
-	output_text(output, "</dl>\n");
+	output_text(output, "</dl></details>\n");
 }
 
 static void put_overlay(const struct section *section, struct output *output)
@@ -139,23 +144,23 @@ static void put_overlay(const struct section *section, struct output *output)
 	output_text(output,
 		    "<h2><span class=\"first\">Base</span> and <span class=\"second\">new"
 		    "</span> over time, aligned at their starts</h2>\n<div class=\"overlays\">");
-	VECTOR_EACH(chart, &section->charts) {
-		if (!chart->why_empty)
-			lines_write(output, chart, &section->axis);
-	}
+	VECTOR_EACH(chart, &section->charts)
+		lines_write(output, chart, &section->axis);
 	output_text(output, "</div>\n");
 	VECTOR_EACH(note, &section->notes)
 		html_element(output, "p class=\"note\"", *note);
 }
 
-static void put_folded(const struct comparison *comparison, size_t from, size_t to,
-		       const char *what, bool is_open, struct output *output)
+static void put_folded(const struct showing *showing, size_t from, size_t to, const char *what,
+		       bool is_open)
 {
+	struct output *output = showing->output;
+
 	if (from == to)
 		return;
 	output_printf(output, "<details class=\"folded\"%s><summary>%zu %s</summary>\n",
 		      is_open ? " open" : "", to - from, what);
-	put_table(comparison, from, to, output);
+	put_table(showing, from, to);
 	output_text(output, "</details>\n");
 }
 
@@ -175,18 +180,18 @@ struct error *comparison_page_write(const struct showing *showing)
 	gate_page_begin(showing);
 	if (changed) {
 		output_text(output, "<h2>What stands out, worst first</h2>\n");
-		put_table(comparison, 0, leading, output);
+		put_table(showing, 0, leading);
 	}
 	VECTOR_EACH(section, &document->sections)
 		put_overlay(section, output);
 	html_glossary(output, document);
 	if (leading < changed) {
 		output_text(output, "<h2>What else moved</h2>\n");
-		put_table(comparison, leading, changed, output);
+		put_table(showing, leading, changed);
 	}
-	put_folded(comparison, changed, moved, "that noise could explain",
-		   showing->noise || showing->unchanged, output);
-	put_folded(comparison, moved, comparison->rows.count, "unchanged", !moved, output);
+	put_folded(showing, changed, moved, "that noise could explain",
+		   showing->noise || showing->unchanged);
+	put_folded(showing, moved, comparison->rows.count, "unchanged", !moved);
 	put_runs(comparison, output);
 	html_end(output);
 	return NULL;

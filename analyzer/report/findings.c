@@ -1,15 +1,27 @@
 #include "analyzer/report/findings.h"
 
+#include <ctype.h>
+
+#include "analyzer/explain/code_words.h"
 #include "analyzer/explain/piece_words.h"
-#include "analyzer/explain/shares.h"
 #include "analyzer/explain/standouts.h"
 #include "analyzer/explain/wording.h"
+#include "analyzer/report/blames.h"
 #include "analyzer/report/chain_threads.h"
+#include "analyzer/report/commands.h"
+#include "analyzer/report/layout.h"
+#include "analyzer/report/steps.h"
+#include "analyzer/tables/registry.h"
 
-#define FINDINGS_MAX 3
-#define BLAMES_MAX 4
-/* Its lanes take memory for each switch during a stall, and a span may last a whole recording. */
+/* Lanes and steps take memory for each record in a stall, and a span may last a whole recording. */
 #define RECORDS_MAX 1000000
+
+void findings_scope_end(struct findings *findings)
+{
+	stalls_scope_end(&findings->stalls);
+	misses_scope_end(&findings->misses);
+	free(findings->export_command.at);
+}
 
 const struct list_layout *stall_list_of(const struct analysis *table)
 {
@@ -44,100 +56,47 @@ const struct analysis **tables_with_stall_lists(void)
 	return tables.at;
 }
 
-/* Keeps the stalls that fit into RECORDS_MAX, if the records are spread evenly over time. */
-static void drop_costly(struct stalls *stalls, const struct pass_summary *found,
-			struct notes *warnings)
+/* Only the first stalls that fit into RECORDS_MAX, if those are spread evenly, keep their pieces.
+ */
+static void ration_pieces(struct stalls *stalls, const struct pass_summary *found)
 {
 	double per_ns = (double)found->records / MAX(found->last - found->first, 1), records = 0;
-	size_t kept = 0;
 
 	VECTOR_EACH(stall, stalls) {
 		double more = per_ns * length_of(stall);
 
-		if (found->records <= RECORDS_MAX || records + more <= RECORDS_MAX) {
-			records += more;
-			stalls->at[kept++] = *stall;
-		} else {
-			notes_add(warnings,
-				  "%s: some stretches are too long to explain in a report; try "
-				  "'ftally explain --of %s'",
-				  stall->table->name, stall->table->name);
-		}
+		stall->keeps_no_pieces =
+			found->records > RECORDS_MAX && records + more > RECORDS_MAX;
+		records += stall->keeps_no_pieces ? 0 : more;
 	}
-	stalls->count = kept;
 }
 
-struct error *findings_explain(struct results *results, const struct stalls *listed,
+static bool is_same_stall(const struct stall *a, const struct stall *b)
+{
+	return a->table == b->table && stall_listed_pid(a) == stall_listed_pid(b) &&
+	       a->start == b->start && a->end == b->end &&
+	       !cell_compare(&a->detail, &b->detail, COLUMN_TEXT);
+}
+
+struct error *findings_explain(const struct results *results, const struct stalls *listed,
 			       struct stalls *stalls)
 {
 	bool is_calm;
 
-	TRY(standouts_choose(results->timeline, false, FINDINGS_MAX, stalls, &is_calm));
-
-	size_t findings = stalls->count = is_calm ? 0 : stalls->count;
-
+	TRY(standouts_choose(results->timeline, false, DEFAULT_FINDINGS, stalls, &is_calm));
+	if (is_calm)
+		stalls->count = 0;
 	VECTOR_EACH(stall, listed) {
 		bool is_new = true;
 
-		for (const struct stall *other = stalls->at; other < stalls->at + findings; other++)
-			is_new &= other->table != stall->table || other->start != stall->start ||
-				  other->end != stall->end;
+		VECTOR_EACH(other, stalls)
+			is_new &= !is_same_stall(stall, other);
 		if (is_new)
 			*VECTOR_PUSH(stalls) = *stall;
 	}
-	drop_costly(stalls, &results->recording->found, &results->warnings);
+	ration_pieces(stalls, &results->recording->found);
 	return explain_stalls(results->timeline, &(struct explain_request){ .keeps_pieces = true },
 			      stalls);
-}
-
-/* The wording of a piece is about the thread on the path, which a bar does not show. */
-static char *blame_text(const struct piece *piece)
-{
-	const struct sched_task *culprit = &piece->culprit;
-	const char *name = culprit->comm ?: "a thread";
-	struct text text = { 0 };
-
-	if (piece->cause == CAUSE_RUNNING)
-		text_printf(&text, "%s (%d) running", name, (int)culprit->pid);
-	else if (piece->cause == CAUSE_TIMER)
-		text_printf(&text, "%s (%d) asleep on a timer", name, (int)culprit->pid);
-	else if (piece->cause == CAUSE_PREEMPTED && culprit->pid != PID_UNKNOWN)
-		text_printf(&text, "preempted by %s (%d)", name, (int)culprit->pid);
-	else if (piece->cause == CAUSE_IRQ && culprit->comm)
-		text_printf(&text, "the interrupt %s", name);
-	else if (piece->cause == CAUSE_UNKNOWN)
-		text_printf(&text, "unknown");
-	else
-		word_piece(piece, &text);
-	return text.at;
-}
-
-static void add_blames(struct explained_stall *explained, const struct stall *stall)
-{
-	SCOPED(free) struct shares shares = shares_by_culprit(stall);
-	size_t named = shares.count <= BLAMES_MAX + 1 ? shares.count : BLAMES_MAX;
-	int64_t rest = length_of(stall);
-
-	for (size_t i = 0; i < named; i++) {
-		const struct piece *piece = &shares.at[i].piece;
-		const char *task = piece->culprit.pid != PID_UNKNOWN ? piece->culprit.comm : NULL;
-
-		/* A task that is a culprit in two ways has its own colour only the first time. */
-		VECTOR_EACH(earlier, &explained->blames) {
-			if (task && earlier->task && text_equal(earlier->task, task))
-				task = NULL;
-		}
-		*VECTOR_PUSH(&explained->blames) =
-			(struct blame){ blame_text(piece), task ? xstrdup(task) : NULL,
-					piece->cause == CAUSE_UNKNOWN ? SERIES_UNKNOWN
-								      : SERIES_NAMED,
-					shares.at[i].time };
-		rest -= shares.at[i].time;
-	}
-	if (named < shares.count)
-		*VECTOR_PUSH(&explained->blames) =
-			(struct blame){ xasprintf("%zu smaller causes", shares.count - named), NULL,
-					SERIES_OTHER, rest };
 }
 
 /* Why most of STALL has no known cause, or BLIND_NOWHERE if most of it has one. */
@@ -161,7 +120,7 @@ static char *sentence_for(const struct stall *stall)
 	word_headline(stall, &text);
 	text_printf(&text, " ");
 	word_main_cause(stall, &text);
-	if (stall->stands_out) {
+	if (stall->stands_out || stall_missed_deadline(stall)) {
 		text_printf(&text, " ");
 		word_standing(stall, &text);
 		text.count -= text.at[text.count - 1] == ' ';
@@ -172,58 +131,184 @@ static char *sentence_for(const struct stall *stall)
 	return text.at;
 }
 
-/* Fills in STRETCH from the row that lists STALL. False if there is none, unless it stands out. */
-static bool find_listed(const struct document *document, const struct stall *stall,
-			struct highlight *stretch)
+static struct explained_stall explanation_of(const struct stall *stall)
 {
-	const struct list_layout *layout = stall_list_of(stall->table);
+	SCOPED(free) struct shares culprits = shares_by_culprit(stall);
+	struct text cause = { 0 };
 
-	*stretch = (struct highlight){ .quantity = QUANTITY_NS,
-				       .amount = stall_length(stall),
-				       .is_stretch = true,
-				       .start = stall->start,
-				       .is_lower_bound = stall->least };
-	VECTOR_EACH(section, &document->sections) {
-		VECTOR_EACH(listing, &section->listings) {
-			if (!text_equal(listing->title, layout->title))
-				continue;
-			stretch->section = section - document->sections.at;
-			stretch->chart = listing->chart;
-			for (size_t row = 0; row < listing->grid->row_count; row++) {
-				const struct cell *cells = grid_row(listing->grid, row);
+	if (culprits.count) {
+		const struct share *main = culprits.at;
+		SCOPED(free) struct shares parts = shares_of_culprit(&stall->shares, &main->piece);
+		SCOPED(free)
+		char *share = blame_share_text(&main->piece, main->time, length_of(stall));
 
-				if (cells[0].number != stall->start ||
-				    cells[1].number != stall_length(stall))
-					continue;
-				stretch->label =
-					row ? xasprintf("%s, no. %zu", layout->title, row + 1)
-					    : xstrdup(layout->highlight.label);
-				stretch->detail = xstrdup(listing->captions.at[row]);
-				stretch->is_lower_bound |= !row && listing->may_lack_rows;
-				return true;
-			}
-		}
+		text_printf(&cause, "%s", share);
+		word_code(&parts, &cause);
 	}
-	if (!stall->stands_out)
-		return false;
-	stretch->label = xstrdup(stall->deadline ? "Late response" : "Unusual stall");
-	stretch->detail = xasprintf("%s (%d)", stall->comm ?: "thread", (int)stall->pid);
-	return true;
+	return (struct explained_stall){ sentence_for(stall), cause.at, blames_of(&culprits) };
 }
 
-struct error *findings_add(struct document *document, const struct timeline *timeline,
-			   const struct stalls *stalls)
+static const struct cell *cell_in(const struct listing *listing, size_t row, const char *column)
 {
-	VECTOR_EACH(stall, stalls) {
-		struct explained_stall explained = { .is_finding = stall->stands_out };
-
-		if (!stall->shares.count || !find_listed(document, stall, &explained.stretch))
-			continue;
-		explained.sentence = sentence_for(stall);
-		add_blames(&explained, stall);
-		*VECTOR_PUSH(&document->stalls) = explained;
-		TRY(chain_threads_add(&document->stalls.at[document->stalls.count - 1], timeline,
-				      stalls, stall));
+	for (size_t i = 0; column && i < listing->grid->column_count; i++) {
+		if (text_equal(listing->grid->columns[i].name, column))
+			return &grid_row(listing->grid, row)[i];
 	}
+	return NULL;
+}
+
+static int32_t pid_in(const struct listing *listing, size_t row)
+{
+	const struct cell *pid = cell_in(listing, row, "pid");
+
+	return pid && pid->is_number ? (int32_t)pid->number : PID_UNKNOWN;
+}
+
+/* Two tables may list one stretch. It then gets the explanation of the section's own, if any. */
+static void link_rows(struct listing *listing, const struct section *section,
+		      const struct stalls *stalls)
+{
+	VECTOR_EACH(stretch, &listing->stretches) {
+		size_t row = stretch - listing->stretches.at;
+		const struct cell *cells = grid_row(listing->grid, row);
+
+		VECTOR_EACH(stall, stalls) {
+			const struct cell *detail =
+				cell_in(listing, row, stall->table->stall->detail);
+
+			if (stall->shares.count && stall->start == cells[0].number &&
+			    stall_length(stall) == cells[1].number &&
+			    stall_listed_pid(stall) == pid_in(listing, row) &&
+			    (!detail || !cell_compare(detail, &stall->detail, COLUMN_TEXT)) &&
+			    (!stretch->stall || text_equal(stall->table->name, section->name)))
+				stretch->stall = stall - stalls->at + 1;
+		}
+	}
+}
+
+/* Whether STALL, a finding, tells of the stretch of that thread or of its OTHER explanation. */
+static bool covers(const struct stall *stall, const struct highlight *stretch, int32_t pid,
+		   const struct stall *other)
+{
+	int64_t overlap = MIN(stall->end, stretch->start + stretch->amount) -
+			  MAX(stall->start, stretch->start);
+	SCOPED(free) struct shares main = main_cause(stall);
+	SCOPED(free) struct shares others = other ? main_cause(other) : (struct shares){ 0 };
+
+	if (overlap <= stretch->amount / 2 || pid == PID_UNKNOWN || !main.count)
+		return false;
+	VECTOR_EACH(link, &stall->links) {
+		if (link->who.pid == pid)
+			return true;
+	}
+	return pid == stall_listed_pid(stall) || pid == main.at->piece.culprit.pid ||
+	       (others.count && main.at->piece.culprit.pid > 0 &&
+		has_same_culprit(&main.at->piece, &others.at->piece));
+}
+
+static const struct listing *listing_of(const struct document *document,
+					const struct highlight *highlight)
+{
+	return &document->sections.at[highlight->section].listings.at[highlight->listing];
+}
+
+static bool is_repeat(const struct document *document, const struct highlight *highlight,
+		      const struct stalls *stalls)
+{
+	int32_t pid = pid_in(listing_of(document, highlight), 0);
+
+	VECTOR_EACH(stall, stalls) {
+		if (stall->stands_out &&
+		    covers(stall, highlight, pid,
+			   highlight->stall ? &stalls->at[highlight->stall - 1] : NULL))
+			return true;
+	}
+	VECTOR_EACH(later, &document->highlights) {
+		if (later > highlight && later->is_stretch && later->start == highlight->start &&
+		    later->amount == highlight->amount &&
+		    pid_in(listing_of(document, later), 0) == pid)
+			return true;
+	}
+	return false;
+}
+
+static void drop_repeats(struct document *document, const struct stalls *stalls)
+{
+	size_t kept = 0;
+
+	VECTOR_EACH(highlight, &document->highlights) {
+		if (highlight->is_stretch)
+			highlight->stall = listing_of(document, highlight)->stretches.at->stall;
+		if (highlight->is_stretch && is_repeat(document, highlight, stalls))
+			highlight_release(highlight);
+		else
+			document->highlights.at[kept++] = *highlight;
+	}
+	document->highlights.count = kept;
+}
+
+static size_t section_of(const struct document *document, const struct analysis *table)
+{
+	size_t section = 0;
+
+	while (section + 1 < document->sections.count &&
+	       !text_equal(document->sections.at[section].name, table->name))
+		section++;
+	return section;
+}
+
+static struct error *add_finding(struct document *document, const struct findings *findings,
+				 const struct results *results, const struct stall *stall)
+{
+	const struct stall_kind *kind = stall->table->stall;
+	struct finding *finding = VECTOR_PUSH(&document->findings);
+	struct text subject = { 0 }, command = { 0 };
+
+	if (kind->is_span)
+		text_printf(&subject, "%s", stall->detail.text ?: "a span with no name");
+	else
+		word_thread(&subject, &(struct sched_task){ stall->comm, stall->pid }, false);
+	text_printf(&command, "%s", findings->export_command.at);
+	command_add_stall(&command, stall, results->recording);
+	text_printf(&command, " -o stall-%zu.pftrace", document->findings.count);
+	*finding = (struct finding){
+		{ xstrdup(standout_reason(stall)), subject.at, QUANTITY_NS, stall_length(stall),
+		  .is_stretch = true, .start = stall->start,
+		  .section = section_of(document, stall->table),
+		  .chart = stall_list_of(stall->table)->chart,
+		  .stall = stall - findings->stalls.at + 1, .is_lower_bound = stall->least },
+		command.at,
+	};
+	finding->stretch.label[0] = (char)toupper((unsigned char)finding->stretch.label[0]);
+	if (!findings->spans || (!kind->is_span && !kind->deadline))
+		return NULL;
+	return steps_add(finding, &findings->stalls, stall, findings->spans);
+}
+
+struct error *findings_add(struct document *document, const struct findings *findings,
+			   const struct results *results, const struct document_limits *limits)
+{
+	const struct stalls *stalls = &findings->stalls;
+
+	VECTOR_EACH(stall, stalls) {
+		struct explained_stall *explained = VECTOR_PUSH(&document->stalls);
+
+		*explained = explanation_of(stall);
+		if (limits->zooms_to_stalls && !stall->keeps_no_pieces)
+			TRY(chain_threads_add(explained, results->timeline, stalls, stall));
+		if (stall->stands_out)
+			TRY(add_finding(document, findings, results, stall));
+	}
+	VECTOR_EACH(section, &document->sections) {
+		VECTOR_EACH(listing, &section->listings)
+			link_rows(listing, section, stalls);
+	}
+	misses_add(&document->misses, &findings->misses);
+	if (findings->misses.count) {
+		document->misses.section = section_of(document, findings->misses.rows.at->table);
+		link_rows(&document->misses.listing,
+			  &document->sections.at[document->misses.section], stalls);
+	}
+	drop_repeats(document, stalls);
 	return NULL;
 }

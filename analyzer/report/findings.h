@@ -3,8 +3,17 @@
 #define ANALYZER_REPORT_FINDINGS_H
 
 #include "analyzer/engine/run.h"
-#include "analyzer/explain/stall.h"
-#include "formats/output/document.h"
+#include "analyzer/report/misses.h"
+
+/* Starts zeroed. */
+struct findings {
+	struct stalls stalls; /* those that stand out, and then the others of the lists */
+	struct misses misses;
+	const struct tally *spans; /* NULL, or a list of every span */
+	struct text export_command; /* as far as it is the same for all stalls */
+};
+
+void findings_scope_end(struct findings *findings);
 
 /* The list of TABLE's section that holds its stalls, or NULL. */
 const struct list_layout *stall_list_of(const struct analysis *table);
@@ -13,13 +22,17 @@ const struct analysis **tables_with_stall_lists(void);
 
 /*
  * STALLS are those that may stand out. Leaves the few that do, appends the other LISTED ones, and
- * explains them all. It drops those that are too long, with a warning.
+ * explains them all.
  */
-struct error *findings_explain(struct results *results, const struct stalls *listed,
+struct error *findings_explain(const struct results *results, const struct stalls *listed,
 			       struct stalls *stalls) MUST_CHECK;
 
-/* Adds the explained STALLS to DOCUMENT, which has its sections and their lists. */
-struct error *findings_add(struct document *document, const struct timeline *timeline,
-			   const struct stalls *stalls) MUST_CHECK;
+/*
+ * Adds the explained stalls to DOCUMENT, which has its sections and their lists. Each row gets its
+ * cause, and what a finding tells already is taken out of the highlights.
+ */
+struct error *findings_add(struct document *document, const struct findings *findings,
+			   const struct results *results,
+			   const struct document_limits *limits) MUST_CHECK;
 
 #endif

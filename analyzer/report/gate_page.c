@@ -1,28 +1,173 @@
 #include "analyzer/report/gate_page.h"
 
+#include "analyzer/gate/history.h"
+#include "formats/output/page/blame_bar.h"
 #include "formats/output/page/html.h"
 
-static const char *const why_tags[] = { [WHY_HEADING] = "h3",
-					[WHY_SENTENCE] = "p",
-					[WHY_PART] = "pre",
-					[WHY_NOTE] = "p class=\"note\"" };
+#define LEAST_SPAN_DIVISOR 5
+/* A side of more runs than this, from no one folder, is named by its first and last. */
+#define RUNS_NAMED_MAX 2
+
+static const char *const why_tags[] = {
+	[WHY_HEADING] = "h3", [WHY_SENTENCE] = "p", [WHY_NOTE] = "p class=\"note\""
+};
+
+/* Writes the parts from FIRST on as a bar and its key, and gives the line after them. */
+static const struct why_line *put_parts(struct output *output, const struct why_line *first,
+					const struct why_line *end)
+{
+	const struct why_line *line = first;
+	struct blames blames = { 0 };
+
+	for (; line < end && line->kind == WHY_PART && blames.count < BLAMES_MAX; line++) {
+		blames.at[blames.count++] = (struct blame){ line->text + line->part.words, NULL,
+							    line->part.kind, line->part.along };
+		blames.total += MAX(line->part.along, 0);
+	}
+	blames_colour(&blames);
+	output_text(output, "<div class=\"parts\">");
+	if (blames.total)
+		blame_bar_write(output, &blames, NULL);
+	output_text(output, "<table>");
+	VECTOR_EACH(blame, &blames) {
+		const struct why_part *part = &first[blame - blames.at].part;
+
+		output_text(output, "<tr><td>");
+		if (blame->amount > 0)
+			blame_swatch_write(output, blame);
+		output_text(output, "</td>");
+		html_element(output, "td class=\"number\"", part->size.at);
+		html_element(output, "td class=\"number\"", part->share.at);
+		html_element(output, "td class=\"long\"", blame->text);
+		output_text(output, "</tr>\n");
+	}
+	output_text(output, "</table></div>\n");
+	return line;
+}
+
+static void put_why(struct output *output, const struct why *why)
+{
+	const struct why_line *line = why->at, *end = line + why->count;
+
+	output_text(output, "<h2>Why</h2>\n<div class=\"why\">");
+	while (line < end) {
+		if (line->kind == WHY_PART) {
+			line = put_parts(output, line, end);
+		} else {
+			html_element(output, why_tags[line->kind], line->text);
+			line++;
+		}
+	}
+	output_text(output, "</div>\n");
+}
+
+/* "nightly/42/ (5 runs)" */
+static char *side_text(const struct samples *runs)
+{
+	const char *first = runs->at->name, *slash = strrchr(first, '/');
+	size_t folder = slash ? slash + 1 - first : 0;
+
+	VECTOR_EACH(run, runs) {
+		while (folder && (strncmp(run->name, first, folder) || first[folder - 1] != '/'))
+			folder--;
+	}
+	if (runs->count == 1)
+		return xstrdup(first);
+	if (folder && !strchr(first + folder, '/'))
+		return xasprintf("%.*s (%zu runs)", (int)folder, first, runs->count);
+	return xasprintf("%s %s %s (%zu runs)", first, runs->count > RUNS_NAMED_MAX ? "to" : "and",
+			 runs->at[runs->count - 1].name, runs->count);
+}
+
+void gate_facts_add(struct document *document, const struct showing *showing)
+{
+	const struct run_groups *groups = &showing->runs;
+
+	if (showing->history)
+		*VECTOR_PUSH(&document->facts) =
+			(struct fact){ xstrdup("Builds"),
+				       xasprintf("%zu, from %s to %s", groups->count,
+						 groups->names[0],
+						 groups->names[groups->count - 1]) };
+	for (size_t side = 0; !showing->history && side < groups->count; side++) {
+		if (groups->at[side].count)
+			*VECTOR_PUSH(&document->facts) =
+				(struct fact){ xstrdup(!groups->at[SIDE_BASE].count ? "Runs"
+						       : side == SIDE_BASE	    ? "Base"
+										    : "New"),
+					       side_text(&groups->at[side]) };
+	}
+	*VECTOR_PUSH(&document->facts) =
+		(struct fact){ xstrdup("Window"), xstrdup(showing->window) };
+}
 
 void gate_page_begin(const struct showing *showing)
 {
-	SCOPED(free) char *window = xasprintf("Window: %s.", showing->window);
+	SCOPED(document) struct document *document = NEW(struct document);
 
 	/* A history without --since passes although it names a row that got worse. */
 	html_begin(showing->output, showing->title, showing->summary.line,
 		   showing->outcome == OUTCOME_PASS && !showing->summary.names_row);
-	if (showing->why.count) {
-		output_text(showing->output, "<h2>Why</h2>\n<div class=\"why\">");
-		VECTOR_EACH(line, &showing->why)
-			html_element(showing->output, why_tags[line->kind], line->text);
-		output_text(showing->output, "</div>\n");
-	}
+	gate_facts_add(document, showing);
+	html_facts(showing->output, document);
+	if (showing->why.count)
+		put_why(showing->output, &showing->why);
 	html_warnings(showing->output, "What the gate cannot decide", showing->reasons);
 	html_warnings(showing->output, "Warnings", showing->warnings);
-	html_element(showing->output, "p class=\"note\"", window);
+}
+
+char *metric_meaning(const struct gate_metric *metric)
+{
+	return metric->definition ? xasprintf("your own metric: %s", metric->definition)
+				  : xstrdup(metric->help);
+}
+
+char *energy_text(const struct showing *showing, const struct gate_metric *metric, int64_t before,
+		  int64_t after)
+{
+	const int64_t powers[] = { before, after };
+	SCOPED(free) VECTOR(int64_t) windows = { 0 };
+	struct text text = { 0 };
+
+	for (size_t group = 0; metric->dimension == DIMENSION_POWER && group < showing->runs.count;
+	     group++) {
+		VECTOR_EACH(run, &showing->runs.at[group])
+			*VECTOR_PUSH(&windows) = metrics_window(run->metrics);
+	}
+	if (!windows.count || (before == NO_VALUE && after == NO_VALUE))
+		return NULL;
+
+	int64_t window = median_of_values(windows.at, windows.count);
+
+	for (size_t i = 0; i < COUNT_OF(powers); i++) {
+		if (powers[i] != NO_VALUE)
+			text_printf(&text, "%s%.4g J", text.count ? " to " : "",
+				    (double)powers[i] / (1000 * ONE_MILLIWATT) * (double)window /
+					    NS_PER_S);
+	}
+	text_printf(&text, " in a run of %s, as the power model estimates",
+		    duration_text(window).at);
+	return text.at;
+}
+
+void value_range_add(struct value_range *range, const int64_t *values, size_t count)
+{
+	for (const int64_t *value = values; value < values + count; value++) {
+		if (*value != NO_VALUE)
+			*range = (struct value_range){ MIN(range->low, *value),
+						       MAX(range->high, *value) };
+	}
+}
+
+struct value_range value_range_padded(struct value_range range)
+{
+	if (range.low > range.high)
+		return (struct value_range){ 0 };
+
+	int64_t size = llabs(range.low / 2 + range.high / 2);
+	int64_t padding = MAX(size / LEAST_SPAN_DIVISOR - (range.high - range.low), 0) / 2;
+
+	return (struct value_range){ range.low - padding, range.high + padding };
 }
 
 static const char *const meanings[] = {

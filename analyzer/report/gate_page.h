@@ -5,9 +5,30 @@
 #include "analyzer/gate/show.h"
 #include "formats/output/document.h"
 
-/* The heading and the summary, then the reasons, the warnings and the window. */
+/* The heading and the verdict, what was compared, the why, and then the reasons and warnings. */
 void gate_page_begin(const struct showing *showing);
 /* Explains the verdicts and the columns of SHOWING, for a reader who has not seen the manual. */
 void glossary_add(struct document *document, const struct showing *showing);
+/* The labels are "base" and "new", or "Builds"; and "Window". */
+void gate_facts_add(struct document *document, const struct showing *showing);
+/* What METRIC is, for the caller to free. */
+char *metric_meaning(const struct gate_metric *metric);
+/*
+ * For a metric of power: "1.2 J to 1.5 J in a run of 10 s, as the power model estimates". AFTER may
+ * be NO_VALUE, and so may BEFORE. NULL for any other metric, or if both are. For the caller to
+ * free.
+ */
+char *energy_text(const struct showing *showing, const struct gate_metric *metric, int64_t before,
+		  int64_t after);
+
+struct value_range {
+	int64_t low, high;
+};
+
+/* Start with NO_RANGE. NO_VALUE is passed over. */
+#define NO_RANGE ((struct value_range){ INT64_MAX, INT64_MIN })
+void value_range_add(struct value_range *range, const int64_t *values, size_t count);
+/* An axis spans at least a fifth of its values' size, so that a small change looks small. */
+struct value_range value_range_padded(struct value_range range);
 
 #endif

@@ -95,17 +95,48 @@ static void add_runs(struct document *document, const struct showing *showing)
 	}
 }
 
+static void add_why(struct document *document, const struct why *why)
+{
+	VECTOR_EACH(line, why) {
+		const struct why_part *part = &line->part;
+
+		*VECTOR_PUSH(&document->why) =
+			(struct fact){ line->kind == WHY_PART
+					       ? xasprintf("%s  %s", part->size.at, part->share.at)
+					       : NULL,
+				       xstrdup(line->text + part->words) };
+	}
+}
+
+static void explain_metric(struct document *document, const struct gate_metric *metric)
+{
+	VECTOR_EACH(entry, &document->glossary) {
+		if (text_equal(entry->label, metric->name))
+			return;
+	}
+	*VECTOR_PUSH(&document->glossary) =
+		(struct fact){ xstrdup(metric->name), metric_meaning(metric) };
+}
+
 /* Takes ownership of SENTENCE. */
-static void conclude(struct document *document, enum verdict verdict, char *sentence)
+static void conclude(struct document *document, const struct showing *showing,
+		     const struct shown_row *row, char *sentence)
 {
 	size_t count = document->conclusions.count;
+	SCOPED(free)
+	char *energy = energy_text(showing, row->metric, row->numbers[SHOWN_BEFORE],
+				   row->numbers[SHOWN_AFTER]);
 
-	if (verdict < VERDICT_NOISE && count < CONCLUSIONS_MAX)
+	if (row->verdict < VERDICT_NOISE && count < CONCLUSIONS_MAX) {
 		*VECTOR_PUSH(&document->conclusions) =
-			(struct fact){ xstrdup(verdict_name(verdict)), TAKE(sentence) };
-	else if (verdict < VERDICT_NOISE && count == CONCLUSIONS_MAX)
+			(struct fact){ xstrdup(verdict_name(row->verdict)),
+				       xasprintf("%s%s%s", sentence, energy ? "; that is " : "",
+						 energy ?: "") };
+		explain_metric(document, row->metric);
+	} else if (row->verdict < VERDICT_NOISE && count == CONCLUSIONS_MAX) {
 		*VECTOR_PUSH(&document->conclusions) =
 			(struct fact){ xstrdup(""), xstrdup("The sheet \"rows\" has more.") };
+	}
 	free(sentence);
 }
 
@@ -140,7 +171,7 @@ static void add_rows(struct document *document, const struct showing *showing)
 	for (size_t i = 0; i < showing->row_count; i++) {
 		struct shown_row row = showing_row(showing, i);
 
-		conclude(document, row.verdict,
+		conclude(document, showing, &row,
 			 history ? history_row_sentence(history, &history->rows.at[i])
 				 : row_sentence(&showing->comparison->rows.at[i]));
 		for (const struct shown_column *column = columns.at; column->heading; column++) {
@@ -165,14 +196,10 @@ struct error *gate_workbook_write(const struct showing *showing)
 	document->healthy = showing->outcome == OUTCOME_PASS;
 	notes_add_all(&document->warnings, showing->reasons);
 	notes_add_all(&document->warnings, showing->warnings);
-	*VECTOR_PUSH(&document->facts) =
-		(struct fact){ xstrdup("Window"), xstrdup(showing->window) };
+	gate_facts_add(document, showing);
 	glossary_add(document, showing);
+	add_why(document, &showing->why);
 	add_rows(document, showing);
-	VECTOR_EACH(line, &showing->why)
-		*VECTOR_PUSH(&document->conclusions) =
-			(struct fact){ xstrdup(line == showing->why.at ? "why" : ""),
-				       xstrdup(line->text) };
 	add_runs(document, showing);
 	if (showing->comparison)
 		TRY(overlay_add(document, showing->comparison, showing->settings));

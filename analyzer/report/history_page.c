@@ -2,16 +2,21 @@
 
 #include "analyzer/gate/history.h"
 #include "analyzer/report/gate_page.h"
+#include "analyzer/report/short_names.h"
 #include "formats/output/page/html.h"
 #include "formats/output/page/trend.h"
 
 /* A browser slows down with many more dots. The later series are then only put in words. */
 #define DOTS_MAX 100000
 #define VALUE_TICKS 4
+/* Each label of a change takes a line of its own. The sentences name all changes. */
+#define CHANGES_LABELLED 6
 
 struct page {
 	const struct history *history;
 	struct output *output;
+	const struct showing *showing;
+	const struct short_names *names; /* of the builds */
 	size_t dots;
 };
 
@@ -19,23 +24,15 @@ struct page {
 static int64_t fit_axis(const struct history *history, const struct history_series *series,
 			struct trend *trend)
 {
-	int64_t low = INT64_MAX, high = INT64_MIN, step = 1;
+	struct value_range range = NO_RANGE;
+	int64_t step = 1;
 
-	for (size_t i = 0; i < history->run_count; i++) {
-		if (series->values[i] != NO_VALUE) {
-			low = MIN(low, series->values[i]);
-			high = MAX(high, series->values[i]);
-		}
-	}
-	/* The axis spans at least a fifth of the values' size, so that mere noise looks small. */
-	int64_t padding = MAX(llabs(low + high) / 2 / 5 - (high - low), 0) / 2;
-
-	low -= padding;
-	high += padding;
-	for (unsigned int round = 0; step * VALUE_TICKS < high - low; round++)
+	value_range_add(&range, series->values, history->run_count);
+	range = value_range_padded(range);
+	for (unsigned int round = 0; step * VALUE_TICKS < range.high - range.low; round++)
 		step = round % 3 == 1 ? step / 2 * 5 : step * 2;
-	trend->low = floor_divide(low, step) * step;
-	trend->high = -floor_divide(-high, step) * step;
+	trend->low = floor_divide(range.low, step) * step;
+	trend->high = -floor_divide(-range.high, step) * step;
 	return step;
 }
 
@@ -86,6 +83,11 @@ static void put_levels(const struct rows *rows, const struct trend *trend)
 	}
 }
 
+static const char *class_of(const struct history_row *row)
+{
+	return verdict_is_bad(row->verdict) ? "second" : "first";
+}
+
 static void put_picture(const struct page *page, const struct history_series *series,
 			const struct rows *changes, const char *title)
 {
@@ -93,18 +95,22 @@ static void put_picture(const struct page *page, const struct history_series *se
 	struct trend trend = { page->output, history->builds.count };
 	int64_t step = fit_axis(history, series, &trend);
 
-	trend_begin(&trend, title);
+	trend_begin(&trend);
+	if (history->since != NO_BUILD)
+		trend_note(&trend, history->since + 1, "--since", "since");
+	for (size_t i = 0; i < MIN(changes->count, CHANGES_LABELLED); i++)
+		trend_note(&trend, changes->at[i]->change.first,
+			   page->names->at[changes->at[i]->change.first], class_of(changes->at[i]));
+	trend_begin_plot(&trend, title);
 	for (int64_t value = trend.low; value <= trend.high; value += step)
 		trend_value_tick(&trend, value, quantity_text(value, series->metric->dimension).at);
-	trend_step_ticks(&trend, history->names);
 	VECTOR_EACH(row, changes)
-		trend_mark(&trend, (*row)->change.first, (*row)->change.last,
-			   history->names[(*row)->change.first], verdict_is_bad((*row)->verdict));
+		trend_mark(&trend, (*row)->change.first, (*row)->change.last, class_of(*row));
 	if (history->since != NO_BUILD)
-		trend_divider(&trend, history->since, "--since");
+		trend_divider(&trend, history->since + 1);
 	put_levels(changes, &trend);
 	put_dots(page, series, &trend);
-	trend_end(&trend);
+	trend_end(&trend, page->names->at);
 }
 
 static int in_time_order(const void *a, const void *b)
@@ -116,13 +122,20 @@ static int in_time_order(const void *a, const void *b)
 static void put_series(struct page *page, const struct history_series *series, struct rows *rows)
 {
 	SCOPED(free) char *title = subject_title(series->metric, series->subject);
+	SCOPED(free) char *meaning = metric_meaning(series->metric);
 	struct output *output = page->output;
 
 	VECTOR_SORT(rows, in_time_order);
 	output_text(output, "<section>");
 	html_element(output, "h2", title);
+	html_element(output, "p class=\"note\"", meaning);
 	VECTOR_EACH(row, rows) {
 		SCOPED(free) char *sentence = history_row_sentence(page->history, *row);
+		SCOPED(free)
+		char *energy = history_row_has_change(*row)
+				       ? energy_text(page->showing, series->metric,
+						     (*row)->change.before, (*row)->change.after)
+				       : NULL;
 
 		output_text(output, "<p class=\"comparison\">");
 		html_element(output,
@@ -131,6 +144,8 @@ static void put_series(struct page *page, const struct history_series *series, s
 			     verdict_name((*row)->verdict));
 		output_text(output, " ");
 		xml_put_text(output, sentence + strlen(title) + 1);
+		if (energy)
+			html_element(output, "small", energy);
 		if ((*row)->rule)
 			html_element(output, "small", (*row)->rule);
 		output_text(output, "</p>\n");
@@ -149,7 +164,9 @@ void show_history_page(const struct showing *showing)
 	SCOPED(free)
 	struct rows *by_series = xcalloc(history->series.count + 1, sizeof(struct rows));
 	size_t count = showing->unchanged ? history->rows.count : history->changed;
-	struct page page = { history, showing->output };
+	SCOPED(short_names)
+	struct short_names names = short_names_of(history->names, history->builds.count);
+	struct page page = { history, showing->output, showing, &names };
 	SCOPED(document) struct document *document = NEW(struct document);
 
 	gate_page_begin(showing);

@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 
+#include "analyzer/report/headings.h"
 #include "analyzer/tally/tally.h"
 #include "util/text.h"
 
@@ -126,8 +127,8 @@ static bool take_row(struct table_sink *sink, const struct cell *cells)
 		return true;
 	list->grid->sink.row(&list->grid->sink, picked);
 	if (list->listing.of_stretches)
-		*VECTOR_PUSH(&list->listing.captions) =
-			fill_in(list->layout->highlight.detail ?: "", list->grid, picked);
+		*VECTOR_PUSH(&list->listing.stretches) = (struct listed_stretch){ fill_in(
+			list->layout->highlight.detail ?: "", list->grid, picked) };
 	return true;
 }
 
@@ -173,17 +174,22 @@ struct error *list_add(struct document *document, const struct list_layout *layo
 	bool of_stretches = layout->query.shape == SHAPE_WORST;
 	struct grid *grid = grid_create();
 	SCOPED(list_sink)
-	struct list_sink list = { { pick_columns, take_row },
-				  layout,
-				  grid,
-				  layout->query.shape == SHAPE_TOTAL ? BUCKET_COLUMNS : 0,
-				  .highlight = { .quantity = layout->highlight.quantity,
-						 .is_stretch = of_stretches,
-						 .section = section,
-						 .chart = chart },
-				  .section = &document->sections.at[section],
-				  .listing = { NULL, grid, of_stretches, chart,
-					       .may_lack_rows = has_gaps } };
+	struct list_sink list = {
+		{ pick_columns, take_row },
+		layout,
+		grid,
+		layout->query.shape == SHAPE_TOTAL ? BUCKET_COLUMNS : 0,
+		.highlight = { .quantity = layout->highlight.quantity,
+			       .is_stretch = of_stretches,
+			       .section = section,
+			       .chart = chart,
+			       .listing = document->sections.at[section].listings.count },
+		.section = &document->sections.at[section],
+		.listing = { .grid = grid,
+			     .of_stretches = of_stretches,
+			     .has_causes = layout->stall_rank,
+			     .chart = chart }
+	};
 
 	TRY(view_write(&tally, NULL, 1, &list.sink));
 	if (!list.rows || (layout->needs && !list.has_needed))
@@ -203,6 +209,7 @@ struct error *list_add(struct document *document, const struct list_layout *layo
 		list.rows > most && !of_stretches
 			? xasprintf("%s: the first %zu of %zu", layout->title, most, list.rows)
 			: xstrdup(layout->title);
+	headings_add(&list.listing);
 	*VECTOR_PUSH(&list.section->listings) = list.listing;
 	list.listing = (struct listing){ 0 };
 	return NULL;

@@ -6,7 +6,11 @@
 #include "analyzer/report/charts.h"
 #include "util/text.h"
 
-#define ROWS_DRAWN_MAX 4
+#define CHARTS_DRAWN_MAX 4
+/* So many rows are tried, since several may give the same lines. */
+#define ROWS_DRAWN_MAX 12
+/* Lines look the same if they are within this share of a chart's height. */
+#define ALIKE_SHARE 0.05
 #define RUNS_DRAWN_MAX 10
 #define STEPS_MAX 300
 
@@ -55,21 +59,21 @@ static struct error *add_row(struct overlay *overlay, const struct comparison_ro
 				   .recorded_only = true };
 
 	TRY(query_create(table, &text, &overlay->queries[overlay->count]));
+	overlay->queries[overlay->count]->buckets_start_with_window = true;
 	overlay->rows[overlay->count++] = row;
 	return NULL;
 }
 
-/* The rows that changed, worst first. If none did, those that the gate tested. */
+static bool has_changed(const struct comparison_row *row)
+{
+	return row->verdict < VERDICT_NOISE && row->verdict != VERDICT_HOLDS;
+}
+
 static struct error *choose_rows(struct overlay *overlay, const struct comparison *comparison)
 {
-	bool has_changed = false;
-
 	VECTOR_EACH(row, &comparison->rows) {
-		if (overlay->count == ROWS_DRAWN_MAX || !can_draw(row) ||
-		    (row->verdict == VERDICT_UNCHANGED && (has_changed || !row->is_tested)))
-			continue;
-		has_changed |= row->verdict != VERDICT_UNCHANGED;
-		TRY(add_row(overlay, row));
+		if (overlay->count < ROWS_DRAWN_MAX && has_changed(row) && can_draw(row))
+			TRY(add_row(overlay, row));
 	}
 	return NULL;
 }
@@ -80,7 +84,7 @@ struct series_sink {
 	const struct comparison_row *row;
 	const struct query *query;
 	const struct time_axis *axis;
-	int64_t first; /* the start of the run's first whole bucket */
+	int64_t first; /* the run's start */
 	size_t steps; /* its whole buckets */
 	double *values;
 };
@@ -107,13 +111,13 @@ static bool take_row(struct table_sink *sink, const struct cell *cells)
 	return true;
 }
 
-/* The buckets at a run's edges are cut short, and would show a dip that is not there. */
+/* A run's last bucket is cut short, and would show a dip that is not there. */
 static struct error *add_series(struct overlay *overlay, size_t index, struct tally *tally,
 				struct series series)
 {
 	const struct time_axis *axis = &overlay->section->axis;
 	const struct window *window = tally_window(tally);
-	int64_t first = -floor_divide(-window->start, axis->step) * axis->step;
+	int64_t first = window->start;
 	size_t steps = MIN((size_t)(MAX(window->end - first, 0) / axis->step), axis->count);
 	bool is_sum = overlay->rows[index]->metric->traits & METRIC_SUM;
 
@@ -174,14 +178,78 @@ static void add_charts(struct overlay *overlay)
 		bool is_power = overlay->rows[i]->metric->dimension == DIMENSION_POWER;
 		SCOPED(free) char *title = row_title(overlay->rows[i]);
 
-		*VECTOR_PUSH(&overlay->section->charts) = (struct chart){
-			xasprintf("%s: %s per %s", title,
-				  is_power ? "the power model's energy" : value->name,
-				  duration_text(overlay->section->axis.step).at),
-			NULL, CHART_MEANS, quantity_of(overlay->rows[i]->metric, value),
-			.plural = "runs"
-		};
+		*VECTOR_PUSH(&overlay->section->charts) =
+			(struct chart){ xasprintf("%s%s, in each %s", title,
+						  is_power ? ": the power model's energy" : "",
+						  duration_text(overlay->section->axis.step).at),
+					NULL, CHART_MEANS,
+					quantity_of(overlay->rows[i]->metric, value),
+					.plural = "runs" };
 	}
+}
+
+static double highest_of(const struct chart *chart, size_t steps)
+{
+	double highest = NAN;
+
+	VECTOR_EACH(series, &chart->series) {
+		for (size_t i = 0; i < steps; i++)
+			highest = fmax(highest, fabs(series->values[i]));
+	}
+	return highest;
+}
+
+/* As a span and the one around it do, or a maximum and the 99th percentile of a few. */
+static bool look_the_same(const struct chart *a, const struct chart *b, size_t steps)
+{
+	double room = ALIKE_SHARE * highest_of(a, steps);
+	size_t apart = 0, points = 0;
+
+	if (a->series.count != b->series.count || a->quantity != b->quantity)
+		return false;
+	for (size_t run = 0; run < a->series.count; run++) {
+		const double *first = a->series.at[run].values, *second = b->series.at[run].values;
+
+		for (size_t i = 0; i < steps; i++) {
+			if (isnan(first[i]) && isnan(second[i]))
+				continue;
+			points++;
+			apart += !(fabs(first[i] - second[i]) <= room);
+		}
+	}
+	return 10 * apart <= points;
+}
+
+static void keep_distinct_charts(struct section *section)
+{
+	size_t kept = 0;
+
+	VECTOR_EACH(chart, &section->charts) {
+		bool is_wanted = kept < CHARTS_DRAWN_MAX;
+
+		for (size_t i = 0; i < kept && is_wanted; i++)
+			is_wanted =
+				!look_the_same(&section->charts.at[i], chart, section->axis.count);
+		if (is_wanted)
+			section->charts.at[kept++] = *chart;
+		else
+			chart_release(chart);
+	}
+	section->charts.count = kept;
+}
+
+/* A chart with no value loses its series, and says why. */
+static void explain_empty(struct chart *chart, const struct time_axis *axis)
+{
+	if (!isnan(highest_of(chart, axis->count)))
+		return;
+	chart->why_empty =
+		!chart->series.count ? "None of the traces gives it."
+		: axis->end < axis->step
+			? "No run lasts for a whole step. Use a shorter --interval."
+			: "No whole step has a value: it came only in a run's last moments, or "
+			  "where events were lost. Try a shorter --interval.";
+	chart_drop_series(chart);
 }
 
 struct error *overlay_add(struct document *document, const struct comparison *comparison,
@@ -204,7 +272,7 @@ struct error *overlay_add(struct document *document, const struct comparison *co
 	overlay.section->axis.is_relative = true;
 	widened.interval = overlay.section->axis.step;
 	notes_add(&overlay.section->notes,
-		  "Each line is a run, from its first whole step to its last. It breaks where the "
+		  "Each line is a run, from its start to its last whole step. It breaks where the "
 		  "step has no value, or events were lost.");
 	add_charts(&overlay);
 	for (enum side side = 0; side < SIDES; side++) {
@@ -219,6 +287,7 @@ struct error *overlay_add(struct document *document, const struct comparison *co
 				  "Only the first %d traces of a side are drawn.", RUNS_DRAWN_MAX);
 	}
 	VECTOR_EACH(chart, &overlay.section->charts)
-		chart->why_empty = chart->series.count ? NULL : "None of the traces gives it.";
+		explain_empty(chart, &overlay.section->axis);
+	keep_distinct_charts(overlay.section);
 	return NULL;
 }

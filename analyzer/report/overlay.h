@@ -7,8 +7,8 @@
 
 /*
  * Reads the comparison's traces again, and adds a section with a chart for each of the first few
- * rows and a series for each run. It adds nothing unless both sides have a trace. The level of a
- * series is its side.
+ * rows that changed, and a series for each run. It adds nothing unless both sides have a trace. The
+ * level of a series is its side.
  */
 struct error *overlay_add(struct document *document, const struct comparison *comparison,
 			  const struct settings *settings) MUST_CHECK;

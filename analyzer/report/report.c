@@ -2,14 +2,21 @@
 
 #include "analyzer/explain/selection.h"
 #include "analyzer/report/charts.h"
-#include "analyzer/report/findings.h"
+#include "analyzer/report/commands.h"
 #include "analyzer/report/health.h"
 #include "analyzer/report/lists.h"
+#include "analyzer/report/stall_figures.h"
 #include "analyzer/tables/registry.h"
 #include "analyzer/tally/tally.h"
 #include "util/text.h"
 
-/* The manual promises these tables' CSV files, so a report fails rather than leave one out. */
+/* A CSV file is left out if it has more rows than each of these. */
+#define SMALL_TABLE_ROWS 250000
+#define ROWS_PER_RECORD 20
+#define ROWS_PER_CPU_AND_BUCKET 4
+
+/* The manual promises these tables' CSV files, so a report fails if one passes the limit on rows.
+ */
 static bool is_essential(const struct analysis *analysis)
 {
 	static const char *const names[] = { "locks", "rt",    "freq",	 "wakeups",
@@ -72,6 +79,10 @@ static struct error *ask_for_section(struct report *report, const struct analysi
 	for (const struct chart_layout *chart = layout->charts; chart->title; chart++) {
 		if (chart->query.by && !repeats_rows(layout, chart))
 			TRY(ask_for_layout(report, analysis, &chart->query));
+		if (chart->stays.by) {
+			TRY(ask_for_layout(report, analysis, &chart->stays));
+			report->queries.at[report->queries.count - 1]->lists = LISTS_TIME;
+		}
 	}
 	for (const struct list_layout *list = layout->lists; list->title; list++) {
 		TRY(ask_for_layout(report,
@@ -79,6 +90,31 @@ static struct error *ask_for_section(struct report *report, const struct analysi
 				   &list->query));
 		report->queries.at[report->queries.count - 1]->takes_unfinished = list->stall_rank;
 	}
+	return NULL;
+}
+
+static struct error *ask_for_stalls(struct report *report)
+{
+	SCOPED(free) const struct analysis **tables = tables_with_stall_lists();
+	struct query *query;
+
+	report->first_stall_query = report->queries.count;
+	for (const struct analysis **table = tables; *table; table++) {
+		TRY(listed_query_create(*table, &stall_list_of(*table)->query, &query));
+		query->is_unasked = true;
+		*VECTOR_PUSH(&report->queries) = query;
+		TRY(standout_query_create(*table, NULL, &query));
+		*VECTOR_PUSH(&report->queries) = query;
+	}
+	report->stall_query_count = report->queries.count - report->first_stall_query;
+	report->response_query = report->queries.count;
+	TRY(response_query_create(analysis_find("periodic"), &query));
+	*VECTOR_PUSH(&report->queries) = query;
+	report->span_query = report->queries.count;
+	TRY(every_stall_query_create(analysis_find("spans"),
+				     &(struct query_text){ .takes_unfinished = true }, &query));
+	query->is_unasked = true;
+	*VECTOR_PUSH(&report->queries) = query;
 	return NULL;
 }
 
@@ -92,22 +128,11 @@ static struct error *ask_everything(struct report *report)
 			!is_essential(analyses[i])));
 	for (const struct analysis **table = report->sections; *table; table++)
 		TRY(ask_for_section(report, *table));
-	report->first_stall_query = report->queries.count;
-
-	SCOPED(free) const struct analysis **tables = tables_with_stall_lists();
-
-	for (const struct analysis **table = tables; *table; table++) {
-		struct query *query;
-
-		TRY(stall_query_create(*table, &stall_list_of(*table)->query, &query));
-		query->is_unasked = true;
-		*VECTOR_PUSH(&report->queries) = query;
-		TRY(standout_query_create(*table, NULL, &query));
-		*VECTOR_PUSH(&report->queries) = query;
-	}
+	TRY(ask_for_stalls(report));
 	TRY(breakdown_plan_init(&report->causes, &(struct breakdown_request){ 0 }));
 	VECTOR_EACH(query, &report->causes.queries)
 		*VECTOR_PUSH(&report->queries) = *query;
+	report->borrowed_causes = report->causes.queries.count;
 	return NULL;
 }
 
@@ -116,40 +141,84 @@ const struct answer *report_table(const struct report *report, const char *name)
 	return &report->results->answers[report->metrics.queries.count + table_index(name)];
 }
 
-static void warn_of_abandoned_tables(struct report *report)
+/* As when each of 2,000 sleeping threads has a row in every bucket. */
+static bool dwarfs_trace(const struct tally *tally, const struct pass_summary *found)
 {
-	for (const struct analysis *const *table = analyses; *table; table++) {
-		const struct tally *tally = report_table(report, (*table)->name)->tally;
+	uint64_t buckets = (tally->window.end - tally->window.start) / tally->interval + 1;
 
-		if (tally && tally->is_abandoned)
-			notes_add(
-				&report->results->warnings,
-				"%s.csv is left out, because it would pass the limit on rows; use a "
-				"longer --interval, or 'ftally %s --total'",
-				(*table)->name, (*table)->name);
-	}
+	return tally->cell_count > SMALL_TABLE_ROWS &&
+	       tally->cell_count / ROWS_PER_RECORD > found->records &&
+	       tally->cell_count / ROWS_PER_CPU_AND_BUCKET / buckets > found->cpus.count;
+}
+
+bool report_has_csv(const struct report *report, const char *name)
+{
+	const struct tally *tally = report_table(report, name)->tally;
+
+	return tally && !tally->is_abandoned &&
+	       !dwarfs_trace(tally, &report->results->recording->found);
+}
+
+static void warn_of_missing_csv(struct report *report, const char *name)
+{
+	const struct tally *tally = report_table(report, name)->tally;
+	SCOPED(free) struct text arguments = { 0 };
+
+	if (!tally || report_has_csv(report, name))
+		return;
+	command_add_trace(&arguments, report->trace);
+	if (tally->is_abandoned)
+		notes_add(&report->results->warnings,
+			  "%s.csv is left out, because it would pass the limit on rows; use a "
+			  "longer --interval, or 'ftally %s --total'",
+			  name, name);
+	else
+		notes_add(
+			&report->results->warnings,
+			"%s.csv is left out, because it would have about %s rows for the trace's %s "
+			"records; this writes it: ftally %s%s%s -o %s.csv",
+			name, count_text(tally->cell_count).at,
+			count_text(report->results->recording->found.records).at, name,
+			arguments.at, report->options.for_window, name);
 }
 
 static struct error *explain(struct report *report)
 {
+	const struct answer *answers = report->results->answers;
+	struct findings *findings = &report->findings;
 	SCOPED(stalls) struct stalls listed = { 0 };
 
-	for (size_t i = report->first_stall_query; i < report->queries.count; i++) {
-		const struct tally *tally = report->results->answers[i].tally;
+	text_printf(&findings->export_command, "ftally export");
+	command_add_trace(&findings->export_command, report->trace);
+	text_printf(&findings->export_command, "%s", report->options.for_stalls);
+	findings->spans = answers[report->span_query].tally;
+	if (answers[report->response_query].tally)
+		TRY(misses_find(&findings->misses, report->results->timeline,
+				answers[report->response_query].tally));
+	/* These know their deadlines, so they come before the same ones from their table's list. */
+	VECTOR_EACH(miss, &findings->misses.rows)
+		*VECTOR_PUSH(&listed) = *miss;
+	for (size_t i = 0; i < report->stall_query_count; i++) {
+		const struct tally *tally = answers[report->first_stall_query + i].tally;
+		SCOPED(stalls) struct stalls rows = { 0 };
 
-		if (tally && !tally->query->lists)
-			stalls_add(tally->query->subject_columns ? &report->stalls : &listed,
+		if (tally)
+			stalls_add(tally->query->subject_columns ? &findings->stalls : &rows,
 				   tally);
+		VECTOR_EACH(row, &rows)
+			*VECTOR_PUSH(&listed) = *row;
 	}
-	return findings_explain(report->results, &listed, &report->stalls);
+	return findings_explain(report->results, &listed, &findings->stalls);
 }
 
-struct error *report_create(const char *trace, const struct settings *settings, struct report **ret)
+struct error *report_create(const char *trace, const struct settings *settings,
+			    struct repeated_options options, struct report **ret)
 {
 	SCOPED(report) struct report *report = NEW(struct report);
 
 	report->trace = trace;
 	report->settings = settings;
+	report->options = options;
 	report->catalogue = catalogue_create();
 	report->sections = sections_in_order();
 	TRY(ask_everything(report));
@@ -157,7 +226,8 @@ struct error *report_create(const char *trace, const struct settings *settings, 
 	TRY(run_pass((struct pass_plan){ report->opened, settings, report->queries.at,
 					 report->queries.count, .wants_timeline = true },
 		     &report->results));
-	warn_of_abandoned_tables(report);
+	for (const struct analysis *const *table = analyses; *table; table++)
+		warn_of_missing_csv(report, (*table)->name);
 	TRY(explain(report));
 	*ret = TAKE(report);
 	return NULL;
@@ -167,10 +237,10 @@ void report_destroy(struct report *report)
 {
 	if (report->results)
 		results_destroy(report->results);
-	stalls_scope_end(&report->stalls);
+	findings_scope_end(&report->findings);
 	trace_scope_end(&report->opened);
 	for (size_t i = report->metrics.queries.count;
-	     i < report->queries.count && !report->queries.at[i]->lists; i++)
+	     i < report->queries.count - report->borrowed_causes; i++)
 		query_destroy(report->queries.at[i]);
 	breakdown_plan_scope_end(&report->causes);
 	metrics_plan_scope_end(&report->metrics);
@@ -200,8 +270,15 @@ static struct tally *chart_tally(const struct report *report, const struct analy
 	return report->results->answers[query_index(report, &chart->query)].tally;
 }
 
+struct drawn_charts {
+	struct drawn_chart *at;
+	size_t count, capacity;
+};
+
+/* DRAWN gets the charts that have figures for a stall. */
 static struct error *add_section(const struct report *report, const struct analysis *analysis,
-				 const struct document_limits *limits, struct document *document)
+				 const struct document_limits *limits, struct document *document,
+				 struct drawn_charts *drawn)
 {
 	const struct section_layout *layout = analysis->section;
 	const struct answer *table = report_table(report, analysis->name);
@@ -218,11 +295,22 @@ static struct error *add_section(const struct report *report, const struct analy
 	*section = (struct section){ xstrdup(analysis->name), xstrdup(layout->title) };
 	time_axis_add(section, tally_window(table->tally), report->settings->interval, limits);
 	for (size_t i = 0; layout->charts[i].title; i++) {
-		struct tally *tally = chart_tally(report, analysis, &layout->charts[i]);
+		const struct chart_layout *chart = &layout->charts[i];
+		struct tally *tally = chart_tally(report, analysis, chart);
 
 		first_parts[i] = section->charts.count;
 		if (tally)
-			TRY(chart_add(section, &layout->charts[i], tally, limits));
+			TRY(chart_add(section, chart, tally, limits));
+		if (chart->in_stall && limits->zooms_to_stalls &&
+		    section->charts.count > first_parts[i])
+			*VECTOR_PUSH(drawn) = (struct drawn_chart){
+				analysis, chart, document->sections.count - 1, first_parts[i],
+				chart->stays.by
+					? report->results
+						  ->answers[query_index(report, &chart->stays)]
+						  .tally
+					: NULL
+			};
 	}
 	for (const struct list_layout *list = layout->lists; list->title; list++) {
 		size_t index = query_index(report, &list->query);
@@ -241,13 +329,16 @@ struct error *report_compose(const struct report *report, const struct document_
 			     struct document **ret)
 {
 	SCOPED(document) struct document *document = NEW(struct document);
+	SCOPED(free) struct drawn_charts drawn = { 0 };
 
 	document->title =
 		xstrdup(text_equal(report->trace, "-") ? "standard input" : report->trace);
 	health_describe(document, report->results);
 	for (const struct analysis **table = report->sections; *table; table++)
-		TRY(add_section(report, *table, limits, document));
-	TRY(findings_add(document, report->results->timeline, &report->stalls));
+		TRY(add_section(report, *table, limits, document, &drawn));
+	TRY(findings_add(document, &report->findings, report->results, limits));
+	VECTOR_EACH(chart, &drawn)
+		TRY(stall_figures_add(document, &report->findings.stalls, chart));
 	document_colour(document);
 	*ret = TAKE(document);
 	return NULL;

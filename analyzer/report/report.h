@@ -3,16 +3,23 @@
 #define ANALYZER_REPORT_REPORT_H
 
 #include "analyzer/explain/breakdown_pass.h"
-#include "analyzer/explain/stall.h"
 #include "analyzer/gate/extract.h"
-#include "formats/output/document.h"
+#include "analyzer/report/findings.h"
+
+/* The user's options again, for the commands that the report offers. Each starts with a space. */
+struct repeated_options {
+	const char *for_stalls; /* those that `export` needs to find the same stalls and names */
+	const char *for_window; /* those that choose the window and the interval */
+};
 
 struct report {
 	const char *trace;
+	struct repeated_options options;
 	const struct settings *settings;
 	struct catalogue *catalogue;
 	struct metrics_plan metrics;
-	struct breakdown_plan causes; /* Its queries come last. */
+	struct breakdown_plan causes;
+	size_t borrowed_causes; /* The last so many queries are that plan's. */
 	const struct analysis **sections;
 	/* The metrics', each analysis's default table, those of the charts and lists, then those of
 	 * the stalls. */
@@ -22,21 +29,24 @@ struct report {
 		size_t index; /* of its query and its answer */
 	})
 	layout_queries;
-	size_t first_stall_query; /* From there on, each table has one for its list and one for
-				     findings. */
+	/* For each table with stalls, one query for its list and one for its findings. */
+	size_t first_stall_query, stall_query_count;
+	size_t response_query, span_query; /* Each lists all that its table has. */
 	struct trace *opened; /* It owns the names in the answers and in the stalls. */
 	struct results *results;
-	struct stalls stalls; /* the findings, and then the others of the lists */
+	struct findings findings;
 };
 
-/* Reads the trace. TRACE and SETTINGS must outlive the report. */
+/* Reads the trace. The arguments must outlive the report. */
 struct error *report_create(const char *trace, const struct settings *settings,
-			    struct report **ret) MUST_CHECK;
+			    struct repeated_options options, struct report **ret) MUST_CHECK;
 void report_destroy(struct report *report);
 DEFINE_SCOPED(report)
 
 /* The table NAME, as its command gives it with no options. */
 const struct answer *report_table(const struct report *report, const char *name);
+/* Whether that table is there, and neither passes the limit on rows nor dwarfs the trace. */
+bool report_has_csv(const struct report *report, const char *name);
 /* The findings, charts and lists, as a page or a workbook with these LIMITS shows them. */
 struct error *report_compose(const struct report *report, const struct document_limits *limits,
 			     struct document **ret) MUST_CHECK;

@@ -78,7 +78,7 @@ static struct error *add_files(struct files *files, struct notes *warnings UNUSE
 		SCOPED(free) char *name = xasprintf("%s.csv", (*table)->name);
 		struct tally *tally = report_table(files->report, (*table)->name)->tally;
 
-		if (tally && !tally->is_abandoned)
+		if (report_has_csv(files->report, (*table)->name))
 			TRY(add_file(files, name, (struct file){ write_table, tally }));
 		else
 			folder_omit(files->folder, name);

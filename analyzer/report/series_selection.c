@@ -113,13 +113,12 @@ static void spread_levels(struct series_selection *selection, double alone)
 		selection->series.at[i].level = count > 1 ? (double)i / (count - 1) : alone;
 }
 
-/* The keys that are known, as in "idle 1" or "CPU 2". */
-static char *name_of(const struct chart_layout *layout, const struct candidate *candidate)
+char *series_name(const struct chart_layout *layout, const struct cell *keys)
 {
 	struct text name = { 0 };
 
 	for (size_t i = 0; i < CHART_KEYS_MAX && layout->keys[i]; i++) {
-		const struct cell *key = &candidate->keys[i];
+		const struct cell *key = &keys[i];
 
 		if (cell_is_empty(key))
 			continue;
@@ -143,7 +142,8 @@ static void keep_largest(struct series_selection *selection, const struct rankin
 	for (size_t i = 0; i < ranking->count; i++) {
 		ranking->at[i]->series = MIN(i, limit);
 		if (i < limit)
-			add_series(selection, SERIES_NAMED, name_of(layout, ranking->at[i]));
+			add_series(selection, SERIES_NAMED,
+				   series_name(layout, ranking->at[i]->keys));
 	}
 	spread_levels(selection, 0);
 	if (ranking->count <= limit)

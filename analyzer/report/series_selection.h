@@ -36,5 +36,7 @@ void series_selection_settle(struct series_selection *selection,
 			     const struct document_limits *limits);
 /* The index of the series for a row that was counted. */
 size_t series_selection_find(struct series_selection *selection, const struct chart_row *row);
+/* Those of its KEYS that are known, as in "idle 1" or "CPU 2". For the caller to free. */
+char *series_name(const struct chart_layout *layout, const struct cell *keys);
 
 #endif

@@ -173,7 +173,7 @@ static const struct section_layout contention_section = {
 	},
 	.lists = {
 		{ "Longest contended waits", { LIST_WORST("type,lock,cpu,pid,comm", "wait") },
-		  { "Longest contended wait", "{comm} ({pid}) on CPU {cpu}, for {type} {lock}", "duration" },
+		  { "Longest contended wait", "{comm} ({pid}), for {type} {lock}", "duration" },
 		  .stall_rank = 40 },
 		{ "Contention by type of lock", { LIST_TOTAL("type", "wait,waits,wait_max") } },
 		{ "Contention by caller", { LIST_TOTAL("caller,type", "wait,waits,wait_max") },
@@ -185,8 +185,8 @@ static const struct section_layout contention_section = {
 static const struct metric contention_metrics[] = {
 	{ "contention.wait_mean", "wait_mean", DIMENSION_TIME, NS_PER_US, METRIC_GATED,
 	  "the mean wait for a type of kernel lock", .stretch = "wait" },
-	{ "contention.wait_max", "wait_max", DIMENSION_TIME, 10 * NS_PER_US, 0, "the longest wait",
-	  .stretch = "wait" },
+	{ "contention.wait_max", "wait_max", DIMENSION_TIME, 10 * NS_PER_US, 0,
+	  "the longest wait for a type of kernel lock", .stretch = "wait" },
 	{ NULL },
 };
 

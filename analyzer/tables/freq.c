@@ -1,6 +1,7 @@
 /* cpufreq residency: how long each CPU stayed at each frequency. */
 #include "analyzer/machine/machine.h"
 #include "analyzer/tables/energy.h"
+#include "analyzer/tables/freq_limits.h"
 #include "analyzer/tables/option_sets.h"
 #include "analyzer/tally/feed.h"
 #include "util/uint128.h"
@@ -60,6 +61,7 @@ struct cpu {
 struct freq {
 	const struct context *context;
 	struct energy energy;
+	struct freq_limits limits;
 	int64_t first_known; /* when any CPU's frequency first was */
 	VECTOR(struct cpu) cpus;
 	/* When suspends began and ended. A CPU's changes may come late, so it catches up with
@@ -129,8 +131,10 @@ static void enter(struct freq *freq, unsigned int cpu, int64_t time,
 	    stay->keys[IDLE_STATE] == next.keys[IDLE_STATE])
 		return;
 	end_stay(freq, stay, time);
-	if (state->khz != KEY_UNKNOWN)
+	if (state->khz != KEY_UNKNOWN) {
 		freq->first_known = MIN(freq->first_known, time);
+		freq_limits_note_frequency(&freq->limits, cpu, time, state->khz);
+	}
 	if (old_khz != state->khz && old_khz != KEY_UNKNOWN && state->khz != KEY_UNKNOWN)
 		feed_point(freq->context->feed, TRANSITIONS, next.keys, time, 1);
 	*stay = next;
@@ -201,13 +205,26 @@ static void warn_of_late_start(const struct freq *freq)
 	const struct context *context = freq->context;
 	int64_t length = context->window_end - context->window_start;
 	int64_t unknown = MIN(freq->first_known, context->window_end) - context->window_start;
+	SCOPED(free) struct text pinned = { 0 };
 
-	if (unknown > length / 2 && !context->settings->initial_frequencies.count)
+	if (freq_limits_advise(&freq->limits, context->recording->found.cpus.count,
+			       context->window_start + length / 2, &pinned))
+		notes_add(context->warnings, "%s", pinned.at);
+	else if (unknown > length / 2 && !context->settings->initial_frequencies.count)
 		notes_add(
 			context->warnings,
 			"no frequency is known for the first %s of the window, as the kernel logs only "
 			"changes; if you know it, state it with --initial-freq",
 			duration_text(unknown).at);
+}
+
+static void freq_advise(const void *state, struct text *text)
+{
+	const struct freq *freq = state;
+
+	if (freq_limits_advise(&freq->limits, freq->context->recording->found.cpus.count, INT64_MAX,
+			       text))
+		text_printf(text, ".");
 }
 
 static void freq_finish(void *state)
@@ -240,6 +257,7 @@ static void freq_release(void *state)
 	struct freq *freq = state;
 
 	energy_deinit(&freq->energy);
+	free(freq->limits.at);
 	free(freq->cpus.at);
 	free(freq->suspend_edges.at);
 }
@@ -259,6 +277,7 @@ static const struct subscription freq_events[] = {
 	{ RUN_FREQUENCIES, .for_keys = ENERGY_IN_USE, .is_not_recorded_by_default = true },
 	{ RUNS(on_run), .for_keys = ENERGY_IN_USE, .is_not_recorded_by_default = true },
 	{ SUSPENDS(on_suspend_change) },
+	{ TRACKER(freq_limits_events, freq, limits) },
 	{ NULL },
 };
 
@@ -270,7 +289,8 @@ static const struct section_layout freq_section = {
 	.rank = 40,
 	.charts = {
 		{ "Mean frequency by CPU", CHART_MEANS, QUANTITY_KHZ, "freq_khz", { "cpu" }, "CPUs",
-		  .weight = "residency" },
+		  .weight = "residency", .in_stall = IN_STALL_MEAN,
+		  .stays = { LIST_WORST("cpu,freq_khz", "residency") } },
 		{ "Frequency residency", CHART_SHARES, QUANTITY_NS, "residency", { "freq_khz" },
 		  "frequencies", .per_cpu = true, .is_detail = true },
 		{ "Idle residency", CHART_SHARES, QUANTITY_NS, "residency", { "state", "idle_state" },
@@ -395,7 +415,7 @@ static const struct metric freq_metrics[] = {
 	  "a CPU's mean frequency, while that is known", .phrase = "the mean frequency of {}",
 	  .read = read_means },
 	{ "freq.residency", "residency", DIMENSION_SHARE, 5 * ONE_PERCENT, METRIC_SUM,
-	  "the share of that time at one frequency", .read = read_residencies },
+	  "the share of a CPU's known time at one frequency", .read = read_residencies },
 	{ "freq.idle", "residency", DIMENSION_SHARE, 5 * ONE_PERCENT, 0,
 	  "the share of a CPU's time that cpu_idle shows as idle", .by = "cpu,state",
 	  .part = "freq.idle", .read = read_means },
@@ -424,6 +444,7 @@ const struct analysis freq_analysis = {
 					       .often_unknown = "a CPU's frequency",
 					       .advice = "see --initial-freq" },
 	.advice = "If the frequency never changed, state it: --initial-freq 0-3=1416000.",
+	.advise = freq_advise,
 	.events = freq_events,
 	.needs = { ANY_OF(&cpu_frequency, FREQUENCY_MARKERS) },
 	.why_unanswerable = why_unanswerable,

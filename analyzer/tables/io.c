@@ -505,13 +505,14 @@ static const struct metric io_metrics[] = {
 	  "the data in a device's requests of one kind", .phrase = "the throughput of {}" },
 	/* With a query of its own, it does not give io.bytes a row of 0 for every flush. */
 	{ "io.requests", "requests", DIMENSION_RATE, 5 * ONE_PER_S, METRIC_SUM,
-	  "how many of them are issued", .by = "dev,op", .phrase = "the rate of {} requests" },
+	  "how often a device gets requests of one kind", .by = "dev,op",
+	  .phrase = "the rate of {} requests" },
 	{ "io.service_mean", "service_mean", DIMENSION_TIME, 10 * NS_PER_US,
-	  METRIC_GATED | METRIC_VITAL, "their mean time from issue to completion",
+	  METRIC_GATED | METRIC_VITAL, "a request's mean time from issue to completion",
 	  .stretch = "request", .part = "io.service", .part_event = &block_rq_complete },
 	{ "io.service_max", "service_max", DIMENSION_TIME, 10 * NS_PER_US, 0,
-	  "the longest of those times", .stretch = "request", .part = "io.service",
-	  .part_event = &block_rq_complete },
+	  "a request's longest time from issue to completion", .stretch = "request",
+	  .part = "io.service", .part_event = &block_rq_complete },
 	{ NULL },
 };
 

@@ -341,20 +341,19 @@ static const struct section_layout periodic_section = {
 	.rank = 35,
 	.charts = {
 		{ "Longest response by task", CHART_PEAKS, QUANTITY_NS, "response_max", { "comm" },
-		  "tasks" },
+		  "tasks", .in_stall = IN_STALL_LENGTH },
 		{ "Missed deadlines by task", CHART_STACK, QUANTITY_COUNT, "misses", { "comm" }, "tasks",
-		  .is_optional = true },
+		  .in_stall = IN_STALL_MISS, .is_optional = true },
 		{ "Longest timer lateness by task", CHART_PEAKS, QUANTITY_NS, "lateness_max",
 		  { "comm" }, "tasks", .is_detail = true },
 	},
 	.lists = {
 		{ "Longest responses", { LIST_WORST("pid,comm,cpu,prio", "response") },
-		  { "Longest response", "{comm} ({pid}) on CPU {cpu}", "duration" }, .stall_rank = 10 },
+		  { "Longest response", "{comm} ({pid})", "duration" }, .stall_rank = 10 },
 		{ "Longest timer latenesses", { LIST_WORST("pid,comm,cpu,prio", "lateness") },
 		  { "Longest timer lateness", "{comm} ({pid}) on CPU {cpu}", "duration" }, .chart = 2 },
 		{ "Cycles by task",
-		  { LIST_TOTAL("comm", "response_max,lateness_max,lateness_mean,cycles,misses") },
-		  { "Most missed deadlines", "{comm}, in {cycles} cycles", "misses", QUANTITY_COUNT } },
+		  { LIST_TOTAL("comm,deadline_ns", "response_max,lateness_max,lateness_mean,cycles,misses") } },
 	},
 };
 
@@ -362,11 +361,11 @@ static const struct metric periodic_metrics[] = {
 	{ "periodic.lateness_p99", "lateness_p99", DIMENSION_TIME, 10 * NS_PER_US, METRIC_GATED,
 	  "how late a periodic real-time thread starts: 99th percentile", .stretch = "late start" },
 	{ "periodic.lateness_max", "lateness_max", DIMENSION_TIME, 10 * NS_PER_US, 0,
-	  "its latest start", .stretch = "late start" },
+	  "a periodic thread's latest start", .stretch = "late start" },
 	{ "periodic.response_p99", "response_p99", DIMENSION_TIME, 10 * NS_PER_US, METRIC_GATED,
-	  "the 99th percentile of its responses", .stretch = "cycle" },
+	  "a periodic thread's response time: 99th percentile", .stretch = "cycle" },
 	{ "periodic.misses", "misses", DIMENSION_RATE, 0, METRIC_GATED,
-	  "how often it misses its deadline", .stretch = "cycle" },
+	  "how often a periodic thread misses its deadline", .stretch = "cycle" },
 	{ NULL },
 };
 /* clang-format on */

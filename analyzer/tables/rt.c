@@ -219,7 +219,7 @@ static const struct metric rt_metrics[] = {
 	  "a task's CPU time at a real-time priority", .by = "cpu,comm",
 	  .phrase = "the CPU time of {}", .read = read_runtimes },
 	{ "rt.runtime_peak", "runtime", DIMENSION_TIME, NS_PER_MS, METRIC_SUM | METRIC_PEAK,
-	  "that time in its worst bucket" },
+	  "a task's real-time CPU time in its busiest bucket" },
 	{ NULL },
 };
 

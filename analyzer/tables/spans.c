@@ -46,7 +46,7 @@ static const struct section_layout spans_section = {
 	},
 	.lists = {
 		{ "Longest spans", { LIST_WORST("name,cpu,pid,comm", "span") },
-		  { "Longest span", "{name}, in {comm} ({pid}) on CPU {cpu}", "duration" },
+		  { "Longest span", "{name}, in {comm} ({pid})", "duration" },
 		  .stall_rank = 50 },
 		{ "Spans by name", { LIST_TOTAL("name", "span,self,calls,span_mean,span_max") } },
 	},
@@ -60,11 +60,11 @@ static const struct metric spans_metrics[] = {
 	{ "spans.calls", "calls", DIMENSION_RATE, ONE_PER_S, METRIC_SUM, "how often a span ends",
 	  .phrase = "the rate of the span {}" },
 	{ "spans.span_mean", "span_mean", DIMENSION_TIME, NS_PER_US, METRIC_GATED | METRIC_VITAL,
-	  "its mean length", .stretch = "span" },
+	  "a span's mean length", .stretch = "span" },
 	{ "spans.span_p99", "span_p99", DIMENSION_TIME, 10 * NS_PER_US, 0,
-	  "the 99th percentile of its lengths", .stretch = "span" },
-	{ "spans.span_max", "span_max", DIMENSION_TIME, 10 * NS_PER_US, 0, "the longest of them",
-	  .stretch = "span" },
+	  "a span's length: 99th percentile", .stretch = "span" },
+	{ "spans.span_max", "span_max", DIMENSION_TIME, 10 * NS_PER_US, 0,
+	  "a span's greatest length", .stretch = "span" },
 	{ NULL },
 };
 

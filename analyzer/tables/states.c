@@ -257,6 +257,8 @@ static const struct subscription states_events[] = {
 };
 
 /* clang-format off */
+/* The idle task takes no CPU from anyone. */
+static const char *const taken[] = { "state=preempted", "by_pid!=0" };
 /* Sleeping is what most threads do all day, and seldom a stall. */
 static const char *const awake[] = { "state!=sleeping", "state!=stopped", "state!=" };
 /* This names the states that are no waits, so that a trace without some wait gets no warning. */
@@ -272,10 +274,10 @@ static const struct section_layout states_section = {
 	.lists = {
 		{ "Longest waits of any task",
 		  { LIST_WORST("state,cpu,pid,comm", "time"), .where = waits, .where_count = COUNT_OF(waits) - 1 },
-		  { "Longest wait of any task", "{comm} ({pid}), {state}[ on CPU {cpu}]", "duration" },
+		  { "Longest wait of any task", "{comm} ({pid}), {state}", "duration" },
 		  .stall_rank = 60 },
 		{ "Who took whose CPU",
-		  { LIST_TOTAL("comm,by_comm", "time,time_pct"), ONLY_WHERE("state=preempted") } },
+		  { LIST_TOTAL("comm,by_comm", "time,time_pct"), .where = taken, .where_count = COUNT_OF(taken) } },
 		{ "Blocked time by task",
 		  { LIST_TOTAL("comm", "time,stays,time_max"), ONLY_WHERE("state=blocked") } },
 		{ "Blocked time by caller",
@@ -289,10 +291,10 @@ static const struct metric states_metrics[] = {
 	  "the time for which a task was preempted", .where = { "state=preempted" },
 	  .split = "waits" },
 	{ "states.blocked", "time", DIMENSION_LOAD, ONE_MS_PER_S, METRIC_SUM,
-	  "its time in uninterruptible sleep", .where = { "state=blocked" },
+	  "a task's time in uninterruptible sleep", .where = { "state=blocked" },
 	  .phrase = "the uninterruptible sleep of {}", .split = "waits" },
 	{ "states.running", "time", DIMENSION_LOAD, 10 * ONE_MS_PER_S, METRIC_GATED | METRIC_SUM,
-	  "its CPU time at a normal priority", .where = { "state=running", "class=normal" },
+	  "a task's CPU time at a normal priority", .where = { "state=running", "class=normal" },
 	  .phrase = "the CPU time of {}", .split = "rt" },
 	{ NULL },
 };

@@ -135,11 +135,11 @@ static const struct section_layout wakeups_section = {
 	.rank = 30,
 	.charts = {
 		{ "Longest wakeup latency by task", CHART_PEAKS, QUANTITY_NS, "latency_max", { "comm" },
-		  "tasks" },
+		  "tasks", .in_stall = IN_STALL_LENGTH },
 	},
 	.lists = {
 		{ "Longest wakeup latencies", { LIST_WORST("cpu,class,prio,pid,comm", "latency") },
-		  { "Longest wakeup latency", "{comm} ({pid}) on CPU {cpu}", "duration" },
+		  { "Longest wakeup latency", "{comm} ({pid})", "duration" },
 		  .stall_rank = 30 },
 		{ "Wakeup latency by task", { LIST_TOTAL("comm", "latency_max,latency_mean,wakeups") } },
 	},
@@ -150,7 +150,7 @@ static const struct metric wakeups_metrics[] = {
 	{ "wakeups.latency_p99", "latency_p99", DIMENSION_TIME, 10 * NS_PER_US, METRIC_GATED,
 	  "a real-time task's wait for a CPU: 99th percentile", .stretch = "wait for a CPU" },
 	{ "wakeups.latency_max", "latency_max", DIMENSION_TIME, 10 * NS_PER_US, 0,
-	  "its longest wait", .stretch = "wait for a CPU" },
+	  "a real-time task's longest wait for a CPU", .stretch = "wait for a CPU" },
 	{ NULL },
 };
 

@@ -61,8 +61,8 @@ static inline int64_t *open_cell(struct tally *tally, struct group *group, int64
 	group->open_start = tally->window.start;
 	group->open_end = tally->window.end;
 	if (tally->interval) {
-		group->open_start = MAX(group->open_start, bucket * tally->interval);
-		group->open_end = MIN(group->open_end, (bucket + 1) * tally->interval);
+		group->open_start = MAX(group->open_start, tally_bucket_start(tally, bucket));
+		group->open_end = MIN(group->open_end, tally_bucket_start(tally, bucket + 1));
 	}
 	return group->open;
 }
@@ -91,14 +91,16 @@ static void split_across(struct tally *tally, struct group *group, unsigned int 
 {
 	const struct slots *slots = slots_of(tally, group, measure);
 	int64_t bucket = tally_bucket(tally, start), interval = tally->interval;
-	int64_t last = end - bucket * interval <= interval ? bucket : tally_bucket(tally, end - 1);
+	int64_t last = end - tally_bucket_start(tally, bucket) <= interval
+			       ? bucket
+			       : tally_bucket(tally, end - 1);
 
 	if (!count_cells(tally, group, bucket, last))
 		return;
 	while (bucket < last) {
 		int64_t *cell = open_cell(tally, group, bucket++);
 
-		cell_add_time(cell, slots, level, bucket * interval - start);
+		cell_add_time(cell, slots, level, tally_bucket_start(tally, bucket) - start);
 		if (last - bucket > SPLIT_BUCKETS_MAX) {
 			if (cell_log_is_full(&tally->log))
 				spill(tally);
@@ -106,7 +108,7 @@ static void split_across(struct tally *tally, struct group *group, unsigned int 
 				       bucket, last - 1, interval);
 			bucket = last;
 		}
-		start = bucket * interval;
+		start = tally_bucket_start(tally, bucket);
 	}
 	cell_add_time(open_cell(tally, group, last), slots, level, end - start);
 }
@@ -272,6 +274,12 @@ static void offer_to_worst(struct tally *tally, const key_value *keys,
 		tally->least_length = (int64_t)worst->at[0].size.low;
 }
 
+/* Unless it asks for all unfinished stretches, a list has those that the table's maximum has. */
+static unsigned int listed_roles(const struct query *query)
+{
+	return ENDS_HERE | (query->takes_unfinished ? IS_UNFINISHED : RAISES_MAX);
+}
+
 static void add_to_list(struct tally *tally, const key_value *keys, const struct stretch *stretch)
 {
 	const struct query *query = tally->query;
@@ -282,8 +290,7 @@ static void add_to_list(struct tally *tally, const key_value *keys, const struct
 	if (query->lists == LISTS_TIME) {
 		if (stretch->roles & ADDS_TIME && start < end)
 			stretch_list_add(&tally->list, query, keys, start, end - start, 0);
-	} else if (in_window(tally, stretch->end) &&
-		   (stretch->roles & ENDS_HERE || (is_unfinished && query->takes_unfinished))) {
+	} else if (in_window(tally, stretch->end) && stretch->roles & listed_roles(query)) {
 		stretch_list_add(&tally->list, query, keys, stretch->start, stretch->whole_length,
 				 is_unfinished ? stretch->end : 0);
 	}
@@ -311,11 +318,7 @@ void tally_any_stretch(struct tally *tally, unsigned int measure, const key_valu
 		return;
 	}
 
-	unsigned int counting = query->shape == SHAPE_HISTOGRAM ? ENDS_HERE
-				: query->takes_unfinished	? ENDS_HERE | IS_UNFINISHED
-								: ENDS_HERE | RAISES_MAX;
-
-	if (!(stretch->roles & counting))
+	if (!(stretch->roles & (query->shape == SHAPE_HISTOGRAM ? ENDS_HERE : listed_roles(query))))
 		return;
 	if (in_window(tally, stretch->end) && query->shape == SHAPE_WORST)
 		offer_to_worst(tally, keys, stretch);

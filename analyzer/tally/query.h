@@ -59,6 +59,7 @@ struct query {
 	bool takes_unfinished; /* stretches count at their least length; see feed_unfinished() */
 	bool is_unasked; /* The user did not type it, and needs no warning that it finds nothing. */
 	bool ignores_window; /* It is of the whole recording, whatever --from and --to say. */
+	bool buckets_start_with_window; /* and not at multiples of the interval */
 	bool by_trace; /* `trace` was among the keys */
 	unsigned int keys[KEYS_MAX]; /* for query_key() */
 	size_t key_count;

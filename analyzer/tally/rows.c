@@ -50,7 +50,7 @@ struct error *row_send_tallies(struct row *row,
 int64_t row_set_bucket(struct cell *cells, const struct tally *tally, int64_t bucket, int64_t lost)
 {
 	const struct window *window = &tally->window;
-	int64_t start = tally->interval ? bucket * tally->interval : window->start;
+	int64_t start = tally->interval ? tally_bucket_start(tally, bucket) : window->start;
 	int64_t end = tally->interval ? MIN(start + tally->interval, window->end) : window->end;
 
 	cells[0] = cell_number(start - tally->zero);

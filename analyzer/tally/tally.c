@@ -28,6 +28,8 @@ struct tally *tally_create(const struct query *query, const struct settings *set
 	if (query->relative)
 		tally->zero =
 			query->shape == SHAPE_TOTAL ? start : start - start % settings->interval;
+	if (query->buckets_start_with_window && tally->interval)
+		tally->phase = start % tally->interval;
 	memcpy(tally->keys, query->keys, sizeof(tally->keys));
 	cell_layout_init(&tally->layout, query);
 	map_init(&tally->groups, query->key_count, sizeof(struct group));
@@ -81,7 +83,7 @@ struct cell_merge *tally_read(const struct tally *tally)
 	const struct window *window = &tally->window;
 	/* What happens at the window's very end belongs to the last bucket. */
 	bool folds = tally->interval && window->end > window->start &&
-		     window->end % tally->interval == 0;
+		     (window->end - tally->phase) % tally->interval == 0;
 
 	return cell_merge_create(&(struct merge_plan){
 		.log = &tally->log,

@@ -43,6 +43,7 @@ struct group_order {
 struct tally {
 	const struct query *query;
 	int64_t interval; /* 0 if there is one bucket */
+	int64_t phase; /* Buckets start this long after the multiples of the interval. */
 	struct window window; /* its end is INT64_MAX until it is known */
 	int64_t zero; /* the time that is shown as 0 */
 	unsigned int threads; /* that may print its rows */
@@ -118,7 +119,12 @@ void tally_check_buckets(struct tally *tally, int64_t start, int64_t end);
 
 static inline int64_t tally_bucket(const struct tally *tally, int64_t time)
 {
-	return tally->interval ? floor_divide(time, tally->interval) : 0;
+	return tally->interval ? floor_divide(time - tally->phase, tally->interval) : 0;
+}
+
+static inline int64_t tally_bucket_start(const struct tally *tally, int64_t bucket)
+{
+	return bucket * tally->interval + tally->phase;
 }
 
 #endif

@@ -111,8 +111,8 @@ static struct error *send_worst(struct row *row, const struct tally *tally)
 		row->cells[1] = cell_integer(entry->size);
 		row_set_keys(row->cells + 2, tally->query, entry->keys);
 		if (lists_unfinished(tally))
-			row->cells[2 + tally->query->key_count] = cell_text(
-				entry->seen_until ? "unfinished: at least this long" : NULL);
+			row->cells[2 + tally->query->key_count] =
+				cell_text(entry->seen_until ? UNFINISHED_NOTE : NULL);
 		row_send(row);
 	}
 	return NULL;

@@ -5,6 +5,9 @@
 #include "analyzer/tally/query.h"
 #include "analyzer/tally/window.h"
 
+/* In the column "note" of a list of stretches. */
+#define UNFINISHED_NOTE "unfinished: at least this long"
+
 /*
  * Sends the table that the query asked for to SINK, all but its end(). With TRACES, which has a
  * name for each of the tallies, the first column is `trace`. The tallies are of one query, and in a

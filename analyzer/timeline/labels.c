@@ -43,7 +43,7 @@ static const char *numbered_call(const struct labels *labels, int32_t number)
 	char name[32];
 
 	return names_intern(labels->timeline->recording->names, name,
-			    snprintf(name, sizeof(name), "syscall_%d", number));
+			    snprintf(name, sizeof(name), NUMBERED_CALL "%d", number));
 }
 
 static void on_activity(void *labels, const struct slice *slice)

@@ -34,6 +34,9 @@ enum timeline_kind {
 	ENTRY_EXIT,
 };
 
+/* With its number after it, this stands for a system call whose name is unknown. */
+#define NUMBERED_CALL "syscall_"
+
 #define LABEL_KINDS (ENTRY_FAULT - ENTRY_SPAN + 1)
 /* Those that name code, as bits. */
 #define LABEL_KIND_BITS (1U << ENTRY_SPAN | 1U << ENTRY_ACTIVITY | 1U << ENTRY_CODE)

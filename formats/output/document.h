@@ -48,14 +48,26 @@ struct period {
 	int64_t start, end;
 };
 
+struct heading {
+	char *text; /* without the unit of a time or of its quantity */
+	bool has_quantity; /* Its numbers are shown as the charts show that quantity. */
+	enum quantity quantity;
+};
+
+struct listed_stretch {
+	char *caption; /* who and where, in a few words */
+	size_t stall; /* its explanation among the document's, counted from 1; or 0 */
+};
+
 /* With the columns `start` and `duration` first, each row is a stretch that a reader can go to. */
 struct listing {
 	char *title;
 	struct grid *grid;
+	VECTOR(struct heading) headings; /* one for each column */
 	bool of_stretches;
 	size_t chart; /* of its section: the one that shows these stretches */
-	VECTOR(char *) captions; /* of stretches: for each row, who and where in a few words */
-	bool may_lack_rows; /* events were lost */
+	VECTOR(struct listed_stretch) stretches; /* one for each row */
+	bool has_causes; /* Those are stalls, and a last column gives their main causes. */
 	uint64_t
 		lower_bounds; /* a bit for each column whose figures lost events may have lowered */
 };
@@ -79,6 +91,8 @@ struct highlight {
 	bool is_stretch; /* then it lasts `amount` from `start`, and is seen in this chart */
 	int64_t start;
 	size_t section, chart;
+	size_t listing; /* of that section; the stretch is its first row */
+	size_t stall; /* as in struct listed_stretch */
 	bool is_lower_bound; /* events were lost, so the true amount may be higher */
 };
 
@@ -113,18 +127,63 @@ struct blame {
 	enum series_kind kind;
 	int64_t amount;
 	uint32_t colour;
+	int64_t misses_led; /* in a sum of missed deadlines: of how many it is the main cause */
 };
 
-/* A listed stretch, and why it took so long. */
+/* The parts of a bar: the largest culprits, and one for all the rest. */
+#define BLAMES_MAX 7
+
+/* Largest first. */
+struct blames {
+	struct blame at[BLAMES_MAX];
+	size_t count;
+	int64_t total;
+};
+
+/* The spans of one name that lie within a stall, or within another step. */
+struct stall_step {
+	char *name, *cause; /* the latter as in struct explained_stall */
+	unsigned int depth;
+	int64_t amount; /* with that of the steps inside it */
+	int64_t by_blame[BLAMES_MAX]; /* of its stall */
+};
+
+/* What one series of a chart comes to in a stall alone, and not in the whole steps around it. */
+struct stall_figure {
+	size_t section, chart, series;
+	double value;
+};
+
 #define NOTHING_STANDS_OUT \
 	"No stall stands out: no deadline was missed, and none is far longer than usual."
+#define CAUSE_HEADING "Main cause"
 
+/* A stretch, and why it took so long. */
 struct explained_stall {
-	struct highlight stretch;
 	char *sentence;
-	bool is_finding; /* one of the few that the report opens with */
-	VECTOR(struct blame) blames; /* largest first; they add up to the stall */
+	char *cause; /* "80% preempted by hog (212)" */
+	struct blames blames; /* They add up to the stall. */
 	VECTOR(struct chain_thread) threads; /* the stalled one first */
+	VECTOR(struct stall_figure) figures;
+};
+
+/* One of the few stalls that a report opens with. */
+struct finding {
+	struct highlight stretch;
+	char *command; /* for a shell: it exports this stall */
+	VECTOR(struct stall_step)
+	steps; /* each followed by those inside it, in the order of time */
+};
+
+struct missed_deadlines {
+	VECTOR(struct late_thread {
+		char *sentence;
+		struct blames blames; /* of all its misses; none if each miss has a row */
+	})
+	threads;
+	struct listing listing; /* It has no grid if there are none. */
+	size_t section; /* that shows them */
+	char *note;
 };
 
 struct fact {
@@ -151,25 +210,35 @@ struct document {
 	VECTOR(struct fact) facts;
 	struct notes warnings;
 	VECTOR(struct explained_stall) stalls;
+	VECTOR(struct finding) findings;
+	struct missed_deadlines misses;
 	VECTOR(struct highlight) highlights;
 	VECTOR(struct section) sections;
 	VECTOR(struct fact) absent; /* a section that is not there, and how to get it */
 	/* Of a comparison or a history: a verdict and a sentence; a word and its meaning. */
 	VECTOR(struct fact) conclusions, glossary;
+	VECTOR(struct fact) why; /* A sentence has no label, and a part of it has its figures. */
 	VECTOR(struct data_table) tables;
 };
 
 /* How much of a chart a writer can show. */
 struct document_limits {
 	size_t steps, series, levels, parts;
+	bool zooms_to_stalls; /* so it needs their threads and their figures */
 };
 
+void chart_drop_series(struct chart *chart);
+void chart_release(struct chart *chart);
+void highlight_release(struct highlight *highlight);
 void listing_release(struct listing *listing);
 void document_destroy(struct document *document);
 DEFINE_SCOPED(document)
 
 /* Colours every series and blame. A name has one colour, which no other of its kind has. */
 void document_colour(struct document *document);
+
+/* The same for a bar on a page that has no charts of tasks. */
+void blames_colour(struct blames *blames);
 
 struct state_look {
 	const char *name;
@@ -178,14 +247,32 @@ struct state_look {
 
 extern const struct state_look state_looks[THREAD_STATES];
 
-/* Whether a finding or a later highlight tells of the same stretch. */
-bool highlight_is_repeat(const struct document *document, const struct highlight *highlight);
+/* STALL is counted from 1, and is not 0. */
+static inline struct explained_stall *document_stall(const struct document *document, size_t stall)
+{
+	return &document->stalls.at[stall - 1];
+}
+
+/* For the last column of a listing that has causes. A stall of no length has none. */
+static inline const char *listed_cause(const struct document *document,
+				       const struct listing *listing, size_t row)
+{
+	size_t stall = listing->stretches.at[row].stall;
+
+	return stall ? document_stall(document, stall)->cause : "";
+}
 
 /* For people, with its unit: "12.50 ms". */
 struct short_text amount_text(int64_t amount, enum quantity quantity);
 
+/* ", the main cause of 3 misses", or "" if BLAME led none. For the caller to free. */
+char *blame_note(const struct blame *blame);
+
 /* With commas between the thousands: "12,345". */
 struct short_text count_text(uint64_t count);
+
+/* Whether it has a value in STEP, and none in the steps on either side. */
+bool series_value_is_alone(const struct series *series, size_t step, size_t steps);
 
 /* The part of step INDEX that lies in the window. */
 int64_t time_axis_length(const struct time_axis *axis, size_t index);

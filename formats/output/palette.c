@@ -145,17 +145,21 @@ static void colour_charts(struct palette *palette, struct document *document, bo
 	}
 }
 
-static void colour_findings(struct palette *palette, struct document *document)
+static void colour_blames(struct palette *palette, struct blames *blames)
 {
-	VECTOR_EACH(stall, &document->stalls) {
-		if (!stall->is_finding)
-			continue;
-		VECTOR_EACH(blame, &stall->blames)
-			blame->colour =
-				blame->kind == SERIES_NAMED
+	VECTOR_EACH(blame, blames)
+		blame->colour = blame->kind == SERIES_NAMED
 					? name_colour(palette, TASKS, blame->task ?: blame->text)
 					: GREY;
-	}
+}
+
+void blames_colour(struct blames *blames)
+{
+	SCOPED(free) struct palette palette = { 0 };
+
+	/* The first hue stands for the base of a comparison. */
+	name_colour(&palette, TASKS, "");
+	colour_blames(&palette, blames);
 }
 
 /* What is seen first gets the hues that are easiest to tell apart. */
@@ -163,7 +167,10 @@ void document_colour(struct document *document)
 {
 	SCOPED(free) struct palette palette = { 0 };
 
-	colour_findings(&palette, document);
+	VECTOR_EACH(finding, &document->findings)
+		colour_blames(&palette, &document_stall(document, finding->stretch.stall)->blames);
+	VECTOR_EACH(thread, &document->misses.threads)
+		colour_blames(&palette, &thread->blames);
 	colour_charts(&palette, document, false);
 	colour_charts(&palette, document, true);
 }

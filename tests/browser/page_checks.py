@@ -1,10 +1,12 @@
 """What the pages have to do in any browser: `make test-page`."""
+import itertools
 import re
 import subprocess
 import time
 
 import report_scenes
 from browser.browser import PATIENCE
+from realtime import RealTimeTrace
 from report_scenes import HOSTILE_NAMES, SHOWN_NAMES
 from support import FIXTURES
 from tracegen import MS, S, Task, Trace
@@ -15,6 +17,7 @@ NARROW = 500  # Firefox makes no narrower window.
 
 class PageChecks:
     """Each suite mixes this into a Case, and names its `driver`."""
+    narrowest = NARROW
 
     @classmethod
     def setUpClass(cls):
@@ -33,6 +36,22 @@ class PageChecks:
         path = trace.save(self.tmp / "trace.dat") if isinstance(trace, Trace) else trace
         self.ftally("report", path, "-o", self.tmp / "out", *options)
         self.open(self.tmp / "out/report.html", fragment)
+
+    def address(self):
+        """Its fragment, which may lag behind a drag."""
+        deadline = time.monotonic() + PATIENCE
+        while self.browser.evaluate("timeline.toolbar.timer") and time.monotonic() < deadline:
+            self.browser.settle()
+        return self.browser.evaluate("location.hash")
+
+    def reload(self):
+        self.open(self.tmp / "out/report.html", self.address())
+
+    def type_range(self, start, end):
+        for name, text in ("to", end), ("from", start):
+            self.click(f"[name={name}]")
+            self.browser.evaluate("document.activeElement.select()")
+            self.browser.press(*text, "Enter")
 
     def view(self):
         """What every chart shows, in ms: they must agree."""
@@ -71,15 +90,15 @@ class PageChecks:
             return seen ? each.classList[0] ?? each.localName : null;
         })(document.activeElement)""")
 
-    def pixels(self, across):
-        """The colours in one column of pixels of the first chart."""
+    def pixels(self, across, chart=".chart"):
+        """The colours in one column of pixels of a chart."""
         return self.browser.evaluate(f"""(canvas => {{
             const x = Math.round(64 + (canvas.width - 64) * {across});
             const copy = new OffscreenCanvas(canvas.width, canvas.height).getContext("2d");
             copy.drawImage(canvas, 0, 0);
             const data = copy.getImageData(x, 0, 1, canvas.height).data;
             return [...new Set(new Uint32Array(data.buffer))].map(pixel => (pixel & 0xffffff).toString(16));
-        }})(document.querySelector(".chart canvas"))""")
+        }})(document.querySelector("{chart} canvas"))""")
 
     def printed_words(self):
         """(page, text, left, right as a share of the page's width) for each word on paper."""
@@ -122,9 +141,7 @@ class PageChecks:
         self.assertEqual([self.legend(chart) for chart in ("#rt-0", "#wakeups-0", "#freq-0")],
                          [{"motor": "50 ms"}, {"motor": "30 ms"}, {"CPU 0": "975 MHz"}])
         self.assertEqual(self.rows("#locks-in-view")[1], ["EXTENT_TREE", "50 ms", "54 ms"])
-        deadline = time.monotonic() + PATIENCE
-        while not (fragment := self.browser.evaluate("location.hash")) and time.monotonic() < deadline:
-            self.browser.settle()
+        fragment = self.address()
         self.assertEqual(fragment, "#from=10.3000&to=10.5000")
         self.open(self.tmp / "out/report.html", fragment)
         self.assertEqual(self.view(), [10300, 10500])
@@ -199,12 +216,114 @@ class PageChecks:
         self.click(".finding")
         self.assertEqual(self.view(), [1100 - 50 / 8, 1150 + 50 / 8])
         self.assertEqual(self.browser.texts(".callout"),
-                         ["50 ms servo (11) on CPU 0, tree EXTENT_TREE80% of it: preempted by encoder (13)"])
+                         ["50 ms servo (11)80% preempted by encoder (13)"])
         self.assertAlmostEqual(self.browser.boxes(".callout")[0]["left"],
                                self.browser.boxes(".chosen .mark")[0]["left"], delta=2)
         self.browser.hover(self.browser.point(".chosen .overlay"))
         self.assertEqual(self.browser.texts(".thread"),
                          ["servo (11) blocked for 49 ms", "config (12) preempted for 40 ms"])
+
+    def test_the_middle_of_a_finding_reads_as_that_response_and_its_miss(self):
+        self.report(report_scenes.late_loop(), "--deadline", "5ms")
+        self.click(".finding")
+        own = [{"servo": "15 ms"}, {"servo": "1"}, {"CPU 0": "600 MHz"}]
+        for place in ".toolbar h2", ".chosen .overlay":
+            self.browser.hover(self.browser.point(place))
+            self.assertEqual([self.legend(chart) for chart in ("#periodic-0", "#periodic-1", "#freq-0")], own)
+            self.assertEqual(self.browser.texts("#freq-0 .only:not([hidden])"), ["in this stall alone"])
+        # Beside it, the figures are those of the step again.
+        self.browser.hover(self.browser.point(".chosen .overlay", 0.05))
+        self.assertEqual([self.legend("#periodic-1"), self.legend("#freq-0")], [{"servo": "0"}, {"CPU 0": "1140 MHz"}])
+        self.assertEqual(self.browser.texts(".only:not([hidden])"), [])
+
+    def test_stalls_at_one_time_each_show_their_own_thread(self):
+        self.report(report_scenes.twins())
+        self.browser.each(".tables", "each.open = true")
+        for waiter, other in ("a (10)", "b (11)"), ("d (13)", "c (12)"):
+            for link in ".finding", "tr[data-chart='wakeups-0']":
+                self.click(f"{link}[data-caption='{waiter}']")
+                self.assertEqual(self.browser.texts(".callout"), [f"40 ms {waiter}100% preempted by {other}"])
+                self.assertEqual(self.browser.texts(".thread span:first-child"), [waiter])
+                self.assertTrue(self.browser.texts(".chosen .sentence")[0].startswith(waiter))
+
+    def test_a_reload_keeps_the_stall_or_the_whole_window(self):
+        self.report(report_scenes.inversion())
+        for keys, view in ([], [1100 - 50 / 8, 1150 + 50 / 8]), (["Home"], [1000, 1400]), (["-"] * 5, [1000, 1400]):
+            self.click(".finding")
+            self.browser.press(*keys)
+            self.assertEqual(self.browser.evaluate("document.activeElement.className"), "plot")
+            self.reload()
+            self.assertEqual(self.view(), view)
+
+    def test_a_link_opens_on_its_range_with_the_hidden_series(self):
+        self.report(FIXTURES / "realtime/planted.dat")
+        self.type_range("29.5", "30.5")
+        self.click("#rt-0 .entry")
+        self.unfold("#freq-1")
+        self.click("#freq-1 .residency .entry")
+        hidden = self.browser.texts("[aria-pressed=false] .name")
+        self.assertEqual(hidden[0], "servo")
+        self.reload()
+        self.assertEqual((self.view(), self.browser.texts("[aria-pressed=false] .name")), ([29500, 30500], hidden))
+        plot = self.browser.boxes("#rt-0 .plot")[0]
+        self.assertTrue(0 < plot["top"] < plot["bottom"] < self.browser.evaluate("innerHeight"), plot)
+
+    def test_a_far_range_has_no_callout(self):
+        self.report(report_scenes.inversion())
+        self.click(".finding")
+        self.type_range("1.3", "1.4")
+        self.assertEqual((self.view(), self.browser.texts(".callout")), ([1300, 1400], []))
+        self.assertNotIn("stretch", self.address())
+
+    def test_a_frequency_can_be_hidden_for_all_cpus(self):
+        trace = Trace()
+        for cpu in 0, 1:
+            trace.frequency(S, cpu, 600000)
+            trace.frequency(1500 * MS, cpu, 900000)
+        trace.tick(2 * S)
+        self.report(trace)
+        self.unfold("#freq-1")
+        colour = self.browser.evaluate("timeline.report.sections[0].charts[1].series[0].colour")
+        low = (colour[5:] + colour[3:5] + colour[1:3]).lstrip("0")
+        self.assertIn(low, self.pixels(0.25, "#freq-1"))
+        self.click("#freq-1 .key .entry")
+        self.assertNotIn(low, self.pixels(0.25, "#freq-1"))
+        self.assertEqual(self.browser.texts("#freq-1 [aria-pressed=false] .name"), ["600 MHz"] * 4)
+        self.assertEqual(self.legend("#freq-1"), {"600 MHz": "50.0%", "900 MHz": "50.0%"})
+
+    def test_what_is_missing_has_its_reason_on_the_page(self):
+        self.report(report_scenes.pinned())
+        self.assertIn("--initial-freq 2-3=1800000", self.browser.texts(".warnings")[0])
+        self.report(report_scenes.sleepers(300, 100))
+        self.assertRegex(self.browser.texts(".warnings")[0], "states.csv is left out.*ftally states .* -o states.csv")
+        self.assertLess(sum(path.stat().st_size for path in (self.tmp / "out").iterdir()), 1_000_000)
+
+    def test_every_card_has_a_role(self):
+        self.report(report_scenes.stall())
+        self.assertEqual({tuple(each) for each in self.browser.each(
+            ".card", "[each.getAttribute('role'), 'start' in each.dataset]")}, {("link", True), ("group", False)})
+
+    def test_paper_has_the_cause_of_every_listed_stall(self):
+        held = {2 * number: (Task(20 + number, f"hog{number}", 9), 6 + number) for number in range(1, 9)}
+        self.report(report_scenes.loop(RealTimeTrace(), Task(11, "servo", 19), 20, held), "--deadline", "5ms")
+        paper = " ".join(text for _, text, _, _ in self.printed_words())
+        self.assertEqual({*re.findall(r"\d+% preempted by (hog\d)", paper)}, {f"hog{number}" for number in range(1, 9)})
+
+    def test_a_history_can_be_read_when_narrow(self):
+        builds = report_scenes.builds(self.tmp, [300] * 20 + [600] * 2 + [300] * 3 + [450] * 15)
+        self.ftally("history", *builds, "--since", builds[19], "--format", "html", "-o", self.tmp / "history.html",
+                    status=1)
+        for width in 1300, self.narrowest:
+            self.open(self.tmp / "history.html", width=width)
+            labels = [box for box in self.browser.each(
+                "section:first-of-type .trend :is(text, .flag, span)",
+                "(range => (range.selectNodeContents(each), range.getBoundingClientRect().toJSON()))(new Range())")
+                if box["width"]]
+            self.assertGreater(len(labels), 9)
+            self.assertGreater(min(box["height"] for box in labels), 11)
+            self.assertTrue(all(0 <= box["left"] < box["right"] <= width for box in labels))
+            self.assertEqual([(a, b) for a, b in itertools.combinations(labels, 2) if a["left"] < b["right"] and
+                              b["left"] < a["right"] and a["top"] < b["bottom"] and b["top"] < a["bottom"]], [])
 
     def test_a_click_goes_to_a_stretch_even_in_an_hour(self):
         self.report(report_scenes.hour())
@@ -256,7 +375,7 @@ class PageChecks:
         colour = bytes.fromhex(self.browser.evaluate("timeline.report.states[0].colour")[1:])
         # A swatch is 5 pixels wide at this size, and a bar of the state "running" over 20.
         self.assertIn(colour * 15, paper)
-        self.assertIn("latency_mean", [text for _, text, _, _ in words])
+        self.assertIn("latency", [text for _, text, _, _ in words])
         self.browser.settle()
         self.assertEqual(self.browser.boxes(".graph canvas")[0]["width"], width)
 

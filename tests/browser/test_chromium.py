@@ -6,6 +6,7 @@ from support import Case
 
 class InChromium(PageChecks, Case):
     driver = Chromium
+    narrowest = 390
 
     def check_quiet(self, path):
         super().check_quiet(path)

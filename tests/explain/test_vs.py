@@ -292,6 +292,18 @@ class Simulation(Runs):
             self.assertRegex(said, r"^request [^\n]* in parse, running, in \w+\(\)")
             self.assertRegex(said, r"Also: the rate of \w+\(\) rose from 0/s")
 
+    def test_a_call_that_only_one_side_can_name_is_no_change(self):
+        self.side("base", calls=(1, 1, 1))
+        self.side("new", calls=(1, 1, 1), parse=1100 * US)
+        for path in (self.tmp / self.stored("base")).iterdir():
+            text = re.sub(r"(?m)^(meta.checksum,[^,]*,)[^,]*", r"\1", path.read_text())
+            named, = re.findall(r"syscalls\|(\w+)", text)[:1]
+            path.write_text(re.sub(rf"\|{named}\b", "|write" if named == "syscall_1" else "|syscall_1", text))
+        said = self.versus(base="base-metrics")
+        self.assertRegex(said, "^request [^\n]* in parse, running\\.")
+        self.assertNotIn("()", said)
+        self.assertIn("Only some runs have names for their system calls", said)
+
     def test_an_ignored_subject_is_not_told(self):
         self.side("base")
         self.side("new", parse=1500 * US)

@@ -206,7 +206,7 @@ class Formats(HistoryCase):
         page = self.shown("html")
         self.assertNotIn("<b>a", page)
         (picture,) = map(ElementTree.fromstring, re.findall("<svg.*?</svg>", page))
-        dots = [(int(dot.get("cx")), int(dot.get("cy"))) for dot in picture.iter("circle")]
+        dots = [(float(dot.get("cx")[:-1]), int(dot.get("cy"))) for dot in picture.iter("circle")]
         self.assertEqual(len(dots), 16)
         self.assertLess(dots[8][1], dots[7][1])
-        self.assertTrue(dots[7][0] < int(picture.find("g/rect").get("x")) < dots[8][0])
+        self.assertTrue(dots[7][0] < float(picture.find("g/rect").get("x")[:-1]) < dots[8][0])

@@ -1,4 +1,5 @@
 """Small traces for the tests of the report, whose figures can be read off the code."""
+from realtime import RealTimeTrace
 from tracegen import IDLE, MS, S, Task, Trace
 
 HOSTILE_NAMES = ["<script>x()//", "</script><b>", "<!--<script>", "\"'><img src=x>", "=SUM(A1:A9)", "_x0041_",
@@ -79,3 +80,67 @@ def inversion():
     trace.switch(1400 * MS, servo, IDLE)
     trace.switch(1400 * MS, config, IDLE, 1)
     return trace
+
+
+def loop(trace, task, cycles, held, cpu=0):
+    """TASK works for 1 ms every 20 ms from 1.01 s. HELD maps a cycle to who has its CPU first, and for how many ms."""
+    trace.switch(S, IDLE, task, cpu)
+    now = S + MS
+    for cycle in range(cycles + 1):
+        release = S + (10 + 20 * cycle) * MS
+        trace.arm(now, task, release, cpu)
+        trace.switch(now, task, IDLE, cpu)
+        if cycle == cycles:
+            return trace
+        other, delay = held.get(cycle, (IDLE, 0))
+        if delay:
+            trace.switch(release - 10, IDLE, other, cpu)
+        trace.expire(release, task, other, cpu)
+        trace.switch(release + delay * MS + 3, other, task, cpu)
+        now = release + (delay + 1) * MS
+
+
+def late_loop():
+    """With a deadline of 5 ms, servo misses once: from 1.09 s to 1.105 s, in which CPU 0 is at 600 MHz."""
+    trace = loop(RealTimeTrace(), Task(11, "servo", 19), 20, {4: (Task(13, "hog", 9), 14)})
+    for time, khz in (1000, 1200000), (1090, 600000), (1105, 1200000):
+        trace.frequency(time * MS, 0, khz)
+    return trace
+
+
+def twins():
+    """a waits for CPU 0 behind b, and d for CPU 1 behind c, both from 1.01 s to 1.05 s."""
+    trace = Trace()
+    for cpu, (waiter, other) in enumerate([(Task(10, "a", 9), Task(11, "b")), (Task(13, "d", 9), Task(12, "c"))]):
+        trace.switch(S, waiter, other, cpu)
+        trace.wake(1010 * MS, waiter, cpu, by=other)
+        trace.switch(1050 * MS, other, waiter, cpu, state="R")
+        trace.switch(1200 * MS, waiter, IDLE, cpu)
+    return trace
+
+
+def pinned():
+    """For 1 s on four CPUs, 0 and 1 log their frequency. The limits of CPU 2 pin its cluster, which logs none."""
+    trace = Trace()
+    trace.define("power/cpu_frequency_limits", "u32 min_freq; u32 max_freq; u32 cpu_id")
+    for cpu in 0, 1:
+        trace.frequency(S, cpu, 600000)
+    trace.event(1100 * MS, "cpu_frequency_limits", min_freq=1800000, max_freq=1800000, cpu_id=2)
+    for cpu in range(4):
+        trace.tick(2 * S, cpu)
+    return trace
+
+
+def sleepers(count, seconds):
+    """COUNT threads run once from 1 s, and then sleep for SECONDS."""
+    trace = Trace()
+    for number in range(count):
+        run(trace, Task(100 + number, "w"), S + number * 10000, 5000)
+    trace.tick((1 + seconds) * S)
+    return trace
+
+
+def builds(folder, levels):
+    """A folder of three runs for each of LEVELS, with a long name that differs only in its middle."""
+    return [runs(folder / f"nightly-release-{100 + number}-for-the-arm64-board", "motor",
+                 [level + number % 3 + 4 * run for run in range(3)]) for number, level in enumerate(levels)]

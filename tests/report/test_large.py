@@ -1,7 +1,10 @@
 """Reports of traces that are too large for one of their CSV files, or for a workbook in memory."""
+import re
 import resource
+import shlex
 import zipfile
 
+import report_scenes
 from report.content_case import ContentCase
 
 
@@ -37,6 +40,20 @@ class TooManyRows(ContentCase):
         self.assert_only_the_csv_is_missing(trace, saying="limit of 40 million rows")
         running = self.workbook(trace).columns("states")["Time of all tasks by state, less sleep (ms)"]["running"]
         self.assertAlmostEqual(sum(running), 1000_000)
+
+    def test_a_table_that_dwarfs_the_trace_is_left_to_its_command(self):
+        # 300 tasks for 50 s in buckets of 50 ms are 300,000 rows, from 601 records.
+        self.report(report_scenes.sleepers(300, 50), "-I", "50ms")
+        self.assertEqual([(self.tmp / "out" / name).exists() for name in ("states.csv", "rt.csv")], [False, True])
+        command = re.search("states.csv is left out.* 601 records; this writes it: ftally (.*)", self.said)[1]
+        self.ftally(*shlex.split(command), cwd=self.tmp)
+        self.assertAlmostEqual((self.tmp / "states.csv").read_text().count("\n"), 300_000, delta=1000)
+        self.report(report_scenes.sleepers(300, 50))
+        self.assertTrue((self.tmp / "out/states.csv").exists())
+
+    def test_a_row_for_each_cpu_is_kept_however_few_the_records(self):
+        self.report(report_scenes.pinned(), "-I", "10us")
+        self.assertEqual((self.tmp / "out/freq.csv").read_text().count("\n"), 1 + 4 * 100_000)
 
     def test_so_they_do_across_a_leap(self):
         # 1,000 tasks for two hours in buckets of 1 s are 7 million rows.

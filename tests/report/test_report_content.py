@@ -26,7 +26,7 @@ class InTheWorkbook(ContentCase):
         self.assertEqual(book.columns("freq")["Mean frequency by CPU (MHz)"], {"CPU 0": steps(rest=1200, _3=750)})
         self.assertEqual(book.columns("freq")["CPU 0: Frequency residency (ms)"],
                          {"600 MHz": steps(_3=75), "1200 MHz": steps(rest=100, _3=25)})
-        self.assertIn(["Longest lock wait", 10.28, 70, "ms", "writer (7) on CPU 0, tree EXTENT_TREE"],
+        self.assertIn(["Longest lock hold", 10.25, 99, "ms", "holder (8) on CPU 0, tree EXTENT_TREE"],
                       [list(row.values()) for row in book.sheets["summary"]])
 
     def test_headers_are_frozen_and_charts_are_native(self):
@@ -75,9 +75,11 @@ class OnThePage(ContentCase):
     def test_health_and_the_worst_stretches_need_no_script(self):
         page = self.page(report_scenes.stall(), charts=False)
         self.assertIn("No lost events", page.text)
-        self.assertIn(["10.280000000", "70.00 ms", "EXTENT_TREE", "write", "0", "7", "writer"], page.rows)
-        self.assertIn(("tr", {"data-chart": "wakeups-0", "data-start": str(10330 * MS), "data-duration": str(30 * MS),
-                              "data-caption": "motor (301) on CPU 0"}), page.tags)
+        self.assertIn(["10.280000000 s", "70.00 ms", "EXTENT_TREE", "write", "0", "7", "writer", "100% unknown"],
+                      page.rows)
+        self.assertIn(("wakeups-0", str(10330 * MS), str(30 * MS), "motor (301)"),
+                      [tuple(tag.get(f"data-{name}") for name in ("chart", "start", "duration", "caption"))
+                       for name, tag in page.tags if name == "tr"])
         self.assertRegex(page.text, r"(?s)Not in this recording.*Block I/O.*block_rq_issue")
 
     def test_it_refers_to_nothing_outside_and_carries_the_licence(self):

@@ -41,8 +41,8 @@ NO_UNWINDING := -fno-asynchronous-unwind-tables -fno-unwind-tables
 static: | $(SYSROOT)
 	$(Q)$(MAKE) all BUILD=$(STATIC) SANITIZE= WITHOUT="$(STATIC_WITHOUT)" \
 		PKG_CONFIG="$(STATIC_PKG_CONFIG) $(PKG_CONFIG) --static" \
-		CFLAGS="$(CFLAGS) -g0 -ffunction-sections -fdata-sections $(NO_UNWINDING) $(STATIC_CFLAGS)" \
-		LDFLAGS="$(LDFLAGS) -static -s -Wl,--gc-sections $(NO_DLOPEN) $(STATIC_LDFLAGS)"
+		CFLAGS="$(CFLAGS) -g0 -fno-pie -ffunction-sections -fdata-sections $(NO_UNWINDING) $(STATIC_CFLAGS)" \
+		COLD_CFLAGS=-Os LDFLAGS="$(LDFLAGS) -static -s -Wl,--gc-sections $(NO_DLOPEN) $(STATIC_LDFLAGS)"
 	@wc -c $(STATIC)/ftally* | sed '/ total$$/d'
 endif
 

@@ -68,6 +68,11 @@ class ChainLane extends Lane {
   }
 }
 
+/** @param {Element | null} holder */
+function focusPlot(holder) {
+  /** @type {HTMLElement | null | undefined} */ (holder?.querySelector(".plot"))?.focus({ preventScroll: true });
+}
+
 /** A stretch that a finding, a card or a row leads to. */
 class ChosenStretch {
   /**
@@ -77,12 +82,14 @@ class ChosenStretch {
   constructor(timeline, link) {
     const { chart = "", caption = "" } = link.dataset;
     const [start, duration] = [Number(link.dataset.start), Number(link.dataset.duration)];
-    // Two tables may list one stall, and then only one of them has its explanation.
-    const alike = timeline.report.stalls.filter((one) => one.start === start && one.duration === duration);
-    const stall = alike.find(({ section }) => chart.startsWith(`${section}-`)) ?? alike[0];
+    /** @type {Stall | undefined} */
+    const stall = timeline.report.stalls[Number(link.dataset.stall) - 1];
+    this.stall = stall;
     this.link = link;
     /** @type {Span} */
     this.span = [start, start + duration];
+    /** @type {Span | null} the view that a click on it gave */
+    this.view = null;
     this.group = /** @type {HTMLDetailsElement | null} */ (document.getElementById(chart));
     this.chain = stall?.threads.length ? new ChainLane(timeline, stall) : null;
     this.callout = element("div", "callout", element("b", "", formatAmount(duration, "ns")), ` ${caption}`);
@@ -95,18 +102,31 @@ class ChosenStretch {
   }
 
   /**
+   * @param {Span} view
+   * @returns {boolean}
+   */
+  isIn([from, to]) {
+    return this.span[0] <= to && this.span[1] >= from;
+  }
+
+  /**
    * The caption hangs from whichever mark leaves it more room.
    * @param {Span} view
    */
   place([from, to]) {
     const [left, right] = this.span.map((time) => Math.max(0, Math.min((100 * (time - from)) / (to - from), 100)));
     const fromLeft = left <= 100 - right || left < 50;
+    this.callout.style.visibility = this.isIn([from, to]) ? "" : "hidden";
     this.callout.classList.toggle("from-right", !fromLeft);
     this.callout.style.margin = fromLeft ? `0 0 0 ${left}%` : `0 ${100 - right}% 0 auto`;
   }
 
   remove() {
+    const hadFocus = this.element.contains(document.activeElement);
     this.chain?.graph?.destroy();
     this.element.remove();
+    if (!hadFocus) return;
+    this.group?.scrollIntoView();
+    focusPlot(this.group);
   }
 }

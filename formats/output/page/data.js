@@ -36,11 +36,9 @@
  * @property {Span[]} onPath when the stall was waiting for this thread
  *
  * @typedef {object} Stall
- * @property {string} section the name of the section that lists it
- * @property {number} start
- * @property {number} duration
  * @property {string} sentence
  * @property {string} cause its largest part, in a few words
+ * @property {[section: number, chart: number, series: number, value: number][]} figures of the stall alone
  * @property {Thread[]} threads the stalled one first
  *
  * @typedef {object} PageData
@@ -126,6 +124,15 @@ function figureOver({ style }, { values, weights }, steps) {
  */
 function isLowerBound(section, { style }, { kind }, steps) {
   return style !== "means" && kind !== "unknown" && steps.some((index) => section.lost[index]);
+}
+
+/**
+ * What tells a series from the others of its chart, and matches it in the chart's other parts.
+ * @param {{kind?: string, name: string}} series
+ * @returns {string}
+ */
+function seriesKey({ kind, name }) {
+  return `${kind} ${name}`;
 }
 
 /**

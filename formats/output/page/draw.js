@@ -54,20 +54,20 @@ function bars({ section, steps, x }, weigh) {
 
 /**
  * @param {Scene} scene
- * @param {boolean} asShares
+ * @param {Series[] | null} whole if it is drawn as shares: all series, also the hidden ones
  */
-function drawStack(scene, asShares) {
+function drawStack(scene, whole) {
   const { canvas, series, y } = scene;
   const stripes = hatching(canvas);
   const fills = series.map(({ kind, colour }) => (kind === "unknown" ? stripes : colour));
-  for (const { index, left, width, weight } of bars(scene, (i) => sumAt(series, i))) {
+  for (const { index, left, width, weight } of bars(scene, (i) => sumAt(whole ?? series, i))) {
     let below = 0;
     series.forEach(({ values }, place) => {
-      const amount = (values[index] ?? 0) / (asShares ? weight : 1);
+      const amount = (values[index] ?? 0) / (whole ? weight : 1);
       if (!amount) return;
       const top = y(below + amount);
       canvas.fillStyle = fills[place];
-      canvas.fillRect(left, top, width > 5 && !asShares ? width - 1 : width, y(below) - top);
+      canvas.fillRect(left, top, width > 5 && !whole ? width - 1 : width, y(below) - top);
       below += amount;
     });
   }
@@ -154,16 +154,32 @@ function drawMarks({ canvas, area, section, x }) {
 
 /**
  * @param {Scene} scene
- * @param {Chart["style"]} style
+ * @param {Chart} chart
  */
-function drawChart(scene, style) {
+function drawChart(scene, { style, series }) {
   scene.canvas.save();
   drawUnknown(scene, style === "means");
   drawMarks(scene);
   if (style === "stack" || style === "peaks") drawLost(scene, true);
   if (style === "peaks") drawPeaks(scene);
   else if (style === "means") drawMeans(scene);
-  else drawStack(scene, style === "shares");
+  else drawStack(scene, style === "shares" ? series : null);
   drawLost(scene, false);
   scene.canvas.restore();
+}
+
+/**
+ * A thick line across the stall, at each figure that is its own.
+ * @param {Scene} scene
+ * @param {Span} span
+ * @param {Map<Series, number>} figures
+ */
+function drawStallFigures({ canvas, area, series, x, y }, span, figures) {
+  const [left, right] = span.map((time) => Math.max(area.x - 1, Math.min(x(time), area.x + area.w + 1)));
+  for (const one of series) {
+    const value = figures.get(one);
+    if (!value) continue;
+    canvas.fillStyle = one.colour;
+    canvas.fillRect(left, y(value) - 2, right - left, 4);
+  }
 }

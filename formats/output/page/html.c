@@ -3,6 +3,9 @@
 #include "formats/output/page/assets.h"
 #include "util/text.h"
 
+/* A history may have a warning for each of its runs. Those past this many are folded. */
+#define WARNINGS_OPEN_MAX 8
+
 void html_lines(struct output *output, const char *text)
 {
 	SCOPED(free) char *lines = xstrdup(text);
@@ -32,9 +35,26 @@ void html_warnings(struct output *output, const char *heading, const struct note
 	output_text(output, "<div class=\"warnings\">");
 	html_element(output, "h2", heading);
 	output_text(output, "<ul>\n");
-	VECTOR_EACH(note, notes)
-		html_element(output, "li", *note);
-	output_text(output, "</ul></div>\n");
+	for (size_t i = 0; i < notes->count; i++) {
+		if (i == WARNINGS_OPEN_MAX)
+			output_printf(output, "</ul><details><summary>%zu more</summary><ul>\n",
+				      notes->count - i);
+		html_element(output, "li", notes->at[i]);
+	}
+	output_printf(output, "</ul>%s</div>\n",
+		      notes->count > WARNINGS_OPEN_MAX ? "</details>" : "");
+}
+
+void html_facts(struct output *output, const struct document *document)
+{
+	output_text(output, "<dl class=\"facts\">\n");
+	VECTOR_EACH(fact, &document->facts) {
+		output_text(output, "<div>");
+		html_element(output, "dt", fact->label);
+		html_element(output, "dd", fact->text);
+		output_text(output, "</div>\n");
+	}
+	output_text(output, "</dl>\n");
 }
 
 void html_glossary(struct output *output, const struct document *document)

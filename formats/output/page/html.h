@@ -15,6 +15,7 @@ void html_lines(struct output *output, const char *text);
 void html_element(struct output *output, const char *tag, const char *text);
 /* A list of raw texts, under a heading. Nothing if there are none. */
 void html_warnings(struct output *output, const char *heading, const struct notes *notes);
+void html_facts(struct output *output, const struct document *document);
 /* The words that DOCUMENT explains, under a heading. Nothing if there are none. */
 void html_glossary(struct output *output, const struct document *document);
 

@@ -100,27 +100,42 @@ class ChartLane extends Lane {
    * @param {Timeline} timeline
    * @param {Section} section
    * @param {Chart} chart
+   * @param {HiddenSeries} hidden
    * @param {boolean} hasAxis
    */
-  constructor(timeline, section, chart, hasAxis) {
+  constructor(timeline, section, chart, hidden, hasAxis) {
     super(timeline, `${chart.title} ${chart.part ?? ""}`.trim(), chart.part ? 46 : 112, hasAxis);
     this.section = section;
     this.chart = chart;
-    this.legend = new Legend(section, chart, () => this.redraw());
+    this.hidden = hidden;
+    this.legend = new Legend(section, chart, hidden);
     this.nothing = Object.assign(element("div", "nothing", "Nothing in this range"), { hidden: true });
     this.overlay.append(this.nothing);
     if (chart.style === "shares") this.plot.append(element("span", "part", chart.part ?? ""));
     this.element.append(this.legend.element);
   }
 
+  /** @returns {Series[]} */
+  get shown() {
+    return this.chart.series.filter((series) => !this.hidden.has(series));
+  }
+
+  /** @returns {Map<Series, number>} what the chosen stall alone comes to, if the chart has that */
+  get stallFigures() {
+    const { chosen, report } = this.timeline;
+    const own = (chosen?.stall?.figures ?? []).filter(([section, chart]) => report.sections[section].charts[chart] === this.chart);
+    return new Map(own.map(([, , series, value]) => [this.chart.series[series], value]));
+  }
+
   /** @returns {Span} */
   valueRange() {
     if (this.chart.style === "shares") return [0, 1.08];
     const steps = stepsIn(this.section, this.timeline.view);
-    const [low, high] = chartExtent(this.chart, this.legend.shown, steps);
-    const hasMeans = this.chart.style === "means" && this.legend.shown.some((one) => figureOver(this.chart, one, steps) !== null);
+    const [low, top] = chartExtent(this.chart, this.shown, steps);
+    const high = Math.max(top, ...this.shown.map((series) => this.stallFigures.get(series) ?? 0));
+    const hasMeans = this.chart.style === "means" && this.shown.some((one) => figureOver(this.chart, one, steps) !== null);
     this.nothing.hidden = low < high || hasMeans;
-    this.nothing.textContent = this.legend.shown.length ? "Nothing on record in this range" : "Every series is hidden";
+    this.nothing.textContent = this.shown.length ? "Nothing on record in this range" : "Every series is hidden";
     return low < high ? [low * 1.1, high + (high - low) * 0.12] : [0, 1];
   }
 
@@ -145,13 +160,18 @@ class ChartLane extends Lane {
    */
   paint(frame, view) {
     const { section } = this;
-    drawChart({ ...frame, section, series: this.legend.shown, steps: stepsIn(section, view) }, this.chart.style);
+    const scene = { ...frame, section, series: this.shown, steps: stepsIn(section, view) };
+    drawChart(scene, this.chart);
+    if (this.timeline.chosen) drawStallFigures(scene, this.timeline.chosen.span, this.stallFigures);
   }
 
-  /** @param {number | null} time where the cursor is; with none, the legend is of the range in view */
+  /** @param {number | null} time where the cursor is */
   point(time) {
-    const steps = stepsIn(this.section, time === null ? this.timeline.view : [time, time + 1]);
-    this.place(this.cursor, time !== null && steps.length ? stepSpan(this.section, steps[0]) : null);
-    this.legend.update(steps);
+    const { span, isStall } = this.timeline.reading;
+    const steps = stepsIn(this.section, span);
+    const figures = this.stallFigures;
+    this.place(this.cursor, time === null || !steps.length ? null : isStall ? [time, time] : stepSpan(this.section, steps[0]));
+    if (isStall && figures.size) this.legend.showStall(figures);
+    else this.legend.update(steps);
   }
 }

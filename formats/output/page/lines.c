@@ -19,19 +19,25 @@ static double round_up(double amount)
 	return factor * power;
 }
 
-static void put_line(struct output *output, const struct series *series, size_t steps, double low,
-		     double high)
+/* The values that stand alone are a path of their own, whose wide, round caps show as dots. */
+static void put_path(struct output *output, const struct series *series, size_t steps, double low,
+		     double high, bool of_dots)
 {
-	output_printf(output, "<path class=\"%s\" d=\"", series->level ? "second" : "first");
-	for (size_t i = 0; i < steps; i++) {
-		bool starts = !i || isnan(series->values[i - 1]);
+	bool has_begun = false;
 
-		/* With "h0" and a round cap, a value that stands alone shows as a dot. */
-		if (!isnan(series->values[i]))
-			output_printf(output, "%c%zu.5 %.0f%s", starts ? 'M' : 'L', i,
-				      HEIGHT * (high - series->values[i]) / (high - low),
-				      starts ? "h0" : "");
+	for (size_t i = 0; i < steps; i++) {
+		if (isnan(series->values[i]) || series_value_is_alone(series, i, steps) != of_dots)
+			continue;
+		if (!has_begun)
+			output_printf(output, "<path class=\"%s%s\" d=\"",
+				      series->level ? "second" : "first", of_dots ? " lone" : "");
+		has_begun = true;
+		output_printf(
+			output, "%c%zu.5 %.0f%s", !i || isnan(series->values[i - 1]) ? 'M' : 'L', i,
+			HEIGHT * (high - series->values[i]) / (high - low), of_dots ? "h0" : "");
 	}
+	if (!has_begun)
+		return;
 	output_text(output, "\">");
 	html_element(output, "title", series->name);
 	output_text(output, "</path>\n");
@@ -68,11 +74,18 @@ void lines_write(struct output *output, const struct chart *chart, const struct 
 	high = round_up(high);
 	output_text(output, "<figure class=\"lines\">");
 	html_element(output, "figcaption", chart->title);
+	if (chart->why_empty) {
+		html_element(output, "p", chart->why_empty);
+		output_text(output, "</figure>\n");
+		return;
+	}
 	put_labels(output, "up", high, low, chart->quantity);
 	output_printf(output, "<svg viewBox=\"0 0 %zu %d\" preserveAspectRatio=\"none\">\n",
 		      axis->count, HEIGHT);
-	VECTOR_EACH(series, &chart->series)
-		put_line(output, series, axis->count, low, high);
+	VECTOR_EACH(series, &chart->series) {
+		put_path(output, series, axis->count, low, high, false);
+		put_path(output, series, axis->count, low, high, true);
+	}
 	output_text(output, "</svg>");
 	put_labels(output, "along", 0, (double)axis->step * axis->count, QUANTITY_NS);
 	output_text(output, "</figure>\n");

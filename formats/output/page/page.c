@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "formats/output/page/assets.h"
+#include "formats/output/page/blame_bar.h"
 #include "formats/output/page/html.h"
 #include "formats/output/page/page_data.h"
 #include "util/number.h"
@@ -18,30 +19,20 @@ const struct document_limits page_limits = {
 	.series = 8,
 	.levels = 32,
 	.parts = 16,
+	.zooms_to_stalls = true,
 };
 
 /* The attributes by which the script knows where a click leads. */
-static void put_target(struct output *output, const struct section *section, size_t chart,
-		       int64_t start, int64_t duration, const char *caption)
+static void put_target(struct output *output, const struct document *document,
+		       const struct highlight *stretch)
 {
 	output_printf(output,
 		      " data-chart=\"%s-%zu\" data-start=\"%" PRId64 "\" data-duration=\"%" PRId64
-		      "\" data-caption=\"",
-		      section->name, chart, start, duration);
-	xml_put_text(output, caption);
+		      "\" data-stall=\"%zu\" data-caption=\"",
+		      document->sections.at[stretch->section].name, stretch->chart,
+		      stretch->start - page_epoch(document), stretch->amount, stretch->stall);
+	xml_put_text(output, stretch->detail);
 	output_text(output, "\"");
-}
-
-static void put_facts(struct output *output, const struct document *document)
-{
-	output_text(output, "<dl class=\"facts\">\n");
-	VECTOR_EACH(fact, &document->facts) {
-		output_text(output, "<div>");
-		html_element(output, "dt", fact->label);
-		html_element(output, "dd", fact->text);
-		output_text(output, "</div>\n");
-	}
-	output_text(output, "</dl>\n");
 }
 
 /* Opens a card, and gives it a label, an amount and a detail. */
@@ -50,11 +41,9 @@ static void begin_card(struct output *output, const struct document *document,
 {
 	struct short_text start = seconds_text(highlight->start);
 
-	output_printf(output, "<div class=\"%s\"", classes);
+	output_printf(output, "<div class=\"%s\" role=\"group\"", classes);
 	if (highlight->is_stretch)
-		put_target(output, &document->sections.at[highlight->section], highlight->chart,
-			   highlight->start - page_epoch(document), highlight->amount,
-			   highlight->detail);
+		put_target(output, document, highlight);
 	output_text(output, "><div>");
 	html_element(output, "h3", highlight->label);
 	if (highlight->is_lower_bound)
@@ -67,77 +56,66 @@ static void begin_card(struct output *output, const struct document *document,
 	output_text(output, "</div>");
 }
 
-static void put_swatch(struct output *output, const struct blame *blame, double width)
+static void put_steps(struct output *output, const struct finding *finding,
+		      const struct blames *blames)
 {
-	if (blame->kind == SERIES_UNKNOWN)
-		output_text(output, "<i class=\"swatch unknown\" style=\"");
-	else
-		output_printf(output, "<i class=\"swatch\" style=\"background:#%06" PRIx32 ";",
-			      blame->colour);
-	if (width)
-		output_printf(output, "width:%.2f%%", width);
-	output_text(output, "\"></i>");
-}
-
-/* A bar that is split by culprit, and its key. */
-static void put_blames(struct output *output, const struct explained_stall *stall)
-{
-	double percent = 100.0 / stall->stretch.amount;
-
-	output_text(output, "<div class=\"split\">");
-	VECTOR_EACH(blame, &stall->blames)
-		put_swatch(output, blame, blame->amount * percent);
-	output_text(output, "</div><div class=\"key\">");
-	VECTOR_EACH(blame, &stall->blames) {
-		output_text(output, "<span>");
-		put_swatch(output, blame, 0);
-		xml_put_text(output, blame->text);
-		output_printf(output, " <span class=\"step\">%s</span></span>",
-			      duration_text(blame->amount).at);
+	if (!finding->steps.count)
+		return;
+	output_text(output, "<table class=\"steps\"><tr><th>Step</th><th class=\"number\">Time</th>"
+			    "<th>Where it went</th><th>" CAUSE_HEADING "</th></tr>\n");
+	VECTOR_EACH(step, &finding->steps) {
+		output_printf(output, "<tr style=\"--depth:%u\"><td class=\"long\">", step->depth);
+		xml_put_text(output, step->name);
+		output_printf(output, "</td><td class=\"number\">%s</td><td>",
+			      duration_text(step->amount).at);
+		blame_bar_write(output, blames, step->by_blame);
+		output_text(output, "</td>");
+		html_element(output, "td class=\"long\"", step->cause);
+		output_text(output, "</tr>\n");
 	}
-	output_text(output, "</div>");
+	output_text(output, "</table>");
 }
 
 static void put_findings(struct output *output, const struct document *document)
 {
-	size_t count = 0;
+	if (!document->findings.count) {
+		if (document->stalls.count)
+			output_text(output, "<p class=\"note\">" NOTHING_STANDS_OUT "</p>\n");
+		return;
+	}
+	output_text(output, "<h2>What stands out, and why</h2>\n<div class=\"findings\">\n");
+	VECTOR_EACH(finding, &document->findings) {
+		const struct explained_stall *stall =
+			document_stall(document, finding->stretch.stall);
 
-	VECTOR_EACH(stall, &document->stalls) {
-		if (!stall->is_finding)
-			continue;
-		if (!count++)
-			output_text(output, "<h2>The worst stalls, and why</h2>\n"
-					    "<div class=\"findings\">\n");
-		begin_card(output, document, &stall->stretch, "card finding");
+		begin_card(output, document, &finding->stretch, "card finding");
 		output_text(output, "<div>");
 		html_element(output, "p class=\"sentence\"", stall->sentence);
-		put_blames(output, stall);
+		blames_write(output, &stall->blames);
+		put_steps(output, finding, &stall->blames);
+		html_element(
+			output,
+			"code class=\"command\" title=\"Writes this stall for Perfetto's viewer\"",
+			finding->command);
 		output_text(output, "</div></div>\n");
 	}
-	if (count)
-		output_text(output, "</div>\n");
-	else if (document->stalls.count)
-		output_text(output, "<p class=\"note\">" NOTHING_STANDS_OUT "</p>\n");
+	output_text(output, "</div>\n");
 }
 
 static void put_highlights(struct output *output, const struct document *document)
 {
-	size_t count = 0;
-
+	if (!document->highlights.count)
+		return;
+	output_text(output, "<h2>At a glance</h2>\n<div class=\"cards\">\n");
 	VECTOR_EACH(highlight, &document->highlights) {
-		if (highlight_is_repeat(document, highlight))
-			continue;
-		if (!count++)
-			output_text(output, "<h2>At a glance</h2>\n<div class=\"cards\">\n");
 		begin_card(output, document, highlight, "card");
 		output_text(output, "</div>\n");
 	}
-	if (count)
-		output_text(output, "</div>\n");
+	output_text(output, "</div>\n");
 }
 
 static void put_cell(struct output *output, const struct cell *cell, enum column_type type,
-		     bool is_lower_bound)
+		     const struct heading *heading, bool is_lower_bound)
 {
 	bool is_long = cell->text && text_width(cell->text) > SHORT_NAME_MAX;
 
@@ -151,10 +129,12 @@ static void put_cell(struct output *output, const struct cell *cell, enum column
 		output_text(output, "–");
 	else if (!cell->is_number)
 		xml_put_text(output, cell->text);
+	else if (heading->has_quantity)
+		output_text(output, amount_text(cell->number, heading->quantity).at);
 	else if (type == COLUMN_DURATION)
 		output_text(output, duration_text(cell->number).at);
 	else if (type == COLUMN_INSTANT)
-		output_text(output, seconds_text(cell->number).at);
+		output_printf(output, "%s s", seconds_text(cell->number).at);
 	else if (type == COLUMN_PERCENT)
 		output_printf(output, "%.3f%%", cell->number / 1000.0);
 	else if (type == COLUMN_DECIMAL)
@@ -166,48 +146,68 @@ static void put_cell(struct output *output, const struct cell *cell, enum column
 	output_text(output, "</td>");
 }
 
-static void put_listing(struct output *output, const struct section *section,
-			const struct listing *listing, int64_t epoch)
+static void put_listing(struct output *output, const struct document *document, size_t section,
+			const struct listing *listing)
 {
 	const struct grid *grid = listing->grid;
 
-	output_text(output, "<div class=\"listing\"><table>");
-	output_text(output, "<caption>");
+	output_printf(output, "<div class=\"listing%s\"><table><caption>",
+		      listing->has_causes ? " wide" : "");
 	xml_put_text(output, listing->title);
 	output_text(output, "<span class=\"scope\"> (whole window)</span></caption>\n<tr>");
 	for (size_t i = 0; i < grid->column_count; i++)
 		html_element(output,
 			     grid->columns[i].type == COLUMN_TEXT ? "th" : "th class=\"number\"",
-			     grid->columns[i].name);
+			     listing->headings.at[i].text);
+	if (listing->has_causes)
+		html_element(output, "th", CAUSE_HEADING);
 	output_text(output, "</tr>\n");
 	for (size_t row = 0; row < grid->row_count; row++) {
 		const struct cell *cells = grid_row(grid, row);
 
 		output_text(output, "<tr");
 		if (listing->of_stretches)
-			put_target(output, section, listing->chart, cells[0].number - epoch,
-				   cells[1].number, listing->captions.at[row]);
+			put_target(
+				output, document,
+				&(struct highlight){ .detail = listing->stretches.at[row].caption,
+						     .amount = cells[1].number,
+						     .start = cells[0].number,
+						     .section = section,
+						     .chart = listing->chart,
+						     .stall = listing->stretches.at[row].stall });
 		output_text(output, ">");
 		for (size_t i = 0; i < grid->column_count; i++)
-			put_cell(output, &cells[i], grid->columns[i].type,
+			put_cell(output, &cells[i], grid->columns[i].type, &listing->headings.at[i],
 				 listing->lower_bounds >> i & 1);
+		if (listing->has_causes)
+			html_element(output, "td class=\"long\"",
+				     listed_cause(document, listing, row));
 		output_text(output, "</tr>\n");
 	}
 	output_text(output, "</table></div>\n");
 }
 
-/* The index of the section that the first finding is from, or 0. */
-static size_t leading_section(const struct document *document)
+static void put_misses(struct output *output, const struct document *document)
 {
-	VECTOR_EACH(stall, &document->stalls) {
-		if (stall->is_finding)
-			return stall->stretch.section;
+	const struct missed_deadlines *misses = &document->misses;
+
+	if (!misses->threads.count)
+		return;
+	output_text(output, "<section class=\"misses\"><h2>Missed deadlines</h2>\n");
+	VECTOR_EACH(thread, &misses->threads) {
+		output_text(output, "<div class=\"late\">");
+		html_element(output, "p", thread->sentence);
+		blames_write(output, &thread->blames);
+		output_text(output, "</div>\n");
 	}
-	return 0;
+	put_listing(output, document, misses->section, &misses->listing);
+	html_element(output, "p class=\"note\"", misses->note);
+	output_text(output, "</section>\n");
 }
 
 static void put_listings(struct output *output, const struct document *document)
 {
+	size_t leading = document->findings.count ? document->findings.at->stretch.section : 0;
 	bool is_first = true;
 
 	VECTOR_EACH(section, &document->sections) {
@@ -216,15 +216,14 @@ static void put_listings(struct output *output, const struct document *document)
 		if (is_first)
 			output_text(output, "<h2>Worst stretches and totals</h2>\n");
 		output_printf(output, "<details class=\"tables\"%s>",
-			      section == &document->sections.at[leading_section(document)] ? " open"
-											   : "");
+			      section == &document->sections.at[leading] ? " open" : "");
 		is_first = false;
 		html_element(output, "summary", section->title);
 		/* The script fills the first part with the totals of the range in view. */
 		output_printf(output, "<div class=\"listings\"><div id=\"%s-in-view\"></div>\n",
 			      section->name);
 		VECTOR_EACH(listing, &section->listings)
-			put_listing(output, section, listing, page_epoch(document));
+			put_listing(output, document, section - document->sections.at, listing);
 		output_text(output, "</div></details>\n");
 	}
 }
@@ -288,8 +287,9 @@ static void put_scripts(struct output *output UNUSED, const struct document *doc
 void page_write(const struct document *document, struct output *output)
 {
 	html_begin(output, document->title, document->health, document->healthy);
-	put_facts(output, document);
+	html_facts(output, document);
 	put_findings(output, document);
+	put_misses(output, document);
 	put_highlights(output, document);
 	html_warnings(output, "Warnings", &document->warnings);
 	put_timeline(output, document);

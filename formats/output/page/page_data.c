@@ -72,10 +72,9 @@ static unsigned int interest_in(const struct document *document, const struct se
 {
 	if (chart->why_empty)
 		return 0;
-	VECTOR_EACH(stall, &document->stalls) {
-		if (stall->is_finding &&
-		    &document->sections.at[stall->stretch.section] == section &&
-		    &section->charts.at[stall->stretch.chart] == chart)
+	VECTOR_EACH(finding, &document->findings) {
+		if (&document->sections.at[finding->stretch.section] == section &&
+		    &section->charts.at[finding->stretch.chart] == chart)
 			return 2;
 	}
 	return !chart->is_detail;
@@ -175,24 +174,20 @@ static void put_thread(struct output *output, const struct chain_thread *thread,
 	output_text(output, "]}");
 }
 
-static void put_stall(struct output *output, const struct document *document,
-		      const struct explained_stall *stall, int64_t epoch)
+static void put_stall(struct output *output, const struct explained_stall *stall, int64_t epoch)
 {
-	const struct blame *largest = stall->blames.at;
-	SCOPED(free)
-	char *cause =
-		largest ? xasprintf("%.0f%% of it: %s",
-				    100.0 * largest->amount / stall->stretch.amount, largest->text)
-			: xstrdup("");
-
-	output_printf(output,
-		      "\n{\"section\":\"%s\",\"start\":%" PRId64 ",\"duration\":%" PRId64
-		      ",\"sentence\":",
-		      document->sections.at[stall->stretch.section].name,
-		      stall->stretch.start - epoch, stall->stretch.amount);
+	output_text(output, "\n{\"sentence\":");
 	json_put_text(output, stall->sentence);
 	output_text(output, ",\"cause\":");
-	json_put_text(output, cause);
+	json_put_text(output, stall->cause);
+	output_text(output, ",\"figures\":[");
+	VECTOR_EACH(figure, &stall->figures) {
+		output_printf(output, "%s[%zu,%zu,%zu,", figure == stall->figures.at ? "" : ",",
+			      figure->section, figure->chart, figure->series);
+		put_amount(output, figure->value);
+		output_text(output, "]");
+	}
+	output_text(output, "]");
 	output_text(output, ",\"threads\":[");
 	VECTOR_EACH(thread, &stall->threads) {
 		if (thread != stall->threads.at)
@@ -221,7 +216,7 @@ void page_data_write(const struct document *document, struct output *output)
 	VECTOR_EACH(stall, &document->stalls) {
 		if (stall != document->stalls.at)
 			output_text(output, ",");
-		put_stall(output, document, stall, epoch);
+		put_stall(output, stall, epoch);
 	}
 	output_text(output, "]}");
 }

@@ -38,12 +38,13 @@ function clusters(parts) {
  * @param {Chart[]} parts the charts of shares that have one title
  * @param {number[]} steps
  * @param {string} range
+ * @param {HiddenSeries} hidden
  * @returns {HTMLElement}
  */
-function residencyTable(section, parts, steps, range) {
+function residencyTable(section, parts, steps, range, hidden) {
   const columns = parts.map((chart) => new Map(chart.series.map((one) => [one.name, figureOver(chart, one, steps) ?? 0])));
   const rows = levelsOf(parts).map((level) => [
-    [swatch(level), level.name],
+    [hidden.button(level)],
     ...columns.map((column, i) => {
       const amount = column.get(level.name);
       if (!amount) return [amount === 0 ? "0" : ""];

@@ -10,6 +10,7 @@ class Timeline {
    */
   constructor(report, root) {
     this.report = report;
+    this.root = root;
     const start = Math.min(...report.sections.map((section) => section.start));
     /** @type {Span} */
     this.whole = [start, Math.max(start + 1, ...report.sections.map((section) => section.end))];
@@ -23,7 +24,9 @@ class Timeline {
     this.chosen = null;
     /** @type {ChartLane[]} */
     this.charts = [];
-    /** @type {{section: Section, parts: Chart[], holder: HTMLElement}[]} */
+    /** @type {HiddenSeries[]} one for each chart */
+    this.hidden = [];
+    /** @type {{section: Section, parts: Chart[], hidden: HiddenSeries, holder: HTMLElement}[]} */
     this.residencies = [];
     this.links = /** @type {HTMLElement[]} */ ([...document.querySelectorAll("[data-start]")]);
     for (const link of this.links) this.activate(link);
@@ -44,11 +47,25 @@ class Timeline {
     return [...(this.chosen?.chain ? [this.chosen.chain] : []), ...this.charts].filter((lane) => !lane.isFolded());
   }
 
+  /**
+   * The time that the legends are of. A step is mostly far wider than a stretch, and has it only if
+   * it ends there. So on the chosen stretch, they are of every step that it touches.
+   * @returns {{span: Span, isStall: boolean}}
+   */
+  get reading() {
+    const { chosen, cursor, view } = this;
+    if (chosen && (cursor === null ? String(view) === String(chosen.view) : chosen.isIn([cursor, cursor])))
+      return { span: [chosen.span[0], chosen.span[1] + 1], isStall: true };
+    return { span: cursor === null ? view : [cursor, cursor + 1], isStall: false };
+  }
+
   /** @param {HTMLElement} link a finding, a card or a row that names a stretch */
   activate(link) {
     Object.assign(link, { tabIndex: 0, title: "Zoom to this stretch" });
     link.classList.add("link");
-    link.addEventListener("click", () => this.goTo(link));
+    // A row has to stay one, or its table could not be read cell by cell.
+    if (link.localName !== "tr") link.setAttribute("role", "link");
+    link.addEventListener("click", ({ target }) => /** @type {Element} */ (target).closest("code") || this.goTo(link));
     link.addEventListener("keydown", (event) => {
       if (event.key !== "Enter" && event.key !== " ") return;
       event.preventDefault();
@@ -78,17 +95,19 @@ class Timeline {
     if (whyEmpty) return Object.assign(element("div", "chart", element("h3", "", title, aside)), { id });
 
     const group = Object.assign(element("details", "chart", element("summary", "", element("h3", "", title, aside))), { id, open: isOpen });
+    const hidden = new HiddenSeries(/** @type {HTMLDetailsElement} */ (group), parts, () => this.redraw());
+    this.hidden.push(hidden);
     const levels = style === "shares" ? levelsOf(parts).filter(({ kind }) => kind !== "unknown") : [];
     const keys = levels.length > KEY_LEVELS_MAX ? [levels[0], levels[levels.length >> 1], levels[levels.length - 1]] : levels;
-    const marks = section.marks.spans.length ? [{ name: section.marks.name ?? "", colour: MARK_COLOUR, kind: "marked" }] : [];
-    group.append(element("div", "key", ...[...keys, ...marks].map((one) => element("span", "", swatch(one), one.name))));
+    const marks = section.marks.spans.length ? [element("span", "", swatch({ colour: MARK_COLOUR, kind: "marked" }), section.marks.name ?? "")] : [];
+    group.append(element("div", "key", ...keys.map((level) => hidden.button(level)), ...marks));
     for (const chart of parts) {
-      const lane = new ChartLane(this, section, chart, chart === parts[parts.length - 1]);
+      const lane = new ChartLane(this, section, chart, hidden, chart === parts[parts.length - 1]);
       this.charts.push(lane);
       group.append(lane.element);
     }
     if (style === "shares") {
-      this.residencies.push({ section, parts, holder: group.appendChild(element("div", "residency")) });
+      this.residencies.push({ section, parts, hidden, holder: group.appendChild(element("div", "residency")) });
     }
     let wasOpen = isOpen;
     group.addEventListener("toggle", () => {
@@ -140,17 +159,25 @@ class Timeline {
     return Math.min(this.step, Math.max((this.chosen.span[1] - this.chosen.span[0]) / 100, 1000));
   }
 
-  /** @param {Span} span is moved and cut to lie in the window */
-  show([from, to]) {
+  redraw() {
+    for (const lane of this.lanes) lane.redraw();
+    this.toolbar.update();
+  }
+
+  /**
+   * @param {Span} span is moved and cut to lie in the window
+   * @param {boolean} isDragged Then the chart that is held must not be taken away.
+   */
+  show([from, to], isDragged = false) {
+    if (!isDragged && this.chosen && !this.chosen.isIn([from, to])) this.choose(null);
     const [start, end] = this.whole;
     // The first and the last step may be short, and are still whole steps.
     const isAStep = to > from && [from, to].every((time) => time === start || time === end || time === this.snap(time, Math.round));
     const length = Math.min(isAStep ? to - from : Math.max(to - from, this.shortestView()), end - start);
     const left = Math.max(start, Math.min(from, end - length));
     this.view = [left, left + length];
-    for (const lane of this.lanes) lane.redraw();
+    this.redraw();
     this.chosen?.place(this.view);
-    this.toolbar.update();
     this.fillTables();
     this.point(this.cursor !== null && this.cursor >= left && this.cursor < left + length ? this.cursor : null);
   }
@@ -169,7 +196,7 @@ class Timeline {
   /** @param {Span} span what a chart has just drawn; the others follow once it has finished */
   follow([from, to]) {
     const { view } = this;
-    if (from !== view[0] || to !== view[1]) queueMicrotask(() => this.view === view && this.show([from, to]));
+    if (from !== view[0] || to !== view[1]) queueMicrotask(() => this.view === view && this.show([from, to], true));
   }
 
   /**
@@ -186,14 +213,19 @@ class Timeline {
     this.zoomTo([middle - half, middle + half]);
   }
 
-  reset() {
+  /** @param {HTMLElement | null} link */
+  choose(link) {
     this.chosen?.remove();
-    this.chosen = null;
+    this.chosen = link && new ChosenStretch(this, link);
+  }
+
+  reset() {
+    this.choose(null);
     this.show(this.whole);
   }
 
   showAll() {
-    for (const { legend, chart } of this.charts) legend.show(chart.series);
+    for (const hidden of this.hidden) hidden.set([]);
     this.reset();
   }
 
@@ -206,7 +238,7 @@ class Timeline {
       "+": () => this.move(0, 0.5, this.cursor),
       "=": () => this.move(0, 0.5, this.cursor),
       "-": () => this.move(0, 2, this.cursor),
-      Home: () => this.show(this.whole),
+      Home: () => this.reset(),
       Escape: () => (this.cursor === null ? this.chosen?.link.focus() : this.point(null)),
     };
     if (event.ctrlKey || event.metaKey || event.altKey || !actions[event.key]) return;
@@ -229,7 +261,7 @@ class Timeline {
   point(time) {
     this.cursor = time;
     for (const lane of this.lanes) lane.point(time);
-    const span = /** @type {Span} */ (time === null ? this.view : [time, time + 1]);
+    const { span } = this.reading;
     const lost = Math.max(...this.report.sections.map((one) => sum(stepsIn(one, span).map((index) => one.lost[index]))));
     this.toolbar.readout.textContent = `Figures: ${this.describe(span)}${lost ? `, ${formatAmount(lost, "ns")} lost` : ""}`;
   }
@@ -247,9 +279,9 @@ class Timeline {
   fillTables() {
     const range = this.describe(this.view);
     const isWhole = range === this.describe(this.whole);
-    for (const { section, parts, holder } of this.residencies) {
+    for (const { section, parts, hidden, holder } of this.residencies) {
       if (!holder.closest("details:not([open])"))
-        holder.replaceChildren(...clusters(parts).map((some) => residencyTable(section, some, stepsIn(section, this.view), range)));
+        holder.replaceChildren(...clusters(parts).map((some) => residencyTable(section, some, stepsIn(section, this.view), range, hidden)));
     }
     for (const section of this.report.sections) {
       const tables = isWhole ? [] : totalsTables(section, stepsIn(section, this.view), range);
@@ -260,14 +292,16 @@ class Timeline {
 
   /** @param {HTMLElement} link */
   goTo(link) {
-    this.chosen?.remove();
-    this.chosen = new ChosenStretch(this, link);
-    const { span: [start, end], chain, group, element: panel } = this.chosen;
+    this.choose(link);
+    const chosen = /** @type {ChosenStretch} */ (this.chosen);
+    const { span: [start, end], chain, group, element: panel } = chosen;
     const margin = chain ? (end - start) / 8 : Math.max((end - start) / 2, Math.min(3 * this.step, (this.whole[1] - this.whole[0]) / 8));
     this.cursor = null;
     this.show([start - margin, end + margin]);
+    chosen.view = this.view;
+    this.point(null);
     panel.scrollIntoView();
-    /** @type {HTMLElement | null | undefined} */ (chain?.plot ?? group?.querySelector(".plot"))?.focus({ preventScroll: true });
+    focusPlot(chain ? panel : group);
   }
 
   /**

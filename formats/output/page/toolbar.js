@@ -1,7 +1,8 @@
 // The controls above the charts, and the page's address. Both hold the range in view.
 
-/** Browsers limit how often a page may change its address, so it follows a pan only after this. */
-const ADDRESS_DELAY_MS = 150;
+/** Browsers limit how often a page may change its address. Past so many changes in that time, it waits. */
+const ADDRESS_CHANGES_MAX = 10;
+const ADDRESS_PERIOD_MS = 1500;
 
 class Toolbar {
   /** @param {Timeline} timeline */
@@ -28,6 +29,8 @@ class Toolbar {
     this.readout.setAttribute("role", "status");
     this.element = element("div", "toolbar", element("h2", "", "Timeline"), ...buttons, ...labels, "s", this.readout);
     this.timer = 0;
+    /** @type {number[]} when the address last changed */
+    this.changes = [];
     addEventListener("hashchange", () => this.takeAddress());
   }
 
@@ -59,13 +62,38 @@ class Toolbar {
     const given = new URLSearchParams(location.hash.slice(1));
     const [from, to] = this.parse([given.get("from") ?? "", given.get("to") ?? ""]);
     const link = timeline.links[Number(given.get("stretch") ?? -1)];
+    const places = given.getAll("hide").map((text) => text.split("."));
+    for (const hidden of timeline.hidden) {
+      hidden.set(places.filter(([id]) => id === hidden.group.id).flatMap(([, ...some]) => some.map(Number)));
+      hidden.group.open ||= hidden.places.length > 0;
+    }
     if (link) timeline.goTo(link);
     else timeline.reset();
-    if (from !== null && to !== null && from < to) timeline.show([from, to]);
+    const hasRange = from !== null && to !== null && from < to;
+    if (hasRange) timeline.show([from, to]);
+    if (!timeline.chosen && (hasRange || places.length)) {
+      const changed = timeline.hidden.find((hidden) => hidden.places.length)?.group;
+      timeline.root.scrollIntoView();
+      changed?.scrollIntoView({ block: "nearest" });
+    }
+  }
+
+  /** @param {string} fragment */
+  setAddress(fragment) {
+    clearTimeout(this.timer);
+    this.timer = 0;
+    if (location.hash.slice(1) === fragment) return;
+    this.changes = this.changes.filter((time) => time > performance.now() - ADDRESS_PERIOD_MS);
+    if (this.changes.length < ADDRESS_CHANGES_MAX) {
+      this.changes.push(performance.now());
+      history.replaceState(null, "", `#${fragment}`);
+    } else {
+      this.timer = setTimeout(() => this.setAddress(fragment), ADDRESS_PERIOD_MS / ADDRESS_CHANGES_MAX);
+    }
   }
 
   update() {
-    const { view, whole, chosen, links, report } = this.timeline;
+    const { view, whole, chosen, hidden, links, report } = this.timeline;
     const digit = Math.min(10 ** Math.max(Math.floor(Math.log10(view[1] - view[0])) - 3, 0), 1e6);
     /** @type {(span: number[]) => string[]} */
     const inward = ([from, to]) =>
@@ -78,11 +106,11 @@ class Toolbar {
     const options = inward(view.map((time) => Math.max(time, firstRecord)));
     this.options.textContent = `--from ${options[0]} --to ${options[1]}`;
 
-    const parts = view[0] === whole[0] && view[1] === whole[1] ? [] : [`from=${from}`, `to=${to}`];
+    // A stretch alone stands for the view that a click on it gives.
+    const isImplied = String(view) === String(chosen ? chosen.view ?? view : whole);
+    const parts = isImplied ? [] : [`from=${from}`, `to=${to}`];
     if (chosen) parts.push(`stretch=${links.indexOf(chosen.link)}`);
-    clearTimeout(this.timer);
-    this.timer = setTimeout(() => {
-      if (location.hash.slice(1) !== parts.join("&")) history.replaceState(null, "", `#${parts.join("&")}`);
-    }, ADDRESS_DELAY_MS);
+    for (const { group, places } of hidden) if (places.length) parts.push(`hide=${[group.id, ...places].join(".")}`);
+    this.setAddress(parts.join("&"));
   }
 }

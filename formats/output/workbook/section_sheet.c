@@ -141,6 +141,16 @@ static uint8_t chart_type(enum chart_style style, size_t steps)
 	return LXW_CHART_LINE;
 }
 
+/* A line needs two values in a row. */
+static bool has_lone_value(const struct series *series, size_t steps)
+{
+	for (size_t i = 0; i < steps; i++) {
+		if (series_value_is_alone(series, i, steps))
+			return true;
+	}
+	return false;
+}
+
 static void paint(lxw_chart_series *drawn, const struct series *series, enum chart_style style,
 		  size_t steps)
 {
@@ -148,7 +158,8 @@ static void paint(lxw_chart_series *drawn, const struct series *series, enum cha
 	lxw_chart_line line = { .color = series->colour, .width = 1.5F };
 
 	chart_series_set_line(drawn, style == CHART_MEANS ? &line : &no_line);
-	if (style == CHART_PEAKS || (style == CHART_MEANS && steps <= BARS_MAX)) {
+	if (style == CHART_PEAKS ||
+	    (style == CHART_MEANS && (steps <= BARS_MAX || has_lone_value(series, steps)))) {
 		chart_series_set_marker_type(drawn, LXW_CHART_MARKER_CIRCLE);
 		chart_series_set_marker_size(drawn,
 					     style == CHART_PEAKS && steps <= BARS_MAX ? 6 : 3);

@@ -9,7 +9,7 @@
 #define OTHER_WIDTH 19
 #define LINE_POINTS 15
 #define ROW_LINES_MAX 27
-#define BAR_BLOCKS 40
+#define BAR_BLOCKS 20
 /* More rows than this fit better on a page that stands upright. */
 #define LANDSCAPE_ROWS 48
 
@@ -47,51 +47,74 @@ static void add_facts(struct summary *summary, const struct fact *facts, size_t 
 	for (size_t i = 0; i < count; i++) {
 		SCOPED(free) char *lines = xstrdup(facts[i].text);
 
-		sheet_put_text(&summary->sheet, summary->row, 0, facts[i].label, STYLE_PARAGRAPH);
+		if (facts[i].label)
+			sheet_put_text(&summary->sheet, summary->row, 0, facts[i].label,
+				       STYLE_PARAGRAPH);
 		for (char *rest = lines; rest;)
-			add_paragraph(summary, 1, strsep(&rest, "\n"));
+			add_paragraph(summary, facts[i].label != NULL, strsep(&rest, "\n"));
 	}
 }
 
-/* The culprits of a stall, each with its time, its share, and a bar of that length. */
-static void add_blames(struct summary *summary, const struct explained_stall *stall)
+/* Each culprit with its time, its share, and a bar of that length. */
+static void add_blames(struct summary *summary, const struct blames *blames)
 {
 	const struct book_sheet *sheet = &summary->sheet;
 
-	VECTOR_EACH(blame, &stall->blames) {
-		double share = (double)blame->amount / stall->stretch.amount;
+	VECTOR_EACH(blame, blames) {
+		double share = (double)blame->amount / blames->total;
 		SCOPED(free) struct text bar = { 0 };
+		SCOPED(free)
+		char *note = blame_note(blame), *text = xasprintf("%s%s", blame->text, note);
 
 		for (int block = 0; block < share * BAR_BLOCKS - 0.5; block++)
 			text_printf(&bar, "█");
 		text_printf(&bar, " %.0f%%", 100 * share);
-		sheet_put_text(sheet, summary->row, 1, blame->text, STYLE_NAME);
-		sheet_put_amount(sheet, summary->row, 3, blame->amount, QUANTITY_NS);
-		sheet_put_text(sheet, summary->row++, 4, bar.at, STYLE_BAR);
+		sheet_put_text(sheet, summary->row, 1, text, STYLE_NAME);
+		sheet_put_amount(sheet, summary->row, 4, blame->amount, QUANTITY_NS);
+		sheet_put_text(sheet, summary->row++, 5, bar.at, STYLE_BAR);
+	}
+}
+
+static void add_steps(struct summary *summary, const struct finding *finding)
+{
+	const struct book_sheet *sheet = &summary->sheet;
+
+	VECTOR_EACH(step, &finding->steps) {
+		SCOPED(free) char *name = xasprintf("%*s%s", 4 * (int)step->depth, "", step->name);
+
+		if (step == finding->steps.at)
+			sheet_put_text(sheet, summary->row, 0, "Its steps", STYLE_PARAGRAPH);
+		sheet_put_text(sheet, summary->row, 1, name, STYLE_NAME);
+		sheet_put_amount(sheet, summary->row, 4, step->amount, QUANTITY_NS);
+		sheet_put_text(sheet, summary->row++, 5, step->cause, STYLE_NAME);
 	}
 }
 
 static void add_findings(struct summary *summary, const struct document *document)
 {
-	size_t count = 0;
-
-	VECTOR_EACH(stall, &document->stalls) {
-		if (!stall->is_finding)
-			continue;
-		if (!count++)
-			add_heading(summary, "The worst stalls, and why (times in ms)");
-
+	if (document->findings.count)
+		add_heading(summary, "What stands out, and why (times in ms)");
+	else if (document->stalls.count)
+		add_paragraph(summary, 0, NOTHING_STANDS_OUT);
+	VECTOR_EACH(finding, &document->findings) {
+		const struct highlight *stretch = &finding->stretch;
+		const struct explained_stall *stall = document_stall(document, stretch->stall);
 		SCOPED(free)
-		char *when = xasprintf("%s at %s s", duration_text(stall->stretch.amount).at,
-				       seconds_text(stall->stretch.start).at);
+		char *when = xasprintf("%s%s at %s s", stretch->is_lower_bound ? "≥ " : "",
+				       duration_text(stretch->amount).at,
+				       seconds_text(stretch->start).at);
 
-		sheet_put_text(&summary->sheet, summary->row, 0, stall->stretch.label, STYLE_LABEL);
+		sheet_put_text(&summary->sheet, summary->row, 0, stretch->label, STYLE_LABEL);
 		add_paragraph(summary, 1, stall->sentence);
 		sheet_put_text(&summary->sheet, summary->row, 0, when, STYLE_PARAGRAPH);
-		add_blames(summary, stall);
+		add_blames(summary, &stall->blames);
+		add_steps(summary, finding);
+		sheet_put_text(&summary->sheet, summary->row, 0, "To export it", STYLE_PARAGRAPH);
+		add_paragraph(summary, 1, finding->command);
 	}
-	if (!count && document->stalls.count)
-		add_paragraph(summary, 0, NOTHING_STANDS_OUT);
+	if (document->why.count)
+		add_heading(summary, "Why");
+	add_facts(summary, document->why.at, document->why.count);
 	if (document->conclusions.count)
 		add_heading(summary, "What stands out, worst first");
 	add_facts(summary, document->conclusions.at, document->conclusions.count);
@@ -124,57 +147,83 @@ static void add_highlights(struct summary *summary, const struct document *docum
 	}
 }
 
-static const struct column_look {
-	const char *suffix;
-	double divisor;
-	enum style style;
-} column_looks[] = {
-	[COLUMN_TEXT] = { "", 1, STYLE_ID },
-	[COLUMN_ID] = { "", 1, STYLE_ID },
-	[COLUMN_COUNT] = { "", 1, STYLE_WHOLE },
-	[COLUMN_BAR] = { "", 1, STYLE_WHOLE },
-	[COLUMN_PERCENT] = { "", 1000, STYLE_DECIMAL },
-	[COLUMN_DECIMAL] = { "", 1000, STYLE_DECIMAL },
-	[COLUMN_DURATION] = { " (ms)", NS_PER_MS, STYLE_DECIMAL },
-	[COLUMN_INSTANT] = { " (s)", NS_PER_S, STYLE_INSTANT },
-};
-
-static void add_column_heading(const struct summary *summary, const struct column *column,
-			       size_t index)
+static struct cell_unit unit_of(const struct listing *listing, size_t column)
 {
-	SCOPED(free)
-	char *heading = xasprintf("%s%s", column->name, column_looks[column->type].suffix);
+	static const struct cell_unit by_type[] = {
+		[COLUMN_TEXT] = { "", 1, STYLE_ID },
+		[COLUMN_ID] = { "", 1, STYLE_ID },
+		[COLUMN_COUNT] = { "", 1, STYLE_WHOLE },
+		[COLUMN_BAR] = { "", 1, STYLE_WHOLE },
+		[COLUMN_PERCENT] = { "%", 1000, STYLE_DECIMAL },
+		[COLUMN_DECIMAL] = { "", 1000, STYLE_DECIMAL },
+		[COLUMN_DURATION] = { "ms", NS_PER_MS, STYLE_DECIMAL },
+		[COLUMN_INSTANT] = { "s", NS_PER_S, STYLE_INSTANT },
+	};
+	const struct heading *heading = &listing->headings.at[column];
 
-	sheet_put_text(&summary->sheet, summary->row, index, heading,
-		       column->type == COLUMN_TEXT ? STYLE_NAME_HEADER : STYLE_NUMBER_HEADER);
+	return heading->has_quantity ? cell_units[heading->quantity]
+				     : by_type[listing->grid->columns[column].type];
 }
 
-static void add_row(struct summary *summary, const struct listing *listing,
-		    const struct cell *cells)
+static void add_column_heading(const struct summary *summary, const struct listing *listing,
+			       size_t column)
+{
+	const char *unit = unit_of(listing, column).name;
+	SCOPED(free)
+	char *heading = xasprintf("%s%s%s%s", listing->headings.at[column].text, *unit ? " (" : "",
+				  unit, *unit ? ")" : "");
+
+	sheet_put_text(&summary->sheet, summary->row, column, heading,
+		       listing->grid->columns[column].type == COLUMN_TEXT ? STYLE_NAME_HEADER
+									  : STYLE_NUMBER_HEADER);
+}
+
+static void add_cells(struct summary *summary, const struct listing *listing,
+		      const struct cell *cells)
 {
 	for (size_t i = 0; i < listing->grid->column_count; i++) {
-		const struct column_look *look = &column_looks[listing->grid->columns[i].type];
+		struct cell_unit unit = unit_of(listing, i);
 
 		if (cells[i].text)
 			sheet_put_text(&summary->sheet, summary->row, i, cells[i].text, STYLE_NAME);
 		else if (cells[i].is_number)
 			sheet_put_number(
-				&summary->sheet, summary->row, i, cells[i].number / look->divisor,
-				style_at_least(look->style, listing->lower_bounds >> i & 1));
+				&summary->sheet, summary->row, i, cells[i].number / unit.divisor,
+				style_at_least(unit.style, listing->lower_bounds >> i & 1));
 	}
-	summary->row++;
 }
 
-static void add_listing(struct summary *summary, const struct listing *listing)
+static void add_listing(struct summary *summary, const struct document *document,
+			const struct listing *listing)
 {
 	const struct grid *grid = listing->grid;
 
 	add_heading(summary, listing->title);
 	for (size_t i = 0; i < grid->column_count; i++)
-		add_column_heading(summary, &grid->columns[i], i);
+		add_column_heading(summary, listing, i);
+	if (listing->has_causes)
+		sheet_put_text(&summary->sheet, summary->row, grid->column_count, CAUSE_HEADING,
+			       STYLE_NAME_HEADER);
 	summary->row++;
-	for (size_t i = 0; i < grid->row_count; i++)
-		add_row(summary, listing, grid_row(grid, i));
+	for (size_t i = 0; i < grid->row_count; i++, summary->row++) {
+		add_cells(summary, listing, grid_row(grid, i));
+		if (listing->has_causes)
+			sheet_put_text(&summary->sheet, summary->row, grid->column_count,
+				       listed_cause(document, listing, i), STYLE_NAME);
+	}
+}
+
+static void add_misses(struct summary *summary, const struct document *document)
+{
+	const struct missed_deadlines *misses = &document->misses;
+
+	add_heading(summary, "Missed deadlines");
+	VECTOR_EACH(thread, &misses->threads) {
+		add_paragraph(summary, 0, thread->sentence);
+		add_blames(summary, &thread->blames);
+	}
+	add_listing(summary, document, &misses->listing);
+	add_paragraph(summary, 0, misses->note);
 }
 
 void summary_sheet_write(struct book *book, const struct document *document)
@@ -193,6 +242,8 @@ void summary_sheet_write(struct book *book, const struct document *document)
 	add_line(&summary, document->title, STYLE_TITLE);
 	add_line(&summary, document->health, document->healthy ? STYLE_GOOD : STYLE_BAD);
 	add_findings(&summary, document);
+	if (document->misses.threads.count)
+		add_misses(&summary, document);
 	if (document->highlights.count)
 		add_highlights(&summary, document);
 	if (document->warnings.count)
@@ -200,7 +251,7 @@ void summary_sheet_write(struct book *book, const struct document *document)
 	VECTOR_EACH(warning, &document->warnings)
 		add_paragraph(&summary, 0, *warning);
 	if (document->facts.count)
-		add_heading(&summary, "The recording");
+		add_heading(&summary, document->tables.count ? "The runs" : "The recording");
 	add_facts(&summary, document->facts.at, document->facts.count);
 	if (document->glossary.count)
 		add_heading(&summary, "How to read this");
@@ -211,7 +262,7 @@ void summary_sheet_write(struct book *book, const struct document *document)
 		worksheet_set_portrait(summary.sheet.worksheet);
 	VECTOR_EACH(section, &document->sections) {
 		VECTOR_EACH(listing, &section->listings)
-			add_listing(&summary, listing);
+			add_listing(&summary, document, listing);
 	}
 	if (document->absent.count)
 		add_heading(&summary, "Not in this recording");
