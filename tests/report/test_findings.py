@@ -104,7 +104,8 @@ class Findings(ContentCase):
     def test_no_card_repeats_a_finding(self):
         text = self.page(report_scenes.inversion(), charts=False).text
         cards = text[text.index("At a glance"):text.index("Worst stretches")]
-        self.assertEqual(re.findall("(?m)^(?:Longest|Most) .*", cards), ["Longest real-time run", "Most real-time runtime"])
+        self.assertEqual(re.findall("(?m)^(?:Longest|Most) .*", cards),
+                         ["Longest real-time run", "Most real-time runtime"])
 
     def test_they_are_those_of_explain_and_each_exports_its_own_stall(self):
         shutil.copy(FIXTURES / "realtime/planted.dat", self.tmp / "it's $HOME.dat")

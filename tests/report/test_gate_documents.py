@@ -30,10 +30,11 @@ class GateDocuments(Case):
     def test_the_page_opens_with_the_sides_and_a_bar_of_the_change(self):
         base, new = FIXTURES / "regress/base", FIXTURES / "regress/lock"
         page = self.page("compare", base, "--vs", new, status=1)
-        self.assertRegex(page.text, rf"(?s)fail: .*Base\s+{base}/ \(\d runs\)\s+New\s+{new}/ \(\d runs\)\s+Window\s+the "
-                                    r"whole.*Why\s+request takes.*spans.span_mean\s+a span's mean length")
+        self.assertRegex(page.text, rf"(?s)fail: .*Base\s+{base}/ \(\d runs\)\s+New\s+{new}/ \(\d runs\)\s+"
+                                    r"Window\s+the whole.*Why\s+request takes.*spans.span_mean\s+a span's mean length")
         parts = [row for row in page.rows if len(row) == 4]
-        widths = [float(tag["style"].split("width:")[1][:-1]) for _, tag in page.tags if "width:" in tag.get("style", "")]
+        widths = [float(tag["style"].split("width:")[1][:-1]) for _, tag in page.tags
+                  if "width:" in tag.get("style", "")]
         self.assertIn("waiting for janitor", parts[0][3])
         self.assertGreater(widths[0], 70)
         for width, part in zip(widths, parts):

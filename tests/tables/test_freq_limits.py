@@ -33,7 +33,8 @@ class Pinned(Case):
         self.assertIn("--initial-freq 0-1=900000. Record", self.freq(limits((1100, 900000, 900000)), status=2).err)
 
     def test_text_gives_the_same(self):
-        trace = self.write("trace.txt", " sh-9 [000] ..... 1.000000: cpu_frequency_limits: min=9000 max=9000 cpu_id=0\n")
+        trace = self.write("trace.txt",
+                           " sh-9 [000] ..... 1.000000: cpu_frequency_limits: min=9000 max=9000 cpu_id=0\n")
         self.refused("freq", trace, saying="--initial-freq 0=9000.")
 
     def test_limits_that_do_not_fix_one_frequency_suggest_none(self):

@@ -65,7 +65,7 @@ class Toolbar {
     const places = given.getAll("hide").map((text) => text.split("."));
     for (const hidden of timeline.hidden) {
       hidden.set(places.filter(([id]) => id === hidden.group.id).flatMap(([, ...some]) => some.map(Number)));
-      hidden.group.open ||= hidden.places.length > 0;
+      if (hidden.places.length) hidden.group.open = true;
     }
     if (link) timeline.goTo(link);
     else timeline.reset();
