@@ -68,7 +68,8 @@ static char *side_text(const struct samples *runs)
 	size_t folder = slash ? slash + 1 - first : 0;
 
 	VECTOR_EACH(run, runs) {
-		while (folder && (strncmp(run->name, first, folder) || first[folder - 1] != '/'))
+		while (folder &&
+		       (strncmp(run->name, first, folder) != 0 || first[folder - 1] != '/'))
 			folder--;
 	}
 	if (runs->count == 1)
