@@ -142,6 +142,20 @@ static void add_line(const struct narration *narration, const struct subject_cha
 	why_add_part(narration->why, part, words);
 }
 
+/* Words take the stalled thread for granted, but a subject such as a lock has several. */
+static bool differs_only_in_own_thread(const struct subject_change *subject,
+				       const struct part_changes *parts,
+				       const struct part_change *part, key_mask keys)
+{
+	bool has_twin = false;
+
+	VECTOR_EACH(other, parts)
+		has_twin |= other != part && part_stands_out(subject, other) &&
+			    !part_is_rest(other) &&
+			    parts_agree(other->keys, part->keys, keys & ~KEY_BIT(PART_CULPRIT));
+	return has_twin && text_equal(part->keys[PART_CAUSE] ?: "", cause_names[CAUSE_RUNNING]);
+}
+
 /* PARTS are by KEYS, the largest first. */
 static struct error *tell_parts(struct narration *narration, const struct subject_change *subject,
 				const struct part_changes *parts, key_mask keys)
@@ -159,6 +173,9 @@ static struct error *tell_parts(struct narration *narration, const struct subjec
 		    llabs(part->change) < llabs(subject->change) / UNCHANGED_FRACTION)
 			continue;
 		TRY(refine_part(subject, &named));
+		if (!named.part.keys[PART_WAITED_FOR] &&
+		    differs_only_in_own_thread(subject, parts, part, keys))
+			named.keys &= ~KEY_BIT(PART_WAITED_FOR);
 		word_part(subject, &named, &words);
 		add_line(narration, subject, part->change,
 			 is_unknown ? SERIES_UNKNOWN : SERIES_NAMED, words.at);

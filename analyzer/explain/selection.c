@@ -72,13 +72,14 @@ struct error *stall_query_create(const struct analysis *table, const struct quer
 {
 	struct query_text text = or_usual_where(table, *choice);
 
-	return listed_query_create(table, &text, ret);
+	return chosen_query_create(table, table->stall->detail, &text, ret);
 }
 
 struct error *listed_query_create(const struct analysis *table, const struct query_text *list,
 				  struct query **ret)
 {
-	return chosen_query_create(table, table->stall->detail, list, ret);
+	return chosen_query_create(table, table->stall->detail ?: table->stall->deadline, list,
+				   ret);
 }
 
 struct error *candidate_query_create(const struct analysis *table, const struct query_text *choice,
@@ -200,10 +201,12 @@ void stalls_add(struct stalls *stalls, const struct tally *tally)
 		struct stall stall;
 
 		set_stall(&stall, table, entry);
-		if (tally->query->subject_columns) {
-			stall.usual = entry->usual ? *entry->usual : stall.usual;
+		if (entry->usual)
+			stall.usual = *entry->usual;
+		/* A loop may just have ended, and only a search for findings looks into that. */
+		if (tally->query->key_count > DETAIL &&
+		    (tally->query->subject_columns || !stall.least))
 			stall.deadline = deadline_of(table, entry);
-		}
 		if (!map_find(&earlier, MAP_KEY(stall.pid, stall.start, stall.end)))
 			*VECTOR_PUSH(stalls) = stall;
 	}

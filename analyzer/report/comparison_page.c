@@ -68,8 +68,7 @@ static void put_row(const struct showing *showing, const struct comparison_row *
 	struct output *output = showing->output;
 	SCOPED(free) char *meaning = metric_meaning(row->metric);
 	SCOPED(free)
-	char *energy =
-		energy_text(showing, row->metric, row->medians[SIDE_BASE], row->medians[SIDE_NEW]);
+	char *energy = energy_text(showing, row - comparison->rows.at);
 
 	output_text(output, "<tr><td>");
 	html_element(output, verdict_tag(row->verdict), verdict_name(row->verdict));

@@ -277,7 +277,7 @@ static struct error *add_finding(struct document *document, const struct finding
 		  .section = section_of(document, stall->table),
 		  .chart = stall_list_of(stall->table)->chart,
 		  .stall = stall - findings->stalls.at + 1, .is_lower_bound = stall->least },
-		command.at,
+		.command = command.at,
 	};
 	finding->stretch.label[0] = (char)toupper((unsigned char)finding->stretch.label[0]);
 	if (!findings->spans || (!kind->is_span && !kind->deadline))

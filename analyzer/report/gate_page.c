@@ -123,31 +123,46 @@ char *metric_meaning(const struct gate_metric *metric)
 				  : xstrdup(metric->help);
 }
 
-char *energy_text(const struct showing *showing, const struct gate_metric *metric, int64_t before,
-		  int64_t after)
+static int64_t median_window(const struct samples *runs)
 {
-	const int64_t powers[] = { before, after };
-	SCOPED(free) VECTOR(int64_t) windows = { 0 };
+	SCOPED(free) int64_t *windows = xcalloc(runs->count + 1, sizeof(*windows));
+
+	VECTOR_EACH(run, runs)
+		windows[run - runs->at] = metrics_window(run->metrics);
+	return median_of_values(windows, runs->count);
+}
+
+/* A faster build may draw more power for less time, so each side has its own length. */
+char *energy_text(const struct showing *showing, size_t index)
+{
+	struct shown_row row = showing_row(showing, index);
+	const int64_t powers[SIDES] = { row.numbers[SHOWN_BEFORE], row.numbers[SHOWN_AFTER] };
+	size_t groups[SIDES] = { SIDE_BASE, SIDE_NEW };
 	struct text text = { 0 };
 
-	for (size_t group = 0; metric->dimension == DIMENSION_POWER && group < showing->runs.count;
-	     group++) {
-		VECTOR_EACH(run, &showing->runs.at[group])
-			*VECTOR_PUSH(&windows) = metrics_window(run->metrics);
-	}
-	if (!windows.count || (before == NO_VALUE && after == NO_VALUE))
+	if (row.metric->dimension != DIMENSION_POWER)
 		return NULL;
+	if (showing->history) {
+		const struct history_row *found = &showing->history->rows.at[index];
 
-	int64_t window = median_of_values(windows.at, windows.count);
-
-	for (size_t i = 0; i < COUNT_OF(powers); i++) {
-		if (powers[i] != NO_VALUE)
-			text_printf(&text, "%s%.4g J", text.count ? " to " : "",
-				    (double)powers[i] / (1000 * ONE_MILLIWATT) * (double)window /
-					    NS_PER_S);
+		if (!history_row_has_change(found))
+			return NULL;
+		groups[SIDE_BASE] = found->change.first - 1;
+		groups[SIDE_NEW] = found->change.last;
 	}
-	text_printf(&text, " in a run of %s, as the power model estimates",
-		    duration_text(window).at);
+	for (enum side side = 0; side < SIDES; side++) {
+		if (powers[side] == NO_VALUE)
+			continue;
+
+		int64_t window = median_window(&showing->runs.at[groups[side]]);
+
+		text_printf(&text, "%s%.4g J in a run of %s", text.count ? ", then " : "",
+			    (double)powers[side] / (1000 * ONE_MILLIWATT) * (double)window /
+				    NS_PER_S,
+			    duration_text(window).at);
+	}
+	if (text.count)
+		text_printf(&text, ", as the power model estimates");
 	return text.at;
 }
 

@@ -14,12 +14,10 @@ void gate_facts_add(struct document *document, const struct showing *showing);
 /* What METRIC is, for the caller to free. */
 char *metric_meaning(const struct gate_metric *metric);
 /*
- * For a metric of power: "1.2 J to 1.5 J in a run of 10 s, as the power model estimates". AFTER may
- * be NO_VALUE, and so may BEFORE. NULL for any other metric, or if both are. For the caller to
- * free.
+ * For row INDEX, if it is of power: "1.2 J in a run of 10 s, then 1.1 J in a run of 8 s, as the
+ * power model estimates". Otherwise NULL. For the caller to free.
  */
-char *energy_text(const struct showing *showing, const struct gate_metric *metric, int64_t before,
-		  int64_t after);
+char *energy_text(const struct showing *showing, size_t index);
 
 struct value_range {
 	int64_t low, high;

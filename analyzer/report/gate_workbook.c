@@ -119,21 +119,21 @@ static void explain_metric(struct document *document, const struct gate_metric *
 }
 
 /* Takes ownership of SENTENCE. */
-static void conclude(struct document *document, const struct showing *showing,
-		     const struct shown_row *row, char *sentence)
+static void conclude(struct document *document, const struct showing *showing, size_t index,
+		     char *sentence)
 {
+	struct shown_row row = showing_row(showing, index);
 	size_t count = document->conclusions.count;
 	SCOPED(free)
-	char *energy = energy_text(showing, row->metric, row->numbers[SHOWN_BEFORE],
-				   row->numbers[SHOWN_AFTER]);
+	char *energy = energy_text(showing, index);
 
-	if (row->verdict < VERDICT_NOISE && count < CONCLUSIONS_MAX) {
+	if (row.verdict < VERDICT_NOISE && count < CONCLUSIONS_MAX) {
 		*VECTOR_PUSH(&document->conclusions) =
-			(struct fact){ xstrdup(verdict_name(row->verdict)),
+			(struct fact){ xstrdup(verdict_name(row.verdict)),
 				       xasprintf("%s%s%s", sentence, energy ? "; that is " : "",
 						 energy ?: "") };
-		explain_metric(document, row->metric);
-	} else if (row->verdict < VERDICT_NOISE && count == CONCLUSIONS_MAX) {
+		explain_metric(document, row.metric);
+	} else if (row.verdict < VERDICT_NOISE && count == CONCLUSIONS_MAX) {
 		*VECTOR_PUSH(&document->conclusions) =
 			(struct fact){ xstrdup(""), xstrdup("The sheet \"rows\" has more.") };
 	}
@@ -171,7 +171,7 @@ static void add_rows(struct document *document, const struct showing *showing)
 	for (size_t i = 0; i < showing->row_count; i++) {
 		struct shown_row row = showing_row(showing, i);
 
-		conclude(document, showing, &row,
+		conclude(document, showing, i,
 			 history ? history_row_sentence(history, &history->rows.at[i])
 				 : row_sentence(&showing->comparison->rows.at[i]));
 		for (const struct shown_column *column = columns.at; column->heading; column++) {

@@ -132,10 +132,7 @@ static void put_series(struct page *page, const struct history_series *series, s
 	VECTOR_EACH(row, rows) {
 		SCOPED(free) char *sentence = history_row_sentence(page->history, *row);
 		SCOPED(free)
-		char *energy = history_row_has_change(*row)
-				       ? energy_text(page->showing, series->metric,
-						     (*row)->change.before, (*row)->change.after)
-				       : NULL;
+		char *energy = energy_text(page->showing, *row - page->history->rows.at);
 
 		output_text(output, "<p class=\"comparison\">");
 		html_element(output,

@@ -195,7 +195,7 @@ static struct error *explain(struct report *report)
 	if (answers[report->response_query].tally)
 		TRY(misses_find(&findings->misses, report->results->timeline,
 				answers[report->response_query].tally));
-	/* These know their deadlines, so they come before the same ones from their table's list. */
+	/* An unfinished one is known as a miss only here, so these come before its table's list. */
 	VECTOR_EACH(miss, &findings->misses.rows)
 		*VECTOR_PUSH(&listed) = *miss;
 	for (size_t i = 0; i < report->stall_query_count; i++) {

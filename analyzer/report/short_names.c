@@ -4,35 +4,45 @@
 
 #include "util/text.h"
 
-/* Names up to the first length stay whole. What differs is cut in its middle past the second. */
+/* Names up to this length stay whole. */
 #define WHOLE_BYTES_MAX 14
-#define DIFFERING_BYTES_MAX 28
+/* What differs is widened to whole words, but by no more than this on each side. */
+#define CONTEXT_BYTES_MAX 6
 #define ELLIPSIS "\u2026"
 
-/* Bytes outside ASCII count as letters, so that no character is cut in two. */
 static bool is_in_word(char c)
 {
 	return c & 0x80 || isalnum((unsigned char)c);
 }
 
-/* How many bytes all NAMES start with, in whole words. */
+static bool continues_character(char c)
+{
+	return (c & 0xc0) == 0x80;
+}
+
+/* How many bytes to drop from the start of all NAMES. Each keeps at least one. */
 static size_t common_start(const char *const *names, size_t count)
 {
-	size_t length = strlen(*names);
+	const char *first = *names;
+	size_t length = SIZE_MAX;
 
-	for (size_t i = 1; i < count; i++) {
+	for (size_t i = 0; i < count; i++) {
 		size_t same = 0;
 
-		while (same < length && names[i][same] == names[0][same])
+		while (same < length && names[i][same] && names[i][same + 1] &&
+		       names[i][same] == first[same])
 			same++;
 		length = same;
 	}
-	while (length && is_in_word(names[0][length - 1]))
+	for (size_t kept = 0; kept < CONTEXT_BYTES_MAX && length && is_in_word(first[length - 1]);
+	     kept++)
+		length--;
+	while (length && continues_character(first[length]))
 		length--;
 	return length;
 }
 
-/* The same for their ends, which leaves each a byte after its first SKIPPED. */
+/* The same for their ends, once the first SKIPPED are dropped. */
 static size_t common_end(const char *const *names, size_t count, size_t skipped)
 {
 	const char *first = strchr(*names, '\0');
@@ -47,31 +57,12 @@ static size_t common_end(const char *const *names, size_t count, size_t skipped)
 			same++;
 		length = same;
 	}
-	while (length && is_in_word(*(first - length)))
+	for (size_t kept = 0; kept < CONTEXT_BYTES_MAX && length && is_in_word(*(first - length));
+	     kept++)
+		length--;
+	while (length && continues_character(*(first - length)))
 		length--;
 	return length;
-}
-
-static const char *character_at(const char *at)
-{
-	while ((*at & 0xc0) == 0x80)
-		at++;
-	return at;
-}
-
-static char *shortened(const char *name, size_t start, size_t end)
-{
-	SCOPED(free) char *part = xstrndup(name + start, strlen(name) - start - end);
-	size_t length = strlen(part);
-	bool is_long = length > DIFFERING_BYTES_MAX;
-
-	return xasprintf(
-		"%s%.*s%s%s%s", start ? ELLIPSIS : "",
-		(int)(is_long ? (size_t)(character_at(part + DIFFERING_BYTES_MAX / 2) - part)
-			      : length),
-		part, is_long ? ELLIPSIS : "",
-		is_long ? character_at(part + length - DIFFERING_BYTES_MAX / 2) : "",
-		end ? ELLIPSIS : "");
 }
 
 struct short_names short_names_of(const char *const *names, size_t count)
@@ -86,7 +77,9 @@ struct short_names short_names_of(const char *const *names, size_t count)
 		end = common_end(names, count, start);
 	}
 	for (size_t i = 0; i < count; i++)
-		made.at[i] = shortened(names[i], start, end);
+		made.at[i] = xasprintf("%s%.*s%s", start ? ELLIPSIS : "",
+				       (int)(strlen(names[i]) - start - end), names[i] + start,
+				       end ? ELLIPSIS : "");
 	return made;
 }
 

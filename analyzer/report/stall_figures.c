@@ -4,6 +4,9 @@
 #include "analyzer/tally/keys.h"
 #include "analyzer/tally/tally.h"
 
+/* A mean that is known for less of a stall's time than this is not the stall's. */
+#define KNOWN_SHARE_MIN 0.95
+
 enum {
 	SERIES_KEY,
 	VALUE_KEY
@@ -65,7 +68,9 @@ static struct error *add_means(struct document *document, const struct stalls *s
 		for (size_t series = 0; series < count; series++) {
 			const struct mean *mean = &means[stall * (count + 1) + series];
 
-			if (mean->time)
+			if (mean->time &&
+			    mean->time >= KNOWN_SHARE_MIN * (double)(stalls->at[stall].end -
+								     stalls->at[stall].start))
 				add_figure(&document->stalls.at[stall], drawn, series,
 					   mean->sum / mean->time);
 		}
@@ -84,7 +89,8 @@ struct error *stall_figures_add(struct document *document, const struct stalls *
 	VECTOR_EACH(stall, stalls) {
 		size_t series = series_of(chart, drawn->layout, cell_text(stall->comm));
 
-		if (stall->table == drawn->table && series < chart->series.count)
+		if (stall->table == drawn->table && series < chart->series.count &&
+		    (kind != IN_STALL_MISS || stall->deadline))
 			add_figure(&document->stalls.at[stall - stalls->at], drawn, series,
 				   kind == IN_STALL_MISS ? stall_missed_deadline(stall)
 							 : (double)stall_length(stall));

@@ -8,13 +8,14 @@
 #include "analyzer/tally/tally.h"
 
 #define STEPS_SHOWN 10
-/* A step with less than this fraction of the stall is not shown. */
+/* A step with less than this fraction of the largest one's time is not shown. */
 #define SHOWN_FRACTION 50
 #define DEPTH_MAX 12
 
 struct named_span {
 	int64_t start, end;
 	const char *name;
+	const char *kind; /* its name with a * in place of a number at the end, as frames have */
 };
 
 /* The spans of one thread on the path. */
@@ -37,6 +38,8 @@ struct node {
 struct tree {
 	const struct stall *stall;
 	struct shares culprits;
+	struct names *kinds;
+	int64_t least_shown;
 	struct map threads; /* by pid */
 	VECTOR(struct node) nodes; /* in the order in which they began */
 	struct map places; /* from a parent, a pid and a name, to a node's index */
@@ -54,6 +57,7 @@ static void tree_scope_end(struct tree *tree)
 	map_deinit(&tree->places);
 	map_deinit(&tree->culprit_places);
 	map_deinit(&tree->times);
+	names_scope_end(&tree->kinds);
 	free(tree->culprits.at);
 	free(tree->nodes.at);
 }
@@ -63,6 +67,14 @@ static int outermost_first(const void *left, const void *right)
 	const struct named_span *a = left, *b = right;
 
 	return ORDER(a->start, b->start) ?: ORDER(b->end, a->end) ?: strcmp(a->name, b->name);
+}
+
+static const char *kind_of(struct tree *tree, const char *name)
+{
+	size_t stem = numbered_name_stem(name);
+	SCOPED(free) char *pattern = stem ? xasprintf("%.*s*", (int)stem, name) : NULL;
+
+	return (pattern ? names_intern(tree->kinds, pattern, stem + 1) : NULL) ?: name;
 }
 
 static struct error *read_spans(struct tree *tree, const struct tally *spans)
@@ -86,7 +98,8 @@ static struct error *read_spans(struct tree *tree, const struct tally *spans)
 
 		if (thread && name && span.end > stall->start && !span.is_async && !is_around)
 			*VECTOR_PUSH(&thread->all) =
-				(struct named_span){ span.start, span.end, name };
+				(struct named_span){ span.start, span.end, name,
+						     kind_of(tree, name) };
 	}
 	MAP_EACH(struct thread_spans, thread, &tree->threads)
 		VECTOR_SORT(&thread->all, outermost_first);
@@ -117,7 +130,7 @@ static size_t find_node(struct tree *tree, const struct link *link, int64_t time
 	for (size_t i = 0; i < thread->open.count && tree->nodes.at[node].depth < DEPTH_MAX; i++) {
 		const struct named_span *span = thread->open.at[i];
 		size_t *place = map_insert(&tree->places,
-					   MAP_KEY(node, link->who.pid, (uintptr_t)span->name));
+					   MAP_KEY(node, link->who.pid, (uintptr_t)span->kind));
 
 		if (!*place) {
 			struct node child = { node, tree->nodes.at[node].depth + 1, &link->who };
@@ -172,7 +185,9 @@ static size_t choose_nodes(struct tree *tree)
 
 		VECTOR_EACH(node, &tree->nodes)
 			best = !node->is_shown && node->time > best->time ? node : best;
-		if (best->time <= (tree->stall->end - tree->stall->start) / SHOWN_FRACTION)
+		if (!count)
+			tree->least_shown = best->time / SHOWN_FRACTION;
+		if (best->time <= tree->least_shown)
 			break;
 		best->is_shown = true;
 	}
@@ -202,7 +217,10 @@ static char *name_of(const struct tree *tree, const struct node *node)
 {
 	struct text name = { 0 };
 
-	text_printf(&name, "%s", node->depth ? node->latest->name : "outside these steps");
+	text_printf(&name, "%s",
+		    !node->depth      ? "outside these steps"
+		    : node->count > 1 ? node->latest->kind
+				      : node->latest->name);
 	if (node->count > 1)
 		text_printf(&name, ", %" PRId64 " times", node->count);
 	if (node->depth && node->who->pid != tree->nodes.at[node->parent].who->pid) {
@@ -226,7 +244,7 @@ static void add_step(struct finding *finding, const struct tree *tree, const str
 		main = time > most ? culprit : main;
 		most = MAX(most, time);
 	}
-	if (step.amount <= (tree->stall->end - tree->stall->start) / SHOWN_FRACTION)
+	if (step.amount <= tree->least_shown)
 		return;
 	step.name = name_of(tree, node);
 	step.cause = blame_share_text(&tree->culprits.at[main].piece, most, step.amount);
@@ -246,12 +264,16 @@ static void add_steps_under(struct finding *finding, const struct tree *tree, si
 struct error *steps_add(struct finding *finding, const struct stalls *stalls,
 			const struct stall *stall, const struct tally *spans)
 {
-	SCOPED(tree) struct tree tree = { stall, shares_by_culprit(stall) };
+	SCOPED(tree) struct tree tree = { stall, shares_by_culprit(stall), names_create() };
 
 	map_init(&tree.threads, 1, sizeof(struct thread_spans));
 	map_init(&tree.places, 3, sizeof(size_t));
 	map_init(&tree.culprit_places, 3, sizeof(size_t));
 	map_init(&tree.times, 2, sizeof(int64_t));
+	if (stall->keeps_no_pieces)
+		finding->note =
+			"It is too long for its steps to be shown here; 'ftally explain --by span --total' "
+			"gives them, with the options of this command.";
 	if (!stall->batches.count)
 		return NULL;
 	VECTOR_EACH(share, &tree.culprits)

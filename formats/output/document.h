@@ -170,6 +170,7 @@ struct explained_stall {
 /* One of the few stalls that a report opens with. */
 struct finding {
 	struct highlight stretch;
+	const char *note; /* NULL, or what is left out; not owned */
 	char *command; /* for a shell: it exports this stall */
 	VECTOR(struct stall_step)
 	steps; /* each followed by those inside it, in the order of time */

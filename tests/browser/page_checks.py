@@ -268,6 +268,11 @@ class PageChecks:
         plot = self.browser.boxes("#rt-0 .plot")[0]
         self.assertTrue(0 < plot["top"] < plot["bottom"] < self.browser.evaluate("innerHeight"), plot)
 
+    def test_a_link_that_reaches_out_of_the_window_shows_what_lies_in_it(self):
+        for fragment, view in ("#from=2&to=10.4", [10000, 10400]), ("#from=1&to=1.2", [10000, 11000]):
+            self.report(report_scenes.stall(), fragment=fragment)
+            self.assertEqual(self.view(), view)
+
     def test_a_far_range_has_no_callout(self):
         self.report(report_scenes.inversion())
         self.click(".finding")

@@ -284,6 +284,13 @@ class Simulation(Runs):
         self.side("new", hog=700 * US, hog_task=Task(41, "kworker/3:1"))
         self.assertEqual(self.parts()[0]["culprit_comm"], "kworker/*")
 
+    def test_work_that_moved_to_another_thread_names_both(self):
+        self.side("base")
+        self.side("new", server={"worker": "helper"})
+        said = self.versus("--of", "spans", "--where", "name=parse")
+        self.assertRegex(said, r"\+.* running in the thread helper\n")
+        self.assertRegex(said, r"-.* running in the thread worker\n")
+
     def test_system_calls(self):
         self.side("base", calls=(1,))
         self.side("new", calls=(1, 74, 74, 74))

@@ -68,6 +68,24 @@ class Misses(ContentCase):
         summary = str(self.workbook(trace, "--deadline", "5ms").sheets["summary"])
         self.assertIn("preempted by hog (13), the main cause of 30 misses", summary)
 
+    def figures(self, page, chart):
+        """For each explained stall, by the start of its sentence, its own figures in that chart."""
+        sections = page.data["sections"]
+        return {stall["sentence"].split(":")[0]: [value for section, index, _, value in stall["figures"]
+                                                  if sections[section]["charts"][index]["title"].startswith(chart)]
+                for stall in page.data["stalls"] if "to respond" in stall["sentence"]}
+
+    def test_every_listed_response_knows_that_it_missed(self):
+        held = {cycle: (self.HOG, 5 + cycle % 13) for cycle in range(40)}
+        page = self.page(report_scenes.loop(RealTimeTrace(), Task(11, "servo", 19), 50, held), "--deadline", "5ms")
+        self.assertEqual(list(self.figures(page, "Missed").values()), [[1]] * 5)
+
+    def test_a_frequency_is_the_stalls_only_if_it_is_known_throughout(self):
+        late = "servo (11) took 15.00 ms to respond, from 1.090000 s"
+        for start, expected in ("1.05", [600000]), ("1.1", []):
+            page = self.page(report_scenes.late_loop(), "--deadline", "5ms", "--from", start)
+            self.assertEqual(self.figures(page, "Mean frequency")[late], expected)
+
     def test_a_last_cycle_is_one_only_where_the_table_counts_it(self):
         for is_awake in True, False:
             servo = Task(11, "servo", 19)
@@ -142,6 +160,18 @@ class Findings(ContentCase):
             ["outside these steps", "5.000 ms", "", "100% worker (20) running"]])
         self.assertEqual([tag["style"] for name, tag in self.page(requests(), charts=False).tags
                           if name == "tr" and "style" in tag], [f"--depth:{depth}" for depth in (0, 0, 1, 2, 0)])
+
+    def test_many_small_steps_are_shown_too(self):
+        for name, expected in ("frame {}", ["frame *, 60 times", "60.00 ms"]), ("step{}of60", ["step0of60", "1.000 ms"]):
+            trace, worker = requests(), Task(20, "worker")
+            trace.switch(2 * S, IDLE, worker)
+            trace.marker(2 * S, worker, "B|20|request")
+            for number in range(60):
+                trace.marker((2000 + number) * MS + 1, worker, "B|20|" + name.format(number))
+                trace.marker((2001 + number) * MS + 1, worker, "E|20")
+            trace.marker(2070 * MS, worker, "E|20")
+            trace.switch(2080 * MS, worker, IDLE)
+            self.assertIn(expected, [row[:2] for row in self.page(trace, charts=False).rows])
 
     def test_stalls_at_one_time_keep_their_own_threads_and_causes(self):
         rows = self.page(report_scenes.twins(), charts=False).rows

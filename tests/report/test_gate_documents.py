@@ -74,6 +74,30 @@ class GateDocuments(Case):
         self.assertIn("a task's CPU time at a real-time priority", text)
         self.assertEqual(re.findall("(?m)^….*", text)[:6], [f"…{number}…" for number in (104, 100, 102, 104, 105, 107)])
 
+    def test_no_two_builds_get_one_label(self):
+        for names in ([f"linuxnextrelease2026build00{n}withdefconfigandlockdep" for n in range(5)],
+                      [f"{'ab'[n % 2]}-product_release_candidate_{n}_x86_64_defconfig_debug-{'xy'[n % 2]}"
+                       for n in range(5)],
+                      [f"夜間ビルド第{n}回の試験結果" for n in "一二三四五"],
+                      ["the-nightly-build-" + "x" * n for n in range(5)]):
+            builds = [report_scenes.runs(self.tmp / name, "motor", [300 + number, 310 + number])
+                      for number, name in enumerate(names)]
+            out = self.ftally("history", *builds, "--unchanged", "--format", "html", status=(0, 3)).out
+            labels = re.findall('--x:[^>]*>(.*?)</span>', out)[:5]
+            self.assertEqual(len(set(labels)), 5, labels)
+            for label, build in zip(labels, builds):
+                self.assertIn(label.strip("…") or "nothing", str(build))
+
+    def test_each_side_has_the_energy_of_its_own_length(self):
+        for name, khz, length in ("base.dat", 600000, 2 * S), ("new.dat", 1200000, 500 * MS):
+            trace = Trace()
+            trace.frequency(S, 0, khz)
+            report_scenes.run(trace, Task(7, "worker"), S, length)
+            trace.save(self.tmp / name)
+        model = self.write("model.csv", "cpus,freq_khz,power_mw\n0,600000,200\n0,1200000,600\n")
+        self.assertIn("0.4 J in a run of 2.000 s, then 0.3 J in a run of 500.0 ms", self.page(
+            "compare", self.tmp / "base.dat", "--vs", self.tmp / "new.dat", "--power-model", model, status=3).text)
+
     def test_the_page_explains_the_words_that_it_uses(self):
         text = Page(self.ftally("compare", *self.sides(), "--format", "html", status=1).out).text
         self.assertRegex(text, r"(?s)How to read this\s+worse\s+It rose by more than 10%.*"
@@ -107,7 +131,7 @@ class GateDocuments(Case):
         lines = book.columns("overlay")["freq.power[all]: the power model's energy, in each 100.0 ms (mJ)"]
         # The CPUs are busy for 150 ms of the first step, and for 50 ms of the second.
         self.assertEqual([lines[f"{side}: {self.tmp}/{side}.dat"] for side in ("base", "new")], [[30, 10], [90, 30]])
-        energy = "0.04 J to 0.12 J in a run of 200.0 ms, as the power model estimates"
+        energy = "0.04 J in a run of 200.0 ms, then 0.12 J in a run of 200.0 ms, as the power model estimates"
         self.assertIn(energy, str(book.sheets["summary"]))
         self.assertIn(energy, self.page("compare", self.tmp / "base.dat", "--vs", self.tmp / "new.dat", "--power-model",
                                         model, status=3).text)

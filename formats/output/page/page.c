@@ -93,6 +93,8 @@ static void put_findings(struct output *output, const struct document *document)
 		html_element(output, "p class=\"sentence\"", stall->sentence);
 		blames_write(output, &stall->blames);
 		put_steps(output, finding, &stall->blames);
+		if (finding->note)
+			html_element(output, "p class=\"note\"", finding->note);
 		html_element(
 			output,
 			"code class=\"command\" title=\"Writes this stall for Perfetto's viewer\"",

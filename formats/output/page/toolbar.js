@@ -69,8 +69,10 @@ class Toolbar {
     }
     if (link) timeline.goTo(link);
     else timeline.reset();
-    const hasRange = from !== null && to !== null && from < to;
-    if (hasRange) timeline.show([from, to]);
+    /** @type {Span} */
+    const range = [Math.max(from ?? Infinity, timeline.whole[0]), Math.min(to ?? -Infinity, timeline.whole[1])];
+    const hasRange = range[0] < range[1];
+    if (hasRange) timeline.show(range);
     if (!timeline.chosen && (hasRange || places.length)) {
       const changed = timeline.hidden.find((hidden) => hidden.places.length)?.group;
       timeline.root.scrollIntoView();

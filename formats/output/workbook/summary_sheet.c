@@ -109,6 +109,8 @@ static void add_findings(struct summary *summary, const struct document *documen
 		sheet_put_text(&summary->sheet, summary->row, 0, when, STYLE_PARAGRAPH);
 		add_blames(summary, &stall->blames);
 		add_steps(summary, finding);
+		if (finding->note)
+			add_paragraph(summary, 1, finding->note);
 		sheet_put_text(&summary->sheet, summary->row, 0, "To export it", STYLE_PARAGRAPH);
 		add_paragraph(summary, 1, finding->command);
 	}
