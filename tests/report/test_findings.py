@@ -162,7 +162,8 @@ class Findings(ContentCase):
                           if name == "tr" and "style" in tag], [f"--depth:{depth}" for depth in (0, 0, 1, 2, 0)])
 
     def test_many_small_steps_are_shown_too(self):
-        for name, expected in ("frame {}", ["frame *, 60 times", "60.00 ms"]), ("step{}of60", ["step0of60", "1.000 ms"]):
+        for name, expected in [("frame {}", ["frame *, 60 times", "60.00 ms"]),
+                               ("step{}of60", ["step0of60", "1.000 ms"])]:
             trace, worker = requests(), Task(20, "worker")
             trace.switch(2 * S, IDLE, worker)
             trace.marker(2 * S, worker, "B|20|request")
