@@ -93,6 +93,18 @@ void text_add_escaped(struct text *text, const char *name)
 	}
 }
 
+void text_add_quoted(struct text *text, const char *word)
+{
+	text_add(text, "'", 1);
+	for (; *word; word++) {
+		if (*word == '\'')
+			text_printf(text, "'\"'\"'");
+		else
+			text_add(text, word, 1);
+	}
+	text_add(text, "'", 1);
+}
+
 char *text_escaped(const char *name)
 {
 	struct text text = { 0 };

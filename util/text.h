@@ -17,6 +17,8 @@ void text_add(struct text *text, const char *bytes, size_t length);
 void text_printf(struct text *text, const char *format, ...) PRINTF_LIKE(2, 3);
 /* Appends ", " unless TEXT is empty, then the item. */
 void text_list(struct text *text, const char *format, ...) PRINTF_LIKE(2, 3);
+/* Appends WORD in single quotes, as a POSIX shell reads it. It adds no backslash. */
+void text_add_quoted(struct text *text, const char *word);
 /* Appends NAME with invalid UTF-8, control characters and the backslash written as \xNN. */
 void text_add_escaped(struct text *text, const char *name);
 /* The same as a new string, for the caller to free. NULL gives "". */

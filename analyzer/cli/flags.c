@@ -35,6 +35,11 @@ static struct found_flag find_flag(const struct flag_group *groups, char letter,
 	return (struct found_flag){ 0 };
 }
 
+bool flag_groups_have(const struct flag_groups *groups, const struct flag *flag)
+{
+	return find_flag(groups->at, 0, flag->name, strlen(flag->name)).flag == flag;
+}
+
 static struct error *unknown_flag(const struct command_line *line, const char *typed, size_t length)
 {
 	SCOPED(free) struct text valid = { 0 };

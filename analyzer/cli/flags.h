@@ -19,6 +19,7 @@ void flag_groups_add(struct flag_groups *groups, const struct flag *flags, void 
 /* SETS ends with NULL, and may be NULL. Their values go into SETTINGS. */
 void flag_groups_add_sets(struct flag_groups *groups, const struct option_set *const *sets,
 			  struct settings *settings);
+bool flag_groups_have(const struct flag_groups *groups, const struct flag *flag);
 
 /* The options of a command line, as they were typed. Free `at`. */
 struct given_flags {

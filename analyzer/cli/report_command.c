@@ -69,15 +69,11 @@ static char *options_among(const struct given_flags *given, const struct flag_gr
 
 	text_add(&words, "", 0);
 	VECTOR_EACH(each, given) {
-		for (const struct flag_group *group = groups->at; group->flags; group++) {
-			for (const struct flag *flag = group->flags; flag->name; flag++) {
-				if (flag != each->flag)
-					continue;
-				text_printf(&words, " --%s", flag->name);
-				if (each->value)
-					command_add_word(&words, each->value);
-			}
-		}
+		if (!flag_groups_have(groups, each->flag))
+			continue;
+		text_printf(&words, " --%s", each->flag->name);
+		if (each->value)
+			command_add_word(&words, each->value);
 	}
 	return words.at;
 }

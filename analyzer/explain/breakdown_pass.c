@@ -75,14 +75,10 @@ static const char *gathered_task(struct summer *summer, const char *name)
 /* Within one run, spans that differ only in a number at their end are one subject. */
 static const char *gathered_span(const struct measuring *measuring, const char *name)
 {
-	size_t stem = name && measuring->sides[1] ? numbered_name_stem(name) : 0;
+	SCOPED(free)
+	char *pattern = name && measuring->sides[1] ? numbered_name_pattern(name) : NULL;
 
-	if (!stem)
-		return name;
-
-	SCOPED(free) char *pattern = xasprintf("%.*s*", (int)stem, name);
-
-	return breakdown_keep(measuring->sides[0], pattern);
+	return pattern ? breakdown_keep(measuring->sides[0], pattern) : name;
 }
 
 static const char *detail_of(const struct stall *stall, const struct piece *piece)

@@ -13,27 +13,6 @@ enum {
 /* Past the limit on subjects, so many of the other stalls are kept. */
 #define WITHOUT_SUBJECT_MAX 16
 
-struct error *standout_query_create(const struct analysis *table, struct settings *settings,
-				    struct query **ret)
-{
-	const struct stall_kind *kind = table->stall;
-	const char *detail = kind->detail ?: kind->deadline;
-	SCOPED(free)
-	char *keys = xasprintf("pid,comm%s%s%s", detail ? "," : "", detail ?: "",
-			       kind->is_span ? ",source" : "");
-	struct query_text text = { SHAPE_WORST,		 .takes_unfinished = true,
-				   .by = keys,		 .values = kind->value,
-				   .where = kind->where, .worst = WITHOUT_SUBJECT_MAX,
-				   .settings = settings };
-
-	while (!kind->is_span && kind->where && kind->where[text.where_count])
-		text.where_count++;
-	TRY(query_create(table, &text, ret));
-	(*ret)->subject_columns = kind->is_by_thread << COMM | (kind->detail != NULL) << DETAIL;
-	(*ret)->is_unasked = true;
-	return NULL;
-}
-
 /* CHOICE, with the table's own conditions if it has none. */
 static struct query_text or_usual_where(const struct analysis *table, struct query_text choice)
 {
@@ -43,6 +22,27 @@ static struct query_text or_usual_where(const struct analysis *table, struct que
 			choice.where_count++;
 	}
 	return choice;
+}
+
+struct error *standout_query_create(const struct analysis *table, struct settings *settings,
+				    struct query **ret)
+{
+	const struct stall_kind *kind = table->stall;
+	const char *detail = kind->detail ?: kind->deadline;
+	SCOPED(free)
+	char *keys = xasprintf("pid,comm%s%s%s", detail ? "," : "", detail ?: "",
+			       kind->is_span ? ",source" : "");
+	struct query_text text = {
+		SHAPE_WORST,	       .takes_unfinished = true,     .by = keys,
+		.values = kind->value, .worst = WITHOUT_SUBJECT_MAX, .settings = settings
+	};
+
+	if (!kind->is_span)
+		text = or_usual_where(table, text);
+	TRY(query_create(table, &text, ret));
+	(*ret)->subject_columns = kind->is_by_thread << COMM | (kind->detail != NULL) << DETAIL;
+	(*ret)->is_unasked = true;
+	return NULL;
 }
 
 /* DETAIL is a third key, or NULL. */

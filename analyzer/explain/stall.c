@@ -11,6 +11,15 @@ struct time_range stall_window(const struct stall *stall, const struct recording
 	};
 }
 
+bool stall_has_on_path(const struct stall *stall, int32_t pid)
+{
+	VECTOR_EACH(link, &stall->links) {
+		if (link->who.pid == pid)
+			return true;
+	}
+	return false;
+}
+
 void stall_clear(struct stall *stall)
 {
 	free(TAKE(stall->links.at));

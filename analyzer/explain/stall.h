@@ -157,6 +157,7 @@ static inline bool stall_missed_deadline(const struct stall *stall)
 
 /* As much of its time as --from and --to can be given. */
 struct time_range stall_window(const struct stall *stall, const struct recording *recording);
+bool stall_has_on_path(const struct stall *stall, int32_t pid);
 /* Frees its path. */
 void stall_clear(struct stall *stall);
 void stalls_scope_end(struct stalls *stalls);

@@ -165,15 +165,6 @@ static bool is_routine(const struct stall *stall, const struct stall *example)
 	       !shows_who_held_it_up(stall);
 }
 
-static bool has_on_path(const struct stall *stall, int32_t pid)
-{
-	VECTOR_EACH(link, &stall->links) {
-		if (link->who.pid == pid)
-			return true;
-	}
-	return false;
-}
-
 static bool is_same_subject(const struct stall *a, const struct stall *b)
 {
 	if (a->table != b->table || (a->table->stall->is_by_thread && a->comm != b->comm))
@@ -216,7 +207,7 @@ static bool tells_the_same(const struct stall *chosen, const struct stall *other
 	    (a->culprit.pid > 0 || (a->cause == b->cause && a->culprit.comm == b->culprit.comm)))
 		return true;
 	return 2 * overlap > MIN(chosen->end - chosen->start, other->end - other->start) &&
-	       (has_on_path(chosen, other->pid) || has_on_path(other, chosen->pid));
+	       (stall_has_on_path(chosen, other->pid) || stall_has_on_path(other, chosen->pid));
 }
 
 static bool is_dwarfed(const struct stall *stall, const struct stall *first)

@@ -29,16 +29,11 @@ static struct error *take_word(const char **at, struct text *word)
 
 static void add_quoted(struct text *command, const char *word)
 {
-	const char *quote = !*word || strpbrk(word, SPACES "'\"#") ? "'" : "";
-
-	text_printf(command, "%s%s", command->count ? " " : "", quote);
-	for (; *word; word++) {
-		if (*word == '\'')
-			text_printf(command, "'\"'\"'");
-		else
-			text_add(command, word, 1);
-	}
-	text_printf(command, "%s", quote);
+	text_printf(command, "%s", command->count ? " " : "");
+	if (!*word || strpbrk(word, SPACES "'\"#"))
+		text_add_quoted(command, word);
+	else
+		text_printf(command, "%s", word);
 }
 
 struct error *definition_split(const char *text, struct definition *ret)

@@ -3,7 +3,7 @@
 #include "analyzer/explain/piece_words.h"
 
 /* The wording of a piece is about the thread on the path, which a bar does not show. */
-void word_blame(const struct piece *piece, struct text *text)
+static void word_blame(const struct piece *piece, struct text *text)
 {
 	const struct sched_task *culprit = &piece->culprit;
 	const char *name = culprit->comm ?: "a thread";

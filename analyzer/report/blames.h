@@ -7,8 +7,6 @@
 
 #define STALL_BLAMES 5
 
-/* Appends "preempted by hog (212)". */
-void word_blame(const struct piece *piece, struct text *text);
 /* "80% preempted by hog (212)", for the caller to free. */
 char *blame_share_text(const struct piece *piece, int64_t time, int64_t total);
 /* CULPRITS are by culprit, the largest first. All from the last blame's place on are in that one.

@@ -7,15 +7,11 @@
 
 void command_add_word(struct text *command, const char *word)
 {
-	if (*word && !word[strspn(word, NEEDS_NO_QUOTES)]) {
-		text_printf(command, " %s", word);
-		return;
-	}
-	/* A page shows a backslash as an escape, so an apostrophe gets quotes of the other kind. */
-	text_printf(command, " '");
-	for (; *word; word++)
-		text_add(command, *word == '\'' ? "'\"'\"'" : word, *word == '\'' ? 5 : 1);
-	text_printf(command, "'");
+	text_add(command, " ", 1);
+	if (!*word || word[strspn(word, NEEDS_NO_QUOTES)])
+		text_add_quoted(command, word);
+	else
+		text_printf(command, "%s", word);
 }
 
 void command_add_trace(struct text *command, const char *trace)

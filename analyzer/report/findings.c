@@ -10,7 +10,6 @@
 #include "analyzer/report/chain_threads.h"
 #include "analyzer/report/commands.h"
 #include "analyzer/report/layout.h"
-#include "analyzer/report/steps.h"
 #include "analyzer/tables/registry.h"
 
 /* Lanes and steps take memory for each record in a stall, and a span may last a whole recording. */
@@ -20,6 +19,7 @@ void findings_scope_end(struct findings *findings)
 {
 	stalls_scope_end(&findings->stalls);
 	misses_scope_end(&findings->misses);
+	free(findings->spans.at);
 	free(findings->export_command.at);
 }
 
@@ -197,11 +197,8 @@ static bool covers(const struct stall *stall, const struct highlight *stretch, i
 
 	if (overlap <= stretch->amount / 2 || pid == PID_UNKNOWN || !main.count)
 		return false;
-	VECTOR_EACH(link, &stall->links) {
-		if (link->who.pid == pid)
-			return true;
-	}
-	return pid == stall_listed_pid(stall) || pid == main.at->piece.culprit.pid ||
+	return stall_has_on_path(stall, pid) || pid == stall_listed_pid(stall) ||
+	       pid == main.at->piece.culprit.pid ||
 	       (others.count && main.at->piece.culprit.pid > 0 &&
 		has_same_culprit(&main.at->piece, &others.at->piece));
 }
@@ -280,9 +277,8 @@ static struct error *add_finding(struct document *document, const struct finding
 		.command = command.at,
 	};
 	finding->stretch.label[0] = (char)toupper((unsigned char)finding->stretch.label[0]);
-	if (!findings->spans || (!kind->is_span && !kind->deadline))
-		return NULL;
-	return steps_add(finding, &findings->stalls, stall, findings->spans);
+	return findings->has_spans ? steps_add(finding, &findings->stalls, stall, &findings->spans)
+				   : NULL;
 }
 
 struct error *findings_add(struct document *document, const struct findings *findings,

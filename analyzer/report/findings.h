@@ -4,12 +4,14 @@
 
 #include "analyzer/engine/run.h"
 #include "analyzer/report/misses.h"
+#include "analyzer/report/steps.h"
 
 /* Starts zeroed. */
 struct findings {
 	struct stalls stalls; /* those that stand out, and then the others of the lists */
 	struct misses misses;
-	const struct tally *spans; /* NULL, or a list of every span */
+	bool has_spans; /* the recording does */
+	struct step_spans spans;
 	struct text export_command; /* as far as it is the same for all stalls */
 };
 

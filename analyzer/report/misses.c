@@ -38,6 +38,11 @@ void misses_scope_end(struct misses *misses)
 	stalls_scope_end(&misses->rows);
 }
 
+static bool is_summed(const struct misses *misses)
+{
+	return misses->count > ROWS_MAX;
+}
+
 struct search {
 	struct misses *misses;
 	const struct timeline *timeline;
@@ -159,8 +164,7 @@ struct error *misses_find(struct misses *misses, const struct timeline *timeline
 		loop->index = late - misses->loops.at;
 		(*late)->responses = loop->responses;
 	}
-	misses->is_summed = misses->count > ROWS_MAX;
-	if (misses->is_summed) {
+	if (is_summed(misses)) {
 		misses->rows.count = MIN(misses->loops.count, LOOPS_MAX);
 		VECTOR_EACH(row, &misses->rows)
 			*row = misses->loops.at[row - misses->rows.at]->worst;
@@ -208,7 +212,7 @@ static void add_rows(struct listing *listing, const struct misses *misses)
 	bool has_notes = false;
 
 	listing->title =
-		xstrdup(misses->is_summed ? "The worst miss of each thread" : "Every miss");
+		xstrdup(is_summed(misses) ? "The worst miss of each thread" : "Every miss");
 	listing->of_stretches = listing->has_causes = true;
 	VECTOR_EACH(miss, &misses->rows)
 		has_notes |= miss->least != 0;
@@ -246,7 +250,7 @@ void misses_add(struct missed_deadlines *shown, const struct misses *misses)
 
 	if (!loops)
 		return;
-	if (!misses->is_summed && loops > SENTENCES_MAX) {
+	if (!is_summed(misses) && loops > SENTENCES_MAX) {
 		*VECTOR_PUSH(&shown->threads) = (struct late_thread){ xasprintf(
 			"%zu threads missed %s deadlines.", misses->loops.count,
 			count_text(misses->count).at) };

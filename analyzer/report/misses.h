@@ -12,8 +12,8 @@ struct misses {
 	VECTOR(struct late_loop *)
 	loops; /* each thread and deadline; those with the most misses first */
 	int64_t count;
-	struct stalls rows; /* in the order of time, without their paths */
-	bool is_summed; /* Then the rows are the worst miss of each of the first loops. */
+	struct stalls
+		rows; /* in the order of time, without their paths: all, or each loop's worst */
 };
 
 void misses_scope_end(struct misses *misses);

@@ -106,7 +106,6 @@ static struct error *ask_for_stalls(struct report *report)
 		TRY(standout_query_create(*table, NULL, &query));
 		*VECTOR_PUSH(&report->queries) = query;
 	}
-	report->stall_query_count = report->queries.count - report->first_stall_query;
 	report->response_query = report->queries.count;
 	TRY(response_query_create(analysis_find("periodic"), &query));
 	*VECTOR_PUSH(&report->queries) = query;
@@ -191,15 +190,14 @@ static struct error *explain(struct report *report)
 	text_printf(&findings->export_command, "ftally export");
 	command_add_trace(&findings->export_command, report->trace);
 	text_printf(&findings->export_command, "%s", report->options.for_stalls);
-	findings->spans = answers[report->span_query].tally;
 	if (answers[report->response_query].tally)
 		TRY(misses_find(&findings->misses, report->results->timeline,
 				answers[report->response_query].tally));
 	/* An unfinished one is known as a miss only here, so these come before its table's list. */
 	VECTOR_EACH(miss, &findings->misses.rows)
 		*VECTOR_PUSH(&listed) = *miss;
-	for (size_t i = 0; i < report->stall_query_count; i++) {
-		const struct tally *tally = answers[report->first_stall_query + i].tally;
+	for (size_t i = report->first_stall_query; i < report->response_query; i++) {
+		const struct tally *tally = answers[i].tally;
 		SCOPED(stalls) struct stalls rows = { 0 };
 
 		if (tally)
@@ -208,7 +206,12 @@ static struct error *explain(struct report *report)
 		VECTOR_EACH(row, &rows)
 			*VECTOR_PUSH(&listed) = *row;
 	}
-	return findings_explain(report->results, &listed, &findings->stalls);
+	TRY(findings_explain(report->results, &listed, &findings->stalls));
+	findings->has_spans = answers[report->span_query].tally;
+	if (!findings->has_spans)
+		return NULL;
+	return step_spans_read(&findings->spans, &findings->stalls,
+			       answers[report->span_query].tally);
 }
 
 struct error *report_create(const char *trace, const struct settings *settings,

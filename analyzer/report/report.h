@@ -30,8 +30,9 @@ struct report {
 	})
 	layout_queries;
 	/* For each table with stalls, one query for its list and one for its findings. */
-	size_t first_stall_query, stall_query_count;
-	size_t response_query, span_query; /* Each lists all that its table has. */
+	size_t first_stall_query;
+	size_t response_query,
+		span_query; /* These follow, and each lists all that its table has. */
 	struct trace *opened; /* It owns the names in the answers and in the stalls. */
 	struct results *results;
 	struct findings findings;

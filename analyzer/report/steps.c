@@ -71,39 +71,66 @@ static int outermost_first(const void *left, const void *right)
 
 static const char *kind_of(struct tree *tree, const char *name)
 {
-	size_t stem = numbered_name_stem(name);
-	SCOPED(free) char *pattern = stem ? xasprintf("%.*s*", (int)stem, name) : NULL;
+	SCOPED(free) char *pattern = numbered_name_pattern(name);
 
-	return (pattern ? names_intern(tree->kinds, pattern, stem + 1) : NULL) ?: name;
+	return (pattern ? names_intern(tree->kinds, pattern, strlen(pattern)) : NULL) ?: name;
 }
 
-static struct error *read_spans(struct tree *tree, const struct tally *spans)
+static bool may_have_steps(const struct stall *stall)
 {
-	const struct stall *stall = tree->stall;
+	return stall->stands_out && (stall->table->stall->is_span || stall->table->stall->deadline);
+}
+
+static bool is_step_of(const struct stall *stall, const struct step_span *span)
+{
+	bool is_around = span->start <= stall->start && span->end >= stall->end &&
+			 (span->pid == stall->pid || span->pid == stall_listed_pid(stall));
+
+	return span->start < stall->end && span->end > stall->start && !is_around &&
+	       stall_has_on_path(stall, span->pid);
+}
+
+struct error *step_spans_read(struct step_spans *spans, const struct stalls *stalls,
+			      const struct tally *all)
+{
+	SCOPED(free) VECTOR(const struct stall *) wanted = { 0 };
 	SCOPED(free) struct stretch_reader list = { 0 };
 
-	VECTOR_EACH(link, &stall->links)
-		map_insert(&tree->threads, MAP_KEY(link->who.pid));
-	for (stretch_reader_init(&list, &spans->list, spans->query); list.has_entry;
+	VECTOR_EACH(stall, stalls) {
+		if (may_have_steps(stall) && !stall->keeps_no_pieces)
+			*VECTOR_PUSH(&wanted) = stall;
+	}
+	if (!wanted.count)
+		return NULL;
+	for (stretch_reader_init(&list, &all->list, all->query); list.has_entry;
 	     stretch_reader_next(&list)) {
-		struct stall span;
+		struct stall listed;
+		const char *name = listed_stall(all->query->analysis, &list.entry, &listed);
+		struct step_span span = { listed.start, listed.end, name, listed.pid };
+		bool is_step = false;
 
-		if (list.entry.start >= stall->end)
+		VECTOR_EACH(stall, &wanted)
+			is_step |= is_step_of(*stall, &span);
+		if (is_step && name && !listed.is_async)
+			*VECTOR_PUSH(spans) = span;
+	}
+	return spill_reader_error(list.bytes);
+}
+
+static void sort_by_thread(struct tree *tree, const struct step_spans *spans)
+{
+	VECTOR_EACH(span, spans) {
+		if (!is_step_of(tree->stall, span))
 			continue;
 
-		const char *name = listed_stall(spans->query->analysis, &list.entry, &span);
-		struct thread_spans *thread = map_find(&tree->threads, MAP_KEY(span.pid));
-		bool is_around = span.start <= stall->start && span.end >= stall->end &&
-				 (span.pid == stall->pid || span.pid == stall_listed_pid(stall));
+		struct thread_spans *thread = map_insert(&tree->threads, MAP_KEY(span->pid));
 
-		if (thread && name && span.end > stall->start && !span.is_async && !is_around)
-			*VECTOR_PUSH(&thread->all) =
-				(struct named_span){ span.start, span.end, name,
-						     kind_of(tree, name) };
+		*VECTOR_PUSH(&thread->all) =
+			(struct named_span){ span->start, span->end, span->name,
+					     kind_of(tree, span->name) };
 	}
 	MAP_EACH(struct thread_spans, thread, &tree->threads)
 		VECTOR_SORT(&thread->all, outermost_first);
-	return spill_reader_error(list.bytes);
 }
 
 static void advance(struct thread_spans *thread, int64_t time)
@@ -262,7 +289,7 @@ static void add_steps_under(struct finding *finding, const struct tree *tree, si
 }
 
 struct error *steps_add(struct finding *finding, const struct stalls *stalls,
-			const struct stall *stall, const struct tally *spans)
+			const struct stall *stall, const struct step_spans *spans)
 {
 	SCOPED(tree) struct tree tree = { stall, shares_by_culprit(stall), names_create() };
 
@@ -270,6 +297,8 @@ struct error *steps_add(struct finding *finding, const struct stalls *stalls,
 	map_init(&tree.places, 3, sizeof(size_t));
 	map_init(&tree.culprit_places, 3, sizeof(size_t));
 	map_init(&tree.times, 2, sizeof(int64_t));
+	if (!may_have_steps(stall))
+		return NULL;
 	if (stall->keeps_no_pieces)
 		finding->note =
 			"It is too long for its steps to be shown here; 'ftally explain --by span --total' "
@@ -280,7 +309,7 @@ struct error *steps_add(struct finding *finding, const struct stalls *stalls,
 		*(size_t *)map_insert(&tree.culprit_places, CULPRIT_KEY(&share->piece)) =
 			share - tree.culprits.at;
 	*VECTOR_PUSH(&tree.nodes) = (struct node){ .who = &stall->links.at->who };
-	TRY(read_spans(&tree, spans));
+	sort_by_thread(&tree, spans);
 	TRY(stall_read_pieces(stalls, stall, take_piece, &tree));
 
 	size_t shown = choose_nodes(&tree);

@@ -18,13 +18,20 @@ struct subject {
 	struct usual_length usual;
 };
 
-size_t numbered_name_stem(const char *name)
+static size_t numbered_name_stem(const char *name)
 {
 	size_t length = strlen(name), bare = length;
 
 	while (bare && is_digit(name[bare - 1]))
 		bare--;
 	return bare < length && bare && strchr(" #", name[bare - 1]) ? bare : 0;
+}
+
+char *numbered_name_pattern(const char *name)
+{
+	size_t stem = numbered_name_stem(name);
+
+	return stem ? xasprintf("%.*s*", (int)stem, name) : NULL;
 }
 
 static int stem_of(const char *name)

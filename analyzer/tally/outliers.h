@@ -29,10 +29,10 @@ struct outliers {
 };
 
 /*
- * Android numbers each frame, as in "Choreographer#doFrame 191185". This gives the length of what
- * comes before such a number, or 0.
+ * Android numbers each frame, as in "Choreographer#doFrame 191185". This gives such a name with a *
+ * in place of its number, for the caller to free, and NULL for any other name.
  */
-size_t numbered_name_stem(const char *name);
+char *numbered_name_pattern(const char *name);
 
 /* False if there are too many subjects already. The arguments are as for worst_offer(). */
 bool outliers_offer(struct outliers *outliers, const struct query *query, const key_value *keys,

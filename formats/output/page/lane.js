@@ -132,7 +132,8 @@ class ChartLane extends Lane {
     if (this.chart.style === "shares") return [0, 1.08];
     const steps = stepsIn(this.section, this.timeline.view);
     const [low, top] = chartExtent(this.chart, this.shown, steps);
-    const high = Math.max(top, ...this.shown.map((series) => this.stallFigures.get(series) ?? 0));
+    const { stallFigures } = this;
+    const high = Math.max(top, ...this.shown.map((series) => stallFigures.get(series) ?? 0));
     const hasMeans = this.chart.style === "means" && this.shown.some((one) => figureOver(this.chart, one, steps) !== null);
     this.nothing.hidden = low < high || hasMeans;
     this.nothing.textContent = this.shown.length ? "Nothing on record in this range" : "Every series is hidden";
