@@ -52,7 +52,7 @@ class Perf:
         self.events, self.records, self.trace, self.how = [], [], Trace(), Encoding()
 
     def event(self, name, type=TRACEPOINT, config=None, fields=None, period=1, flags=()):
-        if type == TRACEPOINT:
+        if type == TRACEPOINT and config is None:
             config = self.trace.layouts(self.how)[name].id
         fields = fields or self.fields | RAW * (type == TRACEPOINT)
         self.events.append(Event(name, type, config, fields, period, flags, 100 + len(self.events) * self.cpus))
@@ -141,14 +141,18 @@ class Perf:
     def string(self, text):
         return self.how.sized(text.encode() + bytes(8 - len(text.encode()) % 8), 4)
 
-    def features(self):
+    def tracing_data(self):
         layouts = {name: layout for name, layout in self.trace.layouts(self.how).items()
                    if name == "print" or any(name == event.name for event in self.events)}
-        tracing = (b"\x17\x08\x44tracing0.6\0" + bytes([self.how.order == "big", self.how.long_size])
-                   + self.numbers(4, 4096) +
-                   b"".join(container.metadata(self.how, layouts, b"", b"", b"")))
-        names = [f"{layouts[event.name].system}:{event.name}" if event.type == TRACEPOINT else event.name
-                 for event in self.events]
+        return (b"\x17\x08\x44tracing0.6\0" + bytes([self.how.order == "big", self.how.long_size])
+                + self.numbers(4, 4096) + b"".join(container.metadata(self.how, layouts, b"", b"", b"")))
+
+    def full_name(self, event):
+        return f"{self.trace.layouts(self.how)[event.name].system}:{event.name}"
+
+    def features(self):
+        tracing = self.tracing_data()
+        names = [self.full_name(event) if event.type == TRACEPOINT else event.name for event in self.events]
         return {
             1: tracing + bytes(-len(tracing) % 8), 3: self.string("board"),
             4: self.string(self.trace.release or "6.1.0"), 6: self.string("riscv64"),
@@ -172,34 +176,44 @@ class Perf:
             out += self.frame(68, b"")
         return out
 
-    def data(self, compressed):
+    def opening(self):
         index = [self.numbers(8, event.first_id + cpu, cpu, cpu, self.task) for event in self.events
                  for cpu in range(self.cpus)]
-        records = [record() for record in self.records]
         return ((self.frame(69, self.numbers(8, len(index)) + b"".join(index)) if self.indexed else b"") +
-                self.frame(73, self.numbers(8, 1, self.task) + bytes(16)) +
-                (self.compress(records, compressed) if compressed else b"".join(records)) + self.frame(68, b""))
+                self.frame(73, self.numbers(8, 1, self.task) + bytes(16)))
+
+    def data(self, compressed):
+        records = [record() for record in self.records]
+        return (self.opening() + (self.compress(records, compressed) if compressed else b"".join(records)) +
+                self.frame(68, b""))
+
+    def magic(self):
+        return b"PERFILE2"[::1 if self.how.order == "little" else -1]
+
+    def around(self, size):
+        """What stands before and after SIZE bytes of records in a file that is no pipe."""
+        ids, features = b"".join(map(self.ids, self.events)), self.features()
+        attrs = b"".join(self.attr(event) + self.numbers(8, 104 + 8 * self.cpus * index, 8 * self.cpus)
+                         for index, event in enumerate(self.events))
+        start = 104 + len(ids) + len(attrs)
+        head = (self.magic() + self.numbers(8, 104, 144, 104 + len(ids), len(attrs), start, size, 0, 0) +
+                self.bitmap(features) + ids + attrs)
+        table, offset = b"", start + size + 16 * len(features)
+        for body in features.values():
+            table += self.numbers(8, offset, len(body))
+            offset += len(body)
+        return head, table + b"".join(features.values())
 
     def encode(self, piped=False, compressed=None, order="little", long_size=8, killed=False):
         """COMPRESSED is the type of the compressed records: 81, or 83 as from perf 6.16."""
         self.how = Encoding(order=order, long_size=long_size)
-        magic, features = b"PERFILE2"[::1 if order == "little" else -1], self.features()
+        data = self.data(compressed)
         if piped:
+            features = self.features()
             tracing = features.pop(1)
-            return (magic + self.numbers(8, 16) +
+            return (self.magic() + self.numbers(8, 16) +
                     b"".join(self.frame(64, self.attr(event) + self.ids(event)) for event in self.events) +
                     b"".join(self.frame(80, self.numbers(8, number) + body) for number, body in features.items()) +
-                    self.frame(66, self.numbers(4, len(tracing))) + tracing + self.data(compressed))
-        ids, data = b"".join(map(self.ids, self.events)), self.data(compressed)
-        attrs = b"".join(self.attr(event) + self.numbers(8, 104 + 8 * self.cpus * index, 8 * self.cpus)
-                         for index, event in enumerate(self.events))
-        start = 104 + len(ids) + len(attrs)
-        out = (magic + self.numbers(8, 104, 144, 104 + len(ids), len(attrs), start, 0 if killed else len(data), 0, 0) +
-               self.bitmap(features) + ids + attrs + data)
-        if killed:
-            return out
-        offset = len(out) + 16 * len(features)
-        for body in features.values():
-            out += self.numbers(8, offset, len(body))
-            offset += len(body)
-        return out + b"".join(features.values())
+                    self.frame(66, self.numbers(4, len(tracing))) + tracing + data)
+        head, tail = self.around(0 if killed else len(data))
+        return head + data + (b"" if killed else tail)

@@ -9,5 +9,5 @@ $(BENCH_PROGRAMS): %: %.o
 
 .PHONY: bench
 bench: all $(BENCH_PROGRAMS)
-	$(Q)PYTHONPATH=tests $(PYTHON) tools/bench/bench.py --build $(BUILD) \
+	$(Q)PYTHONPATH=tests:tests/lib $(PYTHON) tools/bench/bench.py --build $(BUILD) \
 		$(EVENTS:%=--events %) $(RUNS:%=--runs %) $(AGAINST:%=--against %) $(ROWS)

@@ -25,18 +25,12 @@ def print_results(bench: Bench, figures: list[Figure], load: float) -> None:
     print(f"{hardware()}; load {load:.1f} before the first run; {peer[0] if peer else 'trace-cmd'}")
     print(f"{bench.traces.events:,} events ({bench.traces.copies} copies of {SEED.name}); medians\n")
     width = max(map(len, bench.jobs), default=0)
-    print(f"{'job':<{width}}{'runs':>5}{'seconds':>9}{'CPU s':>9}{'peak MiB':>10}")
-    for name, job in bench.jobs.items():
-        print(f"{name:<{width}}{len(job.walls):>5}{job.seconds:>9.3f}{job.cpu_seconds:>9.3f}"
-              f"{job.mib:>10.1f}{'  stopped unfinished' * job.stopped}")
-    if bench.rival:
-        print(f"\n{f'this build / {bench.rival}':<{width + 5}}{'seconds':>9}{'CPU s':>9}{'peak MiB':>10}")
-    for name, job in bench.jobs.items():
-        if job.rival and job.rival.failure:
-            print(f"{name:<{width + 5}}  the other program fails")
-        elif job.rival:
-            print(f"{name:<{width + 5}}{job.seconds / job.rival.seconds:>9.2f}"
-                  f"{job.cpu_seconds / job.rival.cpu_seconds:>9.2f}{job.mib / job.rival.mib:>10.2f}")
+    print(f"{'job':<{width}}{'runs':>5}{'seconds':>9}{'CPU s':>9}{'busiest':>9}{'peak MiB':>10}")
+    for title, ours in bench.jobs.items():
+        for name, job in (title, ours), ("  the other program", ours.rival):
+            if job:
+                print(f"{name:<{width}}{len(job.walls):>5}{job.seconds:>9.3f}{job.cpu_seconds:>9.3f}"
+                      f"{job.busiest_seconds:>9.3f}{job.mib:>10.1f}{'  stopped unfinished' * job.stopped}")
     print("", *(figure.line() for figure in figures), sep="\n")
 
 
@@ -50,7 +44,8 @@ def main() -> None:
                         help="all rows together take about 500 bytes of disk for each")
     parser.add_argument("--runs", type=int, default=5)
     parser.add_argument("--against", type=Path, metavar="PROGRAM",
-                        help="another ftally, which runs each job in turns with this one")
+                        help="another ftally, which runs the timed jobs in turns with this one; "
+                             "the targets are set against commit 27074a8")
     parser.add_argument("rows", nargs="*", help="default: all")
     options = parser.parse_args()
     if unknown := set(options.rows) - {*GROUPS, *ROWS}:

@@ -1,4 +1,5 @@
-"""Small inputs with very many names, spans, subjects or blocks, where a cost could grow faster than the job."""
+"""Small inputs with very many names, spans, subjects, blocks or builds, where a cost could grow faster than the job."""
+import csv
 import random
 import subprocess
 from pathlib import Path
@@ -71,3 +72,30 @@ def write_blocks(count: int, target: Path) -> None:
             out.write(line(us, f"btrfs_tree_lock: {where} start_ns={us * 1000 - 500} end_ns={us * 1000} diff_ns=500 "
                                "owner=5 is_log_tree=0"))
             out.write(line(us + 5, f"btrfs_tree_unlock: {where} owner=5 is_log_tree=0"))
+
+
+def write_ring(wakings: int, target: Path) -> None:
+    """Fifty threads wake each other in a ring, so each one's sleep has a chain of all the others behind it."""
+    with target.open("w") as out:
+        for turn in range(wakings):
+            us, pid, woken = FIRST_US + 100 * turn, 100 + turn % 50, 100 + (turn + 1) % 50
+            out.write(line(us, f"sched_waking: comm=w{woken} pid={woken} prio=50 target_cpu=000", pid))
+            out.write(line(us + 5, f"sched_switch: prev_comm=w{pid} prev_pid={pid} prev_prio=50 prev_state=D ==> "
+                                   f"next_comm=w{woken} next_pid={woken} next_prio=50", pid))
+
+
+def write_builds(model: Path, count: int, folder: Path) -> None:
+    """COUNT metrics files with the rows of MODEL, which vary by 5%. One task's are 30% higher from the middle on."""
+    chance = random.Random(count)
+    with model.open(newline="") as file:
+        header, *rows = csv.reader(file)
+    folder.mkdir()
+    for build in range(count):
+        with (folder / f"{build:05}.csv").open("w", newline="") as file:
+            out = csv.writer(file)
+            out.writerow(header)
+            for metric, subject, value, unit in rows:
+                if not metric.startswith("meta."):
+                    shift = 1.3 if subject == "audio mix" and build >= count // 2 else 1
+                    value = f"{float(value) * shift * chance.lognormvariate(0, 0.05):.{0 if unit == 'ns' else 6}f}"
+                out.writerow([metric, subject, {"meta.run": build, "meta.checksum": ""}.get(metric, value), unit])

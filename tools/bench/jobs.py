@@ -3,7 +3,7 @@ import shutil
 import statistics
 import subprocess
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -22,9 +22,9 @@ class Job:
     rival: "Job | None" = None  # the same command, run by the program that this build is compared with
     walls: list[float] = field(default_factory=list)
     cpu_times: list[float] = field(default_factory=list)
+    busiest_times: list[float] = field(default_factory=list)  # the CPU time of its busiest thread
     peaks: list[float] = field(default_factory=list)
     stopped: bool = False
-    failure: str | None = None
 
     @property
     def seconds(self) -> float:
@@ -33,6 +33,10 @@ class Job:
     @property
     def cpu_seconds(self) -> float:
         return statistics.median(self.cpu_times)
+
+    @property
+    def busiest_seconds(self) -> float:
+        return statistics.median(self.busiest_times)
 
     @property
     def mib(self) -> float:
@@ -71,9 +75,8 @@ def peak_growth(job: Job, longer: Job) -> float:
     return longer.mib / job.mib
 
 
-def rate(amount: float, job: Job, baseline: Job | None = None) -> float:
-    """AMOUNT for each second that JOB took, not counting the time that BASELINE took."""
-    return amount / (job.seconds - (baseline.seconds if baseline else 0))
+def busiest_share(job: Job) -> float:
+    return job.busiest_seconds / job.cpu_seconds
 
 
 class Bench:
@@ -85,25 +88,23 @@ class Bench:
         return self.jobs.setdefault(name, Job(list(command), bound))
 
     def command(self, name: str, *arguments: str | Path) -> Job:
-        job = self.job(name, self.build / "ftally", *arguments)
-        if self.rival and not job.rival:
-            job.rival = Job([self.rival, *arguments], job.bound)
-        return job
+        return self.job(name, self.build / "ftally", *arguments)
 
-    def ftally(self, arguments: str, kind: str = "zstd", trace: Path | None = None) -> Job:
+    def ftally(self, arguments: str, kind: str, trace: Path) -> Job:
         output = [f"--output={self.traces.folder / 'report'}"] if arguments == "report" else []
-        return self.command(f"ftally {arguments}, {kind}", *arguments.split(), *output, trace or self.traces.zstd())
+        return self.command(f"ftally {arguments}, {kind}", *arguments.split(), *output, trace)
 
-    def inflating(self, kind: str = "zstd", trace: Path | None = None) -> Job:
-        trace = trace or self.traces.zstd()
+    def speedup(self, name: str, job: Job, at_least: float | None = None) -> Iterator[Figure]:
+        """Against the other program, if there is one."""
+        if self.rival:
+            job.rival = job.rival or Job([self.rival, *job.command[1:]], job.bound)
+            yield ratio(f"{name}: times as fast as the other program", job.rival, job, at_least=at_least)
+
+    def inflating(self, kind: str, trace: Path) -> Job:
         with trace.open("rb") as file:
             starts = map(str, tiling.locate_data(file).starts)
         return self.job(f"one thread that only inflates, {kind}", self.build / "tools/bench/inflate_only", trace,
                         *starts)
-
-    def inflating_twice(self) -> Job:
-        script = '"$@" & "$@" && wait $!'
-        return self.job("two such threads at once, zstd", "sh", "-c", script, "sh", *self.inflating().command)
 
     def run_once(self, job: Job) -> None:
         # Another release would refuse to replace the files of this one's report.
@@ -111,11 +112,11 @@ class Bench:
         done = subprocess.run([self.build / "tools/bench/measure", str(job.bound), *job.command], capture_output=True,
                               text=True, errors="replace")
         if done.returncode:
-            job.failure = f"{' '.join(map(str, job.command))}\n{done.stderr}"
-            return
-        wall, cpu_time, kib, ending = done.stdout.split()
+            sys.exit(f"{' '.join(map(str, job.command))[:500]}\n{done.stderr}")
+        wall, cpu_time, busiest, kib, ending = done.stdout.split()
         job.walls.append(float(wall))
         job.cpu_times.append(float(cpu_time))
+        job.busiest_times.append(float(busiest))
         job.peaks.append(int(kib) / 1024)
         job.stopped |= ending == "stopped"
 
@@ -128,8 +129,5 @@ class Bench:
             say(f"round {number + 1} of {runs}")
             for job in self.jobs.values():
                 for each in filter(None, (job, job.rival)):
-                    if sum(each.walls) < ENOUGH_SECONDS and not each.failure and (job.repeats or not number):
+                    if sum(each.walls) < ENOUGH_SECONDS and (job.repeats or not number):
                         self.run_once(each)
-                # The other program may be too old for a command, but this build has to manage all.
-                if job.failure:
-                    sys.exit(job.failure)

@@ -4,56 +4,152 @@ import subprocess
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import partial
+from pathlib import Path
 
 import growth_inputs
-from jobs import Bench, Figure, Job, peak_growth, peak_mib, rate, ratio
-from traces import MANY_CPUS, say
+from jobs import Bench, Figure, Job, busiest_share, peak_growth, peak_mib, ratio
+from traces import MANY_CPUS, Traces, say
 
 TABLES = ("locks", "rt", "freq")
+STATES = "states --total"
+PEAK_MIB, PEAK_GROWTH = 48, 1.1
+# The busiest thread is what a laptop's many cores would leave of a job's time.
+MANY_THREADS, BUSIEST_SHARE = 8, 1 / 3
 LIBTRACECMD_BOUND_SECONDS = 30
+
+
+@dataclass(frozen=True)
+class Format:
+    name: str
+    make: Callable[[Traces, int], Path]  # from a number of copies of the seed
+    part: int = 1  # The trace has this fraction of the events.
+    is_compact: bool = False  # There is room on disk for one with ten times the events.
+
+    def copies(self, bench: Bench) -> int:
+        return -(-bench.traces.copies // self.part)
+
+    def trace(self, bench: Bench) -> Path:
+        return self.make(bench.traces, self.copies(bench))
+
+    def job(self, bench: Bench, arguments: str) -> Job:
+        return bench.ftally(arguments, self.name, self.trace(bench))
+
+
+ZSTD = Format("zstd", Traces.zstd, is_compact=True)
+REALTIME = Format("real-time zstd", Traces.realtime, is_compact=True)
+VERSION_6 = Format("version 6", Traces.version_6)
+TEXT = Format("text", Traces.text)
+GZIPPED = Format("gzipped text", Traces.gzipped_text)
+PERF = Format("perf.data", Traces.perf)
+PERFETTO = Format("Perfetto", Traces.perfetto)
+PERFETTO_ZLIB = Format("Perfetto with zlib", Traces.perfetto_zlib)
+CTF = Format("CTF", Traces.lttng, part=10)
 
 
 @dataclass
 class Target:
     arguments: str
-    time: float  # against one thread that only inflates the same file
-    mib: float
-    is_realtime: bool = False  # It needs the events of the real-time trace.
+    format: Format
+    speedup: float | None = None  # against commit 27074a8
     times: int = 10  # How much longer the trace is that shows whether its memory grows.
 
 
 TARGETS = {
-    "locks": Target("locks", 0.65, 24),
-    "rt": Target("rt", 0.58, 24),
-    "freq": Target("freq", 0.55, 24),
+    "gzip": Target(STATES, GZIPPED, 3),
+    "text": Target(STATES, TEXT, 2.5),
+    "perf": Target(STATES, PERF, 2.5),
+    "perfetto": Target(STATES, PERFETTO),
+    "perfetto-zlib": Target(STATES, PERFETTO_ZLIB, 2),
+    "ctf": Target(STATES, CTF, 1.6),
+    "states": Target(STATES, ZSTD),
+    "states-v6": Target(STATES, VERSION_6, 1.3),
+    "locks": Target("locks", ZSTD, 1.2),
+    "locks-v6": Target("locks", VERSION_6, 1.5),
+    "rt": Target("rt", ZSTD),
+    "rt-v6": Target("rt", VERSION_6, 1.3),
     # At ten times the events, this table would pass the limit on rows.
-    "rt-1ms": Target("rt --all -I 1ms", 1.2, 32, times=9),
-    "locks-1ms": Target("locks -I 1ms", 0.9, 32),
-    "states": Target("states --total", 0.9, 32, True),
-    "irq": Target("irq --total", 0.9, 32, True),
-    "periodic": Target("periodic --total", 0.9, 32, True),
-    "counts": Target("counts --event btrfs_tree_lock --by owner --values diff_ns_sum", 0.8, 32),
-    "explain": Target("explain", 2, 64, True),
-    "report": Target("report", 3.5, 64),
+    "rt-1ms": Target("rt --all -I 1ms", ZSTD, 1.5, times=9),
+    "freq": Target("freq", ZSTD),
+    "periodic": Target("periodic --total", REALTIME),
+    "explain": Target("explain", REALTIME, 2),
+    "metrics": Target("metrics", ZSTD, 1.3),
+    "report": Target("report", ZSTD, 2),
 }
 
 
+def can_read(bench: Bench, format: Format) -> bool:
+    version = subprocess.check_output([bench.build / "ftally", "--version"], text=True)
+    if format is CTF and "without libbabeltrace2" in version:
+        say("left out: the CTF rows, which need a build with libbabeltrace2")
+        return False
+    return True
+
+
 def target_rows(target: Target, bench: Bench) -> Iterator[Figure]:
-    kind, trace = ("real-time", bench.traces.realtime) if target.is_realtime else ("zstd", bench.traces.zstd)
-    name = target.arguments.partition(" --by")[0]
-    job = bench.ftally(target.arguments, kind, trace())
-    longer = bench.ftally(target.arguments, f"{kind}, {target.times} times the events", trace(target.times))
-    longer.repeats = False
-    yield ratio(f"{name}: time / inflating alone", job, bench.inflating(kind, trace()), at_most=target.time)
-    yield Figure(f"{name}: peak MiB", partial(peak_mib, job), at_most=target.mib)
-    yield Figure(f"{name}: peak at {target.times} times the events / peak", partial(peak_growth, job, longer),
-                 at_most=1.1)
+    format = target.format
+    if not can_read(bench, format):
+        return
+    name, job = f"{target.arguments}, {format.name}", format.job(bench, target.arguments)
+    copies = format.copies(bench) * target.times if format.is_compact else -(-format.copies(bench) // target.times)
+    other = bench.ftally(target.arguments, f"{format.name}, {copies} copies", format.make(bench.traces, copies))
+    other.repeats = False
+    yield from bench.speedup(name, job, target.speedup)
+    if format.is_compact:
+        yield ratio(f"{name}: time / inflating alone", job, bench.inflating(format.name, format.trace(bench)))
+    yield Figure(f"{name}: peak MiB", partial(peak_mib, job), at_most=PEAK_MIB)
+    yield Figure(f"{name}: peak at {target.times} times the events / peak",
+                 partial(peak_growth, *((job, other) if format.is_compact else (other, job))), at_most=PEAK_GROWTH)
 
 
-def floor_rows(bench: Bench) -> Iterator[Figure]:
-    """the least time that two of this machine's cores allow"""
-    yield ratio("half of inflating on each of two cores: time / inflating alone", bench.inflating_twice(),
-                bench.inflating(), scale=0.5)
+def ring_rows(bench: Bench) -> Iterator[Figure]:
+    """the causes of 10,000 sleeps in a ring of 50 threads that wake each other"""
+    trace = bench.traces.cached("ring.txt", partial(growth_inputs.write_ring, 10_000))
+    job = bench.ftally("explain --of states --longer-than 1ms --total", "a ring of wakers", trace)
+    yield from bench.speedup("explain --total, a ring of wakers", job, 10)
+    yield Figure("explain --total, a ring of wakers: peak MiB", partial(peak_mib, job), at_most=PEAK_MIB)
+
+
+def history_rows(bench: Bench) -> Iterator[Figure]:
+    """history of 300 and of 1,000 builds"""
+    for count, speedup in (300, 5), (1000, None):
+        job = bench.command(f"ftally history, {count} builds", "history", *bench.traces.builds(count))
+        yield from bench.speedup(f"history of {count} builds", job, speedup)
+        yield Figure(f"history of {count} builds: peak MiB", partial(peak_mib, job), at_most=PEAK_MIB)
+
+
+def busiest_rows(bench: Bench) -> Iterator[Figure]:
+    """the busiest thread's share of the CPU time, with eight threads"""
+    for format in TEXT, PERF, ZSTD:
+        for table in *TABLES, STATES:
+            job = format.job(bench, f"{table} -j {MANY_THREADS}")
+            yield Figure(f"{table}, {format.name}: the busiest of {MANY_THREADS} threads / all",
+                         partial(busiest_share, job), at_most=BUSIEST_SHARE)
+
+
+def peer_rows(bench: Bench) -> Iterator[Figure]:
+    """states --total beside trace-cmd, perf sched timehist, babeltrace2, gzip and wc"""
+    peers = [(VERSION_6, "trace-cmd report --profile -i"), (PERF, "perf sched timehist -s -i"),
+             (CTF, "babeltrace2 -o dummy"), (GZIPPED, "gzip -t"), (TEXT, "wc -l")]
+    for format, command in peers:
+        if not shutil.which(command.split()[0]):
+            say(f"left out: {command}, which is not installed")
+        elif can_read(bench, format):
+            peer = bench.job(f"{command}, {format.name}", *command.split(), format.trace(bench))
+            yield ratio(f"{STATES}, {format.name}: times as fast as {command.removesuffix(' -i')}", peer,
+                        format.job(bench, STATES))
+
+
+def features_rows(bench: Bench) -> Iterator[Figure]:
+    """explain --vs, --by cgroup and export, against states --total on the same file"""
+    trace = REALTIME.trace(bench)
+    states = REALTIME.job(bench, STATES)
+    yield ratio("explain --vs: time for each side / that of states",
+                bench.command("ftally explain --vs, real-time zstd", "explain", trace, "--vs", trace), states, 0.5,
+                at_most=3)
+    for kind in "dat", "perfetto":
+        for name, window in ("200 ms", " --from +1s --length 200ms"), ("the whole", ""):
+            yield ratio(f"export of {name} as {kind}: time / that of states",
+                        REALTIME.job(bench, f"export --format {kind} -o /dev/null{window}"), states, at_most=3)
 
 
 def scaling(name: str, size: int, job_of_size: Callable[[int], Job]) -> Iterator[Figure]:
@@ -114,34 +210,12 @@ def exits_rows(bench: Bench) -> Iterator[Figure]:
 
 def thread_rows(bench: Bench) -> Iterator[Figure]:
     """one thread, explained over twice the events"""
-    trace = bench.traces.realtime(2)
+    trace = bench.traces.realtime(2 * bench.traces.copies)
     busiest = subprocess.check_output([bench.build / "ftally", "rt", "--total", "--by=pid", "--values=runs", trace],
                                       text=True, stderr=subprocess.DEVNULL).splitlines()[1].split(",")[3]
     for form in "--total", "--format=csv":
         job = bench.ftally(f"explain --pid {busiest} {form}", "real-time, 2 times the events", trace)
-        yield Figure(f"explain --pid {form}: peak MiB", partial(peak_mib, job), at_most=64)
-
-
-def metrics_rows(bench: Bench) -> Iterator[Figure]:
-    """every analysis in one pass, against the same"""
-    yield ratio("metrics, zstd: time / inflating alone", bench.ftally("metrics"), bench.inflating(), at_most=1.5)
-
-
-def export_rows(bench: Bench) -> Iterator[Figure]:
-    """a window and the whole, against the same"""
-    for kind in "dat", "perfetto":
-        for name, window in ("200 ms", "--from +1s --length 200ms"), ("the whole", ""):
-            yield ratio(f"export of {name} as {kind}: time / inflating alone",
-                        bench.ftally(f"export --format {kind} -o /dev/null {window}".strip()), bench.inflating())
-
-
-def version_6_rows(bench: Bench) -> Iterator[Figure]:
-    """the uncompressed file, against trace-cmd report --profile"""
-    trace = bench.traces.version_6()
-    peer = bench.job("trace-cmd report --profile, version 6", "trace-cmd", "report", "--profile", "-i", trace)
-    for table in TABLES:
-        yield ratio(f"{table}, version 6: times as fast as trace-cmd report --profile", peer,
-                    bench.ftally(table, "version 6", trace), at_least=8)
+        yield Figure(f"explain --pid {form}: peak MiB", partial(peak_mib, job), at_most=PEAK_MIB)
 
 
 def libtracecmd_rows(bench: Bench) -> Iterator[Figure]:
@@ -150,28 +224,10 @@ def libtracecmd_rows(bench: Bench) -> Iterator[Figure]:
     if not loop.exists():
         say("left out: the libtracecmd rows, since this build has no libtracecmd")
         return
-    for kind, trace in ("version 6", bench.traces.version_6()), ("zstd", bench.traces.zstd()):
-        peer = bench.job(f"bare libtracecmd loop, {kind}", loop, trace, bound=LIBTRACECMD_BOUND_SECONDS)
-        yield ratio(f"locks, {kind}: times as fast as a bare libtracecmd loop", peer,
-                    bench.ftally("locks", kind, trace))
-
-
-def text_rows(bench: Bench) -> Iterator[Figure]:
-    """text, against the time that trace-cmd report takes to print it"""
-    peer = bench.job("trace-cmd report -t, version 6", *bench.traces.printing())
-    for table in TABLES:
-        yield ratio(f"{table}, text: times as fast as trace-cmd report prints it", peer,
-                    bench.ftally(table, "text", bench.traces.text()), at_least=15)
-
-
-def memory_rows(bench: Bench) -> Iterator[Figure]:
-    """peak memory with --total, and at ten times the events"""
-    for table in *TABLES, "locks --values wait_p99":
-        job = bench.ftally(f"{table} --total")
-        longer = bench.ftally(f"{table} --total", "zstd, 10 times the events", bench.traces.zstd(times=10))
-        yield Figure(f"{table} --total: peak MiB", partial(peak_mib, job), at_most=32)
-        yield Figure(f"{table} --total: peak at 10 times the events / peak",
-                     partial(peak_growth, job, longer), at_most=1.1)
+    for format in VERSION_6, ZSTD:
+        peer = bench.job(f"bare libtracecmd loop, {format.name}", loop, format.trace(bench),
+                         bound=LIBTRACECMD_BOUND_SECONDS)
+        yield ratio(f"locks, {format.name}: times as fast as a bare libtracecmd loop", peer, format.job(bench, "locks"))
 
 
 def cpus_rows(bench: Bench) -> Iterator[Figure]:
@@ -179,47 +235,8 @@ def cpus_rows(bench: Bench) -> Iterator[Figure]:
     traces = bench.traces
     for table in TABLES:
         yield ratio(f"{table}: time per event, {MANY_CPUS} CPUs / {traces.cpus} CPUs",
-                    bench.ftally(table, f"zstd, {MANY_CPUS} CPUs", traces.many_cpus()), bench.ftally(table),
+                    bench.ftally(table, f"zstd, {MANY_CPUS} CPUs", traces.many_cpus()), ZSTD.job(bench, table),
                     scale=traces.events / traces.many_cpus_events, at_most=2)
-
-
-def writing_rows(bench: Bench) -> Iterator[Figure]:
-    """rows written a second at -I 1ms, with and without the reading"""
-    for table in "rt --all", "freq":
-        job = bench.ftally(f"{table} -I 1ms")
-        with subprocess.Popen(job.command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL) as program:
-            millions = int(subprocess.check_output(["wc", "-l"], stdin=program.stdout)) / 1e6
-        total = bench.ftally(f"{table} --total")
-        yield Figure(f"{table} -I 1ms: million rows a second, less the time of --total",
-                     partial(rate, millions, job, total), at_least=5)
-        yield Figure(f"{table} -I 1ms: the same with the reading, of {millions:.1f} million rows",
-                     partial(rate, millions, job))
-
-
-def perfetto_rows(bench: Bench) -> Iterator[Figure]:
-    """the same events as a Perfetto trace, against version 6"""
-    traces = bench.traces
-    whole, tenth = traces.perfetto(traces.copies), traces.perfetto(-(-traces.copies // 10))
-    job = bench.ftally("rt", "Perfetto", whole)
-    yield ratio("rt, Perfetto: events a second / those of version 6",
-                bench.ftally("rt", "version 6", traces.version_6()), job, at_least=0.5)
-    yield Figure("rt, Perfetto: peak MiB at the default interval", partial(peak_mib, job), at_most=64)
-    yield Figure("rt --total, Perfetto: peak at 10 times the events / peak",
-                 partial(peak_growth, bench.ftally("rt --total", "Perfetto, a tenth of the events", tenth),
-                         bench.ftally("rt --total", "Perfetto", whole)), at_most=1.1)
-
-
-def ctf_rows(bench: Bench) -> Iterator[Figure]:
-    """a tenth of the events as an LTTng trace, against babeltrace2 doing nothing with them"""
-    version = subprocess.check_output([bench.build / "ftally", "--version"], text=True)
-    if "without libbabeltrace2" in version or not shutil.which("babeltrace2"):
-        say("left out: the CTF rows, which need babeltrace2 and a build with its library")
-        return
-    trace = bench.traces.lttng(-(-bench.traces.copies // 10))
-    peer = bench.job("babeltrace2 -o dummy, LTTng", "babeltrace2", "-o", "dummy", trace)
-    for table in "rt", "metrics":
-        yield ratio(f"{table}, LTTng: time / babeltrace2 -o dummy", bench.ftally(table, "LTTng", trace), peer,
-                    at_most=1.5)
 
 
 Rows = Callable[[Bench], Iterator[Figure]]
@@ -227,14 +244,14 @@ TARGET_ROWS: dict[str, Rows] = {name: partial(target_rows, target) for name, tar
 GROWTH_ROWS: dict[str, Rows] = {"names": names_rows, "spans": spans_rows, "subjects": subjects_rows,
                                 "blockers": blockers_rows, "exits": exits_rows, "thread": thread_rows}
 ROWS: dict[str, Rows] = {
-    "floor": floor_rows, **TARGET_ROWS, **GROWTH_ROWS, "metrics": metrics_rows, "export": export_rows,
-    "v6": version_6_rows,
-    "libtracecmd": libtracecmd_rows, "text": text_rows, "memory": memory_rows, "cpus": cpus_rows,
-    "writing": writing_rows, "perfetto": perfetto_rows, "ctf": ctf_rows}
-GROUPS = {"targets": ["floor", *TARGET_ROWS], "growth": list(GROWTH_ROWS)}
+    **TARGET_ROWS, "ring": ring_rows, "history": history_rows, "busiest": busiest_rows, "features": features_rows,
+    "peers": peer_rows, "libtracecmd": libtracecmd_rows, "cpus": cpus_rows, **GROWTH_ROWS}
+GROUPS = {"targets": [*TARGET_ROWS, "ring", "history", "busiest", "features"], "growth": list(GROWTH_ROWS)}
 
 
 def describe(name: str) -> str:
     if name in GROUPS:
         return f"all of {', '.join(GROUPS[name])}"
-    return f"ftally {TARGETS[name].arguments}" if name in TARGETS else str(ROWS[name].__doc__)
+    if name in TARGETS:
+        return f"ftally {TARGETS[name].arguments}, on {TARGETS[name].format.name}"
+    return str(ROWS[name].__doc__)

@@ -6,7 +6,7 @@ import subprocess
 import sys
 import tempfile
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import BinaryIO
 
@@ -40,6 +40,9 @@ class Page:
     payloads: list[int] = field(default_factory=list)
     timers: list[int] = field(default_factory=list)  # where its timers' fields have a time
     times: list[int] = field(default_factory=list)  # of its payloads
+    ends: list[int] = field(default_factory=list)  # of its payloads
+    # Its relative times: where each is, its size, and the times that it lies between.
+    deltas: list[tuple[int, int, int, int]] = field(default_factory=list)
 
     def later(self, shift: int) -> bytearray:
         data = bytearray(self.data)
@@ -50,28 +53,50 @@ class Page:
             store(data, at, 8, load(data, at, 8) + shift)
         return data
 
+    def hastened(self, first: int) -> "Page":
+        """With all that happens after the time FIRST taking a tenth less time."""
+        def moved(time: int) -> int:
+            return first + (time - first) * 9 // 10
+
+        data = bytearray(self.data)
+        for at in 0, *self.timers:
+            store(data, at, 8, moved(load(data, at, 8)))
+        for at in self.stamps:
+            store(data, at, 8, moved(load(data, at, 8) >> 5) << 5 | TIME_STAMP)
+        for at, size, before, after in self.deltas:
+            store(data, at, size, moved(after) - moved(before) << 5 | data[at] & 31)
+        return replace(self, data=bytes(data))
+
 
 def parse_page(data: bytes) -> Page:
     page = Page(data, last=load(data, 0, 8))
     at, end = 16, 16 + load(data, 8, 4) % (1 << 27)
     while at < end:
         kind = data[at] & 31
-        time = load(data, at, 8 if kind >= TIME_EXTEND else 4) >> 5
+        size = 8 if kind >= TIME_EXTEND else 4
+        time = load(data, at, size) >> 5
         page.last = time if kind == TIME_STAMP else page.last + time
+        following = at + size + (load(data, at + 4, 4) if kind in (0, PADDING) else 4 * kind * (kind < PADDING))
         if kind == TIME_STAMP:
             page.stamps.append(at)
-        elif kind < PADDING:
+        else:
+            page.deltas.append((at, size, page.last - time, page.last))
+        if kind < PADDING:
             page.payloads.append(at + (4 if kind else 8))
+            page.ends.append(following)
             page.times.append(page.last)
-        at += 8 if kind >= TIME_EXTEND else 4 + (load(data, at + 4, 4) if kind in (0, PADDING) else 4 * kind)
+        at = following
     return page
 
 
 class Seed:
-    """The short trace. SCRATCH is a file that it may overwrite."""
+    """The short trace. SCRATCH is a file that it may overwrite.
 
-    def __init__(self, source: Path, scratch: Path) -> None:
-        self.scratch = scratch
+    With SLOWS_DOWN, the last copy is slower than the others, so that the worst stalls lie at the long trace's end.
+    """
+
+    def __init__(self, source: Path, scratch: Path, slows_down: bool = False) -> None:
+        self.scratch, self.slows_down = scratch, slows_down
         data = convert(source, scratch, 6, "none")
         self.count_at = data.index(b"options  \0") - 4
         table = data.index(b"flyrecord\0", self.count_at) + 10
@@ -112,13 +137,15 @@ class Seed:
                 number = load(data, payload + offset, size)
                 if (number or not keeps_zero) and number != (1 << 8 * size) - 1:
                     store(data, payload + offset, size, number + group * step)
-        return Page(bytes(data), stamps=page.stamps, timers=page.timers)
+        return replace(page, data=bytes(data))
 
     def pages(self, cpu: int, copies: int) -> Iterator[bytearray]:
         """CPUs past the seed's own form further groups, which do the same work a little later."""
         group, original = divmod(cpu, len(self.cpus))
         pages = [self.regrouped(page, group) for page in self.cpus[original]]
-        return (page.later(copy * self.span + group * 1_000_003) for copy in range(copies) for page in pages)
+        earlier = [page.hastened(self.first) for page in pages] if self.slows_down else pages
+        return (page.later(copy * self.span + group * 1_000_003)
+                for copy in range(copies) for page in (earlier if copy + 1 < copies else pages))
 
     def page_count(self, cpu: int, copies: int) -> int:
         return len(self.cpus[cpu % len(self.cpus)]) * copies

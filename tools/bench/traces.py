@@ -5,6 +5,7 @@ import shutil
 import subprocess
 import sys
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
 import converting
@@ -15,6 +16,7 @@ FIXTURES = Path(__file__).resolve().parents[2] / "tests/fixtures"
 SEED = FIXTURES / "arm64/mixed.dat"
 # This one has the wakings, interrupts and timers that the first lacks.
 REALTIME_SEED = FIXTURES / "realtime/planted.dat"
+METRICS_SEED = FIXTURES / "gate/base/1.csv"
 MANY_CPUS = 128
 
 
@@ -32,7 +34,7 @@ class Traces:
             shutil.rmtree(stale)
         self.folder.mkdir(parents=True, exist_ok=True)
         self.seed = tiling.Seed(SEED, self.folder / "scratch")
-        self.realtime_seed = tiling.Seed(REALTIME_SEED, self.folder / "scratch")
+        self.realtime_seed = tiling.Seed(REALTIME_SEED, self.folder / "scratch", slows_down=True)
         self.copies = -(-events // self.seed.records)
         self.events = self.copies * self.seed.records
         self.cpus = len(self.seed.cpus)
@@ -49,17 +51,16 @@ class Traces:
             os.sync()  # or the writing would go on beside the first runs
         return path
 
-    def version_6(self) -> Path:
-        return self.cached(f"{self.copies}-v6.dat",
-                           lambda path: self.seed.write_version_6(path, self.cpus, self.copies))
+    def version_6(self, copies: int) -> Path:
+        return self.cached(f"{copies}-v6.dat", lambda path: self.seed.write_version_6(path, self.cpus, copies))
 
-    def zstd(self, times: int = 1) -> Path:
-        copies = self.copies * times
+    def zstd(self, copies: int) -> Path:
         return self.cached(f"{copies}-zstd.dat", lambda path: self.seed.write_zstd(path, self.cpus, copies))
 
-    def realtime(self, times: int = 1) -> Path:
+    def realtime(self, copies: int) -> Path:
+        """It has as many events as so many copies of the first seed, and its worst stalls at its end."""
         seed = self.realtime_seed
-        copies = -(-self.events // seed.records) * times
+        copies = -(-copies * self.seed.records // seed.records)
         return self.cached(f"{copies}-realtime.dat", lambda path: seed.write_zstd(path, len(seed.cpus), copies))
 
     def many_cpus(self) -> Path:
@@ -69,17 +70,30 @@ class Traces:
     def perfetto(self, copies: int) -> Path:
         return self.cached(f"{copies}.perfetto-trace", lambda path: converting.write_perfetto(self.seed, path, copies))
 
+    def perfetto_zlib(self, copies: int) -> Path:
+        return self.cached(f"{copies}-zlib.perfetto-trace", partial(converting.compress_perfetto, self.perfetto(copies)))
+
+    def perf(self, copies: int) -> Path:
+        return self.cached(f"{copies}-perf.data", lambda path: converting.write_perf(self.seed, path, copies))
+
     def lttng(self, copies: int) -> Path:
         return self.cached(f"{copies}-lttng", lambda path: converting.write_lttng(self.seed, path, copies))
 
-    def printing(self) -> list[str | Path]:
-        return ["trace-cmd", "report", "-t", "-i", self.version_6()]
-
-    def text(self) -> Path:
-        command = self.printing()
-
+    def printed(self, name: str, *command: str | Path) -> Path:
         def make(path: Path) -> None:
             with path.open("wb") as out:
                 subprocess.run(command, stdout=out, check=True)
 
-        return self.cached(f"{self.copies}.txt", make)
+        return self.cached(name, make)
+
+    def text(self, copies: int) -> Path:
+        # Without its plugins, trace-cmd prints the fields as the kernel does.
+        return self.printed(f"{copies}.txt", "trace-cmd", "report", "-t", "-N", "-i", self.version_6(copies))
+
+    def gzipped_text(self, copies: int) -> Path:
+        """At the level that capture.sh uses."""
+        return self.printed(f"{copies}.txt.gz", "gzip", "-1", "-c", self.text(copies))
+
+    def builds(self, count: int) -> list[Path]:
+        folder = self.cached(f"{count}-builds", partial(growth_inputs.write_builds, METRICS_SEED, count))
+        return sorted(folder.iterdir())
