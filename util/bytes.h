@@ -32,6 +32,12 @@ static inline uint64_t load_u64(const void *at, bool big_endian)
 	return big_endian == HOST_IS_BIG_ENDIAN ? number : __builtin_bswap64(number);
 }
 
+static inline void store_u64(void *at, uint64_t number, bool big_endian)
+{
+	number = big_endian == HOST_IS_BIG_ENDIAN ? number : __builtin_bswap64(number);
+	memcpy(at, &number, sizeof(number));
+}
+
 /* A SIZE other than 1, 2, 4 or 8 gives 0. */
 static inline uint64_t load_unsigned(const void *at, size_t size, bool big_endian)
 {

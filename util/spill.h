@@ -10,9 +10,10 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+#include "util/bytes.h"
 #include "util/error.h"
 
-#define SPILL_NUMBER_ROOM 10
+#define SPILL_NUMBER_ROOM 9
 #define SPILL_PEEK_MAX 400
 
 struct spill {
@@ -46,12 +47,23 @@ static inline uint8_t *spill_reserve(struct spill *spill, size_t count)
 	return spill->at;
 }
 
+/*
+ * The lowest bit that is set in a number's first byte gives its size, so neither side needs a loop
+ * whose end the processor would have to guess. A first byte of 0 has all 64 bits after it.
+ */
 static inline uint8_t *spill_encode(uint8_t *to, uint64_t number)
 {
-	for (; number >= 0x80; number >>= 7)
-		*to++ = number | 0x80;
-	*to = number;
-	return to + 1;
+	if (__builtin_expect(number >> 56 != 0, 0)) {
+		*to = 0;
+		store_u64(to + 1, number, false);
+		return to + 9;
+	}
+
+	/* Multiplying by 37/256 divides these few values by seven. */
+	unsigned int further = (63 - __builtin_clzll(number | 1)) * 37 >> 8;
+
+	store_u64(to, (2 * number + 1) << further, false);
+	return to + further + 1;
 }
 
 static inline void spill_put(struct spill *spill, uint64_t number)
@@ -98,13 +110,17 @@ static inline const uint8_t *spill_peek(struct spill_reader *reader, size_t coun
 
 static inline uint64_t spill_decode(const uint8_t **from)
 {
-	const uint8_t *at = *from;
-	uint64_t number = *at & 0x7f;
+	uint64_t word = load_u64(*from, false);
 
-	for (unsigned int shift = 7; *at++ & 0x80; shift += 7)
-		number |= (uint64_t)(*at & 0x7f) << shift;
-	*from = at;
-	return number;
+	if (__builtin_expect(!(word & 0xff), 0)) {
+		*from += 9;
+		return load_u64(*from - 8, false);
+	}
+
+	unsigned int size = __builtin_ctz(word) + 1;
+
+	*from += size;
+	return word << (64 - 8 * size) >> (64 - 7 * size);
 }
 
 static inline uint64_t spill_get(struct spill_reader *reader)

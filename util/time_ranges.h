@@ -13,12 +13,26 @@ struct time_range {
 /* Starts zeroed; free `at`. */
 struct time_ranges {
 	struct time_range *at;
-	size_t count, capacity;
+	size_t count, capacity, cursor;
 };
 
 /* The index of the first item that ends after TIME, or the count. */
 #define VECTOR_FIRST_ENDING_AFTER(vector, time) \
 	COUNT_BEFORE((vector)->at, (vector)->count, item->end <= (time))
+
+/*
+ * The same for a vector with a `cursor`, in which it keeps that index. Most searches go on where
+ * the last one ended, so it looks there first.
+ */
+#define VECTOR_SEEK(vector, time)                                                         \
+	({                                                                                \
+		size_t index_ = MIN((vector)->cursor, (vector)->count);                   \
+		index_ += index_ < (vector)->count && (vector)->at[index_].end <= (time); \
+		if ((index_ < (vector)->count && (vector)->at[index_].end <= (time)) ||   \
+		    (index_ && (vector)->at[index_ - 1].end > (time)))                    \
+			index_ = VECTOR_FIRST_ENDING_AFTER(vector, time);                 \
+		(vector)->cursor = index_;                                                \
+	})
 
 /* Removes the items that ended by TIME. */
 #define VECTOR_FORGET(vector, time)                                         \

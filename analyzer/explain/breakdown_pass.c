@@ -21,7 +21,10 @@ struct batch {
 struct summer {
 	const struct measuring *measuring;
 	struct part_sums *sums;
-	struct memo is_gathered; /* by a task's name */
+	struct excerpt excerpt;
+	struct gathered {
+		const char *name, *stable;
+	} gathered[128]; /* by a hash of a task's name */
 };
 
 struct measuring {
@@ -43,6 +46,12 @@ struct measuring {
 	struct summer own, threads[THREADS_MAX];
 };
 
+static void summer_deinit(struct summer *summer)
+{
+	part_sums_scope_end(&summer->sums);
+	excerpt_scope_end(&summer->excerpt);
+}
+
 static void measuring_scope_end(struct measuring *measuring)
 {
 	breakdown_scope_end(&measuring->sides[0]);
@@ -54,29 +63,35 @@ static void measuring_scope_end(struct measuring *measuring)
 	map_deinit(&measuring->by_name);
 	free(measuring->subjects.at);
 	stalls_scope_end(&measuring->long_ones);
-	part_sums_scope_end(&measuring->own.sums);
+	summer_deinit(&measuring->own);
 	for (size_t i = 0; i < THREADS_MAX; i++)
-		part_sums_scope_end(&measuring->threads[i].sums);
+		summer_deinit(&measuring->threads[i]);
 }
 
 static void summer_init(struct summer *summer, const struct measuring *measuring)
 {
 	summer->measuring = measuring;
+	excerpt_init(&summer->excerpt, measuring->timeline);
 	summer->sums = part_sums_create(STORED_PART_MASK | measuring->plan->request.more_keys);
 }
 
 static const char *gathered_task(struct summer *summer, const char *name)
 {
-	return name && MEMO(&summer->is_gathered, (uintptr_t)name, stable_task_name(name) != name)
-		       ? stable_task_name(name)
-		       : name;
+	struct gathered *known = &summer->gathered[(map_hash(0, MAP_KEY((uintptr_t)name)) >> 48) %
+						   COUNT_OF(summer->gathered)];
+
+	if (known->name != name)
+		*known = (struct gathered){ name, name ? stable_task_name(name) : NULL };
+	return known->stable;
 }
 
 /* Within one run, spans that differ only in a number at their end are one subject. */
 static const char *gathered_span(const struct measuring *measuring, const char *name)
 {
-	SCOPED(free)
-	char *pattern = name && measuring->sides[1] ? numbered_name_pattern(name) : NULL;
+	if (!name || !measuring->sides[1])
+		return name;
+
+	SCOPED(free) char *pattern = numbered_name_pattern(name);
 
 	return pattern ? breakdown_keep(measuring->sides[0], pattern) : name;
 }
@@ -140,7 +155,7 @@ static void follow_batch(void *context, unsigned int thread, void *slot)
 
 	if (!summer->sums)
 		summer_init(summer, measuring);
-	batch->failure = explain_stalls(measuring->timeline, &request, &batch->stalls);
+	batch->failure = explain_stalls_with(&summer->excerpt, &request, &batch->stalls);
 }
 
 /* Counts one more stall or call of the subject, and gives its index. */

@@ -8,9 +8,9 @@ static const char *const activity_names[] = {
 	[IN_COMPACTION] = "compaction",
 };
 
-void code_find(struct code *code, const struct past_thread *thread, int64_t time, int64_t *until)
+void code_find(struct code *code, struct past_thread *thread, int64_t time, int64_t *until)
 {
-	if (!thread->has_labels)
+	if (!(thread->label_kinds & ~(1U << ENTRY_SPAN)))
 		return;
 
 	const struct past_label *activity = label_at(thread, ENTRY_ACTIVITY, time, until);
@@ -34,11 +34,9 @@ void code_find(struct code *code, const struct past_thread *thread, int64_t time
 	code->activity = code->activity ?: activity_names[code->kind];
 }
 
-bool code_find_span(struct code *code, const struct past_thread *thread, int64_t time,
-		    int64_t *until)
+bool code_find_span(struct code *code, struct past_thread *thread, int64_t time, int64_t *until)
 {
-	const struct past_label *span =
-		thread->has_labels ? label_at(thread, ENTRY_SPAN, time, until) : NULL;
+	const struct past_label *span = label_at(thread, ENTRY_SPAN, time, until);
 
 	if (span) {
 		code->span = span->label.name;
@@ -47,11 +45,11 @@ bool code_find_span(struct code *code, const struct past_thread *thread, int64_t
 	return span;
 }
 
-void code_count_faults(struct piece *piece, const struct past_thread *thread)
+void code_count_faults(struct piece *piece, struct past_thread *thread)
 {
 	__auto_type faults = &thread->labels[ENTRY_FAULT - ENTRY_SPAN];
 
-	for (size_t i = VECTOR_FIRST_ENDING_AFTER(faults, piece->start);
+	for (size_t i = VECTOR_SEEK(faults, piece->start);
 	     i < faults->count && faults->at[i].start < piece->end; i++)
 		++*(faults->at[i].state ? &piece->file_faults : &piece->faults);
 }

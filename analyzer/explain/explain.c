@@ -1,89 +1,103 @@
 #include "analyzer/explain/explain.h"
 
 #include "analyzer/explain/span_threads.h"
+#include "util/sort.h"
+
+struct start {
+	int64_t time;
+	struct stall *stall;
+};
+
+#define IS_EARLIER(a, b) ((a)->time < (b)->time)
+DEFINE_SORT(starts, struct start, IS_EARLIER)
 
 /* Goes through the timeline chunk by chunk, and takes each stall along as far as the chunk goes. */
 struct sweep {
-	const struct explain_request *request;
-	struct excerpt excerpt;
-	VECTOR(struct stall *) by_start;
+	struct excerpt *excerpt;
+	VECTOR(struct start) starts;
 	size_t next; /* the first of those that has not begun */
+	struct walk walk; /* for each stall that begins */
 	VECTOR(struct walk) open;
 };
 
 static void sweep_scope_end(struct sweep *sweep)
 {
 	VECTOR_EACH(walk, &sweep->open)
-		walk_end(walk);
-	excerpt_scope_end(&sweep->excerpt);
-	free(sweep->by_start.at);
+		walk_scope_end(walk);
+	walk_scope_end(&sweep->walk);
+	free(sweep->starts.at);
 	free(sweep->open.at);
 }
 
 /* False if the stall has ended by LIMIT. */
-static bool step(const struct explain_request *request, struct walk *walk, int64_t limit)
+static bool step(struct walk *walk, int64_t limit)
 {
 	walk_on(walk, limit);
 	if (walk->stall->end > limit)
 		return true;
 	walk_end(walk);
-	if (request->take)
-		request->take(request->owner, walk->stall);
-	if (request->take || request->take_piece)
-		stall_clear(walk->stall);
 	return false;
 }
 
-static struct error *sweep_chunk(struct sweep *sweep, struct stalls *stalls)
+static struct error *sweep_chunk(struct sweep *sweep)
 {
-	struct excerpt *excerpt = &sweep->excerpt;
-	struct stall **next = sweep->by_start.at + sweep->next, **end = next;
-	int64_t start = sweep->open.count ? sweep->open.at->reached : (*next)->start;
+	struct excerpt *excerpt = sweep->excerpt;
+	struct walk *fresh = &sweep->walk;
+	const struct start *next = sweep->starts.at + sweep->next, *end = next;
+	int64_t start = sweep->open.count ? sweep->open.at->reached : next->time;
 	int64_t limit = timeline_chunk_end(excerpt->timeline, start);
 	size_t kept = 0;
 
 	excerpt->times.count = 0;
 	VECTOR_EACH(walk, &sweep->open)
 		time_ranges_add(&excerpt->times, start, MIN(walk->stall->end, limit));
-	for (; sweep->next < stalls->count && (*end)->start < limit; end++, sweep->next++)
-		time_ranges_add(&excerpt->times, (*end)->start, MIN((*end)->end, limit));
+	for (; sweep->next < sweep->starts.count && end->time < limit; end++, sweep->next++)
+		time_ranges_add(&excerpt->times, end->time, MIN(end->stall->end, limit));
 	TRY(excerpt_load(excerpt));
 	VECTOR_EACH(walk, &sweep->open) {
-		if (step(sweep->request, walk, limit))
+		if (step(walk, limit))
 			sweep->open.at[kept++] = *walk;
+		else
+			walk_scope_end(walk);
 	}
 	sweep->open.count = kept;
-	for (struct walk walk; next < end; next++) {
-		walk_begin(&walk, sweep->request, stalls, *next, excerpt);
-		if (step(sweep->request, &walk, limit))
-			*VECTOR_PUSH(&sweep->open) = walk;
+	for (; next < end; next++) {
+		walk_begin(fresh, next->stall);
+		if (step(fresh, limit)) {
+			*VECTOR_PUSH(&sweep->open) = *fresh;
+			*fresh = (struct walk){ fresh->request, fresh->stalls, excerpt };
+		}
 	}
 	return TAKE(excerpt->failure);
 }
 
-static int by_start(const void *a, const void *b)
+struct error *explain_stalls_with(struct excerpt *excerpt, const struct explain_request *request,
+				  struct stalls *stalls)
 {
-	return ORDER((*(const struct stall *const *)a)->start,
-		     (*(const struct stall *const *)b)->start);
+	SCOPED(sweep) struct sweep sweep = { excerpt, .walk = { request, stalls, excerpt } };
+	SCOPED(free) struct sort_scratch scratch = { 0 };
+
+	TRY(stalls_find_threads(excerpt->timeline, stalls));
+	if (request->keeps_pieces) {
+		stalls->pieces = NEW(struct spill);
+		spill_init(stalls->pieces);
+	}
+	VECTOR_RESERVE(&sweep.starts, stalls->count);
+	VECTOR_EACH(stall, stalls)
+		*VECTOR_PUSH(&sweep.starts) = (struct start){ stall->start, stall };
+	starts_sort(sweep.starts.at, sweep.starts.count, &scratch);
+	while (sweep.open.count || sweep.next < stalls->count)
+		TRY(sweep_chunk(&sweep));
+	return NULL;
 }
 
 struct error *explain_stalls(const struct timeline *timeline, const struct explain_request *request,
 			     struct stalls *stalls)
 {
-	SCOPED(sweep) struct sweep sweep = { request };
+	SCOPED(excerpt) struct excerpt excerpt;
 
-	excerpt_init(&sweep.excerpt, timeline);
-	TRY(stalls_find_threads(timeline, stalls));
-	if (request->keeps_pieces) {
-		stalls->pieces = NEW(struct spill);
-		spill_init(stalls->pieces);
-	}
-	VECTOR_EACH(stall, stalls)
-		*VECTOR_PUSH(&sweep.by_start) = stall;
-	VECTOR_SORT(&sweep.by_start, by_start);
-	while (sweep.open.count || sweep.next < stalls->count)
-		TRY(sweep_chunk(&sweep, stalls));
-	return NULL;
+	excerpt_init(&excerpt, timeline);
+	return explain_stalls_with(&excerpt, request, stalls);
 }
 
 struct last_signs {

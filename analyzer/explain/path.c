@@ -27,9 +27,8 @@ static void settle_last(struct walk *walk)
 		stall_keep_piece(walk->stalls, walk->stall, &walk->last);
 }
 
-static int64_t time_in_lock_waits(const struct walk *walk, const struct piece *run)
+static int64_t time_in_lock_waits(struct cpu_log *waits, const struct piece *run)
 {
-	const struct cpu_log *waits = &excerpt_thread(walk->excerpt, run->culprit.pid)->lock_waits;
 	int64_t time = 0;
 
 	for (int64_t start = run->start, until = start; start < run->end; start = until) {
@@ -43,23 +42,26 @@ static int64_t time_in_lock_waits(const struct walk *walk, const struct piece *r
 static void label_piece(const struct walk *walk, struct piece *piece)
 {
 	const struct link *links = walk->stall->links.at, *link = &links[piece->link];
-	const struct past_thread *thread = excerpt_thread(
-		walk->excerpt, piece->culprit.pid > 0 ? piece->culprit.pid : link->who.pid);
-	const struct past_label *moved = label_at(excerpt_thread(walk->excerpt, link->who.pid),
-						  ENTRY_CGROUP, piece->start, &piece->end);
+	struct past_thread *own = excerpt_thread(walk->excerpt, link->who.pid);
+	struct past_thread *thread =
+		piece->culprit.pid > 0 ? excerpt_thread(walk->excerpt, piece->culprit.pid) : own;
+	const struct past_label *moved = label_at(own, ENTRY_CGROUP, piece->start, &piece->end);
 
 	if (moved)
 		piece->code.cgroup = moved->label.name;
 	code_find(&piece->code, thread, piece->start, &piece->end);
-	while (!code_find_span(&piece->code, excerpt_thread(walk->excerpt, link->who.pid),
-			       piece->start, &piece->end) &&
-	       link->depth)
+	while (walk->excerpt->timeline->kinds >> ENTRY_SPAN & 1 &&
+	       !code_find_span(&piece->code, own, piece->start, &piece->end) && link->depth) {
 		link = &links[link->above];
+		own = excerpt_thread(walk->excerpt, link->who.pid);
+	}
 	if (piece->cause != CAUSE_RUNNING)
 		return;
 	if (thread->lock_waits.count && !walk->stall->is_cpu_time)
-		piece->spun = time_in_lock_waits(walk, piece);
-	code_count_faults(piece, thread);
+		piece->spun = time_in_lock_waits(
+			&excerpt_thread(walk->excerpt, piece->culprit.pid)->lock_waits, piece);
+	if (has_labels(thread, ENTRY_FAULT))
+		code_count_faults(piece, thread);
 }
 
 static bool continues(const struct piece *last, const struct piece *piece)
@@ -131,9 +133,16 @@ static void add_unknown(struct walk *walk, uint32_t link, int64_t start, int64_t
 					.culprit = nobody });
 }
 
+static uint64_t pid_bit(int32_t pid)
+{
+	return 1ULL << pid % 64U;
+}
+
 /* The link of PID, from LINK upwards. */
 static uint32_t find_on_chain(const struct stall *stall, uint32_t link, int32_t pid)
 {
+	if (!(stall->links.at[link].pid_bits & pid_bit(pid)))
+		return NOT_ON_CHAIN;
 	for (; stall->links.at[link].who.pid != pid; link = stall->links.at[link].above) {
 		if (!link)
 			return NOT_ON_CHAIN;
@@ -169,8 +178,11 @@ static void follow_to(struct walk *walk, uint32_t above, enum link_kind kind, in
 						 (uintptr_t)waited_in.symbol));
 
 	if (!*place) {
+		uint64_t pid_bits = stall->links.at[above].pid_bits | pid_bit(pid);
+
 		*VECTOR_PUSH(&stall->links) =
-			(struct link){ kind, above, depth, waited_in, { NULL, pid, INT32_MIN } };
+			(struct link){ kind,	 above,	    depth,
+				       pid_bits, waited_in, { NULL, pid, INT32_MIN } };
 		*place = stall->links.count;
 	}
 	follow(walk, *place - 1, start, end);
@@ -263,7 +275,7 @@ static void follow_wait(struct walk *walk, uint32_t link, const struct entry *st
 static void follow_run(struct walk *walk, uint32_t link, const struct entry *stay, int64_t start,
 		       int64_t end)
 {
-	const struct cpu_log *holders = &excerpt_thread(walk->excerpt, stay->who.pid)->holders;
+	struct cpu_log *holders = &excerpt_thread(walk->excerpt, stay->who.pid)->holders;
 
 	while (start < end) {
 		int64_t until = start;
@@ -360,7 +372,7 @@ static void follow_free(struct walk *walk, uint32_t link, const struct entry *st
 }
 
 /* That is how a deadline thread ends a job, and waits for its next period. */
-static bool is_in_yield(const struct past_thread *thread, int64_t time)
+static bool is_in_yield(struct past_thread *thread, int64_t time)
 {
 	const struct past_label *activity =
 		label_at(thread, ENTRY_ACTIVITY, time, &(int64_t){ INT64_MAX });
@@ -368,11 +380,10 @@ static bool is_in_yield(const struct past_thread *thread, int64_t time)
 	return activity && activity->label.name && text_equal(activity->label.name, "sched_yield");
 }
 
-static void follow_stay(struct walk *walk, uint32_t link, const struct entry *stay, int64_t start,
-			int64_t end)
+static void follow_stay(struct walk *walk, uint32_t link, struct past_thread *thread,
+			const struct entry *stay, int64_t start, int64_t end)
 {
 	struct sched_task *who = &walk->stall->links.at[link].who;
-	const struct past_thread *thread = excerpt_thread(walk->excerpt, stay->who.pid);
 
 	/* The stalled thread has no name before its birth, since the user may have meant another.
 	 */
@@ -407,15 +418,18 @@ static void follow(struct walk *walk, uint32_t link, int64_t start, int64_t end)
 {
 	const struct entry *outer = walk->stay, *above = walk->above;
 	int32_t pid = walk->stall->links.at[link].who.pid;
-	struct entry stay;
+	struct past_thread *thread = excerpt_thread(walk->excerpt, pid);
+	const struct entry *stay;
+	struct entry room;
 
 	walk->above = outer;
-	while (start < end && excerpt_next_stay(walk->excerpt, pid, start, &stay) &&
-	       stay.start < end) {
+	while (start < end &&
+	       (stay = excerpt_next_stay(walk->excerpt, thread, pid, start, &room)) &&
+	       stay->start < end) {
 		walk->stay = NULL;
-		add_unknown(walk, link, start, stay.start, BLIND_NOWHERE);
-		follow_stay(walk, link, &stay, MAX(start, stay.start), MIN(end, stay.end));
-		start = stay.end;
+		add_unknown(walk, link, start, stay->start, BLIND_NOWHERE);
+		follow_stay(walk, link, thread, stay, MAX(start, stay->start), MIN(end, stay->end));
+		start = stay->end;
 	}
 	walk->stay = NULL;
 	add_unknown(walk, link, start, end, BLIND_NOWHERE);
@@ -427,19 +441,32 @@ static void follow_cpu_time(struct walk *walk, int64_t end)
 {
 	struct piece run = { walk->reached, end, .cause = CAUSE_RUNNING,
 			     .culprit = walk->stall->links.at->who };
-	struct entry stay;
+	struct entry room;
+	const struct entry *stay =
+		excerpt_next_stay(walk->excerpt, excerpt_thread(walk->excerpt, run.culprit.pid),
+				  run.culprit.pid, run.start, &room);
 
-	if (excerpt_next_stay(walk->excerpt, run.culprit.pid, run.start, &stay))
-		run.code.cgroup = stay.cgroup;
+	run.code.cgroup = stay ? stay->cgroup : NULL;
 	add_piece(walk, run);
 }
 
-void walk_begin(struct walk *walk, const struct explain_request *request, struct stalls *stalls,
-		struct stall *stall, struct excerpt *excerpt)
+/* Gives VECTOR, which has no memory, that of SPARE. */
+#define HAND_ON(vector, spare)                                                     \
+	((vector)->at = TAKE((spare)->at), (vector)->capacity = (spare)->capacity, \
+	 (spare)->count = (spare)->capacity = 0)
+
+void walk_begin(struct walk *walk, struct stall *stall)
 {
-	*walk = (struct walk){ request, stalls, stall, excerpt, stall->start };
+	walk->stall = stall;
+	walk->reached = stall->start;
+	walk->last.end = walk->last.start;
+	if (!stall->links.at && !stall->shares.at) {
+		HAND_ON(&stall->links, &walk->spare_links);
+		HAND_ON(&stall->shares, &walk->spare_shares);
+	}
 	*VECTOR_PUSH(&stall->links) =
-		(struct link){ .who = { stall->comm, stall->pid, INT32_MIN } };
+		(struct link){ .pid_bits = pid_bit(stall->pid),
+			       .who = { stall->comm, stall->pid, INT32_MIN } };
 }
 
 void walk_on(struct walk *walk, int64_t limit)
@@ -462,12 +489,39 @@ void walk_on(struct walk *walk, int64_t limit)
 	walk->reached = limit;
 }
 
+/* Clearing takes time for each slot, so a map that has grown too large for its stalls is freed. */
+static void recycle(struct map *map)
+{
+	if (map->count < map->mask / 8)
+		map_deinit(map);
+	else if (map->count)
+		map_clear(map);
+}
+
 void walk_end(struct walk *walk)
 {
+	const struct explain_request *request = walk->request;
 	struct stall *stall = walk->stall;
 
 	settle_last(walk);
 	stall->comm = stall->comm ?: stall->links.at->who.comm;
+	recycle(&walk->links);
+	recycle(&walk->shares);
+	if (request->take)
+		request->take(request->owner, stall);
+	if (!request->take && !request->take_piece)
+		return;
+	if (!walk->spare_links.at && !walk->spare_shares.at) {
+		HAND_ON(&walk->spare_links, &stall->links);
+		HAND_ON(&walk->spare_shares, &stall->shares);
+	}
+	stall_clear(stall);
+}
+
+void walk_scope_end(struct walk *walk)
+{
 	map_deinit(&walk->links);
 	map_deinit(&walk->shares);
+	free(walk->spare_links.at);
+	free(walk->spare_shares.at);
 }

@@ -19,12 +19,15 @@ struct explain_request {
 	void (*take_piece)(void *owner, const struct stall *stall, const struct piece *piece);
 };
 
-/* The way along one stall's path, which may take many excerpts. */
+/*
+ * The way along a stall's path, which may take many excerpts. It can serve one stall after another,
+ * and keeps its memory for the next. Set the first three, and zero the rest.
+ */
 struct walk {
 	const struct explain_request *request;
 	struct stalls *stalls;
-	struct stall *stall;
 	struct excerpt *excerpt;
+	struct stall *stall;
 	int64_t reached; /* by the earlier steps */
 	struct map links; /* from what sets a link apart, to an index + 1 */
 	struct map shares;
@@ -32,12 +35,15 @@ struct walk {
 	const struct entry *stay; /* that the path is in, or NULL */
 	bool is_in_wait; /* That stay is one for a known CPU. */
 	const struct entry *above; /* the stay of the thread above, or NULL */
+	VECTOR(struct link) spare_links;
+	struct shares spare_shares;
 };
 
-void walk_begin(struct walk *walk, const struct explain_request *request, struct stalls *stalls,
-		struct stall *stall, struct excerpt *excerpt);
+void walk_begin(struct walk *walk, struct stall *stall);
 /* Gives the stall its links and pieces up to LIMIT. The excerpt has the time until then. */
 void walk_on(struct walk *walk, int64_t limit);
+/* Hands the stall to the request. */
 void walk_end(struct walk *walk);
+void walk_scope_end(struct walk *walk);
 
 #endif

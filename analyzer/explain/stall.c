@@ -22,9 +22,12 @@ bool stall_has_on_path(const struct stall *stall, int32_t pid)
 
 void stall_clear(struct stall *stall)
 {
-	free(TAKE(stall->links.at));
-	free(TAKE(stall->shares.at));
-	free(TAKE(stall->batches.at));
+	/* Millions of stalls have handed their memory on, and even a call to free nothing tells. */
+	if (stall->links.at || stall->shares.at || stall->batches.at) {
+		free(TAKE(stall->links.at));
+		free(TAKE(stall->shares.at));
+		free(TAKE(stall->batches.at));
+	}
 	stall->links.count = stall->shares.count = stall->batches.count = 0;
 	stall->links.capacity = stall->shares.capacity = stall->batches.capacity = 0;
 	stall->slept = 0;

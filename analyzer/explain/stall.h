@@ -44,6 +44,7 @@ struct link {
 		LINK_INTERRUPT, /* its interrupt had come, and this one had to handle it */
 	} kind;
 	uint32_t above, depth;
+	uint64_t pid_bits; /* Each thread from here upwards has set the bit for its pid. */
 	struct code waited_in; /* where the thread above slept meanwhile, without its span */
 	struct sched_task
 		who; /* with the lowest priority that it had; that is INT32_MIN if unknown */

@@ -1,15 +1,9 @@
 #include "analyzer/timeline/excerpt.h"
 
 #define LIVES_MAX 16384
-
-struct past_holds {
-	struct past_hold {
-		int64_t start, end;
-		int32_t pid;
-		bool write;
-	} * at;
-	size_t count, capacity;
-};
+#define HOLD_HASH_BITS 12
+#define KEPT_BYTES_MAX (3 << 20)
+#define KEPT_THREADS_MAX 1024
 
 /* The first entry of a thread in LIFE_TRACK that ends after `since`. */
 struct life {
@@ -26,103 +20,181 @@ struct life {
 		*place = (item);                                                    \
 	} while (0)
 
-#define BLOCK_KEY(entry) MAP_KEY((uintptr_t)(entry)->lock.fs, (entry)->lock.block)
-
 void excerpt_init(struct excerpt *excerpt, const struct timeline *timeline)
 {
 	*excerpt = (struct excerpt){ timeline };
-	map_init(&excerpt->threads, 1, sizeof(struct past_thread));
-	map_init(&excerpt->holds, 2, sizeof(struct past_holds));
+	map_init(&excerpt->threads, 1, sizeof(struct past_thread *));
 	map_init(&excerpt->lives, 1, sizeof(struct life));
 }
 
-static void clear(struct excerpt *excerpt)
+static void free_threads(struct excerpt *excerpt)
 {
-	MAP_EACH(struct past_thread, thread, &excerpt->threads) {
+	MAP_EACH(struct past_thread *, each, &excerpt->threads) {
+		struct past_thread *thread = *each;
+
 		free(thread->stays.at);
 		for (size_t kind = 0; kind < LABEL_KINDS; kind++)
 			free(thread->labels[kind].at);
 		free(thread->holders.at);
 		free(thread->lock_waits.at);
+		free(thread);
 	}
-	MAP_EACH(struct past_holds, holds, &excerpt->holds)
-		free(holds->at);
+	map_clear(&excerpt->threads);
+	memset(excerpt->recent, 0, sizeof(excerpt->recent));
 	VECTOR_EACH(cpu, &excerpt->cpus) {
 		free(cpu->runs.at);
 		free(cpu->handlers.at);
-		*cpu = (struct past_cpu){ 0 };
 	}
-	map_clear(&excerpt->threads);
-	map_clear(&excerpt->holds);
-	excerpt->waits.count = 0;
+	excerpt->cpus.count = 0;
+}
+
+/* Gives the bytes that VECTOR keeps. */
+#define EMPTY(vector) ((vector)->count = 0, (vector)->capacity * sizeof(*(vector)->at))
+
+/* The next times mostly have the same threads, so their memory is kept until it adds up. */
+static void clear(struct excerpt *excerpt)
+{
+	size_t kept = 0;
+
+	MAP_EACH(struct past_thread *, each, &excerpt->threads) {
+		struct past_thread *thread = *each;
+
+		kept += sizeof(*thread) + EMPTY(&thread->stays) + EMPTY(&thread->holders) +
+			EMPTY(&thread->lock_waits);
+		for (size_t kind = 0; kind < LABEL_KINDS; kind++)
+			kept += EMPTY(&thread->labels[kind]);
+		thread->label_kinds = 0;
+	}
+	VECTOR_EACH(cpu, &excerpt->cpus)
+		kept += EMPTY(&cpu->runs) + EMPTY(&cpu->handlers);
+	if (kept > KEPT_BYTES_MAX || excerpt->threads.count > KEPT_THREADS_MAX)
+		free_threads(excerpt);
+	excerpt->holds.count = excerpt->waits.count = 0;
 }
 
 void excerpt_scope_end(struct excerpt *excerpt)
 {
-	clear(excerpt);
+	if (excerpt->timeline)
+		free_threads(excerpt);
 	map_deinit(&excerpt->threads);
-	map_deinit(&excerpt->holds);
 	map_deinit(&excerpt->lives);
 	free(excerpt->times.at);
 	free(excerpt->cpus.at);
+	free(excerpt->holds.at);
 	free(excerpt->waits.at);
 	error_destroy(excerpt->failure);
 }
 
-static struct past_thread *add_thread(struct excerpt *excerpt, int32_t pid)
+struct past_thread *excerpt_look_up(struct excerpt *excerpt, int32_t pid)
 {
-	return map_insert(&excerpt->threads, MAP_KEY(pid));
+	struct past_thread **thread = map_find(&excerpt->threads, MAP_KEY(pid));
+
+	return thread ? excerpt->recent[pid % COUNT_OF(excerpt->recent)] = *thread
+		      : &excerpt->no_thread;
+}
+
+static inline struct past_thread *add_thread(struct excerpt *excerpt, int32_t pid)
+{
+	struct past_thread *thread = excerpt_thread(excerpt, pid);
+
+	if (thread != &excerpt->no_thread)
+		return thread;
+	thread = NEW(struct past_thread);
+	thread->pid = pid;
+	return *(struct past_thread **)map_insert(&excerpt->threads, MAP_KEY(pid)) = thread;
+}
+
+static inline void add_to_cpu(struct cpu_log *log, const struct entry *entry, int32_t pid)
+{
+	cpu_log_add(log, (struct occupant){ entry->start, entry->end, entry->who.comm, pid,
+					    entry->who.prio });
+}
+
+static inline void add_stay(struct excerpt *excerpt, const struct entry *stay)
+{
+	struct past_thread *thread = add_thread(excerpt, stay->who.pid);
+
+	INSERT_BY_END(&thread->stays, *stay);
+}
+
+static inline void add_lock(struct excerpt *excerpt, const struct entry *entry)
+{
+	struct past_lock lock = { entry->start,	     entry->end,
+				  entry->lock.fs,    entry->lock.block,
+				  entry->who.pid,    { entry->lock.holder },
+				  entry->lock.write, entry->kind != ENTRY_LOCK_WAIT };
+	__auto_type locks = entry->kind == ENTRY_HOLD ? &excerpt->holds : &excerpt->waits;
+
+	INSERT_BY_END(locks, lock);
+}
+
+static void add_label(struct excerpt *excerpt, const struct entry *entry)
+{
+	struct past_thread *thread = add_thread(excerpt, entry->who.pid);
+	struct past_label label = { entry->start, entry->end, entry->label, entry->state };
+
+	thread->label_kinds |= 1U << entry->kind;
+	INSERT_BY_END(&thread->labels[entry->kind - ENTRY_SPAN], label);
 }
 
 static bool take(void *owner, const struct entry *entry)
 {
 	struct excerpt *excerpt = owner;
-	const struct sched_task *who = &entry->who;
-	struct occupant occupant = { entry->start, entry->end, who->comm, who->pid, who->prio };
+	size_t next = VECTOR_SEEK(&excerpt->times, entry->end - 1);
+	const struct time_range *times = excerpt->times.at;
 
-	if (!time_ranges_overlap(&excerpt->times, entry->start, entry->end))
+	/* It overlaps the times if its end lies in them, or it reaches back to earlier ones. */
+	if (!(next < excerpt->times.count && times[next].start < entry->end) &&
+	    !(next && times[next - 1].end > entry->start))
 		return true;
-	if (entry->kind == ENTRY_STAY || entry->kind == ENTRY_RUN_AND_STAY) {
-		struct past_thread *thread = add_thread(excerpt, who->pid);
-
-		INSERT_BY_END(&thread->stays, *entry);
-	}
-	if (entry->kind >= ENTRY_RUN_AND_STAY && entry->kind <= ENTRY_UNKNOWN_RUN) {
-		occupant.pid = entry->kind == ENTRY_UNKNOWN_RUN ? UNKNOWN_RUNNER : who->pid;
-		cpu_log_add(&VECTOR_REACH(&excerpt->cpus, entry->cpu)->runs, occupant);
-	} else if (entry->kind == ENTRY_HANDLER || entry->kind == ENTRY_HALF_A_HANDLER) {
-		occupant.pid = entry->kind == ENTRY_HANDLER ? PID_UNKNOWN : DOUBTFUL_HANDLER;
-		cpu_log_add(&VECTOR_REACH(&excerpt->cpus, entry->cpu)->handlers, occupant);
-	} else if (entry->kind == ENTRY_HOLD) {
-		struct past_holds *holds = map_insert(&excerpt->holds, BLOCK_KEY(entry));
-		struct past_hold hold = { entry->start, entry->end, who->pid, entry->lock.write };
-
-		INSERT_BY_END(holds, hold);
-	} else if (entry->kind >= ENTRY_SPAN) {
-		struct past_thread *thread = add_thread(excerpt, who->pid);
-		struct past_label label = { entry->start, entry->end, entry->label, entry->state };
-
-		thread->has_labels = true;
-		INSERT_BY_END(&thread->labels[entry->kind - ENTRY_SPAN], label);
-	} else if (entry->kind != ENTRY_STAY) {
-		INSERT_BY_END(&excerpt->waits, *entry);
+	switch (entry->kind) {
+	case ENTRY_STAY:
+		add_stay(excerpt, entry);
+		break;
+	case ENTRY_RUN_AND_STAY:
+		add_stay(excerpt, entry);
+		__attribute__((fallthrough));
+	case ENTRY_RUN:
+	case ENTRY_UNKNOWN_RUN:
+		add_to_cpu(&VECTOR_REACH(&excerpt->cpus, entry->cpu)->runs, entry,
+			   entry->kind == ENTRY_UNKNOWN_RUN ? UNKNOWN_RUNNER : entry->who.pid);
+		break;
+	case ENTRY_HANDLER:
+	case ENTRY_HALF_A_HANDLER:
+		add_to_cpu(&VECTOR_REACH(&excerpt->cpus, entry->cpu)->handlers, entry,
+			   entry->kind == ENTRY_HANDLER ? PID_UNKNOWN : DOUBTFUL_HANDLER);
+		break;
+	case ENTRY_HOLD:
+	case ENTRY_TREE_WAIT:
+	case ENTRY_LOCK_WAIT:
+		add_lock(excerpt, entry);
+		break;
+	default:
+		add_label(excerpt, entry);
 	}
 	return true;
 }
 
-/* Of several readers that held the block at once, the one that let go last kept the waiter out. */
-static void add_holders(const struct excerpt *excerpt, const struct entry *wait,
-			struct cpu_log *holders)
+static size_t hash_of_block(const struct past_lock *lock)
 {
-	const struct past_holds *holds = map_find(&excerpt->holds, BLOCK_KEY(wait));
+	return map_hash(0, MAP_KEY(lock->block)) >> (64 - HOLD_HASH_BITS);
+}
+
+/*
+ * Of several readers that held the block at once, the one that let go last kept the waiter out.
+ * LATEST is the last hold to end by the wait's end whose block has the same hash, from 1.
+ */
+static void add_holders(const struct past_lock *holds, uint32_t latest,
+			const struct past_lock *wait, struct cpu_log *holders)
+{
 	int64_t start = wait->start, end = wait->end;
 
-	for (size_t i = holds ? VECTOR_FIRST_ENDING_AFTER(holds, end) : 0;
-	     i-- && holds->at[i].end > start && end > start;) {
-		const struct past_hold *hold = &holds->at[i];
+	for (; latest && holds[latest - 1].end > start && end > start;
+	     latest = holds[latest - 1].earlier) {
+		const struct past_lock *hold = &holds[latest - 1];
 
-		if (hold->pid == wait->who.pid || (!wait->lock.write && !hold->write) ||
-		    hold->start >= end)
+		if (hold->block != wait->block || hold->fs != wait->fs || hold->pid == wait->pid ||
+		    (!wait->write && !hold->write) || hold->start >= end)
 			continue;
 		cpu_log_add(holders, (struct occupant){ MAX(hold->start, start),
 							MIN(hold->end, end), .pid = hold->pid });
@@ -130,21 +202,32 @@ static void add_holders(const struct excerpt *excerpt, const struct entry *wait,
 	}
 }
 
-static void add_wait(struct excerpt *excerpt, const struct entry *wait)
+static void add_waits(struct excerpt *excerpt)
 {
-	struct past_thread *thread = add_thread(excerpt, wait->who.pid);
-	struct cpu_log *waits = &thread->lock_waits;
-	struct occupant all = { wait->start, wait->end };
+	uint32_t latest[1 << HOLD_HASH_BITS] = { 0 }, linked = 0;
+	struct past_lock *holds = excerpt->holds.at;
 
-	if (wait->kind == ENTRY_TREE_WAIT)
-		add_holders(excerpt, wait, &thread->holders);
-	else if (wait->lock.holder)
-		cpu_log_add(&thread->holders,
-			    (struct occupant){ wait->start, wait->end, .pid = wait->lock.holder });
-	/* One wait may enclose others. */
-	for (; waits->count && waits->at[waits->count - 1].end >= all.start; waits->count--)
-		all.start = MIN(all.start, waits->at[waits->count - 1].start);
-	cpu_log_add(waits, all);
+	VECTOR_EACH(wait, &excerpt->waits) {
+		struct past_thread *thread = add_thread(excerpt, wait->pid);
+		struct cpu_log *waits = &thread->lock_waits;
+		struct occupant all = { wait->start, wait->end };
+
+		while (linked < excerpt->holds.count && holds[linked].end <= wait->end) {
+			uint32_t *last = &latest[hash_of_block(&holds[linked])];
+
+			holds[linked].earlier = *last;
+			*last = ++linked;
+		}
+		if (wait->is_of_tree)
+			add_holders(holds, latest[hash_of_block(wait)], wait, &thread->holders);
+		else if (wait->holder)
+			cpu_log_add(&thread->holders, (struct occupant){ wait->start, wait->end,
+									 .pid = wait->holder });
+		/* One wait may enclose others. */
+		for (; waits->count && waits->at[waits->count - 1].end >= all.start; waits->count--)
+			all.start = MIN(all.start, waits->at[waits->count - 1].start);
+		cpu_log_add(waits, all);
+	}
 }
 
 struct error *excerpt_load(struct excerpt *excerpt)
@@ -155,30 +238,14 @@ struct error *excerpt_load(struct excerpt *excerpt)
 	TRY(timeline_read(excerpt->timeline,
 			  (struct time_range){ times->at->start, times->at[times->count - 1].end },
 			  TIME_TRACKS, take, excerpt));
-	VECTOR_EACH(wait, &excerpt->waits)
-		add_wait(excerpt, wait);
+	if (excerpt->waits.count)
+		add_waits(excerpt);
 	return NULL;
 }
 
-const struct past_thread *excerpt_thread(const struct excerpt *excerpt, int32_t pid)
+const struct past_label *labels_seek(struct past_labels *labels, int64_t time, int64_t *until)
 {
-	static const struct past_thread none;
-
-	return map_find(&excerpt->threads, MAP_KEY(pid)) ?: &none;
-}
-
-const struct past_cpu *excerpt_cpu(const struct excerpt *excerpt, unsigned int cpu)
-{
-	static const struct past_cpu none;
-
-	return cpu < excerpt->cpus.count ? &excerpt->cpus.at[cpu] : &none;
-}
-
-const struct past_label *label_at(const struct past_thread *thread, enum timeline_kind kind,
-				  int64_t time, int64_t *until)
-{
-	__auto_type labels = &thread->labels[kind - ENTRY_SPAN];
-	size_t index = VECTOR_FIRST_ENDING_AFTER(labels, time);
+	size_t index = VECTOR_SEEK(labels, time);
 
 	if (index == labels->count)
 		return NULL;
@@ -222,19 +289,14 @@ static const struct entry *next_in_life(struct excerpt *excerpt, int32_t pid, in
 	return &life->entry;
 }
 
-bool excerpt_next_stay(struct excerpt *excerpt, int32_t pid, int64_t time, struct entry *stay)
+const struct entry *excerpt_next_stay(struct excerpt *excerpt, struct past_thread *thread,
+				      int32_t pid, int64_t time, struct entry *room)
 {
-	const struct past_thread *thread = excerpt_thread(excerpt, pid);
-	size_t index = VECTOR_FIRST_ENDING_AFTER(&thread->stays, time);
+	size_t index = VECTOR_SEEK(&thread->stays, time);
 	const struct entry *next = index < thread->stays.count ? &thread->stays.at[index] : NULL;
 
-	if (!next || next->start > time) {
-		const struct entry *first = next_in_life(excerpt, pid, time);
-
-		if (first->kind != ENTRY_EXIT && (!next || first->end <= next->start))
-			next = first;
-	}
-	if (next)
-		*stay = *next;
-	return next;
+	if (next && next->start <= time)
+		return next;
+	*room = *next_in_life(excerpt, pid, time);
+	return room->kind != ENTRY_EXIT && (!next || room->end <= next->start) ? room : next;
 }

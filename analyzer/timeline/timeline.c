@@ -1,6 +1,8 @@
 #include "analyzer/timeline/timeline.h"
 
-#define BLOCK_ENTRIES 2048
+/* A reader decodes whole blocks, so these are short in the tracks that have few entries. */
+#define DENSE_BLOCK_ENTRIES 2048
+#define SPARSE_BLOCK_ENTRIES 512
 #define CHUNK_ENTRIES 32768
 #define SLOT_BITS 7
 
@@ -22,14 +24,13 @@ struct coder {
 struct track {
 	struct spill bytes;
 	struct coder coder;
-	size_t room; /* in the last block */
+	size_t block_entries, room; /* the latter in the last block */
 	/* No earlier block has a later `end`, and once finished, no later one an earlier `start`.
 	 */
 	VECTOR(struct block {
 		int64_t start;
 		int64_t end;
 		uint64_t offset;
-		size_t count;
 	})
 	blocks;
 };
@@ -42,6 +43,10 @@ struct timeline *timeline_create(const struct recording *recording)
 	timeline->is_tiny = spill_is_early();
 	for (size_t i = 0; i < TRACKS; i++) {
 		timeline->tracks[i] = NEW(struct track);
+		timeline->tracks[i]->block_entries = timeline->is_tiny ? 3
+						     : i == FAR_END_TRACK + 1
+							     ? DENSE_BLOCK_ENTRIES
+							     : SPARSE_BLOCK_ENTRIES;
 		spill_init(&timeline->tracks[i]->bytes);
 	}
 	return timeline;
@@ -102,7 +107,7 @@ static void encode(struct track *track, const struct entry *entry)
 	track->coder.end = entry->end;
 }
 
-static const struct entry *decode(struct spill_reader *bytes, struct coder *coder)
+ALWAYS_INLINE const struct entry *decode(struct spill_reader *bytes, struct coder *coder)
 {
 	const uint8_t *from = spill_peek(bytes, 4 + WORDS);
 	union slot *slot = &coder->slots[*from++];
@@ -122,7 +127,7 @@ static void put(struct timeline *timeline, const struct entry *entry)
 	struct track *track = timeline->tracks[track_for(timeline, entry)];
 
 	if (!track->room) {
-		track->room = timeline->is_tiny ? 3 : BLOCK_ENTRIES;
+		track->room = track->block_entries;
 		memset(&track->coder, 0, sizeof(track->coder));
 		*VECTOR_PUSH(&track->blocks) =
 			(struct block){ entry->start, .offset = spill_size(&track->bytes) };
@@ -132,7 +137,6 @@ static void put(struct timeline *timeline, const struct entry *entry)
 
 	timeline->kinds |= 1U << entry->kind;
 	track->room--;
-	block->count++;
 	block->start = MIN(block->start, entry->start);
 	block->end = timeline->now;
 	encode(track, entry);
@@ -176,6 +180,7 @@ int64_t timeline_chunk_end(const struct timeline *timeline, int64_t time)
 
 struct track_reader {
 	const struct entry *head; /* the next to hand on */
+	const struct track *track;
 	const struct block *next_block, *end_block;
 	size_t left; /* in the block at hand */
 	struct spill_reader *bytes;
@@ -183,14 +188,16 @@ struct track_reader {
 };
 
 /* False if the track has no further entry that overlaps TIME. */
-static bool advance(struct track_reader *reader, struct time_range time)
+ALWAYS_INLINE bool advance(struct track_reader *reader, struct time_range time)
 {
 	do {
 		if (!reader->left) {
 			if (reader->next_block == reader->end_block ||
 			    reader->next_block->start >= time.end)
 				return false;
-			reader->left = reader->next_block++->count;
+			reader->left = reader->track->block_entries;
+			if (++reader->next_block == reader->end_block)
+				reader->left -= reader->track->room;
 			memset(&reader->coder, 0, sizeof(reader->coder));
 		}
 		reader->left--;
@@ -215,6 +222,7 @@ struct error *timeline_read(const struct timeline *timeline, struct time_range t
 
 		struct track_reader *reader = readers[count++] = NEW(struct track_reader);
 
+		reader->track = track;
 		reader->next_block = track->blocks.at + first;
 		reader->end_block = track->blocks.at + track->blocks.count;
 		reader->bytes = spill_reader_create(&track->bytes, reader->next_block->offset);
@@ -223,17 +231,25 @@ struct error *timeline_read(const struct timeline *timeline, struct time_range t
 			readers[open++] = reader;
 		}
 	}
-	while (open) {
+	for (bool goes_on = true; open && goes_on;) {
 		size_t next = 0;
+		int64_t rival = INT64_MAX; /* the earliest end in the other tracks */
 
-		for (size_t i = 1; i < open; i++)
-			next = readers[i]->head->end < readers[next]->head->end ? i : next;
+		for (size_t i = 1; i < open; i++) {
+			int64_t end = readers[i]->head->end, least = readers[next]->head->end;
+
+			rival = MIN(rival, MAX(end, least));
+			next = end < least ? i : next;
+		}
 
 		struct track_reader *reader = readers[next];
+		bool has_head;
 
-		if (!take(owner, reader->head))
-			break;
-		if (!advance(reader, time)) {
+		do {
+			goes_on = take(owner, reader->head);
+			has_head = advance(reader, time);
+		} while (goes_on && has_head && reader->head->end < rival);
+		if (!has_head) {
 			readers[next] = readers[--open];
 			readers[open] = reader;
 		}

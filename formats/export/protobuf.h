@@ -2,13 +2,20 @@
 #ifndef FORMATS_EXPORT_PROTOBUF_H
 #define FORMATS_EXPORT_PROTOBUF_H
 
-#include "util/spill.h"
 #include "util/text.h"
 
 static inline void proto_varint(struct text *to, uint64_t number)
 {
-	VECTOR_RESERVE(to, SPILL_NUMBER_ROOM + 1);
-	to->count = (char *)spill_encode((uint8_t *)to->at + to->count, number) - to->at;
+	const size_t longest = 10;
+
+	VECTOR_RESERVE(to, longest + 1);
+
+	char *at = to->at + to->count;
+
+	for (; number >= 0x80; number >>= 7)
+		*at++ = (char)(number | 0x80);
+	*at++ = (char)number;
+	to->count = at - to->at;
 }
 
 /* A negative int32 or int64 is its 64 bits. */

@@ -3,10 +3,10 @@
 #define FORMATS_INPUT_TEXT_ORDER_H
 
 #include "formats/events/batch.h"
+#include "util/sort.h"
 
-/* In both, SCRATCH is working memory. */
-void order_sort(struct batch *batch, struct batch *scratch);
+void order_sort(struct batch *batch, struct sort_scratch *scratch);
 /* Adds LATER, the events of later lines, to BATCH. Each is in order. */
-void order_merge(struct batch *batch, const struct batch *later, struct batch *scratch);
+void order_merge(struct batch *batch, const struct batch *later, struct sort_scratch *scratch);
 
 #endif

@@ -30,7 +30,7 @@ struct parser {
 	unsigned int exit_type;
 	unsigned int glanced_type; /* sched_switch's, if only last switches are needed */
 	struct lines lines;
-	struct batch scratch;
+	struct sort_scratch scratch;
 
 	/* Of the block at hand. */
 	struct text_piece *piece;

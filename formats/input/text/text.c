@@ -32,7 +32,8 @@ struct delivery {
 	struct recording *recording;
 	struct calls *calls;
 	struct type_set wanted_calls;
-	struct batch waiting, scratch; /* events that an earlier one may yet come before */
+	struct batch waiting; /* events that an earlier one may yet come before */
+	struct sort_scratch scratch;
 	bool has_begun;
 	struct line_tally unread, held, headers, unprinted, garbled[GARBLINGS];
 	uint64_t nameless;
