@@ -2,6 +2,9 @@
 
 #include <pthread.h>
 
+/* With more threads than this, the consumer's own work is what all others wait for. */
+#define HELPED_THREADS_MAX 4
+
 struct lane {
 	/* Running numbers of pieces: released <= handed <= claimed. */
 	size_t released, handed, claimed;
@@ -19,12 +22,14 @@ struct prefetch {
 	char *slots;
 	struct worker *workers;
 	unsigned int worker_count;
+	bool consumer_helps;
 
 	pthread_mutex_t lock; /* guards all below */
 	pthread_cond_t has_work, has_result;
 	struct lane *lanes;
 	bool *ready; /* by slot */
 	size_t *queue, queue_first, queue_count; /* lanes with a free slot, longest waiting first */
+	unsigned int idle_workers;
 	bool stopping;
 };
 
@@ -53,7 +58,10 @@ static void offer(struct prefetch *prefetch, size_t number)
 	lane->queued = true;
 	prefetch->queue[(prefetch->queue_first + prefetch->queue_count++) % prefetch->plan.lanes] =
 		number;
-	pthread_cond_signal(&prefetch->has_work);
+	if (prefetch->idle_workers)
+		pthread_cond_signal(&prefetch->has_work);
+	else if (prefetch->consumer_helps)
+		pthread_cond_signal(&prefetch->has_result);
 }
 
 /* Called with the lock, which it lets go of while it works. */
@@ -102,10 +110,13 @@ static void *worker_main(void *argument)
 
 	pthread_mutex_lock(&prefetch->lock);
 	while (!prefetch->stopping) {
-		if (prefetch->queue_count)
+		if (prefetch->queue_count) {
 			work_on_queue(prefetch, worker->number);
-		else
-			pthread_cond_wait(&prefetch->has_work, &prefetch->lock);
+			continue;
+		}
+		prefetch->idle_workers++;
+		pthread_cond_wait(&prefetch->has_work, &prefetch->lock);
+		prefetch->idle_workers--;
 	}
 	pthread_mutex_unlock(&prefetch->lock);
 	return NULL;
@@ -136,6 +147,9 @@ struct prefetch *prefetch_create(const struct prefetch_plan *plan)
 			break;
 		prefetch->worker_count++;
 	}
+	pthread_mutex_lock(&prefetch->lock);
+	prefetch->consumer_helps = prefetch->worker_count < HELPED_THREADS_MAX;
+	pthread_mutex_unlock(&prefetch->lock);
 	return prefetch;
 }
 
@@ -172,9 +186,10 @@ void *prefetch_next(struct prefetch *prefetch, size_t number)
 	size_t index = slot_index(prefetch, number, lane->handed);
 
 	while (!prefetch->ready[index] && !(lane->ended && lane->handed == lane->claimed)) {
-		if (lane->handed == lane->claimed && can_claim(prefetch, lane))
+		if (prefetch->consumer_helps && lane->handed == lane->claimed &&
+		    can_claim(prefetch, lane))
 			work_on(prefetch, number, 0);
-		else if (prefetch->queue_count)
+		else if (prefetch->consumer_helps && prefetch->queue_count)
 			work_on_queue(prefetch, 0);
 		else
 			pthread_cond_wait(&prefetch->has_result, &prefetch->lock);

@@ -1,7 +1,7 @@
 /*
  * Work done ahead by threads and handed over in order. There are one or more lanes, each a sequence
  * of pieces, and each with a fixed number of slots to prepare pieces in, which bounds the memory.
- * The consumer is one of the threads: rather than wait for a piece, it prepares one.
+ * The consumer is one of the threads. Where those are few, it prepares a piece rather than wait.
  */
 #ifndef UTIL_PREFETCH_H
 #define UTIL_PREFETCH_H
