@@ -1,7 +1,7 @@
 # Settings: PREFIX, DESTDIR, CROSS_COMPILE, V=1, and your own CFLAGS, CPPFLAGS and LDFLAGS.
 # BUILD=DIR builds elsewhere, SANITIZE=address,undefined instruments, WERROR=1 stops at a warning,
 # and WITHOUT="libarchive ..." leaves out optional libraries that are installed.
-VERSION := 0.1.0
+VERSION := 0.2.0
 BUILD ?= build
 PREFIX ?= /usr/local
 CFLAGS ?= -O2 -g
