@@ -20,7 +20,7 @@ class Installed(Case):
         self.assertEqual(done.returncode, 0, f"{command}\n{done.stdout}{done.stderr}")
         return done.stdout
 
-    def use(self, prefix):
+    def use(self, prefix, version):
         """What a user would do first, in a folder far from the sources."""
         def user(*command):
             return self.run_in(desk, *command, PATH=f"{prefix}/bin:{PLAIN['PATH']}", MANPATH=f"{prefix}/share/man")
@@ -37,7 +37,12 @@ class Installed(Case):
                          [("motor", 80, 30 * MS), ("motor", 80, 20 * MS)])
         user("ftally", "report", "trace.dat", "-o", "report")
         self.assertLessEqual({"rt.csv", "metrics.csv", "report.html", "report.xlsx"}, set(os.listdir(desk / "report")))
-        self.assertEqual(user("ftally", "--version"), self.ftally("--version").out)
+        first, *features = user("ftally", "--version").splitlines()
+        self.assertEqual(first, f"ftally {version}")
+        self.assertEqual(features, self.ftally("--version").out.splitlines()[1:])
+        self.assertEqual(user("ftally-record", "--version"), f"ftally-record {version}\n")
+        for page in [ROOT / "README.md", ROOT / "CHANGELOG.md", *(ROOT / "docs").rglob("*.*")]:
+            self.assertTrue((prefix / "share/doc/ftally" / page.relative_to(ROOT)).exists(), page)
         for recorder in ("ftally-record", prefix / "share/ftally/capture.sh"):
             self.assertIn("sched:sched_switch", user(recorder, "--list", "--for", "rt"))
         for page, word in [("ftally", "compare"), ("ftally-locks", "blocker_pid"), ("ftally-record", "--duration")]:
@@ -47,12 +52,12 @@ class Installed(Case):
         [completion] = prefix.glob("share/zsh/*/_ftally")
         self.assertTrue(completion.read_text().startswith("#compdef ftally ftally-record\n"))
 
-    def build_and_use(self, sources):
+    def build_and_use(self, sources, version):
         prefix = self.tmp / "my prefix"
         self.run_in(sources, "make", "-j2", "install", f"PREFIX={prefix}", "CFLAGS=-O0")  # -O0 builds sooner
         # Out of the way, so that nothing installed can lean on it.
         moved = sources.rename(self.tmp / "moved")
-        self.use(prefix)
+        self.use(prefix, version)
         self.run_in(moved, "make", "uninstall", f"PREFIX={prefix}")
         self.assertEqual([path for path in prefix.rglob("*") if not path.is_dir()], [])
         return moved
@@ -70,7 +75,8 @@ class Deb(Installed):
         dpkg = ["dpkg", f"--root={root}", f"--log={self.tmp}/log", "--force-not-root", "--force-depends",
                 "--path-include=*"]
         self.run_in(self.tmp, *dpkg, "--install", self.package)
-        self.use(root / "usr")
+        self.assertEqual(self.run_in(self.tmp, "dpkg-deb", "--field", self.package, "Version"), f"{VERSION}\n")
+        self.use(root / "usr", self.ftally("--version").out.splitlines()[0].removeprefix("ftally "))
         self.run_in(self.tmp, *dpkg, "--purge", "ftally")
         self.assertEqual([path for path in (root / "usr").rglob("*") if not path.is_dir()], [])
 
@@ -85,7 +91,7 @@ class Tarball(Installed):
     def test_built_and_installed(self):
         tarball = BUILD / f"ftally-{VERSION}.tar.gz"
         self.run_in(self.tmp, "tar", "-xf", tarball)
-        sources = self.build_and_use(self.tmp / f"ftally-{VERSION}")
+        sources = self.build_and_use(self.tmp / f"ftally-{VERSION}", VERSION)
         self.run_in(sources, "make", "dist")
         self.assertEqual(self.run_in(sources, "tar", "-tvf", f"build/{tarball.name}"),
                          self.run_in(sources, "tar", "-tvf", tarball))
@@ -96,4 +102,5 @@ class Clone(Installed):
     def test_built_and_installed(self):
         self.write(".gitconfig", "[safe]\ndirectory = *\n")
         self.run_in(self.tmp, "git", "clone", "-q", ROOT.as_uri(), "clone", HOME=str(self.tmp))
-        self.build_and_use(self.tmp / "clone")
+        commit = self.run_in(self.tmp / "clone", "git", "rev-parse", "--short=12", "HEAD").strip()
+        self.build_and_use(self.tmp / "clone", f"{VERSION} (commit {commit})")

@@ -1,4 +1,4 @@
-"""The metrics of the tables that came after the first release, and the user's own on fields."""
+"""The metrics of the tables that metrics files of version 1 lack, and the user's own on fields."""
 from gate_support import GateCase, from_csv
 from support import FIXTURES
 from tracegen import IDLE, MS, S, Task, Trace

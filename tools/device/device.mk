@@ -102,7 +102,7 @@ run-memory-cap: static-for-armhf $(BUILD)/kernel/armhf $(BUILD)/guest/million.da
 	$(Q)tools/device/boot.sh armhf $(BUILD)/kernel/armhf $(BUILD)/guest/armhf/memory-cap \
 		tests/device/memory_cap.sh $(BUILD)/static/armhf/ftally $(BUILD)/guest/million.dat
 
-# Prints what each --for costs, which docs/recording.md gives.
+# Prints what each --for costs, which docs/reference/recording.md gives.
 $(BUILD)/guest/%/cost_load: tools/device/cost_load.c
 	$(BUILD_FOR_GUEST)
 .PHONY: recording-cost

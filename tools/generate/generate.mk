@@ -9,7 +9,7 @@ $(CAPTURE_EVENTS): %: %.o $(BUILD)/tools/record/table_events.o $(LIBRARY)
 	$(Q)$(LINK) -o $@ $^ $(OUR_LIBS) $(LDLIBS)
 
 generate: $(CAPTURE_EVENTS) $(BUILD)/ftally
-	$(Q)$(PYTHON) tools/generate/manual.py $(BUILD)/ftally docs/*.md
+	$(Q)$(PYTHON) tools/generate/manual.py $(BUILD)/ftally docs/reference/*.md
 	$(Q)$(CAPTURE_EVENTS) >$(BUILD)/capture-events.sh
 	$(Q)sed -i -e '/^# Begin of what .make generate. writes/r $(BUILD)/capture-events.sh' \
 		-e '/^# Begin of what .make generate. writes/,/^# End of what/{/^# \(Begin\|End\) of/!d}' tools/capture.sh

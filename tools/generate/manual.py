@@ -5,7 +5,7 @@ usage: manual.py FTALLY PAGE...
 
 Such a part lies between the lines "<!-- generated: NAME -->" and "<!-- end -->". NAME is a table,
 for its keys and values, or "metrics". Like the man pages, the parts are made from --help, which
-the program prints from its declarations.
+the program prints from its declarations. Keys, and metrics that are not gated, are only named here.
 """
 import re
 import subprocess
@@ -36,25 +36,39 @@ def prose(text: str) -> str:
                   " ".join(text.split()))
 
 
+def code_list(names: list[str]) -> str:
+    *others, last = [f"`{name}`" for name in names]
+    return f"{', '.join(others)} and {last}" if others else last
+
+
+def described(program: str, table: str, title: str) -> tuple[str, dict[str, str]]:
+    """The default list of a table's keys or values, and the help text of each."""
+    heading, lines = help_section(program, table, title)
+    default = heading.removeprefix(" (default: ").removesuffix("):").replace(" ", "")
+    return default, dict(re.findall(r"^  (\S+)(.*\n(?:   .*\n)*)", lines, re.M))
+
+
 def columns(program: str, table: str) -> str:
-    defaults, tables = [], []
-    for kind in "Key", "Value":
-        heading, lines = help_section(program, table, f"{kind}s")
-        defaults.append(heading.removeprefix(" (default: ").removesuffix("):").replace(" ", ""))
-        items = re.findall(r"^  (\S+)(.*\n(?:   .*\n)*)", lines, re.M)
-        tables.append(markdown_table([kind, "Meaning"], [[f"`{name}`", prose(text)] for name, text in items]))
-    return "\n".join([*tables, f"The default is `--by {defaults[0]} --values {defaults[1]}`.\n"])
+    default_keys, keys = described(program, table, "Keys")
+    default_values, values = described(program, table, "Values")
+    return "\n".join([f"The keys are {code_list(list(keys))}.",
+                      f"The default is `--by {default_keys} --values {default_values}`.\n",
+                      markdown_table(["Value", "Meaning"],
+                                     [[f"`{name}`", prose(text)] for name, text in values.items()])])
 
 
 def metrics(program: str) -> str:
-    rows = []
+    rows, only_shown = [], []
     for line in help_section(program, "metrics", "Metrics")[1].splitlines():
         found = METRIC.fullmatch(line)
         if not found:
             sys.exit(f"'metrics --help' has a line of an unknown form: {line}")
-        rows.append([f"`{found['name']}`", prose(found["text"]), found["unit"], "yes" if found["gated"] else "",
-                     found["floor"] or ""])
-    return markdown_table(["Metric", "Meaning", "Unit", "Gated", "Floor"], rows)
+        if found["gated"]:
+            rows.append([f"`{found['name']}`", prose(found["text"]), found["unit"], found["floor"]])
+        else:
+            only_shown.append(found["name"])
+    table = markdown_table(["Metric", "Meaning", "Unit", "Floor"], rows)
+    return f"{table}\nThe others are {code_list(only_shown)}.\n"
 
 
 def refreshed(program: str, page: str) -> str:

@@ -1,7 +1,7 @@
 # NOTES
 
 The events are recorded in a tracefs instance of the recorder's own, and written as a trace.dat of
-version 7. For *spans* the top-level buffer is emptied and recorded too, unless it is in use. All
+version 7. For *spans* the top-level buffer is recorded too, unless it is in use, and its older records are kept. All
 settings are put back at the end, and probes are removed.
 
 Each thread's process and cgroup, and the board's energy model, are stored in the file. So are the

@@ -10,7 +10,7 @@
 	Shows whether each real-time loop kept its deadlines.
 
 *ftally explain run.dat*
-	Follows the worst stall of each kind to its cause.
+	Follows the stalls that stand out to their causes.
 
 *ftally export run.dat --worst 1 -o stall.pftrace*
 	Writes the stall that stands out most, for Perfetto's viewer.
@@ -30,7 +30,7 @@
 # FILES
 
 _share/doc/ftally_
-	The manual, under the installation's prefix.
+	The changelog, and in _docs_ the guide and the reference, under the installation's prefix.
 
 _share/ftally/capture.sh_
 	A recorder for boards that have only BusyBox.
