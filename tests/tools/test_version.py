@@ -1,8 +1,6 @@
 """The version: where the commit shows, and where it must not."""
 import re
-import shutil
 import subprocess
-import unittest
 
 from support import FIXTURES, ROOT, Case
 
@@ -22,7 +20,6 @@ class Version(Case):
         self.ftally("report", FIXTURES / "gate/base-1.dat", "-o", self.tmp)
         self.assertIn(f"Made by ftally {VERSION}.<", (self.tmp / "report.html").read_text())
 
-    @unittest.skipUnless((ROOT / ".git").exists() and shutil.which("git"), "not a git checkout")
     def test_only_the_top_of_a_checkout_has_a_commit(self):
         def version(folder):
             return self.run_in(folder, ROOT / "tools/package/version.sh", "1.2.3")
