@@ -39,7 +39,7 @@ found = $(if $(filter $1,$(WITHOUT)),,$(shell $(or $(PROBE_$1),$(PKG_CONFIG) --e
 # libiberty has no file for pkg-config.
 PROBE_libiberty = $(CC) $(CPPFLAGS) $(CFLAGS) -E -include libiberty/demangle.h -x c /dev/null
 REQUIRED := libtraceevent libzstd zlib
-OPTIONAL := babeltrace2 libarchive libelf libiberty libseccomp libtracecmd xlsxwriter
+OPTIONAL := babeltrace2 libarchive libelf libiberty libisal libseccomp libtracecmd xlsxwriter
 MISSING := $(foreach library,$(REQUIRED),$(if $(call found,$(library)),,$(library)))
 LIBRARIES := $(filter-out $(MISSING),$(REQUIRED)) \
 	$(foreach library,$(OPTIONAL),$(call found,$(library)))

@@ -79,7 +79,7 @@ struct relay *relay_create(const struct relay_plan *plan)
 	pthread_mutex_init(&relay->lock, NULL);
 	pthread_cond_init(&relay->has_block, NULL);
 	pthread_cond_init(&relay->has_room, NULL);
-	for (; relay->started < plan->readers; relay->started++) {
+	for (; relay->started < plan->readers && !plan->is_threadless; relay->started++) {
 		struct reader *reader = &relay->readers[relay->started];
 
 		reader->relay = relay;

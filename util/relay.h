@@ -5,6 +5,8 @@
 #ifndef UTIL_RELAY_H
 #define UTIL_RELAY_H
 
+#include <stdbool.h>
+
 #include "util/memory.h"
 
 struct relay_plan {
@@ -12,6 +14,7 @@ struct relay_plan {
 	size_t readers;
 	size_t depth, block_size; /* blocks start zeroed, and are reused as they were left */
 	void (*read)(void *context, size_t reader, const void *block);
+	bool is_threadless; /* The sender does the readers' work itself. */
 };
 
 struct relay;

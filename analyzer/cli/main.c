@@ -27,6 +27,7 @@ static void print_version(struct output *output)
 		{ "libelf", "symbols of programs, for --symfs", IS_DEFINED(HAVE_LIBELF) },
 		{ "libiberty", "readable names of C++ and Rust functions",
 		  IS_DEFINED(HAVE_LIBIBERTY) },
+		{ "libisal", "faster reading of gzip and zlib", IS_DEFINED(HAVE_LIBISAL) },
 		{ "libseccomp", "names of system calls", IS_DEFINED(HAVE_LIBSECCOMP) },
 		{ "libtracecmd", "export as text", IS_DEFINED(HAVE_LIBTRACECMD) },
 		{ "libxlsxwriter", "report.xlsx", IS_DEFINED(HAVE_XLSXWRITER) },

@@ -37,7 +37,7 @@ static struct error *decompress(const struct wrapper *wrapper, struct text *byte
 
 	struct source source = spool_source(spool);
 
-	TRY(wrapper_unpack(wrapper, &source, &allowance, &unpacked));
+	TRY(wrapper_unpack(wrapper, &source, &allowance, 1, &unpacked));
 	if (unpacked->damage)
 		return error_new("%s", unpacked->damage);
 	bytes->count = 0;

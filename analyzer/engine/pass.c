@@ -411,6 +411,7 @@ static struct error *read_events(struct pass *pass, struct trace *trace, struct 
 			       pass->machine.processes.looks_back ||
 			       cgroups_need_processes(&pass->machine.cgroups);
 	request->consume = consume;
+	request->starts_over = &pass->plan->starts_over;
 	if (pass->stack_type) {
 		request->is_done = &pass->is_given_up;
 		type_set_remove(&request->wanted, EVENT_STACK);
@@ -423,8 +424,9 @@ static struct error *read_events(struct pass *pass, struct trace *trace, struct 
 	SCOPED(error) struct error *of_workers = end_workers(pass);
 
 	pass->plan->has_met_stacks |= pass->is_given_up;
-	return pass->is_given_up ? NULL
-				 : conclude(pass, trace, TAKE(of_workers) ?: TAKE(of_reader));
+	pass->plan->starts_over |= pass->is_given_up;
+	return pass->plan->starts_over ? NULL
+				       : conclude(pass, trace, TAKE(of_workers) ?: TAKE(of_reader));
 }
 
 struct error *pass_make(struct results *results, struct pass_plan *plan)

@@ -34,6 +34,7 @@ struct pass_plan {
 
 	struct map *late_facts; /* the machine's, and then each job's; see struct context */
 	bool has_met_stacks; /* A pass that expected none stops at the first, and sets this. */
+	bool starts_over; /* The pass was given up, and its results are void. */
 };
 
 /* Fills in RESULTS, which has its recording and an empty answer for each query. */

@@ -94,12 +94,15 @@ struct error *run_pass(struct pass_plan asked, struct results **ret)
 	for (bool is_repeat = false;;) {
 		SCOPED(results)
 		struct results *results = results_create(plan.trace, plan.query_count);
-		struct pass_plan before = plan;
 		size_t known = fact_count(&plan);
 		SCOPED(error) struct error *error = pass_make(results, &plan);
 
-		if (plan.has_met_stacks != before.has_met_stacks)
+		if (plan.starts_over) {
+			plan.starts_over = false;
+			for (size_t i = 0; !is_repeat && i < fact_owners(&plan); i++)
+				map_clear(&plan.late_facts[i]);
 			continue;
+		}
 		TRY(trace_error(plan.trace, check_sizes(results, &plan) ?: TAKE(error)));
 		if (is_repeat || fact_count(&plan) == known) {
 			*ret = TAKE(results);

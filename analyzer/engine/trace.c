@@ -31,6 +31,7 @@ struct error *trace_open_source(const char *path, const struct source *source,
 
 	trace->path = path;
 	trace->recording = recording_create();
+	trace->recording->threads = settings->threads;
 	TRY(list_events(&trace->recording->tracepoints, settings));
 	TRY(error_wrap(symfs_create(settings->symfs, trace->recording->names, &trace->symfs),
 		       "--symfs '%s'", settings->symfs));

@@ -59,6 +59,7 @@ struct recording {
 	 */
 	const struct symbols *given_symbols;
 	struct symfs *symfs; /* may be NULL, and is not owned: names the frames in user space */
+	unsigned int threads; /* that opening it may use, the caller's included; 0 counts as 1 */
 
 	/* Set when it is opened; raw text, freed with the recording, and NULL where unknown. */
 	char *format; /* "trace.dat version 7, zstd" */

@@ -35,6 +35,11 @@ struct request {
 	struct error *(*consume)(void *context, const struct event *events, size_t count);
 	/* May be NULL. Once consume() has set this, the pass ends, with its findings incomplete. */
 	const bool *is_done;
+	/*
+	 * May be NULL. The reader may then take a recording to be sound, and set this if it is not.
+	 * The caller has to drop all that it got, and make the same request again.
+	 */
+	bool *starts_over;
 	/* May be NULL. Called now and then on the caller's thread, with the bytes read so far. */
 	void (*progress)(uint64_t done, uint64_t total);
 };

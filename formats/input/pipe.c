@@ -54,7 +54,7 @@ static struct error *check_so_far(const struct source *start, int layers, bool *
 		*is_settled = true;
 		return NULL;
 	}
-	TRY(wrapper_unpack(kind.wrapper, start, &allowance, &unpacked));
+	TRY(wrapper_unpack(kind.wrapper, start, &allowance, 1, &unpacked));
 
 	struct source inner = unpacked->members.count ? unpacked->members.at->source
 						      : (struct source){ .fd = -1 };

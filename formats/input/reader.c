@@ -31,6 +31,12 @@ struct reader {
 	void *state;
 	struct file_head head; /* of that file */
 	bool has_sought_copies;
+	/* What the recording said of itself before any read that took it to be sound. */
+	struct first_verdict {
+		bool is_kept, damaged;
+		size_t warnings;
+		unsigned int damage_notes;
+	} verdict;
 	struct copy_survey *copies; /* NULL if there can be none */
 	struct state_encoding *states; /* NULL until they have been surveyed */
 };
@@ -78,7 +84,8 @@ static struct error *open_wrapper(struct reader *reader, const struct wrapper *w
 	if (reader->depth == WRAPPERS_MAX)
 		return error_new("it is packed more than %d times over, which is the limit",
 				 WRAPPERS_MAX);
-	TRY(wrapper_unpack(wrapper, &reader->source, &reader->allowance, &folder));
+	TRY(wrapper_unpack(wrapper, &reader->source, &reader->allowance, reader->recording->threads,
+			   &folder));
 	/*
 	 * A terminal may have damaged the wrapper by adding carriage returns. Tar has no checksum
 	 * of its data that would show this, but its size is then no whole number of blocks.
@@ -89,7 +96,8 @@ static struct error *open_wrapper(struct reader *reader, const struct wrapper *w
 	if (is_suspect && terminal_wrapper.recognize(reader->head.bytes, reader->head.size)) {
 		fileset_destroy(folder);
 		wrapper = &terminal_wrapper;
-		TRY(wrapper_unpack(wrapper, &reader->source, &reader->allowance, &folder));
+		TRY(wrapper_unpack(wrapper, &reader->source, &reader->allowance,
+				   reader->recording->threads, &folder));
 	}
 	reader->layers[reader->depth++] = (struct layer){ wrapper, folder };
 	if (wrapper == &terminal_wrapper)
@@ -257,10 +265,24 @@ static struct error *read_once(struct reader *reader, const struct request *requ
 	return request->is_done ? read_until_done(reader, request) : read_events(reader, request);
 }
 
+static void forget_unchecked_reads(struct reader *reader)
+{
+	struct recording *recording = reader->recording;
+
+	while (recording->warnings.count > reader->verdict.warnings)
+		free(recording->warnings.at[--recording->warnings.count]);
+	recording->damaged = reader->verdict.damaged;
+	recording->damage_notes = reader->verdict.damage_notes;
+	if (reader->states)
+		state_encoding_destroy(TAKE(reader->states));
+}
+
 static struct error *seek_copies(struct reader *reader, unsigned int threads)
 {
 	bool may_hold_copies = false;
 
+	if (reader->verdict.is_kept)
+		forget_unchecked_reads(reader);
 	if (reader->format->may_hold_copies)
 		TRY(reader->format->may_hold_copies(reader->state, threads, &may_hold_copies));
 	reader->has_sought_copies = true;
@@ -289,14 +311,47 @@ static struct error *read_true_states(struct reader *reader, const struct reques
 	return read_once(reader, state_encoding_mend(reader->states, request));
 }
 
+/* Any failure may come from what seek_copies() would have mended, so it counts only afterwards. */
+static struct error *read_unchecked(struct reader *reader, const struct request *request)
+{
+	const struct recording *recording = reader->recording;
+
+	if (!reader->verdict.is_kept)
+		reader->verdict =
+			(struct first_verdict){ true, recording->damaged, recording->warnings.count,
+						recording->damage_notes };
+
+	SCOPED(error) struct error *error = read_true_states(reader, request);
+
+	if (error)
+		TRY(seek_copies(reader, request->threads));
+	else
+		reader->has_sought_copies = !request->is_done || !*request->is_done;
+	*request->starts_over = error;
+	return NULL;
+}
+
+static struct error *read_checked(struct reader *reader, const struct request *request)
+{
+	const struct input_format *format = reader->format;
+
+	if (reader->has_sought_copies)
+		return read_true_states(reader, request);
+	if (request->starts_over && format->can_check_as_it_reads &&
+	    format->can_check_as_it_reads(reader->state, request))
+		return read_unchecked(reader, request);
+	TRY(seek_copies(reader, request->threads));
+	return read_true_states(reader, request);
+}
+
 struct error *reader_read(struct reader *reader, const struct request *request)
 {
 	struct recording *recording = reader->recording;
 
 	recording_find_enabled(recording);
-	if (!reader->has_sought_copies)
-		TRY(seek_copies(reader, request->threads));
-	TRY(read_true_states(reader, request));
+	TRY(read_checked(reader, request));
+	if (request->starts_over && *request->starts_over)
+		return NULL;
 	TRY(names_check(recording->names));
 	recording_add_events_of_whole(recording);
 	if (recording->found.records || (request->is_done && *request->is_done))

@@ -9,7 +9,7 @@ toolchain_of = $(patsubst $1:%,%,$(filter $1:%,$(DEBIAN_TOOLCHAINS)))
 architecture_of = $(patsubst %:$1,%,$(filter %:$1,$(DEBIAN_TOOLCHAINS)))
 
 # The optional libraries, which a build for a board does without.
-STATIC_WITHOUT := babeltrace2 libarchive libelf libiberty libseccomp libtracecmd xlsxwriter dygraphs
+STATIC_WITHOUT := babeltrace2 libarchive libelf libiberty libisal libseccomp libtracecmd xlsxwriter dygraphs
 
 .PHONY: static test-cross test-device
 ifneq ($(filter static,$(MAKECMDGOALS)),)

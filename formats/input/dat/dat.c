@@ -136,5 +136,5 @@ static struct ring *dat_ring(void *state)
 	return &((struct dat *)state)->ring;
 }
 
-const struct input_format dat_format = { dat_recognize,	      dat_open, dat_read, dat_close,
-					 dat_may_hold_copies, dat_ring };
+const struct input_format dat_format = { dat_recognize,	      dat_open,	       dat_read, dat_close,
+					 dat_may_hold_copies, .ring = dat_ring };

@@ -19,6 +19,11 @@ struct input_format {
 	/* May be NULL. Called once, before the first read. Sets *RET if several instances may hold
 	 * one record; see copies.h. */
 	struct error *(*may_hold_copies)(void *state, unsigned int threads, bool *ret);
+	/*
+	 * May be NULL. Whether REQUEST can be read before may_hold_copies(). That read fails if the
+	 * call would have found anything to do.
+	 */
+	bool (*can_check_as_it_reads)(const void *state, const struct request *request);
 	/* NULL unless it holds the kernel's own pages. */
 	struct ring *(*ring)(void *state);
 };

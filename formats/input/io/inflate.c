@@ -2,19 +2,33 @@
 
 #include <zlib.h>
 #include <zstd.h>
+#include <zstd_errors.h>
+
+#include "formats/input/io/quick_inflate.h"
 
 #define STREAM_STEP (64 << 10)
-#include <zstd_errors.h>
 
 void inflater_deinit(struct inflater *inflater)
 {
 	ZSTD_freeDCtx(TAKE(inflater->zstd));
+	free(TAKE(inflater->isal));
+}
+
+static bool inflate_block_quickly(struct inflater *inflater, const void *packed, size_t packed_size,
+				  void *plain, size_t *size)
+{
+	struct quick_inflater quick = { inflater->isal, .packed = packed,
+					.packed_size = packed_size };
+	enum quick_result result = quick_inflate(&quick, plain, size);
+
+	inflater->isal = quick.state;
+	return result == QUICK_ENDED;
 }
 
 struct error *inflate_block(struct inflater *inflater, enum compression compression,
 			    const void *packed, size_t packed_size, void *plain, size_t plain_size)
 {
-	size_t size;
+	size_t size = plain_size;
 
 	if (compression == COMPRESSION_ZSTD) {
 		if (!inflater->zstd)
@@ -26,7 +40,7 @@ struct error *inflate_block(struct inflater *inflater, enum compression compress
 			out_of_memory();
 		if (ZSTD_isError(size))
 			return error_new("zstd: %s", ZSTD_getErrorName(size));
-	} else {
+	} else if (!inflate_block_quickly(inflater, packed, packed_size, plain, &size)) {
 		uLongf length = plain_size;
 		int result = uncompress(plain, &length, packed, packed_size);
 
@@ -67,6 +81,27 @@ static struct error *inflate_zstd_stream(ZSTD_inBuffer in, size_t limit, struct 
 			 ZSTD_isError(result) ? ZSTD_getErrorName(result) : "the data ends early");
 }
 
+static bool inflate_stream_quickly(const void *packed, size_t packed_size, size_t limit,
+				   struct inflated *plain)
+{
+	SCOPED(free) struct quick_inflater quick = { .packed = packed, .packed_size = packed_size };
+	size_t before = plain->count;
+
+	for (size_t size = STREAM_STEP; size == STREAM_STEP && plain->count <= limit;) {
+		VECTOR_RESERVE(plain, STREAM_STEP);
+
+		enum quick_result result = quick_inflate(&quick, plain->at + plain->count, &size);
+
+		if (result == QUICK_GIVES_UP)
+			break;
+		plain->count += size;
+		if (result == QUICK_ENDED)
+			return true;
+	}
+	plain->count = before;
+	return false;
+}
+
 static struct error *inflate_zlib_stream(z_stream *stream, size_t limit, struct inflated *plain)
 {
 	/* The 32 lets it take gzip's header as well as its own. */
@@ -93,6 +128,8 @@ struct error *inflate_stream(enum compression compression, const void *packed, s
 {
 	if (compression == COMPRESSION_ZSTD)
 		return inflate_zstd_stream((ZSTD_inBuffer){ packed, packed_size }, limit, plain);
+	if (inflate_stream_quickly(packed, packed_size, limit, plain))
+		return NULL;
 	return inflate_zlib_stream(
 		&(z_stream){ .next_in = (Bytef *)packed, .avail_in = packed_size }, limit, plain);
 }

@@ -15,6 +15,7 @@ enum compression {
 /* One thread's working memory. Starts zeroed. */
 struct inflater {
 	struct ZSTD_DCtx_s *zstd;
+	struct inflate_state *isal;
 };
 
 void inflater_deinit(struct inflater *inflater);

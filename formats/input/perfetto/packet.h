@@ -45,6 +45,7 @@ struct scan {
 	uint64_t held; /* by the lanes' largest entries together */
 	uint64_t allowance; /* the bytes that may still be inflated */
 	const char *compression;
+	struct inflate_ahead *ahead; /* from the first compressed packet on */
 	bool has_bundles;
 	uint64_t guest; /* the first relayed machine that has bundles, or 0 */
 	bool has_several_guests;

@@ -1,6 +1,5 @@
 /* Finds the packets: in the file, inside compressed packets, and after damage. */
-#include "formats/input/io/inflate.h"
-#include "formats/input/perfetto/packet.h"
+#include "formats/input/perfetto/inflate_ahead.h"
 #include "formats/input/wrapper/wrapper.h"
 
 /* A trace is nothing but its field 1, over and over. */
@@ -105,8 +104,7 @@ static bool is_plainly_packet(struct view *view, struct extent rest)
 	       !view_field_is_cut(&frame) &&
 	       (rest.start == rest.end || starts_packet(view, rest.start)) &&
 	       parse_packet(view, &frame, &packet) &&
-	       (packet.kind == PACKET_ZLIB || packet.kind == PACKET_ZSTD ||
-		(packet.has_writer && is_known_kind(packet.kind)));
+	       (packet_compression(&packet) || (packet.has_writer && is_known_kind(packet.kind)));
 }
 
 /* Moves REST on to the next packet after its start, or to its end. */
@@ -133,16 +131,40 @@ static void find_next_packet(struct view *view, struct extent *rest)
 	rest->start = rest->end;
 }
 
+static bool find_compressed(struct view *view, struct extent *rest, struct packet *ret)
+{
+	struct view_field frame;
+
+	do {
+		uint64_t origin = rest->start;
+
+		if (!view_next(view, rest, &frame) || frame.tag != PACKET_TAG ||
+		    !parse_packet(view, &frame, ret) || ret->is_cut)
+			return false;
+		ret->origin = origin;
+	} while (!packet_compression(ret));
+	return true;
+}
+
 static struct error *scan_compressed(struct scan *scan, struct view *view,
 				     const struct packet *packet)
 {
-	SCOPED(free) struct inflated plain = { 0 };
-	struct wire packed = view_bytes(view, packet->data);
+	if (!scan->ahead)
+		scan->ahead = inflate_ahead_create(scan->file, packet->origin, find_compressed);
+
+	const struct inflated *ready = inflate_ahead_take(scan->ahead, packet->origin);
 	size_t limit = MIN(scan->allowance, (uint64_t)PACKETS_HELD_MAX_MIB << 20);
-	bool is_zstd = packet->kind == PACKET_ZSTD;
-	SCOPED(error)
-	struct error *damage = inflate_stream(is_zstd ? COMPRESSION_ZSTD : COMPRESSION_ZLIB,
-					      packed.at, wire_size(packed), limit, &plain);
+	SCOPED(free) struct inflated own = { 0 };
+	SCOPED(error) struct error *damage = NULL;
+
+	if (!ready) {
+		struct wire packed = view_bytes(view, packet->data);
+
+		damage = inflate_stream(packet_compression(packet), packed.at, wire_size(packed),
+					limit, &own);
+	}
+
+	struct inflated plain = ready ? *ready : own;
 
 	if (plain.count > limit)
 		return error_new(
@@ -150,7 +172,7 @@ static struct error *scan_compressed(struct scan *scan, struct view *view,
 			"%d MiB plus %d times the size of the file",
 			PACKETS_HELD_MAX_MIB, UNPACKED_BASE_MIB, UNPACKED_RATIO);
 	scan->allowance -= plain.count;
-	scan->compression = is_zstd ? "zstd" : "zlib";
+	scan->compression = packet->kind == PACKET_ZSTD ? "zstd" : "zlib";
 	/* What comes before a cut is sound, but corrupt data may inflate to anything. */
 	if (damage && !packet->is_cut)
 		return scan_loss(scan, packet->origin, damage->message);
@@ -162,8 +184,7 @@ static struct error *scan_compressed(struct scan *scan, struct view *view,
 
 	while (view_next(&inside, &rest, &frame)) {
 		if (frame.tag != PACKET_TAG || !parse_packet(&inside, &frame, &inner) ||
-		    inner.kind == PACKET_ZLIB || inner.kind == PACKET_ZSTD ||
-		    (inner.is_cut && !packet->is_cut)) {
+		    packet_compression(&inner) || (inner.is_cut && !packet->is_cut)) {
 			rest.start = 0;
 			break;
 		}
@@ -182,7 +203,7 @@ static struct error *take_packet(struct scan *scan, struct view *view, const str
 		    PACKETS_HELD_MAX_MIB ||
 	    (packet->defaults.end - packet->defaults.start) >> 20 >= PACKETS_HELD_MAX_MIB)
 		return error_new("a packet passes the limit of %d MiB", PACKETS_HELD_MAX_MIB);
-	if (packet->kind == PACKET_ZLIB || packet->kind == PACKET_ZSTD)
+	if (packet_compression(packet))
 		return scan_compressed(scan, view, packet);
 	return scan_packet(scan, view, packet);
 }
@@ -209,6 +230,18 @@ static struct error *scan_next(struct scan *scan, struct view *view, struct exte
 			 is_packet ? "the file ends inside a packet" : "the rest is not packets");
 }
 
+static struct error *scan_all(struct scan *scan, struct view *view)
+{
+	struct error *error = NULL;
+
+	for (struct extent rest = { 0, view->size };
+	     rest.start < rest.end && !view->error && !error;)
+		error = scan_next(scan, view, &rest);
+	if (scan->ahead)
+		inflate_ahead_destroy(TAKE(scan->ahead));
+	return error ?: TAKE(view->error);
+}
+
 struct error *perfetto_scan(struct perfetto_file *file, uint64_t *other_machine)
 {
 	SCOPED(view) struct view view = view_of_source(&file->source);
@@ -216,9 +249,7 @@ struct error *perfetto_scan(struct perfetto_file *file, uint64_t *other_machine)
 
 	scan_init(&scan, file);
 	scan.allowance = wrapper_allowance(view.size);
-	for (struct extent rest = { 0, view.size }; rest.start < rest.end && !view.error;)
-		TRY(scan_next(&scan, &view, &rest));
-	TRY(TAKE(view.error));
+	TRY(scan_all(&scan, &view));
 	if (scan.has_bundles || !scan.guest || file->machine)
 		return scan_finish(&scan);
 	if (scan.has_several_guests)

@@ -24,6 +24,8 @@ static void describe(struct event_names *labels, const char *system, struct scan
 		label->types_if_probe = type_set_common(&named, &probes);
 		label->may_be_probe = !type_set_is_empty(&label->types_if_probe);
 	}
+	label->first_type = type_set_next(&label->types, 0);
+	label->has_more_types = type_set_next(&label->types, label->first_type + 1) < TYPES_MAX;
 }
 
 static struct scan whole(const char *text)
@@ -31,18 +33,13 @@ static struct scan whole(const char *text)
 	return (struct scan){ text, text + strlen(text) };
 }
 
-static struct known_name *slot_for(struct event_names *labels, struct scan text)
-{
-	return &labels->known[prefix_cache_slot(text, COUNT_OF(labels->known))];
-}
-
 const struct event_name *event_name_named(struct event_names *labels, const char *name)
 {
-	struct known_name *known = slot_for(labels, whole(name));
+	struct known_name *known = event_name_slot(labels, whole(name));
 
 	if (!prefix_cache_holds(&known->key, whole(name)) || known->is_perf) {
 		prefix_cache_keep(&known->key, whole(name));
-		known->is_perf = false;
+		known->is_perf = known->is_plain = false;
 		describe(labels, NULL, whole(name), &known->label);
 	}
 	return &known->label;
@@ -167,8 +164,8 @@ static const char *find_colon(const struct scan *line)
 	return colon;
 }
 
-const struct event_name *event_name_parse(struct event_names *labels, struct scan *line,
-					  enum layout layout)
+const struct event_name *event_name_search(struct event_names *labels, struct scan *line,
+					   enum layout layout)
 {
 	bool is_perf = layout == LAYOUT_PERF || layout == LAYOUT_PERF_NO_CPU;
 	struct scan text = *line;
@@ -181,9 +178,11 @@ const struct event_name *event_name_parse(struct event_names *labels, struct sca
 	}
 
 	/* Few events have a name that starts like these records, so most lines skip the search. */
-	if (!is_perf && scan_left(&text) &&
-	    (*text.at <= '9' || scan_starts(&text, "timerlat:") ||
-	     scan_starts(&text, "osnoise:"))) {
+	bool may_be_tracers = !is_perf && scan_left(&text) &&
+			      (*text.at <= '9' || scan_starts(&text, "timerlat:") ||
+			       scan_starts(&text, "osnoise:"));
+
+	if (may_be_tracers) {
 		const struct event_name *label = parse_tracer_line(labels, line);
 
 		if (label)
@@ -196,7 +195,7 @@ const struct event_name *event_name_parse(struct event_names *labels, struct sca
 		return parse_unlabelled(labels, line);
 	text.end = colon;
 
-	struct known_name *known = slot_for(labels, text);
+	struct known_name *known = event_name_slot(labels, text);
 
 	if (!prefix_cache_holds(&known->key, text) || known->is_perf != is_perf) {
 		if (!(is_perf ? describe_perf : describe_ftrace)(labels, text, &known->label))
@@ -204,6 +203,7 @@ const struct event_name *event_name_parse(struct event_names *labels, struct sca
 		prefix_cache_keep(&known->key, text);
 		known->is_perf = is_perf;
 	}
+	known->is_plain = !is_perf && !may_be_tracers;
 	line->at = colon + 1;
 	return &known->label;
 }

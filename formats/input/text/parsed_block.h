@@ -47,6 +47,7 @@ struct text_pass {
 	const struct symbols *given_symbols; /* may be NULL */
 	struct symfs *symfs; /* may be NULL */
 	const struct pid_namespace *pid_namespace; /* NULL unless perf ran in a container */
+	bool is_unsearched; /* No quick search came first, so each piece says if it `is_suspect`. */
 	bool is_gap_scan; /* it gives sightings */
 	bool is_field_survey; /* it gives the looks of the user's fields in place of their values */
 	uint8_t hex_fields[TYPES_MAX]; /* by type: a bit for each user's field that is bare hex */
@@ -115,6 +116,7 @@ struct text_piece {
 			    */
 	struct line_tally unread, held, holes, headers, unprinted, garbled[GARBLINGS];
 	char *first_unread; /* quoted */
+	bool is_suspect;
 };
 
 #endif

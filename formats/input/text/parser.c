@@ -13,6 +13,7 @@
 #include "formats/input/text/nonrecord_lines.h"
 #include "formats/input/text/order.h"
 #include "formats/input/text/pid_namespace.h"
+#include "formats/input/text/quick_search.h"
 #include "formats/input/text/stack_lines.h"
 #include "formats/input/text/stamp.h"
 
@@ -29,6 +30,7 @@ struct parser {
 	struct type_set call_types;
 	unsigned int exit_type;
 	unsigned int glanced_type; /* sched_switch's, if only last switches are needed */
+	bool is_plain_pass; /* It needs no stacks, and is no survey. */
 	struct lines lines;
 	struct sort_scratch scratch;
 
@@ -38,6 +40,7 @@ struct parser {
 	const struct garbled_lines *garbled; /* may be NULL */
 	size_t next_gap;
 	bool is_disordered;
+	bool has_odd_line; /* one that is anything but a record with the usual columns */
 	const char *losing_instance; /* trace-cmd leaves it out of the record after a loss */
 	uint16_t cpu_places[CPUS_MAX + 1]; /* in piece->cpus, from 1; the last is CPU_UNKNOWN's */
 
@@ -59,6 +62,9 @@ struct parser *parser_create(const struct text_pass *pass)
 	parser->glanced_type = pass->request->needs_only_last_switches
 				       ? tracepoints_type(pass->tracepoints, &sched_switch)
 				       : TYPES_MAX;
+	parser->is_plain_pass = !pass->is_gap_scan && !pass->request->copies &&
+				pass->request->survey != SURVEY_OF_COPIES &&
+				!request_wants(pass->request, EVENT_RECORD_END);
 	parser->labels.tracepoints = pass->tracepoints;
 	parser->names.names = pass->names;
 	parser->prefixes.names = parser->labels.names = &parser->names;
@@ -115,7 +121,7 @@ static void tally_line(const struct text_piece *piece, struct line_tally *tally)
 		tally->first = piece->lines;
 }
 
-static struct piece_cpu *count_record(struct parser *parser, uint16_t cpu, int64_t time)
+ALWAYS_INLINE struct piece_cpu *count_record(struct parser *parser, uint16_t cpu, int64_t time)
 {
 	struct text_piece *piece = parser->piece;
 	uint16_t *place = &parser->cpu_places[MIN(cpu, CPUS_MAX)];
@@ -133,8 +139,8 @@ static struct piece_cpu *count_record(struct parser *parser, uint16_t cpu, int64
 	return summary;
 }
 
-static void add_record(struct parser *parser, const struct event *origin, const char *name,
-		       int64_t period)
+ALWAYS_INLINE void add_record(struct parser *parser, const struct event *origin, const char *name,
+			      int64_t period)
 {
 	if (!batch_wants(&parser->piece->batch, parser->request, EVENT_RECORD))
 		return;
@@ -182,7 +188,7 @@ static void add_marker(struct parser *parser, const struct event *origin, struct
 }
 
 /* The kernel prints trace_printk like an event named after its caller: only the text can tell. */
-static bool looks_like_span(struct scan body)
+ALWAYS_INLINE bool looks_like_span(struct scan body)
 {
 	return scan_skip(&body, " ") &&
 	       (scan_is(&body, "E") || (scan_left(&body) > 1 && body.at[1] == '|'));
@@ -224,8 +230,8 @@ static bool add_call(struct parser *parser, unsigned int type, const struct even
 }
 
 /* False if the fields are wanted, and broken. */
-static bool add_event(struct parser *parser, unsigned int type, const struct event *origin,
-		      struct scan body)
+ALWAYS_INLINE bool add_event(struct parser *parser, unsigned int type, const struct event *origin,
+			     struct scan body)
 {
 	struct text_piece *piece = parser->piece;
 
@@ -252,8 +258,8 @@ static void add_probes(struct parser *parser, const struct event_name *label,
 		add_event(parser, type, origin, body);
 }
 
-static bool add_events(struct parser *parser, const struct event_name *label,
-		       const struct event *origin, struct scan body)
+ALWAYS_INLINE bool add_events(struct parser *parser, const struct event_name *label,
+			      const struct event *origin, struct scan body)
 {
 	struct scan text = body;
 
@@ -268,7 +274,8 @@ static bool add_events(struct parser *parser, const struct event_name *label,
 	parser->bodies.event_name = label->name;
 	if (label->may_be_probe)
 		add_probes(parser, label, origin, body);
-	TYPE_SET_EACH(type, &label->types) {
+	for (unsigned int type = label->first_type; type < TYPES_MAX;
+	     type = label->has_more_types ? type_set_next(&label->types, type + 1) : TYPES_MAX) {
 		if (!add_event(parser, type, origin, body))
 			return false;
 	}
@@ -285,7 +292,7 @@ static struct event *add_gap(struct parser *parser, const struct event *origin, 
 	return event;
 }
 
-static void add_scanned_gaps(struct parser *parser, const struct event *origin)
+ALWAYS_INLINE void add_scanned_gaps(struct parser *parser, const struct event *origin)
 {
 	const struct text_pass *pass = parser->pass;
 
@@ -334,7 +341,7 @@ static bool check_without_cpu(struct parser *parser, const struct event_name *la
 	return false;
 }
 
-static int64_t place_in_time(struct parser *parser, int64_t time)
+ALWAYS_INLINE int64_t place_in_time(struct parser *parser, int64_t time)
 {
 	struct text_piece *piece = parser->piece;
 
@@ -382,22 +389,39 @@ static bool compare_record(struct parser *parser, const struct line_prefix *head
 	return true;
 }
 
-static bool take_record(struct parser *parser, const struct line_prefix *head,
-			const struct event_name *label, struct scan body)
+ALWAYS_INLINE struct event origin_of(struct parser *parser, const struct line_prefix *head)
 {
-	if (head->layout == LAYOUT_PERF_NO_CPU ? !check_without_cpu(parser, label)
-					       : !check_cpu(parser, head->cpu))
-		return true;
-
-	struct batch *batch = &parser->piece->batch;
 	struct event origin;
-	struct type_set present = batch->present;
 
 	origin.time = place_in_time(parser, head->time);
 	origin.comm = head->comm;
 	origin.pid = head->pid;
 	origin.cpu = head->cpu;
 	origin.context = head->context;
+	return origin;
+}
+
+/* An event that cannot be read is a lost one, at a time that is known exactly. */
+static void lose_record(struct parser *parser, const struct event *origin,
+			const struct event_name *label)
+{
+	if (origin->cpu == CPU_UNKNOWN)
+		return;
+	add_gap(parser, origin, origin->time, label->types);
+	parser->piece->cpus.at[parser->cpu_places[origin->cpu] - 1].broken++;
+}
+
+static bool take_any_record(struct parser *parser, const struct line_prefix *head,
+			    const struct event_name *label, struct scan body)
+{
+	if (head->layout == LAYOUT_PERF_NO_CPU ? !check_without_cpu(parser, label)
+					       : !check_cpu(parser, head->cpu))
+		return true;
+
+	struct batch *batch = &parser->piece->batch;
+	struct event origin = origin_of(parser, head);
+	struct type_set present = batch->present;
+
 	if (compare_record(parser, head, label->name, body, &origin)) {
 		add_scanned_gaps(parser, &origin);
 		return true;
@@ -405,12 +429,12 @@ static bool take_record(struct parser *parser, const struct line_prefix *head,
 	batch->present = (struct type_set){ 0 };
 
 	bool is_whole = add_events(parser, label, &origin, body);
-	struct piece_cpu *summary = count_record(parser, origin.cpu, origin.time);
 	bool wants_sample =
 		label->is_cpu_sample && batch_wants(batch, parser->request, EVENT_CPU_SAMPLE);
 	bool wants_end = request_wants(parser->request, EVENT_RECORD_END);
 	struct stack_trace stack = { NULL };
 
+	count_record(parser, origin.cpu, origin.time);
 	if (wants_sample || wants_end)
 		stack = read_stack(parser, head, label, body);
 	if (wants_sample)
@@ -418,17 +442,35 @@ static bool take_record(struct parser *parser, const struct line_prefix *head,
 	add_record(parser, &origin, label->name, label->period);
 	if (wants_end)
 		end_record(batch, head, label->name, &origin, &stack);
-	/* An event that cannot be read is a lost one, at a time that is known exactly. */
-	if (!is_whole && origin.cpu != CPU_UNKNOWN) {
-		add_gap(parser, &origin, origin.time, label->types);
-		summary->broken++;
-	}
+	if (!is_whole)
+		lose_record(parser, &origin, label);
 	add_scanned_gaps(parser, &origin);
 	if (parser->pass->is_gap_scan && origin.cpu != CPU_UNKNOWN)
 		sight(parser, (struct sighting){ SIGHTED_RECORD, origin.cpu, head->instance,
 						 .time = origin.time, .types = batch->present,
 						 .line_end = lines_position(&parser->lines) });
 	type_set_unite(&batch->present, &present);
+	return is_whole;
+}
+
+/* Most passes need no stacks and no survey, which leaves little to do for a record. */
+ALWAYS_INLINE bool take_record(struct parser *parser, struct line_prefix head,
+			       const struct event_name *label, struct scan body)
+{
+	if (!parser->is_plain_pass || head.layout >= LAYOUT_PERF || head.cpu >= CPUS_MAX) {
+		struct line_prefix copy = head;
+
+		return take_any_record(parser, &copy, label, body);
+	}
+
+	struct event origin = origin_of(parser, &head);
+	bool is_whole = add_events(parser, label, &origin, body);
+
+	count_record(parser, origin.cpu, origin.time);
+	add_record(parser, &origin, label->name, label->period);
+	if (!is_whole)
+		lose_record(parser, &origin, label);
+	add_scanned_gaps(parser, &origin);
 	return is_whole;
 }
 
@@ -439,12 +481,12 @@ static bool take_comment(struct parser *parser, const struct line_prefix *head, 
 	const struct event_name *label = event_name_parse(&parser->labels, &body, head->layout);
 
 	if (label && !scan_starts(&text, "cpu_frequency_devlib:"))
-		return take_record(parser, head, label, body);
+		return take_any_record(parser, head, label, body);
 
 	struct event_name marker = *event_name_named(&parser->labels, "print");
 
 	marker.is_bare_marker = true;
-	return take_record(parser, head, &marker, text);
+	return take_any_record(parser, head, &marker, text);
 }
 
 static bool take_graph(struct parser *parser, const struct line_prefix *head, struct scan rest)
@@ -460,7 +502,7 @@ static bool take_graph(struct parser *parser, const struct line_prefix *head, st
 
 	const char *name = line.shape == GRAPH_EXIT ? "funcgraph_exit" : "funcgraph_entry";
 
-	return take_record(parser, head, event_name_named(&parser->labels, name), rest);
+	return take_any_record(parser, head, event_name_named(&parser->labels, name), rest);
 }
 
 static bool take_nonrecord(struct parser *parser, struct scan line)
@@ -538,8 +580,11 @@ static bool take_line(struct parser *parser, struct scan line)
 	bool is_loss;
 
 	if (!line_prefix_parse(&parser->prefixes, &rest, &head) ||
-	    (head.layout == LAYOUT_PERF_NO_CPU && !parser->pass->sniffed->lacks_cpus))
+	    (head.layout == LAYOUT_PERF_NO_CPU && !parser->pass->sniffed->lacks_cpus)) {
+		parser->has_odd_line = true;
 		return take_nonrecord(parser, line);
+	}
+	parser->has_odd_line |= head.is_crowded | head.is_wide | (head.layout >= LAYOUT_PERF);
 	if (parser->garbled && !restore_time(parser, &head))
 		return true;
 	if (parser->pass->pid_namespace)
@@ -557,7 +602,7 @@ static bool take_line(struct parser *parser, struct scan line)
 
 	if (!label)
 		take_nameless(parser, &head, rest);
-	return label && take_record(parser, &head, label, rest);
+	return label && take_record(parser, head, label, rest);
 }
 
 static size_t first_gap_after(const struct text_pass *pass, uint64_t position)
@@ -579,7 +624,7 @@ static void start_piece(struct parser *parser, struct text_piece *piece, int64_t
 	parser->piece = piece;
 	parser->floor = floor;
 	parser->previous_time = 0;
-	parser->is_disordered = false;
+	parser->is_disordered = parser->has_odd_line = false;
 	parser->losing_instance = NULL;
 }
 
@@ -597,6 +642,7 @@ static void take_lines(struct parser *parser, struct text_piece *piece)
 	bool has_hole = nonrecord_has_hole(parser->lines.text);
 	struct scan line;
 
+	parser->has_odd_line = has_hole;
 	parser->next_gap = first_gap_after(parser->pass, lines_position(&parser->lines));
 	while (!piece->error && lines_next(&parser->lines, &line)) {
 		piece->lines++;
@@ -619,7 +665,13 @@ void parser_read_block(struct parser *parser, struct text_piece *piece, int64_t 
 	piece->error = lines_load(&parser->lines, &parser->pass->source, piece->index);
 	piece->start = lines_position(&parser->lines);
 	piece->end = piece->start + scan_left(&parser->lines.text);
+
+	struct lines all = parser->lines;
+
 	take_lines(parser, piece);
+	if (parser->pass->is_unsearched && parser->has_odd_line)
+		piece->is_suspect = suspicions_any(
+			quick_search_lines(&parser->prefixes, parser->pass->sniffed, &all));
 	finish_piece(parser, piece);
 }
 

@@ -2,7 +2,6 @@
 
 #include "formats/input/text/blocks.h"
 #include "formats/input/text/console.h"
-#include "formats/input/text/lines.h"
 #include "formats/input/text/nonrecord_lines.h"
 #include "util/prefetch.h"
 
@@ -23,6 +22,21 @@ struct searched {
 	uint64_t index;
 	struct suspicions found;
 };
+
+struct suspicions quick_search_lines(struct prefix_parser *prefixes, const struct sniffed *sniffed,
+				     const struct lines *lines)
+{
+	uint64_t start = lines_position(lines);
+	struct scan later = lines->text;
+	struct suspicions found = { 0 };
+
+	if (start < sniffed->first_record)
+		later.at += MIN(sniffed->first_record - start, scan_left(&later));
+	found.of_console =
+		console_may_need_repair(prefixes, sniffed, lines->text, &found.of_instances);
+	found.of_loss = nonrecord_may_tell_of_loss(lines->text) || nonrecord_has_header(later);
+	return found;
+}
 
 static bool claim(void *context, size_t lane UNUSED, void *slot)
 {
@@ -50,17 +64,9 @@ static void prepare(void *context, unsigned int thread, void *slot)
 	struct lines *lines = &searcher->lines;
 	/* gap_scan_run() will meet the same error, and report it. */
 	SCOPED(error) struct error *error = lines_load(lines, &search->pass->source, block->index);
-	uint64_t start = lines_position(lines), first_record = search->pass->sniffed->first_record;
-	struct scan later = lines->text;
 
-	if (start < first_record)
-		later.at += MIN(first_record - start, scan_left(&later));
-	block->found.of_instances = false;
-	block->found.of_console =
-		console_may_need_repair(&searcher->prefixes, search->pass->sniffed, lines->text,
-					&block->found.of_instances);
-	block->found.of_loss =
-		error || nonrecord_may_tell_of_loss(lines->text) || nonrecord_has_header(later);
+	block->found = quick_search_lines(&searcher->prefixes, search->pass->sniffed, lines);
+	block->found.of_loss |= error != NULL;
 }
 
 static void release(void *slot UNUSED)

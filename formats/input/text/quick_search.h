@@ -5,6 +5,8 @@
 #ifndef FORMATS_INPUT_TEXT_QUICK_SEARCH_H
 #define FORMATS_INPUT_TEXT_QUICK_SEARCH_H
 
+#include "formats/input/text/line_prefix.h"
+#include "formats/input/text/lines.h"
 #include "formats/input/text/parsed_block.h"
 
 /* Each is false only if that is sure. */
@@ -14,6 +16,14 @@ struct suspicions {
 	bool of_instances; /* trace-cmd may have printed several */
 };
 
+static inline bool suspicions_any(struct suspicions found)
+{
+	return found.of_loss || found.of_console || found.of_instances;
+}
+
 struct suspicions quick_search(const struct text_pass *pass);
+/* The same in one block. */
+struct suspicions quick_search_lines(struct prefix_parser *prefixes, const struct sniffed *sniffed,
+				     const struct lines *lines);
 
 #endif

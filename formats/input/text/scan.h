@@ -2,6 +2,7 @@
 #ifndef FORMATS_INPUT_TEXT_SCAN_H
 #define FORMATS_INPUT_TEXT_SCAN_H
 
+#include "util/byte_lanes.h"
 #include "util/names.h"
 #include "util/number.h"
 #include "util/text.h"
@@ -88,6 +89,14 @@ SCAN_INLINE bool scan_decimal(struct scan *scan, uint64_t *ret)
 	const char *at = scan->at;
 	uint64_t number = 0;
 
+	if (scan_left(scan) >= 8) {
+		size_t count = lanes_digit_count(lanes_at(at));
+
+		if (!count)
+			return false;
+		number = lanes_number(lanes_at(at), count);
+		at += count;
+	}
 	for (; at < scan->end && is_digit(*at); at++)
 		number = number * 10 + (*at - '0');
 	/* Nineteen digits cannot overflow. */

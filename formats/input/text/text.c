@@ -23,7 +23,7 @@ struct text_reader {
 	struct unwrapped plain;
 	struct sniffed sniffed;
 	struct pid_namespace *pid_namespace; /* may be NULL */
-	bool has_sought_tgids, needs_gap_scan, may_have_instances;
+	bool is_searched, has_sought_tgids, needs_gap_scan, may_have_instances;
 };
 
 /* The state of one pass, on the caller's thread. */
@@ -160,6 +160,8 @@ static struct error *deliver_until(struct delivery *delivery, int64_t time)
 
 static struct error *take_piece(struct delivery *delivery, struct text_piece *piece, int64_t floor)
 {
+	if (piece->is_suspect)
+		return error_new("the text has to be searched before it is read");
 	count_piece(delivery, piece);
 	TRY(deliver_until(delivery, MIN(floor, piece->earliest)));
 	/* In a text that is in order nothing waits now, and the events need not be copied. */
@@ -302,6 +304,7 @@ static struct error *prepare_text(struct text_reader *reader, struct text_pass *
 		TRY(text_sniff_again(&pass->source, reader->recording, &reader->sniffed));
 		found = quick_search(pass);
 	}
+	reader->is_searched = true;
 	reader->needs_gap_scan = found.of_loss;
 	reader->may_have_instances = found.of_instances;
 	return reader->sniffed.is_perf ? pid_namespace_find(pass, &reader->pid_namespace) : NULL;
@@ -316,7 +319,8 @@ static struct text_pass pass_over(const struct text_reader *reader, const struct
 				   .sniffed = &reader->sniffed,
 				   .pid_namespace = reader->pid_namespace,
 				   .given_symbols = reader->recording->given_symbols,
-				   .symfs = reader->recording->symfs };
+				   .symfs = reader->recording->symfs,
+				   .is_unsearched = !reader->is_searched };
 }
 
 static struct error *text_may_hold_copies(void *state, unsigned int threads, bool *ret)
@@ -328,6 +332,15 @@ static struct error *text_may_hold_copies(void *state, unsigned int threads, boo
 	TRY(prepare_text(reader, &pass));
 	*ret = reader->may_have_instances;
 	return NULL;
+}
+
+/* The quick search reads the whole text, so it saves a fifth of the time to do it along the way. */
+static bool text_can_check_as_it_reads(const void *state, const struct request *request)
+{
+	const struct sniffed *sniffed = &((const struct text_reader *)state)->sniffed;
+
+	return !sniffed->is_perf && !sniffed->has_wrapped && !request->wants_tgids &&
+	       !request_wants(request, EVENT_STACK);
 }
 
 static struct error *run_pass(struct text_reader *reader, struct delivery *delivery)
@@ -373,5 +386,9 @@ static struct error *text_read(void *state, const struct request *request)
 	return error;
 }
 
-const struct input_format text_format = { text_recognize, text_open, text_read, text_close,
-					  text_may_hold_copies };
+const struct input_format text_format = { text_recognize,
+					  text_open,
+					  text_read,
+					  text_close,
+					  text_may_hold_copies,
+					  text_can_check_as_it_reads };

@@ -114,7 +114,7 @@ static struct error *mend_line_ends(struct copy *copy, struct ring_buffer *buffe
 		TRY(source_read(&buffer->source, 0, head, size));
 		if (!terminal_wrapper.recognize(head, size))
 			break;
-		TRY(wrapper_unpack(&terminal_wrapper, &buffer->source, &allowance, &mended));
+		TRY(wrapper_unpack(&terminal_wrapper, &buffer->source, &allowance, 1, &mended));
 		*VECTOR_PUSH(&copy->mended) = mended;
 		buffer->source = mended->members.at->source;
 		notes_add(&copy->ring.recording->warnings, TERMINAL_WARNING);

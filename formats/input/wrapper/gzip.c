@@ -1,7 +1,10 @@
 #include <inttypes.h>
+#include <stdatomic.h>
 #include <zlib.h>
 
+#include "formats/input/io/quick_inflate.h"
 #include "formats/input/wrapper/wrapper.h"
+#include "util/relay.h"
 #include "util/text.h"
 
 #define GZIP_MAGIC "\x1f\x8b\x08"
@@ -59,7 +62,7 @@ static struct error *find_next_member(struct unpacking *unpacking, uint64_t *off
 	return NULL;
 }
 
-static struct error *gzip_unpack(struct unpacking *unpacking)
+static struct error *unpack_with_zlib(struct unpacking *unpacking)
 {
 	SCOPED(free) uint8_t *packed = xcalloc(2, WRAPPER_BLOCK);
 	uint8_t *plain = packed + WRAPPER_BLOCK;
@@ -95,6 +98,83 @@ static struct error *gzip_unpack(struct unpacking *unpacking)
 			return NULL;
 		}
 	}
+}
+
+/* Writing the temporary file takes almost as long as inflating, so another thread does that. */
+struct writing {
+	struct unpacking *unpacking;
+	struct error *error;
+	atomic_bool has_failed;
+};
+
+struct plain_block {
+	size_t size;
+	uint8_t bytes[WRAPPER_BLOCK];
+};
+
+static void write_block(void *context, size_t reader UNUSED, const void *data)
+{
+	struct writing *writing = context;
+	const struct plain_block *block = data;
+
+	if (!writing->error)
+		writing->error = unpacking_write(writing->unpacking, block->bytes, block->size);
+	writing->has_failed = writing->error;
+}
+
+/* Whether the file is sound members and nothing else. */
+static bool inflate_members(struct writing *writing, struct relay *relay)
+{
+	SCOPED(free) struct quick_inflater quick = { .is_gzip = true };
+	SCOPED(free) uint8_t *packed = xrealloc(NULL, WRAPPER_BLOCK, 1);
+	uint64_t offset = 0, end = writing->unpacking->packed->size;
+
+	while (!writing->has_failed) {
+		if (!quick.packed_size) {
+			SCOPED(error)
+			struct error *error = unpacking_read(writing->unpacking, &offset, packed,
+							     &quick.packed_size);
+
+			if (error)
+				return false;
+			quick.packed = packed;
+		}
+
+		struct plain_block *block = relay_block(relay);
+
+		block->size = WRAPPER_BLOCK;
+
+		enum quick_result result = quick_inflate(&quick, block->bytes, &block->size);
+
+		if (result == QUICK_GIVES_UP || (result == QUICK_GOES_ON && !block->size &&
+						 !quick.packed_size && offset == end))
+			return false;
+		relay_send(relay);
+		if (result != QUICK_ENDED)
+			continue;
+		offset -= quick.packed_size;
+		if (offset == end)
+			return true;
+		quick.packed_size = quick.has_begun = false;
+	}
+	return false;
+}
+
+static struct error *gzip_unpack(struct unpacking *unpacking)
+{
+	struct writing writing = { unpacking };
+	uint64_t allowance = *unpacking->allowance;
+	struct relay *relay = relay_create(&(struct relay_plan){
+		&writing, 1, 8, sizeof(struct plain_block), write_block, unpacking->threads <= 1 });
+	bool is_sound = inflate_members(&writing, relay);
+
+	relay_destroy(relay);
+	if (is_sound || writing.error)
+		return writing.error;
+	if (unpacking->folder->spool)
+		spool_destroy(TAKE(unpacking->folder->spool));
+	*unpacking->allowance = allowance;
+	return unpack_with_zlib(unpacking);
 }
 
 const struct wrapper gzip_wrapper = {

@@ -15,6 +15,7 @@ struct unpacking {
 	const struct source *packed;
 	struct fileset *folder; /* the result */
 	uint64_t *allowance; /* the bytes that may still be unpacked */
+	unsigned int threads;
 };
 
 /* Reads up to WRAPPER_BLOCK bytes at *OFFSET, and moves it. */

@@ -19,11 +19,11 @@ uint64_t wrapper_allowance(uint64_t size)
 }
 
 struct error *wrapper_unpack(const struct wrapper *wrapper, const struct source *packed,
-			     uint64_t *allowance, struct fileset **ret)
+			     uint64_t *allowance, unsigned int threads, struct fileset **ret)
 {
 	SCOPED(fileset) struct fileset *folder = NEW(struct fileset);
 
-	TRY(wrapper->unpack(&(struct unpacking){ packed, folder, allowance }));
+	TRY(wrapper->unpack(&(struct unpacking){ packed, folder, allowance, threads }));
 	if (!wrapper->archive && folder->spool)
 		fileset_add(folder, "", spool_source(folder->spool), folder->damage);
 	fileset_sort(folder);

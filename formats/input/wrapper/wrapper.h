@@ -31,7 +31,8 @@ const struct wrapper *wrapper_recognize(const uint8_t *head, size_t size);
 uint64_t wrapper_allowance(uint64_t size);
 /* The folder may refer to PACKED, which must stay open. */
 struct error *wrapper_unpack(const struct wrapper *wrapper, const struct source *packed,
-			     uint64_t *allowance, struct fileset **ret) MUST_CHECK;
+			     uint64_t *allowance, unsigned int threads,
+			     struct fileset **ret) MUST_CHECK;
 
 /* MAGIC is a string literal. */
 #define HAS_MAGIC(head, size, magic) \
