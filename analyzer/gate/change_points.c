@@ -58,6 +58,7 @@ struct search {
 	size_t *places; /* the shuffle: for each point, where it stands */
 	const struct ordered *ordered;
 	double highest;
+	double least_open; /* the lowest score of a candidate that may still be accepted */
 	enum target target;
 	bool keeps_candidates;
 	VECTOR(struct candidate) candidates;
@@ -288,6 +289,11 @@ static void search_window(struct search *search, struct item *outer, size_t oute
 	struct item *items = outer + outer_count;
 	size_t count = 0, half = (end - start) / 2, third = (end - start) / 3;
 
+	/* Once only clear changes are left to test, no short window can score as high as they do.
+	 */
+	if (!search->keeps_candidates &&
+	    (double)(end - start) < MAX(search->least_open, search->highest))
+		return;
 	for (size_t i = 0; i < outer_count; i++) {
 		items[count] = outer[i];
 		count += search->places[outer[i].point] - start < end - start;
@@ -335,19 +341,38 @@ static int highest_first(const void *a, const void *b)
 	return ORDER(second->score, first->score) ?: ORDER(first->series, second->series);
 }
 
+static bool holds_cut(const struct candidate *window, size_t cut)
+{
+	return cut > window->start && cut < window->end;
+}
+
 /* Scores the series in its real order. */
 static void find_candidates(struct search *search, struct ordered *ordered)
 {
 	ordered->first_candidate = search->candidates.count;
 	search_series(search, ordered);
-	ordered->candidate_count = search->candidates.count - ordered->first_candidate;
-	if (!ordered->candidate_count)
+
+	size_t count = search->candidates.count - ordered->first_candidate, kept = 0;
+
+	if (!count)
 		return;
 
 	struct candidate *candidates = &search->candidates.at[ordered->first_candidate];
 
-	qsort(candidates, ordered->candidate_count, sizeof(*candidates), clearest_first);
+	qsort(candidates, count, sizeof(*candidates), clearest_first);
+	/* A window that holds a clearer cut owes its score to that one. */
+	for (size_t i = 0; i < count; i++) {
+		bool is_own = true;
+
+		for (size_t n = 0; n < kept && is_own; n++)
+			is_own = !holds_cut(&candidates[i], candidates[n].cut) &&
+				 !holds_cut(&candidates[i], candidates[n].undone);
+		if (is_own)
+			candidates[kept++] = candidates[i];
+	}
+	ordered->candidate_count = kept;
 	ordered->score = candidates->score;
+	search->candidates.count = ordered->first_candidate + kept;
 }
 
 static int by_point(const void *a, const void *b)
@@ -355,13 +380,8 @@ static int by_point(const void *a, const void *b)
 	return ORDER(((const struct cut *)a)->point, ((const struct cut *)b)->point);
 }
 
-/* A window that holds a clearer cut already owes its score to that one. */
 static void accept(struct cuts *cuts, const struct candidate *candidate, int64_t chance)
 {
-	VECTOR_EACH(cut, cuts) {
-		if (cut->point > candidate->start && cut->point < candidate->end)
-			return;
-	}
 	*VECTOR_PUSH(cuts) = (struct cut){ candidate->cut, chance };
 	if (candidate->undone)
 		*VECTOR_PUSH(cuts) = (struct cut){ candidate->undone, chance };
@@ -398,6 +418,23 @@ static int64_t odds_of(const struct search *search)
 	return search->points >= EPISODE_POINTS_MIN ? ODDS_BESIDE_EPISODES : ALARM_ODDS;
 }
 
+/* A candidate is out once more than MOST shuffles beat it, or the best one of a stronger series. */
+static double least_open_score(const struct search *search, const struct ordered *all, size_t count,
+			       int64_t most)
+{
+	double least = all->score;
+
+	for (size_t i = 0; i < count && all[i].candidate_count; i++) {
+		const struct candidate *candidates = &search->candidates.at[all[i].first_candidate];
+
+		if (candidates->beaten > most)
+			break;
+		for (size_t n = 0; n < all[i].candidate_count && candidates[n].beaten <= most; n++)
+			least = MIN(least, candidates[n].score);
+	}
+	return least;
+}
+
 /* ALL has the series with the highest score first. */
 static void test_candidates(struct search *search, const struct ordered *all, size_t count)
 {
@@ -407,6 +444,7 @@ static void test_candidates(struct search *search, const struct ordered *all, si
 
 	for (size_t i = 0; i < SHUFFLES; i++) {
 		shuffle(search->places, search->points, &state);
+		search->least_open = least_open_score(search, all, count, most);
 		score_shuffle(search, all, count);
 		/* Most histories have no change, which a few dozen shuffles show. */
 		if (search->candidates.at[all->first_candidate].beaten > most)

@@ -128,7 +128,7 @@ struct error *ctf_describe(const char *directory, struct message *ret)
 {
 	SCOPED(worker) struct worker worker;
 
-	worker_init(&worker, directory);
+	worker_init(&worker, directory, 0, 1);
 	return worker_describe(&worker, ret);
 }
 

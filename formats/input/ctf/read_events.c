@@ -501,7 +501,7 @@ static struct error *make_pass(struct ctf_trace *trace, const struct request *re
 				 .first = NEVER };
 	struct request merged = *request;
 
-	worker_init(&pass.worker, trace->directory);
+	worker_init(&pass.worker, trace->directory, trace->streams.count, request->threads);
 	open_boosts_init(&pass.boosts);
 	pass.boost_type = trace->dialect.is_perf ? TYPE_UNLISTED
 						 : tracepoints_type(&trace->recording->tracepoints,
@@ -528,7 +528,9 @@ struct error *ctf_read(struct ctf_trace *trace, const struct request *request)
 
 	/* Processes are told of among the events, and have to be known before the first. */
 	if (request->wants_tgids && !trace->knows_tgids) {
-		TRY(make_pass(trace, &(struct request){ .threads = 1, .consume = ignore }, true));
+		TRY(make_pass(trace,
+			      &(struct request){ .threads = request->threads, .consume = ignore },
+			      true));
 		trace->knows_tgids = true;
 		free(found->cpus.at);
 		*found = (struct pass_summary){ 0 };

@@ -13,16 +13,22 @@
 #define CRASHES_MAX 16
 /* Those that a child has open besides its streams. */
 #define OTHER_FILES 16
+/* The parent cannot keep more busy, and each has its own copy of the metadata. */
+#define CHILDREN_FOR_SPEED_MAX 4
 #define REPLY_SIZE_MAX (64 << 20)
 
-void worker_init(struct worker *worker, const char *directory)
+void worker_init(struct worker *worker, const char *directory, size_t streams, unsigned int threads)
 {
 	struct rlimit files = { .rlim_max = RLIM_INFINITY };
 
 	getrlimit(RLIMIT_NOFILE, &files);
-	*worker = (struct worker){ { directory },
-				   .streams_per_child =
-					   MAX(files.rlim_max, OTHER_FILES + 1) - OTHER_FILES };
+
+	uint64_t streams_per_child = MAX(files.rlim_max, OTHER_FILES + 1) - OTHER_FILES;
+	uint64_t needed = streams ? (streams - 1) / streams_per_child + 1 : 1;
+
+	*worker =
+		(struct worker){ { directory },
+				 .child_count = MAX(needed, MIN(threads, CHILDREN_FOR_SPEED_MAX)) };
 	map_init(&worker->job.crashes, 1, sizeof(uint64_t));
 }
 
@@ -120,7 +126,7 @@ static struct error *exchange(struct worker *worker, const struct chunk_request 
 			      struct message *ret)
 {
 	struct child_process *child = VECTOR_REACH(
-		&worker->children, request ? request->stream / worker->streams_per_child : 0);
+		&worker->children, request ? request->stream % worker->child_count : 0);
 	struct reply_header header;
 
 	for (size_t crashes = worker->job.crashes.count; crashes <= CRASHES_MAX; crashes++) {

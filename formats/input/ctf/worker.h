@@ -16,13 +16,14 @@ struct child_process {
 
 struct worker {
 	struct ctf_job job;
-	/* There are several only if one process may not open the files of all streams. */
+	/* They share out the streams, for speed, and since one may not be able to open them all. */
 	VECTOR(struct child_process) children;
-	uint64_t streams_per_child;
+	uint64_t child_count;
 };
 
 /* The first request starts a child, so the job may be filled in until then. */
-void worker_init(struct worker *worker, const char *directory);
+void worker_init(struct worker *worker, const char *directory, size_t streams,
+		 unsigned int threads);
 void worker_scope_end(struct worker *worker);
 struct error *worker_describe(struct worker *worker, struct message *ret) MUST_CHECK;
 struct error *worker_fetch(struct worker *worker, struct chunk_request request,

@@ -14,7 +14,6 @@ static struct item *add_item(struct decoded_piece *decoded, const struct perf_sa
 
 	*item = (struct item){
 		.time = sample->time,
-		.position = decoded->items.count,
 		.cpu = sample->cpu,
 		.type = type,
 		.tid = sample->tid,
@@ -44,14 +43,15 @@ static void decode_fields(struct piece_reader *reader, const struct perf_sample 
 	struct event origin = { .time = sample->time,
 				.cpu = sample->cpu,
 				.context = record_context(sample->raw, sample->raw_size) };
-	struct type_set before = batch->present;
+	bool has_own_tasks = reader->file->attrs.at[sample->attr].trust == TRUST_OWN_TASKS;
+	struct type_set before = has_own_tasks ? batch->present : (struct type_set){ 0 };
 	size_t first = batch->count;
 
 	if (!decoder_decode(reader->decoder, sample->raw, sample->raw_size, &origin, batch)) {
 		item->type = ITEM_DAMAGE;
 		return;
 	}
-	if (reader->file->attrs.at[sample->attr].trust == TRUST_OWN_TASKS)
+	if (has_own_tasks)
 		drop_system_wide(reader, batch, first, &before);
 	item->pid = origin.pid;
 	item->context = origin.context;
@@ -135,6 +135,23 @@ static void add_cgroup(unsigned int type, const char *path, struct batch *batch,
 	item->sample.first_event = first - batch->at;
 }
 
+/* Whether all that the sample adds to the pass is that BATCH holds its type. */
+static bool passes_over(const struct piece_reader *reader, const struct perf_sample *sample,
+			const struct perf_attr *attr, struct batch *batch)
+{
+	if (!reader->unwanted || attr->trust != TRUST_ALL || attr->instance ||
+	    attr->is_cpu_sample || sample->counters.at || sample->raw_size < COMMON_SIZE)
+		return false;
+
+	uint8_t type = reader->unwanted[load_u16(sample->raw, reader->file->big_endian)];
+
+	if (type && !type_set_has(&batch->present, type)) {
+		type_set_add(&batch->present, type);
+		type_set_add(&batch->present, EVENT_RECORD);
+	}
+	return type;
+}
+
 /* AT is where the record lies in its piece. */
 static void add_sample(struct piece_reader *reader, const struct perf_record *record, size_t at,
 		       struct decoded_piece *decoded)
@@ -148,6 +165,8 @@ static void add_sample(struct piece_reader *reader, const struct perf_record *re
 	const struct perf_attr *attr = &reader->file->attrs.at[sample.attr];
 	bool wants_stack = reader->wants_all_stacks || (reader->stack_names && attr->is_cpu_sample);
 
+	if (passes_over(reader, &sample, attr, &decoded->batch))
+		return;
 	if (wants_stack && reader->wants_symbols)
 		add_item(decoded, &sample, ITEM_CODE)->record_offset = at;
 
@@ -215,25 +234,8 @@ static void add_code_change(const struct perf_file *file, struct perf_record rec
 		add_item(decoded, &trailer, ITEM_CODE)->record_offset = at;
 }
 
-static int by_time(const void *left, const void *right)
-{
-	const struct item *a = left, *b = right;
-
-	if (a->time != b->time)
-		return ORDER(a->time, b->time);
-	return a->cpu != b->cpu ? ORDER(a->cpu, b->cpu) : ORDER(a->position, b->position);
-}
-
-/* Most pieces come from one buffer, and are in order already. */
-static void sort_items(struct decoded_piece *decoded)
-{
-	for (size_t i = 1; i < decoded->items.count; i++) {
-		if (by_time(&decoded->items.at[i - 1], &decoded->items.at[i]) > 0) {
-			VECTOR_SORT(&decoded->items, by_time);
-			return;
-		}
-	}
-}
+#define PRECEDES(a, b) ((a)->time < (b)->time || ((a)->time == (b)->time && (a)->cpu < (b)->cpu))
+DEFINE_SORT(items, struct item, PRECEDES)
 
 void piece_decode(struct piece_reader *reader, struct decoded_piece *decoded)
 {
@@ -246,6 +248,8 @@ void piece_decode(struct piece_reader *reader, struct decoded_piece *decoded)
 	decoded->error = source_read(&source, decoded->piece.offset, reader->bytes.at, size);
 	if (decoded->error)
 		return;
+	VECTOR_RESERVE(&decoded->items, reader->usual_items);
+	VECTOR_RESERVE(&decoded->batch, reader->usual_events);
 	for (size_t at = 0;
 	     perf_frame(reader->bytes.at + at, size - at, file->big_endian, &record) == FRAME_WHOLE;
 	     at += record.size) {
@@ -256,7 +260,9 @@ void piece_decode(struct piece_reader *reader, struct decoded_piece *decoded)
 		else if (record.type == RECORD_COMM || record.type == RECORD_FORK)
 			add_task(file, &record, decoded);
 	}
-	sort_items(decoded);
+	items_sort(decoded->items.at, decoded->items.count, &reader->scratch);
+	reader->usual_items = decoded->items.count;
+	reader->usual_events = decoded->batch.count;
 	if (reader->wants_symbols)
 		decoded->bytes = memcpy(xrealloc(NULL, size, 1), reader->bytes.at, size);
 }

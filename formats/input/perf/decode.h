@@ -6,6 +6,7 @@
 #include "formats/input/binary/decoder.h"
 #include "formats/input/binary/stack_addresses.h"
 #include "formats/input/perf/file.h"
+#include "util/sort.h"
 
 enum item_type {
 	ITEM_SAMPLE,
@@ -19,7 +20,6 @@ enum item_type {
 
 struct item {
 	int64_t time;
-	uint32_t position; /* among the piece's items, in the order of the file */
 	uint16_t cpu;
 	uint8_t type, context;
 	int32_t tid; /* as perf's records number it: in the recorder's pid namespace */
@@ -46,7 +46,7 @@ struct decoded_piece {
 	struct perf_piece piece;
 	struct error *error;
 	struct batch batch;
-	VECTOR(struct item) items; /* by time, then CPU */
+	VECTOR(struct item) items; /* by time, then CPU, then in the order of the file */
 	size_t next;
 	uint8_t *bytes; /* of the whole piece, if symbols are wanted */
 };
@@ -59,7 +59,10 @@ struct piece_reader {
 	struct decoder *decoder; /* NULL if the file has no formats */
 	struct type_set system_wide; /* the types that a recording of some tasks cannot give */
 	unsigned int cgroup_type; /* that of `cgroup_sample`, or 0 if it is not wanted */
+	const uint8_t *unwanted; /* the decoder's; NULL if every sample gives something */
 	VECTOR(uint8_t) bytes;
+	struct sort_scratch scratch;
+	size_t usual_items, usual_events; /* those of its last piece, as a guess for the next */
 	struct stack_builder stack;
 	struct name_cache *stack_names; /* NULL unless stacks or CPU samples are wanted */
 	bool wants_all_stacks, wants_symbols;

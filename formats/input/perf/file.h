@@ -21,10 +21,19 @@ enum trust {
 	TRUST_ALL,
 };
 
+/* Where a sample's body has its fields of fixed size. Each is NO_PLACE if it lacks that field. */
+struct sample_places {
+	uint8_t id, address, task, time, cpu, period;
+	uint8_t end; /* of them all */
+};
+
+#define NO_PLACE UINT8_MAX
+
 /* One event as perf opened it. */
 struct perf_attr {
 	uint32_t type;
 	uint64_t config, period, sample_fields, read_fields;
+	struct sample_places places; /* by `sample_fields` */
 	bool by_frequency, inherited, has_trailer, backward, excludes_kernel;
 	bool per_task; /* it fires only while one of the recorded tasks runs */
 	bool sampled; /* the file has a sample of it */

@@ -20,25 +20,26 @@ static void close_gap(struct losses *losses, unsigned int cpu, int64_t end)
 	buffer->breaks = losses->breaks;
 }
 
-static void count_sample(struct cpu_summary *summary, int64_t time)
+static void count_samples(struct cpu_summary *summary, const struct cpu_summary *more)
 {
-	summary->first = summary->records++ ? MIN(summary->first, time) : time;
-	summary->last = MAX(summary->last, time);
+	summary->first = summary->records ? MIN(summary->first, more->first) : more->first;
+	summary->last = MAX(summary->last, more->last);
+	summary->records += more->records;
 }
 
-void losses_add_sample(struct losses *losses, const struct perf_sample *sample)
+void losses_add_samples(struct losses *losses, const struct sample_run *run)
 {
 	struct perf_file *file = losses->file;
 
-	file->first = MIN(file->first, sample->time);
-	file->last = MAX(file->last, sample->time);
-	losses->sampled_elsewhere |= sample->cpu == CPU_UNKNOWN || sample->shares_buffer;
-	if (sample->cpu == CPU_UNKNOWN) {
-		count_sample(&file->cpuless, sample->time);
+	file->first = MIN(file->first, run->times.first);
+	file->last = MAX(file->last, run->times.last);
+	losses->sampled_elsewhere |= run->cpu == CPU_UNKNOWN || run->shares_buffer;
+	if (run->cpu == CPU_UNKNOWN) {
+		count_samples(&file->cpuless, &run->times);
 		return;
 	}
-	close_gap(losses, sample->cpu, sample->time);
-	count_sample(VECTOR_REACH(&file->cpus, sample->cpu), sample->time);
+	close_gap(losses, run->cpu, run->opening);
+	count_samples(VECTOR_REACH(&file->cpus, run->cpu), &run->times);
 }
 
 void losses_add_lost(struct losses *losses, const struct perf_sample *trailer, uint64_t count)

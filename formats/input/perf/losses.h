@@ -2,7 +2,7 @@
 #ifndef FORMATS_INPUT_PERF_LOSSES_H
 #define FORMATS_INPUT_PERF_LOSSES_H
 
-#include "formats/input/perf/record.h"
+#include "formats/input/perf/sample_runs.h"
 
 #define GAPS_MAX 1000000
 
@@ -35,7 +35,7 @@ static inline void losses_scope_end(struct losses *losses)
 	free(losses->cpus.at);
 }
 
-void losses_add_sample(struct losses *losses, const struct perf_sample *sample);
+void losses_add_samples(struct losses *losses, const struct sample_run *run);
 /* From a LOST or LOST_SAMPLES record. */
 void losses_add_lost(struct losses *losses, const struct perf_sample *trailer, uint64_t count);
 /* Records of any CPU may be missing here. */

@@ -27,6 +27,7 @@ static void merge_scope_end(struct merge *merge)
 		if (reader->decoder)
 			decoder_destroy(reader->decoder);
 		free(reader->bytes.at);
+		free(reader->scratch.at);
 		free(reader->stack_names);
 		stack_builder_scope_end(&reader->stack);
 	}
@@ -96,6 +97,9 @@ static struct error *start_readers(struct merge *merge)
 		if (file->schema)
 			TRY(decoder_create(file->schema, &merge->fields_request, file->recording,
 					   &reader->decoder));
+		if (file->schema && !reader->cgroup_type && !reader->wants_all_stacks &&
+		    !request_wants(merge->request, EVENT_RECORD))
+			reader->unwanted = decoder_unwanted(reader->decoder);
 	}
 	merge->prefetch = prefetch_create(&(struct prefetch_plan){
 		.context = merge,
@@ -148,11 +152,11 @@ static struct error *take_piece(struct merge *merge)
 	merge->taken++;
 	if (merge->request->progress && merge->taken % 64 == 0)
 		merge->request->progress(size / merge->file->pieces.count * merge->taken, size);
+	type_set_unite(&merge->file->recording->found.present, &decoded->batch.present);
 	if (!decoded->items.count) {
 		decoded_piece_destroy(decoded);
 		return error;
 	}
-	type_set_unite(&merge->file->recording->found.present, &decoded->batch.present);
 	merge->held += memory_of(decoded);
 	VECTOR_RESERVE(&merge->heap, 1);
 	pieces_push(merge->heap.at, merge->heap.count++, decoded);

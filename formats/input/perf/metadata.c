@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "formats/input/perf/build_ids.h"
+#include "formats/input/perf/record.h"
 #include "formats/input/perf/simpleperf_settings.h"
 #include "formats/input/ring/tracing_data.h"
 #include "util/number.h"
@@ -72,6 +73,7 @@ struct error *perf_add_attr(struct perf_file *file, struct cursor *attr, struct 
 		return error_new("it describes more than %d events, which is the limit", ATTRS_MAX);
 	while (ids->left >= 8)
 		TRY(perf_add_id(file, file->attrs.count, cursor_number(ids, 8)));
+	parsed.places = perf_sample_places(parsed.sample_fields);
 	*VECTOR_PUSH(&file->attrs) = parsed;
 	return NULL;
 }

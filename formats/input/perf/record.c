@@ -7,28 +7,6 @@
 	(SAMPLE_TID | SAMPLE_TIME | SAMPLE_ID | SAMPLE_STREAM_ID | SAMPLE_CPU | SAMPLE_IDENTIFIER)
 #define READ_TIMES (READ_TIME_ENABLED | READ_TIME_RUNNING)
 
-static bool is_known_type(uint32_t type)
-{
-	return (type && type < RECORD_TYPES) || perf_is_simpleperf_type(type) ||
-	       type == HIPERF_CALLSTACK;
-}
-
-enum frame perf_frame(const uint8_t *at, size_t left, bool big_endian, struct perf_record *ret)
-{
-	if (left < RECORD_HEADER_SIZE)
-		return FRAME_CUT;
-	ret->type = load_u32(at, big_endian);
-	ret->misc = load_u16(at + 4, big_endian);
-	ret->size = load_u16(at + 6, big_endian);
-	if (!is_known_type(ret->type) || ret->size < RECORD_HEADER_SIZE)
-		return FRAME_BAD;
-	if (ret->size > left)
-		return FRAME_CUT;
-	ret->body = (struct cursor){ at + RECORD_HEADER_SIZE, ret->size - RECORD_HEADER_SIZE,
-				     big_endian };
-	return FRAME_WHOLE;
-}
-
 uint64_t perf_payload_size(const struct perf_record *record)
 {
 	struct cursor body = record->body;
@@ -56,53 +34,50 @@ static inline uint64_t take_field(struct cursor *cursor, uint64_t present)
 	return present ? cursor_number(cursor, 8) : 0;
 }
 
-/* Sets `attr`, and the CPU if the ID tells it. perf puts the ID at one place for all events. */
-static bool identify(const struct perf_file *file, const struct cursor *body, bool in_trailer,
-		     struct perf_sample *sample)
+/* The place of FIELD, which takes the next eight bytes if it is among FIELDS. */
+static uint8_t place_next(uint64_t fields, uint64_t field, uint8_t *end)
 {
-	uint64_t fields = file->attrs.at[0].sample_fields;
-	size_t distance = 0;
+	if (!(fields & field))
+		return NO_PLACE;
+	*end += 8;
+	return *end - 8;
+}
 
-	*sample = (struct perf_sample){ .tid = PID_UNKNOWN, .cpu = CPU_UNKNOWN };
-	if (!(fields & (SAMPLE_IDENTIFIER | SAMPLE_ID)))
-		return file->attrs.count == 1 || in_trailer;
-	if (!(fields & SAMPLE_IDENTIFIER))
-		distance = size_of(
-			fields & (in_trailer ? SAMPLE_STREAM_ID | SAMPLE_CPU
-					     : SAMPLE_IP | SAMPLE_TID | SAMPLE_TIME | SAMPLE_ADDR));
-	if (body->left < distance + 8)
-		return false;
+struct sample_places perf_sample_places(uint64_t fields)
+{
+	struct sample_places places = { 0 };
 
-	uint64_t number = load_u64(body->at + (in_trailer ? body->left - distance - 8 : distance),
-				   file->big_endian);
-	const struct perf_id *id = map_find(&file->ids, MAP_KEY(number));
+	places.id = place_next(fields, SAMPLE_IDENTIFIER, &places.end);
+	places.address = place_next(fields, SAMPLE_IP, &places.end);
+	places.task = place_next(fields, SAMPLE_TID, &places.end);
+	places.time = place_next(fields, SAMPLE_TIME, &places.end);
+	place_next(fields, SAMPLE_ADDR, &places.end);
+
+	uint8_t later_id = place_next(fields, SAMPLE_ID, &places.end);
+
+	places.id = MIN(places.id, later_id);
+	place_next(fields, SAMPLE_STREAM_ID, &places.end);
+	places.cpu = place_next(fields, SAMPLE_CPU, &places.end);
+	places.period = place_next(fields, SAMPLE_PERIOD, &places.end);
+	return places;
+}
+
+/* Sets `attr`, and the CPU if the ID at AT tells it. False if the file has no such ID. */
+ALWAYS_INLINE bool identify(const struct perf_file *file, const uint8_t *at,
+			    struct perf_sample *sample, bool big_endian)
+{
+	const struct perf_id *id = map_find(&file->ids, MAP_KEY(load_u64(at, big_endian)));
 
 	if (!id)
-		return in_trailer || (file->attrs.count == 1 && !file->ids.count);
+		return false;
 	sample->attr = id->attr;
 	sample->shares_buffer = id->cpu == ID_ANY_CPU;
-	if (id->cpu >= 0)
-		sample->cpu = id->cpu;
+	sample->cpu = id->cpu >= 0 ? id->cpu : CPU_UNKNOWN;
 	return true;
 }
 
-static void take_task(struct cursor *cursor, uint64_t fields, struct perf_sample *sample)
+ALWAYS_INLINE bool take_cpu(uint32_t cpu, const struct perf_attr *attr, struct perf_sample *sample)
 {
-	if (fields & SAMPLE_TID) {
-		sample->tgid = (int32_t)cursor_number(cursor, 4);
-		sample->tid = (int32_t)cursor_number(cursor, 4);
-	}
-}
-
-static bool take_cpu(struct cursor *cursor, const struct perf_attr *attr,
-		     struct perf_sample *sample)
-{
-	if (!(attr->sample_fields & SAMPLE_CPU))
-		return true;
-
-	uint32_t cpu = cursor_number(cursor, 4);
-
-	cursor_take(cursor, 4);
 	/* Old kernels put a task's wakeups in its buffers whichever CPU they happened on. */
 	if (cpu >= CPUS_MAX ||
 	    (sample->cpu != CPU_UNKNOWN && sample->cpu != cpu && !attr->per_task))
@@ -137,23 +112,6 @@ bool perf_next_counter(const struct perf_attr *attr, struct cursor *counters, ui
 	return !counters->overrun;
 }
 
-static int64_t take_period(struct cursor *cursor, const struct perf_attr *attr)
-{
-	uint64_t period = attr->by_frequency ? UINT64_MAX : attr->period;
-
-	if (attr->sample_fields & SAMPLE_PERIOD)
-		period = cursor_number(cursor, 8);
-	return period <= TIME_MAX ? (int64_t)period : -1;
-}
-
-/* A tracepoint's data starts with its own ID. */
-static bool raw_fits(const struct perf_file *file, const struct perf_attr *attr,
-		     const struct perf_sample *sample)
-{
-	return attr->type != TYPE_TRACEPOINT || !sample->raw ||
-	       (sample->raw_size >= 2 && load_u16(sample->raw, file->big_endian) == attr->config);
-}
-
 /* A long time off the CPU is a sample of its own, whose data has the true thread and duration. */
 static void take_off_cpu_data(const struct perf_file *file, const struct perf_attr *attr,
 			      struct perf_sample *sample)
@@ -169,49 +127,104 @@ static void take_off_cpu_data(const struct perf_file *file, const struct perf_at
 	sample->period = duration <= TIME_MAX ? (int64_t)duration : -1;
 }
 
-bool perf_parse_sample(const struct perf_file *file, const struct perf_record *record,
-		       struct perf_sample *ret)
+/* The fields that follow those of fixed size. */
+ALWAYS_INLINE bool take_rest(const struct perf_attr *attr, struct cursor body,
+			     struct perf_sample *ret)
 {
-	struct cursor body = record->body;
-
-	if (!file->attrs.count || !identify(file, &body, false, ret))
-		return false;
-
-	const struct perf_attr *attr = &file->attrs.at[ret->attr];
 	uint64_t fields = attr->sample_fields;
 
-	take_field(&body, fields & SAMPLE_IDENTIFIER);
-	ret->address = take_field(&body, fields & SAMPLE_IP);
-	take_task(&body, fields, ret);
-	ret->time = (int64_t)take_field(&body, fields & SAMPLE_TIME);
-	if (perf_is_off_cpu(attr) && (uint64_t)ret->time >= OFF_CPU_TOTALS_TIME) {
-		ret->is_off_cpu_total = true;
-		ret->time = 0;
-		return true;
+	if (fields & SAMPLE_READ) {
+		struct cursor rest = body;
+
+		take_counters(&rest, attr->read_fields, &ret->counters);
+		body = rest;
 	}
-	if (fields & SAMPLE_TIME && (ret->time < file->time_low || ret->time > file->time_high))
-		return false;
-	cursor_take(&body, size_of(fields & (SAMPLE_ADDR | SAMPLE_ID | SAMPLE_STREAM_ID)));
-	if (!take_cpu(&body, attr, ret))
-		return false;
-	ret->period = take_period(&body, attr);
-	if (fields & SAMPLE_READ)
-		take_counters(&body, attr->read_fields, &ret->counters);
+	if (fields & SAMPLE_CALLCHAIN) {
+		uint64_t callers = cursor_number(&body, 8);
+		size_t size = 8 * MIN(callers, RECORD_MAX_SIZE);
 
-	uint64_t callers = take_field(&body, fields & SAMPLE_CALLCHAIN);
-	size_t chain_size = 8 * MIN(callers, RECORD_MAX_SIZE);
-
-	ret->call_chain =
-		(struct cursor){ cursor_take(&body, chain_size), chain_size, file->big_endian };
+		ret->call_chain =
+			(struct cursor){ cursor_take(&body, size), size, body.big_endian };
+	}
 	if (fields & SAMPLE_RAW) {
 		ret->raw_size = cursor_number(&body, 4);
 		ret->raw = cursor_take(&body, ret->raw_size);
 	}
+	/* Bytes to spare mean that a wrong size has swallowed the next record. */
+	if (body.overrun || (!(fields & ~(uint64_t)SAMPLE_UP_TO_RAW) && body.left >= 8))
+		return false;
+	/* A tracepoint's data starts with its own ID. */
+	return attr->type != TYPE_TRACEPOINT || !ret->raw ||
+	       (ret->raw_size >= 2 && load_u16(ret->raw, body.big_endian) == attr->config);
+}
+
+/* Member by member, since compilers clear a whole struct of this size with a slow instruction. */
+ALWAYS_INLINE void clear_sample(struct perf_sample *sample)
+{
+	sample->attr = sample->raw_size = 0;
+	sample->time = sample->period = 0;
+	sample->tid = PID_UNKNOWN;
+	sample->tgid = 0;
+	sample->cpu = CPU_UNKNOWN;
+	sample->shares_buffer = sample->is_off_cpu_total = false;
+	sample->address = 0;
+	sample->counters = sample->call_chain = (struct cursor){ NULL };
+	sample->raw = NULL;
+}
+
+bool perf_parse_sample(const struct perf_file *file, const struct perf_record *record,
+		       struct perf_sample *ret)
+{
+	if (!file->attrs.count)
+		return false;
+
+	const uint8_t *body = record->body.at;
+	size_t size = record->body.left;
+	bool big_endian = file->big_endian;
+	/* perf puts the ID at one place for all events. */
+	size_t id = file->attrs.at[0].places.id;
+
+	clear_sample(ret);
+	if (id == NO_PLACE ? file->attrs.count > 1
+			   : size < id + 8 || (!identify(file, body + id, ret, big_endian) &&
+					       (file->attrs.count > 1 || file->ids.count)))
+		return false;
+
+	const struct perf_attr *attr = &file->attrs.at[ret->attr];
+	const struct sample_places *places = &attr->places;
+
+	if (places->time != NO_PLACE && size >= places->time + 8U) {
+		ret->time = (int64_t)load_u64(body + places->time, big_endian);
+		ret->is_off_cpu_total =
+			perf_is_off_cpu(attr) && (uint64_t)ret->time >= OFF_CPU_TOTALS_TIME;
+		if (ret->is_off_cpu_total) {
+			ret->time = 0;
+			return true;
+		}
+		if (ret->time < file->time_low || ret->time > file->time_high)
+			return false;
+	}
+	if (size < places->end || (places->cpu != NO_PLACE &&
+				   !take_cpu(load_u32(body + places->cpu, big_endian), attr, ret)))
+		return false;
+	if (places->address != NO_PLACE)
+		ret->address = load_u64(body + places->address, big_endian);
+	if (places->task != NO_PLACE) {
+		ret->tgid = (int32_t)load_u32(body + places->task, big_endian);
+		ret->tid = (int32_t)load_u32(body + places->task + 4, big_endian);
+	}
+
+	uint64_t period = places->period != NO_PLACE ? load_u64(body + places->period, big_endian)
+			  : attr->by_frequency	     ? UINT64_MAX
+						     : attr->period;
+
+	ret->period = period <= TIME_MAX ? (int64_t)period : -1;
+	if (!take_rest(attr, (struct cursor){ body + places->end, size - places->end, big_endian },
+		       ret))
+		return false;
 	if (perf_is_off_cpu(attr))
 		take_off_cpu_data(file, attr, ret);
-	/* Bytes to spare mean that a wrong size has swallowed the next record. */
-	return !body.overrun && (fields & ~(uint64_t)SAMPLE_UP_TO_RAW || body.left < 8) &&
-	       raw_fits(file, attr, ret);
+	return true;
 }
 
 bool perf_parse_mapping(const struct perf_record *record, struct perf_mapping *ret)
@@ -247,12 +260,21 @@ static bool is_bare_comm(const struct perf_record *record)
 bool perf_parse_trailer(const struct perf_file *file, struct perf_record *record,
 			struct perf_sample *ret)
 {
-	if (!file->attrs.count || !file->attrs.at[0].has_trailer || is_bare_comm(record)) {
-		*ret = (struct perf_sample){ .tid = PID_UNKNOWN, .cpu = CPU_UNKNOWN };
+	clear_sample(ret);
+	if (!file->attrs.count || !file->attrs.at[0].has_trailer || is_bare_comm(record))
 		return true;
+
+	uint64_t common = file->attrs.at[0].sample_fields;
+	size_t id_distance = 8 + (common & SAMPLE_IDENTIFIER
+					  ? 0
+					  : size_of(common & (SAMPLE_STREAM_ID | SAMPLE_CPU)));
+
+	if (common & (SAMPLE_IDENTIFIER | SAMPLE_ID)) {
+		if (record->body.left < id_distance)
+			return false;
+		identify(file, record->body.at + record->body.left - id_distance, ret,
+			 file->big_endian);
 	}
-	if (!identify(file, &record->body, true, ret))
-		return false;
 
 	const struct perf_attr *attr = &file->attrs.at[ret->attr];
 	uint64_t fields = attr->sample_fields;
@@ -264,10 +286,14 @@ bool perf_parse_trailer(const struct perf_file *file, struct perf_record *record
 
 	struct cursor trailer = { record->body.at + record->body.left, size, file->big_endian };
 
-	take_task(&trailer, fields, ret);
+	if (fields & SAMPLE_TID) {
+		ret->tgid = (int32_t)cursor_number(&trailer, 4);
+		ret->tid = (int32_t)cursor_number(&trailer, 4);
+	}
 	ret->time = (int64_t)take_field(&trailer, fields & SAMPLE_TIME);
 	cursor_take(&trailer, size_of(fields & (SAMPLE_ID | SAMPLE_STREAM_ID)));
 	/* What perf makes up has no time, and no true CPU either. */
 	return !ret->time ||
-	       (ret->time > 0 && ret->time <= TIME_MAX && take_cpu(&trailer, attr, ret));
+	       (ret->time > 0 && ret->time <= TIME_MAX &&
+		(!(fields & SAMPLE_CPU) || take_cpu(cursor_number(&trailer, 4), attr, ret)));
 }

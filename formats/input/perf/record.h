@@ -33,7 +33,27 @@ static inline bool perf_is_off_cpu(const struct perf_attr *attr)
 	return attr->type == TYPE_SOFTWARE && attr->config == CONFIG_BPF_OUTPUT;
 }
 
-enum frame perf_frame(const uint8_t *at, size_t left, bool big_endian, struct perf_record *ret);
+static inline enum frame perf_frame(const uint8_t *at, size_t left, bool big_endian,
+				    struct perf_record *ret)
+{
+	if (left < RECORD_HEADER_SIZE)
+		return FRAME_CUT;
+
+	uint32_t type = ret->type = load_u32(at, big_endian);
+
+	ret->misc = load_u16(at + 4, big_endian);
+	ret->size = load_u16(at + 6, big_endian);
+	if (!((type && type < RECORD_TYPES) || perf_is_simpleperf_type(type) ||
+	      type == HIPERF_CALLSTACK) ||
+	    ret->size < RECORD_HEADER_SIZE)
+		return FRAME_BAD;
+	if (ret->size > left)
+		return FRAME_CUT;
+	ret->body = (struct cursor){ at + RECORD_HEADER_SIZE, ret->size - RECORD_HEADER_SIZE,
+				     big_endian };
+	return FRAME_WHOLE;
+}
+
 /* How many bytes follow RECORD that belong to it, though its size leaves them out. */
 uint64_t perf_payload_size(const struct perf_record *record);
 
@@ -43,7 +63,7 @@ struct perf_sample {
 	int32_t tid, tgid; /* The second is 0 where the record does not say. */
 	uint16_t cpu; /* or CPU_UNKNOWN */
 	bool shares_buffer; /* with records from other CPUs */
-	bool is_off_cpu_total; /* then it has no time, and nothing after `tid` is set */
+	bool is_off_cpu_total; /* then it has no time, and tells nothing else */
 	uint64_t address; /* of the sampled instruction; 0 if it has none */
 	int64_t period; /* -1 if unknown */
 	struct cursor counters; /* for perf_next_counter() */
@@ -51,6 +71,8 @@ struct perf_sample {
 	const uint8_t *raw;
 	uint32_t raw_size;
 };
+
+struct sample_places perf_sample_places(uint64_t fields);
 
 /* Both return false for a record that contradicts itself or the file. */
 bool perf_parse_sample(const struct perf_file *file, const struct perf_record *record,

@@ -1,15 +1,16 @@
 /* The first pass over the records: it checks them all, and cuts the sound ones into pieces. */
 #include <inttypes.h>
 
-#include "formats/input/binary/decoder.h"
 #include "formats/input/perf/cgroups.h"
 #include "formats/input/perf/losses.h"
 #include "formats/input/perf/metadata.h"
 #include "formats/input/perf/simpleperf.h"
+#include "util/sort.h"
 #include "util/text.h"
 
-#define PIECE_SIZE (32 << 10)
 #define BREAKS_MAX 10000
+/* Threads look ahead only after this many bytes that did not change how samples are read. */
+#define STEADY_BYTES (64 << 10)
 
 struct scan {
 	struct perf_file *file;
@@ -17,7 +18,8 @@ struct scan {
 	struct losses losses;
 	struct perf_piece piece; /* being filled, if it has a size */
 	bool unpacked;
-	int32_t last_tid, last_tgid; /* Samples come in runs of one task. */
+	struct sample_runs *ahead; /* may be NULL */
+	uint64_t steady_since;
 	bool has_rounds, in_round; /* perf ends each turn through the buffers with a record */
 	struct split_record split;
 	uint64_t same_ids,
@@ -25,8 +27,16 @@ struct scan {
 	uint64_t timeless, off_cpu_totals, throttles;
 };
 
+static void stop_looking_ahead(struct scan *scan)
+{
+	if (scan->ahead)
+		sample_runs_destroy(TAKE(scan->ahead));
+	scan->steady_since = scan->walk.offset;
+}
+
 static void scan_scope_end(struct scan *scan)
 {
+	stop_looking_ahead(scan);
 	walk_scope_end(&scan->walk);
 	losses_scope_end(&scan->losses);
 	split_record_scope_end(&scan->split);
@@ -39,7 +49,7 @@ static void end_piece(struct scan *scan)
 	scan->piece.size = 0;
 }
 
-static void add_to_piece(struct scan *scan, const struct perf_record *record, int64_t time)
+static void add_to_piece(struct scan *scan, size_t size, int64_t time)
 {
 	struct perf_piece *piece = &scan->piece;
 
@@ -48,20 +58,16 @@ static void add_to_piece(struct scan *scan, const struct perf_record *record, in
 	if (!piece->size)
 		*piece = (struct perf_piece){ time, scan->walk.offset, .unpacked = scan->unpacked };
 	piece->earliest = MIN(piece->earliest, time);
-	piece->size = scan->walk.offset + record->size - piece->offset;
+	piece->size = scan->walk.offset + size - piece->offset;
 }
 
 static void compare_ids(struct scan *scan, const struct perf_sample *sample)
 {
 	struct perf_file *file = scan->file;
+	int32_t outer;
 
-	/* A task that is exiting has no id in perf's eyes. */
-	if (file->attrs.at[sample->attr].type != TYPE_TRACEPOINT ||
-	    sample->raw_size < COMMON_SIZE || sample->tid < 0)
+	if (!sample_outer_id(file, sample, &outer))
 		return;
-
-	int32_t outer = (int32_t)load_u32(sample->raw + COMMON_PID_OFFSET, file->big_endian);
-
 	scan->same_ids += outer && outer == sample->tid;
 	scan->other_ids += outer != sample->tid;
 	if (scan->other_ids > scan->same_ids)
@@ -81,6 +87,40 @@ static void translate_tgids(const struct perf_file *file)
 	map_deinit(&inner);
 }
 
+static void add_run(struct scan *scan, const struct sample_run *run, const struct sampled *sampled)
+{
+	for (const struct sampled *end = sampled + run->sampled_count; sampled < end; sampled++) {
+		scan->file->attrs.at[sampled->attr].sampled = true;
+		recording_add_tgid(scan->file->recording, sampled->tid, sampled->tgid);
+	}
+	scan->in_round = true;
+	scan->same_ids += run->same_ids;
+	losses_add_samples(&scan->losses, run);
+	add_to_piece(scan, run->size, run->times.first);
+}
+
+/* Takes a whole run of samples, if the threads have found one here. */
+static bool take_run(struct scan *scan)
+{
+	struct walk *walk = &scan->walk;
+	const struct sampled *sampled;
+
+	/* In a container, each sample may add to the ids that have to be translated. */
+	if (scan->other_ids > scan->same_ids || walk->offset - scan->steady_since < STEADY_BYTES)
+		return false;
+	if (!scan->ahead)
+		scan->ahead =
+			sample_runs_create(scan->file, &walk->source, walk->offset, walk->end);
+
+	const struct sample_run *run = sample_runs_find(scan->ahead, walk->offset, &sampled);
+
+	if (run) {
+		add_run(scan, run, sampled);
+		walk->offset += run->size;
+	}
+	return run;
+}
+
 static bool scan_sample(struct scan *scan, const struct perf_record *record)
 {
 	struct perf_sample sample;
@@ -96,14 +136,12 @@ static bool scan_sample(struct scan *scan, const struct perf_record *record)
 		scan->timeless++;
 		return true;
 	}
-	scan->file->attrs.at[sample.attr].sampled = true;
-	if (sample.tid != scan->last_tid || sample.tgid != scan->last_tgid)
-		recording_add_tgid(scan->file->recording, sample.tid, sample.tgid);
-	scan->last_tid = sample.tid;
-	scan->last_tgid = sample.tgid;
+
+	struct sample_run run = sample_run_of(&sample, scan->walk.offset, record->size);
+
+	run.sampled_count = 1;
 	compare_ids(scan, &sample);
-	losses_add_sample(&scan->losses, &sample);
-	add_to_piece(scan, record, sample.time);
+	add_run(scan, &run, &(struct sampled){ sample.attr, sample.tid, sample.tgid });
 	return true;
 }
 
@@ -113,7 +151,7 @@ static bool scan_task(struct scan *scan, struct perf_record *record)
 
 	if (!perf_parse_trailer(scan->file, record, &trailer))
 		return false;
-	add_to_piece(scan, record, trailer.time);
+	add_to_piece(scan, record->size, trailer.time);
 
 	/* Both kinds start with the process. A fork has the parent's before the thread. */
 	struct cursor body = record->body;
@@ -148,7 +186,7 @@ static void keep_for_symbols(struct scan *scan, struct perf_record record)
 	struct perf_sample trailer;
 
 	if (perf_parse_trailer(scan->file, &record, &trailer))
-		add_to_piece(scan, &record, trailer.time);
+		add_to_piece(scan, record.size, trailer.time);
 }
 
 /* perf names the kernel's mapping "[kernel.kallsyms]_text", with that symbol's address as its
@@ -169,6 +207,9 @@ static void scan_mapping(struct recording *recording, const struct perf_record *
 static struct error *scan_record(struct scan *scan, struct perf_record *record, bool *sound)
 {
 	*sound = true;
+	/* What the recorder itself writes may change how samples are read. */
+	if (record->type >= RECORD_ATTR && record->type != RECORD_FINISHED_ROUND)
+		stop_looking_ahead(scan);
 	if (perf_is_simpleperf_type(record->type) || perf_holds_tracing_data(record)) {
 		TRY(simpleperf_read_record(scan->file, &scan->walk, record, &scan->split));
 		*sound = !record->body.overrun;
@@ -263,6 +304,7 @@ static struct error *skip_damage(struct scan *scan, enum frame found)
 static struct error *go_on_unpacked(struct scan *scan)
 {
 	end_piece(scan);
+	stop_looking_ahead(scan);
 	TRY(walk_unpack(&scan->walk, scan->file));
 	walk_scope_end(&scan->walk);
 
@@ -270,6 +312,7 @@ static struct error *go_on_unpacked(struct scan *scan)
 
 	scan->walk = (struct walk){ source, scan->file->big_endian, 0, source.size };
 	scan->unpacked = true;
+	scan->steady_since = 0;
 	return NULL;
 }
 
@@ -296,8 +339,6 @@ static struct error *scan_next(struct scan *scan)
 	if (payload)
 		end_piece(scan);
 	walk->offset += record.size + payload;
-	if (scan->file->gaps.count > GAPS_MAX)
-		return error_new("it has more than %d gaps, which is the limit", GAPS_MAX);
 	return NULL;
 }
 
@@ -330,12 +371,8 @@ static struct error *report(const struct scan *scan)
 	return NULL;
 }
 
-static int by_earliest(const void *left, const void *right)
-{
-	const struct perf_piece *a = left, *b = right;
-
-	return ORDER(a->earliest, b->earliest);
-}
+#define IS_EARLIER(a, b) ((a)->earliest < (b)->earliest)
+DEFINE_SORT(pieces, struct perf_piece, IS_EARLIER)
 
 struct error *perf_scan(struct perf_file *file)
 {
@@ -344,10 +381,17 @@ struct error *perf_scan(struct perf_file *file)
 		.file = file,
 		.walk = { file->source, file->big_endian, file->data_start, file->data_end },
 		.losses.file = file,
+		.steady_since = file->data_start,
 	};
+	SCOPED(free) struct sort_scratch scratch = { 0 };
 
-	while (scan.walk.offset < scan.walk.end)
-		TRY(scan_next(&scan));
+	while (scan.walk.offset < scan.walk.end) {
+		if (!take_run(&scan))
+			TRY(scan_next(&scan));
+		if (file->gaps.count > GAPS_MAX)
+			return error_new("it has more than %d gaps, which is the limit", GAPS_MAX);
+	}
+	stop_looking_ahead(&scan);
 	end_piece(&scan);
 	/* A pipe states no size, so this is the only sign of a cut between two records. */
 	if (file->piped && scan.has_rounds && scan.in_round) {
@@ -363,6 +407,6 @@ struct error *perf_scan(struct perf_file *file)
 	file->in_namespace = scan.other_ids > scan.same_ids;
 	if (file->in_namespace)
 		translate_tgids(file);
-	VECTOR_SORT(&file->pieces, by_earliest);
+	pieces_sort(file->pieces.at, file->pieces.count, &scratch);
 	return report(&scan);
 }

@@ -4,25 +4,36 @@
 #include <zstd.h>
 #include <zstd_errors.h>
 
-#define BUFFER_SIZE (512 << 10)
+#define BUFFER_SIZE_MIN 1024
+#define BUFFER_SIZE_MAX (128 << 10)
 #define STEP_SIZE (128 << 10)
 /* Real records shrink to a tenth, and copies of a stack that never changes to a thousandth. */
 #define EXPANSION_MAX 4096
 
+static enum frame frame_in_buffer(const struct walk *walk, struct perf_record *record)
+{
+	if (walk->offset < walk->buffer_start || walk->offset >= walk->buffer_end)
+		return FRAME_CUT;
+	return perf_frame(walk->buffer + (walk->offset - walk->buffer_start),
+			  walk->buffer_end - walk->offset, walk->big_endian, record);
+}
+
 struct error *walk_peek(struct walk *walk, struct perf_record *record, enum frame *frame)
 {
-	uint64_t needed = MIN(walk->offset + RECORD_MAX_SIZE, walk->end);
+	while ((*frame = frame_in_buffer(walk, record)) == FRAME_CUT &&
+	       (walk->buffer_end < walk->end || walk->offset < walk->buffer_start)) {
+		/* A walk that leaps from record to record needs little of what follows each. */
+		size_t size = walk->offset > walk->buffer_end
+				      ? 0
+				      : 2 * (walk->buffer_end - walk->buffer_start);
 
-	if (!walk->buffer || walk->offset < walk->buffer_start || needed > walk->buffer_end) {
-		size_t size = MIN(walk->end - walk->offset, BUFFER_SIZE);
-
+		size = MIN(MIN(MAX(size, BUFFER_SIZE_MIN), BUFFER_SIZE_MAX),
+			   walk->end - walk->offset);
 		walk->buffer = xrealloc(walk->buffer, size, 1);
 		walk->buffer_start = walk->offset;
 		walk->buffer_end = walk->offset + size;
 		TRY(source_read(&walk->source, walk->offset, walk->buffer, size));
 	}
-	*frame = perf_frame(walk->buffer + (walk->offset - walk->buffer_start),
-			    walk->buffer_end - walk->offset, walk->big_endian, record);
 	return NULL;
 }
 

@@ -1,4 +1,4 @@
-/* Goes through a long run of records with a buffer of fixed size. */
+/* Goes through a long run of records with a small buffer. */
 #ifndef FORMATS_INPUT_PERF_WALK_H
 #define FORMATS_INPUT_PERF_WALK_H
 
