@@ -15,42 +15,41 @@ ALWAYS_INLINE uint64_t lanes_at(const char *text)
 	return load_u64(text, false);
 }
 
-/* A mask: the top bit of each lane that is 0. */
-ALWAYS_INLINE uint64_t lanes_zero(uint64_t word)
+/* The compiler makes SSE2 or NEON of these where it can, and plain words elsewhere. */
+typedef uint8_t sixteen_bytes __attribute__((vector_size(16)));
+typedef uint64_t two_words __attribute__((vector_size(16)));
+
+#define SIXTEEN_AT(text)                               \
+	({                                             \
+		sixteen_bytes loaded;                  \
+		memcpy(&loaded, text, sizeof(loaded)); \
+		loaded;                                \
+	})
+
+#define SIXTEEN_ARE_ZERO(bytes) (!(((two_words)(bytes))[0] | ((two_words)(bytes))[1]))
+
+/* A bit for each of the 16 bytes at TEXT that is BYTE. */
+ALWAYS_INLINE uint32_t sixteen_find(const char *text, uint8_t byte)
 {
-	return ~(((word & EACH_LANE(0x7f)) + EACH_LANE(0x7f)) | word | EACH_LANE(0x7f));
+	const sixteen_bytes bits = { 1, 2, 4, 8, 16, 32, 64, 128, 1, 2, 4, 8, 16, 32, 64, 128 };
+	two_words found = (two_words)((sixteen_bytes)(SIXTEEN_AT(text) == byte) & bits);
+
+	/* The product has the sum of a word's bytes in its top one. */
+	return found[0] * EACH_LANE(1) >> 56 | found[1] * EACH_LANE(1) >> 56 << 8;
 }
 
-/* Such a mask as eight bits. */
-ALWAYS_INLINE uint32_t lanes_bits(uint64_t mask)
+/* The top bit of each lane that is no decimal digit. It is right up to the first of those. */
+ALWAYS_INLINE uint64_t lanes_not_digits(uint64_t word)
 {
-	return mask * 0x0002040810204081 >> 56;
-}
+	uint64_t values = word ^ EACH_LANE('0');
 
-/* A bit for each of the 8 * WORDS bytes at TEXT that is BYTE. WORDS is at most 4. */
-ALWAYS_INLINE uint32_t lanes_find(const char *text, size_t words, char byte)
-{
-	uint32_t bits = 0;
-
-#pragma GCC unroll 4
-	for (size_t i = 0; i < words; i++)
-		bits |= lanes_bits(lanes_zero(lanes_at(text + 8 * i) ^ EACH_LANE(byte))) << 8 * i;
-	return bits;
-}
-
-/* WORD with only its first COUNT lanes, which may be any number up to 8. */
-ALWAYS_INLINE uint64_t lanes_first(uint64_t word, size_t count)
-{
-	return word & ~(UINT64_MAX << 4 * count << 4 * count);
+	return ((values + EACH_LANE(0x80 - 10)) | values) & EACH_LANE(0x80);
 }
 
 /* How many decimal digits WORD starts with. */
 ALWAYS_INLINE size_t lanes_digit_count(uint64_t word)
 {
-	uint64_t values = word ^ EACH_LANE('0');
-	uint64_t others = ((values + EACH_LANE(0x80 - 10)) | values) & EACH_LANE(0x80);
-
-	return others ? __builtin_ctzll(others) / 8 : 8;
+	return lanes_not_digits(word) ? __builtin_ctzll(lanes_not_digits(word)) / 8 : 8;
 }
 
 /* The number that the first COUNT lanes spell, from 1 to 8. Neighbours are joined three times. */

@@ -2,7 +2,6 @@
 
 #include <pthread.h>
 
-#include "util/bytes.h"
 #include "util/map.h"
 
 struct name {
@@ -117,17 +116,5 @@ const char *name_cache_intern(struct name_cache *cache, const char *text, size_t
 
 	if (!slot->name || slot->length != length || memcmp(slot->name, text, length) != 0)
 		*slot = (struct cached_name){ names_intern(cache->names, text, length), length };
-	return slot->name;
-}
-
-const char *name_cache_add_padded(struct name_cache *cache, struct padded_name *slot,
-				  uint64_t first, uint64_t second)
-{
-	char text[16];
-
-	store_u64(text, first, false);
-	store_u64(text + 8, second, false);
-	*slot = (struct padded_name){ { first, second },
-				      name_cache_intern(cache, text, sizeof(text)) };
 	return slot->name;
 }

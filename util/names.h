@@ -29,31 +29,8 @@ struct name_cache {
 		const char *name;
 		size_t length;
 	} slots[1024];
-	struct padded_name {
-		uint64_t words[2];
-		const char *name;
-	} padded[512];
 };
 
 const char *name_cache_intern(struct name_cache *cache, const char *text, size_t length);
-
-const char *name_cache_add_padded(struct name_cache *cache, struct padded_name *slot,
-				  uint64_t first, uint64_t second);
-
-/*
- * The same for a task's name, which ends at the first NUL in these 16 bytes. The first byte of each
- * word is its lowest.
- */
-ALWAYS_INLINE const char *name_cache_intern_padded(struct name_cache *cache, uint64_t first,
-						   uint64_t second)
-{
-	uint64_t hash = first * 0x9e3779b97f4a7c15 + second * 0x6a09e667f3bcc909;
-	struct padded_name *slot =
-		&cache->padded[hash / (UINT64_MAX / COUNT_OF(cache->padded) + 1)];
-
-	return (slot->words[0] ^ first) | (slot->words[1] ^ second)
-		       ? name_cache_add_padded(cache, slot, first, second)
-		       : slot->name;
-}
 
 #endif

@@ -92,8 +92,11 @@ static const char *any_name(struct record record, int index)
 /* The name in the 16 bytes at AT. */
 ALWAYS_INLINE const char *comm_at(struct payload_reader *reader, const uint8_t *at)
 {
-	return name_cache_intern_padded(&reader->names, load_u64(at, false),
-					load_u64(at + 8, false));
+	struct cached_bytes *slot = cache_slot(reader->comms, COUNT_OF(reader->comms), at);
+
+	if (!slot->name)
+		slot->name = name_cache_intern(&reader->names, (const char *)at, 16);
+	return slot->name;
 }
 
 static bool is_comm_sized(const struct field *field)

@@ -63,7 +63,7 @@ struct payload_reader {
 		uint64_t bytes[2];
 		const char *name;
 		size_t length;
-	} short_texts[128], last_filesystem;
+	} comms[512], short_texts[128], last_filesystem;
 	struct cached_address {
 		uint64_t address;
 		const char *name;

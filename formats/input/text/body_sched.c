@@ -43,9 +43,7 @@ static void parse_state(struct scan state, struct task_switch *to)
 {
 	uint64_t bits;
 
-	/* Nearly every state is a letter or two, which is neither a number nor a symbol. */
-	if ((scan_left(&state) > 2 || (scan_left(&state) && *state.at <= '9')) &&
-	    scan_number(&state, &bits)) {
+	if (scan_number(&state, &bits)) {
 		to->prev_state = switch_state_of_bits(bits);
 		to->logged_state = logged_state_of_bits(bits);
 	} else {
@@ -86,8 +84,8 @@ static bool parse_long_switch(struct name_cache *names, struct scan body, struct
 	    !scan_int(&body, " next_pid=", &to->next_pid) ||
 	    !scan_int(&body, " next_prio=", &to->next_prio))
 		return false;
-	to->prev_comm = body_comm_before(names, prev, body.end);
-	to->next_comm = body_comm_before(names, next, body.end);
+	to->prev_comm = body_comm(names, prev);
+	to->next_comm = body_comm(names, next);
 	return true;
 }
 
@@ -130,8 +128,8 @@ static bool parse_short_switch(struct name_cache *names, struct scan body, struc
 		if (!scan_back(&before, " ") || !back_short_task(before, &prev) ||
 		    !back_short_task(rest, &next) || (found && prev.pid != event->pid))
 			continue;
-		to->prev_comm = body_comm_before(names, prev.comm, body.end);
-		to->next_comm = body_comm_before(names, next.comm, body.end);
+		to->prev_comm = body_comm(names, prev.comm);
+		to->next_comm = body_comm(names, next.comm);
 		to->prev_pid = prev.pid;
 		to->next_pid = next.pid;
 		to->prev_prio = prev.prio;
@@ -181,8 +179,7 @@ bool parse_wakeup(struct bodies *bodies, struct scan body, struct event *event)
 			return false;
 		rest.at = bracket + 1;
 	}
-	*to = (struct wakeup){ body_comm_before(bodies->names, task.comm, body.end), task.pid,
-			       task.prio };
+	*to = (struct wakeup){ body_comm(bodies->names, task.comm), task.pid, task.prio };
 	if (!scan_skip(&rest, " target_cpu=") && !scan_find(&rest, "target_cpu=") &&
 	    !scan_find(&rest, "CPU:"))
 		return false;

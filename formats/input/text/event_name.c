@@ -33,15 +33,21 @@ static struct scan whole(const char *text)
 	return (struct scan){ text, text + strlen(text) };
 }
 
+static struct known_name *slot_for(struct event_names *labels, struct scan text)
+{
+	return &labels->known[prefix_cache_slot(text, COUNT_OF(labels->known))];
+}
+
 const struct event_name *event_name_named(struct event_names *labels, const char *name)
 {
-	struct known_name *known = event_name_slot(labels, whole(name));
+	struct known_name *known = slot_for(labels, whole(name));
 
 	if (!prefix_cache_holds(&known->key, whole(name)) || known->is_perf) {
 		prefix_cache_keep(&known->key, whole(name));
-		known->is_perf = known->is_plain = false;
+		known->is_perf = false;
 		describe(labels, NULL, whole(name), &known->label);
 	}
+	known->label.is_by_name_alone = false;
 	return &known->label;
 }
 
@@ -164,8 +170,8 @@ static const char *find_colon(const struct scan *line)
 	return colon;
 }
 
-const struct event_name *event_name_search(struct event_names *labels, struct scan *line,
-					   enum layout layout)
+const struct event_name *event_name_parse(struct event_names *labels, struct scan *line,
+					  enum layout layout)
 {
 	bool is_perf = layout == LAYOUT_PERF || layout == LAYOUT_PERF_NO_CPU;
 	struct scan text = *line;
@@ -195,7 +201,7 @@ const struct event_name *event_name_search(struct event_names *labels, struct sc
 		return parse_unlabelled(labels, line);
 	text.end = colon;
 
-	struct known_name *known = event_name_slot(labels, text);
+	struct known_name *known = slot_for(labels, text);
 
 	if (!prefix_cache_holds(&known->key, text) || known->is_perf != is_perf) {
 		if (!(is_perf ? describe_perf : describe_ftrace)(labels, text, &known->label))
@@ -203,7 +209,7 @@ const struct event_name *event_name_search(struct event_names *labels, struct sc
 		prefix_cache_keep(&known->key, text);
 		known->is_perf = is_perf;
 	}
-	known->is_plain = !is_perf && !may_be_tracers;
+	known->label.is_by_name_alone = !may_be_tracers && text.at == line->at;
 	line->at = colon + 1;
 	return &known->label;
 }

@@ -14,6 +14,7 @@ struct event_name {
 	struct type_set types_if_probe; /* further ones, if the line shows it to be our probe */
 	bool may_be_probe; /* There are any of those. */
 	int64_t period; /* of a perf sample; else -1 */
+	bool is_by_name_alone; /* Nothing after its colon had a say in what it is. */
 	bool is_cpu_sample;
 	bool is_marker;
 	bool is_bare_marker; /* its text follows at once, without who wrote it */
@@ -28,50 +29,15 @@ struct event_names {
 	struct known_name {
 		struct prefix_cache_key key;
 		bool is_perf;
-		bool is_plain; /* A line that has this text and a colon after its columns is such an
-				  event. */
 		struct event_name label;
 	} known[256];
 };
 
 /* These give a label that holds until the next call. */
 
-/* The next two are parts of event_name_parse(). */
-const struct event_name *event_name_search(struct event_names *labels, struct scan *line,
-					   enum layout layout);
-
-SCAN_INLINE struct known_name *event_name_slot(struct event_names *labels, struct scan text)
-{
-	return &labels->known[prefix_cache_slot(text, COUNT_OF(labels->known))];
-}
-
 /* Moves LINE past its label. NULL, with LINE as it was, if it has none. */
-SCAN_INLINE const struct event_name *event_name_parse(struct event_names *labels, struct scan *line,
-						      enum layout layout)
-{
-	uint32_t colons =
-		layout < LAYOUT_PERF && scan_left(line) > 24 ? lanes_find(line->at, 3, ':') : 0;
-	struct scan text = *line;
-
-	if (colons) {
-		text.end = text.at + __builtin_ctz(colons);
-
-		const struct known_name *known = event_name_slot(labels, text);
-
-		if (known->is_plain && prefix_cache_holds(&known->key, text) &&
-		    is_blank(text.end[1])) {
-			line->at = text.end + 1;
-			return &known->label;
-		}
-		text = *line;
-	}
-
-	const struct event_name *label = event_name_search(labels, &text, layout);
-
-	*line = text;
-	return label;
-}
-
+const struct event_name *event_name_parse(struct event_names *labels, struct scan *line,
+					  enum layout layout);
 /* For a record whose line does not name it. */
 const struct event_name *event_name_named(struct event_names *labels, const char *name);
 

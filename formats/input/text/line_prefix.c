@@ -257,26 +257,37 @@ static bool is_plain(struct scan columns, const struct line_prefix *head)
 	       head->layout != LAYOUT_PERF_NO_CPU;
 }
 
-/* Parses the columns before the place where `prefixes` expects the time, and then takes that. */
-static bool learn_seconds(struct prefix_parser *prefixes, struct scan *line,
-			  struct line_prefix *ret)
+/* Takes "SECONDS.FRACTION: " where `heads` says that it is. With LEARN, after any columns. */
+SCAN_INLINE bool take_seconds(struct prefix_parser *prefixes, struct scan *line, bool learn,
+			      struct line_prefix *ret)
 {
-	struct scan columns = { line->at, line->at + prefixes->point };
-	int64_t fraction;
+	size_t colon = prefixes->point + 1 + prefixes->decimals;
 
-	if (line_prefix_recall(prefixes, line, ret))
-		return true;
-	if (!line_prefix_fraction(prefixes, *line, &fraction) ||
-	    !back_seconds(prefixes->names, columns, ret) ||
-	    (prefixes->decimals < 6 && !is_plain(columns, ret)))
+	if (scan_left(line) < colon + 2 || line->at[prefixes->point] != '.' ||
+	    line->at[colon] != ':' || !is_blank(line->at[colon + 1]))
 		return false;
 
-	struct known_prefix *known = line_prefix_slot(prefixes, columns);
+	struct scan columns = { line->at, line->at + prefixes->point };
+	struct known_prefix *known =
+		&prefixes->known[prefix_cache_slot(columns, COUNT_OF(prefixes->known))];
+	uint32_t fraction = 0;
 
-	prefix_cache_keep(&known->key, columns);
-	known->head = *ret;
-	ret->time += fraction;
-	line->at = columns.end + prefixes->decimals + strlen(".: ");
+	for (const char *at = columns.end + 1; at < line->at + colon; at++) {
+		if (!is_digit(*at))
+			return false;
+		fraction = fraction * 10 + (*at - '0');
+	}
+	if (!prefix_cache_holds(&known->key, columns)) {
+		if (!learn || !back_seconds(prefixes->names, columns, ret))
+			return false;
+		if (prefixes->decimals < 6 && !is_plain(columns, ret))
+			return false;
+		prefix_cache_keep(&known->key, columns);
+		known->head = *ret;
+	}
+	*ret = known->head;
+	ret->time += fraction * decimals_unit(prefixes->decimals);
+	line->at += colon + 2;
 	return true;
 }
 
@@ -290,7 +301,7 @@ static bool take_time_before(struct prefix_parser *prefixes, struct scan *line, 
 	    scan_back(&whole, ".")) {
 		prefixes->point = scan_left(&whole);
 		prefixes->decimals = colon - whole.end - 1;
-		return learn_seconds(prefixes, line, ret);
+		return take_seconds(prefixes, line, true, ret);
 	}
 	if (!back_latency(prefixes->names, text, ret) && !back_verbose(prefixes->names, text, ret))
 		return false;
@@ -371,7 +382,8 @@ static bool take_crowded_graph(struct name_cache *names, struct scan *line,
 	return false;
 }
 
-bool line_prefix_search(struct prefix_parser *prefixes, struct scan *line, struct line_prefix *ret)
+static __attribute__((noinline)) bool search(struct prefix_parser *prefixes, struct scan *line,
+					     struct line_prefix *ret)
 {
 	struct scan rest = { line->at, line->at + MIN(scan_left(line), HEAD_MAX) };
 
@@ -389,6 +401,11 @@ bool line_prefix_search(struct prefix_parser *prefixes, struct scan *line, struc
 			return true;
 	}
 	return take_crowded_graph(prefixes->names, line, ret);
+}
+
+bool line_prefix_parse(struct prefix_parser *prefixes, struct scan *line, struct line_prefix *ret)
+{
+	return take_seconds(prefixes, line, false, ret) || search(prefixes, line, ret);
 }
 
 bool line_prefix_has_ticks(struct name_cache *names, struct scan line)

@@ -36,74 +36,17 @@ struct prefix_parser {
 	} known[512];
 };
 
-/* The next four are parts of line_prefix_parse(). */
-bool line_prefix_search(struct prefix_parser *prefixes, struct scan *line, struct line_prefix *ret);
-
-SCAN_INLINE struct known_prefix *line_prefix_slot(struct prefix_parser *prefixes,
-						  struct scan columns)
-{
-	return &prefixes->known[prefix_cache_slot(columns, COUNT_OF(prefixes->known))];
-}
-
-/* Reads ".FRACTION: " as nanoseconds, where the last line had it. */
-SCAN_INLINE bool line_prefix_fraction(const struct prefix_parser *prefixes, struct scan line,
-				      int64_t *ret)
+/* The nanoseconds that one unit of the last of so many decimals stands for. */
+static inline int32_t decimals_unit(size_t decimals)
 {
 	static const int32_t unit[] = { 0,     100000000, 10000000, 1000000, 100000,
 					10000, 1000,	  100,	    10,	     1 };
-	size_t colon = prefixes->point + 1 + prefixes->decimals;
-	uint64_t fraction;
 
-	if (scan_left(&line) < colon + 2 || line.at[prefixes->point] != '.' ||
-	    line.at[colon] != ':' || !is_blank(line.at[colon + 1]))
-		return false;
-
-	struct scan digits = { line.at + prefixes->point + 1, line.end };
-
-	if (!scan_decimal(&digits, &fraction) || digits.at != line.at + colon)
-		return false;
-	*ret = (int64_t)fraction * unit[prefixes->decimals];
-	return true;
-}
-
-/* Takes columns that a recent line had too, apart from the fraction of its time. */
-SCAN_INLINE bool line_prefix_recall(struct prefix_parser *prefixes, struct scan *line,
-				    struct line_prefix *ret)
-{
-	int64_t fraction;
-
-	if (!line_prefix_fraction(prefixes, *line, &fraction))
-		return false;
-
-	struct scan columns = { line->at, line->at + prefixes->point };
-	const struct known_prefix *known = line_prefix_slot(prefixes, columns);
-
-	if (!prefix_cache_holds(&known->key, columns))
-		return false;
-	*ret = known->head;
-	ret->time = known->head.time + fraction;
-	line->at = columns.end + prefixes->decimals + strlen(".: ");
-	return true;
+	return unit[decimals];
 }
 
 /* Moves LINE past its columns. False, with LINE as it was, if it has none. */
-SCAN_INLINE bool line_prefix_parse(struct prefix_parser *prefixes, struct scan *line,
-				   struct line_prefix *ret)
-{
-	if (line_prefix_recall(prefixes, line, ret))
-		return true;
-
-	/* Only these copies have their addresses taken, so the caller's can stay in registers. */
-	struct scan rest = *line;
-	struct line_prefix found;
-
-	if (!line_prefix_search(prefixes, &rest, &found))
-		return false;
-	*line = rest;
-	*ret = found;
-	return true;
-}
-
+bool line_prefix_parse(struct prefix_parser *prefixes, struct scan *line, struct line_prefix *ret);
 /* Whether LINE has columns whose time is a bare count, from a clock that is not in nanoseconds. */
 bool line_prefix_has_ticks(struct name_cache *names, struct scan line);
 

@@ -4,7 +4,7 @@
 
 #include "formats/events/sched.h"
 #include "formats/input/io/copies.h"
-#include "formats/input/text/body.h"
+#include "formats/input/text/body_cache.h"
 #include "formats/input/text/calls.h"
 #include "formats/input/text/event_name.h"
 #include "formats/input/text/graph.h"
@@ -16,6 +16,9 @@
 #include "formats/input/text/quick_search.h"
 #include "formats/input/text/stack_lines.h"
 #include "formats/input/text/stamp.h"
+#include "formats/input/text/usual_lines.h"
+
+#define WANTED_LINES_MAX 32
 
 /* What a parser needs that belongs to no pass. */
 struct checker {
@@ -30,7 +33,7 @@ struct parser {
 	struct type_set call_types;
 	unsigned int exit_type;
 	unsigned int glanced_type; /* sched_switch's, if only last switches are needed */
-	bool is_plain_pass; /* It needs no stacks, and is no survey. */
+	bool is_plain_pass; /* It needs no stacks, and compares no records. */
 	struct lines lines;
 	struct sort_scratch scratch;
 
@@ -49,6 +52,8 @@ struct parser {
 	struct event_names labels;
 	struct bodies bodies;
 	struct stack_lines stacks;
+	struct usual_lines usual;
+	struct body_cache cached_bodies;
 };
 
 struct parser *parser_create(const struct text_pass *pass)
@@ -62,7 +67,8 @@ struct parser *parser_create(const struct text_pass *pass)
 	parser->glanced_type = pass->request->needs_only_last_switches
 				       ? tracepoints_type(pass->tracepoints, &sched_switch)
 				       : TYPES_MAX;
-	parser->is_plain_pass = !pass->is_gap_scan && !pass->request->copies &&
+	parser->is_plain_pass = !pass->is_gap_scan && !pass->pid_namespace &&
+				!pass->request->copies &&
 				pass->request->survey != SURVEY_OF_COPIES &&
 				!request_wants(pass->request, EVENT_RECORD_END);
 	parser->labels.tracepoints = pass->tracepoints;
@@ -94,6 +100,7 @@ struct parser *parser_create_checker(struct recording *recording, const struct s
 	struct parser *parser = parser_create(&checker->pass);
 
 	parser->checker = checker;
+	parser->is_plain_pass = false;
 	return parser;
 }
 
@@ -121,7 +128,7 @@ static void tally_line(const struct text_piece *piece, struct line_tally *tally)
 		tally->first = piece->lines;
 }
 
-ALWAYS_INLINE struct piece_cpu *count_record(struct parser *parser, uint16_t cpu, int64_t time)
+static inline struct piece_cpu *count_record(struct parser *parser, uint16_t cpu, int64_t time)
 {
 	struct text_piece *piece = parser->piece;
 	uint16_t *place = &parser->cpu_places[MIN(cpu, CPUS_MAX)];
@@ -139,7 +146,7 @@ ALWAYS_INLINE struct piece_cpu *count_record(struct parser *parser, uint16_t cpu
 	return summary;
 }
 
-ALWAYS_INLINE void add_record(struct parser *parser, const struct event *origin, const char *name,
+static inline void add_record(struct parser *parser, const struct event *origin, const char *name,
 			      int64_t period)
 {
 	if (!batch_wants(&parser->piece->batch, parser->request, EVENT_RECORD))
@@ -188,7 +195,7 @@ static void add_marker(struct parser *parser, const struct event *origin, struct
 }
 
 /* The kernel prints trace_printk like an event named after its caller: only the text can tell. */
-ALWAYS_INLINE bool looks_like_span(struct scan body)
+static inline bool looks_like_span(struct scan body)
 {
 	return scan_skip(&body, " ") &&
 	       (scan_is(&body, "E") || (scan_left(&body) > 1 && body.at[1] == '|'));
@@ -230,7 +237,7 @@ static bool add_call(struct parser *parser, unsigned int type, const struct even
 }
 
 /* False if the fields are wanted, and broken. */
-ALWAYS_INLINE bool add_event(struct parser *parser, unsigned int type, const struct event *origin,
+static inline bool add_event(struct parser *parser, unsigned int type, const struct event *origin,
 			     struct scan body)
 {
 	struct text_piece *piece = parser->piece;
@@ -238,11 +245,18 @@ ALWAYS_INLINE bool add_event(struct parser *parser, unsigned int type, const str
 	if (type_set_has(&parser->call_types, type))
 		return add_call(parser, type, origin, body);
 	if (!batch_wants(&piece->batch, parser->request, type) ||
-	    (type == parser->glanced_type && switch_is_plainly_not_last(body)) ||
-	    body_parse(&parser->bodies, body, batch_add(&piece->batch, origin, type)))
+	    (type == parser->glanced_type && switch_is_plainly_not_last(body)))
 		return true;
-	piece->batch.count--;
-	return false;
+
+	struct event *event = batch_add(&piece->batch, origin, type);
+	body_parser *parse = parser->bodies.parsers[type];
+	bool is_whole =
+		parse == parse_switch || parse == parse_wakeup
+			? body_parse_cached(&parser->cached_bodies, &parser->bodies, body, event)
+			: body_parse(&parser->bodies, body, event);
+
+	piece->batch.count -= !is_whole;
+	return is_whole;
 }
 
 /* The kernel's text names no systems, but a probe's line starts with the place that it probes. */
@@ -292,7 +306,7 @@ static struct event *add_gap(struct parser *parser, const struct event *origin, 
 	return event;
 }
 
-ALWAYS_INLINE void add_scanned_gaps(struct parser *parser, const struct event *origin)
+static void add_scanned_gaps(struct parser *parser, const struct event *origin)
 {
 	const struct text_pass *pass = parser->pass;
 
@@ -341,7 +355,7 @@ static bool check_without_cpu(struct parser *parser, const struct event_name *la
 	return false;
 }
 
-ALWAYS_INLINE int64_t place_in_time(struct parser *parser, int64_t time)
+static int64_t place_in_time(struct parser *parser, int64_t time)
 {
 	struct text_piece *piece = parser->piece;
 
@@ -389,39 +403,30 @@ static bool compare_record(struct parser *parser, const struct line_prefix *head
 	return true;
 }
 
-ALWAYS_INLINE struct event origin_of(struct parser *parser, const struct line_prefix *head)
-{
-	struct event origin;
-
-	origin.time = place_in_time(parser, head->time);
-	origin.comm = head->comm;
-	origin.pid = head->pid;
-	origin.cpu = head->cpu;
-	origin.context = head->context;
-	return origin;
-}
-
 /* An event that cannot be read is a lost one, at a time that is known exactly. */
 static void lose_record(struct parser *parser, const struct event *origin,
-			const struct event_name *label)
+			const struct event_name *label, struct piece_cpu *summary)
 {
-	if (origin->cpu == CPU_UNKNOWN)
-		return;
 	add_gap(parser, origin, origin->time, label->types);
-	parser->piece->cpus.at[parser->cpu_places[origin->cpu] - 1].broken++;
+	summary->broken++;
 }
 
-static bool take_any_record(struct parser *parser, const struct line_prefix *head,
-			    const struct event_name *label, struct scan body)
+static bool take_record(struct parser *parser, const struct line_prefix *head,
+			const struct event_name *label, struct scan body)
 {
 	if (head->layout == LAYOUT_PERF_NO_CPU ? !check_without_cpu(parser, label)
 					       : !check_cpu(parser, head->cpu))
 		return true;
 
 	struct batch *batch = &parser->piece->batch;
-	struct event origin = origin_of(parser, head);
+	struct event origin;
 	struct type_set present = batch->present;
 
+	origin.time = place_in_time(parser, head->time);
+	origin.comm = head->comm;
+	origin.pid = head->pid;
+	origin.cpu = head->cpu;
+	origin.context = head->context;
 	if (compare_record(parser, head, label->name, body, &origin)) {
 		add_scanned_gaps(parser, &origin);
 		return true;
@@ -429,12 +434,12 @@ static bool take_any_record(struct parser *parser, const struct line_prefix *hea
 	batch->present = (struct type_set){ 0 };
 
 	bool is_whole = add_events(parser, label, &origin, body);
+	struct piece_cpu *summary = count_record(parser, origin.cpu, origin.time);
 	bool wants_sample =
 		label->is_cpu_sample && batch_wants(batch, parser->request, EVENT_CPU_SAMPLE);
 	bool wants_end = request_wants(parser->request, EVENT_RECORD_END);
 	struct stack_trace stack = { NULL };
 
-	count_record(parser, origin.cpu, origin.time);
 	if (wants_sample || wants_end)
 		stack = read_stack(parser, head, label, body);
 	if (wants_sample)
@@ -442,35 +447,14 @@ static bool take_any_record(struct parser *parser, const struct line_prefix *hea
 	add_record(parser, &origin, label->name, label->period);
 	if (wants_end)
 		end_record(batch, head, label->name, &origin, &stack);
-	if (!is_whole)
-		lose_record(parser, &origin, label);
+	if (!is_whole && origin.cpu != CPU_UNKNOWN)
+		lose_record(parser, &origin, label, summary);
 	add_scanned_gaps(parser, &origin);
 	if (parser->pass->is_gap_scan && origin.cpu != CPU_UNKNOWN)
 		sight(parser, (struct sighting){ SIGHTED_RECORD, origin.cpu, head->instance,
 						 .time = origin.time, .types = batch->present,
 						 .line_end = lines_position(&parser->lines) });
 	type_set_unite(&batch->present, &present);
-	return is_whole;
-}
-
-/* Most passes need no stacks and no survey, which leaves little to do for a record. */
-ALWAYS_INLINE bool take_record(struct parser *parser, struct line_prefix head,
-			       const struct event_name *label, struct scan body)
-{
-	if (!parser->is_plain_pass || head.layout >= LAYOUT_PERF || head.cpu >= CPUS_MAX) {
-		struct line_prefix copy = head;
-
-		return take_any_record(parser, &copy, label, body);
-	}
-
-	struct event origin = origin_of(parser, &head);
-	bool is_whole = add_events(parser, label, &origin, body);
-
-	count_record(parser, origin.cpu, origin.time);
-	add_record(parser, &origin, label->name, label->period);
-	if (!is_whole)
-		lose_record(parser, &origin, label);
-	add_scanned_gaps(parser, &origin);
 	return is_whole;
 }
 
@@ -481,12 +465,12 @@ static bool take_comment(struct parser *parser, const struct line_prefix *head, 
 	const struct event_name *label = event_name_parse(&parser->labels, &body, head->layout);
 
 	if (label && !scan_starts(&text, "cpu_frequency_devlib:"))
-		return take_any_record(parser, head, label, body);
+		return take_record(parser, head, label, body);
 
 	struct event_name marker = *event_name_named(&parser->labels, "print");
 
 	marker.is_bare_marker = true;
-	return take_any_record(parser, head, &marker, text);
+	return take_record(parser, head, &marker, text);
 }
 
 static bool take_graph(struct parser *parser, const struct line_prefix *head, struct scan rest)
@@ -502,7 +486,7 @@ static bool take_graph(struct parser *parser, const struct line_prefix *head, st
 
 	const char *name = line.shape == GRAPH_EXIT ? "funcgraph_exit" : "funcgraph_entry";
 
-	return take_any_record(parser, head, event_name_named(&parser->labels, name), rest);
+	return take_record(parser, head, event_name_named(&parser->labels, name), rest);
 }
 
 static bool take_nonrecord(struct parser *parser, struct scan line)
@@ -571,6 +555,34 @@ static bool restore_time(struct parser *parser, struct line_prefix *head)
 	return line->kind != TIME_LOST;
 }
 
+static bool is_odd(const struct parser *parser, const struct line_prefix *head)
+{
+	return head->is_crowded || (head->is_wide && parser->pass->sniffed->is_report) ||
+	       head->layout >= LAYOUT_PERF;
+}
+
+/* NAME is the part of LINE that gave LABEL. */
+static void remember_line(struct parser *parser, struct scan line, const struct line_prefix *head,
+			  struct scan name, const struct event_name *label)
+{
+	if (!parser->is_plain_pass || parser->garbled || is_odd(parser, head) ||
+	    parser->lines.text.end - line.at < USUAL_REACH)
+		return;
+
+	struct usual_label *usual =
+		usual_lines_remember(&parser->usual, &parser->prefixes, line.at, head, name, label);
+
+	if (!usual)
+		return;
+	usual->may_be_span = !has_declared_type(parser, label);
+	usual->is_wanted = label->is_marker || label->may_be_probe || label->has_more_types ||
+			   type_sets_meet(&label->types, &parser->call_types) ||
+			   type_sets_meet(&label->types, &parser->request->wanted) ||
+			   request_wants(parser->request, EVENT_RECORD);
+	usual->type = usual->is_wanted || label->first_type == TYPES_MAX ? EVENT_RECORD
+									 : label->first_type;
+}
+
 /* False if it is not understood. */
 static bool take_line(struct parser *parser, struct scan line)
 {
@@ -584,7 +596,7 @@ static bool take_line(struct parser *parser, struct scan line)
 		parser->has_odd_line = true;
 		return take_nonrecord(parser, line);
 	}
-	parser->has_odd_line |= head.is_crowded | head.is_wide | (head.layout >= LAYOUT_PERF);
+	parser->has_odd_line |= is_odd(parser, &head);
 	if (parser->garbled && !restore_time(parser, &head))
 		return true;
 	if (parser->pass->pid_namespace)
@@ -598,11 +610,14 @@ static bool take_line(struct parser *parser, struct scan line)
 		return !is_loss || head.layout == LAYOUT_PERF;
 	}
 
+	const char *name = rest.at;
 	const struct event_name *label = event_name_parse(&parser->labels, &rest, head.layout);
 
-	if (!label)
+	if (label)
+		remember_line(parser, line, &head, (struct scan){ name, rest.at }, label);
+	else
 		take_nameless(parser, &head, rest);
-	return label && take_record(parser, head, label, rest);
+	return label && take_record(parser, &head, label, rest);
 }
 
 static size_t first_gap_after(const struct text_pass *pass, uint64_t position)
@@ -637,9 +652,120 @@ static void finish_piece(struct parser *parser, struct text_piece *piece)
 	parser->piece = NULL;
 }
 
+static void note_unread(struct text_piece *piece, struct scan line, uint64_t number)
+{
+	if (piece->unread.count++)
+		return;
+	piece->unread.first = number;
+	piece->first_unread = line_quoted(line);
+}
+
+/* A usual line of which the pass wants something. */
+struct wanted_line {
+	struct scan text;
+	const char *body;
+	const struct usual_columns *columns;
+	const struct event_name *label;
+	int64_t time;
+	uint64_t number;
+};
+
+/* The rest of what take_record() does. */
+static void take_wanted_line(struct parser *parser, const struct wanted_line *line)
+{
+	const struct event_name *label = line->label;
+	struct text_piece *piece = parser->piece;
+	struct scan text = line_trimmed(line->text);
+	struct event origin;
+
+	origin.time = line->time;
+	origin.comm = line->columns->comm;
+	origin.pid = line->columns->pid;
+	origin.cpu = line->columns->cpu;
+	origin.context = line->columns->context;
+
+	bool is_whole = add_events(parser, label, &origin, (struct scan){ line->body, text.end });
+
+	add_record(parser, &origin, label->name, label->period);
+	if (is_whole)
+		return;
+	lose_record(parser, &origin, label, &piece->cpus.at[parser->cpu_places[origin.cpu] - 1]);
+	note_unread(piece, text, line->number);
+}
+
+/*
+ * Counts lines before END while they are usual and in order. It only lists the wanted ones, up to
+ * WANTED_LINES_MAX, because a processor cannot guess which those are. Returns how many there are.
+ */
+static __attribute__((noinline)) size_t list_usual_lines(struct parser *parser, const char *end,
+							 bool *seen, struct wanted_line *wanted)
+{
+	struct usual_lines *usual = &parser->usual;
+	struct text_piece *piece = parser->piece;
+	const size_t point = usual->point, decimals = usual->decimals;
+	const char *line = parser->lines.text.at;
+	int64_t latest = piece->latest, unit = decimals_unit(decimals);
+	size_t count = 0;
+
+	while (end - line >= USUAL_REACH && count < WANTED_LINES_MAX) {
+		const char *body = line + point + decimals + strlen(".: ");
+		const char *feed = memchr(body, '\n', end - body);
+		const struct usual_columns *columns = usual_columns_find(usual, line, point);
+		const struct usual_label *label = usual_label_find(usual, &body);
+		uint32_t fraction;
+
+		if (!columns || !label || !feed ||
+		    !usual_fraction(line + point, decimals, &fraction))
+			break;
+
+		int64_t time = columns->seconds + fraction * unit;
+		size_t place = parser->cpu_places[columns->cpu];
+
+		if (time < latest || !place)
+			break;
+		piece->lines++;
+		piece->latest_line = time > latest ? piece->lines : piece->latest_line;
+		piece->cpus.at[place - 1].last = latest = time;
+		piece->cpus.at[place - 1].records++;
+		seen[label->type] = true;
+		wanted[count] = (struct wanted_line){ { line, feed }, body, columns,
+						      &label->label,  time, piece->lines };
+		count += label->is_wanted |
+			 (label->may_be_span & ((body[1] == 'E') | (body[2] == '|')));
+		line = feed + 1;
+	}
+	parser->lines.text.at = line;
+	parser->previous_time = piece->latest = latest;
+	return count;
+}
+
+/* Stops before the line that has the next gap. SEEN gets the types that are only passed over. */
+static void take_usual_lines(struct parser *parser, bool *seen)
+{
+	const struct text_pass *pass = parser->pass;
+	const struct text_piece *piece = parser->piece;
+	uint64_t start = lines_position(&parser->lines), size = scan_left(&parser->lines.text);
+	struct wanted_line wanted[WANTED_LINES_MAX];
+
+	if (!parser->usual.point || piece->earliest > piece->latest ||
+	    parser->previous_time != piece->latest)
+		return;
+	if (parser->next_gap < pass->gaps.count)
+		size = MIN(size,
+			   MAX(pass->gaps.at[parser->next_gap].after, start + 1) - (start + 1));
+
+	const char *end = parser->lines.text.at + size;
+
+	for (size_t count = WANTED_LINES_MAX; count == WANTED_LINES_MAX;) {
+		count = list_usual_lines(parser, end, seen, wanted);
+		for (size_t i = 0; i < count; i++)
+			take_wanted_line(parser, &wanted[i]);
+	}
+}
+
 static void take_lines(struct parser *parser, struct text_piece *piece)
 {
-	bool has_hole = nonrecord_has_hole(parser->lines.text);
+	bool has_hole = nonrecord_has_hole(parser->lines.text), seen[TYPES_MAX] = { false };
 	struct scan line;
 
 	parser->has_odd_line = has_hole;
@@ -650,10 +776,14 @@ static void take_lines(struct parser *parser, struct text_piece *piece)
 			tally_line(piece, &piece->holes);
 			sight(parser, (struct sighting){ SIGHTED_HOLE });
 		} else if (!take_line(parser, line_trimmed(line))) {
-			tally_line(piece, &piece->unread);
-			piece->first_unread =
-				piece->first_unread ?: line_quoted(line_trimmed(line));
+			note_unread(piece, line_trimmed(line), piece->lines);
 		}
+		if (!has_hole && !parser->garbled && !piece->error)
+			take_usual_lines(parser, seen);
+	}
+	for (unsigned int type = 0; type < TYPES_MAX; type++) {
+		if (seen[type])
+			type_set_add(&piece->batch.present, type);
 	}
 }
 
