@@ -4,16 +4,11 @@
 #include "analyzer/gate/judge.h"
 #include "analyzer/gate/metrics_file.h"
 #include "analyzer/gate/show.h"
+#include "analyzer/report/comparison_page.h"
 #include "analyzer/report/history_page.h"
 #include "tools/fuzz/harness/harness.h"
 
 #define RUNS_A_SIDE 4
-
-static void must(struct error *error)
-{
-	if (error)
-		abort();
-}
 
 static bool add_run(struct catalogue *catalogue, struct comparison *comparison, enum side side,
 		    const char *bytes, size_t size)
@@ -33,12 +28,11 @@ static void write_and_read_back(struct catalogue *catalogue, const struct metric
 	SCOPED(metrics) struct metrics *again = NULL;
 	struct notes warnings = { 0 };
 
-	must(output_open("/dev/null", &output));
+	require_success(output_open("/dev/null", &output));
 	metrics_write(metrics, output);
-	must(metrics_parse(catalogue, output->buffer, output->at - output->buffer, &warnings,
-			   &again));
-	if (warnings.count || !metrics_same_run(metrics, again))
-		abort();
+	require_success(metrics_parse(catalogue, output->buffer, output->at - output->buffer,
+				      &warnings, &again));
+	REQUIRE(!warnings.count && metrics_same_run(metrics, again));
 }
 
 /* Makes the runs differ, so that the test has something to find. */
@@ -110,7 +104,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	if (unsettled)
 		return 0;
 	comparison_judge(comparison, &policy);
-	must(output_open("/dev/null", &output));
+	require_success(output_open("/dev/null", &output));
 
 	SCOPED(showing) struct showing showing = showing_of_comparison(comparison);
 
@@ -122,6 +116,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	show_csv(&showing);
 	show_json(&showing);
 	show_junit(&showing);
+	showing.settings = &(struct settings){ 0 };
+	require_success(comparison_page_write(&showing));
 	judge_as_history(comparison, &policy, output);
 	return 0;
 }

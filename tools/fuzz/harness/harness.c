@@ -14,9 +14,7 @@
 /* One wrong timestamp can make a window of years, and the run a test of our patience. */
 #define BUCKETS 20
 
-#define REQUIRE(condition) require(condition, #condition)
-
-static void require(bool holds, const char *what)
+void require(bool holds, const char *what)
 {
 	if (!holds) {
 		fprintf(stderr, "fuzz: this does not hold: %s\n", what);
@@ -24,7 +22,7 @@ static void require(bool holds, const char *what)
 	}
 }
 
-static void require_success(struct error *error)
+void require_success(struct error *error)
 {
 	require(!error, error ? error->message : "");
 }

@@ -2,10 +2,18 @@
 #ifndef TOOLS_FUZZ_HARNESS_HARNESS_H
 #define TOOLS_FUZZ_HARNESS_HARNESS_H
 
+#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
+#include "util/error.h"
+
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
+
+/* These say what went wrong and abort, so that the fuzzer keeps the input. */
+#define REQUIRE(condition) require(condition, #condition)
+void require(bool holds, const char *what);
+void require_success(struct error *error);
 
 /* The path of a file in memory that holds DATA until the next call. */
 const char *fuzz_file(const uint8_t *data, size_t size);
