@@ -2,11 +2,13 @@
 #include "analyzer/cli/command.h"
 #include "analyzer/cli/help.h"
 #include "analyzer/cli/stall_choice.h"
+#include "analyzer/engine/kallsyms_file.h"
 #include "analyzer/report/commands.h"
 #include "analyzer/report/report.h"
 #include "util/text.h"
 
 struct choices {
+	struct settings *settings;
 	const char *trace, *folder;
 	bool strict;
 	struct given_flags given;
@@ -62,38 +64,44 @@ static struct error *print_help(const struct flag_group *groups)
 	return output_commit(output);
 }
 
-/* Those of the GIVEN options that GROUPS have, as words for a shell. For the caller to free. */
-static char *options_among(const struct given_flags *given, const struct flag_groups *groups)
+/* Appends those of the GIVEN options that GROUPS have, as words for a shell. */
+static void add_options_among(const struct given_flags *given, const struct flag_groups *groups,
+			      struct text *command)
 {
-	struct text words = { 0 };
-
-	text_add(&words, "", 0);
 	VECTOR_EACH(each, given) {
 		if (!flag_groups_have(groups, each->flag))
 			continue;
-		text_printf(&words, " --%s", each->flag->name);
+		text_printf(command, " --%s", each->flag->name);
 		if (each->value)
-			command_add_word(&words, each->value);
+			command_add_word(command, each->value);
 	}
-	return words.at;
 }
 
-static struct error *make_report(const struct choices *choices, struct settings *settings,
-				 enum status *status)
+static void add_table_options(void *context, const struct analysis *table, struct text *command)
+{
+	struct choices *choices = context;
+	SCOPED(free) struct flag_groups groups = { 0 };
+
+	flag_groups_add(&groups, window_flags, choices->settings);
+	flag_groups_add_sets(&groups, table->options, choices->settings);
+	flag_groups_add(&groups, symbol_flags, choices->settings);
+	add_options_among(&choices->given, &groups, command);
+}
+
+static struct error *make_report(struct choices *choices, enum status *status)
 {
 	const char *trace = choices->trace ? choices->trace : DEFAULT_TRACE;
 	SCOPED(report) struct report *report = NULL;
 	SCOPED(notes) struct notes warnings = { 0 };
-	SCOPED(free) struct flag_groups of_stalls = { 0 }, of_window = { 0 };
+	SCOPED(free) struct flag_groups of_stalls = { 0 };
+	SCOPED(free) struct text for_stalls = { 0 };
 
-	flag_groups_add_stall_tables(&of_stalls, settings);
-	flag_groups_add(&of_window, window_flags, settings);
-
-	SCOPED(free) char *for_stalls = options_among(&choices->given, &of_stalls);
-	SCOPED(free) char *for_window = options_among(&choices->given, &of_window);
-
-	TRY(report_create(trace, settings, (struct repeated_options){ for_stalls, for_window },
-			  &report));
+	flag_groups_add_stall_tables(&of_stalls, choices->settings);
+	add_options_among(&choices->given, &of_stalls, &for_stalls);
+	TRY(report_create(
+		trace, choices->settings,
+		(struct repeated_options){ for_stalls.at ?: "", add_table_options, choices },
+		&report));
 	print_run_warnings(trace, report->results);
 	TRY(report_write(report, choices->folder, &warnings));
 	print_warnings(NULL, &warnings);
@@ -105,7 +113,7 @@ static struct error *make_report(const struct choices *choices, struct settings 
 static struct error *report_main(int argc, char **argv, enum status *status)
 {
 	SCOPED(settings) struct settings settings = { 0 };
-	SCOPED(choices) struct choices choices = { 0 };
+	SCOPED(choices) struct choices choices = { &settings };
 	SCOPED(free) struct flag_groups groups = { 0 };
 
 	settings_init(&settings);
@@ -121,7 +129,7 @@ static struct error *report_main(int argc, char **argv, enum status *status)
 		return print_help(groups.at);
 	if (!choices.folder || !*choices.folder || text_equal(choices.folder, "-"))
 		return error_new("a report is a folder of files: name one, as in '-o report'");
-	return make_report(&choices, &settings, status);
+	return make_report(&choices, status);
 }
 
 const struct command report_command = {

@@ -158,14 +158,16 @@ bool report_has_csv(const struct report *report, const char *name)
 	       !dwarfs_trace(tally, &report->results->recording->found);
 }
 
-static void warn_of_missing_csv(struct report *report, const char *name)
+static void warn_of_missing_csv(struct report *report, const struct analysis *table)
 {
+	const char *name = table->name;
 	const struct tally *tally = report_table(report, name)->tally;
 	SCOPED(free) struct text arguments = { 0 };
 
 	if (!tally || report_has_csv(report, name))
 		return;
 	command_add_trace(&arguments, report->trace);
+	report->options.add_for_table(report->options.context, table, &arguments);
 	if (tally->is_abandoned)
 		notes_add(&report->results->warnings,
 			  "%s.csv is left out, because it would pass the limit on rows; use a "
@@ -175,10 +177,10 @@ static void warn_of_missing_csv(struct report *report, const char *name)
 		notes_add(
 			&report->results->warnings,
 			"%s.csv is left out, because it would have about %s rows for the trace's %s "
-			"records; this writes it: ftally %s%s%s -o %s.csv",
+			"records; this writes it: ftally %s%s -o %s.csv",
 			name, count_text(tally->cell_count).at,
 			count_text(report->results->recording->found.records).at, name,
-			arguments.at, report->options.for_window, name);
+			arguments.at, name);
 }
 
 static struct error *explain(struct report *report)
@@ -230,7 +232,7 @@ struct error *report_create(const char *trace, const struct settings *settings,
 					 report->queries.count, .wants_timeline = true },
 		     &report->results));
 	for (const struct analysis *const *table = analyses; *table; table++)
-		warn_of_missing_csv(report, (*table)->name);
+		warn_of_missing_csv(report, *table);
 	TRY(explain(report));
 	*ret = TAKE(report);
 	return NULL;

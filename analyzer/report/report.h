@@ -9,7 +9,9 @@
 /* The user's options again, for the commands that the report offers. Each starts with a space. */
 struct repeated_options {
 	const char *for_stalls; /* those that `export` needs to find the same stalls and names */
-	const char *for_window; /* those that choose the window and the interval */
+	/* Appends those that the command of TABLE needs to print the report's CSV file. */
+	void (*add_for_table)(void *context, const struct analysis *table, struct text *command);
+	void *context;
 };
 
 struct report {

@@ -6,6 +6,7 @@ import zipfile
 
 import report_scenes
 from report.content_case import ContentCase
+from tracegen import S, Task, Trace
 
 
 def switch(time, before, after, prio=120, state="S"):
@@ -50,6 +51,22 @@ class TooManyRows(ContentCase):
         self.assertAlmostEqual((self.tmp / "states.csv").read_text().count("\n"), 300_000, delta=1000)
         self.report(report_scenes.sleepers(300, 50))
         self.assertTrue((self.tmp / "out/states.csv").exists())
+
+    def test_that_command_has_the_tables_own_options_and_no_others(self):
+        # 300 spans of 50 s are 300,000 rows too. The pair adds one more span.
+        trace = Trace()
+        for number in range(300):
+            task = Task(100 + number, "w")
+            trace.marker(S + number, task, f"B|1|job{number}")
+            trace.marker(51 * S + number, task, "E|1")
+        trace.tick(2 * S, task=task)
+        trace.setprio(3 * S, task, 120, 19, by=task)
+        pair = ["--pair", "softirq_raise,sched_pi_setprio"]
+        self.report(trace, "-I", "50ms", *pair, "--deadline", "5ms", "-j", "1")
+        command = shlex.split(re.search("spans.csv is left out.*this writes it: ftally (.*)", self.said)[1])
+        self.assertEqual(command[2:], ["--interval", "50ms", *pair, "-o", "spans.csv"])
+        self.ftally(*command, cwd=self.tmp)
+        self.assertEqual((self.tmp / "spans.csv").read_text().count(",softirq_raise,"), 21)
 
     def test_a_row_for_each_cpu_is_kept_however_few_the_records(self):
         self.report(report_scenes.pinned(), "-I", "10us")
