@@ -72,8 +72,8 @@ void word_sleep_place(const struct code *code, struct text *text)
 }
 
 /*
- * The function that most of the time is in. Time in the kernel is spread over many, and then it is
- * the program's own that called them.
+ * The function that has most of the time. Time in the kernel is often spread over many functions;
+ * this is then the program's own function that called them.
  */
 static const char *main_function(const struct shares *parts)
 {
@@ -97,7 +97,7 @@ void word_code(const struct shares *parts, struct text *text)
 	if (parts->at->piece.cause != CAUSE_RUNNING && parts->at->piece.cause != CAUSE_PREEMPTED) {
 		struct share most = most_of(parts, BY_ACTIVITY | BY_SYMBOL);
 
-		/* Where a worker rests between its jobs says nothing. */
+		/* The function in which an idle worker thread waits for work is of no interest. */
 		if (most.piece.is_asleep &&
 		    (!most.piece.link || most.piece.is_blocked || most.piece.code.kind))
 			word_sleep_place(&most.piece.code, text);
@@ -200,7 +200,7 @@ void word_work(const struct stall *stall, const struct shares *parts, struct tex
 	const char *function = main_function(parts);
 	uint64_t on_files, faults = count_faults(stall, link, &on_files);
 
-	/* No thread means to do these, so a smaller part of them is news already. */
+	/* Reclaim and compaction are never intended, so a quarter of the time is worth naming. */
 	for (enum activity_kind kind = IN_COMPACTION; kind >= IN_RECLAIM; kind--) {
 		if (4 * time_in(parts, kind) < time)
 			continue;

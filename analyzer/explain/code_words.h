@@ -1,5 +1,4 @@
-/* The code behind some of a stall's shares, in words. Each appends nothing where nothing is known.
- */
+/* Words for the code that ran in parts of a stall. They append nothing if it is unknown. */
 #ifndef ANALYZER_EXPLAIN_CODE_WORDS_H
 #define ANALYZER_EXPLAIN_CODE_WORDS_H
 
@@ -7,7 +6,7 @@
 
 /* " in read()", " in a page fault" or " in schedule_timeout": where a thread slept. */
 void word_sleep_place(const struct code *code, struct text *text);
-/* " in one read()", or ": 29 ms in reclaim and 31 ms in user code", and the function. */
+/* " in one read()", or " (31 ms in user code, 29 ms in direct reclaim)"; then the function. */
 void word_code(const struct shares *parts, struct text *text);
 /* " in the span lookup, inside request", unless that is the stall itself. */
 void word_span(const struct stall *stall, const struct shares *parts, struct text *text);

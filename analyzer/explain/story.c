@@ -21,7 +21,7 @@ struct line {
 struct tree {
 	const struct stall *stall;
 	struct output *output;
-	const char *span; /* that most of the stall is in, which only the first line names */
+	const char *span; /* the span around most of the stall; only the first line names it */
 	VECTOR(struct line) lines; /* by `above`, and then the largest first */
 	size_t *first_line; /* by link */
 };
@@ -84,7 +84,7 @@ static void put_lines_under(const struct tree *tree, uint32_t link)
 	for (; line < end; line++, words.count = 0) {
 		bool is_small = line->time < (stall->end - stall->start) / 100 * SHOWN_PERCENT;
 
-		/* One line is no longer than the sum that would stand for it. */
+		/* A single last line is shown, since "1 smaller causes" would save no room. */
 		if (line > first && (is_small || line - first == LINES_MAX) && line + 1 < end)
 			break;
 		if (line->share)

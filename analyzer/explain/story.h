@@ -5,7 +5,7 @@
 #include "analyzer/explain/stall.h"
 #include "util/output.h"
 
-/* The --from and --to that it ends with lie within FOUND. */
+/* The --from and --to that it ends with lie within RECORDING. */
 void story_write(const struct stall *stall, const struct recording *recording,
 		 struct output *output);
 /* Only its first line. */

@@ -7,7 +7,7 @@
 #include "analyzer/explain/platform_spans.h"
 #include "analyzer/machine/throttles.h"
 
-/* A longer chain is told by its last thread only. */
+/* Of a longer chain of wakers, a sentence names only the last thread. */
 #define LINKS_TOLD_MAX 3
 
 /* Whether the chain down to LINK rests on --assume-wakers. */
@@ -18,8 +18,7 @@ static bool is_assumed(const struct stall *stall, uint32_t link)
 	return link;
 }
 
-/* Whether the stalled thread waited for the chain down to LINK, or for the piece, in a page fault.
- */
+/* Whether the stalled thread was in a page fault while it waited for the MAIN cause. */
 static bool is_for_page_fault(const struct stall *stall, const struct shares *main)
 {
 	const struct link *link = &stall->links.at[main->at->piece.link];
@@ -252,7 +251,7 @@ static void put_preemption(const struct stall *stall, const struct shares *main,
 	word_code(main, text);
 }
 
-/* What lets a task get ahead that should not. */
+/* A sentence on how the culprit got the CPU, where its priority alone does not explain it. */
 static const char *why_it_got_ahead(const struct stall *stall, const struct shares *main)
 {
 	const struct piece *piece = &main->at->piece;
@@ -273,21 +272,20 @@ static const char *why_it_got_ahead(const struct stall *stall, const struct shar
 	       "throttling, or by having preemption or interrupts off.";
 }
 
-static void put_throttling(const struct shares *main, const char *time, struct text *text)
+/* " for 80.00 ms in the cgroup /app" */
+static void put_throttled_time(const struct shares *parts, struct text *text)
 {
-	SCOPED(free) struct shares cgroups = shares_sum(main, BY_CGROUP);
+	SCOPED(free) struct shares cgroups = shares_sum(parts, BY_CGROUP);
 	const struct piece *piece = &cgroups.at->piece;
 	const char *limit = piece->culprit.comm;
 
-	text_printf(text, "was ");
-	word_limit(piece, text);
-	text_printf(text, "%s for %s", limit == limit_names[LIMIT_RT_RUNTIME] ? "," : "", time);
+	text_printf(text, " for %s", duration_text(shares_time(parts)).at);
 	if (piece->code.cgroup && limit != limit_names[LIMIT_DEADLINE_RUNTIME] &&
 	    limit != limit_names[LIMIT_RT_RUNTIME])
 		text_printf(text, " in the cgroup %s", piece->code.cgroup);
 }
 
-/* A limit is worth a word also where it is not the main cause, since it is easy to lift. */
+/* Throttling is mentioned even if it is not the main cause, since a limit is easy to raise. */
 static void put_other_throttling(const struct stall *stall, struct text *text)
 {
 	SCOPED(free) struct shares places = shares_by_link(stall);
@@ -301,14 +299,17 @@ static void put_other_throttling(const struct stall *stall, struct text *text)
 
 		text_printf(text, " Besides, ");
 		word_thread(text, &stall->links.at[place->piece.link].who, false);
-		text_printf(text, " ");
-		put_throttling(&parts, duration_text(shares_time(&parts)).at, text);
+		text_printf(text, " was ");
+		word_limit(&place->piece, text);
+		if (place->piece.culprit.comm == limit_names[LIMIT_RT_RUNTIME])
+			text_printf(text, ",");
+		put_throttled_time(&parts, text);
 		text_printf(text, ".");
 		return;
 	}
 }
 
-/* A softirq is not the work of the task under it, so that task is only a lead to follow. */
+/* A softirq runs on top of whatever task has the CPU, so that task is only a possible waker. */
 static void put_sender(const struct shares *main, struct text *text)
 {
 	SCOPED(free) struct shares all = shares_sum(main, 0);
@@ -324,7 +325,7 @@ static void put_sender(const struct shares *main, struct text *text)
 				  : ", which was running then; --assume-wakers follows it.");
 }
 
-/* Where most of the main cause lies in waits that began elsewhere, it is not the whole story. */
+/* If the thread was migrated while it waited, part of the wait was behind another CPU's tasks. */
 static void put_move(const struct shares *main, struct text *text)
 {
 	const struct piece *first = NULL;
@@ -345,7 +346,7 @@ static void put_move(const struct shares *main, struct text *text)
 			    first->moved_from);
 }
 
-/* Says whom "it" stands for, where the stall is no thread's own. */
+/* An async span belongs to no thread, so this names the one that the sentences call "it". */
 static void put_followed_thread(const struct stall *stall, struct text *text)
 {
 	const struct platform_span *known = platform_span_of(stall);
@@ -396,16 +397,23 @@ static void put_cause(const struct stall *stall, const struct shares *main, stru
 		word_code(main, text);
 		break;
 	case CAUSE_THROTTLED:
-		put_throttling(main, time.at, text);
+		/* The headline has named the limit. */
+		text_printf(text, "was held back");
+		put_throttled_time(main, text);
 		break;
 	case CAUSE_UNKNOWN:
-		text_printf(text, "For %s the cause is unknown (%s)", time.at,
-			    blind_spot_brief(piece->blind_spot));
+		text_printf(text, "For %s the cause is unknown", time.at);
 		break;
 	}
 }
 
 void word_main_cause(const struct stall *stall, struct text *text)
+{
+	word_main_cause_before_advice(stall, BLIND_NOWHERE, text);
+}
+
+void word_main_cause_before_advice(const struct stall *stall, enum blind_spot advised,
+				   struct text *text)
 {
 	SCOPED(free) struct shares main = main_cause(stall);
 	SCOPED(free) struct text span = { 0 };
@@ -425,6 +433,8 @@ void word_main_cause(const struct stall *stall, struct text *text)
 		text_printf(text, "It ");
 	}
 	put_cause(stall, &main, text);
+	if (piece->cause == CAUSE_UNKNOWN && piece->blind_spot != advised)
+		text_printf(text, " (%s)", blind_spot_brief(piece->blind_spot));
 	text_printf(text, ".");
 	/* The headline has the span of a sleep whose cause is unknown. */
 	if (piece->cause != CAUSE_UNKNOWN || !piece->is_asleep)

@@ -119,7 +119,7 @@ static char *sentence_for(const struct stall *stall)
 
 	word_headline(stall, &text);
 	text_printf(&text, " ");
-	word_main_cause(stall, &text);
+	word_main_cause_before_advice(stall, spot, &text);
 	if (stall->stands_out || stall_missed_deadline(stall)) {
 		text_printf(&text, " ");
 		word_standing(stall, &text);

@@ -38,6 +38,19 @@ class Throttling(ExplainCase):
         self.timer(49.9, "sched_cfs_period_timer")
         self.assertEqual(self.causes(WRITER), {("throttled", "cpu.max"): 40})
 
+    def test_only_the_headline_names_the_limit(self):
+        self.wait_behind(WRITER, IDLE, 40)
+        self.timer(49.9, "sched_cfs_period_timer")
+        self.assertIn(": it was throttled by cpu.max.\nIt was held back for 40.00 ms.\n",
+                      self.told("--pid", WRITER.pid))
+
+    def test_a_limit_that_is_not_the_main_cause_is_named_after_it(self):
+        self.trace.switch(at(0), IDLE, MOTOR)
+        self.trace.switch(at(100), MOTOR, IDLE, state="R")
+        self.trace.switch(at(140), IDLE, MOTOR)
+        self.assertIn("Besides, motor (301) was throttled by the rt runtime, sched_rt_runtime_us, for 40.00 ms.\n",
+                      self.told("--pid", MOTOR.pid))
+
     def test_whoever_uses_the_free_cpu_is_not_the_culprit(self):
         for late in 0.125, 4:
             self.start_anew()

@@ -238,6 +238,15 @@ class Findings(ContentCase):
         trace.lock(2 * S, Task(7, "writer"), wait=30 * MS)
         self.assertRegex(self.page(trace, charts=False).text, "cannot tell why.*record sched:sched_switch")
 
+    def test_it_says_only_once_what_is_missing(self):
+        trace = Trace()
+        trace.tick(S)
+        trace.lock(2 * S, Task(7, "writer"), wait=30 * MS)
+        self.assertIn("For 30.00 ms the cause is unknown. The recording has no switches; record",
+                      self.page(trace, charts=False).text)
+        self.assertIn("For 30.00 ms the cause is unknown (no switches were recorded).",
+                      self.ftally("explain", "--of", "locks", self.tmp / "trace.dat").out)
+
     def test_the_summary_sheet_starts_with_them(self):
         rows = [list(row.values()) for row in self.workbook(report_scenes.inversion()).sheets["summary"] if row]
         self.assertEqual(rows[3][0], "A long wait")
