@@ -186,7 +186,7 @@ class States(TableCase):
             self.trace, states, handlers = scheduler.trace, Counter(), Counter()
             for step in range(STEPS):
                 states.update({(task.comm, scheduler.state(task, step)): STEP for task in scheduler.tasks})
-                for name, _ in filter(None, scheduler.history[step][2]):
+                for name, *_ in filter(None, scheduler.history[step].irqs):
                     handlers[name] += STEP
             with self.subTest(seed=seed):
                 self.assertEqual(self.simulated("states", "comm,state", "time", *tasks), dict(states))
