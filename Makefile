@@ -131,9 +131,14 @@ lint-format:
 lint-shell:
 	$(Q)shellcheck $(SCRIPTS)
 
+# mypy takes all but the tests themselves. Those of page_checks.py run once in each browser.
+TEST_SUITES = $(wildcard tests/*/test_*.py) tests/browser/page_checks.py
+
 lint-python:
 	$(Q)flake8 $(PYTHON_FILES)
 	$(Q)mypy --cache-dir $(BUILD)/mypy $(filter tools/%,$(PYTHON_FILES))
+	$(Q)mypy --cache-dir $(BUILD)/mypy --explicit-package-bases \
+		$(filter-out tools/% $(TEST_SUITES),$(PYTHON_FILES))
 
 # The page's scripts share one scope, so undefined and unused names show only once they are joined.
 lint-javascript:

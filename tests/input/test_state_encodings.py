@@ -59,7 +59,7 @@ class StateEncodings(Case):
     def test_perf_data(self):
         for encoding in ENCODINGS:
             perf = Perf(cpus=1)
-            perf.trace.release = "4.14.70"
+            perf.trace.kernel_release = "4.14.70"
             play(encoding, perf.switch, lambda *arguments, **by: perf.tracepoint("wake", *arguments, **by))
             self.assertEqual(self.asleep(self.write("perf.data", perf.encode())), EXPECTED, encoding)
 

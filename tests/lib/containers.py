@@ -2,46 +2,53 @@
 import io
 import tarfile
 import zipfile
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from typing import Any
 
 from support import Case
-from tracegen import IDLE, MS, S, US, Encoding, Task, Trace, container, raw
+from tracegen import IDLE, MS, S, US, Buffer, Encoding, Task, Trace, container, raw
 
 START, PERIOD, RUN, PERIODS = 10 * S, MS, 300 * US, 400
 
+Files = dict[str, bytes]
 
-def switch_times(cpu, periods=PERIODS):
+
+def switch_times(cpu: int, periods: int = PERIODS) -> list[int]:
     return [START + cpu * US + period * PERIOD + part for period in range(periods) for part in (0, RUN)]
 
 
-def add_steady_load(buffer, cpus, periods=PERIODS):
+def add_steady_load(buffer: Buffer, cpus: Sequence[int], periods: int = PERIODS) -> None:
     """On each of CPUS a real-time task runs for RUN in every PERIOD."""
     for cpu in cpus:
         task = Task(100 + cpu, f"motor{cpu}", 19)
         for number, time in enumerate(switch_times(cpu, periods)):
-            buffer.switch(time, *((task, IDLE) if number % 2 else (IDLE, task)), cpu=cpu)
+            prev, to = (task, IDLE) if number % 2 else (IDLE, task)
+            buffer.switch(time, prev, to, cpu)
 
 
-def steady(cpus=(0, 1, 2), periods=PERIODS, **settings):
+def steady(cpus: Sequence[int] = (0, 1, 2), periods: int = PERIODS, **settings: Any) -> Trace:
     trace = Trace(cpus=max(cpus) + 1, **settings)
     add_steady_load(trace, cpus, periods)
     return trace
 
 
-def guest(trace, samples, flags=0, fractions=True, **encoding):
+def guest(trace: Trace, samples: Sequence[Sequence[tuple[int, ...]]], flags: int = 0, fractions: bool = True,
+          **encoding: Any) -> bytes:
     """SAMPLES has, for each CPU, a list of (time, offset), or of (time, offset, scaling, fraction bits)."""
     how = Encoding(**encoding)
-    samples = [[(*sample, 1, 0)[:4] for sample in cpu] for cpu in samples]
+    padded = [[(*sample, 1, 0)[:4] for sample in cpu] for cpu in samples]
 
-    def column(cpu, index):
+    def column(cpu: list[tuple[int, ...]], index: int) -> bytes:
         return b"".join(how.number(sample[index] % 2**64, 8) for sample in cpu)
     option = how.number(77, 8) + how.number(flags, 4) + how.number(len(samples), 4)
-    option += b"".join(how.number(len(cpu), 4) + column(cpu, 0) + column(cpu, 1) + column(cpu, 2) for cpu in samples)
-    option += b"".join(column(cpu, 3) for cpu in samples if fractions)
+    option += b"".join(how.number(len(cpu), 4) + column(cpu, 0) + column(cpu, 1) + column(cpu, 2) for cpu in padded)
+    option += b"".join(column(cpu, 3) for cpu in padded if fractions)
     trace.options = [(container.TIME_SHIFT, option)]
     return trace.encode(**encoding)
 
 
-def tracefs_files(trace, **encoding):
+def tracefs_files(trace: Trace, **encoding: Any) -> Files:
     """TRACE as a copy of tracefs: each path with its bytes."""
     how, files = Encoding(**encoding), {}
     for layout in trace.layouts(how).values():
@@ -58,7 +65,7 @@ def tracefs_files(trace, **encoding):
         files[top + "trace_clock"] = f"x86-tsc [{buffer.clock}] uptime\n".encode()
         if buffer.page_size:
             files[top + "buffer_subbuf_size_kb"] = b"%d\n" % (buffer.page_size // 1024)
-        for cpu, pages in enumerate(buffer.pages(how, trace.cpus)):
+        for cpu, pages in enumerate(buffer.pages(how, trace.cpu_count())):
             entries = sum(record.cpu == cpu and record.name is not None for record in buffer.records)
             files[f"{top}per_cpu/cpu{cpu}/stats"] = (
                 b"entries: %d\noverrun: %d\ncommit overrun: %d\ndropped events: %d\n" %
@@ -67,7 +74,7 @@ def tracefs_files(trace, **encoding):
     return files
 
 
-def as_tar(files, top="", format=tarfile.GNU_FORMAT):
+def as_tar(files: Files, top: str = "", format: int = tarfile.GNU_FORMAT) -> bytes:
     packed = io.BytesIO()
     with tarfile.open(fileobj=packed, mode="w", format=format) as archive:
         for path, content in files.items():
@@ -77,7 +84,7 @@ def as_tar(files, top="", format=tarfile.GNU_FORMAT):
     return packed.getvalue()
 
 
-def as_zip(files, top="", method=zipfile.ZIP_DEFLATED):
+def as_zip(files: Files, top: str = "", method: int = zipfile.ZIP_DEFLATED) -> bytes:
     packed = io.BytesIO()
     with zipfile.ZipFile(packed, "w", method) as archive:
         for path, content in files.items():
@@ -85,33 +92,35 @@ def as_zip(files, top="", method=zipfile.ZIP_DEFLATED):
     return packed.getvalue()
 
 
-def overwritten(data, at, new):
+def overwritten(data: bytes, at: int, new: bytes) -> bytes:
     return data[:at] + new + data[at + len(new):]
 
 
 class ContainerCase(Case):
-    def need(self, library):
+    made = 0
+
+    def need(self, library: str) -> None:
         """Skips the test in a build that lacks LIBRARY."""
         if not self.has(library):
             self.skipTest(f"built without {library}")
 
-    def has(self, library):
+    def has(self, library: str) -> bool:
         return f"with {library}:" in self.ftally("--version").out
 
-    def trace(self, content):
+    def trace(self, content: bytes | Files) -> Path:
         """A file with these bytes, or a directory with these files."""
-        self.made = getattr(self, "made", 0) + 1
+        self.made += 1
         if isinstance(content, dict):
             for path, data in content.items():
                 self.write(f"trace{self.made}/{path}", data)
             return self.tmp / f"trace{self.made}"
         return self.write(f"trace{self.made}", content)
 
-    def counts(self, content, key="cpu", **options):
+    def counts(self, content: bytes | Files, key: str = "cpu", **options: Any) -> dict[Any, int]:
         return {row[key]: row["count"]
                 for row in self.rows("counts", "--total", "--by", key, self.trace(content), **options)}
 
-    def assert_steady(self, content, cpus=(0, 1, 2), **options):
+    def assert_steady(self, content: bytes | Files, cpus: Sequence[int] = (0, 1, 2), **options: Any) -> None:
         """It gives all of steady(CPUS), and nothing is unknown."""
         rows = self.rows("rt", "--total", "--by", "cpu,comm", "--values", "runtime,runs", self.trace(content),
                          **options)
@@ -119,7 +128,7 @@ class ContainerCase(Case):
                          [(0, cpu, f"motor{cpu}", PERIODS * RUN, PERIODS) for cpu in cpus])
         self.assertEqual(rows[0]["start_ns"], switch_times(cpus[0])[0])
 
-    def assert_damaged(self, content, saying):
+    def assert_damaged(self, content: bytes | Files, saying: str | Iterable[str]) -> str:
         """Returns the warnings."""
         warnings = self.ftally("counts", self.trace(content), status=3).err
         for piece in [saying] if isinstance(saying, str) else saying:

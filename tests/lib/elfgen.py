@@ -5,6 +5,7 @@
 The code lies at TEXT in the file, and is loaded BIAS higher. A symbol's place is given as its offset in the file.
 """
 import struct
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -25,17 +26,17 @@ class Symbol(NamedTuple):
 @dataclass
 class Elf:
     """A stripped file has its SYMBOLS as those that it exports."""
-    symbols: dict = field(default_factory=dict)
+    symbols: Mapping[str, tuple[int, ...]] = field(default_factory=dict)
     build_id: bytes = b""
     stripped: bool = False
     machine: int = RISCV
 
-    def encode(self, bits=64, order="little", names_size=None):
+    def encode(self, bits: int = 64, order: str = "little", names_size: int | None = None) -> bytes:
         """NAMES_SIZE is a false size for the symbols' names."""
-        def pack(layout, *values):
+        def pack(layout: str, *values: int) -> bytes:
             return struct.pack("<>"[order == "big"] + layout.replace("W", "IQ"[bits == 64]), *values)
 
-        def symbol(name, address, size, info, section):
+        def symbol(name: int, address: int, size: int, info: int, section: int) -> bytes:
             if bits == 64:
                 return pack("IBBHWW", name, info, 0, section, address, size)
             return pack("IWWBBH", name, address, size, info, 0, section)

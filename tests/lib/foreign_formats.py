@@ -1,13 +1,17 @@
 """What the tests of Perfetto and CTF share: both have to give what a trace.dat of the same records gives."""
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from typing import Any
+
 from model.scenario import random_trace
-from support import Case
+from support import Case, totals
 from tracegen import IDLE, MS, S, Task, Trace
 
 MOTOR, AUDIO, WRITER = Task(301, "motor", 19), Task(302, "audio", 49), Task(401, "writer")
 START = 100 * S
 
 
-def turns(count=10, cpus=2):
+def turns(count: int = 10, cpus: int = 2) -> Trace:
     """Each CPU has a real-time task that runs for the first 10 ms of every 100 ms, CPU 1 a millisecond later."""
     trace = Trace(cpus=cpus)
     for cpu, task in enumerate([MOTOR, AUDIO][:cpus]):
@@ -17,7 +21,7 @@ def turns(count=10, cpus=2):
     return trace
 
 
-def busy_machine(seed):
+def busy_machine(seed: int) -> Trace:
     """Neither format keeps the UUID of a btrfs event, so the locks are all of one file system."""
     trace = random_trace(seed, steps=500)
     trace.records = [record._replace(fields={**record.fields, "fsid": bytes(16)}) if "fsid" in record.fields else record
@@ -25,7 +29,7 @@ def busy_machine(seed):
     return trace
 
 
-def handlers():
+def handlers() -> Trace:
     """Events that no table of the scheduler's needs, with the counts that FIELD_COUNTS gives."""
     trace = turns(1)
     for step, vector in enumerate([1, 3, 3]):
@@ -47,28 +51,22 @@ FIELD_COUNTS = {
 
 
 class FormatCase(Case):
-    def assert_counts_by_fields(self, path, expected):
+    def assert_counts_by_fields(self, path: Path, expected: Mapping[tuple[str, str], Mapping[Any, int]]) -> None:
         for (event, keys), counts in expected.items():
             with self.subTest(event=event):
                 self.assertEqual(self.total("counts", keys, "count", "--event", event, path), counts)
 
-    def total(self, table, keys, values, *args, **options):
+    def total(self, table: str, keys: str, values: str, *args: object, **options: Any) -> dict[Any, Any]:
         """{keys: values} over the whole window; a single key or value stands bare."""
-        def bare(cells):
-            return cells[0] if len(cells) == 1 else cells
+        return totals(self.rows(table, "--total", "--by", keys, "--values", values, *args, **options), values)
 
-        count = len(values.split(","))
-        rows = [tuple(row.values()) for row in self.rows(table, "--total", "--by", keys, "--values", values, *args,
-                                                         **options)]
-        return {bare(row[3:-count]): bare(row[-count:]) for row in rows}
-
-    def runtimes(self, path, **options):
+    def runtimes(self, path: Path, **options: Any) -> dict[str | int, float]:
         """In ms, each real-time task's runtime by its name, and each CPU's unknown time by its number."""
         rows = self.total("rt", "cpu,comm", "runtime,unknown", path, **options)
         return {comm or cpu: (runtime if comm else unknown) / MS for (cpu, comm), (runtime, unknown) in rows.items()
                 if runtime or unknown}
 
-    def assert_same_tables(self, path, trace, commands):
+    def assert_same_tables(self, path: Path, trace: Trace, commands: Iterable[str]) -> None:
         reference = trace.save(self.tmp / "reference.dat")
         for command in commands:
             with self.subTest(command=command):

@@ -1,4 +1,8 @@
 """Small traces for the tests of the report, whose figures can be read off the code."""
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from typing import Any
+
 from realtime import RealTimeTrace
 from tracegen import IDLE, MS, S, Task, Trace
 
@@ -9,12 +13,12 @@ HOSTILE_NAMES = ["<script>x()//", "</script><b>", "<!--<script>", "\"'><img src=
 SHOWN_NAMES = HOSTILE_NAMES[:-1] + ["a\\xff\\x07&amp;"]
 
 
-def run(trace, task, start, length, cpu=0):
+def run(trace: Trace, task: Task, start: int, length: int, cpu: int = 0) -> None:
     trace.switch(start, IDLE, task, cpu)
     trace.switch(start + length, task, IDLE, cpu)
 
 
-def stall(**options):
+def stall(**options: Any) -> Trace:
     """From 10 s to 11 s: a lock stall, a late task and a dip in frequency, all in the step at 10.3 s."""
     motor, writer, holder = Task(301, "motor", 19), Task(7, "writer"), Task(8, "holder")
     trace = Trace(**options)
@@ -32,7 +36,7 @@ def stall(**options):
     return trace
 
 
-def tasks(names):
+def tasks(names: Iterable[str]) -> Trace:
     """Task N, counted from 1, runs once for N ms, from N s."""
     trace = Trace()
     for number, name in enumerate(names, 1):
@@ -40,7 +44,7 @@ def tasks(names):
     return trace
 
 
-def runs(folder, name, lengths):
+def runs(folder: Path, name: str, lengths: Iterable[int]) -> Path:
     """A folder of traces that last 1 s, in each of which the task NAME runs for one of LENGTHS ms."""
     folder.mkdir()
     for number, length in enumerate(lengths):
@@ -51,7 +55,7 @@ def runs(folder, name, lengths):
     return folder
 
 
-def hour():
+def hour() -> Trace:
     """A task runs for 30 ms in every second of an hour, and once waits 80 ms for the CPU."""
     motor = Task(301, "motor", 19)
     trace = Trace()
@@ -61,7 +65,7 @@ def hour():
     return trace
 
 
-def inversion():
+def inversion() -> Trace:
     """From 1.1 s, servo waits 50 ms for a lock of config, which encoder keeps off CPU 1 for 40 ms of them."""
     servo, config, encoder = Task(11, "servo", 19), Task(12, "config", 84), Task(13, "encoder", 59)
     trace = Trace()
@@ -82,7 +86,8 @@ def inversion():
     return trace
 
 
-def loop(trace, task, cycles, held, cpu=0):
+def loop(trace: RealTimeTrace, task: Task, cycles: int, held: Mapping[int, tuple[Task, int]],
+         cpu: int = 0) -> RealTimeTrace:
     """TASK works for 1 ms every 20 ms from 1.01 s. HELD maps a cycle to who has its CPU first, and for how many ms."""
     trace.switch(S, IDLE, task, cpu)
     now = S + MS
@@ -91,16 +96,17 @@ def loop(trace, task, cycles, held, cpu=0):
         trace.arm(now, task, release, cpu)
         trace.switch(now, task, IDLE, cpu)
         if cycle == cycles:
-            return trace
+            break
         other, delay = held.get(cycle, (IDLE, 0))
         if delay:
             trace.switch(release - 10, IDLE, other, cpu)
         trace.expire(release, task, other, cpu)
         trace.switch(release + delay * MS + 3, other, task, cpu)
         now = release + (delay + 1) * MS
+    return trace
 
 
-def late_loop():
+def late_loop() -> RealTimeTrace:
     """With a deadline of 5 ms, servo misses once: from 1.09 s to 1.105 s, in which CPU 0 is at 600 MHz."""
     trace = loop(RealTimeTrace(), Task(11, "servo", 19), 20, {4: (Task(13, "hog", 9), 14)})
     for time, khz in (1000, 1200000), (1090, 600000), (1105, 1200000):
@@ -108,7 +114,7 @@ def late_loop():
     return trace
 
 
-def twins():
+def twins() -> Trace:
     """a waits for CPU 0 behind b, and d for CPU 1 behind c, both from 1.01 s to 1.05 s."""
     trace = Trace()
     for cpu, (waiter, other) in enumerate([(Task(10, "a", 9), Task(11, "b")), (Task(13, "d", 9), Task(12, "c"))]):
@@ -119,7 +125,7 @@ def twins():
     return trace
 
 
-def pinned():
+def pinned() -> Trace:
     """For 1 s on four CPUs, 0 and 1 log their frequency. The limits of CPU 2 pin its cluster, which logs none."""
     trace = Trace()
     trace.define("power/cpu_frequency_limits", "u32 min_freq; u32 max_freq; u32 cpu_id")
@@ -131,7 +137,7 @@ def pinned():
     return trace
 
 
-def sleepers(count, seconds):
+def sleepers(count: int, seconds: int) -> Trace:
     """COUNT threads run once from 1 s, and then sleep for SECONDS."""
     trace = Trace()
     for number in range(count):
@@ -140,7 +146,7 @@ def sleepers(count, seconds):
     return trace
 
 
-def builds(folder, levels):
+def builds(folder: Path, levels: Iterable[int]) -> list[Path]:
     """A folder of three runs for each of LEVELS, with a long name that differs only in its middle."""
     return [runs(folder / f"nightly-release-{100 + number}-for-the-arm64-board", "motor",
                  [level + number % 3 + 4 * run for run in range(3)]) for number, level in enumerate(levels)]

@@ -1,36 +1,47 @@
 """Records with stack traces, written once and given as a trace.dat or as text."""
 import uuid
-from collections import namedtuple
+from typing import Any, NamedTuple
 
-from tracegen import FS, LOCK_CLOCK_LEAD, S, US, Encoding, Trace
+from tracegen import FS, IDLE, LOCK_CLOCK_LEAD, S, US, Encoding, Task, Trace
 
 TASK, SOFTIRQ, HARDIRQ = 0, 0x10, 0x08
-Step = namedtuple("Step", "time cpu task context instance name detail")
+
+
+class Step(NamedTuple):
+    time: int
+    cpu: int
+    task: Task
+    context: int
+    instance: str
+    name: str | None  # None for a loss
+    detail: Any  # a lock's wait, or a stack's frames
 
 
 class StackScene:
     """Each record comes a microsecond after the one before. Frames are given innermost first."""
 
-    def __init__(self):
-        self.steps, self.now = [], 10 * S
+    def __init__(self) -> None:
+        self.steps: list[Step] = []
+        self.now = 10 * S
 
-    def add(self, name, task, detail=None, cpu=0, context=TASK, instance=""):
+    def add(self, name: str | None, task: Task, detail: Any = None, cpu: int = 0, context: int = TASK,
+            instance: str = "") -> None:
         self.now += US
         self.steps.append(Step(self.now, cpu, task, context, instance, name, detail))
 
-    def lock(self, task, wait, **where):
+    def lock(self, task: Task, wait: int, **where: Any) -> None:
         self.add("btrfs_tree_lock", task, wait, **where)
 
-    def other(self, task, **where):
+    def other(self, task: Task, **where: Any) -> None:
         self.add("softirq_raise", task, **where)
 
-    def stack(self, task, *frames, **where):
+    def stack(self, task: Task, *frames: str | int, **where: Any) -> None:
         self.add("kernel_stack", task, frames, **where)
 
-    def lose(self, cpu=0):
-        self.add(None, None, cpu=cpu)
+    def lose(self, cpu: int = 0) -> None:
+        self.add(None, IDLE, cpu=cpu)
 
-    def dat(self, **encoding):
+    def dat(self, **encoding: Any) -> bytes:
         how, trace = Encoding(**encoding), Trace()
         trace.define("ftrace/kernel_stack", "int size; unsigned long caller[]")
         trace.define("ftrace/user_stack", "unsigned int tgid")
@@ -50,7 +61,7 @@ class StackScene:
                 buffer.event(time, name, task, cpu, common_flags=context)
         return trace.encode(**encoding)
 
-    def text(self, flags=True, frame=" => {}"):
+    def text(self, flags: bool = True, frame: str = " => {}") -> str:
         """As the kernel prints it, or without FLAGS as trace-cmd does."""
         lines = []
         for time, cpu, task, context, instance, name, detail in self.steps:

@@ -37,7 +37,7 @@ class Model(Case):
         if longer_than:
             command += ["--longer-than", f"{longer_than}ns"]
             facts = [fact for fact in facts
-                     if fact.start is None or fact.measure == "unknown" or fact.end - fact.start > longer_than]
+                     if fact.amount is not None or fact.measure == "unknown" or fact.end - fact.start > longer_than]
         expected = tally.rows(facts, truth.gaps, buckets, keys, values, COUNTS)
         command += ["--by", table[1], "--values", table[2], *(["-I", f"{interval}ns"] if interval else ["--total"])]
         for flag, time in zip(["--from", "--to"], window or ()):

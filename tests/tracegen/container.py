@@ -1,10 +1,16 @@
 """Puts metadata and pages together as a trace.dat of version 6 or 7."""
 import ctypes
 import zlib
+from collections.abc import Mapping
 from dataclasses import dataclass
+
+from .layouts import Layout
+from .pages import ByteOrder
 
 DONE, DATE, CPUSTAT, BUFFER, TRACECLOCK, UNAME, OFFSET, CPUCOUNT, TIME_SHIFT, TSC2NSEC = 0, 1, 2, 3, 4, 5, 7, 8, 12, 14
 VERSION, STRINGS, FIRST_METADATA = 9, 15, 16
+
+Option = tuple[int, bytes]
 
 
 @dataclass
@@ -12,7 +18,7 @@ class Encoding:
     """How a trace is saved. None of it changes what the trace says."""
     version: int = 7
     compression: str = "none"  # or "zstd" or "zlib", in version 7
-    order: str = "little"
+    order: ByteOrder = "little"
     long_size: int = 8
     page_size: int = 4096
     kernel: str = "6.1"  # one of layouts.KERNELS
@@ -22,13 +28,13 @@ class Encoding:
     long_records: bool = False  # every record with a length word
     discards: bool = False  # padding between records
 
-    def number(self, value, size):
+    def number(self, value: int, size: int) -> bytes:
         return value.to_bytes(size, self.order)
 
-    def sized(self, data, size):
+    def sized(self, data: bytes, size: int) -> bytes:
         return self.number(len(data), size) + data
 
-    def compressed(self, plain):
+    def compressed(self, plain: bytes) -> bytes:
         packed = zlib.compress(plain) if self.compression == "zlib" else zstd_compress(plain)
         return self.number(len(packed), 4) + self.number(len(plain), 4) + packed
 
@@ -38,10 +44,10 @@ class Instance:
     name: str  # "" for the top one
     clock: str
     page_size: int
-    cpus: list  # of lists of pages
+    cpus: list[list[bytes]]  # the pages of each
 
 
-def zstd_compress(plain):
+def zstd_compress(plain: bytes) -> bytes:
     compress = ctypes.CDLL("libzstd.so.1").ZSTD_compress
     compress.argtypes = ctypes.c_char_p, ctypes.c_size_t, ctypes.c_char_p, ctypes.c_size_t, ctypes.c_int
     compress.restype = ctypes.c_size_t
@@ -50,7 +56,8 @@ def zstd_compress(plain):
     return room.raw[:size]
 
 
-def metadata(how, layouts, symbols, printk_formats, comms):
+def metadata(how: Encoding, layouts: Mapping[str, Layout], symbols: bytes, printk_formats: bytes,
+             comms: bytes) -> list[bytes]:
     """The six parts, in the order of version 6 and of their section numbers."""
     start = 8 + how.long_size
     page = "".join(f"\tfield: {field};\toffset:{offset};\tsize:{size};\tsigned:{signed};\n"
@@ -61,7 +68,7 @@ def metadata(how, layouts, symbols, printk_formats, comms):
         "# compressed entry header\n\ttype_len    :    5 bits\n\ttime_delta  :   27 bits\n\tarray       :   32 bits\n\n"
         "\tpadding     : type == 29\n\ttime_extend : type == 30\n\ttime_stamp : type == 31\n"
         "\tdata max type_len  == 28\n")
-    systems = {}
+    systems: dict[str, list[bytes]] = {}
     for layout in layouts.values():
         systems.setdefault(layout.system, []).append(how.sized(layout.text, 8))
     formats = {system: how.number(len(texts), 4) + b"".join(texts) for system, texts in systems.items()}
@@ -71,16 +78,16 @@ def metadata(how, layouts, symbols, printk_formats, comms):
             how.sized(symbols, 4), how.sized(printk_formats, 4), how.sized(comms, 8)]
 
 
-def file_header(how):
+def file_header(how: Encoding) -> bytearray:
     return bytearray(b"\x17\x08\x44tracing%d\0" % how.version + bytes([how.order == "big", how.long_size]) +
                      how.number(how.page_size, 4))
 
 
-def option(how, identifier, data):
+def option(how: Encoding, identifier: int, data: bytes) -> bytes:
     return how.number(identifier, 2) + how.sized(data, 4)
 
 
-def version_6(how, parts, options, instances):
+def version_6(how: Encoding, parts: list[bytes], options: list[Option], instances: list[Instance]) -> bytes:
     out = file_header(how) + b"".join(parts) + how.number(len(instances[0].cpus), 4) + b"options  \0"
     out += b"".join(option(how, *each) for each in [*options, (TRACECLOCK, b"")])
     pointers = {}
@@ -102,11 +109,11 @@ def version_6(how, parts, options, instances):
     return bytes(out)
 
 
-def section(how, identifier, data, compressed=False):
+def section(how: Encoding, identifier: int, data: bytes, compressed: bool = False) -> bytes:
     return how.number(identifier, 2) + how.number(compressed, 2) + how.number(0, 4) + how.sized(data, 8)
 
 
-def cpu_data(how, instance, offset):
+def cpu_data(how: Encoding, instance: Instance, offset: int) -> tuple[bytes, Option]:
     """The body of an instance's section, which will start at OFFSET, and the option that locates it."""
     body, places = bytearray(), []
     for cpu, pages in enumerate(instance.cpus):
@@ -124,14 +131,14 @@ def cpu_data(how, instance, offset):
                          how.number(instance.page_size, 4) + how.number(len(places), 4) + b"".join(places))
 
 
-def version_7(how, parts, options, instances):
+def version_7(how: Encoding, parts: list[bytes], options: list[Option], instances: list[Instance]) -> bytes:
     packing = how.compression != "none"
     out = file_header(how) + how.compression.encode() + (b"\x001.0\0" if packing else b"\0\0")
 
-    def add_section(identifier, data):
+    def add_section(identifier: int, data: bytes) -> None:
         out.extend(section(how, identifier, how.compressed(data) if packing else data, packing))
 
-    def add_options(pointer, listed):
+    def add_options(pointer: int, listed: list[Option]) -> int:
         """Returns where the offset of the next options section goes."""
         out[pointer:pointer + 8] = how.number(len(out), 8)
         out.extend(section(how, DONE, b"".join(option(how, *each) for each in [*listed, (DONE, bytes(8))])))

@@ -5,10 +5,14 @@
 
 A field's type follows from its first value. A loss closes its packet, and raises the count of discarded events.
 """
+import json
 import struct
 import uuid
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+from typing import Any
 
-from . import raw
+from . import Buffer, Record, Trace, raw
 from .layouts import task_states
 
 UUID = uuid.UUID("0f1e2d3c-4b5a-6978-8796-a5b4c3d2e1f0")
@@ -22,12 +26,17 @@ RWBS_BITS = {"W": 1, "D": 2, "R": 4, "A": 8, "S": 32, "M": 64}
 UNREPORTED_STATES = {"R": 0, "S": 1, "D": 2, "T": 4, "t": 8, "X": 0x80, "P": 0x40, "I": 0x402, "R+": 0x1000}
 SMALL = {"pid", "tid", "prio", "oldprio", "newprio", "irq", "ret", "target_cpu"}
 
+Version = tuple[int, int, int]
+Values = dict[str, Any]
+# The time, the CPU, the name, the context and the fields. A loss has no name.
+Event = tuple[int, int, str | None, Values, Values]
 
-def integer(bits, signed=False, more=""):
+
+def integer(bits: int, signed: bool = False, more: str = "") -> str:
     return f"integer {{ size = {bits}; align = 8; signed = {int(signed)}; {more}}}"
 
 
-def rwbs_bits(letters):
+def rwbs_bits(letters: str) -> int:
     preflush = len(letters) > 1 and letters[0] == "F" and letters[1] in "WRDF"
     operation, flags = letters[preflush], letters[preflush + 1:]
     return (1024 * preflush + {**RWBS_BITS, "F": 256}.get(operation, 0) +
@@ -35,7 +44,7 @@ def rwbs_bits(letters):
 
 
 class Field:
-    def __init__(self, name, value):
+    def __init__(self, name: str, value: int | str | bytes) -> None:
         self.name = name
         if isinstance(value, str):
             self.code = "16s" if name.endswith(("comm", "procname")) else None
@@ -46,27 +55,30 @@ class Field:
             is_small = name.split("_")[-1] in SMALL
             self.code, self.declared = "I" if is_small else "Q", f"{integer(32 if is_small else 64, is_small)} _{name}"
 
-    def pack(self, value, order):
+    def pack(self, value: int | str | bytes, order: str) -> bytes:
         if isinstance(value, int):
+            assert self.code, f"{self.name} was text in its first event"
             return struct.pack(order + self.code, value % 256**struct.calcsize(self.code))
         value = raw(value.rstrip("\0")) if isinstance(value, str) else value
         return struct.pack(self.code, value) if self.code else value + b"\0"
 
 
 class Channel:
-    """One stream class. EVENTS are (time, CPU, name, context, fields), where a loss has no name."""
+    """One stream class."""
 
-    def __init__(self, number, events, order, packet_size, numbered, cpu_field="cpu_id"):
+    def __init__(self, number: int, events: list[Event], order: str, packet_size: int, numbered: bool,
+                 cpu_field: str = "cpu_id") -> None:
         self.number, self.events, self.order = number, events, order
         self.packet_size, self.numbered, self.cpu_field = packet_size, numbered, cpu_field
-        self.classes, self.context = {}, []
+        self.classes: dict[str, tuple[int, list[Field]]] = {}
+        self.context: list[Field] = []
         for _, _, name, context, fields in events:
             if name and name not in self.classes:
                 self.classes[name] = len(self.classes), [Field(*each) for each in fields.items()]
                 self.context = [Field(*each) for each in context.items()]
 
-    def metadata(self):
-        def structure(fields):
+    def metadata(self) -> str:
+        def structure(fields: list[Field]) -> str:
             return f"struct {{ {''.join(f'{field.declared}; ' for field in fields)}}}"
 
         stamp = f"{integer(64, more='map = clock.monotonic.value; ')}"
@@ -91,25 +103,26 @@ stream {{
 """ + "".join(f'\nevent {{ name = "{name}"; id = {number}; stream_id = {self.number}; '
               f'fields := {structure(fields)}; }};\n' for name, (number, fields) in self.classes.items())
 
-    def event(self, time, previous, name, context, fields):
+    def event(self, time: int, previous: int, name: str, context: Values, fields: Values) -> bytes:
         number, declared = self.classes[name]
         header = (struct.pack(self.order + "HI", number, time % 2**32) if time - previous < 2**32 else
                   struct.pack(self.order + "HIQ", EXTENDED, number, time))
         return header + b"".join([*(field.pack(context[field.name], self.order) for field in self.context),
                                   *(field.pack(fields.get(field.name, 0), self.order) for field in declared)])
 
-    def packet(self, cpu, sequence, begin, end, discarded, content):
+    def packet(self, cpu: int, sequence: int, begin: int, end: int, discarded: int, content: bytes) -> bytes:
         size = PACKET_HEADER_SIZE + len(content)
         header = struct.pack(self.order + "I16sIQ6QI", PACKET_MAGIC, UUID.bytes, self.number, cpu, begin, end,
                              8 * size, 8 * self.packet_size, sequence, discarded, cpu)
         return header + content + bytes(self.packet_size - size)
 
-    def packets(self, cpu, start=None, stop=None):
+    def packets(self, cpu: int, start: int | None = None, stop: int | None = None) -> list[bytes]:
         """They cover the time from START to STOP, or else from the CPU's first event to its last."""
         mine = [event for event in self.events if event[1] == cpu]
         if not mine and start is None:
             return []
-        found, content, discarded = [], b"", 0
+        found: list[bytes] = []
+        content, discarded = b"", 0
         begin = previous = mine[0][0] if start is None else start
         for time, _, name, context, fields in mine:
             data = self.event(time, previous, name, context, fields) if name else b""
@@ -128,8 +141,8 @@ stream {{
         return [*found, self.packet(cpu, len(found), begin, previous if stop is None else stop, discarded, content)]
 
 
-def metadata(channels, environment, order, offset):
-    settings = "".join(f'    {name} = {value if isinstance(value, int) else chr(34) + value + chr(34)};\n'
+def metadata(channels: list[Channel], environment: Mapping[str, object], order: str, offset: int) -> bytes:
+    settings = "".join(f'    {name} = {value if isinstance(value, int) else json.dumps(value)};\n'
                        for name, value in environment.items())
     return raw(f"""/* CTF 1.8 */
 trace {{
@@ -144,15 +157,16 @@ clock {{ name = monotonic; freq = 1000000000; offset = {offset}; }};
 """ + "".join(channel.metadata() for channel in channels))
 
 
-def in_packets(text, order, size=4096):
+def in_packets(text: bytes, order: str, size: int = 4096) -> bytes:
     room = size - 37
     return b"".join(struct.pack(order + "I16sIII5B", METADATA_MAGIC, UUID.bytes, 0, 8 * (37 + len(part)), 8 * size,
                                 0, 0, 0, 1, 8) + part.ljust(room, b"\0")
                     for part in (text[at:at + room] for at in range(0, len(text), room)))
 
 
-def lttng_event(record, version, kernel):
+def lttng_event(record: Record, version: Version, kernel: str) -> tuple[str, Values]:
     name, fields = record.name, dict(record.fields)
+    assert name, "a loss is no event"
     if name == "print":
         return "lttng_logger", {"msg": fields["buf"]}
     if name.startswith("sched_"):
@@ -168,13 +182,14 @@ def lttng_event(record, version, kernel):
     return prefix * (version >= (2, 7, 0) or prefix == "power_") + name, fields
 
 
-def by_time(buffer):
+def by_time(buffer: Buffer) -> list[Record]:
     return sorted(buffer.records, key=lambda record: record.time)
 
 
-def lttng(trace, version=(2, 13, 9), kernel="6.1", order="<", packet_size=4096, split=None, tgids=None, offset=0):
+def lttng(trace: Trace, version: Version = (2, 13, 9), kernel: str = "6.1", order: str = "<", packet_size: int = 4096,
+          split: int | None = None, tgids: Mapping[int, int] | None = None, offset: int = 0) -> dict[str, bytes]:
     """With TGIDS, a mapping from each pid, events have contexts. SPLIT is the number of packets in a file."""
-    def events(buffer):
+    def events(buffer: Buffer) -> Iterator[Event]:
         for record in by_time(buffer):
             name, fields = lttng_event(record, version, kernel) if record.name else (None, record.fields)
             context = {} if tgids is None or not name else {
@@ -196,18 +211,19 @@ def lttng(trace, version=(2, 13, 9), kernel="6.1", order="<", packet_size=4096, 
     return files
 
 
-def perf(trace, systems, kernel="6.1", tgids=None, one_stream=False):
+def perf(trace: Trace, systems: Mapping[str, str], kernel: str = "6.1", tgids: Mapping[int, int] | None = None,
+         one_stream: bool = False) -> dict[str, bytes]:
     """SYSTEMS maps each tracepoint's name to its system. Any other record is a sample, with a field `period`.
 
     With ONE_STREAM each event names its CPU, as in perf's first versions.
     """
-    def events():
+    def events() -> Iterator[Event]:
         for record in by_time(trace):
             fields = {"perf_ip": 0, "perf_tid": record.pid, "perf_pid": (tgids or {}).get(record.pid, record.pid),
                       "perf_period": record.fields.get("period", 1)}
             stream = 0 if one_stream else record.cpu
             fields |= {"perf_cpu": record.cpu} if one_stream else {}
-            if record.name not in systems:
+            if not record.name or record.name not in systems:
                 yield record.time, stream, record.name, {}, fields
                 continue
             fields |= {"common_type": 1, "common_flags": 0, "common_pid": record.pid, **record.fields}
@@ -222,7 +238,7 @@ def perf(trace, systems, kernel="6.1", tgids=None, one_stream=False):
                for cpu in range(1 if one_stream else trace.cpus or 1 + max(record.cpu for record in trace.records))}}
 
 
-def save(files, folder):
+def save(files: Mapping[str, bytes], folder: Path) -> Path:
     for name, content in files.items():
         (folder / name).parent.mkdir(parents=True, exist_ok=True)
         (folder / name).write_bytes(content)

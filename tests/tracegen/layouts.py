@@ -1,6 +1,13 @@
 """Event formats as several kernels lay them out, and the packing of one record's payload."""
 import functools
 import re
+from collections.abc import Mapping
+from typing import Any
+
+from .pages import ByteOrder
+
+# An event's C declarations joined by "; ", and its print fmt.
+Format = tuple[str, str]
 
 KERNELS = ("3.10", "6.1", "6.19")
 COMMON = "unsigned short common_type; unsigned char common_flags; unsigned char common_preempt_count; int common_pid"
@@ -14,26 +21,33 @@ OLD_STATES = {"R": 0, "S": 1, "D": 2, "T": 4, "t": 8, "Z": 16, "X": 32, "x": 64,
 NEW_STATES = {"R": 0, "S": 1, "D": 2, "T": 4, "t": 8, "X": 16, "Z": 32, "P": 64, "I": 128, "R+": 256}
 
 
-def task_states(kernel):
+def task_states(kernel: str) -> dict[str, int]:
     return OLD_STATES if kernel == "3.10" else NEW_STATES
 
 
-def printed(text, *arguments):
+def printed(text: str, *arguments: str) -> str:
     """A print fmt; an argument that is a bare name stands for that field."""
     return ", ".join([f'"{text}"', *(f"REC->{each}" if each.isidentifier() else each for each in arguments)])
 
 
-def plainly(fields):
-    """The fields, and a print fmt that shows each as name=value."""
-    found = [re.fullmatch(r"(.*?) ?(\w+)(\[\d*\])?", field).groups() for field in fields.split("; ")]
+def parse_declaration(declaration: str) -> tuple[str, str, str | None]:
+    """Its type, its name, and what stands in its brackets if it is an array."""
+    found = re.fullmatch(r"(.*?) ?(\w+)(?:\[(\d*)\])?", declaration)
+    assert found, declaration
+    return found[1], found[2], found[3]
 
-    def conversion(kind):
+
+def plainly(fields: str) -> Format:
+    """The fields, and a print fmt that shows each as name=value."""
+    found = [parse_declaration(field) for field in fields.split("; ")]
+
+    def conversion(kind: str) -> str:
         return "%s" if "char" in kind else "%llu" if kind == "u64" else "%d" if kind in SIGNED else "%lu"
     return fields, printed(" ".join(f"{name}={conversion(kind)}" for kind, name, _ in found),
                            *(f"__get_str({name})" if "__data_loc" in kind else name for kind, name, _ in found))
 
 
-def scheduler_formats(kernel):
+def scheduler_formats(kernel: str) -> dict[str, Format]:
     states = task_states(kernel)
     letters = ", ".join(f'{{ {bit}, "{letter}" }}' for letter, bit in states.items() if letter[0] != "R")
     asleep = f"REC->prev_state & ({states['R+']}-1)"
@@ -60,7 +74,7 @@ def scheduler_formats(kernel):
     }
 
 
-def power_formats():
+def power_formats() -> dict[str, Format]:
     step = ("unsigned int cpu; int target; int idx; void * fun",
             printed("cpu: %04u target: %3d step: %3d (%ps)", "cpu", "target", "idx", "fun"))
     return {
@@ -77,8 +91,8 @@ def power_formats():
     }
 
 
-def lock_formats():
-    def tree_lock(times):
+def lock_formats() -> dict[str, Format]:
+    def tree_lock(times: str) -> Format:
         fields, shown = plainly(f"u64 block; u64 generation; {times}u64 owner; int is_log_tree")
         return "u8 fsid[16]; " + fields, '"%pU: ' + shown[1:].replace('", ', '", REC->fsid, ', 1)
 
@@ -96,7 +110,7 @@ def lock_formats():
     }
 
 
-def block_formats(kernel):
+def block_formats(kernel: str) -> dict[str, Format]:
     head = "dev_t dev; sector_t sector; unsigned int nr_sector; "
     rwbs = "unsigned short ioprio; char rwbs[10]; " if kernel == "6.19" else "char rwbs[8]; "
     error = "errors" if kernel == "3.10" else "error"
@@ -112,7 +126,7 @@ def block_formats(kernel):
     }
 
 
-def ftrace_formats(kernel):
+def ftrace_formats(kernel: str) -> dict[str, Format]:
     times = "unsigned long long calltime; unsigned long long rettime"
     leaving = {"3.10": f"{times}; unsigned long overrun; int depth", "6.1": f"int depth; unsigned int overrun; {times}",
                "6.19": f"unsigned long retval; int depth; unsigned int overrun; {times}"}[kernel]
@@ -132,11 +146,12 @@ def ftrace_formats(kernel):
 class Layout:
     """One event: FIELDS is C declarations joined by "; ", laid out with natural alignment."""
 
-    def __init__(self, path, identifier, fields, shown, long_size):
+    def __init__(self, path: str, identifier: int, fields: str, shown: str, long_size: int) -> None:
         self.system, self.name = path.split("/")
-        self.id, self.fields, self.size, lines = identifier, [], 0, []
+        self.id, self.size, lines = identifier, 0, []
+        self.fields: list[tuple[str, str, int, int]] = []  # name, type, offset and size
         for declaration in f"{COMMON}; {fields}".split("; "):
-            kind, name, count = re.fullmatch(r"(.*?) ?(\w+)(?:\[(\d*)\])?", declaration).groups()
+            kind, name, count = parse_declaration(declaration)
             width = SIZES.get(kind, long_size)
             offset = self.size + -self.size % width
             size = width if count is None else width * int(count or 0)
@@ -146,11 +161,11 @@ class Layout:
         self.text = (f"name: {self.name}\nID: {self.id}\nformat:\n{''.join(lines[:4])}\n{''.join(lines[4:])}\n"
                      f"print fmt: {shown}\n").encode()
 
-    def pack(self, values, order):
+    def pack(self, values: Mapping[str, Any], order: ByteOrder) -> bytes:
         """Fields that VALUES lacks are zero, and values that this layout lacks are left out."""
         payload = bytearray(self.size)
         for name, kind, offset, size in self.fields:
-            value = self.id if name == "common_type" else values.get(name)
+            value: Any = self.id if name == "common_type" else values.get(name)
             if isinstance(value, str):
                 value = value.encode(errors="surrogateescape")
             if kind.startswith("__data_loc"):
@@ -166,7 +181,7 @@ class Layout:
 
 
 @functools.cache
-def layouts(kernel, long_size, own=()):
+def layouts(kernel: str, long_size: int, own: tuple[tuple[str, str], ...] = ()) -> dict[str, Layout]:
     """By event name. OWN holds further ("system/name", "C declarations")."""
     formats = {**ftrace_formats(kernel), **scheduler_formats(kernel), **power_formats(), **lock_formats(),
                **block_formats(kernel), "irq/softirq_raise": plainly("unsigned int vec"),

@@ -1,4 +1,7 @@
 """Writes one CPU's records as ring-buffer pages."""
+from typing import Literal
+
+ByteOrder = Literal["little", "big"]
 
 PADDING, TIME_EXTEND, TIME_STAMP = 29, 30, 31
 DELTA_BITS = 27
@@ -6,27 +9,27 @@ EVENTS_LOST, COUNT_STORED = 1 << 31, 1 << 30
 
 
 class Pages:
-    def __init__(self, page_size, long_size, order):
+    def __init__(self, page_size: int, long_size: int, order: ByteOrder) -> None:
         self.page_size, self.long_size, self.order = page_size, long_size, order
-        self.done = []
-        self.data = None  # of the open page
+        self.done: list[bytes] = []
+        self.data, self.is_open = bytearray(), False
         self.start = self.now = 0
-        self.loss = None  # flags the open page, or the next: a count, or 0 for no count
+        self.loss: int | None = None  # flags the open page, or the next: a count, or 0 for no count
 
-    def word(self, number):
+    def word(self, number: int) -> bytes:
         return number.to_bytes(4, self.order)
 
-    def header(self, kind, delta):
+    def header(self, kind: int, delta: int) -> bytes:
         return self.word(delta << 5 | kind if self.order == "little" else kind << DELTA_BITS | delta)
 
-    def long_time(self, kind, time):
+    def long_time(self, kind: int, time: int) -> bytes:
         return self.header(kind, time % (1 << DELTA_BITS)) + self.word(time >> DELTA_BITS & 0xFFFFFFFF)
 
-    def open(self, time):
-        self.data, self.start, self.now = bytearray(), time, time
+    def open(self, time: int) -> None:
+        self.data, self.is_open, self.start, self.now = bytearray(), True, time, time
 
-    def close(self):
-        if self.data is None:
+    def close(self) -> None:
+        if not self.is_open:
             return
         commit, count = len(self.data), b""
         if self.loss is not None:
@@ -35,14 +38,14 @@ class Pages:
             count = self.loss.to_bytes(self.long_size, self.order)
         page = self.start.to_bytes(8, self.order) + commit.to_bytes(self.long_size, self.order) + self.data + count
         self.done.append(page.ljust(self.page_size, b"\0"))
-        self.data = self.loss = None
+        self.is_open, self.loss = False, None
 
-    def room(self):
+    def room(self) -> int:
         return self.page_size - 8 - self.long_size * (1 if self.loss is None else 2) - len(self.data)
 
-    def put(self, time, kind, body, absolute=False):
+    def put(self, time: int, kind: int, body: bytes, absolute: bool = False) -> None:
         """One entry, after a time record where its delta would not fit."""
-        if self.data is None or self.room() < 12 + len(body) or time - self.now >> 59:
+        if not self.is_open or self.room() < 12 + len(body) or time - self.now >> 59:
             self.close()
             self.open(time)
         assert self.room() >= 4 + len(body) + 8 * absolute, "the record is larger than a page"
@@ -53,23 +56,23 @@ class Pages:
         self.data += self.header(kind, delta) + body
         self.now = time
 
-    def record(self, time, payload, absolute=False, long_form=False):
+    def record(self, time: int, payload: bytes, absolute: bool = False, long_form: bool = False) -> None:
         payload += bytes(-len(payload) % 4)
         if long_form or len(payload) > 28 * 4:
             self.put(time, 0, self.word(len(payload) + 4) + payload, absolute)
         else:
             self.put(time, len(payload) // 4, payload, absolute)
 
-    def discarded(self, time):
+    def discarded(self, time: int) -> None:
         """What an event filter leaves behind. Its delta is never 0, which would end the page."""
-        if self.data is not None and 0 < time - self.now < 1 << DELTA_BITS and self.room() >= 28:
+        if self.is_open and 0 < time - self.now < 1 << DELTA_BITS and self.room() >= 28:
             self.put(time, PADDING, self.word(12) + b"\xff" * 8)
 
-    def lose(self, count):
+    def lose(self, count: int) -> None:
         self.close()
         self.loss = count
 
-    def finish(self):
+    def finish(self) -> list[bytes]:
         self.close()
         if self.loss is not None:
             self.open(self.now)

@@ -10,8 +10,10 @@ import itertools
 import os
 import subprocess
 import zlib
+from collections.abc import Callable, Collection, Iterable, Iterator
+from typing import Any
 
-from . import MS, raw
+from . import MS, Record, Trace, raw
 from .layouts import task_states
 
 # Each event's number, and its fields in the order of theirs. All other events are written as generic ones.
@@ -65,15 +67,17 @@ POINTERS = {"caller", "fun", "func", "function", "hrtimer", "lock_addr", "work"}
 FTRACE_EVENTS, TIMESTAMP, WRITER, INTERNED_DATA, SEQUENCE_FLAGS, DROPPED = 1, 8, 10, 12, 13, 42
 GENERIC, FIRST_DESCRIBED, FIRST_WRITER = 327, 65536, 2
 
+Message = list[tuple[int, Any]]
 
-def varint(number):
+
+def varint(number: int) -> bytes:
     number %= 2**64
     septets = [number >> shift & 127 for shift in range(0, number.bit_length() or 1, 7)]
     return bytes([*(septet | 128 for septet in septets[:-1]), septets[-1]])
 
 
-def serialize(message):
-    parts = []
+def serialize(message: Message) -> bytes:
+    parts: list[bytes] = []
     for number, value in message:
         if isinstance(value, int):
             parts += varint(number << 3), varint(value)
@@ -87,22 +91,25 @@ def serialize(message):
     return b"".join(parts)
 
 
-def packed(numbers):
+def packed(numbers: Iterable[int]) -> bytes:
     return b"".join(map(varint, numbers))
 
 
 class Writer:
     """One ftrace data source. With GENERIC, the events of those names are written as an older Perfetto would."""
 
-    def __init__(self, trace, number, kernel="6.1", compact=False, dense=False, generic=(), previous_ends=False,
-                 waking_flags=True, clock=()):
+    def __init__(self, trace: Trace, number: int, kernel: str = "6.1", compact: bool = False, dense: bool = False,
+                 generic: Collection[str] = (), previous_ends: bool = False, waking_flags: bool = True,
+                 clock: Iterable[tuple[int, int]] = ()) -> None:
         self.number, self.kernel, self.compact, self.dense, self.generic = number, kernel, compact, dense, generic
         self.previous_ends, self.waking_flags, self.clock = previous_ends, waking_flags, list(clock)
         self.symbols = {address: name for name, (address, _) in trace.symbols.items()}
-        self.described, self.ends, self.has_written = {}, {}, False
-        self.indexes, self.written_indexes = {}, 0
+        self.described: dict[tuple[str | None, tuple[tuple[str, int], ...]], int] = {}
+        self.ends: dict[int, int] = {}  # the time of each CPU's latest record
+        self.indexes: dict[int, int] = {}  # by pointer
+        self.written_indexes, self.has_written = 0, False
 
-    def value(self, name, value):
+    def value(self, name: str, value: Any) -> Any:
         if name == "prev_state" and isinstance(value, str):
             return task_states(self.kernel)[value]
         if name == "dev":
@@ -111,7 +118,7 @@ class Writer:
             return self.indexes.setdefault(value, len(self.indexes) + 1)
         return value.rstrip("\0") if isinstance(value, str) else value
 
-    def event(self, record, descriptors):
+    def event(self, record: Record, descriptors: dict[int, Message]) -> Message:
         # Perfetto leaves out arrays, unless they hold text.
         fields = {name: self.value(name, value) for name, value in record.fields.items()
                   if not isinstance(value, bytes) and not name.startswith("common_")}
@@ -132,16 +139,16 @@ class Writer:
                 for name, value in fields.items())]
         return [(1, record.time), (2, record.pid), (number, body)]
 
-    def compact_sched(self, switches, wakings):
-        comms = {}
+    def compact_sched(self, switches: list[Record], wakings: list[Record]) -> Message:
+        comms: dict[str, int] = {}
 
-        def array(records, name):
+        def array(records: list[Record], name: str) -> bytes:
             return packed(self.value(name, record.fields.get(name, 0)) for record in records)
 
-        def comm_indexes(records, name):
+        def comm_indexes(records: list[Record], name: str) -> bytes:
             return packed(comms.setdefault(record.fields[name], len(comms)) for record in records)
 
-        def times(records):
+        def times(records: list[Record]) -> bytes:
             return packed(b - a for a, b in itertools.pairwise([0, *(record.time for record in records)]))
 
         arrays = [(1, times(switches)), (2, array(switches, "prev_state")), (3, array(switches, "next_pid")),
@@ -151,10 +158,11 @@ class Writer:
                   (12, array(wakings, "common_flags") * self.waking_flags)]
         return [*((5, comm) for comm in comms), *((number, data) for number, data in arrays if data)]
 
-    def bundle(self, cpu, records, lost):
+    def bundle(self, cpu: int, records: list[Record], lost: bool) -> Message:
         """The packet for RECORDS, which are of one CPU and have no loss between them."""
-        compact = {"sched_switch": [], "sched_waking": []} if self.compact else {}
-        bundle, descriptors = [(1, cpu), *[(3, 1)] * lost, *self.clock], {}
+        compact: dict[str | None, list[Record]] = {"sched_switch": [], "sched_waking": []} if self.compact else {}
+        bundle: Message = [(1, cpu), *[(3, 1)] * lost, *self.clock]
+        descriptors: dict[int, Message] = {}
         if self.previous_ends:
             bundle.append((10, self.ends.get(cpu, 0)))
         for record in records:
@@ -165,7 +173,7 @@ class Writer:
                 bundle.append((2, self.event(record, descriptors)))
         if any(compact.values()):
             bundle.append((4, self.compact_sched(*compact.values())))
-        packet = [(FTRACE_EVENTS, bundle + [(11, descriptor) for descriptor in descriptors.values()])]
+        packet: Message = [(FTRACE_EVENTS, bundle + [(11, descriptor) for descriptor in descriptors.values()])]
         symbols = [(26, [(1, index), (2, self.symbols[address])]) for address, index in self.indexes.items()
                    if index > self.written_indexes and address in self.symbols]
         if symbols:
@@ -175,7 +183,7 @@ class Writer:
         self.has_written = True
         return packet
 
-    def drain(self, records):
+    def drain(self, records: list[Record]) -> Iterator[Message]:
         """The packets of one round through the kernel's buffers, which hold RECORDS in time order."""
         self.indexes, self.written_indexes = {}, 0
         for cpu in sorted({record.cpu for record in records}):
@@ -189,36 +197,36 @@ class Writer:
                 yield self.bundle(cpu, [], lost)
 
 
-def system_info(release, machine="aarch64"):
+def system_info(release: str, machine: str = "aarch64") -> Message:
     return [(45, [(1, [(1, "Linux"), (3, release), (4, machine)])]), (WRITER, 1)]
 
 
-def frequencies(time, khz):
+def frequencies(time: int, khz: Iterable[int]) -> Message:
     """One poll, with a value for each CPU."""
     return [(TIMESTAMP, time), (7, [(11, each) for each in khz]), (WRITER, 100)]
 
 
-def process_tree(processes=(), threads=()):
+def process_tree(processes: Iterable[tuple[int, str]] = (), threads: Iterable[tuple[int, str, int]] = ()) -> Message:
     """PROCESSES are (pid, command), and THREADS are (tid, name, tgid)."""
     return [(2, [*((1, [(1, pid), (2, 1), (3, command)]) for pid, command in processes),
                  *((2, list(enumerate(thread, 1))) for thread in threads)]), (WRITER, 101)]
 
 
-def ftrace_stats(is_end, cpu, overrun=0, commit_overrun=0, dropped=0):
+def ftrace_stats(is_end: bool, cpu: int, overrun: int = 0, commit_overrun: int = 0, dropped: int = 0) -> Message:
     return [(34, [(1, 1 + is_end), (2, [(1, cpu), (3, overrun), (4, commit_overrun), (8, dropped)])]),
             (WRITER, FIRST_WRITER)]
 
 
-def trace_stats(*buffers):
+def trace_stats(*buffers: tuple[int, int]) -> Message:
     """Each buffer is (chunks overwritten, chunks discarded)."""
     return [(35, [(1, [(3, overwritten), (18, discarded)]) for overwritten, discarded in buffers]), (WRITER, 1)]
 
 
-def trace_config(ftrace_buffer):
+def trace_config(ftrace_buffer: int) -> Message:
     return [(33, [(2, [(1, [(1, "linux.ftrace"), (2, ftrace_buffer)])])]), (WRITER, 1)]
 
 
-def packets(trace, period=100 * MS, **options):
+def packets(trace: Trace, period: int = 100 * MS, **options: Any) -> list[Message]:
     """The kernel's buffers are drained every PERIOD. One writer's packets all come before the next one's.
 
     OPTIONS are those of Writer.
@@ -232,36 +240,38 @@ def packets(trace, period=100 * MS, **options):
     return found
 
 
-def packets_by_kind(trace, kind_of, period=100 * MS, **options):
+def packets_by_kind(trace: Trace, kind_of: Callable[[Record], object], period: int = 100 * MS,
+                    **options: Any) -> list[list[Message]]:
     """As a recorder writes them that collects events apart by KIND_OF(record): a list of packets for each kind."""
-    writer, found = Writer(trace, FIRST_WRITER, **options), {}
+    writer = Writer(trace, FIRST_WRITER, **options)
+    found: dict[object, list[Message]] = {}
     records = sorted(trace.records, key=lambda record: record.time)
-    for _, drained in itertools.groupby(records, lambda record: record.time // period):
-        drained = list(drained)
+    for _, in_period in itertools.groupby(records, lambda record: record.time // period):
+        drained = list(in_period)
         for kind in dict.fromkeys(map(kind_of, drained)):
             found.setdefault(kind, []).extend(writer.drain([each for each in drained if kind_of(each) == kind]))
     return [[[field for field in packet if field[0] != DROPPED] for packet in each] for each in found.values()]
 
 
-def redact(all_packets, numbers):
+def redact(all_packets: list[Message], numbers: Collection[int]) -> list[Message]:
     """Takes the events with these NUMBERS out of the bundles, and leaves the rest as it is."""
     return [[(number, [field for field in value if field[0] != 2 or field[1][2][0] not in numbers]
               if number == FTRACE_EVENTS else value) for number, value in packet] for packet in all_packets]
 
 
-def on_machine(all_packets, machine):
+def on_machine(all_packets: list[Message], machine: int) -> list[Message]:
     """As the host writes the packets that a guest relays to it."""
     return [[*((number, value + 1000 * machine if number == WRITER else value) for number, value in packet),
              (98, machine)] for packet in all_packets]
 
 
-def compressed(plain, compression):
+def compressed(plain: bytes, compression: str) -> Message:
     if compression == "zlib":
         return [(50, zlib.compress(plain))]
     return [(133, subprocess.run(["zstd", "-c"], input=plain, capture_output=True, check=True).stdout)]
 
 
-def encode(all_packets, compression=None, together=50):
+def encode(all_packets: list[Message], compression: str | None = None, together: int = 50) -> bytes:
     """With COMPRESSION, "zlib" or "zstd", packets are compressed TOGETHER at a time."""
     if compression:
         all_packets = [compressed(encode(all_packets[at:at + together]), compression)

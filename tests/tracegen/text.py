@@ -1,17 +1,24 @@
 """Prints a Trace's scheduler events and markers as the kernel, trace-cmd and perf do."""
+from collections.abc import Mapping
+
+from . import Record, Trace
 from .layouts import NEW_STATES
 
 
-def letters(state, table):
-    number = NEW_STATES.get(state, state)
+def state_number(state: str | int) -> int:
+    return NEW_STATES[state] if isinstance(state, str) else state
+
+
+def letters(state: str | int, table: str) -> tuple[str, bool]:
+    number = state_number(state)
     return "|".join(letter for bit, letter in enumerate(table) if number >> bit & 1) or "R", number > 0xff
 
 
-def body(record, style):
+def body(record: Record, style: str) -> str:
     fields = record.fields
     if record.name == "print":
-        return "tracing_mark_write: " + fields["buf"].rstrip("\n\0")
-    if record.name.startswith("sched_wak"):
+        return "tracing_mark_write: " + str(fields["buf"]).rstrip("\n\0")
+    if record.name and record.name.startswith("sched_wak"):
         return "{}: comm={comm} pid={pid} prio={prio} target_cpu={target_cpu:03}".format(record.name, **fields)
     if record.name != "sched_switch":
         return f"{record.name}: " + " ".join(f"{name}={value}" for name, value in fields.items())
@@ -21,12 +28,12 @@ def body(record, style):
     state, is_preempted = letters(fields["prev_state"], "SDTtXZPI")
     state += "+" * is_preempted
     if style == "raw":
-        state = hex(NEW_STATES.get(fields["prev_state"], fields["prev_state"]))
+        state = hex(state_number(fields["prev_state"]))
     return ("sched_switch: prev_comm={prev_comm} prev_pid={prev_pid} prev_prio={prev_prio} prev_state={} ==> "
             "next_comm={next_comm} next_pid={next_pid} next_prio={next_prio}").format(state, **fields)
 
 
-def as_text(trace, style="kernel", seen_as=None):
+def as_text(trace: Trace, style: str = "kernel", seen_as: Mapping[int, int] | None = None) -> str:
     """STYLE is "kernel", "report", "raw" (trace-cmd report -R) or "perf". SEEN_AS maps pids to those that perf sees."""
     width = max(len(buffer.name) + 2 if buffer.name else 0 for buffer in trace.buffers)
     lines = [{"kernel": "# tracer: nop\n", "perf": ""}.get(style, "cpus=2\n")]

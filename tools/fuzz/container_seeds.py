@@ -10,8 +10,9 @@ from pathlib import Path
 from typing import Any
 
 from containers import as_tar, as_zip, guest, tracefs_files
-from tracegen import ENCODINGS, IDLE, MS, Task, Trace
+from tracegen import ENCODINGS, IDLE, MS, Encoding, Task, Trace
 from tracegen.container import zstd_compress
+from tracegen.layouts import Layout
 
 TASK = Task(7, "motor", 19)
 PAGE_SIZE = 256
@@ -51,21 +52,26 @@ def names(trace: Trace) -> None:
     trace.marker(7 * MS, TASK, "S|7|a|1", cpu=1)
 
 
+class SmallTrace(Trace):
+    """It has only the formats that it uses, so that most changes hit something that is read."""
+
+    def layouts(self, how: Encoding) -> dict[str, Layout]:
+        used = {"print"} | {record.name for buffer in self.buffers for record in buffer.records}
+        return {name: layout for name, layout in super().layouts(how).items() if name in used}
+
+
 def traces() -> Iterator[Trace]:
-    """Each has only the formats that it uses, so that most changes hit something that is read."""
     for fill in scheduler, power, storage, names:
-        trace = Trace(cpus=2, date_us=5 if fill is power else None, tsc2nsec=(3, 1) if fill is storage else None)
+        trace = SmallTrace(cpus=2, date_us=5 if fill is power else None, tsc2nsec=(3, 1) if fill is storage else None)
         fill(trace)
-        used = {"print"} | {record.name for buffer in trace.buffers for record in buffer.records}
-        trace.layouts = lambda how, every=trace.layouts, used=used: {name: layout for name, layout in every(how).items()
-                                                                     if name in used}
         yield trace
 
 
 def dat() -> Iterator[bytes]:
     for trace in traces():
-        for encoding in [*ENCODINGS, {}]:
-            yield trace.encode(**{**encoding, "page_size": PAGE_SIZE})
+        for encoding in ENCODINGS:
+            yield trace.encode(**encoding | {"page_size": PAGE_SIZE})
+        yield trace.encode(page_size=PAGE_SIZE)
         yield trace.encode(page_size=PAGE_SIZE)[:-150]
         yield trace.encode(page_size=PAGE_SIZE, compression="zstd", chunk_pages=1)[:-150]
         yield guest(trace, [[(0, 5), (3 * MS, 9), (9 * MS, -4)], [(MS, 7, 3, 1)]], 1, page_size=PAGE_SIZE)

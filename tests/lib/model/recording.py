@@ -6,21 +6,29 @@ import re
 import subprocess
 import unittest
 import uuid
-from collections import namedtuple
+from collections.abc import Collection, Iterable
+from pathlib import Path
+from typing import Any, NamedTuple
 
 from support import BUILD
-from tracegen import Record
+from tracegen import Record, Trace
 
-Gap = namedtuple("Gap", "cpu start end")
+
+class Gap(NamedTuple):
+    cpu: int
+    start: int
+    end: int
+
+
 # For each btrfs event: whether it acquires, and the mode.
-TREE_LOCKS = {
+TREE_LOCKS: dict[str | None, tuple[bool, str]] = {
     "btrfs_tree_lock": (True, "write"), "btrfs_try_tree_write_lock": (True, "write"),
     "btrfs_tree_read_lock": (True, "read"), "btrfs_try_tree_read_lock": (True, "read"),
     "btrfs_tree_read_lock_atomic": (True, "read"), "btrfs_tree_unlock": (False, "write"),
     "btrfs_tree_read_unlock": (False, "read"), "btrfs_tree_read_unlock_blocking": (False, "read")}
 
 
-def helper_lines(name, *arguments, **environment):
+def helper_lines(name: str, *arguments: object, **environment: str) -> Any:
     done = subprocess.run([BUILD / "tests/helpers" / name, *map(str, arguments)], capture_output=True,
                           env={**os.environ, **environment}, timeout=300)
     if done.returncode == 77:
@@ -35,13 +43,15 @@ class Recording:
     FULL lists the CPUs that dropped their last events.
     """
 
-    def __init__(self, records, full=()):
+    def __init__(self, records: Iterable[Record], full: Iterable[int] = ()) -> None:
         merged = sorted(records, key=lambda record: (record.time, record.cpu))
         self.records = [record for record in merged if record.name]
         self.first, self.last = self.records[0].time, self.records[-1].time
         self.cpus = {record.cpu for record in self.records}
         self.names = {record.name for record in self.records}
-        self.gaps, latest, losing = [], {}, set()
+        self.gaps: list[Gap] = []
+        latest: dict[int, int] = {}
+        losing = set()
         for record in merged:
             if not record.name:
                 losing.add(record.cpu)
@@ -52,15 +62,15 @@ class Recording:
             latest[record.cpu] = record.time
         self.gaps += [Gap(cpu, latest.get(cpu, self.first), self.last) for cpu in losing | set(full)]
 
-    def named(self, *names):
+    def named(self, *names: str | None) -> list[Record]:
         return [record for record in self.records if record.name in names]
 
-    def crosses_gap(self, start, end, cpus=None):
+    def crosses_gap(self, start: int, end: int, cpus: Collection[int] | None = None) -> bool:
         return any(gap.start < end and start < gap.end and (cpus is None or gap.cpu in cpus) for gap in self.gaps)
 
 
 @functools.cache
-def from_file(path):
+def from_file(path: Path) -> Recording:
     # libtracecmd leaks, which is no fault of ours.
     lines = helper_lines("tracecmd_records", path, ASAN_OPTIONS="detect_leaks=0")
     statistics = subprocess.run(["trace-cmd", "dump", "--options", "-i", path], capture_output=True).stdout
@@ -69,37 +79,38 @@ def from_file(path):
     return Recording([Record(*line) for line in lines], full)
 
 
-def from_trace(trace):
+def from_trace(trace: Trace) -> Recording:
     return Recording([record for buffer in trace.buffers for record in buffer.records],
                      [cpu for cpu, (_, _, dropped) in trace.counters.items() if dropped])
 
 
 @functools.cache
-def filesystem(fsid):
+def filesystem(fsid: str | bytes) -> str:
     return str(uuid.UUID(fsid) if isinstance(fsid, str) else uuid.UUID(bytes=fsid))
 
 
-def runnable(prev_state):
+def runnable(prev_state: str | int) -> bool:
     """A number is from a kernel of 4.14 or later."""
     return prev_state in ("R", "R+", 0, 256)
 
 
-def operation(rwbs):
-    letter = re.match("F?([RWDFN])", rwbs)[1]
-    return {"R": "read", "W": "write", "D": "discard", "F": "flush", "N": "other"}[letter]
+def operation(rwbs: str) -> str:
+    found = re.match("F?([RWDFN])", rwbs)
+    assert found, rwbs
+    return {"R": "read", "W": "write", "D": "discard", "F": "flush", "N": "other"}[found[1]]
 
 
-def marker_text(record):
-    return record.fields["buf"].rstrip("\0\n")
+def marker_text(record: Record) -> str:
+    return str(record.fields["buf"]).rstrip("\0\n")
 
 
-def frequency_marker(record):
+def frequency_marker(record: Record) -> tuple[int, int] | None:
     """(CPU, kHz), or None."""
     found = re.fullmatch(r"cpu_frequency(?:_devlib)?: +state=(\d+) cpu_id=(\d+)", marker_text(record))
-    return found and (int(found[2]), int(found[1]))
+    return (int(found[2]), int(found[1])) if found else None
 
 
-def span_marker(record):
+def span_marker(record: Record) -> tuple[Any, ...] | None:
     """(phase,), (phase, name) or (phase, name, cookie); else None."""
     phase, *rest = marker_text(record).split("|")
     if phase == "E":

@@ -2,18 +2,26 @@
 import itertools
 import re
 from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from typing import Any
 
-from tracegen import IDLE_EXIT
+from tracegen import IDLE_EXIT, Record
 
-from .recording import TREE_LOCKS, filesystem, frequency_marker, operation, runnable, span_marker
-from .tally import Fact, point, union
+from .recording import TREE_LOCKS, Recording, filesystem, frequency_marker, operation, runnable, span_marker
+from .tally import Fact, Keys, point, union
 
 TREE_NAMES = {1: "ROOT_TREE", 2: "EXTENT_TREE", 3: "CHUNK_TREE", 4: "DEV_TREE", 5: "FS_TREE", 7: "CSUM_TREE",
-              8: "QUOTA_TREE",
-              9: "UUID_TREE", 10: "FREE_SPACE_TREE", 11: "BLOCK_GROUP_TREE", 2**64 - 6: "TREE_LOG"}
+              8: "QUOTA_TREE", 9: "UUID_TREE", 10: "FREE_SPACE_TREE", 11: "BLOCK_GROUP_TREE",
+              2**64 - 6: "TREE_LOG"}
+
+Fields = dict[str, Any]
+Release = tuple[int, int, str]  # the time, the pid and the mode
+PriorityChange = tuple[int, int, int]  # the time, the old one and the new one
+PowerChange = tuple[int, int | None, str, Any]  # the time, the CPU or None for all, what changes, and its value
+OpenSpan = tuple[object, int, list[int]]  # its name, its start, and the starts and ends of its children
 
 
-def lock_keys(record):
+def lock_keys(record: Record) -> Keys:
     owner = record.fields["owner"]
     subvolume = 256 <= owner < 2**48
     return dict(tree="subvol" if subvolume else {1: "root", 2: "extent", 5: "subvol"}.get(owner, "other"),
@@ -21,15 +29,18 @@ def lock_keys(record):
                 fs=filesystem(record.fields["fsid"]), block=record.fields["block"], cpu=record.cpu, pid=record.pid)
 
 
-def blocker(recording, keys, start, end, releases):
+def blocker(recording: Recording, keys: Keys, start: int, end: int, releases: list[Release]) -> int | None:
     for time, pid, mode in itertools.takewhile(lambda release: release[0] >= start, reversed(releases)):
         if pid != keys["pid"] and "write" in (mode, keys["mode"]):
             return None if recording.crosses_gap(time, end) else pid
     return None
 
 
-def locks(recording, window_end=None):
-    held, releases, released, replaced = {}, defaultdict(list), set(), set()
+def locks(recording: Recording, window_end: int | None = None) -> Iterator[Fact]:
+    held: dict[tuple[object, int, str], Record] = {}
+    releases: dict[object, list[Release]] = defaultdict(list)
+    released: set[str] = set()
+    replaced: set[str] = set()
     for record in recording.named(*TREE_LOCKS):
         keys, (acquires, mode) = lock_keys(record), TREE_LOCKS[record.name]
         block = keys["fs"], keys["block"]
@@ -49,7 +60,7 @@ def locks(recording, window_end=None):
             yield Fact("hold", keys, earlier.time, record.time)
     end = window_end or recording.last
 
-    def overtaken(hold):
+    def overtaken(hold: Record) -> bool:
         mine = lock_keys(hold)
         later = (lock_keys(each) for each in recording.named(*TREE_LOCKS)
                  if each.time > hold.time and TREE_LOCKS[each.name][0])
@@ -63,15 +74,15 @@ def locks(recording, window_end=None):
 class Priorities:
     """What sched_pi_setprio says of each task."""
 
-    def __init__(self, recording):
-        self.changes = defaultdict(list)
+    def __init__(self, recording: Recording) -> None:
+        self.changes: dict[int, list[PriorityChange]] = defaultdict(list)
         for record in recording.named("sched_pi_setprio"):
             self.changes[record.fields["pid"]].append((record.time, record.fields["oldprio"], record.fields["newprio"]))
 
-    def between(self, pid, start, end):
+    def between(self, pid: int, start: int, end: int) -> list[PriorityChange]:
         return [change for change in self.changes[pid] if start <= change[0] <= end]
 
-    def keys(self, pid, comm, prio, time):
+    def keys(self, pid: int, comm: str, prio: int, time: int) -> Keys:
         boosted = False
         for _, old, new in self.between(pid, 0, time):
             boosted = new < 100 and (boosted or old >= 100)
@@ -81,8 +92,8 @@ class Priorities:
         return {"class": kind, "prio": 99 - prio if 0 <= prio < 100 else None, "pid": pid, "comm": comm}
 
 
-def run(priorities, cpu, start, end, opening, closing):
-    """OPENING and CLOSING are its switches' fields; one of them may be None."""
+def run(priorities: Priorities, cpu: int, start: int, end: int, opening: Fields, closing: Fields) -> Iterator[Fact]:
+    """OPENING and CLOSING are its switches' fields; one of them may be empty."""
     pid, comm = (closing["prev_pid"], closing["prev_comm"]) if closing else (opening["next_pid"], opening["next_comm"])
     if opening and opening["next_pid"] != pid or not closing and comm.startswith("migration/"):
         yield Fact("unknown", {"cpu": cpu}, start, end)
@@ -91,11 +102,11 @@ def run(priorities, cpu, start, end, opening, closing):
         (start, opening["next_prio"]), *((time, new) for time, _, new in priorities.between(pid, start, end))]
     if closing:
         pieces[-1] = pieces[-1][0], min(pieces[-1][1], closing["prev_prio"])
-    for (begin, prio), (until, _) in itertools.pairwise([*pieces, (end, None)]):
+    for (begin, prio), (until, _) in itertools.pairwise([*pieces, (end, 0)]):
         yield Fact("runtime", {"cpu": cpu, **priorities.keys(pid, comm, prio, begin if opening else end)}, begin, until)
 
 
-def rt(recording):
+def rt(recording: Recording) -> Iterator[Fact]:
     """Of every class."""
     priorities, all_switches = Priorities(recording), recording.named("sched_switch")
     for cpu in recording.cpus:
@@ -108,7 +119,8 @@ def rt(recording):
             if not switches:
                 yield Fact("unknown", {"cpu": cpu}, start, end)
                 continue
-            for (begin, opening), (until, closing) in itertools.pairwise([(start, None), *switches, (end, None)]):
+            edges: list[tuple[int, Fields]] = [(start, {}), *switches, (end, {})]
+            for (begin, opening), (until, closing) in itertools.pairwise(edges):
                 pid = closing["prev_pid"] if closing else opening["next_pid"]
                 if pid and not (opening and closing) and any(
                         begin < each.time < until and pid in (each.fields["prev_pid"], each.fields["next_pid"])
@@ -118,7 +130,7 @@ def rt(recording):
                     yield from run(priorities, cpu, begin, until, opening, closing)
 
 
-def offline_times(recording):
+def offline_times(recording: Recording) -> Iterator[tuple[int, int, int]]:
     """(CPU, from, to). A way down is a row of steps whose target lies below them."""
     down_since = {}
     going_down = set()
@@ -137,9 +149,9 @@ def offline_times(recording):
     yield from ((cpu, since, recording.last) for cpu, since in down_since.items())
 
 
-def power_changes(recording):
-    """(time, CPU or None for all, what, value), in order."""
-    changes = []
+def power_changes(recording: Recording) -> list[PowerChange]:
+    """In time order."""
+    changes: list[PowerChange] = []
     for record in recording.named("cpu_frequency", "cpu_idle", "print"):
         ignored = recording.crosses_gap(record.time, record.time)
         if record.name != "print":
@@ -154,10 +166,12 @@ def power_changes(recording):
     return sorted(changes, key=lambda change: change[0])
 
 
-def freq(recording):
+def freq(recording: Recording) -> Iterator[Fact]:
     changes = power_changes(recording)
-    for cpu in recording.cpus | {change[1] for change in changes} - {None}:
-        since, khz, traced, idle, offline = recording.first, None, False, None, False
+    for cpu in recording.cpus | {change[1] for change in changes if change[1] is not None}:
+        since, traced, offline = recording.first, False, False
+        khz: int | None = None
+        idle: int | None = None
         for time, _, what, value in [*(change for change in changes if change[1] in (cpu, None)),
                                      (recording.last, cpu, "end", None)]:
             state = "offline" if offline else None if idle is None else "active" if idle == IDLE_EXIT else "idle"
@@ -167,14 +181,14 @@ def freq(recording):
             if what == "idle":
                 idle = value
             elif what == "offline":
-                khz, idle, offline = None, None, value
+                khz, idle, offline = None, None, bool(value)
             elif not offline and (what == "event" or what == "marker" and not (khz and traced)):
                 if khz and value and khz != value:
                     yield point("transitions", dict(cpu=cpu, freq_khz=value), time)
                 khz, traced = value, what == "event"
 
 
-def rt_by_frequency(recording):
+def rt_by_frequency(recording: Recording) -> Iterator[Fact]:
     stays = [fact for fact in freq(recording) if fact.measure == "residency"]
     for fact in rt(recording):
         if fact.measure == "unknown":
@@ -186,9 +200,12 @@ def rt_by_frequency(recording):
                            min(stay.end, fact.end))
 
 
-def wakeups(recording):
+def wakeups(recording: Recording) -> Iterator[Fact]:
     """Of every class."""
-    priorities, woken, switched_out, waking = Priorities(recording), {}, set(), set()
+    priorities = Priorities(recording)
+    woken: dict[int, int] = {}
+    switched_out: set[int] = set()
+    waking: set[int] = set()
     for record in recording.named("sched_switch", "sched_waking", "sched_wakeup"):
         fields = record.fields
         if record.name == "sched_wakeup" and fields["pid"] in waking:
@@ -218,9 +235,9 @@ def wakeups(recording):
             yield Fact("latency", {"cpu": record.cpu, **keys}, start, record.time)
 
 
-def io(recording):
+def io(recording: Recording) -> Iterator[Fact]:
     """For recordings with no requeue, no partial completion, and none missing among requests for one place."""
-    in_flight = defaultdict(list)
+    in_flight: dict[object, list[tuple[Keys, int, int]]] = defaultdict(list)
     for record in recording.named("block_rq_issue", "block_rq_complete"):
         fields, op = record.fields, operation(record.fields["rwbs"])
         queue = in_flight[fields["dev"], op, op != "flush" and fields["sector"]]
@@ -238,7 +255,8 @@ def io(recording):
                 yield Fact("service", keys, start, record.time)
 
 
-def nested_spans(recording, record, name, stacks):
+def nested_spans(recording: Recording, record: Record, name: object,
+                 stacks: dict[int, list[OpenSpan]]) -> Iterator[Fact]:
     """NAME opens a span on the record's task, and None closes one."""
     stack = stacks[record.pid] = [span for span in stacks[record.pid]
                                   if not recording.crosses_gap(span[1], record.time)]
@@ -257,21 +275,23 @@ def nested_spans(recording, record, name, stacks):
             stack[-1][2].extend([start, record.time])
 
 
-def spans(recording, pair=()):
-    stacks, started, facts = defaultdict(list), {}, []
+def spans(recording: Recording, pair: Sequence[str] = ()) -> Iterator[Fact]:
+    stacks: dict[int, list[OpenSpan]] = defaultdict(list)
+    started: dict[object, Record] = {}
+    facts: list[Fact] = []
     for record in recording.named("print", "funcgraph_entry", "funcgraph_exit", *pair):
         if record.name != "print":
-            opened = record.fields[
-                "func"] if record.name == "funcgraph_entry" else record.name in pair[:1] and record.name
+            opened = (record.fields["func"] if record.name == "funcgraph_entry" else
+                      record.name in pair[:1] and record.name)
             facts += nested_spans(recording, record, opened, stacks)
             continue
         phase, *identity = span_marker(record) or [None]
         if phase in ("B", "E"):
             facts += nested_spans(recording, record, identity[0] if identity else None, stacks)
         elif phase == "S":
-            started[*identity] = record
-        elif phase == "F" and (begin := started.pop(tuple(identity), None)) and not recording.crosses_gap(begin.time,
-                                                                                                          record.time):
+            started[tuple(identity)] = record
+        elif (phase == "F" and (begin := started.pop(tuple(identity), None)) and
+              not recording.crosses_gap(begin.time, record.time)):
             keys = dict(name=identity[0], pid=begin.pid)
             facts += [point("calls", keys, record.time),
                       *(Fact(each, keys, begin.time, record.time) for each in ("span", "self"))]
@@ -287,13 +307,13 @@ def spans(recording, pair=()):
         yield from (Fact("span", same[0].keys, *part, counted=False) for part in union(same))
 
 
-def counts(recording):
+def counts(recording: Recording) -> Iterator[Fact]:
     return (point("count", dict(event=record.name, cpu=record.cpu, pid=record.pid), record.time)
             for record in recording.records)
 
 
-def contention(recording):
-    waiting = {}
+def contention(recording: Recording) -> Iterator[Fact]:
+    waiting: dict[object, int] = {}
     for record in recording.named("contention_begin", "contention_end"):
         identity = record.pid, record.fields["lock_addr"], record.cpu if record.pid == 0 else None
         if record.name == "contention_begin":

@@ -1,15 +1,30 @@
 """Turns stretches and points into the rows of a table."""
-from collections import Counter, defaultdict, namedtuple
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from typing import Any, NamedTuple
 
-# A point has no start. A stretch may stay out of the counts and extremes, or out of the sums.
-Fact = namedtuple("Fact", "measure keys start end amount counted summed", defaults=[1, True, True])
+from .recording import Gap
+
+Keys = dict[str, Any]
+Cells = tuple[Any, ...]
 
 
-def point(measure, keys, time, amount=1):
-    return Fact(measure, keys, None, time, amount)
+class Fact(NamedTuple):
+    """A stretch may stay out of the counts and extremes, or out of the sums."""
+    measure: str
+    keys: Keys
+    start: int
+    end: int
+    amount: int | None = None  # only a point has one
+    counted: bool = True
+    summed: bool = True
 
 
-def shown(key):
+def point(measure: str, keys: Keys, time: int, amount: int = 1) -> Fact:
+    return Fact(measure, keys, time, time, amount)
+
+
+def shown(key: object) -> object:
     """As a CSV cell reads back."""
     if not isinstance(key, str):
         return key
@@ -20,13 +35,13 @@ def shown(key):
 class Buckets:
     """INTERVAL is None for a total."""
 
-    def __init__(self, start, end, interval):
+    def __init__(self, start: int, end: int, interval: int | None) -> None:
         self.start, self.end, self.interval = start, end, interval
 
-    def of(self, time):
+    def of(self, time: int) -> int:
         return self.start if self.interval is None else min(time, self.end - 1) // self.interval * self.interval
 
-    def split(self, start, end):
+    def split(self, start: int, end: int) -> Iterator[tuple[int, int]]:
         start, end = max(start, self.start), min(end, self.end)
         while start < end:
             stop = end if self.interval is None else min(end, self.of(start) + self.interval)
@@ -34,7 +49,7 @@ class Buckets:
             start = stop
 
 
-def union(stretches):
+def union(stretches: Iterable[Fact | Gap]) -> Iterator[tuple[int, int]]:
     reached = -1
     for start, end in sorted((each.start, each.end) for each in stretches):
         if end > reached:
@@ -42,7 +57,7 @@ def union(stretches):
             reached = end
 
 
-def value(name, sums, lengths, counts):
+def value(name: str, sums: Counter[str], lengths: Mapping[str, list[int]], counts: Mapping[str, str]) -> int | None:
     """COUNTS maps a value such as `runs` to the measure that it counts."""
     if name in counts:
         return len(lengths[counts[name]])
@@ -52,32 +67,36 @@ def value(name, sums, lengths, counts):
     ended = lengths[measure]
     if not ended:
         return None
-    return (2 * sum(ended) + len(ended)) // (2 * len(ended)) if statistic == "mean" else {"max": max,
-                                                                                          "min": min}[statistic](ended)
+    if statistic == "mean":
+        return (2 * sum(ended) + len(ended)) // (2 * len(ended))
+    return max(ended) if statistic == "max" else min(ended)
 
 
-def rows(facts, gaps, buckets, keys, values, counts):
+def rows(facts: Iterable[Fact], gaps: Iterable[Gap], buckets: Buckets, keys: Sequence[str], values: Sequence[str],
+         counts: Mapping[str, str]) -> dict[Cells, Cells]:
     """{(start_ns, length_ns, lost_ns, *keys): values}"""
+    cells: dict[tuple[int, Cells], tuple[Counter[str], dict[str, list[int]]]]
     cells = defaultdict(lambda: (Counter(), defaultdict(list)))
     for fact in facts:
         key = tuple(map(fact.keys.get, keys))
-        if fact.start is not None and fact.summed:
+        if fact.amount is None and fact.summed:
             for bucket, part in buckets.split(fact.start, fact.end):
                 cells[bucket, key][0][fact.measure] += part
         if fact.counted and buckets.start <= fact.end <= buckets.end:
             sums, lengths = cells[buckets.of(fact.end), key]
-            if fact.start is None:
+            if fact.amount is not None:
                 sums[fact.measure] += fact.amount
             else:
                 lengths[fact.measure].append(fact.end - fact.start)
-    length, lost = dict(buckets.split(buckets.start, buckets.end)), Counter()
+    length = dict(buckets.split(buckets.start, buckets.end))
+    lost: Counter[int] = Counter()
     for gap in union(gaps):
         lost.update(dict(buckets.split(*gap)))
-    table = {}
+    table: dict[Cells, Cells] = {}
     for (bucket, key), cell in cells.items():
         row = tuple(value(name, *cell, counts) for name in values)
         if any(row):
-            table[bucket, length[bucket], lost[bucket], *map(shown, key)] = row
+            table[(bucket, length[bucket], lost[bucket], *map(shown, key))] = row
     for bucket in set(lost) - {row[0] for row in table}:
-        table[bucket, length[bucket], lost[bucket], *[None] * len(keys)] = (None,) * len(values)
+        table[(bucket, length[bucket], lost[bucket], *[None] * len(keys))] = (None,) * len(values)
     return table
