@@ -108,6 +108,8 @@ static void explain(const struct samples runs[SIDES], const struct policy *polic
 	VECTOR_EACH(split, &runs[SIDE_NEW].at->metrics->causes->splits) {
 		SCOPED(free) struct chosen_subjects of_table = { 0 };
 
+		if (!split->kind.table)
+			continue;
 		require_success(subjects_of_kind(&diff, split->kind.name, &of_table));
 		write_answer(runs, &diff, &of_table, &keys, variant);
 	}

@@ -14,6 +14,7 @@ SUBJECTS = [
     ("periodic", "servo", "why.table,rt,1000000000,ns\nwhy.count,rt|hog,9,\n"
                           "why.time,rt|hog||running|hog,{amount},ns\n"),
     ("rt", "worker", "why.left_out,rt,5000,ns\n"),
+    ("states", "worker", ""),
     ("waits", "worker", "why.table,syscalls,1000000000,ns\nwhy.count,syscalls|fsync,{amount},\n"),
     ("locks", "extent", "why.table,syscalls,1000000000,ns\nwhy.count,syscalls|syscall_74,{amount},\n")]
 
