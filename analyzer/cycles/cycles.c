@@ -15,8 +15,8 @@ static const struct time_range *first_gap(const struct cycles *cycles, int64_t s
 }
 
 /* If nothing can be said of LOOP from START to END, returns the count of the cycles like that. */
-static uint64_t *blind_spot(struct cycles *cycles, const struct loop *loop, int64_t start,
-			    int64_t end)
+static uint64_t *left_out_counter(struct cycles *cycles, const struct loop *loop, int64_t start,
+				  int64_t end)
 {
 	const struct task_status *task = threads_status(cycles->tasks->threads, loop->pid);
 
@@ -46,7 +46,7 @@ static void end_cycle(struct cycles *cycles, struct loop *loop, enum cycle_part 
 	}
 
 	const struct time_range *gap = first_gap(cycles, cycle.release, end);
-	uint64_t *left_out = blind_spot(cycles, loop, cycle.release, end);
+	uint64_t *left_out = left_out_counter(cycles, loop, cycle.release, end);
 	bool has_started = cycle.start != NOT_YET;
 
 	if (end < MAX(cycle.start, cycle.release) || (response == PART_WHOLE && !has_started))
@@ -90,7 +90,7 @@ static void start_cycle(struct cycles *cycles, struct loop *loop, const struct t
 	struct cycle *cycle = &loop->cycle;
 	uint64_t *left_out = cycle->release < cycles->context->first_record
 				     ? &cycles->startless
-				     : blind_spot(cycles, loop, cycle->release, time);
+				     : left_out_counter(cycles, loop, cycle->release, time);
 
 	cycle->who = task->who;
 	cycle->cpu = cpu;

@@ -43,7 +43,7 @@ static bool is_summed(const struct misses *misses)
 	return misses->count > ROWS_MAX;
 }
 
-struct search {
+struct miss_search {
 	struct misses *misses;
 	const struct timeline *timeline;
 	struct map loops; /* by LOOP_KEY() */
@@ -56,13 +56,13 @@ struct loop_count {
 	size_t index;
 };
 
-static void search_scope_end(struct search *search)
+static void miss_search_scope_end(struct miss_search *search)
 {
 	map_deinit(&search->loops);
 	stalls_scope_end(&search->batch);
 }
 
-static struct error *count_response(struct search *search, const struct stall *response)
+static struct error *count_response(struct miss_search *search, const struct stall *response)
 {
 	struct loop_count *loop = map_insert(&search->loops, LOOP_KEY(response));
 	struct misses *misses = search->misses;
@@ -98,7 +98,7 @@ static void sum_culprits(void *owner, const struct stall *miss)
 	}
 }
 
-static struct error *follow_batch(struct search *search)
+static struct error *follow_batch(struct miss_search *search)
 {
 	TRY(explain_stalls(
 		search->timeline,
@@ -108,7 +108,7 @@ static struct error *follow_batch(struct search *search)
 	return NULL;
 }
 
-static struct error *follow_response(struct search *search, const struct stall *response)
+static struct error *follow_response(struct miss_search *search, const struct stall *response)
 {
 	const struct loop_count *loop = map_insert(&search->loops, LOOP_KEY(response));
 
@@ -119,8 +119,9 @@ static struct error *follow_response(struct search *search, const struct stall *
 	return search->batch.count == BATCH_STALLS ? follow_batch(search) : NULL;
 }
 
-static struct error *each_response(struct search *search, const struct tally *responses,
-				   struct error *(*take)(struct search *, const struct stall *))
+static struct error *each_response(struct miss_search *search, const struct tally *responses,
+				   struct error *(*take)(struct miss_search *,
+							 const struct stall *))
 {
 	const struct analysis *table = analysis_find(responses->query->analysis->name);
 	SCOPED(free) struct stretch_reader list = { 0 };
@@ -153,7 +154,7 @@ static int most_misses_first(const void *left, const void *right)
 struct error *misses_find(struct misses *misses, const struct timeline *timeline,
 			  const struct tally *responses)
 {
-	SCOPED(search) struct search search = { misses, timeline };
+	SCOPED(miss_search) struct miss_search search = { misses, timeline };
 
 	map_init(&search.loops, 3, sizeof(struct loop_count));
 	TRY(each_response(&search, responses, count_response));

@@ -35,7 +35,7 @@ struct node {
 	bool is_shown;
 };
 
-struct tree {
+struct step_tree {
 	const struct stall *stall;
 	struct shares culprits;
 	struct names *kinds;
@@ -47,7 +47,7 @@ struct tree {
 	struct map times; /* by a node and a culprit */
 };
 
-static void tree_scope_end(struct tree *tree)
+static void step_tree_scope_end(struct step_tree *tree)
 {
 	MAP_EACH(struct thread_spans, thread, &tree->threads) {
 		free(thread->all.at);
@@ -69,7 +69,7 @@ static int outermost_first(const void *left, const void *right)
 	return ORDER(a->start, b->start) ?: ORDER(b->end, a->end) ?: strcmp(a->name, b->name);
 }
 
-static const char *kind_of(struct tree *tree, const char *name)
+static const char *kind_of(struct step_tree *tree, const char *name)
 {
 	SCOPED(free) char *pattern = numbered_name_pattern(name);
 
@@ -117,7 +117,7 @@ struct error *step_spans_read(struct step_spans *spans, const struct stalls *sta
 	return spill_reader_error(list.bytes);
 }
 
-static void sort_by_thread(struct tree *tree, const struct step_spans *spans)
+static void sort_by_thread(struct step_tree *tree, const struct step_spans *spans)
 {
 	VECTOR_EACH(span, spans) {
 		if (!is_step_of(tree->stall, span))
@@ -148,7 +148,7 @@ static void advance(struct thread_spans *thread, int64_t time)
 }
 
 /* Gives the innermost node at TIME, of the threads from the stalled one down to LINK. */
-static size_t find_node(struct tree *tree, const struct link *link, int64_t time)
+static size_t find_node(struct step_tree *tree, const struct link *link, int64_t time)
 {
 	size_t node = link->depth ? find_node(tree, &tree->stall->links.at[link->above], time) : 0;
 	struct thread_spans *thread = map_insert(&tree->threads, MAP_KEY(link->who.pid));
@@ -173,7 +173,7 @@ static size_t find_node(struct tree *tree, const struct link *link, int64_t time
 }
 
 /* When the next span of the thread of LINK begins or ends, if that is before END. */
-static int64_t next_edge(struct tree *tree, const struct link *link, int64_t end)
+static int64_t next_edge(struct step_tree *tree, const struct link *link, int64_t end)
 {
 	const struct thread_spans *thread = map_insert(&tree->threads, MAP_KEY(link->who.pid));
 
@@ -186,7 +186,7 @@ static int64_t next_edge(struct tree *tree, const struct link *link, int64_t end
 
 static bool take_piece(void *owner, const struct piece *piece)
 {
-	struct tree *tree = owner;
+	struct step_tree *tree = owner;
 	const struct link *link = &tree->stall->links.at[piece->link];
 	size_t culprit = *(size_t *)map_insert(&tree->culprit_places, CULPRIT_KEY(piece));
 
@@ -203,7 +203,7 @@ static bool take_piece(void *owner, const struct piece *piece)
 }
 
 /* No node has more time than its parent, which comes first, so that is chosen before it. */
-static size_t choose_nodes(struct tree *tree)
+static size_t choose_nodes(struct step_tree *tree)
 {
 	size_t count = 0;
 
@@ -221,7 +221,7 @@ static size_t choose_nodes(struct tree *tree)
 	return count;
 }
 
-static int64_t time_in(const struct tree *tree, const struct node *node, size_t culprit)
+static int64_t time_in(const struct step_tree *tree, const struct node *node, size_t culprit)
 {
 	const int64_t *time = map_find(&tree->times, MAP_KEY(node - tree->nodes.at, culprit));
 
@@ -229,7 +229,7 @@ static int64_t time_in(const struct tree *tree, const struct node *node, size_t 
 }
 
 /* The stall itself stands for its time outside the steps that are shown. */
-static int64_t step_time(const struct tree *tree, const struct node *node, size_t culprit)
+static int64_t step_time(const struct step_tree *tree, const struct node *node, size_t culprit)
 {
 	int64_t rest = tree->culprits.at[culprit].time;
 
@@ -240,7 +240,7 @@ static int64_t step_time(const struct tree *tree, const struct node *node, size_
 	return rest;
 }
 
-static char *name_of(const struct tree *tree, const struct node *node)
+static char *name_of(const struct step_tree *tree, const struct node *node)
 {
 	struct text name = { 0 };
 
@@ -257,7 +257,7 @@ static char *name_of(const struct tree *tree, const struct node *node)
 	return name.at;
 }
 
-static void add_step(struct finding *finding, const struct tree *tree, const struct node *node)
+static void add_step(struct finding *finding, const struct step_tree *tree, const struct node *node)
 {
 	struct stall_step step = { .depth = MAX(node->depth, 1) - 1 };
 	int64_t most = 0;
@@ -278,7 +278,7 @@ static void add_step(struct finding *finding, const struct tree *tree, const str
 	*VECTOR_PUSH(&finding->steps) = step;
 }
 
-static void add_steps_under(struct finding *finding, const struct tree *tree, size_t parent)
+static void add_steps_under(struct finding *finding, const struct step_tree *tree, size_t parent)
 {
 	VECTOR_EACH(node, &tree->nodes) {
 		if (!node->is_shown || node->parent != parent)
@@ -291,7 +291,8 @@ static void add_steps_under(struct finding *finding, const struct tree *tree, si
 struct error *steps_add(struct finding *finding, const struct stalls *stalls,
 			const struct stall *stall, const struct step_spans *spans)
 {
-	SCOPED(tree) struct tree tree = { stall, shares_by_culprit(stall), names_create() };
+	SCOPED(step_tree)
+	struct step_tree tree = { stall, shares_by_culprit(stall), names_create() };
 
 	map_init(&tree.threads, 1, sizeof(struct thread_spans));
 	map_init(&tree.places, 3, sizeof(size_t));

@@ -26,11 +26,11 @@ struct innermost_spans {
 };
 
 /* It has to come first in the table's state. Unless IS_USED, nothing is kept. */
-void innermost_spans_init(struct innermost_spans *history, const struct context *context,
+void innermost_spans_init(struct innermost_spans *innermost, const struct context *context,
 			  bool is_used);
 /* Warns of each --pair that gives no span. */
-void innermost_spans_finish(struct innermost_spans *history);
-void innermost_spans_deinit(struct innermost_spans *history);
+void innermost_spans_finish(struct innermost_spans *innermost);
+void innermost_spans_deinit(struct innermost_spans *innermost);
 
 /* The table also needs span_events_add_pairs(). */
 extern const struct subscription innermost_spans_events[];
@@ -39,7 +39,7 @@ extern const struct subscription innermost_spans_events[];
  * Takes the first piece off the time of PID from *START to END, moves *START to its end, and
  * returns the innermost span of that piece, or NULL. Ask for a task's times in order.
  */
-const char *innermost_spans_next(struct innermost_spans *history, int32_t pid, int64_t *start,
+const char *innermost_spans_next(struct innermost_spans *innermost, int32_t pid, int64_t *start,
 				 int64_t end);
 
 #endif

@@ -5,10 +5,10 @@
 /* Of the different ends that one span has passed over, this many are remembered. */
 #define PASSED_OVER_MAX 16
 /* This many spans are not left open to wait for ends that never come. */
-#define DOUBTS_MAX 64
+#define SKIPS_MAX 64
 
 struct end_name {
-	uint64_t doubts; /* the spans that passed it over */
+	uint64_t skips; /* the spans that passed it over */
 	uint64_t bare_ends; /* those of them that a bare end closed later */
 	bool is_stray; /* one of them was closed by its name */
 };
@@ -57,7 +57,7 @@ static bool is_misspelling(const char *a, const char *b)
 
 static bool closes_spans(const struct end_name *name)
 {
-	return !name->is_stray && 2 * name->bare_ends < name->doubts;
+	return !name->is_stray && 2 * name->bare_ends < name->skips;
 }
 
 static void learn_that_it_closes(const struct marker_ends *ends, const char *name)
@@ -77,7 +77,7 @@ static void pass_over(struct marker_ends *ends, struct frame *frame, const char 
 
 	struct end_name *known = map_insert(&ends->names, MAP_KEY((uintptr_t)name));
 
-	if (++known->doubts >= DOUBTS_MAX && closes_spans(known))
+	if (++known->skips >= SKIPS_MAX && closes_spans(known))
 		learn_that_it_closes(ends, name);
 }
 

@@ -26,7 +26,7 @@ enum {
  */
 #define LOOP_CYCLES 3
 /* This many loops whose last cycle is late are named in warnings. */
-#define LATE_LOOPS_NAMED 5
+#define OVERDUE_CYCLES_NAMED 5
 
 static const struct key periodic_keys[] = {
 	[PID] = { "pid", KEY_NUMBER, "the thread that the timer released" },
@@ -111,7 +111,7 @@ struct periodic_thread {
 };
 
 /* Its last cycle may have missed its deadline. */
-struct late_loop {
+struct overdue_cycle {
 	struct sched_task who;
 	int64_t release, least, deadline;
 };
@@ -122,7 +122,7 @@ struct periodic {
 	bool needs_period;
 	struct cycles cycles;
 	struct map used_deadlines; /* by their place in the list */
-	VECTOR(struct late_loop) late_loops;
+	VECTOR(struct overdue_cycle) overdue_cycles;
 };
 
 /* A deadline with a name comes before one for all, and a later one before an earlier one. */
@@ -169,8 +169,8 @@ static void feed_possible_miss(struct periodic *periodic, const key_value *keys,
 		return;
 	feed_unfinished(context->feed, MISSES, keys, cycle->release, end);
 	if (cycle->response == PART_LAST)
-		*VECTOR_PUSH(&periodic->late_loops) =
-			(struct late_loop){ cycle->who, cycle->release, least, deadline };
+		*VECTOR_PUSH(&periodic->overdue_cycles) =
+			(struct overdue_cycle){ cycle->who, cycle->release, least, deadline };
 }
 
 static void feed_cycle(struct periodic *periodic, struct periodic_thread *thread,
@@ -276,19 +276,19 @@ static void periodic_start(void *state, const struct context *context)
 
 static int latest_first(const void *left, const void *right)
 {
-	const struct late_loop *a = left, *b = right;
+	const struct overdue_cycle *a = left, *b = right;
 
 	return ORDER(b->least, a->least) ?: ORDER(a->release, b->release) ?: ORDER(a->who.pid, b->who.pid);
 }
 
-static void warn_of_late_loops(struct periodic *periodic)
+static void warn_of_overdue_cycles(struct periodic *periodic)
 {
 	struct notes *warnings = periodic->context->warnings;
-	size_t named = MIN(periodic->late_loops.count, LATE_LOOPS_NAMED);
+	size_t named = MIN(periodic->overdue_cycles.count, OVERDUE_CYCLES_NAMED);
 
-	VECTOR_SORT(&periodic->late_loops, latest_first);
+	VECTOR_SORT(&periodic->overdue_cycles, latest_first);
 	for (size_t i = 0; i < named; i++) {
-		const struct late_loop *late = &periodic->late_loops.at[i];
+		const struct overdue_cycle *late = &periodic->overdue_cycles.at[i];
 
 		notes_add(
 			warnings,
@@ -298,10 +298,10 @@ static void warn_of_late_loops(struct periodic *periodic)
 			seconds_text(late->release).at, duration_text(late->least).at,
 			duration_text(late->deadline).at);
 	}
-	if (named < periodic->late_loops.count)
+	if (named < periodic->overdue_cycles.count)
 		notes_add(warnings, "the same goes for the last cycle of %zu more loop%s",
-			  periodic->late_loops.count - named,
-			  plural(periodic->late_loops.count - named));
+			  periodic->overdue_cycles.count - named,
+			  plural(periodic->overdue_cycles.count - named));
 }
 
 static void periodic_finish(void *state)
@@ -309,7 +309,7 @@ static void periodic_finish(void *state)
 	struct periodic *periodic = state;
 
 	cycles_warn(&periodic->cycles);
-	warn_of_late_loops(periodic);
+	warn_of_overdue_cycles(periodic);
 	VECTOR_EACH(deadline, &periodic->deadlines->list) {
 		if (deadline->pattern &&
 		    !map_find(&periodic->used_deadlines,
@@ -327,7 +327,7 @@ static void periodic_release(void *state)
 		free((*thread)->early.at);
 	cycles_deinit(&periodic->cycles);
 	map_deinit(&periodic->used_deadlines);
-	free(periodic->late_loops.at);
+	free(periodic->overdue_cycles.at);
 }
 
 static const struct subscription periodic_events[] = {

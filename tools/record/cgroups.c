@@ -37,7 +37,7 @@ char *cgroups_find_root(void)
 	return root;
 }
 
-struct listing {
+struct thread_listing {
 	const char *root;
 	struct names *names;
 	const struct map *before; /* may be NULL: from a pid to the only path to list it under */
@@ -45,7 +45,7 @@ struct listing {
 };
 
 /* PATH is empty for the root. */
-static void add_threads(struct listing *listing, const char *path)
+static void add_threads(struct thread_listing *listing, const char *path)
 {
 	SCOPED(free) char *name = xasprintf("%s%s/cgroup.threads", listing->root, path);
 	SCOPED(free) char *line = NULL;
@@ -72,7 +72,7 @@ static void add_threads(struct listing *listing, const char *path)
 }
 
 /* The limit on a path's length ends the recursion. */
-static void add_tree(struct listing *listing, const char *path)
+static void add_tree(struct thread_listing *listing, const char *path)
 {
 	SCOPED(free) char *name = xasprintf("%s%s", listing->root, path);
 	DIR *folder = opendir(name);
@@ -95,7 +95,7 @@ static void add_tree(struct listing *listing, const char *path)
 char *cgroups_list(const char *root)
 {
 	SCOPED(names) struct names *names = names_create();
-	struct listing listing = { root, names };
+	struct thread_listing listing = { root, names };
 
 	add_tree(&listing, "");
 	return listing.text.at;
@@ -106,7 +106,7 @@ char *cgroups_list_unmoved(const char *root, const char *before)
 	SCOPED(names) struct names *names = names_create();
 	SCOPED(free) struct cgroup_list list = {};
 	struct map paths;
-	struct listing listing = { root, names, &paths };
+	struct thread_listing listing = { root, names, &paths };
 
 	cgroup_list_load(&list, names, before ?: "");
 	map_init(&paths, 1, sizeof(const char *));

@@ -3,8 +3,8 @@
 #include <errno.h>
 
 #include "analyzer/declare/needs.h"
-#include "tools/record/aids.h"
 #include "tools/record/cgroups.h"
+#include "tools/record/optional_events.h"
 #include "tools/record/say.h"
 #include "tools/record/symbols.h"
 
@@ -128,22 +128,23 @@ static struct error *enable_probes(struct plan *plan, struct tracing *tracing,
 	return NULL;
 }
 
-/* Enables those of AIDS that the kernel has, and lists in LACKING the others that most have. */
-static struct error *enable_aids(struct plan *plan, struct tracing *tracing, const struct aid *aids,
-				 struct text *lacking)
+/* Enables those of EVENTS that the kernel has, and lists in LACKING the others that most have. */
+static struct error *enable_optional(struct plan *plan, struct tracing *tracing,
+				     const struct optional_event *events, struct text *lacking)
 {
-	for (const struct aid *aid = aids; aid->name; aid++) {
-		if (!exists(tracing, aid->system, aid->name)) {
-			if (!aid->is_rare)
-				text_list(lacking, "%s:%s", aid->system, aid->name);
+	for (const struct optional_event *optional = events; optional->name; optional++) {
+		if (!exists(tracing, optional->system, optional->name)) {
+			if (!optional->is_rare)
+				text_list(lacking, "%s:%s", optional->system, optional->name);
 			continue;
 		}
-		TRY(enable(plan, tracing, aid->system, aid->name));
-		if (names_functions(tracing, aid->system, aid->name))
+		TRY(enable(plan, tracing, optional->system, optional->name));
+		if (names_functions(tracing, optional->system, optional->name))
 			plan->symbols |= SYMBOLS_OF_FUNCTIONS;
-		if (aid->wants_stack)
-			say_error(error_wrap(add_stack(plan, tracing, aid->system, aid->name),
-					     "note"));
+		if (optional->wants_stack)
+			say_error(error_wrap(
+				add_stack(plan, tracing, optional->system, optional->name),
+				"note"));
 	}
 	return NULL;
 }
@@ -152,7 +153,7 @@ static struct error *enable_code(struct plan *plan, struct tracing *tracing)
 {
 	SCOPED(free) struct text lacking = {};
 
-	TRY(enable_aids(plan, tracing, code_aids, &lacking));
+	TRY(enable_optional(plan, tracing, events_for_code, &lacking));
 	if (lacking.count)
 		say("note: recording less for 'code', as this kernel lacks %s", lacking.at);
 	return NULL;
@@ -166,7 +167,7 @@ static struct error *enable_cgroups(struct plan *plan, struct tracing *tracing)
 
 	if (!root)
 		return NULL;
-	TRY(enable_aids(plan, tracing, cgroup_aids, &lacking));
+	TRY(enable_optional(plan, tracing, events_for_cgroups, &lacking));
 	/* A list would go stale unnoticed. */
 	if (lacking.count)
 		return NULL;

@@ -1,6 +1,6 @@
 #include "tools/record/plan.h"
 
-#include "tools/record/aids.h"
+#include "tools/record/optional_events.h"
 #include "tools/record/table_events.h"
 #include "util/text.h"
 
@@ -153,16 +153,16 @@ bool plan_wants(const struct plan *plan, const struct tracepoint *tracepoint)
 	return subscribes_to(&wanted, tracepoint);
 }
 
-static void list_aids(const struct aid *aids, const struct subscribed_events *listed,
-		      struct output *output)
+static void list_optional(const struct optional_event *events,
+			  const struct subscribed_events *listed, struct output *output)
 {
-	for (const struct aid *aid = aids; aid->name; aid++) {
+	for (const struct optional_event *optional = events; optional->name; optional++) {
 		bool is_listed = false;
 
 		VECTOR_EACH(event, listed)
-			is_listed |= text_equal(event->tracepoint->name, aid->name);
+			is_listed |= text_equal(event->tracepoint->name, optional->name);
 		if (!is_listed)
-			output_printf(output, "%s:%s\n", aid->system, aid->name);
+			output_printf(output, "%s:%s\n", optional->system, optional->name);
 	}
 }
 
@@ -175,9 +175,9 @@ void plan_list(const struct plan *plan, struct output *output)
 			output_printf(output, "%s:%s\n", event->tracepoint->system,
 				      event->tracepoint->name);
 	if (plan->wants_cgroups)
-		list_aids(cgroup_aids, &wanted, output);
+		list_optional(events_for_cgroups, &wanted, output);
 	if (plan->wants_code)
-		list_aids(code_aids, &wanted, output);
+		list_optional(events_for_code, &wanted, output);
 	VECTOR_EACH(extra, &plan->extras)
 		output_printf(output, "%s:%s\n", extra->system, extra->name ? extra->name : "*");
 	VECTOR_EACH(probe, &plan->probes)

@@ -18,7 +18,8 @@ struct plan {
 	VECTOR(struct named_event) extras;
 	VECTOR(struct function_probe) probes;
 	bool by_default; /* the user named no table, no event and no probe */
-	bool wants_code, wants_cgroups; /* the events in `code_aids` and `cgroup_aids` */
+	bool wants_code,
+		wants_cgroups; /* the events in `events_for_code` and `events_for_cgroups` */
 	char *cgroup_root; /* by plan_enable(); NULL unless the cgroups are recorded */
 	VECTOR(struct named_event) enabled; /* by plan_enable(); each once, and with a name */
 	unsigned int symbols; /* by plan_enable(): each enum symbol_kind that those events need */

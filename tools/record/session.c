@@ -223,7 +223,7 @@ static struct error *search(struct session *session, int64_t drained_at, bool is
 	return mark(session->marker_fd, text);
 }
 
-static struct error *fly(struct session *session, int64_t drained_at)
+static struct error *tend_flight_recording(struct session *session, int64_t drained_at)
 {
 	struct past *past = &session->past;
 
@@ -277,7 +277,7 @@ static struct error *follow(struct session *session)
 
 		TRY(drain_round(&session->drain, &hurry));
 		if (session->past.length)
-			TRY(fly(session, drained_at));
+			TRY(tend_flight_recording(session, drained_at));
 		/* Only a stall's end tells for sure what it was waiting for. */
 		if (hit->trigger)
 			end = MIN(end,

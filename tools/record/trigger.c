@@ -120,7 +120,7 @@ static int64_t due_time(struct trigger *trigger, const struct stall *stall, int6
 	return (stall->least ?: stall->end - stall->start) > limit ? stall->start + limit : 0;
 }
 
-struct search {
+struct stall_search {
 	struct trigger *trigger;
 	struct results *results;
 	struct stall first; /* that is due */
@@ -128,7 +128,7 @@ struct search {
 	int64_t longest_period, longest_deadline;
 };
 
-static void search_scope_end(struct search *search)
+static void stall_search_scope_end(struct stall_search *search)
 {
 	results_scope_end(&search->results);
 }
@@ -137,7 +137,7 @@ struct cycle_count {
 	int64_t first, last, count;
 };
 
-static void note_stall(struct search *search, const struct stall *stall, struct map *loops)
+static void note_stall(struct stall_search *search, const struct stall *stall, struct map *loops)
 {
 	struct trigger *trigger = search->trigger;
 	int64_t due = due_time(trigger, stall, recording_end(search->results->recording));
@@ -159,7 +159,8 @@ static void note_stall(struct search *search, const struct stall *stall, struct 
 	search->longest_deadline = MAX(search->longest_deadline, stall->deadline);
 }
 
-static struct error *search_stalls(struct search *search, struct trace *trace, bool wants_timeline)
+static struct error *search_stalls(struct stall_search *search, struct trace *trace,
+				   bool wants_timeline)
 {
 	struct trigger *trigger = search->trigger;
 	SCOPED(free) struct stretch_reader list = {};
@@ -195,7 +196,7 @@ static struct error *search_stalls(struct search *search, struct trace *trace, b
 
 struct error *trigger_search(struct trigger *trigger, struct trace *trace, struct hit *hit)
 {
-	SCOPED(search) struct search search = { trigger };
+	SCOPED(stall_search) struct stall_search search = { trigger };
 
 	if (trigger->kind == ON_MARKER)
 		return search_markers(trigger, trace, hit);
@@ -214,7 +215,7 @@ struct error *hit_explain(const struct hit *hit, struct trace *trace, struct tex
 	static void (*const sentences[])(const struct stall *, struct text *) = { word_headline,
 										  word_main_cause,
 										  word_standing };
-	SCOPED(search) struct search search = { hit->trigger };
+	SCOPED(stall_search) struct stall_search search = { hit->trigger };
 	SCOPED(stalls) struct stalls stalls = {};
 
 	TRY(search_stalls(&search, trace, true));

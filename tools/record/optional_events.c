@@ -1,6 +1,6 @@
-#include "tools/record/aids.h"
+#include "tools/record/optional_events.h"
 
-const struct aid code_aids[] = {
+const struct optional_event events_for_code[] = {
 	{ "sched", "sched_switch", .wants_stack = true },
 	{ "sched", "sched_blocked_reason", .is_rare = true },
 	{ "raw_syscalls", "sys_enter" },
@@ -22,7 +22,7 @@ const struct aid code_aids[] = {
 	{},
 };
 
-const struct aid cgroup_aids[] = {
+const struct optional_event events_for_cgroups[] = {
 	{ "cgroup", "cgroup_attach_task" },
 	{ "cgroup", "cgroup_notify_populated", .is_rare = true },
 	{ "task", "task_newtask" },

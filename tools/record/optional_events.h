@@ -1,20 +1,20 @@
 /* Events that no table declares, and which only ftally-record adds, each where the kernel has it.
  */
-#ifndef TOOLS_RECORD_AIDS_H
-#define TOOLS_RECORD_AIDS_H
+#ifndef TOOLS_RECORD_OPTIONAL_EVENTS_H
+#define TOOLS_RECORD_OPTIONAL_EVENTS_H
 
 #include <stdbool.h>
 
 /* A list of these ends with a NULL name. */
-struct aid {
+struct optional_event {
 	const char *system, *name;
 	bool is_rare; /* Only some kernels have it, so its absence is not worth a word. */
 	bool wants_stack;
 };
 
 /* What `--for code` adds to `--for explain`: which code a thread was in. */
-extern const struct aid code_aids[];
+extern const struct optional_event events_for_code[];
 /* What keeps the list of each cgroup's threads up to date. */
-extern const struct aid cgroup_aids[];
+extern const struct optional_event events_for_cgroups[];
 
 #endif
