@@ -64,25 +64,18 @@ const struct flag stall_choice_flags[] = {
 };
 const struct flag *const narrowing_flags = stall_choice_flags + 2;
 
-/* The options of the tables that have stalls, each once; those that shape a table are of no use. */
+/* Options that only choose a table's rows or columns do not change its stalls. */
+static bool changes_stalls(const struct analysis *table, const struct option_set *set)
+{
+	return table->stall && (set->for_all_tables || set == &all_tasks_options);
+}
+
 void flag_groups_add_stall_tables(struct flag_groups *groups, struct settings *settings)
 {
-	SCOPED(free) VECTOR(const struct option_set *) sets = { 0 };
+	SCOPED(free) const struct option_set **sets = option_sets_where(changes_stalls);
 
-	for (const struct analysis *const *table = analyses; *table; table++) {
-		for (const struct option_set *const *set = (*table)->options;
-		     (*table)->stall && set && *set; set++) {
-			bool is_new = (*set)->for_all_tables || *set == &all_tasks_options;
-
-			VECTOR_EACH(listed, &sets)
-				is_new &= *listed != *set;
-			if (is_new)
-				*VECTOR_PUSH(&sets) = *set;
-		}
-	}
-	*VECTOR_PUSH(&sets) = &stack_options;
-	*VECTOR_PUSH(&sets) = NULL;
-	flag_groups_add_sets(groups, sets.at, settings);
+	flag_groups_add_sets(groups, sets, settings);
+	flag_groups_add_sets(groups, OPTION_SETS(&stack_options), settings);
 	flag_groups_add(groups, symbol_flags, settings);
 }
 

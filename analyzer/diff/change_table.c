@@ -58,10 +58,8 @@ static bool write_row(const struct change_row *row, const struct change_keys *ke
 	*cell++ = cell_of(part->means[SIDE_BASE]);
 	*cell++ = cell_of(part->means[SIDE_NEW]);
 	*cell++ = cell_of(subject_is_on_both_sides(subject) ? part->change : NO_VALUE);
-	*cell++ = cell_of(!subject->change ? NO_VALUE
-					   : ORDER(subject->change, 0) *
-						     metric_scale(part->change, 100000,
-								  llabs(subject->change)));
+	*cell++ = cell_of(subject->change ? share_of_change(subject, part->change, 100000)
+					  : NO_VALUE);
 	*cell = cell_text(part->verdict == VERDICT_UNTESTED ? NULL : verdict_name(part->verdict));
 	return sink->row(sink, cells);
 }

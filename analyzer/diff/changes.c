@@ -1,5 +1,6 @@
 #include "analyzer/diff/changes.h"
 
+#include "analyzer/gate/stored_causes.h"
 #include "analyzer/timeline/timeline.h"
 
 static void subject_clear(struct subject_change *subject)
@@ -230,6 +231,11 @@ struct subject_change *diff_find(const struct diff *diff, const char *kind, cons
 	return bsearch(&wanted, diff->subjects.at, diff->subjects.count, sizeof(wanted), by_names);
 }
 
+int64_t share_of_change(const struct subject_change *subject, int64_t change, int64_t whole)
+{
+	return ORDER(subject->change, 0) * metric_scale(change, whole, llabs(subject->change) ?: 1);
+}
+
 bool parts_agree(const char *const *a, const char *const *b, key_mask keys)
 {
 	for (enum part_key key = 0; key < PART_KEYS; key++) {
@@ -253,11 +259,6 @@ bool part_is_rest(const struct part_change *part)
 	return rest_keys(part->keys);
 }
 
-static enum side side_of(const struct subject_change *subject, const struct time_part *part)
-{
-	return part->owner < subject->runs[SIDE_BASE] ? SIDE_BASE : SIDE_NEW;
-}
-
 /* MEANS has that of each run, and RESTS the sums of small parts. */
 static void judge_part(const struct subject_change *subject, const int64_t *means,
 		       const struct time_parts *rests, struct part_change *part)
@@ -268,7 +269,7 @@ static void judge_part(const struct subject_change *subject, const int64_t *mean
 	int64_t in_rests = 0;
 
 	VECTOR_EACH(rest, rests) {
-		if (!is_rest && side_of(subject, rest) == lower &&
+		if (!is_rest && part_side(subject, rest) == lower &&
 		    parts_agree(rest->keys, part->keys, ~rest_keys(rest->keys)))
 			add_up(&in_rests, rest->amount);
 	}
@@ -291,9 +292,7 @@ static int largest_rise_first(const void *left, const void *right)
 
 	for (enum side side = SIDES; side-- && !order;)
 		order = ORDER(b->means[side], a->means[side]);
-	for (enum part_key key = 0; key < PART_KEYS && !order; key++)
-		order = strcmp(a->keys[key] ?: "", b->keys[key] ?: "");
-	return order;
+	return order ?: part_keys_compare(a->keys, b->keys);
 }
 
 struct error *subject_split(const struct subject_change *subject, key_mask keys,
@@ -323,7 +322,7 @@ struct error *subject_split(const struct subject_change *subject, key_mask keys,
 
 			means[sum->owner] = mean_of(subject, sum->amount,
 						    subject->terms.at[sum->owner].divisor);
-			add_up(&so_far[side_of(subject, sum)], sum->amount);
+			add_up(&so_far[part_side(subject, sum)], sum->amount);
 		}
 		/* Rounding the running sum makes the parts add up exactly. */
 		for (enum side side = 0; side < SIDES; side++)

@@ -68,14 +68,24 @@ static inline bool subject_is_on_both_sides(const struct subject_change *subject
 	return subject->runs[SIDE_BASE] && subject->runs[SIDE_NEW];
 }
 
+static inline enum side part_side(const struct subject_change *subject,
+				  const struct time_part *part)
+{
+	return part->owner < subject->runs[SIDE_BASE] ? SIDE_BASE : SIDE_NEW;
+}
+
 static inline bool is_worth_telling(const struct subject_change *subject, int64_t change)
 {
 	return change && llabs(change) >= subject->means[SIDE_BASE] / UNCHANGED_FRACTION;
 }
 
-/* The largest rise first. */
+/* CHANGE as a share of the subject's own, in parts of WHOLE. 0 if the subject did not change. */
+int64_t share_of_change(const struct subject_change *subject, int64_t change, int64_t whole);
+
+/* Splits the subject's change into parts by KEYS, the largest rise first. */
 struct error *subject_split(const struct subject_change *subject, key_mask keys,
 			    struct part_changes *ret) MUST_CHECK;
+/* Whether two parts have the same values in KEYS. */
 bool parts_agree(const char *const *a, const char *const *b, key_mask keys);
 /* Whether it is a sum of small parts. */
 bool part_is_rest(const struct part_change *part);

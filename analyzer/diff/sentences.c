@@ -5,6 +5,7 @@
 
 #include "analyzer/diff/part_words.h"
 #include "analyzer/explain/stall.h"
+#include "analyzer/gate/stored_causes.h"
 
 #define LINES_MAX 6
 /* Of more subjects than this, those that stayed the same are only counted. */
@@ -36,9 +37,7 @@ static struct short_text mean_text(const struct subject_change *subject, int64_t
 
 static int64_t percent_of(const struct subject_change *subject, int64_t change)
 {
-	return subject->change ? ORDER(subject->change, 0) *
-					 metric_scale(change, 100, llabs(subject->change))
-			       : 0;
+	return share_of_change(subject, change, 100);
 }
 
 static void word_mean(const struct subject_change *subject, enum side side, struct text *text)
@@ -87,9 +86,7 @@ static int largest_first(const void *left, const void *right)
 	const struct part_change *a = left, *b = right;
 	int order = ORDER(llabs(b->change), llabs(a->change)) ?: ORDER(b->change, a->change);
 
-	for (enum part_key key = 0; key < PART_KEYS && !order; key++)
-		order = strcmp(a->keys[key] ?: "", b->keys[key] ?: "");
-	return order;
+	return order ?: part_keys_compare(a->keys, b->keys);
 }
 
 /* Appends LEAD and "55% running; 40% ...", of the parts by KEYS that lie within WHOLE. */

@@ -74,11 +74,6 @@ static bool is_thread_span(const struct subject_change *subject)
 	       subject_is_on_both_sides(subject);
 }
 
-static bool is_new(const struct subject_change *subject, const struct time_part *part)
-{
-	return part->owner >= subject->runs[SIDE_BASE];
-}
-
 /* Whether nearly all the time of the span INNER is also time of OUTER, by the spans of their parts.
  */
 static bool encloses(const struct subject_change *outer, const struct subject_change *inner)
@@ -93,13 +88,15 @@ static bool encloses(const struct subject_change *outer, const struct subject_ch
 	VECTOR_EACH(part, &inner->parts) {
 		int64_t *time = map_insert(&left, MAP_KEY((uintptr_t)part->keys[PART_SPAN]));
 
-		*time = MIN(*time + (is_new(inner, part) ? part->amount : 0), TIME_MAX);
+		*time = MIN(*time + (part_side(inner, part) == SIDE_NEW ? part->amount : 0),
+			    TIME_MAX);
 	}
 	VECTOR_EACH(part, &outer->parts) {
 		int64_t *time = map_find(&left, MAP_KEY((uintptr_t)part->keys[PART_SPAN]));
 
 		if (time && part->keys[PART_SPAN] &&
-		    !text_equal(part->keys[PART_SPAN], PART_REST) && is_new(outer, part)) {
+		    !text_equal(part->keys[PART_SPAN], PART_REST) &&
+		    part_side(outer, part) == SIDE_NEW) {
 			shared = MIN(shared + MIN(*time, part->amount), TIME_MAX);
 			*time -= MIN(*time, part->amount);
 		}

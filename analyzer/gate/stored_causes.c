@@ -17,14 +17,20 @@
 #define ASYNC_COUNT_ROW CAUSES_PREFIX "async_count"
 #define TIME_ROW CAUSES_PREFIX "time"
 
-static int by_keys(const void *left, const void *right)
+int part_keys_compare(const char *const *a, const char *const *b)
 {
-	const struct time_part *a = left, *b = right;
 	int order = 0;
 
 	for (enum part_key key = 0; key < PART_KEYS && !order; key++)
-		order = strcmp(a->keys[key] ?: "", b->keys[key] ?: "");
+		order = strcmp(a[key] ?: "", b[key] ?: "");
 	return order;
+}
+
+static int by_keys(const void *left, const void *right)
+{
+	const struct time_part *a = left, *b = right;
+
+	return part_keys_compare(a->keys, b->keys);
 }
 
 static int largest_first(const void *left, const void *right)

@@ -53,11 +53,6 @@ static struct error *add_pair(void *target, const char *text)
 	return NULL;
 }
 
-struct error *settings_add_pair(struct settings *settings, const char *text)
-{
-	return add_pair(settings_options_to_fill(settings, &pair_options), text);
-}
-
 static void release_pairs(void *target)
 {
 	struct pairs *pairs = target;

@@ -33,8 +33,6 @@ static inline const struct pairs *settings_pairs(const struct settings *settings
 	return settings_options(settings, &pair_options);
 }
 
-/* "BEGIN,END[,FIELD]", where FIELD may be "A=B", and several are joined by "+". */
-struct error *settings_add_pair(struct settings *settings, const char *text) MUST_CHECK;
 /* For an analysis's `use_field`. */
 struct error *pairs_use_field(struct settings *settings, const struct field_use *use) MUST_CHECK;
 

@@ -83,7 +83,8 @@ static void on_pair_event(void *state, const struct event *event)
 			TRACEPOINT_PROBES | TRACEPOINT_RARE                              \
 	}
 
-const struct tracepoint probe_begins = PROBES("?*_begin"), probe_ends = PROBES("?*_end");
+static const struct tracepoint probe_begins = PROBES("?*_begin");
+const struct tracepoint probe_ends = PROBES("?*_end");
 
 /* NULL if a --pair has the event, and makes the span itself. */
 static const char *probe_name(struct open_spans *spans, const struct event *event)

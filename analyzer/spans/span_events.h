@@ -5,7 +5,7 @@
 #include "analyzer/spans/open_spans.h"
 
 /* The events ftally:X_begin and ftally:X_end, which the recorders' probes log, make the span X. */
-extern const struct tracepoint probe_begins, probe_ends;
+extern const struct tracepoint probe_ends;
 extern const struct subscription span_events[];
 
 /* Appends the events of each --pair. The struct open_spans has to come first in the analysis's

@@ -55,14 +55,15 @@ struct error *analyses_list_events(struct tracepoints *list, const struct settin
 	return NULL;
 }
 
-const struct option_set **option_sets_for_all_tables(void)
+const struct option_set **option_sets_where(bool (*is_wanted)(const struct analysis *table,
+							      const struct option_set *set))
 {
 	VECTOR(const struct option_set *) sets = { 0 };
 
 	for (const struct analysis *const *analysis = analyses; *analysis; analysis++) {
 		for (const struct option_set *const *set = (*analysis)->options; set && *set;
 		     set++) {
-			bool is_new = (*set)->for_all_tables;
+			bool is_new = is_wanted(*analysis, *set);
 
 			VECTOR_EACH(listed, &sets)
 				is_new &= *listed != *set;
@@ -72,4 +73,14 @@ const struct option_set **option_sets_for_all_tables(void)
 	}
 	*VECTOR_PUSH(&sets) = NULL;
 	return sets.at;
+}
+
+static bool is_for_all_tables(const struct analysis *table UNUSED, const struct option_set *set)
+{
+	return set->for_all_tables;
+}
+
+const struct option_set **option_sets_for_all_tables(void)
+{
+	return option_sets_where(is_for_all_tables);
 }

@@ -13,7 +13,10 @@ const struct analysis *analysis_find(const char *name);
 struct error *analyses_list_events(struct tracepoints *list,
 				   const struct settings *settings) MUST_CHECK;
 
-/* The sets of all tables that have `for_all_tables`, each once, then NULL. The caller frees it. */
+/* The tables' option sets that are wanted, each once, then NULL. The caller frees the list. */
+const struct option_set **option_sets_where(bool (*is_wanted)(const struct analysis *table,
+							      const struct option_set *set));
+/* Those that have `for_all_tables`. */
 const struct option_set **option_sets_for_all_tables(void);
 
 #endif

@@ -5,7 +5,6 @@
 #include <unistd.h>
 
 #include "analyzer/engine/run.h"
-#include "analyzer/spans/pairs.h"
 #include "formats/events/sched.h"
 #include "formats/input/reader.h"
 #include "formats/output/writer.h"
@@ -211,7 +210,7 @@ void fuzz_path(const char *path, size_t variant)
 	settings.all_tasks = variant & 1;
 	settings.follow_forks = variant & 2;
 	settings.bridge_gaps = variant & 4;
-	require_success(settings_add_pair(&settings, "sched_waking,sched_switch"));
+	set_option(analysis_find("spans"), &settings, "pair", "sched_waking,sched_switch");
 	for (size_t i = 0; analyses[i]; i++)
 		*VECTOR_PUSH(&queries) = make_query(analyses[i], variant + i);
 	write_tables(path, &settings, queries.at, queries.count, variant);
