@@ -66,7 +66,9 @@ static struct error *set_flag(struct found_flag found, const char *value)
 	return NULL;
 }
 
-/* ARGV[*AT] is "--name", "--name=VALUE", "-x" or "-xVALUE". A value may also be the next argument.
+/*
+ * ARGV[*AT] is "--name", "--name=VALUE", "-x" or "-xVALUE". The value may also be the next
+ * argument, as in "-x VALUE".
  */
 static struct error *take_flag(const struct command_line *line, int argc, char **argv, int *at,
 			       struct given_flags *given)

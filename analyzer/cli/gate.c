@@ -44,7 +44,7 @@ void gate_job_scope_end(struct gate_job *job)
 {
 	SCOPED(notes) struct notes left = { 0 };
 
-	/* Any that are left came before an error, and may explain it. */
+	/* Warnings are left over only after an error, and may explain it. */
 	progress_clear();
 	loader_take_warnings(&job->loader, &left);
 	print_warnings(NULL, &left);
@@ -260,7 +260,7 @@ struct error *gate_show(const struct gate_job *job, struct showing *showing, enu
 		showing->history ? format->show_history : format->show;
 	SCOPED(output) struct output *output = NULL;
 
-	/* Without --since no verdict was asked for, so a history of too few runs has no reason. */
+	/* Without --since no verdict was asked for, so too few runs do not give status 3. */
 	if (showing->outcome == OUTCOME_FAIL)
 		*status = STATUS_LIMIT_BROKEN;
 	else if (showing->reasons->count)

@@ -15,8 +15,7 @@ struct paths {
 /* Declare it SCOPED(gate_job), and start it with gate_parse(). */
 struct gate_job {
 	struct settings settings;
-	struct given_flags
-		given; /* --from, --initial-freq and so on hold for the user's metrics too */
+	struct given_flags given; /* Options such as --from also apply to the user's metrics. */
 	struct catalogue *catalogue;
 	VECTOR(struct user_metric *) user_metrics;
 	struct policy policy;

@@ -65,7 +65,7 @@ static char *file_name(const char *run, size_t parents)
 	return name.at;
 }
 
-/* Takes in as few parents as make all the names differ. */
+/* Puts as few parent folders into the names as it takes to make them all differ. */
 static struct error *name_files(const struct samples *runs, struct notes *names)
 {
 	size_t named = 0;

@@ -10,7 +10,10 @@
 #define BAR_DELAY NS_PER_S
 #define BAR_PERIOD (100 * NS_PER_MS)
 
-/* Only its end shows whether a pass must be made again, so each leaves some room for another. */
+/*
+ * A pass may have to be repeated, which shows only at its end. So each fills only this share of the
+ * rest of the bar.
+ */
 #define PASS_SHARE 0.9
 
 /* There is one terminal, and only the main thread writes to it. */

@@ -64,7 +64,7 @@ const struct flag stall_choice_flags[] = {
 };
 const struct flag *const narrowing_flags = stall_choice_flags + 2;
 
-/* Options that only choose a table's rows or columns do not change its stalls. */
+/* A table's other options only shape what it prints. */
 static bool changes_stalls(const struct analysis *table, const struct option_set *set)
 {
 	return table->stall && (set->for_all_tables || set == &all_tasks_options);

@@ -14,7 +14,10 @@ static const struct time_range *first_gap(const struct cycles *cycles, int64_t s
 	return time_ranges_overlap(&cycles->context->feed->gaps, start, end);
 }
 
-/* If nothing can be said of LOOP from START to END, returns the count of the cycles like that. */
+/*
+ * If a suspend or an unrecorded CPU hides what LOOP did from START to END, returns the counter of
+ * the cycles that are left out for that reason. Otherwise NULL.
+ */
 static uint64_t *left_out_counter(struct cycles *cycles, const struct loop *loop, int64_t start,
 				  int64_t end)
 {
@@ -31,7 +34,7 @@ static bool is_shown(const struct cycles *cycles, const struct cycle *cycle)
 	return cycle->who.prio < FIRST_NORMAL_PRIO || cycles->context->settings->all_tasks;
 }
 
-/* The latest cycle's response is seen up to END, as RESPONSE says. */
+/* Ends the latest cycle at END. RESPONSE says how much of its response the recording shows. */
 static void end_cycle(struct cycles *cycles, struct loop *loop, enum cycle_part response,
 		      int64_t end)
 {
@@ -124,7 +127,7 @@ static void resume_after_gap(struct cycles *cycles, struct loop *loop, int64_t s
 	loop->cycle.start = seen;
 }
 
-/* The thread is on a CPU. If it seems to rest, its switch-in was lost. */
+/* The thread logged an event, so it is running. If we thought it asleep, its switch-in was lost. */
 static void note_at_work(struct cycles *cycles, struct loop *loop, int64_t now)
 {
 	const struct time_range *gap = gap_in_rest(cycles, loop, now);
@@ -231,7 +234,7 @@ static void on_switch_out(void *state, const struct event *event)
 		loop->resting_since = event->time;
 }
 
-/* A thread that is at work again with no switch-in to show for it: that switch is missing. */
+/* A thread that sets a timer is running. If its cycle has not started, the switch-in is missing. */
 static void on_timer_start(void *state, const struct slice *slice)
 {
 	struct cycles *cycles = state;
@@ -287,7 +290,10 @@ static void end_with_recording(struct cycles *cycles, struct loop *loop, int64_t
 	struct timer_release next;
 
 	if (gap && period && period < last - MIN(gap->end, last)) {
-		/* It would have shown again within a period, were it still at work. */
+		/*
+		 * A live loop would have logged something within a period of the gap, so it may
+		 * hang from then on.
+		 */
 		resume_after_gap(cycles, loop, gap->end + period);
 	} else if (gap) {
 		end_cycle(cycles, loop, PART_CUT, resting_since);

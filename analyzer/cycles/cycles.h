@@ -11,8 +11,7 @@
 enum cycle_part {
 	PART_UNSEEN,
 	PART_WHOLE,
-	PART_CUT, /* Events were lost, so it is only known to have lasted that long, less any gap.
-		   */
+	PART_CUT, /* Events were lost, so only a lower bound is known. */
 	PART_LAST, /* It has no end, as the recording or the thread ended first. */
 	PART_LAST_AWAKE, /* The same, and the thread was then running, runnable or blocked. */
 };
@@ -28,7 +27,7 @@ struct cycle {
 /* A thread that a timer has released. */
 struct loop {
 	int32_t pid;
-	int64_t first_release; /* tells it from other threads of its pid */
+	int64_t first_release; /* tells it from earlier threads that had the same pid */
 	struct period_counts distances;
 
 	bool has_cycle;
@@ -36,12 +35,14 @@ struct loop {
 	int64_t noticed; /* when the timer of that cycle expired */
 	int64_t asked; /* that release on the timer's own clock, which is free of jitter */
 	int64_t waking_time; /* of the timer's waking, if the thread was on its CPU then */
-	int64_t first_sleep; /* its first interruptible one in this cycle, or NOT_YET */
+	int64_t first_sleep; /* when it first slept interruptibly in this cycle, or NOT_YET */
 	int64_t resting_since; /* while it sleeps with its next timer set; else NOT_YET */
 };
 
 struct cycles {
-	/* Set these after cycles_init(). The owner's state of a loop starts with the struct loop.
+	/*
+	 * Set these after cycles_init(). Each loop gets `loop_size` bytes, so the owner can embed
+	 * struct loop at the start of a struct of its own.
 	 */
 	size_t loop_size;
 	void (*on_cycle)(void *owner, struct loop *loop, const struct cycle *cycle);

@@ -80,8 +80,9 @@ struct context {
 	int64_t window_end; /* --to, or INT64_MAX; for finish(), never past the last record */
 	struct notes *warnings;
 	/*
-	 * What it learned too late to use, from two words of its own choosing to an int64_t. If a
-	 * pass adds any, it is made once more, and then starts with them.
+	 * Facts that it learned too late to use, such as a loop's true period. The key is any two
+	 * words, and the value an int64_t. If a pass adds any, it is repeated once, with them known
+	 * from the start.
 	 */
 	struct map *late_facts;
 };

@@ -12,7 +12,9 @@
 #define LISTS_MAX 6
 #define CHART_KEYS_MAX 2
 
-/* A chart's steps are mostly far wider than a stall. Some charts can give the stall's own figure.
+/*
+ * A chart's steps are usually far wider than a stall, so some charts also give a value for just the
+ * stall's time.
  */
 enum figure_in_stall {
 	IN_STALL_NOTHING,

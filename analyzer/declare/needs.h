@@ -17,7 +17,7 @@ bool analysis_possible(const struct analysis *analysis, key_mask used_keys,
  * not go for tables of tasks, since a recording with no switch does not tell who ran.
  */
 bool analysis_was_enabled(const struct analysis *analysis, const struct recording *recording);
-/* Whether none of the events that it needs happened. A begin without its end is something. */
+/* Whether none of the events that it needs happened. A begin with no end counts as an event. */
 bool analysis_saw_nothing(const struct analysis *analysis, const struct recording *recording);
 /* Names the events that it needs and RECORDING lacks: "no sched_switch". For the caller to free. */
 char *analysis_lacks(const struct analysis *analysis, const struct recording *recording);

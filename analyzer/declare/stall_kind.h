@@ -16,16 +16,21 @@ struct stall_kind {
 	/* May be NULL, and else ends with NULL: the --where to use if the user gives none. */
 	const char *const *where;
 
-	/* For what stands out. A stall is compared with those of its `detail`, or of its thread's
-	 * name. */
-	int64_t least_excess; /* over the usual, below which nobody cares */
+	/*
+	 * For finding the stalls that stand out. A stall is compared with others that have the same
+	 * `detail`, or with `is_by_thread` the same thread name.
+	 */
+	int64_t least_excess; /* It has to exceed the usual length by at least this. */
 	bool is_by_thread;
 	bool is_span; /* It may end on another thread, and may be long by design. */
 	const char *deadline; /* may be NULL: the key that has it */
 
-	/* For why it got slower. Its subjects are those of the table's metrics. */
+	/* For `explain --vs` and the gate's why. The subjects are those of the table's metrics. */
 	const char *title; /* as in "TITLE takes 5 ms", where {} stands for the subject */
-	/* Of the subjects that got worse, the lowest comes first. With 0, metrics leave it out. */
+	/*
+	 * Subjects that got worse are told in the order of this. With 0, metrics files keep no
+	 * causes for it.
+	 */
 	unsigned int rank;
 
 	const char *lock_track; /* may be NULL: the track that an export gives all such waits */

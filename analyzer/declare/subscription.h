@@ -21,7 +21,7 @@ struct subscription {
 	const struct tracepoint *tracepoint;
 	event_handler *on_event; /* may be NULL if only its presence counts */
 	const struct subscription *tracker; /* in place of those two: a further list */
-	/* In their place too: the list of a part of the machine, which the pass then keeps up. */
+	/* Or else: the events of a part of the machine model, which the pass then runs. */
 	const struct subscription *part;
 	slice_handler *on_slice; /* may be NULL: takes that part's slices of one kind */
 	size_t offset; /* the handlers get the part of our state that starts here */

@@ -19,7 +19,7 @@ void diff_scope_end(struct diff *diff)
 	names_scope_end(&diff->names);
 }
 
-/* A file may hold any number. */
+/* The sum saturates, since a metrics file that was edited may hold any number. */
 static void add_up(int64_t *sum, int64_t more)
 {
 	*sum = MIN(*sum + MIN(more, TIME_MAX), TIME_MAX);
@@ -36,7 +36,7 @@ static const char *keep(struct diff *diff, const char *text)
 	return text ? names_intern(diff->names, text, strlen(text)) : NULL;
 }
 
-/* NO_VALUE if RUN has none. A task that a run lacks has had no time in it. */
+/* The subject's mean in RUN, or NO_VALUE. A task that is not in a run used no time in it. */
 static int64_t mean_in(const struct subject_change *subject, const struct diff_run *run)
 {
 	const struct split *split = breakdown_find(run->causes, subject->kind.name);
@@ -76,7 +76,10 @@ static void add_run(struct diff *diff, struct subject_change *subject, enum side
 	add_up(&subject->known[side], split->known);
 }
 
-/* What the side that CHANGE says is the lower may have in subjects that its files left out. */
+/*
+ * A metrics file leaves out its smallest subjects. Returns how much of the mean that could hide on
+ * the side that looks lower, with MORE added to the hidden time.
+ */
 static int64_t hidden_mean(const struct subject_change *subject, int64_t change, int64_t more)
 {
 	enum side lower = change > 0 ? SIDE_BASE : SIDE_NEW;
@@ -87,7 +90,10 @@ static int64_t hidden_mean(const struct subject_change *subject, int64_t change,
 	return mean_of(subject, more, subject->divisors[lower]);
 }
 
-/* The highest mean of SIDE below a few runs that are over twice as high; else INT64_MAX. */
+/*
+ * Looks for outliers: about a fifth of the runs of SIDE at most, with means over twice those of all
+ * the others. Returns the highest mean of the others, or INT64_MAX if there is no outlier.
+ */
 static int64_t usual_limit(const struct diff *diff, const struct subject_change *subject,
 			   enum side side)
 {
@@ -259,7 +265,7 @@ bool part_is_rest(const struct part_change *part)
 	return rest_keys(part->keys);
 }
 
-/* MEANS has that of each run, and RESTS the sums of small parts. */
+/* MEANS has the part's mean in each run. RESTS are the subject's "(other)" parts. */
 static void judge_part(const struct subject_change *subject, const int64_t *means,
 		       const struct time_parts *rests, struct part_change *part)
 {
@@ -278,7 +284,10 @@ static void judge_part(const struct subject_change *subject, const int64_t *mean
 		part->verdict = VERDICT_UNTESTED;
 	else if (!is_worth_telling(subject, part->change))
 		part->verdict = VERDICT_UNCHANGED;
-	/* Among the parts of all subjects that stayed the same, chance makes some look likely. */
+	/*
+	 * Unchanged subjects have so many parts that some look changed by chance, so those need
+	 * stronger evidence.
+	 */
 	else if (part->is_doubtful || clarity < (subject->is_real ? CLARITY_LIKELY : CLARITY_PLAIN))
 		part->verdict = VERDICT_NOISE;
 	else

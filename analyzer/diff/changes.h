@@ -4,7 +4,7 @@
 
 #include "analyzer/gate/comparison.h"
 
-/* A change of less than this fraction of the subject's mean is none. */
+/* A change of less than 1/50 of the subject's mean is reported as no change. */
 #define UNCHANGED_FRACTION 50
 
 /* A mean is in ns for each stall, or for each second of the run. */
@@ -12,28 +12,32 @@ struct subject_change {
 	struct split_kind kind;
 	const char *name;
 	bool is_async;
-	size_t runs[SIDES]; /* those that give it a mean */
+	size_t runs[SIDES]; /* how many runs of each side have a mean for it */
 	VECTOR(struct run_terms {
 		int64_t divisor; /* the number of its stalls, or the run's known time */
-		int64_t hidden; /* what it may amount to, if the run's file left it out */
+		int64_t hidden; /* the most that it can be, if the run's file left it out */
 	})
-	terms; /* for each of those, the base first */
+	terms; /* for each of those runs, the base's first */
 	struct time_parts parts; /* `owner` is the index of a run */
 	int64_t counts[SIDES], amounts[SIDES], divisors[SIDES], known[SIDES]; /* of all runs */
 	int64_t means[SIDES]; /* or NO_VALUE */
 	int64_t change; /* 0 if a side has no mean */
 	enum clarity clarity;
-	const char *disturbed_run; /* the worst of those that are left out, or NULL */
+	const char *disturbed_run; /* the worst outlier that was left out, or NULL */
 	int64_t disturbed_mean;
-	bool is_real; /* Its change is taken for more than noise. */
-	bool is_wanted; /* The gate's verdict is about it. */
+	bool is_real; /* Its change is judged to be more than noise. */
+	bool is_wanted; /* A gate's row about it failed, or rose untested. */
 };
 
 struct part_change {
 	const char *keys[PART_KEYS];
 	int64_t means[SIDES], change;
 	enum verdict verdict; /* unchanged, noise, higher, lower or untested */
-	bool is_doubtful; /* Small parts that a file has summed could make up its change. */
+	/*
+	 * A metrics file sums its small parts as "(other)". This part may be hidden in that sum on
+	 * one side, so its change may not be real.
+	 */
+	bool is_doubtful;
 };
 
 /* Free `at`. */
@@ -49,7 +53,10 @@ struct diff {
 		const char *name;
 	})
 	runs[SIDES];
-	/* One run in which a subject took far longer may outweigh all others in its mean. */
+	/*
+	 * Leave out outlier runs, since one run in which a subject took far longer would dominate
+	 * the mean.
+	 */
 	bool leaves_out_disturbed;
 	VECTOR(struct subject_change) subjects; /* by their kind's name, and then their own */
 	/* Some runs name their system calls and others number them, so activities are left out. */
@@ -87,7 +94,7 @@ struct error *subject_split(const struct subject_change *subject, key_mask keys,
 			    struct part_changes *ret) MUST_CHECK;
 /* Whether two parts have the same values in KEYS. */
 bool parts_agree(const char *const *a, const char *const *b, key_mask keys);
-/* Whether it is a sum of small parts. */
+/* Whether it is "(other)", the sum of the parts that a metrics file did not keep apart. */
 bool part_is_rest(const struct part_change *part);
 
 #endif

@@ -4,14 +4,14 @@
 
 #define OF_ONE_KIND_MAX 2
 #define DIFFERENCES_MAX 6
-/* System calls for each second. */
+/* A smaller change in the rate of a system call, per second, is not listed. */
 #define CALLS_FLOOR 5
 
 struct difference {
 	const char *phrase, *subject;
 	enum dimension dimension;
 	int64_t before, after;
-	bool is_new_task, is_new_class; /* The latter has the same CPU time, at another priority. */
+	bool is_new_task, is_new_class; /* A new class: same CPU time, other priority. */
 	size_t kind, place; /* The largest change of a kind has the place 0. */
 };
 
@@ -73,7 +73,9 @@ static void compare_metric(const struct samples runs[SIDES], const struct diff *
 	difference.is_new_class =
 		task && subject_is_on_both_sides(task) &&
 		llabs(task->change) < llabs(difference.after - difference.before) / 4;
-	/* Its CPU time at a normal priority has moved the other way, which says nothing more. */
+	/*
+	 * The task changed its class. Its real-time row says so, and this row would only repeat it.
+	 */
 	if (difference.is_new_class && row->metric->declared->split)
 		return;
 	if (is_plain(&difference,
@@ -104,7 +106,7 @@ static double factor_of(const struct difference *difference)
 			     difference->after - difference->before);
 }
 
-/* Of rates, that which grew by the largest factor says most. Of times, the largest change does. */
+/* Rates are ranked by the factor of their change, and times by its size. */
 static int by_kind_and_size(const void *left, const void *right)
 {
 	const struct difference *a = left, *b = right;
@@ -171,7 +173,10 @@ void tell_differences(const struct samples runs[SIDES], const struct diff *diff,
 	for (size_t i = 1; i < found.count; i++) {
 		struct difference *next = &found.at[i], *last = next - 1;
 
-		/* The steps of one request all have its rate. */
+		/*
+		 * Spans nested in one request all have the same rate, so only one of them is
+		 * listed.
+		 */
 		if (next->kind == last->kind)
 			next->place = next->before == last->before && next->after == last->after
 					      ? OF_ONE_KIND_MAX

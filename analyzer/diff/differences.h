@@ -1,5 +1,4 @@
-/* What else differs between two sides: tasks, rates of requests and calls, frequencies, the kernel.
- */
+/* What else differs between two sides: tasks, rates, CPU frequencies and the kernel. */
 #ifndef ANALYZER_DIFF_DIFFERENCES_H
 #define ANALYZER_DIFF_DIFFERENCES_H
 

@@ -2,10 +2,13 @@
 
 #include "analyzer/diff/differences.h"
 
-/* A job's log is for the first step, and `explain --vs` for the rest. */
+/* A CI log gets only the first few. `explain --vs` shows more. */
 #define SUBJECTS_MAX 3
 #define BUILDS_TOLD_MAX 3
-/* On each side of a change in a history, the nearest builds with so many runs are compared. */
+/*
+ * To explain a change in a history, builds on each side of it are added until that side has this
+ * many runs.
+ */
 #define NEAREST_RUNS 10
 
 void diff_runs(struct diff *diff, const struct samples runs[SIDES], struct notes *notes)
@@ -57,7 +60,10 @@ static bool was_left_out(const struct diff *diff, const char *kind, const char *
 	return false;
 }
 
-/* IS_TESTED: the gate's test has found the CHANGE, and not only a rule. */
+/*
+ * Marks the subject NAME of METRIC as one to explain. IS_TESTED says that the statistical test
+ * found the CHANGE; a broken rule alone does not show that it is more than noise.
+ */
 static void want(struct diff *diff, const struct gate_metric *metric, const char *name,
 		 int64_t change, bool is_tested, struct notes *notes)
 {
@@ -124,7 +130,7 @@ static struct error *load_sides(const struct loader *loader, const struct sample
 	return NULL;
 }
 
-/* NOTES are those of diff_runs(). */
+/* Writes the explanation into WHY. NOTES has what diff_runs() noted. */
 static struct error *tell(struct diff *diff, const struct samples runs[SIDES],
 			  const struct policy *policy, struct notes *notes, struct why *why)
 {
@@ -197,7 +203,10 @@ static struct error *explain_change(const struct loader *loader, const struct hi
 	diff_runs(&diff, runs, &notes);
 	for (const struct history_row *row = history->rows.at;
 	     row < history->rows.at + history->changed; row++) {
-		/* Of a metric that is only shown, such as a maximum, the mean may tell nothing. */
+		/*
+		 * A metric that is not gated, such as a maximum, can move while the mean stays the
+		 * same.
+		 */
 		if (row->change.first == change->first)
 			want(&diff, row->series->metric, row->series->subject,
 			     row->change.after - row->change.before, row->series->is_judged,

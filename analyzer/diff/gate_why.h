@@ -6,7 +6,7 @@
 #include "analyzer/gate/history.h"
 #include "analyzer/gate/load.h"
 
-/* Subtracts those RUNS that have their causes. NOTES gets what is to be said of the others. */
+/* Subtracts the RUNS that have a breakdown by cause. NOTES gets a note on any that have none. */
 void diff_runs(struct diff *diff, const struct samples runs[SIDES], struct notes *notes);
 /* Marks the subjects of the rows that failed, and WITH_UNTESTED those that rose in too few runs. */
 void diff_want_rows(struct diff *diff, const struct comparison *comparison, bool with_untested,

@@ -47,9 +47,9 @@ static bool has_share(int64_t part, int64_t whole, int percent)
 }
 
 /*
- * The one of the PARTS that agree with LIKE on SHARED which has PERCENT of the change WHOLE, or
- * NULL. There is none if others moved far the other way. Time has then only changed its name, as it
- * does when a thread is renamed, or when one side was recorded with more events.
+ * Returns the part that has PERCENT of the change WHOLE, or NULL. Only PARTS that equal LIKE in the
+ * keys SHARED count. No part is returned if others moved far the other way, because the same time
+ * then only has a new label: a thread was renamed, or one side was recorded with more events.
  */
 static const struct part_change *dominant(const struct part_changes *parts, const char *const *like,
 					  key_mask shared, int64_t whole, int percent)
@@ -73,14 +73,16 @@ static const struct part_change *dominant(const struct part_changes *parts, cons
 		       : NULL;
 }
 
-/* A culprit says little without its cause, so that is the last choice. */
+/* "By hog" says little without "preempted", so a culprit with no cause is tried last. */
 static bool lacks_cause(key_mask choice, key_mask keys)
 {
 	return choice & KEY_BIT(PART_CULPRIT) && keys & ~choice & KEY_BIT(PART_CAUSE);
 }
 
-/* Of the choices of SIZE of the KEYS, takes that whose largest part has most. 0 is the culprit
- * alone. */
+/*
+ * Splits the change by each subset of SIZE of the KEYS, and keeps in BEST the largest part that has
+ * PERCENT of it. A SIZE of 0 stands for the culprit alone.
+ */
 static struct error *try_choices(const struct subject_change *subject, key_mask keys, int size,
 				 int percent, struct named_part *best)
 {
@@ -90,7 +92,10 @@ static struct error *try_choices(const struct subject_change *subject, key_mask 
 		if (size ? __builtin_popcount(choice) != size || lacks_cause(choice, keys)
 			 : choice != KEY_BIT(PART_CULPRIT))
 			continue;
-		/* Half of a change, behind several culprits, is no one cause. */
+		/*
+		 * A part with only half of the change has to name one culprit to count as the
+		 * cause.
+		 */
 		if (percent < MOST_PERCENT && keys & ~choice & KEY_BIT(PART_CULPRIT))
 			continue;
 		TRY(subject_split(subject, choice, &parts));

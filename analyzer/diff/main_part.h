@@ -8,10 +8,10 @@
 struct named_part {
 	struct part_change part;
 	key_mask keys; /* 0 if there is no such part */
-	key_mask mostly; /* those of them that do not hold for nearly all of it */
+	key_mask mostly; /* those that hold for most of it, but for less than 95% */
 };
 
-/* As for --by, or the defaults of KIND if that is 0. */
+/* The keys to split a subject by: BY, or the defaults for KIND if BY is 0. */
 key_mask keys_for_kind(const struct split_kind *kind, key_mask by);
 
 /* Whether the change of PART is more than noise, as far as the runs can tell. */
@@ -20,10 +20,13 @@ bool part_stands_out(const struct subject_change *subject, const struct part_cha
 bool part_tells_something(const struct subject_change *subject, const struct part_change *part,
 			  key_mask keys);
 
-/* The most specific choice among KEYS whose largest part has 70% of the change, or else half. */
+/*
+ * Finds a part that has 70% of the change, or failing that half of it. It tries all KEYS together
+ * first, and then ever fewer, so the part is as specific as possible.
+ */
 struct error *find_main_part(const struct subject_change *subject, key_mask keys,
 			     struct named_part *ret) MUST_CHECK;
-/* Adds those further keys to NAMED in which most of its change has one value. */
+/* Makes NAMED more specific: adds each further key in which one value has 70% of its change. */
 struct error *refine_part(const struct subject_change *subject,
 			  struct named_part *named) MUST_CHECK;
 

@@ -111,7 +111,7 @@ static const char *function_of(const struct named_part *named)
 static void add_place(const struct named_part *named, enum part_key key, const char *name,
 		      const char *suffix, struct text *text)
 {
-	/* An earlier key may have narrowed it down already. */
+	/* Say "mostly" if this key or an earlier one holds for only most of it, but only once. */
 	bool is_mostly =
 		named->mostly & (KEY_BIT(key + 1) - 1) && !strstr(text->at ?: "", "mostly");
 
@@ -137,7 +137,7 @@ static void word_activity(const struct named_part *named, struct text *text)
 		add_place(named, PART_ACTIVITY, activity, "()", text);
 }
 
-/* Whether the words for its cause hold for only most of it. Those of a preemption say so. */
+/* Whether the cause needs a "mostly" before it. "Preempted, mostly by" has its own. */
 static bool is_mostly_cause(const struct named_part *named)
 {
 	for (enum part_key key = PART_CULPRIT; key <= PART_DETAIL; key++) {
@@ -166,12 +166,12 @@ void word_part(const struct subject_change *subject, const struct named_part *na
 	} else if (!is_cpu_time) {
 		add_phrase(&words, "because of {}", key_of(named, PART_CULPRIT));
 	}
-	/* Time off a CPU is mostly taken from user code, so that goes without saying. */
+	/* A thread that is preempted was usually in user code, so that is not worth saying. */
 	if (!key_is(named, PART_ACTIVITY, "user") ||
 	    (!function_of(named) &&
 	     (!key_of(named, PART_CAUSE) || cause_of(named) == CAUSE_RUNNING)))
 		word_activity(named, &words);
-	/* Where a worker rests between its jobs says nothing. */
+	/* The function in which an idle worker thread waits for work is of no interest. */
 	if (!waited_for || key_of(named, PART_ACTIVITY) || cause_of(named) <= CAUSE_PREEMPTED)
 		add_place(named, PART_SYMBOL, function_of(named), "", &words);
 	add_phrase(&words, "under {}", key_of(named, PART_CALLCHAIN));

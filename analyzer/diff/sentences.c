@@ -8,7 +8,7 @@
 #include "analyzer/gate/stored_causes.h"
 
 #define LINES_MAX 6
-/* Of more subjects than this, those that stayed the same are only counted. */
+/* With more subjects than this, the unchanged ones are counted and not described. */
 #define CALM_TOLD_MAX 3
 /* A part with less than this fraction of the change gets no advice. */
 #define ADVISED_FRACTION 4
@@ -16,7 +16,7 @@
 struct narration {
 	const struct telling *telling;
 	struct why *why;
-	struct notes advice, causes; /* the latter are the phrases that sentences have had */
+	struct notes advice, causes; /* causes: those that earlier sentences named */
 };
 
 static void narration_scope_end(struct narration *narration)
@@ -139,7 +139,10 @@ static void add_line(const struct narration *narration, const struct subject_cha
 	why_add_part(narration->why, part, words);
 }
 
-/* Words take the stalled thread for granted, but a subject such as a lock has several. */
+/*
+ * "Running" does not name the stalled thread. But several threads wait for one lock, so two lines
+ * could read the same. Returns whether PART needs its thread's name to tell it from another.
+ */
 static bool differs_only_in_own_thread(const struct subject_change *subject,
 				       const struct part_changes *parts,
 				       const struct part_change *part, key_mask keys)
@@ -191,7 +194,7 @@ static struct error *tell_parts(struct narration *narration, const struct subjec
 	return NULL;
 }
 
-/* Where nothing names the code, how often it gets a CPU is all that there is to say. */
+/* The recording does not show what code ran, so say how often the task ran and for how long. */
 static void word_runs(const struct subject_change *subject, struct text *text)
 {
 	int64_t rates[SIDES], lengths[SIDES];

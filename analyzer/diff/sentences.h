@@ -9,11 +9,11 @@ struct telling {
 	key_mask by; /* 0 for the defaults */
 	size_t subjects_max;
 	const char *how_to_see_all;
-	bool is_against_rest; /* The new side is the chosen stalls of one run, and the base its
-				 others. */
+	/* For --vs-rest: the new side is the chosen stalls of one run, and the base its others. */
+	bool is_against_rest;
 };
 
-/* NOTES gets what to record for more. */
+/* Adds the sentences to WHY, and advice on what else to record to NOTES. */
 struct error *tell_subjects(const struct chosen_subjects *subjects, const struct telling *telling,
 			    struct why *why, struct notes *notes) MUST_CHECK;
 

@@ -2,7 +2,7 @@
 
 #include "analyzer/diff/main_part.h"
 
-/* Looking for a span's parent takes a step for each other span. */
+/* Only this many spans are folded into their parents, as each search goes through all spans. */
 #define FOLDED_MAX 256
 
 const char *split_of_metric(const struct gate_metric *metric)
@@ -45,8 +45,8 @@ static bool rose_by_much(const struct subject_change *subject)
 }
 
 /*
- * Sets `is_real` if its rise is plain. A noisy machine may hide that in the mean, and still leave
- * it plain in one large part, such as the time behind a task that is new.
+ * Sets `is_real` if its rise is clearly more than noise. Noise may hide a rise of the mean and
+ * still leave it clear in one large part, such as preemption by a new task.
  */
 static struct error *look_for_plain_rise(struct subject_change *subject)
 {
@@ -74,7 +74,9 @@ static bool is_thread_span(const struct subject_change *subject)
 	       subject_is_on_both_sides(subject);
 }
 
-/* Whether nearly all the time of the span INNER is also time of OUTER, by the spans of their parts.
+/*
+ * Whether the span INNER is nested in OUTER. A breakdown keeps no nesting, but each part names its
+ * innermost span. So it is nested if OUTER has 3/4 of INNER's time under the same names.
  */
 static bool encloses(const struct subject_change *outer, const struct subject_change *inner)
 {
@@ -215,7 +217,10 @@ struct error *subjects_of_kind(struct diff *diff, const char *kind, struct chose
 		count += is_chosen[subject - diff->subjects.at] =
 			text_equal(subject->kind.name, kind);
 	VECTOR_EACH(subject, &diff->subjects) {
-		/* Among many, chance makes some look likely. */
+		/*
+		 * With several subjects, some look changed by chance, so each needs stronger
+		 * evidence.
+		 */
 		subject->is_real |=
 			is_worth_telling(subject, subject->change) &&
 			(subject->clarity == CLARITY_UNTESTED ||

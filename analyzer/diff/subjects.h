@@ -14,8 +14,8 @@ struct chosen_subjects {
 const char *split_of_metric(const struct gate_metric *metric);
 
 /*
- * Those that are wanted or plainly got worse, with a nested span folded into its parent. POLICY may
- * set some aside.
+ * The subjects that failed the gate or clearly got worse, less those that POLICY ignores. A nested
+ * span is replaced by the span around it.
  */
 struct error *subjects_that_got_worse(struct diff *diff, const struct policy *policy,
 				      struct chosen_subjects *ret) MUST_CHECK;

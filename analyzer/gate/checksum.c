@@ -25,7 +25,9 @@ static void add_row(struct checksums *sums, int64_t name, int64_t value)
 	sums->values = (sums->values + checksum_add(name, value)) % CHECKSUM_MODULUS;
 }
 
-/* LIST tells the lists apart. A spreadsheet rounds a window of 100 s or more, which does no harm.
+/*
+ * LIST is a number that differs for each list of readings. The meta rows are left out, because a
+ * spreadsheet rounds a window of 100 s or more, and that does no harm.
  */
 static void add_readings(struct checksums *sums, const struct readings *readings, int64_t list)
 {

@@ -9,7 +9,7 @@
 #include "util/map.h"
 #include "util/text.h"
 
-/* The plain metrics of a set are the columns of one total. Any other has a query to itself. */
+/* Plain metrics of one table share a query, as its columns. Any other needs its own query. */
 static bool shares_query(const struct metric *metric)
 {
 	return !metric->by && !metric->where[0] && !metric->read && !(metric->traits & METRIC_PEAK);
@@ -189,7 +189,9 @@ static struct error *read_total(struct metrics *metrics, const struct metric_sou
 	return keep_results(metrics, &metrics->unfinished, metric, &rows);
 }
 
-/* Events that were enabled and never happened give the part, with nothing in it. */
+/*
+ * If a table's events were enabled and none happened, the run counts as measured, with no readings.
+ */
 static void give_if_enabled(struct metrics *metrics, const struct gate_metric *metric,
 			    const struct query *query, const struct results *results,
 			    bool has_table)

@@ -32,7 +32,9 @@ struct error *metrics_extract(const struct metrics_plan *plan, const struct resu
 /* SUBJECT as METRIC's readings have it: threads that are numbered anew at each boot share one. */
 const char *stable_subject(const struct gate_metric *metric, const char *subject);
 
-/* Adds a user's METRIC. RESULTS answers only QUERY, a total of one value and its unfinished ones.
+/*
+ * Adds a user's METRIC. RESULTS has one answer, that to QUERY: a total of one value, with the
+ * figures for its unfinished stretches.
  */
 struct error *metrics_extract_more(struct metrics *metrics, const struct gate_metric *metric,
 				   const struct query *query,

@@ -116,8 +116,9 @@ static enum verdict describe(const struct comparison_row *row)
 }
 
 /*
- * The test allows for the number of rows, and Yuen's interval does not. The score grows with the
- * change, so the test's own bar is a change too. That one is shown wherever the two disagree.
+ * The +/- has to agree with the verdict. Yuen's interval may not, because only the permutation test
+ * corrects for the number of rows. So the score that the test requires is turned into a size of
+ * change, which is shown where the two disagree.
  */
 static int64_t uncertainty_by_test(const struct comparison_row *row,
 				   const struct metric_samples *series)
@@ -213,7 +214,10 @@ static void check_unfinished(struct comparison *comparison, struct comparison_ro
 		median_with_unfinished(&comparison->runs[SIDE_NEW], row->metric, row->subject),
 		interval);
 
-	/* The median would hide a hang in a few of the runs, so that run keeps the rules too. */
+	/*
+	 * The median would hide a hang in only a few runs, so the worst run is checked against the
+	 * rules too.
+	 */
 	if (!rule && is_hang)
 		rule = undecided_rule(
 			comparison, row,
@@ -227,7 +231,10 @@ static void check_unfinished(struct comparison *comparison, struct comparison_ro
 			      rule ? rule->text : NULL);
 }
 
-/* With rules alone, a subject is missed if it is a task or if one of them is about it. */
+/*
+ * Whether it matters that the row's subject is gone. Without the test, that is so only for a task,
+ * or for a subject that a rule on its table matches.
+ */
 static bool is_watched(const struct comparison_row *row, const struct policy *policy)
 {
 	VECTOR_EACH(rule, &policy->rules) {
@@ -277,7 +284,7 @@ static void check_presence(struct comparison *comparison, struct comparison_row 
 	}
 }
 
-/* Of the noise, that which may hide a regression comes first. */
+/* Among the rows of noise, those that may hide a regression come first. */
 static int verdict_rank(const struct comparison_row *row)
 {
 	return 2 * (int)row->verdict + (row->verdict == VERDICT_NOISE && !row_may_hide_a_rise(row));

@@ -1,5 +1,4 @@
-/* A limits file: on each line a rule, or `gate`, `ignore` or `metric` and what that option takes.
- */
+/* A limits file. Each line is a rule, or `gate`, `ignore` or `metric` with its argument. */
 #include <strings.h>
 
 #include "analyzer/gate/policy.h"

@@ -54,7 +54,7 @@ struct metrics {
 	/* All three are in the order of reading_compare(). */
 	struct readings readings;
 	struct readings unfinished; /* the least length, in ns, of the longest unfinished stretch */
-	struct readings with_unfinished; /* the value, were such stretches counted at that length */
+	struct readings with_unfinished; /* the value if those stretches had ended at that length */
 	struct breakdown *causes; /* NULL in a file before version 4, or if not yet measured */
 	struct names *names; /* owns the text */
 };

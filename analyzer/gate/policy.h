@@ -67,7 +67,7 @@ bool policy_gates(const struct policy *policy, const struct gate_metric *metric,
 		  const char *subject);
 /* Whether the test or a rule could fail some row of METRIC. */
 bool policy_judges(const struct policy *policy, const struct gate_metric *metric);
-/* The same, or METRIC would tell that the workload did not run. */
+/* The same, but also true for a metric whose absence would show that the workload did not run. */
 bool policy_needs(const struct policy *policy, const struct gate_metric *metric);
 
 #endif

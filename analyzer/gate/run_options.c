@@ -111,13 +111,17 @@ static char *option_text(const struct metrics *metrics, const char *name)
 
 static struct short_text interval_text(const struct metrics *metrics)
 {
-	/* A load's unit has as many steps as a millisecond has. */
+	/*
+	 * In milliseconds: a load is stored in ns per second and printed in ms/s, which is the same
+	 * scale.
+	 */
 	return quantity_exact(metrics->interval, DIMENSION_LOAD);
 }
 
 /*
- * WHO says, as the start of a clause, where MODEL's settings come from. If that is the command
- * line, GIVEN has them, and what it leaves out may be anything.
+ * Compares the settings of SAMPLE with those of MODEL. WHO names MODEL in a message, as in "the
+ * command line has". GIVEN is set if MODEL is the command line; options that it leaves out are then
+ * not compared.
  */
 static struct error *compare_settings(const struct settings *given, struct notes *warnings,
 				      const struct sample *sample, const struct metrics *model,
@@ -138,8 +142,10 @@ static struct error *compare_settings(const struct settings *given, struct notes
 
 		if (text_equal(own, other) || (given && !metrics_option(model, flag->name)))
 			continue;
-		/* Pairs decide what a span is, for example. A window may well differ, as clock
-		 * times do. */
+		/*
+		 * Some options change what is measured, as --pair does. Others, such as a --from in
+		 * clock time, are expected to differ between runs.
+		 */
 		if (flag->must_agree)
 			return error_new(
 				"'%s' was measured with %s, but %s %s: use the same %s for all runs",

@@ -1,5 +1,4 @@
-/* The options that shape a run's metrics. A run keeps them, so that the gate can tell if runs
- * compare. */
+/* The options that a run was measured with, kept so that the gate can tell if runs compare. */
 #ifndef ANALYZER_GATE_RUN_OPTIONS_H
 #define ANALYZER_GATE_RUN_OPTIONS_H
 

@@ -4,11 +4,14 @@
 
 /* A part with less than this fraction of its subject's time is not kept apart. */
 #define PART_FRACTION_MIN 2000
-/* Of one subject, so many parts keep their code, so many their culprit, and so many their span. */
+/*
+ * Of a subject's largest parts, this many keep their code, their culprit and their span. Smaller
+ * parts get "(other)" there.
+ */
 #define CODE_PARTS_MAX 12
 #define CULPRIT_PARTS_MAX 20
 #define SPAN_PARTS_MAX 32
-/* Of the rows' text, about. */
+/* Roughly the most that these rows add to a file. */
 #define CAUSES_BYTES (40 << 10)
 
 #define SPLIT_ROW CAUSES_PREFIX "table"
@@ -40,8 +43,10 @@ static int largest_first(const void *left, const void *right)
 	return ORDER(b->amount, a->amount) ?: by_keys(a, b);
 }
 
-/* Has all but the KEPT largest parts of SUBJECT give up those of the keys in BLURRED that tell
- * something. */
+/*
+ * Replaces the keys in BLURRED by REST in all but the KEPT largest parts of SUBJECT, and merges the
+ * parts that become equal.
+ */
 static struct error *blur(struct split_subject *subject, size_t kept, key_mask blurred,
 			  const char *rest)
 {

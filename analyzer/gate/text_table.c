@@ -10,7 +10,7 @@
 #define MARKDOWN_ROWS_BYTES (800 << 10)
 #define MARKDOWN_NOTES_BYTES (50 << 10)
 
-/* ROOM takes a number. */
+/* A number is written into ROOM. */
 static const char *cell_of(const struct shown_row *row, enum shown_field field,
 			   struct short_text *room)
 {
@@ -113,7 +113,7 @@ void text_table_align(const struct text_table *table)
 		put_notes("  - ", showing->reasons, output);
 }
 
-/* No less than TEXT takes as a code span, with what stands around it in a list or a table. */
+/* An upper bound on the bytes that TEXT takes as a code span in a list or a table. */
 static size_t markdown_size(const char *text)
 {
 	SCOPED(free) char *escaped = text_escaped(text);

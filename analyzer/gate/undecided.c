@@ -39,7 +39,10 @@ static bool is_compared(const struct comparison *comparison, const struct gate_m
 	       samples_know(&comparison->runs[SIDE_NEW], metric);
 }
 
-/* A metric of PART that takes part in the comparison, if possible a needed one; or NULL. */
+/*
+ * Returns a compared metric of PART, or NULL. It prefers one that makes PART mandatory, since the
+ * gate is then undecided if a run lacks PART.
+ */
 static const struct gate_metric *compared_metric(const struct comparison *comparison,
 						 const struct part *part)
 {
@@ -198,7 +201,10 @@ static void check_undecided_test(struct comparison *comparison)
 		}
 		any_gated = true;
 	}
-	/* The test is then only a backstop beside the rules. */
+	/*
+	 * The user gave rules and did not ask for the test, so too few runs are only worth a
+	 * warning.
+	 */
 	if (policy->rules.count && !policy->gates.count && policy->defaults != GATE_DEFAULT)
 		warn_of_untested_rises(comparison);
 	else if (!any_gated && any_ignored)
@@ -262,7 +268,7 @@ static void check_undecided_rule(struct comparison *comparison, const struct rul
 	/* The rule's own pattern stands for its subjects, which may be in no run. */
 	if (!run || policy_ignores(comparison->policy, rule->metric, rule->pattern))
 		return;
-	/* What never happened keeps any upper bound. */
+	/* If none of the table's events happened, every upper bound holds. */
 	if (!rule->at_least && is_quiet_in_all(&comparison->runs[SIDE_NEW], rule->metric->part))
 		return;
 	if (lacks_base(comparison, rule)) {

@@ -3,7 +3,7 @@
 #include "analyzer/gate/statistics.h"
 #include "util/text.h"
 
-/* Past this many, one more would go unread. */
+/* Nobody reads more reasons than this. */
 #define REASONS_MAX 20
 #define SUBJECT_SHOWN_MAX 500
 
@@ -51,7 +51,7 @@ bool is_new_hang(const struct gate_metric *metric, int64_t usual,
 
 	int64_t hang = MAX(HANG_FACTOR * usual, metric->floor + 1);
 
-	/* An earlier one excuses only those of about its own length. */
+	/* If the earlier runs had such a stretch too, only a far longer one is news. */
 	if (earlier->least >= hang)
 		hang = HANG_FACTOR * earlier->least;
 	/* Waits have long tails, and the window's end often cuts one that would have ended. */

@@ -20,7 +20,9 @@ struct longest_unfinished {
 void longest_unfinished_add(struct longest_unfinished *longest, const struct samples *runs,
 			    const struct gate_metric *metric, const char *subject);
 
-/* Whether LATER is a hang, and like nothing in EARLIER. USUAL is the subject's METRIC, or NO_VALUE.
+/*
+ * Whether LATER looks like a hang that the EARLIER runs did not have. USUAL is the subject's value
+ * of METRIC, or NO_VALUE.
  */
 bool is_new_hang(const struct gate_metric *metric, int64_t usual,
 		 const struct longest_unfinished *earlier, const struct longest_unfinished *later);

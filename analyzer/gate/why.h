@@ -17,11 +17,11 @@ struct why {
 	struct why_line {
 		enum why_kind kind;
 		char *text; /* raw */
-		/* Of a part. Its text has these figures, and then its words from that offset on. */
+		/* For WHY_PART: `text` has these figures, and its words from `words` on. */
 		struct why_part {
 			struct short_text size, share;
-			int64_t along; /* how far it goes the way of the whole change; may be
-					  negative */
+			/* its length in a bar; negative if it went against the whole change */
+			int64_t along;
 			enum series_kind kind;
 			size_t words;
 		} part;

@@ -2,7 +2,7 @@
 
 #include "analyzer/explain/piece_words.h"
 
-/* The wording of a piece is about the thread on the path, which a bar does not show. */
+/* word_piece() leaves out the thread's name, which a bar shows nowhere else. */
 static void word_blame(const struct piece *piece, struct text *text)
 {
 	const struct sched_task *culprit = &piece->culprit;

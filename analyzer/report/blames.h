@@ -9,8 +9,7 @@
 
 /* "80% preempted by hog (212)", for the caller to free. */
 char *blame_share_text(const struct piece *piece, int64_t time, int64_t total);
-/* CULPRITS are by culprit, the largest first. All from the last blame's place on are in that one.
- */
+/* CULPRITS are shares by culprit, the largest first. The last blame sums those that do not fit. */
 struct blames blames_of(const struct shares *culprits);
 
 #endif

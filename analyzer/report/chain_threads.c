@@ -17,7 +17,7 @@ struct lanes {
 		const struct sched_task *who;
 		VECTOR(struct thread_stay) stays;
 		struct chain_thread *thread;
-		int64_t grain; /* 0 unless it has too many stays */
+		int64_t grain; /* stays shorter than this are joined; 0 if it has few */
 	} at[LANES_MAX];
 	size_t count;
 };

@@ -5,7 +5,7 @@
 #include "analyzer/explain/stall.h"
 #include "formats/output/document.h"
 
-/* STALL was explained with its lanes. */
+/* Adds a lane for each thread on the path of STALL, which must have kept its pieces. */
 struct error *chain_threads_add(struct explained_stall *explained, const struct timeline *timeline,
 				const struct stalls *stalls, const struct stall *stall) MUST_CHECK;
 

@@ -10,8 +10,7 @@ struct time_axis time_axis_for(const struct window *window, int64_t interval, si
 /* Gives SECTION steps of INTERVAL, or of a multiple if they would be too many. */
 void time_axis_add(struct section *section, const struct window *window, int64_t interval,
 		   const struct document_limits *limits);
-/* Adds the layout's chart, in one or more parts. TALLY has its rows, in buckets of that interval.
- */
+/* Adds the layout's chart, in one or more parts, from the buckets in TALLY. */
 struct error *chart_add(struct section *section, const struct chart_layout *layout,
 			struct tally *tally, const struct document_limits *limits) MUST_CHECK;
 

@@ -56,7 +56,9 @@ const struct analysis **tables_with_stall_lists(void)
 	return tables.at;
 }
 
-/* Only the first stalls that fit into RECORDS_MAX, if those are spread evenly, keep their pieces.
+/*
+ * Limits memory: stalls keep their pieces until they cover RECORDS_MAX records in all. A stall's
+ * records are estimated from its length.
  */
 static void ration_pieces(struct stalls *stalls, const struct pass_summary *found)
 {
@@ -186,7 +188,10 @@ static void link_rows(struct listing *listing, const struct section *section,
 	}
 }
 
-/* Whether STALL, a finding, tells of the stretch of that thread or of its OTHER explanation. */
+/*
+ * Whether the finding STALL already describes the same event as STRETCH. PID is the stretch's
+ * thread, and OTHER is its own explanation or NULL.
+ */
 static bool covers(const struct stall *stall, const struct highlight *stretch, int32_t pid,
 		   const struct stall *other)
 {

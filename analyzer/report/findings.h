@@ -10,9 +10,9 @@
 struct findings {
 	struct stalls stalls; /* those that stand out, and then the others of the lists */
 	struct misses misses;
-	bool has_spans; /* the recording does */
+	bool has_spans; /* whether the recording has any */
 	struct step_spans spans;
-	struct text export_command; /* as far as it is the same for all stalls */
+	struct text export_command; /* the start of it, which all stalls share */
 };
 
 void findings_scope_end(struct findings *findings);

@@ -5,7 +5,7 @@
 #include "formats/output/page/html.h"
 
 #define LEAST_SPAN_DIVISOR 5
-/* A side of more runs than this, from no one folder, is named by its first and last. */
+/* A side with more runs than this, in several folders, is named "FIRST to LAST". */
 #define RUNS_NAMED_MAX 2
 
 static const char *const why_tags[] = {

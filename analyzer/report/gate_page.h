@@ -9,7 +9,7 @@
 void gate_page_begin(const struct showing *showing);
 /* Explains the verdicts and the columns of SHOWING, for a reader who has not seen the manual. */
 void glossary_add(struct document *document, const struct showing *showing);
-/* The labels are "base" and "new", or "Builds"; and "Window". */
+/* Adds what was compared: "Base" and "New", or "Runs", or "Builds"; and then "Window". */
 void gate_facts_add(struct document *document, const struct showing *showing);
 /* What METRIC is, for the caller to free. */
 char *metric_meaning(const struct gate_metric *metric);

@@ -4,7 +4,7 @@
 
 #include "util/text.h"
 
-/* The names that neither are plain words nor become such by their ending. */
+/* Headings for the columns whose names are not readable as they are, or through `endings`. */
 static const struct known_column {
 	const char *name, *words;
 	bool has_quantity;

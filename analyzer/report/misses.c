@@ -11,16 +11,16 @@
 /* About a screenful. */
 #define ROWS_MAX 30
 #define LOOPS_MAX 20
-/* Above a row for each miss, more threads than this share one sentence. */
+/* If each miss has a row, up to this many threads get a sentence each. More share one. */
 #define SENTENCES_MAX 3
-/* So many misses are followed together. */
+/* Misses are explained in batches of this many. */
 #define BATCH_STALLS 4096
 
 struct late_loop {
 	struct stall worst;
 	int64_t responses, misses;
 	struct shares culprits; /* of all its misses, if they are summed */
-	VECTOR(int64_t) main_counts; /* for each of those, the misses that it had the most of */
+	VECTOR(int64_t) main_counts; /* how many misses each was the main cause of */
 	struct map places; /* from a cause and a culprit, to its index + 1 */
 };
 
@@ -176,7 +176,10 @@ struct error *misses_find(struct misses *misses, const struct timeline *timeline
 	return NULL;
 }
 
-/* The sum may be owed to one long miss, so each culprit also has the count of those that it led. */
+/*
+ * One long miss can dominate the sum, so each culprit also gets the number of misses that it was
+ * the main cause of.
+ */
 static struct blames summed_blames(const struct late_loop *loop)
 {
 	SCOPED(free) struct shares largest = shares_sum(&loop->culprits, BY_CULPRIT);

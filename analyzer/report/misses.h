@@ -1,5 +1,4 @@
-/* Every missed deadline with its cause: a row for each, or if they are many, sums for each thread.
- */
+/* Missed deadlines with their causes: a row for each, or sums by thread if they are many. */
 #ifndef ANALYZER_REPORT_MISSES_H
 #define ANALYZER_REPORT_MISSES_H
 
@@ -9,11 +8,11 @@
 
 /* Starts zeroed; declare it SCOPED(misses). */
 struct misses {
-	VECTOR(struct late_loop *)
-	loops; /* each thread and deadline; those with the most misses first */
+	/* One for each thread and deadline, the most misses first. */
+	VECTOR(struct late_loop *) loops;
 	int64_t count;
-	struct stalls
-		rows; /* in the order of time, without their paths: all, or each loop's worst */
+	/* All misses, or the worst of each loop, in time order. They are not explained yet. */
+	struct stalls rows;
 };
 
 void misses_scope_end(struct misses *misses);

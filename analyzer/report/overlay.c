@@ -199,7 +199,10 @@ static double highest_of(const struct chart *chart, size_t steps)
 	return highest;
 }
 
-/* As a span and the one around it do, or a maximum and the 99th percentile of a few. */
+/*
+ * Charts are often near copies, such as those of a span and of its parent, or of a maximum and a
+ * 99th percentile.
+ */
 static bool look_the_same(const struct chart *a, const struct chart *b, size_t steps)
 {
 	double room = ALIKE_SHARE * highest_of(a, steps);

@@ -15,8 +15,7 @@
 #define ROWS_PER_RECORD 20
 #define ROWS_PER_CPU_AND_BUCKET 4
 
-/* The manual promises these tables' CSV files, so a report fails if one passes the limit on rows.
- */
+/* If one of these tables passes the limit on rows, the report fails. Others are left out. */
 static bool is_essential(const struct analysis *analysis)
 {
 	static const char *const names[] = { "locks", "rt",    "freq",	 "wakeups",
@@ -140,7 +139,10 @@ const struct answer *report_table(const struct report *report, const char *name)
 	return &report->results->answers[report->metrics.queries.count + table_index(name)];
 }
 
-/* As when each of 2,000 sleeping threads has a row in every bucket. */
+/*
+ * Whether a table is far larger than its trace, as when 2,000 sleeping threads each have a row in
+ * every bucket.
+ */
 static bool dwarfs_trace(const struct tally *tally, const struct pass_summary *found)
 {
 	uint64_t buckets = (tally->window.end - tally->window.start) / tally->interval + 1;
@@ -195,7 +197,9 @@ static struct error *explain(struct report *report)
 	if (answers[report->response_query].tally)
 		TRY(misses_find(&findings->misses, report->results->timeline,
 				answers[report->response_query].tally));
-	/* An unfinished one is known as a miss only here, so these come before its table's list. */
+	/*
+	 * Only here is an unfinished response known to be a miss, so these go first.
+	 */
 	VECTOR_EACH(miss, &findings->misses.rows)
 		*VECTOR_PUSH(&listed) = *miss;
 	for (size_t i = report->first_stall_query; i < report->response_query; i++) {

@@ -23,8 +23,10 @@ struct report {
 	struct breakdown_plan causes;
 	size_t borrowed_causes; /* The last so many queries are that plan's. */
 	const struct analysis **sections;
-	/* The metrics', each analysis's default table, those of the charts and lists, then those of
-	 * the stalls. */
+	/*
+	 * In this order: those of the metrics, each table's default, those of the charts and lists,
+	 * and those of the stalls.
+	 */
 	VECTOR(struct query *) queries;
 	VECTOR(struct layout_query {
 		const struct query_text *text; /* in a layout */
@@ -33,8 +35,8 @@ struct report {
 	layout_queries;
 	/* For each table with stalls, one query for its list and one for its findings. */
 	size_t first_stall_query;
-	size_t response_query,
-		span_query; /* These follow, and each lists all that its table has. */
+	/* These two come next. They list every response and every span. */
+	size_t response_query, span_query;
 	struct trace *opened; /* It owns the names in the answers and in the stalls. */
 	struct results *results;
 	struct findings findings;

@@ -29,7 +29,9 @@ struct series_selection {
 void series_selection_init(struct series_selection *selection, const struct chart_layout *layout);
 void series_selection_deinit(struct series_selection *selection);
 
-/* ROW has a value. The rows are one tally's, so equal texts have one address, which outlives this.
+/*
+ * ROW must have a value. All rows come from one tally, whose text is interned and outlives
+ * SELECTION.
  */
 void series_selection_count(struct series_selection *selection, const struct chart_row *row);
 void series_selection_settle(struct series_selection *selection,

@@ -4,7 +4,7 @@
 #include "analyzer/tally/keys.h"
 #include "analyzer/tally/tally.h"
 
-/* A mean that is known for less of a stall's time than this is not the stall's. */
+/* A mean is shown only if it is known for at least this share of the stall. */
 #define KNOWN_SHARE_MIN 0.95
 
 enum {

@@ -1,4 +1,4 @@
-/* What the charts come to in a stall alone; see enum figure_in_stall. */
+/* Each chart's value for just the time of a stall; see enum figure_in_stall. */
 #ifndef ANALYZER_REPORT_STALL_FIGURES_H
 #define ANALYZER_REPORT_STALL_FIGURES_H
 

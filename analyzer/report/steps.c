@@ -15,7 +15,8 @@
 struct named_span {
 	int64_t start, end;
 	const char *name;
-	const char *kind; /* its name with a * in place of a number at the end, as frames have */
+	/* its name with * for a trailing number, so "frame 7" and "frame 8" are one step */
+	const char *kind;
 };
 
 /* The spans of one thread on the path. */
@@ -202,7 +203,10 @@ static bool take_piece(void *owner, const struct piece *piece)
 	return true;
 }
 
-/* No node has more time than its parent, which comes first, so that is chosen before it. */
+/*
+ * Marks the largest nodes as shown. A parent is always chosen before its children, as it has at
+ * least their time and comes first.
+ */
 static size_t choose_nodes(struct step_tree *tree)
 {
 	size_t count = 0;
@@ -228,7 +232,7 @@ static int64_t time_in(const struct step_tree *tree, const struct node *node, si
 	return time ? *time : 0;
 }
 
-/* The stall itself stands for its time outside the steps that are shown. */
+/* For the root node, this is the time outside the steps that are shown. */
 static int64_t step_time(const struct step_tree *tree, const struct node *node, size_t culprit)
 {
 	int64_t rest = tree->culprits.at[culprit].time;

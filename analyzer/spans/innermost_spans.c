@@ -11,7 +11,7 @@ struct task_spans {
 	int64_t since; /* its latest change */
 };
 
-/* Among the facts for the next pass: this span lasts over a suspend. */
+/* A key in `late_facts`: this span lasts over a suspend. */
 #define SUSPENDED_FACT(frame) MAP_KEY(0, (frame)->number)
 
 static const char *shown_name(const struct frame *frame)

@@ -16,7 +16,9 @@ struct innermost_spans {
 	struct feed quiet_feed;
 	struct error *ignored;
 
-	/* May be NULL. Takes each piece of a thread's time in a span at once, so that none is kept.
+	/*
+	 * May be NULL. If set, it gets each piece of a thread's time in a span as soon as that
+	 * ends, and no changes are kept.
 	 */
 	void (*on_piece)(struct innermost_spans *spans, const struct frame *frame, int64_t start,
 			 int64_t end);

@@ -4,7 +4,10 @@
 
 /* Of the different ends that one span has passed over, this many are remembered. */
 #define PASSED_OVER_MAX 16
-/* This many spans are not left open to wait for ends that never come. */
+/*
+ * Once this many spans have skipped an end of one name, that end may be taken as theirs at once.
+ * Otherwise they would pile up until the trace ends.
+ */
 #define SKIPS_MAX 64
 
 struct end_name {
@@ -13,7 +16,7 @@ struct end_name {
 	bool is_stray; /* one of them was closed by its name */
 };
 
-/* Among the facts for the next pass: ends of this name close the innermost span. */
+/* A key in `late_facts`: ends with this name close the innermost span. */
 static const char closing_name;
 #define CLOSING_FACT(name) MAP_KEY((uintptr_t)&closing_name, (uintptr_t)(name))
 
@@ -81,10 +84,12 @@ static void pass_over(struct marker_ends *ends, struct frame *frame, const char 
 		learn_that_it_closes(ends, name);
 }
 
-/* FRAME has got an end of its own, which speaks against those that it passed over. */
+/* FRAME got its own end after all, so the ends that it skipped were probably stray. */
 static void note_own_end(struct marker_ends *ends, const struct frame *frame, bool is_named)
 {
-	/* If the span around it was left open last time too, a bare end is rather that span's. */
+	/*
+	 * If the enclosing span is piling up unclosed, a bare end more likely belongs to that one.
+	 */
 	bool piles_up = frame->below_in_lane && frame->below_in_lane->same_outside;
 
 	VECTOR_EACH(name, &frame->passed_over) {

@@ -233,7 +233,7 @@ static void end_with_recording(void *owner, struct frame *frame)
 	pass_on_repeats(spans, frame);
 }
 
-/* A span that nests nowhere, which PID's exit may have left behind. */
+/* Feeds a cross-thread span as unended, unless PID has exited and so abandoned it. */
 static void feed_open_cross_thread(struct open_spans *spans, const key_value *keys, int64_t start,
 				   int32_t pid, uint64_t exits_mark)
 {

@@ -96,7 +96,9 @@ uint64_t *spans_interruption(struct open_spans *spans, int64_t start, int64_t en
 /* The rest are for spans that nest on a task. LANE, NAME and VARIANT are as in nesting_push(). */
 struct frame *spans_begin(struct open_spans *spans, const struct event *event, unsigned int lane,
 			  const char *name, uint64_t variant);
-/* The span that EVENT ends in a pair's LANE. If there is none, the end counts as having no begin.
+/*
+ * The span that EVENT ends in a pair's LANE. If there is none, EVENT is counted as an end with no
+ * begin.
  */
 struct frame *spans_top_to_end(struct open_spans *spans, const struct event *event,
 			       unsigned int lane);

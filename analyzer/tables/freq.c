@@ -331,7 +331,7 @@ struct cpu_totals {
 	size_t count, capacity;
 };
 
-/* A frequency is its own level, and that of a state is the share of it that is idle. Else -1. */
+/* The number to average over time: a frequency, or 100% for idle and 0 for active. Otherwise -1. */
 static int64_t level_of(const struct cell *cell)
 {
 	if (cell->text && text_equal(cell->text, states[ACTIVITY_IDLE - 1]))

@@ -12,7 +12,7 @@ struct freq_limits {
 	struct cpu_limits {
 		uint32_t first_khz; /* 0 until its frequency is known */
 		int64_t known_from;
-		/* What all its limits until then allow. Only a cluster's first CPU has any. */
+		/* The narrowest limits up to then. Only a cluster's first CPU logs any. */
 		uint32_t min_khz, max_khz;
 		bool leads_cluster;
 	} * at;

@@ -417,7 +417,10 @@ static void on_requeue(void *state, const struct event *event)
 	queue->requeued_at = event->time;
 }
 
-/* One with unconfirmed requests may have had its completion taken for theirs. */
+/*
+ * Feeds the requests that never completed. One with unconfirmed requests is skipped, since its
+ * completion may have been taken for theirs.
+ */
 static void feed_in_flight(struct io *io, int64_t last)
 {
 	MAP_EACH(struct queue, queue, &io->queues) {

@@ -22,8 +22,7 @@ enum {
 
 /* A thread's period is taken from this many cycles at first, and checked at its end. */
 #define EARLY_CYCLES 64
-/* A thread that has finished this many cycles is a loop, whose last cycle is expected to end too.
- */
+/* After this many cycles a thread counts as a loop, so a last cycle that never ends is reported. */
 #define LOOP_CYCLES 3
 /* This many loops whose last cycle is late are named in warnings. */
 #define OVERDUE_CYCLES_NAMED 5
@@ -110,7 +109,7 @@ struct periodic_thread {
 	bool was_shown;
 };
 
-/* Its last cycle may have missed its deadline. */
+/* A loop's last cycle, which was not seen to end and may have missed its deadline. */
 struct overdue_cycle {
 	struct sched_task who;
 	int64_t release, least, deadline;
@@ -153,7 +152,9 @@ static void feed_part_of_cycle(struct feed *feed, unsigned int measure, const ke
 		feed_unended(feed, measure, keys, release, end);
 }
 
-/* A response that the table cannot count in its window may still be known to be too long. */
+/*
+ * A response that is unfinished, or that ends after the window, may already be past its deadline.
+ */
 static void feed_possible_miss(struct periodic *periodic, const key_value *keys,
 			       const struct cycle *cycle, int64_t deadline)
 {
@@ -233,7 +234,7 @@ static void on_cycle(void *owner, struct loop *loop, const struct cycle *cycle)
 	struct periodic_thread *thread = (struct periodic_thread *)loop;
 
 	thread->was_shown = true;
-	/* Whatever the table shows, the period decides what to make of the last cycle. */
+	/* The last cycle is judged against the period, even if no column shows it. */
 	if (!periodic->needs_period && cycle->response >= PART_LAST)
 		thread->period = period_of(&loop->distances);
 	if (thread->has_period || !periodic->needs_period) {

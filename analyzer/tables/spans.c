@@ -53,7 +53,7 @@ static const struct section_layout spans_section = {
 };
 /* clang-format on */
 
-/* Async spans enclose the others, and would be all of the longest. */
+/* Async spans enclose the others, so they would fill every list of the longest. */
 static const char *const on_one_thread[] = { "source!=async", NULL };
 
 static const struct metric spans_metrics[] = {

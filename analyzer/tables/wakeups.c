@@ -34,7 +34,7 @@ static bool is_shown(const struct wakeups *wakeups, int32_t prio)
 	return prio < FIRST_NORMAL_PRIO || wakeups->context->settings->all_tasks;
 }
 
-/* WAIT has had no switch-in. */
+/* Counts a WAIT that no switch-in ended, and feeds it as unfinished where that is certain. */
 static void leave_out(struct wakeups *wakeups, const struct slice *wait, const key_value *keys)
 {
 	struct feed *feed = wakeups->context->feed;
@@ -85,7 +85,7 @@ static void on_wakeup(void *state, const struct slice *wait)
 {
 	struct wakeups *wakeups = state;
 
-	/* No switch tells its priority, but it may be the one that starves. */
+	/* It never ran, so no switch gives its priority. Warn anyway, since it may be starving. */
 	wakeups->unseen += wait->wakeup.is_at_end && !wait->wakeup.has_switched &&
 			   wait->wakeup.flaw != WAKEUP_ON_UNRECORDED_CPU &&
 			   wait->end - wait->start > wakeups->longest;

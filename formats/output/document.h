@@ -148,7 +148,7 @@ struct stall_step {
 	int64_t by_blame[BLAMES_MAX]; /* of its stall */
 };
 
-/* What one series of a chart comes to in a stall alone, and not in the whole steps around it. */
+/* The value of one series for just the time of a stall, which is often far less than a step. */
 struct stall_figure {
 	size_t section, chart, series;
 	double value;

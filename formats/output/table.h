@@ -30,8 +30,7 @@ struct column {
 	bool bare; /* a time whose name gets no unit */
 	bool is_key; /* It tells rows apart, where the other columns measure them. */
 	bool has_frames; /* Its text is a stack, with semicolons between the frames. */
-	/* Unless it is 0, the aligned format pads no cell beyond this width. Wider ones stick out.
-	 */
+	/* If not 0, the aligned format pads cells to this width at most. */
 	uint8_t aligned_max;
 };
 

@@ -92,7 +92,10 @@ struct error *drain_flush(struct drain *drain)
 	return NULL;
 }
 
-/* A chunk ends where the next one begins, so the last one only ends before the end of all time. */
+/*
+ * A chunk ends where the next one begins. The last one has no known end, so it counts only if TIME
+ * is INT64_MAX.
+ */
 size_t chunks_before(const struct packed_chunks *chunks, int64_t time)
 {
 	size_t count = COUNT_BEFORE(chunks->at, chunks->count, (int64_t)(*item)->stamp < time);

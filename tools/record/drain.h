@@ -37,8 +37,8 @@ struct drain {
 	uint64_t buffer_size;
 	char *folder; /* NULL if the chunks stay in memory */
 	struct chunk_packer packer;
-	uint64_t packed,
-		dropped; /* the bytes of all chunks so far, and of those that were let go */
+	uint64_t packed; /* the bytes of all chunks so far */
+	uint64_t dropped; /* the bytes of those that were freed */
 	int64_t last_round; /* on CLOCK_MONOTONIC */
 	uint64_t largest_round; /* the most bytes that one round has spooled */
 };

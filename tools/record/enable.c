@@ -159,7 +159,10 @@ static struct error *enable_code(struct plan *plan, struct tracing *tracing)
 	return NULL;
 }
 
-/* Many boards have no cgroups or no probes, so only a table that misses them says so. */
+/*
+ * This fails silently, as many boards have no cgroups or no probes. A table that needs them warns
+ * later.
+ */
 static struct error *enable_cgroups(struct plan *plan, struct tracing *tracing)
 {
 	SCOPED(free) char *root = cgroups_find_root();
@@ -168,7 +171,7 @@ static struct error *enable_cgroups(struct plan *plan, struct tracing *tracing)
 	if (!root)
 		return NULL;
 	TRY(enable_optional(plan, tracing, events_for_cgroups, &lacking));
-	/* A list would go stale unnoticed. */
+	/* Without these events, the list of each cgroup's threads would go stale unnoticed. */
 	if (lacking.count)
 		return NULL;
 	plan->cgroup_root = TAKE(root);

@@ -19,7 +19,10 @@ static void copy_if_late(void *owner, const struct raw_record *record)
 		page_writer_add(&recutting->writer, record);
 }
 
-/* All CPUs have to start at once, or a thread would seem to wait for what another has not kept. */
+/*
+ * Rewrites CHUNK without its records from before the image's start. All CPUs have to start at the
+ * same time, or a thread would seem to wait for a waking that another CPU has not kept.
+ */
 static void recut(struct image *image, const struct packed_chunk *chunk, struct packed_chunks *to)
 {
 	struct drain *drain = image->past->drain;
@@ -48,8 +51,10 @@ static void add_stream(struct image *image, const struct stream *stream)
 
 	*copy = stream->stored;
 	copy->chunks = (struct packed_chunks){};
-	/* The kernel's counts are those of all time, and the pages tell where records were
-	 * overwritten. */
+	/*
+	 * The kernel's overrun counts cover the whole session, not just the time that is kept. The
+	 * pages themselves show where records were overwritten.
+	 */
 	if (image->past->length)
 		copy->statistics = image->streams.count == 1 ? image->statistics : NULL;
 	if (image->has_only_top_level && !stream->is_top_level)
@@ -96,7 +101,10 @@ static void describe(const struct image *image, const struct checkpoint *start,
 	dat_attach(version, ATTACHED_SKIPPED_MARKERS, metadata->skips_markers ? "yes" : NULL);
 	dat_attach(version, ATTACHED_DATES, dates);
 	dat_attach(version, ATTACHED_WINDOW, window);
-	/* A table has to see the begin of a stall, also where nothing has ended yet. */
+	/*
+	 * A search needs the list of enabled events, so that a table counts a stall that has begun
+	 * although no end has been logged yet.
+	 */
 	dat_attach(version, ATTACHED_EVENTS, image->until ? metadata->events.at : NULL);
 }
 

@@ -5,26 +5,32 @@
 
 /* A search takes some millions of instructions before its first event, so it is not made often. */
 #define USUAL_PERIOD (2 * NS_PER_S)
-/* What is packed for a search is unpacked at once. */
+/* Data is compressed for a search only to be read at once, so use zstd's fastest level. */
 #define FASTEST_LEVEL (-7)
-/* For what a stall's start follows from, such as the switch to its thread. */
+/*
+ * A search starts this much earlier, to see the events that lead up to a stall, such as the switch
+ * to its thread.
+ */
 #define SPARE_LEAD_IN (20 * NS_PER_MS)
-/* A search is made before more than this part of the memory has filled up since the last. */
+/* Search early if a quarter of --max-size has filled up since the last search. */
 #define UNSEARCHED_PART 4
-/* While some loops are in sight, slower ones are looked for only this often. */
+/*
+ * Once some loops are known, all of the past is searched for slower ones only after this many times
+ * --last.
+ */
 #define PASTS_PER_SURVEY 6
 
 int64_t lookout_period(const struct triggers *triggers, int64_t last)
 {
 	int64_t period = USUAL_PERIOD;
 
-	/* Each search reads the length of a threshold once more. */
+	/* Each search reads one threshold's length again, so a long threshold makes them rarer. */
 	VECTOR_EACH(trigger, triggers)
 		period = MAX(period, trigger_threshold(*trigger) / 2);
 	return triggers->count ? MIN(period, last / 3) : 0;
 }
 
-/* They are parsed once, and lent to each search. */
+/* The kernel's symbols are parsed once, and shared by all searches. */
 void lookout_load_symbols(struct lookout *lookout, unsigned int symbols)
 {
 	bool is_needed = false;
@@ -52,7 +58,7 @@ void lookout_deinit(struct lookout *lookout)
 	chunk_packer_scope_end(&lookout->packer);
 }
 
-/* A pass tells of its progress with no owner. */
+/* The progress callback has no context argument, so keep_draining() finds the lookout here. */
 static struct lookout *searching;
 
 /* The kernel's buffers would overflow during a long search. */
@@ -111,7 +117,10 @@ static struct error *search_from(struct lookout *lookout, struct trigger *trigge
 	return error ?: TAKE(lookout->failure);
 }
 
-/* A loop that is not much faster than the searches shows only in all of the past. */
+/*
+ * Whether to search all of the past. A loop whose period is near the time between searches shows
+ * too few cycles in a short one.
+ */
 static bool needs_whole(const struct past *past, const struct trigger *trigger, int64_t now)
 {
 	bool is_young = !past->checkpoints.at->time;

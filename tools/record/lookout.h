@@ -1,6 +1,6 @@
 /*
- * Searches what was just drained for the triggers. Each search is a pass of ftally's own over the
- * newest part of the past, which reaches back far enough to hold a whole stall.
+ * Looks for the --stop-on triggers. Each search is an ordinary pass over the newest records, and
+ * reaches back far enough to hold a whole stall.
  */
 #ifndef TOOLS_RECORD_LOOKOUT_H
 #define TOOLS_RECORD_LOOKOUT_H
@@ -26,13 +26,15 @@ struct lookout {
 	struct error *failure; /* of the drain, in a search */
 };
 
-/* How often to search, if LAST is kept. */
+/* The time between searches, given the value LAST of --last. */
 int64_t lookout_period(const struct triggers *triggers, int64_t last);
 /* SYMBOLS is a set of enum symbol_kind. */
 void lookout_load_symbols(struct lookout *lookout, unsigned int symbols);
 /* At the start of each capture. */
 void lookout_reset(struct lookout *lookout, int64_t now);
-/* Searches if that is due, or IS_LAST, and sets `hit`. Every buffer was drained after NOW. */
+/*
+ * Searches if it is time to, or if IS_LAST, and sets `hit`. All records up to NOW must be drained.
+ */
 struct error *lookout_search(struct lookout *lookout, int64_t now, bool is_last) MUST_CHECK;
 void lookout_deinit(struct lookout *lookout);
 

@@ -8,7 +8,7 @@
 
 /* Starts zeroed. */
 struct metadata {
-	struct text parts[TRACING_PARTS]; /* but for that of the names, which `tasks` has */
+	struct text parts[TRACING_PARTS]; /* except for the task names, which `tasks` has */
 	char *clock;
 	struct text events; /* a line with the name of each that is enabled */
 	struct tasks tasks;
@@ -23,7 +23,10 @@ void metadata_begin(struct metadata *metadata, const struct tracing *tracing,
 		    const struct plan *plan);
 /* Ties the buffers' clock to the date, and returns its time as tracing_now() does. */
 int64_t metadata_note_date(struct metadata *metadata, const struct tracing *tracing);
-/* As soon as the events are off, since any later move is unseen: the cgroups. */
+/*
+ * Lists the cgroups' threads. Call it as soon as the events are off, as later moves are not
+ * recorded.
+ */
 void metadata_note_end(struct metadata *metadata, const struct plan *plan);
 /* After the recording: the tasks that came since, and the symbols. */
 void metadata_finish(struct metadata *metadata, const struct tracing *tracing,

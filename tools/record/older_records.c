@@ -77,7 +77,9 @@ static bool copy(int from, int to)
 	return !size;
 }
 
-/* Not beside the recording, where the gate would take the file for one more run. */
+/*
+ * They go into the temporary folder: beside the recording, the gate would take the file for a run.
+ */
 struct error *older_records_save(const struct tracing *tracing, const char *file)
 {
 	SCOPED(free) char *path = xasprintf("%s/ftally-older-%s-XXXXXX", temporary_folder(), file);

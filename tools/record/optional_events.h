@@ -1,5 +1,4 @@
-/* Events that no table declares, and which only ftally-record adds, each where the kernel has it.
- */
+/* Events that no table declares. ftally-record adds each one that the kernel has. */
 #ifndef TOOLS_RECORD_OPTIONAL_EVENTS_H
 #define TOOLS_RECORD_OPTIONAL_EVENTS_H
 
@@ -8,7 +7,7 @@
 /* A list of these ends with a NULL name. */
 struct optional_event {
 	const char *system, *name;
-	bool is_rare; /* Only some kernels have it, so its absence is not worth a word. */
+	bool is_rare; /* Many kernels lack it, so there is no note if it is missing. */
 	bool wants_stack;
 };
 

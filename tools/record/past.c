@@ -3,7 +3,10 @@
 #include "tools/record/cgroups.h"
 #include "util/number.h"
 
-/* The past is let go of in steps of about this part of it. */
+/*
+ * Checkpoints are a fifth of --last apart, but at most 1 s, unless that makes more than 16. One is
+ * also made for each eighth of --max-size.
+ */
 #define STEPS_OF_SHORT 5
 #define STEPS_OF_LONG 16
 #define STEPS_OF_SIZE 8

@@ -22,16 +22,18 @@ struct past {
 	uint64_t max_size;
 	VECTOR(struct checkpoint) checkpoints;
 	int64_t began; /* on the buffers' clock */
-	int64_t shortest; /* to which `max_size` has cut it; 0 if it never has */
+	int64_t shortest; /* the least that `max_size` has left of it; 0 if it never cut it */
 	char *cgroups_before;
 };
 
 void past_deinit(struct past *past);
 bool past_needs_checkpoint(const struct past *past, int64_t now);
-/* A list of cgroups holds for a moment only if it is read before that moment, and again after. */
+/* Reading the cgroups takes time, so they are read before a checkpoint and again after it. */
 void past_prepare_checkpoint(struct past *past);
 void past_add_checkpoint(struct past *past, int64_t time);
-/* Lets go of all that is older than is needed at NEEDED_AT, and of what `max_size` has no room for.
+/*
+ * Frees what is more than `length` older than NEEDED_AT, and then the oldest data until the rest
+ * fits in `max_size`.
  */
 void past_trim(struct past *past, int64_t needed_at, int64_t now);
 /* Lets go of everything. */

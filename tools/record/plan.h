@@ -33,8 +33,7 @@ struct error *plan_add_tables(struct plan *plan, const char *list) MUST_CHECK;
 struct error *plan_add_extra(struct plan *plan, const char *text, bool wants_stack) MUST_CHECK;
 /* "[NAME=]FUNCTION" */
 struct error *plan_add_probe(struct plan *plan, const char *text) MUST_CHECK;
-/* Takes every table if nothing was chosen, and adds the required ones and the tables' own probes.
- */
+/* Chooses all tables if none was named. Adds those that triggers need, and the tables' probes. */
 struct error *plan_complete(struct plan *plan) MUST_CHECK;
 
 /* Each event of the chosen tables, once. Free `at`. */

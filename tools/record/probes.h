@@ -15,7 +15,7 @@ struct analysis;
 struct function_probe {
 	char *name, *function;
 	const struct analysis *table; /* NULL if the user asked for it. A table can do without. */
-	bool is_for_cgroups; /* Then it has no table either, and we can do without. */
+	bool is_for_cgroups; /* It tracks moves between cgroups, and is optional too. */
 	bool is_in_use; /* probe_define() may have changed something. */
 	uint64_t missed_before; /* the kernel's count when we began to use it */
 };

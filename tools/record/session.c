@@ -14,7 +14,10 @@
 #include "util/clock.h"
 #include "util/temporary.h"
 
-/* We drain by the clock: on many kernels poll() would wake us for each record, ours included. */
+/*
+ * The buffers are drained on a timer. On many kernels poll() would wake us for every record,
+ * including those of our own wakeups.
+ */
 #define CALM_PAUSE (100 * NS_PER_MS)
 #define HURRIED_PAUSE (5 * NS_PER_MS)
 #define FREQUENCY_PERIOD NS_PER_S
@@ -236,7 +239,7 @@ static struct error *tend_flight_recording(struct session *session, int64_t drai
 		state_frequencies(session);
 		past_add_checkpoint(past, time);
 	}
-	/* All that the search has seen is needed to see the same stall in the file. */
+	/* After a hit, keep all that the search saw, so that the file shows the same stall. */
 	if (session->lookout.hit.trigger)
 		past_trim(past, 0, drained_at);
 	else
@@ -278,7 +281,10 @@ static struct error *follow(struct session *session)
 		TRY(drain_round(&session->drain, &hurry));
 		if (session->past.length)
 			TRY(tend_flight_recording(session, drained_at));
-		/* Only a stall's end tells for sure what it was waiting for. */
+		/*
+		 * Record a little longer if the stall is still going on: only its end shows what it
+		 * waited for.
+		 */
 		if (hit->trigger)
 			end = MIN(end,
 				  time + (hit->is_unfinished ? MIN(session->lookout.period, LINGER)
@@ -336,14 +342,20 @@ static struct error *write_image(struct session *session, const struct image *im
 
 	SCOPED(output) struct output *output = TAKE(session->output);
 
-	/* A pipe may block for good, and tracefs needs us no more. */
+	/*
+	 * A write to a pipe may block for ever. tracefs is restored by now, so signals may end the
+	 * program.
+	 */
 	if (!output->draft && session->is_over)
 		watch_let_signals_in(&session->watch);
 	TRY(dat_file_write(&image->file, output));
 	return output_commit(output);
 }
 
-/* A stall may have taken days to come, so it is not given up with its file. */
+/*
+ * The stall may have taken days to occur, so if its file cannot be written, try the temporary
+ * folder.
+ */
 static struct error *rescue(const struct image *image, char **path)
 {
 	SCOPED(output) struct output *output = NULL;
@@ -411,7 +423,10 @@ static struct error *finish(struct session *session, enum status *status)
 	const struct wishes *wishes = session->wishes;
 	bool is_hit = session->lookout.hit.trigger;
 
-	/* After some stops, the calm time up to the end is wanted only by whoever interrupts it. */
+	/*
+	 * With --captures, the time after the last stop is saved only if a signal ended the
+	 * recording.
+	 */
 	if (is_hit || !session->stops || session->watch.was_signalled)
 		TRY(save(session));
 
@@ -453,7 +468,10 @@ int session_run(struct wishes *wishes)
 
 	watch_init(&session.watch);
 	err = record(&session);
-	/* A soak test has done its job at a stop, and might turn tracing_on off once more. */
+	/*
+	 * The command has done its job once a trigger fired. Left running, it might write
+	 * tracing_on again.
+	 */
 	if (!err && session.lookout.hit.trigger && session.watch.child)
 		kill(session.watch.child, SIGTERM);
 	if (session.marker_fd >= 0)

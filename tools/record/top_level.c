@@ -7,7 +7,10 @@
 #define SIZE_FILE "buffer_size_kb"
 #define PAGE_SIZE_FILE "buffer_subbuf_size_kb"
 
-/* set_event also lists the events that have a trigger. Those of functions are in their filter. */
+/*
+ * set_event also lists events that only have a trigger. Triggers on functions show in
+ * set_ftrace_filter.
+ */
 static bool is_in_use(const struct tracing *tracing)
 {
 	SCOPED(free) char *tracer = tracing_read(tracing->top, "current_tracer");

@@ -21,7 +21,7 @@ struct top_level {
 
 enum marker_wish {
 	MARKERS_UNWANTED,
-	MARKERS_OPTIONAL, /* like the next, but for tables that can do without them */
+	MARKERS_OPTIONAL, /* if the buffer is free; the chosen tables can do without them */
 	MARKERS_IF_FREE, /* unless somebody else is tracing there */
 	MARKERS_ASKED_FOR,
 	MARKERS_WAITED_FOR, /* by a trigger */

@@ -170,7 +170,9 @@ struct error *tracing_set_up_instance(struct tracing *tracing)
 		if (tracefs_file_exists(tracing->own, needed_options[i].file))
 			TRY(tracing_set(tracing->own, needed_options[i].file,
 					needed_options[i].value));
-	/* The kernel is to save each task's process and name. The second option has no file here.
+	/*
+	 * Have the kernel save each task's tgid and name. An instance has no file for record-cmd,
+	 * so that goes through trace_options.
 	 */
 	if (tracefs_file_exists(tracing->own, "options/record-tgid"))
 		TRY(tracing_set(tracing->own, "options/record-tgid", "1"));

@@ -6,7 +6,7 @@
 #include "analyzer/explain/wording.h"
 #include "analyzer/tally/tally.h"
 
-/* A loop is known by so many periods, with one to spare. */
+/* A search reaches back this many periods: enough to recognise a loop, with one to spare. */
 #define LEAD_IN_PERIODS 6
 #define HANG_DEADLINES 10
 
@@ -110,8 +110,10 @@ static int64_t due_time(struct trigger *trigger, const struct stall *stall, int6
 
 	if (has_deadline && !limit)
 		return 0;
-	/* A thread may take a while to exit once its loop is over, but not as long as one that
-	 * hung. */
+	/*
+	 * A thread may take a while to exit after its last cycle. That counts as a hang only after
+	 * HANG_DEADLINES deadlines.
+	 */
 	if (has_deadline && stall->least && stall->end < end &&
 	    stall->least / HANG_DEADLINES <= limit) {
 		trigger->has_late_exit |= stall->least > limit;
@@ -123,7 +125,7 @@ static int64_t due_time(struct trigger *trigger, const struct stall *stall, int6
 struct stall_search {
 	struct trigger *trigger;
 	struct results *results;
-	struct stall first; /* that is due */
+	struct stall first; /* the stall that became too long first */
 	int64_t due;
 	int64_t longest_period, longest_deadline;
 };
@@ -183,7 +185,7 @@ static struct error *search_stalls(struct stall_search *search, struct trace *tr
 		listed_candidate(trigger->choice.table, &list.entry, &stall);
 		note_stall(search, &stall, &loops);
 	}
-	/* One cycle may be that of a loop whose period is all of the time searched. */
+	/* A thread with only one cycle may have a period as long as the whole search. */
 	MAP_EACH(struct cycle_count, loop, &loops)
 		search->longest_period =
 			MAX(search->longest_period,

@@ -21,7 +21,7 @@ struct trigger {
 	int64_t searched_until, searched_whole_at;
 	bool sees_loops;
 	bool has_late_exit; /* A loop ended with a cycle that was a little too long. */
-	int64_t lead_in; /* how long before a time a search must begin, to find what is due then */
+	int64_t lead_in; /* how far back a search has to reach to see a whole stall */
 	uint64_t seen; /* stalls of any length */
 	int64_t longest, longest_deadline;
 };

@@ -1,6 +1,6 @@
 /*
- * libiberty has an xcalloc() and an xrealloc() of its own, so this file includes nothing of util/.
- * cplus_demangle() would link those too, and the two functions behind it do not.
+ * libiberty defines xcalloc() and xrealloc() too, so this file includes nothing of util/. Calling
+ * cplus_demangle() would link libiberty's in; the two callback functions used here do not.
  */
 #include "formats/input/programs/demangle.h"
 
@@ -18,7 +18,10 @@ struct demangled {
 	jmp_buf when_full;
 };
 
-/* A short name can stand for gigabytes, and the library has no way to be told to stop. */
+/*
+ * A short mangled name can expand to gigabytes. The library cannot be told to stop, so longjmp()
+ * out of it.
+ */
 static void add_text(const char *text, size_t length, void *context)
 {
 	struct demangled *name = context;

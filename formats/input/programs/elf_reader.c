@@ -16,8 +16,8 @@ static void elf_scope_end(Elf **elf)
 }
 
 /*
- * With none in its header, a file states its number of sections elsewhere, in 32 bits. No program
- * needs that, and libelf would allocate for as many as a huge sparse file has room for.
+ * An e_shnum of 0 means that the number of sections is elsewhere, in 32 bits. No program needs that
+ * many, and libelf would allocate memory for all that a huge sparse file claims.
  */
 static bool has_few_sections(int fd)
 {
@@ -89,7 +89,7 @@ static void add_function(struct elf_file *file, Elf *elf, const GElf_Sym *symbol
 		};
 }
 
-/* A damaged file may give all its symbols one endless name. */
+/* It counts only a few, since a damaged file may give all its symbols one endless name. */
 static size_t underscores(const char *name)
 {
 	size_t count = 0;

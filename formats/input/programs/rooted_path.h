@@ -1,4 +1,4 @@
-/* Opens a path that a recording names as if a given folder were the root, so nothing outside it. */
+/* Opens a path from a recording with a given folder as the root, as chroot would. */
 #ifndef FORMATS_INPUT_PROGRAMS_ROOTED_PATH_H
 #define FORMATS_INPUT_PROGRAMS_ROOTED_PATH_H
 
