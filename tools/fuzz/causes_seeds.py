@@ -1,7 +1,10 @@
-"""Writes inputs for the fuzz target causes into the folder that it is given. In each, one part grows or shrinks."""
+"""Writes inputs for the fuzz target causes into the folder that it is given. In each, a subject grows or shrinks."""
+import itertools
 import sys
+from collections.abc import Iterator
 from pathlib import Path
 
+LARGEST = 2**52 - 1  # of the numbers that a file may hold
 # A part is span|cause|culprit|thread waited for|detail|activity|symbol.
 PARTS = ["parse|running|worker|||user|tokenize", "parse|running|janitor|janitor||fsync", "|running|worker||spinning",
          "request|preempted|hog", "|preempted|hog||unfair", "|irq|eth0", "|idle", "|timer|worker||imposed",
@@ -19,16 +22,24 @@ SUBJECTS = [
     ("locks", "extent", "why.table,syscalls,1000000000,ns\nwhy.count,syscalls|syscall_74,{amount},\n")]
 
 
-def side(table: str, subject: str, more: str, part: str, amount: int) -> str:
-    return (f"why.table,{table},1000000000,ns\nwhy.count,{table}|{subject},10,\n"
-            f"why.time,{table}|{subject}|request|running|worker,9000000,ns\n"
-            f"why.time,{table}|{subject}|{part},{amount},ns\n" + more.format(amount=amount))
+def side(table: str, subject: str, more: str, parts: list[str], amount: int, count: int = 10,
+         known: int = 10**9) -> str:
+    return (f"why.table,{table},{known},ns\nwhy.count,{table}|{subject},{count},\n"
+            f"why.time,{table}|{subject}|request|running|worker,9000000,ns\n" +
+            "".join(f"why.time,{table}|{subject}|{part},{amount},ns\n" for part in parts) + more.format(amount=amount))
+
+
+def pairs() -> Iterator[list[str]]:
+    for subject, part in itertools.product(SUBJECTS, PARTS):
+        yield [side(*subject, [part], amount) for amount in (10**6, 5 * 10**7)]
+    # Mutation seldom reaches the numbers at which sums overflow.
+    for subject, count, known in itertools.product(SUBJECTS, [1, LARGEST], [1, LARGEST]):
+        yield [side(*subject, PARTS, amount, count, known) for amount in (1, LARGEST)]
 
 
 def main(folder: Path) -> None:
-    for number, (subject, part) in enumerate((subject, part) for subject in SUBJECTS for part in PARTS):
-        sides = [side(*subject, part, amount) for amount in (1000000, 50000000)]
-        (folder / str(number)).write_text("\f".join(sides[::-1] if number % 4 == 3 else sides))
+    for number, sides in enumerate(pairs()):
+        (folder / str(number)).write_text("\f".join(sides[::-1] if number % 5 == 4 else sides))
 
 
 if __name__ == "__main__":
