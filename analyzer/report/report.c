@@ -15,8 +15,7 @@
 #define ROWS_PER_RECORD 20
 #define ROWS_PER_CPU_AND_BUCKET 4
 
-/* The manual promises these tables' CSV files, so a report fails if one passes the limit on rows.
- */
+/* If one of these tables passes the limit on rows, the report fails. Others are left out. */
 static bool is_essential(const struct analysis *analysis)
 {
 	static const char *const names[] = { "locks", "rt",    "freq",	 "wakeups",
@@ -140,7 +139,10 @@ const struct answer *report_table(const struct report *report, const char *name)
 	return &report->results->answers[report->metrics.queries.count + table_index(name)];
 }
 
-/* As when each of 2,000 sleeping threads has a row in every bucket. */
+/*
+ * Whether a table is far larger than its trace, as when 2,000 sleeping threads each have a row in
+ * every bucket.
+ */
 static bool dwarfs_trace(const struct tally *tally, const struct pass_summary *found)
 {
 	uint64_t buckets = (tally->window.end - tally->window.start) / tally->interval + 1;
@@ -158,14 +160,16 @@ bool report_has_csv(const struct report *report, const char *name)
 	       !dwarfs_trace(tally, &report->results->recording->found);
 }
 
-static void warn_of_missing_csv(struct report *report, const char *name)
+static void warn_of_missing_csv(struct report *report, const struct analysis *table)
 {
+	const char *name = table->name;
 	const struct tally *tally = report_table(report, name)->tally;
 	SCOPED(free) struct text arguments = { 0 };
 
 	if (!tally || report_has_csv(report, name))
 		return;
 	command_add_trace(&arguments, report->trace);
+	report->options.add_for_table(report->options.context, table, &arguments);
 	if (tally->is_abandoned)
 		notes_add(&report->results->warnings,
 			  "%s.csv is left out, because it would pass the limit on rows; use a "
@@ -175,10 +179,10 @@ static void warn_of_missing_csv(struct report *report, const char *name)
 		notes_add(
 			&report->results->warnings,
 			"%s.csv is left out, because it would have about %s rows for the trace's %s "
-			"records; this writes it: ftally %s%s%s -o %s.csv",
+			"records; this writes it: ftally %s%s -o %s.csv",
 			name, count_text(tally->cell_count).at,
 			count_text(report->results->recording->found.records).at, name,
-			arguments.at, report->options.for_window, name);
+			arguments.at, name);
 }
 
 static struct error *explain(struct report *report)
@@ -193,7 +197,9 @@ static struct error *explain(struct report *report)
 	if (answers[report->response_query].tally)
 		TRY(misses_find(&findings->misses, report->results->timeline,
 				answers[report->response_query].tally));
-	/* An unfinished one is known as a miss only here, so these come before its table's list. */
+	/*
+	 * Only here is an unfinished response known to be a miss, so these go first.
+	 */
 	VECTOR_EACH(miss, &findings->misses.rows)
 		*VECTOR_PUSH(&listed) = *miss;
 	for (size_t i = report->first_stall_query; i < report->response_query; i++) {
@@ -230,7 +236,7 @@ struct error *report_create(const char *trace, const struct settings *settings,
 					 report->queries.count, .wants_timeline = true },
 		     &report->results));
 	for (const struct analysis *const *table = analyses; *table; table++)
-		warn_of_missing_csv(report, (*table)->name);
+		warn_of_missing_csv(report, *table);
 	TRY(explain(report));
 	*ret = TAKE(report);
 	return NULL;

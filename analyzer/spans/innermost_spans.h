@@ -16,7 +16,9 @@ struct innermost_spans {
 	struct feed quiet_feed;
 	struct error *ignored;
 
-	/* May be NULL. Takes each piece of a thread's time in a span at once, so that none is kept.
+	/*
+	 * May be NULL. If set, it gets each piece of a thread's time in a span as soon as that
+	 * ends, and no changes are kept.
 	 */
 	void (*on_piece)(struct innermost_spans *spans, const struct frame *frame, int64_t start,
 			 int64_t end);
@@ -26,11 +28,11 @@ struct innermost_spans {
 };
 
 /* It has to come first in the table's state. Unless IS_USED, nothing is kept. */
-void innermost_spans_init(struct innermost_spans *history, const struct context *context,
+void innermost_spans_init(struct innermost_spans *innermost, const struct context *context,
 			  bool is_used);
 /* Warns of each --pair that gives no span. */
-void innermost_spans_finish(struct innermost_spans *history);
-void innermost_spans_deinit(struct innermost_spans *history);
+void innermost_spans_finish(struct innermost_spans *innermost);
+void innermost_spans_deinit(struct innermost_spans *innermost);
 
 /* The table also needs span_events_add_pairs(). */
 extern const struct subscription innermost_spans_events[];
@@ -39,7 +41,7 @@ extern const struct subscription innermost_spans_events[];
  * Takes the first piece off the time of PID from *START to END, moves *START to its end, and
  * returns the innermost span of that piece, or NULL. Ask for a task's times in order.
  */
-const char *innermost_spans_next(struct innermost_spans *history, int32_t pid, int64_t *start,
+const char *innermost_spans_next(struct innermost_spans *innermost, int32_t pid, int64_t *start,
 				 int64_t end);
 
 #endif

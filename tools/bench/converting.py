@@ -51,7 +51,7 @@ def read_seed(seed: tiling.Seed, start: int) -> Trace:
                 name, declarations = formats[tiling.load(page.data, at, 2)]
                 fields = dict(read_fields(page.data[at:], declarations))
                 own = {key: value for key, value in fields.items() if not key.startswith("common_")}
-                trace.records.append(Record(time - seed.first + start, cpu, fields["common_pid"], name, own))
+                trace.records.append(Record(time - seed.first + start, cpu, int(fields["common_pid"]), name, own))
     return trace
 
 

@@ -18,7 +18,8 @@ struct plan {
 	VECTOR(struct named_event) extras;
 	VECTOR(struct function_probe) probes;
 	bool by_default; /* the user named no table, no event and no probe */
-	bool wants_code, wants_cgroups; /* the events in `code_aids` and `cgroup_aids` */
+	bool wants_code,
+		wants_cgroups; /* the events in `events_for_code` and `events_for_cgroups` */
 	char *cgroup_root; /* by plan_enable(); NULL unless the cgroups are recorded */
 	VECTOR(struct named_event) enabled; /* by plan_enable(); each once, and with a name */
 	unsigned int symbols; /* by plan_enable(): each enum symbol_kind that those events need */
@@ -32,8 +33,7 @@ struct error *plan_add_tables(struct plan *plan, const char *list) MUST_CHECK;
 struct error *plan_add_extra(struct plan *plan, const char *text, bool wants_stack) MUST_CHECK;
 /* "[NAME=]FUNCTION" */
 struct error *plan_add_probe(struct plan *plan, const char *text) MUST_CHECK;
-/* Takes every table if nothing was chosen, and adds the required ones and the tables' own probes.
- */
+/* Chooses all tables if none was named. Adds those that triggers need, and the tables' probes. */
 struct error *plan_complete(struct plan *plan) MUST_CHECK;
 
 /* Each event of the chosen tables, once. Free `at`. */

@@ -6,7 +6,7 @@
 #include "analyzer/explain/wording.h"
 #include "analyzer/tally/tally.h"
 
-/* A loop is known by so many periods, with one to spare. */
+/* A search reaches back this many periods: enough to recognise a loop, with one to spare. */
 #define LEAD_IN_PERIODS 6
 #define HANG_DEADLINES 10
 
@@ -110,8 +110,10 @@ static int64_t due_time(struct trigger *trigger, const struct stall *stall, int6
 
 	if (has_deadline && !limit)
 		return 0;
-	/* A thread may take a while to exit once its loop is over, but not as long as one that
-	 * hung. */
+	/*
+	 * A thread may take a while to exit after its last cycle. That counts as a hang only after
+	 * HANG_DEADLINES deadlines.
+	 */
 	if (has_deadline && stall->least && stall->end < end &&
 	    stall->least / HANG_DEADLINES <= limit) {
 		trigger->has_late_exit |= stall->least > limit;
@@ -120,15 +122,15 @@ static int64_t due_time(struct trigger *trigger, const struct stall *stall, int6
 	return (stall->least ?: stall->end - stall->start) > limit ? stall->start + limit : 0;
 }
 
-struct search {
+struct stall_search {
 	struct trigger *trigger;
 	struct results *results;
-	struct stall first; /* that is due */
+	struct stall first; /* the stall that became too long first */
 	int64_t due;
 	int64_t longest_period, longest_deadline;
 };
 
-static void search_scope_end(struct search *search)
+static void stall_search_scope_end(struct stall_search *search)
 {
 	results_scope_end(&search->results);
 }
@@ -137,7 +139,7 @@ struct cycle_count {
 	int64_t first, last, count;
 };
 
-static void note_stall(struct search *search, const struct stall *stall, struct map *loops)
+static void note_stall(struct stall_search *search, const struct stall *stall, struct map *loops)
 {
 	struct trigger *trigger = search->trigger;
 	int64_t due = due_time(trigger, stall, recording_end(search->results->recording));
@@ -159,7 +161,8 @@ static void note_stall(struct search *search, const struct stall *stall, struct 
 	search->longest_deadline = MAX(search->longest_deadline, stall->deadline);
 }
 
-static struct error *search_stalls(struct search *search, struct trace *trace, bool wants_timeline)
+static struct error *search_stalls(struct stall_search *search, struct trace *trace,
+				   bool wants_timeline)
 {
 	struct trigger *trigger = search->trigger;
 	SCOPED(free) struct stretch_reader list = {};
@@ -182,7 +185,7 @@ static struct error *search_stalls(struct search *search, struct trace *trace, b
 		listed_candidate(trigger->choice.table, &list.entry, &stall);
 		note_stall(search, &stall, &loops);
 	}
-	/* One cycle may be that of a loop whose period is all of the time searched. */
+	/* A thread with only one cycle may have a period as long as the whole search. */
 	MAP_EACH(struct cycle_count, loop, &loops)
 		search->longest_period =
 			MAX(search->longest_period,
@@ -195,7 +198,7 @@ static struct error *search_stalls(struct search *search, struct trace *trace, b
 
 struct error *trigger_search(struct trigger *trigger, struct trace *trace, struct hit *hit)
 {
-	SCOPED(search) struct search search = { trigger };
+	SCOPED(stall_search) struct stall_search search = { trigger };
 
 	if (trigger->kind == ON_MARKER)
 		return search_markers(trigger, trace, hit);
@@ -214,7 +217,7 @@ struct error *hit_explain(const struct hit *hit, struct trace *trace, struct tex
 	static void (*const sentences[])(const struct stall *, struct text *) = { word_headline,
 										  word_main_cause,
 										  word_standing };
-	SCOPED(search) struct search search = { hit->trigger };
+	SCOPED(stall_search) struct stall_search search = { hit->trigger };
 	SCOPED(stalls) struct stalls stalls = {};
 
 	TRY(search_stalls(&search, trace, true));
