@@ -113,6 +113,7 @@ static struct error *history_main(int argc, char **argv, enum status *status)
 	job.loader.causes = CAUSES_LATER;
 	warn_of_shell_order(builds, &history.warnings);
 	TRY(load_builds(&job, &history));
+	history.threads = job.settings.threads;
 	history_judge(&history, &job.policy);
 
 	SCOPED(showing) struct showing showing = showing_of_history(&history);

@@ -173,6 +173,15 @@ static uint32_t count_subject(struct measuring *measuring, size_t side, size_t s
 	return *place - 1;
 }
 
+/* With nothing to split it by, a run on a CPU needs no following. */
+static bool can_be_split(const struct measuring *measuring, const struct stall *run)
+{
+	const struct timeline *timeline = measuring->timeline;
+
+	return measuring->plan->request.more_keys ||
+	       timeline->has_code[run->pid % COUNT_OF(timeline->has_code)];
+}
+
 static void take_stall(struct measuring *measuring, size_t split, struct stalls *batch)
 {
 	const struct split_kind *kind = &measuring->sides[0]->splits.at[split].kind;
@@ -189,9 +198,7 @@ static void take_stall(struct measuring *measuring, size_t split, struct stalls 
 		       : gathered_span(measuring, name);
 	stall->tag = count_subject(measuring, side, split, name ?: "unknown");
 	measuring->subjects.at[stall->tag].subject.is_async |= stall->is_async;
-	/* With nothing to split it by, a run needs no following. */
-	if (stall->is_cpu_time && !(measuring->timeline->kinds & LABEL_KIND_BITS) &&
-	    !measuring->plan->request.more_keys)
+	if (stall->is_cpu_time && !can_be_split(measuring, stall))
 		part_sums_add(measuring->own.sums,
 			      &(struct time_part){ { [PART_CAUSE] = cause_names[CAUSE_RUNNING],
 						     [PART_CULPRIT] = name },

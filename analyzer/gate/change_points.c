@@ -1,5 +1,9 @@
 #include "analyzer/gate/change_points.h"
 
+#include <stdatomic.h>
+
+#include "util/prefetch.h"
+
 /* With the real order, that makes 1,000. */
 #define SHUFFLES 999
 /* The score of N points is at most N - 1, and noise reaches that of a shorter window. */
@@ -12,6 +16,9 @@
 #define EPISODE_POINTS_MIN 11
 /* What the episodes leave of the one in ALARM_ODDS. */
 #define ODDS_BESIDE_EPISODES (ALARM_ODDS * EPISODE_ODDS / (EPISODE_ODDS - ALARM_ODDS))
+
+/* With fewer values than this, a shuffle is too little work to hand to a thread. */
+#define SHARED_VALUES_MIN 256
 
 enum target {
 	SINGLE_CUTS,
@@ -69,6 +76,7 @@ struct search {
 	double *values, *distances, *mean_ranks;
 	struct node *tree;
 	struct partial_sum *sums;
+	double *highests; /* of a shuffle: for each series, that of it and the weaker ones */
 };
 
 /*
@@ -394,20 +402,6 @@ static bool reaches(double score, double observed)
 	return score >= observed * (1 - 1e-9);
 }
 
-/* Each series meets only the scores of itself and of the weaker ones, so none hides another. */
-static void score_shuffle(struct search *search, const struct ordered *all, size_t count)
-{
-	search->highest = 0;
-	for (size_t i = count; i--;) {
-		search_series(search, &all[i]);
-		for (size_t n = 0; n < all[i].candidate_count; n++) {
-			struct candidate *one = &search->candidates.at[all[i].first_candidate + n];
-
-			one->beaten += reaches(search->highest, one->score);
-		}
-	}
-}
-
 /* A score counts if noise reaches it less than once in this many times. */
 static int64_t odds_of(const struct search *search)
 {
@@ -435,34 +429,24 @@ static double least_open_score(const struct search *search, const struct ordered
 	return least;
 }
 
-/* ALL has the series with the highest score first. */
-static void test_candidates(struct search *search, const struct ordered *all, size_t count)
+static void search_init(struct search *search, enum target target, const size_t *builds,
+			size_t points)
 {
-	/* The real order is one of those that could have been. */
-	int64_t most = SHUFFLES / odds_of(search) - 1, least = 0;
-	uint64_t state = 1;
-
-	for (size_t i = 0; i < SHUFFLES; i++) {
-		shuffle(search->places, search->points, &state);
-		search->least_open = least_open_score(search, all, count, most);
-		score_shuffle(search, all, count);
-		/* Most histories have no change, which a few dozen shuffles show. */
-		if (search->candidates.at[all->first_candidate].beaten > most)
-			return;
-	}
-	for (size_t i = 0; i < count && all[i].candidate_count; i++) {
-		const struct candidate *candidates = &search->candidates.at[all[i].first_candidate];
-
-		/* A weaker series cannot be surer than a stronger one. */
-		least = MAX(least, candidates->beaten);
-		for (size_t n = 0; n < all[i].candidate_count; n++) {
-			int64_t beaten = MAX(least, candidates[n].beaten);
-
-			if (beaten <= most)
-				accept(all[i].series->cuts, &candidates[n],
-				       (beaten + 1) * WHOLE_SHARE / (SHUFFLES + 1));
-		}
-	}
+	*search = (struct search){
+		builds,
+		points,
+		xcalloc(points, sizeof(size_t)),
+		.target = target,
+		/* The items of a series, those of its whole window, and those of ever smaller ones.
+		 */
+		.items = xcalloc(4 * points + 1, sizeof(struct item)),
+		.rank_at = xcalloc(points, sizeof(size_t)),
+		.values = xcalloc(points, sizeof(double)),
+		.distances = xcalloc(points, sizeof(double)),
+		.mean_ranks = xcalloc(points, sizeof(double)),
+		.tree = xcalloc(points + 1, sizeof(struct node)),
+		.sums = xcalloc(points, sizeof(struct partial_sum)),
+	};
 }
 
 static void search_scope_end(struct search *search)
@@ -476,6 +460,110 @@ static void search_scope_end(struct search *search)
 	free(search->mean_ranks);
 	free(search->tree);
 	free(search->sums);
+	free(search->highests);
+}
+
+/* Threads score the shuffles, each in a search of its own. */
+struct shuffling {
+	struct search *real;
+	const struct ordered *all;
+	size_t count, made;
+	uint64_t state;
+	/* It only rises, so a thread that sees it late does needless work and no harm. */
+	atomic_uint least_open;
+};
+
+static bool claim_shuffle(void *context, size_t lane UNUSED, void *slot)
+{
+	struct shuffling *shuffling = context;
+	struct search *real = shuffling->real, *search = slot;
+
+	if (shuffling->made++ == SHUFFLES)
+		return false;
+	if (!search->places) {
+		search_init(search, real->target, real->builds, real->points);
+		search->highests = xcalloc(shuffling->count, sizeof(double));
+	}
+	shuffle(real->places, real->points, &shuffling->state);
+	memcpy(search->places, real->places, real->points * sizeof(*real->places));
+	search->least_open = shuffling->least_open;
+	return true;
+}
+
+/* Each series meets only the scores of itself and of the weaker ones, so none hides another. */
+static void score_shuffle(void *context, unsigned int thread UNUSED, void *slot)
+{
+	const struct shuffling *shuffling = context;
+	struct search *search = slot;
+
+	search->highest = 0;
+	for (size_t i = shuffling->count; i--;) {
+		search_series(search, &shuffling->all[i]);
+		search->highests[i] = search->highest;
+	}
+}
+
+static void release_shuffle(void *slot)
+{
+	search_scope_end(slot);
+}
+
+/* Counts how often each candidate is beaten. False once the best is beaten more than MOST times. */
+static bool run_shuffles(struct search *search, const struct ordered *all, size_t count,
+			 int64_t most, unsigned int threads)
+{
+	struct shuffling shuffling = { search, all, count, .state = 1 };
+	SCOPED(prefetch)
+	struct prefetch *prefetch = prefetch_create(&(struct prefetch_plan){
+		.context = &shuffling,
+		.lanes = 1,
+		.depth = 2 * MAX(threads, 1),
+		.slot_size = sizeof(struct search),
+		.threads = count * search->points < SHARED_VALUES_MIN ? 1 : MAX(threads, 1),
+		.claim = claim_shuffle,
+		.prepare = score_shuffle,
+		.release = release_shuffle,
+	});
+
+	for (const struct search *shuffled; (shuffled = prefetch_next(prefetch, 0));) {
+		for (size_t i = 0; i < count; i++) {
+			for (size_t n = 0; n < all[i].candidate_count; n++) {
+				struct candidate *one =
+					&search->candidates.at[all[i].first_candidate + n];
+
+				one->beaten += reaches(shuffled->highests[i], one->score);
+			}
+		}
+		/* Most histories have no change, which a few dozen shuffles show. */
+		if (search->candidates.at[all->first_candidate].beaten > most)
+			return false;
+		shuffling.least_open = (unsigned int)least_open_score(search, all, count, most);
+	}
+	return true;
+}
+
+/* ALL has the series with the highest score first. */
+static void test_candidates(struct search *search, const struct ordered *all, size_t count,
+			    unsigned int threads)
+{
+	/* The real order is one of those that could have been. */
+	int64_t most = SHUFFLES / odds_of(search) - 1, least = 0;
+
+	if (!run_shuffles(search, all, count, most, threads))
+		return;
+	for (size_t i = 0; i < count && all[i].candidate_count; i++) {
+		const struct candidate *candidates = &search->candidates.at[all[i].first_candidate];
+
+		/* A weaker series cannot be surer than a stronger one. */
+		least = MAX(least, candidates->beaten);
+		for (size_t n = 0; n < all[i].candidate_count; n++) {
+			int64_t beaten = MAX(least, candidates[n].beaten);
+
+			if (beaten <= most)
+				accept(all[i].series->cuts, &candidates[n],
+				       (beaten + 1) * WHOLE_SHARE / (SHUFFLES + 1));
+		}
+	}
 }
 
 /* Equal values go by their points, so that every C library's qsort gives one order. */
@@ -501,26 +589,13 @@ static struct ordered put_in_order(const struct point_series *series, size_t poi
 
 /* Passes over the series that have a cut already. */
 static void find_target(enum target target, const struct point_series *series, size_t count,
-			const size_t *builds, size_t points)
+			const size_t *builds, size_t points, unsigned int threads)
 {
 	SCOPED(free) VECTOR(struct ordered) all = { 0 };
-	/* The items of a series, those of its whole window, and those of ever smaller ones. */
-	SCOPED(search)
-	struct search search = {
-		builds,
-		points,
-		xcalloc(points, sizeof(size_t)),
-		.target = target,
-		.keeps_candidates = true,
-		.items = xcalloc(4 * points + 1, sizeof(struct item)),
-		.rank_at = xcalloc(points, sizeof(size_t)),
-		.values = xcalloc(points, sizeof(double)),
-		.distances = xcalloc(points, sizeof(double)),
-		.mean_ranks = xcalloc(points, sizeof(double)),
-		.tree = xcalloc(points + 1, sizeof(struct node)),
-		.sums = xcalloc(points, sizeof(struct partial_sum)),
-	};
+	SCOPED(search) struct search search;
 
+	search_init(&search, target, builds, points);
+	search.keeps_candidates = true;
 	for (size_t point = 0; point < points; point++)
 		search.places[point] = point;
 	for (size_t i = 0; i < count; i++) {
@@ -533,27 +608,27 @@ static void find_target(enum target target, const struct point_series *series, s
 	}
 	VECTOR_EACH(ordered, &all)
 		find_candidates(&search, ordered);
-	search.keeps_candidates = false;
 	VECTOR_SORT(&all, highest_first);
 	if (search.candidates.count)
-		test_candidates(&search, all.at, all.count);
+		test_candidates(&search, all.at, all.count, threads);
 	VECTOR_EACH(ordered, &all)
 		free(ordered->items);
 }
 
 static void find_together(const struct point_series *series, size_t count, const size_t *builds,
-			  size_t points)
+			  size_t points, unsigned int threads)
 {
-	find_target(SINGLE_CUTS, series, count, builds, points);
+	find_target(SINGLE_CUTS, series, count, builds, points, threads);
 	if (points >= EPISODE_POINTS_MIN)
-		find_target(EPISODES, series, count, builds, points);
+		find_target(EPISODES, series, count, builds, points, threads);
 }
 
 /*
  * A series that did change no longer has to stand out among all the others. As in E-divisive, each
  * piece between its cuts is tested again by itself, until none splits.
  */
-static void refine(const struct point_series *series, const size_t *builds, size_t points)
+static void refine(const struct point_series *series, const size_t *builds, size_t points,
+		   unsigned int threads)
 {
 	struct cuts *cuts = series->cuts;
 
@@ -564,7 +639,7 @@ static void refine(const struct point_series *series, const size_t *builds, size
 
 		find_together(
 			&(struct point_series){ series->values + start, series->floor, &more }, 1,
-			builds + start, end - start);
+			builds + start, end - start, threads);
 		VECTOR_EACH(cut, &more)
 			*VECTOR_PUSH(cuts) = (struct cut){ start + cut->point, cut->chance };
 		VECTOR_SORT(cuts, by_point);
@@ -573,9 +648,9 @@ static void refine(const struct point_series *series, const size_t *builds, size
 }
 
 void change_points_find(const struct point_series *series, size_t count, const size_t *builds,
-			size_t points)
+			size_t points, unsigned int threads)
 {
-	find_together(series, count, builds, points);
+	find_together(series, count, builds, points, threads);
 	for (size_t i = 0; i < count; i++)
-		refine(&series[i], builds, points);
+		refine(&series[i], builds, points, threads);
 }

@@ -37,6 +37,6 @@ struct point_series {
 
 /* BUILDS has the build of each point, in rising order. No cut falls inside a build. */
 void change_points_find(const struct point_series *series, size_t count, const size_t *builds,
-			size_t points);
+			size_t points, unsigned int threads);
 
 #endif

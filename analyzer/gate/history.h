@@ -27,11 +27,12 @@ struct history_row {
 	bool fails;
 };
 
-/* Starts zeroed but for `since`; declare it SCOPED(history). */
+/* Starts zeroed but for `since` and `threads`; declare it SCOPED(history). */
 struct history {
 	VECTOR(struct samples) builds; /* oldest first */
 	const char *const *names; /* of the builds, as typed */
 	size_t since; /* only a change after this build fails; with NO_BUILD, none does */
+	unsigned int threads; /* that may judge it; 0 counts as 1 */
 
 	const struct policy *policy; /* that it was judged by */
 	size_t run_count;

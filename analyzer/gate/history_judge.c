@@ -141,7 +141,8 @@ static void test_series(struct history *history, const struct points *points, bo
 			};
 	}
 	if (!history->is_untested)
-		change_points_find(all.at, all.count, points->builds.at, points->builds.count);
+		change_points_find(all.at, all.count, points->builds.at, points->builds.count,
+				   history->threads);
 	VECTOR_EACH(one, &all) {
 		SCOPED(free)
 		struct level_changes changes =

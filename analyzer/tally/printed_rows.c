@@ -13,6 +13,7 @@
 #define PIECES_PER_THREAD 4
 /* Merging the cells is the work of one thread at a time, so more would only wait. */
 #define THREADS_USED 4
+#define SHORT_TEXT 48
 
 /* Some of one bucket's cells. */
 struct bucket_part {
@@ -56,6 +57,7 @@ static void print_keys(struct printing *printing)
 			    tally->query->key_count);
 		printing->key_starts[rank + 1] = printing->keys.count;
 	}
+	VECTOR_RESERVE(&printing->keys, SHORT_TEXT);
 }
 
 /* Takes up to ROOM cells of the bucket at hand. One with lost time stays whole: see print_part().
@@ -97,6 +99,18 @@ static bool claim(void *context, size_t lane UNUSED, void *slot)
 	return piece->parts.count;
 }
 
+/* As text_add(), but with no NUL, and with no call for most. BYTES is followed by SHORT_TEXT more.
+ */
+static inline void add_short(struct text *to, const char *bytes, size_t length)
+{
+	VECTOR_RESERVE(to, length + SHORT_TEXT);
+	if (length <= SHORT_TEXT)
+		memcpy(to->at + to->count, bytes, SHORT_TEXT);
+	else
+		memcpy(to->at + to->count, bytes, length);
+	to->count += length;
+}
+
 /* Takes PART's cells from CELL on, and frees their sketches. Returns the cell after them. */
 static int64_t *print_part(const struct printing *printing, struct row_batch *piece,
 			   const struct bucket_part *part, int64_t *cell)
@@ -114,13 +128,14 @@ static int64_t *print_part(const struct printing *printing, struct row_batch *pi
 
 	piece->prefix.count = 0;
 	sink->print(sink, &piece->prefix, 0, cells, first_key);
+	VECTOR_RESERVE(&piece->prefix, SHORT_TEXT);
 	for (size_t i = 0; i < part->count; i++, cell += tally->layout.words) {
 		const size_t *key_start = &printing->key_starts[cell[0]];
 
 		if (row_set_values(cells, tally, cell, length)) {
-			text_add(&piece->rows, piece->prefix.at, piece->prefix.count);
-			text_add(&piece->rows, printing->keys.at + key_start[0],
-				 key_start[1] - key_start[0]);
+			add_short(&piece->rows, piece->prefix.at, piece->prefix.count);
+			add_short(&piece->rows, printing->keys.at + key_start[0],
+				  key_start[1] - key_start[0]);
 			sink->print(sink, &piece->rows, first_key + keys, cells, values);
 		}
 		if (tally->layout.sketch_count)

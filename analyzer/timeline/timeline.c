@@ -80,28 +80,42 @@ static size_t track_for(const struct timeline *timeline, const struct entry *ent
 	return MIN(FAR_END_TRACK + (bits + 3) / 4, TRACKS - 1);
 }
 
-static void encode(struct track *track, const struct entry *entry)
+/*
+ * An entry starts with one word, which has its slot, a bit for each word that has changed, and its
+ * two times if those are short enough.
+ */
+#define SLOT_SHIFT (64 - SLOT_BITS)
+#define TIME_BITS ((SLOT_SHIFT - WORDS) / 2)
+#define TIME_MASK ((1U << TIME_BITS) - 1)
+#define CHANGED_SHIFT (2 * TIME_BITS)
+
+ALWAYS_INLINE void encode(struct track *track, const struct entry *entry)
 {
 	uint64_t kind = entry->kind * 8U + entry->state;
-	uint8_t slot = map_hash(0, MAP_KEY(kind << 32 | (uint32_t)entry->who.pid,
-					   (uintptr_t)entry->who.comm)) >>
-		       (64 - SLOT_BITS);
-	uint64_t *last = track->coder.slots[slot].words + 2, words[WORDS];
-	uint8_t *to = spill_reserve(&track->bytes, 4 + WORDS);
-	unsigned int changed = 0;
+	uint64_t slot = map_hash(0, MAP_KEY(kind << 32 | (uint32_t)entry->who.pid,
+					    (uintptr_t)entry->who.comm)) >>
+			SLOT_SHIFT;
+	uint64_t *last = track->coder.slots[slot].words + 2;
+	const char *words = (const char *)entry + 2 * sizeof(uint64_t);
+	uint64_t step = zigzag(entry->end - track->coder.end), length = entry->end - entry->start;
+	uint8_t *head = spill_reserve(&track->bytes, 3 + WORDS), *to = head + sizeof(uint64_t);
+	uint64_t changed = 0;
 
-	memcpy(words, (const char *)entry + 2 * sizeof(uint64_t), sizeof(words));
 #pragma GCC unroll 16
-	for (size_t i = 0; i < WORDS; i++)
-		changed |= (unsigned int)(words[i] != last[i]) << i;
-	*to++ = slot;
-	to = spill_encode(to, zigzag(entry->end - track->coder.end));
-	to = spill_encode(to, entry->end - entry->start);
-	for (to = spill_encode(to, changed); changed; changed &= changed - 1) {
-		size_t i = __builtin_ctz(changed);
+	for (size_t i = WORDS; i--;)
+		changed = 2 * changed + (load_u64(words + 8 * i, HOST_IS_BIG_ENDIAN) != last[i]);
+	if (MAX(step, length) >= TIME_MASK) {
+		to = spill_encode(spill_encode(to, step), length);
+		step = length = TIME_MASK;
+	}
+	store_u64(head, slot << SLOT_SHIFT | changed << CHANGED_SHIFT | step << TIME_BITS | length,
+		  HOST_IS_BIG_ENDIAN);
+	for (; changed; changed &= changed - 1) {
+		size_t i = __builtin_ctzll(changed);
+		uint64_t word = load_u64(words + 8 * i, HOST_IS_BIG_ENDIAN);
 
-		to = spill_encode(to, zigzag((int64_t)(words[i] - last[i])));
-		last[i] = words[i];
+		to = spill_encode(to, zigzag((int64_t)(word - last[i])));
+		last[i] = word;
 	}
 	track->bytes.at = to;
 	track->coder.end = entry->end;
@@ -109,12 +123,20 @@ static void encode(struct track *track, const struct entry *entry)
 
 ALWAYS_INLINE const struct entry *decode(struct spill_reader *bytes, struct coder *coder)
 {
-	const uint8_t *from = spill_peek(bytes, 4 + WORDS);
-	union slot *slot = &coder->slots[*from++];
+	const uint8_t *from = spill_peek(bytes, 3 + WORDS);
+	uint64_t head = load_u64(from, HOST_IS_BIG_ENDIAN);
+	uint64_t step = head >> TIME_BITS & TIME_MASK, length = head & TIME_MASK;
+	union slot *slot = &coder->slots[head >> SLOT_SHIFT];
 
-	slot->entry.end = coder->end += unzigzag(spill_decode(&from));
-	slot->entry.start = coder->end - (int64_t)spill_decode(&from);
-	for (uint64_t changed = spill_decode(&from); changed; changed &= changed - 1)
+	from += sizeof(head);
+	if (length == TIME_MASK) {
+		step = spill_decode(&from);
+		length = spill_decode(&from);
+	}
+	slot->entry.end = coder->end += unzigzag(step);
+	slot->entry.start = coder->end - (int64_t)length;
+	for (uint64_t changed = head >> CHANGED_SHIFT & ((1U << WORDS) - 1); changed;
+	     changed &= changed - 1)
 		slot->words[2 + __builtin_ctzll(changed)] += unzigzag(spill_decode(&from));
 	bytes->at = from;
 	return &slot->entry;
@@ -136,6 +158,8 @@ static void put(struct timeline *timeline, const struct entry *entry)
 	struct block *block = &track->blocks.at[track->blocks.count - 1];
 
 	timeline->kinds |= 1U << entry->kind;
+	if (1U << entry->kind & LABEL_KIND_BITS)
+		timeline->has_code[entry->who.pid % COUNT_OF(timeline->has_code)] = true;
 	track->room--;
 	block->start = MIN(block->start, entry->start);
 	block->end = timeline->now;

@@ -1,7 +1,7 @@
 /*
  * What every thread and CPU did, kept for after the pass. A stall's path can lead to any thread,
- * and which ones it does shows only at its end. The entries go to temporary files, about ten bytes
- * each.
+ * and which ones it does shows only at its end. The entries go to temporary files, about a dozen
+ * bytes each.
  */
 #ifndef ANALYZER_TIMELINE_TIMELINE_H
 #define ANALYZER_TIMELINE_TIMELINE_H
@@ -98,6 +98,7 @@ struct timeline {
 	VECTOR(int64_t) chunk_ends; /* They cut time into stretches whose entries fit in memory. */
 	size_t chunk_count; /* the entries of the latest chunk */
 	uint32_t kinds; /* a bit for each that it has an entry of */
+	bool has_code[4096]; /* by a pid's low bits: it has any of LABEL_KIND_BITS */
 	bool is_tiny; /* for tests: chunks and blocks have only a few entries */
 
 	/* Once the pass has ended: why some time may be unknown. */

@@ -3,6 +3,7 @@
 
 #include <fcntl.h>
 #include <inttypes.h>
+#include <poll.h>
 #include <signal.h>
 #include <stdio.h>
 #include <sys/resource.h>
@@ -19,6 +20,18 @@
 #define TICKS_PER_SECOND 10
 #define INHERITED_FILES_MAX 1024
 
+/* Streams are busy at different times, so each needs a few chunks in hand to keep a child at work.
+ */
+#define CHUNKS_AHEAD 4
+/* Beyond one for each stream, a child makes no more than this many that nobody has asked for. */
+#define SPARE_CHUNKS_MAX 8
+
+/* A stream's chunks that are made and not yet sent, by their numbers. */
+struct backlog {
+	struct message chunks[CHUNKS_AHEAD];
+	uint64_t sent;
+};
+
 struct child {
 	const struct ctf_job *job;
 	int socket;
@@ -26,6 +39,7 @@ struct child {
 	struct event_classes classes;
 	uint64_t stream_count;
 	struct stream_reader *readers;
+	struct backlog *backlogs; /* of each */
 };
 
 static volatile sig_atomic_t ticks_in_step;
@@ -175,22 +189,60 @@ static void make_chunk(struct child *child, uint64_t stream)
 		stream_reader_give_up(reader);
 	else
 		stream_reader_next(reader);
+
+	struct message *kept =
+		&child->backlogs[stream].chunks[(reader->chunks_made - 1) % CHUNKS_AHEAD];
+	struct message spare = *kept;
+
+	*kept = reader->chunk;
+	reader->chunk = spare;
+}
+
+/* Makes a chunk for the stream that has the fewest in hand. False if all have enough. */
+static bool work_ahead(struct child *child)
+{
+	uint64_t neediest = 0, fewest = CHUNKS_AHEAD, spare = 0;
+
+	for (uint64_t i = 0; i < child->stream_count; i++) {
+		uint64_t held = child->readers[i].chunks_made - child->backlogs[i].sent;
+
+		spare += held ? held - 1 : 0;
+		if (child->readers[i].iterator && held < fewest) {
+			neediest = i;
+			fewest = held;
+		}
+	}
+	if (fewest == CHUNKS_AHEAD || (fewest && spare >= SPARE_CHUNKS_MAX))
+		return false;
+	make_chunk(child, neediest);
+	return true;
+}
+
+static bool await_request(struct child *child, struct chunk_request *request)
+{
+	while (!poll(&(struct pollfd){ child->socket, POLLIN }, 1, 0) && work_ahead(child))
+		;
+	return recv(child->socket, request, sizeof(*request), MSG_WAITALL) == sizeof(*request) &&
+	       request->stream < child->stream_count;
 }
 
 static void serve(struct child *child)
 {
 	struct chunk_request request;
 
-	while (recv(child->socket, &request, sizeof(request), MSG_WAITALL) == sizeof(request) &&
-	       request.stream < child->stream_count) {
+	child->backlogs = xcalloc(child->stream_count, sizeof(*child->backlogs));
+	while (await_request(child, &request)) {
 		struct stream_reader *reader = open_reader(child, request.stream);
+		struct backlog *backlog = &child->backlogs[request.stream];
+		struct message *chunk = &backlog->chunks[request.number % CHUNKS_AHEAD];
 
 		/* A child that replaces a dead one has to catch up. */
 		while (reader->chunks_made <= request.number)
 			make_chunk(child, request.stream);
-		reply(child, REPLY_CHUNK, request.stream, reader->chunk.at, reader->chunk.count);
-		/* The next is made while the parent works on this one. */
-		make_chunk(child, request.stream);
+		reply(child, REPLY_CHUNK, request.stream, chunk->at, chunk->count);
+		backlog->sent = request.number + 1;
+		free(chunk->at);
+		*chunk = (struct message){ 0 };
 	}
 }
 
