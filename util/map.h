@@ -60,7 +60,7 @@ ALWAYS_INLINE uint64_t map_hash(uint64_t seed, const uint64_t *key, size_t words
 	};
 	uint64_t hash = 0;
 
-#pragma GCC unroll 4
+#pragma GCC unroll 8
 	for (size_t i = 0; i < words; i++)
 		hash += (key[i] ^ seed) * odd[i];
 	return hash | 1;
@@ -76,7 +76,7 @@ ALWAYS_INLINE uint64_t *map_probe(const struct map *map, uint64_t hash, const ui
 		if (entry[0] == hash) {
 			uint64_t difference = 0;
 
-#pragma GCC unroll 4
+#pragma GCC unroll 8
 			for (size_t i = 0; i < words; i++)
 				difference |= entry[1 + i] ^ key[i];
 			if (!difference)
@@ -108,7 +108,7 @@ ALWAYS_INLINE void *map_claim(struct map *map, const uint64_t *key, size_t words
 	if (!entry[0]) {
 		map->count++;
 		entry[0] = hash;
-#pragma GCC unroll 4
+#pragma GCC unroll 8
 		for (size_t i = 0; i < words; i++)
 			entry[1 + i] = key[i];
 	}

@@ -108,11 +108,26 @@ static struct error *settle(struct exporting *exporting)
 	return check_not_overwritten(exporting->output, exporting->trace);
 }
 
+/* It reads no event. Every recording gives it, and so the window. */
+static const struct analysis window_only = {
+	.name = "export",
+	.keys = (const struct key[]){ { NULL } },
+	.measures = (const struct measure[]){ { "count", MEASURE_POINT }, { NULL } },
+	.default_values = "count",
+	.events = (const struct subscription[]){ { NULL } },
+};
+
+static bool exports_whole(const struct exporting *exporting)
+{
+	const struct settings *settings = &exporting->choice.settings;
+
+	return !exporting->chooses_stalls && !settings->from.type && !settings->to.type;
+}
+
 static struct error *make_queries(struct exporting *exporting)
 {
 	struct stall_choice *choice = &exporting->choice;
-	bool is_whole = !exporting->chooses_stalls && !choice->settings.from.type &&
-			!choice->settings.to.type;
+	bool is_whole = exports_whole(exporting);
 	struct query *query;
 
 	if (exporting->chooses_stalls)
@@ -127,9 +142,7 @@ static struct error *make_queries(struct exporting *exporting)
 		query->is_unasked = query->ignores_window = true;
 		*VECTOR_PUSH(&choice->queries) = query;
 	}
-	/* Every recording gives this one, and so the window. */
-	TRY(query_create(analysis_find("counts"), &(struct query_text){ SHAPE_TOTAL, .by = "none" },
-			 &query));
+	TRY(query_create(&window_only, &(struct query_text){ SHAPE_TOTAL, .by = "none" }, &query));
 	*VECTOR_PUSH(&choice->queries) = query;
 	return NULL;
 }
@@ -230,7 +243,6 @@ static struct error *find_window(struct exporting *exporting, struct results *re
 {
 	struct cutting *ret = &export->cutting;
 	const struct recording *recording = results->recording;
-	const struct settings *settings = &exporting->choice.settings;
 	struct answer *all = &results->answers[results->answer_count - 1];
 
 	TRY(TAKE(all->unusable));
@@ -242,10 +254,10 @@ static struct error *find_window(struct exporting *exporting, struct results *re
 	struct time_range window = { tally_window(all->tally)->start,
 				     tally_window(all->tally)->end };
 
+	if (exports_whole(exporting))
+		return NULL;
 	if (exporting->chooses_stalls)
 		TRY(find_stalls(exporting, results, &window));
-	else if (!settings->from.type && !settings->to.type)
-		return NULL;
 	ret->start = ret->whole_from =
 		MAX(window.start - exporting->margin,
 		    MAX(recording->found.first, recording->cutting.whole_from));
@@ -295,17 +307,27 @@ static struct error *run(struct exporting *exporting, struct output *output, enu
 	if (!is_perfetto)
 		TRY(error_wrap(export_check_records(&export), "cannot export '%s' as %s",
 			       trace->path, formats[exporting->format].name));
-	TRY(run_pass((struct pass_plan){ trace, &choice->settings, choice->queries.at,
-					 choice->queries.count,
-					 exporting->chooses_stalls &&
-						 (is_perfetto || looks_for_standouts(choice)) },
-		     &results));
-	print_warnings(trace->path, &trace->recording->warnings);
-	TRY(find_window(exporting, results, &export));
+
+	/* To copy all the records, nothing has to be known of them beforehand. */
+	bool looks_first =
+		is_perfetto || !exports_whole(exporting) || trace->recording->cutting.end;
+
+	if (looks_first) {
+		TRY(run_pass(
+			(struct pass_plan){ trace, &choice->settings, choice->queries.at,
+					    choice->queries.count,
+					    exporting->chooses_stalls &&
+						    (is_perfetto || looks_for_standouts(choice)) },
+			&results));
+		print_warnings(trace->path, &trace->recording->warnings);
+		TRY(find_window(exporting, results, &export));
+	}
 	TRY(error_wrap(is_perfetto ? write_perfetto(exporting, &export, results, output)
 		       : exporting->format == AS_DAT ? export_dat(&export, output)
 						     : export_text(&export, output),
 		       "cannot export '%s'", trace->path));
+	if (!looks_first)
+		print_warnings(trace->path, &trace->recording->warnings);
 	progress_clear();
 	if (trace->recording->damaged)
 		*status = STATUS_INCOMPLETE;

@@ -138,7 +138,7 @@ struct analysis {
 	size_t field_use_count;
 
 	size_t state_size; /* the state starts zeroed */
-	void (*start)(void *state, const struct context *context);
+	void (*start)(void *state, const struct context *context); /* may be NULL */
 	/* May be NULL. The recording has ended, at recording->found.last. */
 	void (*finish)(void *state);
 	void (*release)(void *state); /* may be NULL */

@@ -93,5 +93,6 @@ void job_subscribe(struct job *job, struct dispatcher *dispatcher, struct watche
 void job_start(struct job *job)
 {
 	job->has_started = true;
-	job->feed.analysis->start(job->state, &job->context);
+	if (job->feed.analysis->start)
+		job->feed.analysis->start(job->state, &job->context);
 }

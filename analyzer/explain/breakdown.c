@@ -158,8 +158,10 @@ void part_sums_destroy(struct part_sums *sums)
 
 void part_sums_add(struct part_sums *sums, const struct time_part *part)
 {
-	key_value keys[PART_KEYS + 1] = { [PART_KEYS] = part->owner };
+	key_value keys[PART_KEYS + 1];
 
+	keys[PART_KEYS] = part->owner;
+#pragma GCC unroll 10
 	for (enum part_key key = 0; key < PART_KEYS; key++)
 		keys[key] = key_text(part->keys[key]);
 	tally_point(sums->tally, 0, keys, 0, part->amount);

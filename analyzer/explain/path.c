@@ -72,36 +72,43 @@ static bool continues(const struct piece *last, const struct piece *piece)
 	       last->culprit.pid == piece->culprit.pid && last->culprit.comm == piece->culprit.comm;
 }
 
-static void add_piece(struct walk *walk, struct piece whole)
+/* Cuts PIECE where its code changes, and uses it up. */
+static void add_piece(struct walk *walk, struct piece *piece)
 {
 	const struct entry *stay = walk->stay;
 	struct piece *last = &walk->last;
+	const char *cgroup = stay ? stay->cgroup : piece->code.cgroup;
 
 	if (stay) {
-		whole.code.cgroup = stay->cgroup;
-		whole.is_asleep = state_is_asleep(stay->state);
-		whole.is_blocked = stay->state == TASK_BLOCKED;
+		piece->code.cgroup = cgroup;
+		piece->is_asleep = state_is_asleep(stay->state);
+		piece->is_blocked = stay->state == TASK_BLOCKED;
 	}
 	if (stay && walk->is_in_wait) {
-		whole.was_preempted = stay->state == TASK_PREEMPTED;
-		whole.is_long_wait = whole.was_preempted && stay->end - stay->start >= UNFAIR_RUN;
-		whole.was_moved = stay->move.from != CPU_UNKNOWN;
-		whole.moved_from = stay->move.from;
+		piece->was_preempted = stay->state == TASK_PREEMPTED;
+		piece->is_long_wait = piece->was_preempted && stay->end - stay->start >= UNFAIR_RUN;
+		piece->was_moved = stay->move.from != CPU_UNKNOWN;
+		piece->moved_from = stay->move.from;
 	}
-	for (; whole.start < whole.end; whole.start = last->end) {
-		struct piece piece = whole;
-
-		label_piece(walk, &piece);
-		piece.is_continued = continues(last, &piece);
-		if (piece.is_continued && code_equal(&last->code, &piece.code)) {
-			last->end = piece.end;
-			last->spun += piece.spun;
-			last->faults += piece.faults;
-			last->file_faults += piece.file_faults;
+	for (int64_t end = piece->end; piece->start < end;) {
+		label_piece(walk, piece);
+		piece->is_continued = continues(last, piece);
+		if (piece->is_continued && code_equal(&last->code, &piece->code)) {
+			last->end = piece->end;
+			last->spun += piece->spun;
+			last->faults += piece->faults;
+			last->file_faults += piece->file_faults;
 		} else {
 			settle_last(walk);
-			*last = piece;
+			*last = *piece;
 		}
+		if (piece->end == end)
+			return;
+		piece->start = piece->end;
+		piece->end = end;
+		piece->code = (struct code){ .cgroup = cgroup };
+		piece->spun = 0;
+		piece->faults = piece->file_faults = 0;
 	}
 }
 
@@ -129,8 +136,8 @@ static void add_unknown(struct walk *walk, uint32_t link, int64_t start, int64_t
 	if (!spot)
 		spot = walk->stay ? blind_spot_in(walk, walk->stay->start, walk->stay->end)
 				  : blind_spot_in(walk, walk->stall->start, walk->stall->end);
-	add_piece(walk, (struct piece){ start, end, link, CAUSE_UNKNOWN, spot, CPU_UNKNOWN,
-					.culprit = nobody });
+	add_piece(walk, &(struct piece){ start, end, link, CAUSE_UNKNOWN, spot, CPU_UNKNOWN,
+					 .culprit = nobody });
 }
 
 static uint64_t pid_bit(int32_t pid)
@@ -188,12 +195,15 @@ static void follow_to(struct walk *walk, uint32_t above, enum link_kind kind, in
 	follow(walk, *place - 1, start, end);
 }
 
-static const char *cpu_name(const struct walk *walk, unsigned int cpu)
+static const char *cpu_name(const struct walk *walk, unsigned int number)
 {
+	struct past_cpu *cpu = excerpt_cpu(walk->excerpt, number);
 	char name[16];
 
-	return names_intern(walk->excerpt->timeline->recording->names, name,
-			    snprintf(name, sizeof(name), "CPU %u", cpu));
+	if (!cpu->name)
+		cpu->name = names_intern(walk->excerpt->timeline->recording->names, name,
+					 snprintf(name, sizeof(name), "CPU %u", number));
+	return cpu->name;
 }
 
 /* If a handler has CPU at *START, adds its piece. Else gives the end of the time that none has. */
@@ -212,8 +222,8 @@ static bool take_handler(struct walk *walk, uint32_t link, unsigned int cpu, int
 		add_unknown(walk, link, *start, until, BLIND_HALF_A_HANDLER);
 	else
 		add_piece(walk,
-			  (struct piece){ *start, until, link, CAUSE_IRQ, .cpu = cpu,
-					  .culprit = { handler->name, PID_UNKNOWN, INT32_MIN } });
+			  &(struct piece){ *start, until, link, CAUSE_IRQ, .cpu = cpu,
+					   .culprit = { handler->name, PID_UNKNOWN, INT32_MIN } });
 	*start = until;
 	return true;
 }
@@ -253,7 +263,7 @@ static void blame_cpu(struct walk *walk, uint32_t link, unsigned int cpu, int64_
 		} else {
 			piece.culprit.comm = cpu_name(walk, cpu);
 		}
-		add_piece(walk, piece);
+		add_piece(walk, &piece);
 		start = until;
 	}
 }
@@ -286,8 +296,8 @@ static void follow_run(struct walk *walk, uint32_t link, const struct entry *sta
 		} else if (take_handler(walk, link, stay->cpu, &start, &until)) {
 			continue;
 		} else {
-			add_piece(walk, (struct piece){ start, until, link, CAUSE_RUNNING,
-							.cpu = stay->cpu, .culprit = stay->who });
+			add_piece(walk, &(struct piece){ start, until, link, CAUSE_RUNNING,
+							 .cpu = stay->cpu, .culprit = stay->who });
 		}
 		start = until;
 	}
@@ -303,17 +313,17 @@ static void follow_sleep(struct walk *walk, uint32_t link, const struct entry *s
 						    ENTRY_BLOCKED_REASON, start, &(int64_t){ end });
 
 	if (blocked && blocked->state && reason->kind != SLEPT_FOR_DEVICE) {
-		add_piece(walk, (struct piece){ start, end, link, CAUSE_IO, .cpu = CPU_UNKNOWN,
-						.culprit = nobody });
+		add_piece(walk, &(struct piece){ start, end, link, CAUSE_IO, .cpu = CPU_UNKNOWN,
+						 .culprit = nobody });
 		return;
 	}
 	/* Until the device sets it to work, a worker may do other jobs that timers give it. */
 	if (is_timer && stay->state == TASK_SLEEPING && walk->above &&
 	    walk->above->reason.kind == SLEPT_FOR_TASK && state_is_asleep(walk->above->state) &&
 	    walk->above->reason.device) {
-		add_piece(walk, (struct piece){ start, end, link, CAUSE_IO, .cpu = CPU_UNKNOWN,
-						.culprit = { walk->above->reason.device,
-							     PID_UNKNOWN, INT32_MIN } });
+		add_piece(walk, &(struct piece){ start, end, link, CAUSE_IO, .cpu = CPU_UNKNOWN,
+						 .culprit = { walk->above->reason.device,
+							      PID_UNKNOWN, INT32_MIN } });
 		return;
 	}
 	if (reason->kind == SLEPT_FOR_TASK || reason->kind == NOT_YET_BORN) {
@@ -335,9 +345,9 @@ static void follow_sleep(struct walk *walk, uint32_t link, const struct entry *s
 		return;
 	}
 	if (reason->blind_spot == BLIND_NO_CONTEXT) {
-		add_piece(walk, (struct piece){ start, end, link, CAUSE_UNKNOWN, BLIND_NO_CONTEXT,
-						CPU_UNKNOWN, .culprit = nobody,
-						.sender = reason->sender });
+		add_piece(walk, &(struct piece){ start, end, link, CAUSE_UNKNOWN, BLIND_NO_CONTEXT,
+						 CPU_UNKNOWN, .culprit = nobody,
+						 .sender = reason->sender });
 		return;
 	}
 	if (reason->kind == SLEPT_FOR_UNKNOWN) {
@@ -348,9 +358,9 @@ static void follow_sleep(struct walk *walk, uint32_t link, const struct entry *s
 	struct sched_task device = { reason->device, PID_UNKNOWN, INT32_MIN };
 
 	add_piece(walk,
-		  (struct piece){ start, due, link, is_timer ? CAUSE_TIMER : CAUSE_IO,
-				  .cpu = CPU_UNKNOWN, .culprit = is_timer ? stay->who : device,
-				  .sender = reason->sender });
+		  &(struct piece){ start, due, link, is_timer ? CAUSE_TIMER : CAUSE_IO,
+				   .cpu = CPU_UNKNOWN, .culprit = is_timer ? stay->who : device,
+				   .sender = reason->sender });
 	if (reason->blind_spot)
 		add_unknown(walk, link, due, end, reason->blind_spot);
 	else if (reason->pid)
@@ -400,13 +410,14 @@ static void follow_stay(struct walk *walk, uint32_t link, struct past_thread *th
 
 		if (held && held->state == LIMIT_DEADLINE_RUNTIME && is_in_yield(thread, start)) {
 			walk->stall->slept += link ? 0 : until - start;
-			add_piece(walk, (struct piece){ start, until, link, CAUSE_TIMER,
-							.cpu = CPU_UNKNOWN, .culprit = stay->who });
+			add_piece(walk,
+				  &(struct piece){ start, until, link, CAUSE_TIMER,
+						   .cpu = CPU_UNKNOWN, .culprit = stay->who });
 		} else if (held) {
-			add_piece(walk, (struct piece){ start, until, link, CAUSE_THROTTLED,
-							.cpu = CPU_UNKNOWN,
-							.culprit = { limit_names[held->state],
-								     PID_UNKNOWN, INT32_MIN } });
+			add_piece(walk, &(struct piece){ start, until, link, CAUSE_THROTTLED,
+							 .cpu = CPU_UNKNOWN,
+							 .culprit = { limit_names[held->state],
+								      PID_UNKNOWN, INT32_MIN } });
 		} else {
 			follow_free(walk, link, stay, start, until);
 		}
@@ -447,7 +458,7 @@ static void follow_cpu_time(struct walk *walk, int64_t end)
 				  run.culprit.pid, run.start, &room);
 
 	run.code.cgroup = stay ? stay->cgroup : NULL;
-	add_piece(walk, run);
+	add_piece(walk, &run);
 }
 
 /* Gives VECTOR, which has no memory, that of SPARE. */

@@ -29,11 +29,16 @@ struct interrupt_cpu {
 	struct ended_interrupt last;
 };
 
-static struct interrupt_cpu *find_cpu(struct interrupts *interrupts, unsigned int number)
+static __attribute__((noinline)) struct interrupt_cpu *add_cpu(struct interrupts *interrupts,
+							       unsigned int number)
 {
-	struct interrupt_cpu **cpu = VECTOR_REACH(&interrupts->cpus, number);
+	return *VECTOR_REACH(&interrupts->cpus, number) = NEW(struct interrupt_cpu);
+}
 
-	return *cpu ?: (*cpu = NEW(struct interrupt_cpu));
+static inline struct interrupt_cpu *find_cpu(struct interrupts *interrupts, unsigned int number)
+{
+	return (number < interrupts->cpus.count ? interrupts->cpus.at[number] : NULL)
+		       ?: add_cpu(interrupts, number);
 }
 
 static struct handler *innermost(struct interrupt_cpu *cpu)

@@ -43,9 +43,47 @@ ALWAYS_INLINE void sched_task_set(struct sched_task *to, struct sched_task task)
 	to->in_cokernel = task.in_cokernel;
 }
 
-void sched_keys(key_value *keys, unsigned int cpu, const struct sched_task *task);
 /* migration/N, which looks like a FIFO task of the highest priority. */
 bool is_stop_task(const struct sched_task *task);
+
+static inline const char *sched_class_of(const struct sched_task *task)
+{
+	/* In the order of `sched_classes`. */
+	enum {
+		BOOSTED,
+		DEADLINE,
+		STOP,
+		REAL_TIME,
+		NORMAL,
+		IDLE,
+		XENOMAI
+	};
+
+	if (task->in_cokernel)
+		return sched_classes[XENOMAI];
+	if (task->prio >= FIRST_NORMAL_PRIO)
+		return sched_classes[task->pid ? NORMAL : IDLE];
+	if (task->boosted)
+		return sched_classes[BOOSTED];
+	if (task->prio < 0)
+		return sched_classes[DEADLINE];
+	return sched_classes[is_stop_task(task) ? STOP : REAL_TIME];
+}
+
+/* The class is left unknown unless it is among the USED keys. */
+ALWAYS_INLINE void sched_keys(key_value *keys, key_mask used, unsigned int cpu,
+			      const struct sched_task *task)
+{
+	bool has_priority = task->prio >= 0 && task->prio < FIRST_NORMAL_PRIO;
+
+	keys[SCHED_CPU] = cpu;
+	keys[SCHED_CLASS] =
+		used & KEY_BIT(SCHED_CLASS) ? key_text(sched_class_of(task)) : KEY_UNKNOWN;
+	keys[SCHED_PRIO] =
+		has_priority ? (key_value)(FIRST_NORMAL_PRIO - 1 - task->prio) : KEY_UNKNOWN;
+	keys[SCHED_PID] = key_pid(task->pid);
+	keys[SCHED_COMM] = key_text(task->comm);
+}
 
 /* pid 0 is the idle task, though some kernels log it with a real-time priority. */
 static inline int32_t true_prio(int32_t pid, int32_t logged_prio)

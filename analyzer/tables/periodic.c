@@ -180,7 +180,7 @@ static void feed_cycle(struct periodic *periodic, struct periodic_thread *thread
 	struct feed *feed = periodic->context->feed;
 	key_value sched[SCHED_KEYS];
 
-	sched_keys(sched, cycle->cpu, &cycle->who);
+	sched_keys(sched, ALL_KEYS, cycle->cpu, &cycle->who);
 
 	key_value keys[KEYS] = {
 		[PID] = sched[SCHED_PID],

@@ -112,7 +112,7 @@ static void on_run(void *state, const struct slice *run)
 
 	if (!is_real_time && !context->settings->all_tasks)
 		return;
-	sched_keys(keys, run->cpu, &run->task);
+	sched_keys(keys, ALL_KEYS, run->cpu, &run->task);
 	keys[FREQ_KHZ] = frequency_khz(run->run.frequency);
 	if (context->used_keys & (KEY_BIT(TGID) | KEY_BIT(CGROUP))) {
 		keys[TGID] = task_tgid(context, TGID, run->task.pid);

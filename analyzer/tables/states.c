@@ -163,7 +163,7 @@ static void on_stay(void *state, const struct slice *slice)
 	bool is_runnable = state_is_runnable(slice->stay.state);
 	key_value keys[KEYS];
 
-	sched_keys(keys, slice->cpu, &slice->task);
+	sched_keys(keys, context->used_keys, slice->cpu, &slice->task);
 	if (slice->cpu == CPU_UNKNOWN)
 		keys[SCHED_CPU] = KEY_UNKNOWN;
 	/* Nothing has told the priority of a task that was only forked. */

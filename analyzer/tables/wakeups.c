@@ -65,7 +65,7 @@ static void take(struct wakeups *wakeups, const struct slice *wait)
 
 	if (!is_shown(wakeups, wait->task.prio))
 		return;
-	sched_keys(keys, wait->cpu, &wait->task);
+	sched_keys(keys, ALL_KEYS, wait->cpu, &wait->task);
 	keys[TGID] = task_tgid(wakeups->context, TGID, wait->task.pid);
 	keys[CGROUP] = task_cgroup(wakeups->context, CGROUP, wait->task.pid, wait->start, NULL);
 	if (wait->cpu == CPU_UNKNOWN) {

@@ -172,6 +172,8 @@ struct group *tally_group_of_many_keys(const struct tally *tally, const key_valu
 		return group_with_keys(tally, keys, 3);
 	case 5:
 		return group_with_keys(tally, keys, 5);
+	case 8:
+		return group_with_keys(tally, keys, 8);
 	default:
 		return group_with_keys(tally, keys, tally->groups.key_words);
 	}

@@ -34,7 +34,7 @@ ALWAYS_INLINE struct group *group_with_keys(const struct tally *tally, const key
 {
 	key_value shown[KEYS_MAX];
 
-#pragma GCC unroll 4
+#pragma GCC unroll 8
 	for (size_t i = 0; i < count; i++)
 		shown[i] = keys[tally->keys[i]];
 	return map_find(&tally->groups, shown, count);

@@ -49,6 +49,7 @@ struct past_lock {
 
 struct past_cpu {
 	struct cpu_log runs, handlers;
+	const char *name; /* for its user to fill in */
 };
 
 struct excerpt {

@@ -71,16 +71,27 @@ const char *stack_finish(struct stack_builder *builder, struct name_cache *names
 	return name_cache_intern(names, builder->reversed.at, builder->reversed.count);
 }
 
-void batch_end_ring_record(struct batch *batch, const struct event *origin, const char *name,
-			   uintptr_t instance, const char *frames)
+enum stack_place ring_stack_place(const char *name)
 {
-	struct record_end end = { .name = name, .frames = frames, .instance = instance };
-
-	end.place = event_is_kernel_stack(name) ? STACK_OF_EARLIER : STACK_MAY_FOLLOW;
 	/* A user stack can stand between an event and its kernel stack, and has none of its own. */
 	if (!name || text_equal(name, "user_stack"))
-		end = (struct record_end){ .own = { NULL }, .place = STACK_OWN };
-	batch_add(batch, origin, EVENT_RECORD_END)->record_end = end;
+		return STACK_OWN;
+	return event_is_kernel_stack(name) ? STACK_OF_EARLIER : STACK_MAY_FOLLOW;
+}
+
+void batch_end_ring_record(struct batch *batch, const struct event *origin, const char *name,
+			   enum stack_place place, uintptr_t instance, const char *frames)
+{
+	struct record_end *end = &batch_add(batch, origin, EVENT_RECORD_END)->record_end;
+
+	end->place = place;
+	if (place == STACK_OWN) {
+		end->own = (struct stack_trace){ NULL };
+		return;
+	}
+	end->name = name;
+	end->frames = frames;
+	end->instance = instance;
 }
 
 void batch_end_sample(struct batch *batch, const struct event *origin,

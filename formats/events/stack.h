@@ -53,7 +53,9 @@ const char *stack_finish(struct stack_builder *builder, struct name_cache *names
 
 /* Ends the events of a record of the kernel's ring buffer. FRAMES is a kernel_stack record's. */
 void batch_end_ring_record(struct batch *batch, const struct event *origin, const char *name,
-			   uintptr_t instance, const char *frames);
+			   enum stack_place place, uintptr_t instance, const char *frames);
+/* The PLACE for a record of the event NAME, which may be NULL. */
+enum stack_place ring_stack_place(const char *name);
 /* Ends the events of a sample that carries its own stack. */
 void batch_end_sample(struct batch *batch, const struct event *origin,
 		      const struct stack_trace *stack);

@@ -1,11 +1,14 @@
 /* Copies the kernel's records that `edges` has chosen into new pages. */
 #include <inttypes.h>
+#include <unistd.h>
 
 #include "formats/export/dat_parts.h"
 #include "formats/export/edges.h"
 #include "formats/export/export.h"
 #include "formats/input/ring/chunks.h"
 #include "formats/input/ring/pages.h"
+#include "util/prefetch.h"
+#include "util/temporary.h"
 #include "util/time_ranges.h"
 
 #define PLAIN_CHUNK_SIZE (64 << 10)
@@ -13,6 +16,9 @@
 #define SMALL_EVENTS_MAX 200000
 #define TIGHT_LEVEL 12
 #define FAST_LEVEL 1
+/* All buffers together keep this much in memory, and the rest in temporary files. */
+#define IN_MEMORY_MAX (4 << 20)
+#define THREADS_MAX 4
 #define NOT_LOOKED_AT INT64_MIN
 
 struct copying {
@@ -28,9 +34,13 @@ struct copying {
 	struct map early_types; /* from a CPU and a time before all is kept, to those chosen then */
 	uint64_t events;
 	struct dat_parts parts;
-	struct chunk_packer packer;
-	struct chunk_loader loader;
+	struct packing {
+		struct chunk_packer packer;
+		struct chunk_loader loader;
+	} threads[THREADS_MAX];
 	VECTOR(struct dat_stream) streams; /* one for each of the ring's buffers */
+	int *spools; /* of each, or -1 */
+	size_t claimed;
 };
 
 static void copying_scope_end(struct copying *copying)
@@ -41,13 +51,18 @@ static void copying_scope_end(struct copying *copying)
 	free(copying->cpus.at);
 	map_deinit(&copying->early_types);
 	dat_parts_scope_end(&copying->parts);
-	chunk_packer_scope_end(&copying->packer);
-	chunk_loader_deinit(&copying->loader);
+	for (size_t i = 0; i < THREADS_MAX; i++) {
+		chunk_packer_scope_end(&copying->threads[i].packer);
+		chunk_loader_deinit(&copying->threads[i].loader);
+	}
 	VECTOR_EACH(stream, &copying->streams) {
+		if (copying->spools[stream - copying->streams.at] >= 0)
+			close(copying->spools[stream - copying->streams.at]);
 		packed_chunks_free(&stream->chunks);
 		free((char *)stream->statistics);
 	}
 	free(copying->streams.at);
+	free(copying->spools);
 }
 
 static void choose(void *owner, const struct event *event, int64_t since)
@@ -94,6 +109,9 @@ struct cutter {
 	struct copying *copying;
 	const struct ring_buffer *buffer;
 	const struct chosen_times *times;
+	struct chunk_loader *loader;
+	struct dat_stream *stream;
+	int *spool;
 	VECTOR(struct listed_chunk {
 		struct chunk chunk;
 		int64_t time; /* of its first page: -1 if it cannot be read, or NOT_LOOKED_AT */
@@ -101,6 +119,9 @@ struct cutter {
 	chunks;
 	struct pages pages;
 	struct page_writer writer;
+	struct packed_chunks packed; /* by that, and not yet in the stream */
+	size_t in_memory;
+	struct error *error;
 	size_t next_range;
 	bool is_at_start, has_just_kept, is_damaged;
 	int64_t last;
@@ -112,6 +133,7 @@ static void cutter_scope_end(struct cutter *cutter)
 		error_destroy(listed->chunk.damage);
 	free(cutter->chunks.at);
 	pages_deinit(&cutter->pages);
+	packed_chunks_free(&cutter->packed);
 }
 
 static const char *name_of(const struct ring *ring, const struct raw_record *record)
@@ -169,7 +191,7 @@ static bool load(struct cutter *cutter, const struct chunk *chunk)
 {
 	SCOPED(error)
 	struct error *error =
-		chunk->damage ? NULL : chunk_load(&cutter->copying->loader, cutter->buffer, chunk);
+		chunk->damage ? NULL : chunk_load(cutter->loader, cutter->buffer, chunk);
 
 	cutter->is_damaged |= chunk->damage || error;
 	return !chunk->damage && !error;
@@ -180,10 +202,9 @@ static int64_t time_of(struct cutter *cutter, size_t index)
 	struct listed_chunk *listed = &cutter->chunks.at[index];
 
 	if (listed->time == NOT_LOOKED_AT)
-		listed->time =
-			listed->chunk.plain_size >= 8 && load(cutter, &listed->chunk)
-				? page_time(cutter->copying->ring, cutter->copying->loader.plain.at)
-				: -1;
+		listed->time = listed->chunk.plain_size >= 8 && load(cutter, &listed->chunk)
+				       ? page_time(cutter->copying->ring, cutter->loader->plain.at)
+				       : -1;
 	return listed->time > 0 ? listed->time : INT64_MAX;
 }
 
@@ -201,6 +222,25 @@ static size_t chunk_for(struct cutter *cutter, size_t first, int64_t time)
 			first += step;
 	}
 	return first;
+}
+
+/* Where there can be no temporary file, as on a read-only system, all stays in memory. */
+static void store_packed(struct cutter *cutter)
+{
+	VECTOR_EACH(chunk, &cutter->packed) {
+		if (*cutter->spool < 0 &&
+		    cutter->in_memory > IN_MEMORY_MAX / cutter->copying->streams.count)
+			*cutter->spool = temporary_open();
+		if (*cutter->spool < 0) {
+			cutter->in_memory += (*chunk)->size;
+			*VECTOR_PUSH(&cutter->stream->chunks) = TAKE(*chunk);
+		} else if (!cutter->error &&
+			   !dat_stream_spool(cutter->stream, cutter->spool, *chunk)) {
+			cutter->error = error_errno("cannot write a temporary file in '%s'",
+						    temporary_folder());
+		}
+	}
+	packed_chunks_free(&cutter->packed);
 }
 
 static void cut_buffer(struct cutter *cutter)
@@ -224,23 +264,47 @@ static void cut_buffer(struct cutter *cutter)
 		next = found;
 		if (load(cutter, chunk))
 			pages_visit(&cutter->pages, cutter->copying->ring,
-				    cutter->buffer->page_size, cutter->copying->loader.plain.at,
+				    cutter->buffer->page_size, cutter->loader->plain.at,
 				    chunk->plain_size, visit, cutter);
 		else
 			loss_add(&cutter->pages.after, (struct loss){ true });
+		store_packed(cutter);
 	}
 	page_writer_finish(&cutter->writer);
+	store_packed(cutter);
 }
 
-static void copy_buffer(struct copying *copying, const struct ring_buffer *buffer)
+struct copied_buffer {
+	size_t index;
+	struct error *error;
+};
+
+static bool claim_buffer(void *context, size_t lane UNUSED, void *slot)
 {
-	struct dat_stream *stream = VECTOR_REACH(&copying->streams, copying->streams.count);
+	struct copying *copying = context;
+
+	((struct copied_buffer *)slot)->index = copying->claimed;
+	return copying->claimed++ < copying->streams.count;
+}
+
+static void copy_buffer(void *context, unsigned int thread, void *slot)
+{
+	struct copying *copying = context;
+	struct copied_buffer *copied = slot;
+	const struct ring_buffer *buffer = &copying->ring->buffers.at[copied->index];
+	struct dat_stream *stream = &copying->streams.at[copied->index];
 	const struct chosen_times *times = &copying->cpus.at[buffer->cpu];
+	struct packing *packing = &copying->threads[thread];
 	SCOPED(cutter)
-	struct cutter cutter = {
-		copying, buffer, times,
-		.writer = { &copying->packer, copying->ring->layout, &stream->chunks }, .last = -1
-	};
+	struct cutter cutter = { copying,
+				 buffer,
+				 times,
+				 &packing->loader,
+				 stream,
+				 &copying->spools[copied->index],
+				 .writer = { &packing->packer, copying->ring->layout,
+					     &cutter.packed },
+				 .last = -1 };
 
 	cutter.writer.layout.page_size = buffer->page_size;
 	cut_buffer(&cutter);
@@ -252,11 +316,49 @@ static void copy_buffer(struct copying *copying, const struct ring_buffer *buffe
 					       buffer->cut || cutter.is_damaged)));
 
 	stream->cpu = buffer->cpu;
-	stream->statistics = xasprintf(
-		"entries: 0\noverrun: 0\ncommit overrun: %d\ndropped events: %" PRIu64
-		"\nread events: %" PRIu64 "\n",
-		copying->streams.count == 1 && copying->export->recording->found.has_unplaced_loss,
-		ends_lost ? MAX(buffer->stats.dropped, 1) : 0, cutter.writer.records);
+	stream->statistics =
+		xasprintf("entries: 0\noverrun: 0\ncommit overrun: %d\ndropped events: %" PRIu64
+			  "\nread events: %" PRIu64 "\n",
+			  !copied->index && copying->export->recording->found.has_unplaced_loss,
+			  ends_lost ? MAX(buffer->stats.dropped, 1) : 0, cutter.writer.records);
+	copied->error = cutter.error;
+}
+
+static void release_buffer(void *slot)
+{
+	error_destroy(((struct copied_buffer *)slot)->error);
+}
+
+static struct error *copy_buffers(struct copying *copying)
+{
+	size_t count = copying->ring->buffers.count;
+
+	copying->spools = xcalloc(count + 1, sizeof(int));
+	for (size_t i = 0; i < count; i++) {
+		VECTOR_REACH(&copying->streams, i);
+		copying->spools[i] = -1;
+	}
+	for (size_t i = 0; i < THREADS_MAX; i++)
+		copying->threads[i].packer =
+			(struct chunk_packer){ copying->ring->layout.big_endian,
+					       copying->events > SMALL_EVENTS_MAX ? FAST_LEVEL
+										  : TIGHT_LEVEL };
+
+	SCOPED(prefetch)
+	struct prefetch *prefetch = prefetch_create(&(struct prefetch_plan){
+		.context = copying,
+		.lanes = 1,
+		.depth = count + 1,
+		.slot_size = sizeof(struct copied_buffer),
+		.threads = MIN(copying->export->threads, THREADS_MAX),
+		.claim = claim_buffer,
+		.prepare = copy_buffer,
+		.release = release_buffer,
+	});
+
+	for (struct copied_buffer *copied; (copied = prefetch_next(prefetch, 0));)
+		TRY(TAKE(copied->error));
+	return NULL;
 }
 
 static int by_instance(const void *left, const void *right)
@@ -295,11 +397,12 @@ struct error *export_dat(const struct export *export, struct output *output)
 	struct dat_contents contents;
 
 	map_init(&copying.early_types, 2, sizeof(struct type_set));
-	copying.edges = (struct edges){ .keeps_threads = true, .keep = choose, .owner = &copying };
+	copying.edges = (struct edges){
+		.keeps_threads = true, .needs_only_edges = true, .keep = choose, .owner = &copying
+	};
 	TRY(export_read(export, &copying.edges, type_set_of(EVENT_GAP)));
-	copying.packer = (struct chunk_packer){ ring->layout.big_endian,
-						copying.events > SMALL_EVENTS_MAX ? FAST_LEVEL
-										  : TIGHT_LEVEL };
+	if (!export->cutting.end)
+		copying.events = export->recording->found.records;
 	dat_parts_init(&copying.parts, ring);
 	VECTOR_SORT(&ring->buffers, by_instance);
 	VECTOR_EACH(buffer, &ring->buffers)
@@ -307,23 +410,22 @@ struct error *export_dat(const struct export *export, struct output *output)
 	VECTOR_EACH(cpu, &copying.cpus)
 		merge_ranges(&cpu->ranges, (struct time_range){ copying.edges.cutting.whole_from,
 								copying.edges.whole_until });
-	VECTOR_RESERVE(&copying.streams, ring->buffers.count);
+	TRY(copy_buffers(&copying));
 	*VECTOR_PUSH(&instances) =
 		(struct dat_instance_data){ "", ring->layout.page_size, copying.streams.at };
 	VECTOR_EACH(buffer, &ring->buffers) {
 		if (!text_equal(buffer->instance_name ?: "",
 				instances.at[instances.count - 1].name))
-			*VECTOR_PUSH(&instances) =
-				(struct dat_instance_data){ buffer->instance_name,
-							    .streams = copying.streams.at +
-								       copying.streams.count };
+			*VECTOR_PUSH(&instances) = (struct dat_instance_data){
+				buffer->instance_name,
+				.streams = copying.streams.at + (buffer - ring->buffers.at)
+			};
 		instances.at[instances.count - 1].page_size = buffer->page_size;
 		instances.at[instances.count - 1].stream_count++;
-		copy_buffer(&copying, buffer);
 	}
 	dat_parts_finish(&copying.parts, &export->cutting, &contents);
 	contents.instances = instances.at;
 	contents.instance_count = instances.count;
-	dat_file_lay_out(&file, &contents, &copying.packer);
+	dat_file_lay_out(&file, &contents, &copying.threads->packer);
 	return dat_file_write(&file, output);
 }

@@ -7,14 +7,14 @@
 
 static void used_symbols_init(struct used_symbols *symbols, const struct symbols *all)
 {
-	*symbols = (struct used_symbols){ all, xcalloc(all->count + 1, sizeof(bool)) };
+	*symbols = (struct used_symbols){ all, xcalloc(all->count + 1, sizeof(atomic_bool)) };
 }
 
 void dat_parts_init(struct dat_parts *parts, const struct ring *ring)
 {
 	const struct symbols *own = schema_symbols(ring->schema);
 
-	*parts = (struct dat_parts){ ring, xcalloc(UINT16_MAX + 1, sizeof(bool)) };
+	*parts = (struct dat_parts){ ring, xcalloc(UINT16_MAX + 1, sizeof(atomic_bool)) };
 	used_symbols_init(&parts->kallsyms, own->count ? own : ring->recording->given_symbols ?: own);
 	used_symbols_init(&parts->printk, schema_printk_formats(ring->schema));
 }
@@ -31,33 +31,42 @@ void dat_parts_scope_end(struct dat_parts *parts)
 	free(parts->uname);
 }
 
-static void note_address(struct used_symbols *symbols, uint64_t address)
+/* Reading first keeps the threads from taking the cache line from each other. */
+static void mark(atomic_bool *flag)
 {
-	const struct symbols *all = symbols->all;
-
-	if (!all->count || address < all->at->address || address > all->at[all->count - 1].address)
-		return;
-
-	const struct symbol *symbol = symbols_find(all, address);
-
-	if (symbol)
-		symbols->is_used[symbol - all->at] = true;
+	if (!atomic_load_explicit(flag, memory_order_relaxed))
+		atomic_store_explicit(flag, true, memory_order_relaxed);
 }
 
 /* Any field, stack frame or argument of a trace_printk() may be an address. */
+static void note_addresses(struct used_symbols *symbols, const struct raw_record *record,
+			   size_t size, bool big_endian)
+{
+	const struct symbols *all = symbols->all;
+
+	if (!all->count)
+		return;
+
+	uint64_t lowest = all->at->address, range = all->at[all->count - 1].address - lowest;
+
+	for (size_t at = COMMON_SIZE; at + size <= record->size; at += 4) {
+		uint64_t word = load_unsigned(record->data + at, size, big_endian);
+		const struct symbol *symbol =
+			word - lowest <= range ? symbols_find(all, word) : NULL;
+
+		if (symbol)
+			mark(&symbols->is_used[symbol - all->at]);
+	}
+}
+
 void dat_parts_note(struct dat_parts *parts, const struct raw_record *record)
 {
 	const struct page_layout *layout = &parts->ring->layout;
 
 	if (record->size >= COMMON_SIZE)
-		parts->has_id[load_u16(record->data, layout->big_endian)] = true;
-	for (size_t at = COMMON_SIZE; at + layout->long_size <= record->size; at += 4) {
-		uint64_t word =
-			load_unsigned(record->data + at, layout->long_size, layout->big_endian);
-
-		note_address(&parts->kallsyms, word);
-		note_address(&parts->printk, word);
-	}
+		mark(&parts->has_id[load_u16(record->data, layout->big_endian)]);
+	note_addresses(&parts->kallsyms, record, layout->long_size, layout->big_endian);
+	note_addresses(&parts->printk, record, layout->long_size, layout->big_endian);
 }
 
 /* The container's own reader may have had to infer them, so they are made anew. */

@@ -3,16 +3,18 @@
 #ifndef FORMATS_EXPORT_DAT_PARTS_H
 #define FORMATS_EXPORT_DAT_PARTS_H
 
+#include <stdatomic.h>
+
 #include "formats/input/ring/ring.h"
 #include "formats/output/dat/dat_file.h"
 
 /* Call dat_parts_init(), and declare it SCOPED(dat_parts). */
 struct dat_parts {
 	const struct ring *ring;
-	bool *has_id;
+	atomic_bool *has_id;
 	struct used_symbols {
 		const struct symbols *all;
-		bool *is_used;
+		atomic_bool *is_used;
 	} kallsyms, printk;
 	struct text texts[TRACING_PARTS], version, options;
 	char *uname;
@@ -20,6 +22,7 @@ struct dat_parts {
 
 void dat_parts_init(struct dat_parts *parts, const struct ring *ring);
 void dat_parts_scope_end(struct dat_parts *parts);
+/* Several threads may call this at once. */
 void dat_parts_note(struct dat_parts *parts, const struct raw_record *record);
 /* After the last record: fills in all of CONTENTS but the instances. */
 void dat_parts_finish(struct dat_parts *parts, const struct cutting *cutting,

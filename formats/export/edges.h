@@ -16,6 +16,7 @@ struct edges {
 	/* Also what each thread was waiting for, and not only what the CPUs and spans were doing.
 	 */
 	bool keeps_threads;
+	bool needs_only_edges; /* The owner does not need the events between them. */
 	/* Gets the events in their order. Its CPU's records from the time SINCE on belong with it.
 	 */
 	void (*keep)(void *owner, const struct event *event, int64_t since);

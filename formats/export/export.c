@@ -24,6 +24,9 @@ struct error *export_read(const struct export *export, struct edges *edges, stru
 				   .consume = consume,
 				   .progress = export->progress };
 
+	/* The whole has no edges to look after. */
+	if (!export->cutting.end && edges->needs_only_edges)
+		request.wanted = (struct type_set){ 0 };
 	type_set_unite(&request.wanted, &more);
 	TRY(reader_read(export->reader, &request));
 	edges_finish(edges);

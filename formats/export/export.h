@@ -8,7 +8,7 @@
 struct export
 {
 	struct reader *reader;
-	struct recording *recording; /* A pass has filled in its `found`. */
+	struct recording *recording; /* For a cutting, a pass has filled in its `found`. */
 	struct cutting cutting; /* all zero for the whole */
 	int64_t lead_out; /* All is kept up to here, if that is after the window. */
 	unsigned int threads;

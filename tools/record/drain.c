@@ -75,11 +75,8 @@ static struct error *store_chunk(struct drain *drain, struct stream *stream)
 		*VECTOR_PUSH(&stream->stored.chunks) = TAKE(chunk);
 		return NULL;
 	}
-	if (!temporary_append(stream->spool, chunk->bytes, chunk->size))
+	if (!dat_stream_spool(&stream->stored, &stream->spool, chunk))
 		return error_errno("cannot write a temporary file in '%s'", drain->folder);
-	stream->stored.spool = &stream->spool;
-	stream->stored.spooled_size += chunk->size;
-	stream->stored.spooled_chunks++;
 	return NULL;
 }
 

@@ -23,6 +23,7 @@ struct route {
 	VECTOR(struct payload_layout) layouts; /* one for each event that is wanted of it */
 	struct driver_marker *driver_marker; /* NULL unless it is one */
 	struct type_set types; /* what such a record shows the recording to hold */
+	enum stack_place stack_place;
 	struct stack_layout *stack; /* NULL unless it holds a stack, and stacks are wanted */
 	struct digest_layout *digested; /* NULL until a survey needs it */
 };
@@ -35,7 +36,7 @@ struct decoder {
 	bool wants_records, met_unknown, met_unresolved;
 	struct payload_reader reader;
 	unsigned int instance;
-	struct stack_builder stack;
+	struct stack_namer stack;
 };
 
 static struct error *plan_route(struct decoder *decoder, const struct tracepoints *tracepoints,
@@ -66,7 +67,8 @@ static struct error *plan_route(struct decoder *decoder, const struct tracepoint
 		layout->type = type;
 	}
 	if (request_wants(decoder->request, EVENT_RECORD_END)) {
-		if (event_is_kernel_stack(route->name))
+		route->stack_place = ring_stack_place(route->name);
+		if (route->stack_place == STACK_OF_EARLIER)
 			route->stack = stack_layout_create(schema, id);
 		return NULL;
 	}
@@ -133,7 +135,7 @@ void decoder_destroy(struct decoder *decoder)
 	}
 	free(decoder->routes.at);
 	free(decoder->unwanted);
-	stack_builder_scope_end(&decoder->stack);
+	stack_namer_scope_end(&decoder->stack);
 	free(decoder->reader.scratch.at);
 	free(decoder);
 }
@@ -200,12 +202,12 @@ static void end_record(struct decoder *decoder, const struct route *route, struc
 
 	if (!request_wants(decoder->request, EVENT_RECORD_END))
 		return;
-	if (route && route->stack) {
-		stack_add_record(&decoder->stack, reader, route->stack,
-				 (struct cursor){ payload.data, payload.size, reader->big_endian });
-		frames = stack_finish(&decoder->stack, &reader->names);
-	}
-	batch_end_ring_record(batch, origin, route ? route->name : "unknown", decoder->instance,
+	if (route && route->stack)
+		frames = stack_of_record(
+			&decoder->stack, reader, route->stack,
+			(struct cursor){ payload.data, payload.size, reader->big_endian });
+	batch_end_ring_record(batch, origin, route ? route->name : "unknown",
+			      route ? route->stack_place : STACK_MAY_FOLLOW, decoder->instance,
 			      frames);
 }
 

@@ -13,11 +13,8 @@
 #define CRASHES_MAX 16
 /* Those that a child has open besides its streams. */
 #define OTHER_FILES 16
-/*
- * A child that works on one stream keeps the parent waiting for another, so this many help even on
- * two cores. The parent cannot keep more busy.
- */
-#define CHILDREN_FOR_SPEED 4
+/* The parent cannot keep more busy, and each has its own copy of the metadata. */
+#define CHILDREN_FOR_SPEED_MAX 4
 #define REPLY_SIZE_MAX (64 << 20)
 
 void worker_init(struct worker *worker, const char *directory, size_t streams, unsigned int threads)
@@ -31,7 +28,7 @@ void worker_init(struct worker *worker, const char *directory, size_t streams, u
 
 	*worker =
 		(struct worker){ { directory },
-				 .child_count = MAX(needed, threads > 1 ? CHILDREN_FOR_SPEED : 1) };
+				 .child_count = MAX(needed, MIN(threads, CHILDREN_FOR_SPEED_MAX)) };
 	map_init(&worker->job.crashes, 1, sizeof(uint64_t));
 }
 

@@ -115,11 +115,12 @@ static const char *kernel_frames(struct piece_reader *reader, const struct perf_
 {
 	const struct perf_file *file = reader->file;
 	struct call_chain chain = { sample->call_chain, PERF_CONTEXT_KERNEL };
+	struct stack_namer *namer = &reader->stack;
 
-	for (uint64_t address; call_chain_next(&chain, &address);)
-		stack_add_kernel_address(&reader->stack, file->schema,
-					 file->recording->given_symbols, address);
-	return stack_finish(&reader->stack, reader->stack_names);
+	for (uint64_t address; namer->count < FRAMES_MAX && call_chain_next(&chain, &address);)
+		namer->addresses[namer->count++] = address;
+	return stack_of_addresses(namer, reader->stack_names, file->schema,
+				  file->recording->given_symbols);
 }
 
 /* Puts the cgroup before the sample's other events, which are the last in BATCH. */

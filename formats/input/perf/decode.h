@@ -63,7 +63,7 @@ struct piece_reader {
 	VECTOR(uint8_t) bytes;
 	struct sort_scratch scratch;
 	size_t usual_items, usual_events; /* those of its last piece, as a guess for the next */
-	struct stack_builder stack;
+	struct stack_namer stack;
 	struct name_cache *stack_names; /* NULL unless stacks or CPU samples are wanted */
 	bool wants_all_stacks, wants_symbols;
 };

@@ -29,7 +29,7 @@ static void merge_scope_end(struct merge *merge)
 		free(reader->bytes.at);
 		free(reader->scratch.at);
 		free(reader->stack_names);
-		stack_builder_scope_end(&reader->stack);
+		stack_namer_scope_end(&reader->stack);
 	}
 	VECTOR_EACH(decoded, &merge->heap)
 		decoded_piece_destroy(*decoded);

@@ -183,8 +183,8 @@ static void end_record(struct batch *batch, const struct line_prefix *head, cons
 	if (head->layout >= LAYOUT_PERF)
 		batch_end_sample(batch, origin, stack);
 	else
-		batch_end_ring_record(batch, origin, name, (uintptr_t)head->instance,
-				      stack->frames);
+		batch_end_ring_record(batch, origin, name, ring_stack_place(name),
+				      (uintptr_t)head->instance, stack->frames);
 }
 
 static void add_marker(struct parser *parser, const struct event *origin, struct scan text)

@@ -1,5 +1,6 @@
 /* The layout is that of trace-cmd.dat.v7(5). */
 #include "formats/output/dat/dat_file.h"
+#include "util/temporary.h"
 
 #include <unistd.h>
 
@@ -82,6 +83,16 @@ static void add_number_option(struct text *to, const struct layout *layout, enum
 
 	text_add_number(&content, number, size, layout->big_endian);
 	dat_add_option(to, id, content.at, size, layout->big_endian);
+}
+
+bool dat_stream_spool(struct dat_stream *stream, int *spool, const struct packed_chunk *chunk)
+{
+	if (!temporary_append(*spool, chunk->bytes, chunk->size))
+		return false;
+	stream->spool = spool;
+	stream->spooled_size += chunk->size;
+	stream->spooled_chunks++;
+	return true;
 }
 
 static uint64_t stream_size(const struct dat_stream *stream)

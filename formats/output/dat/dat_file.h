@@ -9,15 +9,18 @@
 #include "formats/output/dat/chunk_packer.h"
 #include "util/output.h"
 
-/* One CPU's pages in one instance. They are either in memory, or in a temporary file. */
+/* One CPU's pages in one instance. The first are in memory, and any others in a temporary file. */
 struct dat_stream {
 	unsigned int cpu;
 	struct packed_chunks chunks;
-	int *spool; /* NULL for the former. It is closed, and set to -1, once it is written. */
+	int *spool; /* May be NULL. It is closed, and set to -1, once it is written. */
 	uint64_t spooled_size;
 	uint32_t spooled_chunks;
 	const char *statistics; /* as per_cpu/cpuN/stats has them; may be NULL */
 };
+
+/* Appends CHUNK to *SPOOL, which becomes the stream's. False, with errno set, if that fails. */
+bool dat_stream_spool(struct dat_stream *stream, int *spool, const struct packed_chunk *chunk);
 
 struct dat_instance_data {
 	const char *name; /* "" for the first, which is the top level */
