@@ -140,6 +140,7 @@ static void bind_rule(struct bound_rule *bound, const struct tracepoint *tracepo
 	    rule->action == IS_PASSED_OVER || tracepoint->traits & TRACEPOINT_FROM_USER)
 		return;
 	bound->rule = rule;
+	bound->tells_wait = tracepoint->fields == btrfs_tree_lock.fields;
 	for (size_t i = 0; i < COUNT_OF(rule->keys) && rule->keys[i]; i++)
 		bound->keys[i] = tracepoint_field(tracepoint, rule->keys[i]);
 }
@@ -310,7 +311,8 @@ static uint64_t key_of(const struct bound_rule *bound, size_t index, const struc
 /* The kernel logs a wait for a tree lock only at its end, which may come long after the window. */
 static bool waited_in_window(const struct edges *edges, const struct event *event)
 {
-	return event->time - tree_lock_wait(EVENT_FIELDS(tree_lock, event)) <= edges->cutting.end;
+	return edges->rules[event->type].tells_wait &&
+	       event->time - tree_lock_wait(EVENT_FIELDS(tree_lock, event)) <= edges->cutting.end;
 }
 
 /* A parent tells its children's cgroup and process, also once it has gone. */

@@ -25,6 +25,7 @@ struct edges {
 	struct bound_rule {
 		const struct edge_rule *rule;
 		const struct field_declaration *keys[2];
+		bool tells_wait; /* for a tree lock, which a try does not */
 	} rules[TYPES_MAX];
 	unsigned int switch_type, waking_type, boost_type;
 	struct map held, depths, exits;

@@ -46,6 +46,15 @@ class Threads(Case):
             self.assert_same("metrics", FIXTURES / trace)
         self.assert_same("explain", FIXTURES / "realtime/planted.dat")
 
+    def test_a_history_and_an_export(self):
+        self.assert_same("history", *sorted(FIXTURES.glob("gate/base/*")), *sorted(FIXTURES.glob("gate/slow/*")))
+        for window in [], ["--from", "+10ms", "--length", "100ms"]:
+            exports = set()
+            for jobs in 1, 2, 7:
+                self.ftally("export", FIXTURES / "armhf/mixed.dat", "-o", self.tmp / "t.dat", "-j", jobs, *window)
+                exports.add((self.tmp / "t.dat").read_bytes())
+            self.assertEqual(len(exports), 1)
+
     def test_every_file_of_a_report(self):
         for trace in "realtime/planted.dat", "stacks/stacks.dat":
             reports = []

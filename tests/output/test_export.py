@@ -1,4 +1,5 @@
 """ftally export. The original recording is the oracle: an export has to give what that gives for the window."""
+import os
 import random
 import re
 import shutil
@@ -149,6 +150,30 @@ class TraceDat(ExportCase):
         trace.save(self.tmp / "t.dat")
         cut = self.export(self.tmp / "t.dat", "cut.dat", "--from", "1.5", "--to", "1.6")
         self.assertEqual(self.rows("states", cut, "--total", "--where", "pid=500", "--where", "state=preempted"), [])
+
+    def test_of_the_later_locks_only_one_that_waited_in_the_window_is_kept(self):
+        """A try has no wait, and must not get that of an earlier event whose memory it takes over."""
+        trace = Trace()
+        trace.lock(S, WRITER, block=1)
+        for turn in range(2000):
+            trace.lock(2 * S + turn * MS, MOTOR, block=2, wait=turn * MS + S // 2)
+        for turn in range(2000):
+            trace.lock(4 * S + (10 + turn) * MS, MOTOR, block=2, name="btrfs_try_tree_write_lock")
+        trace.save(self.tmp / "t.dat", compression="zstd", chunk_pages=1)
+        cut = self.export(self.tmp / "t.dat", "cut.dat", "--from", "1.4", "--to", "1.6", "-j", 1)
+        report = subprocess.run(["trace-cmd", "report", "-i", cut], capture_output=True, text=True, check=True).stdout
+        self.assertEqual((report.count("btrfs_tree_lock:"), report.count("btrfs_try_tree_write_lock:")), (2001, 0))
+
+    def test_a_long_export_goes_through_temporary_files_or_does_without(self):
+        """With 128 buffers, each may keep only its first 32 KiB in memory."""
+        chance, trace = random.Random(1), Trace(cpus=128)
+        for turn in range(30_000):
+            trace.lock(S + turn * MS, WRITER, block=chance.getrandbits(62), wait=chance.getrandbits(19), cpu=0)
+        path = trace.save(self.tmp / "t.dat")
+        spooled = self.export(path, "spooled.dat")
+        held = self.export(path, "held.dat", env={**os.environ, "TMPDIR": str(self.tmp / "missing")})
+        self.assertEqual(spooled.read_bytes(), held.read_bytes())
+        self.assert_same([["locks", "--total", "--by", "block"]], path, spooled)
 
     def test_a_cpu_that_a_cut_file_lacks_stays_lost(self):
         trace = Trace()

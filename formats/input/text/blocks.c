@@ -5,11 +5,13 @@
 #include "formats/input/text/garbled.h"
 #include "formats/input/text/lines.h"
 #include "formats/input/text/parser.h"
+#include "formats/input/text/quick_search.h"
 #include "util/prefetch.h"
 
 struct blocks {
 	const struct text_pass *pass;
 	struct parser *parsers[TEXT_THREADS_MAX];
+	struct searcher *searchers[TEXT_THREADS_MAX];
 	struct prefetch *prefetch;
 	struct garbled_search *garbled;
 	uint64_t claimed;
@@ -33,6 +35,14 @@ static void parse(struct blocks *blocks, unsigned int thread, struct text_piece 
 	if (!blocks->parsers[thread])
 		blocks->parsers[thread] = parser_create(blocks->pass);
 	parser_read_block(blocks->parsers[thread], piece, floor, garbled);
+	/* Records with the usual columns have nothing that the search could find. */
+	if (!blocks->pass->is_unsearched || !piece->has_odd_line)
+		return;
+	if (!blocks->searchers[thread])
+		blocks->searchers[thread] = NEW(struct searcher);
+	piece->is_suspect =
+		suspicions_any(quick_search_lines(blocks->searchers[thread], blocks->pass,
+						  parser_last_block(blocks->parsers[thread])));
 }
 
 static void prepare(void *context, unsigned int thread, void *slot)
@@ -73,6 +83,7 @@ void blocks_destroy(struct blocks *blocks)
 	for (size_t i = 0; i < COUNT_OF(blocks->parsers); i++) {
 		if (blocks->parsers[i])
 			parser_destroy(blocks->parsers[i]);
+		free(blocks->searchers[i]);
 	}
 	free(blocks);
 }

@@ -10,9 +10,6 @@
 
 #include "formats/input/text/parsed_block.h"
 
-/* More threads than this would only wait for the consumer, and each takes memory. */
-#define TEXT_THREADS_MAX 8
-
 struct blocks;
 
 /* PASS must outlive it. */

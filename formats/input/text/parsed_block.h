@@ -7,6 +7,9 @@
 #include "formats/input/io/source.h"
 #include "formats/input/text/sniffed.h"
 
+/* More threads than this would only wait for the consumer, and each takes memory. */
+#define TEXT_THREADS_MAX 8
+
 /* A gap that the scan for gaps has found. */
 struct text_gap {
 	uint64_t after; /* where the line of its buffer's last record ends; 0 if there is none */
@@ -116,7 +119,8 @@ struct text_piece {
 			    */
 	struct line_tally unread, held, holes, headers, unprinted, garbled[GARBLINGS];
 	char *first_unread; /* quoted */
-	bool is_suspect;
+	bool has_odd_line; /* one that is anything but a record with the usual columns */
+	bool is_suspect; /* of anything that the quick search looks for */
 };
 
 #endif

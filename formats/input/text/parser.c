@@ -13,7 +13,6 @@
 #include "formats/input/text/nonrecord_lines.h"
 #include "formats/input/text/order.h"
 #include "formats/input/text/pid_namespace.h"
-#include "formats/input/text/quick_search.h"
 #include "formats/input/text/stack_lines.h"
 #include "formats/input/text/stamp.h"
 #include "formats/input/text/usual_lines.h"
@@ -34,7 +33,7 @@ struct parser {
 	unsigned int exit_type;
 	unsigned int glanced_type; /* sched_switch's, if only last switches are needed */
 	bool is_plain_pass; /* It needs no stacks, and compares no records. */
-	struct lines lines;
+	struct lines block, lines; /* the whole, and what is left of it */
 	struct sort_scratch scratch;
 
 	/* Of the block at hand. */
@@ -43,7 +42,6 @@ struct parser {
 	const struct garbled_lines *garbled; /* may be NULL */
 	size_t next_gap;
 	bool is_disordered;
-	bool has_odd_line; /* one that is anything but a record with the usual columns */
 	const char *losing_instance; /* trace-cmd leaves it out of the record after a loss */
 	uint16_t cpu_places[CPUS_MAX + 1]; /* in piece->cpus, from 1; the last is CPU_UNKNOWN's */
 
@@ -593,10 +591,10 @@ static bool take_line(struct parser *parser, struct scan line)
 
 	if (!line_prefix_parse(&parser->prefixes, &rest, &head) ||
 	    (head.layout == LAYOUT_PERF_NO_CPU && !parser->pass->sniffed->lacks_cpus)) {
-		parser->has_odd_line = true;
+		parser->piece->has_odd_line = true;
 		return take_nonrecord(parser, line);
 	}
-	parser->has_odd_line |= is_odd(parser, &head);
+	parser->piece->has_odd_line |= is_odd(parser, &head);
 	if (parser->garbled && !restore_time(parser, &head))
 		return true;
 	if (parser->pass->pid_namespace)
@@ -639,7 +637,7 @@ static void start_piece(struct parser *parser, struct text_piece *piece, int64_t
 	parser->piece = piece;
 	parser->floor = floor;
 	parser->previous_time = 0;
-	parser->is_disordered = parser->has_odd_line = false;
+	parser->is_disordered = false;
 	parser->losing_instance = NULL;
 }
 
@@ -768,7 +766,7 @@ static void take_lines(struct parser *parser, struct text_piece *piece)
 	bool has_hole = nonrecord_has_hole(parser->lines.text), seen[TYPES_MAX] = { false };
 	struct scan line;
 
-	parser->has_odd_line = has_hole;
+	piece->has_odd_line = has_hole;
 	parser->next_gap = first_gap_after(parser->pass, lines_position(&parser->lines));
 	while (!piece->error && lines_next(&parser->lines, &line)) {
 		piece->lines++;
@@ -795,14 +793,14 @@ void parser_read_block(struct parser *parser, struct text_piece *piece, int64_t 
 	piece->error = lines_load(&parser->lines, &parser->pass->source, piece->index);
 	piece->start = lines_position(&parser->lines);
 	piece->end = piece->start + scan_left(&parser->lines.text);
-
-	struct lines all = parser->lines;
-
+	parser->block = parser->lines;
 	take_lines(parser, piece);
-	if (parser->pass->is_unsearched && parser->has_odd_line)
-		piece->is_suspect = suspicions_any(
-			quick_search_lines(&parser->prefixes, parser->pass->sniffed, &all));
 	finish_piece(parser, piece);
+}
+
+const struct lines *parser_last_block(const struct parser *parser)
+{
+	return &parser->block;
 }
 
 bool parser_understands(struct parser *parser, struct scan line)

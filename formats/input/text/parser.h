@@ -2,8 +2,8 @@
 #ifndef FORMATS_INPUT_TEXT_PARSER_H
 #define FORMATS_INPUT_TEXT_PARSER_H
 
+#include "formats/input/text/lines.h"
 #include "formats/input/text/parsed_block.h"
-#include "formats/input/text/scan.h"
 
 struct parser;
 
@@ -20,6 +20,8 @@ DEFINE_SCOPED(parser)
  */
 void parser_read_block(struct parser *parser, struct text_piece *piece, int64_t floor,
 		       const struct garbled_lines *garbled);
+/* The lines that it has just read. */
+const struct lines *parser_last_block(const struct parser *parser);
 /* Whether LINE, with every wanted field, is a record or a line that the tools print beside them. */
 bool parser_understands(struct parser *parser, struct scan line);
 

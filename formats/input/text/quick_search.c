@@ -1,21 +1,14 @@
 #include "formats/input/text/quick_search.h"
 
-#include "formats/input/text/blocks.h"
 #include "formats/input/text/console.h"
 #include "formats/input/text/nonrecord_lines.h"
 #include "util/prefetch.h"
-
-/* One thread's working memory. */
-struct searcher {
-	struct lines lines;
-	struct name_cache names;
-	struct prefix_parser prefixes;
-};
 
 struct search {
 	const struct text_pass *pass;
 	uint64_t claimed;
 	struct searcher *searchers[TEXT_THREADS_MAX];
+	struct lines lines[TEXT_THREADS_MAX];
 };
 
 struct searched {
@@ -23,17 +16,20 @@ struct searched {
 	struct suspicions found;
 };
 
-struct suspicions quick_search_lines(struct prefix_parser *prefixes, const struct sniffed *sniffed,
+struct suspicions quick_search_lines(struct searcher *searcher, const struct text_pass *pass,
 				     const struct lines *lines)
 {
+	const struct sniffed *sniffed = pass->sniffed;
 	uint64_t start = lines_position(lines);
 	struct scan later = lines->text;
 	struct suspicions found = { 0 };
 
+	searcher->names.names = pass->names;
+	searcher->prefixes.names = &searcher->names;
 	if (start < sniffed->first_record)
 		later.at += MIN(sniffed->first_record - start, scan_left(&later));
-	found.of_console =
-		console_may_need_repair(prefixes, sniffed, lines->text, &found.of_instances);
+	found.of_console = console_may_need_repair(&searcher->prefixes, sniffed, lines->text,
+						   &found.of_instances);
 	found.of_loss = nonrecord_may_tell_of_loss(lines->text) || nonrecord_has_header(later);
 	return found;
 }
@@ -47,25 +43,17 @@ static bool claim(void *context, size_t lane UNUSED, void *slot)
 	return block->index < lines_block_count(&search->pass->source);
 }
 
-static struct searcher *searcher_of(struct search *search, unsigned int thread)
-{
-	struct searcher *searcher = search->searchers[thread] ?: NEW(struct searcher);
-
-	searcher->names.names = search->pass->names;
-	searcher->prefixes.names = &searcher->names;
-	return search->searchers[thread] = searcher;
-}
-
 static void prepare(void *context, unsigned int thread, void *slot)
 {
 	struct search *search = context;
 	struct searched *block = slot;
-	struct searcher *searcher = searcher_of(search, thread);
-	struct lines *lines = &searcher->lines;
+	struct searcher *searcher = search->searchers[thread] ?: NEW(struct searcher);
+	struct lines *lines = &search->lines[thread];
 	/* gap_scan_run() will meet the same error, and report it. */
 	SCOPED(error) struct error *error = lines_load(lines, &search->pass->source, block->index);
 
-	block->found = quick_search_lines(&searcher->prefixes, search->pass->sniffed, lines);
+	search->searchers[thread] = searcher;
+	block->found = quick_search_lines(searcher, search->pass, lines);
 	block->found.of_loss |= error != NULL;
 }
 
@@ -96,8 +84,7 @@ struct suspicions quick_search(const struct text_pass *pass)
 	}
 	prefetch_destroy(prefetch);
 	for (size_t i = 0; i < COUNT_OF(search.searchers); i++) {
-		if (search.searchers[i])
-			free(search.searchers[i]->lines.buffer);
+		free(search.lines[i].buffer);
 		free(search.searchers[i]);
 	}
 	return found;

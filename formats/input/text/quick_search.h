@@ -22,8 +22,15 @@ static inline bool suspicions_any(struct suspicions found)
 }
 
 struct suspicions quick_search(const struct text_pass *pass);
+
+/* One thread's working memory. Starts zeroed. */
+struct searcher {
+	struct name_cache names;
+	struct prefix_parser prefixes;
+};
+
 /* The same in one block. */
-struct suspicions quick_search_lines(struct prefix_parser *prefixes, const struct sniffed *sniffed,
+struct suspicions quick_search_lines(struct searcher *searcher, const struct text_pass *pass,
 				     const struct lines *lines);
 
 #endif
