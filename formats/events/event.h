@@ -45,11 +45,21 @@ enum event_context {
 /* From a record's common_flags. */
 static inline enum event_context context_of_flags(uint8_t flags)
 {
-	const uint8_t hardirq = 0x08, softirq = 0x10, nmi = 0x40;
-	bool is_hard = flags & (hardirq | nmi), is_soft = flags & softirq;
+	enum {
+		HARDIRQ = 0x08,
+		SOFTIRQ = 0x10,
+		NMI = 0x40
+	};
+	/* A table needs no branch, and the contexts follow one another at random. */
+	static const uint8_t contexts[] = {
+		[0] = CONTEXT_TASK,
+		[SOFTIRQ] = CONTEXT_SOFTIRQ,
+		[HARDIRQ] = CONTEXT_HARDIRQ,
+		[HARDIRQ | SOFTIRQ] = CONTEXT_HARDIRQ,
+		[NMI... NMI | HARDIRQ | SOFTIRQ] = CONTEXT_HARDIRQ,
+	};
 
-	/* With no branch, since the contexts follow one another at random. */
-	return CONTEXT_TASK + is_hard + (is_hard | is_soft);
+	return contexts[flags & (HARDIRQ | SOFTIRQ | NMI)];
 }
 
 /* Where a thread was. Each text is NULL if the record does not tell. See stack.h. */

@@ -18,7 +18,9 @@ struct route {
 	bool is_simple;
 	uint8_t type; /* of a simple one; EVENT_RECORD if it is of no other */
 	const struct payload_layout *only; /* of a simple one that is wanted */
-	bool takes_only_last_switches, takes_only_strangers; /* Most of its records give nothing. */
+	size_t plain_size; /* A record this long needs only `only`. It is SIZE_MAX if none does. */
+	bool takes_few; /* Most of its records give nothing, for one of these two reasons. */
+	bool takes_only_last_switches, takes_only_strangers;
 	bool names_next_task; /* It is a switch that is wanted whole. */
 	VECTOR(struct payload_layout) layouts; /* one for each event that is wanted of it */
 	struct driver_marker *driver_marker; /* NULL unless it is one */
@@ -84,6 +86,9 @@ static struct error *plan_route(struct decoder *decoder, const struct tracepoint
 				      tracepoints->at[last_type] == &sched_waking;
 	route->names_next_task =
 		!route->takes_only_last_switches && tracepoints->at[last_type] == &sched_switch;
+	route->takes_few = route->takes_only_last_switches || route->takes_only_strangers;
+	if (route->only && !decoder->wants_records)
+		route->plain_size = route->only->least_size;
 	if (!route->only && !decoder->wants_records)
 		decoder->unwanted[id] = last_type;
 	return NULL;
@@ -98,6 +103,7 @@ struct error *decoder_add_formats(struct decoder *decoder)
 		struct route *route = VECTOR_REACH(&decoder->routes, id);
 		const char *name = schema_event_name(schema, id);
 
+		route->plain_size = SIZE_MAX;
 		route->name = name ? names_intern(recording->names, name, strlen(name)) : NULL;
 		if (route->name)
 			TRY(plan_route(decoder, &recording->tracepoints, id));
@@ -331,17 +337,60 @@ ALWAYS_INLINE size_t decode_listed(struct decoder *decoder, const struct listed_
 				   size_t count, unsigned int cpu, struct batch *batch,
 				   bool big_endian)
 {
-	struct event origin = { .cpu = cpu };
+	const struct route *routes = decoder->routes.at;
+	const struct listed_record *each = records, *end = records + count;
+	size_t route_count = decoder->routes.count;
 	int64_t on_cpu = NO_TASK;
 
-	for (const struct listed_record *each = records; each < records + count; each++) {
+	while (each < end) {
+		VECTOR_RESERVE(batch, (size_t)(end - each));
+
+		/* While each record gives one event at most, the batch need not be kept up. */
+		struct event *event = batch->at + batch->count;
+
+		for (unsigned int id;
+		     each < end && (id = load_u16(each->data, big_endian)) < route_count &&
+		     each->size >= routes[id].plain_size;
+		     each++) {
+			const struct route *route = &routes[id];
+			struct payload payload = { each->data, each->size };
+			int32_t pid =
+				(int32_t)load_u32(payload.data + COMMON_PID_OFFSET, big_endian);
+
+			if (!type_set_has(&batch->present, route->type))
+				type_set_add(&batch->present, route->type);
+			if (route->takes_few &&
+			    is_passed_over(decoder, route, payload, pid == on_cpu))
+				continue;
+			fetch_to_write(event, 16 * sizeof(*event));
+			event->time = each->time;
+			event->comm = NULL;
+			event->pid = pid;
+			event->cpu = cpu;
+			event->type = route->type;
+			event->context = record_context(payload.data, COMMON_SIZE);
+			if (!route->only->decode(&decoder->reader, route->only, payload, event))
+				break;
+			on_cpu = route->names_next_task ? EVENT_FIELDS(task_switch, event)->next_pid
+							: on_cpu;
+			event++;
+		}
+		batch->count = event - batch->at;
+		if (each == end)
+			break;
+
+		struct event origin;
+
 		origin.time = each->time;
+		origin.comm = NULL;
+		origin.cpu = cpu;
 		origin.context = record_context(each->data, COMMON_SIZE);
 		if (!decode(decoder, (struct payload){ each->data, each->size }, &origin, batch,
 			    &on_cpu, big_endian))
-			return each - records;
+			break;
+		each++;
 	}
-	return count;
+	return each - records;
 }
 
 size_t decoder_decode_listed(struct decoder *decoder, const struct listed_record *records,

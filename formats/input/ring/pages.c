@@ -136,27 +136,30 @@ ALWAYS_INLINE struct skimmed skim(struct walk *walk, const uint8_t *start, size_
 				  int64_t start_time, bool big_endian)
 {
 	const uint8_t *unwanted = decoder_unwanted(walk->decoder), *at = start;
+	const uint8_t *end = start + MIN(size, SKIM_BYTES_MAX);
 	struct listed_record wanted[SKIM_MAX], *next = wanted;
-	size_t left = MIN(size, SKIM_BYTES_MAX);
+	bool *passed_over = walk->passed_over;
 	int64_t time = start_time;
 	uint32_t records = 0;
 
-	for (; left >= 4; records++) {
+	for (size_t left = end - at; left >= 4; records++) {
 		struct header header = load_header(at, big_endian);
 		size_t length = 4 * (size_t)header.type;
 
-		if (header.type < COMMON_SIZE / 4 || header.type >= RECORD_PADDING ||
-		    length > left - 4)
+		if (header.type - COMMON_SIZE / 4 >= RECORD_PADDING - COMMON_SIZE / 4 ||
+		    __builtin_sub_overflow(left - 4, length, &left))
 			break;
+		at += 4;
 
-		uint8_t type = unwanted[load_u16(at + 4, big_endian)];
+		uint8_t type = unwanted[load_u16(at, big_endian)];
 
 		time += header.delta;
-		walk->passed_over[type] = true;
-		*next = (struct listed_record){ at + 4, length, time };
-		next += !type;
-		at += 4 + length;
-		left -= 4 + length;
+		passed_over[type] = true;
+		next->data = at;
+		next->size = length;
+		next->time = time;
+		next = type ? next : next + 1;
+		at += length;
 	}
 
 	size_t sound = decoder_decode_listed(walk->decoder, wanted, next - wanted, walk->origin.cpu,
