@@ -62,9 +62,9 @@ LINK = $(CC) $(OUR_CFLAGS) $(CFLAGS) $(LDFLAGS)
 MAIN := analyzer/cli/main.c
 SOURCES := $(filter-out $(MAIN),$(sort $(shell find util formats analyzer -name '*.c')))
 LIBRARY := $(BUILD)/libftally.a
-# No loop over events is in these, so a static build makes them small and not fast.
+# No table's loop over events is in these, so a static build makes them small and not fast.
 COLD_FOLDERS := $(addsuffix /%,analyzer/cli analyzer/declare analyzer/diff analyzer/gate analyzer/report \
-	formats/input/tracefs formats/output/page formats/power formats/sheet)
+	formats/export formats/input/programs formats/input/tracefs formats/output/page formats/power formats/sheet)
 # tests/unit/NAME.c is a cmocka suite; tests/helpers/NAME.c is a program that the tests run.
 TEST_PROGRAMS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/unit/*.c tests/helpers/*.c))
 C_FILES = $(sort $(shell find util formats analyzer tools tests -name '*.[ch]'))

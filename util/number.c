@@ -130,15 +130,6 @@ struct error *ranges_parse(const char *text, struct ranges *ranges)
 	return error_new("'%s' is not a list of numbers such as 0-3,6", text);
 }
 
-bool ranges_contain(const struct ranges *ranges, uint64_t number)
-{
-	VECTOR_EACH(range, ranges) {
-		if (number >= range->low && number <= range->high)
-			return true;
-	}
-	return false;
-}
-
 static const uint64_t powers_of_ten[] = {
 	1ULL,
 	10ULL,

@@ -32,7 +32,6 @@ struct ranges {
 
 /* Adds to RANGES. */
 struct error *ranges_parse(const char *text, struct ranges *ranges) MUST_CHECK;
-bool ranges_contain(const struct ranges *ranges, uint64_t number);
 
 #define NUMBER_ROOM 32
 

@@ -23,7 +23,8 @@ extern const struct command info_command, explain_command, export_command, metri
 	compare_command, check_command, history_command, report_command;
 
 /* The target of each of these is a struct settings. */
-extern const struct flag window_flags[]; /* --interval, --from, --to */
+extern const struct flag interval_flags[]; /* --interval */
+extern const struct flag window_flags[]; /* --from, --to, --length */
 extern const struct flag thread_flags[]; /* --jobs */
 
 /* Each --where. Free `at`. */

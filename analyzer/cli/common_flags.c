@@ -52,9 +52,13 @@ static struct error *set_jobs(void *target, const char *value)
 	return NULL;
 }
 
-const struct flag window_flags[] = {
+const struct flag interval_flags[] = {
 	{ "interval", 'I', "DURATION", "bucket width, in ns, us, ms, s or min (default 100ms)",
 	  set_interval },
+	{ NULL },
+};
+
+const struct flag window_flags[] = {
 	{ "from", 0, "TIME",
 	  "start at 17.25 (trace-clock seconds), +500ms (from the first record), -10s (from the last), marker:TEXT or a date in ISO 8601",
 	  set_from },
@@ -95,6 +99,7 @@ void flag_groups_add_all_tables(struct flag_groups *groups, struct settings *set
 {
 	SCOPED(free) const struct option_set **sets = option_sets_for_all_tables();
 
+	flag_groups_add(groups, interval_flags, settings);
 	flag_groups_add(groups, window_flags, settings);
 	flag_groups_add_sets(groups, sets, settings);
 	flag_groups_add(groups, symbol_flags, settings);

@@ -363,7 +363,7 @@ static struct error *explain_main(int argc, char **argv, enum status *status)
 	flag_groups_add(&groups, stall_choice_flags, &explaining.choice);
 	flag_groups_add(&groups, choice_flags, &explaining);
 	/* The first is --interval. */
-	flag_groups_add(&groups, window_flags + 1, &explaining.choice.settings);
+	flag_groups_add(&groups, window_flags, &explaining.choice.settings);
 	flag_groups_add_stall_tables(&groups, &explaining.choice.settings);
 	flag_groups_add(&groups, form_flags, &explaining);
 	flag_groups_add(&groups, thread_flags, &explaining.choice.settings);

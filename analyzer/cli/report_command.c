@@ -82,6 +82,7 @@ static void add_table_options(void *context, const struct analysis *table, struc
 	struct choices *choices = context;
 	SCOPED(free) struct flag_groups groups = { 0 };
 
+	flag_groups_add(&groups, interval_flags, choices->settings);
 	flag_groups_add(&groups, window_flags, choices->settings);
 	flag_groups_add_sets(&groups, table->options, choices->settings);
 	flag_groups_add(&groups, symbol_flags, choices->settings);

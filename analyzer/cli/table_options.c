@@ -84,6 +84,7 @@ static struct flag_groups list_groups(const struct analysis *analysis,
 	struct settings *settings = &options->settings;
 	struct flag_groups groups = { 0 };
 
+	flag_groups_add(&groups, interval_flags, settings);
 	flag_groups_add(&groups, window_flags, settings);
 	flag_groups_add(&groups, shape_flags, options);
 	flag_groups_add_sets(&groups, analysis->options, settings);

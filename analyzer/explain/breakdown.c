@@ -174,3 +174,12 @@ struct error *part_sums_finish(struct part_sums *sums, struct time_parts *ret)
 	sums->results = ret;
 	return view_write(&sums->tally, NULL, 1, &sums->sink);
 }
+
+int part_keys_compare(const char *const *a, const char *const *b)
+{
+	int order = 0;
+
+	for (enum part_key key = 0; key < PART_KEYS && !order; key++)
+		order = strcmp(a[key] ?: "", b[key] ?: "");
+	return order;
+}

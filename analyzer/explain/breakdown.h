@@ -103,6 +103,9 @@ struct split_subject *split_find(const struct split *split, const char *name);
 
 int64_t subject_amount(const struct split_subject *subject);
 
+/* Orders parts by the text of their keys, as a metrics file lists them. */
+int part_keys_compare(const char *const *a, const char *const *b);
+
 /* Sums parts by some of their keys. Equal text must have equal addresses. */
 struct part_sums;
 

@@ -335,7 +335,10 @@ static void follow_sleep(struct walk *walk, uint32_t link, const struct entry *s
 		follow_to(walk, link, LINK_OWNER, reason->pid, start, end);
 		return;
 	}
-	/* The wakeup that it has to deliver is due, and its own interrupt has not even woken it. */
+	/*
+	 * This thread handles a timer or an interrupt that is already due, yet it still sleeps. So
+	 * whatever has the CPU on which it will be woken is to blame.
+	 */
 	if (walk->stall->links.at[link].kind >= LINK_TIMER && stay->was_woken) {
 		blame_cpu(walk, link, reason->cpu, start, end, true);
 		return;

@@ -122,7 +122,7 @@ static int64_t time_of(const struct stall *stall, unsigned int causes)
 	return time;
 }
 
-/* Its path does not end in a sleep of its own choosing, or in the dark. */
+/* Over half of the stall has a cause other than a timer's sleep or an unknown one. */
 static bool shows_who_held_it_up(const struct stall *stall)
 {
 	return 2 * time_of(stall, 1U << CAUSE_TIMER | 1U << CAUSE_UNKNOWN) <
@@ -153,7 +153,10 @@ static bool is_routine(const struct stall *stall, const struct stall *example)
 		return true;
 	if (length < ORDINARY_WAKEUP && 2 * time_of(stall, 1U << CAUSE_IDLE) > length)
 		return true;
-	/* It is followed on the thread that ends it, which rests until the work reaches it. */
+	/*
+	 * A span that another thread began is followed on the thread that ends it. That one may
+	 * simply sleep until the work reaches it, which tells nothing.
+	 */
 	if (stall->begun_by.pid)
 		return !shows_who_held_it_up(stall);
 	if (kind->is_span || kind->deadline)
@@ -190,7 +193,7 @@ static bool is_repeat(const struct stall *chosen, const struct shares *first,
 	       rank_of(other, &excess) >= FAR_FROM_USUAL;
 }
 
-/* One event shows in several tables, nested spans and victims. */
+/* One incident can show as several stalls: in other tables, nested spans or other threads. */
 static bool tells_the_same(const struct stall *chosen, const struct stall *other)
 {
 	SCOPED(free) struct shares first = main_cause(chosen), second = main_cause(other);

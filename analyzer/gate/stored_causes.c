@@ -20,15 +20,6 @@
 #define ASYNC_COUNT_ROW CAUSES_PREFIX "async_count"
 #define TIME_ROW CAUSES_PREFIX "time"
 
-int part_keys_compare(const char *const *a, const char *const *b)
-{
-	int order = 0;
-
-	for (enum part_key key = 0; key < PART_KEYS && !order; key++)
-		order = strcmp(a[key] ?: "", b[key] ?: "");
-	return order;
-}
-
 static int by_keys(const void *left, const void *right)
 {
 	const struct time_part *a = left, *b = right;

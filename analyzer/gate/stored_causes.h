@@ -6,9 +6,6 @@
 
 #define CAUSES_PREFIX "why."
 
-/* Orders parts by the text of their keys, as a file lists them. */
-int part_keys_compare(const char *const *a, const char *const *b);
-
 /* Sums each subject's small parts as PART_REST, and rounds the amounts as a file has them. */
 struct error *causes_trim_parts(struct breakdown *breakdown) MUST_CHECK;
 /* After that, leaves out the smallest subjects until the rest fit in a small file. */

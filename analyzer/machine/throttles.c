@@ -180,7 +180,10 @@ static bool was_ended_by_refill(const struct throttles *throttles, const struct 
 	       MIN(cpu->unfair.end, refilled) - MAX(cpu->unfair.start, wait->start) >= UNFAIR_RUN;
 }
 
-/* The threads of a process mostly share a cgroup, so one that waits beside an idle CPU is too. */
+/*
+ * The threads of a process mostly share a cgroup. So while one of them is throttled, another that
+ * waits for an idle CPU is taken to be throttled too.
+ */
 static struct throttling with_its_process(struct throttles *throttles,
 					  const struct throttled_cpu *cpu, const struct slice *wait)
 {
@@ -214,7 +217,7 @@ static struct throttling judge_wait(struct throttles *throttles, const struct th
 	bool was_preempted = wait->stay.state == TASK_PREEMPTED &&
 			     thread->preempted_at == wait->start &&
 			     thread->status.waking_time < wait->start;
-	/* If it goes on behind others elsewhere, its CPU went idle only because it was moved. */
+	/* A thread that moved to a busy CPU leaves its old one idle without being throttled. */
 	bool was_moved = cpu && wait->cpu != thread->status.cpu && cpu->idle.end != wait->end &&
 			 throttles->refilled[LIMIT_CPU_MAX] <= wait->start;
 

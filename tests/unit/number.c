@@ -88,12 +88,13 @@ static void test_scanning_stops_at_the_end_and_at_other_characters(void **state 
 static void test_ranges(void **state UNUSED)
 {
 	static const char *const bad[] = { "", "3-1", "1,", "1-", "a", "1;2", "-1" };
+	static const struct range expected[] = { { 1, 3 }, { 6, 6 }, { 8, 8 } };
 	struct ranges ranges = { 0 };
 
 	assert_null(ranges_parse("1-3,6", &ranges));
 	assert_null(ranges_parse("8", &ranges));
-	for (unsigned int number = 0; number < 10; number++)
-		assert_int_equal(ranges_contain(&ranges, number), "0111001010"[number] - '0');
+	assert_int_equal(ranges.count, COUNT_OF(expected));
+	assert_memory_equal(ranges.at, expected, sizeof(expected));
 	for (size_t i = 0; i < COUNT_OF(bad); i++)
 		assert_refused(ranges_parse(bad[i], &ranges), "0-3,6");
 	free(ranges.at);

@@ -43,6 +43,8 @@ GZIPPED = Format("gzipped text", Traces.gzipped_text)
 PERF = Format("perf.data", Traces.perf)
 PERFETTO = Format("Perfetto", Traces.perfetto)
 PERFETTO_ZLIB = Format("Perfetto with zlib", Traces.perfetto_zlib)
+STACKS = Format("zstd with stacks", Traces.stacks, part=3)
+CGROUPS = Format("zstd with cgroups", Traces.cgroups, part=3)
 CTF = Format("CTF", Traces.lttng, part=10)
 
 
@@ -140,12 +142,15 @@ def peer_rows(bench: Bench) -> Iterator[Figure]:
 
 
 def features_rows(bench: Bench) -> Iterator[Figure]:
-    """explain --vs, --by cgroup and export, against states --total on the same file"""
+    """explain --vs, --by symbol, --by cgroup and export, against states --total on the same file"""
     trace = REALTIME.trace(bench)
     states = REALTIME.job(bench, STATES)
     yield ratio("explain --vs: time for each side / that of states",
                 bench.command("ftally explain --vs, real-time zstd", "explain", trace, "--vs", trace), states, 0.5,
                 at_most=3)
+    for arguments, format in ("locks --total --by symbol", STACKS), (f"{STATES} --by cgroup,state", CGROUPS):
+        yield ratio(f"{arguments}: time / that of states", format.job(bench, arguments), format.job(bench, STATES),
+                    at_most=3)
     for kind in "dat", "perfetto":
         for name, window in ("200 ms", " --from +1s --length 200ms"), ("the whole", ""):
             yield ratio(f"export of {name} as {kind}: time / that of states",

@@ -16,6 +16,8 @@ FIXTURES = Path(__file__).resolve().parents[2] / "tests/fixtures"
 SEED = FIXTURES / "arm64/mixed.dat"
 # This one has the wakings, interrupts and timers that the first lacks.
 REALTIME_SEED = FIXTURES / "realtime/planted.dat"
+# These have a stack for each lock wait, and tasks that move between cgroups.
+STACKS_SEED, CGROUPS_SEED = FIXTURES / "stacks/stacks.dat", FIXTURES / "cgroups/moves.dat"
 METRICS_SEED = FIXTURES / "gate/base/1.csv"
 MANY_CPUS = 128
 
@@ -28,7 +30,8 @@ class Traces:
     """Each is made when it is first asked for, and kept until the seed or the way of making it changes."""
 
     def __init__(self, folder: Path, events: int) -> None:
-        sources = SEED, REALTIME_SEED, *(Path(str(module.__file__)) for module in (tiling, converting, growth_inputs))
+        sources = (SEED, REALTIME_SEED, STACKS_SEED, CGROUPS_SEED,
+                   *(Path(str(module.__file__)) for module in (tiling, converting, growth_inputs)))
         self.folder = folder / hashlib.sha256(b"".join(path.read_bytes() for path in sources)).hexdigest()[:8]
         for stale in set(folder.glob("*")) - {self.folder}:
             shutil.rmtree(stale)
@@ -57,11 +60,20 @@ class Traces:
     def zstd(self, copies: int) -> Path:
         return self.cached(f"{copies}-zstd.dat", lambda path: self.seed.write_zstd(path, self.cpus, copies))
 
-    def realtime(self, copies: int) -> Path:
-        """It has as many events as so many copies of the first seed, and its worst stalls at its end."""
-        seed = self.realtime_seed
+    def of_seed(self, name: str, seed: tiling.Seed, copies: int) -> Path:
+        """It has as many events as so many copies of the first seed."""
         copies = -(-copies * self.seed.records // seed.records)
-        return self.cached(f"{copies}-realtime.dat", lambda path: seed.write_zstd(path, len(seed.cpus), copies))
+        return self.cached(f"{copies}-{name}.dat", lambda path: seed.write_zstd(path, len(seed.cpus), copies))
+
+    def realtime(self, copies: int) -> Path:
+        """Its worst stalls are at its end."""
+        return self.of_seed("realtime", self.realtime_seed, copies)
+
+    def stacks(self, copies: int) -> Path:
+        return self.of_seed("stacks", tiling.Seed(STACKS_SEED, self.folder / "scratch"), copies)
+
+    def cgroups(self, copies: int) -> Path:
+        return self.of_seed("cgroups", tiling.Seed(CGROUPS_SEED, self.folder / "scratch"), copies)
 
     def many_cpus(self) -> Path:
         return self.cached(f"{self.many_cpus_copies}-{MANY_CPUS}-cpus.dat",

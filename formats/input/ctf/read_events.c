@@ -36,8 +36,8 @@ struct cpu {
 	bool has_lost;
 };
 
-/* Who has a CPU. */
-struct occupant {
+/* The task that runs on a CPU. */
+struct cpu_task {
 	struct task task;
 	int64_t first_switch;
 };
@@ -52,7 +52,7 @@ struct ctf_pass {
 	VECTOR(bool) needs_fields;
 	VECTOR(struct stream) streams;
 	VECTOR(struct cpu) cpus;
-	VECTOR(struct occupant) occupants; /* by CPU number, as far as CPUs have shown */
+	VECTOR(struct cpu_task) cpu_tasks; /* by CPU number, as far as CPUs have shown */
 	struct open_boosts boosts;
 	unsigned int boost_type; /* of the events that need those, or TYPE_UNLISTED */
 	struct map channel_types; /* from a stream class to its struct type_set */
@@ -74,7 +74,7 @@ static void pass_scope_end(struct ctf_pass *pass)
 	free(pass->needs_fields.at);
 	free(pass->streams.at);
 	free(pass->cpus.at);
-	free(pass->occupants.at);
+	free(pass->cpu_tasks.at);
 	open_boosts_deinit(&pass->boosts);
 	map_deinit(&pass->channel_types);
 	error_destroy(pass->error);
@@ -179,11 +179,11 @@ static unsigned int cpu_of(const struct stream *stream, const struct ctf_event *
 								    : stream->described->cpu;
 }
 
-static struct occupant *occupant_of(struct ctf_pass *pass, unsigned int cpu)
+static struct cpu_task *cpu_task_of(struct ctf_pass *pass, unsigned int cpu)
 {
-	while (pass->occupants.count <= cpu)
-		*VECTOR_PUSH(&pass->occupants) = (struct occupant){ TASK_UNKNOWN, NEVER };
-	return &pass->occupants.at[cpu];
+	while (pass->cpu_tasks.count <= cpu)
+		*VECTOR_PUSH(&pass->cpu_tasks) = (struct cpu_task){ TASK_UNKNOWN, NEVER };
+	return &pass->cpu_tasks.at[cpu];
 }
 
 /* Looks ahead in the first chunks for the first event, and for who ran until CPU's first switch. */
@@ -211,10 +211,10 @@ static void look_ahead(struct ctf_pass *pass, struct cpu *cpu)
 			unsigned int number = cpu_of(stream, event, values);
 
 			if (number == CPU_UNKNOWN ||
-			    ahead.header.time >= occupant_of(pass, number)->first_switch)
+			    ahead.header.time >= cpu_task_of(pass, number)->first_switch)
 				continue;
-			*occupant_of(pass, number) =
-				(struct occupant){ has_lost ? TASK_UNKNOWN
+			*cpu_task_of(pass, number) =
+				(struct cpu_task){ has_lost ? TASK_UNKNOWN
 							    : task_of(pass, event, values, PREV_PID,
 								      PREV_COMM),
 						   ahead.header.time };
@@ -277,7 +277,7 @@ static void add_gap(struct ctf_pass *pass, struct cpu *cpu, const struct stream 
 		add_gap_on(pass, cpu, stream, number, start, end, is_shared ? 0 : lost);
 		if (stream->header.kind == RECORD_GAP &&
 		    (end != UNTIL_THE_END || cpu->streams + 1 != cpu->streams_end))
-			occupant_of(pass, number)->task = TASK_UNKNOWN;
+			cpu_task_of(pass, number)->task = TASK_UNKNOWN;
 	}
 }
 
@@ -309,7 +309,7 @@ static bool decode_event(struct ctf_pass *pass, struct cpu *cpu, size_t class,
 {
 	const struct ctf_event *event = &pass->trace->events.at[class];
 	struct task own = task_of(pass, event, values, OWN_PID, OWN_COMM);
-	struct task running = occupant_of(pass, origin->cpu)->task;
+	struct task running = cpu_task_of(pass, origin->cpu)->task;
 	struct field_value converted[CTF_FIELDS_MAX], *to = converted;
 	struct converted_text text;
 	struct batch *batch = &cpu->batch;
@@ -386,7 +386,7 @@ static void add_event(struct ctf_pass *pass, struct cpu *cpu, struct stream *str
 	stream->present = cpu->batch.present;
 	recording_count(recording, origin.cpu, 1, origin.time, origin.time);
 	if (event->roles[NEXT_PID] != NO_FIELD)
-		occupant_of(pass, origin.cpu)->task =
+		cpu_task_of(pass, origin.cpu)->task =
 			task_of(pass, event, values, NEXT_PID, NEXT_COMM);
 }
 
