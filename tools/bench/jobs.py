@@ -56,7 +56,7 @@ class Figure:
         shown = f"{'>' if self.peer and self.peer.stopped else ''}{value:.2f}"
         target, met = "", None
         if self.at_most is not None:
-            target, met = f"at most {self.at_most:g}", value <= self.at_most
+            target, met = f"at most {self.at_most:.3g}", value <= self.at_most
         elif self.at_least is not None:
             target, met = f"at least {self.at_least:g}", value >= self.at_least
         return f"{self.name:<80}{shown:>8}  {target:<13}{'' if met is None else 'met' if met else 'MISSED'}".rstrip()
@@ -77,6 +77,13 @@ def peak_growth(job: Job, longer: Job) -> float:
 
 def busiest_share(job: Job) -> float:
     return job.busiest_seconds / job.cpu_seconds
+
+
+def load_into_page_cache(job: Job) -> None:
+    """Needed before each run, since a virtual machine may drop pages that were idle for a round."""
+    paths = [part for part in job.command if isinstance(part, Path)]
+    files = [file for path in paths for file in (path, *path.glob("**/*")) if file.is_file()]
+    subprocess.run(["cat", *files], stdout=subprocess.DEVNULL, check=True)
 
 
 class Bench:
@@ -109,6 +116,7 @@ class Bench:
     def run_once(self, job: Job) -> None:
         # Another release would refuse to replace the files of this one's report.
         shutil.rmtree(self.traces.folder / "report", ignore_errors=True)
+        load_into_page_cache(job)
         done = subprocess.run([self.build / "tools/bench/measure", str(job.bound), *job.command], capture_output=True,
                               text=True, errors="replace")
         if done.returncode:
@@ -122,12 +130,10 @@ class Bench:
 
     def run(self, runs: int) -> None:
         """In rounds, so that a change in the machine's speed falls on all jobs alike."""
-        for path in {part for job in self.jobs.values() for part in job.command if isinstance(part, Path)}:
-            files = sorted(path.iterdir()) if path.is_dir() else [path]
-            subprocess.run(["cat", *files], stdout=subprocess.DEVNULL, check=True)  # into the page cache
         for number in range(runs):
             say(f"round {number + 1} of {runs}")
             for job in self.jobs.values():
-                for each in filter(None, (job, job.rival)):
+                # The first of the two finds the memory cold, so they take turns at being first.
+                for each in filter(None, (job.rival, job) if number % 2 else (job, job.rival)):
                     if sum(each.walls) < ENOUGH_SECONDS and (job.repeats or not number):
                         self.run_once(each)
