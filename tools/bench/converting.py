@@ -1,4 +1,4 @@
-"""Makes long perf, Perfetto and LTTng traces with the records of the short trace.dat, written by the tests' generators."""
+"""Makes long perf, Perfetto and LTTng traces of the short trace.dat's records, with the tests' generators."""
 import itertools
 import re
 import struct
@@ -25,14 +25,14 @@ PERF_SAMPLE, PERF_TIME_OFFSET = 9, 32
 
 
 def read_fields(payload: bytes, declarations: bytes) -> Iterator[tuple[str, int | str]]:
-    for kind, name, array, offset, size, signed in FIELD.findall(declarations):
+    for kind, name, dimension, offset, size, signed in FIELD.findall(declarations):
         data = payload[int(offset):int(offset) + int(size) if int(size) else None]
         number = int.from_bytes(data[:8], "little", signed=signed == b"1")
         if kind.startswith(b"__data_loc"):
             data = payload[number & 0xffff:]
-        if b"char" in kind and (array or kind.startswith(b"__data_loc")):
+        if b"char" in kind and (dimension or kind.startswith(b"__data_loc")):
             yield name.decode(), data.split(b"\0")[0].decode(errors="surrogateescape")
-        elif not array:
+        elif not dimension:
             yield name.decode(), STATE_LETTERS[number] if name == b"prev_state" else number
 
 

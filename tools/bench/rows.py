@@ -92,7 +92,8 @@ def target_rows(target: Target, bench: Bench) -> Iterator[Figure]:
     if not can_read(bench, format):
         return
     name, job = f"{target.arguments}, {format.name}", format.job(bench, target.arguments)
-    copies = format.copies(bench) * target.times if format.is_compact else -(-format.copies(bench) // target.times)
+    has_longer = format.is_compact or format.part >= target.times
+    copies = format.copies(bench) * target.times if has_longer else -(-format.copies(bench) // target.times)
     other = bench.ftally(target.arguments, f"{format.name}, {copies} copies", format.make(bench.traces, copies))
     other.repeats = False
     yield from bench.speedup(name, job, target.speedup)
@@ -100,7 +101,7 @@ def target_rows(target: Target, bench: Bench) -> Iterator[Figure]:
         yield ratio(f"{name}: time / inflating alone", job, bench.inflating(format.name, format.trace(bench)))
     yield Figure(f"{name}: peak MiB", partial(peak_mib, job), at_most=PEAK_MIB)
     yield Figure(f"{name}: peak at {target.times} times the events / peak",
-                 partial(peak_growth, *((job, other) if format.is_compact else (other, job))), at_most=PEAK_GROWTH)
+                 partial(peak_growth, *((job, other) if has_longer else (other, job))), at_most=PEAK_GROWTH)
 
 
 def ring_rows(bench: Bench) -> Iterator[Figure]:

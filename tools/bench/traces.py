@@ -83,7 +83,8 @@ class Traces:
         return self.cached(f"{copies}.perfetto-trace", lambda path: converting.write_perfetto(self.seed, path, copies))
 
     def perfetto_zlib(self, copies: int) -> Path:
-        return self.cached(f"{copies}-zlib.perfetto-trace", partial(converting.compress_perfetto, self.perfetto(copies)))
+        return self.cached(f"{copies}-zlib.perfetto-trace",
+                           partial(converting.compress_perfetto, self.perfetto(copies)))
 
     def perf(self, copies: int) -> Path:
         return self.cached(f"{copies}-perf.data", lambda path: converting.write_perf(self.seed, path, copies))
