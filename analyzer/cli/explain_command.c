@@ -6,6 +6,7 @@
 #include "analyzer/engine/window.h"
 #include "analyzer/explain/explain.h"
 #include "analyzer/explain/piece_words.h"
+#include "analyzer/explain/standouts.h"
 #include "analyzer/explain/story.h"
 #include "util/date.h"
 
@@ -163,12 +164,30 @@ static struct error *make_queries(struct explaining *explaining)
 {
 	struct query *query;
 
+	explaining->has_worst = explaining->choice.text.worst;
 	if (!explaining->pid)
 		return stall_choice_plan(&explaining->choice);
 	/* Any table will do to find the window, and every recording gives this one. */
 	TRY(query_create(analysis_find("counts"), &(struct query_text){ SHAPE_TOTAL, .by = "none" },
 			 &query));
 	*VECTOR_PUSH(&explaining->choice.queries) = query;
+	return NULL;
+}
+
+/* Looks for one finding more than is told, so that the list does not pass for all there is. */
+static struct error *choose_stalls(struct explaining *explaining, struct results *results)
+{
+	struct stall_choice *choice = &explaining->choice;
+	struct stalls *stalls = &explaining->stalls;
+	bool looks_further =
+		!explaining->format && !explaining->has_worst && looks_for_standouts(choice);
+
+	choice->text.worst += looks_further;
+	TRY(stalls_choose(choice, explaining->trace, results, stalls, &explaining->is_calm));
+	explaining->has_more =
+		looks_further && !explaining->is_calm && stalls->count > DEFAULT_FINDINGS;
+	if (explaining->has_more)
+		stall_clear(&stalls->at[--stalls->count]);
 	return NULL;
 }
 
@@ -180,8 +199,7 @@ static struct error *find_stalls(struct explaining *explaining, struct results *
 		*start = results->answers[i].tally ? tally_window(results->answers[i].tally)->origin
 						   : *start;
 	if (!explaining->pid || !results->answers->tally)
-		return stalls_choose(&explaining->choice, explaining->trace, results,
-				     &explaining->stalls, &explaining->is_calm);
+		return choose_stalls(explaining, results);
 
 	const struct window *window = tally_window(results->answers->tally);
 
@@ -230,6 +248,8 @@ static void write_stories(const struct explaining *explaining, const struct reco
 				date_text(date_of_time(recording_dates(recording), stall->start))
 					.at);
 	}
+	if (explaining->has_more)
+		output_text(output, "\nMore stalls stand out. --worst 20 shows up to twenty.\n");
 	if (!explaining->stalls.count)
 		output_text(output, "The recording has no such stall.\n");
 }

@@ -12,13 +12,14 @@ struct explaining {
 	int64_t pid; /* 0 unless the user named a thread */
 	bool total, relative, strict, wall_clock;
 	struct paths runs[SIDES]; /* before and after --vs */
-	bool has_vs, vs_rest;
+	bool has_vs, vs_rest, has_worst;
 	const char *by, *trace, *output;
 	const struct output_format *format; /* NULL for sentences */
 	const struct time_unit *unit;
 
 	struct stalls stalls;
 	bool is_calm; /* nothing stands out */
+	bool has_more; /* more stand out than `stalls` has */
 	struct query *piece_query;
 	struct piece_totals *totals;
 	int64_t unknown[BLIND_SPOTS];

@@ -118,7 +118,7 @@ void diff_advise_markers(const struct diff *diff, struct notes *notes)
 		notes_add(
 			notes,
 			"The runs have no spans or loops. To follow a request through its steps, write "
-			"the markers 'B|PID|NAME' and 'E' to trace_marker, and record with 'ftally-record --for all'.");
+			"the markers 'B|PID|NAME' and 'E' to trace_marker, and record with ftally-record.");
 }
 
 static struct error *load_sides(const struct loader *loader, const struct samples runs[SIDES])

@@ -6,21 +6,37 @@
 #define DATA_COLUMNS \
 	"metric,subject,unit,base,new,change,change_pct,uncertainty,chance_pct,verdict,rule"
 
+/* By how many times it rose, or 0 where change_text() gives no percentage. */
+static double relative_rise(const struct comparison_row *row)
+{
+	int64_t base = llabs(row->medians[SIDE_BASE]);
+
+	return base && row->metric->dimension != DIMENSION_SHARE
+		       ? (double)row->change / (double)base
+		       : 0;
+}
+
 /* What to say of the rows from FIRST on. NULL if there are none. */
 static char *describe_folded(const struct comparison *comparison, size_t first)
 {
 	size_t noise = comparison_first_with(comparison, VERDICT_UNCHANGED), rises = 0;
 	size_t unchanged = comparison->rows.count - MAX(noise, first);
+	const struct comparison_row *largest = NULL;
 	struct text text = { 0 };
 
 	noise -= MIN(noise, first);
-	for (size_t i = first; i < first + noise; i++)
-		rises += row_may_hide_a_rise(&comparison->rows.at[i]);
+	for (size_t i = first; i < first + noise; i++) {
+		const struct comparison_row *row = &comparison->rows.at[i];
+
+		if (row_may_hide_a_rise(row) &&
+		    (!rises++ || relative_rise(row) > relative_rise(largest)))
+			largest = row;
+	}
 	if (noise)
 		text_printf(&text, "%zu row%s of noise not shown", noise, plural(noise));
 	if (rises)
 		text_printf(&text, ", among them %zu gated rise%s of up to %s", rises,
-			    plural(rises), row_change_text(&comparison->rows.at[first]).at);
+			    plural(rises), row_change_text(largest).at);
 	if (noise)
 		text_printf(&text, " (see --noise)%s", unchanged ? "; " : "");
 	if (unchanged)

@@ -48,6 +48,18 @@ class Standouts(ExplainCase):
         for words in "Its deadline was 20.00 ms.", "That is a slow frame.", "The usual is 2.000 ms.":
             self.assertIn(words, self.told())
 
+    def test_it_says_when_more_than_five_stand_out(self):
+        self.trace.switch(at(0), IDLE, WRITER)
+        for number in range(9):
+            for step in range(6):
+                start = 1000 * number + 100 * step
+                self.span(WRITER, "abcdef"[step], start, start + (90 - step if number == step else 2))
+        self.assertEqual(len(self.findings()), 5)
+        self.assertIn("More stalls stand out.", self.told())
+        for flags, count in (("--worst", 20), 6), (("--from", "+500ms"), 5):
+            self.assertEqual(len(self.findings(*flags)), count)
+            self.assertNotIn("More stalls", self.told(*flags))
+
     def test_a_deadline_of_the_users_counts(self):
         self.loop(MOTOR, [3] * 9 + [5, 3])
         self.assertEqual(self.findings(), [])

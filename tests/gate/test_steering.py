@@ -85,6 +85,11 @@ class Wording(GateCase):
                             {MOTOR: [60, 10, 320, 70, 190], BYTES: megabytes(wild)})["by"]
         self.assertEqual((rows[MOTOR]["verdict"], rows[BYTES]["verdict"]), ("noise", "noise"))
 
+    def test_the_folded_noise_gives_its_largest_rise_in_percent(self):
+        lines = self.lines({MOTOR: [10, 20, 30, 900, 1000], FAN: [0, 0, 0, 500, 600]},
+                           {MOTOR: [5, 15, 150, 850, 950], FAN: [0, 0, 20, 400, 700]})
+        self.assertIn("among them 2 gated rises of up to +400.0%", "\n".join(lines))
+
     def test_a_share_moves_by_points(self):
         top = "freq.residency", "cpu0/1800000"
         self.assertIn("+100.0 points", self.lines({MOTOR: STEADY, top: [0] * 5}, {MOTOR: STEADY, top: [100] * 5})[1])
