@@ -41,7 +41,7 @@ def main() -> None:
     parser.add_argument("--build", type=Path, default=Path("build"),
                         help="the build folder; traces are kept in its bench/")
     parser.add_argument("--events", type=int, default=10_000_000,
-                        help="all rows together take about 500 bytes of disk for each")
+                        help="all rows together take about 900 bytes of disk for each")
     parser.add_argument("--runs", type=int, default=5)
     parser.add_argument("--against", type=Path, metavar="PROGRAM",
                         help="another ftally, which runs the timed jobs in turns with this one; "

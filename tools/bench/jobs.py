@@ -59,7 +59,7 @@ class Figure:
             target, met = f"at most {self.at_most:.3g}", value <= self.at_most
         elif self.at_least is not None:
             target, met = f"at least {self.at_least:g}", value >= self.at_least
-        return f"{self.name:<80}{shown:>8}  {target:<13}{'' if met is None else 'met' if met else 'MISSED'}".rstrip()
+        return f"{self.name:<80}{shown:>8}  {target:<15}{'' if met is None else 'met' if met else 'MISSED'}".rstrip()
 
 
 def ratio(name: str, job: Job, other: Job, scale: float = 1, at_most: float | None = None,
