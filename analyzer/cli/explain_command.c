@@ -382,7 +382,6 @@ static struct error *explain_main(int argc, char **argv, enum status *status)
 	explaining.choice.settings.progress = progress_show;
 	flag_groups_add(&groups, stall_choice_flags, &explaining.choice);
 	flag_groups_add(&groups, choice_flags, &explaining);
-	/* The first is --interval. */
 	flag_groups_add(&groups, window_flags, &explaining.choice.settings);
 	flag_groups_add_stall_tables(&groups, &explaining.choice.settings);
 	flag_groups_add(&groups, form_flags, &explaining);

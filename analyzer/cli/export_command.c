@@ -360,7 +360,6 @@ static struct error *export_main(int argc, char **argv, enum status *status)
 
 	stall_choice_init(&exporting.choice);
 	settings->progress = progress_show;
-	/* The first is --interval. */
 	flag_groups_add(&groups, window_flags, settings);
 	flag_groups_add(&groups, stall_choice_flags, &exporting.choice);
 	flag_groups_add(&groups, export_flags, &exporting);

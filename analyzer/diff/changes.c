@@ -1,6 +1,5 @@
 #include "analyzer/diff/changes.h"
 
-#include "analyzer/gate/stored_causes.h"
 #include "analyzer/timeline/timeline.h"
 
 static void subject_clear(struct subject_change *subject)

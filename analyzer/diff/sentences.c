@@ -5,7 +5,6 @@
 
 #include "analyzer/diff/part_words.h"
 #include "analyzer/explain/stall.h"
-#include "analyzer/gate/stored_causes.h"
 
 #define LINES_MAX 6
 /* With more subjects than this, the unchanged ones are counted and not described. */

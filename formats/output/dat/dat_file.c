@@ -1,8 +1,9 @@
 /* The layout is that of trace-cmd.dat.v7(5). */
 #include "formats/output/dat/dat_file.h"
-#include "util/temporary.h"
 
 #include <unistd.h>
+
+#include "util/temporary.h"
 
 /* Each section names itself by an offset into these. The first are those of the parts. */
 enum description {
