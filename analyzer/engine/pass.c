@@ -308,12 +308,13 @@ static void finish_jobs(struct pass *pass)
 		is_possible[i] =
 			analysis_possible(feed->analysis, 0, context->settings, context->recording);
 		for (size_t measure = 0; !is_possible[i] && measure < MEASURES_MAX; measure++)
-			feed->takers[measure].count = 0;
+			takers_deinit(&feed->takers[measure]);
 	}
 	machine_finish(&pass->machine);
 	for (size_t i = 0; i < pass->job_count; i++) {
 		if (is_possible[i] && pass->jobs[i].feed.analysis->finish)
 			pass->jobs[i].feed.analysis->finish(pass->jobs[i].state);
+		feed_flush(&pass->jobs[i].feed);
 	}
 }
 

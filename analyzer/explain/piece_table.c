@@ -229,7 +229,8 @@ void piece_totals_add(struct piece_totals *totals, const struct stall *stall)
 				totals->failure
 					?: error_new(
 						   "the sum of the stalls does not fit in 64 bits");
-		tally_point(totals->tally, 0, keys, 0, share->time);
+		if (tally_keeps(totals->tally, 0, keys))
+			tally_point(totals->tally, 0, keys, 0, share->time);
 	}
 }
 

@@ -96,19 +96,50 @@ static inline void cell_add_point(int64_t *cell, const struct slots *slots, int6
 		cell[slots->fed] = true;
 }
 
-/* Counts a stretch of LENGTH that ends in this cell. */
-ALWAYS_INLINE void cell_count(int64_t *cell, const struct slots *slots, int64_t length)
+/* Some lengths of stretches, or amounts of points. */
+struct amounts {
+	int64_t count, sum, least, most;
+};
+
+#define NO_AMOUNTS ((struct amounts){ .least = INT64_MAX })
+
+static inline void amounts_add(struct amounts *amounts, int64_t amount)
 {
-	if (slots->min && (!cell[slots->count] || length < cell[slots->min]))
-		cell[slots->min] = length;
-	cell[slots->count]++;
+	amounts->count++;
+	cell_add(&amounts->sum, amount);
+	amounts->least = MIN(amounts->least, amount);
+	amounts->most = MAX(amounts->most, amount);
+}
+
+ALWAYS_INLINE void cell_count_lengths(int64_t *cell, const struct slots *slots,
+				      const struct amounts *lengths)
+{
+	if (slots->min && (!cell[slots->count] || lengths->least < cell[slots->min]))
+		cell[slots->min] = lengths->least;
+	cell[slots->count] += lengths->count;
 	if (slots->max)
-		cell[slots->max] = MAX(cell[slots->max], length);
+		cell[slots->max] = MAX(cell[slots->max], lengths->most);
 	if (slots->total)
-		cell_add(&cell[slots->total], length);
+		cell_add(&cell[slots->total], lengths->sum);
+}
+
+/* Counts a stretch of LENGTH that ends in this cell. */
+static inline void cell_count(int64_t *cell, const struct slots *slots, int64_t length)
+{
+	cell_count_lengths(cell, slots, &(struct amounts){ 1, length, length, length });
 	if (slots->sketch)
 		cell[slots->sketch] =
 			(int64_t)(uintptr_t)sketch_add(cell_sketch(cell, slots), length);
+}
+
+/* Adds and counts stretches that lie wholly in this cell, which has no sketch of them. */
+static inline void cell_add_stretches(int64_t *cell, const struct slots *slots,
+				      const struct amounts *lengths)
+{
+	if (slots->sum)
+		cell_add(&cell[slots->sum], lengths->sum);
+	if (slots->count)
+		cell_count_lengths(cell, slots, lengths);
 }
 
 ALWAYS_INLINE void cell_sample(int64_t *cell, const struct cell_layout *layout,

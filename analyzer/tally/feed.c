@@ -9,7 +9,7 @@ void feed_add_tally(struct feed *feed, struct tally *tally)
 		measures |= 1U << tally->query->values[i].measure;
 	for (size_t measure = 0; measure < MEASURES_MAX; measure++) {
 		if (measures >> measure & 1)
-			*VECTOR_PUSH(&feed->takers[measure]) = tally;
+			takers_add(&feed->takers[measure], tally, measure);
 	}
 }
 
@@ -19,7 +19,35 @@ void feed_deinit(struct feed *feed)
 	free(feed->gaps.at);
 	free(feed->lost_before.at);
 	for (size_t measure = 0; measure < MEASURES_MAX; measure++)
-		free(feed->takers[measure].at);
+		takers_deinit(&feed->takers[measure]);
+}
+
+void feed_flush(struct feed *feed)
+{
+	for (size_t measure = 0; measure < MEASURES_MAX; measure++)
+		takers_flush(&feed->takers[measure]);
+}
+
+void feed_to_tallies(struct feed *feed, unsigned int measure, const key_value *keys,
+		     const struct stretch *stretch)
+{
+	VECTOR_EACH(tally, &feed->takers[measure]) {
+		if (tally_keeps(*tally, measure, keys))
+			tally_any_stretch(*tally, measure, keys, stretch);
+	}
+}
+
+void feed_sample(struct feed *feed, unsigned int measure, const key_value *keys, int64_t time,
+		 struct int128 sample)
+{
+	VECTOR_EACH(each, &feed->takers[measure]) {
+		struct tally *tally = *each;
+
+		if ((tally->layout.slots[measure].samples ||
+		     tally->query->shape == SHAPE_HISTOGRAM) &&
+		    tally_keeps(tally, measure, keys))
+			tally_sample(tally, measure, keys, time, sample);
+	}
 }
 
 void feed_send_failures(struct feed *feed, struct error **failure)
@@ -65,7 +93,7 @@ static void give_unfinished(const struct feed *feed, struct tally *tally, unsign
 
 	int64_t least = start < end ? feed_least_length(feed, start, end) : 0;
 
-	if (least && tally->query->takes_unfinished)
+	if (least && tally->query->takes_unfinished && tally_keeps(tally, measure, keys))
 		tally_any_stretch(tally, measure, keys,
 				  &(struct stretch){ start, end, least, IS_UNFINISHED });
 }

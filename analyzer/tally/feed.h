@@ -5,12 +5,12 @@
 #ifndef ANALYZER_TALLY_FEED_H
 #define ANALYZER_TALLY_FEED_H
 
-#include "analyzer/tally/intake.h"
+#include "analyzer/tally/takers.h"
 
 struct feed {
 	const struct analysis *analysis;
-	VECTOR(struct tally *)
-	tallies, takers[MEASURES_MAX]; /* all, and those that want a measure */
+	VECTOR(struct tally *) tallies;
+	struct takers takers[MEASURES_MAX];
 	struct error **failure;
 	struct time_ranges gaps; /* those that concern the analysis */
 	VECTOR(int64_t) lost_before; /* for each of them, the length of all earlier ones */
@@ -19,6 +19,8 @@ struct feed {
 /* The feed does not own TALLY. */
 void feed_add_tally(struct feed *feed, struct tally *tally);
 void feed_deinit(struct feed *feed);
+/* After the last of what it gets, and before its tallies finish. */
+void feed_flush(struct feed *feed);
 /* From now on, the first failure of the feed or of its tallies goes to *FAILURE. */
 void feed_send_failures(struct feed *feed, struct error **failure);
 
@@ -27,26 +29,22 @@ static inline bool feed_takes(const struct feed *feed, unsigned int measure)
 	return feed->takers[measure].count;
 }
 
-ALWAYS_INLINE void feed_stretch(struct feed *feed, unsigned int measure, const key_value *keys,
+static inline void feed_stretch(struct feed *feed, unsigned int measure, const key_value *keys,
 				int64_t start, int64_t end)
 {
-	for (size_t i = 0; i < feed->takers[measure].count; i++)
-		tally_stretch(feed->takers[measure].at[i], measure, keys, start, end);
+	if (feed_takes(feed, measure))
+		takers_stretch(&feed->takers[measure], keys, start, end);
 }
 
-ALWAYS_INLINE void feed_point(struct feed *feed, unsigned int measure, const key_value *keys,
+static inline void feed_point(struct feed *feed, unsigned int measure, const key_value *keys,
 			      int64_t time, int64_t amount)
 {
-	for (size_t i = 0; i < feed->takers[measure].count; i++)
-		tally_point(feed->takers[measure].at[i], measure, keys, time, amount);
+	if (feed_takes(feed, measure))
+		takers_point(&feed->takers[measure], keys, time, amount);
 }
 
-static inline void feed_to_tallies(struct feed *feed, unsigned int measure, const key_value *keys,
-				   const struct stretch *stretch)
-{
-	for (size_t i = 0; i < feed->takers[measure].count; i++)
-		tally_any_stretch(feed->takers[measure].at[i], measure, keys, stretch);
-}
+void feed_to_tallies(struct feed *feed, unsigned int measure, const key_value *keys,
+		     const struct stretch *stretch);
 
 /*
  * Some stretches come in parts, such as a span's self time between its children. This adds the
@@ -117,12 +115,8 @@ static inline void feed_flow(struct feed *feed, unsigned int measure, const key_
 }
 
 /* A sample of a level counts for its extremes, however briefly the level then holds. */
-ALWAYS_INLINE void feed_sample(struct feed *feed, unsigned int measure, const key_value *keys,
-			       int64_t time, struct int128 sample)
-{
-	for (size_t i = 0; i < feed->takers[measure].count; i++)
-		tally_sample(feed->takers[measure].at[i], measure, keys, time, sample);
-}
+void feed_sample(struct feed *feed, unsigned int measure, const key_value *keys, int64_t time,
+		 struct int128 sample);
 
 /* Whether the user asked for one of its tables, and so wants to know why that is empty. */
 bool feed_is_asked_for(const struct feed *feed);

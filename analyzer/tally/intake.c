@@ -145,27 +145,38 @@ static void refuse_groups(struct tally *tally)
 		keys.at, FIELD_GROUPS_MAX);
 }
 
-static inline struct group *find_group(struct tally *tally, const key_value *keys)
+static struct group *add_group(struct tally *tally, const key_value *keys)
 {
 	const struct query *query = tally->query;
 	key_value shown[KEYS_MAX];
 
 	keys_pick(query, keys, shown);
-	if (tally->groups.count >= FIELD_GROUPS_MAX && shows_a_field(query) && !*tally->failure &&
-	    !map_find(&tally->groups, shown, query->key_count))
+	if (tally->groups.count >= FIELD_GROUPS_MAX && shows_a_field(query) && !*tally->failure)
 		refuse_groups(tally);
 
 	struct group *group = map_insert(&tally->groups, shown, query->key_count);
 
-	if (!group->number)
-		group->number = tally->groups.count;
+	group->number = tally->groups.count;
 	return group;
 }
 
-/* With the number of keys known, the map's loops unroll. */
-struct group *tally_group_of_many_keys(const struct tally *tally, const key_value *keys)
+ALWAYS_INLINE struct group *group_with_keys(const struct tally *tally, const key_value *keys,
+					    size_t count)
+{
+	key_value shown[KEYS_MAX];
+
+#pragma GCC unroll 8
+	for (size_t i = 0; i < count; i++)
+		shown[i] = keys[tally->keys[i]];
+	return map_find(&tally->groups, shown, count);
+}
+
+/* NULL if there is no such group yet. With the number of keys known, the map's loops unroll. */
+static struct group *known_group(const struct tally *tally, const key_value *keys)
 {
 	switch (tally->groups.key_words) {
+	case 1:
+		return group_with_keys(tally, keys, 1);
 	case 2:
 		return group_with_keys(tally, keys, 2);
 	case 3:
@@ -179,10 +190,15 @@ struct group *tally_group_of_many_keys(const struct tally *tally, const key_valu
 	}
 }
 
+static inline struct group *group_of(struct tally *tally, const key_value *keys)
+{
+	return known_group(tally, keys) ?: add_group(tally, keys);
+}
+
 static void count_in_histogram(struct tally *tally, const key_value *keys, struct int128 size)
 {
 	int64_t bin = bin_of_value(size, tally->query->bin_width);
-	struct group *group = find_group(tally, keys);
+	struct group *group = group_of(tally, keys);
 	int64_t *count = map_insert(&tally->bins, MAP_KEY(group->number, (uint64_t)bin));
 
 	if (!(*count)++)
@@ -224,8 +240,9 @@ static unsigned int counting_roles(const struct stretch *stretch, const struct s
 	       ((slots->max ? RAISES_MAX : 0) | (unfinished->count ? IS_UNFINISHED : 0));
 }
 
-void tally_split_stretch(struct tally *tally, unsigned int measure, const key_value *keys,
-			 struct group *group, const struct stretch *stretch)
+/* GROUP is that of KEYS, or NULL if there is none yet. Returns the same for afterwards. */
+static struct group *split_stretch(struct tally *tally, unsigned int measure, const key_value *keys,
+				   struct group *group, const struct stretch *stretch)
 {
 	const struct slots *slots = &tally->layout.slots[measure];
 	const struct slots *unfinished = &tally->layout.unfinished[measure];
@@ -240,9 +257,9 @@ void tally_split_stretch(struct tally *tally, unsigned int measure, const key_va
 		in_window(tally, stretch->end) ? counting_roles(stretch, slots, unfinished) : 0;
 
 	if ((!adds && !roles) || tally->is_abandoned)
-		return;
+		return group;
 	if (!group)
-		group = find_group(tally, keys);
+		group = add_group(tally, keys);
 	if (adds)
 		split(tally, group, measure, start, end, stretch->level);
 
@@ -250,13 +267,14 @@ void tally_split_stretch(struct tally *tally, unsigned int measure, const key_va
 
 	tally->log.additions++;
 	if (!cell)
-		return;
+		return group;
 	if (roles & ENDS_HERE)
 		cell_count(cell, slots, stretch->whole_length);
 	if (roles & RAISES_MAX)
 		cell[slots->max] = MAX(cell[slots->max], stretch->whole_length);
 	if (roles & IS_UNFINISHED)
 		cell_count(cell, unfinished, stretch->whole_length);
+	return group;
 }
 
 static void offer_to_worst(struct tally *tally, const key_value *keys,
@@ -305,14 +323,12 @@ void tally_any_stretch(struct tally *tally, unsigned int measure, const key_valu
 	struct stretch cut;
 
 	stretch = within_window(tally, stretch, &cut);
-	if (stretch->whole_length < tally->least_length)
-		return;
-	if (!tally_keeps(tally, measure, keys) ||
+	if (stretch->whole_length < tally->least_length ||
 	    (stretch->whole_length <= query->longer_than &&
 	     !query->analysis->measures[measure].unexplained_keys))
 		return;
 	if (query->shape != SHAPE_WORST && query->shape != SHAPE_HISTOGRAM) {
-		tally_split_stretch(tally, measure, keys, tally_known_group(tally, keys), stretch);
+		split_stretch(tally, measure, keys, known_group(tally, keys), stretch);
 		return;
 	}
 	if (query->lists) {
@@ -330,36 +346,74 @@ void tally_any_stretch(struct tally *tally, unsigned int measure, const key_valu
 		tally->longest_overhang = MAX(tally->longest_overhang, stretch->whole_length);
 }
 
-void tally_any_point(struct tally *tally, unsigned int measure, const key_value *keys, int64_t time,
-		     int64_t amount)
+const struct group *tally_stretch(struct tally *tally, unsigned int measure, const key_value *keys,
+				  int64_t start, int64_t end)
 {
-	if (!filter_keeps(&tally->filter, keys, ALL_KEYS) || !in_window(tally, time))
-		return;
-	if (tally->query->shape == SHAPE_HISTOGRAM) {
-		count_in_histogram(tally, keys, int128_of(amount));
-		return;
+	const struct stretch whole = { start, end, end - start, ADDS_TIME | ENDS_HERE };
+
+	if (!tally->is_plain) {
+		tally_any_stretch(tally, measure, keys, &whole);
+		return NULL;
 	}
 
-	int64_t *cell = cell_at(tally, find_group(tally, keys), time);
+	const struct slots *slots = &tally->layout.slots[measure];
+	struct group *group = known_group(tally, keys);
+
+	/* Most fall into the cell that their group used last, and need no clipping or splitting. */
+	if (!group || start < group->open_start || end >= group->open_end)
+		return split_stretch(tally, measure, keys, group, &whole);
+	if (slots->sum)
+		cell_add(&group->open[slots->sum], end - start);
+	if (slots->count)
+		cell_count(group->open, slots, end - start);
+	tally->log.additions++;
+	return group;
+}
+
+const struct group *tally_point(struct tally *tally, unsigned int measure, const key_value *keys,
+				int64_t time, int64_t amount)
+{
+	if (!in_window(tally, time))
+		return NULL;
+	if (tally->query->shape == SHAPE_HISTOGRAM) {
+		count_in_histogram(tally, keys, int128_of(amount));
+		return NULL;
+	}
+
+	struct group *group = group_of(tally, keys);
+	int64_t *cell = cell_at(tally, group, time);
 
 	if (cell)
 		cell_add_point(cell, &tally->layout.slots[measure], amount);
+	return group;
 }
 
-void tally_any_sample(struct tally *tally, unsigned int measure, const key_value *keys,
-		      int64_t time, struct int128 sample)
+void tally_add_amounts(struct tally *tally, unsigned int measure, const key_value *keys,
+		       int64_t time, const struct amounts *amounts)
+{
+	const struct slots *slots = &tally->layout.slots[measure];
+	int64_t *cell = cell_at(tally, group_of(tally, keys), time);
+
+	if (cell && tally->query->analysis->measures[measure].type == MEASURE_POINT)
+		cell_add_point(cell, slots, amounts->sum);
+	else if (cell)
+		cell_add_stretches(cell, slots, amounts);
+}
+
+void tally_sample(struct tally *tally, unsigned int measure, const key_value *keys, int64_t time,
+		  struct int128 sample)
 {
 	const struct query *query = tally->query;
 
-	if ((query->shape != SHAPE_HISTOGRAM && !tally->layout.slots[measure].samples) ||
-	    !filter_keeps(&tally->filter, keys, ALL_KEYS) || !in_window(tally, time))
+	tally->log.additions++;
+	if (!in_window(tally, time))
 		return;
 	if (query->shape == SHAPE_WORST) {
 		worst_offer(&tally->worst, query, keys, time, sample, 0);
 	} else if (query->shape == SHAPE_HISTOGRAM) {
 		count_in_histogram(tally, keys, sample);
 	} else {
-		int64_t *cell = cell_at(tally, find_group(tally, keys), time);
+		int64_t *cell = cell_at(tally, group_of(tally, keys), time);
 
 		if (cell)
 			cell_sample(cell, &tally->layout, measure, sample);

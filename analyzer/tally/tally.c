@@ -13,6 +13,7 @@ struct tally *tally_create(const struct query *query, const struct settings *set
 		.window = { start, end, start },
 		.threads = settings->threads,
 		.start_is_fixed = settings->from.type != MOMENT_UNSET || query->recorded_only,
+		.follows_forks = settings->follow_forks,
 		.is_plain = (query->shape == SHAPE_BUCKETS || query->shape == SHAPE_TOTAL) &&
 			    query->longer_than < 0,
 		.least_length = INT64_MIN,

@@ -47,7 +47,7 @@ struct tally {
 	struct window window; /* its end is INT64_MAX until it is known */
 	int64_t zero; /* the time that is shown as 0 */
 	unsigned int threads; /* that may print its rows */
-	bool start_is_fixed;
+	bool start_is_fixed, follows_forks;
 	bool is_plain; /* it sums into buckets, and has no --longer-than */
 	int64_t least_length; /* A shorter stretch can change nothing in a full worst list. */
 	unsigned int unavailable; /* a bit for each measure */

@@ -1,0 +1,35 @@
+/*
+ * The tallies that want one measure of an analysis. A report has a dozen of them.
+ *
+ * Most stretches have the keys of a recent one, and fall into the same cells. So they are only
+ * added to a subtotal for those keys, which the tallies get later. That takes one lookup, however
+ * many tallies and filters there are. A subtotal only adds to cells that its tallies have counted
+ * already, so neither a result nor a limit depends on when they get it.
+ */
+#ifndef ANALYZER_TALLY_TAKERS_H
+#define ANALYZER_TALLY_TAKERS_H
+
+#include "analyzer/tally/intake.h"
+
+/* Starts zeroed. It does not own the tallies. */
+struct takers {
+	struct tally **at;
+	size_t count, capacity;
+	unsigned int measure;
+	uint8_t keys[KEYS_MAX]; /* all that the tallies show or filter by */
+	struct map subtotals; /* by those keys; zeroed where it would save nothing */
+	int64_t spared; /* how many stretches or points went into them since they were last full */
+};
+
+/* Before the first stretch or point. */
+void takers_add(struct takers *takers, struct tally *tally, unsigned int measure);
+/* Leaves it empty. */
+void takers_deinit(struct takers *takers);
+
+/* KEYS has all of the analysis's keys. */
+void takers_stretch(struct takers *takers, const key_value *keys, int64_t start, int64_t end);
+void takers_point(struct takers *takers, const key_value *keys, int64_t time, int64_t amount);
+/* Gives the tallies all subtotals, which they need before they finish. */
+void takers_flush(struct takers *takers);
+
+#endif
