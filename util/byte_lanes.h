@@ -28,16 +28,6 @@ typedef uint64_t two_words __attribute__((vector_size(16)));
 
 #define SIXTEEN_ARE_ZERO(bytes) (!(((two_words)(bytes))[0] | ((two_words)(bytes))[1]))
 
-/* A bit for each of the 16 bytes at TEXT that is BYTE. */
-ALWAYS_INLINE uint32_t sixteen_find(const char *text, uint8_t byte)
-{
-	const sixteen_bytes bits = { 1, 2, 4, 8, 16, 32, 64, 128, 1, 2, 4, 8, 16, 32, 64, 128 };
-	two_words found = (two_words)((sixteen_bytes)(SIXTEEN_AT(text) == byte) & bits);
-
-	/* The product has the sum of a word's bytes in its top one. */
-	return found[0] * EACH_LANE(1) >> 56 | found[1] * EACH_LANE(1) >> 56 << 8;
-}
-
 /* The top bit of each lane that is no decimal digit. It is right up to the first of those. */
 ALWAYS_INLINE uint64_t lanes_not_digits(uint64_t word)
 {

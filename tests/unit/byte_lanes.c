@@ -27,22 +27,10 @@ static void digits_are_counted_and_read_before_any_byte(UNUSED void **state)
 	}
 }
 
-static void every_place_of_a_byte_is_found(UNUSED void **state)
-{
-	for (uint32_t places = 0; places <= UINT16_MAX; places++) {
-		char text[16];
-
-		for (size_t i = 0; i < sizeof(text); i++)
-			text[i] = (char)(places >> i & 1 ? ':' : ':' + 1 + 16 * i);
-		assert_int_equal(sixteen_find(text, ':'), places);
-	}
-}
-
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(digits_are_counted_and_read_before_any_byte),
-		cmocka_unit_test(every_place_of_a_byte_is_found),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

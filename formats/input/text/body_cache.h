@@ -14,8 +14,19 @@ struct body_cache {
 		int32_t pid; /* of a switch's logger, which can decide what a task's name holds */
 		unsigned char fields[EVENT_FIELDS_SIZE];
 		char text[176];
-	} slots[1024];
+	} slots[2048];
 };
+
+/* BODY has at least 16 bytes, and TEXT as many as it. */
+static inline bool body_is(struct scan body, const char *text)
+{
+	size_t last = scan_left(&body) - 16;
+	sixteen_bytes difference = SIXTEEN_AT(body.at + last) ^ SIXTEEN_AT(text + last);
+
+	for (size_t at = 0; at < last; at += 16)
+		difference |= SIXTEEN_AT(body.at + at) ^ SIXTEEN_AT(text + at);
+	return SIXTEEN_ARE_ZERO(difference);
+}
 
 /* As body_parse(), for a switch or a wakeup. */
 static inline bool body_parse_cached(struct body_cache *cache, struct bodies *bodies,
@@ -38,7 +49,7 @@ static inline bool body_parse_cached(struct body_cache *cache, struct bodies *bo
 			      COUNT_OF(cache->slots)];
 
 	if (slot->length == length && slot->type == event->type && slot->pid == pid &&
-	    memcmp(slot->text, body.at, length) == 0) {
+	    body_is(body, slot->text)) {
 		memcpy(event->fields, slot->fields, sizeof(slot->fields));
 		return true;
 	}

@@ -12,7 +12,7 @@ struct error *lines_load(struct lines *lines, const struct source *source, uint6
 {
 	uint64_t offset = index * BLOCK_SIZE, left = source->size - offset;
 	size_t size = MIN(left, BLOCK_SIZE + OVERHANG), own = MIN(size, BLOCK_SIZE);
-	char *buffer = lines->buffer ?: xrealloc(NULL, BLOCK_SIZE + LINE_MAX_SIZE + 1, 1);
+	char *buffer = lines->buffer ?: xrealloc(NULL, BLOCK_SIZE + LINE_MAX_SIZE + 2, 1);
 
 	*lines = (struct lines){ buffer, offset, { buffer, buffer } };
 	TRY(source_read(source, offset, buffer, size));
@@ -39,6 +39,7 @@ struct error *lines_load(struct lines *lines, const struct source *source, uint6
 					 " is longer than the limit of %d MiB",
 					 offset + start, LINE_MAX_SIZE >> 20);
 	}
+	buffer[size] = 0;
 	lines->text =
 		(struct scan){ index ? first_feed + 1 : buffer, feed ? feed + 1 : buffer + size };
 	return NULL;

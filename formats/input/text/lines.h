@@ -13,7 +13,7 @@
 struct lines {
 	char *buffer;
 	uint64_t offset; /* of the buffer's start, in the source */
-	struct scan text; /* the lines that are left */
+	struct scan text; /* the lines that are left; a zero comes somewhere after them */
 };
 
 static inline uint64_t lines_block_count(const struct source *source)

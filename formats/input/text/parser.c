@@ -17,8 +17,6 @@
 #include "formats/input/text/stamp.h"
 #include "formats/input/text/usual_lines.h"
 
-#define WANTED_LINES_MAX 32
-
 /* What a parser needs that belongs to no pass. */
 struct checker {
 	struct request request;
@@ -658,22 +656,13 @@ static void note_unread(struct text_piece *piece, struct scan line, uint64_t num
 	piece->first_unread = line_quoted(line);
 }
 
-/* A usual line of which the pass wants something. */
-struct wanted_line {
-	struct scan text;
-	const char *body;
-	const struct usual_columns *columns;
-	const struct event_name *label;
-	int64_t time;
-	uint64_t number;
-};
-
 /* The rest of what take_record() does. */
 static void take_wanted_line(struct parser *parser, const struct wanted_line *line)
 {
-	const struct event_name *label = line->label;
+	const struct event_name *label = &line->label->label;
 	struct text_piece *piece = parser->piece;
-	struct scan text = line_trimmed(line->text);
+	struct scan text = line_trimmed((struct scan){ line->start, line->feed });
+	struct scan body = { wanted_line_body(&parser->usual, line), text.end };
 	struct event origin;
 
 	origin.time = line->time;
@@ -682,7 +671,7 @@ static void take_wanted_line(struct parser *parser, const struct wanted_line *li
 	origin.cpu = line->columns->cpu;
 	origin.context = line->columns->context;
 
-	bool is_whole = add_events(parser, label, &origin, (struct scan){ line->body, text.end });
+	bool is_whole = add_events(parser, label, &origin, body);
 
 	add_record(parser, &origin, label->name, label->period);
 	if (is_whole)
@@ -691,57 +680,11 @@ static void take_wanted_line(struct parser *parser, const struct wanted_line *li
 	note_unread(piece, text, line->number);
 }
 
-/*
- * Counts lines before END while they are usual and in order. It only lists the wanted ones, up to
- * WANTED_LINES_MAX, because a processor cannot guess which those are. Returns how many there are.
- */
-static __attribute__((noinline)) size_t list_usual_lines(struct parser *parser, const char *end,
-							 bool *seen, struct wanted_line *wanted)
-{
-	struct usual_lines *usual = &parser->usual;
-	struct text_piece *piece = parser->piece;
-	const size_t point = usual->point, decimals = usual->decimals;
-	const char *line = parser->lines.text.at;
-	int64_t latest = piece->latest, unit = decimals_unit(decimals);
-	size_t count = 0;
-
-	while (end - line >= USUAL_REACH && count < WANTED_LINES_MAX) {
-		const char *body = line + point + decimals + strlen(".: ");
-		const char *feed = memchr(body, '\n', end - body);
-		const struct usual_columns *columns = usual_columns_find(usual, line, point);
-		const struct usual_label *label = usual_label_find(usual, &body);
-		uint32_t fraction;
-
-		if (!columns || !label || !feed ||
-		    !usual_fraction(line + point, decimals, &fraction))
-			break;
-
-		int64_t time = columns->seconds + fraction * unit;
-		size_t place = parser->cpu_places[columns->cpu];
-
-		if (time < latest || !place)
-			break;
-		piece->lines++;
-		piece->latest_line = time > latest ? piece->lines : piece->latest_line;
-		piece->cpus.at[place - 1].last = latest = time;
-		piece->cpus.at[place - 1].records++;
-		seen[label->type] = true;
-		wanted[count] = (struct wanted_line){ { line, feed }, body, columns,
-						      &label->label,  time, piece->lines };
-		count += label->is_wanted |
-			 (label->may_be_span & ((body[1] == 'E') | (body[2] == '|')));
-		line = feed + 1;
-	}
-	parser->lines.text.at = line;
-	parser->previous_time = piece->latest = latest;
-	return count;
-}
-
-/* Stops before the line that has the next gap. SEEN gets the types that are only passed over. */
-static void take_usual_lines(struct parser *parser, bool *seen)
+/* Stops before the line that has the next gap. */
+static void take_usual_lines(struct parser *parser)
 {
 	const struct text_pass *pass = parser->pass;
-	const struct text_piece *piece = parser->piece;
+	struct text_piece *piece = parser->piece;
 	uint64_t start = lines_position(&parser->lines), size = scan_left(&parser->lines.text);
 	struct wanted_line wanted[WANTED_LINES_MAX];
 
@@ -752,37 +695,39 @@ static void take_usual_lines(struct parser *parser, bool *seen)
 		size = MIN(size,
 			   MAX(pass->gaps.at[parser->next_gap].after, start + 1) - (start + 1));
 
-	const char *end = parser->lines.text.at + size;
+	struct scan text = { parser->lines.text.at, parser->lines.text.at + size };
 
 	for (size_t count = WANTED_LINES_MAX; count == WANTED_LINES_MAX;) {
-		count = list_usual_lines(parser, end, seen, wanted);
+		count = usual_lines_list(&parser->usual, &text, piece, parser->cpu_places, wanted);
 		for (size_t i = 0; i < count; i++)
 			take_wanted_line(parser, &wanted[i]);
 	}
+	parser->lines.text.at = text.at;
+	parser->previous_time = piece->latest;
 }
 
 static void take_lines(struct parser *parser, struct text_piece *piece)
 {
-	bool has_hole = nonrecord_has_hole(parser->lines.text), seen[TYPES_MAX] = { false };
 	struct scan line;
 
-	piece->has_odd_line = has_hole;
 	parser->next_gap = first_gap_after(parser->pass, lines_position(&parser->lines));
 	while (!piece->error && lines_next(&parser->lines, &line)) {
 		piece->lines++;
-		if (has_hole && nonrecord_has_hole(line)) {
+		if (nonrecord_has_hole(line)) {
+			piece->has_odd_line = true;
 			tally_line(piece, &piece->holes);
 			sight(parser, (struct sighting){ SIGHTED_HOLE });
 		} else if (!take_line(parser, line_trimmed(line))) {
 			note_unread(piece, line_trimmed(line), piece->lines);
 		}
-		if (!has_hole && !parser->garbled && !piece->error)
-			take_usual_lines(parser, seen);
+		if (!parser->garbled && !piece->error)
+			take_usual_lines(parser);
 	}
 	for (unsigned int type = 0; type < TYPES_MAX; type++) {
-		if (seen[type])
+		if (parser->usual.seen[type])
 			type_set_add(&piece->batch.present, type);
 	}
+	memset(parser->usual.seen, 0, sizeof(parser->usual.seen));
 }
 
 void parser_read_block(struct parser *parser, struct text_piece *piece, int64_t floor,
