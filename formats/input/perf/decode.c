@@ -136,12 +136,47 @@ static void add_cgroup(unsigned int type, const char *path, struct batch *batch,
 	item->sample.first_event = first - batch->at;
 }
 
+static bool is_plain_tracepoint(const struct perf_attr *attr)
+{
+	return attr->trust == TRUST_ALL && !attr->instance && !attr->is_cpu_sample;
+}
+
+size_t perf_common_data_place(const struct perf_file *file)
+{
+	size_t place = 0;
+
+	VECTOR_EACH(attr, &file->attrs) {
+		if (!attr->sampled)
+			continue;
+		if (!is_plain_tracepoint(attr) || (place && place != attr->places.end) ||
+		    (attr->sample_fields & (SAMPLE_READ | SAMPLE_CALLCHAIN | SAMPLE_RAW)) !=
+			    SAMPLE_RAW)
+			return 0;
+		place = attr->places.end;
+	}
+	return place;
+}
+
+/* Whether a sample adds nothing to BATCH. The scan has checked it, so it need not be parsed. */
+static inline bool is_plainly_unwanted(const struct piece_reader *reader, struct cursor body,
+				       const struct batch *batch)
+{
+	if (!reader->data_place || body.left < reader->data_place + 4 + COMMON_SIZE)
+		return false;
+
+	const uint8_t *data = body.at + reader->data_place;
+	uint8_t type = reader->unwanted[load_u16(data + 4, body.big_endian)];
+
+	return (load_u32(data, body.big_endian) >= COMMON_SIZE) & (type != 0) &
+	       type_set_has(&batch->present, type);
+}
+
 /* Whether all that the sample adds to the pass is that BATCH holds its type. */
 static bool passes_over(const struct piece_reader *reader, const struct perf_sample *sample,
 			const struct perf_attr *attr, struct batch *batch)
 {
-	if (!reader->unwanted || attr->trust != TRUST_ALL || attr->instance ||
-	    attr->is_cpu_sample || sample->counters.at || sample->raw_size < COMMON_SIZE)
+	if (!reader->unwanted || !is_plain_tracepoint(attr) || sample->counters.at ||
+	    sample->raw_size < COMMON_SIZE)
 		return false;
 
 	uint8_t type = reader->unwanted[load_u16(sample->raw, reader->file->big_endian)];
@@ -256,7 +291,8 @@ void piece_decode(struct piece_reader *reader, struct decoded_piece *decoded)
 	     at += record.size) {
 		if (reader->wants_symbols)
 			add_code_change(file, record, at, decoded);
-		if (record.type == RECORD_SAMPLE)
+		if (record.type == RECORD_SAMPLE &&
+		    !is_plainly_unwanted(reader, record.body, &decoded->batch))
 			add_sample(reader, &record, at, decoded);
 		else if (record.type == RECORD_COMM || record.type == RECORD_FORK)
 			add_task(file, &record, decoded);

@@ -60,6 +60,7 @@ struct piece_reader {
 	struct type_set system_wide; /* the types that a recording of some tasks cannot give */
 	unsigned int cgroup_type; /* that of `cgroup_sample`, or 0 if it is not wanted */
 	const uint8_t *unwanted; /* the decoder's; NULL if every sample gives something */
+	size_t data_place; /* 0 without `unwanted`; else by perf_common_data_place() */
 	VECTOR(uint8_t) bytes;
 	struct sort_scratch scratch;
 	size_t usual_items, usual_events; /* those of its last piece, as a guess for the next */
@@ -68,6 +69,8 @@ struct piece_reader {
 	bool wants_all_stacks, wants_symbols;
 };
 
+/* Where every sample has its tracepoint's data, if all are of such events and alike; else 0. */
+size_t perf_common_data_place(const struct perf_file *file);
 void piece_decode(struct piece_reader *reader, struct decoded_piece *decoded);
 
 #endif

@@ -98,8 +98,10 @@ static struct error *start_readers(struct merge *merge)
 			TRY(decoder_create(file->schema, &merge->fields_request, file->recording,
 					   &reader->decoder));
 		if (file->schema && !reader->cgroup_type && !reader->wants_all_stacks &&
-		    !request_wants(merge->request, EVENT_RECORD))
+		    !request_wants(merge->request, EVENT_RECORD)) {
 			reader->unwanted = decoder_unwanted(reader->decoder);
+			reader->data_place = perf_common_data_place(file);
+		}
 	}
 	merge->prefetch = prefetch_create(&(struct prefetch_plan){
 		.context = merge,
