@@ -112,16 +112,36 @@ struct error *run_pass(struct pass_plan asked, struct results **ret)
 	}
 }
 
-struct error *run_trace(const char *path, struct pass_plan asked, struct results **ret)
+static struct error *open_and_run(const char *path, enum guess *guess, struct pass_plan asked,
+				  struct results **ret)
 {
 	SCOPED(trace) struct trace *trace = NULL;
 
-	TRY(trace_open(path, asked.settings, &trace));
+	TRY(trace_open_source(path, NULL, guess, asked.settings, &trace));
 	asked.trace = trace;
 	TRY(run_pass(asked, ret));
 	(*ret)->owns_recording = true;
 	trace->recording = NULL;
 	return NULL;
+}
+
+struct error *run_trace(const char *path, struct pass_plan asked, struct results **ret)
+{
+	/* A timeline takes a search of a text first, and --kallsyms may name a pipe. */
+	if (asked.wants_timeline || asked.settings->kallsyms)
+		return open_and_run(path, NULL, asked, ret);
+
+	enum guess guess = GUESS_NONE;
+	SCOPED(results) struct results *results = NULL;
+	SCOPED(error) struct error *error = open_and_run(path, &guess, asked, &results);
+
+	if (guess == GUESS_NONE || (guess == GUESS_RIGHT && !error)) {
+		*ret = TAKE(results);
+		return TAKE(error);
+	}
+	if (results)
+		results_destroy(TAKE(results));
+	return open_and_run(path, NULL, asked, ret);
 }
 
 bool results_lost_events(const struct results *results)

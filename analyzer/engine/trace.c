@@ -24,7 +24,7 @@ static struct error *list_events(struct tracepoints *list, const struct settings
 	return tracepoints_add(list, &kernel_stack);
 }
 
-struct error *trace_open_source(const char *path, const struct source *source,
+struct error *trace_open_source(const char *path, const struct source *source, enum guess *guess,
 				const struct settings *settings, struct trace **ret)
 {
 	SCOPED(trace) struct trace *trace = NEW(struct trace);
@@ -36,7 +36,7 @@ struct error *trace_open_source(const char *path, const struct source *source,
 	TRY(error_wrap(symfs_create(settings->symfs, trace->recording->names, &trace->symfs),
 		       "--symfs '%s'", settings->symfs));
 	trace->recording->symfs = trace->symfs;
-	TRY(trace_error(trace, reader_open(path, source, trace->recording, &trace->reader)));
+	TRY(trace_error(trace, reader_open(path, source, guess, trace->recording, &trace->reader)));
 	if (settings->kallsyms)
 		TRY(trace_error(trace, error_wrap(add_symbols(trace, settings->kallsyms),
 						  "--kallsyms '%s'", settings->kallsyms)));

@@ -17,15 +17,15 @@ struct trace {
 
 /*
  * Opens PATH to look for the events of every table, and for those that SETTINGS name. Both must
- * outlive the trace. An error names the file. SOURCE is as for reader_open().
+ * outlive the trace. An error names the file. SOURCE and GUESS are as for reader_open().
  */
-struct error *trace_open_source(const char *path, const struct source *source,
+struct error *trace_open_source(const char *path, const struct source *source, enum guess *guess,
 				const struct settings *settings, struct trace **ret) MUST_CHECK;
 
 static inline MUST_CHECK struct error *trace_open(const char *path, const struct settings *settings,
 						  struct trace **ret)
 {
-	return trace_open_source(path, NULL, settings, ret);
+	return trace_open_source(path, NULL, NULL, settings, ret);
 }
 
 void trace_destroy(struct trace *trace);

@@ -1,6 +1,7 @@
 #include "analyzer/tally/takers.h"
 
-#define SUBTOTALS_MAX 4096
+/* After so many have gone to the tallies at once, it starts afresh. That bounds the memory. */
+#define MISSES_MAX 4096
 #define TAKERS_MAX 32
 
 struct subtotal {
@@ -53,7 +54,7 @@ void takers_deinit(struct takers *takers)
 
 static void flush(struct takers *takers, struct subtotal *subtotal, const key_value *keys)
 {
-	takers->spared += subtotal->amounts.count;
+	takers->hits += subtotal->amounts.count;
 	for (uint32_t left = subtotal->summing; left && subtotal->amounts.count;)
 		tally_add_amounts(next_tally(takers, &left), takers->measure, keys,
 				  subtotal->time.start, &subtotal->amounts);
@@ -153,13 +154,13 @@ static __attribute__((noinline)) void give_to_others(const struct takers *takers
 	}
 }
 
-/* Keys that seldom come again only cost time here, so those end the use of subtotals. */
-static void make_room(struct takers *takers)
+/* Subtotals only cost time where keys seldom come again, or buckets are short. */
+static void start_afresh(struct takers *takers)
 {
 	takers_flush(takers);
-	if (takers->spared < (int64_t)4 * SUBTOTALS_MAX)
+	if (takers->hits * takers->count < 2 * takers->misses)
 		map_deinit(&takers->subtotals);
-	takers->spared = 0;
+	takers->hits = takers->misses = 0;
 }
 
 /* The tallies get this one at once, and the subtotal goes on in the cells that it has opened. */
@@ -167,8 +168,10 @@ static __attribute__((noinline)) void give_to_all(struct takers *takers, struct 
 						  const key_value *keys, struct time_range time,
 						  const int64_t *amount)
 {
-	if (!subtotal && takers->subtotals.count == SUBTOTALS_MAX)
-		make_room(takers);
+	if (takers->misses == MISSES_MAX) {
+		start_afresh(takers);
+		subtotal = NULL;
+	}
 	if (!takers->subtotals.entries) {
 		VECTOR_EACH(tally, takers) {
 			if (tally_keeps(*tally, takers->measure, keys))
@@ -176,6 +179,7 @@ static __attribute__((noinline)) void give_to_all(struct takers *takers, struct 
 		}
 		return;
 	}
+	takers->misses++;
 	subtotal = subtotal ?: add_subtotal(takers, keys);
 	flush(takers, subtotal, keys);
 	for (uint32_t left = subtotal->summing; left;) {

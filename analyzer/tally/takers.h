@@ -18,7 +18,8 @@ struct takers {
 	unsigned int measure;
 	uint8_t keys[KEYS_MAX]; /* all that the tallies show or filter by */
 	struct map subtotals; /* by those keys; zeroed where it would save nothing */
-	int64_t spared; /* how many stretches or points went into them since they were last full */
+	uint64_t hits,
+		misses; /* lately: those that went into a subtotal, and those that could not */
 };
 
 /* Before the first stretch or point. */

@@ -14,12 +14,15 @@
 #include "formats/input/stack_join.h"
 #include "formats/input/state_encoding.h"
 #include "formats/input/tracefs/tracefs.h"
+#include "formats/input/wrapper/gzip_stream.h"
 #include "util/text.h"
 
 struct reader {
 	struct recording *recording;
 	int fd;
 	struct spool *spool; /* for input that cannot seek */
+	enum guess *guess; /* NULL unless it may read a stream */
+	struct gzip_stream *stream;
 	struct layer {
 		const struct wrapper *wrapper; /* NULL for a directory */
 		struct fileset *folder;
@@ -77,6 +80,28 @@ static struct error *open_folder(struct reader *reader, struct fileset *folder)
 			 "events/header_page, nor the file 'metadata' of a CTF trace");
 }
 
+/* Only text is read from front to back. False if the file has to be unpacked after all. */
+static bool begin_stream(struct reader *reader)
+{
+	SCOPED(free) struct file_head *head = NEW(struct file_head);
+	struct file_kind kind;
+
+	reader->stream = gzip_stream_create(&reader->source, reader->allowance,
+					    reader->recording->threads, reader->guess);
+	if (!reader->stream)
+		return false;
+
+	struct source source = gzip_stream_source(reader->stream);
+	SCOPED(error)
+	struct error *error = file_head_read(head, &source) ?: recognize_file(head, &kind);
+
+	if (!error && file_kind_is_text(kind))
+		return true;
+	gzip_stream_destroy(TAKE(reader->stream));
+	*reader->guess = GUESS_NONE;
+	return false;
+}
+
 static struct error *open_wrapper(struct reader *reader, const struct wrapper *wrapper)
 {
 	struct fileset *folder;
@@ -84,6 +109,12 @@ static struct error *open_wrapper(struct reader *reader, const struct wrapper *w
 	if (reader->depth == WRAPPERS_MAX)
 		return error_new("it is packed more than %d times over, which is the limit",
 				 WRAPPERS_MAX);
+	/* A pipe could not be opened anew. */
+	if (wrapper == &gzip_wrapper && reader->guess && !reader->depth && !reader->spool &&
+	    begin_stream(reader)) {
+		reader->layers[reader->depth++] = (struct layer){ wrapper, NEW(struct fileset) };
+		return open_source(reader, gzip_stream_source(reader->stream));
+	}
 	TRY(wrapper_unpack(wrapper, &reader->source, &reader->allowance, reader->recording->threads,
 			   &folder));
 	/*
@@ -187,12 +218,13 @@ static void describe_wrappers(const struct reader *reader)
 	}
 }
 
-struct error *reader_open(const char *path, const struct source *source,
+struct error *reader_open(const char *path, const struct source *source, enum guess *guess,
 			  struct recording *recording, struct reader **ret)
 {
 	SCOPED(reader) struct reader *reader = NEW(struct reader);
 
 	reader->recording = recording;
+	reader->guess = text_equal(path, "-") ? NULL : guess;
 	reader->fd = -1;
 	TRY(blame_wrappers(reader,
 			   source ? open_source(reader, *source) : open_path(reader, path)));
@@ -208,6 +240,8 @@ void reader_destroy(struct reader *reader)
 		reader->format->close(reader->state);
 	for (size_t i = 0; i < reader->depth; i++)
 		fileset_destroy(reader->layers[i].folder);
+	if (reader->stream)
+		gzip_stream_destroy(reader->stream);
 	if (reader->copies)
 		copy_survey_destroy(reader->copies);
 	if (reader->states)
@@ -281,6 +315,8 @@ static struct error *seek_copies(struct reader *reader, unsigned int threads)
 {
 	bool may_hold_copies = false;
 
+	if (reader->stream)
+		return error_new("a stream cannot be searched before it is read");
 	if (reader->verdict.is_kept)
 		forget_unchecked_reads(reader);
 	if (reader->format->may_hold_copies)

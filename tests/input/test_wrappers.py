@@ -151,6 +151,55 @@ class Damaged(WrapperCase):
 
 
 @unittest.skipIf(SANITIZED, "a sanitizer needs terabytes of address space")
+class GzippedText(WrapperCase):
+    """A table reads it as it is inflated, on guesses that only the file's end confirms."""
+    LINES = 240000  # That is more text than is kept in memory.
+    LONG = b"".join(b"  a-1 [000] .... 10.%06d: softirq_raise: vec=%d\n" % (line, line % 7) for line in range(LINES))
+
+    def test_it_needs_no_temporary_file(self):
+        if not self.has("libisal"):
+            return
+        path = self.trace(gzip.compress(self.LONG, 1))
+        for threads in 1, 2, 8:
+            rows = self.rows("counts", "--total", "-j", threads, path, preexec_fn=shrink_disk)
+            self.assertEqual([row["count"] for row in rows], [self.LINES])
+
+    def test_a_size_that_is_a_multiple_of_any_block(self):
+        text = self.LONG[:self.LONG.rindex(b"\n", 0, 2**20 - 10) + 1]
+        padded = b"#".ljust(2**20 - len(text) - 1) + b"\n" + text
+        self.assertEqual(self.counts(gzip.compress(padded, 1)), {0: text.count(b"\n")})
+
+    def test_a_failed_checksum_or_a_wrong_size(self):
+        packed = gzip.compress(self.LONG, 1)
+        self.assert_damaged(overwritten(packed, len(packed) - 8, b"\0\1\2\3"), "fails its checksum")
+        for size in len(self.LONG) // self.LINES * 9000, len(self.LONG) + 1:
+            wrong = packed[:-4] + struct.pack("<I", size)
+            self.assert_damaged(wrong, "incorrect length check")
+            self.assertEqual(self.counts(wrong, status=3), {0: self.LINES})
+
+    def test_a_second_member_of_the_same_size(self):
+        later = self.LONG.replace(b" 10.", b" 11.")
+        self.assertEqual(self.counts(gzip.compress(self.LONG, 1) + gzip.compress(later, 1)), {0: 2 * self.LINES})
+
+    def test_a_last_line_that_is_cut(self):
+        packed = gzip.compress(self.LONG + b"  a-1 [000] .... 10.5", 1)
+        self.assert_damaged(packed, f"the text is cut short at byte {len(self.LONG) + 21}")
+
+    def test_a_loss_near_the_end(self):
+        text = self.LONG + b"CPU:0 [LOST 5 EVENTS]\n  a-1 [000] .... 10.539999: softirq_raise: vec=1\n"
+        rows = self.rows("counts", "--total", self.trace(gzip.compress(text, 1)))
+        self.assertEqual([(row["count"], row["lost_ns"]) for row in rows], [(self.LINES + 1, 300_000_000)])
+
+    def test_a_further_pass(self):
+        """The wakeup names a CPU that turns out not to be recorded."""
+        text = b"  a-1 [000] .... 9.000000: sched_switch: b:2 [120] S ==> a:1 [120]\n" \
+               b"  a-1 [000] .... 9.500000: sched_wakeup: comm=b pid=2 prio=120 target_cpu=001\n" + self.LONG
+        done = self.ftally("states", "--total", "--where", "pid=2", self.trace(gzip.compress(text, 1)))
+        self.assertIn("some CPUs were not recorded", done.err)
+        self.assertEqual({row["state"]: row["time_ns"] for row in parse_csv(done.out) if row["time_ns"]},
+                         {"sleeping": 500_000_000, None: 739_999_000})
+
+
 class LittleMemory(WrapperCase):
     def test_it_is_not_called_corrupt(self):
         def cap():

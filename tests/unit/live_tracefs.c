@@ -23,7 +23,7 @@ static bool is_refused_as_live(const char *path)
 {
 	SCOPED(recording) struct recording *recording = recording_create();
 	SCOPED(reader) struct reader *reader = NULL;
-	SCOPED(error) struct error *error = reader_open(path, NULL, recording, &reader);
+	SCOPED(error) struct error *error = reader_open(path, NULL, NULL, recording, &reader);
 
 	return error && strstr(error->message, "running kernel's tracefs");
 }

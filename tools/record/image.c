@@ -167,5 +167,5 @@ void image_scope_end(struct image *image)
 struct error *image_open(struct image *image, const struct settings *settings, struct trace **ret)
 {
 	image->source = (struct source){ -1, 0, image->file.size, dat_file_read, &image->file };
-	return trace_open_source("the recording", &image->source, settings, ret);
+	return trace_open_source("the recording", &image->source, NULL, settings, ret);
 }

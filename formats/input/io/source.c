@@ -7,10 +7,10 @@ struct error *source_read(const struct source *source, uint64_t offset, void *to
 {
 	if (offset > source->size || size > source->size - offset)
 		return error_new("the file ends early");
-	if (source->read) {
-		source->read(source->file, source->start + offset, to, size);
-		return NULL;
-	}
+	if (source->read)
+		return source->read(source->file, source->start + offset, to, size)
+			       ? NULL
+			       : error_new("cannot read it as a stream");
 	for (size_t done = 0; done < size;) {
 		ssize_t got = pread(source->fd, (char *)to + done, size - done,
 				    (off_t)(source->start + offset + done));

@@ -273,5 +273,5 @@ struct error *text_sniff_again(const struct source *source, struct recording *re
 struct error *text_sniff(struct source *source, struct recording *recording, struct sniffed *ret)
 {
 	TRY(text_sniff_again(source, recording, ret));
-	return check_last_line(source, recording, ret);
+	return source->is_stream ? NULL : check_last_line(source, recording, ret);
 }

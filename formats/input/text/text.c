@@ -343,6 +343,15 @@ static bool text_can_check_as_it_reads(const void *state, const struct request *
 	       !request_wants(request, EVENT_STACK);
 }
 
+/* The end of a stream cannot be sniffed, so that was taken to be a line's end. */
+static struct error *check_end_of_stream(const struct source *source)
+{
+	char last;
+
+	TRY(source_read(source, source->size - 1, &last, 1));
+	return last == '\n' ? NULL : error_new("a stream has to end with a whole line");
+}
+
 static struct error *run_pass(struct text_reader *reader, struct delivery *delivery)
 {
 	enum survey_kind survey = delivery->pass.request->survey;
@@ -355,6 +364,8 @@ static struct error *run_pass(struct text_reader *reader, struct delivery *deliv
 	if (reader->needs_gap_scan && survey != SURVEY_OF_STATES)
 		TRY(gap_scan_run(&delivery->pass, reader->recording));
 	TRY(deliver_all(delivery));
+	if (delivery->pass.source.is_stream)
+		TRY(check_end_of_stream(&delivery->pass.source));
 	/* Which lines cannot be understood depends on the events that the caller wants. */
 	if (survey)
 		return NULL;

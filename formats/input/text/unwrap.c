@@ -62,6 +62,8 @@ static struct error *take_off(struct unwrapped *plain, const struct layer *layer
 	}
 	if (!layer->recognize(head))
 		return NULL;
+	if (plain->source.is_stream)
+		return error_new("a stream has to be plain text");
 	TRY(spool_create(&spool));
 	TRY(layer->copy(&plain->source, head, spool, recording));
 	unwrap_replace(plain, TAKE(spool));

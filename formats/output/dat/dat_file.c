@@ -309,7 +309,7 @@ struct error *dat_file_write(const struct dat_file *file, struct output *output)
 	return NULL;
 }
 
-void dat_file_read(const void *whole, uint64_t offset, void *to, size_t size)
+bool dat_file_read(void *whole, uint64_t offset, void *to, size_t size)
 {
 	const struct dat_file *file = whole;
 	const struct dat_segment *segment =
@@ -324,4 +324,5 @@ void dat_file_read(const void *whole, uint64_t offset, void *to, size_t size)
 		done += part;
 		offset += part;
 	}
+	return true;
 }

@@ -74,6 +74,6 @@ void dat_file_lay_out(struct dat_file *file, const struct dat_contents *contents
 void dat_file_scope_end(struct dat_file *file);
 struct error *dat_file_write(const struct dat_file *file, struct output *output) MUST_CHECK;
 /* For a struct source. It has no spools. */
-void dat_file_read(const void *file, uint64_t offset, void *to, size_t size);
+bool dat_file_read(void *file, uint64_t offset, void *to, size_t size);
 
 #endif

@@ -84,7 +84,7 @@ static struct error *check_reader(const char *path, int64_t *length)
 	};
 
 	TRY(analyses_list_events(&recording->tracepoints, &(struct settings){ 0 }));
-	TRY(reader_open(path, NULL, recording, &reader));
+	TRY(reader_open(path, NULL, NULL, recording, &reader));
 	TRY(reader_read(reader, &request));
 	REQUIRE(watch.latest_record <= recording->found.last);
 	*length = recording->found.last - recording->found.first;
