@@ -143,6 +143,11 @@ static void feed_in_pieces(struct states *states, const struct slice *slice, key
 	do {
 		int64_t end = next_piece(states, slice, start, piece);
 
+		if (end - start == length && !slice->stay.is_cut) {
+			memcpy(keys, piece, sizeof(piece));
+			feed_stretch(feed, TIME, piece, start, end);
+			return;
+		}
 		feed_part(feed, TIME, piece, start, end, length);
 		if (end - start > longest) {
 			longest = end - start;

@@ -24,7 +24,7 @@ ALWAYS_INLINE uint64_t number(const struct record *record, int index)
 			     record->reader->big_endian);
 }
 
-static const char *bytes(const struct record *record, int index, size_t *length)
+ALWAYS_INLINE const char *bytes(const struct record *record, int index, size_t *length)
 {
 	const struct field *field = &record->fields[index];
 	size_t offset = field->offset, size = record->payload.size;
@@ -69,14 +69,14 @@ ALWAYS_INLINE struct cached_bytes *cache_slot(struct cached_bytes *slots, size_t
 }
 
 /* A short text is recognised by the 16 bytes that it ends, whatever comes before it there. */
-static const char *any_name(struct record record, int index)
+static const char *any_name(struct payload_reader *reader, const struct field *field,
+			    struct payload payload)
 {
-	struct payload_reader *reader = record.reader;
 	size_t length;
-	const char *text = bytes(&record, index, &length);
+	const char *text = payload_bytes(reader, field, payload, &length);
 	const uint8_t *end = (const uint8_t *)text + length;
 
-	if (length > 16 || end - record.payload.data < 16)
+	if (length > 16 || end - payload.data < 16)
 		return name_cache_intern(&reader->names, text, length);
 
 	struct cached_bytes *slot =
@@ -109,7 +109,7 @@ ALWAYS_INLINE const char *name(const struct record *record, int index)
 	const struct field *field = &record->fields[index];
 
 	return is_comm_sized(field) ? comm_at(record->reader, record->payload.data + field->offset)
-				    : any_name(*record, index);
+				    : any_name(record->reader, field, record->payload);
 }
 
 ALWAYS_INLINE const char *filesystem(const struct record *record, int index)
@@ -255,7 +255,7 @@ ALWAYS_INLINE uint64_t field_value(const struct record *record, const struct pay
 	case FIELD_FUNCTION:
 		/* Perfetto gives the name, and keeps the address secret. */
 		if (field->is_text)
-			return (uintptr_t)any_name(*record, index);
+			return (uintptr_t)any_name(record->reader, field, record->payload);
 
 		return (uintptr_t)payload_function_name(record->reader, number(record, index));
 	case FIELD_VARIABLE:
