@@ -132,33 +132,32 @@ static int64_t next_piece(struct states *states, const struct slice *slice, int6
 	return end;
 }
 
-/* The stay as a whole counts under the keys of its longest piece. */
+/* The stay as a whole counts under the keys of its longest piece, which it leaves in KEYS. */
 static void feed_in_pieces(struct states *states, const struct slice *slice, key_value *keys)
 {
 	struct feed *feed = states->context->feed;
 	int64_t length = slice->end - slice->start, longest = -1, start = slice->start;
-	key_value piece[KEYS];
+	key_value whole[KEYS];
 
-	memcpy(piece, keys, sizeof(piece));
 	do {
-		int64_t end = next_piece(states, slice, start, piece);
+		int64_t end = next_piece(states, slice, start, keys);
 
 		if (end - start == length && !slice->stay.is_cut) {
-			memcpy(keys, piece, sizeof(piece));
-			feed_stretch(feed, TIME, piece, start, end);
+			feed_stretch(feed, TIME, keys, start, end);
 			return;
 		}
-		feed_part(feed, TIME, piece, start, end, length);
+		feed_part(feed, TIME, keys, start, end, length);
 		if (end - start > longest) {
 			longest = end - start;
-			memcpy(keys, piece, sizeof(piece));
+			memcpy(whole, keys, sizeof(whole));
 		}
 		start = end;
 	} while (start < slice->end);
 	if (slice->stay.is_cut)
-		feed_cut(feed, TIME, keys, slice->start, slice->end, ENDS_HERE);
+		feed_cut(feed, TIME, whole, slice->start, slice->end, ENDS_HERE);
 	else
-		feed_whole(feed, TIME, keys, slice->start, slice->end, length);
+		feed_whole(feed, TIME, whole, slice->start, slice->end, length);
+	memcpy(keys, whole, sizeof(whole));
 }
 
 static void on_stay(void *state, const struct slice *slice)

@@ -56,12 +56,12 @@ static int64_t *append(struct cell_log *log, int64_t tag, int64_t bucket)
 	return entry + 1;
 }
 
-int64_t *cell_log_cell(struct cell_log *log, uint32_t group, int64_t bucket)
+int64_t *cell_log_cell(struct cell_log *log, uint32_t group, int64_t bucket, bool is_new)
 {
 	uint32_t *recent = &log->recent[(group * 37 + (uint32_t)bucket) % RECENT_CELLS];
 	int64_t *entry = entry_at(log, *recent), tag = tag_of(group, ENTRY_CELL);
 
-	if (entry[0] == tag && entry[1] == bucket)
+	if (!is_new && entry[0] == tag && entry[1] == bucket)
 		return entry + 1;
 	*recent = log->count;
 	return append(log, tag, bucket);

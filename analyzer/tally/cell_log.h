@@ -73,8 +73,8 @@ void cell_log_spill(struct cell_log *log, size_t least);
 /* Spills for the last time. */
 void cell_log_finish(struct cell_log *log);
 
-/* A cell for GROUP in BUCKET: a recent one if that is found, and otherwise an empty one. */
-int64_t *cell_log_cell(struct cell_log *log, uint32_t group, int64_t bucket);
+/* A cell for GROUP in BUCKET. Unless it IS_NEW, that may be a recent one; else it is empty. */
+int64_t *cell_log_cell(struct cell_log *log, uint32_t group, int64_t bucket, bool is_new);
 /* COVER lasts for all of each bucket from FIRST to LAST, which are INTERVAL long. */
 void cell_log_cover(struct cell_log *log, struct cover cover, int64_t first, int64_t last,
 		    int64_t interval);

@@ -55,9 +55,12 @@ static void spill(struct tally *tally)
 
 static inline int64_t *open_cell(struct tally *tally, struct group *group, int64_t bucket)
 {
+	bool is_new = bucket > group->newest;
+
+	group->newest = MAX(group->newest, bucket);
 	if (cell_log_is_full(&tally->log))
 		spill(tally);
-	group->open = cell_log_cell(&tally->log, group->number, bucket);
+	group->open = cell_log_cell(&tally->log, group->number, bucket, is_new);
 	group->open_start = tally->window.start;
 	group->open_end = tally->window.end;
 	if (tally->interval) {

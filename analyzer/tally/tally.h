@@ -29,6 +29,7 @@ struct group {
 	/* The cell that was used last, and the part of the window that it covers. */
 	int64_t *open, open_start, open_end;
 	int64_t first, last; /* the first and the last bucket that it has a cell in */
+	int64_t newest; /* No later bucket has had a cell opened. */
 	uint32_t number; /* in the log */
 	uint32_t cell_count; /* at least; a late stretch may have filled holes that this misses */
 };

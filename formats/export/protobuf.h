@@ -4,31 +4,32 @@
 
 #include "util/text.h"
 
-static inline void proto_varint(struct text *to, uint64_t number)
+static inline char *put_varint(char *to, uint64_t number)
 {
-	const size_t longest = 10;
-
-	VECTOR_RESERVE(to, longest + 1);
-
-	char *at = to->at + to->count;
-
 	for (; number >= 0x80; number >>= 7)
-		*at++ = (char)(number | 0x80);
-	*at++ = (char)number;
-	to->count = at - to->at;
+		*to++ = (char)(number | 0x80);
+	*to = (char)number;
+	return to + 1;
+}
+
+/* A field's tag, and the number that follows it. */
+static inline void proto_tagged(struct text *to, uint64_t tag, uint64_t number)
+{
+	const size_t longest_varint = 10;
+
+	VECTOR_RESERVE(to, 2 * longest_varint + 1);
+	to->count = put_varint(put_varint(to->at + to->count, tag), number) - to->at;
 }
 
 /* A negative int32 or int64 is its 64 bits. */
 static inline void proto_number(struct text *to, uint32_t field, uint64_t number)
 {
-	proto_varint(to, (uint64_t)field << 3);
-	proto_varint(to, number);
+	proto_tagged(to, (uint64_t)field << 3, number);
 }
 
 static inline void proto_bytes(struct text *to, uint32_t field, const char *bytes, size_t size)
 {
-	proto_varint(to, (uint64_t)field << 3 | 2);
-	proto_varint(to, size);
+	proto_tagged(to, (uint64_t)field << 3 | 2, size);
 	text_add(to, bytes ?: "", size);
 }
 

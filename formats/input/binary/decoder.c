@@ -279,12 +279,8 @@ ALWAYS_INLINE bool decode(struct decoder *decoder, struct payload payload, struc
 	const struct route *route = id < decoder->routes.count ? &decoder->routes.at[id] : NULL;
 
 	origin->pid = (int32_t)load_u32(payload.data + COMMON_PID_OFFSET, big_endian);
-	if (!route || !route->is_simple) {
-		/* Only this copy has its address taken, so the caller's can stay in registers. */
-		struct event copy = *origin;
-
-		return add_all(decoder, id, route, payload, &copy, batch);
-	}
+	if (!route || !route->is_simple)
+		return add_all(decoder, id, route, payload, origin, batch);
 	/* Asking first spares each record a wait for the store of the one before. */
 	if (!type_set_has(&batch->present, route->type))
 		type_set_add(&batch->present, route->type);

@@ -12,6 +12,7 @@ static struct item *add_item(struct decoded_piece *decoded, const struct perf_sa
 {
 	struct item *item = VECTOR_PUSH(&decoded->items);
 
+	fetch_to_write(item, 8 * sizeof(*item));
 	*item = (struct item){
 		.time = sample->time,
 		.cpu = sample->cpu,
