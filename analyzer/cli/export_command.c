@@ -188,7 +188,7 @@ static struct error *widen_by_table(const struct tally *tally, struct time_range
 {
 	const struct analysis *table = tally->query->analysis;
 	int64_t reach = MAX(window.end - window.start, LEAD_MAX);
-	SCOPED(free) struct stretch_reader list = { 0 };
+	SCOPED(stretch_reader) struct stretch_reader list = { 0 };
 	struct map loops;
 
 	map_init(&loops, 1, sizeof(struct recent_cycles));

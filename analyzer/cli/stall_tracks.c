@@ -60,7 +60,7 @@ struct error *tracks_add_lock_waits(struct tracks *tracks, const struct tally *t
 				    const struct cutting *cutting)
 {
 	const struct analysis *table = tally->query->analysis;
-	SCOPED(free) struct stretch_reader list = { 0 };
+	SCOPED(stretch_reader) struct stretch_reader list = { 0 };
 	uint64_t parent = 0;
 	struct map waiters;
 

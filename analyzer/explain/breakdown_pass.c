@@ -58,7 +58,7 @@ static void measuring_scope_end(struct measuring *measuring)
 	breakdown_scope_end(&measuring->sides[1]);
 	map_deinit(&measuring->chosen);
 	VECTOR_EACH(list, &measuring->lists)
-		free(list->bytes);
+		stretch_reader_scope_end(list);
 	free(measuring->lists.at);
 	map_deinit(&measuring->by_name);
 	free(measuring->subjects.at);

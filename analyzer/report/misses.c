@@ -124,7 +124,7 @@ static struct error *each_response(struct miss_search *search, const struct tall
 							 const struct stall *))
 {
 	const struct analysis *table = analysis_find(responses->query->analysis->name);
-	SCOPED(free) struct stretch_reader list = { 0 };
+	SCOPED(stretch_reader) struct stretch_reader list = { 0 };
 
 	for (stretch_reader_init(&list, &responses->list, responses->query); list.has_entry;
 	     stretch_reader_next(&list)) {

@@ -38,7 +38,7 @@ static struct error *add_means(struct document *document, const struct stalls *s
 {
 	const struct query *query = drawn->stays->query;
 	size_t count = chart->series.count;
-	SCOPED(free) struct stretch_reader list = { 0 };
+	SCOPED(stretch_reader) struct stretch_reader list = { 0 };
 	SCOPED(free)
 	struct mean {
 		double sum, time;

@@ -95,7 +95,7 @@ struct error *step_spans_read(struct step_spans *spans, const struct stalls *sta
 			      const struct tally *all)
 {
 	SCOPED(free) VECTOR(const struct stall *) wanted = { 0 };
-	SCOPED(free) struct stretch_reader list = { 0 };
+	SCOPED(stretch_reader) struct stretch_reader list = { 0 };
 
 	VECTOR_EACH(stall, stalls) {
 		if (may_have_steps(stall) && !stall->keeps_no_pieces)

@@ -37,7 +37,7 @@ struct tally *tally_create(const struct query *query, const struct settings *set
 	cell_log_init(&tally->log, &tally->layout, tally->interval);
 	if (query->shape == SHAPE_HISTOGRAM)
 		map_init(&tally->bins, 2, sizeof(int64_t));
-	spill_init(&tally->list.bytes);
+	stretch_list_init(&tally->list);
 	filter_init(&tally->filter, query);
 	return tally;
 }
@@ -51,7 +51,7 @@ void tally_destroy(struct tally *tally)
 	free(tally->order.ranks);
 	free(tally->worst.at);
 	outliers_deinit(&tally->outliers);
-	spill_deinit(&tally->list.bytes);
+	stretch_list_deinit(&tally->list);
 	free(tally->lost_periods.at);
 	filter_deinit(&tally->filter);
 	free(tally);

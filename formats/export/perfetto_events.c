@@ -30,9 +30,11 @@ struct bundles {
 	struct tracks *tracks;
 	struct message_layout {
 		uint32_t number; /* 0 if Perfetto has none for the type */
+		size_t field_count; /* of those that we read */
 		struct message_field {
-			const struct field_declaration *declared; /* NULL if we do not read it */
+			const struct field_declaration *declared;
 			enum proto_type type;
+			uint32_t number;
 		} fields[FIELDS_MAX];
 	} layouts[TYPES_MAX];
 	VECTOR(struct cpu_bundle {
@@ -41,7 +43,7 @@ struct bundles {
 	})
 	cpus;
 	struct map symbols; /* from a name to its number */
-	struct text new_symbols, event, fields;
+	struct text new_symbols;
 };
 
 /* The message has to have every field that the tracepoint cannot do without. */
@@ -69,7 +71,8 @@ static void bind_message(struct message_layout *layout, const struct tracepoint 
 
 		if (!field)
 			continue;
-		layout->fields[i] = (struct message_field){ field, (enum proto_type)type[0] };
+		layout->fields[layout->field_count++] =
+			(struct message_field){ field, (enum proto_type)type[0], i + 1 };
 		needed -= !field->is_optional;
 	}
 	layout->number = needed ? 0 : number;
@@ -101,8 +104,6 @@ void bundles_destroy(struct bundles *bundles)
 	free(bundles->cpus.at);
 	map_deinit(&bundles->symbols);
 	free(bundles->new_symbols.at);
-	free(bundles->event.at);
-	free(bundles->fields.at);
 	free(bundles);
 }
 
@@ -135,20 +136,33 @@ static void flush(struct bundles *bundles, struct cpu_bundle *cpu)
 	cpu->follows_loss = false;
 }
 
-/* `fields` has the message of the kind NUMBER. */
-static void add_event(struct bundles *bundles, const struct event *origin, uint32_t number)
+/* An event whose own fields are being added to `cpu->events`. */
+struct open_event {
+	struct cpu_bundle *cpu;
+	size_t start, fields_start;
+};
+
+/* NUMBER tells its kind. */
+static inline struct open_event open_event(struct bundles *bundles, const struct event *origin,
+					   uint32_t number)
 {
 	static const uint8_t flags[] = { [CONTEXT_SOFTIRQ] = 0x10, [CONTEXT_HARDIRQ] = 0x08 };
 	struct cpu_bundle *cpu = VECTOR_REACH(&bundles->cpus, origin->cpu);
+	size_t start = proto_open(&cpu->events, BUNDLE_EVENT);
 
-	proto_number(&bundles->event, FTRACE_TIMESTAMP, origin->time);
-	proto_number(&bundles->event, FTRACE_PID, MAX(origin->pid, 0));
+	proto_number(&cpu->events, FTRACE_TIMESTAMP, origin->time);
+	proto_number(&cpu->events, FTRACE_PID, MAX(origin->pid, 0));
 	if (flags[origin->context])
-		proto_number(&bundles->event, FTRACE_COMMON_FLAGS, flags[origin->context]);
-	proto_message(&bundles->event, number, &bundles->fields);
-	proto_message(&cpu->events, BUNDLE_EVENT, &bundles->event);
-	if (cpu->events.count >= BUNDLE_SIZE)
-		flush(bundles, cpu);
+		proto_number(&cpu->events, FTRACE_COMMON_FLAGS, flags[origin->context]);
+	return (struct open_event){ cpu, start, proto_open(&cpu->events, number) };
+}
+
+static inline void close_event(struct bundles *bundles, struct open_event event)
+{
+	proto_close(&event.cpu->events, event.fields_start);
+	proto_close(&event.cpu->events, event.start);
+	if (event.cpu->events.count >= BUNDLE_SIZE)
+		flush(bundles, event.cpu);
 }
 
 static uint64_t symbol_number(struct bundles *bundles, const char *name)
@@ -170,24 +184,25 @@ static const uint8_t state_bits[] = {
 	[SWITCH_SLEEPING] = 1, [SWITCH_BLOCKED] = 2, [SWITCH_STOPPED] = 4, [SWITCH_DEAD] = 0x10
 };
 
-static void add_field(struct bundles *bundles, uint32_t number, const struct message_field *field,
+static void add_field(struct bundles *bundles, struct text *to, const struct message_field *field,
 		      uint64_t value)
 {
 	const char *text = (const char *)(uintptr_t)value;
 
-	if (field->type == PROTO_TEXT || field->type == PROTO_COMM)
-		proto_string(&bundles->fields, number, text);
-	else if (field->type == PROTO_FUNCTION)
-		proto_number(&bundles->fields, number, text ? symbol_number(bundles, text) : 0);
+	if (field->type == PROTO_TEXT || field->type == PROTO_COMM) {
+		proto_string(to, field->number, text);
+		return;
+	}
+	if (field->type == PROTO_FUNCTION)
+		value = text ? symbol_number(bundles, text) : 0;
 	else if (field->type == PROTO_TASK_STATE)
-		proto_number(&bundles->fields, number, state_bits[value]);
+		value = state_bits[value];
 	else if (field->type == PROTO_DEVICE)
-		proto_number(&bundles->fields, number,
-			     makedev(value >> KERNEL_MINOR_BITS,
-				     value & ((1U << KERNEL_MINOR_BITS) - 1)));
-	else
-		proto_number(&bundles->fields, number,
-			     field->type == PROTO_UINT32 ? (uint32_t)value : value);
+		value = makedev(value >> KERNEL_MINOR_BITS,
+				value & ((1U << KERNEL_MINOR_BITS) - 1));
+	else if (field->type == PROTO_UINT32)
+		value = (uint32_t)value;
+	proto_number(to, field->number, value);
 }
 
 void bundles_add(struct bundles *bundles, const struct event *event)
@@ -196,22 +211,27 @@ void bundles_add(struct bundles *bundles, const struct event *event)
 
 	if (!layout->number)
 		return;
-	for (size_t i = 0; i < FIELDS_MAX; i++) {
+
+	struct open_event open = open_event(bundles, event, layout->number);
+
+	for (size_t i = 0; i < layout->field_count; i++) {
 		const struct field_declaration *declared = layout->fields[i].declared;
-		uint64_t value = declared ? field_load(event, declared) : 0;
+		uint64_t value = field_load(event, declared);
 
 		/* An optional field that holds 0 may have been logged so. */
-		if (declared && !(declared->is_optional && declared->if_absent &&
-				  value == (uint64_t)declared->if_absent))
-			add_field(bundles, i + 1, &layout->fields[i], value);
+		if (!(declared->is_optional && declared->if_absent &&
+		      value == (uint64_t)declared->if_absent))
+			add_field(bundles, &open.cpu->events, &layout->fields[i], value);
 	}
-	add_event(bundles, event, layout->number);
+	close_event(bundles, open);
 }
 
 void bundles_add_marker(struct bundles *bundles, const struct event *origin, const char *text)
 {
-	proto_string(&bundles->fields, PRINT_TEXT, text);
-	add_event(bundles, origin, FTRACE_PRINT);
+	struct open_event open = open_event(bundles, origin, FTRACE_PRINT);
+
+	proto_string(&open.cpu->events, PRINT_TEXT, text);
+	close_event(bundles, open);
 }
 
 void bundles_lose(struct bundles *bundles, unsigned int cpu)

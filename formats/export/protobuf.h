@@ -1,4 +1,4 @@
-/* Writes protobuf's wire format. A message is made on its own, and then added to its parent. */
+/* Writes protobuf's wire format. */
 #ifndef FORMATS_EXPORT_PROTOBUF_H
 #define FORMATS_EXPORT_PROTOBUF_H
 
@@ -45,6 +45,28 @@ static inline void proto_message(struct text *to, uint32_t field, struct text *m
 {
 	proto_bytes(to, field, message->at, message->count);
 	message->count = 0;
+}
+
+/* In place of that, for a short message: its fields follow in TO, and then proto_close(). */
+static inline size_t proto_open(struct text *to, uint32_t field)
+{
+	proto_tagged(to, (uint64_t)field << 3 | 2, 0);
+	return to->count;
+}
+
+/* START is what proto_open() gave, which has left one byte for the size. */
+static inline void proto_close(struct text *to, size_t start)
+{
+	size_t size = to->count - start, more = 0;
+
+	while (size >> 7 * (more + 1))
+		more++;
+	if (more) {
+		VECTOR_RESERVE(to, more + 1);
+		memmove(to->at + start + more, to->at + start, size);
+		to->count += more;
+	}
+	put_varint(to->at + start - 1, size);
 }
 
 #endif

@@ -165,7 +165,7 @@ static struct error *search_stalls(struct stall_search *search, struct trace *tr
 				   bool wants_timeline)
 {
 	struct trigger *trigger = search->trigger;
-	SCOPED(free) struct stretch_reader list = {};
+	SCOPED(stretch_reader) struct stretch_reader list = {};
 	struct map loops;
 
 	TRY(run_pass((struct pass_plan){ trace, &trigger->choice.settings, &trigger->query, 1,
