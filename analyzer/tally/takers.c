@@ -38,10 +38,14 @@ void takers_add(struct takers *takers, struct tally *tally, unsigned int measure
 		used |= query_used_keys((*each)->query);
 	/* A filter that follows forks may change its mind about the same keys. */
 	if (!is_worthwhile || tally->follows_forks || takers->count > TAKERS_MAX ||
-	    __builtin_popcount(used) > KEYS_MAX)
+	    __builtin_popcount(used) > SUBTOTAL_KEYS_MAX || !used)
 		return;
 	for (; used; used &= used - 1)
 		takers->keys[count++] = __builtin_ctz(used);
+	/* With the number of keys known, the map's loops unroll. So a key is repeated to fill up.
+	 */
+	while (count != 1 && count != 3 && count != 5 && count != SUBTOTAL_KEYS_MAX)
+		takers->keys[count++] = takers->keys[0];
 	map_init(&takers->subtotals, count, sizeof(struct subtotal));
 }
 
@@ -86,7 +90,7 @@ ALWAYS_INLINE void pick_keys(const struct takers *takers, const key_value *keys,
 
 static struct subtotal *add_subtotal(struct takers *takers, const key_value *keys)
 {
-	key_value picked[KEYS_MAX];
+	key_value picked[SUBTOTAL_KEYS_MAX];
 
 	pick_keys(takers, keys, takers->subtotals.key_words, picked);
 
@@ -106,26 +110,28 @@ static struct subtotal *add_subtotal(struct takers *takers, const key_value *key
 ALWAYS_INLINE struct subtotal *find_by(const struct takers *takers, const key_value *keys,
 				       size_t count)
 {
-	key_value picked[KEYS_MAX];
+	key_value picked[SUBTOTAL_KEYS_MAX];
 
 	pick_keys(takers, keys, count, picked);
 	return map_find(&takers->subtotals, picked, count);
 }
 
-static struct subtotal *find_by_any(const struct takers *takers, const key_value *keys)
+static __attribute__((noinline)) struct subtotal *find_by_many(const struct takers *takers,
+							       const key_value *keys)
 {
-	return takers->subtotals.entries ? find_by(takers, keys, takers->subtotals.key_words)
-					 : NULL;
+	return takers->subtotals.key_words == 5 ? find_by(takers, keys, 5)
+						: find_by(takers, keys, SUBTOTAL_KEYS_MAX);
 }
 
-/* NULL if there is none yet. With the number of keys known, the map's loops unroll. */
+/* NULL if there is none yet. */
 ALWAYS_INLINE struct subtotal *find(const struct takers *takers, const key_value *keys)
 {
 	size_t count = takers->subtotals.key_words;
 
 	return count == 1   ? find_by(takers, keys, 1)
 	       : count == 3 ? find_by(takers, keys, 3)
-			    : find_by_any(takers, keys);
+	       : count	    ? find_by_many(takers, keys)
+			    : NULL;
 }
 
 static inline bool covers(const struct subtotal *subtotal, int64_t start, int64_t end)

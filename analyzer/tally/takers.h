@@ -11,12 +11,14 @@
 
 #include "analyzer/tally/intake.h"
 
+#define SUBTOTAL_KEYS_MAX 8
+
 /* Starts zeroed. It does not own the tallies. */
 struct takers {
 	struct tally **at;
 	size_t count, capacity;
 	unsigned int measure;
-	uint8_t keys[KEYS_MAX]; /* all that the tallies show or filter by */
+	uint8_t keys[SUBTOTAL_KEYS_MAX]; /* all that the tallies show or filter by */
 	struct map subtotals; /* by those keys; zeroed where it would save nothing */
 	uint64_t hits,
 		misses; /* lately: those that went into a subtotal, and those that could not */
