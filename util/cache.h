@@ -20,4 +20,14 @@ static inline void fetch_to_write(const void *at, size_t ahead)
 #endif
 }
 
+/* The same for all of an item of SIZE bytes. */
+static inline void fetch_all_to_write(const void *at, size_t ahead, size_t size)
+{
+	const size_t line = 64;
+
+#pragma GCC unroll 8
+	for (size_t done = 0; done < size; done += line)
+		fetch_to_write(at, ahead + done);
+}
+
 #endif

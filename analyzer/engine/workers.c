@@ -70,6 +70,7 @@ static inline void add_item(struct workers *workers, struct item item, size_t *c
 
 	if (workers->at->failure)
 		return;
+	fetch_to_write(&block->items[index], 32 * sizeof(item));
 	block->items[index] = item;
 	++*count;
 	if (index + 1 < BLOCK_ITEMS)
@@ -105,8 +106,7 @@ static void copy_slice(void *state, const struct slice *slice)
 
 	struct slice *copy = &block->slices[block->slice_count];
 
-	fetch_to_write(copy, 12 * sizeof(*copy));
-	fetch_to_write(copy, 12 * sizeof(*copy) + sizeof(struct event));
+	fetch_all_to_write(copy, 12 * sizeof(*copy), sizeof(*copy));
 	*copy = *slice;
 	add_item(workers, (struct item){ TYPES_MAX + slice->kind, block->slice_count },
 		 &block->slice_count);

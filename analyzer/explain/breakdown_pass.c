@@ -5,6 +5,7 @@
 #include "analyzer/explain/selection.h"
 #include "analyzer/tally/tally.h"
 #include "formats/events/activity.h"
+#include "util/cache.h"
 #include "util/prefetch.h"
 
 /* So many stalls are followed together. */
@@ -190,6 +191,7 @@ static void take_stall(struct measuring *measuring, size_t split, struct stalls 
 	size_t side = measuring->chosen.count &&
 		      map_find(&measuring->chosen, MAP_KEY(stall->pid, stall->start, stall->end));
 
+	fetch_all_to_write(stall, 8 * sizeof(*stall), sizeof(*stall));
 	batch->count--;
 	if (stall->least && !side)
 		return;

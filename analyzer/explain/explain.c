@@ -1,6 +1,7 @@
 #include "analyzer/explain/explain.h"
 
 #include "analyzer/explain/span_threads.h"
+#include "util/cache.h"
 #include "util/sort.h"
 
 struct start {
@@ -62,6 +63,7 @@ static struct error *sweep_chunk(struct sweep *sweep)
 	}
 	sweep->open.count = kept;
 	for (; next < end; next++) {
+		fetch_all_to_write(next[MIN(4, end - next - 1)].stall, 0, sizeof(struct stall));
 		walk_begin(fresh, next->stall);
 		if (step(fresh, limit)) {
 			*VECTOR_PUSH(&sweep->open) = *fresh;
