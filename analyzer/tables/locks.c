@@ -115,6 +115,8 @@ ALWAYS_INLINE void set_keys(key_value *keys, key_mask used, const struct event *
 		   is_high_subvolume * (SUBVOL - OTHER);
 
 	keys[TREE] = (uintptr_t)trees[tree];
+	if (used == KEY_BIT(TREE))
+		return;
 	keys[OWNER] = owner;
 	/* A new block is locked before its header is written, so its owner may be anything. */
 	if (used & KEY_BIT(OWNER) && tree != SUBVOL && !owner_name(owner))

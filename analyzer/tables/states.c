@@ -21,6 +21,7 @@ enum {
 	TIME,
 	MIGRATIONS
 };
+#define DEFAULT_KEYS (KEY_BIT(SCHED_PID) | KEY_BIT(SCHED_COMM) | KEY_BIT(STATE))
 #define BY_KEYS (KEY_BIT(BY_PID) | KEY_BIT(BY_COMM))
 
 /* Of each CPU, the runs that are kept to say who had it during a wait. */
@@ -133,7 +134,8 @@ static int64_t next_piece(struct states *states, const struct slice *slice, int6
 }
 
 /* The stay as a whole counts under the keys of its longest piece, which it leaves in KEYS. */
-static void feed_in_pieces(struct states *states, const struct slice *slice, key_value *keys)
+static __attribute__((noinline)) void feed_in_pieces(struct states *states,
+						     const struct slice *slice, key_value *keys)
 {
 	struct feed *feed = states->context->feed;
 	int64_t length = slice->end - slice->start, longest = -1, start = slice->start;
@@ -160,12 +162,11 @@ static void feed_in_pieces(struct states *states, const struct slice *slice, key
 	memcpy(keys, whole, sizeof(whole));
 }
 
-static void on_stay(void *state, const struct slice *slice)
+/* Those that are not DEFAULT_KEYS. Returns whether any of them may change within the stay. */
+static bool set_further_keys(struct states *states, const struct slice *slice, key_value *keys)
 {
-	struct states *states = state;
 	const struct context *context = states->context;
 	bool is_runnable = state_is_runnable(slice->stay.state);
-	key_value keys[KEYS];
 
 	sched_keys(keys, context->used_keys, slice->cpu, &slice->task);
 	if (slice->cpu == CPU_UNKNOWN)
@@ -173,7 +174,6 @@ static void on_stay(void *state, const struct slice *slice)
 	/* Nothing has told the priority of a task that was only forked. */
 	if (!slice->stay.has_priority)
 		keys[SCHED_CLASS] = KEY_UNKNOWN;
-	keys[STATE] = key_text(slice->stay.state ? task_state_names[slice->stay.state - 1] : NULL);
 	keys[BY_PID] = keys[BY_COMM] = keys[SPAN] = keys[CGROUP] = KEY_UNKNOWN;
 	set_stack_keys(&keys[STACK], slice->stay.stack);
 	keys[TGID] = task_tgid(context, TGID, slice->task.pid);
@@ -184,8 +184,20 @@ static void on_stay(void *state, const struct slice *slice)
 			is_runnable && slice->cpu < states->cpus.count &&
 			slice->start < states->cpus.at[slice->cpu].forgotten_until;
 	}
-	if (context->used_keys & (KEY_BIT(SPAN) | KEY_BIT(CGROUP)) ||
-	    (context->used_keys & BY_KEYS && (is_runnable || slice->thread->throttling.limit)))
+	return context->used_keys & (KEY_BIT(SPAN) | KEY_BIT(CGROUP)) ||
+	       (context->used_keys & BY_KEYS && (is_runnable || slice->thread->throttling.limit));
+}
+
+static void on_stay(void *state, const struct slice *slice)
+{
+	struct states *states = state;
+	const struct context *context = states->context;
+	key_value keys[KEYS];
+
+	keys[SCHED_PID] = key_pid(slice->task.pid);
+	keys[SCHED_COMM] = key_text(slice->task.comm);
+	keys[STATE] = key_text(slice->stay.state ? task_state_names[slice->stay.state - 1] : NULL);
+	if (context->used_keys & ~DEFAULT_KEYS && set_further_keys(states, slice, keys))
 		feed_in_pieces(states, slice, keys);
 	else if (slice->stay.is_cut)
 		feed_cut(context->feed, TIME, keys, slice->start, slice->end,

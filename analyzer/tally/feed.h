@@ -26,21 +26,21 @@ void feed_send_failures(struct feed *feed, struct error **failure);
 
 static inline bool feed_takes(const struct feed *feed, unsigned int measure)
 {
-	return feed->takers[measure].count;
+	return feed->takers[measure].take;
 }
 
 static inline void feed_stretch(struct feed *feed, unsigned int measure, const key_value *keys,
 				int64_t start, int64_t end)
 {
 	if (feed_takes(feed, measure))
-		takers_stretch(&feed->takers[measure], keys, start, end);
+		feed->takers[measure].take(&feed->takers[measure], keys, start, end, end - start);
 }
 
 static inline void feed_point(struct feed *feed, unsigned int measure, const key_value *keys,
 			      int64_t time, int64_t amount)
 {
 	if (feed_takes(feed, measure))
-		takers_point(&feed->takers[measure], keys, time, amount);
+		feed->takers[measure].take(&feed->takers[measure], keys, time, time, amount);
 }
 
 void feed_to_tallies(struct feed *feed, unsigned int measure, const key_value *keys,

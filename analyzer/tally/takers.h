@@ -13,26 +13,29 @@
 
 #define SUBTOTAL_KEYS_MAX 8
 
+struct takers;
+
+/* A whole stretch, whose AMOUNT is its length, or a point, which ends where it starts. */
+typedef void takers_intake(struct takers *takers, const key_value *keys, int64_t start, int64_t end,
+			   int64_t amount);
+
 /* Starts zeroed. It does not own the tallies. */
 struct takers {
+	takers_intake *take; /* NULL while there is no tally */
 	struct tally **at;
 	size_t count, capacity;
 	unsigned int measure;
+	bool is_point;
 	uint8_t keys[SUBTOTAL_KEYS_MAX]; /* all that the tallies show or filter by */
-	struct map subtotals; /* by those keys; zeroed where it would save nothing */
-	uint64_t hits,
-		misses; /* lately: those that went into a subtotal, and those that could not */
+	struct map subtotals; /* by those keys */
+	uint64_t hits, misses; /* lately: those that went into a subtotal, and those that did not */
 };
 
 /* Before the first stretch or point. */
 void takers_add(struct takers *takers, struct tally *tally, unsigned int measure);
-/* Leaves it empty. */
-void takers_deinit(struct takers *takers);
-
-/* KEYS has all of the analysis's keys. */
-void takers_stretch(struct takers *takers, const key_value *keys, int64_t start, int64_t end);
-void takers_point(struct takers *takers, const key_value *keys, int64_t time, int64_t amount);
 /* Gives the tallies all subtotals, which they need before they finish. */
 void takers_flush(struct takers *takers);
+/* Leaves it empty. */
+void takers_deinit(struct takers *takers);
 
 #endif
