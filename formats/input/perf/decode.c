@@ -201,6 +201,7 @@ static void add_sample(struct piece_reader *reader, const struct perf_record *re
 
 	const struct perf_attr *attr = &reader->file->attrs.at[sample.attr];
 	bool wants_stack = reader->wants_all_stacks || (reader->stack_names && attr->is_cpu_sample);
+	bool is_counted_apart = sample.counters.at && attr->read_fields & READ_ID;
 
 	if (passes_over(reader, &sample, attr, &decoded->batch))
 		return;
@@ -213,7 +214,7 @@ static void add_sample(struct piece_reader *reader, const struct perf_record *re
 	item->pid = perf_outer_id(reader->file, sample.tid);
 	item->name = attr->name;
 	item->sample.period = sample.period;
-	item->sample.counted_apart = sample.counters.at && attr->read_fields & READ_ID;
+	item->sample.counted_apart = is_counted_apart;
 	if (attr->instance) {
 		uint64_t offset =
 			(uint64_t)decoded->piece.unpacked << 63 | (decoded->piece.offset + at);
@@ -227,7 +228,7 @@ static void add_sample(struct piece_reader *reader, const struct perf_record *re
 		decode_fields(reader, &sample, &decoded->batch, item);
 	if (reader->cgroup_type && perf_sample_cgroup(reader->file, record, attr, &cgroup))
 		add_cgroup(reader->cgroup_type, cgroup, &decoded->batch, item);
-	if (item->sample.counted_apart)
+	if (is_counted_apart)
 		add_counters(reader->file, &sample, item->pid, item->frames, decoded);
 }
 

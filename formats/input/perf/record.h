@@ -57,11 +57,13 @@ static inline enum frame perf_frame(const uint8_t *at, size_t left, bool big_end
 /* How many bytes follow RECORD that belong to it, though its size leaves them out. */
 uint64_t perf_payload_size(const struct perf_record *record);
 
+/* No two that are read together are neighbours: one load of two fresh stores stalls a processor. */
 struct perf_sample {
 	uint32_t attr;
-	int64_t time; /* 0 if it has none, as in the records that perf makes up at the start */
-	int32_t tid, tgid; /* The second is 0 where the record does not say. */
 	uint16_t cpu; /* or CPU_UNKNOWN */
+	int32_t tid;
+	int64_t time; /* 0 if it has none, as in the records that perf makes up at the start */
+	int32_t tgid; /* 0 where the record does not say */
 	bool shares_buffer; /* with records from other CPUs */
 	bool is_off_cpu_total; /* then it has no time, and tells nothing else */
 	uint64_t address; /* of the sampled instruction; 0 if it has none */
