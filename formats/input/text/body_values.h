@@ -28,7 +28,9 @@ SCAN_INLINE bool body_take_comm(struct scan *body, const char *key, struct scan 
 {
 	struct scan rest = { body->at + MIN(scan_left(body), COMM_MAX), body->end };
 
-	while (rest.at > body->at && !scan_starts(&rest, key))
+	/* A look at the first byte spares most calls of memcmp(). */
+	while (rest.at > body->at &&
+	       !(rest.at < rest.end && *rest.at == *key && scan_starts(&rest, key)))
 		rest.at--;
 	if (!scan_skip(&rest, key) && !scan_find(&rest, key))
 		return false;
