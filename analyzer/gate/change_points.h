@@ -10,30 +10,12 @@
 #ifndef ANALYZER_GATE_CHANGE_POINTS_H
 #define ANALYZER_GATE_CHANGE_POINTS_H
 
-#include "analyzer/gate/statistics.h"
+#include "analyzer/gate/point_series.h"
 
-/* A level has "stayed" once it holds for this many points. */
-#define STAY_POINTS 3
 /* With fewer points, no order of them is unlikely enough. */
 #define POINTS_MIN 8
 /* From here on the test has power to spare, and halves its chance of a false alarm. */
 #define AMPLE_POINTS 14
-
-struct cut {
-	size_t point; /* the first one after it */
-	int64_t chance; /* that noise alone gives as clear a cut, as a share */
-};
-
-struct cuts {
-	struct cut *at;
-	size_t count, capacity;
-};
-
-struct point_series {
-	const int64_t *values; /* one for each point, or NO_VALUE */
-	int64_t floor; /* as for rise_matters(); NO_VALUE if a change of any size is of interest */
-	struct cuts *cuts; /* gets the result, in order */
-};
 
 /* BUILDS has the build of each point, in rising order. No cut falls inside a build. */
 void change_points_find(const struct point_series *series, size_t count, const size_t *builds,

@@ -2,7 +2,7 @@
 #ifndef ANALYZER_GATE_CUT_SCORES_H
 #define ANALYZER_GATE_CUT_SCORES_H
 
-#include "analyzer/gate/change_points.h"
+#include "analyzer/gate/point_series.h"
 
 enum target {
 	SINGLE_CUTS,
