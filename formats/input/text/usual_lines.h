@@ -42,7 +42,7 @@ struct usual_lines {
 	struct usual_columns columns[512];
 	struct usual_label labels[256];
 	/* By a hash of a label's first word, the longest text among those that start so. */
-	uint8_t label_reach[256];
+	uint8_t label_reach[4096];
 	size_t point, decimals; /* where the lines have their time; 0 until one is remembered */
 	bool seen[TYPES_MAX]; /* the `type` of each line's label; the parser clears it */
 };
