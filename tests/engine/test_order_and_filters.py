@@ -1,4 +1,6 @@
 """The shortcuts that the tally takes with many groups, values and stretches change no result."""
+from collections import Counter, defaultdict
+
 from support import Case
 from tracegen import IDLE, MS, S, US, Task, Trace
 
@@ -47,3 +49,52 @@ class Shortcuts(Case):
         trace.lock(S + 10 * MS, Task(7, "first"), wait=MS, block=8192)
         rows = self.rows("locks", "--worst", 1, "--by", "pid", trace.save(self.tmp / "t.dat"))
         self.assertEqual([row["pid"] for row in rows], [7])
+
+
+class Subtotals(Case):
+    """Stretches with the same keys are summed before the tallies get them, as long as that pays."""
+    INTERVAL = 10 * MS
+
+    def scene(self, turns):
+        """TURNS has a pid for each run. Gives the trace, and each run's pid, start and end."""
+        trace, runs, time = Trace(), [], S
+        for number, pid in enumerate(turns):
+            runs.append((pid, time, time + (1 + number * 7919 % 97) * US))
+            task = Task(pid, f"task{pid % 5}", 9)
+            trace.switch(time, IDLE, task)
+            trace.switch(runs[-1][2], task, IDLE)
+            time = runs[-1][2] + US
+        trace.switch(time, IDLE, Task(2, "last"))
+        return trace.save(self.tmp / "runs.dat"), runs
+
+    def check(self, turns):
+        trace, runs = self.scene(turns)
+        time, lengths = Counter(), defaultdict(list)
+        for pid, start, end in runs:
+            edge = max(start, end - end % self.INTERVAL)
+            time[start - start % self.INTERVAL, pid] += edge - start
+            time[end - end % self.INTERVAL, pid] += end - edge
+            lengths[end - end % self.INTERVAL, pid].append(end - start)
+        rows = self.rows("rt", "-I", "10ms", "--by", "pid", "--values", "runtime,runs,runtime_min,runtime_max", trace)
+        self.assertEqual({(row["start_ns"], row["pid"]): list(row.values())[4:] for row in rows},
+                         {cell: [time[cell], len(lengths[cell]), min(lengths[cell], default=None),
+                                 max(lengths[cell], default=None)] for cell in time if time[cell] or cell in lengths})
+
+    def test_few_keys(self):
+        self.check(10 + number * number % 7 for number in range(20000))
+
+    def test_more_keys_than_are_kept_and_each_of_them_several_times(self):
+        self.check(10 + number // 5 for number in range(30000))
+
+    def test_keys_that_stop_coming_again(self):
+        self.check([10, 11] * 500 + list(range(12, 6000)) + [10, 11] * 500)
+
+    def test_each_of_many_filters_keeps_its_own(self):
+        trace, runs = self.scene(10 + number % 40 for number in range(400))
+        for metrics in 3, 40:
+            rules = [word for pid in range(10, 10 + metrics)
+                     for word in ("--metric", f"p{pid}=rt --by none --values runtime_max --where pid={pid}")]
+            found = {row["metric"]: row["value"] for row in self.rows("metrics", trace, *rules)}
+            self.assertEqual([found[f"user.p{pid}"] for pid in range(10, 10 + metrics)],
+                             [max(end - start for own, start, end in runs if own == pid)
+                              for pid in range(10, 10 + metrics)])

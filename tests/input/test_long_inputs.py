@@ -84,6 +84,23 @@ class Text(TextCase):
         text = HEADER + "".join(line(FIRST_US + turn, f"{names[turn % 40]}: size={turn}") for turn in range(8000))
         self.assertEqual(self.total("counts", text, "event", "count"), dict.fromkeys(names, 200))
 
+    def test_a_short_name_beside_a_long_one_that_starts_alike(self):
+        names = ["sys_enter", "sys_enter_clock_nanosleep", "sys_enter_close"]
+        text = HEADER + "".join(line(FIRST_US + turn, f"{names[turn % 3]}: {turn % 500}") for turn in range(9000))
+        self.assertEqual(self.total("counts", text, "event", "count"), dict.fromkeys(names, 3000))
+
+    def test_zeros_after_usual_columns(self):
+        text = long_text(lambda lines: [lines[0], lines[1].replace("ptr", "\0" * 4096), lines[2]])
+        for jobs in JOBS:
+            done = self.ftally("counts", "--total", "-j", jobs, self.write("trace.txt", text), status=3)
+            self.assertIn("line 15004 has a run of zero bytes", done.err)
+            self.assertIn(f"kfree,{TURNS - 1}\n", done.out)
+
+
+class GzipStream(Text):
+    def write(self, name, content):
+        return super().write(name, gzip.compress(content.encode(), 1))
+
 
 class Gzip(Text):
     def write(self, name, content):
@@ -125,6 +142,16 @@ class PerfData(TextCase):
     def test_lost_events(self):
         perf = self.recording(lambda perf, time: perf.lost(time + 200 * US, 1, 7))
         self.check(perf.encode(), [300 * TURNS, 300 * (TURNS - 1)], lost_us=300)
+
+    def test_an_unwanted_sample_whose_data_is_too_short(self):
+        def add_samples(perf, time):
+            perf.trace.define("board/sample", "u32 value")
+            perf.tracepoint("event", time + 100 * US, "sample", cpu=1, value=1)
+            event = perf.events[-1]
+            perf.sample(time + 200 * US, event, cpu=1, data=lambda: perf.numbers(2, event.config, 0))
+
+        done = self.ftally("rt", self.write("perf.data", self.recording(add_samples).encode()), status=3)
+        self.assertIn("the sample at 6.050200000 on CPU 1 does not fit the format of its event", done.err)
 
     def test_a_record_whose_data_looks_like_a_sample(self):
         """The threads that look ahead may take it for one, and the scan must not."""

@@ -235,6 +235,15 @@ class Perfetto(ExportCase):
         self.assertEqual([times for _, *times in found["writer (401)"]], [[S + 3 * MS, S + 5 * MS]])
         self.assertEqual(found["CPU 0"], [("lost", S + 6 * MS, S + 9 * MS)])
 
+    def test_events_on_both_sides_of_the_size_that_takes_a_second_byte(self):
+        trace, names = Trace(), ["n" * length for length in range(90, 130)]
+        for ms, name in enumerate(names):
+            trace.marker(S + 2 * ms * MS, WRITER, f"B|7|{name}")
+            trace.marker(S + (2 * ms + 1) * MS, WRITER, "E|7")
+        exported = self.export(trace.save(self.tmp / "t.dat"), "t.pftrace")
+        self.assertEqual({row["name"]: row["span_ns"] for row in self.rows("spans", exported, "--total")},
+                         dict.fromkeys(names, MS))
+
     def test_async_spans_and_counters_survive(self):
         trace = Trace()
         for ms, text in enumerate(["S|7|load|1", "G|7|lane|draw|2", "C|7|depth|3", "F|7|load|1", "C|7|depth|5",
