@@ -191,13 +191,15 @@ class GzippedText(WrapperCase):
         self.assertEqual([(row["count"], row["lost_ns"]) for row in rows], [(self.LINES + 1, 300_000_000)])
 
     def test_a_further_pass(self):
-        """The wakeup names a CPU that turns out not to be recorded."""
-        text = b"  a-1 [000] .... 9.000000: sched_switch: b:2 [120] S ==> a:1 [120]\n" \
-               b"  a-1 [000] .... 9.500000: sched_wakeup: comm=b pid=2 prio=120 target_cpu=001\n" + self.LONG
+        """The wakeup names a CPU that was not recorded. All lines are as long, so any block looks like the first."""
+        lines = [b"  a-1 [000] .... 9.000000: sched_switch: b:2 [120] S ==> a:1 [120]",
+                 b"  a-1 [000] .... 9.500000: sched_wakeup: comm=b pid=2 prio=120 target_cpu=001",
+                 *self.LONG.splitlines()[:100000]]
+        text = b"".join(line.ljust(127) + b"\n" for line in lines)
         done = self.ftally("states", "--total", "--where", "pid=2", self.trace(gzip.compress(text, 1)))
         self.assertIn("some CPUs were not recorded", done.err)
         self.assertEqual({row["state"]: row["time_ns"] for row in parse_csv(done.out) if row["time_ns"]},
-                         {"sleeping": 500_000_000, None: 739_999_000})
+                         {"sleeping": 500_000_000, None: 599_999_000})
 
 
 class LittleMemory(WrapperCase):
