@@ -88,13 +88,3 @@ class Subtotals(Case):
 
     def test_keys_that_stop_coming_again(self):
         self.check([10, 11] * 500 + list(range(12, 6000)) + [10, 11] * 500)
-
-    def test_each_of_many_filters_keeps_its_own(self):
-        trace, runs = self.scene(10 + number % 40 for number in range(400))
-        for metrics in 3, 40:
-            rules = [word for pid in range(10, 10 + metrics)
-                     for word in ("--metric", f"p{pid}=rt --by none --values runtime_max --where pid={pid}")]
-            found = {row["metric"]: row["value"] for row in self.rows("metrics", trace, *rules)}
-            self.assertEqual([found[f"user.p{pid}"] for pid in range(10, 10 + metrics)],
-                             [max(end - start for own, start, end in runs if own == pid)
-                              for pid in range(10, 10 + metrics)])

@@ -89,6 +89,9 @@ class Text(TextCase):
         text = HEADER + "".join(line(FIRST_US + turn, f"{names[turn % 3]}: {turn % 500}") for turn in range(9000))
         self.assertEqual(self.total("counts", text, "event", "count"), dict.fromkeys(names, 3000))
 
+    def test_one_zero_does_not_end_a_line(self):
+        self.check(long_text(lambda lines: [lines[0], lines[1].replace("ptr", "\0ptr"), lines[2]]), 300 * TURNS)
+
     def test_zeros_after_usual_columns(self):
         text = long_text(lambda lines: [lines[0], lines[1].replace("ptr", "\0" * 4096), lines[2]])
         for jobs in JOBS:
