@@ -1,6 +1,7 @@
 /*
  * How stretches, points, samples and gaps get into a tally. KEYS has all of the analysis's keys,
- * and MEASURE is one that the query wants. Whoever feeds it asks tally_keeps() first.
+ * and MEASURE is one that the query wants. If that has a filter, the caller asks tally_keeps()
+ * first.
  */
 #ifndef ANALYZER_TALLY_INTAKE_H
 #define ANALYZER_TALLY_INTAKE_H

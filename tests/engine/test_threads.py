@@ -3,7 +3,7 @@ import os
 
 from model.scenario import random_trace
 from support import FIXTURES, Case, fixture_for, tables
-from tracegen import IDLE, MS, S, Task, Trace
+from tracegen import IDLE, MS, S, Encoding, Task, Trace
 
 
 class Threads(Case):
@@ -40,6 +40,25 @@ class Threads(Case):
         for at in range(20_000, len(data) - 5000, 15_000):
             data[at:at + 16] = bytes(16)
         self.assert_same("counts", self.write("damaged.dat", data), status=3)
+
+    def test_a_pass_that_is_given_up_does_not_tell_of_what_was_decoded_ahead(self):
+        """`metrics` starts anew at the first stack. Some pages later come a record with no format, and then damage."""
+        trace, motor = Trace(cpus=2), Task(7, "motor", 9)
+        trace.define("ftrace/kernel_stack", "int size; unsigned long caller[]")
+        trace.define("board/sample", "u32 value")
+        for turn in range(6000):
+            trace.switch(S + turn * MS, *((motor, IDLE) if turn % 2 else (IDLE, motor)))
+            if turn == 1900:
+                trace.event(S + turn * MS, "kernel_stack", size=0, caller=b"")
+            if turn == 4000:
+                trace.event(S + turn * MS, "sample", value=1)
+        data = bytearray(trace.encode(version=6))
+        number = trace.layouts(Encoding())["sample"].id
+        data = data.replace(b"ID: %d\n" % number, b"ID: %d\n" % (number + 1))
+        data[-4096:] = bytes(4096)
+        path = self.write("t.dat", data)
+        self.assert_same("metrics", path, status=3)
+        self.assertIn("whose format the recording lacks", self.ftally("metrics", path, status=3).err)
 
     def test_tables_that_share_a_pass(self):
         for trace in "arm64/mixed.dat", "odd/lossy.dat", "realtime/planted.dat":

@@ -150,7 +150,6 @@ class Damaged(WrapperCase):
                     self.refused("rt", self.trace(pack(DAT)[:20]), saying=f"the {name} data is cut short at byte 20")
 
 
-@unittest.skipIf(SANITIZED, "a sanitizer needs terabytes of address space")
 class GzippedText(WrapperCase):
     """A table reads it as it is inflated, on guesses that only the file's end confirms."""
     LINES = 240000  # That is more text than is kept in memory.
@@ -202,6 +201,7 @@ class GzippedText(WrapperCase):
                          {"sleeping": 500_000_000, None: 599_999_000})
 
 
+@unittest.skipIf(SANITIZED, "a sanitizer needs terabytes of address space")
 class LittleMemory(WrapperCase):
     def test_it_is_not_called_corrupt(self):
         def cap():

@@ -249,9 +249,9 @@ static struct error *consume_within_window(void *context, const struct event *ev
 {
 	const struct perfetto_pass *pass = context;
 
-	if (events->time > pass->file->recording->found.last)
-		return NULL;
-	return pass->request->consume(pass->request->context, events, count);
+	while (count && events[count - 1].time > pass->file->recording->found.last)
+		count--;
+	return count ? pass->request->consume(pass->request->context, events, count) : NULL;
 }
 
 static void add_sample_streams(struct perfetto_pass *pass)

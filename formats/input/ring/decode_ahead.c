@@ -20,6 +20,8 @@ struct decode_ahead {
 	const struct ring *ring;
 	const struct ring_buffer *buffers;
 	struct chunk_cursor *cursors;
+	bool *has_ended; /* by buffer: all its pieces have been taken */
+	size_t count;
 	size_t plain_size;
 	VECTOR(struct tools) tools; /* by thread */
 	struct prefetch *prefetch;
@@ -72,6 +74,8 @@ struct error *decode_ahead_create(const struct ring *ring, const struct ring_buf
 
 	pieces->ring = ring;
 	pieces->buffers = buffers;
+	pieces->count = count;
+	pieces->has_ended = xcalloc(count, sizeof(bool));
 	pieces->cursors = xcalloc(count, sizeof(*pieces->cursors));
 	pieces->plain_size = MIN(PLAIN_PIECE_SIZE, PLAIN_BUDGET / count);
 	for (unsigned int thread = 0; thread < request->threads; thread++)
@@ -93,21 +97,27 @@ struct error *decode_ahead_create(const struct ring *ring, const struct ring_buf
 
 void decode_ahead_destroy(struct decode_ahead *pieces)
 {
+	bool is_whole = !memchr(pieces->has_ended, false, pieces->count);
+
 	if (pieces->prefetch)
 		prefetch_destroy(pieces->prefetch);
 	VECTOR_EACH(tools, &pieces->tools) {
-		if (tools->decoder) {
+		if (tools->decoder && is_whole)
 			decoder_report(tools->decoder, pieces->ring->recording);
+		if (tools->decoder)
 			decoder_destroy(tools->decoder);
-		}
 		chunk_loader_deinit(&tools->loader);
 	}
 	free(pieces->tools.at);
 	free(pieces->cursors);
+	free(pieces->has_ended);
 	free(pieces);
 }
 
 struct decoded_chunk *decode_ahead_next(struct decode_ahead *pieces, size_t index)
 {
-	return prefetch_next(pieces->prefetch, index);
+	struct decoded_chunk *piece = prefetch_next(pieces->prefetch, index);
+
+	pieces->has_ended[index] = !piece;
+	return piece;
 }

@@ -16,7 +16,10 @@ struct decode_ahead;
 struct error *decode_ahead_create(const struct ring *ring, const struct ring_buffer *buffers,
 				  size_t count, const struct request *request,
 				  struct decode_ahead **ret) MUST_CHECK;
-/* Leaves the decoders' warnings in the recording. */
+/*
+ * Leaves the decoders' warnings in the recording, if all pieces were taken. Otherwise they would
+ * depend on how far the threads had got.
+ */
 void decode_ahead_destroy(struct decode_ahead *pieces);
 DEFINE_SCOPED(decode_ahead)
 

@@ -68,8 +68,7 @@ struct usual_label *usual_lines_remember(struct usual_lines *usual,
 /*
  * Takes lines off TEXT and counts them in PIECE, while they are usual, in order, and of a CPU that
  * has a place there. It only lists the wanted ones, up to WANTED_LINES_MAX, because a processor
- * cannot guess which those are. Returns how many there are. A zero has to come
- * somewhere after TEXT.
+ * cannot guess which those are. Returns how many there are. A zero has to come after TEXT.
  */
 size_t usual_lines_list(struct usual_lines *usual, struct scan *text, struct text_piece *piece,
 			const uint16_t *cpu_places, struct wanted_line *wanted);
