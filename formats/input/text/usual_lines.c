@@ -130,10 +130,10 @@ SCAN_INLINE size_t list_lines(struct usual_lines *usual, struct scan *text,
 
 	while (end - line >= USUAL_REACH && next < wanted + WANTED_LINES_MAX) {
 		const char *name = line + point + decimals + strlen(".: ");
-		/* It stops at a zero too, so a line with a hole is not usual. */
-		const char *feed = strchrnul(name, '\n');
 		const struct usual_columns *columns = columns_slot(usual, line, point);
 		const struct usual_label *label = label_slot(usual, name);
+		/* It stops at a zero too, so a line with a hole is not usual. */
+		const char *feed = strchrnul(name, '\n');
 		sixteen_bytes difference =
 			columns_difference(columns, line, point) | label_difference(label, name);
 		uint32_t fraction;
