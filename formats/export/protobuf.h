@@ -30,7 +30,9 @@ static inline void proto_number(struct text *to, uint32_t field, uint64_t number
 static inline void proto_bytes(struct text *to, uint32_t field, const char *bytes, size_t size)
 {
 	proto_tagged(to, (uint64_t)field << 3 | 2, size);
-	text_add(to, bytes ?: "", size);
+	VECTOR_RESERVE(to, size + 1);
+	memcpy(to->at + to->count, bytes ?: "", size);
+	to->count += size;
 }
 
 /* TEXT may be NULL, for no field. */

@@ -5,6 +5,7 @@ CI runs this suite under ThreadSanitizer too.
 import gzip
 import zlib
 
+from containers import overwritten
 from perfgen import Perf
 from text_support import HEADER, IDLE, MOTOR, TextCase, line, switch
 from tracegen import IDLE as IDLE_TASK, MS, S, US, Task, Trace, perfetto
@@ -155,6 +156,20 @@ class PerfData(TextCase):
 
         done = self.ftally("rt", self.write("perf.data", self.recording(add_samples).encode()), status=3)
         self.assertIn("the sample at 6.050200000 on CPU 1 does not fit the format of its event", done.err)
+
+    def test_a_sample_that_differs_from_the_others_only_in_what_makes_it_unsound(self):
+        def spoil(offset, data):
+            """OFFSET counts from the start of the tracepoint's data."""
+            def odd(perf, time):
+                perf.switch(time + 100 * US, self.MOTOR._replace(pid=302), IDLE_TASK, cpu=1)
+                sample = perf.records.pop()
+                perf.records.append(lambda: overwritten(sample(), sample().index(b"motor") - 8 + offset, data))
+            return odd
+
+        # Its event's ID, its size, and the CPU before the period.
+        for offset, data in (0, b"\xff\x7f"), (-4, b"\x0c\0"), (-20, b"\0"):
+            done = self.ftally("rt", self.write("perf.data", self.recording(spoil(offset, data)).encode()), status=3)
+            self.assertIn("are not valid records", done.err)
 
     def test_a_record_whose_data_looks_like_a_sample(self):
         """The threads that look ahead may take it for one, and the scan must not."""

@@ -8,6 +8,7 @@
 #define OVERHANG 4096
 #define THREADS_MAX 8
 #define RECENT_BITS 9
+#define SHAPE_BITS 9
 
 /* The runs that start in one part of the file. */
 struct window {
@@ -16,9 +17,22 @@ struct window {
 	VECTOR(struct sampled) sampled;
 };
 
+/*
+ * What parsing a tracepoint's sample has shown, if that has no list before its data. Another one
+ * with the same header, ID, CPU and start of its data is as sound, unless its time is out of range.
+ */
+struct shape {
+	uint64_t header, id, cpu_and_type;
+	uint32_t attr, raw_size;
+	uint16_t cpu;
+	bool shares_buffer;
+	struct sample_places places;
+};
+
 /* One thread's working memory. */
 struct summarizer {
 	uint8_t bytes[WINDOW_SIZE + OVERHANG];
+	struct shape shapes[1 << SHAPE_BITS];
 	/* What is on the list already, each with the number of the run for which it is. */
 	struct listed {
 		struct sampled sampled;
@@ -97,6 +111,61 @@ static inline void add_sample(const struct perf_file *file, struct summarizer *s
 	list_sampled(summarizer, window, run, sample);
 }
 
+static inline uint64_t cpu_and_type(const uint8_t *body, const struct sample_places *places)
+{
+	return (uint64_t)load_u32(body + places->cpu, HOST_IS_BIG_ENDIAN) << 16 |
+	       load_u16(body + places->end + 4, HOST_IS_BIG_ENDIAN);
+}
+
+static bool has_shape(const struct perf_attr *attr)
+{
+	const uint64_t needed = SAMPLE_TID | SAMPLE_TIME | SAMPLE_CPU | SAMPLE_RAW;
+
+	return attr->type == TYPE_TRACEPOINT &&
+	       (attr->sample_fields & (needed | SAMPLE_READ | SAMPLE_CALLCHAIN)) == needed;
+}
+
+/* As perf_parse_sample(), but it may fill in only what add_sample() needs. */
+static inline bool parse_or_recall(const struct perf_file *file, struct summarizer *summarizer,
+				   const struct perf_record *record, struct perf_sample *sample)
+{
+	const uint8_t *body = record->body.at;
+	size_t id_place = file->attrs.count ? file->attrs.at->places.id : NO_PLACE;
+	bool big_endian = file->big_endian;
+
+	if (id_place == NO_PLACE || record->body.left < id_place + 8)
+		return perf_parse_sample(file, record, sample);
+
+	uint64_t header = load_u64(body - RECORD_HEADER_SIZE, HOST_IS_BIG_ENDIAN);
+	uint64_t id = load_u64(body + id_place, HOST_IS_BIG_ENDIAN);
+	struct shape *shape =
+		&summarizer->shapes[map_hash(0, MAP_KEY(id, record->size)) >> (64 - SHAPE_BITS)];
+	const struct sample_places *places = &shape->places;
+
+	if (shape->header == header && shape->id == id &&
+	    shape->cpu_and_type == cpu_and_type(body, places) &&
+	    shape->raw_size == load_u32(body + places->end, big_endian)) {
+		sample->attr = shape->attr;
+		sample->cpu = shape->cpu;
+		sample->shares_buffer = shape->shares_buffer;
+		sample->raw_size = shape->raw_size;
+		sample->raw = body + places->end + 4;
+		sample->tgid = (int32_t)load_u32(body + places->task, big_endian);
+		sample->tid = (int32_t)load_u32(body + places->task + 4, big_endian);
+		sample->time = (int64_t)load_u64(body + places->time, big_endian);
+		return sample->time >= file->time_low && sample->time <= file->time_high;
+	}
+	if (!perf_parse_sample(file, record, sample))
+		return false;
+	places = &file->attrs.at[sample->attr].places;
+	if (has_shape(&file->attrs.at[sample->attr]))
+		*shape = (struct shape){
+			header,		  id,	       cpu_and_type(body, places), sample->attr,
+			sample->raw_size, sample->cpu, sample->shares_buffer,	   *places
+		};
+	return true;
+}
+
 static bool claim(void *context, size_t lane UNUSED, void *slot)
 {
 	struct sample_runs *runs = context;
@@ -128,7 +197,7 @@ static void summarize(void *context, unsigned int thread, void *slot)
 					   &record) == FRAME_WHOLE;
 
 		if (is_whole && record.type == RECORD_SAMPLE) {
-			is_in_step = perf_parse_sample(file, &record, &sample);
+			is_in_step = parse_or_recall(file, summarizer, &record, &sample);
 			if (is_in_step)
 				add_sample(file, summarizer, window, &sample, window->start + at,
 					   record.size);
