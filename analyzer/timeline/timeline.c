@@ -151,6 +151,10 @@ static void put(struct timeline *timeline, const struct entry *entry)
 	if (!track->room) {
 		track->room = track->block_entries;
 		memset(&track->coder, 0, sizeof(track->coder));
+		/* Room that is not used costs no memory, while the holes that small steps leave do.
+		 */
+		if (track->blocks.count == track->blocks.capacity)
+			VECTOR_RESERVE(&track->blocks, MIN(8 * track->blocks.count, 1 << 17));
 		*VECTOR_PUSH(&track->blocks) =
 			(struct block){ entry->start, .offset = spill_size(&track->bytes) };
 	}
