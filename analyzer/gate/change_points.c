@@ -260,7 +260,7 @@ static void find_target(enum target target, const struct point_series *series, s
 	VECTOR_EACH(ordered, &all)
 		find_candidates(&search, ordered);
 	VECTOR_SORT(&all, highest_first);
-	if (search.candidates.count)
+	if (all.count && search.candidates.count)
 		test_candidates(&search, all.at, all.count, threads);
 	VECTOR_EACH(ordered, &all)
 		free(ordered->items);
