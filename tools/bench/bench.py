@@ -37,7 +37,7 @@ def print_results(bench: Bench, figures: list[Figure], load: float) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter,
-        epilog="rows:\n" + "".join(f"  {name:<13}{describe(name)}\n" for name in (*GROUPS, *ROWS)))
+        epilog="rows:\n" + "".join(f"  {name:<14}{describe(name)}\n" for name in (*GROUPS, *ROWS)))
     parser.add_argument("--build", type=Path, default=Path("build"),
                         help="the build folder; traces are kept in its bench/")
     parser.add_argument("--events", type=int, default=10_000_000,
