@@ -167,9 +167,11 @@ static inline bool is_plainly_unwanted(const struct piece_reader *reader, struct
 
 	const uint8_t *data = body.at + reader->data_place;
 	uint8_t type = reader->unwanted[load_u16(data + 4, body.big_endian)];
+	bool is_whole = load_u32(data, body.big_endian) >= COMMON_SIZE;
+	bool is_noted = type_set_has(&batch->present, type);
 
-	return (load_u32(data, body.big_endian) >= COMMON_SIZE) & (type != 0) &
-	       type_set_has(&batch->present, type);
+	/* One branch for all three, since the types follow no pattern that a CPU could learn. */
+	return is_whole & (type != 0) & is_noted;
 }
 
 /* Whether all that the sample adds to the pass is that BATCH holds its type. */
