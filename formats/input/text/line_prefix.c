@@ -11,6 +11,15 @@
 #define FLAGS_MIN 3
 #define FLAGS_MAX 10
 
+/* The nanoseconds that one unit of the last of so many decimals stands for. */
+static int32_t decimals_unit(size_t decimals)
+{
+	static const int32_t unit[] = { 0,     100000000, 10000000, 1000000, 100000,
+					10000, 1000,	  100,	    10,	     1 };
+
+	return unit[decimals];
+}
+
 /* What the tools print for a task whose name they do not know: "<...>", "<7952>" or ":7952". */
 static bool is_nameless(struct scan comm, int32_t pid)
 {

@@ -36,15 +36,6 @@ struct prefix_parser {
 	} known[512];
 };
 
-/* The nanoseconds that one unit of the last of so many decimals stands for. */
-static inline int32_t decimals_unit(size_t decimals)
-{
-	static const int32_t unit[] = { 0,     100000000, 10000000, 1000000, 100000,
-					10000, 1000,	  100,	    10,	     1 };
-
-	return unit[decimals];
-}
-
 /* Moves LINE past its columns. False, with LINE as it was, if it has none. */
 bool line_prefix_parse(struct prefix_parser *prefixes, struct scan *line, struct line_prefix *ret);
 /* Whether LINE has columns whose time is a bare count, from a clock that is not in nanoseconds. */
